@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What every build script needs: paths, messages, locks.
+
+set -euo pipefail
+
+TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+# shellcheck disable=SC2034 # for the scripts that source this file
+readonly TOP TOOLS=$TOP/tools/build CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/rdma-cm
+
+# In kbuild's format, and on stderr: some scripts print a result on stdout.
+progress()
+{
+	printf '  %-7s %s\n' "$1" "${*:2}" >&2
+}
+
+die()
+{
+	echo "error: $*" >&2
+	exit 1
+}
+
+# Create a folder and hold it against other builds until this script ends.
+lock_dir()
+{
+	local fd
+
+	mkdir -p "$1" || die "cannot create $1"
+	exec {fd}<"$1"
+	flock "$fd"
+}
