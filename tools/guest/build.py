@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What "make guest-modules" left for one kernel, and module trees from it."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+# Which of our modules each stack takes. Stock ones fill the rest.
+STACKS = {
+    "ours": ["ib_cm", "iw_cm", "rdma_cm", "rdma_ucm"],
+    "mixed": ["ib_cm", "iw_cm"],
+    "stock": [],
+}
+
+
+class NotBuilt(Exception):
+    pass
+
+
+class Build:
+    def __init__(self, out: Path, series: str) -> None:
+        self.out = out
+        self.series = series
+        self.dir = out / f"guest-{series}"
+        self.vmlinux = self._need(self.dir / "kernel/vmlinux")
+        self.tools = self._need(self.dir / "tools").resolve()
+        self.stock = next((self.dir / "kernel/root/lib/modules").iterdir())
+        self.release = self.stock.name
+
+    def _need(self, path: Path) -> Path:
+        if not path.exists():
+            raise NotBuilt(f"{path} is missing: run 'make guest-modules "
+                           f"KERNEL={self.series} O={self.out}'")
+        return path
+
+    def _added_modules(self, stack: str) -> list[Path]:
+        ours = self.dir / "modules"
+        added = [self._need(ours / f"{name}.ko") for name in STACKS[stack]]
+        if stack == "ours":
+            added = sorted(ours.glob("*.ko"))
+        return added + sorted(self._need(self.dir / "extra").glob("*.ko"))
+
+    def module_tree(self, stack: str) -> Path:
+        """A root whose lib/modules makes modprobe pick this stack."""
+        root = self.dir / f"tree-{stack}"
+        added = self._added_modules(stack)
+        stamp = root / "contents"
+        contents = "".join(f"{path.resolve()} {path.stat().st_mtime_ns}\n"
+                           for path in [self.stock, *added])
+        if stamp.exists() and stamp.read_text() == contents:
+            return root
+
+        shutil.rmtree(root, ignore_errors=True)
+        tree = root / "lib/modules" / self.release
+        (tree / "updates").mkdir(parents=True)
+        for path in [self.stock / "kernel", *self.stock.glob("modules.*")]:
+            (tree / path.name).symlink_to(path.resolve())
+        for path in added:
+            subprocess.run(["objcopy", "--strip-debug", path,
+                            tree / "updates" / path.name], check=True)
+        # The host need not have kmod.
+        libraries = self.tools / "usr/lib/x86_64-linux-gnu"
+        subprocess.run(["depmod", "-C", os.devnull, "-b", root, self.release],
+                       executable=self.tools / "usr/bin/kmod", check=True,
+                       env={"LD_LIBRARY_PATH": str(libraries)})
+        stamp.write_text(contents)
+        return root

@@ -1,0 +1,196 @@
+# SPDX-License-Identifier: GPL-2.0
+"""One QEMU process."""
+
+import contextlib
+import re
+import shlex
+import socket
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import initramfs
+from build import Build
+
+QEMU = "qemu-system-x86_64"
+
+KERNEL_ARGS = " ".join([
+    "console=ttyS0 loglevel=4 log_buf_len=4M sysrq_always_enabled",
+    # A crash ends QEMU at once.
+    "oops=panic panic=-1",
+    # An emulated CPU on a busy host fails the checks of its timers.
+    "no_timer_check tsc=reliable",
+    # Each of these saves time under emulation.
+    "mitigations=off acpi=noirq cryptomgr.notests",
+    "initcall_blacklist=jent_mod_init",
+])
+SLAB_DEBUG_ARGS = ("slab_nomerge slub_debug=FZP,kmalloc-*,ib_cm_*,iw_cm_*,"
+                   "rdma_cm_*,rdma_ucm_*")
+
+# The emulator lets one thread run code that another is patching.
+INT3_CRASH = re.compile(r"\bint3: 0000 \[#1\]")
+
+
+@dataclass(frozen=True)
+class Job:
+    """What one guest runs."""
+    command: str
+    stack: str
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What the guests of a run have in common."""
+    build: Build
+    results: Path
+    env: dict[str, str]
+    accel: str
+    cpus: int
+    memory: int
+    slab_debug: bool
+    interactive: bool
+
+
+def _escape(path: Path) -> str:
+    return str(path).replace(",", ",,")
+
+
+def _share(tag: str, path: Path, options: str = "") -> list[str]:
+    return ["-virtfs", f"local,mount_tag={tag},path={_escape(path)},"
+            f"security_model=none,multidevs=remap{options}"]
+
+
+class Guest:
+    def __init__(self, setup: Setup, job: Job, index: int, scratch: Path,
+                 cable: socket.socket | None) -> None:
+        self.setup = setup
+        self.index = index
+        self.name = f"guest{index}"
+        self.output = setup.results / f"{self.name}.out"
+        self.console = setup.results / f"{self.name}.console"
+        self._status = scratch / f"status.{index}"
+        self._scratch = scratch
+        self._cable = cable
+        self._monitor, monitor = socket.socketpair()
+
+        self.output.write_bytes(b"")
+        self.console.write_bytes(b"")
+        with monitor:
+            # QEMU must not outlive a runner that is killed.
+            self._qemu = subprocess.Popen(
+                ["setpriv", "--pdeathsig", "KILL", QEMU,
+                 *self._machine_args(self._write_initramfs(job)),
+                 *self._device_args(monitor)],
+                stdin=None if setup.interactive else subprocess.DEVNULL,
+                pass_fds=[s.fileno() for s in (monitor, cable) if s])
+
+    def _job_script(self, job: Job) -> str:
+        build = self.setup.build
+        env = {
+            "PATH": f"{build.out}/selftests:/usr/sbin:/usr/bin",
+            "HOME": "/run/home",
+            "TERM": "dumb",
+            "MODULES": job.stack,
+            "MODULE_DIR": str(build.dir / "modules"),
+            "RDMA_CM_BUILD": str(build.out),
+            "RESULTS": str(self.setup.results),
+            "GUEST": str(self.index),
+            **({"CABLE": "eth0", "SYNC_DIR": "/run/guest"}
+               if self._cable else {}),
+            **self.setup.env,
+        }
+        command = shlex.join([
+            "/usr/bin/env", "-i", "-C", str(Path.cwd()),
+            *(f"{name}={value}" for name, value in env.items()),
+            "/bin/bash", "-c", job.command])
+        if self.setup.interactive:
+            run = f"/usr/bin/setsid -cw {command} <>/dev/hvc0 >&0 2>&0"
+        else:
+            run = ("exec 3<>/dev/hvc0; stty -opost <&3\n"
+                   f"{command} </dev/null >&3 2>&3 3>&-")
+        # Stay up afterwards: the other guest may still need this kernel.
+        return (f"{run}\necho $? >/run/guest/{self._status.name}\n"
+                "while :; do sleep 1000; done\n")
+
+    def _write_initramfs(self, job: Job) -> Path:
+        build = self.setup.build
+        tree = build.module_tree(job.stack)
+        settings = {"MODULE_TREE": tree, "RESULTS": self.setup.results,
+                    "NAME": self.name}
+        path = self._scratch / f"initramfs.{self.index}"
+        path.write_bytes(initramfs.build(
+            build.tools / "usr/bin/busybox",
+            tree / "lib/modules" / build.release,
+            ["virtio_net"] if self._cable else [],
+            {"job": self._job_script(job),
+             "settings": "".join(f"{name}={shlex.quote(str(value))}\n"
+                                 for name, value in settings.items())}))
+        return path
+
+    def _machine_args(self, initrd: Path) -> list[str]:
+        setup = self.setup
+        append = KERNEL_ARGS
+        if setup.slab_debug:
+            append += " " + SLAB_DEBUG_ARGS
+        return ["-nodefaults", "-no-user-config", "-display", "none",
+                "-no-reboot", "-accel", setup.accel, "-cpu", "max,la57=off",
+                "-smp", str(setup.cpus), "-m", str(setup.memory),
+                "-kernel", str(setup.build.vmlinux), "-initrd", str(initrd),
+                "-append", append]
+
+    def _device_args(self, monitor: socket.socket) -> list[str]:
+        terminal = ("stdio,signal=off" if self.setup.interactive
+                    else f"file,path={_escape(self.output)}")
+        args = [
+            "-chardev", f"socket,id=monitor,fd={monitor.fileno()}",
+            "-mon", "monitor",
+            "-chardev", f"file,id=serial,path={_escape(self.console)}",
+            "-serial", "chardev:serial",
+            "-chardev", f"{terminal},id=terminal",
+            "-device", "virtio-serial-pci,max_ports=1",
+            "-device", "virtconsole,chardev=terminal",
+            *_share("host", Path("/"), ",readonly=on"),
+            *_share("tools", self.setup.build.tools, ",readonly=on"),
+            *_share("sync", self._scratch),
+            *_share("results", self.setup.results),
+        ]
+        if self._cable:
+            args += ["-netdev", f"socket,id=cable,fd={self._cable.fileno()}",
+                     "-device", "virtio-net-pci,netdev=cable,romfile=,"
+                     f"mac=52:54:00:00:00:{self.index + 1:02x}"]
+        return args
+
+    def _tell_qemu(self, command: str) -> None:
+        with contextlib.suppress(ConnectionError):
+            self._monitor.sendall(f"{command}\n".encode())
+
+    def status(self) -> int | None:
+        """The command's exit status, once it has one."""
+        text = self._status.read_text() if self._status.exists() else ""
+        return int(text) if text.endswith("\n") else None
+
+    def alive(self) -> bool:
+        return self._qemu.poll() is None
+
+    def kernel_log(self) -> str:
+        return self.console.read_text(errors="replace")
+
+    def hit_emulator_bug(self) -> bool:
+        return bool(INT3_CRASH.search(self.kernel_log()))
+
+    def dump_tasks(self) -> None:
+        """Have the kernel log its busy CPUs and blocked tasks, by SysRq."""
+        for key in "lw":
+            self._tell_qemu(f"sendkey alt-sysrq-{key}")
+            time.sleep(2)
+
+    def stop(self) -> None:
+        # Asked politely, QEMU gives the terminal back as it found it.
+        self._tell_qemu("quit")
+        try:
+            self._qemu.wait(2)
+        except subprocess.TimeoutExpired:
+            self._qemu.kill()
+            self._qemu.wait()
+        self._monitor.close()
