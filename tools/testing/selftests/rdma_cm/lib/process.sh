@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Assertions, waiting, background processes and cleaning up.
+
+fail()
+{
+	echo "${BASH_SOURCE[1]##*/}:${BASH_LINENO[0]}: $*" >&2
+	exit 1
+}
+
+# refute COMMAND...
+refute()
+{
+	! "$@" || fail "should have failed: $*"
+}
+
+# expect_eq WHAT ACTUAL EXPECTED
+expect_eq()
+{
+	[ "$2" = "$3" ] || fail "$1 is '$2', not '$3'"
+}
+
+# pause SECONDS
+# A timed read of a silent pipe: starting sleep(1) takes an emulator 30 ms.
+pause()
+{
+	[ -n "${silent_fd-}" ] || exec {silent_fd}<> <(:)
+	read -r -t "$1" -u "$silent_fd" || true
+}
+
+# eventually SECONDS COMMAND...
+# Repeat a command until it succeeds. False if it never does.
+eventually()
+{
+	local deadline=$((SECONDS + $1))
+
+	until "${@:2}"; do
+		[ "$SECONDS" -le "$deadline" ] || return 1
+		pause 0.05
+	done
+}
+
+# wait_for SECONDS COMMAND...
+wait_for()
+{
+	eventually "$@" || fail "still false after $1 s: ${*:2}"
+}
+
+deferred=()
+
+# defer COMMAND...
+# Run a command when the case ends or, outside a case, the test. Last first.
+defer()
+{
+	deferred+=("${*@Q}")
+}
+
+# run_deferred [DEPTH]
+# Run all but the first DEPTH deferred commands now. False if any fails.
+run_deferred()
+{
+	local command status=0
+
+	while [ ${#deferred[@]} -gt "${1:-0}" ]; do
+		command=${deferred[-1]}
+		unset 'deferred[-1]'
+		eval "$command" || { echo "cleanup failed: $command" >&2; status=1; }
+	done
+	return $status
+}
+
+# spawn COMMAND...
+# Start a program in the background, as $!, and defer its end.
+spawn()
+{
+	"$@" &
+	defer stop $!
+}
+
+has_ended()
+{
+	! kill -0 "$1" 2>/dev/null
+}
+
+# stop PID [SIGNAL]
+# End a child, if it still runs, and wait for it.
+stop()
+{
+	# Once it is reaped, the number may be another process's.
+	[[ $'\n'$(jobs -pr)$'\n' == *$'\n'$1$'\n'* ]] || return 0
+	{
+		kill -"${2:-KILL}" "$1" || true
+		wait "$1" || true
+	} 2>/dev/null
+}
+
+# set_sysctl PATH VALUE
+# Set a file under /proc/sys, and defer putting its value back.
+set_sysctl()
+{
+	defer sysctl -qw "$1=$(<"/proc/sys/$1")"
+	echo "$2" >"/proc/sys/$1"
+}
