@@ -29,10 +29,40 @@ export KERNEL MODULES
 
 install-packages := $(top)/tools/build/install-packages
 
-.PHONY: modules guest-modules selftests unit-tests test clean
+run-guest := $(top)/tools/guest/run
+
+.PHONY: modules help guest-modules selftests unit-tests test lint demo shell bench clean
 
 modules:
 	+@$(top)/tools/build/modules '$(call path,$(KDIR))' '$(call path,$(KROOT))' '$(out)'
+
+define help
+Targets:
+  modules        build the modules into O/modules (the default; needs no network)
+  demo           carry NFS over RDMA on rxe and on siw, in a guest
+  test           lint, then run every group of tests
+  test T=NAME    run only these groups or tests
+  lint           checkpatch, sparse, W=1, shellcheck, flake8, mypy, SPDX lines
+  shell          a prompt in a guest with the modules and soft devices
+  bench          measure our modules against the distribution's
+  guest-modules  fetch the guests' kernel and build the modules for it
+  selftests      build the tests' programs into O/selftests
+  unit-tests     build the unit tests into O/unit
+  clean          remove what was built; downloads stay in ~/.cache/rdma-cm
+
+Variables:
+  O=DIR          all output; default: build
+  KDIR=DIR       for modules, the kernel's headers; default: the running kernel's
+  KROOT=DIR      for modules, holds that kernel's boot/ and lib/modules/; default: /
+  KERNEL=SERIES  the guests' kernel: 6.12 (default) or 6.1
+  MODULES=STACK  the guests' modules: ours (default), stock, or mixed (our ib_cm
+                 and iw_cm under the stock rdma_cm)
+
+Except for modules, a target installs the Debian packages that it lacks.
+endef
+
+help:
+	@:$(info $(help))
 
 guest-modules:
 	@$(install-packages) build qemu
@@ -50,6 +80,21 @@ unit-tests:
 test:
 	@$(install-packages) build
 	+@$(top)/tools/testing/run-groups $(T)
+
+lint:
+	@$(install-packages) build lint
+	+@$(top)/tools/build/lint '$(KERNEL)' '$(out)/lint'
+
+demo: guest-modules
+	@echo '  BOOT    Linux $(KERNEL) in QEMU'
+	@$(run-guest) $(top)/tools/guest/demo
+
+shell: guest-modules selftests
+	@echo '  BOOT    Linux $(KERNEL) in QEMU'
+	@$(run-guest) --interactive --env TERM="$${TERM:-dumb}" $(top)/tools/guest/shell
+
+bench: guest-modules selftests
+	@$(top)/tools/bench/run
 
 # O may name a folder that holds other things: remove only what we put there.
 clean:

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 # Which of our modules each stack takes. Stock ones fill the rest.
-STACKS = {
+STACKS: dict[str, list[str]] = {
     "ours": ["ib_cm", "iw_cm", "rdma_cm", "rdma_ucm"],
     "mixed": ["ib_cm", "iw_cm"],
     "stock": [],

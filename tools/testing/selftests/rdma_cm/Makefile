@@ -7,7 +7,8 @@ top	:= $(abspath ../../../..)
 OUTPUT	?= $(top)/build/selftests
 
 CFLAGS	?= -O2 -g
-override CFLAGS += -std=gnu11 -pthread -Wall -Wextra -Wno-unused-parameter -Werror
+override CFLAGS += -std=gnu11 -pthread -Wall -Wextra -Werror
+override CFLAGS += -Wno-unused-parameter -Wno-missing-field-initializers
 override CPPFLAGS += -D_GNU_SOURCE -I. -Icommon -I$(top)/include/uapi -MMD -MP
 override LDLIBS += -lrdmacm -libverbs -lpthread
 

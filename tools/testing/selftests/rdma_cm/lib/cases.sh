@@ -26,7 +26,18 @@ report()
 		verdict="not ok"
 		failures=$((failures + 1))
 	fi
-	on_guest 0 echo "$verdict $reported $2"
+	if [ "$GUEST" = 0 ]; then
+		echo "$verdict $reported $2"
+	elif [ "$1" != 0 ]; then
+		echo "# failed: $2"
+	fi
+}
+
+# A subshell has its own cleanups and barriers.
+begin_scope()
+{
+	# shellcheck disable=SC2034 # they are process.sh's and pair.sh's
+	deferred=() sync_scope=$1 barriers=0
 }
 
 # supervise COMMAND...
@@ -37,12 +48,12 @@ supervise()
 	steps=$((steps + 1))
 	step_log=$log_dir/$steps.log
 	step_status=0
+	CASE_DIR=$test_dir/$steps
 	: >"$step_log"
 	set -m
 	(
 		set +m
-		# shellcheck disable=SC2030,SC2034 # the command's own
-		deferred=() sync_scope=$steps barriers=0 CASE_DIR=$test_dir/$steps
+		begin_scope $steps
 		trap 'run_deferred || exit 1' EXIT
 		mkdir "$CASE_DIR"
 		"$@"
@@ -73,12 +84,12 @@ interrupt_step()
 conclude()
 {
 	check_kernel_log >>"$step_log" || step_status=1
-	[ $step_status = 0 ] || tail -n 120 "$step_log" | diagnose
+	[ "$step_status" = 0 ] || tail -n 120 "$step_log" | diagnose
 	if is_pair; then
-		post "verdict.$steps" $step_status
+		post "verdict.$steps" "$step_status"
 		await "verdict.$steps" && [ "$THEIRS" = 0 ] || step_status=1
 	fi
-	report $step_status "$1"
+	report "$step_status" "$1"
 }
 
 # run_case NAME COMMAND...
@@ -95,9 +106,8 @@ run_case()
 }
 
 # run_tap NAME PROGRAM...
-# Run a program that prints TAP, in a test with one guest, and report its
-# cases as ours. One more case covers its plan, its exit status and all that
-# run_case checks.
+# Run a program that prints TAP, and report its cases as ours. One more case
+# covers its plan, its exit status and all that run_case checks.
 run_tap()
 {
 	local ids line planned=none seen=0 before=$failures

@@ -59,6 +59,7 @@ remove_netdev()
 # begin_topology DRIVER NETDEV PEER_NETDEV HOST PEER_HOST
 begin_topology()
 {
+	# shellcheck disable=SC2154 # it is process.sh's
 	topology_depth=${#deferred[@]}
 	DRIVER=$1
 	NETDEV=$2 RDMA_DEV=$1_$2 ADDR4=192.0.2.$4 ADDR6=2001:db8::$4
