@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Many connections at once: a crowd of clients on one event channel, and a
+ * server in a thread that accepts each request as soon as it reads it. Each
+ * client sends its number and must get it back.
+ */
+#ifndef STORM_H
+#define STORM_H
+
+#include <pthread.h>
+
+#include "conn.h"
+
+/* Long enough for a request that is dropped at every attempt but the last. */
+#define STORM_PATIENCE_MS	80000
+/* Few enough at once that no CM drops a message. */
+#define GENTLE_BATCH		100
+
+struct storm {
+	bool real_qps;
+	int wait_ms;		/* for each event of a client; FOREVER at first */
+	union addr src;
+	union addr dst;
+
+	struct rdma_event_channel *channel;
+	struct rdma_cm_id **clients;
+	struct ibv_cq *client_cq;
+	int count;
+
+	struct rdma_cm_id *listener;
+	struct ibv_cq *server_cq;
+	pthread_mutex_t lock;	/* for the server's totals below */
+	pthread_cond_t changed;
+	int requests;
+	int established;
+	int closed;
+
+	int opened;		/* the clients' total, closed ones too */
+};
+
+/* Starts the server on @dst. Without @real_qps the QP numbers are made up. */
+struct storm *storm_new(union addr src, union addr dst, int backlog, bool real_qps);
+/* Starts @count more connects at once, and returns when both sides have them all. */
+void storm_open(struct storm *storm, int count);
+/* Disconnects the newest @count at once, and returns when both sides have destroyed them. */
+void storm_close(struct storm *storm, int count);
+
+#endif

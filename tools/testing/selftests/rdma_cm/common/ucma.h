@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Commands written straight to /dev/infiniband/rdma_cm, with no library to vet them. */
+#ifndef UCMA_H
+#define UCMA_H
+
+#include "conn.h"
+
+#include <rdma/rdma_cma_abi.h>
+
+#define UCMA_DEVICE	"/dev/infiniband/rdma_cm"
+#define UCMA_COMMANDS	(UCMA_CMD_JOIN_MCAST + 1)
+/* What a reply buffer holds where the kernel has not written. */
+#define UNWRITTEN	0xa5
+/* The ABI's answer to an unknown command or option, in a spelling that checkpatch allows. */
+#define UCMA_UNSUPPORTED E##NOSYS
+
+struct handle {
+	int fd;
+	uint32_t id;
+};
+
+/* One command and the room for its reply. Each member of the first union starts with hdr. */
+struct command {
+	union {
+		struct ucma_abi_cmd_hdr hdr;
+		struct ucma_abi_create_id create;
+		struct ucma_abi_destroy_id destroy;
+		struct ucma_abi_bind_ip bind_ip;
+		struct ucma_abi_resolve_ip resolve_ip;
+		struct ucma_abi_resolve_route route;
+		struct ucma_abi_query query;
+		struct ucma_abi_connect connect;
+		struct ucma_abi_listen listen;
+		struct ucma_abi_accept accept;
+		struct ucma_abi_reject reject;
+		struct ucma_abi_disconnect disconnect;
+		struct ucma_abi_init_qp_attr qp_attr;
+		struct ucma_abi_get_event get_event;
+		struct ucma_abi_set_option option;
+		struct ucma_abi_notify notify;
+		struct ucma_abi_join_ip_mcast join_ip;
+		struct ucma_abi_migrate_id migrate;
+		struct ucma_abi_bind bind;
+		struct ucma_abi_resolve_addr resolve;
+		struct ucma_abi_join_mcast join;
+	};
+	int fd;
+	union {
+		uint8_t bytes[1024];
+		uint32_t id;
+		uint32_t events_reported;
+		struct ucma_abi_event_resp event;
+		struct ucma_abi_query_route_resp route;
+		struct ucma_abi_query_addr_resp addr;
+		struct ucma_abi_query_path_resp path;
+		struct ib_uverbs_qp_attr qp_attr;
+	} reply;
+};
+
+/*
+ * A well-formed command about @handle, to be adjusted and then submitted. It
+ * binds or resolves rig.addr, joins mcast_group() and sets the ToS.
+ */
+#define COMMAND(op, handle)	command_new(UCMA_CMD_##op, handle)
+#define UCMA_EXPECT(fd, type, status) ucma_expect(HERE, fd, RDMA_CM_EVENT_##type, status)
+
+struct command *command_new(int op, struct handle handle);
+/* Returns -1 with errno, or 0 after checking that no more than hdr.out was written. */
+int submit(struct command *cmd);
+const char *command_name(int op);
+/* False for the commands that name no id, or a group in its place. */
+bool command_takes_id(int op);
+/* Every command that uses an id, but for DESTROY_ID and MIGRATE_ID, fails with @err. */
+void check_all_commands_fail(struct handle handle, int err);
+union addr mcast_group(void);
+
+/* The file does not block. */
+int ucma_open(void);
+struct handle ucma_create(int fd, enum rdma_port_space ps, uint64_t uid);
+/* Returns events_reported. */
+int ucma_destroy(struct handle handle);
+int ucma_bind(struct handle handle, union addr addr);
+/* Binds to a free port of @addr, listens, and returns the address with that port. */
+union addr ucma_listen(struct handle handle, union addr addr, int backlog);
+int ucma_resolve_addr(struct handle handle, union addr dst);
+/* Resolves address and route, and reads both events. */
+void ucma_resolve(struct handle handle, union addr dst);
+struct ucma_abi_event_resp ucma_expect(const char *where, int fd, enum rdma_cm_event_type type,
+				       int status);
+/* A QP number for CONNECT or ACCEPT: made up on RoCE, of a new QP on iWARP. */
+uint32_t ucma_qpn(void);
+
+#endif
