@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * One side of one connection, in which no step may stall. The calling script
+ * loses a message. The server disconnects, and the client keeps its id until
+ * its timewait is over.
+ *
+ *	brisk -d DEVICE -a ADDRESS PORT			the server
+ *	brisk -d DEVICE -a ADDRESS -b SERVER PORT	the client
+ */
+#include "common/conn.h"
+
+/* Half of the declared timeout, and 40 times the first early repeat. */
+#define STEP_MS		2000
+/* The client may be in another guest, which has yet to start it. */
+#define START_MS	30000
+
+static void serve(int port)
+{
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, addr_with_port(rig.addr, port));
+	struct rdma_cm_id *id;
+
+	CHECK(readable(listener->channel->fd, START_MS));
+	id = EXPECT_REQUEST(listener).id;
+	CHECK_OK(id_accept(id, 0));
+	EXPECT_WITHIN(id, ESTABLISHED, 0, STEP_MS);
+	CHECK_OK(rdma_disconnect(id));
+	EXPECT_WITHIN(id, DISCONNECTED, 0, STEP_MS);
+	EXPECT(id, TIMEWAIT_EXIT, 0);
+	EXPECT_QUIET(listener);
+}
+
+static void call(int port)
+{
+	struct rdma_cm_id *id = id_new(RDMA_PS_TCP);
+
+	id_resolve(id, &rig.addr, addr_with_port(rig.addr2, port));
+	CHECK_OK(id_connect(id, 0));
+	EXPECT_WITHIN(id, CONNECT_RESPONSE, 0, STEP_MS);
+	CHECK_OK(rdma_establish(id));
+	EXPECT_WITHIN(id, DISCONNECTED, 0, STEP_MS);
+	CHECK_OK(rdma_disconnect(id));
+	EXPECT(id, TIMEWAIT_EXIT, 0);
+}
+
+int main(int argc, char **argv)
+{
+	const char *port = argv[rig_init(argc, argv)];
+
+	if (!port)
+		fail(argv[0], "needs a port");
+	if (rig.addr2.sa.sa_family)
+		call(atoi(port));
+	else
+		serve(atoi(port));
+	return EXIT_SUCCESS;
+}

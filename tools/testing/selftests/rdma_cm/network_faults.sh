@@ -1,0 +1,51 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Where the distribution's modules stall, repeat themselves or keep silent.
+
+# shellcheck source-path=SCRIPTDIR
+. "$(dirname "$0")/lib.sh"
+. "$SELFTESTS/lib/suites.sh"
+
+readonly PORT=7471
+
+# lose MESSAGE
+lose()
+{
+	local server
+
+	drop_first "$1"
+	spawn brisk -d "$PEER_RDMA_DEV" -a "$PEER4" "$PORT"
+	server=$!
+	wait_listener "$PORT"
+	brisk -d "$RDMA_DEV" -a "$ADDR4" -b "$PEER4" "$PORT"
+	wait "$server"
+	expect_eq "the number of lost messages" "$(count_dropped)" 1
+}
+
+# ib_core removes its clients newest first, so here ib_uverbs, which waits for
+# every program, comes before rdma_cm, which would tell them to leave.
+unload ib_uverbs
+modprobe rdma_cm
+modprobe ib_uverbs
+
+begin_test
+
+topo_veth rxe
+for message in req rep rtu dreq drep; do
+	run_case "a lost ${message^^} costs little time" lose $message
+done
+topo_clear
+
+topo_suites rxe
+for suite in repeats neighbour backlog hotplug; do
+	run_suite $suite
+done
+topo_clear
+
+topo_suites siw
+run_suite hotplug
+# Last, because either crashes a kernel that has the stock modules.
+run_suite backlog
+run_suite mpa "an oversized reply"
+
+end_test
