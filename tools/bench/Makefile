@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The program goes beside the selftests', which guests have in their PATH.
+
+top	:= $(abspath ../..)
+OUTPUT	?= $(top)/build/selftests
+tests	:= $(top)/tools/testing/selftests/rdma_cm
+
+CFLAGS	?= -O2 -g
+override CFLAGS += -std=gnu11 -pthread -Wall -Wextra -Wno-unused-parameter -Werror
+override CPPFLAGS += -D_GNU_SOURCE -I$(tests)
+override LDLIBS += -lrdmacm -libverbs
+
+sources	:= cmbench.c $(patsubst %,$(tests)/common/%.c,addr check conn rig storm)
+
+$(OUTPUT)/cmbench: $(sources) $(wildcard $(tests)/common/*.h) Makefile
+	@echo '  CC      $(@F)'
+	@mkdir -p $(@D)
+	@$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(sources) $(LDLIBS)
