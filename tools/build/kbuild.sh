@@ -58,7 +58,7 @@ mirror()
 	cp -rsf "$1/." "$2"
 }
 
-# kbuild WORK [VARIABLE=VALUE]...
+# kbuild WORK [MAKE_ARGUMENT]...
 kbuild()
 {
 	local work=$1 options=()

@@ -10,10 +10,11 @@ declare -rA CM_ATTRIBUTE=([req]=0x10 [mra]=0x11 [rej]=0x12 [rep]=0x13 [rtu]=0x14
 capture_start()
 {
 	capture_file=$1
-	spawn tcpdump -Z root -U --immediate-mode -n -s 2048 -i "$NETDEV" -w "$1" \
-		${2:+"($2) or udp port 9"} 2>"$1.log"
+	# Given a file name, tcpdump would chown it, which a shared folder may refuse.
+	spawn tcpdump -Z root -U --immediate-mode -n -s 2048 -i "$NETDEV" -w - \
+		${2:+"($2) or udp port 9"} >"$1" 2>"$1.log"
 	capture_pid=$!
-	wait_for 20 grep -q "listening on" "$1.log"
+	eventually 20 grep -q "listening on" "$1.log" || fail "$(<"$1.log")"
 }
 
 capture_has_end()
