@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: GPL-2.0
+include $(src)/compat/features.mk
+
+obj-y += ib_cm/ iw_cm/ rdma_cm/ rdma_ucm/

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * For "rdma resource show cm_id", ib_core reads three fields of our id at
+ * offsets that were compiled into it. The build takes those from its BTF.
+ */
+#ifndef CM_COMPAT_LISTING_H
+#define CM_COMPAT_LISTING_H
+
+#include <ib_core_layout.h>
+#include <rdma/rdma_cm.h>
+
+/* What we keep in the two gaps between those fields; none of it is a lock. */
+#define CM_ID_FIRST_GAP		(11 * sizeof(void *) + 12)
+#define CM_ID_SECOND_GAP	(8 * sizeof(void *) + 88)
+
+#define CM_ID_MIN_STATE_AT	(sizeof(struct rdma_cm_id) + CM_ID_FIRST_GAP)
+#define CM_ID_MIN_QPN_AT(state)	((state) + sizeof(u32) + CM_ID_SECOND_GAP)
+
+#define CM_ID_LAYOUT_KNOWN \
+	(IB_CORE_CM_ID_STATE_OFFSET >= CM_ID_MIN_STATE_AT && \
+	 IB_CORE_CM_ID_QPN_OFFSET >= CM_ID_MIN_QPN_AT(IB_CORE_CM_ID_STATE_OFFSET) && \
+	 IB_CORE_CM_ID_RES_OFFSET > IB_CORE_CM_ID_QPN_OFFSET)
+
+/* If ib_core's layout is of no use, ours is any that works, and stays private. */
+enum {
+	CM_ID_STATE_AT = CM_ID_LAYOUT_KNOWN ? IB_CORE_CM_ID_STATE_OFFSET : CM_ID_MIN_STATE_AT,
+	CM_ID_QPN_AT = CM_ID_LAYOUT_KNOWN ? IB_CORE_CM_ID_QPN_OFFSET :
+					    CM_ID_MIN_QPN_AT(CM_ID_STATE_AT),
+	CM_ID_RES_AT = CM_ID_LAYOUT_KNOWN ? IB_CORE_CM_ID_RES_OFFSET :
+					    (CM_ID_QPN_AT + 2 * sizeof(u64)) & ~(sizeof(u64) - 1),
+};
+
+/* May ids be shown to the ib_core that is loaded? If not, says why in the log. */
+bool cm_listing_is_safe(void);
+
+#endif /* CM_COMPAT_LISTING_H */

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The consumer's calls within an exchange. None of them sleeps. */
+#include "receive.h"
+
+static void init_msg(struct ibcm_msg *msg, enum ibcm_kind kind, const void *data, u8 data_len)
+{
+	memset(msg, 0, sizeof(*msg));
+	msg->kind = kind;
+	msg->data = data;
+	msg->data_len = data ? data_len : 0;
+}
+
+static int call(struct ib_cm_id *cm_id, enum ibcm_input input, struct ibcm_msg *msg)
+{
+	struct ibcm_id *id = to_ibcm_id(cm_id);
+	unsigned long flags;
+	int ret;
+
+	if (!ibcm_msg_fits(msg))
+		return ibcm_fail(id, CM_REASON_DATA_TOO_LONG, -EINVAL);
+	spin_lock_irqsave(&id->lock, flags);
+	if (input == IBCM_PREPARE_MRA)
+		ret = ibcm_step_keeping(id, input, msg);
+	else
+		ret = ibcm_step(id, input, msg);
+	spin_unlock_irqrestore(&id->lock, flags);
+	return ret;
+}
+
+static int call_with_data(struct ib_cm_id *cm_id, enum ibcm_input input, enum ibcm_kind kind,
+			  const void *data, u8 data_len)
+{
+	struct ibcm_msg msg;
+
+	init_msg(&msg, kind, data, data_len);
+	return call(cm_id, input, &msg);
+}
+
+static void describe_rep(const struct ibcm_id *id, const struct ib_cm_rep_param *param,
+			 struct ibcm_rep *rep)
+{
+	rep->target_ack_delay = id->pub.device->attrs.local_ca_ack_delay;
+	rep->failover = id->offered_alternate ? IBCM_FAILOVER_UNSUPPORTED :
+						param->failover_accepted;
+	rep->qp.ca_guid = be64_to_cpu(id->pub.device->node_guid);
+	rep->qp.starting_psn = param->starting_psn;
+	rep->qp.responder_resources = param->responder_resources;
+	rep->qp.rnr_retry_count = param->rnr_retry_count;
+	/* An XRC target only receives, and always through a shared queue. */
+	if (id->qp.type == IB_QPT_XRC_TGT) {
+		rep->qp.eecn = param->qp_num;
+		rep->qp.srq = 1;
+		return;
+	}
+	rep->qp.qpn = param->qp_num;
+	rep->qp.initiator_depth = param->initiator_depth;
+	rep->qp.flow_control = param->flow_control;
+	rep->qp.srq = param->srq;
+}
+
+int ib_send_cm_rep(struct ib_cm_id *cm_id, struct ib_cm_rep_param *param)
+{
+	struct ibcm_id *id = to_ibcm_id(cm_id);
+	struct ibcm_msg msg;
+	unsigned long flags;
+	int ret;
+
+	init_msg(&msg, IBCM_REP, param->private_data, param->private_data_len);
+	if (!ibcm_msg_fits(&msg))
+		return ibcm_fail(id, CM_REASON_DATA_TOO_LONG, -EINVAL);
+	msg.ece_vendor = param->ece.vendor_id;
+	msg.ece_options = param->ece.attr_mod;
+
+	spin_lock_irqsave(&id->lock, flags);
+	describe_rep(id, param, &msg.rep);
+	ret = ibcm_step(id, IBCM_SEND_REP, &msg);
+	if (!ret) {
+		id->qp.local_qpn = param->qp_num & IBCM_24_BITS;
+		id->qp.rq_psn = param->starting_psn & IBCM_24_BITS;
+		id->qp.responder_resources = param->responder_resources;
+		id->qp.initiator_depth = param->initiator_depth;
+	}
+	spin_unlock_irqrestore(&id->lock, flags);
+	return ret;
+}
+EXPORT_SYMBOL(ib_send_cm_rep);
+
+int ib_send_cm_rtu(struct ib_cm_id *cm_id, const void *private_data, u8 private_data_len)
+{
+	return call_with_data(cm_id, IBCM_SEND_RTU, IBCM_RTU, private_data, private_data_len);
+}
+EXPORT_SYMBOL(ib_send_cm_rtu);
+
+int ib_send_cm_dreq(struct ib_cm_id *cm_id, const void *private_data, u8 private_data_len)
+{
+	return call_with_data(cm_id, IBCM_SEND_DREQ, IBCM_DREQ, private_data, private_data_len);
+}
+EXPORT_SYMBOL(ib_send_cm_dreq);
+
+int ib_send_cm_drep(struct ib_cm_id *cm_id, const void *private_data, u8 private_data_len)
+{
+	return call_with_data(cm_id, IBCM_SEND_DREP, IBCM_DREP, private_data, private_data_len);
+}
+EXPORT_SYMBOL(ib_send_cm_drep);
+
+int ib_send_cm_rej(struct ib_cm_id *cm_id, enum ib_cm_rej_reason reason, void *ari,
+		   u8 ari_length, const void *private_data, u8 private_data_len)
+{
+	struct ibcm_msg msg;
+
+	init_msg(&msg, IBCM_REJ, private_data, private_data_len);
+	msg.rej.reason = reason;
+	msg.info = ari;
+	msg.info_len = ari ? ari_length : 0;
+	return call(cm_id, IBCM_SEND_REJ, &msg);
+}
+EXPORT_SYMBOL(ib_send_cm_rej);
+
+int ib_send_cm_mra(struct ib_cm_id *cm_id, u8 service_timeout, const void *private_data,
+		   u8 private_data_len)
+{
+	bool later = service_timeout & IB_CM_MRA_FLAG_DELAY;
+	struct ibcm_msg msg;
+
+	init_msg(&msg, IBCM_MRA, private_data, private_data_len);
+	msg.mra.service_timeout = service_timeout;
+	return call(cm_id, later ? IBCM_PREPARE_MRA : IBCM_SEND_MRA, &msg);
+}
+EXPORT_SYMBOL(ib_send_cm_mra);
+
+int ib_send_cm_sidr_rep(struct ib_cm_id *cm_id, struct ib_cm_sidr_rep_param *param)
+{
+	struct ibcm_msg msg;
+
+	init_msg(&msg, IBCM_SIDR_REP, param->private_data, param->private_data_len);
+	msg.sidr_rep.status = param->status;
+	msg.sidr_rep.qpn = param->qp_num;
+	msg.sidr_rep.qkey = param->qkey;
+	msg.info = param->info;
+	msg.info_len = param->info ? param->info_length : 0;
+	msg.ece_vendor = param->ece.vendor_id;
+	msg.ece_options = param->ece.attr_mod;
+	return call(cm_id, IBCM_SEND_SIDR_REP, &msg);
+}
+EXPORT_SYMBOL(ib_send_cm_sidr_rep);
+
+static int establish(struct ibcm_id *id)
+{
+	const struct ibcm_cell *cell = ibcm_cell(id->pub.state, IBCM_QP_GOT_DATA);
+	struct ibcm_rx *rx;
+
+	if (cell->verdict != IBCM_GO)
+		return ibcm_fail(id, CM_REASON_WRONG_STATE,
+				 id->pub.state == IB_CM_ESTABLISHED ? -EISCONN : -EINVAL);
+	rx = kzalloc(sizeof(*rx), GFP_ATOMIC);
+	if (!rx)
+		return ibcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
+	rx->event = cell->event;
+	ibcm_step(id, IBCM_QP_GOT_DATA, NULL);
+	if (!cm_mailbox_post(&id->mailbox, &rx->letter, ibcm_wq, &id->ref))
+		kfree(rx);
+	return 0;
+}
+
+/* Drivers raise QP events in interrupts, and consumers pass them straight on. */
+int ib_cm_notify(struct ib_cm_id *cm_id, enum ib_event_type event)
+{
+	struct ibcm_id *id = to_ibcm_id(cm_id);
+	unsigned long flags;
+	int ret;
+
+	if (event == IB_EVENT_PATH_MIG)
+		return ibcm_fail(id, CM_REASON_NEEDS_INFINIBAND, -EOPNOTSUPP);
+	if (event != IB_EVENT_COMM_EST)
+		return ibcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
+	spin_lock_irqsave(&id->lock, flags);
+	ret = establish(id);
+	spin_unlock_irqrestore(&id->lock, flags);
+	return ret;
+}
+EXPORT_SYMBOL(ib_cm_notify);

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Devices and ports, as they come and go. */
+#include <cm_common/census.h>
+
+#include "device.h"
+#include "id.h"
+#include "receive.h"
+#include "send.h"
+
+static atomic_t devices;
+
+static void device_free(struct kref *ref)
+{
+	struct ibcm_device *dev = container_of(ref, struct ibcm_device, ref);
+
+	put_device(&dev->ibdev->dev);
+	kfree(dev);
+	cm_census_leave(&devices);
+}
+
+struct ibcm_device *ibcm_device_get(struct ib_device *ibdev)
+{
+	struct ibcm_device *dev;
+
+	rcu_read_lock();
+	dev = ib_get_client_data(ibdev, &ibcm_client);
+	if (dev && READ_ONCE(dev->gone))
+		dev = NULL;
+	if (dev)
+		kref_get(&dev->ref);
+	rcu_read_unlock();
+	return dev;
+}
+
+void ibcm_device_put(struct ibcm_device *dev)
+{
+	kref_put(&dev->ref, device_free);
+}
+
+/* Each id holds its device, so this outwaits every id, timer and work item. */
+void ibcm_devices_wait_freed(void)
+{
+	cm_census_wait_empty(&devices);
+}
+
+static int port_open(struct ibcm_port *port)
+{
+	struct ib_port_modify advertise = { .set_port_cap_mask = IB_PORT_CM_SUP };
+	struct ib_mad_reg_req wanted = {
+		.mgmt_class = IB_MGMT_CLASS_CM,
+		.mgmt_class_version = IBCM_CLASS_VERSION,
+	};
+	struct ib_device *ibdev = port->dev->ibdev;
+	struct ib_mad_agent *agent;
+	int ret;
+
+	ret = ibcm_counters_show(port);
+	if (ret)
+		return ret;
+
+	__set_bit(IB_MGMT_METHOD_SEND, wanted.method_mask);
+	agent = ib_register_mad_agent(ibdev, port->num, IB_QPT_GSI, &wanted, 0,
+				      ibcm_send_done, ibcm_receive, port, 0);
+	if (IS_ERR(agent)) {
+		ibcm_counters_hide(port);
+		return PTR_ERR(agent);
+	}
+	port->hi_tid = agent->hi_tid;
+	rcu_assign_pointer(port->agent, agent);
+	return ib_modify_port(ibdev, port->num, 0, &advertise);
+}
+
+static void port_close(struct ibcm_port *port)
+{
+	struct ib_port_modify withdraw = { .clr_port_cap_mask = IB_PORT_CM_SUP };
+	struct ib_mad_agent *agent = rcu_replace_pointer(port->agent, NULL, true);
+
+	if (!agent)
+		return;
+	ib_modify_port(port->dev->ibdev, port->num, 0, &withdraw);
+	synchronize_rcu();
+	/* This waits for what has been posted, and for the receive callback. */
+	ib_unregister_mad_agent(agent);
+	cm_census_wait_empty(&port->parked);
+	ibcm_counters_hide(port);
+}
+
+static void remove_device(struct ib_device *ibdev, void *data)
+{
+	struct ibcm_device *dev = data;
+	unsigned int num;
+
+	WRITE_ONCE(dev->gone, true);
+	/* While the ports still send, for the DREQs that wait their turn. */
+	ibcm_ids_device_gone(dev);
+	rdma_for_each_port(ibdev, num)
+		port_close(&dev->ports[num]);
+	/* Again, for the requests that were just arriving. */
+	ibcm_ids_device_gone(dev);
+
+	ib_set_client_data(ibdev, &ibcm_client, NULL);
+	synchronize_rcu();
+	ibcm_device_put(dev);
+}
+
+static bool has_cm_port(struct ib_device *ibdev)
+{
+	unsigned int num;
+
+	rdma_for_each_port(ibdev, num)
+		if (rdma_cap_ib_cm(ibdev, num))
+			return true;
+	return false;
+}
+
+static int add_device(struct ib_device *ibdev)
+{
+	struct ibcm_device *dev;
+	unsigned int num;
+	int ret;
+
+	if (!has_cm_port(ibdev))
+		return -EOPNOTSUPP;
+	dev = kzalloc(struct_size(dev, ports, rdma_end_port(ibdev) + 1), GFP_KERNEL);
+	if (!dev)
+		return -ENOMEM;
+	kref_init(&dev->ref);
+	dev->ibdev = ibdev;
+	get_device(&ibdev->dev);
+	atomic_inc(&devices);
+	ib_set_client_data(ibdev, &ibcm_client, dev);
+
+	rdma_for_each_port(ibdev, num) {
+		if (!rdma_cap_ib_cm(ibdev, num))
+			continue;
+		dev->ports[num].dev = dev;
+		dev->ports[num].num = num;
+		ret = port_open(&dev->ports[num]);
+		if (ret) {
+			ibdev_warn(ibdev, "ib_cm: cannot open port %u: %pe\n", num, ERR_PTR(ret));
+			remove_device(ibdev, dev);
+			return ret;
+		}
+	}
+	return 0;
+}
+
+struct ib_client ibcm_client = {
+	.name = "cm",
+	.add = add_device,
+	.remove = remove_device,
+};

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IB_CM_DEVICE_H
+#define IB_CM_DEVICE_H
+
+#include <linux/kref.h>
+#include <rdma/ib_mad.h>
+#include <rdma/ib_verbs.h>
+
+#include "msg.h"
+
+enum ibcm_counter {
+	IBCM_TX_MSGS,
+	IBCM_TX_RETRIES,
+	IBCM_RX_MSGS,
+	IBCM_RX_DUPLICATES,
+	IBCM_COUNTERS
+};
+
+/**
+ * struct ibcm_port - a port that speaks the InfiniBand CM protocol
+ * @dev: constant; NULL for a port that has no CM
+ * @agent: RCU; NULL while the port is not open
+ * @num: constant
+ * @hi_tid: the upper half of our transaction ids; constant once open
+ * @parked: a census of the messages that wait for a neighbour
+ * @counters: shown in sysfs
+ */
+struct ibcm_port {
+	struct ibcm_device *dev;
+	struct ib_mad_agent __rcu *agent;
+	u32 num;
+	u32 hi_tid;
+	atomic_t parked;
+	atomic_long_t counters[IBCM_COUNTERS][IBCM_KINDS];
+};
+
+/**
+ * struct ibcm_device - our side of an RDMA device
+ * @ref: held by the ib_core client and by each id
+ * @ibdev: constant; we hold its memory, not its registration
+ * @gone: set once, before removal tells the ids
+ * @remembered: ids that live only to repeat their last answer
+ * @ports: indexed by port number
+ */
+struct ibcm_device {
+	struct kref ref;
+	struct ib_device *ibdev;
+	bool gone;
+	atomic_t remembered;
+	struct ibcm_port ports[];
+};
+
+extern struct ib_client ibcm_client;
+extern struct workqueue_struct *ibcm_wq;
+
+/* NULL if the device has no CM port, or is being removed. */
+struct ibcm_device *ibcm_device_get(struct ib_device *ibdev);
+void ibcm_device_put(struct ibcm_device *dev);
+void ibcm_devices_wait_freed(void);
+
+static inline void ibcm_count(struct ibcm_port *port, enum ibcm_counter counter,
+			      enum ibcm_kind kind)
+{
+	atomic_long_inc(&port->counters[counter][kind]);
+}
+
+/* counters.c */
+void ibcm_counters_init(void);
+int ibcm_counters_show(struct ibcm_port *port);
+void ibcm_counters_hide(struct ibcm_port *port);
+
+#endif /* IB_CM_DEVICE_H */

@@ -1,0 +1,209 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IB_CM_ID_H
+#define IB_CM_ID_H
+
+#include <cm_common/mailbox.h>
+#include <linux/timer.h>
+#include <rdma/ib_cm.h>
+
+#include "peer.h"
+#include "retry.h"
+#include "state.h"
+#include "trace.h"
+
+/* Where packets go. Holds a reference to the source GID, if there is one. */
+struct ibcm_route {
+	struct rdma_ah_attr ah;
+	u16 pkey_index;
+};
+
+/* What the two ends have agreed for the local queue pair. */
+struct ibcm_qp {
+	u32 local_qpn;
+	u32 remote_qpn;
+	u32 rq_psn;
+	u32 sq_psn;
+	u8 type;
+	u8 mtu;
+	u8 packet_life;
+	u8 ack_timeout;
+	u8 responder_resources;
+	u8 initiator_depth;
+	u8 retry_count;
+	u8 rnr_retry_count;
+};
+
+/**
+ * struct ibcm_request - the message that the id's state awaits an answer to
+ * @ticket: its place in the peer's window
+ * @retry: its schedule
+ * @first_sent: in jiffies
+ * @due: when the next repeat is, or the end
+ * @interval_ms: the declared wait, for this request and later ones
+ * @max_repeats: likewise
+ * @unsent: it has not yet left the window's queue
+ * @send_status: not IB_WC_SUCCESS if it cannot be sent
+ */
+struct ibcm_request {
+	struct ibcm_ticket ticket;
+	struct ibcm_retry retry;
+	unsigned long first_sent;
+	unsigned long due;
+	u32 interval_ms;
+	u8 max_repeats;
+	bool unsent;
+	u8 send_status;
+};
+
+/* Hash keys, both without padding. */
+struct ibcm_origin {
+	struct ibcm_peer *peer;
+	u32 comm_id;
+	u32 is_sidr;
+};
+
+struct ibcm_remote_qp {
+	u64 ca_guid;
+	u64 qpn;
+};
+
+/**
+ * struct ibcm_id - one connection, SIDR exchange or listener
+ * @pub: what the consumer sees
+ * @dev: constant
+ * @ref: held by the consumer, a pending @timer, the mailbox's work and the
+ *	window's queue. The last put needs process context with interrupts on.
+ * @lock: guards @pub's state and ids, and everything from here to @remembered.
+ *	Interrupts are off under it.
+ * @mailbox: struct ibcm_rx, each with an event for the consumer
+ * @timer: for a repeat, for timewait, or for how long an answer is remembered
+ * @timer_wanted: set, and neither stopped nor fired
+ * @timer_due: the mailbox's work has a timeout to handle
+ * @peer: changes only in IDLE, and then under @index_lock too
+ * @cm_route: where this id's messages go
+ * @data_route: where its queue pair's packets go
+ * @qp: see struct ibcm_qp
+ * @request: see struct ibcm_request
+ * @kept: the last message sent, if it could not be made again from the fields
+ * @tid: of the current exchange
+ * @waiting_requests: in a listener's mailbox
+ * @offered_alternate: the REQ had an alternate path
+ * @passive: the id was made by a request
+ * @announced: that request was passed to the consumer
+ * @orphan: destroyed, and finishing with the peer alone
+ * @remembered: counted in the device's remembered answers
+ * @index_lock: guards what follows down to @in_remote_qps; taken before @lock
+ * @by_comm_id: every id is in this table
+ * @by_origin: a passive id, by who asked
+ * @by_remote_qp: a connection, by the peer's queue pair
+ * @origin: key of @by_origin
+ * @remote_qp: key of @by_remote_qp
+ * @fingerprint: of the request, to tell its repeats from a new one
+ * @in_origins: @by_origin was inserted; a successor may have removed it
+ * @in_remote_qps: likewise
+ * @listen: guarded by the lock of the listeners' table
+ * @rcu: lookups take no lock
+ */
+struct ibcm_id {
+	struct ib_cm_id pub;
+	struct ibcm_device *dev;
+	struct kref ref;
+
+	spinlock_t lock;	/* see above */
+	struct cm_mailbox mailbox;
+	struct timer_list timer;
+	struct ibcm_peer *peer;
+	struct ibcm_route cm_route;
+	struct ibcm_route data_route;
+	struct ibcm_qp qp;
+	struct ibcm_request request;
+	struct ibcm_mad *kept;
+	u64 tid;
+	u32 waiting_requests;
+	bool timer_wanted;
+	bool timer_due;
+	bool offered_alternate;
+	bool passive;
+	bool announced;
+	bool orphan;
+	bool remembered;
+
+	struct mutex index_lock;	/* see above */
+	struct rhash_head by_comm_id;
+	struct rhash_head by_origin;
+	struct rhash_head by_remote_qp;
+	struct ibcm_origin origin;
+	struct ibcm_remote_qp remote_qp;
+	u32 fingerprint;
+	bool in_origins;
+	bool in_remote_qps;
+
+	struct {
+		struct hlist_node node;
+		unsigned int sharers;
+	} listen;
+	struct rcu_head rcu;
+};
+
+static inline struct ibcm_id *to_ibcm_id(struct ib_cm_id *pub)
+{
+	return container_of(pub, struct ibcm_id, pub);
+}
+
+/* Name a failure, and pass its status on. @id may be NULL. */
+static inline int ibcm_fail(const struct ibcm_id *id, enum cm_reason reason, int status)
+{
+	trace_icm_failure(id, reason, status);
+	return status;
+}
+
+/* The upper half sets our transaction ids apart from other MAD agents'. */
+static inline u64 ibcm_new_tid(const struct ibcm_id *id, u32 low)
+{
+	return (u64)id->peer->key.port->hi_tid << 32 | low;
+}
+
+/* id.c */
+int ibcm_ids_init(void);
+void ibcm_ids_exit(void);
+struct ibcm_id *ibcm_id_create(struct ib_device *ibdev, ib_cm_handler handler, void *context);
+void ibcm_id_put(struct ibcm_id *id);
+void ibcm_id_put_not_last(struct ibcm_id *id);
+void ibcm_id_destroy(struct ibcm_id *id, bool silently);
+void ibcm_id_destroy_closed(struct ibcm_id *id, bool silently);
+void ibcm_ids_device_gone(struct ibcm_device *dev);
+
+/* All that follows needs the id's lock, unless its comment says otherwise. */
+
+/* timer.c */
+void ibcm_timer_init(struct ibcm_id *id);
+void ibcm_timer_set(struct ibcm_id *id, unsigned long expires);
+void ibcm_timer_stop(struct ibcm_id *id);
+void ibcm_timer_expire(struct ibcm_id *id);
+
+/* step.c */
+int ibcm_step(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg);
+int ibcm_step_keeping(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg);
+
+/* compose.c */
+void ibcm_compose(struct ibcm_id *id, struct ibcm_msg *msg, struct ibcm_mad *mad);
+void ibcm_default_msg(struct ibcm_id *id, enum ibcm_kind kind, struct ibcm_msg *msg);
+bool ibcm_compose_again(struct ibcm_id *id, enum ibcm_kind kind, struct ibcm_mad *mad);
+
+/* request.c */
+int ibcm_request_start(struct ibcm_id *id, const struct ibcm_mad *mad);
+void ibcm_request_send_waiting(struct ibcm_id *id);
+void ibcm_request_acknowledged(struct ibcm_id *id, u8 service_timeout);
+void ibcm_request_send_failed(struct ibcm_id *id, enum ib_wc_status status);
+bool ibcm_request_timer(struct ibcm_id *id);
+void ibcm_request_orphaned(struct ibcm_id *id);
+void ibcm_request_stop(struct ibcm_id *id, bool answered);
+
+/* deliver.c; takes the lock itself */
+void ibcm_mailbox_work(struct work_struct *work);
+
+/* listen.c; none of these needs a lock */
+struct ibcm_id *ibcm_listener_find(struct ib_device *ibdev, u64 service_id);
+bool ibcm_listener_leave(struct ibcm_id *id);
+
+#endif /* IB_CM_ID_H */

@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A REQ or SIDR request: from the MAD to a new id in its listener's mailbox. */
+#include <linux/jhash.h>
+#include <rdma/ib_cache.h>
+
+#include "index.h"
+#include "receive.h"
+
+/* Requests that wait for one listener's handler; more are dropped. */
+#define MAX_WAITING 16384
+
+static const struct {
+	enum cm_reason reason;
+	enum ib_cm_rej_reason code;
+} rej_codes[] = {
+	{ CM_REASON_NO_LISTENER,	IB_CM_REJ_INVALID_SERVICE_ID },
+	{ CM_REASON_STALE_CONNECTION,	IB_CM_REJ_STALE_CONN },
+	{ CM_REASON_REQ_BAD_TRANSPORT,	IB_CM_REJ_INVALID_TRANSPORT_TYPE },
+	{ CM_REASON_REQ_BAD_MTU,	IB_CM_REJ_INVALID_MTU },
+	{ CM_REASON_REQ_BAD_GID,	IB_CM_REJ_INVALID_GID },
+	{ CM_REASON_NO_PKEY,		IB_CM_REJ_INVALID_GID },
+	{ CM_REASON_BAD_PATH,		IB_CM_REJ_INVALID_GID },
+};
+
+/* Any reason without a code passes, so the sender is left to try again. */
+static void refuse(struct ibcm_rx *rx, enum cm_reason reason)
+{
+	struct ib_cm_sidr_rep_param no_service = { .status = IB_SIDR_UNSUPPORTED };
+	struct ib_cm_id *child = &rx->child->pub;
+	size_t i;
+
+	ibcm_fail(rx->child, reason, 0);
+	for (i = 0; i < ARRAY_SIZE(rej_codes); i++) {
+		if (rej_codes[i].reason != reason)
+			continue;
+		if (rx->msg.kind == IBCM_SIDR_REQ)
+			ib_send_cm_sidr_rep(child, &no_service);
+		else
+			ib_send_cm_rej(child, rej_codes[i].code, NULL, 0, NULL, 0);
+	}
+	ibcm_id_destroy(rx->child, true);
+}
+
+static enum ib_qp_type local_qp_type(const struct ibcm_req *req)
+{
+	if (req->transport == IBCM_TRANSPORT_RC)
+		return IB_QPT_RC;
+	if (req->transport == IBCM_TRANSPORT_UC)
+		return IB_QPT_UC;
+	if (req->transport == IBCM_TRANSPORT_EXTENDED &&
+	    req->extended_transport == IBCM_EXTENDED_XRC)
+		return IB_QPT_XRC_TGT;
+	return IB_QPT_SMI;
+}
+
+/* Turn the REQ's path round, and add what only the packet tells. */
+static void reverse_path(struct ibcm_rx *rx)
+{
+	const struct ibcm_wire_path *wire = &rx->msg.req.primary;
+	struct sa_path_rec *path = &rx->path;
+	const struct ib_wc *wc = rx->wc->wc;
+	const u16 permissive = be16_to_cpu(IB_LID_PERMISSIVE);
+
+	*path = (struct sa_path_rec) {
+		.service_id = cpu_to_be64(rx->msg.req.service_id),
+		.flow_label = cpu_to_be32(wire->flow_label),
+		.hop_limit = wire->hop_limit,
+		.traffic_class = wire->traffic_class,
+		.reversible = 1,
+		.pkey = cpu_to_be16(rx->msg.req.pkey),
+		.sl = wire->sl,
+		.mtu_selector = IB_SA_EQ,
+		.mtu = rx->msg.req.mtu,
+		.rate_selector = IB_SA_EQ,
+		.rate = wire->rate,
+		.packet_life_time_selector = IB_SA_EQ,
+		.packet_life_time = max_t(u8, wire->ack_timeout, 1) - 1,
+	};
+	memcpy(&path->sgid, wire->remote_gid, sizeof(path->sgid));
+	memcpy(&path->dgid, wire->local_gid, sizeof(path->dgid));
+
+	if (rx->back.ah.type == RDMA_AH_ATTR_TYPE_ROCE) {
+		path->rec_type = sa_conv_gid_to_pathrec_type(rx->gid_type);
+		path->hop_limit = rx->back.ah.grh.hop_limit;
+		path->roce.route_resolved = true;
+		sa_path_set_dmac(path, rx->back.ah.roce.dmac);
+		return;
+	}
+	path->rec_type = SA_PATH_REC_TYPE_IB;
+	sa_path_set_dlid(path, wire->local_lid);
+	sa_path_set_slid(path, wire->remote_lid);
+	if (!wire->subnet_local && wire->local_lid == permissive) {
+		sa_path_set_dlid(path, wc->slid);
+		path->sl = wc->sl;
+	}
+	if (!wire->subnet_local && wire->remote_lid == permissive)
+		sa_path_set_slid(path, wc->dlid_path_bits);
+}
+
+static enum cm_reason adopt_path(struct ibcm_id *child, struct ibcm_rx *rx)
+{
+	bool roce = rx->back.ah.type == RDMA_AH_ATTR_TYPE_ROCE;
+	struct ibcm_route *route = &child->data_route;
+	struct ib_device *ibdev = child->pub.device;
+	struct sa_path_rec *path = &rx->path;
+	u32 port_num = rx->sender.port->num;
+
+	reverse_path(rx);
+	if (!path->mtu || (path->mtu > IB_MTU_4096 && !rdma_cap_opa_mad(ibdev, port_num)))
+		return CM_REASON_REQ_BAD_MTU;
+	/* The MAC address and the GID entry that we have are the packet's. */
+	if (roce && (memcmp(&path->sgid, &rx->local_gid, sizeof(path->sgid)) ||
+		     memcmp(&path->dgid, &rx->sender.gid, sizeof(path->dgid))))
+		return CM_REASON_REQ_BAD_GID;
+	if (ib_find_cached_pkey(ibdev, port_num, rx->msg.req.pkey, &route->pkey_index))
+		return CM_REASON_NO_PKEY;
+	if (ib_init_ah_attr_from_path(ibdev, port_num, path, &route->ah,
+				      roce ? rx->back.ah.grh.sgid_attr : NULL))
+		return CM_REASON_BAD_PATH;
+	/* A RoCE completion does not tell the priority that the peer chose. */
+	if (roce)
+		rdma_replace_ah_attr(&child->cm_route.ah, &route->ah);
+	return CM_REASON_NONE;
+}
+
+static enum cm_reason adopt_req(struct ibcm_id *child, struct ibcm_rx *rx)
+{
+	const struct ibcm_req *req = &rx->msg.req;
+
+	child->qp = (struct ibcm_qp) {
+		.type = local_qp_type(req),
+		.remote_qpn = req->qp.qpn,
+		.sq_psn = req->qp.starting_psn,
+		.mtu = req->mtu,
+		.ack_timeout = req->primary.ack_timeout,
+		.responder_resources = req->qp.initiator_depth,
+		.initiator_depth = req->qp.responder_resources,
+		.retry_count = req->retry_count,
+		.rnr_retry_count = req->qp.rnr_retry_count,
+	};
+	child->request.interval_ms = ibcm_exponent_ms(req->local_response_timeout);
+	child->request.max_repeats = req->max_cm_retries;
+	child->offered_alternate = req->alternate.local_lid;
+	if (child->qp.type == IB_QPT_SMI)
+		return CM_REASON_REQ_BAD_TRANSPORT;
+	return adopt_path(child, rx);
+}
+
+/* Even a request that is found wanting gets far enough to be rejected. */
+static enum cm_reason start_child(struct ibcm_rx *rx, struct ibcm_peer *peer, u32 fingerprint)
+{
+	bool is_sidr = rx->msg.kind == IBCM_SIDR_REQ;
+	enum ibcm_input input = is_sidr ? IBCM_NEW_SIDR_REQ : IBCM_NEW_REQ;
+	enum cm_reason reason = CM_REASON_NONE;
+	struct ibcm_id *child = rx->child;
+
+	child->origin = (struct ibcm_origin) { peer, rx->msg.local_id, is_sidr };
+	child->fingerprint = fingerprint;
+	kref_get(&child->ref);
+
+	spin_lock_irq(&child->lock);
+	cm_mailbox_hold(&child->mailbox);
+	child->passive = true;
+	child->peer = peer;
+	child->tid = rx->msg.tid;
+	child->pub.remote_id = cpu_to_be32(rx->msg.local_id);
+	child->pub.service_id = cpu_to_be64(is_sidr ? rx->msg.sidr_req.service_id :
+						      rx->msg.req.service_id);
+	child->cm_route.pkey_index = rx->back.pkey_index;
+	rdma_copy_ah_attr(&child->cm_route.ah, &rx->back.ah);
+	if (!is_sidr)
+		reason = adopt_req(child, rx);
+	rx->event = ibcm_cell(child->pub.state, input)->event;
+	ibcm_step(child, input, NULL);
+	spin_unlock_irq(&child->lock);
+	return reason;
+}
+
+static enum cm_reason claim_keys(struct ibcm_rx *rx, enum cm_reason fault)
+{
+	struct ibcm_id *child = rx->child;
+	struct ibcm_id *rival;
+
+	lockdep_assert_held(&child->index_lock);
+	rival = ibcm_claim_origin(child);
+	if (IS_ERR(rival))
+		return CM_REASON_NO_MEMORY;
+	if (rival) {
+		ibcm_id_put(rival);
+		return CM_REASON_WRONG_COMM_ID;
+	}
+	if (fault || rx->msg.kind == IBCM_SIDR_REQ)
+		return fault;
+
+	rival = ibcm_claim_remote_qp(child, rx->msg.req.qp.ca_guid, rx->msg.req.qp.qpn);
+	if (IS_ERR(rival))
+		return CM_REASON_NO_MEMORY;
+	if (!rival)
+		return CM_REASON_NONE;
+	ibcm_end_stale(rival);
+	return CM_REASON_STALE_CONNECTION;
+}
+
+static enum cm_reason post_to_listener(struct ibcm_rx *rx)
+{
+	struct ib_cm_id *child = &rx->child->pub;
+	enum cm_reason reason = CM_REASON_NONE;
+	struct ibcm_id *listener;
+
+	listener = ibcm_listener_find(child->device, be64_to_cpu(child->service_id));
+	if (!listener)
+		return CM_REASON_NO_LISTENER;
+	spin_lock_irq(&listener->lock);
+	if (listener->waiting_requests >= MAX_WAITING)
+		reason = CM_REASON_BACKLOG_FULL;
+	else if (cm_mailbox_post(&listener->mailbox, &rx->letter, ibcm_wq, &listener->ref))
+		listener->waiting_requests++;
+	else
+		reason = CM_REASON_NO_LISTENER;
+	spin_unlock_irq(&listener->lock);
+	ibcm_id_put(listener);
+	return reason;
+}
+
+static enum ibcm_fate handle_new(struct ibcm_rx *rx, u32 fingerprint)
+{
+	enum cm_reason reason;
+	struct ibcm_peer *peer;
+	struct ibcm_id *child;
+	enum ibcm_fate fate;
+
+	if (!ibcm_find_way_back(rx, &fate))
+		return fate;
+	peer = ibcm_peer_get(&rx->sender);
+	if (!peer)
+		return ibcm_rx_drop(NULL, CM_REASON_NO_MEMORY);
+	child = ibcm_id_create(rx->sender.port->dev->ibdev, NULL, NULL);
+	if (IS_ERR(child)) {
+		ibcm_peer_put(peer);
+		return IBCM_RX_DONE;
+	}
+	rx->child = child;
+
+	mutex_lock(&child->index_lock);
+	reason = claim_keys(rx, start_child(rx, peer, fingerprint));
+	mutex_unlock(&child->index_lock);
+	reason = reason ?: post_to_listener(rx);
+	if (!reason)
+		return IBCM_RX_POSTED;
+	refuse(rx, reason);
+	return IBCM_RX_DONE;
+}
+
+enum ibcm_fate ibcm_handle_request(struct ibcm_rx *rx)
+{
+	u32 fingerprint = jhash2((const u32 *)rx->wc->recv_buf.mad->data,
+				 IB_MGMT_MAD_DATA / sizeof(u32), 0);
+	struct ibcm_id *first;
+	enum ibcm_fate fate;
+
+	first = ibcm_find_by_origin(&rx->sender, rx->msg.local_id,
+				    rx->msg.kind == IBCM_SIDR_REQ);
+	/* A repeat is unchanged. A stock peer makes new attempts under an old id. */
+	if (first && first->fingerprint == fingerprint)
+		fate = ibcm_apply_message(first, rx);
+	else
+		fate = handle_new(rx, fingerprint);
+	if (first)
+		ibcm_id_put(first);
+	return fate;
+}

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Listeners, by device and service id. */
+#include <linux/hashtable.h>
+
+#include "id.h"
+
+/* Readers use RCU. The lock also guards each id's listen fields; it nests outside an id's. */
+static DEFINE_HASHTABLE(listeners, 10);
+static DEFINE_SPINLOCK(listeners_lock);
+
+static struct ibcm_id *lookup(struct ib_device *ibdev, u64 service_id)
+{
+	struct ibcm_id *id;
+
+	hash_for_each_possible_rcu(listeners, id, listen.node, service_id,
+				   lockdep_is_held(&listeners_lock))
+		if (id->pub.device == ibdev && id->pub.service_id == cpu_to_be64(service_id))
+			return id;
+	return NULL;
+}
+
+struct ibcm_id *ibcm_listener_find(struct ib_device *ibdev, u64 service_id)
+{
+	struct ibcm_id *id;
+
+	rcu_read_lock();
+	id = lookup(ibdev, service_id);
+	if (id && !kref_get_unless_zero(&id->ref))
+		id = NULL;
+	rcu_read_unlock();
+	return id;
+}
+
+static int insert(struct ibcm_id *id, __be64 service_id)
+{
+	static u64 assigned;
+	int ret = 0;
+
+	lockdep_assert_held(&listeners_lock);
+	spin_lock(&id->lock);
+	if (ibcm_cell(id->pub.state, IBCM_LISTEN)->verdict != IBCM_GO)
+		ret = ibcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
+	else if (service_id == IB_CM_ASSIGN_SERVICE_ID)
+		service_id |= cpu_to_be64(++assigned);
+	else if ((service_id & IB_SERVICE_ID_AGN_MASK) == IB_CM_ASSIGN_SERVICE_ID)
+		ret = ibcm_fail(id, CM_REASON_SERVICE_RESERVED, -EINVAL);
+	else if (lookup(id->pub.device, be64_to_cpu(service_id)))
+		ret = ibcm_fail(id, CM_REASON_SERVICE_IN_USE, -EBUSY);
+
+	if (!ret) {
+		ibcm_step(id, IBCM_LISTEN, NULL);
+		id->pub.service_id = service_id;
+		WRITE_ONCE(id->listen.sharers, 1);
+		hash_add_rcu(listeners, &id->listen.node, be64_to_cpu(service_id));
+	}
+	spin_unlock(&id->lock);
+	return ret;
+}
+
+int ib_cm_listen(struct ib_cm_id *cm_id, __be64 service_id)
+{
+	unsigned long flags;
+	int ret;
+
+	spin_lock_irqsave(&listeners_lock, flags);
+	ret = insert(to_ibcm_id(cm_id), service_id);
+	spin_unlock_irqrestore(&listeners_lock, flags);
+	return ret;
+}
+EXPORT_SYMBOL(ib_cm_listen);
+
+/**
+ * ib_cm_insert_listen - listen on a service id, sharing a listener if there is one
+ * @device: where to listen
+ * @cm_handler: must be the handler of a listener that is to be shared
+ * @service_id: what to listen for
+ *
+ * Return: an id without a context, to be destroyed once for each call; or an
+ * error pointer.
+ */
+struct ib_cm_id *ib_cm_insert_listen(struct ib_device *device, ib_cm_handler cm_handler,
+				     __be64 service_id)
+{
+	struct ibcm_id *id = ibcm_id_create(device, cm_handler, NULL);
+	struct ibcm_id *shared;
+	int ret = 0;
+
+	if (IS_ERR(id))
+		return ERR_CAST(id);
+
+	spin_lock_irq(&listeners_lock);
+	shared = lookup(device, be64_to_cpu(service_id));
+	if (!shared)
+		ret = insert(id, service_id);
+	else if (shared->pub.cm_handler == cm_handler && !shared->pub.context)
+		WRITE_ONCE(shared->listen.sharers, shared->listen.sharers + 1);
+	else
+		ret = ibcm_fail(shared, CM_REASON_SERVICE_IN_USE, -EINVAL);
+	spin_unlock_irq(&listeners_lock);
+
+	if (shared || ret)
+		ibcm_id_destroy(id, false);
+	if (ret)
+		return ERR_PTR(ret);
+	return shared ? &shared->pub : &id->pub;
+}
+EXPORT_SYMBOL(ib_cm_insert_listen);
+
+/* One of the id's owners lets go. True if it was the last, or the id no listener. */
+bool ibcm_listener_leave(struct ibcm_id *id)
+{
+	bool last;
+
+	if (!READ_ONCE(id->listen.sharers))
+		return true;
+	spin_lock_irq(&listeners_lock);
+	last = id->listen.sharers == 1;
+	WRITE_ONCE(id->listen.sharers, id->listen.sharers - 1);
+	if (last)
+		hash_del_rcu(&id->listen.node);
+	spin_unlock_irq(&listeners_lock);
+	return last;
+}

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Messages about an exchange that has begun: find the id, check the sender, step. */
+#include "index.h"
+#include "receive.h"
+#include "send.h"
+
+/* IBCM_INPUTS for a message that no state has a use for. */
+static enum ibcm_input input_of(const struct ibcm_msg *msg)
+{
+	switch (msg->kind) {
+	case IBCM_REQ:
+		return IBCM_GOT_REQ;
+	case IBCM_MRA:
+		if (msg->mra.subject == IBCM_ABOUT_REQ)
+			return IBCM_GOT_MRA_OF_REQ;
+		return msg->mra.subject == IBCM_ABOUT_REP ? IBCM_GOT_MRA_OF_REP : IBCM_INPUTS;
+	case IBCM_REJ:
+		return msg->rej.reason == IB_CM_REJ_STALE_CONN ? IBCM_GOT_STALE_REJ : IBCM_GOT_REJ;
+	case IBCM_REP:
+		return IBCM_GOT_REP;
+	case IBCM_RTU:
+		return IBCM_GOT_RTU;
+	case IBCM_DREQ:
+		return IBCM_GOT_DREQ;
+	case IBCM_DREP:
+		return IBCM_GOT_DREP;
+	case IBCM_SIDR_REQ:
+		return IBCM_GOT_SIDR_REQ;
+	case IBCM_SIDR_REP:
+		return IBCM_GOT_SIDR_REP;
+	default:
+		return IBCM_INPUTS;
+	}
+}
+
+/* Why does @rx not count for @id? Needs the id's lock. */
+static enum cm_reason vet(const struct ibcm_id *id, const struct ibcm_rx *rx)
+{
+	u32 peers_id = be32_to_cpu(id->pub.remote_id);
+	const struct ibcm_msg *msg = &rx->msg;
+	enum ibcm_input input = input_of(msg);
+
+	if (!id->peer || !ibcm_peer_is(id->peer, &rx->sender))
+		return CM_REASON_WRONG_SENDER;
+	/* The id may have begun a new attempt since it was looked up. */
+	if (msg->remote_id ? msg->remote_id != be32_to_cpu(id->pub.local_id) : !id->passive)
+		return CM_REASON_WRONG_COMM_ID;
+	/* Until the REP, the active side does not know the peer's id. */
+	if (peers_id && msg->local_id != peers_id)
+		return CM_REASON_WRONG_COMM_ID;
+	if (msg->kind == IBCM_DREQ && msg->dreq.remote_qpn != id->qp.local_qpn)
+		return CM_REASON_WRONG_QPN;
+	if (input == IBCM_INPUTS || (msg->kind == IBCM_REP && id->passive) ||
+	    ibcm_cell(id->pub.state, input)->verdict == IBCM_REFUSE)
+		return CM_REASON_MAD_UNEXPECTED;
+	return CM_REASON_NONE;
+}
+
+static enum ibcm_fate answer(struct ibcm_rx *rx, const struct ibcm_mad *mad, bool repeat)
+{
+	enum ibcm_fate fate = IBCM_RX_DONE;
+
+	if (ibcm_find_way_back(rx, &fate))
+		ibcm_send_answer(rx->sender.port, &rx->back, mad, repeat);
+	return fate;
+}
+
+/* For an answer that belongs to no id. @msg has its own fields set. */
+static enum ibcm_fate answer_without_id(struct ibcm_rx *rx, struct ibcm_msg *msg)
+{
+	struct ibcm_mad mad;
+
+	msg->tid = rx->msg.tid;
+	msg->local_id = rx->msg.remote_id;
+	msg->remote_id = rx->msg.local_id;
+	ibcm_encode(msg, &mad);
+	return answer(rx, &mad, false);
+}
+
+static u32 qpn_of_rep(const struct ibcm_id *id, const struct ibcm_rep *rep)
+{
+	return id->qp.type == IB_QPT_XRC_INI ? rep->qp.eecn : rep->qp.qpn;
+}
+
+static void learn_from(struct ibcm_id *id, const struct ibcm_msg *msg)
+{
+	const struct ibcm_rep *rep = &msg->rep;
+
+	if (msg->kind == IBCM_MRA) {
+		ibcm_request_acknowledged(id, msg->mra.service_timeout);
+	} else if (msg->kind == IBCM_DREQ) {
+		id->tid = msg->tid;
+	} else if (msg->kind == IBCM_REJ) {
+		ibcm_fail(id, CM_REASON_PEER_REJECTED, msg->rej.reason);
+	} else if (msg->kind == IBCM_REP) {
+		id->pub.remote_id = cpu_to_be32(msg->local_id);
+		id->qp.remote_qpn = qpn_of_rep(id, rep);
+		id->qp.sq_psn = rep->qp.starting_psn;
+		id->qp.initiator_depth = rep->qp.responder_resources;
+		id->qp.responder_resources = rep->qp.initiator_depth;
+		id->qp.rnr_retry_count = rep->qp.rnr_retry_count;
+		id->qp.ack_timeout = ibcm_ack_timeout(id->qp.packet_life, rep->target_ack_delay);
+	}
+}
+
+static enum ibcm_fate advance(struct ibcm_id *id, struct ibcm_rx *rx, enum ibcm_input input)
+{
+	const struct ibcm_cell *cell = ibcm_cell(id->pub.state, input);
+
+	learn_from(id, &rx->msg);
+	ibcm_step(id, input, NULL);
+	/* Nobody else would answer a DREQ that crossed an orphan's own. */
+	if (id->orphan && id->pub.state == IB_CM_DREQ_RCVD)
+		ibcm_step(id, IBCM_DESTROY, NULL);
+	if (cell->event == IBCM_NO_EVENT)
+		return IBCM_RX_DONE;
+	rx->event = cell->event;
+	return cm_mailbox_post(&id->mailbox, &rx->letter, ibcm_wq, &id->ref) ?
+	       IBCM_RX_POSTED : IBCM_RX_DONE;
+}
+
+enum ibcm_fate ibcm_apply_message(struct ibcm_id *id, struct ibcm_rx *rx)
+{
+	enum ibcm_input input = input_of(&rx->msg);
+	enum ibcm_fate fate = IBCM_RX_DONE;
+	const struct ibcm_cell *cell;
+	bool repeated = false;
+	bool answers = false;
+	enum cm_reason reason;
+	struct ibcm_mad mad;
+
+	spin_lock_irq(&id->lock);
+	reason = vet(id, rx);
+	if (!reason) {
+		cell = ibcm_cell(id->pub.state, input);
+		repeated = cell->verdict == IBCM_REPEATED;
+		if (repeated)
+			answers = ibcm_compose_again(id, cell->send, &mad);
+		else
+			fate = advance(id, rx, input);
+	}
+	spin_unlock_irq(&id->lock);
+
+	if (reason)
+		return ibcm_rx_drop(id, reason);
+	if (answers) {
+		((struct ib_mad_hdr *)mad.bytes)->tid = cpu_to_be64(rx->msg.tid);
+		fate = answer(rx, &mad, true);
+	}
+	if (repeated && fate == IBCM_RX_DONE)
+		ibcm_count(rx->sender.port, IBCM_RX_DUPLICATES, rx->msg.kind);
+	return fate;
+}
+
+/* The peer offers a QP that @old is connected to, so it has forgotten @old. */
+void ibcm_end_stale(struct ibcm_id *old)
+{
+	ibcm_fail(old, CM_REASON_STALE_CONNECTION, 0);
+	spin_lock_irq(&old->lock);
+	if (ibcm_cell(old->pub.state, IBCM_PEER_QP_REUSED)->verdict == IBCM_GO)
+		ibcm_step(old, IBCM_PEER_QP_REUSED, NULL);
+	spin_unlock_irq(&old->lock);
+	ibcm_id_put(old);
+}
+
+/* After a stale REP our REQ goes on: by its next repeat the QP may be free. */
+static enum ibcm_fate apply_rep(struct ibcm_id *id, struct ibcm_rx *rx)
+{
+	struct ibcm_msg rej = {
+		.kind = IBCM_REJ,
+		.rej = { .subject = IBCM_ABOUT_REP, .reason = IB_CM_REJ_STALE_CONN },
+	};
+	const struct ibcm_rep *rep = &rx->msg.rep;
+	struct ibcm_id *rival = NULL;
+	bool is_first;
+
+	lockdep_assert_held(&id->index_lock);
+	spin_lock_irq(&id->lock);
+	is_first = !vet(id, rx) && ibcm_state_awaits(id->pub.state) == IBCM_REQ;
+	spin_unlock_irq(&id->lock);
+
+	if (is_first)
+		rival = ibcm_claim_remote_qp(id, rep->qp.ca_guid, qpn_of_rep(id, rep));
+	if (!rival)
+		return ibcm_apply_message(id, rx);
+	if (IS_ERR(rival))
+		return ibcm_rx_drop(id, CM_REASON_NO_MEMORY);
+	ibcm_end_stale(rival);
+	return answer_without_id(rx, &rej);
+}
+
+enum ibcm_fate ibcm_handle_message(struct ibcm_rx *rx)
+{
+	const struct ibcm_msg *msg = &rx->msg;
+	enum ibcm_fate fate;
+	struct ibcm_id *id;
+
+	/* A peer that gives up before our REP cannot name our id. */
+	if (msg->kind == IBCM_REJ && !msg->remote_id)
+		id = ibcm_find_by_origin(&rx->sender, msg->local_id, false);
+	else
+		id = ibcm_find(msg->remote_id);
+
+	if (!id) {
+		struct ibcm_msg drep = { .kind = IBCM_DREP };
+
+		if (msg->kind == IBCM_DREQ)
+			return answer_without_id(rx, &drep);
+		return ibcm_rx_drop(NULL, CM_REASON_UNKNOWN_COMM_ID);
+	}
+
+	if (msg->kind == IBCM_REP) {
+		mutex_lock(&id->index_lock);
+		fate = apply_rep(id, rx);
+		mutex_unlock(&id->index_lock);
+	} else {
+		fate = ibcm_apply_message(id, rx);
+	}
+	ibcm_id_put(id);
+	return fate;
+}

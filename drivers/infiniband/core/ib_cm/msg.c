@@ -1,0 +1,385 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The codec. One table per message ties each field of the MAD to a member of
+ * struct ibcm_msg, and both directions walk the same table.
+ */
+#include <linux/bitops.h>
+#include <linux/stddef.h>
+#include <linux/string.h>
+#include <rdma/ib_mad.h>
+#include <rdma/ibta_vol1_c12.h>
+
+#include "msg.h"
+
+#define FIRST_ATTRIBUTE 0x10
+
+/* The bits @mask of the big-endian word of @size bytes at @at. */
+struct field {
+	u64 mask;
+	u8 at;
+	u8 size;
+	u8 member;
+	u8 member_size;
+	u8 member_shift;
+};
+
+static_assert(sizeof(struct ibcm_msg) <= 256);
+
+/*
+ * The kernel's name for a field expands to four arguments: its message's
+ * struct, its offset, a mask (or, for bytes, their type) and a width in bits.
+ */
+#define MEMBER_OFFSET(name) offsetof(struct ibcm_msg, name)
+#define MEMBER_SIZE(name) sizeof_field(struct ibcm_msg, name)
+#define CHECKED(type, offset) ((offset) + BUILD_BUG_ON_ZERO(sizeof(type) != IBCM_MAD_SIZE))
+
+#define WORD_AT(type, offset, mask, bits, name, shift) \
+	{ mask, CHECKED(type, offset), (bits) / 8, MEMBER_OFFSET(name), MEMBER_SIZE(name), shift }
+#define BYTES_AT(type, offset, item, bits, name) \
+	{ 0, CHECKED(type, offset), (bits) / 8, MEMBER_OFFSET(name), sizeof(item), 0 }
+#define AREA_AT(type, offset, item, bits) \
+	{ CHECKED(type, offset), (bits) / 8 + BUILD_BUG_ON_ZERO(!__same_type(item *, void *)) }
+
+#define NUMBER(where, name)		WORD_AT(where, name, 0)
+#define PART(where, name, shift)	WORD_AT(where, name, shift)
+#define GID(where, name)		BYTES_AT(where, name)
+#define AREA(where)			AREA_AT(where)
+
+static const struct field req_fields[] = {
+	NUMBER(CM_REQ_LOCAL_COMM_ID, local_id),
+	NUMBER(CM_REQ_VENDOR_ID, ece_vendor),
+	NUMBER(CM_REQ_SERVICE_ID, req.service_id),
+	NUMBER(CM_REQ_LOCAL_CA_GUID, req.qp.ca_guid),
+	NUMBER(CM_REQ_LOCAL_QPN, req.qp.qpn),
+	NUMBER(CM_REQ_LOCAL_EECN, req.qp.eecn),
+	NUMBER(CM_REQ_LOCAL_Q_KEY, req.qp.qkey),
+	NUMBER(CM_REQ_STARTING_PSN, req.qp.starting_psn),
+	NUMBER(CM_REQ_RESPONDER_RESOURCES, req.qp.responder_resources),
+	NUMBER(CM_REQ_INITIATOR_DEPTH, req.qp.initiator_depth),
+	NUMBER(CM_REQ_END_TO_END_FLOW_CONTROL, req.qp.flow_control),
+	NUMBER(CM_REQ_RNR_RETRY_COUNT, req.qp.rnr_retry_count),
+	NUMBER(CM_REQ_SRQ, req.qp.srq),
+	NUMBER(CM_REQ_PARTITION_KEY, req.pkey),
+	NUMBER(CM_REQ_TRANSPORT_SERVICE_TYPE, req.transport),
+	NUMBER(CM_REQ_EXTENDED_TRANSPORT_TYPE, req.extended_transport),
+	NUMBER(CM_REQ_PATH_PACKET_PAYLOAD_MTU, req.mtu),
+	NUMBER(CM_REQ_RETRY_COUNT, req.retry_count),
+	NUMBER(CM_REQ_REMOTE_CM_RESPONSE_TIMEOUT, req.remote_response_timeout),
+	NUMBER(CM_REQ_LOCAL_CM_RESPONSE_TIMEOUT, req.local_response_timeout),
+	NUMBER(CM_REQ_MAX_CM_RETRIES, req.max_cm_retries),
+	NUMBER(CM_REQ_PRIMARY_LOCAL_PORT_LID, req.primary.local_lid),
+	NUMBER(CM_REQ_PRIMARY_REMOTE_PORT_LID, req.primary.remote_lid),
+	GID(CM_REQ_PRIMARY_LOCAL_PORT_GID, req.primary.local_gid),
+	GID(CM_REQ_PRIMARY_REMOTE_PORT_GID, req.primary.remote_gid),
+	NUMBER(CM_REQ_PRIMARY_FLOW_LABEL, req.primary.flow_label),
+	NUMBER(CM_REQ_PRIMARY_PACKET_RATE, req.primary.rate),
+	NUMBER(CM_REQ_PRIMARY_TRAFFIC_CLASS, req.primary.traffic_class),
+	NUMBER(CM_REQ_PRIMARY_HOP_LIMIT, req.primary.hop_limit),
+	NUMBER(CM_REQ_PRIMARY_SL, req.primary.sl),
+	NUMBER(CM_REQ_PRIMARY_SUBNET_LOCAL, req.primary.subnet_local),
+	NUMBER(CM_REQ_PRIMARY_LOCAL_ACK_TIMEOUT, req.primary.ack_timeout),
+	NUMBER(CM_REQ_ALTERNATE_LOCAL_PORT_LID, req.alternate.local_lid),
+	NUMBER(CM_REQ_ALTERNATE_REMOTE_PORT_LID, req.alternate.remote_lid),
+	GID(CM_REQ_ALTERNATE_LOCAL_PORT_GID, req.alternate.local_gid),
+	GID(CM_REQ_ALTERNATE_REMOTE_PORT_GID, req.alternate.remote_gid),
+	NUMBER(CM_REQ_ALTERNATE_FLOW_LABEL, req.alternate.flow_label),
+	NUMBER(CM_REQ_ALTERNATE_PACKET_RATE, req.alternate.rate),
+	NUMBER(CM_REQ_ALTERNATE_TRAFFIC_CLASS, req.alternate.traffic_class),
+	NUMBER(CM_REQ_ALTERNATE_HOP_LIMIT, req.alternate.hop_limit),
+	NUMBER(CM_REQ_ALTERNATE_SL, req.alternate.sl),
+	NUMBER(CM_REQ_ALTERNATE_SUBNET_LOCAL, req.alternate.subnet_local),
+	NUMBER(CM_REQ_ALTERNATE_LOCAL_ACK_TIMEOUT, req.alternate.ack_timeout),
+};
+
+static const struct field mra_fields[] = {
+	NUMBER(CM_MRA_LOCAL_COMM_ID, local_id),
+	NUMBER(CM_MRA_REMOTE_COMM_ID, remote_id),
+	NUMBER(CM_MRA_MESSAGE_MRAED, mra.subject),
+	NUMBER(CM_MRA_SERVICE_TIMEOUT, mra.service_timeout),
+};
+
+static const struct field rej_fields[] = {
+	NUMBER(CM_REJ_LOCAL_COMM_ID, local_id),
+	NUMBER(CM_REJ_REMOTE_COMM_ID, remote_id),
+	NUMBER(CM_REJ_MESSAGE_REJECTED, rej.subject),
+	NUMBER(CM_REJ_REJECTED_INFO_LENGTH, info_len),
+	NUMBER(CM_REJ_REASON, rej.reason),
+};
+
+static const struct field rep_fields[] = {
+	NUMBER(CM_REP_LOCAL_COMM_ID, local_id),
+	NUMBER(CM_REP_REMOTE_COMM_ID, remote_id),
+	PART(CM_REP_VENDOR_ID_H, ece_vendor, 16),
+	PART(CM_REP_VENDOR_ID_M, ece_vendor, 8),
+	PART(CM_REP_VENDOR_ID_L, ece_vendor, 0),
+	NUMBER(CM_REP_LOCAL_CA_GUID, rep.qp.ca_guid),
+	NUMBER(CM_REP_LOCAL_QPN, rep.qp.qpn),
+	NUMBER(CM_REP_LOCAL_EE_CONTEXT_NUMBER, rep.qp.eecn),
+	NUMBER(CM_REP_LOCAL_Q_KEY, rep.qp.qkey),
+	NUMBER(CM_REP_STARTING_PSN, rep.qp.starting_psn),
+	NUMBER(CM_REP_RESPONDER_RESOURCES, rep.qp.responder_resources),
+	NUMBER(CM_REP_INITIATOR_DEPTH, rep.qp.initiator_depth),
+	NUMBER(CM_REP_END_TO_END_FLOW_CONTROL, rep.qp.flow_control),
+	NUMBER(CM_REP_RNR_RETRY_COUNT, rep.qp.rnr_retry_count),
+	NUMBER(CM_REP_SRQ, rep.qp.srq),
+	NUMBER(CM_REP_TARGET_ACK_DELAY, rep.target_ack_delay),
+	NUMBER(CM_REP_FAILOVER_ACCEPTED, rep.failover),
+};
+
+static const struct field rtu_fields[] = {
+	NUMBER(CM_RTU_LOCAL_COMM_ID, local_id),
+	NUMBER(CM_RTU_REMOTE_COMM_ID, remote_id),
+};
+
+static const struct field dreq_fields[] = {
+	NUMBER(CM_DREQ_LOCAL_COMM_ID, local_id),
+	NUMBER(CM_DREQ_REMOTE_COMM_ID, remote_id),
+	NUMBER(CM_DREQ_REMOTE_QPN_EECN, dreq.remote_qpn),
+};
+
+static const struct field drep_fields[] = {
+	NUMBER(CM_DREP_LOCAL_COMM_ID, local_id),
+	NUMBER(CM_DREP_REMOTE_COMM_ID, remote_id),
+};
+
+static const struct field sidr_req_fields[] = {
+	NUMBER(CM_SIDR_REQ_REQUESTID, local_id),
+	NUMBER(CM_SIDR_REQ_PARTITION_KEY, sidr_req.pkey),
+	NUMBER(CM_SIDR_REQ_SERVICEID, sidr_req.service_id),
+};
+
+static const struct field sidr_rep_fields[] = {
+	NUMBER(CM_SIDR_REP_REQUESTID, remote_id),
+	NUMBER(CM_SIDR_REP_STATUS, sidr_rep.status),
+	NUMBER(CM_SIDR_REP_ADDITIONAL_INFORMATION_LENGTH, info_len),
+	PART(CM_SIDR_REP_VENDOR_ID_H, ece_vendor, 8),
+	PART(CM_SIDR_REP_VENDOR_ID_L, ece_vendor, 0),
+	NUMBER(CM_SIDR_REP_QPN, sidr_rep.qpn),
+	NUMBER(CM_SIDR_REP_SERVICEID, sidr_rep.service_id),
+	NUMBER(CM_SIDR_REP_Q_KEY, sidr_rep.qkey),
+};
+
+static const struct field lap_fields[] = {
+	NUMBER(CM_LAP_LOCAL_COMM_ID, local_id),
+	NUMBER(CM_LAP_REMOTE_COMM_ID, remote_id),
+	NUMBER(CM_LAP_REMOTE_QPN_EECN, lap.remote_qpn),
+	NUMBER(CM_LAP_REMOTE_CM_RESPONSE_TIMEOUT, lap.remote_response_timeout),
+	NUMBER(CM_LAP_ALTERNATE_LOCAL_PORT_LID, lap.path.local_lid),
+	NUMBER(CM_LAP_ALTERNATE_REMOTE_PORT_LID, lap.path.remote_lid),
+	GID(CM_LAP_ALTERNATE_LOCAL_PORT_GID, lap.path.local_gid),
+	GID(CM_LAP_ALTERNATE_REMOTE_PORT_GID, lap.path.remote_gid),
+	NUMBER(CM_LAP_ALTERNATE_FLOW_LABEL, lap.path.flow_label),
+	NUMBER(CM_LAP_ALTERNATE_PACKET_RATE, lap.path.rate),
+	NUMBER(CM_LAP_ALTERNATE_TRAFFIC_CLASS, lap.path.traffic_class),
+	NUMBER(CM_LAP_ALTERNATE_HOP_LIMIT, lap.path.hop_limit),
+	NUMBER(CM_LAP_ALTERNATE_SL, lap.path.sl),
+	NUMBER(CM_LAP_ALTERNATE_SUBNET_LOCAL, lap.path.subnet_local),
+	NUMBER(CM_LAP_ALTERNATE_LOCAL_ACK_TIMEOUT, lap.path.ack_timeout),
+};
+
+static const struct field apr_fields[] = {
+	NUMBER(CM_APR_LOCAL_COMM_ID, local_id),
+	NUMBER(CM_APR_REMOTE_COMM_ID, remote_id),
+	NUMBER(CM_APR_ADDITIONAL_INFORMATION_LENGTH, info_len),
+	NUMBER(CM_APR_AR_STATUS, apr.status),
+};
+
+struct area {
+	u8 at;
+	u8 size;
+};
+
+static const struct layout {
+	const char *name;
+	const struct field *fields;
+	u8 field_count;
+	struct area data;
+	struct area info;
+} layouts[IBCM_KINDS] = {
+	[IBCM_NO_MSG] = { "none" },
+	[IBCM_REQ] = {
+		"req", req_fields, ARRAY_SIZE(req_fields),
+		AREA(CM_REQ_PRIVATE_DATA),
+	},
+	[IBCM_MRA] = {
+		"mra", mra_fields, ARRAY_SIZE(mra_fields),
+		AREA(CM_MRA_PRIVATE_DATA),
+	},
+	[IBCM_REJ] = {
+		"rej", rej_fields, ARRAY_SIZE(rej_fields),
+		AREA(CM_REJ_PRIVATE_DATA), AREA(CM_REJ_ARI),
+	},
+	[IBCM_REP] = {
+		"rep", rep_fields, ARRAY_SIZE(rep_fields),
+		AREA(CM_REP_PRIVATE_DATA),
+	},
+	[IBCM_RTU] = {
+		"rtu", rtu_fields, ARRAY_SIZE(rtu_fields),
+		AREA(CM_RTU_PRIVATE_DATA),
+	},
+	[IBCM_DREQ] = {
+		"dreq", dreq_fields, ARRAY_SIZE(dreq_fields),
+		AREA(CM_DREQ_PRIVATE_DATA),
+	},
+	[IBCM_DREP] = {
+		"drep", drep_fields, ARRAY_SIZE(drep_fields),
+		AREA(CM_DREP_PRIVATE_DATA),
+	},
+	[IBCM_SIDR_REQ] = {
+		"sidr_req", sidr_req_fields, ARRAY_SIZE(sidr_req_fields),
+		AREA(CM_SIDR_REQ_PRIVATE_DATA),
+	},
+	[IBCM_SIDR_REP] = {
+		"sidr_rep", sidr_rep_fields, ARRAY_SIZE(sidr_rep_fields),
+		AREA(CM_SIDR_REP_PRIVATE_DATA), AREA(CM_SIDR_REP_ADDITIONAL_INFORMATION),
+	},
+	[IBCM_LAP] = {
+		"lap", lap_fields, ARRAY_SIZE(lap_fields),
+		AREA(CM_LAP_PRIVATE_DATA),
+	},
+	[IBCM_APR] = {
+		"apr", apr_fields, ARRAY_SIZE(apr_fields),
+		AREA(CM_APR_PRIVATE_DATA), AREA(CM_APR_ADDITIONAL_INFORMATION),
+	},
+};
+
+static u64 load_word(const u8 *word, u8 size)
+{
+	u64 value = 0;
+
+	while (size--)
+		value = value << 8 | *word++;
+	return value;
+}
+
+/* Fields share words and members, so both of these add to zeroed memory. */
+static void add_to_word(u8 *word, u8 size, u64 value)
+{
+	for (; size--; value >>= 8)
+		word[size] |= value;
+}
+
+static void add_to_member(void *member, u8 size, u64 value)
+{
+	if (size == sizeof(u8))
+		*(u8 *)member |= value;
+	else if (size == sizeof(u16))
+		*(u16 *)member |= value;
+	else if (size == sizeof(u32))
+		*(u32 *)member |= value;
+	else
+		*(u64 *)member |= value;
+}
+
+static u64 load_member(const void *member, u8 size)
+{
+	if (size == sizeof(u8))
+		return *(const u8 *)member;
+	if (size == sizeof(u16))
+		return *(const u16 *)member;
+	if (size == sizeof(u32))
+		return *(const u32 *)member;
+	return *(const u64 *)member;
+}
+
+static void encode_field(const struct field *field, const void *member, u8 *word)
+{
+	u64 value;
+
+	if (!field->mask) {
+		memcpy(word, member, field->size);
+		return;
+	}
+	value = load_member(member, field->member_size) >> field->member_shift;
+	add_to_word(word, field->size, (value << __ffs64(field->mask)) & field->mask);
+}
+
+static void decode_field(const struct field *field, const u8 *word, void *member)
+{
+	u64 value;
+
+	if (!field->mask) {
+		memcpy(member, word, field->size);
+		return;
+	}
+	value = (load_word(word, field->size) & field->mask) >> __ffs64(field->mask);
+	add_to_member(member, field->member_size, value << field->member_shift);
+}
+
+bool ibcm_msg_fits(const struct ibcm_msg *msg)
+{
+	const struct layout *layout = &layouts[msg->kind];
+
+	return msg->data_len <= layout->data.size && msg->info_len <= layout->info.size;
+}
+
+void ibcm_encode(const struct ibcm_msg *msg, struct ibcm_mad *mad)
+{
+	const struct layout *layout = &layouts[msg->kind];
+	struct ib_mad_hdr *header = (void *)mad->bytes;
+	const struct field *field;
+
+	memset(mad, 0, sizeof(*mad));
+	header->base_version = IB_MGMT_BASE_VERSION;
+	header->mgmt_class = IB_MGMT_CLASS_CM;
+	header->class_version = IBCM_CLASS_VERSION;
+	header->method = IB_MGMT_METHOD_SEND;
+	header->tid = cpu_to_be64(msg->tid);
+	header->attr_id = cpu_to_be16(FIRST_ATTRIBUTE + msg->kind - IBCM_REQ);
+	header->attr_mod = cpu_to_be32(msg->ece_options);
+
+	for (field = layout->fields; field < layout->fields + layout->field_count; field++)
+		encode_field(field, (const u8 *)msg + field->member, mad->bytes + field->at);
+	if (msg->data_len)
+		memcpy(mad->bytes + layout->data.at, msg->data, msg->data_len);
+	if (msg->info_len)
+		memcpy(mad->bytes + layout->info.at, msg->info, msg->info_len);
+}
+
+static enum ibcm_kind kind_of(const struct ib_mad_hdr *header)
+{
+	int kind = be16_to_cpu(header->attr_id) - FIRST_ATTRIBUTE + IBCM_REQ;
+
+	return kind >= IBCM_REQ && kind < IBCM_KINDS ? kind : IBCM_NO_MSG;
+}
+
+enum cm_reason ibcm_decode(const void *bytes, size_t len, struct ibcm_msg *msg)
+{
+	const struct ib_mad_hdr *header = bytes;
+	const struct layout *layout;
+	const struct field *field;
+	const u8 *mad = bytes;
+
+	memset(msg, 0, sizeof(*msg));
+	if (len < IBCM_MAD_SIZE)
+		return CM_REASON_MAD_TRUNCATED;
+	if (header->base_version != IB_MGMT_BASE_VERSION ||
+	    header->mgmt_class != IB_MGMT_CLASS_CM ||
+	    header->class_version != IBCM_CLASS_VERSION ||
+	    header->method != IB_MGMT_METHOD_SEND)
+		return CM_REASON_MAD_BAD_HEADER;
+	msg->kind = kind_of(header);
+	if (!msg->kind)
+		return CM_REASON_MAD_UNKNOWN;
+
+	layout = &layouts[msg->kind];
+	msg->tid = be64_to_cpu(header->tid);
+	msg->ece_options = be32_to_cpu(header->attr_mod);
+	for (field = layout->fields; field < layout->fields + layout->field_count; field++)
+		decode_field(field, mad + field->at, (u8 *)msg + field->member);
+	msg->data = mad + layout->data.at;
+	msg->data_len = layout->data.size;
+	if (layout->info.size)
+		msg->info = mad + layout->info.at;
+	return ibcm_msg_fits(msg) ? CM_REASON_NONE : CM_REASON_MAD_BAD_LENGTH;
+}
+
+enum ibcm_kind ibcm_mad_kind(const struct ibcm_mad *mad)
+{
+	return kind_of((const void *)mad->bytes);
+}
+
+const char *ibcm_kind_name(enum ibcm_kind kind)
+{
+	return layouts[kind].name;
+}

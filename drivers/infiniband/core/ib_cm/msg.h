@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IB_CM_MSG_H
+#define IB_CM_MSG_H
+
+#include <linux/types.h>
+#include <rdma/cm_reason.h>
+
+#define IBCM_MAD_SIZE		256
+#define IBCM_CLASS_VERSION	2
+#define IBCM_INFO_SIZE		72
+#define IBCM_GID_SIZE		16
+#define IBCM_24_BITS		0xffffff	/* of a QP number or a PSN */
+
+/* In the order of their attribute ids. */
+enum ibcm_kind {
+	IBCM_NO_MSG,
+	IBCM_REQ,
+	IBCM_MRA,
+	IBCM_REJ,
+	IBCM_REP,
+	IBCM_RTU,
+	IBCM_DREQ,
+	IBCM_DREP,
+	IBCM_SIDR_REQ,
+	IBCM_SIDR_REP,
+	IBCM_LAP,
+	IBCM_APR,
+	IBCM_KINDS
+};
+
+/* The message that an MRA or a REJ is about. */
+enum ibcm_subject {
+	IBCM_ABOUT_REQ,
+	IBCM_ABOUT_REP,
+	IBCM_ABOUT_OTHER,
+};
+
+enum ibcm_transport {
+	IBCM_TRANSPORT_RC,
+	IBCM_TRANSPORT_UC,
+	IBCM_TRANSPORT_RD,
+	IBCM_TRANSPORT_EXTENDED,
+};
+
+#define IBCM_EXTENDED_XRC		1
+#define IBCM_FAILOVER_UNSUPPORTED	1
+
+struct ibcm_mad {
+	u8 bytes[IBCM_MAD_SIZE] __aligned(8);
+};
+
+/* Here and below, "local" is the sender and numbers are in host order. */
+struct ibcm_wire_path {
+	u8 local_gid[IBCM_GID_SIZE];
+	u8 remote_gid[IBCM_GID_SIZE];
+	u32 flow_label;
+	u16 local_lid;
+	u16 remote_lid;
+	u8 rate;
+	u8 traffic_class;
+	u8 hop_limit;
+	u8 sl;
+	u8 subnet_local;
+	u8 ack_timeout;
+};
+
+/* What REQ and REP both say of their sender's queue pair. */
+struct ibcm_wire_qp {
+	u64 ca_guid;
+	u32 qpn;
+	u32 eecn;
+	u32 qkey;
+	u32 starting_psn;
+	u8 responder_resources;
+	u8 initiator_depth;
+	u8 flow_control;
+	u8 rnr_retry_count;
+	u8 srq;
+};
+
+struct ibcm_req {
+	struct ibcm_wire_qp qp;
+	u64 service_id;
+	struct ibcm_wire_path primary;
+	struct ibcm_wire_path alternate;
+	u16 pkey;
+	u8 transport;
+	u8 extended_transport;
+	u8 mtu;
+	u8 retry_count;
+	u8 remote_response_timeout;
+	u8 local_response_timeout;
+	u8 max_cm_retries;
+};
+
+struct ibcm_rep {
+	struct ibcm_wire_qp qp;
+	u8 target_ack_delay;
+	u8 failover;
+};
+
+/*
+ * One CM message, parsed. A SIDR request id is @local_id in the request and
+ * @remote_id in the reply. After decoding, @data and @info point into the MAD
+ * and @data_len is the size of the whole field.
+ */
+struct ibcm_msg {
+	enum ibcm_kind kind;
+	u32 local_id;
+	u32 remote_id;
+	u32 ece_vendor;
+	u32 ece_options;
+	u8 data_len;
+	u8 info_len;
+	u64 tid;
+	const void *data;
+	const void *info;
+	union {
+		struct ibcm_req req;
+		struct ibcm_rep rep;
+		struct {
+			u8 subject;
+			u8 service_timeout;
+		} mra;
+		struct {
+			u8 subject;
+			u16 reason;
+		} rej;
+		struct {
+			u32 remote_qpn;
+		} dreq;
+		struct {
+			u64 service_id;
+			u16 pkey;
+		} sidr_req;
+		struct {
+			u64 service_id;
+			u32 qpn;
+			u32 qkey;
+			u8 status;
+		} sidr_rep;
+		struct {
+			struct ibcm_wire_path path;
+			u32 remote_qpn;
+			u8 remote_response_timeout;
+		} lap;
+		struct {
+			u8 status;
+		} apr;
+	};
+};
+
+/* Do its private data and additional information fit their fields? */
+bool ibcm_msg_fits(const struct ibcm_msg *msg);
+
+/* @msg must fit. Writes all of @mad; numbers are cut to their fields' widths. */
+void ibcm_encode(const struct ibcm_msg *msg, struct ibcm_mad *mad);
+
+/* @bytes is aligned to 8. Unless the result is NONE, @msg means nothing. */
+enum cm_reason ibcm_decode(const void *bytes, size_t len, struct ibcm_msg *msg);
+
+/* @mad is one that ibcm_encode() wrote. */
+enum ibcm_kind ibcm_mad_kind(const struct ibcm_mad *mad);
+
+/* Lower case, as in the names of the sysfs counters. */
+const char *ibcm_kind_name(enum ibcm_kind kind);
+
+#endif /* IB_CM_MSG_H */

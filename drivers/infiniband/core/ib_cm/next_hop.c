@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Address resolution from what the IP stack already knows. */
+#include <net/addrconf.h>
+#include <net/ip6_route.h>
+#include <net/ipv6_stubs.h>
+#include <net/neighbour.h>
+#include <net/route.h>
+#include <rdma/cm_next_hop.h>
+
+struct route {
+	struct dst_entry *dst;
+	const void *destination;
+	struct in6_addr source;		/* IPv4 in its first word */
+	int hop_limit;
+	bool by_gateway;
+};
+
+static int route_v4(const struct sockaddr_in *src, const struct sockaddr_in *dst,
+		    const struct rdma_dev_addr *addr, struct route *route)
+{
+	struct flowi4 flow = {
+		.flowi4_oif = addr->bound_dev_if,
+		.saddr = src->sin_addr.s_addr,
+		.daddr = dst->sin_addr.s_addr,
+	};
+	struct rtable *found = ip_route_output_key(addr->net, &flow);
+
+	if (IS_ERR(found))
+		return PTR_ERR(found);
+	route->dst = &found->dst;
+	route->destination = &dst->sin_addr;
+	route->source.s6_addr32[0] = flow.saddr;
+	route->hop_limit = ip4_dst_hoplimit(&found->dst);
+	route->by_gateway = found->rt_uses_gateway;
+	return 0;
+}
+
+static int route_v6(const struct sockaddr_in6 *src, const struct sockaddr_in6 *dst,
+		    const struct rdma_dev_addr *addr, struct route *route)
+{
+	struct flowi6 flow = {
+		.flowi6_oif = addr->bound_dev_if,
+		.saddr = src->sin6_addr,
+		.daddr = dst->sin6_addr,
+	};
+	struct dst_entry *found;
+
+	if (!IS_ENABLED(CONFIG_IPV6))
+		return -EADDRNOTAVAIL;
+	found = ipv6_stub->ipv6_dst_lookup_flow(addr->net, NULL, &flow, NULL);
+	if (IS_ERR(found))
+		return PTR_ERR(found);
+	route->dst = found;
+	route->destination = &dst->sin6_addr;
+	route->source = ipv6_addr_any(&src->sin6_addr) ? flow.saddr : src->sin6_addr;
+	route->hop_limit = ip6_dst_hoplimit(found);
+	route->by_gateway = container_of(found, struct rt6_info, dst)->rt6i_flags & RTF_GATEWAY;
+	return 0;
+}
+
+static bool is_assigned(struct net *net, sa_family_t family, const void *address)
+{
+	if (family == AF_INET)
+		return __ip_dev_find(net, *(const __be32 *)address, false);
+	return IS_ENABLED(CONFIG_IPV6) && ipv6_chk_addr(net, address, NULL, 0);
+}
+
+/* A route to ourselves names lo, but the packet stays in the owner's device. */
+static bool fill_own_host(const struct route *route, const struct sockaddr *dst,
+			  struct rdma_dev_addr *addr)
+{
+	if (!is_assigned(addr->net, dst->sa_family, route->destination) ||
+	    rdma_translate_ip(dst, addr))
+		return false;
+	memcpy(addr->dst_dev_addr, addr->src_dev_addr, MAX_ADDR_LEN);
+	return true;
+}
+
+static bool fill_neighbour(const struct route *route, const struct net_device *ndev,
+			   const struct sockaddr *src, struct rdma_dev_addr *addr)
+{
+	struct neighbour *neighbour;
+	bool known;
+
+	/* Behind an InfiniBand router the address comes from a daemon. */
+	if (route->by_gateway && ndev->type == ARPHRD_INFINIBAND)
+		return false;
+
+	neighbour = dst_neigh_lookup(route->dst, route->destination);
+	if (!neighbour)
+		return false;
+	read_lock_bh(&neighbour->lock);
+	known = neighbour->nud_state & NUD_VALID;
+	if (known)
+		memcpy(addr->dst_dev_addr, neighbour->ha, ndev->addr_len);
+	read_unlock_bh(&neighbour->lock);
+	neigh_release(neighbour);
+
+	addr->bound_dev_if = ndev->ifindex;
+	return known && !rdma_translate_ip(src, addr);
+}
+
+/**
+ * rdma_resolve_ip_now - do what rdma_resolve_ip() does, if that needs no wait
+ * @src: the source, of @dst's family; a wildcard is replaced by the route's
+ * @dst: an AF_INET or AF_INET6 address
+ * @addr: takes the result; its net, and bound_dev_if if wanted, must be set
+ *
+ * This stays out of ib_core's address queue, which is ordered, and never sleeps.
+ *
+ * Return: 0; a routing error; or -EWOULDBLOCK if the caller has to ask
+ * rdma_resolve_ip(). Only success changes @src and @addr.
+ */
+int rdma_resolve_ip_now(struct sockaddr *src, const struct sockaddr *dst,
+			struct rdma_dev_addr *addr)
+{
+	bool v4 = dst->sa_family == AF_INET;
+	struct rdma_dev_addr result = *addr;
+	struct net_device *ndev;
+	struct route route;
+	bool known;
+	int ret;
+
+	ret = v4 ? route_v4((const void *)src, (const void *)dst, addr, &route) :
+		   route_v6((const void *)src, (const void *)dst, addr, &route);
+	if (ret)
+		return ret;
+
+	rcu_read_lock();
+	ndev = READ_ONCE(route.dst->dev);
+	if (ndev->flags & IFF_LOOPBACK)
+		known = fill_own_host(&route, dst, &result);
+	else
+		known = fill_neighbour(&route, ndev, src, &result);
+	rcu_read_unlock();
+	dst_release(route.dst);
+	if (!known)
+		return -EWOULDBLOCK;
+
+	result.hoplimit = route.hop_limit;
+	result.network = RDMA_NETWORK_IB;
+	if (route.by_gateway)
+		result.network = v4 ? RDMA_NETWORK_IPV4 : RDMA_NETWORK_IPV6;
+	*addr = result;
+	if (v4)
+		((struct sockaddr_in *)src)->sin_addr.s_addr = route.source.s6_addr32[0];
+	else
+		((struct sockaddr_in6 *)src)->sin6_addr = route.source;
+	return 0;
+}
+EXPORT_SYMBOL_GPL(rdma_resolve_ip_now);

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One object per remote CM, for as long as an id talks to it. */
+#include <linux/rhashtable.h>
+#include <rdma/ib_cache.h>
+
+#include "peer.h"
+
+static struct rhashtable peers;
+
+static const struct rhashtable_params peer_params = {
+	.head_offset = offsetof(struct ibcm_peer, node),
+	.key_offset = offsetof(struct ibcm_peer, key),
+	.key_len = sizeof(struct ibcm_peer_key),
+	.automatic_shrinking = true,
+};
+
+int __init ibcm_peers_init(void)
+{
+	return rhashtable_init(&peers, &peer_params);
+}
+
+void ibcm_peers_exit(void)
+{
+	rhashtable_destroy(&peers);
+}
+
+void ibcm_peer_key_init(struct ibcm_peer_key *key, struct ibcm_port *port,
+			const union ib_gid *gid, u32 lid)
+{
+	u8 lmc = 0;
+
+	memset(key, 0, sizeof(*key));
+	key->port = port;
+	if (rdma_protocol_roce(port->dev->ibdev, port->num)) {
+		key->gid = *gid;
+		return;
+	}
+	/* The peer's LMC is not known; a subnet manager gives all ports the same. */
+	ib_get_cached_lmc(port->dev->ibdev, port->num, &lmc);
+	key->lid = lid >> lmc << lmc;
+}
+
+/* An IP address means the same at every port, as in a bond. A LID does not. */
+bool ibcm_peer_is(const struct ibcm_peer *peer, const struct ibcm_peer_key *sender)
+{
+	return !memcmp(&peer->key.gid, &sender->gid, sizeof(sender->gid)) &&
+	       peer->key.lid == sender->lid &&
+	       (!sender->lid || peer->key.port == sender->port);
+}
+
+struct ibcm_peer *ibcm_peer_find(const struct ibcm_peer_key *key)
+{
+	struct ibcm_peer *peer;
+
+	rcu_read_lock();
+	peer = rhashtable_lookup(&peers, key, peer_params);
+	if (peer && !kref_get_unless_zero(&peer->ref))
+		peer = NULL;
+	rcu_read_unlock();
+	return peer;
+}
+
+/* Find or create. May sleep; NULL if memory is short. */
+struct ibcm_peer *ibcm_peer_get(const struct ibcm_peer_key *key)
+{
+	struct ibcm_peer *peer = ibcm_peer_find(key);
+	struct ibcm_peer *rival;
+
+	if (peer)
+		return peer;
+	peer = kzalloc(sizeof(*peer), GFP_KERNEL);
+	if (!peer)
+		return NULL;
+	peer->key = *key;
+	kref_init(&peer->ref);
+	spin_lock_init(&peer->lock);
+	INIT_LIST_HEAD(&peer->waiting);
+	INIT_LIST_HEAD(&peer->admitted);
+	INIT_WORK(&peer->admit, ibcm_window_admit_work);
+
+	rcu_read_lock();
+	for (;;) {
+		rival = rhashtable_lookup_get_insert_fast(&peers, &peer->node, peer_params);
+		if (IS_ERR_OR_NULL(rival) || kref_get_unless_zero(&rival->ref))
+			break;
+		/* It is on its way out. */
+		rhashtable_remove_fast(&peers, &rival->node, peer_params);
+	}
+	rcu_read_unlock();
+	if (!rival)
+		return peer;
+	kfree(peer);
+	return IS_ERR(rival) ? NULL : rival;
+}
+
+static void peer_free(struct kref *ref)
+{
+	struct ibcm_peer *peer = container_of(ref, struct ibcm_peer, ref);
+
+	rhashtable_remove_fast(&peers, &peer->node, peer_params);
+	kfree_rcu(peer, rcu);
+}
+
+void ibcm_peer_put(struct ibcm_peer *peer)
+{
+	if (peer)
+		kref_put(&peer->ref, peer_free);
+}

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IB_CM_PEER_H
+#define IB_CM_PEER_H
+
+#include <linux/rhashtable-types.h>
+
+#include "device.h"
+
+/* Who a message is from or to: a GID on RoCE, a LID on InfiniBand. A hash key. */
+struct ibcm_peer_key {
+	struct ibcm_port *port;
+	union ib_gid gid;
+	u64 lid;		/* without its path bits; wide, to leave no padding */
+};
+
+/**
+ * struct ibcm_peer - a remote CM, and the window of our requests to it
+ * @node: in the table of peers
+ * @key: constant
+ * @ref: held by each id that talks to it, and by @admit while that is queued
+ * @lock: guards what follows, and the tickets in its lists; nests in an id's
+ * @waiting: tickets that have no slot yet, oldest first
+ * @admitted: tickets that have one
+ * @slots_used: the length of @admitted
+ * @next_serial: numbers requests in the order in which they are made
+ * @answered_serial: of the request that was answered last
+ * @answered_at: when that was, in jiffies
+ * @admit: sends waiting requests as slots free
+ * @rcu: lookups take no lock
+ */
+struct ibcm_peer {
+	struct rhash_head node;
+	struct ibcm_peer_key key;
+	struct kref ref;
+	spinlock_t lock;	/* see above */
+	struct list_head waiting;
+	struct list_head admitted;
+	u32 slots_used;
+	u32 next_serial;
+	u32 answered_serial;
+	unsigned long answered_at;
+	struct work_struct admit;
+	struct rcu_head rcu;
+};
+
+enum ibcm_place {
+	IBCM_OUTSIDE,
+	IBCM_WAITING,	/* the window holds a reference to the id */
+	IBCM_ADMITTED,
+};
+
+/* An id's place in the window. Guarded by the peer's lock. */
+struct ibcm_ticket {
+	struct list_head node;
+	u32 serial;
+	u32 qpn;
+	u8 kind;
+	u8 place;
+};
+
+/* peer.c */
+int ibcm_peers_init(void);
+void ibcm_peers_exit(void);
+void ibcm_peer_key_init(struct ibcm_peer_key *key, struct ibcm_port *port,
+			const union ib_gid *gid, u32 lid);
+bool ibcm_peer_is(const struct ibcm_peer *peer, const struct ibcm_peer_key *sender);
+struct ibcm_peer *ibcm_peer_find(const struct ibcm_peer_key *key);
+struct ibcm_peer *ibcm_peer_get(const struct ibcm_peer_key *key);
+void ibcm_peer_put(struct ibcm_peer *peer);
+
+/* window.c; all but the work function need the id's lock */
+struct ibcm_id;
+
+void ibcm_window_admit_work(struct work_struct *work);
+bool ibcm_window_enter(struct ibcm_id *id, enum ibcm_kind kind);
+void ibcm_window_leave(struct ibcm_id *id, bool answered);
+bool ibcm_window_is_moving(struct ibcm_id *id, unsigned long *since);
+
+#endif /* IB_CM_PEER_H */

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The attributes that take a queue pair along with its connection. */
+#include <compat/kernel.h>
+
+#include "id.h"
+
+static int init_attr(const struct ibcm_id *id, struct ib_qp_attr *attr)
+{
+	attr->port_num = rdma_ah_get_port_num(&id->data_route.ah);
+	attr->pkey_index = id->data_route.pkey_index;
+	attr->qp_access_flags = IB_ACCESS_REMOTE_WRITE;
+	if (id->qp.responder_resources)
+		attr->qp_access_flags |= IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_ATOMIC |
+					 cm_flush_access(id->pub.device);
+	return IB_QP_PORT | IB_QP_PKEY_INDEX | IB_QP_ACCESS_FLAGS;
+}
+
+static int rtr_attr(const struct ibcm_id *id, struct ib_qp_attr *attr)
+{
+	int mask = IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN;
+
+	/* The GID entry is lent: the id's reference covers the caller's use. */
+	attr->ah_attr = id->data_route.ah;
+	attr->path_mtu = id->qp.mtu;
+	attr->dest_qp_num = id->qp.remote_qpn;
+	attr->rq_psn = id->qp.rq_psn;
+	if (id->qp.type != IB_QPT_RC && id->qp.type != IB_QPT_XRC_TGT)
+		return mask;
+	attr->max_dest_rd_atomic = id->qp.responder_resources;
+	attr->min_rnr_timer = 0;
+	return mask | IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER;
+}
+
+static int rts_attr(const struct ibcm_id *id, struct ib_qp_attr *attr)
+{
+	int mask = IB_QP_SQ_PSN;
+
+	attr->sq_psn = id->qp.sq_psn;
+	if (id->qp.type == IB_QPT_UC)
+		return mask;
+	attr->timeout = id->qp.ack_timeout;
+	mask |= IB_QP_TIMEOUT;
+	if (id->qp.type == IB_QPT_XRC_TGT)
+		return mask;
+	attr->retry_cnt = id->qp.retry_count;
+	attr->rnr_retry = id->qp.rnr_retry_count;
+	attr->max_rd_atomic = id->qp.initiator_depth;
+	return mask | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY | IB_QP_MAX_QP_RD_ATOMIC;
+}
+
+int ib_cm_init_qp_attr(struct ib_cm_id *cm_id, struct ib_qp_attr *qp_attr, int *qp_attr_mask)
+{
+	int (*fill)(const struct ibcm_id *id, struct ib_qp_attr *attr);
+	enum ibcm_input input = IBCM_ASK_CONNECTED_ATTR;
+	struct ibcm_id *id = to_ibcm_id(cm_id);
+	unsigned long flags;
+	int ret;
+
+	switch (qp_attr->qp_state) {
+	case IB_QPS_INIT:
+		input = IBCM_ASK_INIT_ATTR;
+		fill = init_attr;
+		break;
+	case IB_QPS_RTR:
+		fill = rtr_attr;
+		break;
+	case IB_QPS_RTS:
+		fill = rts_attr;
+		break;
+	default:
+		return ibcm_fail(id, CM_REASON_BAD_QP_STATE, -EINVAL);
+	}
+
+	spin_lock_irqsave(&id->lock, flags);
+	ret = ibcm_step(id, input, NULL);
+	if (!ret)
+		*qp_attr_mask = IB_QP_STATE | fill(id, qp_attr);
+	spin_unlock_irqrestore(&id->lock, flags);
+	return ret;
+}
+EXPORT_SYMBOL(ib_cm_init_qp_attr);

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The edge where MADs come in. The callback runs in the port's one completion
+ * worker, so it never waits: it changes the state and leaves the consumer to
+ * the mailbox. A repeat is thus answered even while a handler sleeps.
+ */
+#include "receive.h"
+
+enum ibcm_fate ibcm_rx_drop(const struct ibcm_id *id, enum cm_reason reason)
+{
+	ibcm_fail(id, reason, 0);
+	return IBCM_RX_DONE;
+}
+
+void ibcm_rx_free(struct ibcm_rx *rx)
+{
+	struct ibcm_id *child = rx->child;
+
+	if (child) {
+		spin_lock_irq(&child->lock);
+		cm_mailbox_resume(&child->mailbox, ibcm_wq, &child->ref);
+		spin_unlock_irq(&child->lock);
+		ibcm_id_put(child);
+	}
+	rdma_destroy_ah_attr(&rx->back.ah);
+	if (rx->wc)
+		ib_free_recv_mad(rx->wc);
+	kfree(rx);
+}
+
+void ibcm_dispatch(struct ibcm_rx *rx)
+{
+	bool is_request = rx->msg.kind == IBCM_REQ || rx->msg.kind == IBCM_SIDR_REQ;
+	enum ibcm_fate fate = is_request ? ibcm_handle_request(rx) : ibcm_handle_message(rx);
+
+	if (fate == IBCM_RX_DONE)
+		ibcm_rx_free(rx);
+	else if (fate == IBCM_RX_LATER)
+		ibcm_park(rx);
+}
+
+void ibcm_receive(struct ib_mad_agent *agent, struct ib_mad_send_buf *sent,
+		  struct ib_mad_recv_wc *wc)
+{
+	/* mad_len is the buffer's size, whatever has arrived. */
+	size_t len = max_t(size_t, wc->wc->byte_len, sizeof(struct ib_grh)) -
+		     sizeof(struct ib_grh);
+	struct ibcm_rx *rx = kzalloc(sizeof(*rx), GFP_KERNEL);
+	struct ibcm_port *port = agent->context;
+	enum cm_reason reason;
+
+	if (!rx) {
+		ibcm_rx_drop(NULL, CM_REASON_NO_MEMORY);
+		ib_free_recv_mad(wc);
+		return;
+	}
+	rx->wc = wc;
+	reason = ibcm_decode(wc->recv_buf.mad, len, &rx->msg);
+	if (!reason && !ibcm_identify_sender(rx, port))
+		reason = CM_REASON_NO_RETURN_PATH;
+	if (reason) {
+		ibcm_rx_drop(NULL, reason);
+		ibcm_rx_free(rx);
+		return;
+	}
+	ibcm_count(port, IBCM_RX_MSGS, rx->msg.kind);
+	trace_icm_message(false, rx->msg.kind, rx->msg.tid);
+	ibcm_dispatch(rx);
+}

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IB_CM_RECEIVE_H
+#define IB_CM_RECEIVE_H
+
+#include "id.h"
+
+/**
+ * struct ibcm_rx - a message that has arrived, and then the event that it causes
+ * @letter: in a mailbox
+ * @event: an enum ib_cm_event_type; set when it is posted
+ * @child: for a request, the new id, with the consumer's reference and one of
+ *	our own. Its mailbox is held until this is freed.
+ * @path: for a REQ, the primary path as seen from here
+ * @wc: the MAD that @msg points into; NULL for an event without a message
+ * @msg: the parsed MAD
+ * @sender: who sent it, and to which port
+ * @local_gid: on RoCE, where it was sent
+ * @gid_type: on RoCE, in which version
+ * @back: the way to the sender, once @has_back
+ * @has_back: see ibcm_find_way_back()
+ *
+ * It has one owner at a time and needs no lock.
+ */
+struct ibcm_rx {
+	struct list_head letter;
+	enum ib_cm_event_type event;
+	struct ibcm_id *child;
+	struct sa_path_rec path;
+	struct ib_mad_recv_wc *wc;
+	struct ibcm_msg msg;
+	struct ibcm_peer_key sender;
+	union ib_gid local_gid;
+	enum ib_gid_type gid_type;
+	struct ibcm_route back;
+	bool has_back;
+};
+
+/* What becomes of a struct ibcm_rx after an attempt to handle it. */
+enum ibcm_fate {
+	IBCM_RX_DONE,		/* the caller frees it */
+	IBCM_RX_POSTED,		/* a mailbox has it */
+	IBCM_RX_LATER,		/* nothing has changed; again when it can be answered */
+};
+
+/* receive.c */
+void ibcm_receive(struct ib_mad_agent *agent, struct ib_mad_send_buf *sent,
+		  struct ib_mad_recv_wc *wc);
+void ibcm_dispatch(struct ibcm_rx *rx);
+void ibcm_rx_free(struct ibcm_rx *rx);
+enum ibcm_fate ibcm_rx_drop(const struct ibcm_id *id, enum cm_reason reason);
+
+/* message.c */
+enum ibcm_fate ibcm_handle_message(struct ibcm_rx *rx);
+enum ibcm_fate ibcm_apply_message(struct ibcm_id *id, struct ibcm_rx *rx);
+void ibcm_end_stale(struct ibcm_id *old);
+
+/* incoming.c */
+enum ibcm_fate ibcm_handle_request(struct ibcm_rx *rx);
+
+/* way_back.c */
+bool ibcm_identify_sender(struct ibcm_rx *rx, struct ibcm_port *port);
+bool ibcm_find_way_back(struct ibcm_rx *rx, enum ibcm_fate *otherwise);
+void ibcm_park(struct ibcm_rx *rx);
+
+#endif /* IB_CM_RECEIVE_H */

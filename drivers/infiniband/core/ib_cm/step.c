@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Carrying out a cell of the state table: the only place where a state changes. */
+#include "id.h"
+#include "send.h"
+
+static void keep(struct ibcm_id *id, struct ibcm_mad *mad)
+{
+	kfree(id->kept);
+	id->kept = mad;
+}
+
+/* These three, without private data, follow from the id's fields alone. */
+static bool needs_keeping(const struct ibcm_msg *msg)
+{
+	return msg->data_len ||
+	       (msg->kind != IBCM_RTU && msg->kind != IBCM_DREQ && msg->kind != IBCM_DREP);
+}
+
+static int send(struct ibcm_id *id, const struct ibcm_cell *cell, struct ibcm_msg *msg)
+{
+	/* An end is not held up by a message that cannot go: that is a loss. */
+	bool is_end = ibcm_state_finished(cell->next) || cell->send == IBCM_DREQ;
+	struct ibcm_mad mad, *copy = NULL;
+	struct ibcm_msg plain;
+	int ret = 0;
+
+	if (!msg) {
+		ibcm_default_msg(id, cell->send, &plain);
+		msg = &plain;
+	}
+	if (cell->send == IBCM_DREQ)
+		id->tid = ibcm_new_tid(id, get_random_u32());
+	ibcm_compose(id, msg, &mad);
+
+	if (needs_keeping(msg)) {
+		copy = kmemdup(&mad, sizeof(mad), GFP_ATOMIC);
+		if (!copy && !is_end)
+			return ibcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
+	}
+
+	if (ibcm_state_awaits(cell->next) == cell->send)
+		ret = ibcm_request_start(id, &mad);
+	else if (!id->request.unsent)	/* no REJ for a REQ that never left */
+		ret = ibcm_send(id, &mad, false);
+	if (ret && !is_end) {
+		kfree(copy);
+		return ret;
+	}
+	keep(id, copy);
+	return 0;
+}
+
+static bool is_message(enum ibcm_input input)
+{
+	return input >= IBCM_GOT_REQ && input <= IBCM_GOT_SIDR_REP;
+}
+
+static void move(struct ibcm_id *id, enum ibcm_input input, const struct ibcm_cell *cell)
+{
+	enum ib_cm_state from = id->pub.state, to = cell->next;
+
+	if (trace_icm_step_enabled())
+		trace_icm_step(id, ibcm_state_name(from), ibcm_input_name(input),
+			       ibcm_state_name(to));
+	if (from == to)
+		return;
+
+	if (ibcm_state_awaits(from) && ibcm_state_awaits(from) != ibcm_state_awaits(to)) {
+		ibcm_request_stop(id, is_message(input));
+		if (!cell->send)
+			keep(id, NULL);
+	}
+	if (to == IB_CM_TIMEWAIT)
+		ibcm_timer_set(id, jiffies +
+			       msecs_to_jiffies(ibcm_exponent_ms(id->qp.ack_timeout)));
+	WRITE_ONCE(id->pub.state, to);
+}
+
+/*
+ * Apply @input. @msg is the consumer's version of the message that the cell
+ * sends, or NULL. The cell's event is the caller's to deliver. On error nothing
+ * has changed.
+ */
+int ibcm_step(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg)
+{
+	const struct ibcm_cell *cell = ibcm_cell(id->pub.state, input);
+	int ret;
+
+	lockdep_assert_held(&id->lock);
+	if (cell->verdict != IBCM_GO)
+		return ibcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
+	if (cell->send) {
+		ret = send(id, cell, msg);
+		if (ret)
+			return ret;
+	}
+	move(id, input, cell);
+	return 0;
+}
+
+/* For a cell that sends nothing: @msg is kept as the answer to a repeat. */
+int ibcm_step_keeping(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg)
+{
+	struct ibcm_mad *mad = kmalloc(sizeof(*mad), GFP_ATOMIC);
+	int ret;
+
+	if (!mad)
+		return ibcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
+	ibcm_compose(id, msg, mad);
+	ret = ibcm_step(id, input, NULL);
+	if (ret)
+		kfree(mad);
+	else
+		keep(id, mad);
+	return ret;
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#undef TRACE_SYSTEM
+#define TRACE_SYSTEM ib_cma
+
+#if !defined(IB_CM_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
+#define IB_CM_TRACE_H
+
+#include <cm_common/trace_failure.h>
+#include <cm_common/trace_step.h>
+
+#include "msg.h"
+
+DEFINE_EVENT(cm_failure_class, icm_failure,
+	     TP_PROTO(const void *id, enum cm_reason reason, int status),
+	     TP_ARGS(id, reason, status));
+
+DEFINE_EVENT(cm_step_class, icm_step,
+	     TP_PROTO(const void *id, const char *from, const char *input, const char *to),
+	     TP_ARGS(id, from, input, to));
+
+TRACE_EVENT(icm_message,
+	    TP_PROTO(bool sent, enum ibcm_kind kind, u64 tid),
+	    TP_ARGS(sent, kind, tid),
+	    TP_STRUCT__entry(__field(u64, tid)
+			     __field(bool, sent)
+			     __array(char, kind, sizeof("sidr_req"))),
+	    TP_fast_assign(__entry->tid = tid;
+			   __entry->sent = sent;
+			   strscpy_pad(__entry->kind, ibcm_kind_name(kind),
+				       sizeof(__entry->kind));),
+	    TP_printk("%s %s tid=%016llx", __entry->sent ? "sent" : "received",
+		      __entry->kind, __entry->tid));
+
+#endif /* IB_CM_TRACE_H */
+
+#undef TRACE_INCLUDE_PATH
+#define TRACE_INCLUDE_PATH ib_cm
+#define TRACE_INCLUDE_FILE trace
+#include <trace/define_trace.h>

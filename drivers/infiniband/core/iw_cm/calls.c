@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The consumer's calls, passed down to the driver. */
+#include "id.h"
+#include "portmap.h"
+
+/*
+ * Requests that may wait beyond the backlog. They wait only for a handler to be
+ * free, and the only other thing to do with them is to reset the connection.
+ */
+#define EXTRA_ROOM 1024
+
+static bool step(struct iwcm_id *id, enum iwcm_input input)
+{
+	unsigned long flags;
+	bool allowed;
+
+	spin_lock_irqsave(&id->lock, flags);
+	allowed = iwcm_step(id, input);
+	spin_unlock_irqrestore(&id->lock, flags);
+	if (!allowed)
+		iwcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
+	return allowed;
+}
+
+int iw_cm_listen(struct iw_cm_id *cm_id, int backlog)
+{
+	struct iwcm_id *id = to_iwcm_id(cm_id);
+	int ret;
+
+	if (backlog <= 0)
+		backlog = READ_ONCE(iwcm_default_backlog);
+	if (!step(id, IWCM_LISTEN))
+		return -EINVAL;
+	spin_lock_irq(&id->lock);
+	id->room = min(backlog, INT_MAX - EXTRA_ROOM) + EXTRA_ROOM;
+	spin_unlock_irq(&id->lock);
+
+	iwcm_map(id, false);
+	ret = cm_id->device->ops.iw_create_listen(cm_id, backlog);
+	if (!ret)
+		return 0;
+	iwcm_unmap(id);
+	step(id, IWCM_CALL_FAILED);
+	return iwcm_fail(id, CM_REASON_DRIVER_LISTEN_FAILED, ret);
+}
+EXPORT_SYMBOL(iw_cm_listen);
+
+/* Hold the mailbox until finish_call(), so that a call that fails has no events. */
+static int begin_call(struct iwcm_id *id, enum iwcm_input input, u32 qpn)
+{
+	struct iwcm_letter *outcome = kzalloc(sizeof(*outcome), GFP_KERNEL);
+	struct ib_device *device = id->pub.device;
+	enum cm_reason reason = CM_REASON_NONE;
+	struct ib_qp *qp;
+
+	if (!outcome)
+		return iwcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
+
+	spin_lock_irq(&id->lock);
+	/* The lookup takes no reference; with interrupts off, ours follows at once. */
+	qp = device->ops.iw_get_qp(device, qpn);
+	if (!qp) {
+		reason = CM_REASON_QP_UNKNOWN;
+	} else if (!iwcm_step(id, input)) {
+		reason = CM_REASON_WRONG_STATE;
+	} else {
+		device->ops.iw_add_ref(qp);
+		id->qp = qp;
+		swap(id->outcome, outcome);
+		cm_mailbox_hold(&id->mailbox);
+	}
+	spin_unlock_irq(&id->lock);
+
+	kfree(outcome);
+	return reason ? iwcm_fail(id, reason, -EINVAL) : 0;
+}
+
+static int finish_call(struct iwcm_id *id, int ret, enum cm_reason reason)
+{
+	if (ret) {
+		step(id, IWCM_CALL_FAILED);
+		iwcm_release_qp(id);
+		iwcm_discard_letters(id);
+		iwcm_unmap(id);
+		iwcm_fail(id, reason, ret);
+	}
+	spin_lock_irq(&id->lock);
+	cm_mailbox_resume(&id->mailbox, iwcm_wq, &id->ref);
+	spin_unlock_irq(&id->lock);
+	return ret;
+}
+
+int iw_cm_connect(struct iw_cm_id *cm_id, struct iw_cm_conn_param *iw_param)
+{
+	struct iwcm_id *id = to_iwcm_id(cm_id);
+	int ret = begin_call(id, IWCM_CONNECT, iw_param->qpn);
+
+	if (ret)
+		return ret;
+	iwcm_map(id, true);
+	ret = cm_id->device->ops.iw_connect(cm_id, iw_param);
+	return finish_call(id, ret, CM_REASON_DRIVER_CONNECT_FAILED);
+}
+EXPORT_SYMBOL(iw_cm_connect);
+
+int iw_cm_accept(struct iw_cm_id *cm_id, struct iw_cm_conn_param *iw_param)
+{
+	struct iwcm_id *id = to_iwcm_id(cm_id);
+	int ret = begin_call(id, IWCM_ACCEPT, iw_param->qpn);
+
+	if (ret)
+		return ret;
+	ret = cm_id->device->ops.iw_accept(cm_id, iw_param);
+	return finish_call(id, ret, CM_REASON_DRIVER_ACCEPT_FAILED);
+}
+EXPORT_SYMBOL(iw_cm_accept);
+
+int iw_cm_reject(struct iw_cm_id *cm_id, const void *private_data, u8 private_data_len)
+{
+	struct iwcm_id *id = to_iwcm_id(cm_id);
+	int ret;
+
+	if (!step(id, IWCM_REJECT))
+		return -EINVAL;
+	ret = cm_id->device->ops.iw_reject(cm_id, private_data, private_data_len);
+	return ret ? iwcm_fail(id, CM_REASON_DRIVER_REJECT_FAILED, ret) : 0;
+}
+EXPORT_SYMBOL(iw_cm_reject);
+
+int iw_cm_disconnect(struct iw_cm_id *cm_id, int abrupt)
+{
+	return iwcm_end(to_iwcm_id(cm_id), IWCM_DISCONNECT, abrupt ? IB_QPS_ERR : IB_QPS_SQD);
+}
+EXPORT_SYMBOL(iw_cm_disconnect);
+
+int iw_cm_init_qp_attr(struct iw_cm_id *cm_id, struct ib_qp_attr *qp_attr, int *qp_attr_mask)
+{
+	struct iwcm_id *id = to_iwcm_id(cm_id);
+	enum ib_qp_state wanted = qp_attr->qp_state;
+
+	if (wanted != IB_QPS_INIT && wanted != IB_QPS_RTR && wanted != IB_QPS_RTS)
+		return iwcm_fail(id, CM_REASON_BAD_QP_STATE, -EINVAL);
+	if (!step(id, IWCM_ASK_ATTR))
+		return -EINVAL;
+
+	/* The driver itself takes the QP to RTS. */
+	*qp_attr_mask = 0;
+	if (wanted != IB_QPS_RTS) {
+		qp_attr->qp_access_flags = IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE;
+		*qp_attr_mask = IB_QP_STATE | IB_QP_ACCESS_FLAGS;
+	}
+	return 0;
+}
+EXPORT_SYMBOL(iw_cm_init_qp_attr);
+
+const char *__attribute_const__ iwcm_reject_msg(int reason)
+{
+	switch (reason) {
+	case -ECONNREFUSED:
+		return "refused by the peer";
+	case -ECONNRESET:
+		return "reset by the peer";
+	case -ETIMEDOUT:
+		return "no answer from the peer";
+	default:
+		return "unknown reject code";
+	}
+}
+EXPORT_SYMBOL(iwcm_reject_msg);

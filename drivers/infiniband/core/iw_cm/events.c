@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A driver's events, on their way to the consumer. The driver calls in under
+ * its own locks, so its half only steps and posts; the mailbox's work calls the
+ * handler and anything in the driver.
+ */
+#include "id.h"
+#include "portmap.h"
+
+static void copy_event(struct iwcm_letter *letter, const struct iw_cm_event *event)
+{
+	bool has_data = event->event != IW_CM_EVENT_ESTABLISHED && event->private_data &&
+			event->private_data_len;
+
+	letter->event = *event;
+	/* Consumers test the pointer, not the length. */
+	letter->event.private_data = has_data ? letter->data : NULL;
+	letter->event.private_data_len = has_data ? event->private_data_len : 0;
+	if (has_data)
+		memcpy(letter->data, event->private_data, event->private_data_len);
+}
+
+static struct iwcm_letter *new_request(struct iwcm_id *listener, struct iw_cm_event *event)
+{
+	struct iwcm_letter *letter = kmalloc(sizeof(*letter), GFP_ATOMIC);
+	struct iwcm_id *child;
+
+	if (!letter)
+		return NULL;
+	child = iwcm_id_create(listener->pub.device, GFP_ATOMIC);
+	if (IS_ERR(child)) {
+		kfree(letter);
+		return NULL;
+	}
+	child->pub.provider_data = event->provider_data;
+	child->pub.m_local_addr = event->local_addr;
+	child->pub.m_remote_addr = event->remote_addr;
+	kref_get(&child->ref);
+
+	spin_lock_nested(&child->lock, SINGLE_DEPTH_NESTING);
+	cm_mailbox_hold(&child->mailbox);
+	iwcm_step(child, IWCM_NEW_REQUEST);
+	spin_unlock(&child->lock);
+
+	letter->child = child;
+	copy_event(letter, event);
+	return letter;
+}
+
+/* After an error the request is the driver's to clean up. */
+static int post_request(struct iwcm_id *listener, struct iw_cm_event *event)
+{
+	struct iwcm_letter *letter;
+
+	if (listener->mailbox.closed || !iwcm_step(listener, IWCM_GOT_REQUEST))
+		return iwcm_fail(listener, CM_REASON_NO_LISTENER, -ENOMEM);
+	if (listener->room <= 0)
+		return iwcm_fail(listener, CM_REASON_BACKLOG_FULL, -ENOMEM);
+	letter = new_request(listener, event);
+	if (!letter)
+		return iwcm_fail(listener, CM_REASON_NO_MEMORY, -ENOMEM);
+	listener->room--;
+	cm_mailbox_post(&listener->mailbox, &letter->node, iwcm_wq, &listener->ref);
+	return 0;
+}
+
+/* IWCM_INPUTS for an event that we do not know. */
+static enum iwcm_input input_of(const struct iw_cm_event *event)
+{
+	switch (event->event) {
+	case IW_CM_EVENT_CONNECT_REPLY:
+		return event->status ? IWCM_GOT_REFUSAL : IWCM_GOT_REPLY;
+	case IW_CM_EVENT_ESTABLISHED:
+		return IWCM_GOT_ESTABLISHED;
+	case IW_CM_EVENT_DISCONNECT:
+		return IWCM_GOT_DISCONNECT;
+	case IW_CM_EVENT_CLOSE:
+		return IWCM_GOT_CLOSE;
+	default:
+		return IWCM_INPUTS;
+	}
+}
+
+/* The table lets an id have one outcome and one CLOSE, so this cannot fail. */
+static void post_event(struct iwcm_id *id, const struct iw_cm_event *event)
+{
+	enum iwcm_input input = input_of(event);
+	const struct iwcm_cell *cell = input == IWCM_INPUTS ? NULL : iwcm_step(id, input);
+
+	if (!cell) {
+		if (!id->mailbox.closed)
+			iwcm_fail(id, CM_REASON_DRIVER_EVENT_UNEXPECTED, event->event);
+		return;
+	}
+	if (cell->action != IWCM_TELL)
+		return;
+
+	if (input == IWCM_GOT_CLOSE) {
+		id->close_status = event->status;
+		cm_mailbox_post(&id->mailbox, &id->close, iwcm_wq, &id->ref);
+		return;
+	}
+	copy_event(id->outcome, event);
+	if (cm_mailbox_post(&id->mailbox, &id->outcome->node, iwcm_wq, &id->ref))
+		id->outcome = NULL;
+}
+
+int iwcm_driver_event(struct iw_cm_id *pub, struct iw_cm_event *event)
+{
+	struct iwcm_id *id = to_iwcm_id(pub);
+	unsigned long flags;
+	int ret = 0;
+
+	spin_lock_irqsave(&id->lock, flags);
+	if (event->event == IW_CM_EVENT_CONNECT_REQUEST)
+		ret = post_request(id, event);
+	else
+		post_event(id, event);
+	spin_unlock_irqrestore(&id->lock, flags);
+	return ret;
+}
+
+static void free_letter(struct iwcm_letter *letter)
+{
+	struct iwcm_id *child = letter->child;
+
+	if (child) {
+		spin_lock_irq(&child->lock);
+		cm_mailbox_resume(&child->mailbox, iwcm_wq, &child->ref);
+		spin_unlock_irq(&child->lock);
+		iwcm_id_put(child);
+	}
+	kfree(letter);
+}
+
+/* For a mailbox that is closed or held. Requests in it are rejected. */
+void iwcm_discard_letters(struct iwcm_id *id)
+{
+	struct iwcm_letter *letter, *unused = NULL;
+	struct list_head *node, *next;
+	LIST_HEAD(unread);
+
+	spin_lock_irq(&id->lock);
+	list_splice_init(&id->mailbox.letters, &unread);
+	swap(unused, id->outcome);
+	spin_unlock_irq(&id->lock);
+
+	kfree(unused);
+	list_for_each_safe(node, next, &unread) {
+		if (node == &id->close)
+			continue;
+		letter = list_entry(node, struct iwcm_letter, node);
+		if (letter->child)
+			iw_destroy_cm_id(&letter->child->pub);
+		free_letter(letter);
+	}
+}
+
+/* The caller has entered the id's mailbox; this leaves it. */
+static void call_handler(struct iwcm_id *id, struct iw_cm_event *event)
+{
+	int ret = id->pub.cm_handler(&id->pub, event);
+	bool destroy;
+
+	spin_lock_irq(&id->lock);
+	destroy = ret && cm_mailbox_close(&id->mailbox);
+	cm_mailbox_leave(&id->mailbox);
+	spin_unlock_irq(&id->lock);
+	if (destroy)
+		iwcm_id_destroy_closed(id);
+}
+
+static void deliver_request(struct iwcm_id *listener, struct iwcm_letter *letter)
+{
+	struct iw_cm_event *event = &letter->event;
+	struct iwcm_id *child = letter->child;
+
+	iwcm_unmap_request(listener, &event->local_addr, &event->remote_addr);
+	spin_lock_irq(&child->lock);
+	child->pub.local_addr = event->local_addr;
+	child->pub.remote_addr = event->remote_addr;
+	child->pub.cm_handler = listener->pub.cm_handler;
+	child->pub.context = listener->pub.context;
+	cm_mailbox_enter(&child->mailbox);
+	spin_unlock_irq(&child->lock);
+	call_handler(child, event);
+
+	spin_lock_irq(&listener->lock);
+	listener->room++;
+	cm_mailbox_leave(&listener->mailbox);
+	spin_unlock_irq(&listener->lock);
+}
+
+static void deliver_outcome(struct iwcm_id *id, struct iw_cm_event *event)
+{
+	if (event->event == IW_CM_EVENT_CONNECT_REPLY && event->status) {
+		iwcm_fail(id, CM_REASON_DRIVER_CONNECT_FAILED, event->status);
+		iwcm_release_qp(id);
+	} else if (event->event == IW_CM_EVENT_CONNECT_REPLY) {
+		/* The driver knows the real pair; the consumer keeps the one it asked for. */
+		id->pub.m_local_addr = event->local_addr;
+		id->pub.m_remote_addr = event->remote_addr;
+		event->local_addr = id->pub.local_addr;
+		event->remote_addr = id->pub.remote_addr;
+	}
+	call_handler(id, event);
+}
+
+static void deliver_close(struct iwcm_id *id)
+{
+	struct iw_cm_event event = { .event = IW_CM_EVENT_CLOSE, .status = id->close_status };
+
+	/* First, since the handler may destroy the QP. */
+	iwcm_release_qp(id);
+	call_handler(id, &event);
+}
+
+static struct list_head *next_letter(struct iwcm_id *id)
+{
+	struct list_head *node;
+
+	spin_lock_irq(&id->lock);
+	node = cm_mailbox_take(&id->mailbox);
+	if (node)
+		cm_mailbox_enter(&id->mailbox);
+	else
+		cm_mailbox_sleep(&id->mailbox);
+	spin_unlock_irq(&id->lock);
+	return node;
+}
+
+void iwcm_mailbox_work(struct work_struct *work)
+{
+	struct iwcm_id *id = container_of(work, struct iwcm_id, mailbox.work);
+	struct iwcm_letter *letter;
+	struct list_head *node;
+
+	while ((node = next_letter(id))) {
+		if (node == &id->close) {
+			deliver_close(id);
+			continue;
+		}
+		letter = list_entry(node, struct iwcm_letter, node);
+		if (letter->child)
+			deliver_request(id, letter);
+		else
+			deliver_outcome(id, &letter->event);
+		free_letter(letter);
+		cond_resched();
+	}
+	iwcm_id_put(id);
+}

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of an id, and the steps that end its connection. */
+#include <cm_common/census.h>
+
+#include "id.h"
+#include "portmap.h"
+
+static struct kmem_cache *id_cache;
+static atomic_t ids;
+
+int __init iwcm_ids_init(void)
+{
+	id_cache = kmem_cache_create("iw_cm_id", sizeof(struct iwcm_id), 0, 0, NULL);
+	return id_cache ? 0 : -ENOMEM;
+}
+
+/* A driver holds an id, with pointers to our code, until its connection is gone. */
+void iwcm_ids_exit(void)
+{
+	cm_census_wait_empty(&ids);
+	synchronize_rcu();
+	kmem_cache_destroy(id_cache);
+}
+
+static void id_free(struct kref *ref)
+{
+	/* Keeps the module in place until the wake-up is through. */
+	rcu_read_lock();
+	kmem_cache_free(id_cache, container_of(ref, struct iwcm_id, ref));
+	cm_census_leave(&ids);
+	rcu_read_unlock();
+}
+
+void iwcm_id_put(struct iwcm_id *id)
+{
+	kref_put(&id->ref, id_free);
+}
+
+static void driver_get(struct iw_cm_id *pub)
+{
+	kref_get(&to_iwcm_id(pub)->ref);
+}
+
+static void driver_put(struct iw_cm_id *pub)
+{
+	iwcm_id_put(to_iwcm_id(pub));
+}
+
+struct iwcm_id *iwcm_id_create(struct ib_device *device, gfp_t gfp)
+{
+	struct iwcm_id *id;
+
+	if (!ib_device_try_get(device))
+		return ERR_PTR(iwcm_fail(NULL, CM_REASON_DEVICE_REMOVED, -ENODEV));
+	id = kmem_cache_zalloc(id_cache, gfp);
+	if (!id) {
+		ib_device_put(device);
+		return ERR_PTR(iwcm_fail(NULL, CM_REASON_NO_MEMORY, -ENOMEM));
+	}
+	atomic_inc(&ids);
+	id->pub.device = device;
+	id->pub.event_handler = iwcm_driver_event;
+	id->pub.add_ref = driver_get;
+	id->pub.rem_ref = driver_put;
+	kref_init(&id->ref);
+	spin_lock_init(&id->lock);
+	cm_mailbox_init(&id->mailbox, iwcm_mailbox_work);
+	return id;
+}
+
+struct iw_cm_id *iw_create_cm_id(struct ib_device *device, iw_cm_handler cm_handler,
+				 void *context)
+{
+	struct iwcm_id *id = iwcm_id_create(device, GFP_KERNEL);
+
+	if (IS_ERR(id))
+		return ERR_CAST(id);
+	id->pub.cm_handler = cm_handler;
+	id->pub.context = context;
+	return &id->pub;
+}
+EXPORT_SYMBOL(iw_create_cm_id);
+
+static bool must_wait(struct iwcm_id *id)
+{
+	return iwcm_cell(READ_ONCE(id->state), IWCM_DESTROY)->verdict == IWCM_WAIT;
+}
+
+/*
+ * The only place where a state changes. Returns the cell, whose action is the
+ * caller's to take, or NULL if the input does not apply now.
+ */
+const struct iwcm_cell *iwcm_step(struct iwcm_id *id, enum iwcm_input input)
+{
+	const struct iwcm_cell *cell = iwcm_cell(id->state, input);
+	bool had_waiters = must_wait(id);
+
+	lockdep_assert_held(&id->lock);
+	if (cell->verdict != IWCM_GO)
+		return NULL;
+	if (trace_iwcm_step_enabled())
+		trace_iwcm_step(id, iwcm_state_name(id->state), iwcm_input_name(input),
+				iwcm_state_name(cell->next));
+	WRITE_ONCE(id->state, cell->next);
+	if (had_waiters) {
+		/* wake_up_var() looks for waiters without their lock. */
+		smp_mb();
+		wake_up_var(&id->state);
+	}
+	return cell;
+}
+
+/* A driver's destroy_qp blocks until this has happened. */
+void iwcm_release_qp(struct iwcm_id *id)
+{
+	struct ib_qp *qp = NULL;
+
+	spin_lock_irq(&id->lock);
+	swap(qp, id->qp);
+	spin_unlock_irq(&id->lock);
+	if (qp)
+		qp->device->ops.iw_rem_ref(qp);
+}
+
+/* Disconnect or destroy: @qp_state is how an established QP is ended. */
+int iwcm_end(struct iwcm_id *id, enum iwcm_input input, enum ib_qp_state qp_state)
+{
+	const struct ib_device_ops *ops = &id->pub.device->ops;
+	struct ib_qp_attr attr = { .qp_state = qp_state };
+	const struct iwcm_cell *cell;
+	struct ib_qp *qp = NULL;
+
+	spin_lock_irq(&id->lock);
+	while (must_wait(id)) {
+		spin_unlock_irq(&id->lock);
+		wait_var_event(&id->state, !must_wait(id));
+		spin_lock_irq(&id->lock);
+	}
+	cell = iwcm_step(id, input);
+	if (cell && cell->action == IWCM_END_QP) {
+		/* A CLOSE may drop the id's own reference at any moment. */
+		qp = id->qp;
+		ops->iw_add_ref(qp);
+	}
+	spin_unlock_irq(&id->lock);
+
+	if (!cell)
+		return iwcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
+	if (qp) {
+		/* It fails only if the connection is going down anyway. */
+		ib_modify_qp(qp, &attr, IB_QP_STATE);
+		ops->iw_rem_ref(qp);
+	} else if (cell->action == IWCM_REJECT_REQUEST) {
+		ops->iw_reject(&id->pub, NULL, 0);
+	} else if (cell->action == IWCM_STOP_LISTENING) {
+		ops->iw_destroy_listen(&id->pub);
+	}
+	return 0;
+}
+
+/* For whoever closed the mailbox. Drops the consumer's reference. */
+void iwcm_id_destroy_closed(struct iwcm_id *id)
+{
+	cm_mailbox_wait_for_reader(&id->mailbox);
+	iwcm_end(id, IWCM_DESTROY, IB_QPS_ERR);
+	iwcm_release_qp(id);
+	iwcm_discard_letters(id);
+	iwcm_unmap(id);
+	ib_device_put(id->pub.device);
+	iwcm_id_put(id);
+}
+
+void iw_destroy_cm_id(struct iw_cm_id *cm_id)
+{
+	struct iwcm_id *id = to_iwcm_id(cm_id);
+	bool closed;
+
+	might_sleep();
+	spin_lock_irq(&id->lock);
+	closed = cm_mailbox_close(&id->mailbox);
+	spin_unlock_irq(&id->lock);
+	if (closed)
+		iwcm_id_destroy_closed(id);
+}
+EXPORT_SYMBOL(iw_destroy_cm_id);

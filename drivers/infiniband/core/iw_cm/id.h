@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IW_CM_ID_H
+#define IW_CM_ID_H
+
+#include <cm_common/mailbox.h>
+#include <rdma/iw_cm.h>
+
+#include "state.h"
+#include "trace.h"
+
+/*
+ * A copy of a request, a reply or ESTABLISHED. @child is a request's new id,
+ * with the consumer's reference and one of the letter's own; its mailbox is
+ * held until the letter is freed. A letter has one owner at a time.
+ */
+struct iwcm_letter {
+	struct list_head node;
+	struct iwcm_id *child;
+	struct iw_cm_event event;
+	u8 data[U8_MAX];
+};
+
+/**
+ * struct iwcm_id - one connection or listener
+ * @pub: shared with the consumer and the driver. Until the id is destroyed it
+ *	holds the device's registration.
+ * @ref: held by the consumer, the driver and the mailbox's work. The last put
+ *	may come in any context.
+ * @lock: guards what follows, down to @room; interrupts are off under it
+ * @state: changes inside the driver's callback, not when the consumer is told
+ * @mailbox: struct iwcm_letter, and last of all @close
+ * @qp: with a reference of the driver's, which keeps it from being destroyed
+ * @outcome: reserved before a connect or accept, as drivers do not try again
+ * @close: the letter for IW_CM_EVENT_CLOSE
+ * @close_status: its status
+ * @room: how many more requests may wait in a listener's mailbox
+ * @mapping: in the port mapper's list, under its lock, if @pub says mapped
+ */
+struct iwcm_id {
+	struct iw_cm_id pub;
+	struct kref ref;
+	spinlock_t lock;	/* see above */
+	enum iwcm_state state;
+	struct cm_mailbox mailbox;
+	struct ib_qp *qp;
+	struct iwcm_letter *outcome;
+	struct list_head close;
+	int close_status;
+	int room;
+	struct list_head mapping;
+};
+
+extern struct workqueue_struct *iwcm_wq;
+extern int iwcm_default_backlog;
+
+static inline struct iwcm_id *to_iwcm_id(struct iw_cm_id *pub)
+{
+	return container_of(pub, struct iwcm_id, pub);
+}
+
+/* Name a failure, and pass its status on. @id may be NULL. */
+static inline int iwcm_fail(const struct iwcm_id *id, enum cm_reason reason, int status)
+{
+	trace_iwcm_failure(id, reason, status);
+	return status;
+}
+
+/* id.c */
+int iwcm_ids_init(void);
+void iwcm_ids_exit(void);
+struct iwcm_id *iwcm_id_create(struct ib_device *device, gfp_t gfp);
+void iwcm_id_put(struct iwcm_id *id);
+const struct iwcm_cell *iwcm_step(struct iwcm_id *id, enum iwcm_input input);
+int iwcm_end(struct iwcm_id *id, enum iwcm_input input, enum ib_qp_state qp_state);
+void iwcm_release_qp(struct iwcm_id *id);
+void iwcm_id_destroy_closed(struct iwcm_id *id);
+
+/* events.c */
+int iwcm_driver_event(struct iw_cm_id *pub, struct iw_cm_event *event);
+void iwcm_mailbox_work(struct work_struct *work);
+void iwcm_discard_letters(struct iwcm_id *id);
+
+#endif /* IW_CM_ID_H */

@@ -1,0 +1,436 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The netlink protocol of the port mapper daemon, versions 3 and 4. */
+#include <net/netlink.h>
+#include <rdma/rdma_netlink.h>
+
+#include "portmap.h"
+
+#define REPLY_TIMEOUT	(10 * HZ)
+#define LIBRARY_NAME	"iWarpPortMapperUser"
+#define NAME_SIZE	32
+#define MAX_ATTRIBUTE	IWPM_NLA_RQUERY_MAPPING_ERR
+
+/* The daemon reads datagrams of up to a page. */
+#define DATAGRAM_SIZE	3584
+#define ADDRESS_ROOM	nla_total_size(sizeof(struct sockaddr_storage))
+#define REPLAY_ROOM	nlmsg_total_size(2 * ADDRESS_ROOM + nla_total_size(sizeof(u32)))
+
+enum presence {
+	MAPPER_UNKNOWN,		/* the next id has to register first */
+	MAPPER_ABSENT,		/* nobody asks again until a daemon speaks up */
+	MAPPER_READY,
+};
+
+/* A request in flight, on its sender's stack. */
+struct question {
+	struct list_head node;
+	u32 sequence;
+	int op;
+	int status;
+	struct iwcm_address_pair *answer;
+	struct completion answered;
+};
+
+/* @lock guards every write and @questions; @registering lets one id register for all. */
+static struct {
+	spinlock_t lock;	/* see above */
+	struct mutex registering;	/* see above */
+	enum presence presence;
+	u32 port_id;
+	u16 version;
+	u32 sequence;
+	struct list_head questions;
+} mapper = {
+	.lock = __SPIN_LOCK_UNLOCKED(mapper.lock),
+	.registering = __MUTEX_INITIALIZER(mapper.registering),
+	.version = IWPM_UABI_VERSION_MIN,
+	.questions = LIST_HEAD_INIT(mapper.questions),
+};
+
+static u32 flags_of(const struct ib_device *device)
+{
+	return device->iw_driver_flags & IW_F_NO_PORT_MAP ? IWPM_FLAGS_NO_PORT_MAP : 0;
+}
+
+static bool knows_flags(void)
+{
+	return READ_ONCE(mapper.version) > IWPM_UABI_VERSION_MIN;
+}
+
+/* Every message is far smaller than its buffer, so no put can fail. */
+static struct sk_buff *new_message(int op)
+{
+	struct sk_buff *skb = nlmsg_new(DATAGRAM_SIZE, GFP_KERNEL);
+
+	if (skb)
+		nlmsg_put(skb, 0, 0, RDMA_NL_GET_TYPE(RDMA_NL_IWCM, op), 0, NLM_F_REQUEST);
+	else
+		iwcm_fail(NULL, CM_REASON_NO_MEMORY, -ENOMEM);
+	return skb;
+}
+
+static struct nlmsghdr *header_of(struct sk_buff *skb)
+{
+	return (struct nlmsghdr *)skb->data;
+}
+
+static void put_address(struct sk_buff *skb, int type, const struct sockaddr_storage *address)
+{
+	struct sockaddr_storage clean = {};
+
+	memcpy(&clean, address, rdma_addr_size((const struct sockaddr *)address));
+	nla_put(skb, type, sizeof(clean), &clean);
+}
+
+static void put_name(struct sk_buff *skb, int type, const char *name, size_t size)
+{
+	char padded[NAME_SIZE] = {};
+
+	strscpy(padded, name, size);
+	nla_put(skb, type, size, padded);
+}
+
+static int send_datagram(struct sk_buff *skb)
+{
+	u32 port_id = READ_ONCE(mapper.port_id);
+	int ret;
+
+	if (!port_id) {
+		kfree_skb(skb);
+		return -ECONNREFUSED;
+	}
+	ret = rdma_nl_unicast(&init_net, skb, port_id);
+	/* A full socket is a busy daemon; a closed one is a dead daemon. */
+	spin_lock(&mapper.lock);
+	if (ret == -ECONNREFUSED && mapper.port_id == port_id) {
+		WRITE_ONCE(mapper.presence, MAPPER_ABSENT);
+		WRITE_ONCE(mapper.port_id, 0);
+	}
+	spin_unlock(&mapper.lock);
+	return ret ? iwcm_fail(NULL, CM_REASON_MAPPER_UNREACHABLE, ret) : 0;
+}
+
+static int send_message(struct sk_buff *skb)
+{
+	nlmsg_end(skb, header_of(skb));
+	return send_datagram(skb);
+}
+
+static int ask(struct sk_buff *skb, struct iwcm_address_pair *answer)
+{
+	struct question question = {
+		.op = RDMA_NL_GET_OP(header_of(skb)->nlmsg_type),
+		.status = -ETIMEDOUT,
+		.answer = answer,
+	};
+	int ret;
+
+	init_completion(&question.answered);
+	spin_lock(&mapper.lock);
+	/* Zero marks the daemon's messages that answer nothing. */
+	question.sequence = ++mapper.sequence ?: ++mapper.sequence;
+	list_add_tail(&question.node, &mapper.questions);
+	spin_unlock(&mapper.lock);
+
+	header_of(skb)->nlmsg_seq = question.sequence;
+	nlmsg_end(skb, header_of(skb));
+	if (question.op == RDMA_NL_IWPM_REG_PID)
+		ret = rdma_nl_multicast(&init_net, skb, RDMA_NL_GROUP_IWPM, GFP_KERNEL);
+	else
+		ret = send_datagram(skb);
+	if (!ret && wait_for_completion_killable_timeout(&question.answered, REPLY_TIMEOUT) < 0)
+		ret = -EINTR;
+
+	spin_lock(&mapper.lock);
+	list_del(&question.node);
+	spin_unlock(&mapper.lock);
+	if (!ret && question.status)
+		ret = iwcm_fail(NULL, question.status == -ETIMEDOUT ? CM_REASON_MAPPER_SILENT :
+				CM_REASON_MAPPER_REFUSED, question.status);
+	return ret;
+}
+
+static void register_with_daemon(struct ib_device *device)
+{
+	struct sk_buff *skb = new_message(RDMA_NL_IWPM_REG_PID);
+	u32 port_id = READ_ONCE(mapper.port_id);
+	int ret;
+
+	if (!skb)
+		return;
+	nla_put_u32(skb, IWPM_NLA_REG_PID_SEQ, 0);
+	put_name(skb, IWPM_NLA_REG_IF_NAME, device->iw_ifname, IFNAMSIZ);
+	put_name(skb, IWPM_NLA_REG_IBDEV_NAME, dev_name(&device->dev), NAME_SIZE);
+	put_name(skb, IWPM_NLA_REG_ULIB_NAME, LIBRARY_NAME, NAME_SIZE);
+	ret = ask(skb, NULL);
+
+	spin_lock(&mapper.lock);
+	/* Unless a daemon has started in the meantime. */
+	if (ret && ret != -EINTR && mapper.port_id == port_id)
+		WRITE_ONCE(mapper.presence, MAPPER_ABSENT);
+	spin_unlock(&mapper.lock);
+}
+
+bool iwcm_mapper_ready(struct ib_device *device)
+{
+	if (READ_ONCE(mapper.presence) == MAPPER_UNKNOWN &&
+	    !mutex_lock_killable(&mapper.registering)) {
+		if (READ_ONCE(mapper.presence) == MAPPER_UNKNOWN)
+			register_with_daemon(device);
+		mutex_unlock(&mapper.registering);
+	}
+	/* Version 3 cannot be told to leave a port alone. */
+	return READ_ONCE(mapper.presence) == MAPPER_READY && (knows_flags() || !flags_of(device));
+}
+
+int iwcm_mapper_ask(const struct iw_cm_id *id, bool active, struct iwcm_address_pair *mapped)
+{
+	struct sk_buff *skb = new_message(active ? RDMA_NL_IWPM_QUERY_MAPPING :
+						   RDMA_NL_IWPM_ADD_MAPPING);
+
+	if (!skb)
+		return -ENOMEM;
+	if (active) {
+		nla_put_u32(skb, IWPM_NLA_QUERY_MAPPING_SEQ, 0);
+		put_address(skb, IWPM_NLA_QUERY_LOCAL_ADDR, &id->local_addr);
+		put_address(skb, IWPM_NLA_QUERY_REMOTE_ADDR, &id->remote_addr);
+	} else {
+		nla_put_u32(skb, IWPM_NLA_MANAGE_MAPPING_SEQ, 0);
+		put_address(skb, IWPM_NLA_MANAGE_ADDR, &id->local_addr);
+	}
+	if (knows_flags())
+		nla_put_u32(skb, active ? IWPM_NLA_QUERY_FLAGS : IWPM_NLA_MANAGE_FLAGS,
+			    flags_of(id->device));
+	return ask(skb, mapped);
+}
+
+void iwcm_mapper_remove(const struct iw_cm_id *id)
+{
+	struct sk_buff *skb = new_message(RDMA_NL_IWPM_REMOVE_MAPPING);
+
+	if (!skb)
+		return;
+	nla_put_u32(skb, IWPM_NLA_MANAGE_MAPPING_SEQ, 0);
+	put_address(skb, IWPM_NLA_MANAGE_ADDR, &id->local_addr);
+	send_message(skb);
+}
+
+static int send_batch(struct sk_buff *batch)
+{
+	nlmsg_put(batch, 0, 0, NLMSG_DONE, 0, NLM_F_MULTI);
+	return send_datagram(batch);
+}
+
+/* Add one mapping to *@batch, which starts as NULL and is sent when it is full. */
+int iwcm_mapper_replay(struct sk_buff **batch, const struct iw_cm_id *id)
+{
+	struct nlmsghdr *header;
+	int ret;
+
+	if (*batch && (*batch)->len + REPLAY_ROOM + NLMSG_HDRLEN > DATAGRAM_SIZE) {
+		ret = send_batch(*batch);
+		*batch = NULL;
+		if (ret)
+			return ret;
+	}
+	*batch = *batch ?: nlmsg_new(DATAGRAM_SIZE, GFP_KERNEL);
+	if (!*batch)
+		return iwcm_fail(NULL, CM_REASON_NO_MEMORY, -ENOMEM);
+
+	header = nlmsg_put(*batch, 0, 0, RDMA_NL_GET_TYPE(RDMA_NL_IWCM, RDMA_NL_IWPM_MAPINFO), 0,
+			   NLM_F_MULTI);
+	put_address(*batch, IWPM_NLA_MAPINFO_LOCAL_ADDR, &id->local_addr);
+	put_address(*batch, IWPM_NLA_MAPINFO_MAPPED_ADDR, &id->m_local_addr);
+	if (knows_flags())
+		nla_put_u32(*batch, IWPM_NLA_MAPINFO_FLAGS, flags_of(id->device));
+	nlmsg_end(*batch, header);
+	return 0;
+}
+
+void iwcm_mapper_replay_end(struct sk_buff *batch, u32 count)
+{
+	struct sk_buff *skb;
+
+	if (!batch || send_batch(batch))
+		return;
+	skb = new_message(RDMA_NL_IWPM_MAPINFO_NUM);
+	if (!skb)
+		return;
+	nla_put_u32(skb, IWPM_NLA_MAPINFO_SEQ, 0);
+	nla_put_u32(skb, IWPM_NLA_MAPINFO_SEND_NUM, count);
+	send_message(skb);
+}
+
+/* A message from the daemon, parsed. What its kind does not carry is zero. */
+struct report {
+	int op;
+	u32 port_id;
+	u32 sequence;
+	u16 error;
+	u16 version;
+	struct sockaddr_storage remote;
+	struct iwcm_address_pair mapped;
+};
+
+/* Which attribute holds each member of a report; 0 for none. */
+static const struct shape {
+	u8 sequence, error, version, library, remote, mapped_local, mapped_remote;
+} shapes[RDMA_NL_IWPM_NUM_OPS] = {
+	[RDMA_NL_IWPM_REG_PID] = {
+		.sequence = IWPM_NLA_RREG_PID_SEQ,
+		.library = IWPM_NLA_RREG_ULIB_NAME,
+		.version = IWPM_NLA_RREG_ULIB_VER,
+		.error = IWPM_NLA_RREG_PID_ERR,
+	},
+	[RDMA_NL_IWPM_ADD_MAPPING] = {
+		.sequence = IWPM_NLA_RMANAGE_MAPPING_SEQ,
+		.mapped_local = IWPM_NLA_RMANAGE_MAPPED_LOC_ADDR,
+		.error = IWPM_NLA_RMANAGE_MAPPING_ERR,
+	},
+	[RDMA_NL_IWPM_QUERY_MAPPING] = {
+		.sequence = IWPM_NLA_RQUERY_MAPPING_SEQ,
+		.mapped_local = IWPM_NLA_RQUERY_MAPPED_LOC_ADDR,
+		.mapped_remote = IWPM_NLA_RQUERY_MAPPED_REM_ADDR,
+		.error = IWPM_NLA_RQUERY_MAPPING_ERR,
+	},
+	[RDMA_NL_IWPM_REMOTE_INFO] = {
+		.remote = IWPM_NLA_RQUERY_REMOTE_ADDR,
+		.mapped_local = IWPM_NLA_RQUERY_MAPPED_LOC_ADDR,
+		.mapped_remote = IWPM_NLA_RQUERY_MAPPED_REM_ADDR,
+	},
+	[RDMA_NL_IWPM_HANDLE_ERR] = {
+		.sequence = IWPM_NLA_ERR_SEQ,
+		.error = IWPM_NLA_ERR_CODE,
+	},
+	[RDMA_NL_IWPM_MAPINFO] = {
+		.library = IWPM_NLA_MAPINFO_ULIB_NAME,
+		.version = IWPM_NLA_MAPINFO_ULIB_VER,
+	},
+	[RDMA_NL_IWPM_HELLO] = {
+		.version = IWPM_NLA_HELLO_ABI_VERSION,
+	},
+};
+
+static bool take(struct nlattr **attrs, int type, void *member, int size)
+{
+	if (!type)
+		return true;
+	if (!attrs[type] || nla_len(attrs[type]) < size)
+		return false;
+	memcpy(member, nla_data(attrs[type]), size);
+	return true;
+}
+
+static bool parse(const struct nlmsghdr *header, struct report *report)
+{
+	const struct shape *shape = &shapes[report->op];
+	const int address_size = sizeof(struct sockaddr_storage);
+	struct nlattr *attrs[MAX_ATTRIBUTE + 1];
+
+	if (nlmsg_parse_deprecated(header, 0, attrs, MAX_ATTRIBUTE, NULL, NULL))
+		return false;
+	if (shape->library &&
+	    (!attrs[shape->library] || nla_strcmp(attrs[shape->library], LIBRARY_NAME)))
+		return false;
+	return take(attrs, shape->sequence, &report->sequence, sizeof(u32)) &&
+	       take(attrs, shape->error, &report->error, sizeof(u16)) &&
+	       take(attrs, shape->version, &report->version, sizeof(u16)) &&
+	       take(attrs, shape->remote, &report->remote, address_size) &&
+	       take(attrs, shape->mapped_local, &report->mapped.local, address_size) &&
+	       take(attrs, shape->mapped_remote, &report->mapped.remote, address_size) &&
+	       (!shape->version || report->version >= IWPM_UABI_VERSION_MIN);
+}
+
+static void meet_daemon(const struct report *report, enum presence presence)
+{
+	lockdep_assert_held(&mapper.lock);
+	WRITE_ONCE(mapper.port_id, report->port_id);
+	WRITE_ONCE(mapper.version, min_t(u16, report->version, IWPM_UABI_VERSION));
+	WRITE_ONCE(mapper.presence, presence);
+}
+
+static void pass_answer(const struct report *report)
+{
+	bool failed = report->error || report->op == RDMA_NL_IWPM_HANDLE_ERR;
+	struct question *question;
+
+	spin_lock(&mapper.lock);
+	list_for_each_entry(question, &mapper.questions, node) {
+		if (question->sequence != report->sequence ||
+		    (!failed && question->op != report->op))
+			continue;
+		question->status = failed ? -EREMOTEIO : 0;
+		if (!failed && question->answer)
+			*question->answer = report->mapped;
+		else if (!failed)
+			meet_daemon(report, MAPPER_READY);
+		complete(&question->answered);
+		break;
+	}
+	spin_unlock(&mapper.lock);
+}
+
+/* A daemon that has just started ignores us until we have registered again. */
+static void greet(const struct report *report)
+{
+	struct sk_buff *skb;
+
+	spin_lock(&mapper.lock);
+	meet_daemon(report, MAPPER_UNKNOWN);
+	spin_unlock(&mapper.lock);
+
+	if (report->op == RDMA_NL_IWPM_MAPINFO) {
+		iwcm_replay_mappings();
+		return;
+	}
+	skb = new_message(RDMA_NL_IWPM_HELLO);
+	if (!skb)
+		return;
+	nla_put_u16(skb, IWPM_NLA_HELLO_ABI_VERSION, READ_ONCE(mapper.version));
+	send_message(skb);
+}
+
+/* The RDMA netlink core runs this client's handlers only as dumps. */
+static int receive(struct sk_buff *unused, struct netlink_callback *callback)
+{
+	struct report report = {
+		.op = RDMA_NL_GET_OP(callback->nlh->nlmsg_type),
+		.port_id = NETLINK_CB(callback->skb).portid,
+	};
+
+	if (!parse(callback->nlh, &report))
+		return iwcm_fail(NULL, CM_REASON_MAPPER_BAD_MESSAGE, -EINVAL);
+
+	if (report.op == RDMA_NL_IWPM_HELLO || report.op == RDMA_NL_IWPM_MAPINFO)
+		greet(&report);
+	else if (report.op == RDMA_NL_IWPM_REMOTE_INFO)
+		iwcm_peer_announced(&report.mapped.local, &report.mapped.remote, &report.remote);
+	else if (report.op != RDMA_NL_IWPM_MAPINFO_NUM)
+		pass_answer(&report);
+	return 0;
+}
+
+/* Whoever answers chooses where connections go. */
+#define FROM_DAEMON { .dump = receive, .flags = RDMA_NL_ADMIN_PERM }
+
+static const struct rdma_nl_cbs handlers[RDMA_NL_IWPM_NUM_OPS] = {
+	[RDMA_NL_IWPM_REG_PID] = FROM_DAEMON,
+	[RDMA_NL_IWPM_ADD_MAPPING] = FROM_DAEMON,
+	[RDMA_NL_IWPM_QUERY_MAPPING] = FROM_DAEMON,
+	[RDMA_NL_IWPM_REMOTE_INFO] = FROM_DAEMON,
+	[RDMA_NL_IWPM_HANDLE_ERR] = FROM_DAEMON,
+	[RDMA_NL_IWPM_MAPINFO] = FROM_DAEMON,
+	[RDMA_NL_IWPM_MAPINFO_NUM] = FROM_DAEMON,
+	[RDMA_NL_IWPM_HELLO] = FROM_DAEMON,
+};
+
+void __init iwcm_mapper_init(void)
+{
+	rdma_nl_register(RDMA_NL_IWCM, handlers);
+}
+
+void __exit iwcm_mapper_exit(void)
+{
+	rdma_nl_unregister(RDMA_NL_IWCM);
+	iwcm_peers_forget();
+}

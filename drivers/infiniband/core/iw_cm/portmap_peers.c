@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * When the daemon answers a remote client, it tells us which address that
+ * client's connection will come from, and which one it stands for. The
+ * connection follows at once or never, so a short queue is enough.
+ */
+#include <net/ipv6.h>
+
+#include "portmap.h"
+
+#define MAX_PEERS	1024
+#define PEER_LIFETIME	(30 * HZ)
+
+struct peer {
+	struct list_head node;
+	unsigned long expires;
+	__be16 mapped_local_port;
+	struct sockaddr_storage mapped;
+	struct sockaddr_storage original;
+};
+
+/* Oldest first. */
+static LIST_HEAD(peers);
+static unsigned int peer_count;
+static DEFINE_MUTEX(peers_lock);
+
+static void forget(struct peer *peer)
+{
+	list_del(&peer->node);
+	peer_count--;
+	kfree(peer);
+}
+
+static void forget_old(unsigned int keep)
+{
+	struct peer *peer, *next;
+
+	list_for_each_entry_safe(peer, next, &peers, node) {
+		if (peer_count <= keep && time_before(jiffies, peer->expires))
+			break;
+		forget(peer);
+	}
+}
+
+static bool same_endpoint(const struct sockaddr_storage *a, const struct sockaddr_storage *b)
+{
+	if (a->ss_family != b->ss_family || *iwcm_port_of(a) != *iwcm_port_of(b))
+		return false;
+	if (a->ss_family == AF_INET)
+		return ((const struct sockaddr_in *)a)->sin_addr.s_addr ==
+		       ((const struct sockaddr_in *)b)->sin_addr.s_addr;
+	return ipv6_addr_equal(&((const struct sockaddr_in6 *)a)->sin6_addr,
+			       &((const struct sockaddr_in6 *)b)->sin6_addr);
+}
+
+void iwcm_peer_announced(const struct sockaddr_storage *mapped_local,
+			 const struct sockaddr_storage *mapped_remote,
+			 const struct sockaddr_storage *remote)
+{
+	struct peer *peer = kzalloc(sizeof(*peer), GFP_KERNEL);
+
+	if (!peer) {
+		iwcm_fail(NULL, CM_REASON_NO_MEMORY, -ENOMEM);
+		return;
+	}
+	peer->expires = jiffies + PEER_LIFETIME;
+	peer->mapped_local_port = *iwcm_port_of(mapped_local);
+	peer->mapped = *mapped_remote;
+	peer->original = *remote;
+
+	mutex_lock(&peers_lock);
+	forget_old(MAX_PEERS - 1);
+	list_add_tail(&peer->node, &peers);
+	peer_count++;
+	mutex_unlock(&peers_lock);
+}
+
+/* Replace @remote if it was announced. A listener's IP address may be a wildcard. */
+void iwcm_peer_claim(const struct sockaddr_storage *mapped_local,
+		     struct sockaddr_storage *remote)
+{
+	struct peer *peer;
+
+	mutex_lock(&peers_lock);
+	forget_old(MAX_PEERS);
+	list_for_each_entry_reverse(peer, &peers, node) {
+		if (peer->mapped_local_port == *iwcm_port_of(mapped_local) &&
+		    same_endpoint(&peer->mapped, remote)) {
+			iwcm_adopt_address(remote, &peer->original);
+			forget(peer);
+			break;
+		}
+	}
+	mutex_unlock(&peers_lock);
+}
+
+void iwcm_peers_forget(void)
+{
+	mutex_lock(&peers_lock);
+	forget_old(0);
+	mutex_unlock(&peers_lock);
+}

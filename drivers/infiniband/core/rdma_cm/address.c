@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Socket addresses of the families AF_INET, AF_INET6 and AF_IB. */
+#include "address.h"
+
+#define SERVICE_PORT_MASK cpu_to_be64(0xffff)
+
+bool rcm_address_import(union rcm_address *to, const struct sockaddr *from)
+{
+	int size = rdma_addr_size(from);
+
+	memset(to, 0, sizeof(*to));
+	memcpy(to, from, min_t(size_t, size, sizeof(*to)));
+	return size;
+}
+
+bool rcm_address_is_zero(const union rcm_address *address)
+{
+	switch (address->any.sa_family) {
+	case AF_INET:
+		return ipv4_is_zeronet(address->v4.sin_addr.s_addr);
+	case AF_INET6:
+		return ipv6_addr_any(&address->v6.sin6_addr);
+	case AF_IB:
+		return ib_addr_any(&address->ib.sib_addr);
+	default:
+		return true;
+	}
+}
+
+bool rcm_address_is_link_local(const union rcm_address *address)
+{
+	return address->any.sa_family == AF_INET6 &&
+	       (ipv6_addr_type(&address->v6.sin6_addr) & IPV6_ADDR_LINKLOCAL);
+}
+
+bool rcm_address_is_wildcard(const union rcm_address *address)
+{
+	if (rcm_address_is_zero(address))
+		return true;
+	if (address->any.sa_family == AF_INET)
+		return ipv4_is_loopback(address->v4.sin_addr.s_addr);
+	if (address->any.sa_family == AF_INET6)
+		return ipv6_addr_loopback(&address->v6.sin6_addr);
+	return ib_addr_loopback(&address->ib.sib_addr);
+}
+
+void rcm_address_make_loopback(union rcm_address *address)
+{
+	if (address->any.sa_family == AF_INET)
+		address->v4.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+	else if (address->any.sa_family == AF_INET6)
+		address->v6.sin6_addr = in6addr_loopback;
+	else
+		ib_addr_set(&address->ib.sib_addr, 0, 0, 0, htonl(1));
+}
+
+bool rcm_address_equal(const union rcm_address *a, const union rcm_address *b)
+{
+	if (a->any.sa_family != b->any.sa_family)
+		return false;
+	if (a->any.sa_family == AF_INET)
+		return a->v4.sin_addr.s_addr == b->v4.sin_addr.s_addr;
+	if (a->any.sa_family == AF_IB)
+		return !ib_addr_cmp(&a->ib.sib_addr, &b->ib.sib_addr);
+	return ipv6_addr_equal(&a->v6.sin6_addr, &b->v6.sin6_addr) &&
+	       (!rcm_address_is_link_local(a) || a->v6.sin6_scope_id == b->v6.sin6_scope_id);
+}
+
+u16 rcm_address_port(const union rcm_address *address)
+{
+	switch (address->any.sa_family) {
+	case AF_INET:
+		return ntohs(address->v4.sin_port);
+	case AF_INET6:
+		return ntohs(address->v6.sin6_port);
+	case AF_IB:
+		return be64_to_cpu(address->ib.sib_sid & address->ib.sib_sid_mask &
+				   SERVICE_PORT_MASK);
+	default:
+		return 0;
+	}
+}
+
+void rcm_address_set_port(union rcm_address *address, u16 port)
+{
+	if (address->any.sa_family == AF_INET) {
+		address->v4.sin_port = htons(port);
+	} else if (address->any.sa_family == AF_INET6) {
+		address->v6.sin6_port = htons(port);
+	} else {
+		address->ib.sib_sid &= ~SERVICE_PORT_MASK;
+		address->ib.sib_sid |= cpu_to_be64(port);
+		address->ib.sib_sid_mask |= SERVICE_PORT_MASK;
+	}
+}
+
+__be64 rdma_get_service_id(struct rdma_cm_id *id, struct sockaddr *addr)
+{
+	union rcm_address address;
+
+	rcm_address_import(&address, addr);
+	if (address.any.sa_family == AF_IB)
+		return address.ib.sib_sid;
+	return cpu_to_be64((u64)id->ps << 16 | rcm_address_port(&address));
+}
+EXPORT_SYMBOL(rdma_get_service_id);
+
+static void read_gid(struct rdma_cm_id *id, bool source, union ib_gid *gid)
+{
+	struct rdma_dev_addr *dev_addr = &id->route.addr.dev_addr;
+
+	if (!gid)
+		return;
+	memset(gid, 0, sizeof(*gid));
+	if (!id->device)
+		return;
+	/* A wildcard listener's id for one device has no port. */
+	if (id->port_num && rdma_protocol_roce(id->device, id->port_num))
+		rdma_ip2gid(source ? &rcm_src(id)->any : &rcm_dst(id)->any, gid);
+	else if (source)
+		rdma_addr_get_sgid(dev_addr, gid);
+	else
+		rdma_addr_get_dgid(dev_addr, gid);
+}
+
+void rdma_read_gids(struct rdma_cm_id *cm_id, union ib_gid *sgid, union ib_gid *dgid)
+{
+	read_gid(cm_id, true, sgid);
+	read_gid(cm_id, false, dgid);
+}
+EXPORT_SYMBOL(rdma_read_gids);

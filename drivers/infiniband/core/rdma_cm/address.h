@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef RDMA_CM_ADDRESS_H
+#define RDMA_CM_ADDRESS_H
+
+#include <rdma/ib.h>
+#include <rdma/rdma_cm.h>
+
+/* An address of any of our three families, small enough for the stack. */
+union rcm_address {
+	struct sockaddr any;
+	struct sockaddr_in v4;
+	struct sockaddr_in6 v6;
+	struct sockaddr_ib ib;
+};
+
+static inline union rcm_address *rcm_src(struct rdma_cm_id *id)
+{
+	return (union rcm_address *)&id->route.addr.src_addr;
+}
+
+static inline union rcm_address *rcm_dst(struct rdma_cm_id *id)
+{
+	return (union rcm_address *)&id->route.addr.dst_addr;
+}
+
+/* Reads no more of @from than its family has. False if that is not one of ours. */
+bool rcm_address_import(union rcm_address *to, const struct sockaddr *from);
+
+static inline void rcm_address_make_zero(union rcm_address *address, sa_family_t family)
+{
+	memset(address, 0, sizeof(*address));
+	address->any.sa_family = family;
+}
+
+bool rcm_address_is_zero(const union rcm_address *address);
+bool rcm_address_is_link_local(const union rcm_address *address);
+
+/* Zero or loopback: neither names a device. */
+bool rcm_address_is_wildcard(const union rcm_address *address);
+void rcm_address_make_loopback(union rcm_address *address);
+
+/* The same host: ports are not compared, and scopes only if link-local. */
+bool rcm_address_equal(const union rcm_address *a, const union rcm_address *b);
+
+u16 rcm_address_port(const union rcm_address *address);
+void rcm_address_set_port(union rcm_address *address, u16 port);
+
+#endif /* RDMA_CM_ADDRESS_H */

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Giving an id its local address: an interface, a device and a port. */
+#include <net/ipv6.h>
+
+#include "device.h"
+#include "port.h"
+
+static int find_interface(struct rcm_id *id, const union rcm_address *src,
+			  struct rdma_dev_addr *dev_addr)
+{
+	int ret;
+
+	if (src->any.sa_family == AF_IB) {
+		dev_addr->dev_type = ARPHRD_INFINIBAND;
+		rdma_addr_set_sgid(dev_addr, (union ib_gid *)&src->ib.sib_addr);
+		ib_addr_set_pkey(dev_addr, ntohs(src->ib.sib_pkey));
+		return 0;
+	}
+	if (rcm_address_is_link_local(src)) {
+		dev_addr->bound_dev_if = src->v6.sin6_scope_id;
+		if (!dev_addr->bound_dev_if)
+			return rcm_fail(id, CM_REASON_NO_SCOPE, -EINVAL);
+	}
+	ret = rdma_translate_ip(&src->any, dev_addr);
+	return ret ? rcm_fail(id, CM_REASON_ADDRESS_NOT_LOCAL, ret) : 0;
+}
+
+static void default_afonly(struct rcm_id *id, sa_family_t family)
+{
+	bool afonly = family == AF_INET;
+
+#if IS_ENABLED(CONFIG_IPV6)
+	if (family == AF_INET6)
+		afonly = READ_ONCE(rcm_net(id)->ipv6.sysctl.bindv6only);
+#endif
+	spin_lock_irq(&id->lock);
+	if (!id->options.afonly_set)
+		WRITE_ONCE(id->options.afonly, afonly);
+	spin_unlock_irq(&id->lock);
+}
+
+static int bind_to_device(struct rcm_id *id, union rcm_address *src,
+			  const union rcm_address *dst)
+{
+	struct rdma_dev_addr dev_addr = { .net = rcm_net(id) };
+	struct rcm_source source;
+	int ret;
+
+	ret = find_interface(id, src, &dev_addr);
+	if (ret)
+		return ret;
+	if (rcm_source_by_address(src, &dev_addr, &source))
+		return rcm_fail(id, CM_REASON_NO_RDMA_PORT, -ENODEV);
+
+	ret = rcm_port_claim(id, src, dst);
+	if (!ret) {
+		swap(*rcm_dev_addr(id), dev_addr);
+		ret = rcm_attach(id, &source);
+		if (ret) {
+			rcm_port_release(id);
+			id->pub.route.addr = (struct rdma_addr) { .dev_addr = dev_addr };
+		}
+	}
+	rcm_source_put(&source);
+	return ret;
+}
+
+/* @dst, if it is known, lets an ephemeral port be shared. */
+int rcm_bind(struct rcm_id *id, union rcm_address *src, const union rcm_address *dst)
+{
+	union rcm_address unknown;
+	int ret = rcm_check(id, RCM_BIND);
+
+	lockdep_assert_held(&id->call_lock);
+	if (ret)
+		return ret;
+	rcm_address_make_zero(&unknown, src->any.sa_family);
+	default_afonly(id, src->any.sa_family);
+	if (rcm_address_is_wildcard(src))
+		ret = rcm_port_claim(id, src, dst ?: &unknown);
+	else
+		ret = bind_to_device(id, src, dst ?: &unknown);
+	if (!ret)
+		rcm_step(id, RCM_BIND);
+	return ret;
+}
+
+int rdma_bind_addr(struct rdma_cm_id *pub, struct sockaddr *addr)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+	union rcm_address src;
+	int ret;
+
+	if (!rcm_address_import(&src, addr))
+		return rcm_fail(id, CM_REASON_BAD_FAMILY, -EAFNOSUPPORT);
+	mutex_lock(&id->call_lock);
+	ret = rcm_bind(id, &src, NULL);
+	mutex_unlock(&id->call_lock);
+	return ret;
+}
+EXPORT_SYMBOL(rdma_bind_addr);

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The calls that make and end a connection, whatever its transport. */
+#include "transport.h"
+
+/* Without a QP of ours, the consumer names one of its own. */
+static void take_qp_number(struct rcm_id *id, const struct rdma_conn_param *param)
+{
+	if (id->pub.qp || !param)
+		return;
+	WRITE_ONCE(id->qp_num, param->qp_num);
+	id->has_srq = param->srq;
+}
+
+static int connect(struct rcm_id *id, struct rdma_conn_param *param,
+		   const struct rdma_ucm_ece *ece)
+{
+	u32 qp_num = id->qp_num;
+	int ret = rcm_check(id, RCM_CONNECT);
+	void *conn;
+
+	/* Events wait for this lock, so none sees the id before it has stepped. */
+	lockdep_assert_held(&id->handler_lock);
+	if (ret)
+		return ret;
+	take_qp_number(id, param);
+	conn = id->transport->connect(id, param, ece);
+	if (IS_ERR(conn)) {
+		WRITE_ONCE(id->qp_num, qp_num);
+		return PTR_ERR(conn);
+	}
+	rcm_set_conn(id, conn);
+	rcm_step(id, RCM_CONNECT);
+	return 0;
+}
+
+int rdma_connect_locked(struct rdma_cm_id *id, struct rdma_conn_param *conn_param)
+{
+	struct rdma_ucm_ece none = {};
+
+	return connect(to_rcm_id(id), conn_param, &none);
+}
+EXPORT_SYMBOL(rdma_connect_locked);
+
+int rdma_connect_ece(struct rdma_cm_id *id, struct rdma_conn_param *conn_param,
+		     struct rdma_ucm_ece *ece)
+{
+	int ret;
+
+	rdma_lock_handler(id);
+	ret = connect(to_rcm_id(id), conn_param, ece);
+	rdma_unlock_handler(id);
+	return ret;
+}
+EXPORT_SYMBOL(rdma_connect_ece);
+
+int rdma_connect(struct rdma_cm_id *id, struct rdma_conn_param *conn_param)
+{
+	struct rdma_ucm_ece none = {};
+
+	return rdma_connect_ece(id, conn_param, &none);
+}
+EXPORT_SYMBOL(rdma_connect);
+
+int rdma_accept_ece(struct rdma_cm_id *pub, struct rdma_conn_param *conn_param,
+		    struct rdma_ucm_ece *ece)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+	void *conn = rcm_conn(id);
+	int ret;
+
+	lockdep_assert_held(&id->handler_lock);
+	if (!rcm_step(id, RCM_ACCEPT).allowed)
+		return rcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
+	take_qp_number(id, conn_param);
+	ret = id->transport->accept(id, conn, conn_param, ece);
+	if (ret) {
+		/* Consumers count on this, and do not reject after a failed accept. */
+		rcm_qp_stop(id);
+		id->transport->reject(id, conn, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
+		rcm_step(id, RCM_CALL_FAILED);
+	}
+	return ret;
+}
+EXPORT_SYMBOL(rdma_accept_ece);
+
+int rdma_accept(struct rdma_cm_id *id, struct rdma_conn_param *conn_param)
+{
+	struct rdma_ucm_ece none = {};
+
+	return rdma_accept_ece(id, conn_param, &none);
+}
+EXPORT_SYMBOL(rdma_accept);
+
+/* Reject and disconnect take no lock: a consumer may hold one that its handler wants. */
+static void *conn_for(struct rcm_id *id, enum rcm_input input)
+{
+	void *conn = rcm_conn(id);
+
+	if (conn && rcm_allows(id, input))
+		return conn;
+	rcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
+	return NULL;
+}
+
+int rdma_reject(struct rdma_cm_id *pub, const void *private_data, u8 private_data_len, u8 reason)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+	void *conn = conn_for(id, RCM_REJECT);
+	int ret;
+
+	if (!conn)
+		return -EINVAL;
+	ret = id->transport->reject(id, conn, private_data, private_data_len, reason);
+	if (!ret)
+		rcm_step(id, RCM_REJECT);
+	return ret;
+}
+EXPORT_SYMBOL(rdma_reject);
+
+int rdma_disconnect(struct rdma_cm_id *pub)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+	void *conn = conn_for(id, RCM_DISCONNECT);
+
+	return conn ? id->transport->disconnect(id, conn) : -EINVAL;
+}
+EXPORT_SYMBOL(rdma_disconnect);
+
+int rdma_notify(struct rdma_cm_id *pub, enum ib_event_type event)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+	void *conn = rcm_conn(id);
+
+	if (!conn)
+		return rcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
+	return id->transport == &rcm_iwarp_transport ? 0 : ib_cm_notify(conn, event);
+}
+EXPORT_SYMBOL(rdma_notify);

@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Devices as they come and go, and the ids that are on them. */
+#include <rdma/ib_cache.h>
+#include <rdma/rdma_cm_users.h>
+
+#include "device.h"
+#include "transport.h"
+
+/* Changed under rcm_wildcards_lock, read under RCU. */
+static DEFINE_XARRAY_ALLOC(devices);
+
+static struct rcm_device *first_from(unsigned long index)
+{
+	struct rcm_device *dev;
+
+	rcu_read_lock();
+	for (dev = xa_find(&devices, &index, ULONG_MAX, XA_PRESENT); dev;
+	     dev = xa_find_after(&devices, &index, ULONG_MAX, XA_PRESENT))
+		if (refcount_inc_not_zero(&dev->users))
+			break;
+	rcu_read_unlock();
+	return dev;
+}
+
+/* Walk the devices in the order of their registration, from NULL. Puts @previous. */
+struct rcm_device *rcm_device_next(struct rcm_device *previous)
+{
+	struct rcm_device *dev = first_from(previous ? previous->index + 1UL : 0);
+
+	if (previous)
+		rcm_device_put(previous);
+	return dev;
+}
+
+struct rcm_device *rcm_device_get(struct ib_device *ibdev)
+{
+	struct rcm_device *dev;
+
+	rcu_read_lock();
+	dev = ib_get_client_data(ibdev, &rcm_client);
+	if (dev && !refcount_inc_not_zero(&dev->users))
+		dev = NULL;
+	rcu_read_unlock();
+	return dev;
+}
+
+void rcm_device_put(struct rcm_device *dev)
+{
+	if (refcount_dec_and_test(&dev->users))
+		complete(&dev->unused);
+}
+
+static const struct rcm_transport *transport_for(struct rcm_id *id, struct ib_device *ibdev,
+						 u32 port_num)
+{
+	if (rdma_cap_iw_cm(ibdev, port_num))
+		return &rcm_iwarp_transport;
+	return id->pub.qp_type == IB_QPT_UD ? &rcm_sidr_transport : &rcm_ib_transport;
+}
+
+static bool is_program(struct rcm_id *id)
+{
+	return !rdma_is_kernel_res(&id->res);
+}
+
+/*
+ * Put the id on a device, for good. On success it takes over @source. The caller
+ * holds call_lock or handler_lock until it has stepped, so that removal finds
+ * the id in a state that has a device.
+ */
+int rcm_attach(struct rcm_id *id, struct rcm_source *source)
+{
+	struct rcm_device *dev = source->dev;
+	struct ib_device *ibdev = dev->ibdev;
+	u32 port_num = source->port_num ?: rdma_start_port(ibdev);
+	bool closed;
+
+	if (id->pub.ps == RDMA_PS_IPOIB && !id->parent && !rdma_protocol_ib(ibdev, port_num))
+		return rcm_fail(id, CM_REASON_BAD_PORT_SPACE, -EINVAL);
+
+	spin_lock(&dev->lock);
+	/* A wildcard listener is told nothing; see rcm_wildcards_take_device(). */
+	closed = !id->parent && (dev->closed || (dev->closed_to_programs && is_program(id)));
+	if (!closed && !id->parent)
+		list_add_tail(&id->in_device, &dev->ids);
+	spin_unlock(&dev->lock);
+	if (closed)
+		return rcm_fail(id, CM_REASON_DEVICE_REMOVED, -ENODEV);
+
+	id->dev = dev;
+	id->transport = transport_for(id, ibdev, port_num);
+	id->pub.port_num = source->port_num;
+	rcm_dev_addr(id)->transport = rdma_node_get_transport(ibdev->node_type);
+	rcm_dev_addr(id)->sgid_attr = source->gid;
+	/* Calls that take no lock start from the device, and then need all of the above. */
+	smp_store_release(&id->pub.device, ibdev);
+	*source = (struct rcm_source) {};
+	rcm_id_list(id);
+	return 0;
+}
+
+void rcm_detach(struct rcm_id *id)
+{
+	struct rcm_source source = { id->dev, id->pub.port_num, rcm_dev_addr(id)->sgid_attr };
+
+	if (!id->dev)
+		return;
+	spin_lock(&id->dev->lock);
+	list_del_init(&id->in_device);
+	spin_unlock(&id->dev->lock);
+	rcm_source_put(&source);
+}
+
+static void tell_removal(struct rcm_id *id)
+{
+	struct rdma_cm_event event = {};
+	struct rcm_cell cell;
+
+	if (!rcm_begin_event(id))
+		return;
+	/* Not between the check and the commit of a call. */
+	mutex_lock(&id->call_lock);
+	cell = rcm_step(id, RCM_DEVICE_GONE);
+	mutex_unlock(&id->call_lock);
+
+	rcm_fail(id, CM_REASON_DEVICE_REMOVED, 0);
+	rcm_end_event(id, rcm_tell(id, cell, &event));
+}
+
+static void evict(struct rcm_device *dev, bool programs_only)
+{
+	struct rcm_id *id, *next;
+	LIST_HEAD(untold);
+
+	spin_lock(&dev->lock);
+	dev->closed |= !programs_only;
+	dev->closed_to_programs = true;
+	list_for_each_entry_safe(id, next, &dev->ids, in_device)
+		if (!programs_only || is_program(id))
+			list_move_tail(&id->in_device, &untold);
+
+	/* An id that is destroyed meanwhile takes itself off our list. */
+	while ((id = list_first_entry_or_null(&untold, struct rcm_id, in_device))) {
+		list_del_init(&id->in_device);
+		kref_get(&id->ref);
+		spin_unlock(&dev->lock);
+		tell_removal(id);
+		rcm_id_put(id);
+		spin_lock(&dev->lock);
+	}
+	spin_unlock(&dev->lock);
+}
+
+/**
+ * rdma_evict_user_ids - tell programs, ahead of the rest, that a device is going
+ * @device: the device
+ *
+ * ib_uverbs may wait until programs have closed a device, and ib_core removes it
+ * before us if it was loaded after us. A client that was registered after both
+ * calls this from its remove callback. Until rdma_admit_user_ids(), no id of a
+ * program can come to the device.
+ */
+void rdma_evict_user_ids(struct ib_device *device)
+{
+	struct rcm_device *dev = rcm_device_get(device);
+
+	if (!dev)
+		return;
+	evict(dev, true);
+	rcm_device_put(dev);
+}
+EXPORT_SYMBOL_GPL(rdma_evict_user_ids);
+
+/**
+ * rdma_admit_user_ids - undo rdma_evict_user_ids() for a device that has stayed
+ * @device: the device
+ */
+void rdma_admit_user_ids(struct ib_device *device)
+{
+	struct rcm_device *dev = rcm_device_get(device);
+
+	if (!dev)
+		return;
+	spin_lock(&dev->lock);
+	dev->closed_to_programs = false;
+	spin_unlock(&dev->lock);
+	rcm_device_put(dev);
+}
+EXPORT_SYMBOL_GPL(rdma_admit_user_ids);
+
+static bool set_defaults(struct rcm_device *dev)
+{
+	struct ib_device *ibdev = dev->ibdev;
+	bool has_cm = false;
+	unsigned int num;
+
+	rdma_for_each_port(ibdev, num) {
+		has_cm |= rdma_cap_ib_cm(ibdev, num) || rdma_cap_iw_cm(ibdev, num);
+		if (rdma_protocol_roce_udp_encap(ibdev, num))
+			dev->defaults[num].gid_type = IB_GID_TYPE_ROCE_UDP_ENCAP;
+		else if (rdma_protocol_roce_eth_encap(ibdev, num))
+			dev->defaults[num].gid_type = IB_GID_TYPE_ROCE;
+		else
+			dev->defaults[num].gid_type = IB_GID_TYPE_IB;
+	}
+	return has_cm;
+}
+
+static int add_device(struct ib_device *ibdev)
+{
+	static u32 next_index;
+	struct rcm_device *dev;
+	int ret;
+
+	dev = kzalloc(struct_size(dev, defaults, rdma_end_port(ibdev) + 1), GFP_KERNEL);
+	if (!dev)
+		return -ENOMEM;
+	dev->ibdev = ibdev;
+	refcount_set(&dev->users, 1);
+	init_completion(&dev->unused);
+	spin_lock_init(&dev->lock);
+	INIT_LIST_HEAD(&dev->ids);
+	if (!set_defaults(dev)) {
+		kfree(dev);
+		return -EOPNOTSUPP;
+	}
+
+	mutex_lock(&rcm_wildcards_lock);
+	ret = xa_alloc_cyclic(&devices, &dev->index, dev, xa_limit_31b, &next_index, GFP_KERNEL);
+	if (ret >= 0) {
+		ib_set_client_data(ibdev, &rcm_client, dev);
+		rcm_wildcards_add_device(dev);
+	}
+	mutex_unlock(&rcm_wildcards_lock);
+	if (ret >= 0)
+		return 0;
+	kfree(dev);
+	return ret;
+}
+
+static void remove_device(struct ib_device *ibdev, void *data)
+{
+	struct rcm_device *dev = data;
+	LIST_HEAD(listeners);
+
+	mutex_lock(&rcm_wildcards_lock);
+	xa_erase(&devices, dev->index);
+	rcm_wildcards_take_device(dev, &listeners);
+	mutex_unlock(&rcm_wildcards_lock);
+	rcm_wildcards_destroy(&listeners);
+
+	evict(dev, false);
+	rcm_device_put(dev);
+	wait_for_completion(&dev->unused);
+	ib_set_client_data(ibdev, &rcm_client, NULL);
+	kfree_rcu(dev, rcu);
+}
+
+struct ib_client rcm_client = {
+	.name = "cma",
+	.add = add_device,
+	.remove = remove_device,
+};

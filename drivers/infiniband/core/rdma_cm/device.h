@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef RDMA_CM_DEVICE_H
+#define RDMA_CM_DEVICE_H
+
+#include "id.h"
+
+/* An administrator's defaults for a port. Read and written without a lock. */
+struct rcm_port_defaults {
+	enum ib_gid_type gid_type;
+	u8 tos;
+};
+
+/**
+ * struct rcm_device - our side of an RDMA device
+ * @ibdev: constant
+ * @index: its place in the order of registration
+ * @users: held by each id on it and by lookups; removal waits for zero
+ * @unused: completed at zero
+ * @lock: guards the next three; nests outside an id's spinlock
+ * @ids: those that are to be told of removal
+ * @closed: to all new ids
+ * @closed_to_programs: to the ids of programs
+ * @rcu: lookups take no lock
+ * @defaults: indexed by port number
+ */
+struct rcm_device {
+	struct ib_device *ibdev;
+	u32 index;
+	refcount_t users;
+	struct completion unused;
+	spinlock_t lock;	/* see above */
+	struct list_head ids;
+	bool closed;
+	bool closed_to_programs;
+	struct rcu_head rcu;
+	struct rcm_port_defaults defaults[];
+};
+
+/* Where an id's packets come from. Holds the device, and the GID entry if any. */
+struct rcm_source {
+	struct rcm_device *dev;
+	u32 port_num;
+	const struct ib_gid_attr *gid;
+};
+
+/* device.c; each device that is returned has to be put */
+extern struct ib_client rcm_client;
+
+struct rcm_device *rcm_device_get(struct ib_device *ibdev);
+struct rcm_device *rcm_device_next(struct rcm_device *previous);
+void rcm_device_put(struct rcm_device *dev);
+int rcm_attach(struct rcm_id *id, struct rcm_source *source);
+void rcm_detach(struct rcm_id *id);
+
+/* source.c */
+void rcm_source_put(struct rcm_source *source);
+int rcm_source_at_port(struct rcm_device *dev, u32 port_num, const union rcm_address *address,
+		       struct rdma_dev_addr *dev_addr, struct rcm_source *source);
+int rcm_source_by_address(const union rcm_address *address, struct rdma_dev_addr *dev_addr,
+			  struct rcm_source *source);
+int rcm_source_for_loopback(struct net *net, struct rcm_source *source);
+int rcm_source_for_gid(struct net *net, const struct sockaddr_ib *dst,
+		       struct rcm_source *source);
+void rcm_source_hold(struct rcm_source *source, struct rcm_device *dev, u32 port_num,
+		     const struct ib_gid_attr *gid);
+
+/* listen.c; the lock makes a change to the set of devices one step for listeners */
+extern struct mutex rcm_wildcards_lock;
+
+void rcm_wildcards_add_device(struct rcm_device *dev);
+void rcm_wildcards_take_device(struct rcm_device *dev, struct list_head *taken);
+void rcm_wildcards_destroy(struct list_head *taken);
+void rcm_wildcard_stop(struct rcm_id *listener);
+int rcm_offer_child(struct rcm_id *child, struct rcm_source *source, void *conn,
+		    struct rdma_cm_event *event);
+
+/* configfs.c */
+#if IS_REACHABLE(CONFIG_CONFIGFS_FS)
+int rcm_configfs_init(void);
+void rcm_configfs_exit(void);
+#else
+static inline int rcm_configfs_init(void) { return 0; }
+static inline void rcm_configfs_exit(void) { }
+#endif
+
+#endif /* RDMA_CM_DEVICE_H */

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Calling the consumer's handler. Events come from the work items of the layers
+ * below, from the id's own mailbox, and from device removal. Each goes:
+ *
+ *	if (rcm_begin_event(id))
+ *		rcm_end_event(id, rcm_report(id, input, &event));
+ */
+#include "id.h"
+
+void rdma_lock_handler(struct rdma_cm_id *id)
+{
+	mutex_lock(&to_rcm_id(id)->handler_lock);
+}
+EXPORT_SYMBOL(rdma_lock_handler);
+
+void rdma_unlock_handler(struct rdma_cm_id *id)
+{
+	mutex_unlock(&to_rcm_id(id)->handler_lock);
+}
+EXPORT_SYMBOL(rdma_unlock_handler);
+
+static bool enter(struct rcm_id *id)
+{
+	bool entered;
+
+	spin_lock_irq(&id->lock);
+	entered = cm_mailbox_enter(&id->mailbox);
+	spin_unlock_irq(&id->lock);
+	return entered;
+}
+
+/* False if the id is being destroyed. Otherwise a destroy waits for the event's end. */
+bool rcm_begin_event(struct rcm_id *id)
+{
+	mutex_lock(&id->handler_lock);
+	if (enter(id))
+		return true;
+	mutex_unlock(&id->handler_lock);
+	return false;
+}
+
+/* For a child that nobody knows yet, inside its listener's event. */
+void rcm_begin_first_event(struct rcm_id *child)
+{
+	mutex_lock_nested(&child->handler_lock, SINGLE_DEPTH_NESTING);
+	enter(child);
+}
+
+/* Give the consumer the event of a step that has been taken. Returns its verdict. */
+int rcm_tell(struct rcm_id *id, struct rcm_cell cell, struct rdma_cm_event *event)
+{
+	lockdep_assert_held(&id->handler_lock);
+	if (!cell.allowed || cell.event == RCM_NO_EVENT)
+		return 0;
+	event->event = cell.event;
+	return id->pub.event_handler(&id->pub, event);
+}
+
+int rcm_report(struct rcm_id *id, enum rcm_input input, struct rdma_cm_event *event)
+{
+	return rcm_tell(id, rcm_step(id, input), event);
+}
+
+/* True if the id is ours to destroy. */
+static bool leave(struct rcm_id *id, int verdict)
+{
+	bool destroy;
+
+	spin_lock_irq(&id->lock);
+	destroy = verdict && cm_mailbox_close(&id->mailbox);
+	cm_mailbox_leave(&id->mailbox);
+	spin_unlock_irq(&id->lock);
+	mutex_unlock(&id->handler_lock);
+	return destroy;
+}
+
+/* The caller holds a reference. */
+void rcm_end_event(struct rcm_id *id, int verdict)
+{
+	if (leave(id, verdict))
+		rcm_id_destroy_closed(id);
+}
+
+/*
+ * For the handler of the id below, which cannot be destroyed from there but by
+ * returning what this returns. Another thread's destroy waits for that handler,
+ * so the caller needs no reference.
+ */
+int rcm_end_lower_event(struct rcm_id *id, int verdict)
+{
+	if (!leave(id, verdict))
+		return 0;
+	rcm_set_conn(id, NULL);
+	rcm_id_destroy_closed(id);
+	return verdict;
+}
+
+/* From any context. A notice that is already waiting is not given twice. */
+void rcm_notify(struct rcm_id *id, enum rcm_notice notice)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&id->lock, flags);
+	if (!id->mailbox.closed) {
+		id->notices |= BIT(notice);
+		cm_mailbox_wake(&id->mailbox, rcm_wq, &id->ref);
+	}
+	spin_unlock_irqrestore(&id->lock, flags);
+}
+
+static int report_notice(struct rcm_id *id, enum rcm_notice notice)
+{
+	struct rdma_cm_event event = {};
+
+	switch (notice) {
+	case RCM_NOTICE_LOOKUP_DONE:
+		return rcm_lookup_report(id);
+	case RCM_NOTICE_ROUTE_FOUND:
+		return rcm_report(id, RCM_ROUTE_FOUND, &event);
+	case RCM_NOTICE_OWN_MAC:
+		return rcm_report(id, RCM_OWN_MAC_CHANGED, &event);
+	case RCM_NOTICE_PEER_MAC:
+		if (rcm_allows(id, RCM_PEER_MAC_CHANGED))
+			event.status = rcm_fail(id, CM_REASON_NEIGHBOUR_CHANGED, -ETIMEDOUT);
+		return rcm_report(id, RCM_PEER_MAC_CHANGED, &event);
+	}
+	return 0;
+}
+
+/* The letters are multicast groups, which may be left until the handler is shut out. */
+static int report_next(struct rcm_id *id)
+{
+	struct list_head *letter = NULL;
+	unsigned long notices;
+
+	spin_lock_irq(&id->lock);
+	notices = id->notices;
+	id->notices &= notices - 1;
+	if (!notices)
+		letter = cm_mailbox_take(&id->mailbox);
+	spin_unlock_irq(&id->lock);
+
+	if (notices)
+		return report_notice(id, __ffs(notices));
+	return letter ? rcm_group_report(id, letter) : 0;
+}
+
+static bool has_more(struct rcm_id *id)
+{
+	bool more;
+
+	spin_lock_irq(&id->lock);
+	more = !id->mailbox.closed && (id->notices || !list_empty(&id->mailbox.letters));
+	if (!more)
+		cm_mailbox_sleep(&id->mailbox);
+	spin_unlock_irq(&id->lock);
+	return more;
+}
+
+void rcm_mailbox_work(struct work_struct *work)
+{
+	struct rcm_id *id = container_of(work, struct rcm_id, mailbox.work);
+
+	while (has_more(id))
+		if (rcm_begin_event(id))
+			rcm_end_event(id, report_next(id));
+	rcm_id_put(id);
+}

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of an id, and its steps through the state table. */
+#include <cm_common/census.h>
+#include <compat/ib_core.h>
+
+#include "device.h"
+#include "port.h"
+#include "transport.h"
+
+static struct kmem_cache *id_cache;
+static atomic_t ids;
+static bool listing __ro_after_init;
+
+int __init rcm_ids_init(void)
+{
+	listing = cm_listing_is_safe();
+	id_cache = kmem_cache_create("rdma_cm_id", sizeof(struct rcm_id), 0, 0, NULL);
+	return id_cache ? 0 : -ENOMEM;
+}
+
+void rcm_ids_exit(void)
+{
+	cm_census_wait_empty(&ids);
+	kmem_cache_destroy(id_cache);
+}
+
+static struct rcm_id *create(struct net *net, rdma_cm_event_handler handler, void *context,
+			     enum rdma_ucm_port_space ps, enum ib_qp_type qp_type)
+{
+	struct rcm_id *id = kmem_cache_zalloc(id_cache, GFP_KERNEL);
+
+	if (!id)
+		return ERR_PTR(rcm_fail(NULL, CM_REASON_NO_MEMORY, -ENOMEM));
+	atomic_inc(&ids);
+	id->pub.event_handler = handler;
+	id->pub.context = context;
+	id->pub.ps = ps;
+	id->pub.qp_type = qp_type;
+	rcm_dev_addr(id)->net = get_net(net);
+	id->psn = get_random_u32() >> 8;
+	kref_init(&id->ref);
+	mutex_init(&id->handler_lock);
+	mutex_init(&id->call_lock);
+	mutex_init(&id->qp_lock);
+	spin_lock_init(&id->lock);
+	cm_mailbox_init(&id->mailbox, rcm_mailbox_work);
+	INIT_LIST_HEAD(&id->in_device);
+	INIT_LIST_HEAD(&id->groups);
+	INIT_LIST_HEAD(&id->per_device);
+	INIT_LIST_HEAD(&id->in_wildcards);
+	rdma_restrack_new(&id->res, RDMA_RESTRACK_CM_ID);
+	return id;
+}
+
+/* A NULL @owner is the calling process. */
+static struct rdma_cm_id *own(struct rcm_id *id, const char *owner)
+{
+	if (IS_ERR(id))
+		return ERR_CAST(id);
+	rdma_restrack_set_name(&id->res, owner);
+	return &id->pub;
+}
+
+struct rdma_cm_id *__rdma_create_kernel_id(struct net *net, rdma_cm_event_handler event_handler,
+					   void *context, enum rdma_ucm_port_space ps,
+					   enum ib_qp_type qp_type, const char *caller)
+{
+	return own(create(net, event_handler, context, ps, qp_type), caller);
+}
+EXPORT_SYMBOL(__rdma_create_kernel_id);
+
+struct rdma_cm_id *rdma_create_user_id(rdma_cm_event_handler event_handler, void *context,
+				       enum rdma_ucm_port_space ps, enum ib_qp_type qp_type)
+{
+	return own(create(current->nsproxy->net_ns, event_handler, context, ps, qp_type), NULL);
+}
+EXPORT_SYMBOL(rdma_create_user_id);
+
+/* For a request, or for one device of a wildcard listener. */
+struct rcm_id *rcm_id_create_like(struct rcm_id *listener, enum ib_qp_type qp_type)
+{
+	struct rcm_id *id = create(rcm_net(listener), listener->pub.event_handler,
+				   listener->pub.context, listener->pub.ps, qp_type);
+
+	if (!IS_ERR(id))
+		rdma_restrack_parent_name(&id->res, &listener->res);
+	return id;
+}
+
+static void id_free(struct kref *ref)
+{
+	struct rcm_id *id = container_of(ref, struct rcm_id, ref);
+
+	if (id->parent)
+		rcm_id_put(id->parent);
+	put_net(rcm_net(id));
+	kmem_cache_free(id_cache, id);
+	cm_census_leave(&ids);
+}
+
+void rcm_id_put(struct rcm_id *id)
+{
+	kref_put(&id->ref, id_free);
+}
+
+/* Show the id, which now has a device, in "rdma resource show cm_id". */
+void rcm_id_list(struct rcm_id *id)
+{
+	if (listing)
+		rdma_restrack_add(&id->res);
+}
+
+struct rdma_cm_id *rdma_res_to_id(struct rdma_restrack_entry *res)
+{
+	return &container_of(res, struct rcm_id, res)->pub;
+}
+EXPORT_SYMBOL(rdma_res_to_id);
+
+/* For whoever closed the mailbox. Drops the consumer's reference. */
+void rcm_id_destroy_closed(struct rcm_id *id)
+{
+	void *conn;
+
+	cm_mailbox_wait_for_reader(&id->mailbox);
+	rcm_step(id, RCM_DESTROY);
+	rcm_lookup_cancel(id);
+	rcm_unwatch_neighbour(id);
+	rcm_groups_leave(id);
+	rcm_wildcard_stop(id);
+	/* This waits for readers, which may follow the id to its device and iw_cm id. */
+	rdma_restrack_del(&id->res);
+	conn = rcm_conn(id);
+	if (conn)
+		id->transport->release(conn);
+	rcm_port_release(id);
+	rcm_detach(id);
+	rcm_id_put(id);
+}
+
+void rdma_destroy_id(struct rdma_cm_id *pub)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+	bool closed;
+
+	might_sleep();
+	spin_lock_irq(&id->lock);
+	closed = cm_mailbox_close(&id->mailbox);
+	spin_unlock_irq(&id->lock);
+	if (closed)
+		rcm_id_destroy_closed(id);
+}
+EXPORT_SYMBOL(rdma_destroy_id);
+
+/* The only place where a state changes. The cell's event is the caller's to report. */
+struct rcm_cell rcm_step_locked(struct rcm_id *id, enum rcm_input input)
+{
+	struct rcm_cell cell = rcm_cell(id->state, input);
+
+	lockdep_assert_held(&id->lock);
+	if (!cell.allowed)
+		return cell;
+	if (trace_cm_step_enabled())
+		trace_cm_step(id, rcm_state_name(id->state), rcm_input_name(input),
+			      rcm_state_name(cell.next));
+	WRITE_ONCE(id->state, cell.next);
+	WRITE_ONCE(id->listed_state, rcm_state_listed(cell.next));
+	return cell;
+}
+
+struct rcm_cell rcm_step(struct rcm_id *id, enum rcm_input input)
+{
+	struct rcm_cell cell;
+	unsigned long flags;
+
+	spin_lock_irqsave(&id->lock, flags);
+	cell = rcm_step_locked(id, input);
+	spin_unlock_irqrestore(&id->lock, flags);
+	return cell;
+}
+
+/* The answer holds for as long as the caller's lock keeps the state still. */
+bool rcm_allows(struct rcm_id *id, enum rcm_input input)
+{
+	return rcm_cell(READ_ONCE(id->state), input).allowed;
+}
+
+int rcm_check(struct rcm_id *id, enum rcm_input input)
+{
+	return rcm_allows(id, input) ? 0 : rcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
+}

@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef RDMA_CM_ID_H
+#define RDMA_CM_ID_H
+
+#include <cm_common/mailbox.h>
+#include <compat/listing.h>
+#include <rdma/restrack.h>
+
+#include "address.h"
+#include "state.h"
+#include "trace.h"
+
+struct rcm_device;
+struct rcm_lookup;
+struct rcm_transport;
+
+/* Events that carry nothing, and so need no memory. Delivered in this order. */
+enum rcm_notice {
+	RCM_NOTICE_LOOKUP_DONE,
+	RCM_NOTICE_ROUTE_FOUND,
+	RCM_NOTICE_OWN_MAC,
+	RCM_NOTICE_PEER_MAC,
+};
+
+/* Guarded by the id's spinlock, but @reuseaddr and @afonly are read without. */
+struct rcm_options {
+	bool reuseaddr;
+	bool afonly;
+	bool afonly_set;
+	bool tos_set;
+	bool ack_timeout_set;
+	bool min_rnr_timer_set;
+	u8 tos;
+	u8 ack_timeout;
+	u8 min_rnr_timer;
+};
+
+/*
+ * One id. Its locks, outermost first:
+ *
+ * handler_lock  is held around the consumer's handler, and by connect and accept.
+ * call_lock     makes a bind, resolve, listen or join one step, from its check of
+ *               the state to its commit.
+ * qp_lock       guards pub.qp while we create, move or destroy the QP.
+ * lock          guards state, options, notices and the mailbox. Interrupts are off.
+ *
+ * The consumer, the mailbox's work, and a wildcard listener's per-device ids
+ * each hold a reference. The last put needs process context.
+ *
+ * The union puts three fields where ib_core reads them, and fills the gaps.
+ */
+struct rcm_id {
+	union {
+		struct {
+			struct rdma_cm_id pub;
+			/* Set once, under call_lock, with pub.device. */
+			struct rcm_device *dev;
+			const struct rcm_transport *transport;
+			/* The id of ib_cm or iw_cm; set once, when it is working. */
+			void *conn;
+			/* The address resolution in progress; call_lock. */
+			struct rcm_lookup *lookup;
+			/* Constant: the wildcard listener that this id serves one device for. */
+			struct rcm_id *parent;
+			/* Each under the lock of the list that it is in. */
+			struct list_head in_device;
+			struct hlist_node in_ports;
+			struct hlist_node in_watch;
+			struct kref ref;
+			/* The key of in_ports. Its bucket's lock guards pub's addresses too. */
+			u16 port_space;
+			u16 port;
+			/* The first PSN that we expect; constant. */
+			u32 psn;
+		};
+		struct {
+			u8 before_listed_state[CM_ID_STATE_AT];
+			u32 listed_state;
+			/* What pub.route.path_rec points to; call_lock. */
+			struct sa_path_rec path;
+			/* Multicast groups; call_lock. */
+			struct list_head groups;
+			/* A wildcard listener's per-device ids, and the link of either. */
+			struct list_head per_device;
+			struct list_head in_wildcards;
+			struct rcm_options options;
+			u8 state;
+			u8 notices;
+			/* Fixed before the id connects or listens. */
+			bool has_srq;
+			bool is_wildcard;
+		};
+		struct {
+			u8 before_qp_num[CM_ID_QPN_AT];
+			u32 qp_num;
+		};
+		struct {
+			u8 before_res[CM_ID_RES_AT];
+			struct rdma_restrack_entry res;
+		};
+	};
+	struct mutex handler_lock;	/* see above */
+	struct mutex call_lock;		/* see above */
+	struct mutex qp_lock;		/* see above */
+	spinlock_t lock;		/* see above */
+	/* Fixed before the id listens. */
+	int backlog;
+	struct cm_mailbox mailbox;
+	/* Set once, with cmpxchg(). */
+	u32 qkey;
+};
+
+static_assert(offsetofend(struct rcm_id, psn) <= CM_ID_STATE_AT);
+static_assert(offsetof(struct rcm_id, listed_state) == CM_ID_STATE_AT);
+static_assert(offsetofend(struct rcm_id, is_wildcard) <= CM_ID_QPN_AT);
+static_assert(offsetof(struct rcm_id, qp_num) == CM_ID_QPN_AT);
+static_assert(offsetof(struct rcm_id, res) == CM_ID_RES_AT);
+
+extern struct workqueue_struct *rcm_wq;
+
+static inline struct rcm_id *to_rcm_id(struct rdma_cm_id *pub)
+{
+	return container_of(pub, struct rcm_id, pub);
+}
+
+static inline struct rdma_dev_addr *rcm_dev_addr(struct rcm_id *id)
+{
+	return &id->pub.route.addr.dev_addr;
+}
+
+static inline struct net *rcm_net(struct rcm_id *id)
+{
+	return rcm_dev_addr(id)->net;
+}
+
+/* NULL until the id has a device. */
+static inline struct ib_device *rcm_ibdev(struct rcm_id *id)
+{
+	/* Pairs with the store in rcm_attach(). */
+	return smp_load_acquire(&id->pub.device);
+}
+
+/* NULL until a connection or listener has been started. */
+static inline void *rcm_conn(struct rcm_id *id)
+{
+	/* Pairs with rcm_set_conn(). */
+	return smp_load_acquire(&id->conn);
+}
+
+static inline void rcm_set_conn(struct rcm_id *id, void *conn)
+{
+	/* Whoever sees the lower id also sees the device and the transport. */
+	smp_store_release(&id->conn, conn);
+}
+
+/* Name a failure, and pass its status on. @id may be NULL. */
+static inline int rcm_fail(const struct rcm_id *id, enum cm_reason reason, int status)
+{
+	trace_cm_failure(id, reason, status);
+	return status;
+}
+
+/* id.c */
+int rcm_ids_init(void);
+void rcm_ids_exit(void);
+struct rcm_id *rcm_id_create_like(struct rcm_id *listener, enum ib_qp_type qp_type);
+void rcm_id_put(struct rcm_id *id);
+void rcm_id_list(struct rcm_id *id);
+void rcm_id_destroy_closed(struct rcm_id *id);
+struct rcm_cell rcm_step_locked(struct rcm_id *id, enum rcm_input input);
+struct rcm_cell rcm_step(struct rcm_id *id, enum rcm_input input);
+bool rcm_allows(struct rcm_id *id, enum rcm_input input);
+int rcm_check(struct rcm_id *id, enum rcm_input input);
+
+/* events.c */
+bool rcm_begin_event(struct rcm_id *id);
+int rcm_tell(struct rcm_id *id, struct rcm_cell cell, struct rdma_cm_event *event);
+int rcm_report(struct rcm_id *id, enum rcm_input input, struct rdma_cm_event *event);
+void rcm_end_event(struct rcm_id *id, int verdict);
+int rcm_end_lower_event(struct rcm_id *id, int verdict);
+void rcm_begin_first_event(struct rcm_id *child);
+void rcm_notify(struct rcm_id *id, enum rcm_notice notice);
+void rcm_mailbox_work(struct work_struct *work);
+
+/* bind.c; needs call_lock */
+int rcm_bind(struct rcm_id *id, union rcm_address *src, const union rcm_address *dst);
+
+/* options.c */
+struct rcm_options rcm_options(struct rcm_id *id);
+
+/* resolve.c */
+int rcm_lookup_report(struct rcm_id *id);
+void rcm_lookup_cancel(struct rcm_id *id);
+
+/* route.c */
+void rcm_set_path(struct rcm_id *id, const struct sa_path_rec *path);
+
+/* multicast.c */
+int rcm_group_report(struct rcm_id *id, struct list_head *letter);
+void rcm_groups_leave(struct rcm_id *id);
+
+/* watch.c */
+int rcm_watch_init(void);
+void rcm_watch_exit(void);
+void rcm_watch_neighbour(struct rcm_id *id);
+void rcm_unwatch_neighbour(struct rcm_id *id);
+
+/* qp.c */
+int rcm_qp_advance(struct rcm_id *id, void *conn, enum ib_qp_state last,
+		   const struct rdma_conn_param *depths);
+int rcm_qp_stop(struct rcm_id *id);
+
+#endif /* RDMA_CM_ID_H */

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Listeners. One that is bound to a wildcard has no device. It listens through
+ * an id of its own on each device, which consumers never see.
+ */
+#include "device.h"
+#include "port.h"
+#include "transport.h"
+
+/* Guards the list, and each listener's per_device. Nothing waits for a handler under it. */
+DEFINE_MUTEX(rcm_wildcards_lock);
+static LIST_HEAD(wildcards);
+
+static int listen_on_device(struct rcm_id *id)
+{
+	void *conn = id->transport->listen(id);
+
+	if (IS_ERR(conn))
+		return PTR_ERR(conn);
+	rcm_set_conn(id, conn);
+	return 0;
+}
+
+static bool is_served_by(struct rcm_id *listener, struct ib_device *ibdev)
+{
+	return rdma_dev_access_netns(ibdev, rcm_net(listener)) &&
+	       (rcm_src(&listener->pub)->any.sa_family != AF_IB ||
+		rdma_cap_ib_cm(ibdev, rdma_start_port(ibdev)));
+}
+
+static int extend_to(struct rcm_id *listener, struct rcm_device *dev)
+{
+	struct rcm_source source;
+	struct rcm_id *id;
+	int ret;
+
+	lockdep_assert_held(&rcm_wildcards_lock);
+	if (!is_served_by(listener, dev->ibdev))
+		return 0;
+	id = rcm_id_create_like(listener, listener->pub.qp_type);
+	if (IS_ERR(id))
+		return PTR_ERR(id);
+	kref_get(&listener->ref);
+	id->parent = listener;
+	id->options = rcm_options(listener);
+	id->backlog = listener->backlog;
+	*rcm_src(&id->pub) = *rcm_src(&listener->pub);
+	rcm_step(id, RCM_BIND);
+	rcm_step(id, RCM_LISTEN);
+
+	rcm_source_hold(&source, dev, 0, NULL);
+	ret = rcm_attach(id, &source) ?: listen_on_device(id);
+	rcm_source_put(&source);
+	if (ret)
+		rdma_destroy_id(&id->pub);	/* it has no handler to wait for */
+	else
+		list_add_tail(&id->in_wildcards, &listener->per_device);
+	return ret;
+}
+
+/* A listener that cannot have the new device keeps its others, and so do the rest. */
+void rcm_wildcards_add_device(struct rcm_device *dev)
+{
+	struct rcm_id *listener;
+	int ret;
+
+	list_for_each_entry(listener, &wildcards, in_wildcards) {
+		ret = extend_to(listener, dev);
+		if (ret)
+			ibdev_warn_ratelimited(dev->ibdev,
+					       "rdma_cm: cannot listen on port %u: %pe\n",
+					       listener->port, ERR_PTR(ret));
+	}
+}
+
+void rcm_wildcards_take_device(struct rcm_device *dev, struct list_head *taken)
+{
+	struct rcm_id *listener, *id, *next;
+
+	lockdep_assert_held(&rcm_wildcards_lock);
+	list_for_each_entry(listener, &wildcards, in_wildcards)
+		list_for_each_entry_safe(id, next, &listener->per_device, in_wildcards)
+			if (id->dev == dev)
+				list_move_tail(&id->in_wildcards, taken);
+}
+
+void rcm_wildcards_destroy(struct list_head *taken)
+{
+	struct rcm_id *id, *next;
+
+	list_for_each_entry_safe(id, next, taken, in_wildcards) {
+		list_del_init(&id->in_wildcards);
+		rdma_destroy_id(&id->pub);
+	}
+}
+
+/* Does nothing for an id that is no wildcard listener. */
+void rcm_wildcard_stop(struct rcm_id *listener)
+{
+	LIST_HEAD(taken);
+
+	if (!listener->is_wildcard)
+		return;
+	mutex_lock(&rcm_wildcards_lock);
+	list_del_init(&listener->in_wildcards);
+	list_splice_init(&listener->per_device, &taken);
+	mutex_unlock(&rcm_wildcards_lock);
+	listener->is_wildcard = false;
+	rcm_wildcards_destroy(&taken);
+}
+
+static int listen_everywhere(struct rcm_id *listener)
+{
+	struct rcm_device *dev = NULL;
+	int ret = 0;
+
+	listener->is_wildcard = true;
+	mutex_lock(&rcm_wildcards_lock);
+	list_add_tail(&listener->in_wildcards, &wildcards);
+	while (!ret && (dev = rcm_device_next(dev)))
+		ret = extend_to(listener, dev);
+	mutex_unlock(&rcm_wildcards_lock);
+	if (ret) {
+		rcm_device_put(dev);
+		rcm_wildcard_stop(listener);
+	}
+	return ret;
+}
+
+static int listen(struct rcm_id *id, int backlog)
+{
+	bool reuseaddr;
+	int ret;
+
+	/* First, as requests come at once, and as it fixes the options. */
+	if (!rcm_step(id, RCM_LISTEN).allowed)
+		return rcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
+	reuseaddr = rcm_options(id).reuseaddr;
+	id->backlog = backlog;
+	ret = rcm_port_make_exclusive(id);
+	if (!ret)
+		ret = id->dev ? listen_on_device(id) : listen_everywhere(id);
+	if (ret) {
+		WRITE_ONCE(id->options.reuseaddr, reuseaddr);
+		rcm_step(id, RCM_CALL_FAILED);
+	}
+	return ret;
+}
+
+int rdma_listen(struct rdma_cm_id *pub, int backlog)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+	union rcm_address any;
+	int ret = 0;
+
+	rcm_address_make_zero(&any, AF_INET);
+	mutex_lock(&id->call_lock);
+	if (rcm_allows(id, RCM_BIND))
+		ret = rcm_bind(id, &any, NULL);
+	ret = ret ?: listen(id, backlog);
+	mutex_unlock(&id->call_lock);
+	return ret;
+}
+EXPORT_SYMBOL(rdma_listen);
+
+/*
+ * Inside the listener's event: give the consumer a child whose addresses are
+ * set, and whose lower id @conn already leads to it. Returns what the handler
+ * of @conn has to return; unless that is 0, the child is gone.
+ */
+int rcm_offer_child(struct rcm_id *child, struct rcm_source *source, void *conn,
+		    struct rdma_cm_event *event)
+{
+	int ret;
+
+	rcm_begin_first_event(child);
+	ret = rcm_attach(child, source);
+	rcm_source_put(source);
+	if (!ret) {
+		rcm_set_conn(child, conn);
+		ret = rcm_report(child, RCM_NEW_REQUEST, event);
+	}
+	return rcm_end_lower_event(child, ret);
+}

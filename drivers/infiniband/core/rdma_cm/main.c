@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <cm_common/module.h>
+
+#include "device.h"
+#include "port.h"
+
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
+struct workqueue_struct *rcm_wq;
+
+static int __init rcm_init(void)
+{
+	int ret;
+
+	/* Storage consumers reconnect while they free memory. */
+	rcm_wq = alloc_workqueue("rdma_cm", WQ_MEM_RECLAIM, 0);
+	if (!rcm_wq)
+		return -ENOMEM;
+	ret = rcm_ids_init();
+	if (ret)
+		goto undo_wq;
+	ret = rcm_ports_init();
+	if (ret)
+		goto undo_ids;
+	ret = rcm_watch_init();
+	if (ret)
+		goto undo_ports;
+	ret = ib_register_client(&rcm_client);
+	if (ret)
+		goto undo_watch;
+	ret = rcm_configfs_init();
+	if (!ret)
+		return 0;
+
+	ib_unregister_client(&rcm_client);
+undo_watch:
+	rcm_watch_exit();
+undo_ports:
+	rcm_ports_exit();
+undo_ids:
+	rcm_ids_exit();
+undo_wq:
+	destroy_workqueue(rcm_wq);
+	return ret;
+}
+
+static void __exit rcm_exit(void)
+{
+	rcm_configfs_exit();
+	ib_unregister_client(&rcm_client);
+	rcm_watch_exit();
+	rcm_ids_exit();
+	rcm_ports_exit();
+	destroy_workqueue(rcm_wq);
+}
+
+module_init(rcm_init);
+module_exit(rcm_exit);
+
+MODULE_DESCRIPTION("RDMA connection manager: addresses, ports and routes");
+MODULE_VERSION(CM_MODULE_VERSION);
+MODULE_LICENSE("GPL");

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An id's options. None of these sleeps. */
+#include "id.h"
+
+#define MAX_RNR_TIMER 31
+
+static void set_option(struct rcm_id *id, u8 *option, bool *is_set, u8 value)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&id->lock, flags);
+	*option = value;
+	*is_set = true;
+	spin_unlock_irqrestore(&id->lock, flags);
+}
+
+struct rcm_options rcm_options(struct rcm_id *id)
+{
+	struct rcm_options options;
+	unsigned long flags;
+
+	spin_lock_irqsave(&id->lock, flags);
+	options = id->options;
+	spin_unlock_irqrestore(&id->lock, flags);
+	return options;
+}
+
+void rdma_set_service_type(struct rdma_cm_id *pub, int tos)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+
+	set_option(id, &id->options.tos, &id->options.tos_set, tos);
+}
+EXPORT_SYMBOL(rdma_set_service_type);
+
+int rdma_set_ack_timeout(struct rdma_cm_id *pub, u8 timeout)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+
+	if (pub->qp_type != IB_QPT_RC && pub->qp_type != IB_QPT_XRC_INI)
+		return rcm_fail(id, CM_REASON_BAD_QP_TYPE, -EINVAL);
+	set_option(id, &id->options.ack_timeout, &id->options.ack_timeout_set, timeout);
+	return 0;
+}
+EXPORT_SYMBOL(rdma_set_ack_timeout);
+
+int rdma_set_min_rnr_timer(struct rdma_cm_id *pub, u8 min_rnr_timer)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+
+	if (min_rnr_timer > MAX_RNR_TIMER)
+		return rcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
+	if (pub->qp_type != IB_QPT_RC && pub->qp_type != IB_QPT_XRC_TGT)
+		return rcm_fail(id, CM_REASON_BAD_QP_TYPE, -EINVAL);
+	set_option(id, &id->options.min_rnr_timer, &id->options.min_rnr_timer_set, min_rnr_timer);
+	return 0;
+}
+EXPORT_SYMBOL(rdma_set_min_rnr_timer);
+
+int rdma_set_reuseaddr(struct rdma_cm_id *pub, int reuse)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+	unsigned long flags;
+	int ret;
+
+	spin_lock_irqsave(&id->lock, flags);
+	ret = rcm_check(id, reuse ? RCM_REUSE_ON : RCM_REUSE_OFF);
+	if (!ret)
+		WRITE_ONCE(id->options.reuseaddr, reuse);
+	spin_unlock_irqrestore(&id->lock, flags);
+	return ret;
+}
+EXPORT_SYMBOL(rdma_set_reuseaddr);
+
+int rdma_set_afonly(struct rdma_cm_id *pub, int afonly)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+	unsigned long flags;
+	int ret;
+
+	spin_lock_irqsave(&id->lock, flags);
+	ret = rcm_check(id, RCM_SET_AFONLY);
+	if (!ret) {
+		WRITE_ONCE(id->options.afonly, afonly);
+		id->options.afonly_set = true;
+	}
+	spin_unlock_irqrestore(&id->lock, flags);
+	return ret;
+}
+EXPORT_SYMBOL(rdma_set_afonly);

@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The port spaces. One hash table holds every bound id by namespace, space and
+ * port, with a lock for each bucket.
+ */
+#include <linux/jhash.h>
+#include <net/netns/hash.h>
+
+#include "port.h"
+
+#define BUCKETS 8192
+
+static struct bucket {
+	spinlock_t lock;	/* guards @ids and their addresses */
+	struct hlist_head ids;
+} *buckets;
+
+int __init rcm_ports_init(void)
+{
+	size_t i;
+
+	buckets = kvcalloc(BUCKETS, sizeof(*buckets), GFP_KERNEL);
+	if (!buckets)
+		return -ENOMEM;
+	for (i = 0; i < BUCKETS; i++)
+		spin_lock_init(&buckets[i].lock);
+	return 0;
+}
+
+void rcm_ports_exit(void)
+{
+	kvfree(buckets);
+}
+
+static struct bucket *lock_bucket(const struct net *net, u16 space, u16 port)
+{
+	struct bucket *bucket = &buckets[(jhash_1word(space, net_hash_mix(net)) + port) % BUCKETS];
+
+	spin_lock(&bucket->lock);
+	return bucket;
+}
+
+static bool has_port(struct rcm_id *id, const struct net *net, u16 space, u16 port)
+{
+	return id->port == port && id->port_space == space && net_eq(rcm_net(id), net);
+}
+
+/* An id that wants a port, with the addresses that it will have. */
+struct claim {
+	struct rcm_id *id;
+	const union rcm_address *src;
+	const union rcm_address *dst;
+	u16 space;
+	bool ephemeral;
+	bool reuseaddr;
+};
+
+static bool known_to_differ(const union rcm_address *a, const union rcm_address *b)
+{
+	return !rcm_address_is_wildcard(a) && !rcm_address_is_wildcard(b) &&
+	       !rcm_address_equal(a, b);
+}
+
+/* A port that we choose may be shared by connections that can be told apart. */
+static bool may_share_ephemeral(const struct claim *claim, struct rcm_id *owner)
+{
+	u16 ours = rcm_address_port(claim->dst), theirs = rcm_address_port(rcm_dst(&owner->pub));
+
+	return (ours && theirs && ours != theirs) ||
+	       known_to_differ(claim->src, rcm_src(&owner->pub)) ||
+	       known_to_differ(claim->dst, rcm_dst(&owner->pub));
+}
+
+static enum cm_reason clash(const struct claim *claim, struct rcm_id *owner)
+{
+	const union rcm_address *theirs = rcm_src(&owner->pub);
+
+	if (claim->ephemeral)
+		return may_share_ephemeral(claim, owner) ? CM_REASON_NONE : CM_REASON_PORT_IN_USE;
+	if (claim->reuseaddr && READ_ONCE(owner->options.reuseaddr))
+		return CM_REASON_NONE;
+	if (READ_ONCE(claim->id->options.afonly) && READ_ONCE(owner->options.afonly) &&
+	    claim->src->any.sa_family != theirs->any.sa_family)
+		return CM_REASON_NONE;
+	if (rcm_address_is_wildcard(claim->src) || rcm_address_is_wildcard(theirs))
+		return CM_REASON_PORT_WILDCARD_CLASH;
+	return rcm_address_equal(claim->src, theirs) ? CM_REASON_PORT_IN_USE : CM_REASON_NONE;
+}
+
+static enum cm_reason first_clash(struct bucket *bucket, const struct claim *claim, u16 port)
+{
+	enum cm_reason reason;
+	struct rcm_id *owner;
+
+	hlist_for_each_entry(owner, &bucket->ids, in_ports) {
+		if (owner == claim->id || !has_port(owner, rcm_net(claim->id), claim->space, port))
+			continue;
+		reason = clash(claim, owner);
+		if (reason)
+			return reason;
+	}
+	return CM_REASON_NONE;
+}
+
+static int clash_error(struct rcm_id *id, enum cm_reason reason)
+{
+	if (!reason)
+		return 0;
+	return rcm_fail(id, reason, reason == CM_REASON_PORT_IN_USE ? -EADDRINUSE : -EADDRNOTAVAIL);
+}
+
+static enum cm_reason try_port(const struct claim *claim, u16 port)
+{
+	struct rcm_id *id = claim->id;
+	struct bucket *bucket = lock_bucket(rcm_net(id), claim->space, port);
+	enum cm_reason reason = first_clash(bucket, claim, port);
+
+	if (!reason) {
+		*rcm_src(&id->pub) = *claim->src;
+		*rcm_dst(&id->pub) = *claim->dst;
+		rcm_address_set_port(rcm_src(&id->pub), port);
+		id->port_space = claim->space;
+		id->port = port;
+		hlist_add_head(&id->in_ports, &bucket->ids);
+	}
+	spin_unlock(&bucket->lock);
+	return reason;
+}
+
+static int claim_ephemeral(const struct claim *claim)
+{
+	/* Its connection may have only just closed. A hint, shared by all spaces. */
+	static u16 last_given;
+	u16 avoided = READ_ONCE(last_given);
+	int low, high, count, start, i;
+
+	inet_get_local_port_range(rcm_net(claim->id), &low, &high);
+	count = high - low + 1;
+	start = get_random_u32_below(count);
+	for (i = 0; i < count; i++) {
+		u16 port = low + (start + i) % count;
+
+		if (port != avoided && !try_port(claim, port)) {
+			WRITE_ONCE(last_given, port);
+			return 0;
+		}
+		cond_resched();
+	}
+	if (avoided >= low && avoided <= high && !try_port(claim, avoided))
+		return 0;
+	return rcm_fail(claim->id, CM_REASON_NO_FREE_PORT, -EADDRNOTAVAIL);
+}
+
+/* The masked service id of an AF_IB address chooses among the spaces open to the id. */
+static u16 choose_ib_space(struct rcm_id *id, struct sockaddr_ib *address)
+{
+	static const u16 spaces[] = { RDMA_PS_IB, RDMA_PS_TCP, RDMA_PS_UDP };
+	u64 mask = be64_to_cpu(address->sib_sid_mask);
+	u64 service_id = be64_to_cpu(address->sib_sid) & mask;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(spaces); i++) {
+		u64 prefix = (u64)spaces[i] << 16;
+
+		if ((id->pub.ps != RDMA_PS_IB && id->pub.ps != spaces[i]) ||
+		    (service_id & RDMA_IB_IP_PS_MASK) != (prefix & mask))
+			continue;
+		address->sib_sid = cpu_to_be64(prefix | service_id);
+		address->sib_sid_mask = cpu_to_be64(U64_MAX);
+		return spaces[i];
+	}
+	return 0;
+}
+
+static u16 choose_space(struct rcm_id *id, union rcm_address *address)
+{
+	enum rdma_ucm_port_space ps = id->pub.ps;
+
+	if (address->any.sa_family == AF_IB)
+		return choose_ib_space(id, &address->ib);
+	if (ps == RDMA_PS_TCP || ps == RDMA_PS_UDP || ps == RDMA_PS_IB || ps == RDMA_PS_IPOIB)
+		return ps;
+	return 0;
+}
+
+/* Take @src's port, or any if it has none, and give the id both addresses. */
+int rcm_port_claim(struct rcm_id *id, union rcm_address *src, const union rcm_address *dst)
+{
+	u16 space = choose_space(id, src);
+	u16 port = rcm_address_port(src);
+	struct claim claim = { id, src, dst, space, !port, READ_ONCE(id->options.reuseaddr) };
+
+	if (!space)
+		return rcm_fail(id, CM_REASON_BAD_PORT_SPACE, -EPROTONOSUPPORT);
+	if (!port)
+		return claim_ephemeral(&claim);
+	if (port < PROT_SOCK && !capable(CAP_NET_BIND_SERVICE))
+		return rcm_fail(id, CM_REASON_PORT_PRIVILEGED, -EACCES);
+	return clash_error(id, try_port(&claim, port));
+}
+
+/* A listener cannot share its address, whatever it allowed when it was bound. */
+int rcm_port_make_exclusive(struct rcm_id *id)
+{
+	struct claim claim = { id, rcm_src(&id->pub), rcm_dst(&id->pub), id->port_space };
+	enum cm_reason reason = CM_REASON_NONE;
+	struct bucket *bucket;
+
+	bucket = lock_bucket(rcm_net(id), id->port_space, id->port);
+	if (READ_ONCE(id->options.reuseaddr))
+		reason = first_clash(bucket, &claim, id->port);
+	if (!reason)
+		WRITE_ONCE(id->options.reuseaddr, false);
+	spin_unlock(&bucket->lock);
+	return clash_error(id, reason);
+}
+
+/* Either may be NULL, to stay as it is. @src keeps the id's port. */
+void rcm_port_set_addresses(struct rcm_id *id, const union rcm_address *src,
+			    const union rcm_address *dst)
+{
+	struct bucket *bucket = lock_bucket(rcm_net(id), id->port_space, id->port);
+
+	if (src)
+		*rcm_src(&id->pub) = *src;
+	if (dst)
+		*rcm_dst(&id->pub) = *dst;
+	spin_unlock(&bucket->lock);
+}
+
+void rcm_port_release(struct rcm_id *id)
+{
+	struct bucket *bucket;
+
+	if (!id->port)
+		return;
+	bucket = lock_bucket(rcm_net(id), id->port_space, id->port);
+	hlist_del(&id->in_ports);
+	spin_unlock(&bucket->lock);
+	id->port = 0;
+}
+
+static bool listens_for(struct rcm_id *id, const struct rcm_wanted *wanted)
+{
+	const union rcm_address *own = rcm_src(&id->pub);
+	sa_family_t family = wanted->address->any.sa_family;
+	bool same_family = own->any.sa_family == family;
+
+	if (!rcm_allows(id, RCM_GOT_REQUEST) || READ_ONCE(id->mailbox.closed))
+		return false;
+	if (rcm_address_is_wildcard(own))
+		return same_family || (family != AF_IB && !READ_ONCE(id->options.afonly));
+	/* A SIDR request does not say which of the port's GIDs it is for. */
+	if (family == AF_IB)
+		return same_family && id->pub.device == wanted->ibdev &&
+		       id->pub.port_num == wanted->port_num;
+	return rcm_address_equal(own, wanted->address);
+}
+
+struct rcm_id *rcm_port_find_listener(const struct rcm_wanted *wanted)
+{
+	u16 space = wanted->service_id >> 16, port = wanted->service_id;
+	struct bucket *bucket = lock_bucket(wanted->net, space, port);
+	struct rcm_id *id;
+
+	hlist_for_each_entry(id, &bucket->ids, in_ports) {
+		if (has_port(id, wanted->net, space, port) && listens_for(id, wanted)) {
+			kref_get(&id->ref);
+			break;
+		}
+	}
+	spin_unlock(&bucket->lock);
+	return id;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef RDMA_CM_PORT_H
+#define RDMA_CM_PORT_H
+
+#include "id.h"
+
+int rcm_ports_init(void);
+void rcm_ports_exit(void);
+
+/* These need the id's call_lock, or an id that is being destroyed. */
+int rcm_port_claim(struct rcm_id *id, union rcm_address *src, const union rcm_address *dst);
+int rcm_port_make_exclusive(struct rcm_id *id);
+void rcm_port_set_addresses(struct rcm_id *id, const union rcm_address *src,
+			    const union rcm_address *dst);
+void rcm_port_release(struct rcm_id *id);
+
+/* What a request tells of the listener that it is for. */
+struct rcm_wanted {
+	struct net *net;
+	u64 service_id;
+	const union rcm_address *address;
+	struct ib_device *ibdev;
+	u32 port_num;
+};
+
+/* Returns it with a reference, or NULL. */
+struct rcm_id *rcm_port_find_listener(const struct rcm_wanted *wanted);
+
+#endif /* RDMA_CM_PORT_H */

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The queue pair of an id, and the transitions that we make for the consumer. */
+#include "transport.h"
+
+static int qp_attr(struct rcm_id *id, void *conn, struct ib_qp_attr *attr, int *mask)
+{
+	struct rcm_options options = rcm_options(id);
+	int ret = id->transport->qp_attr(id, conn, attr, mask);
+
+	if (ret)
+		return ret;
+	if ((*mask & IB_QP_TIMEOUT) && options.ack_timeout_set)
+		attr->timeout = options.ack_timeout;
+	if ((*mask & IB_QP_MIN_RNR_TIMER) && options.min_rnr_timer_set)
+		attr->min_rnr_timer = options.min_rnr_timer;
+	return 0;
+}
+
+int rdma_init_qp_attr(struct rdma_cm_id *pub, struct ib_qp_attr *attr, int *attr_mask)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+
+	if (!rcm_ibdev(id))
+		return rcm_fail(id, CM_REASON_NO_DEVICE_YET, -EINVAL);
+	return qp_attr(id, rcm_conn(id), attr, attr_mask);
+}
+EXPORT_SYMBOL(rdma_init_qp_attr);
+
+static int modify(struct rcm_id *id, struct ib_qp *qp, struct ib_qp_attr *attr, int mask)
+{
+	int ret = ib_modify_qp(qp, attr, mask);
+
+	return ret ? rcm_fail(id, CM_REASON_QP_MODIFY_FAILED, ret) : 0;
+}
+
+static int move(struct rcm_id *id, void *conn, struct ib_qp *qp, enum ib_qp_state state,
+		const struct rdma_conn_param *depths)
+{
+	struct ib_qp_attr attr = { .qp_state = state };
+	int mask, ret;
+
+	ret = qp_attr(id, conn, &attr, &mask);
+	if (ret)
+		return ret;
+	if (depths) {
+		attr.max_dest_rd_atomic = depths->responder_resources;
+		attr.max_rd_atomic = depths->initiator_depth;
+	}
+	return modify(id, qp, &attr, mask);
+}
+
+/* Take the id's QP, if it has one, through INIT to @last. @depths may be NULL. */
+int rcm_qp_advance(struct rcm_id *id, void *conn, enum ib_qp_state last,
+		   const struct rdma_conn_param *depths)
+{
+	enum ib_qp_state state;
+	int ret = 0;
+
+	mutex_lock(&id->qp_lock);
+	for (state = IB_QPS_INIT; id->pub.qp && !ret && state <= last; state++)
+		ret = move(id, conn, id->pub.qp, state, depths);
+	mutex_unlock(&id->qp_lock);
+	return ret;
+}
+
+int rcm_qp_stop(struct rcm_id *id)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
+	int ret = 0;
+
+	mutex_lock(&id->qp_lock);
+	if (id->pub.qp)
+		ret = modify(id, id->pub.qp, &attr, IB_QP_STATE);
+	mutex_unlock(&id->qp_lock);
+	return ret;
+}
+
+/* A datagram QP has no peer to wait for. */
+static int start_datagrams(struct rcm_id *id, struct ib_qp *qp)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_RTR };
+	int ret = modify(id, qp, &attr, IB_QP_STATE);
+
+	attr.qp_state = IB_QPS_RTS;
+	return ret ?: modify(id, qp, &attr, IB_QP_STATE | IB_QP_SQ_PSN);
+}
+
+int rdma_create_qp(struct rdma_cm_id *pub, struct ib_pd *pd, struct ib_qp_init_attr *init_attr)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+	struct ib_qp *qp;
+	int ret;
+
+	if (rcm_ibdev(id) != pd->device)
+		return rcm_fail(id, CM_REASON_FOREIGN_PD, -EINVAL);
+	init_attr->port_num = pub->port_num;
+	qp = ib_create_qp(pd, init_attr);
+	if (IS_ERR(qp))
+		return rcm_fail(id, CM_REASON_QP_CREATE_FAILED, PTR_ERR(qp));
+
+	ret = move(id, rcm_conn(id), qp, IB_QPS_INIT, NULL);
+	if (!ret && pub->qp_type == IB_QPT_UD)
+		ret = start_datagrams(id, qp);
+	if (ret) {
+		ib_destroy_qp(qp);
+		return ret;
+	}
+
+	mutex_lock(&id->qp_lock);
+	pub->qp = qp;
+	WRITE_ONCE(id->qp_num, qp->qp_num);
+	id->has_srq = qp->srq;
+	mutex_unlock(&id->qp_lock);
+	return 0;
+}
+EXPORT_SYMBOL(rdma_create_qp);
+
+void rdma_destroy_qp(struct rdma_cm_id *pub)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+
+	/* Consumers' completion handlers follow the pointer until the QP is gone. */
+	mutex_lock(&id->qp_lock);
+	if (pub->qp)
+		ib_destroy_qp(pub->qp);
+	pub->qp = NULL;
+	mutex_unlock(&id->qp_lock);
+}
+EXPORT_SYMBOL(rdma_destroy_qp);

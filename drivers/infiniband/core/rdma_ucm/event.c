@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Events, from rdma_cm's handler to the program that reads them. */
+#include <linux/slab.h>
+#include <rdma/ib_marshall.h>
+
+#include "ucm.h"
+
+/* Requests that one listener holds beyond its backlog. */
+#define MAX_HELD 1024
+
+/**
+ * struct event - one that the program has not read
+ * @in_file: in the file's queue, unless the request is held
+ * @in_id: in @id's events or held requests
+ * @id: whom it counts for; for a request, the listener
+ * @child: a request's new id, which has no handle until the event is read
+ * @group: the group that it is about, if any
+ * @reply: what the program gets
+ *
+ * The lists are under the file's lock; the rest is constant once it is queued.
+ */
+struct event {
+	struct list_head in_file;
+	struct list_head in_id;
+	struct ucm_id *id;
+	struct ucm_id *child;
+	struct ucm_group *group;
+	struct rdma_ucm_event_resp reply;
+};
+
+static struct kmem_cache *event_cache;
+
+int __init ucm_events_init(void)
+{
+	event_cache = kmem_cache_create_usercopy("rdma_ucm_event", sizeof(struct event), 0, 0,
+						 offsetof(struct event, reply),
+						 sizeof_field(struct event, reply), NULL);
+	return event_cache ? 0 : -ENOMEM;
+}
+
+void ucm_events_exit(void)
+{
+	kmem_cache_destroy(event_cache);
+}
+
+static void export_conn(const struct rdma_conn_param *param, struct rdma_ucm_conn_param *reply)
+{
+	if (param->private_data_len)
+		memcpy(reply->private_data, param->private_data, param->private_data_len);
+	reply->private_data_len = param->private_data_len;
+	reply->qp_num = param->qp_num;
+	reply->srq = param->srq;
+	reply->responder_resources = param->responder_resources;
+	reply->initiator_depth = param->initiator_depth;
+	reply->flow_control = param->flow_control;
+	reply->retry_count = param->retry_count;
+	reply->rnr_retry_count = param->rnr_retry_count;
+}
+
+static void export_ud(struct ib_device *device, struct rdma_ud_param *param,
+		      struct rdma_ucm_ud_param *reply)
+{
+	if (param->private_data_len)
+		memcpy(reply->private_data, param->private_data, param->private_data_len);
+	reply->private_data_len = param->private_data_len;
+	reply->qp_num = param->qp_num;
+	reply->qkey = param->qkey;
+	ib_copy_ah_attr_to_user(device, &reply->ah_attr, &param->ah_attr);
+}
+
+static struct event *make_event(struct ucm_id *id, struct rdma_cm_id *cm_id,
+				struct rdma_cm_event *cm_event, gfp_t gfp)
+{
+	struct event *event = kmem_cache_zalloc(event_cache, gfp);
+
+	if (!event)
+		return NULL;
+	INIT_LIST_HEAD(&event->in_file);
+	event->id = id;
+	event->reply.uid = id->uid;
+	event->reply.id = id->handle;
+	event->reply.event = cm_event->event;
+	event->reply.status = cm_event->status;
+	event->reply.ece = cm_event->ece;
+	if (cm_id->qp_type == IB_QPT_UD)
+		export_ud(cm_id->device, &cm_event->param.ud, &event->reply.param.ud);
+	else
+		export_conn(&cm_event->param.conn, &event->reply.param.conn);
+	return event;
+}
+
+static void enqueue(struct ucm_file *file, struct event *event)
+{
+	lockdep_assert_held(&file->lock);
+	list_add_tail(&event->in_file, &file->events);
+	list_add_tail(&event->in_id, &event->id->events);
+}
+
+static bool enqueue_request(struct ucm_id *listener, struct event *event)
+{
+	struct ucm_file *file = listener->file;
+	bool taken = true;
+
+	spin_lock(&file->lock);
+	if (listener->backlog > 0) {
+		listener->backlog--;
+		enqueue(file, event);
+	} else if (listener->held_count < MAX_HELD) {
+		listener->held_count++;
+		list_add_tail(&event->in_id, &listener->held);
+	} else {
+		taken = false;
+	}
+	spin_unlock(&file->lock);
+	wake_up_interruptible(&file->readers);
+	return taken;
+}
+
+/* ENOMEM leaves a REQ unanswered, so that its sender tries again. */
+static int take_request(struct rdma_cm_id *cm_id, struct rdma_cm_event *cm_event)
+{
+	struct ucm_id *listener = cm_id->context;
+	struct event *event = make_event(listener, cm_id, cm_event, GFP_KERNEL);
+	enum cm_reason reason = CM_REASON_NO_MEMORY;
+	struct ucm_id *child = ucm_id_alloc();
+
+	if (event && child) {
+		child->cm_id = cm_id;
+		cm_id->context = child;
+		event->child = child;
+		if (enqueue_request(listener, event))
+			return 0;
+		reason = CM_REASON_BACKLOG_FULL;
+	}
+	if (event)
+		kmem_cache_free(event_cache, event);
+	if (child)
+		ucm_id_put(child);
+	return ucm_fail(listener, reason, -ENOMEM);
+}
+
+static void take_event(struct ucm_id *id, struct rdma_cm_id *cm_id,
+		       struct rdma_cm_event *cm_event)
+{
+	bool of_group = cm_event->event == RDMA_CM_EVENT_MULTICAST_JOIN ||
+			cm_event->event == RDMA_CM_EVENT_MULTICAST_ERROR;
+	/* Nothing would repeat it, and the program would wait for ever. */
+	struct event *event = make_event(id, cm_id, cm_event, GFP_KERNEL | __GFP_NOFAIL);
+	struct ucm_file *file = id->file;
+
+	spin_lock(&file->lock);
+	if (of_group)
+		event->group = ucm_group_find(id, (uintptr_t)cm_event->param.ud.private_data);
+	if (event->group) {
+		event->reply.uid = event->group->uid;
+		event->reply.id = event->group->handle;
+	}
+	if (event->group || !of_group)
+		enqueue(file, event);
+	else
+		kmem_cache_free(event_cache, event);
+	spin_unlock(&file->lock);
+	wake_up_interruptible(&file->readers);
+}
+
+int ucm_event_handler(struct rdma_cm_id *cm_id, struct rdma_cm_event *cm_event)
+{
+	struct ucm_id *id = cm_id->context;
+
+	if (cm_event->event == RDMA_CM_EVENT_CONNECT_REQUEST)
+		return take_request(cm_id, cm_event);
+	/* First, so that whoever reads of the removal finds the id's commands failing. */
+	if (cm_event->event == RDMA_CM_EVENT_DEVICE_REMOVAL)
+		ucm_id_release_later(id);
+	/* The program cannot tell whose event it is until it has accepted the id. */
+	if (id->announced)
+		take_event(id, cm_id, cm_event);
+	return 0;
+}
+
+/* Returns with the read_lock held, which keeps the event at the head of the queue. */
+static struct event *wait_for_event(struct ucm_file *file, bool nonblocking)
+{
+	struct event *event;
+
+	for (;;) {
+		if (mutex_lock_interruptible(&file->read_lock))
+			return ERR_PTR(-ERESTARTSYS);
+		spin_lock(&file->lock);
+		event = list_first_entry_or_null(&file->events, struct event, in_file);
+		spin_unlock(&file->lock);
+		if (event)
+			return event;
+		mutex_unlock(&file->read_lock);
+
+		if (nonblocking)
+			return ERR_PTR(-EAGAIN);
+		if (wait_event_interruptible(file->readers, !list_empty(&file->events)))
+			return ERR_PTR(-ERESTARTSYS);
+	}
+}
+
+static int hand_over(struct ucm_command *command, struct event *event)
+{
+	size_t len = min_t(size_t, command->out_len, sizeof(event->reply));
+	struct ucm_id *child = event->child;
+	int ret;
+
+	if (!child)
+		return ucm_reply(command->in.response, &event->reply, len);
+	ret = ucm_handle_reserve(child);
+	if (ret)
+		return ret;
+	event->reply.id = child->handle;
+	ret = ucm_reply(command->in.response, &event->reply, len);
+	if (ret)
+		ucm_handle_cancel(child);
+	else
+		ucm_handle_publish(child, command->file);
+	return ret;
+}
+
+static void count_as_read(struct ucm_file *file, struct event *event)
+{
+	struct ucm_id *id = event->id;
+	struct event *held = NULL;
+
+	spin_lock(&file->lock);
+	list_del(&event->in_file);
+	list_del(&event->in_id);
+	WRITE_ONCE(id->events_read, id->events_read + 1);
+	if (event->group)
+		event->group->events_read++;
+	if (event->child) {
+		held = list_first_entry_or_null(&id->held, struct event, in_id);
+		if (held) {
+			id->held_count--;
+			list_del(&held->in_id);
+			enqueue(file, held);
+		} else {
+			id->backlog++;
+		}
+	}
+	spin_unlock(&file->lock);
+	if (held)
+		wake_up_interruptible(&file->readers);
+	kmem_cache_free(event_cache, event);
+}
+
+int ucm_get_event(struct ucm_command *command)
+{
+	struct event *event = wait_for_event(command->file, command->nonblocking);
+	int ret;
+
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	ret = hand_over(command, event);
+	if (!ret)
+		count_as_read(command->file, event);
+	mutex_unlock(&command->file->read_lock);
+	return ret;
+}
+
+/* Drop the id's unread events, or @only a group's. No more may be coming. */
+void ucm_events_discard(struct ucm_id *id, struct ucm_group *only)
+{
+	struct ucm_file *file = id->file;
+	struct event *event, *next;
+	LIST_HEAD(unread);
+
+	mutex_lock(&file->read_lock);
+	spin_lock(&file->lock);
+	list_for_each_entry_safe(event, next, &id->events, in_id) {
+		if (only && event->group != only)
+			continue;
+		list_del(&event->in_file);
+		list_move_tail(&event->in_id, &unread);
+	}
+	if (!only)
+		list_splice_tail_init(&id->held, &unread);
+	spin_unlock(&file->lock);
+	mutex_unlock(&file->read_lock);
+
+	list_for_each_entry_safe(event, next, &unread, in_id) {
+		if (event->child) {
+			ucm_id_release(event->child);
+			ucm_id_put(event->child);
+		}
+		kmem_cache_free(event_cache, event);
+	}
+}
+
+/* The id has moved to its new file. Both read_locks and the handler lock are held. */
+void ucm_events_move(struct ucm_id *id, struct ucm_file *from)
+{
+	struct ucm_file *to = id->file;
+	struct event *event;
+	LIST_HEAD(moving);
+
+	spin_lock(&from->lock);
+	list_for_each_entry(event, &id->events, in_id)
+		list_move_tail(&event->in_file, &moving);
+	spin_unlock(&from->lock);
+
+	spin_lock(&to->lock);
+	list_splice_tail(&moving, &to->events);
+	spin_unlock(&to->lock);
+	wake_up_interruptible(&to->readers);
+}

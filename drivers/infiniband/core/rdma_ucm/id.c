@@ -1,0 +1,337 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Ids and their handles. A handle is published last and withdrawn first, so a
+ * command finds either a whole id or none.
+ */
+#include <linux/file.h>
+#include <linux/slab.h>
+#include <linux/xarray.h>
+
+#include "ucm.h"
+
+/* One space for all files, since an id keeps its handle when it migrates. */
+static DEFINE_XARRAY_ALLOC(handles);
+static struct kmem_cache *id_cache;
+
+int __init ucm_ids_init(void)
+{
+	id_cache = kmem_cache_create("rdma_ucm_id", sizeof(struct ucm_id), 0, SLAB_ACCOUNT, NULL);
+	return id_cache ? 0 : -ENOMEM;
+}
+
+void ucm_ids_exit(void)
+{
+	kmem_cache_destroy(id_cache);
+}
+
+/* Destroy the rdma_cm id. No handler runs after this. Needs command_lock. */
+static void release_locked(struct ucm_id *id)
+{
+	if (id->cm_id)
+		rdma_destroy_id(id->cm_id);
+	id->cm_id = NULL;
+}
+
+/* For an id that has no handle, or whose device has gone. */
+void ucm_id_release(struct ucm_id *id)
+{
+	mutex_lock(&id->command_lock);
+	release_locked(id);
+	mutex_unlock(&id->command_lock);
+}
+
+static void release_work(struct work_struct *work)
+{
+	struct ucm_id *id = container_of(work, struct ucm_id, release);
+
+	ucm_id_release(id);
+	ucm_id_put(id);
+}
+
+/* From the handler, which must not wait for a command. Removal waits for no program. */
+void ucm_id_release_later(struct ucm_id *id)
+{
+	WRITE_ONCE(id->device_gone, true);
+	kref_get(&id->ref);
+	queue_work(ucm_wq, &id->release);
+}
+
+struct ucm_id *ucm_id_alloc(void)
+{
+	struct ucm_id *id = kmem_cache_zalloc(id_cache, GFP_KERNEL);
+
+	if (!id)
+		return NULL;
+	kref_init(&id->ref);
+	mutex_init(&id->command_lock);
+	INIT_LIST_HEAD(&id->events);
+	INIT_LIST_HEAD(&id->held);
+	INIT_LIST_HEAD(&id->groups);
+	INIT_WORK(&id->release, release_work);
+	return id;
+}
+
+static void id_free(struct kref *ref)
+{
+	kmem_cache_free(id_cache, container_of(ref, struct ucm_id, ref));
+}
+
+void ucm_id_put(struct ucm_id *id)
+{
+	kref_put(&id->ref, id_free);
+}
+
+int ucm_handle_reserve(struct ucm_id *id)
+{
+	if (xa_alloc(&handles, &id->handle, NULL, xa_limit_32b, GFP_KERNEL))
+		return ucm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
+	return 0;
+}
+
+void ucm_handle_cancel(struct ucm_id *id)
+{
+	xa_erase(&handles, id->handle);
+}
+
+/* The handle takes over the caller's reference. Needs the file's read_lock. */
+void ucm_handle_publish(struct ucm_id *id, struct ucm_file *file)
+{
+	lockdep_assert_held(&file->read_lock);
+	list_add_tail(&id->in_file, &file->ids);
+	xa_lock(&handles);
+	id->file = file;
+	/* The slot is reserved, so this allocates nothing. */
+	__xa_store(&handles, id->handle, id, GFP_NOWAIT);
+	xa_unlock(&handles);
+}
+
+/* Returns the id with a reference; with @withdraw, the handle's own. */
+static struct ucm_id *look_up(struct ucm_file *file, u32 handle, bool withdraw)
+{
+	struct ucm_id *id;
+
+	xa_lock(&handles);
+	id = xa_load(&handles, handle);
+	if (!id)
+		id = ERR_PTR(ucm_fail(NULL, CM_REASON_HANDLE_UNKNOWN, -ENOENT));
+	else if (id->file != file)
+		id = ERR_PTR(ucm_fail(id, CM_REASON_HANDLE_FOREIGN, -EINVAL));
+	else if (withdraw)
+		__xa_store(&handles, handle, NULL, GFP_NOWAIT);	/* stays reserved */
+	else
+		kref_get(&id->ref);
+	xa_unlock(&handles);
+	return id;
+}
+
+/* Lock an id that the caller holds. On error the reference has been put. */
+int ucm_id_lock_held(struct ucm_file *file, struct ucm_id *id)
+{
+	int ret = 0;
+
+	if (mutex_lock_killable(&id->command_lock)) {
+		ucm_id_put(id);
+		return -EINTR;
+	}
+	if (id->destroyed)
+		ret = ucm_fail(id, CM_REASON_HANDLE_UNKNOWN, -ENOENT);
+	else if (id->file != file)
+		ret = ucm_fail(id, CM_REASON_HANDLE_FOREIGN, -EINVAL);
+	else if (READ_ONCE(id->device_gone))
+		ret = ucm_fail(id, CM_REASON_DEVICE_REMOVED, -ENXIO);
+	if (ret)
+		ucm_id_unlock(id);
+	return ret;
+}
+
+/* Until ucm_id_unlock(), the id stays on @file and keeps its rdma_cm id. */
+struct ucm_id *ucm_id_lock(struct ucm_file *file, u32 handle)
+{
+	struct ucm_id *id = look_up(file, handle, false);
+	int ret = PTR_ERR_OR_ZERO(id) ?: ucm_id_lock_held(file, id);
+
+	return ret ? ERR_PTR(ret) : id;
+}
+
+void ucm_id_unlock(struct ucm_id *id)
+{
+	mutex_unlock(&id->command_lock);
+	ucm_id_put(id);
+}
+
+static int qp_type_of(const struct rdma_ucm_create_id *create)
+{
+	switch (create->ps) {
+	case RDMA_PS_TCP:
+		return IB_QPT_RC;
+	case RDMA_PS_UDP:
+	case RDMA_PS_IPOIB:
+		return IB_QPT_UD;
+	case RDMA_PS_IB:
+		return create->qp_type;
+	default:
+		return ucm_fail(NULL, CM_REASON_BAD_PORT_SPACE, -EINVAL);
+	}
+}
+
+static int create(struct ucm_id *id, const struct rdma_ucm_create_id *create, int qp_type)
+{
+	struct rdma_ucm_create_id_resp reply = { .id = id->handle };
+	struct rdma_cm_id *cm_id;
+	int ret;
+
+	ret = ucm_reply(create->response, &reply, sizeof(reply));
+	if (ret)
+		return ret;
+	cm_id = rdma_create_user_id(ucm_event_handler, id, create->ps, qp_type);
+	if (IS_ERR(cm_id))
+		return PTR_ERR(cm_id);
+	id->cm_id = cm_id;
+	id->uid = create->uid;
+	id->announced = true;
+	return 0;
+}
+
+int ucm_create_id(struct ucm_command *command)
+{
+	int qp_type = qp_type_of(&command->in.create_id);
+	struct ucm_id *id;
+	int ret;
+
+	if (qp_type < 0)
+		return qp_type;
+	id = ucm_id_alloc();
+	if (!id)
+		return ucm_fail(NULL, CM_REASON_NO_MEMORY, -ENOMEM);
+	ret = ucm_handle_reserve(id);
+	if (ret)
+		goto undo_id;
+	ret = create(id, &command->in.create_id, qp_type);
+	if (ret)
+		goto undo_handle;
+
+	mutex_lock(&command->file->read_lock);
+	ucm_handle_publish(id, command->file);
+	mutex_unlock(&command->file->read_lock);
+	return 0;
+
+undo_handle:
+	ucm_handle_cancel(id);
+undo_id:
+	ucm_id_put(id);
+	return ret;
+}
+
+/* For an id whose handle is withdrawn. Returns how many of its events were read. */
+static u32 destroy(struct ucm_id *id)
+{
+	struct ucm_file *file;
+	u32 events_read;
+
+	mutex_lock(&id->command_lock);
+	id->destroyed = true;
+	release_locked(id);
+	file = id->file;
+	mutex_unlock(&id->command_lock);
+
+	ucm_events_discard(id, NULL);
+	mutex_lock(&file->read_lock);
+	list_del(&id->in_file);
+	events_read = id->events_read;
+	mutex_unlock(&file->read_lock);
+
+	ucm_groups_free(id);
+	ucm_handle_cancel(id);
+	ucm_id_put(id);
+	return events_read;
+}
+
+int ucm_destroy_id(struct ucm_command *command)
+{
+	struct ucm_id *id = look_up(command->file, command->in.destroy_id.id, true);
+
+	if (IS_ERR(id))
+		return PTR_ERR(id);
+	command->out.destroy_id.events_reported = destroy(id);
+	command->reply_len = sizeof(command->out.destroy_id);
+	return 0;
+}
+
+/* The file is closed, so no command is running on it, nor migrating from it. */
+void ucm_ids_destroy(struct ucm_file *file)
+{
+	struct ucm_id *id, *next;
+
+	/* An iWARP connect has to be waited for, and these may be who it waits for. */
+	list_for_each_entry_safe(id, next, &file->ids, in_file)
+		if (id->listening || !id->announced)
+			destroy(look_up(file, id->handle, true));
+	list_for_each_entry_safe(id, next, &file->ids, in_file) {
+		destroy(look_up(file, id->handle, true));
+		cond_resched();
+	}
+}
+
+static void lock_both(struct ucm_file *a, struct ucm_file *b)
+{
+	if (a > b)
+		swap(a, b);
+	mutex_lock(&a->read_lock);
+	mutex_lock_nested(&b->read_lock, SINGLE_DEPTH_NESTING);
+}
+
+static int move(struct ucm_id *id, struct ucm_file *to, u32 *events_read)
+{
+	struct ucm_file *from = id->file;
+	bool withdrawn;
+
+	lock_both(from, to);
+	rdma_lock_handler(id->cm_id);
+	/* A destroy that has begun counts on the file that it was written to. */
+	xa_lock(&handles);
+	withdrawn = xa_load(&handles, id->handle) != id;
+	if (!withdrawn)
+		id->file = to;
+	xa_unlock(&handles);
+	if (!withdrawn) {
+		ucm_events_move(id, from);
+		list_move_tail(&id->in_file, &to->ids);
+		*events_read = id->events_read;
+	}
+	rdma_unlock_handler(id->cm_id);
+	mutex_unlock(&from->read_lock);
+	mutex_unlock(&to->read_lock);
+	return withdrawn ? ucm_fail(id, CM_REASON_HANDLE_UNKNOWN, -ENOENT) : 0;
+}
+
+static int migrate(struct ucm_command *command, struct ucm_file *from)
+{
+	struct ucm_id *id = ucm_id_lock(from, command->in.migrate_id.id);
+	u32 *events_read = &command->out.migrate_id.events_reported;
+	int ret = 0;
+
+	if (IS_ERR(id))
+		return PTR_ERR(id);
+	if (from == command->file)
+		*events_read = READ_ONCE(id->events_read);
+	else
+		ret = move(id, command->file, events_read);
+	ucm_id_unlock(id);
+	command->reply_len = sizeof(command->out.migrate_id);
+	return ret;
+}
+
+int ucm_migrate_id(struct ucm_command *command)
+{
+	struct file *from = fget(command->in.migrate_id.fd);
+	int ret;
+
+	if (!from)
+		return ucm_fail(NULL, CM_REASON_BAD_DESCRIPTOR, -ENOENT);
+	if (from->f_op == &ucm_fops)
+		ret = migrate(command, from->private_data);
+	else
+		ret = ucm_fail(NULL, CM_REASON_BAD_DESCRIPTOR, -EINVAL);
+	fput(from);
+	return ret;
+}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The commands that set a connection up and take it down. Each has its id locked. */
+#include <rdma/ib.h>
+#include <rdma/ib_cm.h>
+
+#include "ucm.h"
+
+#define QPN_MASK 0xffffff
+
+/* An iWARP driver's backlog has to have room for the requests that we hold. */
+#define LEAST_DRIVER_BACKLOG 128
+
+static int bad_size(struct ucm_command *command)
+{
+	return ucm_fail(command->id, CM_REASON_BAD_ADDRESS_SIZE, -EINVAL);
+}
+
+static bool has_size(struct __kernel_sockaddr_storage *address, u16 size)
+{
+	return size && size == rdma_addr_size_kss(address);
+}
+
+int ucm_bind_ip(struct ucm_command *command)
+{
+	struct sockaddr_in6 *address = &command->in.bind_ip.addr;
+
+	if (!rdma_addr_size_in6(address))
+		return bad_size(command);
+	return rdma_bind_addr(command->id->cm_id, (struct sockaddr *)address);
+}
+
+int ucm_bind(struct ucm_command *command)
+{
+	struct rdma_ucm_bind *bind = &command->in.bind;
+
+	if (bind->reserved || !has_size(&bind->addr, bind->addr_size))
+		return bad_size(command);
+	return rdma_bind_addr(command->id->cm_id, (struct sockaddr *)&bind->addr);
+}
+
+int ucm_resolve_ip(struct ucm_command *command)
+{
+	struct rdma_ucm_resolve_ip *resolve = &command->in.resolve_ip;
+
+	if (!rdma_addr_size_in6(&resolve->dst_addr) ||
+	    (resolve->src_addr.sin6_family && !rdma_addr_size_in6(&resolve->src_addr)))
+		return bad_size(command);
+	return rdma_resolve_addr(command->id->cm_id, (struct sockaddr *)&resolve->src_addr,
+				 (struct sockaddr *)&resolve->dst_addr, resolve->timeout_ms);
+}
+
+int ucm_resolve_addr(struct ucm_command *command)
+{
+	struct rdma_ucm_resolve_addr *resolve = &command->in.resolve_addr;
+
+	if (resolve->reserved || !has_size(&resolve->dst_addr, resolve->dst_size) ||
+	    (resolve->src_size && !has_size(&resolve->src_addr, resolve->src_size)))
+		return bad_size(command);
+	return rdma_resolve_addr(command->id->cm_id, (struct sockaddr *)&resolve->src_addr,
+				 (struct sockaddr *)&resolve->dst_addr, resolve->timeout_ms);
+}
+
+int ucm_resolve_route(struct ucm_command *command)
+{
+	return rdma_resolve_route(command->id->cm_id, command->in.resolve_route.timeout_ms);
+}
+
+int ucm_listen(struct ucm_command *command)
+{
+	int most = READ_ONCE(ucm_max_backlog);
+	int backlog = command->in.listen.backlog;
+	struct ucm_id *id = command->id;
+	int ret;
+
+	if (backlog <= 0 || backlog > most)
+		backlog = most;
+	/* Requests can come before the call returns. A second listen must not disturb them. */
+	if (!id->listening) {
+		spin_lock(&id->file->lock);
+		id->backlog = max(backlog, 1);
+		spin_unlock(&id->file->lock);
+	}
+	ret = rdma_listen(id->cm_id, max(backlog, LEAST_DRIVER_BACKLOG));
+	id->listening |= !ret;
+	return ret;
+}
+
+static struct rdma_conn_param import_conn(struct rdma_cm_id *cm_id,
+					  const struct rdma_ucm_conn_param *given)
+{
+	return (struct rdma_conn_param) {
+		.private_data = given->private_data,
+		.private_data_len = given->private_data_len,
+		.qp_num = given->qp_num & QPN_MASK,
+		.qkey = cm_id->route.addr.src_addr.ss_family == AF_IB ? given->qkey : 0,
+		.srq = given->srq,
+		.responder_resources = given->responder_resources,
+		.initiator_depth = given->initiator_depth,
+		.flow_control = given->flow_control,
+		.retry_count = given->retry_count,
+		.rnr_retry_count = given->rnr_retry_count,
+	};
+}
+
+int ucm_connect(struct ucm_command *command)
+{
+	struct rdma_ucm_connect *connect = &command->in.connect;
+	struct rdma_cm_id *cm_id = command->id->cm_id;
+	struct rdma_conn_param param = import_conn(cm_id, &connect->conn_param);
+
+	if (!connect->conn_param.valid)
+		return ucm_fail(command->id, CM_REASON_NO_PARAMETERS, -EINVAL);
+	return rdma_connect_ece(cm_id, &param, &connect->ece);
+}
+
+int ucm_accept(struct ucm_command *command)
+{
+	struct rdma_ucm_accept *accept = &command->in.accept;
+	struct ucm_id *id = command->id;
+	struct rdma_conn_param param = import_conn(id->cm_id, &accept->conn_param);
+	bool valid = accept->conn_param.valid;
+	int ret;
+
+	/* The child's next event waits for the lock, and then finds its name. */
+	rdma_lock_handler(id->cm_id);
+	ret = rdma_accept_ece(id->cm_id, valid ? &param : NULL, &accept->ece);
+	if (!ret && valid) {
+		id->uid = accept->uid;
+		id->announced = true;
+	}
+	rdma_unlock_handler(id->cm_id);
+	return ret;
+}
+
+int ucm_reject(struct ucm_command *command)
+{
+	struct rdma_ucm_reject *reject = &command->in.reject;
+	u8 reason = reject->reason ?: IB_CM_REJ_CONSUMER_DEFINED;
+
+	if (reason != IB_CM_REJ_CONSUMER_DEFINED && reason != IB_CM_REJ_VENDOR_OPTION_NOT_SUPPORTED)
+		return ucm_fail(command->id, CM_REASON_BAD_VALUE, -EINVAL);
+	return rdma_reject(command->id->cm_id, reject->private_data, reject->private_data_len,
+			   reason);
+}
+
+int ucm_disconnect(struct ucm_command *command)
+{
+	return rdma_disconnect(command->id->cm_id);
+}
+
+int ucm_notify(struct ucm_command *command)
+{
+	return rdma_notify(command->id->cm_id, command->in.notify.event);
+}

@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The objects behind /dev/infiniband/rdma_cm. Locks, outermost first:
+ *
+ *	id->command_lock, file->read_lock, rdma_cm's handler lock, file->lock
+ *
+ * An event handler takes only the last, and only the second is held across a
+ * copy to or from the program. So a page fault that never ends stalls no handler.
+ */
+#ifndef RDMA_UCM_UCM_H
+#define RDMA_UCM_UCM_H
+
+#include <linux/kref.h>
+#include <linux/mutex.h>
+#include <linux/wait.h>
+#include <rdma/rdma_cm.h>
+
+#include "trace.h"
+
+/**
+ * struct ucm_file - one open file: an event channel
+ * @read_lock: guards @ids, and whatever takes an event out of @events. A reader
+ *	holds it from its first look at an event until the event is counted.
+ * @ids: those that have a handle on this file
+ * @lock: guards @events, and the lists and counts of the ids on this file
+ * @events: unread, oldest first
+ * @readers: woken when an event arrives
+ */
+struct ucm_file {
+	struct mutex read_lock;	/* see above */
+	struct list_head ids;
+	spinlock_t lock;	/* see above */
+	struct list_head events;
+	wait_queue_head_t readers;
+};
+
+/**
+ * struct ucm_id - an rdma_cm id as a program knows it
+ * @ref: held by the handle (or the unread request), by each command and by @release
+ * @handle: constant once given out
+ * @command_lock: one command at a time; guards @cm_id and @destroyed
+ * @cm_id: NULL once it has been released
+ * @destroyed: the handle has been withdrawn
+ * @device_gone: set by the handler; commands fail from then on
+ * @announced: events are passed on. Under the handler lock, like @uid.
+ * @listening: under @command_lock
+ * @uid: the program's name for the id
+ * @file: NULL until the request has been read. Changes under @command_lock, the
+ *	handler lock and the lock of the handles, so any of them keeps it still.
+ * @in_file: in @file's ids
+ * @events: its unread events, in the order of the file's
+ * @held: a listener's requests beyond its backlog, oldest first
+ * @groups: struct ucm_group; changes under @command_lock too
+ * @events_read: the program has to acknowledge as many
+ * @backlog: how many more requests may be in the file's queue
+ * @held_count: the length of @held
+ * @release: destroys @cm_id after its device has gone
+ */
+struct ucm_id {
+	struct kref ref;
+	u32 handle;
+	struct mutex command_lock;	/* see above */
+	struct rdma_cm_id *cm_id;
+	bool destroyed;
+	bool device_gone;
+	bool announced;
+	bool listening;
+	u32 events_read;
+	u64 uid;
+	struct ucm_file *file;
+	struct list_head in_file;
+	struct list_head events;
+	struct list_head held;
+	struct list_head groups;
+	int backlog;
+	int held_count;
+	struct work_struct release;
+};
+
+/* One multicast join. @events_read is under the file's lock; the rest is constant. */
+struct ucm_group {
+	struct list_head in_id;
+	u32 handle;
+	u32 events_read;
+	u64 uid;
+	struct sockaddr_storage address;
+};
+
+/* A command as copied from the program, and the reply that is copied back. */
+struct ucm_command {
+	struct ucm_file *file;
+	/* The id that the command names, locked, if its table entry says where. */
+	struct ucm_id *id;
+	u16 in_len;
+	u16 out_len;
+	/* How much of @out to copy back after success. */
+	size_t reply_len;
+	union {
+		struct rdma_ucm_create_id create_id;
+		struct rdma_ucm_destroy_id destroy_id;
+		struct rdma_ucm_bind_ip bind_ip;
+		struct rdma_ucm_bind bind;
+		struct rdma_ucm_resolve_ip resolve_ip;
+		struct rdma_ucm_resolve_addr resolve_addr;
+		struct rdma_ucm_resolve_route resolve_route;
+		struct rdma_ucm_query query;
+		struct rdma_ucm_connect connect;
+		struct rdma_ucm_listen listen;
+		struct rdma_ucm_accept accept;
+		struct rdma_ucm_reject reject;
+		struct rdma_ucm_disconnect disconnect;
+		struct rdma_ucm_init_qp_attr init_qp_attr;
+		struct rdma_ucm_get_event get_event;
+		struct rdma_ucm_set_option set_option;
+		struct rdma_ucm_notify notify;
+		struct rdma_ucm_join_ip_mcast join_ip_mcast;
+		struct rdma_ucm_join_mcast join_mcast;
+		struct rdma_ucm_migrate_id migrate_id;
+		/* Every command that has a reply, but CREATE_ID, begins with its address. */
+		__aligned_u64 response;
+	} in;
+	union {
+		struct rdma_ucm_destroy_id_resp destroy_id;
+		struct rdma_ucm_migrate_resp migrate_id;
+		struct rdma_ucm_query_route_resp route;
+		struct rdma_ucm_query_addr_resp addr;
+		struct ib_uverbs_qp_attr qp_attr;
+	} out;
+	bool nonblocking;
+};
+
+extern struct workqueue_struct *ucm_wq;
+extern int ucm_max_backlog;
+extern const struct file_operations ucm_fops;
+
+/* Name a failure, and pass its status on. @id may be NULL. */
+static inline int ucm_fail(const struct ucm_id *id, enum cm_reason reason, int status)
+{
+	trace_ucm_failure(id, reason, status);
+	return status;
+}
+
+/* file.c */
+int ucm_reply(u64 address, const void *reply, size_t len);
+
+/* id.c */
+int ucm_ids_init(void);
+void ucm_ids_exit(void);
+struct ucm_id *ucm_id_alloc(void);
+void ucm_id_put(struct ucm_id *id);
+int ucm_handle_reserve(struct ucm_id *id);
+void ucm_handle_cancel(struct ucm_id *id);
+void ucm_handle_publish(struct ucm_id *id, struct ucm_file *file);
+struct ucm_id *ucm_id_lock(struct ucm_file *file, u32 handle);
+int ucm_id_lock_held(struct ucm_file *file, struct ucm_id *id);
+void ucm_id_unlock(struct ucm_id *id);
+void ucm_id_release(struct ucm_id *id);
+void ucm_id_release_later(struct ucm_id *id);
+void ucm_ids_destroy(struct ucm_file *file);
+int ucm_create_id(struct ucm_command *command);
+int ucm_destroy_id(struct ucm_command *command);
+int ucm_migrate_id(struct ucm_command *command);
+
+/* event.c */
+int ucm_events_init(void);
+void ucm_events_exit(void);
+int ucm_event_handler(struct rdma_cm_id *cm_id, struct rdma_cm_event *cm_event);
+int ucm_get_event(struct ucm_command *command);
+void ucm_events_discard(struct ucm_id *id, struct ucm_group *only);
+void ucm_events_move(struct ucm_id *id, struct ucm_file *from);
+
+/* setup.c */
+int ucm_bind_ip(struct ucm_command *command);
+int ucm_bind(struct ucm_command *command);
+int ucm_resolve_ip(struct ucm_command *command);
+int ucm_resolve_addr(struct ucm_command *command);
+int ucm_resolve_route(struct ucm_command *command);
+int ucm_listen(struct ucm_command *command);
+int ucm_connect(struct ucm_command *command);
+int ucm_accept(struct ucm_command *command);
+int ucm_reject(struct ucm_command *command);
+int ucm_disconnect(struct ucm_command *command);
+int ucm_notify(struct ucm_command *command);
+
+/* query.c */
+int ucm_query_route(struct ucm_command *command);
+int ucm_query(struct ucm_command *command);
+int ucm_init_qp_attr(struct ucm_command *command);
+
+/* option.c */
+int ucm_set_option(struct ucm_command *command);
+
+/* group.c */
+int ucm_join_ip_mcast(struct ucm_command *command);
+int ucm_join_mcast(struct ucm_command *command);
+int ucm_leave_mcast(struct ucm_command *command);
+struct ucm_group *ucm_group_find(struct ucm_id *id, u32 handle);
+void ucm_groups_free(struct ucm_id *id);
+
+#endif /* RDMA_UCM_UCM_H */

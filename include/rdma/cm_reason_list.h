@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Every reason for which the connection manager fails a call, drops a message
+ * or ends a connection. No include guard: each user defines CM_REASON() to
+ * turn the list into what it needs.
+ */
+
+/* Any layer */
+CM_REASON(NONE),
+CM_REASON(NO_MEMORY),
+CM_REASON(WRONG_STATE),		/* the id's state does not allow the call */
+CM_REASON(DATA_TOO_LONG),	/* private data exceeds the message's field */
+CM_REASON(BAD_QP_TYPE),		/* the call does not apply to this QP type */
+CM_REASON(BAD_QP_STATE),	/* no attributes lead to that QP state */
+CM_REASON(BAD_VALUE),		/* an option or parameter is out of range */
+CM_REASON(NO_PARAMETERS),	/* the call needs connection parameters */
+CM_REASON(DEVICE_REMOVED),
+CM_REASON(BACKLOG_FULL),	/* too many requests wait at the listener */
+CM_REASON(NEEDS_INFINIBAND),	/* a native InfiniBand feature that we lack */
+
+/* Addresses, ports and routes */
+CM_REASON(BAD_FAMILY),		/* not AF_INET, AF_INET6 or AF_IB */
+CM_REASON(FAMILY_MISMATCH),	/* source and destination families differ */
+CM_REASON(NO_SCOPE),		/* a link-local address names no interface */
+CM_REASON(ADDRESS_NOT_LOCAL),
+CM_REASON(NO_RDMA_PORT),	/* no RDMA port serves that local address */
+CM_REASON(NO_DEVICE_YET),	/* the id is not bound to a device */
+CM_REASON(BAD_PORT_SPACE),	/* unknown, or not served by this port */
+CM_REASON(PORT_IN_USE),
+CM_REASON(PORT_WILDCARD_CLASH),	/* in use, by or against a wildcard */
+CM_REASON(PORT_PRIVILEGED),	/* needs CAP_NET_BIND_SERVICE */
+CM_REASON(NO_FREE_PORT),
+CM_REASON(NO_ROUTE),
+CM_REASON(NO_NEIGHBOUR),	/* ARP or neighbour discovery got no answer */
+CM_REASON(NO_NETDEV),		/* RoCE needs an interface and has none */
+CM_REASON(MTU_TOO_SMALL),
+CM_REASON(NO_SOURCE_GID),
+CM_REASON(NO_PKEY),		/* the port is no member of the partition */
+CM_REASON(BAD_PATH),		/* the path record yields no address handle */
+CM_REASON(BAD_GROUP),		/* not a multicast address that the port can join */
+
+/* Queue pairs */
+CM_REASON(FOREIGN_PD),		/* the PD belongs to another device */
+CM_REASON(QP_CREATE_FAILED),
+CM_REASON(QP_MODIFY_FAILED),
+CM_REASON(QP_UNKNOWN),		/* the driver has no QP of that number */
+CM_REASON(QKEY_MISMATCH),
+
+/* Messages that arrive */
+CM_REASON(MAD_TRUNCATED),
+CM_REASON(MAD_BAD_HEADER),	/* wrong version, class or method */
+CM_REASON(MAD_UNKNOWN),		/* no such CM attribute */
+CM_REASON(MAD_BAD_LENGTH),	/* an inner length exceeds its field */
+CM_REASON(MAD_UNEXPECTED),	/* means nothing in the id's state */
+CM_REASON(UNKNOWN_COMM_ID),
+CM_REASON(WRONG_SENDER),	/* not from the connection's peer */
+CM_REASON(WRONG_COMM_ID),	/* from the peer, about another connection */
+CM_REASON(WRONG_QPN),
+CM_REASON(NO_RETURN_PATH),	/* the sender cannot be answered */
+CM_REASON(TOO_MANY_LOOKUPS),	/* too many senders await a neighbour */
+
+/* Requests that we refuse */
+CM_REASON(NO_LISTENER),
+CM_REASON(STALE_CONNECTION),	/* the peer's QP is already connected */
+CM_REASON(REQ_BAD_TRANSPORT),
+CM_REASON(REQ_BAD_MTU),
+CM_REASON(REQ_BAD_GID),		/* the path is not the one that the packet took */
+CM_REASON(IP_HEADER_VERSION),
+CM_REASON(IP_HEADER_ADDRESS),	/* an address that cannot be a connection's end */
+CM_REASON(LINK_DOWN),
+CM_REASON(ASYMMETRIC_ROUTE),	/* the way back uses another interface */
+CM_REASON(QP_TYPE_MISMATCH),	/* the listener serves another QP type */
+CM_REASON(SERVICE_IN_USE),
+CM_REASON(SERVICE_RESERVED),	/* in the range that ib_cm assigns */
+
+/* Connections that fail */
+CM_REASON(SEND_FAILED),
+CM_REASON(NO_ANSWER),		/* every repeat timed out */
+CM_REASON(PEER_REJECTED),
+CM_REASON(NEIGHBOUR_CHANGED),	/* the peer's MAC address is another now */
+CM_REASON(DRIVER_LISTEN_FAILED),
+CM_REASON(DRIVER_CONNECT_FAILED),
+CM_REASON(DRIVER_ACCEPT_FAILED),
+CM_REASON(DRIVER_REJECT_FAILED),
+CM_REASON(DRIVER_EVENT_UNEXPECTED),
+
+/* The iWARP port mapper; after each of these the addresses stay unmapped */
+CM_REASON(MAPPER_UNREACHABLE),
+CM_REASON(MAPPER_SILENT),
+CM_REASON(MAPPER_REFUSED),
+CM_REASON(MAPPER_BAD_MESSAGE),
+
+/* Commands from programs */
+CM_REASON(FOREIGN_CREDENTIALS),	/* the file was opened by someone else */
+CM_REASON(COMMAND_TRUNCATED),
+CM_REASON(COMMAND_UNKNOWN),
+CM_REASON(REPLY_TOO_SMALL),
+CM_REASON(BAD_USER_POINTER),
+CM_REASON(HANDLE_UNKNOWN),
+CM_REASON(HANDLE_FOREIGN),	/* it belongs to another open file */
+CM_REASON(BAD_ADDRESS_SIZE),
+CM_REASON(OPTION_UNKNOWN),
+CM_REASON(OPTION_SIZE),
+CM_REASON(BAD_DESCRIPTOR),	/* not an open rdma_cm file */
