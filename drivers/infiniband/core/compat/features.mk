@@ -4,3 +4,4 @@ cm-header-has = $(shell grep -qsw $(1) $(srctree)/include/$(2) && echo -D$(3))
 
 subdir-ccflags-y += $(call cm-header-has,IB_ACCESS_FLUSH_GLOBAL,rdma/ib_verbs.h,CM_HAVE_FLUSH_ACCESS)
 subdir-ccflags-y += $(call cm-header-has,MOD_RODATA,linux/module.h,CM_HAVE_MODULE_MEMORY)
+subdir-ccflags-y += $(call cm-header-has,ib_device_get_netdev,rdma/ib_verbs.h,CM_HAVE_GET_NETDEV)

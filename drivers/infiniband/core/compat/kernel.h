@@ -4,7 +4,8 @@
 #define CM_COMPAT_KERNEL_H
 
 #include <linux/sysctl.h>
-#include <rdma/ib_verbs.h>
+#include <rdma/ib_addr.h>
+#include <rdma/ib_cache.h>
 
 /* Each test is for the feature and not for a version, so backports pass it. */
 
@@ -24,6 +25,26 @@ static inline int cm_flush_access(const struct ib_device *device)
 		return IB_ACCESS_FLUSH_GLOBAL | IB_ACCESS_FLUSH_PERSISTENT;
 #endif
 	return 0;
+}
+
+/* Is @ndev the iWARP port's interface, a VLAN on that, or the parent of that VLAN? */
+static inline bool cm_iwarp_port_serves(struct ib_device *device, u32 port_num,
+					struct net_device *ndev)
+{
+#ifdef CM_HAVE_GET_NETDEV
+	struct net_device *own = ib_device_get_netdev(device, port_num);
+	bool serves = own && (own == ndev || rdma_vlan_dev_real_dev(ndev) == own ||
+			      rdma_vlan_dev_real_dev(own) == ndev);
+
+	dev_put(own);
+	return serves;
+#else
+	/* The port's only GID begins with its MAC address, which VLANs share. */
+	union ib_gid gid;
+
+	return !rdma_query_gid(device, port_num, 0, &gid) &&
+	       !memcmp(gid.raw, ndev->dev_addr, ETH_ALEN);
+#endif
 }
 
 #endif /* CM_COMPAT_KERNEL_H */

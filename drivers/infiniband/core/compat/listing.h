@@ -13,19 +13,18 @@
 #define CM_ID_FIRST_GAP		(11 * sizeof(void *) + 12)
 #define CM_ID_SECOND_GAP	(8 * sizeof(void *) + 88)
 
-#define CM_ID_MIN_STATE_AT	(sizeof(struct rdma_cm_id) + CM_ID_FIRST_GAP)
-#define CM_ID_MIN_QPN_AT(state)	((state) + sizeof(u32) + CM_ID_SECOND_GAP)
-
-#define CM_ID_LAYOUT_KNOWN \
-	(IB_CORE_CM_ID_STATE_OFFSET >= CM_ID_MIN_STATE_AT && \
-	 IB_CORE_CM_ID_QPN_OFFSET >= CM_ID_MIN_QPN_AT(IB_CORE_CM_ID_STATE_OFFSET) && \
-	 IB_CORE_CM_ID_RES_OFFSET > IB_CORE_CM_ID_QPN_OFFSET)
-
-/* If ib_core's layout is of no use, ours is any that works, and stays private. */
 enum {
-	CM_ID_STATE_AT = CM_ID_LAYOUT_KNOWN ? IB_CORE_CM_ID_STATE_OFFSET : CM_ID_MIN_STATE_AT,
+	CM_ID_LEAST_STATE_AT = sizeof(struct rdma_cm_id) + CM_ID_FIRST_GAP,
+	CM_ID_LEAST_STATE_TO_QPN = sizeof(u32) + CM_ID_SECOND_GAP,
+	CM_ID_STATE_TO_QPN = IB_CORE_CM_ID_QPN_OFFSET - IB_CORE_CM_ID_STATE_OFFSET,
+	CM_ID_LAYOUT_KNOWN = (IB_CORE_CM_ID_STATE_OFFSET - CM_ID_LEAST_STATE_AT) >= 0 &&
+			     (CM_ID_STATE_TO_QPN - CM_ID_LEAST_STATE_TO_QPN) >= 0 &&
+			     (IB_CORE_CM_ID_RES_OFFSET - IB_CORE_CM_ID_QPN_OFFSET) > 0,
+
+	/* If ib_core's layout is of no use, ours is any that works, and stays private. */
+	CM_ID_STATE_AT = CM_ID_LAYOUT_KNOWN ? IB_CORE_CM_ID_STATE_OFFSET : CM_ID_LEAST_STATE_AT,
 	CM_ID_QPN_AT = CM_ID_LAYOUT_KNOWN ? IB_CORE_CM_ID_QPN_OFFSET :
-					    CM_ID_MIN_QPN_AT(CM_ID_STATE_AT),
+					    CM_ID_STATE_AT + CM_ID_LEAST_STATE_TO_QPN,
 	CM_ID_RES_AT = CM_ID_LAYOUT_KNOWN ? IB_CORE_CM_ID_RES_OFFSET :
 					    (CM_ID_QPN_AT + 2 * sizeof(u64)) & ~(sizeof(u64) - 1),
 };

@@ -197,5 +197,5 @@ static void tell_device_gone(struct ibcm_id *id)
 
 void ibcm_ids_device_gone(struct ibcm_device *dev)
 {
-	ibcm_for_each_id(dev, tell_device_gone);
+	ibcm_visit_ids(dev, tell_device_gone);
 }

@@ -163,7 +163,7 @@ struct ibcm_id *ibcm_find_by_origin(const struct ibcm_peer_key *sender, u32 comm
 	return id;
 }
 
-void ibcm_for_each_id(struct ibcm_device *dev, void (*visit)(struct ibcm_id *id))
+void ibcm_visit_ids(struct ibcm_device *dev, void (*visit)(struct ibcm_id *id))
 {
 	struct rhashtable_iter walk;
 	struct ibcm_id *id;

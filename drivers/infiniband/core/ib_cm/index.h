@@ -25,6 +25,6 @@ struct ibcm_id *ibcm_find_by_origin(const struct ibcm_peer_key *sender, u32 comm
 				    bool is_sidr);
 
 /* @visit must not sleep, and may see an id twice. */
-void ibcm_for_each_id(struct ibcm_device *dev, void (*visit)(struct ibcm_id *id));
+void ibcm_visit_ids(struct ibcm_device *dev, void (*visit)(struct ibcm_id *id));
 
 #endif /* IB_CM_INDEX_H */

@@ -29,20 +29,19 @@ static_assert(sizeof(struct ibcm_msg) <= 256);
  * The kernel's name for a field expands to four arguments: its message's
  * struct, its offset, a mask (or, for bytes, their type) and a width in bits.
  */
-#define MEMBER_OFFSET(name) offsetof(struct ibcm_msg, name)
-#define MEMBER_SIZE(name) sizeof_field(struct ibcm_msg, name)
 #define CHECKED(type, offset) ((offset) + BUILD_BUG_ON_ZERO(sizeof(type) != IBCM_MAD_SIZE))
+#define MEMBER(name) (((struct ibcm_msg *)NULL)->name)
 
-#define WORD_AT(type, offset, mask, bits, name, shift) \
-	{ mask, CHECKED(type, offset), (bits) / 8, MEMBER_OFFSET(name), MEMBER_SIZE(name), shift }
-#define BYTES_AT(type, offset, item, bits, name) \
-	{ 0, CHECKED(type, offset), (bits) / 8, MEMBER_OFFSET(name), sizeof(item), 0 }
+#define WORD_AT(type, offset, mask, bits, member, shift) \
+	{ mask, CHECKED(type, offset), (bits) / 8, (size_t)&(member), sizeof(member), shift }
+#define BYTES_AT(type, offset, item, bits, member) \
+	{ 0, CHECKED(type, offset), (bits) / 8, (size_t)&(member), sizeof(item), 0 }
 #define AREA_AT(type, offset, item, bits) \
-	{ CHECKED(type, offset), (bits) / 8 + BUILD_BUG_ON_ZERO(!__same_type(item *, void *)) }
+	{ CHECKED(type, offset), (bits) / 8 + BUILD_BUG_ON_ZERO(!__same_type(item, void)) }
 
-#define NUMBER(where, name)		WORD_AT(where, name, 0)
-#define PART(where, name, shift)	WORD_AT(where, name, shift)
-#define GID(where, name)		BYTES_AT(where, name)
+#define NUMBER(where, name)		WORD_AT(where, MEMBER(name), 0)
+#define PART(where, name, shift)	WORD_AT(where, MEMBER(name), shift)
+#define GID(where, name)		BYTES_AT(where, MEMBER(name))
 #define AREA(where)			AREA_AT(where)
 
 static const struct field req_fields[] = {

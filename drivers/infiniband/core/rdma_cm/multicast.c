@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Multicast groups on RoCE, where joining asks nobody: it only tells the IP stack. */
+#include <cm_common/errno.h>
 #include <linux/igmp.h>
 #include <linux/rtnetlink.h>
 
@@ -114,7 +115,7 @@ static int join(struct rcm_id *id, struct group *group, u8 join_state)
 	if (pub->qp_type != IB_QPT_UD || pub->qp)
 		return rcm_fail(id, CM_REASON_BAD_QP_TYPE, -EINVAL);
 	if (rdma_protocol_iwarp(pub->device, pub->port_num))
-		return rcm_fail(id, CM_REASON_BAD_GROUP, -ENOSYS);
+		return rcm_fail(id, CM_REASON_BAD_GROUP, -CM_ABI_NOT_IMPLEMENTED);
 	if (!rdma_protocol_roce(pub->device, pub->port_num))
 		return rcm_fail(id, CM_REASON_NEEDS_INFINIBAND, -EOPNOTSUPP);
 	ret = join_roce(id, group, join_state);

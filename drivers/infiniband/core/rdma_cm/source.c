@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Choosing the device, port and GID entry that an id sends from. */
+#include <compat/kernel.h>
 #include <rdma/ib_cache.h>
 
 #include "device.h"
@@ -19,19 +20,6 @@ void rcm_source_put(struct rcm_source *source)
 	if (source->dev)
 		rcm_device_put(source->dev);
 	*source = (struct rcm_source) {};
-}
-
-static bool iwarp_port_serves(struct ib_device *ibdev, u32 port_num, struct net_device *ndev)
-{
-	struct net_device *own = ib_device_get_netdev(ibdev, port_num);
-	bool serves;
-
-	if (!own)
-		return false;
-	serves = own == ndev || rdma_vlan_dev_real_dev(ndev) == own ||
-		 rdma_vlan_dev_real_dev(own) == ndev;
-	dev_put(own);
-	return serves;
 }
 
 /* NULL is a match on iWARP, which has no use for a GID. */
@@ -55,7 +43,7 @@ static const struct ib_gid_attr *match_port(struct rcm_device *dev, u32 port_num
 	ndev = dev_get_by_index(dev_addr->net, dev_addr->bound_dev_if);
 	if (!ndev)
 		return attr;
-	if (rdma_protocol_iwarp(ibdev, port_num) && iwarp_port_serves(ibdev, port_num, ndev))
+	if (rdma_protocol_iwarp(ibdev, port_num) && cm_iwarp_port_serves(ibdev, port_num, ndev))
 		attr = NULL;
 	else if (rdma_protocol_roce(ibdev, port_num) &&
 		 !rdma_ip2gid((struct sockaddr *)&address->any, &gid))

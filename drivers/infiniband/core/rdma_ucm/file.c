@@ -174,7 +174,7 @@ static ssize_t ucm_write(struct file *filp, const char __user *buf, size_t len, 
 		return ucm_fail(NULL, CM_REASON_COMMAND_TRUNCATED, -EINVAL);
 	type = &command_types[array_index_nospec(header.cmd, ARRAY_SIZE(command_types))];
 	if (!type->run)
-		return ucm_fail(NULL, CM_REASON_COMMAND_UNKNOWN, -ENOSYS);
+		return ucm_fail(NULL, CM_REASON_COMMAND_UNKNOWN, -CM_ABI_NOT_IMPLEMENTED);
 
 	command.in_len = header.in;
 	command.out_len = header.out;

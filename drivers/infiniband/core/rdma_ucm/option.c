@@ -16,7 +16,7 @@ static int set_id_option(struct ucm_id *id, u32 name, const void *value, size_t 
 	bool is_flag = name == RDMA_OPTION_ID_REUSEADDR || name == RDMA_OPTION_ID_AFONLY;
 
 	if (!is_byte && !is_flag)
-		return ucm_fail(id, CM_REASON_OPTION_UNKNOWN, -ENOSYS);
+		return ucm_fail(id, CM_REASON_OPTION_UNKNOWN, -CM_ABI_NOT_IMPLEMENTED);
 	if (size != (is_byte ? sizeof(u8) : sizeof(int)))
 		return ucm_fail(id, CM_REASON_OPTION_SIZE, -EINVAL);
 
@@ -80,7 +80,7 @@ static int set(struct ucm_file *file, const struct rdma_ucm_set_option *option, 
 	else if (option->level == RDMA_OPTION_IB && option->optname == RDMA_OPTION_IB_PATH)
 		ret = set_path(id, value, option->optlen);
 	else
-		ret = ucm_fail(id, CM_REASON_OPTION_UNKNOWN, -ENOSYS);
+		ret = ucm_fail(id, CM_REASON_OPTION_UNKNOWN, -CM_ABI_NOT_IMPLEMENTED);
 	ucm_id_unlock(id);
 	return ret;
 }

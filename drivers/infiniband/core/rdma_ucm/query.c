@@ -143,7 +143,7 @@ int ucm_query(struct ucm_command *command)
 	if (option == RDMA_USER_CM_QUERY_PATH)
 		return query_paths(command);
 	if (option != RDMA_USER_CM_QUERY_ADDR && option != RDMA_USER_CM_QUERY_GID)
-		return ucm_fail(command->id, CM_REASON_OPTION_UNKNOWN, -ENOSYS);
+		return ucm_fail(command->id, CM_REASON_OPTION_UNKNOWN, -CM_ABI_NOT_IMPLEMENTED);
 	if (command->out_len < offsetof(struct rdma_ucm_query_addr_resp, ibdev_index))
 		return ucm_fail(command->id, CM_REASON_REPLY_TOO_SMALL, -ENOSPC);
 

@@ -10,6 +10,7 @@
 #ifndef RDMA_UCM_UCM_H
 #define RDMA_UCM_UCM_H
 
+#include <cm_common/errno.h>
 #include <linux/kref.h>
 #include <linux/mutex.h>
 #include <linux/wait.h>

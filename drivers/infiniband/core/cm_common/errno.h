@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef CM_COMMON_ERRNO_H
+#define CM_COMMON_ERRNO_H
+
+#include <linux/errno.h>
+
+/*
+ * For an unknown option, query or command. New interfaces must not use this
+ * errno, but here it is ABI: programs probe for features by it.
+ */
+#define CM_ABI_NOT_IMPLEMENTED ENOSYS
+
+#endif /* CM_COMMON_ERRNO_H */
