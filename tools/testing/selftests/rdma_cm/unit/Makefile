@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Host programs that link the modules' own state tables, codecs and timer
+# arithmetic. Every *_test.c is a program that prints TAP; lib/ is their shared
+# code; shim/ stands in for the kernel headers that do not compile on the host.
+
+top	:= $(abspath ../../../../..)
+core	:= $(top)/drivers/infiniband/core
+OUTPUT	?= $(top)/build/unit
+KDIR	?= /lib/modules/$(shell uname -r)/build
+
+# Under $(core).
+sources	:= ib_cm/msg.c ib_cm/retry.c ib_cm/state.c iw_cm/state.c \
+	   rdma_cm/ip_header.c rdma_cm/state.c
+
+# These are the kernel's own, so that no number or layout is retyped in a shim.
+borrowed := rdma/ib_cm.h rdma/ib_mad.h rdma/iba.h rdma/ibta_vol1_c12.h rdma/rdma_cm.h \
+	    uapi/rdma/ib_user_mad.h uapi/rdma/rdma_user_cm.h
+
+# Debian keeps them in a second folder, which the Makefile of the first includes.
+common	:= $(shell sed -n 's|^include /usr/src/\([^/]*\)/Makefile$$|\1|p' $(KDIR)/Makefile)
+folders	:= $(KDIR) $(KDIR)/source $(if $(common),$(KDIR)/../$(common) /usr/src/$(common))
+kernel	:= $(patsubst %/rdma/iba.h,%,$(firstword $(wildcard $(folders:=/include/rdma/iba.h))))
+
+CFLAGS	?= -O1 -g
+SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
+override CFLAGS += -std=gnu11 -Wall -Wextra -Werror $(SANITIZE)
+# As in the kernel.
+override CFLAGS += -funsigned-char -fno-strict-aliasing
+override CFLAGS += -Wno-unused-parameter -Wno-missing-field-initializers -Wno-sign-compare
+# For clang: the kernel's static_assert() needs no message.
+override CFLAGS += -Wno-c2x-extensions
+override CPPFLAGS += -Ishim -Ilib -I.. -I$(core) -I$(top)/include
+override CPPFLAGS += -isystem $(OUTPUT)/include -MD -MP
+
+TEST_GEN_PROGS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard *_test.c))
+
+headers		:= $(addprefix $(OUTPUT)/include/,$(borrowed))
+core_objects	:= $(patsubst %.c,$(OUTPUT)/obj/core/%.o,$(sources))
+lib_objects	:= $(patsubst %.c,$(OUTPUT)/obj/%.o,$(wildcard lib/*.c))
+test_objects	:= $(patsubst %.c,$(OUTPUT)/obj/%.o,$(wildcard *_test.c))
+
+ifneq ($(V),1)
+Q := @
+endif
+
+define compile
+@echo '  CC      $(<:$(top)/%=%)'
+@mkdir -p $(@D)
+$(Q)$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+endef
+
+.PHONY: all run_tests clean FORCE
+
+all: $(TEST_GEN_PROGS)
+	@:
+
+# Compared by content: another KDIR's files may well be older than our objects.
+$(headers): $(OUTPUT)/include/%: FORCE
+	$(if $(kernel),,$(error KDIR=$(KDIR) has no RDMA headers; set it to a kernel's headers))
+	@mkdir -p $(@D)
+	@cmp -s $(kernel)/$* $@ || cp $(kernel)/$* $@
+
+$(core_objects): $(OUTPUT)/obj/core/%.o: $(core)/%.c $(headers) Makefile
+	$(compile)
+
+$(lib_objects) $(test_objects): $(OUTPUT)/obj/%.o: %.c $(headers) Makefile
+	$(compile)
+
+$(TEST_GEN_PROGS): $(OUTPUT)/%: $(OUTPUT)/obj/%.o $(lib_objects) $(core_objects)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+run_tests: all
+	@status=0; for test in $(TEST_GEN_PROGS); do \
+		echo "# $$test"; $$test || status=1; \
+	done; exit $$status
+
+clean:
+	rm -rf $(TEST_GEN_PROGS) $(headers) $(OUTPUT)/obj
+
+-include $(patsubst %.o,%.d,$(core_objects) $(lib_objects) $(test_objects))

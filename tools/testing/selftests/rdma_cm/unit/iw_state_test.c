@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+/* iw_cm's state table, against what the iWARP drivers and rdma_cm expect. */
+#include <iw_cm/state.h>
+
+#include "table.h"
+
+#define KNOWN(state) \
+	[IWCM_##state] = #state
+#define IN(state)	BIT(IWCM_##state)
+#define ON(input, ...) \
+	[IWCM_##input] = { #input, { __VA_ARGS__ } }
+
+static const char * const known_states[IWCM_STATES] = {
+	KNOWN(IDLE), KNOWN(LISTENING), KNOWN(CONNECTING), KNOWN(REQUESTED), KNOWN(ACCEPTING),
+	KNOWN(ESTABLISHED), KNOWN(CLOSING), KNOWN(CLOSED),
+};
+
+/* The driver owes the outcome of a connect or an accept. */
+#define PENDING	(IN(CONNECTING) | IN(ACCEPTING))
+/* The driver owes a CLOSE. */
+#define OPEN	(IN(ESTABLISHED) | IN(CLOSING))
+
+static const struct input_rules expected[IWCM_INPUTS] = {
+	ON(LISTEN, GOES(IN(IDLE), IWCM_LISTENING, NONE, NONE)),
+	ON(GOT_REQUEST, GOES(IN(LISTENING), SAME, IWCM_TELL, NONE)),
+	ON(NEW_REQUEST, GOES(IN(IDLE), IWCM_REQUESTED, NONE, NONE)),
+	ON(ACCEPT, GOES(IN(REQUESTED), IWCM_ACCEPTING, NONE, NONE)),
+	ON(REJECT, GOES(IN(REQUESTED), IWCM_CLOSED, IWCM_REJECT_REQUEST, NONE)),
+	ON(GOT_ESTABLISHED, GOES(IN(ACCEPTING), IWCM_ESTABLISHED, IWCM_TELL, NONE)),
+
+	ON(CONNECT, GOES(IN(IDLE), IWCM_CONNECTING, NONE, NONE)),
+	ON(GOT_REPLY, GOES(IN(CONNECTING), IWCM_ESTABLISHED, IWCM_TELL, NONE)),
+	ON(GOT_REFUSAL, GOES(PENDING, IWCM_CLOSED, IWCM_TELL, NONE)),
+
+	/* Events from inside the call may have moved the id on already. */
+	ON(CALL_FAILED,
+	   GOES(IN(LISTENING) | IN(CONNECTING), IWCM_IDLE, NONE, NONE),
+	   GOES(IN(ACCEPTING) | OPEN | IN(CLOSED), IWCM_CLOSED, NONE, NONE)),
+	ON(ASK_ATTR, STAYS(IN(IDLE) | IN(REQUESTED) | PENDING | IN(ESTABLISHED) | IN(CLOSED))),
+
+	/* The consumer is not shown a DISCONNECT, and a CLOSE can come alone. */
+	ON(GOT_DISCONNECT, GOES(IN(ACCEPTING) | OPEN, IWCM_CLOSING, NONE, NONE)),
+	ON(GOT_CLOSE, GOES(PENDING | OPEN, IWCM_CLOSED, IWCM_TELL, NONE)),
+	/* It fails on a listener only. */
+	ON(DISCONNECT,
+	   WAITS(PENDING),
+	   GOES(IN(ESTABLISHED), IWCM_CLOSING, IWCM_END_QP, NONE),
+	   STAYS(IN(IDLE) | IN(REQUESTED) | IN(CLOSING) | IN(CLOSED))),
+	ON(DESTROY,
+	   WAITS(PENDING),
+	   GOES(IN(ESTABLISHED), IWCM_CLOSED, IWCM_END_QP, NONE),
+	   GOES(IN(LISTENING), IWCM_CLOSED, IWCM_STOP_LISTENING, NONE),
+	   GOES(IN(REQUESTED), IWCM_CLOSED, IWCM_REJECT_REQUEST, NONE),
+	   GOES(IN(IDLE) | IN(CLOSING) | IN(CLOSED), IWCM_CLOSED, NONE, NONE)),
+};
+
+static struct outcome cell(int state, int input)
+{
+	const struct iwcm_cell *cell = iwcm_cell(state, input);
+	int action = cell->action == IWCM_NOTHING ? NONE : cell->action;
+
+	if (cell->verdict == IWCM_GO)
+		return (struct outcome) { TAKEN, cell->next, action, NONE };
+	if (cell->verdict == IWCM_WAIT)
+		return (struct outcome) { DEFERRED, state, NONE, NONE };
+	EXPECT_EQ(cell->verdict, IWCM_REFUSE);
+	return (struct outcome) { REFUSED, state, NONE, NONE };
+}
+
+static const char *state_name(int state)
+{
+	return iwcm_state_name(state);
+}
+
+static const char *input_name(int input)
+{
+	return iwcm_input_name(input);
+}
+
+static const struct table table = {
+	IWCM_STATES, IWCM_INPUTS, cell, state_name, input_name, known_states, expected,
+};
+
+static void expect_destroyable(int state)
+{
+	EXPECT_EQ(cell(state, IWCM_DESTROY).verdict, TAKEN);
+	EXPECT_EQ(cell(state, IWCM_DESTROY).next, IWCM_CLOSED);
+}
+
+static void test_destroy(void)
+{
+	tap_case("every state can be destroyed, at once or after the driver's next word");
+	for (int state = 0; state < IWCM_STATES; state++) {
+		int ways_out = 0;
+
+		tap_at("%s", state_name(state));
+		if (cell(state, IWCM_DESTROY).verdict != DEFERRED) {
+			expect_destroyable(state);
+			continue;
+		}
+		for (int input = 0; input < IWCM_INPUTS; input++) {
+			if (cell(state, input).next == state)
+				continue;
+			expect_destroyable(cell(state, input).next);
+			ways_out++;
+		}
+		EXPECT(ways_out);
+	}
+}
+
+static void test_waits(void)
+{
+	/* The module asks the DESTROY cell whether either call must wait. */
+	tap_case("disconnect and destroy wait in the same states");
+	for (int state = 0; state < IWCM_STATES; state++) {
+		tap_at("%s", state_name(state));
+		EXPECT_EQ(cell(state, IWCM_DISCONNECT).verdict == DEFERRED,
+			  cell(state, IWCM_DESTROY).verdict == DEFERRED);
+	}
+}
+
+/* Every @debt is paid once, by the time that the id is closed, and nothing else is. */
+static int settle(int owed, const struct step *step, bool debt, bool payment)
+{
+	owed += debt - payment;
+	if (!EXPECT_IN(owed, 0, 1))
+		return 0;
+	if (step->outcome.next == IWCM_CLOSED)
+		EXPECT_EQ(owed, 0);
+	return owed;
+}
+
+static int answered_once(int owed, const struct step *step)
+{
+	return settle(owed, step, step->input == IWCM_NEW_REQUEST,
+		      step->input == IWCM_ACCEPT || step->outcome.action == IWCM_REJECT_REQUEST);
+}
+
+static int listen_undone_once(int owed, const struct step *step)
+{
+	return settle(owed, step, step->input == IWCM_LISTEN,
+		      step->outcome.action == IWCM_STOP_LISTENING ||
+		      (owed && step->input == IWCM_CALL_FAILED));
+}
+
+enum {
+	TOLD_OUTCOME	= BIT(0),
+	TOLD_END	= BIT(1),
+};
+
+/* An id has room for one outcome and one CLOSE, and no more. */
+static int events_in_order(int told, const struct step *step)
+{
+	if (step->outcome.action != IWCM_TELL || step->input == IWCM_GOT_REQUEST)
+		return told;
+	EXPECT(!(told & TOLD_END));
+	if (step->input == IWCM_GOT_CLOSE)
+		return told | TOLD_END;
+	EXPECT(!(told & TOLD_OUTCOME));
+	return told | TOLD_OUTCOME | (step->input == IWCM_GOT_REFUSAL ? TOLD_END : 0);
+}
+
+/* END_QP uses the QP of the connect or accept, which any end of it releases. */
+static int ends_a_held_qp(int held, const struct step *step)
+{
+	if (step->outcome.action == IWCM_END_QP) {
+		EXPECT(held);
+		return false;
+	}
+	if (step->input == IWCM_CALL_FAILED || step->input == IWCM_GOT_REFUSAL ||
+	    step->input == IWCM_GOT_CLOSE || step->input == IWCM_DESTROY)
+		return false;
+	return held || step->input == IWCM_CONNECT || step->input == IWCM_ACCEPT;
+}
+
+int main(void)
+{
+	table_test(&table);
+	test_destroy();
+	test_waits();
+	tap_case("every request gets exactly one accept or reject");
+	table_walk(&table, answered_once);
+	tap_case("every listen that succeeds is stopped exactly once");
+	table_walk(&table, listen_undone_once);
+	tap_case("at most one outcome and one final event, in that order");
+	table_walk(&table, events_in_order);
+	tap_case("a QP is ended at most once, and only while it is held");
+	table_walk(&table, ends_a_held_qp);
+	return tap_done();
+}
