@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * An id's work item: the only caller of the consumer's handler. Requests are
- * delivered from their listener's mailbox, which puts them in a row without a
- * blocked worker for each.
- */
+/* An id's work item: the only caller of the consumer's handler. */
 #include <rdma/ib_cache.h>
 
 #include "receive.h"
@@ -72,7 +68,7 @@ static void describe(struct ibcm_id *id, struct ibcm_rx *rx, struct ib_cm_event 
 
 	switch (msg->kind) {
 	case IBCM_REQ:
-		describe_req(id, rx, &event->param.req_rcvd);
+		describe_req(id->desk.listener, rx, &event->param.req_rcvd);
 		break;
 	case IBCM_REP:
 		describe_rep(id, msg, &event->param.rep_rcvd);
@@ -89,7 +85,7 @@ static void describe(struct ibcm_id *id, struct ibcm_rx *rx, struct ib_cm_event 
 		break;
 	case IBCM_SIDR_REQ:
 		event->param.sidr_req_rcvd = (struct ib_cm_sidr_req_event_param) {
-			.listen_id = &id->pub,
+			.listen_id = &id->desk.listener->pub,
 			.service_id = cpu_to_be64(msg->sidr_req.service_id),
 			.sgid_attr = rx->back.ah.grh.sgid_attr,
 			.bth_pkey = packet_pkey(rx),
@@ -123,12 +119,13 @@ static void call_handler(struct ibcm_id *id, const struct ib_cm_event *event)
 	cm_mailbox_leave(&id->mailbox);
 	spin_unlock_irq(&id->lock);
 	if (destroy)
-		ibcm_id_destroy_closed(id, ret == -ENOMEM);
+		ibcm_id_destroy_closed(id, ret == -ENOMEM && event->event == IB_CM_REQ_RECEIVED);
 }
 
-static void deliver_request(struct ibcm_id *listener, struct ibcm_rx *rx,
+static void deliver_request(struct ibcm_id *desk, struct ibcm_rx *rx,
 			    const struct ib_cm_event *event)
 {
+	struct ibcm_id *listener = desk->desk.listener;
 	struct ibcm_id *child = rx->child;
 
 	spin_lock_irq(&child->lock);
@@ -141,30 +138,20 @@ static void deliver_request(struct ibcm_id *listener, struct ibcm_rx *rx,
 	/* Before the listener's destroy returns, since it holds a GID entry. */
 	ibcm_rx_free(rx);
 
-	spin_lock_irq(&listener->lock);
-	listener->waiting_requests--;
-	cm_mailbox_leave(&listener->mailbox);
-	spin_unlock_irq(&listener->lock);
+	spin_lock_irq(&desk->lock);
+	desk->desk.waiting--;
+	cm_mailbox_leave(&desk->mailbox);
+	spin_unlock_irq(&desk->lock);
 }
 
-/* True if the timeout is an event for the consumer. Needs the id's lock. */
-static bool handle_timeout(struct ibcm_id *id, struct ib_cm_event *event)
+/* Leaving a state that has a TIMEOUT cell stops the timer, so the id is still in one. */
+static void take_timeout(struct ibcm_id *id, struct ib_cm_event *event)
 {
-	const struct ibcm_cell *cell = ibcm_cell(id->pub.state, IBCM_TIMEOUT);
-
-	id->timer_due = false;
-	if (cell->verdict != IBCM_GO)
-		return false;
-	if (ibcm_state_awaits(id->pub.state)) {
-		if (ibcm_request_timer(id))
-			return false;
+	id->timed_out = false;
+	event->event = ibcm_cell(id->pub.state, IBCM_TIMEOUT)->event;
+	if (ibcm_state_awaits(id->pub.state))
 		event->param.send_status = id->request.send_status ?: IB_WC_RESP_TIMEOUT_ERR;
-		if (!id->request.send_status)
-			ibcm_fail(id, CM_REASON_NO_ANSWER, -ETIMEDOUT);
-	}
-	event->event = cell->event;
 	ibcm_step(id, IBCM_TIMEOUT, NULL);
-	return true;
 }
 
 /* A timeout waits until the mailbox is empty, so its event needs no letter. */
@@ -177,7 +164,7 @@ static bool serve_next(struct ibcm_id *id)
 
 	spin_lock_irq(&id->lock);
 	letter = cm_mailbox_take(&id->mailbox);
-	if (!letter && !id->timer_due) {
+	if (!letter && !id->timed_out) {
 		cm_mailbox_sleep(&id->mailbox);
 		spin_unlock_irq(&id->lock);
 		return false;
@@ -185,8 +172,10 @@ static bool serve_next(struct ibcm_id *id)
 	if (letter) {
 		rx = list_entry(letter, struct ibcm_rx, letter);
 		describe(id, rx, &event);
+	} else {
+		take_timeout(id, &event);
 	}
-	deliver = (rx || handle_timeout(id, &event)) && cm_mailbox_enter(&id->mailbox);
+	deliver = cm_mailbox_enter(&id->mailbox);
 	spin_unlock_irq(&id->lock);
 
 	if (rx && rx->child) {

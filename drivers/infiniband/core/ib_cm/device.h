@@ -39,14 +39,16 @@ struct ibcm_port {
  * @ref: held by the ib_core client and by each id
  * @ibdev: constant; we hold its memory, not its registration
  * @gone: set once, before removal tells the ids
- * @remembered: ids that live only to repeat their last answer
+ * @long_memories: ids that live only to repeat their last answer
+ * @short_memories: likewise, for less time
  * @ports: indexed by port number
  */
 struct ibcm_device {
 	struct kref ref;
 	struct ib_device *ibdev;
 	bool gone;
-	atomic_t remembered;
+	atomic_t long_memories;
+	atomic_t short_memories;
 	struct ibcm_port ports[];
 };
 

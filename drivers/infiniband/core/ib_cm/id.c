@@ -6,14 +6,11 @@
 /*
  * A request that the consumer saw and refused is remembered for as long as its
  * sender may repeat it. Any other last answer, and those past the limit, are
- * remembered only across the early repeats.
+ * remembered across the early repeats. The limit is for each kind, per device.
  */
-#define LONG_MEMORY		(120 * HZ)
-#define SHORT_MEMORY		(2 * HZ)
-#define MAX_REMEMBERED		8192
-
-/* The peer chooses the length of timewait, and may choose hours. */
-#define MAX_ORPHAN_TIMEWAIT	(10 * HZ)
+#define LONG_MEMORY	(120 * HZ)
+#define SHORT_MEMORY	(2 * HZ)
+#define MAX_MEMORIES	8192
 
 static struct kmem_cache *id_cache;
 
@@ -75,7 +72,7 @@ static void id_free(struct rcu_head *rcu)
 }
 
 /* A route pins a slot of the port's GID table. */
-static void drop_routes(struct ibcm_id *id)
+void ibcm_id_drop_routes(struct ibcm_id *id)
 {
 	rdma_destroy_ah_attr(&id->cm_route.ah);
 	rdma_destroy_ah_attr(&id->data_route.ah);
@@ -87,11 +84,11 @@ static void id_release(struct kref *ref)
 	struct ibcm_device *dev = id->dev;
 
 	ibcm_index_remove(id);
-	drop_routes(id);
+	ibcm_id_drop_routes(id);
 	ibcm_peer_put(id->peer);
 	kfree(id->kept);
 	if (id->remembered)
-		atomic_dec(&dev->remembered);
+		atomic_dec(id->remembered);
 	call_rcu(&id->rcu, id_free);
 	ibcm_device_put(dev);
 }
@@ -106,15 +103,23 @@ void ibcm_id_put_not_last(struct ibcm_id *id)
 	refcount_dec(&id->ref.refcount);
 }
 
+static bool remember_for(struct ibcm_id *id, atomic_t *memories, unsigned long time)
+{
+	if (!atomic_add_unless(memories, 1, MAX_MEMORIES))
+		return false;
+	id->remembered = memories;
+	ibcm_timer_set(id, jiffies + time);
+	return true;
+}
+
 static void remember_answer(struct ibcm_id *id)
 {
 	enum ibcm_kind last = id->kept ? ibcm_mad_kind(id->kept) : IBCM_NO_MSG;
 
 	if ((last != IBCM_REJ && last != IBCM_SIDR_REP) || READ_ONCE(id->dev->gone))
 		return;
-	id->remembered = id->announced &&
-			 atomic_add_unless(&id->dev->remembered, 1, MAX_REMEMBERED);
-	ibcm_timer_set(id, jiffies + (id->remembered ? LONG_MEMORY : SHORT_MEMORY));
+	if (!id->announced || !remember_for(id, &id->dev->long_memories, LONG_MEMORY))
+		remember_for(id, &id->dev->short_memories, SHORT_MEMORY);
 }
 
 /* From here on only the timer or the window keeps the id alive. */
@@ -123,19 +128,17 @@ static void make_orphan(struct ibcm_id *id)
 	id->orphan = true;
 	if (id->pub.state == IB_CM_DREQ_SENT) {
 		ibcm_request_orphaned(id);
-		return;
-	}
-	/* Repeats are answered along their own way back. */
-	drop_routes(id);
-	if (id->pub.state == IB_CM_IDLE)
+	} else if (id->pub.state == IB_CM_TIMEWAIT) {
+		ibcm_start_timewait(id);
+	} else {
+		ibcm_id_drop_routes(id);
 		remember_answer(id);
-	else if (time_after(id->timer.expires, jiffies + MAX_ORPHAN_TIMEWAIT))
-		ibcm_timer_set(id, jiffies + MAX_ORPHAN_TIMEWAIT);
+	}
 }
 
 /*
  * For whoever closed the mailbox. Drops the consumer's reference. @silently
- * leaves an unanswered REQ unanswered, so that its sender tries again.
+ * leaves an unanswered request unanswered, so that its sender tries again.
  */
 void ibcm_id_destroy_closed(struct ibcm_id *id, bool silently)
 {
@@ -143,6 +146,7 @@ void ibcm_id_destroy_closed(struct ibcm_id *id, bool silently)
 	LIST_HEAD(unread);
 
 	cm_mailbox_wait_for_reader(&id->mailbox);
+	ibcm_desks_destroy(id);
 
 	spin_lock_irq(&id->lock);
 	/* An XRC target's QP is shared, and outlives the id that connected it. */
@@ -191,7 +195,7 @@ static void tell_device_gone(struct ibcm_id *id)
 		ibcm_request_send_waiting(id);
 	ibcm_step(id, IBCM_DEVICE_GONE, NULL);
 	ibcm_timer_stop(id);
-	drop_routes(id);
+	ibcm_id_drop_routes(id);
 	spin_unlock_irq(&id->lock);
 }
 

@@ -3,7 +3,6 @@
 #define IB_CM_ID_H
 
 #include <cm_common/mailbox.h>
-#include <linux/timer.h>
 #include <rdma/ib_cm.h>
 
 #include "peer.h"
@@ -78,7 +77,7 @@ struct ibcm_remote_qp {
  * @mailbox: struct ibcm_rx, each with an event for the consumer
  * @timer: for a repeat, for timewait, or for how long an answer is remembered
  * @timer_wanted: set, and neither stopped nor fired
- * @timer_due: the mailbox's work has a timeout to handle
+ * @timed_out: the mailbox's work is to take the TIMEOUT step, and tell the consumer
  * @peer: changes only in IDLE, and then under @index_lock too
  * @cm_route: where this id's messages go
  * @data_route: where its queue pair's packets go
@@ -86,12 +85,11 @@ struct ibcm_remote_qp {
  * @request: see struct ibcm_request
  * @kept: the last message sent, if it could not be made again from the fields
  * @tid: of the current exchange
- * @waiting_requests: in a listener's mailbox
  * @offered_alternate: the REQ had an alternate path
  * @passive: the id was made by a request
  * @announced: that request was passed to the consumer
  * @orphan: destroyed, and finishing with the peer alone
- * @remembered: counted in the device's remembered answers
+ * @remembered: the device's count that its remembered answer is in, if any
  * @index_lock: guards what follows down to @in_remote_qps; taken before @lock
  * @by_comm_id: every id is in this table
  * @by_origin: a passive id, by who asked
@@ -101,7 +99,9 @@ struct ibcm_remote_qp {
  * @fingerprint: of the request, to tell its repeats from a new one
  * @in_origins: @by_origin was inserted; a successor may have removed it
  * @in_remote_qps: likewise
- * @listen: guarded by the lock of the listeners' table
+ * @listen: under the lock of the listeners' table, but its desks under @lock
+ * @desk: see desk.c. Its count is under @lock; the rest is set once, under the
+ *	listener's. The listener outlives its desks.
  * @rcu: lookups take no lock
  */
 struct ibcm_id {
@@ -111,7 +111,7 @@ struct ibcm_id {
 
 	spinlock_t lock;	/* see above */
 	struct cm_mailbox mailbox;
-	struct timer_list timer;
+	struct delayed_work timer;
 	struct ibcm_peer *peer;
 	struct ibcm_route cm_route;
 	struct ibcm_route data_route;
@@ -119,14 +119,13 @@ struct ibcm_id {
 	struct ibcm_request request;
 	struct ibcm_mad *kept;
 	u64 tid;
-	u32 waiting_requests;
 	bool timer_wanted;
-	bool timer_due;
+	bool timed_out;
 	bool offered_alternate;
 	bool passive;
 	bool announced;
 	bool orphan;
-	bool remembered;
+	atomic_t *remembered;
 
 	struct mutex index_lock;	/* see above */
 	struct rhash_head by_comm_id;
@@ -140,8 +139,15 @@ struct ibcm_id {
 
 	struct {
 		struct hlist_node node;
+		struct hlist_head desks;
 		unsigned int sharers;
 	} listen;
+	struct {
+		struct hlist_node node;
+		struct ibcm_id *listener;
+		u32 key;
+		u32 waiting;
+	} desk;
 	struct rcu_head rcu;
 };
 
@@ -171,6 +177,7 @@ void ibcm_id_put(struct ibcm_id *id);
 void ibcm_id_put_not_last(struct ibcm_id *id);
 void ibcm_id_destroy(struct ibcm_id *id, bool silently);
 void ibcm_id_destroy_closed(struct ibcm_id *id, bool silently);
+void ibcm_id_drop_routes(struct ibcm_id *id);
 void ibcm_ids_device_gone(struct ibcm_device *dev);
 
 /* All that follows needs the id's lock, unless its comment says otherwise. */
@@ -179,10 +186,10 @@ void ibcm_ids_device_gone(struct ibcm_device *dev);
 void ibcm_timer_init(struct ibcm_id *id);
 void ibcm_timer_set(struct ibcm_id *id, unsigned long expires);
 void ibcm_timer_stop(struct ibcm_id *id);
-void ibcm_timer_expire(struct ibcm_id *id);
 
 /* step.c */
 int ibcm_step(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg);
+void ibcm_start_timewait(struct ibcm_id *id);
 int ibcm_step_keeping(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg);
 
 /* compose.c */

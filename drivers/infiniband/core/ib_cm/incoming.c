@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A REQ or SIDR request: from the MAD to a new id in its listener's mailbox. */
+/* A REQ or SIDR request: from the MAD to a new id at its listener's desk. */
 #include <linux/jhash.h>
 #include <rdma/ib_cache.h>
 
 #include "index.h"
 #include "receive.h"
-
-/* Requests that wait for one listener's handler; more are dropped. */
-#define MAX_WAITING 16384
 
 static const struct {
 	enum cm_reason reason;
@@ -97,14 +94,16 @@ static void reverse_path(struct ibcm_rx *rx)
 		sa_path_set_slid(path, wc->dlid_path_bits);
 }
 
-static enum cm_reason adopt_path(struct ibcm_id *child, struct ibcm_rx *rx)
+/* May sleep. */
+static enum cm_reason find_data_route(struct ibcm_rx *rx, struct ibcm_route *route)
 {
 	bool roce = rx->back.ah.type == RDMA_AH_ATTR_TYPE_ROCE;
-	struct ibcm_route *route = &child->data_route;
-	struct ib_device *ibdev = child->pub.device;
+	struct ib_device *ibdev = rx->child->pub.device;
 	struct sa_path_rec *path = &rx->path;
 	u32 port_num = rx->sender.port->num;
 
+	if (local_qp_type(&rx->msg.req) == IB_QPT_SMI)
+		return CM_REASON_REQ_BAD_TRANSPORT;
 	reverse_path(rx);
 	if (!path->mtu || (path->mtu > IB_MTU_4096 && !rdma_cap_opa_mad(ibdev, port_num)))
 		return CM_REASON_REQ_BAD_MTU;
@@ -117,13 +116,10 @@ static enum cm_reason adopt_path(struct ibcm_id *child, struct ibcm_rx *rx)
 	if (ib_init_ah_attr_from_path(ibdev, port_num, path, &route->ah,
 				      roce ? rx->back.ah.grh.sgid_attr : NULL))
 		return CM_REASON_BAD_PATH;
-	/* A RoCE completion does not tell the priority that the peer chose. */
-	if (roce)
-		rdma_replace_ah_attr(&child->cm_route.ah, &route->ah);
 	return CM_REASON_NONE;
 }
 
-static enum cm_reason adopt_req(struct ibcm_id *child, struct ibcm_rx *rx)
+static void adopt_req(struct ibcm_id *child, struct ibcm_rx *rx)
 {
 	const struct ibcm_req *req = &rx->msg.req;
 
@@ -141,9 +137,6 @@ static enum cm_reason adopt_req(struct ibcm_id *child, struct ibcm_rx *rx)
 	child->request.interval_ms = ibcm_exponent_ms(req->local_response_timeout);
 	child->request.max_repeats = req->max_cm_retries;
 	child->offered_alternate = req->alternate.local_lid;
-	if (child->qp.type == IB_QPT_SMI)
-		return CM_REASON_REQ_BAD_TRANSPORT;
-	return adopt_path(child, rx);
 }
 
 /* Even a request that is found wanting gets far enough to be rejected. */
@@ -153,7 +146,13 @@ static enum cm_reason start_child(struct ibcm_rx *rx, struct ibcm_peer *peer, u3
 	enum ibcm_input input = is_sidr ? IBCM_NEW_SIDR_REQ : IBCM_NEW_REQ;
 	enum cm_reason reason = CM_REASON_NONE;
 	struct ibcm_id *child = rx->child;
+	struct ibcm_route data_route = {};
+	bool like_data;
 
+	if (!is_sidr)
+		reason = find_data_route(rx, &data_route);
+	/* A RoCE completion does not tell the priority that the peer chose; the REQ does. */
+	like_data = !is_sidr && !reason && data_route.ah.type == RDMA_AH_ATTR_TYPE_ROCE;
 	child->origin = (struct ibcm_origin) { peer, rx->msg.local_id, is_sidr };
 	child->fingerprint = fingerprint;
 	kref_get(&child->ref);
@@ -167,9 +166,10 @@ static enum cm_reason start_child(struct ibcm_rx *rx, struct ibcm_peer *peer, u3
 	child->pub.service_id = cpu_to_be64(is_sidr ? rx->msg.sidr_req.service_id :
 						      rx->msg.req.service_id);
 	child->cm_route.pkey_index = rx->back.pkey_index;
-	rdma_copy_ah_attr(&child->cm_route.ah, &rx->back.ah);
+	rdma_copy_ah_attr(&child->cm_route.ah, like_data ? &data_route.ah : &rx->back.ah);
+	child->data_route = data_route;
 	if (!is_sidr)
-		reason = adopt_req(child, rx);
+		adopt_req(child, rx);
 	rx->event = ibcm_cell(child->pub.state, input)->event;
 	ibcm_step(child, input, NULL);
 	spin_unlock_irq(&child->lock);
@@ -204,20 +204,13 @@ static enum cm_reason claim_keys(struct ibcm_rx *rx, enum cm_reason fault)
 static enum cm_reason post_to_listener(struct ibcm_rx *rx)
 {
 	struct ib_cm_id *child = &rx->child->pub;
-	enum cm_reason reason = CM_REASON_NONE;
 	struct ibcm_id *listener;
+	enum cm_reason reason;
 
 	listener = ibcm_listener_find(child->device, be64_to_cpu(child->service_id));
 	if (!listener)
 		return CM_REASON_NO_LISTENER;
-	spin_lock_irq(&listener->lock);
-	if (listener->waiting_requests >= MAX_WAITING)
-		reason = CM_REASON_BACKLOG_FULL;
-	else if (cm_mailbox_post(&listener->mailbox, &rx->letter, ibcm_wq, &listener->ref))
-		listener->waiting_requests++;
-	else
-		reason = CM_REASON_NO_LISTENER;
-	spin_unlock_irq(&listener->lock);
+	reason = ibcm_desk_post(listener, rx);
 	ibcm_id_put(listener);
 	return reason;
 }

@@ -30,7 +30,7 @@ static_assert(sizeof(struct ibcm_msg) <= 256);
  * struct, its offset, a mask (or, for bytes, their type) and a width in bits.
  */
 #define CHECKED(type, offset) ((offset) + BUILD_BUG_ON_ZERO(sizeof(type) != IBCM_MAD_SIZE))
-#define MEMBER(name) (((struct ibcm_msg *)NULL)->name)
+#define MEMBER(...) (((struct ibcm_msg *)NULL)->__VA_ARGS__)
 
 #define WORD_AT(type, offset, mask, bits, member, shift) \
 	{ mask, CHECKED(type, offset), (bits) / 8, (size_t)&(member), sizeof(member), shift }

@@ -57,6 +57,10 @@ void ibcm_end_stale(struct ibcm_id *old);
 /* incoming.c */
 enum ibcm_fate ibcm_handle_request(struct ibcm_rx *rx);
 
+/* desk.c */
+enum cm_reason ibcm_desk_post(struct ibcm_id *listener, struct ibcm_rx *rx);
+void ibcm_desks_destroy(struct ibcm_id *listener);
+
 /* way_back.c */
 bool ibcm_identify_sender(struct ibcm_rx *rx, struct ibcm_port *port);
 bool ibcm_find_way_back(struct ibcm_rx *rx, enum ibcm_fate *otherwise);

@@ -97,7 +97,7 @@ void ibcm_request_acknowledged(struct ibcm_id *id, u8 service_timeout)
 void ibcm_request_send_failed(struct ibcm_id *id, enum ib_wc_status status)
 {
 	id->request.send_status = status;
-	ibcm_timer_expire(id);
+	ibcm_timer_set(id, jiffies);
 }
 
 /* Put off an early repeat while the peer keeps answering older requests. */

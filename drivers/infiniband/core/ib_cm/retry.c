@@ -80,9 +80,9 @@ bool ibcm_retry_acknowledged(struct ibcm_retry *retry, u32 now_ms, u32 service_m
 
 	/*
 	 * An MRA that an early repeat provoked says little: without that repeat
-	 * we would not have had one yet. So the next repeat still comes after
-	 * about the declared interval, and finds a lost REJ or a dead peer as
-	 * soon as it would have. An MRA to that one earns the full extension.
+	 * we would not have had one yet. So it earns only one service time,
+	 * the repeats go on within that, and they find a lost REJ or a dead peer
+	 * about as soon as they would have. A later MRA earns the full extension.
 	 */
 	if (!retry->repeats || now_ms >= retry->interval_ms) {
 		patience *= retry->repeats + retry->repeats_left + 1;

@@ -46,7 +46,7 @@ void ibcm_retry_cut_short(struct ibcm_retry *retry);
 /* 4.096 us times 2 to the @exponent, of which 5 bits count; at least 1 ms. */
 u32 ibcm_exponent_ms(u8 exponent);
 
-/* The exponent for twice @packet_life plus @ack_delay, rounded up. */
+/* The exponent for twice @packet_life plus @ack_delay, to the nearest. */
 u8 ibcm_ack_timeout(u8 packet_life, u8 ack_delay);
 
 #endif /* IB_CM_RETRY_H */

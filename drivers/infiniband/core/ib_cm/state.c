@@ -187,6 +187,7 @@ static const struct ibcm_cell table[IBCM_STATES][IBCM_INPUTS] = {
 	[IB_CM_SIDR_REQ_RCVD] = {
 		[IBCM_SEND_SIDR_REP]		= SEND(IDLE, SIDR_REP),
 		[IBCM_DESTROY]			= SEND(IDLE, SIDR_REP),
+		[IBCM_ABANDON]			= GO(IDLE),
 		[IBCM_GOT_SIDR_REQ]		= AGAIN(NO_MSG),
 		[IBCM_DEVICE_GONE]		= GO(IDLE),
 	},

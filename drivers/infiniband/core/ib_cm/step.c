@@ -3,6 +3,9 @@
 #include "id.h"
 #include "send.h"
 
+/* The peer chooses the length of timewait, and may choose hours. */
+#define MAX_ORPHAN_TIMEWAIT_MS 10000U
+
 static void keep(struct ibcm_id *id, struct ibcm_mad *mad)
 {
 	kfree(id->kept);
@@ -50,6 +53,21 @@ static int send(struct ibcm_id *id, const struct ibcm_cell *cell, struct ibcm_ms
 	return 0;
 }
 
+/* Also for an id that becomes an orphan during its timewait. */
+void ibcm_start_timewait(struct ibcm_id *id)
+{
+	u32 length = ibcm_exponent_ms(id->qp.ack_timeout);
+
+	if (id->orphan) {
+		/* Repeats are answered along their own way back. */
+		ibcm_id_drop_routes(id);
+		if (id->timer_wanted && length <= MAX_ORPHAN_TIMEWAIT_MS)
+			return;
+		length = min(length, MAX_ORPHAN_TIMEWAIT_MS);
+	}
+	ibcm_timer_set(id, jiffies + msecs_to_jiffies(length));
+}
+
 static bool is_message(enum ibcm_input input)
 {
 	return input >= IBCM_GOT_REQ && input <= IBCM_GOT_SIDR_REP;
@@ -71,8 +89,7 @@ static void move(struct ibcm_id *id, enum ibcm_input input, const struct ibcm_ce
 			keep(id, NULL);
 	}
 	if (to == IB_CM_TIMEWAIT)
-		ibcm_timer_set(id, jiffies +
-			       msecs_to_jiffies(ibcm_exponent_ms(id->qp.ack_timeout)));
+		ibcm_start_timewait(id);
 	WRITE_ONCE(id->pub.state, to);
 }
 

@@ -3,52 +3,63 @@
  * An id's one timer. What it means follows from the state: the next repeat
  * while an answer is awaited, the end of TIMEWAIT, or, in IDLE, the end of an
  * orphan that remembers its answer. While it is pending it holds a reference.
- * It only wakes the mailbox, since drivers do not all send from a softirq.
+ *
+ * It is a work item because we call the driver under the id's lock, and rxe has
+ * locks there that a softirq must not come to wait for. It is not the mailbox's,
+ * so that repeats go out while a handler sleeps.
  */
 #include "id.h"
 
-static void timer_fired(struct timer_list *timer)
+static void expire(struct ibcm_id *id)
 {
-	struct ibcm_id *id = container_of(timer, struct ibcm_id, timer);
-	unsigned long flags;
-
-	spin_lock_irqsave(&id->lock, flags);
-	/* It may have been stopped or set anew while we waited for the lock. */
-	if (id->timer_wanted && !timer_pending(timer)) {
-		id->timer_wanted = false;
-		id->timer_due = true;
+	id->timer_wanted = false;
+	if (ibcm_cell(id->pub.state, IBCM_TIMEOUT)->verdict != IBCM_GO)
+		return;
+	if (ibcm_state_awaits(id->pub.state)) {
+		if (ibcm_request_timer(id))
+			return;
+		if (!id->request.send_status)
+			ibcm_fail(id, CM_REASON_NO_ANSWER, -ETIMEDOUT);
 	}
-	/* Even then: the work takes over a reference that may be the last. */
+	if (id->orphan) {
+		ibcm_step(id, IBCM_TIMEOUT, NULL);
+		return;
+	}
+	id->timed_out = true;
 	cm_mailbox_wake(&id->mailbox, ibcm_wq, &id->ref);
-	ibcm_id_put_not_last(id);
-	spin_unlock_irqrestore(&id->lock, flags);
+}
+
+static void timer_work(struct work_struct *work)
+{
+	struct ibcm_id *id = container_of(work, struct ibcm_id, timer.work);
+
+	spin_lock_irq(&id->lock);
+	/* It may have been stopped or set anew while we waited for the lock. */
+	if (id->timer_wanted && !delayed_work_pending(&id->timer))
+		expire(id);
+	spin_unlock_irq(&id->lock);
+	ibcm_id_put(id);
 }
 
 void ibcm_timer_init(struct ibcm_id *id)
 {
-	timer_setup(&id->timer, timer_fired, 0);
+	INIT_DELAYED_WORK(&id->timer, timer_work);
 }
 
 void ibcm_timer_set(struct ibcm_id *id, unsigned long expires)
 {
+	long delay = expires - jiffies;
+
 	id->timer_wanted = true;
-	id->timer_due = false;
-	if (!mod_timer(&id->timer, expires))
+	id->timed_out = false;
+	if (!mod_delayed_work(ibcm_wq, &id->timer, max(delay, 0L)))
 		kref_get(&id->ref);
 }
 
 void ibcm_timer_stop(struct ibcm_id *id)
 {
 	id->timer_wanted = false;
-	id->timer_due = false;
-	if (timer_delete(&id->timer))
+	id->timed_out = false;
+	if (cancel_delayed_work(&id->timer))
 		ibcm_id_put_not_last(id);
-}
-
-/* Like a timer that expires at once, but without waiting for a tick. */
-void ibcm_timer_expire(struct ibcm_id *id)
-{
-	ibcm_timer_stop(id);
-	id->timer_due = true;
-	cm_mailbox_wake(&id->mailbox, ibcm_wq, &id->ref);
 }

@@ -50,29 +50,33 @@ static int begin_call(struct iwcm_id *id, enum iwcm_input input, u32 qpn)
 {
 	struct iwcm_letter *outcome = kzalloc(sizeof(*outcome), GFP_KERNEL);
 	struct ib_device *device = id->pub.device;
-	enum cm_reason reason = CM_REASON_NONE;
 	struct ib_qp *qp;
+	bool allowed;
 
 	if (!outcome)
 		return iwcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
-
-	spin_lock_irq(&id->lock);
-	/* The lookup takes no reference; with interrupts off, ours follows at once. */
+	/* The drivers' lookup takes no reference: the caller has to keep its QP. */
 	qp = device->ops.iw_get_qp(device, qpn);
 	if (!qp) {
-		reason = CM_REASON_QP_UNKNOWN;
-	} else if (!iwcm_step(id, input)) {
-		reason = CM_REASON_WRONG_STATE;
-	} else {
-		device->ops.iw_add_ref(qp);
+		kfree(outcome);
+		return iwcm_fail(id, CM_REASON_QP_UNKNOWN, -EINVAL);
+	}
+	device->ops.iw_add_ref(qp);
+
+	spin_lock_irq(&id->lock);
+	allowed = iwcm_step(id, input);
+	if (allowed) {
 		id->qp = qp;
-		swap(id->outcome, outcome);
+		id->outcome = outcome;
 		cm_mailbox_hold(&id->mailbox);
 	}
 	spin_unlock_irq(&id->lock);
+	if (allowed)
+		return 0;
 
+	device->ops.iw_rem_ref(qp);
 	kfree(outcome);
-	return reason ? iwcm_fail(id, reason, -EINVAL) : 0;
+	return iwcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
 }
 
 static int finish_call(struct iwcm_id *id, int ret, enum cm_reason reason)

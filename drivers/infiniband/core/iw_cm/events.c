@@ -47,12 +47,12 @@ static struct iwcm_letter *new_request(struct iwcm_id *listener, struct iw_cm_ev
 	return letter;
 }
 
-/* After an error the request is the driver's to clean up. */
+/* After an error nobody answers the request, and not every driver cleans it up. */
 static int post_request(struct iwcm_id *listener, struct iw_cm_event *event)
 {
 	struct iwcm_letter *letter;
 
-	if (listener->mailbox.closed || !iwcm_step(listener, IWCM_GOT_REQUEST))
+	if (!iwcm_step(listener, IWCM_GOT_REQUEST))
 		return iwcm_fail(listener, CM_REASON_NO_LISTENER, -ENOMEM);
 	if (listener->room <= 0)
 		return iwcm_fail(listener, CM_REASON_BACKLOG_FULL, -ENOMEM);
@@ -60,7 +60,9 @@ static int post_request(struct iwcm_id *listener, struct iw_cm_event *event)
 	if (!letter)
 		return iwcm_fail(listener, CM_REASON_NO_MEMORY, -ENOMEM);
 	listener->room--;
-	cm_mailbox_post(&listener->mailbox, &letter->node, iwcm_wq, &listener->ref);
+	/* A destroy that has begun will yet reject what is in the mailbox. */
+	if (!cm_mailbox_post(&listener->mailbox, &letter->node, iwcm_wq, &listener->ref))
+		list_add_tail(&letter->node, &listener->mailbox.letters);
 	return 0;
 }
 
@@ -94,6 +96,9 @@ static void post_event(struct iwcm_id *id, const struct iw_cm_event *event)
 	}
 	if (cell->action != IWCM_TELL)
 		return;
+	/* An idle mailbox does this itself, just before the handler. */
+	if (id->state == IWCM_CLOSED && (id->mailbox.awake || id->mailbox.holds))
+		iwcm_release_qp_soon(id);
 
 	if (input == IWCM_GOT_CLOSE) {
 		id->close_status = event->status;

@@ -46,6 +46,33 @@ static void driver_put(struct iw_cm_id *pub)
 	iwcm_id_put(to_iwcm_id(pub));
 }
 
+/* A driver's destroy_qp blocks until this has happened. */
+void iwcm_release_qp(struct iwcm_id *id)
+{
+	struct ib_qp *qp = NULL;
+
+	spin_lock_irq(&id->lock);
+	swap(qp, id->qp);
+	spin_unlock_irq(&id->lock);
+	if (qp)
+		qp->device->ops.iw_rem_ref(qp);
+}
+
+static void release_qp_work(struct work_struct *work)
+{
+	struct iwcm_id *id = container_of(work, struct iwcm_id, release_qp);
+
+	iwcm_release_qp(id);
+	iwcm_id_put(id);
+}
+
+/* From the driver's callback, once: the connection has ended. */
+void iwcm_release_qp_soon(struct iwcm_id *id)
+{
+	kref_get(&id->ref);
+	queue_work(iwcm_wq, &id->release_qp);
+}
+
 struct iwcm_id *iwcm_id_create(struct ib_device *device, gfp_t gfp)
 {
 	struct iwcm_id *id;
@@ -65,6 +92,7 @@ struct iwcm_id *iwcm_id_create(struct ib_device *device, gfp_t gfp)
 	kref_init(&id->ref);
 	spin_lock_init(&id->lock);
 	cm_mailbox_init(&id->mailbox, iwcm_mailbox_work);
+	INIT_WORK(&id->release_qp, release_qp_work);
 	return id;
 }
 
@@ -108,18 +136,6 @@ const struct iwcm_cell *iwcm_step(struct iwcm_id *id, enum iwcm_input input)
 		wake_up_var(&id->state);
 	}
 	return cell;
-}
-
-/* A driver's destroy_qp blocks until this has happened. */
-void iwcm_release_qp(struct iwcm_id *id)
-{
-	struct ib_qp *qp = NULL;
-
-	spin_lock_irq(&id->lock);
-	swap(qp, id->qp);
-	spin_unlock_irq(&id->lock);
-	if (qp)
-		qp->device->ops.iw_rem_ref(qp);
 }
 
 /* Disconnect or destroy: @qp_state is how an established QP is ended. */

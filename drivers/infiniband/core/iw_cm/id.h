@@ -30,6 +30,8 @@ struct iwcm_letter {
  * @state: changes inside the driver's callback, not when the consumer is told
  * @mailbox: struct iwcm_letter, and last of all @close
  * @qp: with a reference of the driver's, which keeps it from being destroyed
+ * @release_qp: lets @qp go after the connection's end, even if the mailbox is
+ *	stuck behind a consumer that is destroying the QP; holds a reference
  * @outcome: reserved before a connect or accept, as drivers do not try again
  * @close: the letter for IW_CM_EVENT_CLOSE
  * @close_status: its status
@@ -43,6 +45,7 @@ struct iwcm_id {
 	enum iwcm_state state;
 	struct cm_mailbox mailbox;
 	struct ib_qp *qp;
+	struct work_struct release_qp;
 	struct iwcm_letter *outcome;
 	struct list_head close;
 	int close_status;
@@ -73,6 +76,7 @@ void iwcm_id_put(struct iwcm_id *id);
 const struct iwcm_cell *iwcm_step(struct iwcm_id *id, enum iwcm_input input);
 int iwcm_end(struct iwcm_id *id, enum iwcm_input input, enum ib_qp_state qp_state);
 void iwcm_release_qp(struct iwcm_id *id);
+void iwcm_release_qp_soon(struct iwcm_id *id);
 void iwcm_id_destroy_closed(struct iwcm_id *id);
 
 /* events.c */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The calls that make and end a connection, whatever its transport. */
+#include "device.h"
 #include "transport.h"
 
 /* Without a QP of ours, the consumer names one of its own. */
@@ -22,6 +23,9 @@ static int connect(struct rcm_id *id, struct rdma_conn_param *param,
 	lockdep_assert_held(&id->handler_lock);
 	if (ret)
 		return ret;
+	/* A driver's connect can block for minutes, and removal would wait for each. */
+	if (rcm_device_closed_to(id->dev, id))
+		return rcm_fail(id, CM_REASON_DEVICE_REMOVED, -ENODEV);
 	take_qp_number(id, param);
 	conn = id->transport->connect(id, param, ece);
 	if (IS_ERR(conn)) {

@@ -63,6 +63,12 @@ static bool is_program(struct rcm_id *id)
 	return !rdma_is_kernel_res(&id->res);
 }
 
+/* Has removal begun to tell ids like this one? Without the device's lock, a hint. */
+bool rcm_device_closed_to(struct rcm_device *dev, struct rcm_id *id)
+{
+	return READ_ONCE(dev->closed) || (READ_ONCE(dev->closed_to_programs) && is_program(id));
+}
+
 /*
  * Put the id on a device, for good. On success it takes over @source. The caller
  * holds call_lock or handler_lock until it has stepped, so that removal finds
@@ -80,7 +86,7 @@ int rcm_attach(struct rcm_id *id, struct rcm_source *source)
 
 	spin_lock(&dev->lock);
 	/* A wildcard listener is told nothing; see rcm_wildcards_take_device(). */
-	closed = !id->parent && (dev->closed || (dev->closed_to_programs && is_program(id)));
+	closed = !id->parent && rcm_device_closed_to(dev, id);
 	if (!closed && !id->parent)
 		list_add_tail(&id->in_device, &dev->ids);
 	spin_unlock(&dev->lock);
@@ -133,8 +139,8 @@ static void evict(struct rcm_device *dev, bool programs_only)
 	LIST_HEAD(untold);
 
 	spin_lock(&dev->lock);
-	dev->closed |= !programs_only;
-	dev->closed_to_programs = true;
+	WRITE_ONCE(dev->closed, dev->closed || !programs_only);
+	WRITE_ONCE(dev->closed_to_programs, true);
 	list_for_each_entry_safe(id, next, &dev->ids, in_device)
 		if (!programs_only || is_program(id))
 			list_move_tail(&id->in_device, &untold);
@@ -182,7 +188,7 @@ void rdma_admit_user_ids(struct ib_device *device)
 	if (!dev)
 		return;
 	spin_lock(&dev->lock);
-	dev->closed_to_programs = false;
+	WRITE_ONCE(dev->closed_to_programs, false);
 	spin_unlock(&dev->lock);
 	rcm_device_put(dev);
 }

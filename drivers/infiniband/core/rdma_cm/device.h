@@ -49,6 +49,7 @@ extern struct ib_client rcm_client;
 struct rcm_device *rcm_device_get(struct ib_device *ibdev);
 struct rcm_device *rcm_device_next(struct rcm_device *previous);
 void rcm_device_put(struct rcm_device *dev);
+bool rcm_device_closed_to(struct rcm_device *dev, struct rcm_id *id);
 int rcm_attach(struct rcm_id *id, struct rcm_source *source);
 void rcm_detach(struct rcm_id *id);
 

@@ -16,7 +16,7 @@ EXPORT_SYMBOL(rdma_lock_handler);
 
 void rdma_unlock_handler(struct rdma_cm_id *id)
 {
-	mutex_unlock(&to_rcm_id(id)->handler_lock);
+	rcm_unlock(to_rcm_id(id), &to_rcm_id(id)->handler_lock);
 }
 EXPORT_SYMBOL(rdma_unlock_handler);
 

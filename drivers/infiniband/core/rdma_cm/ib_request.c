@@ -119,7 +119,8 @@ static enum cm_reason check_way_back_v6(struct request *request, struct net_devi
 	struct rt6_info *route;
 	bool same;
 
-	if (!IS_ENABLED(CONFIG_IPV6))
+	/* Without IPv6 there is no table to look in, whatever the peer claims. */
+	if (!ipv6_mod_enabled())
 		return CM_REASON_IP_HEADER_ADDRESS;
 	if (rcm_address_is_link_local(&request->local))
 		local->sin6_scope_id = ndev->ifindex;

@@ -21,6 +21,8 @@ int __init rcm_ids_init(void)
 void rcm_ids_exit(void)
 {
 	cm_census_wait_empty(&ids);
+	/* The last id may have been freed by our handler, on a worker of the layer below. */
+	synchronize_rcu_tasks();
 	kmem_cache_destroy(id_cache);
 }
 
@@ -101,6 +103,17 @@ static void id_free(struct kref *ref)
 void rcm_id_put(struct rcm_id *id)
 {
 	kref_put(&id->ref, id_free);
+}
+
+/*
+ * Drop a lock that an event may be waiting for. Its handler can end the id at
+ * once, while mutex_unlock() is still looking at the mutex.
+ */
+void rcm_unlock(struct rcm_id *id, struct mutex *lock)
+{
+	kref_get(&id->ref);
+	mutex_unlock(lock);
+	rcm_id_put(id);
 }
 
 /* Show the id, which now has a device, in "rdma resource show cm_id". */

@@ -165,6 +165,7 @@ int rcm_ids_init(void);
 void rcm_ids_exit(void);
 struct rcm_id *rcm_id_create_like(struct rcm_id *listener, enum ib_qp_type qp_type);
 void rcm_id_put(struct rcm_id *id);
+void rcm_unlock(struct rcm_id *id, struct mutex *lock);
 void rcm_id_list(struct rcm_id *id);
 void rcm_id_destroy_closed(struct rcm_id *id);
 struct rcm_cell rcm_step_locked(struct rcm_id *id, enum rcm_input input);

@@ -30,18 +30,22 @@ static int connection_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event
 {
 	enum rcm_input input = input_of(iw_event);
 	struct rcm_id *id = lower->context;
-	struct rdma_cm_event event = {
-		.status = iw_event->status,
-		.param.conn = conn_param_of(iw_event),
-	};
+	struct rdma_cm_event event = {};
+	struct rcm_cell cell;
 
+	event.status = iw_event->status;
+	event.param.conn = conn_param_of(iw_event);
 	if (input != RCM_GOT_ESTABLISHED) {
 		event.param.conn.initiator_depth = 0;
 		event.param.conn.responder_resources = 0;
 	}
 	if (!rcm_begin_event(id))
 		return 0;
-	return rcm_end_lower_event(id, rcm_report(id, input, &event));
+	cell = rcm_step(id, input);
+	/* Even an orderly close is an error if it comes in place of the reply. */
+	if (cell.event == RDMA_CM_EVENT_CONNECT_ERROR && !event.status)
+		event.status = -ECONNRESET;
+	return rcm_end_lower_event(id, rcm_tell(id, cell, &event));
 }
 
 /* The driver has the connection, even if its address is on another interface. */
@@ -61,7 +65,7 @@ static void find_source(struct rcm_id *child, struct rcm_id *on_device, struct r
 static int offer(struct rcm_id *listener, struct rcm_id *on_device, struct iw_cm_id *lower,
 		 struct iw_cm_event *iw_event)
 {
-	struct rdma_cm_event event = { .param.conn = conn_param_of(iw_event) };
+	struct rdma_cm_event event = {};
 	struct rcm_source source;
 	union rcm_address *src;
 	struct rcm_id *child;
@@ -84,6 +88,7 @@ static int offer(struct rcm_id *listener, struct rcm_id *on_device, struct iw_cm
 	}
 
 	find_source(child, on_device, &source);
+	event.param.conn = conn_param_of(iw_event);
 	lower->cm_handler = connection_event;
 	lower->context = child;
 	return rcm_offer_child(child, &source, lower, &event);

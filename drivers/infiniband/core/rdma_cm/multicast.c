@@ -3,6 +3,7 @@
 #include <cm_common/errno.h>
 #include <linux/igmp.h>
 #include <linux/rtnetlink.h>
+#include <rdma/rdma_cm_users.h>
 
 #include "device.h"
 #include "transport.h"
@@ -189,25 +190,43 @@ static void leave(struct rcm_id *id, struct group *group)
 	kfree(group);
 }
 
-void rdma_leave_multicast(struct rdma_cm_id *pub, struct sockaddr *addr)
+/* The newest join to @address, or if that is NULL the one with @context. */
+static void leave_one(struct rcm_id *id, const union rcm_address *address, void *context)
 {
-	struct rcm_id *id = to_rcm_id(pub);
-	union rcm_address address;
 	struct group *group;
 
-	rcm_address_import(&address, addr);
 	mutex_lock(&id->handler_lock);
 	mutex_lock(&id->call_lock);
 	list_for_each_entry_reverse(group, &id->groups, in_id) {
-		if (!memcmp(&group->address, &address, sizeof(address))) {
+		if (address ? !memcmp(&group->address, address, sizeof(*address)) :
+			      group->context == context) {
 			leave(id, group);
 			break;
 		}
 	}
 	mutex_unlock(&id->call_lock);
-	mutex_unlock(&id->handler_lock);
+	rdma_unlock_handler(&id->pub);
+}
+
+void rdma_leave_multicast(struct rdma_cm_id *pub, struct sockaddr *addr)
+{
+	union rcm_address address;
+
+	rcm_address_import(&address, addr);
+	leave_one(to_rcm_id(pub), &address, NULL);
 }
 EXPORT_SYMBOL(rdma_leave_multicast);
+
+/**
+ * rdma_leave_multicast_context - undo one join, of perhaps several to one address
+ * @id: the id that joined
+ * @context: as given to rdma_join_multicast()
+ */
+void rdma_leave_multicast_context(struct rdma_cm_id *id, void *context)
+{
+	leave_one(to_rcm_id(id), NULL, context);
+}
+EXPORT_SYMBOL_GPL(rdma_leave_multicast_context);
 
 /* For an id that is being destroyed. */
 void rcm_groups_leave(struct rcm_id *id)

@@ -32,12 +32,14 @@ void rcm_ports_exit(void)
 	kvfree(buckets);
 }
 
-static struct bucket *lock_bucket(const struct net *net, u16 space, u16 port)
+static struct bucket *bucket_of(const struct net *net, u16 space, u16 port)
 {
-	struct bucket *bucket = &buckets[(jhash_1word(space, net_hash_mix(net)) + port) % BUCKETS];
+	return &buckets[(jhash_1word(space, net_hash_mix(net)) + port) % BUCKETS];
+}
 
-	spin_lock(&bucket->lock);
-	return bucket;
+static struct bucket *own_bucket(struct rcm_id *id)
+{
+	return bucket_of(rcm_net(id), id->port_space, id->port);
 }
 
 static bool has_port(struct rcm_id *id, const struct net *net, u16 space, u16 port)
@@ -112,9 +114,11 @@ static int clash_error(struct rcm_id *id, enum cm_reason reason)
 static enum cm_reason try_port(const struct claim *claim, u16 port)
 {
 	struct rcm_id *id = claim->id;
-	struct bucket *bucket = lock_bucket(rcm_net(id), claim->space, port);
-	enum cm_reason reason = first_clash(bucket, claim, port);
+	struct bucket *bucket = bucket_of(rcm_net(id), claim->space, port);
+	enum cm_reason reason;
 
+	spin_lock(&bucket->lock);
+	reason = first_clash(bucket, claim, port);
 	if (!reason) {
 		*rcm_src(&id->pub) = *claim->src;
 		*rcm_dst(&id->pub) = *claim->dst;
@@ -204,9 +208,9 @@ int rcm_port_make_exclusive(struct rcm_id *id)
 {
 	struct claim claim = { id, rcm_src(&id->pub), rcm_dst(&id->pub), id->port_space };
 	enum cm_reason reason = CM_REASON_NONE;
-	struct bucket *bucket;
+	struct bucket *bucket = own_bucket(id);
 
-	bucket = lock_bucket(rcm_net(id), id->port_space, id->port);
+	spin_lock(&bucket->lock);
 	if (READ_ONCE(id->options.reuseaddr))
 		reason = first_clash(bucket, &claim, id->port);
 	if (!reason)
@@ -219,8 +223,9 @@ int rcm_port_make_exclusive(struct rcm_id *id)
 void rcm_port_set_addresses(struct rcm_id *id, const union rcm_address *src,
 			    const union rcm_address *dst)
 {
-	struct bucket *bucket = lock_bucket(rcm_net(id), id->port_space, id->port);
+	struct bucket *bucket = own_bucket(id);
 
+	spin_lock(&bucket->lock);
 	if (src)
 		*rcm_src(&id->pub) = *src;
 	if (dst)
@@ -230,11 +235,11 @@ void rcm_port_set_addresses(struct rcm_id *id, const union rcm_address *src,
 
 void rcm_port_release(struct rcm_id *id)
 {
-	struct bucket *bucket;
+	struct bucket *bucket = own_bucket(id);
 
 	if (!id->port)
 		return;
-	bucket = lock_bucket(rcm_net(id), id->port_space, id->port);
+	spin_lock(&bucket->lock);
 	hlist_del(&id->in_ports);
 	spin_unlock(&bucket->lock);
 	id->port = 0;
@@ -248,6 +253,8 @@ static bool listens_for(struct rcm_id *id, const struct rcm_wanted *wanted)
 
 	if (!rcm_allows(id, RCM_GOT_REQUEST) || READ_ONCE(id->mailbox.closed))
 		return false;
+	if (!rdma_dev_access_netns(wanted->ibdev, rcm_net(id)))
+		return false;
 	if (rcm_address_is_wildcard(own))
 		return same_family || (family != AF_IB && !READ_ONCE(id->options.afonly));
 	/* A SIDR request does not say which of the port's GIDs it is for. */
@@ -260,9 +267,10 @@ static bool listens_for(struct rcm_id *id, const struct rcm_wanted *wanted)
 struct rcm_id *rcm_port_find_listener(const struct rcm_wanted *wanted)
 {
 	u16 space = wanted->service_id >> 16, port = wanted->service_id;
-	struct bucket *bucket = lock_bucket(wanted->net, space, port);
+	struct bucket *bucket = bucket_of(wanted->net, space, port);
 	struct rcm_id *id;
 
+	spin_lock(&bucket->lock);
 	hlist_for_each_entry(id, &bucket->ids, in_ports) {
 		if (has_port(id, wanted->net, space, port) && listens_for(id, wanted)) {
 			kref_get(&id->ref);

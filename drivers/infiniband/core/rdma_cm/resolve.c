@@ -235,7 +235,7 @@ int rdma_resolve_addr(struct rdma_cm_id *pub, struct sockaddr *src_addr,
 	if (rcm_allows(id, RCM_BIND))
 		ret = bind_for(id, src_addr, &dst);
 	ret = ret ?: resolve(id, &dst, timeout_ms);
-	mutex_unlock(&id->call_lock);
+	rcm_unlock(id, &id->call_lock);
 	return ret;
 }
 EXPORT_SYMBOL(rdma_resolve_addr);

@@ -138,11 +138,12 @@ int rdma_resolve_route(struct rdma_cm_id *pub, unsigned long timeout_ms)
 		return rcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
 	mutex_lock(&id->call_lock);
 	ret = rcm_check(id, RCM_RESOLVE_ROUTE) ?: resolve_route(id);
-	if (!ret) {
+	if (!ret)
 		rcm_step(id, RCM_RESOLVE_ROUTE);
-		rcm_notify(id, RCM_NOTICE_ROUTE_FOUND);
-	}
 	mutex_unlock(&id->call_lock);
+	/* Last: the handler may end the id. */
+	if (!ret)
+		rcm_notify(id, RCM_NOTICE_ROUTE_FOUND);
 	return ret;
 }
 EXPORT_SYMBOL(rdma_resolve_route);

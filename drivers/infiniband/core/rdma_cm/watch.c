@@ -31,19 +31,17 @@ static struct neighbour_key key_of_id(struct rcm_id *id)
 	return (struct neighbour_key) { ifindex, &dst->v6.sin6_addr, sizeof(struct in6_addr) };
 }
 
-static struct bucket *lock_bucket(struct neighbour_key key)
+static struct bucket *bucket_of(struct neighbour_key key)
 {
-	struct bucket *bucket = &buckets[jhash(key.address, key.size, key.ifindex) % BUCKETS];
-
-	spin_lock_bh(&bucket->lock);
-	return bucket;
+	return &buckets[jhash(key.address, key.size, key.ifindex) % BUCKETS];
 }
 
 /* The id's destination and interface are final by now. */
 void rcm_watch_neighbour(struct rcm_id *id)
 {
-	struct bucket *bucket = lock_bucket(key_of_id(id));
+	struct bucket *bucket = bucket_of(key_of_id(id));
 
+	spin_lock_bh(&bucket->lock);
 	hlist_add_head(&id->in_watch, &bucket->ids);
 	spin_unlock_bh(&bucket->lock);
 }
@@ -54,7 +52,8 @@ void rcm_unwatch_neighbour(struct rcm_id *id)
 
 	if (hlist_unhashed_lockless(&id->in_watch))
 		return;
-	bucket = lock_bucket(key_of_id(id));
+	bucket = bucket_of(key_of_id(id));
+	spin_lock_bh(&bucket->lock);
 	hlist_del_init(&id->in_watch);
 	spin_unlock_bh(&bucket->lock);
 }
@@ -75,7 +74,8 @@ static int neighbour_event(struct notifier_block *block, unsigned long event, vo
 	};
 	neigh_ha_snapshot(mac, neighbour, neighbour->dev);
 
-	bucket = lock_bucket(key);
+	bucket = bucket_of(key);
+	spin_lock_bh(&bucket->lock);
 	hlist_for_each_entry(id, &bucket->ids, in_watch) {
 		own = key_of_id(id);
 		if (own.ifindex == key.ifindex && own.size == key.size &&

@@ -148,17 +148,13 @@ static void take_event(struct ucm_id *id, struct rdma_cm_id *cm_id,
 	struct event *event = make_event(id, cm_id, cm_event, GFP_KERNEL | __GFP_NOFAIL);
 	struct ucm_file *file = id->file;
 
-	spin_lock(&file->lock);
-	if (of_group)
-		event->group = ucm_group_find(id, (uintptr_t)cm_event->param.ud.private_data);
-	if (event->group) {
+	if (of_group) {
+		event->group = (struct ucm_group *)cm_event->param.ud.private_data;
 		event->reply.uid = event->group->uid;
 		event->reply.id = event->group->handle;
 	}
-	if (event->group || !of_group)
-		enqueue(file, event);
-	else
-		kmem_cache_free(event_cache, event);
+	spin_lock(&file->lock);
+	enqueue(file, event);
 	spin_unlock(&file->lock);
 	wake_up_interruptible(&file->readers);
 }
@@ -175,6 +171,8 @@ int ucm_event_handler(struct rdma_cm_id *cm_id, struct rdma_cm_event *cm_event)
 	/* The program cannot tell whose event it is until it has accepted the id. */
 	if (id->announced)
 		take_event(id, cm_id, cm_event);
+	else if (cm_event->event == RDMA_CM_EVENT_REJECTED)
+		WRITE_ONCE(id->given_up, true);
 	return 0;
 }
 
@@ -220,10 +218,42 @@ static int hand_over(struct ucm_command *command, struct event *event)
 	return ret;
 }
 
+static void free_unread(struct list_head *unread)
+{
+	struct event *event, *next;
+
+	list_for_each_entry_safe(event, next, unread, in_id) {
+		if (event->child) {
+			ucm_id_release(event->child);
+			ucm_id_put(event->child);
+		}
+		kmem_cache_free(event_cache, event);
+	}
+}
+
+/* A slot of the backlog is free. Requests that nobody waits for any more go to @dead. */
+static void pass_slot_on(struct ucm_id *listener, struct list_head *dead)
+{
+	struct event *held, *next;
+
+	list_for_each_entry_safe(held, next, &listener->held, in_id) {
+		listener->held_count--;
+		if (READ_ONCE(held->child->given_up)) {
+			list_move_tail(&held->in_id, dead);
+			continue;
+		}
+		list_del(&held->in_id);
+		enqueue(listener->file, held);
+		wake_up_interruptible(&listener->file->readers);
+		return;
+	}
+	listener->backlog++;
+}
+
 static void count_as_read(struct ucm_file *file, struct event *event)
 {
 	struct ucm_id *id = event->id;
-	struct event *held = NULL;
+	LIST_HEAD(dead);
 
 	spin_lock(&file->lock);
 	list_del(&event->in_file);
@@ -231,20 +261,11 @@ static void count_as_read(struct ucm_file *file, struct event *event)
 	WRITE_ONCE(id->events_read, id->events_read + 1);
 	if (event->group)
 		event->group->events_read++;
-	if (event->child) {
-		held = list_first_entry_or_null(&id->held, struct event, in_id);
-		if (held) {
-			id->held_count--;
-			list_del(&held->in_id);
-			enqueue(file, held);
-		} else {
-			id->backlog++;
-		}
-	}
+	if (event->child)
+		pass_slot_on(id, &dead);
 	spin_unlock(&file->lock);
-	if (held)
-		wake_up_interruptible(&file->readers);
 	kmem_cache_free(event_cache, event);
+	free_unread(&dead);
 }
 
 int ucm_get_event(struct ucm_command *command)
@@ -268,7 +289,7 @@ void ucm_events_discard(struct ucm_id *id, struct ucm_group *only)
 	struct event *event, *next;
 	LIST_HEAD(unread);
 
-	mutex_lock(&file->read_lock);
+	lockdep_assert_held(&file->read_lock);
 	spin_lock(&file->lock);
 	list_for_each_entry_safe(event, next, &id->events, in_id) {
 		if (only && event->group != only)
@@ -279,15 +300,7 @@ void ucm_events_discard(struct ucm_id *id, struct ucm_group *only)
 	if (!only)
 		list_splice_tail_init(&id->held, &unread);
 	spin_unlock(&file->lock);
-	mutex_unlock(&file->read_lock);
-
-	list_for_each_entry_safe(event, next, &unread, in_id) {
-		if (event->child) {
-			ucm_id_release(event->child);
-			ucm_id_put(event->child);
-		}
-		kmem_cache_free(event_cache, event);
-	}
+	free_unread(&unread);
 }
 
 /* The id has moved to its new file. Both read_locks and the handler lock are held. */

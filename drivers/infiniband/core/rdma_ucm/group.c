@@ -1,23 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Multicast groups. rdma_cm's context for a join is the group's handle and not
- * a pointer: it leaves by address, and of two joins to one address it may keep
- * the other one.
- */
+/* Multicast groups. */
 #include <linux/slab.h>
 #include <linux/xarray.h>
+#include <rdma/rdma_cm_users.h>
 
 #include "ucm.h"
 
 /* From a group's handle to its id, which outlives the entry. */
 static DEFINE_XARRAY_ALLOC(owners);
 
-/* Needs the id's command_lock or its file's lock. */
-struct ucm_group *ucm_group_find(struct ucm_id *id, u32 handle)
+static struct ucm_group *find_group(struct ucm_id *id, u32 handle)
 {
 	struct ucm_group *group;
 
-	list_for_each_entry_reverse(group, &id->groups, in_id)
+	list_for_each_entry(group, &id->groups, in_id)
 		if (group->handle == handle)
 			return group;
 	return NULL;
@@ -29,39 +25,27 @@ static void free_group(struct ucm_group *group)
 	kfree(group);
 }
 
-static void unlink_group(struct ucm_id *id, struct ucm_group *group)
-{
-	spin_lock(&id->file->lock);
-	list_del(&group->in_id);
-	spin_unlock(&id->file->lock);
-}
-
-static int join_on_id(struct ucm_file *file, u32 id_handle, struct ucm_group *group, u8 state)
+static int join_on_id(struct ucm_file *file, u32 id_handle, struct ucm_group *group,
+		      void *address, u8 state)
 {
 	struct ucm_id *id = ucm_id_lock(file, id_handle);
 	int ret;
 
 	if (IS_ERR(id))
 		return PTR_ERR(id);
-	spin_lock(&file->lock);
-	list_add_tail(&group->in_id, &id->groups);
-	spin_unlock(&file->lock);
-
-	/* With the handler shut out, no event can find a group whose join then fails. */
+	/* Whoever reads the event can leave at once: the handle is there before it. */
 	rdma_lock_handler(id->cm_id);
-	ret = rdma_join_multicast(id->cm_id, (struct sockaddr *)&group->address, state,
-				  (void *)(uintptr_t)group->handle);
-	if (ret)
-		unlink_group(id, group);
-	else
+	ret = rdma_join_multicast(id->cm_id, address, state, group);
+	if (!ret) {
+		list_add_tail(&group->in_id, &id->groups);
 		xa_store(&owners, group->handle, id, GFP_KERNEL);	/* reserved */
+	}
 	rdma_unlock_handler(id->cm_id);
 	ucm_id_unlock(id);
 	return ret;
 }
 
-static int join(struct ucm_command *command, u32 id_handle, u64 uid, const void *address,
-		size_t size, u8 state)
+static int join(struct ucm_command *command, u32 id_handle, u64 uid, void *address, u8 state)
 {
 	struct ucm_group *group = kzalloc(sizeof(*group), GFP_KERNEL_ACCOUNT);
 	struct rdma_ucm_create_id_resp reply;
@@ -72,10 +56,9 @@ static int join(struct ucm_command *command, u32 id_handle, u64 uid, const void 
 		return ucm_fail(NULL, CM_REASON_NO_MEMORY, -ENOMEM);
 	}
 	group->uid = uid;
-	memcpy(&group->address, address, size);
 	reply.id = group->handle;
 	ret = ucm_reply(command->in.response, &reply, sizeof(reply)) ?:
-	      join_on_id(command->file, id_handle, group, state);
+	      join_on_id(command->file, id_handle, group, address, state);
 	if (ret)
 		free_group(group);
 	return ret;
@@ -84,11 +67,10 @@ static int join(struct ucm_command *command, u32 id_handle, u64 uid, const void 
 int ucm_join_ip_mcast(struct ucm_command *command)
 {
 	struct rdma_ucm_join_ip_mcast *in = &command->in.join_ip_mcast;
-	size_t size = rdma_addr_size_in6(&in->addr);
 
-	if (!size)
+	if (!rdma_addr_size_in6(&in->addr))
 		return ucm_fail(NULL, CM_REASON_BAD_ADDRESS_SIZE, -EINVAL);
-	return join(command, in->id, in->uid, &in->addr, size, BIT(FULLMEMBER_JOIN));
+	return join(command, in->id, in->uid, &in->addr, BIT(FULLMEMBER_JOIN));
 }
 
 int ucm_join_mcast(struct ucm_command *command)
@@ -101,25 +83,25 @@ int ucm_join_mcast(struct ucm_command *command)
 		return ucm_fail(NULL, CM_REASON_BAD_ADDRESS_SIZE, -EINVAL);
 	if (!send_only && in->join_flags != RDMA_MC_JOIN_FLAG_FULLMEMBER)
 		return ucm_fail(NULL, CM_REASON_BAD_VALUE, -EINVAL);
-	return join(command, in->id, in->uid, &in->addr, size,
+	return join(command, in->id, in->uid, &in->addr,
 		    BIT(send_only ? SENDONLY_FULLMEMBER_JOIN : FULLMEMBER_JOIN));
 }
 
 static int leave(struct ucm_id *id, u32 handle, u32 *events_read)
 {
-	struct ucm_group *group = ucm_group_find(id, handle);
+	struct ucm_group *group = find_group(id, handle);
 
 	if (!group)
 		return ucm_fail(id, CM_REASON_HANDLE_UNKNOWN, -ENOENT);
-	unlink_group(id, group);
-	rdma_leave_multicast(id->cm_id, (struct sockaddr *)&group->address);
+	list_del(&group->in_id);
+	rdma_leave_multicast_context(id->cm_id, group);
 	ucm_events_discard(id, group);
 	*events_read = group->events_read;
 	free_group(group);
 	return 0;
 }
 
-int ucm_leave_mcast(struct ucm_command *command)
+static int leave_locked(struct ucm_command *command)
 {
 	u32 handle = command->in.destroy_id.id;
 	struct ucm_id *id;
@@ -139,6 +121,17 @@ int ucm_leave_mcast(struct ucm_command *command)
 	ret = leave(id, handle, &command->out.destroy_id.events_reported);
 	ucm_id_unlock(id);
 	command->reply_len = sizeof(command->out.destroy_id);
+	return ret;
+}
+
+int ucm_leave_mcast(struct ucm_command *command)
+{
+	int ret = mutex_lock_killable(&command->file->read_lock);
+
+	if (ret)
+		return ret;
+	ret = leave_locked(command);
+	mutex_unlock(&command->file->read_lock);
 	return ret;
 }
 

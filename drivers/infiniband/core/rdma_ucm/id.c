@@ -234,8 +234,8 @@ static u32 destroy(struct ucm_id *id)
 	file = id->file;
 	mutex_unlock(&id->command_lock);
 
-	ucm_events_discard(id, NULL);
 	mutex_lock(&file->read_lock);
+	ucm_events_discard(id, NULL);
 	list_del(&id->in_file);
 	events_read = id->events_read;
 	mutex_unlock(&file->read_lock);
@@ -272,20 +272,11 @@ void ucm_ids_destroy(struct ucm_file *file)
 	}
 }
 
-static void lock_both(struct ucm_file *a, struct ucm_file *b)
-{
-	if (a > b)
-		swap(a, b);
-	mutex_lock(&a->read_lock);
-	mutex_lock_nested(&b->read_lock, SINGLE_DEPTH_NESTING);
-}
-
-static int move(struct ucm_id *id, struct ucm_file *to, u32 *events_read)
+static int move(struct ucm_id *id, struct ucm_file *to)
 {
 	struct ucm_file *from = id->file;
 	bool withdrawn;
 
-	lock_both(from, to);
 	rdma_lock_handler(id->cm_id);
 	/* A destroy that has begun counts on the file that it was written to. */
 	xa_lock(&handles);
@@ -296,28 +287,39 @@ static int move(struct ucm_id *id, struct ucm_file *to, u32 *events_read)
 	if (!withdrawn) {
 		ucm_events_move(id, from);
 		list_move_tail(&id->in_file, &to->ids);
-		*events_read = id->events_read;
 	}
 	rdma_unlock_handler(id->cm_id);
-	mutex_unlock(&from->read_lock);
-	mutex_unlock(&to->read_lock);
 	return withdrawn ? ucm_fail(id, CM_REASON_HANDLE_UNKNOWN, -ENOENT) : 0;
+}
+
+static int migrate_locked(struct ucm_command *command, struct ucm_file *from)
+{
+	struct ucm_id *id = ucm_id_lock(from, command->in.migrate_id.id);
+	int ret;
+
+	if (IS_ERR(id))
+		return PTR_ERR(id);
+	ret = from == command->file ? 0 : move(id, command->file);
+	command->out.migrate_id.events_reported = id->events_read;
+	command->reply_len = sizeof(command->out.migrate_id);
+	ucm_id_unlock(id);
+	return ret;
 }
 
 static int migrate(struct ucm_command *command, struct ucm_file *from)
 {
-	struct ucm_id *id = ucm_id_lock(from, command->in.migrate_id.id);
-	u32 *events_read = &command->out.migrate_id.events_reported;
-	int ret = 0;
+	struct ucm_file *first = min(from, command->file), *second = max(from, command->file);
+	int ret = -EINTR;
 
-	if (IS_ERR(id))
-		return PTR_ERR(id);
-	if (from == command->file)
-		*events_read = READ_ONCE(id->events_read);
-	else
-		ret = move(id, command->file, events_read);
-	ucm_id_unlock(id);
-	command->reply_len = sizeof(command->out.migrate_id);
+	if (mutex_lock_killable(&first->read_lock))
+		return ret;
+	if (first == second) {
+		ret = migrate_locked(command, from);
+	} else if (!mutex_lock_killable_nested(&second->read_lock, SINGLE_DEPTH_NESTING)) {
+		ret = migrate_locked(command, from);
+		mutex_unlock(&second->read_lock);
+	}
+	mutex_unlock(&first->read_lock);
 	return ret;
 }
 

@@ -2,10 +2,11 @@
 /*
  * The objects behind /dev/infiniband/rdma_cm. Locks, outermost first:
  *
- *	id->command_lock, file->read_lock, rdma_cm's handler lock, file->lock
+ *	file->read_lock, id->command_lock, rdma_cm's handler lock, file->lock
  *
- * An event handler takes only the last, and only the second is held across a
- * copy to or from the program. So a page fault that never ends stalls no handler.
+ * An event handler takes only the last, and only the first is held across a
+ * copy to or from the program. So a page fault that never ends stalls neither a
+ * handler nor the removal of a device.
  */
 #ifndef RDMA_UCM_UCM_H
 #define RDMA_UCM_UCM_H
@@ -43,6 +44,7 @@ struct ucm_file {
  * @cm_id: NULL once it has been released
  * @destroyed: the handle has been withdrawn
  * @device_gone: set by the handler; commands fail from then on
+ * @given_up: set by the handler if the peer has withdrawn an unaccepted request
  * @announced: events are passed on. Under the handler lock, like @uid.
  * @listening: under @command_lock
  * @uid: the program's name for the id
@@ -51,7 +53,7 @@ struct ucm_file {
  * @in_file: in @file's ids
  * @events: its unread events, in the order of the file's
  * @held: a listener's requests beyond its backlog, oldest first
- * @groups: struct ucm_group; changes under @command_lock too
+ * @groups: struct ucm_group; under @command_lock
  * @events_read: the program has to acknowledge as many
  * @backlog: how many more requests may be in the file's queue
  * @held_count: the length of @held
@@ -64,6 +66,7 @@ struct ucm_id {
 	struct rdma_cm_id *cm_id;
 	bool destroyed;
 	bool device_gone;
+	bool given_up;
 	bool announced;
 	bool listening;
 	u32 events_read;
@@ -84,7 +87,6 @@ struct ucm_group {
 	u32 handle;
 	u32 events_read;
 	u64 uid;
-	struct sockaddr_storage address;
 };
 
 /* A command as copied from the program, and the reply that is copied back. */
@@ -195,7 +197,6 @@ int ucm_set_option(struct ucm_command *command);
 int ucm_join_ip_mcast(struct ucm_command *command);
 int ucm_join_mcast(struct ucm_command *command);
 int ucm_leave_mcast(struct ucm_command *command);
-struct ucm_group *ucm_group_find(struct ucm_id *id, u32 handle);
 void ucm_groups_free(struct ucm_id *id);
 
 #endif /* RDMA_UCM_UCM_H */

@@ -117,7 +117,7 @@ static const struct input_rules expected[IBCM_INPUTS] = {
 	   STAYS(IN(DREQ_SENT) | IN(TIMEWAIT))),
 	/* A request whose handler had no memory, and an XRC target. */
 	ON(ABANDON,
-	   GOES(REQ_IN, IB_CM_IDLE, NONE, NONE),
+	   GOES(REQ_IN | IN(SIDR_REQ_RCVD), IB_CM_IDLE, NONE, NONE),
 	   GOES(IN(ESTABLISHED), IB_CM_TIMEWAIT, NONE, NONE)),
 	ON(DEVICE_GONE, GOES(ANY, IB_CM_IDLE, NONE, NONE)),
 };
