@@ -100,13 +100,6 @@ static int send_datagram(struct sk_buff *skb)
 		return -ECONNREFUSED;
 	}
 	ret = rdma_nl_unicast(&init_net, skb, port_id);
-	/* A full socket is a busy daemon; a closed one is a dead daemon. */
-	spin_lock(&mapper.lock);
-	if (ret == -ECONNREFUSED && mapper.port_id == port_id) {
-		WRITE_ONCE(mapper.presence, MAPPER_ABSENT);
-		WRITE_ONCE(mapper.port_id, 0);
-	}
-	spin_unlock(&mapper.lock);
 	return ret ? iwcm_fail(NULL, CM_REASON_MAPPER_UNREACHABLE, ret) : 0;
 }
 
@@ -424,13 +417,41 @@ static const struct rdma_nl_cbs handlers[RDMA_NL_IWPM_NUM_OPS] = {
 	[RDMA_NL_IWPM_HELLO] = FROM_DAEMON,
 };
 
+/*
+ * Any process can take a closed socket's address. It would read our requests,
+ * and each of them would wait in vain.
+ */
+static int socket_closed(struct notifier_block *block, unsigned long event, void *data)
+{
+	const struct netlink_notify *closed = data;
+	struct question *question;
+
+	if (event != NETLINK_URELEASE || closed->protocol != NETLINK_RDMA ||
+	    !net_eq(closed->net, &init_net))
+		return NOTIFY_DONE;
+
+	spin_lock(&mapper.lock);
+	if (closed->portid == mapper.port_id) {
+		WRITE_ONCE(mapper.presence, MAPPER_ABSENT);
+		WRITE_ONCE(mapper.port_id, 0);
+		list_for_each_entry(question, &mapper.questions, node)
+			complete(&question->answered);
+	}
+	spin_unlock(&mapper.lock);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block socket_notifier = { .notifier_call = socket_closed };
+
 void __init iwcm_mapper_init(void)
 {
+	netlink_register_notifier(&socket_notifier);
 	rdma_nl_register(RDMA_NL_IWCM, handlers);
 }
 
 void __exit iwcm_mapper_exit(void)
 {
 	rdma_nl_unregister(RDMA_NL_IWCM);
+	netlink_unregister_notifier(&socket_notifier);
 	iwcm_peers_forget();
 }
