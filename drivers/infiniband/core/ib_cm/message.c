@@ -77,6 +77,17 @@ static enum ibcm_fate answer_without_id(struct ibcm_rx *rx, struct ibcm_msg *msg
 	return answer(rx, &mad, false);
 }
 
+/* A connection that we do not know is as closed as its peer could wish. */
+static enum ibcm_fate about_no_connection(const struct ibcm_id *id, struct ibcm_rx *rx,
+					  enum cm_reason reason)
+{
+	struct ibcm_msg drep = { .kind = IBCM_DREP };
+
+	if (rx->msg.kind == IBCM_DREQ)
+		return answer_without_id(rx, &drep);
+	return ibcm_rx_drop(id, reason);
+}
+
 static u32 qpn_of_rep(const struct ibcm_id *id, const struct ibcm_rep *rep)
 {
 	return id->qp.type == IB_QPT_XRC_INI ? rep->qp.eecn : rep->qp.qpn;
@@ -141,6 +152,8 @@ enum ibcm_fate ibcm_apply_message(struct ibcm_id *id, struct ibcm_rx *rx)
 	}
 	spin_unlock_irq(&id->lock);
 
+	if (reason == CM_REASON_WRONG_COMM_ID)
+		return about_no_connection(id, rx, reason);
 	if (reason)
 		return ibcm_rx_drop(id, reason);
 	if (answers) {
@@ -201,13 +214,8 @@ enum ibcm_fate ibcm_handle_message(struct ibcm_rx *rx)
 	else
 		id = ibcm_find(msg->remote_id);
 
-	if (!id) {
-		struct ibcm_msg drep = { .kind = IBCM_DREP };
-
-		if (msg->kind == IBCM_DREQ)
-			return answer_without_id(rx, &drep);
-		return ibcm_rx_drop(NULL, CM_REASON_UNKNOWN_COMM_ID);
-	}
+	if (!id)
+		return about_no_connection(NULL, rx, CM_REASON_UNKNOWN_COMM_ID);
 
 	if (msg->kind == IBCM_REP) {
 		mutex_lock(&id->index_lock);
