@@ -58,15 +58,10 @@ static const struct rcm_transport *transport_for(struct rcm_id *id, struct ib_de
 	return id->pub.qp_type == IB_QPT_UD ? &rcm_sidr_transport : &rcm_ib_transport;
 }
 
-static bool is_program(struct rcm_id *id)
-{
-	return !rdma_is_kernel_res(&id->res);
-}
-
 /* Has removal begun to tell ids like this one? Without the device's lock, a hint. */
 bool rcm_device_closed_to(struct rcm_device *dev, struct rcm_id *id)
 {
-	return READ_ONCE(dev->closed) || (READ_ONCE(dev->closed_to_programs) && is_program(id));
+	return READ_ONCE(dev->closed) || (READ_ONCE(dev->closed_to_programs) && rcm_is_program(id));
 }
 
 /*
@@ -142,7 +137,7 @@ static void evict(struct rcm_device *dev, bool programs_only)
 	WRITE_ONCE(dev->closed, dev->closed || !programs_only);
 	WRITE_ONCE(dev->closed_to_programs, true);
 	list_for_each_entry_safe(id, next, &dev->ids, in_device)
-		if (!programs_only || is_program(id))
+		if (!programs_only || rcm_is_program(id))
 			list_move_tail(&id->in_device, &untold);
 
 	/* An id that is destroyed meanwhile takes itself off our list. */

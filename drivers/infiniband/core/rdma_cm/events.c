@@ -128,6 +128,21 @@ static int report_notice(struct rcm_id *id, enum rcm_notice notice)
 	return 0;
 }
 
+/*
+ * For the result of a call, as its last act and with no lock held. A kernel
+ * consumer may hold a lock that its handler takes, so it hears from the mailbox.
+ * A program's handler only queues the event, which needs no other thread.
+ */
+void rcm_notify_caller(struct rcm_id *id, enum rcm_notice notice)
+{
+	if (!rcm_is_program(id) || !mutex_trylock(&id->handler_lock))
+		rcm_notify(id, notice);
+	else if (enter(id))
+		rcm_end_event(id, report_notice(id, notice));
+	else
+		mutex_unlock(&id->handler_lock);
+}
+
 /* The letters are multicast groups, which may be left until the handler is shut out. */
 static int report_next(struct rcm_id *id)
 {

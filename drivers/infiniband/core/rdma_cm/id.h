@@ -133,6 +133,11 @@ static inline struct net *rcm_net(struct rcm_id *id)
 	return rcm_dev_addr(id)->net;
 }
 
+static inline bool rcm_is_program(struct rcm_id *id)
+{
+	return !rdma_is_kernel_res(&id->res);
+}
+
 /* NULL until the id has a device. */
 static inline struct ib_device *rcm_ibdev(struct rcm_id *id)
 {
@@ -181,6 +186,7 @@ void rcm_end_event(struct rcm_id *id, int verdict);
 int rcm_end_lower_event(struct rcm_id *id, int verdict);
 void rcm_begin_first_event(struct rcm_id *child);
 void rcm_notify(struct rcm_id *id, enum rcm_notice notice);
+void rcm_notify_caller(struct rcm_id *id, enum rcm_notice notice);
 void rcm_mailbox_work(struct work_struct *work);
 
 /* bind.c; needs call_lock */

@@ -218,8 +218,6 @@ static int resolve(struct rcm_id *id, const union rcm_address *dst, unsigned lon
 
 	rcm_port_set_addresses(id, NULL, dst);
 	rcm_step(id, RCM_RESOLVE_ADDR);
-	if (!id->lookup || !id->lookup->queued)
-		rcm_notify(id, RCM_NOTICE_LOOKUP_DONE);
 	return 0;
 }
 
@@ -228,6 +226,7 @@ int rdma_resolve_addr(struct rdma_cm_id *pub, struct sockaddr *src_addr,
 {
 	struct rcm_id *id = to_rcm_id(pub);
 	union rcm_address dst;
+	bool done;
 	int ret = 0;
 
 	rcm_address_import(&dst, dst_addr);
@@ -235,7 +234,10 @@ int rdma_resolve_addr(struct rdma_cm_id *pub, struct sockaddr *src_addr,
 	if (rcm_allows(id, RCM_BIND))
 		ret = bind_for(id, src_addr, &dst);
 	ret = ret ?: resolve(id, &dst, timeout_ms);
+	done = !ret && (!id->lookup || !id->lookup->queued);
 	rcm_unlock(id, &id->call_lock);
+	if (done)
+		rcm_notify_caller(id, RCM_NOTICE_LOOKUP_DONE);
 	return ret;
 }
 EXPORT_SYMBOL(rdma_resolve_addr);

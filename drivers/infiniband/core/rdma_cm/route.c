@@ -141,9 +141,8 @@ int rdma_resolve_route(struct rdma_cm_id *pub, unsigned long timeout_ms)
 	if (!ret)
 		rcm_step(id, RCM_RESOLVE_ROUTE);
 	mutex_unlock(&id->call_lock);
-	/* Last: the handler may end the id. */
 	if (!ret)
-		rcm_notify(id, RCM_NOTICE_ROUTE_FOUND);
+		rcm_notify_caller(id, RCM_NOTICE_ROUTE_FOUND);
 	return ret;
 }
 EXPORT_SYMBOL(rdma_resolve_route);
