@@ -1,0 +1,20 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The kernel's storage protocols, unmodified, on siw.
+#
+# guest: --timeout 280
+
+# shellcheck source-path=SCRIPTDIR
+. "$(dirname "$0")/lib.sh"
+. "$SELFTESTS/lib/nfs.sh"
+. "$SELFTESTS/lib/recovery.sh"
+. "$SELFTESTS/lib/storage.sh"
+
+begin_test
+use_configfs
+topo_single siw
+run_case "9p fails to mount from a closed port" refuses_9p
+storage_case NVMe-oF nvme "$ADDR6"
+storage_case NFS nfs "$ADDR4"
+storage_case iSER iser "$ADDR4"
+end_test
