@@ -59,9 +59,6 @@ static int choose_mgid(struct rcm_id *id, struct group *group)
 
 	if (rdma_ip2gid((struct sockaddr *)&address->any, mgid) || rcm_address_is_zero(address))
 		return rcm_fail(id, CM_REASON_BAD_GROUP, -EINVAL);
-	/* Not an errno for programs, but the one that they have always had. */
-	if (routable && address->any.sa_family == AF_INET6)
-		return rcm_fail(id, CM_REASON_BAD_GROUP, -ENOTSUPP);
 	if (!rdma_is_multicast_addr((struct in6_addr *)mgid))
 		return rcm_fail(id, CM_REASON_BAD_GROUP, -EINVAL);
 	/* RoCE v1 has no IPv4 header, so the GID itself must say multicast. */
@@ -90,6 +87,10 @@ static int join_roce(struct rcm_id *id, struct group *group, u8 join_state)
 	dev_put(ndev);
 	if (!group->record.mtu)
 		return rcm_fail(id, CM_REASON_MTU_TOO_SMALL, -EINVAL);
+	/* Not an errno for programs, but the one that they have always had. */
+	if (group->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP &&
+	    group->address.any.sa_family == AF_INET6)
+		return rcm_fail(id, CM_REASON_BAD_GROUP, -ENOTSUPP);
 	group->record.rate = IB_RATE_PORT_CURRENT;
 	rdma_read_gids(&id->pub, &group->record.port_gid, NULL);
 	ret = rcm_settle_qkey(id, 0);
