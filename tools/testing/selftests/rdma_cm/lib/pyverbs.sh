@@ -21,6 +21,7 @@ show_netdev_in_sysfs()
 test_rdmacm()
 {
 	local names=("${@/#/test_rdmacm.CMTestCase.test_rdmacm_}") expected=$#
+	local options=(-v --dev "$RDMA_DEV")
 
 	mkdir "$CASE_DIR/tests"
 	cd "$CASE_DIR/tests" || return
@@ -29,8 +30,10 @@ test_rdmacm()
 	gunzip ./*.gz
 	[ $# != 0 ] || expected=$(grep -c 'def test_' test_rdmacm.py)
 
+	# Left to choose, they take siw's only GID for an empty entry.
+	[ "$DRIVER" != siw ] || options+=(--gid 0)
 	show_netdev_in_sysfs
-	python3 -B run_tests.py -v --dev "$RDMA_DEV" "${names[@]}" 2>&1 | tee output
+	python3 -B run_tests.py "${options[@]}" "${names[@]}" 2>&1 | tee output
 	grep -q "^Ran $expected tests " output || fail "it did not run $expected tests"
 	expect_eq "the verdict" "$(tail -n 1 output)" OK
 }
