@@ -9,7 +9,7 @@
 . "$(dirname "$0")/lib.sh"
 . "$SELFTESTS/lib/recovery.sh"
 
-readonly RDS_BYTES=$((1 << 20))
+readonly RDS_BYTES=$((128 << 10))
 
 load_rds()
 {

@@ -1,12 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# A short set on both devices, for the stacks that the other tests leave out.
+# A short set for the mixed stack and for the older kernel. Each case runs on rxe
+# in guest 0 and on siw in guest 1.
 #
-# guest: --modules mixed --timeout 200
-# guest: --kernel 6.1 --timeout 200
+# guest: --pair --modules mixed --timeout 150
+# guest: --pair --kernel 6.1 --timeout 150
 
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/lib.sh"
+. "$SELFTESTS/lib/both.sh"
 . "$SELFTESTS/lib/nfs.sh"
 . "$SELFTESTS/lib/programs.sh"
 
@@ -17,23 +19,13 @@ rejects()
 	wait $!
 }
 
-# short_set DRIVER
-short_set()
-{
-	topo_single "$1"
-	port=$((port + 1))
-	run_case "$1: rping over IPv4" run_rping "$ADDR4"
-	port=$((port + 1))
-	run_case "$1: ucmatose over IPv6" run_ucmatose "$ADDR6"
-	# iWARP has no datagrams.
-	[ "$1" = siw ] || run_case "$1: udaddy over IPv4" run_udaddy "$ADDR4"
-	run_case "$1: a rejection, with its private data" rejects "$ADDR4"
-	nfs_serve
-	run_case "$1: NFS v4.2 over IPv4" nfs_case 4.2 "$ADDR4"
-	topo_clear
-}
-
 begin_test
-short_set rxe
-short_set siw
+topo_both
+run_case "rping over IPv4" run_rping "$ADDR4"
+port=$((port + 1))
+run_case "ucmatose over IPv6" run_ucmatose "$ADDR6"
+run_case "udaddy over IPv4, on rxe only" on_rxe run_udaddy "$ADDR4"
+run_case "a rejection, with its private data" rejects "$ADDR4"
+nfs_serve
+run_case "NFS v4.2 over IPv4" nfs_case 4.2 "$ADDR4"
 end_test
