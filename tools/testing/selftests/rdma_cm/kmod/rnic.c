@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The driver's half of scripted_rnic. */
+#include <linux/delay.h>
+#include <linux/inet.h>
+#include <linux/module.h>
+#include <linux/netdevice.h>
+
+#include "rnic.h"
+
+struct rnic *rnic;
+
+static DECLARE_WAIT_QUEUE_HEAD(qp_waiters);
+
+/* As in a real driver, the event and its data are gone once the callback returns. */
+static int raise_one(struct iw_cm_id *id, struct iw_cm_event *event)
+{
+	static char data[sizeof(RNIC_DATA)];
+	unsigned long flags;
+	int ret;
+
+	spin_lock_irqsave(&rnic->lock, flags);
+	if (event->event == IW_CM_EVENT_CONNECT_REQUEST ||
+	    event->event == IW_CM_EVENT_CONNECT_REPLY) {
+		event->private_data = memcpy(data, RNIC_DATA, sizeof(data));
+		event->private_data_len = sizeof(data);
+	}
+	ret = id->event_handler(id, event);
+	memset(data, 0xff, sizeof(data));
+	memset(event, 0xff, sizeof(*event));
+	spin_unlock_irqrestore(&rnic->lock, flags);
+	return ret;
+}
+
+int rnic_raise_request(void)
+{
+	struct iw_cm_event event = { .event = IW_CM_EVENT_CONNECT_REQUEST };
+	int ret;
+
+	if (!rnic->listener || rnic->requests == RNIC_REQUESTS)
+		return -ENOSPC;
+	event.provider_data = &rnic->answers[rnic->requests];
+	memcpy(&event.local_addr, &rnic->address, sizeof(rnic->address));
+	memcpy(&event.remote_addr, &rnic->address, sizeof(rnic->address));
+	ret = raise_one(rnic->listener, &event);
+	if (!ret)
+		rnic->requests++;
+	return ret;
+}
+
+void rnic_raise(const struct cue *cues)
+{
+	for (; cues->type; cues++) {
+		struct iw_cm_event event = { .event = cues->type, .status = cues->status };
+
+		if (cues->type == IW_CM_EVENT_CONNECT_REQUEST)
+			rnic_raise_request();
+		else if (!rnic->conn || raise_one(rnic->conn, &event))
+			journal_add("event %d was not taken", cues->type);
+	}
+}
+
+/* The end of every call. It lingers, so that a handler that could run early does. */
+static int play(void)
+{
+	const struct cue *cues = rnic->cues;
+	int result = rnic->result;
+
+	rnic->cues = NULL;
+	rnic->result = 0;
+	if (cues) {
+		rnic_raise(cues);
+		msleep(QUIET_MS);
+	}
+	return result;
+}
+
+static void hold(struct iw_cm_id **place, struct iw_cm_id *id)
+{
+	if (id)
+		id->add_ref(id);
+	swap(*place, id);
+	if (id)
+		id->rem_ref(id);
+}
+
+void rnic_reset(void)
+{
+	hold(&rnic->listener, NULL);
+	hold(&rnic->conn, NULL);
+	rnic->cues = NULL;
+	rnic->result = 0;
+	rnic->requests = 0;
+	memset(rnic->answers, 0, sizeof(rnic->answers));
+	atomic_set(&rnic->qp_refs, 0);
+}
+
+static int rnic_connect(struct iw_cm_id *id, struct iw_cm_conn_param *param)
+{
+	hold(&rnic->conn, id);
+	journal_add("iw_connect");
+	return play();
+}
+
+static int rnic_accept(struct iw_cm_id *id, struct iw_cm_conn_param *param)
+{
+	atomic_inc(id->provider_data);
+	hold(&rnic->conn, id);
+	journal_add("iw_accept");
+	return play();
+}
+
+static int rnic_reject(struct iw_cm_id *id, const void *data, u8 len)
+{
+	atomic_inc(id->provider_data);
+	journal_add("iw_reject");
+	return play();
+}
+
+static int rnic_create_listen(struct iw_cm_id *id, int backlog)
+{
+	hold(&rnic->listener, id);
+	journal_add("iw_create_listen");
+	return play();
+}
+
+static int rnic_destroy_listen(struct iw_cm_id *id)
+{
+	journal_add("iw_destroy_listen");
+	return play();
+}
+
+static int rnic_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
+			  struct ib_udata *udata)
+{
+	journal_add("QP to %s%s",
+		    attr->qp_state == IB_QPS_SQD ? "SQD" :
+		    attr->qp_state == IB_QPS_ERR ? "ERR" : "another state",
+		    atomic_read(&rnic->qp_refs) ? "" : " without a reference");
+	return play();
+}
+
+static struct ib_qp *rnic_get_qp(struct ib_device *ibdev, int qpn)
+{
+	return qpn == RNIC_QPN ? &rnic->qp : NULL;
+}
+
+static void rnic_add_ref(struct ib_qp *qp)
+{
+	atomic_inc(&rnic->qp_refs);
+}
+
+static void rnic_rem_ref(struct ib_qp *qp)
+{
+	if (atomic_dec_return(&rnic->qp_refs) < 0)
+		journal_add("one iw_rem_ref too many");
+	wake_up(&qp_waiters);
+}
+
+bool rnic_wait_qp_unused(void)
+{
+	return wait_event_timeout(qp_waiters, !atomic_read(&rnic->qp_refs), DUE_JIFFIES);
+}
+
+static int rnic_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
+			     struct ib_udata *udata)
+{
+	return 0;
+}
+
+static int rnic_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
+{
+	attr->gid_tbl_len = 1;
+	attr->active_speed = IB_SPEED_SDR;
+	attr->active_width = IB_WIDTH_1X;
+	return 0;
+}
+
+static int rnic_query_gid(struct ib_device *ibdev, u32 port, int index, union ib_gid *gid)
+{
+	memset(gid, 0, sizeof(*gid));
+	memcpy(gid->raw, &ibdev->node_guid, sizeof(ibdev->node_guid));
+	return 0;
+}
+
+static int rnic_get_port_immutable(struct ib_device *ibdev, u32 port,
+				   struct ib_port_immutable *immutable)
+{
+	immutable->gid_tbl_len = 1;
+	immutable->core_cap_flags = RDMA_CORE_PORT_IWARP;
+	return 0;
+}
+
+static void no_verb(void)
+{
+	WARN_ONCE(1, "scripted_rnic has no data path\n");
+}
+
+static const struct ib_device_ops rnic_ops = {
+	.owner = THIS_MODULE,
+	.query_device = rnic_query_device,
+	.query_port = rnic_query_port,
+	.query_gid = rnic_query_gid,
+	.get_port_immutable = rnic_get_port_immutable,
+	.modify_qp = rnic_modify_qp,
+	.iw_connect = rnic_connect,
+	.iw_accept = rnic_accept,
+	.iw_reject = rnic_reject,
+	.iw_create_listen = rnic_create_listen,
+	.iw_destroy_listen = rnic_destroy_listen,
+	.iw_get_qp = rnic_get_qp,
+	.iw_add_ref = rnic_add_ref,
+	.iw_rem_ref = rnic_rem_ref,
+
+	/* ib_core hides a device from rdma_cm if one of these is NULL. */
+	.alloc_pd = (void *)no_verb,
+	.dealloc_pd = (void *)no_verb,
+	.create_qp = (void *)no_verb,
+	.destroy_qp = (void *)no_verb,
+	.post_send = (void *)no_verb,
+	.post_recv = (void *)no_verb,
+	.create_cq = (void *)no_verb,
+	.destroy_cq = (void *)no_verb,
+	.poll_cq = (void *)no_verb,
+	.req_notify_cq = (void *)no_verb,
+	.get_dma_mr = (void *)no_verb,
+	.reg_user_mr = (void *)no_verb,
+	.dereg_mr = (void *)no_verb,
+};
+
+static int register_on(struct net_device *netdev, __be32 address)
+{
+	int ret;
+
+	rnic = ib_alloc_device(rnic, ibdev);
+	if (!rnic)
+		return -ENOMEM;
+	spin_lock_init(&rnic->lock);
+	rnic->address.sin_family = AF_INET;
+	rnic->address.sin_addr.s_addr = address;
+	rnic->address.sin_port = htons(7000);
+	rnic->qp.device = &rnic->ibdev;
+	rnic->qp.real_qp = &rnic->qp;
+	rnic->qp.qp_type = IB_QPT_RC;
+	rnic->qp.qp_num = RNIC_QPN;
+	rnic->qp.port = 1;
+	rnic->ibdev.node_type = RDMA_NODE_RNIC;
+	rnic->ibdev.phys_port_cnt = 1;
+	rnic->ibdev.num_comp_vectors = 1;
+	memcpy(&rnic->ibdev.node_guid, netdev->dev_addr, ETH_ALEN);
+	ib_set_device_ops(&rnic->ibdev, &rnic_ops);
+
+	ret = ib_device_set_netdev(&rnic->ibdev, netdev, 1) ?:
+	      ib_register_device(&rnic->ibdev, "scripted%d", NULL);
+	if (ret)
+		ib_dealloc_device(&rnic->ibdev);
+	return ret;
+}
+
+int rnic_register(const char *netdev_name, const char *address)
+{
+	struct net_device *netdev = dev_get_by_name(&init_net, netdev_name);
+	int ret;
+
+	if (!netdev)
+		return -ENODEV;
+	ret = register_on(netdev, in_aton(address));
+	dev_put(netdev);
+	return ret;
+}
+
+void rnic_unregister(void)
+{
+	ib_unregister_device(&rnic->ibdev);
+	ib_dealloc_device(&rnic->ibdev);
+}
