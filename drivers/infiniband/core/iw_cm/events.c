@@ -203,8 +203,10 @@ static void deliver_outcome(struct iwcm_id *id, struct iw_cm_event *event)
 		iwcm_release_qp(id);
 	} else if (event->event == IW_CM_EVENT_CONNECT_REPLY) {
 		/* The driver knows the real pair; the consumer keeps the one it asked for. */
-		id->pub.m_local_addr = event->local_addr;
-		id->pub.m_remote_addr = event->remote_addr;
+		if (event->local_addr.ss_family) {	/* qedr does not say */
+			id->pub.m_local_addr = event->local_addr;
+			id->pub.m_remote_addr = event->remote_addr;
+		}
 		event->local_addr = id->pub.local_addr;
 		event->remote_addr = id->pub.remote_addr;
 	}
