@@ -6,6 +6,7 @@ Compare the MADs that this end sent, as tshark decodes them, with what the two
 cm_endpoint programs of each exchange recorded in FOLDER. Prints TAP.
 """
 
+import os
 import subprocess
 import sys
 from ipaddress import IPv6Address, ip_address
@@ -37,6 +38,10 @@ HEADER: Fields = {
 PS_TCP, PS_UDP = 0x106, 0x111
 REJ_NO_SERVICE, REJ_CONSUMER = 8, 28
 SIDR_REJECTED = 2
+
+
+def shown(value: int | bytes) -> str:
+    return hex(value) if isinstance(value, int) else value.hex()
 
 
 class Mad:
@@ -72,10 +77,10 @@ class Mad:
             if ":" not in name and name not in self.fields:
                 wrong.append(f"no field {name}")
                 continue
-            got = self.number(name) if isinstance(want, int) else \
-                self.raw(name)
+            got: int | bytes = (self.number(name) if isinstance(want, int)
+                                else self.raw(name))
             if got != want:
-                wrong.append(f"{name} is {got!r}, not {want!r}")
+                wrong.append(f"{name} is {shown(got)}, not {shown(want)}")
         return wrong
 
 
@@ -245,6 +250,9 @@ class Exchange:
         copies = [mad for mad in self.sent[role] if mad.kind == kind]
         if not copies:
             return ["it was not sent"]
+        # Stock takes a REQ that crosses its REJ for a new one, to refuse anew.
+        if kind == "REJ" and os.getenv("MODULES") == "stock":
+            del copies[1:]
         expected = HEADER | getattr(self, kind.lower())()
         return [text for mad in copies for text in mad.differences(expected)]
 

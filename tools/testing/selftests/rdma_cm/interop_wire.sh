@@ -11,30 +11,38 @@
 
 readonly CAPTURE=${RESULTS:-$SYNC_DIR}/guest$GUEST.pcap
 readonly ROLES=(server client)
+readonly PCAP_HEADER_LEN=24
 port=7000
 exchanges=()
 
 has_sent_mra()
 {
-	[ -n "$(tcpdump -Z root -n -r "$CAPTURE" \
-		"src $ADDR4 and udp[8] = 0x64 and udp[44:2] = ${CM_ATTRIBUTE[mra]}")" ]
+	[ "$(stat -c %s "$CASE_DIR/mra")" -gt "$PCAP_HEADER_LEN" ]
 }
 
-# An MRA answers a request that is repeated while the program thinks.
 answer_after_mra()
 {
 	wait_for 30 has_sent_mra
 	touch "$SYNC_DIR/$port/go"
 }
 
-# both_ways 4|6 SCENARIO [COMMAND]
+# An MRA answers a request that is repeated while the program thinks. Earlier
+# exchanges may have had one by chance, so watch for it in a capture of its own.
+slow_exchange()
+{
+	capture_start "$CASE_DIR/mra" \
+		"src $ADDR4 and udp[8] = 0x64 and udp[44:2] = ${CM_ATTRIBUTE[mra]}"
+	exchange "$@" answer_after_mra
+}
+
+# both_ways 4|6 SCENARIO [FUNCTION]
 both_ways()
 {
 	local server
 
 	for server in 0 1; do
 		port=$((port + 1))
-		run_case "IPv$1, as ${ROLES[server]}: $2" exchange $server "$1" "$2" $port "${@:3}"
+		run_case "IPv$1, as ${ROLES[server]}: $2" "${3:-exchange}" $server "$1" "$2" $port
 		exchanges+=("${ROLES[server != GUEST]},$2,$SYNC_DIR/$port")
 	done
 }
@@ -47,7 +55,7 @@ both_ways 4 client-closes
 both_ways 6 server-closes
 both_ways 4 reject
 both_ways 4 no-listener
-both_ways 4 hold-request answer_after_mra
+both_ways 4 hold-request slow_exchange
 both_ways 4 sidr
 both_ways 6 sidr-reject
 capture_stop
