@@ -9,8 +9,9 @@
 
 static void copy_event(struct iwcm_letter *letter, const struct iw_cm_event *event)
 {
-	bool has_data = event->event != IW_CM_EVENT_ESTABLISHED && event->private_data &&
-			event->private_data_len;
+	/* For a reply whose data it never read, siw gives a length and NULL plus 4. */
+	bool has_data = event->event != IW_CM_EVENT_ESTABLISHED && event->private_data_len &&
+			!ZERO_OR_NULL_PTR(event->private_data);
 
 	letter->event = *event;
 	/* Consumers test the pointer, not the length. */
