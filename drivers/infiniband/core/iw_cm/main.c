@@ -33,7 +33,7 @@ static int __init iwcm_init(void)
 	if (ret)
 		return ret;
 	/* Storage consumers wait for a CLOSE while they free memory. */
-	iwcm_wq = alloc_workqueue("iw_cm_wq", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	iwcm_wq = alloc_workqueue("iw_cm_wq", WQ_MEM_RECLAIM, 0);
 	if (!iwcm_wq)
 		goto undo_ids;
 	sysctl_header = register_net_sysctl(&init_net, "net/iw_cm", sysctls);
