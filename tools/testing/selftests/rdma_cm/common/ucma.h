@@ -11,8 +11,8 @@
 #define UCMA_COMMANDS	(UCMA_CMD_JOIN_MCAST + 1)
 /* What a reply buffer holds where the kernel has not written. */
 #define UNWRITTEN	0xa5
-/* The ABI's answer to an unknown command or option, in a spelling that checkpatch allows. */
-#define UCMA_UNSUPPORTED E##NOSYS
+/* The ABI's answer to an unknown command or option. */
+#define UCMA_UNSUPPORTED ENOSYS
 
 struct handle {
 	int fd;
