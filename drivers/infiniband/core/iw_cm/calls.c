@@ -82,6 +82,7 @@ static int begin_call(struct iwcm_id *id, enum iwcm_input input, u32 qpn)
 static int finish_call(struct iwcm_id *id, int ret, enum cm_reason reason)
 {
 	if (ret) {
+		iwcm_same_host_settled(id);
 		step(id, IWCM_CALL_FAILED);
 		iwcm_release_qp(id);
 		iwcm_discard_letters(id);
@@ -102,6 +103,7 @@ int iw_cm_connect(struct iw_cm_id *cm_id, struct iw_cm_conn_param *iw_param)
 	if (ret)
 		return ret;
 	iwcm_map(id, true);
+	iwcm_same_host_connecting(id);
 	ret = cm_id->device->ops.iw_connect(cm_id, iw_param);
 	return finish_call(id, ret, CM_REASON_DRIVER_CONNECT_FAILED);
 }
@@ -114,6 +116,7 @@ int iw_cm_accept(struct iw_cm_id *cm_id, struct iw_cm_conn_param *iw_param)
 
 	if (ret)
 		return ret;
+	iwcm_same_host_accepting(id);
 	ret = cm_id->device->ops.iw_accept(cm_id, iw_param);
 	return finish_call(id, ret, CM_REASON_DRIVER_ACCEPT_FAILED);
 }

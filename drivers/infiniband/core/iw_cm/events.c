@@ -117,6 +117,8 @@ int iwcm_driver_event(struct iw_cm_id *pub, struct iw_cm_event *event)
 	unsigned long flags;
 	int ret = 0;
 
+	if (event->event == IW_CM_EVENT_CONNECT_REPLY || event->event == IW_CM_EVENT_CLOSE)
+		iwcm_same_host_settled(id);
 	spin_lock_irqsave(&id->lock, flags);
 	if (event->event == IW_CM_EVENT_CONNECT_REQUEST)
 		ret = post_request(id, event);

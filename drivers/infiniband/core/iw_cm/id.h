@@ -37,6 +37,7 @@ struct iwcm_letter {
  * @close_status: its status
  * @room: how many more requests may wait in a listener's mailbox
  * @mapping: in the port mapper's list, under its lock, if @pub says mapped
+ * @same_host: see same_host.c. Its child has a reference, and a hold on its mailbox.
  */
 struct iwcm_id {
 	struct iw_cm_id pub;
@@ -51,6 +52,10 @@ struct iwcm_id {
 	int close_status;
 	int room;
 	struct list_head mapping;
+	struct {
+		struct hlist_node node;
+		struct iwcm_id *child;
+	} same_host;
 };
 
 extern struct workqueue_struct *iwcm_wq;
@@ -83,5 +88,11 @@ void iwcm_id_destroy_closed(struct iwcm_id *id);
 int iwcm_driver_event(struct iw_cm_id *pub, struct iw_cm_event *event);
 void iwcm_mailbox_work(struct work_struct *work);
 void iwcm_discard_letters(struct iwcm_id *id);
+
+/* same_host.c */
+void iwcm_same_host_init(void);
+void iwcm_same_host_connecting(struct iwcm_id *id);
+void iwcm_same_host_accepting(struct iwcm_id *child);
+void iwcm_same_host_settled(struct iwcm_id *id);
 
 #endif /* IW_CM_ID_H */

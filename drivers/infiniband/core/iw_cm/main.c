@@ -39,6 +39,7 @@ static int __init iwcm_init(void)
 	sysctl_header = register_net_sysctl(&init_net, "net/iw_cm", sysctls);
 	if (!sysctl_header && IS_ENABLED(CONFIG_SYSCTL))
 		goto undo_wq;
+	iwcm_same_host_init();
 	iwcm_mapper_init();
 	return 0;
 

@@ -21,4 +21,5 @@ run_case "rdma-core's test_rdmacm.py, as far as it applies to iWARP" \
 storage_case NVMe-oF nvme "$ADDR6"
 storage_case NFS nfs "$ADDR4"
 storage_case iSER iser "$ADDR4"
+storage_case SRP srp "$ADDR6"
 end_test

@@ -83,6 +83,11 @@ static void hold(struct iw_cm_id **place, struct iw_cm_id *id)
 		id->rem_ref(id);
 }
 
+void rnic_turn_to(struct iw_cm_id *id)
+{
+	hold(&rnic->conn, id);
+}
+
 void rnic_reset(void)
 {
 	hold(&rnic->listener, NULL);

@@ -54,6 +54,8 @@ extern struct rnic *rnic;
 int rnic_register(const char *netdev_name, const char *address);
 void rnic_unregister(void);
 void rnic_reset(void);
+/* Send later events to @id, not to the latest connection. */
+void rnic_turn_to(struct iw_cm_id *id);
 void rnic_raise(const struct cue *cues);
 int rnic_raise_request(void);
 /* Waits as a driver's destroy_qp does. False if the QP is never let go. */

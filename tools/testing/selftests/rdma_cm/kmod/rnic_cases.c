@@ -297,6 +297,32 @@ static void established_inside_accept(void)
 	EXPECT("QP to ERR");
 }
 
+static int silent_handler(struct iw_cm_id *id, struct iw_cm_event *event)
+{
+	return 0;
+}
+
+/* All of the device's requests come from the address that it connects from. */
+static void both_ends_here(void)
+{
+	struct iw_cm_id *active = new_id();
+
+	if (!active)
+		return;
+	active->cm_handler = silent_handler;
+	CHECK_EQ(iw_cm_connect(active, &iw_param), 0);
+	script(CUES(ESTABLISHED(0)), 0);
+	CHECK_EQ(iw_cm_accept(run.id, &iw_param), 0);
+	EXPECT("iw_connect, iw_accept");
+	EXPECT("");
+	rnic_turn_to(active);
+	rnic_raise(CUES(REPLY(0)));
+	EXPECT("established");
+	destroy(&active);
+	destroy(&run.id);
+	EXPECT("QP to ERR, QP to ERR");
+}
+
 static void request_inside_listen(void)
 {
 	script(CUES(REQUEST), 0);
@@ -765,6 +791,7 @@ static const struct rnic_case {
 	{ "CLOSE before ESTABLISHED", accepting, close_before_outcome },
 	{ "ESTABLISHED with an error, then CLOSE", accepting, established_with_error },
 	{ "CLOSE frees the QP even while a handler runs", connecting, close_behind_handler },
+	{ "within one host, ESTABLISHED waits for the reply", requested, both_ends_here },
 	{ "DISCONNECT twice", connected, disconnect_twice },
 	{ "DISCONNECT and CLOSE after CLOSE", connected, events_after_close },
 	{ "CLOSE after a refusal", connecting, close_after_refusal },

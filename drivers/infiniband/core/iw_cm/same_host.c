@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Connections with both ends on this host. MPA lets the accepting end send only
+ * after it has received. Some consumers, such as the SRP target, send as soon
+ * as they see ESTABLISHED; siw lets them, and then fails the connecting end if
+ * those bytes are there when it reads the reply. With no wire in between, the
+ * scheduler would decide. So the accepting end's events wait until the driver
+ * has given the connecting end its outcome.
+ */
+#include <linux/hash.h>
+#include <net/ipv6.h>
+
+#include "id.h"
+
+#define BUCKET_BITS 8
+
+/* Ids whose connect has no outcome yet, by their own port. Never nested with an id's lock. */
+static struct bucket {
+	spinlock_t lock;	/* guards @ids, and the same_host fields of each */
+	struct hlist_head ids;
+} buckets[BIT(BUCKET_BITS)];
+
+void __init iwcm_same_host_init(void)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(buckets); i++)
+		spin_lock_init(&buckets[i].lock);
+}
+
+/* Both families have the port in the same place. */
+static __be16 port_of(const struct sockaddr_storage *address)
+{
+	return ((const struct sockaddr_in *)address)->sin_port;
+}
+
+static struct bucket *bucket_of(const struct sockaddr_storage *connecting_end)
+{
+	return &buckets[hash_32(ntohs(port_of(connecting_end)), BUCKET_BITS)];
+}
+
+static bool same_end(const struct sockaddr_storage *a, const struct sockaddr_storage *b)
+{
+	const struct sockaddr_in6 *a6 = (const void *)a, *b6 = (const void *)b;
+	const struct sockaddr_in *a4 = (const void *)a, *b4 = (const void *)b;
+
+	if (a->ss_family != b->ss_family || port_of(a) != port_of(b))
+		return false;
+	if (a->ss_family == AF_INET)
+		return a4->sin_addr.s_addr == b4->sin_addr.s_addr;
+	return ipv6_addr_equal(&a6->sin6_addr, &b6->sin6_addr);
+}
+
+/* Before the driver's connect. The mapped addresses stay as they are until the outcome. */
+void iwcm_same_host_connecting(struct iwcm_id *id)
+{
+	struct bucket *bucket = bucket_of(&id->pub.m_local_addr);
+
+	spin_lock_irq(&bucket->lock);
+	hlist_add_head(&id->same_host.node, &bucket->ids);
+	spin_unlock_irq(&bucket->lock);
+}
+
+static void resume(struct iwcm_id *child)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&child->lock, flags);
+	cm_mailbox_resume(&child->mailbox, iwcm_wq, &child->ref);
+	spin_unlock_irqrestore(&child->lock, flags);
+	iwcm_id_put(child);
+}
+
+/* Before the driver's accept, with the mailbox held. */
+void iwcm_same_host_accepting(struct iwcm_id *child)
+{
+	struct bucket *bucket = bucket_of(&child->pub.m_remote_addr);
+	struct iwcm_id *id;
+
+	kref_get(&child->ref);
+	spin_lock_irq(&child->lock);
+	cm_mailbox_hold(&child->mailbox);
+	spin_unlock_irq(&child->lock);
+
+	spin_lock_irq(&bucket->lock);
+	hlist_for_each_entry(id, &bucket->ids, same_host.node) {
+		if (!id->same_host.child &&
+		    same_end(&id->pub.m_local_addr, &child->pub.m_remote_addr) &&
+		    same_end(&id->pub.m_remote_addr, &child->pub.m_local_addr)) {
+			id->same_host.child = child;
+			break;
+		}
+	}
+	spin_unlock_irq(&bucket->lock);
+	if (!id)
+		resume(child);
+}
+
+/* For any id, in any context, before the end of its connect is stepped. */
+void iwcm_same_host_settled(struct iwcm_id *id)
+{
+	struct iwcm_id *child = NULL;
+	struct bucket *bucket;
+	unsigned long flags;
+
+	if (hlist_unhashed_lockless(&id->same_host.node))
+		return;
+	bucket = bucket_of(&id->pub.m_local_addr);
+	spin_lock_irqsave(&bucket->lock, flags);
+	hlist_del_init(&id->same_host.node);
+	swap(child, id->same_host.child);
+	spin_unlock_irqrestore(&bucket->lock, flags);
+	if (child)
+		resume(child);
+}
