@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Every C file here is a program; common/ is their shared code. Only the
-# top-level "make test" boots guests: run_tests is for a host with the modules.
+# Every C file here is a program; common/ is their shared code, and each file in
+# preload/ is a library for LD_PRELOAD. Only the top-level "make test" boots
+# guests: run_tests is for a host with the modules.
 
 top	:= $(abspath ../../../..)
 OUTPUT	?= $(top)/build/selftests
@@ -14,6 +15,7 @@ override LDLIBS += -lrdmacm -libverbs -lpthread
 
 TEST_PROGS	:= $(wildcard *_*.sh)
 TEST_GEN_FILES	:= $(patsubst %.c,$(OUTPUT)/%,$(wildcard *.c))
+TEST_GEN_LIBS	:= $(patsubst preload/%.c,$(OUTPUT)/%.so,$(wildcard preload/*.c))
 
 objects	:= $(patsubst %.c,$(OUTPUT)/obj/%.o,$(wildcard *.c common/*.c))
 common	:= $(OUTPUT)/obj/common.a
@@ -24,7 +26,7 @@ endif
 
 .PHONY: all run_tests clean
 
-all: $(TEST_GEN_FILES)
+all: $(TEST_GEN_FILES) $(TEST_GEN_LIBS)
 	@:
 
 $(objects): $(OUTPUT)/obj/%.o: %.c Makefile
@@ -38,12 +40,17 @@ $(common): $(filter $(OUTPUT)/obj/common/%,$(objects))
 $(TEST_GEN_FILES): $(OUTPUT)/%: $(OUTPUT)/obj/%.o $(common)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
+$(TEST_GEN_LIBS): $(OUTPUT)/%.so: preload/%.c Makefile
+	@echo '  CC      $<'
+	@mkdir -p $(@D)
+	$(Q)$(CC) -D_GNU_SOURCE $(CFLAGS) $(LDFLAGS) -shared -fPIC -o $@ $<
+
 run_tests: all
 	@status=0; for test in $$(grep -L '^# guest:.*--pair' $(TEST_PROGS)); do \
 		echo "# $$test"; PATH=$(OUTPUT):$$PATH ./$$test || status=1; \
 	done; exit $$status
 
 clean:
-	rm -rf $(TEST_GEN_FILES) $(OUTPUT)/obj
+	rm -rf $(TEST_GEN_FILES) $(TEST_GEN_LIBS) $(OUTPUT)/obj
 
 -include $(objects:.o=.d)

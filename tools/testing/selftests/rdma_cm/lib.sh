@@ -39,7 +39,8 @@ shopt -s inherit_errexit
 export LC_ALL=C
 
 SELFTESTS=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
-PATH=${RDMA_CM_BUILD:-$SELFTESTS/../../../../build}/selftests:$PATH
+BUILT=${RDMA_CM_BUILD:-$SELFTESTS/../../../../build}/selftests
+PATH=$BUILT:$PATH
 
 # shellcheck source-path=SCRIPTDIR
 {

@@ -59,12 +59,16 @@ run_cmtime()
 	refute grep -iE 'error|fail' "$CASE_DIR/output"
 }
 
+# It connects twice. The server tells the client to go ahead before it listens
+# again, and a client that comes too soon is rejected and crashes.
 run_ib_send_bw()
 {
 	local options=(-R -F -d "$RDMA_DEV" -p "$port" -s 4096 -n 50)
+	local listens="rdma resource show cm_id state LISTEN | grep -qw $port"
 
 	serve ib_send_bw "${options[@]}"
-	says '^ 4096 +50 ' ib_send_bw "${options[@]}" "$1"
+	says '^ 4096 +50 ' env LD_PRELOAD="$BUILT/before_connect.so" \
+		BEFORE_CONNECT="until $listens; do :; done" ib_send_bw "${options[@]}" "$1"
 	wait $server
 }
 
