@@ -6,5 +6,6 @@
 
 int rdma_resolve_ip_now(struct sockaddr *src, const struct sockaddr *dst,
 			struct rdma_dev_addr *addr);
+int rdma_route_ip(struct sockaddr *src, const struct sockaddr *dst, struct rdma_dev_addr *addr);
 
 #endif /* RDMA_CM_NEXT_HOP_H */

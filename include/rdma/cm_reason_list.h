@@ -16,7 +16,7 @@ CM_REASON(BAD_VALUE),		/* an option or parameter is out of range */
 CM_REASON(NO_PARAMETERS),	/* the call needs connection parameters */
 CM_REASON(DEVICE_REMOVED),
 CM_REASON(BACKLOG_FULL),	/* too many requests wait at the listener */
-CM_REASON(NEEDS_INFINIBAND),	/* a native InfiniBand feature that we lack */
+CM_REASON(NEEDS_INFINIBAND),	/* the call does not apply to this link layer */
 
 /* Addresses, ports and routes */
 CM_REASON(BAD_FAMILY),		/* not AF_INET, AF_INET6 or AF_IB */
@@ -35,9 +35,27 @@ CM_REASON(NO_NEIGHBOUR),	/* ARP or neighbour discovery got no answer */
 CM_REASON(NO_NETDEV),		/* RoCE needs an interface and has none */
 CM_REASON(MTU_TOO_SMALL),
 CM_REASON(NO_SOURCE_GID),
+CM_REASON(GID_SLOT_TOO_HIGH),	/* an address handle cannot name the source entry */
+CM_REASON(ROCE_VERSION_MISSING),/* the port lacks the version that the policy wants */
+CM_REASON(ROCE_V1_NOT_ROUTABLE),/* the policy wants RoCE v1 through a gateway */
 CM_REASON(NO_PKEY),		/* the port is no member of the partition */
 CM_REASON(BAD_PATH),		/* the path record yields no address handle */
 CM_REASON(BAD_GROUP),		/* not a multicast address that the port can join */
+
+/* The subnet administrator */
+CM_REASON(SA_UNKNOWN),		/* no subnet manager has set the port up */
+CM_REASON(SA_SILENT),
+CM_REASON(SA_REFUSED),		/* it has no such path, or does not grant the join */
+CM_REASON(SA_QUERY_FAILED),	/* the query could not be sent */
+CM_REASON(NO_BROADCAST_GROUP),	/* no IPoIB interface has joined one for the id */
+CM_REASON(GROUP_LOST),		/* the subnet has changed; join again */
+
+/* Alternate paths */
+CM_REASON(ALTERNATE_OTHER_DEVICE), /* it does not end at a port of the QP's device */
+CM_REASON(ALTERNATE_MISMATCH),	/* its P_Key or MTU is not the primary's */
+CM_REASON(ALTERNATE_REFUSED),	/* the status is the APR's */
+CM_REASON(NO_ALTERNATE),	/* there is none to migrate to */
+CM_REASON(NOT_ACTIVE_SIDE),	/* only the side that connected may propose one */
 
 /* Queue pairs */
 CM_REASON(FOREIGN_PD),		/* the PD belongs to another device */
@@ -65,6 +83,7 @@ CM_REASON(STALE_CONNECTION),	/* the peer's QP is already connected */
 CM_REASON(REQ_BAD_TRANSPORT),
 CM_REASON(REQ_BAD_MTU),
 CM_REASON(REQ_BAD_GID),		/* the path is not the one that the packet took */
+CM_REASON(REQ_BAD_ALTERNATE),
 CM_REASON(IP_HEADER_VERSION),
 CM_REASON(IP_HEADER_ADDRESS),	/* an address that cannot be a connection's end */
 CM_REASON(LINK_DOWN),

@@ -3,5 +3,8 @@
 cm-header-has = $(shell grep -qsw $(1) $(srctree)/include/$(2) && echo -D$(3))
 
 subdir-ccflags-y += $(call cm-header-has,IB_ACCESS_FLUSH_GLOBAL,rdma/ib_verbs.h,CM_HAVE_FLUSH_ACCESS)
+subdir-ccflags-y += $(call cm-header-has,'unsigned int num_prs',rdma/ib_sa.h,CM_HAVE_UNSIGNED_PATH_COUNT)
 subdir-ccflags-y += $(call cm-header-has,MOD_RODATA,linux/module.h,CM_HAVE_MODULE_MEMORY)
 subdir-ccflags-y += $(call cm-header-has,ib_device_get_netdev,rdma/ib_verbs.h,CM_HAVE_GET_NETDEV)
+subdir-ccflags-y += $(shell grep -sA1 '\*create_cq\>' $(srctree)/include/rdma/ib_verbs.h | \
+			    grep -q uverbs_attr_bundle && echo -DCM_HAVE_CREATE_CQ_BUNDLE)

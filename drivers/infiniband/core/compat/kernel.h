@@ -16,6 +16,13 @@
 #define CM_SYSCTL_ENTRIES(count) ((count) + 1)
 #endif
 
+/* Of the records that a path query's callback gets. */
+#ifdef CM_HAVE_UNSIGNED_PATH_COUNT
+#define cm_path_count_t unsigned int
+#else
+#define cm_path_count_t int
+#endif
+
 /* The access flags that let a peer flush to persistent memory on @device. */
 static inline int cm_flush_access(const struct ib_device *device)
 {

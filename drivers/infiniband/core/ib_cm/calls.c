@@ -2,14 +2,6 @@
 /* The consumer's calls within an exchange. None of them sleeps. */
 #include "receive.h"
 
-static void init_msg(struct ibcm_msg *msg, enum ibcm_kind kind, const void *data, u8 data_len)
-{
-	memset(msg, 0, sizeof(*msg));
-	msg->kind = kind;
-	msg->data = data;
-	msg->data_len = data ? data_len : 0;
-}
-
 static int call(struct ib_cm_id *cm_id, enum ibcm_input input, struct ibcm_msg *msg)
 {
 	struct ibcm_id *id = to_ibcm_id(cm_id);
@@ -32,7 +24,7 @@ static int call_with_data(struct ib_cm_id *cm_id, enum ibcm_input input, enum ib
 {
 	struct ibcm_msg msg;
 
-	init_msg(&msg, kind, data, data_len);
+	ibcm_msg_init(&msg, kind, data, data_len);
 	return call(cm_id, input, &msg);
 }
 
@@ -40,7 +32,7 @@ static void describe_rep(const struct ibcm_id *id, const struct ib_cm_rep_param 
 			 struct ibcm_rep *rep)
 {
 	rep->target_ack_delay = id->pub.device->attrs.local_ca_ack_delay;
-	rep->failover = id->offered_alternate ? IBCM_FAILOVER_UNSUPPORTED :
+	rep->failover = id->ignored_alternate ? IBCM_FAILOVER_UNSUPPORTED :
 						param->failover_accepted;
 	rep->qp.ca_guid = be64_to_cpu(id->pub.device->node_guid);
 	rep->qp.starting_psn = param->starting_psn;
@@ -65,7 +57,7 @@ int ib_send_cm_rep(struct ib_cm_id *cm_id, struct ib_cm_rep_param *param)
 	unsigned long flags;
 	int ret;
 
-	init_msg(&msg, IBCM_REP, param->private_data, param->private_data_len);
+	ibcm_msg_init(&msg, IBCM_REP, param->private_data, param->private_data_len);
 	if (!ibcm_msg_fits(&msg))
 		return ibcm_fail(id, CM_REASON_DATA_TOO_LONG, -EINVAL);
 	msg.ece_vendor = param->ece.vendor_id;
@@ -108,7 +100,7 @@ int ib_send_cm_rej(struct ib_cm_id *cm_id, enum ib_cm_rej_reason reason, void *a
 {
 	struct ibcm_msg msg;
 
-	init_msg(&msg, IBCM_REJ, private_data, private_data_len);
+	ibcm_msg_init(&msg, IBCM_REJ, private_data, private_data_len);
 	msg.rej.reason = reason;
 	msg.info = ari;
 	msg.info_len = ari ? ari_length : 0;
@@ -122,7 +114,7 @@ int ib_send_cm_mra(struct ib_cm_id *cm_id, u8 service_timeout, const void *priva
 	bool later = service_timeout & IB_CM_MRA_FLAG_DELAY;
 	struct ibcm_msg msg;
 
-	init_msg(&msg, IBCM_MRA, private_data, private_data_len);
+	ibcm_msg_init(&msg, IBCM_MRA, private_data, private_data_len);
 	msg.mra.service_timeout = service_timeout;
 	return call(cm_id, later ? IBCM_PREPARE_MRA : IBCM_SEND_MRA, &msg);
 }
@@ -132,7 +124,7 @@ int ib_send_cm_sidr_rep(struct ib_cm_id *cm_id, struct ib_cm_sidr_rep_param *par
 {
 	struct ibcm_msg msg;
 
-	init_msg(&msg, IBCM_SIDR_REP, param->private_data, param->private_data_len);
+	ibcm_msg_init(&msg, IBCM_SIDR_REP, param->private_data, param->private_data_len);
 	msg.sidr_rep.status = param->status;
 	msg.sidr_rep.qpn = param->qp_num;
 	msg.sidr_rep.qkey = param->qkey;
@@ -146,7 +138,7 @@ EXPORT_SYMBOL(ib_send_cm_sidr_rep);
 
 static int establish(struct ibcm_id *id)
 {
-	const struct ibcm_cell *cell = ibcm_cell(id->pub.state, IBCM_QP_GOT_DATA);
+	const struct ibcm_cell *cell = ibcm_cell(ibcm_state(id), IBCM_QP_GOT_DATA);
 	struct ibcm_rx *rx;
 
 	if (cell->verdict != IBCM_GO)
@@ -169,12 +161,10 @@ int ib_cm_notify(struct ib_cm_id *cm_id, enum ib_event_type event)
 	unsigned long flags;
 	int ret;
 
-	if (event == IB_EVENT_PATH_MIG)
-		return ibcm_fail(id, CM_REASON_NEEDS_INFINIBAND, -EOPNOTSUPP);
-	if (event != IB_EVENT_COMM_EST)
+	if (event != IB_EVENT_COMM_EST && event != IB_EVENT_PATH_MIG)
 		return ibcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
 	spin_lock_irqsave(&id->lock, flags);
-	ret = establish(id);
+	ret = event == IB_EVENT_COMM_EST ? establish(id) : ibcm_migrate(id);
 	spin_unlock_irqrestore(&id->lock, flags);
 	return ret;
 }

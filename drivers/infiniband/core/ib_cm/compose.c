@@ -5,17 +5,23 @@
 /* What we ask for when a request is repeated before the consumer has decided. */
 #define DEFAULT_SERVICE_TIMEOUT 24
 
-/* The message that we send when the consumer has said nothing. */
-void ibcm_default_msg(struct ibcm_id *id, enum ibcm_kind kind, struct ibcm_msg *msg)
+void ibcm_msg_init(struct ibcm_msg *msg, enum ibcm_kind kind, const void *data, u8 data_len)
 {
 	memset(msg, 0, sizeof(*msg));
 	msg->kind = kind;
+	msg->data = data;
+	msg->data_len = data ? data_len : 0;
+}
 
+/* The message that we send when the consumer has said nothing. */
+void ibcm_default_msg(struct ibcm_id *id, enum ibcm_kind kind, struct ibcm_msg *msg)
+{
+	ibcm_msg_init(msg, kind, NULL, 0);
 	if (kind == IBCM_MRA) {
 		msg->mra.service_timeout = DEFAULT_SERVICE_TIMEOUT;
 	} else if (kind == IBCM_SIDR_REP) {
 		msg->sidr_rep.status = IB_SIDR_REJECT;
-	} else if (kind == IBCM_REJ && ibcm_state_awaits(id->pub.state) == IBCM_REQ) {
+	} else if (kind == IBCM_REJ && ibcm_state_awaits(ibcm_state(id)) == IBCM_REQ) {
 		/* We lack the peer's id, so it finds the request by our GUID. */
 		msg->rej.reason = IB_CM_REJ_TIMEOUT;
 		msg->info = &id->pub.device->node_guid;
@@ -33,10 +39,10 @@ void ibcm_compose(struct ibcm_id *id, struct ibcm_msg *msg, struct ibcm_mad *mad
 
 	switch (msg->kind) {
 	case IBCM_MRA:
-		msg->mra.subject = ibcm_state_owes(id->pub.state);
+		msg->mra.subject = ibcm_state_owes(ibcm_state(id));
 		break;
 	case IBCM_REJ:
-		msg->rej.subject = ibcm_state_owes(id->pub.state);
+		msg->rej.subject = ibcm_state_owes(ibcm_state(id));
 		if (id->pub.state == IB_CM_REQ_RCVD)
 			msg->local_id = 0;
 		break;

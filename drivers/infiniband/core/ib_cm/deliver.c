@@ -20,10 +20,12 @@ static void describe_req(struct ibcm_id *listener, struct ibcm_rx *rx,
 	const struct ibcm_req *req = &rx->msg.req;
 
 	param->listen_id = &listener->pub;
-	param->port = rx->sender.port->num;
+	param->port = rdma_ah_get_port_num(&rx->child->data_route.ah);
 	param->bth_pkey = packet_pkey(rx);
 	param->primary_path = &rx->path;
-	param->ppath_sgid_attr = rx->back.ah.grh.sgid_attr;
+	param->alternate_path = rx->has_alternate ? &rx->alternate_path : NULL;
+	if (param->port == rx->sender.port->num)
+		param->ppath_sgid_attr = rx->back.ah.grh.sgid_attr;
 	param->qp_type = rx->child->qp.type;
 	param->remote_ca_guid = cpu_to_be64(req->qp.ca_guid);
 	param->remote_qpn = req->qp.qpn;
@@ -81,6 +83,16 @@ static void describe(struct ibcm_id *id, struct ibcm_rx *rx, struct ib_cm_event 
 			.reason = msg->rej.reason,
 			.ari = (void *)msg->info,
 			.ari_length = msg->info_len,
+		};
+		break;
+	case IBCM_LAP:
+		event->param.lap_rcvd.alternate_path = &rx->alternate_path;
+		break;
+	case IBCM_APR:
+		event->param.apr_rcvd = (struct ib_cm_apr_event_param) {
+			.ap_status = msg->apr.status,
+			.apr_info = (void *)msg->info,
+			.info_len = msg->info_len,
 		};
 		break;
 	case IBCM_SIDR_REQ:
@@ -148,8 +160,8 @@ static void deliver_request(struct ibcm_id *desk, struct ibcm_rx *rx,
 static void take_timeout(struct ibcm_id *id, struct ib_cm_event *event)
 {
 	id->timed_out = false;
-	event->event = ibcm_cell(id->pub.state, IBCM_TIMEOUT)->event;
-	if (ibcm_state_awaits(id->pub.state))
+	event->event = ibcm_cell(ibcm_state(id), IBCM_TIMEOUT)->event;
+	if (ibcm_state_awaits(ibcm_state(id)))
 		event->param.send_status = id->request.send_status ?: IB_WC_RESP_TIMEOUT_ERR;
 	ibcm_step(id, IBCM_TIMEOUT, NULL);
 }

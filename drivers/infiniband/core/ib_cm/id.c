@@ -76,6 +76,11 @@ void ibcm_id_drop_routes(struct ibcm_id *id)
 {
 	rdma_destroy_ah_attr(&id->cm_route.ah);
 	rdma_destroy_ah_attr(&id->data_route.ah);
+	/* Its far end still counts as a sender. */
+	if (id->alternate)
+		rdma_destroy_ah_attr(&id->alternate->route.ah);
+	ibcm_alternate_free(id->proposed);
+	id->proposed = NULL;
 }
 
 static void id_release(struct kref *ref)
@@ -86,6 +91,7 @@ static void id_release(struct kref *ref)
 	ibcm_index_remove(id);
 	ibcm_id_drop_routes(id);
 	ibcm_peer_put(id->peer);
+	kfree(id->alternate);
 	kfree(id->kept);
 	if (id->remembered)
 		atomic_dec(id->remembered);
@@ -152,7 +158,7 @@ void ibcm_id_destroy_closed(struct ibcm_id *id, bool silently)
 	/* An XRC target's QP is shared, and outlives the id that connected it. */
 	if (id->pub.state == IB_CM_ESTABLISHED)
 		silently = id->qp.type == IB_QPT_XRC_TGT;
-	if (silently && ibcm_cell(id->pub.state, IBCM_ABANDON)->verdict == IBCM_GO)
+	if (silently && ibcm_cell(ibcm_state(id), IBCM_ABANDON)->verdict == IBCM_GO)
 		ibcm_step(id, IBCM_ABANDON, NULL);
 	ibcm_step(id, IBCM_DESTROY, NULL);
 	make_orphan(id);

@@ -5,16 +5,10 @@
 #include <cm_common/mailbox.h>
 #include <rdma/ib_cm.h>
 
-#include "peer.h"
+#include "path.h"
 #include "retry.h"
 #include "state.h"
 #include "trace.h"
-
-/* Where packets go. Holds a reference to the source GID, if there is one. */
-struct ibcm_route {
-	struct rdma_ah_attr ah;
-	u16 pkey_index;
-};
 
 /* What the two ends have agreed for the local queue pair. */
 struct ibcm_qp {
@@ -26,6 +20,7 @@ struct ibcm_qp {
 	u8 mtu;
 	u8 packet_life;
 	u8 ack_timeout;
+	u8 target_ack_delay;
 	u8 responder_resources;
 	u8 initiator_depth;
 	u8 retry_count;
@@ -40,6 +35,7 @@ struct ibcm_qp {
  * @due: when the next repeat is, or the end
  * @interval_ms: the declared wait, for this request and later ones
  * @max_repeats: likewise
+ * @response_timeout: the exponent that our REQ granted the peer
  * @unsent: it has not yet left the window's queue
  * @send_status: not IB_WC_SUCCESS if it cannot be sent
  */
@@ -50,6 +46,7 @@ struct ibcm_request {
 	unsigned long due;
 	u32 interval_ms;
 	u8 max_repeats;
+	u8 response_timeout;
 	bool unsent;
 	u8 send_status;
 };
@@ -78,14 +75,16 @@ struct ibcm_remote_qp {
  * @timer: for a repeat, for timewait, or for how long an answer is remembered
  * @timer_wanted: set, and neither stopped nor fired
  * @timed_out: the mailbox's work is to take the TIMEOUT step, and tell the consumer
- * @peer: changes only in IDLE, and then under @index_lock too
+ * @peer: whose window it uses; changes only in IDLE, and then under @index_lock too
  * @cm_route: where this id's messages go
  * @data_route: where its queue pair's packets go
+ * @alternate: where they go after a migration, or NULL
+ * @proposed: the alternate that the latest LAP offered, until its APR
  * @qp: see struct ibcm_qp
  * @request: see struct ibcm_request
  * @kept: the last message sent, if it could not be made again from the fields
  * @tid: of the current exchange
- * @offered_alternate: the REQ had an alternate path
+ * @ignored_alternate: the REQ had an alternate path that we cannot use
  * @passive: the id was made by a request
  * @announced: that request was passed to the consumer
  * @orphan: destroyed, and finishing with the peer alone
@@ -115,13 +114,15 @@ struct ibcm_id {
 	struct ibcm_peer *peer;
 	struct ibcm_route cm_route;
 	struct ibcm_route data_route;
+	struct ibcm_alternate *alternate;
+	struct ibcm_alternate *proposed;
 	struct ibcm_qp qp;
 	struct ibcm_request request;
 	struct ibcm_mad *kept;
 	u64 tid;
 	bool timer_wanted;
 	bool timed_out;
-	bool offered_alternate;
+	bool ignored_alternate;
 	bool passive;
 	bool announced;
 	bool orphan;
@@ -154,6 +155,25 @@ struct ibcm_id {
 static inline struct ibcm_id *to_ibcm_id(struct ib_cm_id *pub)
 {
 	return container_of(pub, struct ibcm_id, pub);
+}
+
+/* The id's row in the state table. */
+static inline unsigned int ibcm_state(const struct ibcm_id *id)
+{
+	if (id->pub.state != IB_CM_ESTABLISHED)
+		return id->pub.state;
+	switch (id->pub.lap_state) {
+	case IB_CM_LAP_SENT:
+		return IB_CM_AWAITS_APR;
+	case IB_CM_MRA_LAP_RCVD:
+		return IB_CM_AWAITS_LATE_APR;
+	case IB_CM_LAP_RCVD:
+		return IB_CM_OWES_APR;
+	case IB_CM_MRA_LAP_SENT:
+		return IB_CM_OWES_LATE_APR;
+	default:
+		return IB_CM_ESTABLISHED;
+	}
 }
 
 /* Name a failure, and pass its status on. @id may be NULL. */
@@ -192,7 +212,13 @@ int ibcm_step(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg);
 void ibcm_start_timewait(struct ibcm_id *id);
 int ibcm_step_keeping(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg);
 
-/* compose.c */
+/* alternate.c; the first needs no lock */
+bool ibcm_paths_agree(const struct sa_path_rec *primary, const struct sa_path_rec *alternate);
+void ibcm_proposal_answered(struct ibcm_id *id, enum ib_cm_apr_status status);
+int ibcm_migrate(struct ibcm_id *id);
+
+/* compose.c; the first needs no lock */
+void ibcm_msg_init(struct ibcm_msg *msg, enum ibcm_kind kind, const void *data, u8 data_len);
 void ibcm_compose(struct ibcm_id *id, struct ibcm_msg *msg, struct ibcm_mad *mad);
 void ibcm_default_msg(struct ibcm_id *id, enum ibcm_kind kind, struct ibcm_msg *msg);
 bool ibcm_compose_again(struct ibcm_id *id, enum ibcm_kind kind, struct ibcm_mad *mad);

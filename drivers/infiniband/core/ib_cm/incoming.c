@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A REQ or SIDR request: from the MAD to a new id at its listener's desk. */
 #include <linux/jhash.h>
-#include <rdma/ib_cache.h>
 
 #include "index.h"
 #include "receive.h"
@@ -15,6 +14,10 @@ static const struct {
 	{ CM_REASON_REQ_BAD_TRANSPORT,	IB_CM_REJ_INVALID_TRANSPORT_TYPE },
 	{ CM_REASON_REQ_BAD_MTU,	IB_CM_REJ_INVALID_MTU },
 	{ CM_REASON_REQ_BAD_GID,	IB_CM_REJ_INVALID_GID },
+	{ CM_REASON_REQ_BAD_ALTERNATE,	IB_CM_REJ_INVALID_ALT_GID },
+	{ CM_REASON_NO_SOURCE_GID,	IB_CM_REJ_INVALID_GID },
+	{ CM_REASON_GID_SLOT_TOO_HIGH,	IB_CM_REJ_INVALID_GID },
+	{ CM_REASON_NO_RDMA_PORT,	IB_CM_REJ_INVALID_GID },
 	{ CM_REASON_NO_PKEY,		IB_CM_REJ_INVALID_GID },
 	{ CM_REASON_BAD_PATH,		IB_CM_REJ_INVALID_GID },
 };
@@ -50,73 +53,62 @@ static enum ib_qp_type local_qp_type(const struct ibcm_req *req)
 	return IB_QPT_SMI;
 }
 
-/* Turn the REQ's path round, and add what only the packet tells. */
-static void reverse_path(struct ibcm_rx *rx)
+/* The REQ's path as seen from here, with what only the packet tells. */
+static void read_primary(struct ibcm_rx *rx)
 {
-	const struct ibcm_wire_path *wire = &rx->msg.req.primary;
+	const struct ibcm_req *req = &rx->msg.req;
 	struct sa_path_rec *path = &rx->path;
-	const struct ib_wc *wc = rx->wc->wc;
-	const u16 permissive = be16_to_cpu(IB_LID_PERMISSIVE);
 
 	*path = (struct sa_path_rec) {
-		.service_id = cpu_to_be64(rx->msg.req.service_id),
-		.flow_label = cpu_to_be32(wire->flow_label),
-		.hop_limit = wire->hop_limit,
-		.traffic_class = wire->traffic_class,
-		.reversible = 1,
-		.pkey = cpu_to_be16(rx->msg.req.pkey),
-		.sl = wire->sl,
-		.mtu_selector = IB_SA_EQ,
-		.mtu = rx->msg.req.mtu,
-		.rate_selector = IB_SA_EQ,
-		.rate = wire->rate,
-		.packet_life_time_selector = IB_SA_EQ,
-		.packet_life_time = max_t(u8, wire->ack_timeout, 1) - 1,
+		.rec_type = sa_conv_gid_to_pathrec_type(rx->gid_type),
+		.service_id = cpu_to_be64(req->service_id),
+		.pkey = cpu_to_be16(req->pkey),
+		.mtu = req->mtu,
 	};
-	memcpy(&path->sgid, wire->remote_gid, sizeof(path->sgid));
-	memcpy(&path->dgid, wire->local_gid, sizeof(path->dgid));
-
-	if (rx->back.ah.type == RDMA_AH_ATTR_TYPE_ROCE) {
-		path->rec_type = sa_conv_gid_to_pathrec_type(rx->gid_type);
-		path->hop_limit = rx->back.ah.grh.hop_limit;
-		path->roce.route_resolved = true;
-		sa_path_set_dmac(path, rx->back.ah.roce.dmac);
+	ibcm_path_from_wire(&req->primary, rx->wc->wc, path);
+	if (!sa_path_is_roce(path))
 		return;
-	}
-	path->rec_type = SA_PATH_REC_TYPE_IB;
-	sa_path_set_dlid(path, wire->local_lid);
-	sa_path_set_slid(path, wire->remote_lid);
-	if (!wire->subnet_local && wire->local_lid == permissive) {
-		sa_path_set_dlid(path, wc->slid);
-		path->sl = wc->sl;
-	}
-	if (!wire->subnet_local && wire->remote_lid == permissive)
-		sa_path_set_slid(path, wc->dlid_path_bits);
+	path->hop_limit = rx->back.ah.grh.hop_limit;
+	path->roce.route_resolved = true;
+	sa_path_set_dmac(path, rx->back.ah.roce.dmac);
+}
+
+static enum cm_reason read_alternate(struct ibcm_rx *rx)
+{
+	const struct ibcm_wire_path *wire = &rx->msg.req.alternate;
+	enum cm_reason reason;
+
+	/* On RoCE, no packet has told us the version and the MAC address for it. */
+	if (!wire->local_lid || sa_path_is_roce(&rx->path))
+		return CM_REASON_NONE;
+	rx->alternate_path = rx->path;
+	reason = ibcm_read_alternate(rx, wire);
+	if (!reason || reason == CM_REASON_NO_MEMORY)
+		return reason;
+	ibcm_fail(rx->child, reason, 0);
+	return CM_REASON_REQ_BAD_ALTERNATE;
 }
 
 /* May sleep. */
 static enum cm_reason find_data_route(struct ibcm_rx *rx, struct ibcm_route *route)
 {
 	bool roce = rx->back.ah.type == RDMA_AH_ATTR_TYPE_ROCE;
-	struct ib_device *ibdev = rx->child->pub.device;
+	struct ibcm_port *port = rx->sender.port;
 	struct sa_path_rec *path = &rx->path;
-	u32 port_num = rx->sender.port->num;
+	enum cm_reason reason;
 
 	if (local_qp_type(&rx->msg.req) == IB_QPT_SMI)
 		return CM_REASON_REQ_BAD_TRANSPORT;
-	reverse_path(rx);
-	if (!path->mtu || (path->mtu > IB_MTU_4096 && !rdma_cap_opa_mad(ibdev, port_num)))
+	read_primary(rx);
+	if (!path->mtu ||
+	    (path->mtu > IB_MTU_4096 && !rdma_cap_opa_mad(port->dev->ibdev, port->num)))
 		return CM_REASON_REQ_BAD_MTU;
 	/* The MAC address and the GID entry that we have are the packet's. */
 	if (roce && (memcmp(&path->sgid, &rx->local_gid, sizeof(path->sgid)) ||
 		     memcmp(&path->dgid, &rx->sender.gid, sizeof(path->dgid))))
 		return CM_REASON_REQ_BAD_GID;
-	if (ib_find_cached_pkey(ibdev, port_num, rx->msg.req.pkey, &route->pkey_index))
-		return CM_REASON_NO_PKEY;
-	if (ib_init_ah_attr_from_path(ibdev, port_num, path, &route->ah,
-				      roce ? rx->back.ah.grh.sgid_attr : NULL))
-		return CM_REASON_BAD_PATH;
-	return CM_REASON_NONE;
+	ibcm_route_init(route, port->dev, path, roce ? rx->back.ah.grh.sgid_attr : NULL, &reason);
+	return reason ?: read_alternate(rx);
 }
 
 static void adopt_req(struct ibcm_id *child, struct ibcm_rx *rx)
@@ -136,7 +128,11 @@ static void adopt_req(struct ibcm_id *child, struct ibcm_rx *rx)
 	};
 	child->request.interval_ms = ibcm_exponent_ms(req->local_response_timeout);
 	child->request.max_repeats = req->max_cm_retries;
-	child->offered_alternate = req->alternate.local_lid;
+	child->ignored_alternate = req->alternate.local_lid && !rx->alternate;
+	rx->has_alternate = rx->alternate;
+	swap(child->alternate, rx->alternate);
+	if (!(rdma_ah_get_ah_flags(&child->cm_route.ah) & IB_AH_GRH))
+		memcpy(&child->cm_route.ah.grh.dgid, req->primary.local_gid, IBCM_GID_SIZE);
 }
 
 /* Even a request that is found wanting gets far enough to be rejected. */
@@ -170,7 +166,7 @@ static enum cm_reason start_child(struct ibcm_rx *rx, struct ibcm_peer *peer, u3
 	child->data_route = data_route;
 	if (!is_sidr)
 		adopt_req(child, rx);
-	rx->event = ibcm_cell(child->pub.state, input)->event;
+	rx->event = ibcm_cell(ibcm_state(child), input)->event;
 	ibcm_step(child, input, NULL);
 	spin_unlock_irq(&child->lock);
 	return reason;

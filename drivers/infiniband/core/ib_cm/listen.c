@@ -38,7 +38,7 @@ static int insert(struct ibcm_id *id, __be64 service_id)
 
 	lockdep_assert_held(&listeners_lock);
 	spin_lock(&id->lock);
-	if (ibcm_cell(id->pub.state, IBCM_LISTEN)->verdict != IBCM_GO)
+	if (ibcm_cell(ibcm_state(id), IBCM_LISTEN)->verdict != IBCM_GO)
 		ret = ibcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
 	else if (service_id == IB_CM_ASSIGN_SERVICE_ID)
 		service_id |= cpu_to_be64(++assigned);

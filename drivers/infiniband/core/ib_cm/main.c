@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <cm_common/module.h>
+#include <gid_table/module.h>
 
-#include "device.h"
-#include "id.h"
 #include "index.h"
-#include "peer.h"
+#include "receive.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
@@ -30,11 +29,17 @@ static int __init ibcm_init(void)
 	ret = ibcm_peers_init();
 	if (ret)
 		goto undo_index;
-	ret = ib_register_client(&ibcm_client);
+	/* Ahead of our own client, so that it has a device first and loses it last. */
+	ret = gid_table_init();
 	if (ret)
 		goto undo_peers;
-	return 0;
+	ibcm_moved_init();
+	ret = ib_register_client(&ibcm_client);
+	if (!ret)
+		return 0;
 
+	ibcm_moved_exit();
+	gid_table_exit();
 undo_peers:
 	ibcm_peers_exit();
 undo_index:
@@ -50,6 +55,8 @@ static void __exit ibcm_exit(void)
 {
 	ib_unregister_client(&ibcm_client);
 	ibcm_devices_wait_freed();
+	ibcm_moved_exit();
+	gid_table_exit();
 	destroy_workqueue(ibcm_wq);
 	ibcm_peers_exit();
 	ibcm_index_exit();

@@ -5,15 +5,20 @@
 #include "send.h"
 
 /* IBCM_INPUTS for a message that no state has a use for. */
-static enum ibcm_input input_of(const struct ibcm_msg *msg)
+static enum ibcm_input input_of(const struct ibcm_id *id, const struct ibcm_msg *msg)
 {
+	/* Only its transaction id tells one LAP's exchange from another's. */
+	bool current_lap = id->pub.lap_state != IB_CM_LAP_UNINIT && msg->tid == id->tid;
+
 	switch (msg->kind) {
 	case IBCM_REQ:
 		return IBCM_GOT_REQ;
 	case IBCM_MRA:
 		if (msg->mra.subject == IBCM_ABOUT_REQ)
 			return IBCM_GOT_MRA_OF_REQ;
-		return msg->mra.subject == IBCM_ABOUT_REP ? IBCM_GOT_MRA_OF_REP : IBCM_INPUTS;
+		if (msg->mra.subject == IBCM_ABOUT_REP)
+			return IBCM_GOT_MRA_OF_REP;
+		return current_lap ? IBCM_GOT_MRA_OF_LAP : IBCM_INPUTS;
 	case IBCM_REJ:
 		return msg->rej.reason == IB_CM_REJ_STALE_CONN ? IBCM_GOT_STALE_REJ : IBCM_GOT_REJ;
 	case IBCM_REP:
@@ -24,6 +29,10 @@ static enum ibcm_input input_of(const struct ibcm_msg *msg)
 		return IBCM_GOT_DREQ;
 	case IBCM_DREP:
 		return IBCM_GOT_DREP;
+	case IBCM_LAP:
+		return current_lap ? IBCM_GOT_LAP_AGAIN : IBCM_GOT_LAP;
+	case IBCM_APR:
+		return current_lap ? IBCM_GOT_APR : IBCM_INPUTS;
 	case IBCM_SIDR_REQ:
 		return IBCM_GOT_SIDR_REQ;
 	case IBCM_SIDR_REP:
@@ -33,27 +42,39 @@ static enum ibcm_input input_of(const struct ibcm_msg *msg)
 	}
 }
 
-/* Why does @rx not count for @id? Needs the id's lock. */
-static enum cm_reason vet(const struct ibcm_id *id, const struct ibcm_rx *rx)
+/* The peer's queue pair may migrate before or after ours. */
+static bool is_from_peer(const struct ibcm_id *id, const struct ibcm_rx *rx)
+{
+	return ibcm_route_leads_to(&id->cm_route, &rx->sender) ||
+	       (id->alternate && ibcm_route_leads_to(&id->alternate->route, &rx->sender));
+}
+
+static enum cm_reason vet_content(const struct ibcm_id *id, const struct ibcm_msg *msg)
 {
 	u32 peers_id = be32_to_cpu(id->pub.remote_id);
-	const struct ibcm_msg *msg = &rx->msg;
-	enum ibcm_input input = input_of(msg);
+	enum ibcm_input input = input_of(id, msg);
 
-	if (!id->peer || !ibcm_peer_is(id->peer, &rx->sender))
-		return CM_REASON_WRONG_SENDER;
 	/* The id may have begun a new attempt since it was looked up. */
 	if (msg->remote_id ? msg->remote_id != be32_to_cpu(id->pub.local_id) : !id->passive)
 		return CM_REASON_WRONG_COMM_ID;
 	/* Until the REP, the active side does not know the peer's id. */
 	if (peers_id && msg->local_id != peers_id)
 		return CM_REASON_WRONG_COMM_ID;
-	if (msg->kind == IBCM_DREQ && msg->dreq.remote_qpn != id->qp.local_qpn)
+	if ((msg->kind == IBCM_DREQ && msg->dreq.remote_qpn != id->qp.local_qpn) ||
+	    (msg->kind == IBCM_LAP && msg->lap.remote_qpn != id->qp.local_qpn))
 		return CM_REASON_WRONG_QPN;
 	if (input == IBCM_INPUTS || (msg->kind == IBCM_REP && id->passive) ||
-	    ibcm_cell(id->pub.state, input)->verdict == IBCM_REFUSE)
+	    ibcm_cell(ibcm_state(id), input)->verdict == IBCM_REFUSE)
 		return CM_REASON_MAD_UNEXPECTED;
 	return CM_REASON_NONE;
+}
+
+/* Why does @rx not count for @id? Needs the id's lock. */
+static enum cm_reason vet(const struct ibcm_id *id, const struct ibcm_rx *rx)
+{
+	if (!id->peer || !is_from_peer(id, rx))
+		return CM_REASON_WRONG_SENDER;
+	return vet_content(id, &rx->msg);
 }
 
 static enum ibcm_fate answer(struct ibcm_rx *rx, const struct ibcm_mad *mad, bool repeat)
@@ -93,14 +114,20 @@ static u32 qpn_of_rep(const struct ibcm_id *id, const struct ibcm_rep *rep)
 	return id->qp.type == IB_QPT_XRC_INI ? rep->qp.eecn : rep->qp.qpn;
 }
 
-static void learn_from(struct ibcm_id *id, const struct ibcm_msg *msg)
+static void learn_from(struct ibcm_id *id, struct ibcm_rx *rx)
 {
+	const struct ibcm_msg *msg = &rx->msg;
 	const struct ibcm_rep *rep = &msg->rep;
 
 	if (msg->kind == IBCM_MRA) {
 		ibcm_request_acknowledged(id, msg->mra.service_timeout);
 	} else if (msg->kind == IBCM_DREQ) {
 		id->tid = msg->tid;
+	} else if (msg->kind == IBCM_LAP) {
+		id->tid = msg->tid;
+		swap(id->proposed, rx->alternate);
+	} else if (msg->kind == IBCM_APR) {
+		ibcm_proposal_answered(id, msg->apr.status);
 	} else if (msg->kind == IBCM_REJ) {
 		ibcm_fail(id, CM_REASON_PEER_REJECTED, msg->rej.reason);
 	} else if (msg->kind == IBCM_REP) {
@@ -111,14 +138,18 @@ static void learn_from(struct ibcm_id *id, const struct ibcm_msg *msg)
 		id->qp.responder_resources = rep->qp.initiator_depth;
 		id->qp.rnr_retry_count = rep->qp.rnr_retry_count;
 		id->qp.ack_timeout = ibcm_ack_timeout(id->qp.packet_life, rep->target_ack_delay);
+		id->qp.target_ack_delay = rep->target_ack_delay;
+		if (id->alternate)
+			id->alternate->ack_timeout = ibcm_ack_timeout(id->alternate->packet_life,
+								      rep->target_ack_delay);
 	}
 }
 
 static enum ibcm_fate advance(struct ibcm_id *id, struct ibcm_rx *rx, enum ibcm_input input)
 {
-	const struct ibcm_cell *cell = ibcm_cell(id->pub.state, input);
+	const struct ibcm_cell *cell = ibcm_cell(ibcm_state(id), input);
 
-	learn_from(id, &rx->msg);
+	learn_from(id, rx);
 	ibcm_step(id, input, NULL);
 	/* Nobody else would answer a DREQ that crossed an orphan's own. */
 	if (id->orphan && id->pub.state == IB_CM_DREQ_RCVD)
@@ -132,9 +163,9 @@ static enum ibcm_fate advance(struct ibcm_id *id, struct ibcm_rx *rx, enum ibcm_
 
 enum ibcm_fate ibcm_apply_message(struct ibcm_id *id, struct ibcm_rx *rx)
 {
-	enum ibcm_input input = input_of(&rx->msg);
 	enum ibcm_fate fate = IBCM_RX_DONE;
 	const struct ibcm_cell *cell;
+	enum ibcm_input input;
 	bool repeated = false;
 	bool answers = false;
 	enum cm_reason reason;
@@ -142,8 +173,12 @@ enum ibcm_fate ibcm_apply_message(struct ibcm_id *id, struct ibcm_rx *rx)
 
 	spin_lock_irq(&id->lock);
 	reason = vet(id, rx);
+	if (reason == CM_REASON_WRONG_SENDER && id->peer && !vet_content(id, &rx->msg) &&
+	    ibcm_may_have_moved(id, rx))
+		fate = IBCM_RX_LATER;
 	if (!reason) {
-		cell = ibcm_cell(id->pub.state, input);
+		input = input_of(id, &rx->msg);
+		cell = ibcm_cell(ibcm_state(id), input);
 		repeated = cell->verdict == IBCM_REPEATED;
 		if (repeated)
 			answers = ibcm_compose_again(id, cell->send, &mad);
@@ -152,6 +187,8 @@ enum ibcm_fate ibcm_apply_message(struct ibcm_id *id, struct ibcm_rx *rx)
 	}
 	spin_unlock_irq(&id->lock);
 
+	if (fate == IBCM_RX_LATER)
+		return fate;
 	if (reason == CM_REASON_WRONG_COMM_ID)
 		return about_no_connection(id, rx, reason);
 	if (reason)
@@ -170,7 +207,7 @@ void ibcm_end_stale(struct ibcm_id *old)
 {
 	ibcm_fail(old, CM_REASON_STALE_CONNECTION, 0);
 	spin_lock_irq(&old->lock);
-	if (ibcm_cell(old->pub.state, IBCM_PEER_QP_REUSED)->verdict == IBCM_GO)
+	if (ibcm_cell(ibcm_state(old), IBCM_PEER_QP_REUSED)->verdict == IBCM_GO)
 		ibcm_step(old, IBCM_PEER_QP_REUSED, NULL);
 	spin_unlock_irq(&old->lock);
 	ibcm_id_put(old);
@@ -189,7 +226,7 @@ static enum ibcm_fate apply_rep(struct ibcm_id *id, struct ibcm_rx *rx)
 
 	lockdep_assert_held(&id->index_lock);
 	spin_lock_irq(&id->lock);
-	is_first = !vet(id, rx) && ibcm_state_awaits(id->pub.state) == IBCM_REQ;
+	is_first = !vet(id, rx) && ibcm_state_awaits(ibcm_state(id)) == IBCM_REQ;
 	spin_unlock_irq(&id->lock);
 
 	if (is_first)
@@ -200,6 +237,27 @@ static enum ibcm_fate apply_rep(struct ibcm_id *id, struct ibcm_rx *rx)
 		return ibcm_rx_drop(id, CM_REASON_NO_MEMORY);
 	ibcm_end_stale(rival);
 	return answer_without_id(rx, &rej);
+}
+
+/* A path that we cannot use is refused without the consumer. */
+static enum ibcm_fate apply_lap(struct ibcm_id *id, struct ibcm_rx *rx)
+{
+	struct ibcm_msg apr = { .kind = IBCM_APR, .apr.status = IB_CM_APR_INVALID_GID };
+	enum cm_reason fault, reason;
+
+	if (rx->gid_type != IB_GID_TYPE_IB)
+		return ibcm_rx_drop(id, CM_REASON_NEEDS_INFINIBAND);
+	fault = rx->alternate ? CM_REASON_NONE : ibcm_read_lap(id, rx);
+	if (!fault)
+		return ibcm_apply_message(id, rx);
+
+	spin_lock_irq(&id->lock);
+	reason = vet(id, rx);
+	spin_unlock_irq(&id->lock);
+	ibcm_rx_drop(id, reason ?: fault);
+	if (reason || fault == CM_REASON_NO_MEMORY)
+		return IBCM_RX_DONE;
+	return answer_without_id(rx, &apr);
 }
 
 enum ibcm_fate ibcm_handle_message(struct ibcm_rx *rx)
@@ -217,7 +275,11 @@ enum ibcm_fate ibcm_handle_message(struct ibcm_rx *rx)
 	if (!id)
 		return about_no_connection(NULL, rx, CM_REASON_UNKNOWN_COMM_ID);
 
-	if (msg->kind == IBCM_REP) {
+	if (rx->sender_confirmed)
+		ibcm_follow_move(id, rx);
+	if (msg->kind == IBCM_LAP) {
+		fate = apply_lap(id, rx);
+	} else if (msg->kind == IBCM_REP) {
 		mutex_lock(&id->index_lock);
 		fate = apply_rep(id, rx);
 		mutex_unlock(&id->index_lock);

@@ -77,7 +77,7 @@ static bool fill_own_host(const struct route *route, const struct sockaddr *dst,
 }
 
 static bool fill_neighbour(const struct route *route, const struct net_device *ndev,
-			   const struct sockaddr *src, struct rdma_dev_addr *addr)
+			   struct rdma_dev_addr *addr)
 {
 	struct neighbour *neighbour;
 	bool known;
@@ -95,9 +95,52 @@ static bool fill_neighbour(const struct route *route, const struct net_device *n
 		memcpy(addr->dst_dev_addr, neighbour->ha, ndev->addr_len);
 	read_unlock_bh(&neighbour->lock);
 	neigh_release(neighbour);
+	return known;
+}
 
+static bool fill(const struct route *route, const struct sockaddr *src, const struct sockaddr *dst,
+		 struct rdma_dev_addr *addr, bool with_neighbour)
+{
+	struct net_device *ndev = READ_ONCE(route->dst->dev);
+
+	addr->hoplimit = route->hop_limit;
+	addr->network = RDMA_NETWORK_IB;
+	if (route->by_gateway && ndev->type != ARPHRD_INFINIBAND)
+		addr->network = dst->sa_family == AF_INET ? RDMA_NETWORK_IPV4 : RDMA_NETWORK_IPV6;
+	if (ndev->flags & IFF_LOOPBACK)
+		return fill_own_host(route, dst, addr);
 	addr->bound_dev_if = ndev->ifindex;
-	return known && !rdma_translate_ip(src, addr);
+	return (!with_neighbour || fill_neighbour(route, ndev, addr)) &&
+	       !rdma_translate_ip(src, addr);
+}
+
+static int resolve(struct sockaddr *src, const struct sockaddr *dst, struct rdma_dev_addr *addr,
+		   bool with_neighbour)
+{
+	bool v4 = dst->sa_family == AF_INET;
+	struct rdma_dev_addr result = *addr;
+	struct route route;
+	bool known;
+	int ret;
+
+	ret = v4 ? route_v4((const void *)src, (const void *)dst, addr, &route) :
+		   route_v6((const void *)src, (const void *)dst, addr, &route);
+	if (ret)
+		return ret;
+
+	rcu_read_lock();
+	known = fill(&route, src, dst, &result, with_neighbour);
+	rcu_read_unlock();
+	dst_release(route.dst);
+	if (!known)
+		return with_neighbour ? -EWOULDBLOCK : -ENODEV;
+
+	*addr = result;
+	if (v4)
+		((struct sockaddr_in *)src)->sin_addr.s_addr = route.source.s6_addr32[0];
+	else
+		((struct sockaddr_in6 *)src)->sin6_addr = route.source;
+	return 0;
 }
 
 /**
@@ -114,38 +157,20 @@ static bool fill_neighbour(const struct route *route, const struct net_device *n
 int rdma_resolve_ip_now(struct sockaddr *src, const struct sockaddr *dst,
 			struct rdma_dev_addr *addr)
 {
-	bool v4 = dst->sa_family == AF_INET;
-	struct rdma_dev_addr result = *addr;
-	struct net_device *ndev;
-	struct route route;
-	bool known;
-	int ret;
-
-	ret = v4 ? route_v4((const void *)src, (const void *)dst, addr, &route) :
-		   route_v6((const void *)src, (const void *)dst, addr, &route);
-	if (ret)
-		return ret;
-
-	rcu_read_lock();
-	ndev = READ_ONCE(route.dst->dev);
-	if (ndev->flags & IFF_LOOPBACK)
-		known = fill_own_host(&route, dst, &result);
-	else
-		known = fill_neighbour(&route, ndev, src, &result);
-	rcu_read_unlock();
-	dst_release(route.dst);
-	if (!known)
-		return -EWOULDBLOCK;
-
-	result.hoplimit = route.hop_limit;
-	result.network = RDMA_NETWORK_IB;
-	if (route.by_gateway)
-		result.network = v4 ? RDMA_NETWORK_IPV4 : RDMA_NETWORK_IPV6;
-	*addr = result;
-	if (v4)
-		((struct sockaddr_in *)src)->sin_addr.s_addr = route.source.s6_addr32[0];
-	else
-		((struct sockaddr_in6 *)src)->sin6_addr = route.source;
-	return 0;
+	return resolve(src, dst, addr, true);
 }
 EXPORT_SYMBOL_GPL(rdma_resolve_ip_now);
+
+/**
+ * rdma_route_ip - do the same without the neighbour, and so without ever waiting
+ * @src: as for rdma_resolve_ip_now()
+ * @dst: likewise
+ * @addr: likewise, but its dst_dev_addr means nothing
+ *
+ * Return: 0 or a routing error.
+ */
+int rdma_route_ip(struct sockaddr *src, const struct sockaddr *dst, struct rdma_dev_addr *addr)
+{
+	return resolve(src, dst, addr, false);
+}
+EXPORT_SYMBOL_GPL(rdma_route_ip);

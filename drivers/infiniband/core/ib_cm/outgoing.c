@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The two calls that begin an exchange: a REQ and a SIDR request. */
-#include <rdma/ib_cache.h>
-
 #include "index.h"
 
 /* All that a new exchange puts into its id, checked before the id is touched. */
@@ -10,66 +8,38 @@ struct attempt {
 	struct ibcm_peer *peer;
 	struct ibcm_route cm_route;
 	struct ibcm_route data_route;
+	struct ibcm_alternate *alternate;
 	struct ibcm_qp qp;
 	__be64 service_id;
 	u32 interval_ms;
 	u8 max_repeats;
+	u8 response_timeout;
 	struct ibcm_msg msg;
 };
-
-static struct ibcm_port *port_of_gid(struct ibcm_id *id, const struct ib_gid_attr *gid)
-{
-	struct ibcm_port *port;
-
-	if (gid->device != id->pub.device)
-		return NULL;
-	port = &id->dev->ports[gid->port_num];
-	return port->dev ? port : NULL;
-}
-
-static int route_from_gid(struct ibcm_id *id, struct attempt *attempt,
-			  struct sa_path_rec *path, const struct ib_gid_attr *gid)
-{
-	struct ibcm_route *route = &attempt->cm_route;
-	struct ibcm_port *port = port_of_gid(id, gid);
-	struct ibcm_peer_key key;
-	int ret;
-
-	if (!port)
-		return ibcm_fail(id, CM_REASON_NO_RDMA_PORT, -EINVAL);
-	ret = ib_find_cached_pkey(gid->device, port->num, be16_to_cpu(path->pkey),
-				  &route->pkey_index);
-	if (ret)
-		return ibcm_fail(id, CM_REASON_NO_PKEY, ret);
-	ret = ib_init_ah_attr_from_path(gid->device, port->num, path, &route->ah, gid);
-	if (ret)
-		return ibcm_fail(id, CM_REASON_BAD_PATH, ret);
-
-	ibcm_peer_key_init(&key, port, &path->dgid, be32_to_cpu(sa_path_get_dlid(path)));
-	attempt->peer = ibcm_peer_get(&key);
-	return attempt->peer ? 0 : ibcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
-}
 
 /* Whatever the result, the attempt is to be ended with discard(). */
 static int find_route(struct ibcm_id *id, struct attempt *attempt, struct sa_path_rec *path,
 		      const struct ib_gid_attr *gid)
 {
+	struct ibcm_route *route = &attempt->cm_route;
+	struct ibcm_peer_key key;
+	enum cm_reason reason;
 	int ret;
 
-	if (gid)
-		return route_from_gid(id, attempt, path, gid);
-	gid = rdma_find_gid(id->pub.device, &path->sgid, sa_conv_pathrec_to_gid_type(path), NULL);
-	if (IS_ERR(gid))
-		return ibcm_fail(id, CM_REASON_NO_SOURCE_GID, -EINVAL);
-	ret = route_from_gid(id, attempt, path, gid);
-	rdma_put_gid_attr(gid);
-	return ret;
+	ret = ibcm_route_init(route, id->dev, path, gid, &reason);
+	if (ret)
+		return ibcm_fail(id, reason, ret);
+	ibcm_peer_key_init(&key, ibcm_route_port(id->dev, route), &path->dgid,
+			   rdma_ah_get_dlid(&route->ah));
+	attempt->peer = ibcm_peer_get(&key);
+	return attempt->peer ? 0 : ibcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
 }
 
 static void discard(struct attempt *attempt)
 {
 	rdma_destroy_ah_attr(&attempt->cm_route.ah);
 	rdma_destroy_ah_attr(&attempt->data_route.ah);
+	ibcm_alternate_free(attempt->alternate);
 	ibcm_peer_put(attempt->peer);
 }
 
@@ -92,12 +62,14 @@ static int commit(struct ibcm_id *id, struct attempt *attempt)
 	swap(id->peer, attempt->peer);
 	swap(id->cm_route, attempt->cm_route);
 	swap(id->data_route, attempt->data_route);
+	swap(id->alternate, attempt->alternate);
 	id->qp = attempt->qp;
 	id->passive = false;
 	id->pub.remote_id = 0;
 	id->pub.service_id = attempt->service_id;
 	id->request.interval_ms = attempt->interval_ms;
 	id->request.max_repeats = attempt->max_repeats;
+	id->request.response_timeout = attempt->response_timeout;
 	id->tid = ibcm_new_tid(id, be32_to_cpu(id->pub.local_id));
 	return ibcm_step(id, attempt->input, &attempt->msg);
 }
@@ -122,34 +94,11 @@ static int begin(struct ibcm_id *id, struct attempt *attempt)
 	return ret;
 }
 
-static void describe_path(const struct ib_cm_req_param *param, u8 ack_timeout,
-			  struct ibcm_wire_path *wire)
-{
-	struct sa_path_rec *path = param->primary_path;
-
-	memcpy(wire->local_gid, &path->sgid, sizeof(wire->local_gid));
-	memcpy(wire->remote_gid, &path->dgid, sizeof(wire->remote_gid));
-	wire->flow_label = be32_to_cpu(path->flow_label);
-	wire->rate = path->rate;
-	wire->traffic_class = path->traffic_class;
-	wire->hop_limit = path->hop_limit;
-	wire->sl = path->sl;
-	wire->ack_timeout = ack_timeout;
-	wire->subnet_local = path->hop_limit <= 1;
-	if (!wire->subnet_local) {
-		/* Our LIDs mean nothing there; the peer takes the packet's. */
-		wire->local_lid = be16_to_cpu(IB_LID_PERMISSIVE);
-		wire->remote_lid = be16_to_cpu(IB_LID_PERMISSIVE);
-	} else {
-		wire->local_lid = be32_to_cpu(sa_path_get_slid(path));
-		wire->remote_lid = be32_to_cpu(sa_path_get_dlid(path));
-	}
-}
-
 static void describe_req(struct ibcm_id *id, const struct ib_cm_req_param *param,
 			 struct attempt *attempt)
 {
 	struct sa_path_rec *path = param->primary_path;
+	u8 ack_delay = id->pub.device->attrs.local_ca_ack_delay;
 	struct ibcm_req *req = &attempt->msg.req;
 
 	attempt->qp = (struct ibcm_qp) {
@@ -158,8 +107,7 @@ static void describe_req(struct ibcm_id *id, const struct ib_cm_req_param *param
 		.rq_psn = param->starting_psn & IBCM_24_BITS,
 		.mtu = path->mtu,
 		.packet_life = path->packet_life_time,
-		.ack_timeout = ibcm_ack_timeout(path->packet_life_time,
-						id->pub.device->attrs.local_ca_ack_delay),
+		.ack_timeout = ibcm_ack_timeout(path->packet_life_time, ack_delay),
 		.responder_resources = param->responder_resources,
 		.initiator_depth = param->initiator_depth,
 		.retry_count = param->retry_count,
@@ -176,7 +124,9 @@ static void describe_req(struct ibcm_id *id, const struct ib_cm_req_param *param
 	req->qp.starting_psn = param->starting_psn;
 	req->qp.initiator_depth = param->initiator_depth;
 	req->qp.flow_control = param->flow_control;
-	describe_path(param, attempt->qp.ack_timeout, &req->primary);
+	ibcm_path_to_wire(path, ack_delay, &req->primary);
+	if (param->alternate_path)
+		ibcm_path_to_wire(param->alternate_path, ack_delay, &req->alternate);
 
 	/* An XRC initiator only sends. */
 	if (param->qp_type == IB_QPT_XRC_INI) {
@@ -191,6 +141,44 @@ static void describe_req(struct ibcm_id *id, const struct ib_cm_req_param *param
 	req->qp.srq = param->srq;
 }
 
+/* Between subnets, each direction of the data may have a router of its own. */
+static void use_routers(const struct ib_cm_req_param *param, struct attempt *attempt)
+{
+	struct ibcm_wire_path *wire = &attempt->msg.req.primary;
+	struct sa_path_rec *inbound = param->primary_path_inbound;
+	struct sa_path_rec *outbound = param->primary_path_outbound;
+
+	if (attempt->data_route.ah.type != RDMA_AH_ATTR_TYPE_IB)
+		return;
+	if (inbound && !wire->subnet_local)
+		wire->local_lid = be32_to_cpu(sa_path_get_dlid(inbound));
+	if (outbound && sa_path_get_dlid(outbound))
+		rdma_ah_set_dlid(&attempt->data_route.ah, be32_to_cpu(sa_path_get_dlid(outbound)));
+}
+
+static int find_routes(struct ibcm_id *id, struct attempt *attempt,
+		       const struct ib_cm_req_param *param)
+{
+	int ret = find_route(id, attempt, param->primary_path, param->ppath_sgid_attr);
+	struct ibcm_alternate *alternate;
+	enum cm_reason reason;
+
+	if (ret)
+		return ret;
+	ibcm_route_copy(&attempt->data_route, &attempt->cm_route);
+	use_routers(param, attempt);
+	if (!param->alternate_path)
+		return 0;
+
+	if (!ibcm_paths_agree(param->primary_path, param->alternate_path))
+		return ibcm_fail(id, CM_REASON_ALTERNATE_MISMATCH, -EINVAL);
+	alternate = ibcm_alternate_create(id->dev, param->alternate_path, &reason);
+	if (IS_ERR(alternate))
+		return ibcm_fail(id, reason, PTR_ERR(alternate));
+	attempt->alternate = alternate;
+	return 0;
+}
+
 int ib_send_cm_req(struct ib_cm_id *cm_id, struct ib_cm_req_param *param)
 {
 	struct sa_path_rec *path = param->primary_path;
@@ -199,6 +187,7 @@ int ib_send_cm_req(struct ib_cm_id *cm_id, struct ib_cm_req_param *param)
 		.input = IBCM_SEND_REQ,
 		.service_id = param->service_id,
 		.max_repeats = min_t(u8, param->max_cm_retries, 15),
+		.response_timeout = param->remote_cm_response_timeout,
 		.msg = {
 			.kind = IBCM_REQ,
 			.data = param->private_data,
@@ -214,18 +203,11 @@ int ib_send_cm_req(struct ib_cm_id *cm_id, struct ib_cm_req_param *param)
 	if (param->qp_type != IB_QPT_RC && param->qp_type != IB_QPT_UC &&
 	    param->qp_type != IB_QPT_XRC_INI)
 		return ibcm_fail(id, CM_REASON_BAD_QP_TYPE, -EINVAL);
-	if (param->alternate_path || param->primary_path_inbound || param->primary_path_outbound)
-		return ibcm_fail(id, CM_REASON_NEEDS_INFINIBAND, -EOPNOTSUPP);
 
 	attempt.interval_ms = 2 * ibcm_exponent_ms(path->packet_life_time) +
 			      ibcm_exponent_ms(param->remote_cm_response_timeout);
 	describe_req(id, param, &attempt);
-	ret = find_route(id, &attempt, path, param->ppath_sgid_attr);
-	if (!ret) {
-		attempt.data_route.pkey_index = attempt.cm_route.pkey_index;
-		rdma_copy_ah_attr(&attempt.data_route.ah, &attempt.cm_route.ah);
-		ret = begin(id, &attempt);
-	}
+	ret = find_routes(id, &attempt, param) ?: begin(id, &attempt);
 	discard(&attempt);
 	return ret;
 }

@@ -40,14 +40,6 @@ void ibcm_peer_key_init(struct ibcm_peer_key *key, struct ibcm_port *port,
 	key->lid = lid >> lmc << lmc;
 }
 
-/* An IP address means the same at every port, as in a bond. A LID does not. */
-bool ibcm_peer_is(const struct ibcm_peer *peer, const struct ibcm_peer_key *sender)
-{
-	return !memcmp(&peer->key.gid, &sender->gid, sizeof(sender->gid)) &&
-	       peer->key.lid == sender->lid &&
-	       (!sender->lid || peer->key.port == sender->port);
-}
-
 struct ibcm_peer *ibcm_peer_find(const struct ibcm_peer_key *key)
 {
 	struct ibcm_peer *peer;

@@ -63,7 +63,6 @@ int ibcm_peers_init(void);
 void ibcm_peers_exit(void);
 void ibcm_peer_key_init(struct ibcm_peer_key *key, struct ibcm_port *port,
 			const union ib_gid *gid, u32 lid);
-bool ibcm_peer_is(const struct ibcm_peer *peer, const struct ibcm_peer_key *sender);
 struct ibcm_peer *ibcm_peer_find(const struct ibcm_peer_key *key);
 struct ibcm_peer *ibcm_peer_get(const struct ibcm_peer_key *key);
 void ibcm_peer_put(struct ibcm_peer *peer);

@@ -12,15 +12,44 @@ static int init_attr(const struct ibcm_id *id, struct ib_qp_attr *attr)
 	if (id->qp.responder_resources)
 		attr->qp_access_flags |= IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_ATOMIC |
 					 cm_flush_access(id->pub.device);
-	return IB_QP_PORT | IB_QP_PKEY_INDEX | IB_QP_ACCESS_FLAGS;
+	return IB_QP_STATE | IB_QP_PORT | IB_QP_PKEY_INDEX | IB_QP_ACCESS_FLAGS;
+}
+
+static bool is_loaded(const struct ibcm_alternate *alternate)
+{
+	return alternate && !alternate->spent;
+}
+
+/* The GID entry is lent: the id's reference covers the caller's use. */
+static void lend(const struct ibcm_route *route, struct rdma_ah_attr *ah)
+{
+	*ah = route->ah;
+	if (!(rdma_ah_get_ah_flags(ah) & IB_AH_GRH))
+		memset(&ah->grh, 0, sizeof(ah->grh));
+}
+
+static int alternate_attr(const struct ibcm_alternate *alternate, struct ib_qp_attr *attr)
+{
+	lend(&alternate->route, &attr->alt_ah_attr);
+	attr->alt_port_num = rdma_ah_get_port_num(&alternate->route.ah);
+	attr->alt_pkey_index = alternate->route.pkey_index;
+	attr->alt_timeout = alternate->ack_timeout;
+	return IB_QP_ALT_PATH;
+}
+
+static int rearm_attr(struct ib_qp_attr *attr)
+{
+	attr->path_mig_state = IB_MIG_REARM;
+	return IB_QP_PATH_MIG_STATE;
 }
 
 static int rtr_attr(const struct ibcm_id *id, struct ib_qp_attr *attr)
 {
-	int mask = IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN;
+	int mask = IB_QP_STATE | IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN;
 
-	/* The GID entry is lent: the id's reference covers the caller's use. */
-	attr->ah_attr = id->data_route.ah;
+	lend(&id->data_route, &attr->ah_attr);
+	if (is_loaded(id->alternate))
+		mask |= alternate_attr(id->alternate, attr);
 	attr->path_mtu = id->qp.mtu;
 	attr->dest_qp_num = id->qp.remote_qpn;
 	attr->rq_psn = id->qp.rq_psn;
@@ -33,7 +62,16 @@ static int rtr_attr(const struct ibcm_id *id, struct ib_qp_attr *attr)
 
 static int rts_attr(const struct ibcm_id *id, struct ib_qp_attr *attr)
 {
-	int mask = IB_QP_SQ_PSN;
+	enum ib_cm_lap_state lap = id->pub.lap_state;
+	int mask = IB_QP_STATE | IB_QP_SQ_PSN;
+
+	/* After a LAP the queue pair is in RTS, and wants only the path. */
+	if (lap == IB_CM_LAP_RCVD || lap == IB_CM_MRA_LAP_SENT)
+		return alternate_attr(id->proposed, attr) | rearm_attr(attr);
+	if (is_loaded(id->alternate) && lap != IB_CM_LAP_UNINIT)
+		return alternate_attr(id->alternate, attr) | rearm_attr(attr);
+	if (is_loaded(id->alternate))
+		mask |= rearm_attr(attr);
 
 	attr->sq_psn = id->qp.sq_psn;
 	if (id->qp.type == IB_QPT_UC)
@@ -74,7 +112,7 @@ int ib_cm_init_qp_attr(struct ib_cm_id *cm_id, struct ib_qp_attr *qp_attr, int *
 	spin_lock_irqsave(&id->lock, flags);
 	ret = ibcm_step(id, input, NULL);
 	if (!ret)
-		*qp_attr_mask = IB_QP_STATE | fill(id, qp_attr);
+		*qp_attr_mask = fill(id, qp_attr);
 	spin_unlock_irqrestore(&id->lock, flags);
 	return ret;
 }

@@ -22,6 +22,7 @@ void ibcm_rx_free(struct ibcm_rx *rx)
 		spin_unlock_irq(&child->lock);
 		ibcm_id_put(child);
 	}
+	ibcm_alternate_free(rx->alternate);
 	rdma_destroy_ah_attr(&rx->back.ah);
 	if (rx->wc)
 		ib_free_recv_mad(rx->wc);

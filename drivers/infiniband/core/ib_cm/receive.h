@@ -11,6 +11,9 @@
  * @child: for a request, the new id, with the consumer's reference and one of
  *	our own. Its mailbox is held until this is freed.
  * @path: for a REQ, the primary path as seen from here
+ * @alternate_path: likewise the other one, for a LAP or if @has_alternate
+ * @alternate: made from it, until the id takes it
+ * @has_alternate: the REQ has one that we can use
  * @wc: the MAD that @msg points into; NULL for an event without a message
  * @msg: the parsed MAD
  * @sender: who sent it, and to which port
@@ -18,6 +21,8 @@
  * @gid_type: on RoCE, in which version
  * @back: the way to the sender, once @has_back
  * @has_back: see ibcm_find_way_back()
+ * @claimed_gid: on InfiniBand, whose message this would have to be; see moved.c
+ * @sender_confirmed: the sender has that GID
  *
  * It has one owner at a time and needs no lock.
  */
@@ -26,6 +31,9 @@ struct ibcm_rx {
 	enum ib_cm_event_type event;
 	struct ibcm_id *child;
 	struct sa_path_rec path;
+	struct sa_path_rec alternate_path;
+	struct ibcm_alternate *alternate;
+	bool has_alternate;
 	struct ib_mad_recv_wc *wc;
 	struct ibcm_msg msg;
 	struct ibcm_peer_key sender;
@@ -33,13 +41,15 @@ struct ibcm_rx {
 	enum ib_gid_type gid_type;
 	struct ibcm_route back;
 	bool has_back;
+	union ib_gid claimed_gid;
+	bool sender_confirmed;
 };
 
 /* What becomes of a struct ibcm_rx after an attempt to handle it. */
 enum ibcm_fate {
 	IBCM_RX_DONE,		/* the caller frees it */
 	IBCM_RX_POSTED,		/* a mailbox has it */
-	IBCM_RX_LATER,		/* nothing has changed; again when it can be answered */
+	IBCM_RX_LATER,		/* nothing has changed; again after ibcm_park() */
 };
 
 /* receive.c */
@@ -56,6 +66,17 @@ void ibcm_end_stale(struct ibcm_id *old);
 
 /* incoming.c */
 enum ibcm_fate ibcm_handle_request(struct ibcm_rx *rx);
+
+/* alternate.c */
+enum cm_reason ibcm_read_alternate(struct ibcm_rx *rx, const struct ibcm_wire_path *wire);
+enum cm_reason ibcm_read_lap(struct ibcm_id *id, struct ibcm_rx *rx);
+
+/* moved.c */
+void ibcm_moved_init(void);
+void ibcm_moved_exit(void);
+bool ibcm_may_have_moved(const struct ibcm_id *id, struct ibcm_rx *rx);
+enum cm_reason ibcm_ask_for_lid(struct ibcm_rx *rx);
+void ibcm_follow_move(struct ibcm_id *id, const struct ibcm_rx *rx);
 
 /* desk.c */
 enum cm_reason ibcm_desk_post(struct ibcm_id *listener, struct ibcm_rx *rx);

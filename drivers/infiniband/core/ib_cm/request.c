@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A REQ, REP, DREQ or SIDR request, from its first send to its answer. */
+/* A REQ, REP, LAP, DREQ or SIDR request, from its first send to its answer. */
 #include <linux/moduleparam.h>
 
 #include "id.h"
@@ -38,7 +38,7 @@ static void send_current(struct ibcm_id *id, bool repeat)
 	struct ibcm_mad mad;
 	int ret = -ENOMEM;
 
-	if (ibcm_compose_again(id, ibcm_state_awaits(id->pub.state), &mad))
+	if (ibcm_compose_again(id, ibcm_state_awaits(ibcm_state(id)), &mad))
 		ret = ibcm_send(id, &mad, repeat);
 	/* A lack of memory passes; a GID or port that is gone does not. */
 	if (ret && ret != -ENOMEM)

@@ -59,8 +59,8 @@ static int send_and_count(struct ibcm_port *port, struct ibcm_route *route, u32 
 
 int ibcm_send(struct ibcm_id *id, const struct ibcm_mad *mad, bool repeat)
 {
-	int ret = send_and_count(id->peer->key.port, &id->cm_route, id->pub.remote_cm_qpn, mad,
-				 be32_to_cpu(id->pub.local_id), repeat);
+	int ret = send_and_count(ibcm_route_port(id->dev, &id->cm_route), &id->cm_route,
+				 id->pub.remote_cm_qpn, mad, be32_to_cpu(id->pub.local_id), repeat);
 
 	return ret ? ibcm_fail(id, CM_REASON_SEND_FAILED, ret) : 0;
 }
@@ -81,7 +81,7 @@ static void report_failure(struct ib_mad_send_wc *wc)
 	if (!id)
 		return;
 	spin_lock_irq(&id->lock);
-	if (ibcm_state_awaits(id->pub.state) == ibcm_mad_kind(wc->send_buf->mad))
+	if (ibcm_state_awaits(ibcm_state(id)) == ibcm_mad_kind(wc->send_buf->mad))
 		ibcm_request_send_failed(id, wc->status);
 	spin_unlock_irq(&id->lock);
 	ibcm_id_put(id);

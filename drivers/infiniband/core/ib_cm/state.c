@@ -11,6 +11,23 @@
 #define TELL(next, event)	{ IBCM_GO, IB_CM_##next, IBCM_NO_MSG, IB_CM_##event }
 #define AGAIN(kind)		{ .verdict = IBCM_REPEATED, .send = IBCM_##kind }
 
+/* What an established connection does, whatever goes on about its alternate path. */
+#define CONNECTED(state)								\
+	[IBCM_SEND_DREQ]		= SEND(DREQ_SENT, DREQ),			\
+	[IBCM_DESTROY]			= SEND(DREQ_SENT, DREQ),			\
+	[IBCM_PEER_QP_REUSED]		= SEND(DREQ_SENT, DREQ),			\
+	[IBCM_ABANDON]			= GO(TIMEWAIT),					\
+	[IBCM_GOT_DREQ]			= TELL(DREQ_RCVD, DREQ_RECEIVED),		\
+	[IBCM_GOT_REQ]			= AGAIN(NO_MSG),				\
+	[IBCM_GOT_REP]			= AGAIN(RTU),					\
+	[IBCM_GOT_RTU]			= AGAIN(NO_MSG),				\
+	[IBCM_GOT_REJ]			= TELL(TIMEWAIT, REJ_RECEIVED),			\
+	[IBCM_GOT_STALE_REJ]		= TELL(TIMEWAIT, REJ_RECEIVED),			\
+	[IBCM_QP_MIGRATED]		= GO(state),					\
+	[IBCM_ASK_INIT_ATTR]		= GO(state),					\
+	[IBCM_ASK_CONNECTED_ATTR]	= GO(state),					\
+	[IBCM_DEVICE_GONE]		= GO(IDLE)
+
 static const struct ibcm_cell table[IBCM_STATES][IBCM_INPUTS] = {
 	[IB_CM_IDLE] = {
 		[IBCM_LISTEN]			= GO(LISTEN),
@@ -136,19 +153,35 @@ static const struct ibcm_cell table[IBCM_STATES][IBCM_INPUTS] = {
 	},
 	/* Either side */
 	[IB_CM_ESTABLISHED] = {
-		[IBCM_SEND_DREQ]		= SEND(DREQ_SENT, DREQ),
-		[IBCM_DESTROY]			= SEND(DREQ_SENT, DREQ),
-		[IBCM_PEER_QP_REUSED]		= SEND(DREQ_SENT, DREQ),
-		[IBCM_ABANDON]			= GO(TIMEWAIT),
-		[IBCM_GOT_DREQ]			= TELL(DREQ_RCVD, DREQ_RECEIVED),
-		[IBCM_GOT_REQ]			= AGAIN(NO_MSG),
-		[IBCM_GOT_REP]			= AGAIN(RTU),
-		[IBCM_GOT_RTU]			= AGAIN(NO_MSG),
-		[IBCM_GOT_REJ]			= TELL(TIMEWAIT, REJ_RECEIVED),
-		[IBCM_GOT_STALE_REJ]		= TELL(TIMEWAIT, REJ_RECEIVED),
-		[IBCM_ASK_INIT_ATTR]		= GO(ESTABLISHED),
-		[IBCM_ASK_CONNECTED_ATTR]	= GO(ESTABLISHED),
-		[IBCM_DEVICE_GONE]		= GO(IDLE),
+		CONNECTED(ESTABLISHED),
+		[IBCM_SEND_LAP]			= SEND(AWAITS_APR, LAP),
+		[IBCM_GOT_LAP]			= TELL(OWES_APR, LAP_RECEIVED),
+		[IBCM_GOT_LAP_AGAIN]		= AGAIN(APR),
+	},
+	[IB_CM_AWAITS_APR] = {
+		CONNECTED(AWAITS_APR),
+		[IBCM_GOT_MRA_OF_LAP]		= TELL(AWAITS_LATE_APR, MRA_RECEIVED),
+		[IBCM_GOT_APR]			= TELL(ESTABLISHED, APR_RECEIVED),
+		[IBCM_TIMEOUT]			= TELL(ESTABLISHED, LAP_ERROR),
+	},
+	[IB_CM_AWAITS_LATE_APR] = {
+		CONNECTED(AWAITS_LATE_APR),
+		[IBCM_GOT_MRA_OF_LAP]		= GO(AWAITS_LATE_APR),
+		[IBCM_GOT_APR]			= TELL(ESTABLISHED, APR_RECEIVED),
+		[IBCM_TIMEOUT]			= TELL(ESTABLISHED, LAP_ERROR),
+	},
+	/* Most consumers never answer, so we do not ask for time on their behalf. */
+	[IB_CM_OWES_APR] = {
+		CONNECTED(OWES_APR),
+		[IBCM_SEND_MRA]			= SEND(OWES_LATE_APR, MRA),
+		[IBCM_PREPARE_MRA]		= GO(OWES_LATE_APR),
+		[IBCM_SEND_APR]			= SEND(ESTABLISHED, APR),
+		[IBCM_GOT_LAP_AGAIN]		= AGAIN(NO_MSG),
+	},
+	[IB_CM_OWES_LATE_APR] = {
+		CONNECTED(OWES_LATE_APR),
+		[IBCM_SEND_APR]			= SEND(ESTABLISHED, APR),
+		[IBCM_GOT_LAP_AGAIN]		= AGAIN(MRA),
 	},
 	[IB_CM_DREQ_SENT] = {
 		[IBCM_GOT_DREP]			= TELL(TIMEWAIT, DREP_RECEIVED),
@@ -193,18 +226,20 @@ static const struct ibcm_cell table[IBCM_STATES][IBCM_INPUTS] = {
 	},
 };
 
-const struct ibcm_cell *ibcm_cell(enum ib_cm_state state, enum ibcm_input input)
+const struct ibcm_cell *ibcm_cell(unsigned int state, enum ibcm_input input)
 {
 	return &table[state][input];
 }
 
-enum ibcm_kind ibcm_state_awaits(enum ib_cm_state state)
+enum ibcm_kind ibcm_state_awaits(unsigned int state)
 {
 	static const u8 requests[IBCM_STATES] = {
 		[IB_CM_REQ_SENT] = IBCM_REQ,
 		[IB_CM_MRA_REQ_RCVD] = IBCM_REQ,
 		[IB_CM_REP_SENT] = IBCM_REP,
 		[IB_CM_MRA_REP_RCVD] = IBCM_REP,
+		[IB_CM_AWAITS_APR] = IBCM_LAP,
+		[IB_CM_AWAITS_LATE_APR] = IBCM_LAP,
 		[IB_CM_DREQ_SENT] = IBCM_DREQ,
 		[IB_CM_SIDR_REQ_SENT] = IBCM_SIDR_REQ,
 	};
@@ -212,7 +247,7 @@ enum ibcm_kind ibcm_state_awaits(enum ib_cm_state state)
 	return requests[state];
 }
 
-enum ibcm_subject ibcm_state_owes(enum ib_cm_state state)
+enum ibcm_subject ibcm_state_owes(unsigned int state)
 {
 	if (state == IB_CM_REQ_RCVD || state == IB_CM_MRA_REQ_SENT)
 		return IBCM_ABOUT_REQ;
@@ -221,7 +256,7 @@ enum ibcm_subject ibcm_state_owes(enum ib_cm_state state)
 	return IBCM_ABOUT_OTHER;
 }
 
-const char *ibcm_state_name(enum ib_cm_state state)
+const char *ibcm_state_name(unsigned int state)
 {
 	static const char * const names[IBCM_STATES] = {
 		[IB_CM_IDLE] = "IDLE",
@@ -240,6 +275,10 @@ const char *ibcm_state_name(enum ib_cm_state state)
 		[IB_CM_TIMEWAIT] = "TIMEWAIT",
 		[IB_CM_SIDR_REQ_SENT] = "SIDR_REQ_SENT",
 		[IB_CM_SIDR_REQ_RCVD] = "SIDR_REQ_RCVD",
+		[IB_CM_AWAITS_APR] = "AWAITS_APR",
+		[IB_CM_AWAITS_LATE_APR] = "AWAITS_LATE_APR",
+		[IB_CM_OWES_APR] = "OWES_APR",
+		[IB_CM_OWES_LATE_APR] = "OWES_LATE_APR",
 	};
 
 	return names[state];
@@ -259,6 +298,9 @@ const char *ibcm_input_name(enum ibcm_input input)
 		[IBCM_SEND_DREP] = "SEND_DREP",
 		[IBCM_SEND_SIDR_REQ] = "SEND_SIDR_REQ",
 		[IBCM_SEND_SIDR_REP] = "SEND_SIDR_REP",
+		[IBCM_SEND_LAP] = "SEND_LAP",
+		[IBCM_SEND_APR] = "SEND_APR",
+		[IBCM_QP_MIGRATED] = "QP_MIGRATED",
 		[IBCM_QP_GOT_DATA] = "QP_GOT_DATA",
 		[IBCM_ASK_INIT_ATTR] = "ASK_INIT_ATTR",
 		[IBCM_ASK_CONNECTED_ATTR] = "ASK_CONNECTED_ATTR",
@@ -269,12 +311,16 @@ const char *ibcm_input_name(enum ibcm_input input)
 		[IBCM_GOT_REQ] = "GOT_REQ",
 		[IBCM_GOT_MRA_OF_REQ] = "GOT_MRA_OF_REQ",
 		[IBCM_GOT_MRA_OF_REP] = "GOT_MRA_OF_REP",
+		[IBCM_GOT_MRA_OF_LAP] = "GOT_MRA_OF_LAP",
 		[IBCM_GOT_REJ] = "GOT_REJ",
 		[IBCM_GOT_STALE_REJ] = "GOT_STALE_REJ",
 		[IBCM_GOT_REP] = "GOT_REP",
 		[IBCM_GOT_RTU] = "GOT_RTU",
 		[IBCM_GOT_DREQ] = "GOT_DREQ",
 		[IBCM_GOT_DREP] = "GOT_DREP",
+		[IBCM_GOT_LAP] = "GOT_LAP",
+		[IBCM_GOT_LAP_AGAIN] = "GOT_LAP_AGAIN",
+		[IBCM_GOT_APR] = "GOT_APR",
 		[IBCM_GOT_SIDR_REQ] = "GOT_SIDR_REQ",
 		[IBCM_GOT_SIDR_REP] = "GOT_SIDR_REP",
 		[IBCM_TIMEOUT] = "TIMEOUT",

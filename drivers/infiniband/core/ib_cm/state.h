@@ -6,7 +6,14 @@
 
 #include "msg.h"
 
-#define IBCM_STATES (IB_CM_SIDR_REQ_RCVD + 1)
+/* A state is an enum ib_cm_state, or one of these, which consumers see as ESTABLISHED. */
+enum {
+	IB_CM_AWAITS_APR = IB_CM_SIDR_REQ_RCVD + 1,
+	IB_CM_AWAITS_LATE_APR,	/* after an MRA */
+	IB_CM_OWES_APR,
+	IB_CM_OWES_LATE_APR,
+	IBCM_STATES
+};
 
 enum ibcm_input {
 	/* The consumer's calls */
@@ -21,6 +28,9 @@ enum ibcm_input {
 	IBCM_SEND_DREP,
 	IBCM_SEND_SIDR_REQ,
 	IBCM_SEND_SIDR_REP,
+	IBCM_SEND_LAP,
+	IBCM_SEND_APR,
+	IBCM_QP_MIGRATED,
 	IBCM_QP_GOT_DATA,	/* a packet overtook the RTU */
 	IBCM_ASK_INIT_ATTR,
 	IBCM_ASK_CONNECTED_ATTR,
@@ -32,12 +42,16 @@ enum ibcm_input {
 	IBCM_GOT_REQ,
 	IBCM_GOT_MRA_OF_REQ,
 	IBCM_GOT_MRA_OF_REP,
+	IBCM_GOT_MRA_OF_LAP,
 	IBCM_GOT_REJ,
 	IBCM_GOT_STALE_REJ,
 	IBCM_GOT_REP,
 	IBCM_GOT_RTU,
 	IBCM_GOT_DREQ,
 	IBCM_GOT_DREP,
+	IBCM_GOT_LAP,
+	IBCM_GOT_LAP_AGAIN,
+	IBCM_GOT_APR,
 	IBCM_GOT_SIDR_REQ,
 	IBCM_GOT_SIDR_REP,
 	/* Neither */
@@ -58,7 +72,7 @@ enum ibcm_verdict {
 /**
  * struct ibcm_cell - what one input does in one state
  * @verdict: an enum ibcm_verdict; if REFUSE, the rest means nothing
- * @next: an enum ib_cm_state; only for GO
+ * @next: a state; only for GO
  * @send: an enum ibcm_kind
  * @event: an enum ib_cm_event_type or IBCM_NO_EVENT; only for GO
  */
@@ -69,21 +83,21 @@ struct ibcm_cell {
 	u8 event;
 };
 
-const struct ibcm_cell *ibcm_cell(enum ib_cm_state state, enum ibcm_input input);
+const struct ibcm_cell *ibcm_cell(unsigned int state, enum ibcm_input input);
 
 /* The message that is repeated in this state until it is answered, if any. */
-enum ibcm_kind ibcm_state_awaits(enum ib_cm_state state);
+enum ibcm_kind ibcm_state_awaits(unsigned int state);
 
 /* What an MRA or REJ that is sent in this state is about. */
-enum ibcm_subject ibcm_state_owes(enum ib_cm_state state);
+enum ibcm_subject ibcm_state_owes(unsigned int state);
 
 /* Is the peer's QP free for another connection? */
-static inline bool ibcm_state_finished(enum ib_cm_state state)
+static inline bool ibcm_state_finished(unsigned int state)
 {
 	return state == IB_CM_IDLE || state == IB_CM_TIMEWAIT;
 }
 
-const char *ibcm_state_name(enum ib_cm_state state);
+const char *ibcm_state_name(unsigned int state);
 const char *ibcm_input_name(enum ibcm_input input);
 
 #endif /* IB_CM_STATE_H */

@@ -31,7 +31,7 @@ static int send(struct ibcm_id *id, const struct ibcm_cell *cell, struct ibcm_ms
 		ibcm_default_msg(id, cell->send, &plain);
 		msg = &plain;
 	}
-	if (cell->send == IBCM_DREQ)
+	if (cell->send == IBCM_DREQ || cell->send == IBCM_LAP)
 		id->tid = ibcm_new_tid(id, get_random_u32());
 	ibcm_compose(id, msg, &mad);
 
@@ -41,6 +41,9 @@ static int send(struct ibcm_id *id, const struct ibcm_cell *cell, struct ibcm_ms
 			return ibcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
 	}
 
+	/* A DREQ takes the place of a LAP. */
+	if (cell->send == IBCM_DREQ && ibcm_state_awaits(ibcm_state(id)))
+		ibcm_request_stop(id, false);
 	if (ibcm_state_awaits(cell->next) == cell->send)
 		ret = ibcm_request_start(id, &mad);
 	else if (!id->request.unsent)	/* no REJ for a REQ that never left */
@@ -73,9 +76,28 @@ static bool is_message(enum ibcm_input input)
 	return input >= IBCM_GOT_REQ && input <= IBCM_GOT_SIDR_REP;
 }
 
+/* The inverse of ibcm_state(). */
+static void set_state(struct ibcm_id *id, unsigned int state)
+{
+	static const u8 lap_states[IBCM_STATES] = {
+		[IB_CM_AWAITS_APR] = IB_CM_LAP_SENT,
+		[IB_CM_AWAITS_LATE_APR] = IB_CM_MRA_LAP_RCVD,
+		[IB_CM_OWES_APR] = IB_CM_LAP_RCVD,
+		[IB_CM_OWES_LATE_APR] = IB_CM_MRA_LAP_SENT,
+	};
+
+	if (lap_states[state])
+		id->pub.lap_state = lap_states[state];
+	else if (state == IB_CM_IDLE)
+		id->pub.lap_state = IB_CM_LAP_UNINIT;
+	else if (id->pub.lap_state != IB_CM_LAP_UNINIT)
+		id->pub.lap_state = IB_CM_LAP_IDLE;
+	WRITE_ONCE(id->pub.state, lap_states[state] ? IB_CM_ESTABLISHED : state);
+}
+
 static void move(struct ibcm_id *id, enum ibcm_input input, const struct ibcm_cell *cell)
 {
-	enum ib_cm_state from = id->pub.state, to = cell->next;
+	unsigned int from = ibcm_state(id), to = cell->next;
 
 	if (trace_icm_step_enabled())
 		trace_icm_step(id, ibcm_state_name(from), ibcm_input_name(input),
@@ -83,14 +105,14 @@ static void move(struct ibcm_id *id, enum ibcm_input input, const struct ibcm_ce
 	if (from == to)
 		return;
 
-	if (ibcm_state_awaits(from) && ibcm_state_awaits(from) != ibcm_state_awaits(to)) {
+	if (ibcm_state_awaits(from) && !ibcm_state_awaits(to)) {
 		ibcm_request_stop(id, is_message(input));
 		if (!cell->send)
 			keep(id, NULL);
 	}
 	if (to == IB_CM_TIMEWAIT)
 		ibcm_start_timewait(id);
-	WRITE_ONCE(id->pub.state, to);
+	set_state(id, to);
 }
 
 /*
@@ -100,7 +122,7 @@ static void move(struct ibcm_id *id, enum ibcm_input input, const struct ibcm_ce
  */
 int ibcm_step(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg)
 {
-	const struct ibcm_cell *cell = ibcm_cell(id->pub.state, input);
+	const struct ibcm_cell *cell = ibcm_cell(ibcm_state(id), input);
 	int ret;
 
 	lockdep_assert_held(&id->lock);

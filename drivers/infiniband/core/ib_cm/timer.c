@@ -13,9 +13,9 @@
 static void expire(struct ibcm_id *id)
 {
 	id->timer_wanted = false;
-	if (ibcm_cell(id->pub.state, IBCM_TIMEOUT)->verdict != IBCM_GO)
+	if (ibcm_cell(ibcm_state(id), IBCM_TIMEOUT)->verdict != IBCM_GO)
 		return;
-	if (ibcm_state_awaits(id->pub.state)) {
+	if (ibcm_state_awaits(ibcm_state(id))) {
 		if (ibcm_request_timer(id))
 			return;
 		if (!id->request.send_status)

@@ -6,6 +6,7 @@
  */
 #include <cm_common/census.h>
 #include <rdma/cm_next_hop.h>
+#include <rdma/gid_table.h>
 #include <rdma/ib_cache.h>
 
 #include "receive.h"
@@ -56,39 +57,18 @@ bool ibcm_identify_sender(struct ibcm_rx *rx, struct ibcm_port *port)
 	return true;
 }
 
-static bool is_receiving_gid(const struct ib_gid_attr *attr, const struct ibcm_rx *rx)
-{
-	const struct ib_wc *wc = rx->wc->wc;
-	u16 vlan;
-
-	return attr->gid_type == rx->gid_type &&
-	       !memcmp(&attr->gid, &rx->local_gid, sizeof(attr->gid)) &&
-	       !rdma_read_gid_l2_fields(attr, &vlan, NULL) &&
-	       vlan == (wc->wc_flags & IB_WC_WITH_VLAN ? wc->vlan_id : NO_VLAN);
-}
-
+/* Several VLANs can have one address, and all have one link-local GID. */
 static const struct ib_gid_attr *find_receiving_gid(const struct ibcm_rx *rx)
 {
-	struct ibcm_port *port = rx->sender.port;
-	struct ib_device *ibdev = port->dev->ibdev;
-	int slots = ib_port_immutable_read(ibdev, port->num)->gid_tbl_len;
-	const struct ib_gid_attr *attr;
-	int slot;
+	const struct ib_wc *wc = rx->wc->wc;
+	struct rdma_gid_query query = {
+		.gid = rx->local_gid,
+		.types = BIT(rx->gid_type),
+		.match_vlan = true,
+		.vlan_id = wc->wc_flags & IB_WC_WITH_VLAN ? wc->vlan_id : NO_VLAN,
+	};
 
-	attr = rdma_find_gid_by_port(ibdev, &rx->local_gid, rx->gid_type, port->num, NULL);
-	if (IS_ERR(attr))
-		return NULL;
-	/* Several VLANs can have one address, and all have one link-local GID. */
-	for (slot = attr->index + 1; ; slot++) {
-		if (!IS_ERR(attr)) {
-			if (is_receiving_gid(attr, rx))
-				return attr;
-			rdma_put_gid_attr(attr);
-		}
-		if (slot >= slots)
-			return NULL;
-		attr = rdma_get_gid_attr(ibdev, port->num, slot);
-	}
+	return rdma_gid_table_find_on(rx->sender.port->dev->ibdev, rx->sender.port->num, &query);
 }
 
 static void take_next_hop(struct ibcm_rx *rx, const struct rdma_dev_addr *addr)
@@ -129,8 +109,8 @@ static int roce_way_back(struct ibcm_rx *rx)
 	const struct ib_gid_attr *gid = find_receiving_gid(rx);
 	struct rdma_ah_attr *ah = &rx->back.ah;
 
-	if (!gid)
-		return -ENOENT;
+	if (IS_ERR(gid))
+		return PTR_ERR(gid);
 	if (network_of(rx->wc) == RDMA_NETWORK_IPV4)
 		class_and_flow = header->roce4grh.tos << 20;
 	ah->type = RDMA_AH_ATTR_TYPE_ROCE;
@@ -225,7 +205,8 @@ void ibcm_park(struct ibcm_rx *rx)
 	struct ibcm_port *port = rx->sender.port;
 
 	if (atomic_inc_return(&port->parked) <= MAX_PARKED)
-		reason = ask_for_neighbour(rx);
+		reason = rx->gid_type == IB_GID_TYPE_IB ? ibcm_ask_for_lid(rx) :
+							  ask_for_neighbour(rx);
 	if (reason) {
 		ibcm_rx_drop(NULL, reason);
 		ibcm_rx_free(rx);

@@ -22,16 +22,6 @@ struct device_dir {
 
 static const char * const mode_names[] = { "IB/RoCE v1", "RoCE v2" };
 
-static struct rcm_device *find_device(const char *name)
-{
-	struct rcm_device *dev = NULL;
-
-	while ((dev = rcm_device_next(dev)))
-		if (!strcmp(dev_name(&dev->ibdev->dev), name))
-			break;
-	return dev;
-}
-
 typedef ssize_t (*access_fn)(struct rcm_device *dev, u32 port_num, char *text);
 
 static ssize_t access_port(struct config_item *item, access_fn access, const char *text)
@@ -39,7 +29,7 @@ static ssize_t access_port(struct config_item *item, access_fn access, const cha
 	struct port_dir *port = container_of(to_config_group(item), struct port_dir, group);
 	struct device_dir *dir = container_of(to_config_group(item->ci_parent), struct device_dir,
 					      ports_group);
-	struct rcm_device *dev = find_device(dir->name);
+	struct rcm_device *dev = rcm_device_named(dir->name, NULL);
 	ssize_t ret = -ENODEV;
 
 	if (!dev)
@@ -141,7 +131,7 @@ static const struct config_item_type device_type = {
 
 static struct config_group *make_device_dir(struct config_group *root, const char *name)
 {
-	struct rcm_device *dev = find_device(name);
+	struct rcm_device *dev = rcm_device_named(name, NULL);
 	struct device_dir *dir;
 	u32 first, count, i;
 

@@ -9,13 +9,13 @@
 /* Changed under rcm_wildcards_lock, read under RCU. */
 static DEFINE_XARRAY_ALLOC(devices);
 
-static struct rcm_device *first_from(unsigned long index)
+static struct rcm_device *first_from(unsigned long index, xa_mark_t mark)
 {
 	struct rcm_device *dev;
 
 	rcu_read_lock();
-	for (dev = xa_find(&devices, &index, ULONG_MAX, XA_PRESENT); dev;
-	     dev = xa_find_after(&devices, &index, ULONG_MAX, XA_PRESENT))
+	for (dev = xa_find(&devices, &index, ULONG_MAX, mark); dev;
+	     dev = xa_find_after(&devices, &index, ULONG_MAX, mark))
 		if (refcount_inc_not_zero(&dev->users))
 			break;
 	rcu_read_unlock();
@@ -23,12 +23,25 @@ static struct rcm_device *first_from(unsigned long index)
 }
 
 /* Walk the devices in the order of their registration, from NULL. Puts @previous. */
-struct rcm_device *rcm_device_next(struct rcm_device *previous)
+struct rcm_device *rcm_device_next_marked(struct rcm_device *previous, xa_mark_t mark)
 {
-	struct rcm_device *dev = first_from(previous ? previous->index + 1UL : 0);
+	struct rcm_device *dev = first_from(previous ? previous->index + 1UL : 0, mark);
 
 	if (previous)
 		rcm_device_put(previous);
+	return dev;
+}
+
+/* Among those that @net can use or, if that is NULL, among all. */
+struct rcm_device *rcm_device_named(const char *name, const struct net *net)
+{
+	struct rcm_device *dev = NULL;
+
+	/* A rename frees the string that dev_name() returns; this one is rewritten in place. */
+	while ((dev = rcm_device_next(dev)))
+		if (!strncmp(dev->ibdev->name, name, IB_DEVICE_NAME_MAX) &&
+		    (!net || rdma_dev_access_netns(dev->ibdev, net)))
+			break;
 	return dev;
 }
 
@@ -207,6 +220,16 @@ static bool set_defaults(struct rcm_device *dev)
 	return has_cm;
 }
 
+static bool has_iwarp(struct ib_device *ibdev)
+{
+	unsigned int num;
+
+	rdma_for_each_port(ibdev, num)
+		if (rdma_protocol_iwarp(ibdev, num))
+			return true;
+	return false;
+}
+
 static int add_device(struct ib_device *ibdev)
 {
 	static u32 next_index;
@@ -229,6 +252,8 @@ static int add_device(struct ib_device *ibdev)
 	mutex_lock(&rcm_wildcards_lock);
 	ret = xa_alloc_cyclic(&devices, &dev->index, dev, xa_limit_31b, &next_index, GFP_KERNEL);
 	if (ret >= 0) {
+		if (has_iwarp(ibdev))
+			xa_set_mark(&devices, dev->index, RCM_HAS_IWARP);
 		ib_set_client_data(ibdev, &rcm_client, dev);
 		rcm_wildcards_add_device(dev);
 	}

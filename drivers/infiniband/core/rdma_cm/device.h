@@ -44,21 +44,30 @@ struct rcm_source {
 };
 
 /* device.c; each device that is returned has to be put */
+#define RCM_HAS_IWARP XA_MARK_1
+
 extern struct ib_client rcm_client;
 
 struct rcm_device *rcm_device_get(struct ib_device *ibdev);
-struct rcm_device *rcm_device_next(struct rcm_device *previous);
+struct rcm_device *rcm_device_named(const char *name, const struct net *net);
+struct rcm_device *rcm_device_next_marked(struct rcm_device *previous, xa_mark_t mark);
 void rcm_device_put(struct rcm_device *dev);
 bool rcm_device_closed_to(struct rcm_device *dev, struct rcm_id *id);
 int rcm_attach(struct rcm_id *id, struct rcm_source *source);
 void rcm_detach(struct rcm_id *id);
 
+static inline struct rcm_device *rcm_device_next(struct rcm_device *previous)
+{
+	return rcm_device_next_marked(previous, XA_PRESENT);
+}
+
 /* source.c */
 void rcm_source_put(struct rcm_source *source);
-int rcm_source_at_port(struct rcm_device *dev, u32 port_num, const union rcm_address *address,
-		       struct rdma_dev_addr *dev_addr, struct rcm_source *source);
-int rcm_source_by_address(const union rcm_address *address, struct rdma_dev_addr *dev_addr,
+int rcm_source_find_entry(struct rcm_source *source, const union rcm_address *address,
+			  const struct rdma_dev_addr *dev_addr, enum ib_gid_type type);
+int rcm_source_by_address(const union rcm_address *address, const struct rdma_dev_addr *dev_addr,
 			  struct rcm_source *source);
+u32 rcm_iwarp_port_for(struct ib_device *ibdev, struct net_device *ndev);
 int rcm_source_for_loopback(struct net *net, struct rcm_source *source);
 int rcm_source_for_gid(struct net *net, const struct sockaddr_ib *dst,
 		       struct rcm_source *source);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Connections over ib_cm, on InfiniBand and RoCE. */
 #include <rdma/ib_cache.h>
+#include <rdma/ib_cm_path.h>
 
 #include "ip_header.h"
 #include "transport.h"
@@ -79,6 +80,10 @@ static void *connect(struct rcm_id *id, const struct rdma_conn_param *param,
 	req = (struct ib_cm_req_param) {
 		.service_id = rdma_get_service_id(&id->pub, &rcm_dst(&id->pub)->any),
 		.primary_path = id->pub.route.path_rec,
+		.primary_path_inbound = id->pub.route.path_rec_inbound,
+		.primary_path_outbound = id->pub.route.path_rec_outbound,
+		.alternate_path = id->pub.route.num_pri_alt_paths == 2 ?
+				  &id->pub.route.path_rec[1] : NULL,
 		.ppath_sgid_attr = rcm_dev_addr(id)->sgid_attr,
 		.qp_type = id->pub.qp_type,
 		.qp_num = id->qp_num,
@@ -258,6 +263,9 @@ static enum rcm_input translate(struct rcm_id *id, struct ib_cm_id *lower,
 	case IB_CM_DREQ_RECEIVED:
 	case IB_CM_DREP_RECEIVED:
 		return RCM_GOT_DISCONNECT;
+	case IB_CM_LAP_RECEIVED:
+		ib_send_cm_apr(lower, IB_CM_APR_UNSUPPORTED, NULL, 0, NULL, 0);
+		return RCM_INPUTS;
 	case IB_CM_TIMEWAIT_EXIT:
 		return RCM_TIMEWAIT_OVER;
 	default:

@@ -2,6 +2,7 @@
 /* A REQ or SIDR request: check its addresses, find its listener, make the child. */
 #include <net/ip6_route.h>
 #include <net/ip_fib.h>
+#include <rdma/gid_table.h>
 #include <rdma/ib_cache.h>
 
 #include "device.h"
@@ -17,6 +18,7 @@ struct request {
 	enum ib_qp_type qp_type;
 	__be64 service_id;
 	const struct sa_path_rec *path;		/* NULL for SIDR */
+	const struct sa_path_rec *alternate;	/* NULL for most */
 	const struct ib_gid_attr *gid;		/* where the packet arrived, if known */
 	union rcm_address local;
 	union rcm_address peer;
@@ -32,6 +34,7 @@ static void read_req(const struct ib_cm_event *ib_event, struct request *request
 	request->pkey = req->bth_pkey;
 	request->qp_type = req->qp_type;
 	request->path = req->primary_path;
+	request->alternate = req->alternate_path;
 	request->gid = req->ppath_sgid_attr;
 	request->event.ece = req->ece;
 	request->event.param.conn = (struct rdma_conn_param) {
@@ -208,24 +211,24 @@ static bool arrived_at_local_address(struct request *request)
 	       !memcmp(&gid, &request->gid->gid, sizeof(gid));
 }
 
-static int find_source(struct request *request, struct rcm_source *source)
+/* We answer in the RoCE version that we were asked in, whatever our own policy. */
+static enum cm_reason find_source(struct request *request, struct rcm_source *source)
 {
-	struct rcm_device *dev = rcm_device_get(request->ibdev);
-	int ret = 0;
+	enum ib_gid_type type = request->gid ? request->gid->gid_type : IB_GID_TYPE_IB;
 
-	if (!dev)
-		return -ENODEV;
-	/* We answer in the RoCE version that we were asked in. */
+	*source = (struct rcm_source) { rcm_device_get(request->ibdev), request->port_num };
+	if (!source->dev)
+		return CM_REASON_DEVICE_REMOVED;
 	if (request->local.any.sa_family == AF_IB || arrived_at_local_address(request)) {
 		if (request->gid)
 			rdma_hold_gid_attr(request->gid);
-		rcm_source_hold(source, dev, request->port_num, request->gid);
-	} else {
-		ret = rcm_source_at_port(dev, request->port_num, &request->local,
-					 &request->dev_addr, source);
+		source->gid = request->gid;
+	} else if (rcm_source_find_entry(source, &request->local, &request->dev_addr, type)) {
+		return CM_REASON_NO_SOURCE_GID;
 	}
-	rcm_device_put(dev);
-	return ret;
+	if (source->gid && !rdma_gid_is_addressable(source->gid))
+		return CM_REASON_GID_SLOT_TOO_HIGH;
+	return CM_REASON_NONE;
 }
 
 static void give_addresses(struct rcm_id *child, struct rcm_id *listener, struct request *request)
@@ -249,23 +252,36 @@ static void give_addresses(struct rcm_id *child, struct rcm_id *listener, struct
 	*rcm_dst(&child->pub) = request->peer;
 }
 
+static struct rcm_id *create_child(struct rcm_id *listener, struct request *request)
+{
+	struct rcm_id *child = rcm_id_create_like(listener, request->qp_type);
+
+	if (IS_ERR(child))
+		return child;
+	give_addresses(child, listener, request);
+	if (!request->alternate || !rcm_set_alternate_path(child, request->alternate))
+		return child;
+	rdma_destroy_id(&child->pub);
+	return ERR_PTR(-ENOMEM);
+}
+
 static int offer(struct rcm_id *listener, struct ib_cm_id *lower, struct request *request)
 {
 	struct rcm_source source;
+	enum cm_reason reason;
 	struct rcm_id *child;
 
 	if (!rcm_allows(listener, RCM_GOT_REQUEST))
 		return rcm_fail(listener, CM_REASON_NO_LISTENER, -ECONNREFUSED);
 	if (listener->pub.qp_type && listener->pub.qp_type != request->qp_type)
 		return rcm_fail(listener, CM_REASON_QP_TYPE_MISMATCH, -EINVAL);
-	if (find_source(request, &source))
-		return rcm_fail(listener, CM_REASON_NO_SOURCE_GID, -ENODEV);
-	child = rcm_id_create_like(listener, request->qp_type);
+	reason = find_source(request, &source);
+	child = reason ? ERR_PTR(rcm_fail(listener, reason, -ENODEV)) :
+			 create_child(listener, request);
 	if (IS_ERR(child)) {
 		rcm_source_put(&source);
 		return PTR_ERR(child);
 	}
-	give_addresses(child, listener, request);
 	lower->cm_handler = rcm_ib_event;
 	lower->context = child;
 	return rcm_offer_child(child, &source, lower, &request->event);

@@ -95,6 +95,7 @@ static void id_free(struct kref *ref)
 
 	if (id->parent)
 		rcm_id_put(id->parent);
+	rcm_route_free(id);
 	put_net(rcm_net(id));
 	kmem_cache_free(id_cache, id);
 	cm_census_leave(&ids);
@@ -137,6 +138,7 @@ void rcm_id_destroy_closed(struct rcm_id *id)
 	cm_mailbox_wait_for_reader(&id->mailbox);
 	rcm_step(id, RCM_DESTROY);
 	rcm_lookup_cancel(id);
+	rcm_path_query_cancel(id);
 	rcm_unwatch_neighbour(id);
 	rcm_groups_leave(id);
 	rcm_wildcard_stop(id);

@@ -12,12 +12,13 @@
 
 struct rcm_device;
 struct rcm_lookup;
+struct rcm_path_query;
 struct rcm_transport;
 
 /* Events that carry nothing, and so need no memory. Delivered in this order. */
 enum rcm_notice {
 	RCM_NOTICE_LOOKUP_DONE,
-	RCM_NOTICE_ROUTE_FOUND,
+	RCM_NOTICE_ROUTE_DONE,
 	RCM_NOTICE_OWN_MAC,
 	RCM_NOTICE_PEER_MAC,
 };
@@ -33,6 +34,7 @@ struct rcm_options {
 	u8 tos;
 	u8 ack_timeout;
 	u8 min_rnr_timer;
+	u8 roce_policy;
 };
 
 /*
@@ -44,8 +46,8 @@ struct rcm_options {
  * qp_lock       guards pub.qp while we create, move or destroy the QP.
  * lock          guards state, options, notices and the mailbox. Interrupts are off.
  *
- * The consumer, the mailbox's work, and a wildcard listener's per-device ids
- * each hold a reference. The last put needs process context.
+ * The consumer, the mailbox's work, a path query and a wildcard listener's
+ * per-device ids each hold a reference. The last put needs process context.
  *
  * The union puts three fields where ib_core reads them, and fills the gaps.
  */
@@ -105,9 +107,11 @@ struct rcm_id {
 	spinlock_t lock;		/* see above */
 	/* Fixed before the id listens. */
 	int backlog;
-	struct cm_mailbox mailbox;
 	/* Set once, with cmpxchg(). */
 	u32 qkey;
+	struct cm_mailbox mailbox;
+	/* The route resolution in progress, on InfiniBand; call_lock. */
+	struct rcm_path_query *path_query;
 };
 
 static_assert(offsetofend(struct rcm_id, psn) <= CM_ID_STATE_AT);
@@ -201,6 +205,18 @@ void rcm_lookup_cancel(struct rcm_id *id);
 
 /* route.c */
 void rcm_set_path(struct rcm_id *id, const struct sa_path_rec *path);
+int rcm_set_alternate_path(struct rcm_id *id, const struct sa_path_rec *path);
+int rcm_route_report(struct rcm_id *id);
+void rcm_route_free(struct rcm_id *id);
+
+/* path_query.c */
+extern struct ib_sa_client rcm_sa_client;
+
+enum cm_reason rcm_sa_reason(int status);
+int rcm_path_query_start(struct rcm_id *id, unsigned long timeout_ms);
+int rcm_path_query_finish(struct rcm_id *id);
+void rcm_path_query_cancel(struct rcm_id *id);
+void rcm_path_query_free(struct rcm_id *id);
 
 /* multicast.c */
 int rcm_group_report(struct rcm_id *id, struct list_head *letter);

@@ -52,14 +52,14 @@ static int connection_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event
 static void find_source(struct rcm_id *child, struct rcm_id *on_device, struct rcm_source *source)
 {
 	struct ib_device *ibdev = on_device->pub.device;
-	unsigned int port_num;
+	struct net_device *ndev;
+	u32 port_num;
 
-	rdma_for_each_port(ibdev, port_num)
-		if (!rcm_source_at_port(on_device->dev, port_num, rcm_src(&child->pub),
-					rcm_dev_addr(child), source))
-			return;
-	rcm_source_hold(source, on_device->dev, on_device->pub.port_num ?: rdma_start_port(ibdev),
-			NULL);
+	ndev = dev_get_by_index(rcm_net(child), rcm_dev_addr(child)->bound_dev_if);
+	port_num = ndev ? rcm_iwarp_port_for(ibdev, ndev) : 0;
+	dev_put(ndev);
+	rcm_source_hold(source, on_device->dev,
+			port_num ?: on_device->pub.port_num ?: rdma_start_port(ibdev), NULL);
 }
 
 static int offer(struct rcm_id *listener, struct rcm_id *on_device, struct iw_cm_id *lower,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <cm_common/module.h>
 
-#include "device.h"
+#include "netlink.h"
 #include "port.h"
 
 #define CREATE_TRACE_POINTS
@@ -26,14 +26,26 @@ static int __init rcm_init(void)
 	ret = rcm_watch_init();
 	if (ret)
 		goto undo_ports;
-	ret = ib_register_client(&rcm_client);
+	ret = rcm_policy_init();
 	if (ret)
 		goto undo_watch;
+	ib_sa_register_client(&rcm_sa_client);
+	ret = ib_register_client(&rcm_client);
+	if (ret)
+		goto undo_policy;
+	ret = genl_register_family(&rcm_nl_family);
+	if (ret)
+		goto undo_client;
 	ret = rcm_configfs_init();
 	if (!ret)
 		return 0;
 
+	genl_unregister_family(&rcm_nl_family);
+undo_client:
 	ib_unregister_client(&rcm_client);
+undo_policy:
+	ib_sa_unregister_client(&rcm_sa_client);
+	rcm_policy_exit();
 undo_watch:
 	rcm_watch_exit();
 undo_ports:
@@ -48,7 +60,10 @@ undo_wq:
 static void __exit rcm_exit(void)
 {
 	rcm_configfs_exit();
+	genl_unregister_family(&rcm_nl_family);
 	ib_unregister_client(&rcm_client);
+	ib_sa_unregister_client(&rcm_sa_client);
+	rcm_policy_exit();
 	rcm_watch_exit();
 	rcm_ids_exit();
 	rcm_ports_exit();

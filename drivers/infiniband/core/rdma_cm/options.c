@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An id's options. None of these sleeps. */
+#include <rdma/rdma_cm_roce.h>
+
 #include "id.h"
 
 #define MAX_RNR_TIMER 31
@@ -88,3 +90,31 @@ int rdma_set_afonly(struct rdma_cm_id *pub, int afonly)
 	return ret;
 }
 EXPORT_SYMBOL(rdma_set_afonly);
+
+/**
+ * rdma_set_roce_policy - choose an id's RoCE version, over any rule and the port's policy
+ * @pub: an id that has not resolved an address
+ * @policy: RDMA_ROCE_POLICY_NONE takes an earlier choice back
+ *
+ * It means nothing to a listener, which answers in the version that it is asked
+ * in, nor on InfiniBand and iWARP.
+ *
+ * Context: any.
+ * Return: 0 or -EINVAL.
+ */
+int rdma_set_roce_policy(struct rdma_cm_id *pub, enum rdma_roce_policy policy)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+	unsigned long flags;
+	int ret;
+
+	if (policy > RDMA_ROCE_POLICY_V2)
+		return rcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
+	spin_lock_irqsave(&id->lock, flags);
+	ret = rcm_check(id, RCM_SET_ROCE_POLICY);
+	if (!ret)
+		id->options.roce_policy = policy;
+	spin_unlock_irqrestore(&id->lock, flags);
+	return ret;
+}
+EXPORT_SYMBOL_GPL(rdma_set_roce_policy);

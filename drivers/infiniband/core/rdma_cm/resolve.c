@@ -3,7 +3,7 @@
 #include <rdma/cm_next_hop.h>
 #include <rdma/ib_cache.h>
 
-#include "device.h"
+#include "policy.h"
 #include "port.h"
 
 /**
@@ -90,15 +90,35 @@ static int adopt(struct rcm_id *id, struct rcm_source *source, const union rcm_a
 	return ret;
 }
 
+/* A bound id stays on its port, but may change to the entry of the other RoCE version. */
 static int adopt_lookup(struct rcm_id *id, struct rcm_lookup *lookup)
 {
-	struct rcm_source source = {};
+	struct rcm_decision decision = {
+		.src = &lookup->src,
+		.dst = rcm_dst(&id->pub),
+		.dev_addr = &lookup->dev_addr,
+		.policy = rcm_options(id).roce_policy,
+	};
+	struct rcm_source source;
+	int ret;
 
 	if (lookup->status)
 		return rcm_fail(id, lookup->status == -ETIMEDOUT ? CM_REASON_NO_NEIGHBOUR :
 				CM_REASON_NO_ROUTE, lookup->status);
-	if (!id->dev && rcm_source_by_address(&lookup->src, &lookup->dev_addr, &source))
+	if (id->dev)
+		rcm_source_hold(&source, id->dev, id->pub.port_num, NULL);
+	else if (rcm_source_by_address(&lookup->src, &lookup->dev_addr, &source))
 		return rcm_fail(id, CM_REASON_NO_RDMA_PORT, -ENODEV);
+	ret = rcm_roce_decide(&source, &decision);
+	if (ret) {
+		rcm_source_put(&source);
+		return rcm_fail(id, decision.reason, ret);
+	}
+	if (id->dev) {
+		if (source.gid)
+			swap(lookup->dev_addr.sgid_attr, source.gid);
+		rcm_source_put(&source);
+	}
 	return adopt(id, &source, &lookup->src, &lookup->dev_addr);
 }
 

@@ -61,11 +61,7 @@ static struct net_device *add_ethernet(struct rcm_id *id, struct sa_path_rec *pa
 		dev_put(ndev);
 		return ERR_PTR(rcm_fail(id, CM_REASON_NO_NETDEV, -ENODEV));
 	}
-	/* Only RoCE v2 crosses a gateway. */
-	if (dev_addr->network == RDMA_NETWORK_IPV4 || dev_addr->network == RDMA_NETWORK_IPV6)
-		path->rec_type = SA_PATH_REC_TYPE_ROCE_V2;
-	else
-		path->rec_type = sa_conv_gid_to_pathrec_type(dev_addr->sgid_attr->gid_type);
+	path->rec_type = sa_conv_gid_to_pathrec_type(dev_addr->sgid_attr->gid_type);
 	path->roce.route_resolved = false;
 	sa_path_set_dmac(path, dev_addr->dst_dev_addr);
 	return ndev;
@@ -112,7 +108,47 @@ void rcm_set_path(struct rcm_id *id, const struct sa_path_rec *path)
 	id->pub.route.num_pri_alt_paths = 1;
 }
 
-static int resolve_route(struct rcm_id *id)
+/* Consumers expect it behind the primary, for which the id has only room for one. */
+int rcm_set_alternate_path(struct rcm_id *id, const struct sa_path_rec *path)
+{
+	struct rdma_route *route = &id->pub.route;
+	struct sa_path_rec *both = kmalloc_array(2, sizeof(*both), GFP_KERNEL);
+
+	if (!both)
+		return rcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
+	both[0] = *route->path_rec;
+	both[1] = *path;
+	route->path_rec = both;
+	route->num_pri_alt_paths = 2;
+	return 0;
+}
+
+void rcm_route_free(struct rcm_id *id)
+{
+	struct rdma_route *route = &id->pub.route;
+
+	rcm_path_query_free(id);
+	if (route->path_rec != &id->path)
+		kfree(route->path_rec);
+	kfree(route->path_rec_inbound);
+	kfree(route->path_rec_outbound);
+}
+
+/* Inside an event. */
+int rcm_route_report(struct rcm_id *id)
+{
+	struct rdma_cm_event event = {};
+	struct rcm_cell cell;
+
+	mutex_lock(&id->call_lock);
+	if (id->path_query)
+		event.status = rcm_path_query_finish(id);
+	cell = rcm_step(id, event.status ? RCM_ROUTE_NOT_FOUND : RCM_ROUTE_FOUND);
+	mutex_unlock(&id->call_lock);
+	return rcm_tell(id, cell, &event);
+}
+
+static int resolve_route(struct rcm_id *id, unsigned long timeout_ms)
 {
 	struct sa_path_rec path;
 	int ret;
@@ -120,7 +156,7 @@ static int resolve_route(struct rcm_id *id)
 	if (rdma_protocol_iwarp(id->pub.device, id->pub.port_num))
 		return 0;
 	if (!rdma_protocol_roce(id->pub.device, id->pub.port_num))
-		return rcm_fail(id, CM_REASON_NEEDS_INFINIBAND, -EOPNOTSUPP);
+		return rcm_path_query_start(id, timeout_ms);
 	ret = make_roce_path(id, &path);
 	if (ret)
 		return ret;
@@ -132,17 +168,19 @@ static int resolve_route(struct rcm_id *id)
 int rdma_resolve_route(struct rdma_cm_id *pub, unsigned long timeout_ms)
 {
 	struct rcm_id *id = to_rcm_id(pub);
+	bool done;
 	int ret;
 
 	if (!timeout_ms)
 		return rcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
 	mutex_lock(&id->call_lock);
-	ret = rcm_check(id, RCM_RESOLVE_ROUTE) ?: resolve_route(id);
+	ret = rcm_check(id, RCM_RESOLVE_ROUTE) ?: resolve_route(id, timeout_ms);
 	if (!ret)
 		rcm_step(id, RCM_RESOLVE_ROUTE);
-	mutex_unlock(&id->call_lock);
-	if (!ret)
-		rcm_notify_caller(id, RCM_NOTICE_ROUTE_FOUND);
+	done = !ret && !id->path_query;
+	rcm_unlock(id, &id->call_lock);
+	if (done)
+		rcm_notify_caller(id, RCM_NOTICE_ROUTE_DONE);
 	return ret;
 }
 EXPORT_SYMBOL(rdma_resolve_route);

@@ -7,6 +7,16 @@
 /* 4.096 us times 2 to the RCM_RESPONSE_TIMEOUT. */
 #define RESPONSE_TIMEOUT_MS (1 << (RCM_RESPONSE_TIMEOUT - 8))
 
+/* The record of the IPoIB broadcast group of the id's interface. */
+int rcm_broadcast_group(struct rcm_id *id, struct ib_sa_mcmember_rec *record)
+{
+	int ret;
+
+	ib_addr_get_mgid(rcm_dev_addr(id), &record->mgid);
+	ret = ib_sa_get_mcmember_rec(id->pub.device, id->pub.port_num, &record->mgid, record);
+	return ret ? rcm_fail(id, CM_REASON_NO_BROADCAST_GROUP, ret) : 0;
+}
+
 static int default_qkey(struct rcm_id *id, u32 *qkey)
 {
 	struct ib_sa_mcmember_rec broadcast;
@@ -16,13 +26,10 @@ static int default_qkey(struct rcm_id *id, u32 *qkey)
 		*qkey = RDMA_UDP_QKEY;
 	if (id->pub.ps != RDMA_PS_IPOIB)
 		return 0;
-	ib_addr_get_mgid(rcm_dev_addr(id), &broadcast.mgid);
-	ret = ib_sa_get_mcmember_rec(id->pub.device, id->pub.port_num, &broadcast.mgid,
-				     &broadcast);
-	if (ret)
-		return rcm_fail(id, CM_REASON_BAD_GROUP, ret);
-	*qkey = be32_to_cpu(broadcast.qkey);
-	return 0;
+	ret = rcm_broadcast_group(id, &broadcast);
+	if (!ret)
+		*qkey = be32_to_cpu(broadcast.qkey);
+	return ret;
 }
 
 /* An id's Q_Key is fixed when it is first needed: @wanted, or if that is 0 the default. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Choosing the device, port and GID entry that an id sends from. */
 #include <compat/kernel.h>
+#include <rdma/gid_table.h>
 #include <rdma/ib_cache.h>
 
 #include "device.h"
@@ -22,48 +23,112 @@ void rcm_source_put(struct rcm_source *source)
 	*source = (struct rcm_source) {};
 }
 
-/* NULL is a match on iWARP, which has no use for a GID. */
-static const struct ib_gid_attr *match_port(struct rcm_device *dev, u32 port_num,
-					    const union rcm_address *address,
-					    struct rdma_dev_addr *dev_addr)
+/* The entries of the local @address, whose interface @dev_addr describes. Holds that interface. */
+static int make_query(const union rcm_address *address, const struct rdma_dev_addr *dev_addr,
+		      struct rdma_gid_query *query)
 {
-	const struct ib_gid_attr *attr = ERR_PTR(-ENODEV);
-	bool on_infiniband = dev_addr->dev_type == ARPHRD_INFINIBAND;
-	struct ib_device *ibdev = dev->ibdev;
-	struct net_device *ndev;
-	union ib_gid gid;
-
-	if (on_infiniband != rdma_protocol_ib(ibdev, port_num))
-		return attr;
-	if (on_infiniband) {
-		rdma_addr_get_sgid(dev_addr, &gid);
-		return rdma_find_gid_by_port(ibdev, &gid, IB_GID_TYPE_IB, port_num, NULL);
+	*query = (struct rdma_gid_query) { .types = BIT(IB_GID_TYPE_IB) };
+	if (dev_addr->dev_type == ARPHRD_INFINIBAND) {
+		rdma_addr_get_sgid((struct rdma_dev_addr *)dev_addr, &query->gid);
+		return 0;
 	}
-
-	ndev = dev_get_by_index(dev_addr->net, dev_addr->bound_dev_if);
-	if (!ndev)
-		return attr;
-	if (rdma_protocol_iwarp(ibdev, port_num) && cm_iwarp_port_serves(ibdev, port_num, ndev))
-		attr = NULL;
-	else if (rdma_protocol_roce(ibdev, port_num) &&
-		 !rdma_ip2gid((struct sockaddr *)&address->any, &gid))
-		attr = rdma_find_gid_by_port(ibdev, &gid,
-					     READ_ONCE(dev->defaults[port_num].gid_type),
-					     port_num, ndev);
-	dev_put(ndev);
-	return attr;
+	if (rdma_ip2gid((struct sockaddr *)&address->any, &query->gid))
+		return -ENODEV;
+	query->types = RDMA_GID_TYPES_ROCE;
+	query->ndev = dev_get_by_index(dev_addr->net, dev_addr->bound_dev_if);
+	return query->ndev ? 0 : -ENODEV;
 }
 
-/* Does this port serve the local @address, whose interface @dev_addr describes? */
-int rcm_source_at_port(struct rcm_device *dev, u32 port_num, const union rcm_address *address,
-		       struct rdma_dev_addr *dev_addr, struct rcm_source *source)
+static int replace_entry(struct rcm_source *source, struct rdma_gid_query query,
+			 enum ib_gid_type type)
 {
-	const struct ib_gid_attr *gid = match_port(dev, port_num, address, dev_addr);
+	const struct ib_gid_attr *gid;
 
+	query.types &= BIT(type);
+	gid = rdma_gid_table_find_on(source->dev->ibdev, source->port_num, &query);
 	if (IS_ERR(gid))
 		return -ENODEV;
-	rcm_source_hold(source, dev, port_num, gid);
+	if (source->gid)
+		rdma_put_gid_attr(source->gid);
+	source->gid = gid;
 	return 0;
+}
+
+/* Give @source its port's entry of that @type for the local @address, if it has one. */
+int rcm_source_find_entry(struct rcm_source *source, const union rcm_address *address,
+			  const struct rdma_dev_addr *dev_addr, enum ib_gid_type type)
+{
+	struct rdma_gid_query query;
+	int ret = make_query(address, dev_addr, &query) ?: replace_entry(source, query, type);
+
+	dev_put(query.ndev);
+	return ret;
+}
+
+static void find_in_gid_table(struct net *net, const struct rdma_gid_query *query,
+			      struct rcm_source *source)
+{
+	const struct ib_gid_attr *gid = rdma_gid_table_find(net, query);
+	enum ib_gid_type usual;
+
+	if (IS_ERR(gid))
+		return;
+	source->dev = rcm_device_get(gid->device);
+	if (source->dev) {
+		rdma_hold_gid_attr(gid);
+		source->gid = gid;
+		source->port_num = gid->port_num;
+		usual = READ_ONCE(source->dev->defaults[gid->port_num].gid_type);
+		if (gid->gid_type != usual)
+			replace_entry(source, *query, usual);
+	}
+	rdma_gid_table_put(gid);
+}
+
+/* 0 if the device has none. */
+u32 rcm_iwarp_port_for(struct ib_device *ibdev, struct net_device *ndev)
+{
+	unsigned int num;
+
+	rdma_for_each_port(ibdev, num)
+		if (rdma_protocol_iwarp(ibdev, num) && cm_iwarp_port_serves(ibdev, num, ndev))
+			return num;
+	return 0;
+}
+
+/* iWARP has no use for a GID. Of two devices on one interface, the older wins. */
+static void find_among_iwarp(struct net_device *ndev, struct rcm_source *source)
+{
+	struct rcm_device *dev = NULL;
+	u32 port_num;
+
+	while ((dev = rcm_device_next_marked(dev, RCM_HAS_IWARP))) {
+		if ((source->dev && source->dev->index <= dev->index) ||
+		    !rdma_dev_access_netns(dev->ibdev, dev_net(ndev)))
+			continue;
+		port_num = rcm_iwarp_port_for(dev->ibdev, ndev);
+		if (port_num) {
+			rcm_source_put(source);
+			*source = (struct rcm_source) { dev, port_num };
+			return;
+		}
+	}
+}
+
+/* The port that serves the local @address; on RoCE, with its entry of the default type. */
+int rcm_source_by_address(const union rcm_address *address, const struct rdma_dev_addr *dev_addr,
+			  struct rcm_source *source)
+{
+	struct rdma_gid_query query;
+
+	*source = (struct rcm_source) {};
+	if (make_query(address, dev_addr, &query))
+		return -ENODEV;
+	find_in_gid_table(dev_addr->net, &query, source);
+	if (query.ndev)
+		find_among_iwarp(query.ndev, source);
+	dev_put(query.ndev);
+	return source->dev ? 0 : -ENODEV;
 }
 
 /* How well a port suits, if at all: the search ends at the first that is BEST. */
@@ -100,29 +165,6 @@ static int search(struct net *net, try_port_fn try_port, void *query, struct rcm
 	return best == UNFIT ? -ENODEV : 0;
 }
 
-struct local_address {
-	const union rcm_address *address;
-	struct rdma_dev_addr *dev_addr;
-};
-
-static enum fit try_address(struct rcm_device *dev, u32 port_num, void *query,
-			    struct rcm_source *source)
-{
-	struct local_address *local = query;
-
-	if (rcm_source_at_port(dev, port_num, local->address, local->dev_addr, source))
-		return UNFIT;
-	return BEST;
-}
-
-int rcm_source_by_address(const union rcm_address *address, struct rdma_dev_addr *dev_addr,
-			  struct rcm_source *source)
-{
-	struct local_address local = { address, dev_addr };
-
-	return search(dev_addr->net, try_address, &local, source);
-}
-
 static bool is_active(struct ib_device *ibdev, u32 port_num)
 {
 	enum ib_port_state state;
@@ -148,6 +190,7 @@ static enum fit try_gid(struct rcm_device *dev, u32 port_num, void *query,
 {
 	const struct sockaddr_ib *dst = query;
 	const union ib_gid *wanted = (const union ib_gid *)&dst->sib_addr;
+	struct rdma_gid_query own = { *wanted, BIT(READ_ONCE(dev->defaults[port_num].gid_type)) };
 	struct ib_device *ibdev = dev->ibdev;
 	const struct ib_gid_attr *gid;
 	u16 index;
@@ -155,8 +198,7 @@ static enum fit try_gid(struct rcm_device *dev, u32 port_num, void *query,
 	if (!rdma_cap_af_ib(ibdev, port_num) ||
 	    ib_find_cached_pkey(ibdev, port_num, ntohs(dst->sib_pkey), &index))
 		return UNFIT;
-	gid = rdma_find_gid_by_port(ibdev, wanted, READ_ONCE(dev->defaults[port_num].gid_type),
-				    port_num, NULL);
+	gid = rdma_gid_table_find_on(ibdev, port_num, &own);
 	if (!IS_ERR(gid)) {
 		rcm_source_hold(source, dev, port_num, gid);
 		return BEST;

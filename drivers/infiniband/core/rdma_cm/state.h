@@ -39,6 +39,7 @@ enum rcm_input {
 	RCM_REUSE_ON,
 	RCM_REUSE_OFF,
 	RCM_SET_AFONLY,
+	RCM_SET_ROCE_POLICY,
 	RCM_DESTROY,
 	/* A listen or accept that has begun cannot be finished */
 	RCM_CALL_FAILED,
@@ -46,6 +47,7 @@ enum rcm_input {
 	RCM_ADDR_FOUND,
 	RCM_ADDR_NOT_FOUND,
 	RCM_ROUTE_FOUND,
+	RCM_ROUTE_NOT_FOUND,
 	RCM_GOT_REQUEST,
 	RCM_NEW_REQUEST,
 	RCM_GOT_RESPONSE,

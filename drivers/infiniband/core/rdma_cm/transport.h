@@ -44,6 +44,7 @@ void rcm_ib_release(void *conn);
 /* sidr.c */
 enum rcm_input rcm_sidr_reply(struct rcm_id *id, const struct ib_cm_event *ib_event,
 			      struct rdma_cm_event *event);
+int rcm_broadcast_group(struct rcm_id *id, struct ib_sa_mcmember_rec *record);
 int rcm_settle_qkey(struct rcm_id *id, u32 wanted);
 
 /* ib_request.c */

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Devices, as they come and go. */
+#include "module.h"
+#include "table.h"
+
+DEFINE_XARRAY(gid_devices);
+DECLARE_RWSEM(gid_devices_lock);
+
+static struct ib_client client;
+
+static void handle_event(struct ib_event_handler *handler, struct ib_event *event)
+{
+	struct gid_device *dev = container_of(handler, struct gid_device, events);
+	u32 num = event->element.port_num;
+
+	/* An InfiniBand port's GIDs change with the last two, or with no event at all. */
+	if (event->event != IB_EVENT_GID_CHANGE && event->event != IB_EVENT_PORT_ACTIVE &&
+	    event->event != IB_EVENT_CLIENT_REREGISTER)
+		return;
+	if (rdma_is_port_valid(dev->ibdev, num) && dev->ports[num].ibdev)
+		gid_port_changed(&dev->ports[num]);
+}
+
+static void close_ports(struct gid_device *dev)
+{
+	unsigned int num;
+
+	rdma_for_each_port(dev->ibdev, num)
+		gid_port_close(&dev->ports[num]);
+}
+
+static int open_ports(struct gid_device *dev, bool *has_infiniband)
+{
+	struct ib_device *ibdev = dev->ibdev;
+	int ret = -EOPNOTSUPP;
+	unsigned int num;
+
+	rdma_for_each_port(ibdev, num) {
+		if (!rdma_ib_or_roce(ibdev, num))
+			continue;
+		*has_infiniband |= rdma_protocol_ib(ibdev, num);
+		ret = gid_port_open(&dev->ports[num], ibdev, num);
+		if (ret)
+			break;
+	}
+	return ret;
+}
+
+static int add_device(struct ib_device *ibdev)
+{
+	bool has_infiniband = false;
+	struct gid_device *dev;
+	unsigned int num;
+	int ret;
+
+	dev = kzalloc(struct_size(dev, ports, rdma_end_port(ibdev) + 1), GFP_KERNEL);
+	if (!dev)
+		return -ENOMEM;
+	dev->ibdev = ibdev;
+	ret = open_ports(dev, &has_infiniband) ?:
+	      xa_insert(&gid_devices, ibdev->index, dev, GFP_KERNEL);
+	if (ret) {
+		close_ports(dev);
+		kfree(dev);
+		return ret;
+	}
+	if (has_infiniband)
+		xa_set_mark(&gid_devices, ibdev->index, GID_HAS_INFINIBAND);
+	ib_set_client_data(ibdev, &client, dev);
+
+	INIT_IB_EVENT_HANDLER(&dev->events, ibdev, handle_event);
+	ib_register_event_handler(&dev->events);
+	rdma_for_each_port(ibdev, num)
+		if (dev->ports[num].ibdev)
+			gid_port_changed(&dev->ports[num]);
+	return 0;
+}
+
+static void remove_device(struct ib_device *ibdev, void *data)
+{
+	struct gid_device *dev = data;
+
+	down_write(&gid_devices_lock);
+	xa_erase(&gid_devices, ibdev->index);
+	up_write(&gid_devices_lock);
+	ib_unregister_event_handler(&dev->events);
+	/* A lookup can announce a change, too. */
+	synchronize_rcu();
+	close_ports(dev);
+	/* For lookups that follow a hint into ib_core. */
+	synchronize_rcu();
+	kfree(dev);
+}
+
+static struct ib_client client = {
+	.name = "gid_table",
+	.add = add_device,
+	.remove = remove_device,
+};
+
+int __init gid_table_init(void)
+{
+	int ret = gid_hints_init();
+
+	if (ret)
+		return ret;
+	ret = ib_register_client(&client);
+	if (ret)
+		gid_hints_exit();
+	return ret;
+}
+
+void gid_table_exit(void)
+{
+	ib_unregister_client(&client);
+	gid_hints_exit();
+}

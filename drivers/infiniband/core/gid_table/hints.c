@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Keeping up with ib_core. Its change event does not say which slot, and comes
+ * under its table's lock, so the event is only counted and a work item reads the
+ * whole port again. Until then, lookups ask ib_core.
+ */
+#include <rdma/ib_cache.h>
+
+#include "table.h"
+
+struct rhltable gid_hints_by_gid, gid_hints_by_interface;
+
+/* The sum of every port's. It is raised first and lowered last. */
+static atomic_t unread;
+
+int __init gid_hints_init(void)
+{
+	int ret = rhltable_init(&gid_hints_by_gid, &gid_by_gid_params);
+
+	if (ret)
+		return ret;
+	ret = rhltable_init(&gid_hints_by_interface, &gid_by_interface_params);
+	if (ret)
+		rhltable_destroy(&gid_hints_by_gid);
+	return ret;
+}
+
+void gid_hints_exit(void)
+{
+	rhltable_destroy(&gid_hints_by_interface);
+	rhltable_destroy(&gid_hints_by_gid);
+}
+
+bool gid_hints_are_current(void)
+{
+	/* Pairs with the release in mark_read(). */
+	return !atomic_read_acquire(&unread);
+}
+
+static void mark_read(struct gid_port *port, int changes)
+{
+	atomic_sub(changes, &port->unread);
+	atomic_sub_return_release(changes, &unread);
+}
+
+/* From any context. */
+void gid_port_changed(struct gid_port *port)
+{
+	atomic_inc(&unread);
+	/* Whoever counts this change sees it, and sees the sum raised. */
+	smp_mb__before_atomic();
+	atomic_inc(&port->unread);
+	queue_delayed_work(system_wq, &port->reread, 0);
+}
+
+static bool describes(const struct gid_hint *hint, const struct ib_gid_attr *entry)
+{
+	return hint->type == entry->gid_type && hint->key.ndev == rcu_access_pointer(entry->ndev) &&
+	       !memcmp(&hint->key.gid, &entry->gid, sizeof(entry->gid));
+}
+
+/* The entry, with a reference, or NULL if its slot has changed. */
+const struct ib_gid_attr *gid_hint_follow(const struct gid_hint *hint)
+{
+	const struct ib_gid_attr *entry;
+
+	entry = rdma_get_gid_attr(hint->port->ibdev, hint->port->num, hint->slot);
+	if (IS_ERR(entry))
+		return NULL;
+	if (describes(hint, entry))
+		return entry;
+	rdma_put_gid_attr(entry);
+	return NULL;
+}
+
+static void forget(struct gid_port *port, u32 slot)
+{
+	struct gid_hint *hint = port->hints[slot];
+
+	if (!hint)
+		return;
+	port->hints[slot] = NULL;
+	rhltable_remove(&gid_hints_by_interface, &hint->by_interface, gid_by_interface_params);
+	rhltable_remove(&gid_hints_by_gid, &hint->by_gid, gid_by_gid_params);
+	kfree_rcu(hint, rcu);
+}
+
+static int remember(struct gid_port *port, const struct ib_gid_attr *entry)
+{
+	struct gid_hint *hint = kzalloc(sizeof(*hint), GFP_KERNEL);
+	int ret;
+
+	if (!hint)
+		return -ENOMEM;
+	hint->key.gid = entry->gid;
+	hint->key.ndev = rcu_access_pointer(entry->ndev);
+	hint->port = port;
+	hint->slot = entry->index;
+	hint->type = entry->gid_type;
+	port->hints[hint->slot] = hint;
+	ret = rhltable_insert(&gid_hints_by_gid, &hint->by_gid, gid_by_gid_params) ?:
+	      rhltable_insert(&gid_hints_by_interface, &hint->by_interface,
+			      gid_by_interface_params);
+	if (ret)
+		forget(port, hint->slot);
+	return ret;
+}
+
+static int read_slot(struct gid_port *port, u32 slot)
+{
+	const struct ib_gid_attr *entry = rdma_get_gid_attr(port->ibdev, port->num, slot);
+	int ret = 0;
+
+	if (IS_ERR(entry)) {
+		forget(port, slot);
+		return 0;
+	}
+	if (!port->hints[slot] || !describes(port->hints[slot], entry)) {
+		forget(port, slot);
+		ret = remember(port, entry);
+	}
+	rdma_put_gid_attr(entry);
+	return ret;
+}
+
+/* Afterwards the hints have every change that was announced before the call. */
+int gid_port_catch_up(struct gid_port *port)
+{
+	/* Pairs with the barrier in gid_port_changed(). */
+	int changes = atomic_read_acquire(&port->unread);
+	int ret = 0;
+	u32 slot;
+
+	lockdep_assert_held(&port->lock);
+	if (!changes)
+		return 0;
+	for (slot = 0; slot < port->slots && !ret; slot++)
+		ret = read_slot(port, slot);
+	if (!ret)
+		mark_read(port, changes);
+	return ret;
+}
+
+static void reread_work(struct work_struct *work)
+{
+	struct gid_port *port = container_of(work, struct gid_port, reread.work);
+
+	mutex_lock(&port->lock);
+	if (gid_port_catch_up(port))
+		queue_delayed_work(system_wq, &port->reread, HZ);
+	mutex_unlock(&port->lock);
+}
+
+/* It has no hints until gid_port_changed(). */
+int gid_port_open(struct gid_port *port, struct ib_device *ibdev, u32 num)
+{
+	port->slots = ib_port_immutable_read(ibdev, num)->gid_tbl_len;
+	port->hints = kvcalloc(port->slots, sizeof(*port->hints), GFP_KERNEL);
+	if (!port->hints)
+		return -ENOMEM;
+	port->ibdev = ibdev;
+	port->num = num;
+	mutex_init(&port->lock);
+	INIT_DELAYED_WORK(&port->reread, reread_work);
+	return 0;
+}
+
+/* Nobody announces changes any more. Its hints lead to it until a grace period ends. */
+void gid_port_close(struct gid_port *port)
+{
+	u32 slot;
+
+	if (!port->ibdev)
+		return;
+	cancel_delayed_work_sync(&port->reread);
+	for (slot = 0; slot < port->slots; slot++)
+		forget(port, slot);
+	mark_read(port, atomic_read(&port->unread));
+	kvfree(port->hints);
+}

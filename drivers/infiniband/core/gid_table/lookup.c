@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finding an entry: by its hint where that is enough, and otherwise by asking ib_core. */
+#include <rdma/ib_cache.h>
+
+#include "table.h"
+
+/* A query, and where to look. Each of the last three is 0 for "anywhere". */
+struct search {
+	const struct rdma_gid_query *query;
+	const struct net *net;
+	struct ib_device *ibdev;
+	u32 port_num;
+};
+
+static bool covers(const struct search *search, const struct gid_port *port)
+{
+	return port->ibdev && (!search->ibdev || search->ibdev == port->ibdev) &&
+	       (!search->port_num || search->port_num == port->num) &&
+	       (!search->net || rdma_dev_access_netns(port->ibdev, search->net));
+}
+
+static bool matches(const struct rdma_gid_query *query, const struct ib_gid_attr *entry)
+{
+	u16 vlan_id;
+
+	if (!(query->types & BIT(entry->gid_type)) ||
+	    memcmp(&query->gid, &entry->gid, sizeof(entry->gid)) ||
+	    (query->ndev && query->ndev != rcu_access_pointer(entry->ndev)))
+		return false;
+	return !query->match_vlan ||
+	       (!rdma_read_gid_l2_fields(entry, &vlan_id, NULL) && vlan_id == query->vlan_id);
+}
+
+static u64 rank(const struct ib_device *ibdev, u32 port_num, u32 slot)
+{
+	return (u64)ibdev->index << 32 | port_num << 16 | slot;
+}
+
+/* Takes @entry, which may be NULL, and keeps the better of the two. */
+static void consider(const struct search *search, const struct ib_gid_attr *entry,
+		     const struct ib_gid_attr **best)
+{
+	if (entry && matches(search->query, entry) &&
+	    (!*best || rank(entry->device, entry->port_num, entry->index) <
+		       rank((*best)->device, (*best)->port_num, (*best)->index)))
+		swap(entry, *best);
+	if (entry)
+		rdma_put_gid_attr(entry);
+}
+
+static void try_hint(const struct search *search, const struct gid_hint *hint,
+		     const struct ib_gid_attr **best)
+{
+	if ((search->query->types & BIT(hint->type)) && covers(search, hint->port))
+		consider(search, gid_hint_follow(hint), best);
+}
+
+static const struct ib_gid_attr *follow_hints(const struct search *search)
+{
+	struct gid_key key = { search->query->gid, search->query->ndev };
+	const struct ib_gid_attr *best = NULL;
+	struct rhlist_head *list, *node;
+	struct gid_hint *hint;
+
+	if (key.ndev) {
+		list = rhltable_lookup(&gid_hints_by_interface, &key, gid_by_interface_params);
+		rhl_for_each_entry_rcu(hint, node, list, by_interface)
+			try_hint(search, hint, &best);
+	} else {
+		list = rhltable_lookup(&gid_hints_by_gid, &key.gid, gid_by_gid_params);
+		rhl_for_each_entry_rcu(hint, node, list, by_gid)
+			try_hint(search, hint, &best);
+	}
+	return best;
+}
+
+static void ask_port(const struct search *search, struct gid_port *port, enum ib_gid_type type,
+		     const struct ib_gid_attr **best)
+{
+	const struct rdma_gid_query *query = search->query;
+	const struct ib_gid_attr *entry;
+	u32 slot;
+
+	entry = rdma_find_gid_by_port(port->ibdev, &query->gid, type, port->num, query->ndev);
+	if (IS_ERR(entry))
+		return;
+	/* ib_core cannot look for a VLAN, and several can have one address. */
+	for (slot = entry->index + 1; IS_ERR(entry) || !matches(query, entry); slot++) {
+		if (!IS_ERR(entry))
+			rdma_put_gid_attr(entry);
+		if (slot >= port->slots)
+			return;
+		entry = rdma_get_gid_attr(port->ibdev, port->num, slot);
+	}
+	consider(search, entry, best);
+}
+
+static const struct ib_gid_attr *ask_device(const struct search *search, struct gid_device *dev)
+{
+	unsigned long types = search->query->types;
+	const struct ib_gid_attr *best = NULL;
+	unsigned int num, type;
+
+	rdma_for_each_port(dev->ibdev, num)
+		if (!best && covers(search, &dev->ports[num]))
+			for_each_set_bit(type, &types, IB_GID_TYPE_SIZE)
+				ask_port(search, &dev->ports[num], type, &best);
+	return best;
+}
+
+static const struct ib_gid_attr *ask_ib_core(const struct search *search)
+{
+	bool only_infiniband = search->query->types == BIT(IB_GID_TYPE_IB);
+	const struct ib_gid_attr *entry = NULL;
+	struct gid_device *dev;
+	unsigned long index;
+
+	if (search->ibdev) {
+		dev = xa_load(&gid_devices, search->ibdev->index);
+		return dev ? ask_device(search, dev) : NULL;
+	}
+	xa_for_each_marked(&gid_devices, index, dev,
+			   only_infiniband ? GID_HAS_INFINIBAND : XA_PRESENT) {
+		entry = ask_device(search, dev);
+		if (entry)
+			break;
+	}
+	return entry;
+}
+
+/* Under RCU, which keeps each device in place. */
+static const struct ib_gid_attr *find(const struct search *search)
+{
+	const struct rdma_gid_query *query = search->query;
+	const struct ib_gid_attr *entry;
+	struct gid_device *dev;
+
+	if (!gid_hints_are_current())
+		return ask_ib_core(search);
+	entry = follow_hints(search);
+	/* Only a RoCE port announces every change. */
+	if (entry || query->ndev || !(query->types & BIT(IB_GID_TYPE_IB)))
+		return entry;
+
+	entry = ask_ib_core(search);
+	dev = entry ? xa_load(&gid_devices, entry->device->index) : NULL;
+	if (dev)
+		gid_port_changed(&dev->ports[entry->port_num]);
+	return entry;
+}
+
+/**
+ * rdma_gid_table_find - look for an entry on every device
+ * @net: only devices that this namespace can use count
+ * @query: what to look for
+ *
+ * Context: any.
+ * Return: an entry for rdma_gid_table_put(), or ERR_PTR(-ENOENT). Until it is
+ * put, its device cannot finish unregistering and its slot is not used again.
+ */
+const struct ib_gid_attr *rdma_gid_table_find(const struct net *net,
+					      const struct rdma_gid_query *query)
+{
+	struct search search = { .query = query, .net = net };
+	const struct ib_gid_attr *entry;
+
+	rcu_read_lock();
+	entry = find(&search);
+	if (entry && !ib_device_try_get(entry->device)) {
+		rdma_put_gid_attr(entry);
+		entry = NULL;
+	}
+	rcu_read_unlock();
+	return entry ?: ERR_PTR(-ENOENT);
+}
+EXPORT_SYMBOL_GPL(rdma_gid_table_find);
+
+/**
+ * rdma_gid_table_put - let go of an entry and its device
+ * @entry: from rdma_gid_table_find() or rdma_gid_table_next()
+ */
+void rdma_gid_table_put(const struct ib_gid_attr *entry)
+{
+	struct ib_device *ibdev = entry->device;
+
+	rdma_put_gid_attr(entry);
+	ib_device_put(ibdev);
+}
+EXPORT_SYMBOL_GPL(rdma_gid_table_put);
+
+/**
+ * rdma_gid_table_find_on - look for an entry on a device that the caller holds
+ * @device: the device
+ * @port_num: one of its ports, or 0 for any
+ * @query: what to look for
+ *
+ * Context: any.
+ * Return: an entry for rdma_put_gid_attr(), or ERR_PTR(-ENOENT).
+ */
+const struct ib_gid_attr *rdma_gid_table_find_on(struct ib_device *device, u32 port_num,
+						 const struct rdma_gid_query *query)
+{
+	struct search search = { .query = query, .ibdev = device, .port_num = port_num };
+	const struct ib_gid_attr *entry;
+
+	rcu_read_lock();
+	entry = find(&search);
+	rcu_read_unlock();
+	return entry ?: ERR_PTR(-ENOENT);
+}
+EXPORT_SYMBOL_GPL(rdma_gid_table_find_on);

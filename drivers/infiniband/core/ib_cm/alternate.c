@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Changing an established connection's alternate path. A LAP proposes one; it
+ * becomes the alternate when the APR agrees, and the primary when the queue
+ * pair migrates.
+ */
+#include <rdma/ib_cache.h>
+#include <rdma/ib_cm_path.h>
+
+#include "receive.h"
+
+/* The partition and the MTU are the queue pair's, on whichever path. */
+static void inherit(struct ibcm_id *id, struct sa_path_rec *path)
+{
+	u16 pkey_index, pkey = 0;
+	u32 port_num;
+
+	spin_lock_irq(&id->lock);
+	port_num = rdma_ah_get_port_num(&id->data_route.ah);
+	pkey_index = id->data_route.pkey_index;
+	path->service_id = id->pub.service_id;
+	path->mtu = id->qp.mtu;
+	spin_unlock_irq(&id->lock);
+	ib_get_cached_pkey(id->pub.device, port_num, pkey_index, &pkey);
+	path->pkey = cpu_to_be16(pkey);
+}
+
+bool ibcm_paths_agree(const struct sa_path_rec *primary, const struct sa_path_rec *alternate)
+{
+	const u16 membership = 0x8000;
+
+	return !(be16_to_cpu(primary->pkey ^ alternate->pkey) & ~membership) &&
+	       primary->mtu == alternate->mtu;
+}
+
+static int propose(struct ibcm_id *id, struct ibcm_msg *lap, struct ibcm_alternate **alternate)
+{
+	int ret;
+
+	if (id->passive)
+		return ibcm_fail(id, CM_REASON_NOT_ACTIVE_SIDE, -EINVAL);
+	lap->lap.remote_qpn = id->qp.remote_qpn;
+	lap->lap.remote_response_timeout = id->request.response_timeout;
+	ret = ibcm_step(id, IBCM_SEND_LAP, lap);
+	if (ret)
+		return ret;
+	(*alternate)->ack_timeout = ibcm_ack_timeout((*alternate)->packet_life,
+						     id->qp.target_ack_delay);
+	swap(id->proposed, *alternate);
+	return 0;
+}
+
+/**
+ * ib_send_cm_lap - propose a new alternate path, on InfiniBand
+ * @cm_id: the active side of an established connection
+ * @alternate_path: from a port of the same device, with the primary's P_Key and MTU
+ * @private_data: for the peer's consumer, or NULL
+ * @private_data_len: at most IB_CM_LAP_PRIVATE_DATA_SIZE
+ *
+ * IB_CM_APR_RECEIVED or IB_CM_LAP_ERROR follows, unless the connection ends.
+ * After a good APR, ib_cm_init_qp_attr() for RTS gives what loads the path.
+ *
+ * Context: may sleep.
+ * Return: 0, or a negative errno and nothing has changed.
+ */
+int ib_send_cm_lap(struct ib_cm_id *cm_id, struct sa_path_rec *alternate_path,
+		   const void *private_data, u8 private_data_len)
+{
+	struct ibcm_id *id = to_ibcm_id(cm_id);
+	struct ibcm_alternate *alternate;
+	struct sa_path_rec primary;
+	enum cm_reason reason;
+	struct ibcm_msg lap;
+	int ret;
+
+	ibcm_msg_init(&lap, IBCM_LAP, private_data, private_data_len);
+	if (!ibcm_msg_fits(&lap))
+		return ibcm_fail(id, CM_REASON_DATA_TOO_LONG, -EINVAL);
+	if (READ_ONCE(cm_id->state) != IB_CM_ESTABLISHED)
+		return ibcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
+	if (sa_path_is_roce(alternate_path))
+		return ibcm_fail(id, CM_REASON_NEEDS_INFINIBAND, -EINVAL);
+	inherit(id, &primary);
+	if (!ibcm_paths_agree(&primary, alternate_path))
+		return ibcm_fail(id, CM_REASON_ALTERNATE_MISMATCH, -EINVAL);
+	alternate = ibcm_alternate_create(id->dev, alternate_path, &reason);
+	if (IS_ERR(alternate))
+		return ibcm_fail(id, reason, PTR_ERR(alternate));
+	ibcm_path_to_wire(alternate_path, cm_id->device->attrs.local_ca_ack_delay, &lap.lap.path);
+
+	spin_lock_irq(&id->lock);
+	ret = propose(id, &lap, &alternate);
+	spin_unlock_irq(&id->lock);
+	ibcm_alternate_free(alternate);
+	return ret;
+}
+EXPORT_SYMBOL_GPL(ib_send_cm_lap);
+
+/* An APR with @status has been sent or received. */
+void ibcm_proposal_answered(struct ibcm_id *id, enum ib_cm_apr_status status)
+{
+	if (status == IB_CM_APR_SUCCESS)
+		swap(id->alternate, id->proposed);
+	else
+		ibcm_fail(id, CM_REASON_ALTERNATE_REFUSED, status);
+	ibcm_alternate_free(id->proposed);
+	id->proposed = NULL;
+}
+
+/**
+ * ib_send_cm_apr - answer IB_CM_LAP_RECEIVED
+ * @cm_id: the id that had the event
+ * @status: IB_CM_APR_SUCCESS once the queue pair has the path
+ * @info: more about a refusal, or NULL
+ * @info_len: at most IB_CM_APR_INFO_LENGTH
+ * @private_data: for the peer's consumer, or NULL
+ * @private_data_len: at most IB_CM_APR_PRIVATE_DATA_SIZE
+ *
+ * Until this call, ib_cm_init_qp_attr() for RTS gives what loads the proposed path.
+ *
+ * Context: any.
+ * Return: 0, or a negative errno and nothing has changed.
+ */
+int ib_send_cm_apr(struct ib_cm_id *cm_id, enum ib_cm_apr_status status, const void *info,
+		   u8 info_len, const void *private_data, u8 private_data_len)
+{
+	struct ibcm_id *id = to_ibcm_id(cm_id);
+	struct ibcm_msg apr;
+	unsigned long flags;
+	int ret;
+
+	ibcm_msg_init(&apr, IBCM_APR, private_data, private_data_len);
+	apr.apr.status = status;
+	apr.info = info;
+	apr.info_len = info ? info_len : 0;
+	if (!ibcm_msg_fits(&apr))
+		return ibcm_fail(id, CM_REASON_DATA_TOO_LONG, -EINVAL);
+	spin_lock_irqsave(&id->lock, flags);
+	ret = ibcm_step(id, IBCM_SEND_APR, &apr);
+	if (!ret)
+		ibcm_proposal_answered(id, status);
+	spin_unlock_irqrestore(&id->lock, flags);
+	return ret;
+}
+EXPORT_SYMBOL_GPL(ib_send_cm_apr);
+
+/* Make rx->alternate from the path in a REQ or LAP, whose other fields are set. May sleep. */
+enum cm_reason ibcm_read_alternate(struct ibcm_rx *rx, const struct ibcm_wire_path *wire)
+{
+	struct ibcm_alternate *alternate;
+	enum cm_reason reason;
+
+	ibcm_path_from_wire(wire, rx->wc->wc, &rx->alternate_path);
+	alternate = ibcm_alternate_create(rx->sender.port->dev, &rx->alternate_path, &reason);
+	if (IS_ERR(alternate))
+		return reason;
+	alternate->ack_timeout = wire->ack_timeout;
+	rx->alternate = alternate;
+	return CM_REASON_NONE;
+}
+
+enum cm_reason ibcm_read_lap(struct ibcm_id *id, struct ibcm_rx *rx)
+{
+	inherit(id, &rx->alternate_path);
+	return ibcm_read_alternate(rx, &rx->msg.lap.path);
+}
+
+/* The queue pair has moved to its alternate path, and our messages follow it. */
+int ibcm_migrate(struct ibcm_id *id)
+{
+	struct ibcm_alternate *alternate = id->alternate;
+	int ret;
+
+	if (!alternate || alternate->spent)
+		return ibcm_fail(id, CM_REASON_NO_ALTERNATE, -EINVAL);
+	ret = ibcm_step(id, IBCM_QP_MIGRATED, NULL);
+	if (ret)
+		return ret;
+	swap(id->data_route, alternate->route);
+	id->qp.packet_life = alternate->packet_life;
+	id->qp.ack_timeout = alternate->ack_timeout;
+	alternate->spent = true;
+	rdma_destroy_ah_attr(&id->cm_route.ah);
+	ibcm_route_copy(&id->cm_route, &id->data_route);
+	return 0;
+}

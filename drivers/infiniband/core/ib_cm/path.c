@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A path in its three forms: in a message, as a record, and as a route to send on. */
+#include <rdma/gid_table.h>
+#include <rdma/ib_cache.h>
+
+#include "path.h"
+#include "retry.h"
+
+#define PERMISSIVE_LID be16_to_cpu(IB_LID_PERMISSIVE)
+
+/* @ack_delay is that of our own device. */
+void ibcm_path_to_wire(struct sa_path_rec *path, u8 ack_delay, struct ibcm_wire_path *wire)
+{
+	memcpy(wire->local_gid, &path->sgid, sizeof(wire->local_gid));
+	memcpy(wire->remote_gid, &path->dgid, sizeof(wire->remote_gid));
+	wire->flow_label = be32_to_cpu(path->flow_label);
+	wire->rate = path->rate;
+	wire->traffic_class = path->traffic_class;
+	wire->hop_limit = path->hop_limit;
+	wire->sl = path->sl;
+	wire->ack_timeout = ibcm_ack_timeout(path->packet_life_time, ack_delay);
+	wire->subnet_local = path->hop_limit <= 1;
+	if (!wire->subnet_local) {
+		/* Our LIDs mean nothing there; the peer takes the packet's. */
+		wire->local_lid = PERMISSIVE_LID;
+		wire->remote_lid = PERMISSIVE_LID;
+	} else {
+		wire->local_lid = be32_to_cpu(sa_path_get_slid(path));
+		wire->remote_lid = be32_to_cpu(sa_path_get_dlid(path));
+	}
+}
+
+/*
+ * Turn the peer's path round, as an InfiniBand record. @packet stands in for
+ * permissive LIDs. The service id, partition and MTU stay as they are.
+ */
+void ibcm_path_from_wire(const struct ibcm_wire_path *wire, const struct ib_wc *packet,
+			 struct sa_path_rec *path)
+{
+	memcpy(&path->sgid, wire->remote_gid, sizeof(path->sgid));
+	memcpy(&path->dgid, wire->local_gid, sizeof(path->dgid));
+	path->flow_label = cpu_to_be32(wire->flow_label);
+	path->hop_limit = wire->hop_limit;
+	path->traffic_class = wire->traffic_class;
+	path->reversible = 1;
+	path->sl = wire->sl;
+	path->mtu_selector = IB_SA_EQ;
+	path->rate_selector = IB_SA_EQ;
+	path->rate = wire->rate;
+	path->packet_life_time_selector = IB_SA_EQ;
+	path->packet_life_time = max_t(u8, wire->ack_timeout, 1) - 1;
+	if (sa_path_is_roce(path))
+		return;
+
+	sa_path_set_dlid(path, wire->local_lid);
+	sa_path_set_slid(path, wire->remote_lid);
+	if (!wire->subnet_local && wire->local_lid == PERMISSIVE_LID) {
+		sa_path_set_dlid(path, packet->slid);
+		path->sl = packet->sl;
+	}
+	if (!wire->subnet_local && wire->remote_lid == PERMISSIVE_LID)
+		sa_path_set_slid(path, packet->dlid_path_bits);
+}
+
+static int route_from_gid(struct ibcm_route *route, struct ibcm_device *dev,
+			  struct sa_path_rec *path, const struct ib_gid_attr *gid,
+			  enum cm_reason *reason)
+{
+	int ret;
+
+	*reason = CM_REASON_NO_RDMA_PORT;
+	if (gid->device != dev->ibdev || !dev->ports[gid->port_num].dev)
+		return -EINVAL;
+	*reason = CM_REASON_GID_SLOT_TOO_HIGH;
+	if (!rdma_gid_is_addressable(gid))
+		return -EOVERFLOW;
+	*reason = CM_REASON_NO_PKEY;
+	ret = ib_find_cached_pkey(gid->device, gid->port_num, be16_to_cpu(path->pkey),
+				  &route->pkey_index);
+	if (ret)
+		return ret;
+	*reason = CM_REASON_BAD_PATH;
+	ret = ib_init_ah_attr_from_path(gid->device, gid->port_num, path, &route->ah, gid);
+	if (ret)
+		return ret;
+	route->ah.grh.dgid = path->dgid;
+	*reason = CM_REASON_NONE;
+	return 0;
+}
+
+/* Without @gid, the path's source GID chooses among the device's ports. May sleep. */
+int ibcm_route_init(struct ibcm_route *route, struct ibcm_device *dev, struct sa_path_rec *path,
+		    const struct ib_gid_attr *gid, enum cm_reason *reason)
+{
+	struct rdma_gid_query query = { path->sgid, BIT(sa_conv_pathrec_to_gid_type(path)) };
+	int ret;
+
+	if (gid)
+		return route_from_gid(route, dev, path, gid, reason);
+	gid = rdma_gid_table_find_on(dev->ibdev, 0, &query);
+	if (IS_ERR(gid)) {
+		*reason = CM_REASON_NO_SOURCE_GID;
+		return -EINVAL;
+	}
+	ret = route_from_gid(route, dev, path, gid, reason);
+	rdma_put_gid_attr(gid);
+	return ret;
+}
+
+/* @to holds nothing. */
+void ibcm_route_copy(struct ibcm_route *to, const struct ibcm_route *from)
+{
+	rdma_copy_ah_attr(&to->ah, &from->ah);
+	to->pkey_index = from->pkey_index;
+}
+
+/* An IP address means the same at every port, as in a bond. A LID does not. */
+bool ibcm_route_leads_to(const struct ibcm_route *route, const struct ibcm_peer_key *sender)
+{
+	struct ibcm_port *port = sender->port;
+	struct ibcm_peer_key far_end;
+
+	if (route->ah.type != rdma_ah_find_type(port->dev->ibdev, port->num) ||
+	    (route->ah.type != RDMA_AH_ATTR_TYPE_ROCE && route->ah.port_num != port->num))
+		return false;
+	ibcm_peer_key_init(&far_end, port, &route->ah.grh.dgid, rdma_ah_get_dlid(&route->ah));
+	return !memcmp(&far_end, sender, sizeof(far_end));
+}
+
+/* May sleep. The ack timeout is the caller's to set. */
+struct ibcm_alternate *ibcm_alternate_create(struct ibcm_device *dev, struct sa_path_rec *path,
+					     enum cm_reason *reason)
+{
+	struct ibcm_alternate *alternate = kzalloc(sizeof(*alternate), GFP_KERNEL);
+	int ret;
+
+	*reason = CM_REASON_NO_MEMORY;
+	if (!alternate)
+		return ERR_PTR(-ENOMEM);
+	alternate->packet_life = path->packet_life_time;
+	ret = ibcm_route_init(&alternate->route, dev, path, NULL, reason);
+	if (!ret)
+		return alternate;
+	/* A queue pair can move only between the ports of its own device. */
+	if (*reason == CM_REASON_NO_SOURCE_GID)
+		*reason = CM_REASON_ALTERNATE_OTHER_DEVICE;
+	kfree(alternate);
+	return ERR_PTR(ret);
+}
+
+/* From any context. */
+void ibcm_alternate_free(struct ibcm_alternate *alternate)
+{
+	if (alternate)
+		rdma_destroy_ah_attr(&alternate->route.ah);
+	kfree(alternate);
+}

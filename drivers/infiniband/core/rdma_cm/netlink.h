@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef RDMA_CM_NETLINK_H
+#define RDMA_CM_NETLINK_H
+
+#include <net/genetlink.h>
+
+#include "policy.h"
+
+/* netlink.c */
+extern struct genl_family rcm_nl_family;
+
+void *rcm_nl_begin_record(struct sk_buff *skb, struct netlink_callback *cb);
+int rcm_nl_end_record(struct sk_buff *skb, void *header, int status);
+int rcm_nl_put_port(struct sk_buff *skb, struct ib_device *ibdev, u32 port_num);
+int rcm_nl_put_prefix(struct sk_buff *skb, const struct rcm_prefix *prefix);
+sa_family_t rcm_nl_family_of(const struct nlattr *address, struct netlink_ext_ack *extack);
+
+/* A dump that has filled its buffer goes on in the next. */
+static inline int rcm_nl_dump_status(struct sk_buff *skb, int status)
+{
+	return status == -EMSGSIZE && skb->len ? skb->len : status;
+}
+
+/* netlink_gid.c */
+int rcm_nl_gid_dump(struct sk_buff *skb, struct netlink_callback *cb);
+int rcm_nl_route_get(struct sk_buff *skb, struct genl_info *info);
+
+/* netlink_roce.c */
+int rcm_nl_port_dump(struct sk_buff *skb, struct netlink_callback *cb);
+int rcm_nl_port_set(struct sk_buff *skb, struct genl_info *info);
+int rcm_nl_rule_dump(struct sk_buff *skb, struct netlink_callback *cb);
+int rcm_nl_rule_add(struct sk_buff *skb, struct genl_info *info);
+int rcm_nl_rule_del(struct sk_buff *skb, struct genl_info *info);
+int rcm_nl_policy_replace(struct sk_buff *skb, struct genl_info *info);
+
+#endif /* RDMA_CM_NETLINK_H */

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Showing GID entries: all of them, or the one that a connection would use. */
+#include <rdma/cm_next_hop.h>
+#include <rdma/gid_table.h>
+#include <rdma/ib_cache.h>
+
+#include "netlink.h"
+
+static int put_entry(struct sk_buff *skb, const struct ib_gid_attr *entry)
+{
+	static const u8 types[] = {
+		[RDMA_NETWORK_IB] = RDMA_CM_GID_TYPE_INFINIBAND,
+		[RDMA_NETWORK_ROCE_V1] = RDMA_CM_GID_TYPE_ROCE_V1,
+		[RDMA_NETWORK_IPV4] = RDMA_CM_GID_TYPE_ROCE_V2_IPV4,
+		[RDMA_NETWORK_IPV6] = RDMA_CM_GID_TYPE_ROCE_V2_IPV6,
+	};
+
+	return nla_put_u32(skb, RDMA_CM_A_SLOT, entry->index) ?:
+	       nla_put(skb, RDMA_CM_A_GID, sizeof(entry->gid), &entry->gid) ?:
+	       nla_put_u32(skb, RDMA_CM_A_GID_TYPE, types[rdma_gid_entry_type(entry)]);
+}
+
+/* 0 if the entry has no interface in @net. */
+static int ifindex_of(const struct ib_gid_attr *entry, const struct net *net)
+{
+	struct net_device *ndev;
+	int ifindex = 0;
+
+	rcu_read_lock();
+	ndev = rdma_read_gid_attr_ndev_rcu(entry);
+	if (!IS_ERR(ndev) && net_eq(dev_net(ndev), net))
+		ifindex = ndev->ifindex;
+	rcu_read_unlock();
+	return ifindex;
+}
+
+static int list_entry_in(struct sk_buff *skb, struct netlink_callback *cb,
+			 const struct ib_gid_attr *entry)
+{
+	int ifindex = ifindex_of(entry, sock_net(skb->sk));
+	void *header;
+
+	if (!ifindex && entry->gid_type != IB_GID_TYPE_IB)
+		return 0;
+	header = rcm_nl_begin_record(skb, cb);
+	return rcm_nl_end_record(skb, header, !header ||
+				 rcm_nl_put_port(skb, entry->device, entry->port_num) ||
+				 put_entry(skb, entry) ||
+				 (ifindex && nla_put_u32(skb, RDMA_CM_A_IFINDEX, ifindex)));
+}
+
+int rcm_nl_gid_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct rdma_gid_cursor *done = (void *)cb->ctx, cursor = *done;
+	const struct ib_gid_attr *entry;
+	int ret;
+
+	BUILD_BUG_ON(sizeof(cursor) > sizeof(cb->ctx));
+	for (;;) {
+		entry = rdma_gid_table_next(sock_net(skb->sk), &cursor);
+		if (IS_ERR_OR_NULL(entry))
+			return PTR_ERR_OR_ZERO(entry);
+		ret = list_entry_in(skb, cb, entry);
+		rdma_gid_table_put(entry);
+		if (ret)
+			return rcm_nl_dump_status(skb, ret);
+		*done = cursor;
+	}
+}
+
+/* An address resolution that sends nothing and belongs to no id. */
+struct trial {
+	union rcm_address src;
+	union rcm_address dst;
+	struct rdma_dev_addr dev_addr;
+	struct rcm_decision decision;
+	struct rcm_source source;
+	bool routed;
+};
+
+static void *ip_of(union rcm_address *address)
+{
+	return address->any.sa_family == AF_INET ? (void *)&address->v4.sin_addr :
+						   (void *)&address->v6.sin6_addr;
+}
+
+static int ip_size(const union rcm_address *address)
+{
+	return address->any.sa_family == AF_INET ? sizeof(struct in_addr) : sizeof(struct in6_addr);
+}
+
+static int read_request(struct genl_info *info, struct trial *trial)
+{
+	struct nlattr *src = info->attrs[RDMA_CM_A_SOURCE];
+	struct nlattr *dst = info->attrs[RDMA_CM_A_DESTINATION];
+
+	if (GENL_REQ_ATTR_CHECK(info, RDMA_CM_A_DESTINATION))
+		return -EINVAL;
+	trial->dst.any.sa_family = rcm_nl_family_of(dst, info->extack);
+	trial->src.any.sa_family = trial->dst.any.sa_family;
+	if (!trial->dst.any.sa_family)
+		return -EINVAL;
+	if (src && nla_len(src) != nla_len(dst)) {
+		NL_SET_ERR_MSG_ATTR(info->extack, src, "not of the destination's family");
+		return -EINVAL;
+	}
+	memcpy(ip_of(&trial->dst), nla_data(dst), nla_len(dst));
+	if (src)
+		memcpy(ip_of(&trial->src), nla_data(src), nla_len(src));
+
+	trial->dev_addr.net = genl_info_net(info);
+	if (info->attrs[RDMA_CM_A_IFINDEX])
+		trial->dev_addr.bound_dev_if = nla_get_u32(info->attrs[RDMA_CM_A_IFINDEX]);
+	trial->decision = (struct rcm_decision) { &trial->src, &trial->dst, &trial->dev_addr };
+	if (info->attrs[RDMA_CM_A_POLICY])
+		trial->decision.policy = nla_get_u32(info->attrs[RDMA_CM_A_POLICY]);
+	return 0;
+}
+
+/* The steps of rdma_resolve_addr(). */
+static int try_route(struct trial *trial)
+{
+	struct rdma_dev_addr *dev_addr = &trial->dev_addr;
+	enum cm_reason *reason = &trial->decision.reason;
+	int ret;
+
+	*reason = CM_REASON_NO_SCOPE;
+	if (!dev_addr->bound_dev_if && rcm_address_is_link_local(&trial->dst))
+		return -EINVAL;
+	*reason = CM_REASON_ADDRESS_NOT_LOCAL;
+	ret = rcm_address_is_zero(&trial->src) ? 0 : rdma_translate_ip(&trial->src.any, dev_addr);
+	if (ret)
+		return ret;
+	*reason = CM_REASON_NO_ROUTE;
+	ret = rdma_route_ip(&trial->src.any, &trial->dst.any, dev_addr);
+	if (ret)
+		return ret;
+	trial->routed = true;
+	*reason = CM_REASON_NO_RDMA_PORT;
+	return rcm_source_by_address(&trial->src, dev_addr, &trial->source) ?:
+	       rcm_roce_decide(&trial->source, &trial->decision);
+}
+
+static int put_route(struct sk_buff *skb, struct trial *trial)
+{
+	return nla_put(skb, RDMA_CM_A_SOURCE, ip_size(&trial->src), ip_of(&trial->src)) ||
+	       nla_put_u32(skb, RDMA_CM_A_IFINDEX, trial->dev_addr.bound_dev_if) ||
+	       (rcm_by_gateway(&trial->dev_addr) && nla_put_flag(skb, RDMA_CM_A_BY_GATEWAY));
+}
+
+static int put_source(struct sk_buff *skb, const struct trial *trial, int status)
+{
+	const struct rcm_decision *decision = &trial->decision;
+	const struct rcm_source *source = &trial->source;
+	bool chosen = source->gid && (!status || decision->reason == CM_REASON_GID_SLOT_TOO_HIGH);
+
+	if (rcm_nl_put_port(skb, source->dev->ibdev, source->port_num) ||
+	    (chosen && put_entry(skb, source->gid)))
+		return -EMSGSIZE;
+	if (!rdma_protocol_roce(source->dev->ibdev, source->port_num))
+		return 0;
+	return nla_put_u32(skb, RDMA_CM_A_POLICY, decision->policy) ||
+	       nla_put_u32(skb, RDMA_CM_A_DECIDER, decision->decider) ||
+	       (decision->decider == RDMA_CM_DECIDER_RULE &&
+		rcm_nl_put_prefix(skb, &decision->prefix));
+}
+
+static int put_result(struct sk_buff *skb, struct trial *trial, int status)
+{
+	const char *reason = cm_reason_name(trial->decision.reason);
+
+	return nla_put(skb, RDMA_CM_A_DESTINATION, ip_size(&trial->dst), ip_of(&trial->dst)) ||
+	       (trial->routed && put_route(skb, trial)) ||
+	       (trial->source.dev && put_source(skb, trial, status)) ||
+	       (status && (nla_put_string(skb, RDMA_CM_A_REASON, reason) ||
+			   nla_put_u32(skb, RDMA_CM_A_ERROR, -status)));
+}
+
+int rcm_nl_route_get(struct sk_buff *skb, struct genl_info *info)
+{
+	struct trial trial = {};
+	struct sk_buff *reply;
+	void *header;
+	int ret;
+
+	ret = read_request(info, &trial);
+	if (ret)
+		return ret;
+	reply = genlmsg_new(GENLMSG_DEFAULT_SIZE, GFP_KERNEL);
+	if (!reply)
+		return -ENOMEM;
+	header = genlmsg_put_reply(reply, info, &rcm_nl_family, 0, RDMA_CM_CMD_ROUTE_GET);
+	ret = rcm_nl_end_record(reply, header,
+				!header || put_result(reply, &trial, try_route(&trial)));
+	rcm_source_put(&trial.source);
+	if (!ret)
+		return genlmsg_reply(reply, info);
+	nlmsg_free(reply);
+	return ret;
+}

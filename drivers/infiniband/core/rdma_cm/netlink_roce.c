@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Showing and changing the RoCE policy. */
+#include <net/ipv6.h>
+
+#include "netlink.h"
+
+static u32 version_of(enum ib_gid_type type)
+{
+	return type == IB_GID_TYPE_ROCE ? RDMA_CM_ROCE_VERSION_V1 : RDMA_CM_ROCE_VERSION_V2;
+}
+
+static int put_port(struct sk_buff *skb, struct netlink_callback *cb, struct rcm_device *dev,
+		    u32 num)
+{
+	u32 default_version = version_of(READ_ONCE(dev->defaults[num].gid_type));
+	void *header = rcm_nl_begin_record(skb, cb);
+	enum rdma_roce_policy policy;
+	u32 versions = 0;
+
+	if (rcm_port_has_type(dev->ibdev, num, IB_GID_TYPE_ROCE))
+		versions |= RDMA_CM_ROCE_VERSION_V1;
+	if (rcm_port_has_type(dev->ibdev, num, IB_GID_TYPE_ROCE_UDP_ENCAP))
+		versions |= RDMA_CM_ROCE_VERSION_V2;
+	rcu_read_lock();
+	policy = rcm_policy_of_port(rcm_policy_rcu(sock_net(skb->sk)), dev->ibdev, num);
+	rcu_read_unlock();
+	return rcm_nl_end_record(skb, header, !header || rcm_nl_put_port(skb, dev->ibdev, num) ||
+				 nla_put_u32(skb, RDMA_CM_A_POLICY, policy) ||
+				 nla_put_u32(skb, RDMA_CM_A_VERSIONS, versions) ||
+				 nla_put_u32(skb, RDMA_CM_A_DEFAULT_VERSION, default_version));
+}
+
+int rcm_nl_port_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	long *last_device = &cb->args[0], *last_port = &cb->args[1];
+	struct rcm_device *dev = NULL;
+	unsigned int num;
+	int ret;
+
+	while ((dev = rcm_device_next(dev))) {
+		if (dev->index < *last_device ||
+		    !rdma_dev_access_netns(dev->ibdev, sock_net(skb->sk)))
+			continue;
+		rdma_for_each_port(dev->ibdev, num) {
+			if (!rdma_protocol_roce(dev->ibdev, num) ||
+			    (dev->index == *last_device && num <= *last_port))
+				continue;
+			ret = put_port(skb, cb, dev, num);
+			if (ret) {
+				rcm_device_put(dev);
+				return rcm_nl_dump_status(skb, ret);
+			}
+			*last_device = dev->index;
+			*last_port = num;
+		}
+	}
+	return 0;
+}
+
+int rcm_nl_rule_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	const struct rcm_policy *policy;
+	const struct rcm_rule *rule;
+	long *next = &cb->args[0];
+	void *header;
+	int ret = 0;
+
+	rcu_read_lock();
+	policy = rcm_policy_rcu(sock_net(skb->sk));
+	cb->seq = policy->generation;
+	for (; *next < policy->rule_count; ++*next) {
+		rule = &policy->rules[*next];
+		header = rcm_nl_begin_record(skb, cb);
+		ret = rcm_nl_end_record(skb, header, !header ||
+					rcm_nl_put_prefix(skb, &rule->prefix) ||
+					nla_put_u32(skb, RDMA_CM_A_POLICY, rule->policy));
+		if (ret)
+			break;
+	}
+	rcu_read_unlock();
+	return rcm_nl_dump_status(skb, ret);
+}
+
+/* The attributes of one port's or rule's setting: a whole request, or one @nest of it. */
+struct setting {
+	struct genl_info *info;
+	const struct nlattr *nest;
+	struct nlattr **attrs;
+};
+
+static bool lacks(const struct setting *setting, int type)
+{
+	return NL_REQ_ATTR_CHECK(setting->info->extack, setting->nest, setting->attrs, type);
+}
+
+/* @text outlives the request. */
+static int refuse(const struct setting *setting, int type, const char *text, int status)
+{
+	struct netlink_ext_ack *extack = setting->info->extack;
+
+	NL_SET_BAD_ATTR(extack, setting->attrs[type]);
+	extack->_msg = text;
+	return status;
+}
+
+static int check_port(const struct setting *setting, struct ib_device *ibdev,
+		      const struct rcm_port_policy *port)
+{
+	if (!rdma_is_port_valid(ibdev, port->port_num))
+		return refuse(setting, RDMA_CM_A_PORT, "the device has no such port", -ENODEV);
+	if (!rdma_protocol_roce(ibdev, port->port_num))
+		return refuse(setting, RDMA_CM_A_PORT, "not a RoCE port", -EOPNOTSUPP);
+	if ((port->policy == RDMA_ROCE_POLICY_V1 &&
+	     !rcm_port_has_type(ibdev, port->port_num, IB_GID_TYPE_ROCE)) ||
+	    (port->policy == RDMA_ROCE_POLICY_V2 &&
+	     !rcm_port_has_type(ibdev, port->port_num, IB_GID_TYPE_ROCE_UDP_ENCAP)))
+		return refuse(setting, RDMA_CM_A_POLICY, "the port lacks that RoCE version",
+			      -EPROTONOSUPPORT);
+	return 0;
+}
+
+static int set_port(struct rcm_policy *draft, const struct setting *setting)
+{
+	struct nlattr **attrs = setting->attrs;
+	struct rcm_port_policy port;
+	struct rcm_device *dev;
+	int ret;
+
+	if (lacks(setting, RDMA_CM_A_DEVICE) || lacks(setting, RDMA_CM_A_PORT) ||
+	    lacks(setting, RDMA_CM_A_POLICY))
+		return -EINVAL;
+	dev = rcm_device_named(nla_data(attrs[RDMA_CM_A_DEVICE]), genl_info_net(setting->info));
+	if (!dev)
+		return refuse(setting, RDMA_CM_A_DEVICE, "no such RDMA device", -ENODEV);
+	port.device_index = dev->ibdev->index;
+	port.port_num = nla_get_u32(attrs[RDMA_CM_A_PORT]);
+	port.policy = nla_get_u32(attrs[RDMA_CM_A_POLICY]);
+	ret = check_port(setting, dev->ibdev, &port);
+	rcm_device_put(dev);
+	if (!ret && rcm_draft_set_port(draft, &port, !setting->nest))
+		ret = refuse(setting, RDMA_CM_A_PORT, "the port is named twice", -EEXIST);
+	return ret;
+}
+
+static int read_prefix(const struct setting *setting, struct rcm_prefix *prefix)
+{
+	const struct nlattr *address = setting->attrs[RDMA_CM_A_PREFIX];
+	struct in6_addr given = {};
+
+	if (lacks(setting, RDMA_CM_A_PREFIX) || lacks(setting, RDMA_CM_A_PREFIX_LEN))
+		return -EINVAL;
+	prefix->family = rcm_nl_family_of(address, setting->info->extack);
+	if (!prefix->family)
+		return -EINVAL;
+	prefix->len = nla_get_u8(setting->attrs[RDMA_CM_A_PREFIX_LEN]);
+	if (prefix->len > nla_len(address) * BITS_PER_BYTE)
+		return refuse(setting, RDMA_CM_A_PREFIX_LEN,
+			      "the prefix is longer than its address", -EINVAL);
+	nla_memcpy(&given, address, sizeof(given));
+	ipv6_addr_prefix(&prefix->address, &given, prefix->len);
+	if (!ipv6_addr_equal(&prefix->address, &given))
+		return refuse(setting, RDMA_CM_A_PREFIX,
+			      "the address has bits set beyond the prefix", -EINVAL);
+	return 0;
+}
+
+static int add_rule(struct rcm_policy *draft, const struct setting *setting)
+{
+	bool replace = !setting->nest && (setting->info->nlhdr->nlmsg_flags & NLM_F_REPLACE);
+	struct rcm_rule rule;
+	int ret;
+
+	if (lacks(setting, RDMA_CM_A_POLICY) || read_prefix(setting, &rule.prefix))
+		return -EINVAL;
+	rule.policy = nla_get_u32(setting->attrs[RDMA_CM_A_POLICY]);
+	ret = rcm_draft_add_rule(draft, &rule, replace);
+	if (ret == -EEXIST)
+		return refuse(setting, RDMA_CM_A_PREFIX, "the prefix has a rule already", ret);
+	if (ret)
+		return refuse(setting, RDMA_CM_A_PREFIX,
+			      "the limit is " __stringify(RDMA_CM_MAX_RULES) " rules", ret);
+	return 0;
+}
+
+static int delete_rule(struct rcm_policy *draft, const struct setting *setting)
+{
+	struct rcm_prefix prefix;
+
+	if (read_prefix(setting, &prefix))
+		return -EINVAL;
+	if (rcm_draft_delete_rule(draft, &prefix))
+		return refuse(setting, RDMA_CM_A_PREFIX, "the prefix has no rule", -ENOENT);
+	return 0;
+}
+
+static int change(struct genl_info *info,
+		  int (*edit)(struct rcm_policy *draft, const struct setting *setting))
+{
+	struct rcm_policy *draft = rcm_draft_begin(genl_info_net(info), true, 1, 1);
+	struct setting setting = { .info = info, .attrs = info->attrs };
+
+	return draft ? rcm_draft_end(genl_info_net(info), draft, edit(draft, &setting)) : -ENOMEM;
+}
+
+int rcm_nl_port_set(struct sk_buff *skb, struct genl_info *info)
+{
+	return change(info, set_port);
+}
+
+int rcm_nl_rule_add(struct sk_buff *skb, struct genl_info *info)
+{
+	return change(info, add_rule);
+}
+
+int rcm_nl_rule_del(struct sk_buff *skb, struct genl_info *info)
+{
+	return change(info, delete_rule);
+}
+
+static int fill(struct rcm_policy *draft, struct genl_info *info)
+{
+	struct nlattr *attrs[RDMA_CM_A_MAX + 1];
+	struct setting setting = { .info = info, .attrs = attrs };
+	int left, ret;
+
+	nlmsg_for_each_attr(setting.nest, info->nlhdr, GENL_HDRLEN, left) {
+		/* Its types have been checked along with the request. */
+		ret = nla_parse_nested(attrs, RDMA_CM_A_MAX, setting.nest, NULL, info->extack);
+		if (!ret && nla_type(setting.nest) == RDMA_CM_A_RULE)
+			ret = add_rule(draft, &setting);
+		else if (!ret)
+			ret = set_port(draft, &setting);
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+int rcm_nl_policy_replace(struct sk_buff *skb, struct genl_info *info)
+{
+	struct rcm_policy *draft;
+	const struct nlattr *nest;
+	u32 ports = 0, rules = 0;
+	int left;
+
+	nlmsg_for_each_attr(nest, info->nlhdr, GENL_HDRLEN, left)
+		++*(nla_type(nest) == RDMA_CM_A_RULE ? &rules : &ports);
+	draft = rcm_draft_begin(genl_info_net(info), false, ports, rules);
+	return draft ? rcm_draft_end(genl_info_net(info), draft, fill(draft, info)) : -ENOMEM;
+}

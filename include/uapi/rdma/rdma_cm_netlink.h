@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/* The generic netlink family; Documentation/netlink/specs/rdma_cm.yaml describes it. */
+#ifndef _UAPI_RDMA_CM_NETLINK_H
+#define _UAPI_RDMA_CM_NETLINK_H
+
+#include <rdma/rdma_cm_options.h>
+
+#define RDMA_CM_FAMILY_NAME	"rdma_cm"
+#define RDMA_CM_FAMILY_VERSION	1
+
+/* Per network namespace. */
+#define RDMA_CM_MAX_RULES	1024
+
+enum rdma_cm_gid_type {
+	RDMA_CM_GID_TYPE_INFINIBAND,
+	RDMA_CM_GID_TYPE_ROCE_V1,
+	RDMA_CM_GID_TYPE_ROCE_V2_IPV4,
+	RDMA_CM_GID_TYPE_ROCE_V2_IPV6,
+};
+
+enum rdma_cm_roce_version {
+	RDMA_CM_ROCE_VERSION_V1 = 1,
+	RDMA_CM_ROCE_VERSION_V2 = 2,
+};
+
+enum rdma_cm_decider {
+	RDMA_CM_DECIDER_PORT,
+	RDMA_CM_DECIDER_RULE,
+	RDMA_CM_DECIDER_ID,
+};
+
+enum {
+	RDMA_CM_A_DEVICE = 1,
+	RDMA_CM_A_PORT,
+	RDMA_CM_A_SLOT,
+	RDMA_CM_A_GID,
+	RDMA_CM_A_GID_TYPE,
+	RDMA_CM_A_IFINDEX,
+	RDMA_CM_A_POLICY,
+	RDMA_CM_A_VERSIONS,
+	RDMA_CM_A_DEFAULT_VERSION,
+	RDMA_CM_A_PREFIX,
+	RDMA_CM_A_PREFIX_LEN,
+	RDMA_CM_A_PORT_POLICY,
+	RDMA_CM_A_RULE,
+	RDMA_CM_A_DESTINATION,
+	RDMA_CM_A_SOURCE,
+	RDMA_CM_A_BY_GATEWAY,
+	RDMA_CM_A_DECIDER,
+	RDMA_CM_A_REASON,
+	RDMA_CM_A_ERROR,
+
+	__RDMA_CM_A_MAX,
+	RDMA_CM_A_MAX = (__RDMA_CM_A_MAX - 1)
+};
+
+enum {
+	RDMA_CM_CMD_GID_GET = 1,
+	RDMA_CM_CMD_PORT_GET,
+	RDMA_CM_CMD_PORT_SET,
+	RDMA_CM_CMD_RULE_GET,
+	RDMA_CM_CMD_RULE_ADD,
+	RDMA_CM_CMD_RULE_DEL,
+	RDMA_CM_CMD_POLICY_REPLACE,
+	RDMA_CM_CMD_ROUTE_GET,
+
+	__RDMA_CM_CMD_MAX,
+	RDMA_CM_CMD_MAX = (__RDMA_CM_CMD_MAX - 1)
+};
+
+#endif /* _UAPI_RDMA_CM_NETLINK_H */
