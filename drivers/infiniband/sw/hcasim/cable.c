@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Cables, and the state of the ports that they join. All under hcasim_lock. */
+
+#include <linux/jhash.h>
+
+#include "hcasim.h"
+
+#define DEFAULT_PREFIX		0xfe80000000000000ULL
+/* The "locally administered" bit. */
+#define LOCAL_GUID		0x0200000000000000ULL
+
+#define WIDTH_1X_OR_4X		(IB_WIDTH_1X | IB_WIDTH_4X)
+#define ONE_DATA_VL		1
+/* 4.096 us * 2^18 is a second, which an emulated guest may need. */
+#define RESPONSE_TIME		18
+
+/* The GUID follows from the name: to the manager, a node made again is the same node. */
+void hcasim_node_init(struct hcasim_node *node, u8 type, const char *name)
+{
+	node->type = type;
+	strscpy(node->name, name, sizeof(node->name));
+	strscpy(node->description, name, sizeof(node->description));
+	node->guid = cpu_to_be64(LOCAL_GUID | (u64)type << 40 |
+				 (u64)jhash(name, strlen(name), 0) << 8);
+}
+
+/* As at power-on. The link must be down. */
+void hcasim_end_reset(struct hcasim_end *end)
+{
+	bool is_switch = hcasim_is_switch(end->node);
+
+	end->state = IB_PORT_DOWN;
+	end->disabled = false;
+	end->info = (struct ib_port_info) {
+		.gid_prefix = cpu_to_be64(DEFAULT_PREFIX),
+		.cap_mask = cpu_to_be32(IB_PORT_TRAP_SUP | IB_PORT_SYS_IMAGE_GUID_SUP |
+					IB_PORT_SL_MAP_SUP |
+					(is_switch ? 0 : IB_PORT_CLIENT_REG_SUP |
+							 IB_PORT_CAP_MASK_NOTICE_SUP)),
+		.link_width_enabled = WIDTH_1X_OR_4X,
+		.link_width_supported = WIDTH_1X_OR_4X,
+		.link_width_active = IB_WIDTH_4X,
+		.linkspeed_portstate = IB_SPEED_SDR << 4,
+		.portphysstate_linkdown = IB_PORT_PHYS_STATE_POLLING,
+		.linkspeedactive_enabled = IB_SPEED_SDR << 4 | IB_SPEED_SDR,
+		.neighbormtu_mastersmsl = IB_MTU_4096 << 4,
+		.vlcap_inittype = ONE_DATA_VL << 4,
+		.inittypereply_mtucap = IB_MTU_4096,
+		.operationalvl_pei_peo_fpi_fpo = ONE_DATA_VL << 4,
+		.guid_cap = HCASIM_GUIDS,
+		.resv_resptimevalue = RESPONSE_TIME,
+	};
+	memset(end->pkeys, 0, sizeof(end->pkeys));
+	memset(end->guids, 0, sizeof(end->guids));
+	memset(end->sl_to_vl, 0, sizeof(end->sl_to_vl));
+	end->pkeys[0] = cpu_to_be16(IB_DEFAULT_PKEY_FULL);
+	end->guids[0] = cpu_to_be64(be64_to_cpu(end->node->guid) + (is_switch ? 0 : end->num));
+}
+
+void hcasim_end_set_state(struct hcasim_end *end, enum ib_port_state state)
+{
+	enum ib_port_state old = end->state;
+
+	WRITE_ONCE(end->state, state);
+	if (state == old)
+		return;
+	if (!hcasim_is_switch(end->node)) {
+		if (state == IB_PORT_ACTIVE)
+			hcasim_port_event(end_to_port(end), IB_EVENT_PORT_ACTIVE);
+		else if (old == IB_PORT_ACTIVE)
+			hcasim_port_event(end_to_port(end), IB_EVENT_PORT_ERR);
+	} else if (state == IB_PORT_DOWN || old == IB_PORT_DOWN) {
+		to_switch(end->node)->port_changed = true;
+		hcasim_trap_link(to_switch(end->node));
+	}
+}
+
+u8 hcasim_end_phys_state(const struct hcasim_end *end)
+{
+	if (end->disabled)
+		return IB_PORT_PHYS_STATE_DISABLED;
+	return end->state == IB_PORT_DOWN ? IB_PORT_PHYS_STATE_POLLING : IB_PORT_PHYS_STATE_LINK_UP;
+}
+
+/* A port keeps its LID and its tables while its link is down. */
+void hcasim_link_down(struct hcasim_end *end)
+{
+	hcasim_end_set_state(end, IB_PORT_DOWN);
+	if (end->peer)
+		hcasim_end_set_state(end->peer, IB_PORT_DOWN);
+}
+
+static bool can_train(const struct hcasim_end *end)
+{
+	return end && end->node->powered && !end->disabled && end->state == IB_PORT_DOWN;
+}
+
+/* Bring the link as far as it comes without a manager, if both ends are willing. */
+void hcasim_link_train(struct hcasim_end *end)
+{
+	if (!can_train(end) || !can_train(end->peer))
+		return;
+	hcasim_end_set_state(end, IB_PORT_INIT);
+	hcasim_end_set_state(end->peer, IB_PORT_INIT);
+}
+
+int hcasim_cable_plug(struct hcasim_end *end, const char *switch_name, unsigned int port_num)
+{
+	struct hcasim_switch *sw = hcasim_switch_find(switch_name);
+
+	if (!sw)
+		return -ENODEV;
+	if (end->peer || sw->ends[port_num].peer)
+		return -EBUSY;
+	end->peer = &sw->ends[port_num];
+	end->peer->peer = end;
+	hcasim_link_train(end);
+	return 0;
+}
+
+void hcasim_cable_pull(struct hcasim_end *end)
+{
+	if (!end->peer)
+		return;
+	hcasim_link_down(end);
+	end->peer->peer = NULL;
+	end->peer = NULL;
+}

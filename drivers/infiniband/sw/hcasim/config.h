@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The files under /sys/kernel/config/hcasim, which Documentation/hcasim.rst describes. */
+#ifndef HCASIM_CONFIG_H
+#define HCASIM_CONFIG_H
+
+#include <linux/configfs.h>
+
+/* The types of the three folders at the top. */
+extern const struct config_item_type hcasim_faults_type;
+extern const struct config_item_type hcasim_hcas_type;
+extern const struct config_item_type hcasim_switches_type;
+
+int hcasim_config_init(void);
+void hcasim_config_exit(void);
+int hcasim_check_name(const char *name);
+int hcasim_parse_word(const char *page, char *word, size_t size);
+int hcasim_parse_number(const char *page, int min, int max, int *number);
+
+#endif /* HCASIM_CONFIG_H */

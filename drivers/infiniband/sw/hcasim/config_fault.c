@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+/* faults/NAME in configfs. */
+
+#include <linux/module.h>
+
+#include "config.h"
+#include "fault.h"
+
+#define MAX_DELAY_MS	(3600 * MSEC_PER_SEC)
+
+struct fault_item {
+	struct config_item item;
+	struct hcasim_fault fault;
+};
+
+static struct hcasim_fault *to_fault(struct config_item *item)
+{
+	return &container_of(item, struct fault_item, item)->fault;
+}
+
+static ssize_t number_show(const int *field, char *page)
+{
+	int number;
+
+	mutex_lock(&hcasim_lock);
+	number = *field;
+	mutex_unlock(&hcasim_lock);
+	return number == HCASIM_ANY ? sprintf(page, "any\n") : sprintf(page, "%d\n", number);
+}
+
+static int number_store(int *field, const char *page, bool may_be_any, int max)
+{
+	int err = 0, number = HCASIM_ANY;
+
+	if (!may_be_any || !sysfs_streq(page, "any"))
+		err = hcasim_parse_number(page, 0, max, &number);
+	if (err)
+		return err;
+	mutex_lock(&hcasim_lock);
+	*field = number;
+	mutex_unlock(&hcasim_lock);
+	return 0;
+}
+
+#define NUMBER_FILE(name, may_be_any, max)							\
+static ssize_t fault_##name##_show(struct config_item *item, char *page)			\
+{												\
+	return number_show(&to_fault(item)->name, page);					\
+}												\
+static ssize_t fault_##name##_store(struct config_item *item, const char *page, size_t length)	\
+{												\
+	return number_store(&to_fault(item)->name, page, may_be_any, max) ?: length;		\
+}												\
+CONFIGFS_ATTR(fault_, name)
+
+NUMBER_FILE(class, true, U8_MAX);
+NUMBER_FILE(attribute, true, U16_MAX);
+NUMBER_FILE(method, true, U8_MAX);
+NUMBER_FILE(opcode, true, U8_MAX);
+NUMBER_FILE(slid, true, U16_MAX);
+NUMBER_FILE(dlid, true, U16_MAX);
+NUMBER_FILE(count, true, INT_MAX);
+NUMBER_FILE(skip, false, INT_MAX);
+NUMBER_FILE(delay_ms, false, MAX_DELAY_MS);
+
+static const char *const actions[] = {
+	[HCASIM_OFF] = "off",
+	[HCASIM_COUNT] = "count",
+	[HCASIM_DROP] = "drop",
+	[HCASIM_DUPLICATE] = "duplicate",
+	[HCASIM_DELAY] = "delay",
+	[HCASIM_REORDER] = "reorder",
+};
+
+static ssize_t fault_action_show(struct config_item *item, char *page)
+{
+	enum hcasim_action action;
+
+	mutex_lock(&hcasim_lock);
+	action = to_fault(item)->action;
+	mutex_unlock(&hcasim_lock);
+	return sprintf(page, "%s\n", actions[action]);
+}
+
+static ssize_t fault_action_store(struct config_item *item, const char *page, size_t length)
+{
+	int action = sysfs_match_string(actions, page);
+
+	if (action < 0)
+		return action;
+	mutex_lock(&hcasim_lock);
+	hcasim_fault_set_action(to_fault(item), action);
+	mutex_unlock(&hcasim_lock);
+	return length;
+}
+
+static ssize_t fault_hca_show(struct config_item *item, char *page)
+{
+	int length;
+
+	mutex_lock(&hcasim_lock);
+	length = sprintf(page, "%s\n", to_fault(item)->hca);
+	mutex_unlock(&hcasim_lock);
+	return length;
+}
+
+static ssize_t fault_hca_store(struct config_item *item, const char *page, size_t length)
+{
+	char name[IB_DEVICE_NAME_MAX];
+	int err = hcasim_parse_word(page, name, sizeof(name)) ?: hcasim_check_name(name);
+
+	if (err)
+		return err;
+	mutex_lock(&hcasim_lock);
+	strscpy(to_fault(item)->hca, name, sizeof(name));
+	mutex_unlock(&hcasim_lock);
+	return length;
+}
+
+static ssize_t fault_hits_show(struct config_item *item, char *page)
+{
+	u64 hits;
+
+	mutex_lock(&hcasim_lock);
+	hits = to_fault(item)->hits;
+	mutex_unlock(&hcasim_lock);
+	return sprintf(page, "%llu\n", hits);
+}
+
+CONFIGFS_ATTR(fault_, action);
+CONFIGFS_ATTR(fault_, hca);
+CONFIGFS_ATTR_RO(fault_, hits);
+
+static struct configfs_attribute *fault_attrs[] = {
+	&fault_attr_action,
+	&fault_attr_attribute,
+	&fault_attr_class,
+	&fault_attr_count,
+	&fault_attr_delay_ms,
+	&fault_attr_dlid,
+	&fault_attr_hca,
+	&fault_attr_hits,
+	&fault_attr_method,
+	&fault_attr_opcode,
+	&fault_attr_skip,
+	&fault_attr_slid,
+	NULL
+};
+
+static void fault_release(struct config_item *item)
+{
+	kfree(container_of(item, struct fault_item, item));
+}
+
+static struct configfs_item_operations fault_ops = {
+	.release = fault_release,
+};
+
+static const struct config_item_type fault_type = {
+	.ct_item_ops = &fault_ops,
+	.ct_attrs = fault_attrs,
+	.ct_owner = THIS_MODULE,
+};
+
+static struct config_item *fault_make(struct config_group *group, const char *name)
+{
+	int err = hcasim_check_name(name);
+	struct fault_item *new;
+
+	if (err)
+		return ERR_PTR(err);
+	new = kzalloc(sizeof(*new), GFP_KERNEL);
+	if (!new)
+		return ERR_PTR(-ENOMEM);
+	config_item_init_type_name(&new->item, name, &fault_type);
+	hcasim_fault_add(&new->fault);
+	return &new->item;
+}
+
+static void fault_drop(struct config_group *group, struct config_item *item)
+{
+	hcasim_fault_remove(to_fault(item));
+	config_item_put(item);
+}
+
+static struct configfs_group_operations faults_ops = {
+	.make_item = fault_make,
+	.drop_item = fault_drop,
+};
+
+const struct config_item_type hcasim_faults_type = {
+	.ct_group_ops = &faults_ops,
+	.ct_owner = THIS_MODULE,
+};

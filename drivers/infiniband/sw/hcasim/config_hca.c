@@ -1,0 +1,417 @@
+// SPDX-License-Identifier: GPL-2.0
+/* hcas/NAME in configfs, and the folders of its ports. */
+
+#include <linux/module.h>
+
+#include "config.h"
+#include "roce.h"
+
+struct port_item {
+	struct config_group group;
+	struct hcasim_port *port;
+};
+
+struct hca_item {
+	struct config_group group;
+	struct port_item ports[HCASIM_HCA_PORTS];
+	struct hcasim_hca hca;
+};
+
+static struct hcasim_port *port_of(struct config_item *item)
+{
+	return container_of(to_config_group(item), struct port_item, group)->port;
+}
+
+static struct hcasim_hca *hca_of(struct config_item *item)
+{
+	return &container_of(to_config_group(item), struct hca_item, group)->hca;
+}
+
+/* Take both locks, for a setting that cannot change while the HCA is on. */
+static int lock_while_off(struct hcasim_hca *hca)
+{
+	mutex_lock(&hca->config_lock);
+	if (hca->ibdev) {
+		mutex_unlock(&hca->config_lock);
+		return -EBUSY;
+	}
+	mutex_lock(&hcasim_lock);
+	return 0;
+}
+
+static void unlock(struct hcasim_hca *hca)
+{
+	mutex_unlock(&hcasim_lock);
+	mutex_unlock(&hca->config_lock);
+}
+
+static const char *const port_types[] = {
+	[HCASIM_IB] = "ib",
+	[HCASIM_ROCE_V1] = "v1",
+	[HCASIM_ROCE_V2] = "v2",
+	[HCASIM_ROCE_BOTH] = "both",
+};
+
+static ssize_t port_type_show(struct config_item *item, char *page)
+{
+	return sprintf(page, "%s\n", port_types[READ_ONCE(port_of(item)->type)]);
+}
+
+static ssize_t port_type_store(struct config_item *item, const char *page, size_t length)
+{
+	int type = sysfs_match_string(port_types, page);
+	struct hcasim_port *port = port_of(item);
+	int err = type < 0 ? type : lock_while_off(port->hca);
+
+	if (err)
+		return err;
+	if (type == HCASIM_IB ? !!rcu_access_pointer(port->netdev) : !!port->end.peer)
+		err = -EBUSY;
+	else
+		WRITE_ONCE(port->type, type);
+	unlock(port->hca);
+	return err ?: length;
+}
+
+static ssize_t port_gids_show(struct config_item *item, char *page)
+{
+	return sprintf(page, "%u\n", READ_ONCE(port_of(item)->roce_gids));
+}
+
+static ssize_t port_gids_store(struct config_item *item, const char *page, size_t length)
+{
+	struct hcasim_port *port = port_of(item);
+	int count, err;
+
+	/* ib_core reserves a slot for each version's default GID. */
+	err = hcasim_parse_number(page, 2, HCASIM_MAX_ROCE_GIDS, &count) ?: lock_while_off(port->hca);
+	if (err)
+		return err;
+	WRITE_ONCE(port->roce_gids, count);
+	unlock(port->hca);
+	return length;
+}
+
+static ssize_t port_netdev_show(struct config_item *item, char *page)
+{
+	struct net_device *netdev;
+	int length;
+
+	rcu_read_lock();
+	netdev = rcu_dereference(port_of(item)->netdev);
+	length = sprintf(page, "%s\n", netdev ? netdev->name : "");
+	rcu_read_unlock();
+	return length;
+}
+
+static ssize_t port_netdev_store(struct config_item *item, const char *page, size_t length)
+{
+	struct hcasim_port *port = port_of(item);
+	char name[IFNAMSIZ];
+	int err = hcasim_parse_word(page, name, sizeof(name));
+
+	if (err)
+		return err;
+	mutex_lock(&port->hca->config_lock);
+	if (port->hca->ibdev)
+		err = -EBUSY;
+	else if (!hcasim_is_roce(port))
+		err = -EMEDIUMTYPE;
+	else if (name[0])
+		err = hcasim_roce_bind(port, name);
+	else
+		hcasim_roce_unbind(port);
+	mutex_unlock(&port->hca->config_lock);
+	return err ?: length;
+}
+
+static ssize_t port_cable_show(struct config_item *item, char *page)
+{
+	const struct hcasim_end *peer;
+	int length;
+
+	mutex_lock(&hcasim_lock);
+	peer = port_of(item)->end.peer;
+	length = peer ? sprintf(page, "%s/%u\n", peer->node->name, peer->num) : sprintf(page, "\n");
+	mutex_unlock(&hcasim_lock);
+	return length;
+}
+
+/* "SWITCH/PORT", or nothing to pull the cable. */
+static ssize_t port_cable_store(struct config_item *item, const char *page, size_t length)
+{
+	struct hcasim_port *port = port_of(item);
+	char word[IB_DEVICE_NAME_MAX + 8], *number = word;
+	int num = 0, err = hcasim_parse_word(page, word, sizeof(word));
+
+	if (!err && word[0]) {
+		strsep(&number, "/");
+		err = number ? hcasim_parse_number(number, 1, HCASIM_SWITCH_PORTS, &num) : -EINVAL;
+	}
+	if (err)
+		return err;
+	mutex_lock(&hcasim_lock);
+	if (hcasim_is_roce(port))
+		err = -EMEDIUMTYPE;
+	else if (!num)
+		hcasim_cable_pull(&port->end);
+	else if (port->end.num > port->hca->node.port_count)
+		err = -ENXIO;
+	else
+		err = hcasim_cable_plug(&port->end, word, num);
+	mutex_unlock(&hcasim_lock);
+	return err ?: length;
+}
+
+static ssize_t port_lid_show(struct config_item *item, char *page)
+{
+	u16 lid;
+
+	mutex_lock(&hcasim_lock);
+	lid = hcasim_lid(&port_of(item)->end);
+	mutex_unlock(&hcasim_lock);
+	return sprintf(page, "%u\n", lid);
+}
+
+static ssize_t port_lid_store(struct config_item *item, const char *page, size_t length)
+{
+	struct hcasim_port *port = port_of(item);
+	int lid, err = hcasim_parse_number(page, 1, HCASIM_MULTICAST_LID - 1, &lid);
+
+	if (err)
+		return err;
+	mutex_lock(&hcasim_lock);
+	err = hcasim_is_roce(port) ? -EMEDIUMTYPE : hcasim_switch_move_lid(&port->end, lid);
+	if (!err)
+		hcasim_port_event(port, IB_EVENT_LID_CHANGE);
+	mutex_unlock(&hcasim_lock);
+	return err ?: length;
+}
+
+static int parse_hex(const char *text, u8 *bytes, size_t size)
+{
+	size_t count = 0;
+
+	for (text = skip_spaces(text); *text; text = skip_spaces(text + 2)) {
+		if (count == size)
+			return -EMSGSIZE;
+		if (hex2bin(&bytes[count++], text, 1))
+			return -EINVAL;
+	}
+	return count ? 0 : -EINVAL;
+}
+
+/* "SLID P_KEY BYTES", the last in hexadecimal. Zeros fill the MAD up. */
+static ssize_t port_inject_store(struct config_item *item, const char *page, size_t length)
+{
+	struct hcasim_port *port = port_of(item);
+	char slid_word[8], pkey_word[8];
+	int slid, pkey, start, err;
+	struct ib_mad mad = {};
+
+	if (sscanf(page, "%7s %7s%n", slid_word, pkey_word, &start) != 2)
+		return -EINVAL;
+	err = hcasim_parse_number(slid_word, 0, U16_MAX, &slid) ?:
+	      hcasim_parse_number(pkey_word, 0, U16_MAX, &pkey) ?:
+	      parse_hex(page + start, (u8 *)&mad, sizeof(mad));
+	if (err)
+		return err;
+	mutex_lock(&hcasim_lock);
+	err = hcasim_is_roce(port) ? -EMEDIUMTYPE : hcasim_ib_inject(port, slid, pkey, &mad);
+	mutex_unlock(&hcasim_lock);
+	return err ?: length;
+}
+
+static ssize_t port_counters_show(struct config_item *item, char *page)
+{
+	static const char *const names[HCASIM_COUNTERS] = {
+		[HCASIM_SENT] = "sent",
+		[HCASIM_RECEIVED] = "received",
+		[HCASIM_UNSENDABLE] = "unsendable",
+		[HCASIM_MALFORMED] = "malformed",
+		[HCASIM_BAD_ICRC] = "bad_icrc",
+		[HCASIM_BAD_LID] = "bad_lid",
+		[HCASIM_BAD_GID] = "bad_gid",
+		[HCASIM_BAD_QP] = "bad_qp",
+		[HCASIM_BAD_PKEY] = "bad_pkey",
+		[HCASIM_BAD_QKEY] = "bad_qkey",
+		[HCASIM_BAD_PSN] = "bad_psn",
+		[HCASIM_NO_RECEIVE] = "no_receive",
+	};
+	int i, length = 0;
+
+	mutex_lock(&hcasim_lock);
+	for (i = 0; i < HCASIM_COUNTERS; i++)
+		length += sprintf(page + length, "%s %llu\n", names[i], port_of(item)->counters[i]);
+	mutex_unlock(&hcasim_lock);
+	return length;
+}
+
+CONFIGFS_ATTR(port_, cable);
+CONFIGFS_ATTR_RO(port_, counters);
+CONFIGFS_ATTR(port_, gids);
+CONFIGFS_ATTR_WO(port_, inject);
+CONFIGFS_ATTR(port_, lid);
+CONFIGFS_ATTR(port_, netdev);
+CONFIGFS_ATTR(port_, type);
+
+static struct configfs_attribute *port_attrs[] = {
+	&port_attr_cable,
+	&port_attr_counters,
+	&port_attr_gids,
+	&port_attr_inject,
+	&port_attr_lid,
+	&port_attr_netdev,
+	&port_attr_type,
+	NULL
+};
+
+static const struct config_item_type port_type = {
+	.ct_attrs = port_attrs,
+	.ct_owner = THIS_MODULE,
+};
+
+static ssize_t hca_ports_show(struct config_item *item, char *page)
+{
+	return sprintf(page, "%u\n", READ_ONCE(hca_of(item)->node.port_count));
+}
+
+static ssize_t hca_ports_store(struct config_item *item, const char *page, size_t length)
+{
+	struct hcasim_hca *hca = hca_of(item);
+	int count, err = hcasim_parse_number(page, 1, HCASIM_HCA_PORTS, &count);
+
+	err = err ?: lock_while_off(hca);
+	if (err)
+		return err;
+	if (count < HCASIM_HCA_PORTS && hca->ports[count].end.peer)
+		err = -EBUSY;
+	else
+		WRITE_ONCE(hca->node.port_count, count);
+	unlock(hca);
+	return err ?: length;
+}
+
+static ssize_t hca_guid_show(struct config_item *item, char *page)
+{
+	return sprintf(page, "0x%016llx\n", be64_to_cpu(READ_ONCE(hca_of(item)->node.guid)));
+}
+
+static ssize_t hca_guid_store(struct config_item *item, const char *page, size_t length)
+{
+	struct hcasim_hca *hca = hca_of(item);
+	u64 guid;
+	int err = kstrtou64(page, 0, &guid);
+
+	if (!err && (!guid || guid > U64_MAX - HCASIM_HCA_PORTS))
+		err = -ERANGE;
+	err = err ?: lock_while_off(hca);
+	if (err)
+		return err;
+	WRITE_ONCE(hca->node.guid, cpu_to_be64(guid));
+	unlock(hca);
+	return length;
+}
+
+static int turn(struct hcasim_hca *hca, bool on)
+{
+	int err = 0;
+
+	mutex_lock(&hca->config_lock);
+	if (on && !hca->ibdev)
+		err = hcasim_hca_start(hca);
+	else if (!on && hca->ibdev)
+		hcasim_hca_stop(hca);
+	mutex_unlock(&hca->config_lock);
+	return err;
+}
+
+static ssize_t hca_enable_show(struct config_item *item, char *page)
+{
+	struct hcasim_hca *hca = hca_of(item);
+	bool on;
+
+	mutex_lock(&hcasim_lock);
+	on = hca->node.powered;
+	mutex_unlock(&hcasim_lock);
+	return sprintf(page, "%d\n", on);
+}
+
+static ssize_t hca_enable_store(struct config_item *item, const char *page, size_t length)
+{
+	int on;
+
+	return hcasim_parse_number(page, 0, 1, &on) ?: turn(hca_of(item), on) ?: length;
+}
+
+CONFIGFS_ATTR(hca_, enable);
+CONFIGFS_ATTR(hca_, guid);
+CONFIGFS_ATTR(hca_, ports);
+
+static struct configfs_attribute *hca_attrs[] = {
+	&hca_attr_enable,
+	&hca_attr_guid,
+	&hca_attr_ports,
+	NULL
+};
+
+static void hca_release(struct config_item *item)
+{
+	kfree(container_of(hca_of(item), struct hca_item, hca));
+}
+
+static struct configfs_item_operations hca_ops = {
+	.release = hca_release,
+};
+
+static const struct config_item_type hca_type = {
+	.ct_item_ops = &hca_ops,
+	.ct_attrs = hca_attrs,
+	.ct_owner = THIS_MODULE,
+};
+
+static struct config_group *hca_make(struct config_group *group, const char *name)
+{
+	static const char *const port_names[HCASIM_HCA_PORTS] = { "1", "2" };
+	int i, err = hcasim_check_name(name);
+	struct hca_item *new;
+
+	if (err)
+		return ERR_PTR(err);
+	new = kzalloc(sizeof(*new), GFP_KERNEL);
+	if (!new)
+		return ERR_PTR(-ENOMEM);
+	hcasim_hca_init(&new->hca, name);
+	config_group_init_type_name(&new->group, name, &hca_type);
+	for (i = 0; i < HCASIM_HCA_PORTS; i++) {
+		new->ports[i].port = &new->hca.ports[i];
+		config_group_init_type_name(&new->ports[i].group, port_names[i], &port_type);
+		configfs_add_default_group(&new->ports[i].group, &new->group);
+	}
+	return &new->group;
+}
+
+static void hca_drop(struct config_group *group, struct config_item *item)
+{
+	struct hcasim_hca *hca = hca_of(item);
+	int i;
+
+	turn(hca, false);
+	for (i = 0; i < HCASIM_HCA_PORTS; i++) {
+		hcasim_roce_unbind(&hca->ports[i]);
+		mutex_lock(&hcasim_lock);
+		hcasim_cable_pull(&hca->ports[i].end);
+		mutex_unlock(&hcasim_lock);
+	}
+	config_item_put(item);
+}
+
+static struct configfs_group_operations hcas_ops = {
+	.make_group = hca_make,
+	.drop_item = hca_drop,
+};
+
+const struct config_item_type hcasim_hcas_type = {
+	.ct_group_ops = &hcas_ops,
+	.ct_owner = THIS_MODULE,
+};

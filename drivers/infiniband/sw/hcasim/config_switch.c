@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/* switches/NAME in configfs. */
+
+#include <linux/module.h>
+
+#include "config.h"
+#include "hcasim.h"
+
+struct switch_item {
+	struct config_item item;
+	struct hcasim_switch sw;
+};
+
+static struct switch_item *to_item(struct config_item *item)
+{
+	return container_of(item, struct switch_item, item);
+}
+
+static ssize_t switch_guid_show(struct config_item *item, char *page)
+{
+	return sprintf(page, "0x%016llx\n", be64_to_cpu(to_item(item)->sw.node.guid));
+}
+
+static ssize_t switch_counters_show(struct config_item *item, char *page)
+{
+	struct hcasim_switch *sw = &to_item(item)->sw;
+	int num, length;
+
+	length = sprintf(page, "port packets_in bytes_in packets_out bytes_out\n");
+	mutex_lock(&hcasim_lock);
+	for (num = 1; num <= HCASIM_SWITCH_PORTS; num++)
+		length += sprintf(page + length, "%d %llu %llu %llu %llu\n", num,
+				  sw->in[num].packets, sw->in[num].bytes,
+				  sw->out[num].packets, sw->out[num].bytes);
+	mutex_unlock(&hcasim_lock);
+	return length;
+}
+
+CONFIGFS_ATTR_RO(switch_, guid);
+CONFIGFS_ATTR_RO(switch_, counters);
+
+static struct configfs_attribute *switch_attrs[] = {
+	&switch_attr_guid,
+	&switch_attr_counters,
+	NULL
+};
+
+static void switch_release(struct config_item *item)
+{
+	kvfree(to_item(item));
+}
+
+static struct configfs_item_operations switch_ops = {
+	.release = switch_release,
+};
+
+static const struct config_item_type switch_type = {
+	.ct_item_ops = &switch_ops,
+	.ct_attrs = switch_attrs,
+	.ct_owner = THIS_MODULE,
+};
+
+static struct config_item *switch_make(struct config_group *group, const char *name)
+{
+	int err = hcasim_check_name(name);
+	struct switch_item *new;
+
+	if (err)
+		return ERR_PTR(err);
+	new = kvzalloc(sizeof(*new), GFP_KERNEL);
+	if (!new)
+		return ERR_PTR(-ENOMEM);
+	config_item_init_type_name(&new->item, name, &switch_type);
+	mutex_lock(&hcasim_lock);
+	hcasim_switch_add(&new->sw, name);
+	mutex_unlock(&hcasim_lock);
+	return &new->item;
+}
+
+static void switch_drop(struct config_group *group, struct config_item *item)
+{
+	mutex_lock(&hcasim_lock);
+	hcasim_switch_remove(&to_item(item)->sw);
+	mutex_unlock(&hcasim_lock);
+	config_item_put(item);
+}
+
+static struct configfs_group_operations switches_ops = {
+	.make_item = switch_make,
+	.drop_item = switch_drop,
+};
+
+const struct config_item_type hcasim_switches_type = {
+	.ct_group_ops = &switches_ops,
+	.ct_owner = THIS_MODULE,
+};

@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The subnet as its manager sees it: nodes, ports and cables. hcasim_lock guards it all. */
+#ifndef HCASIM_FABRIC_H
+#define HCASIM_FABRIC_H
+
+#include <rdma/ib_mad.h>
+#include <rdma/ib_smi.h>
+
+#include "packet.h"
+
+#define HCASIM_SWITCH_PORTS	12
+/* One block of each table. */
+#define HCASIM_PKEYS		32
+#define HCASIM_GUIDS		8
+
+#define HCASIM_PERMISSIVE_LID	0xffff
+#define HCASIM_MULTICAST_LID	0xc000
+#define HCASIM_MULTICAST_LIDS	1024
+
+/* A port of an HCA or of a switch: what one end of a cable plugs into. */
+struct hcasim_end {
+	struct hcasim_node *node;
+	u8 num;
+	struct hcasim_end *peer;
+	/* Also read without the lock, for RoCE frames. */
+	enum ib_port_state state;
+	bool disabled;
+	/* As the manager last set it, but for the two states. */
+	struct ib_port_info info;
+	__be16 pkeys[HCASIM_PKEYS];
+	__be64 guids[HCASIM_GUIDS];
+	u8 sl_to_vl[8];
+};
+
+struct hcasim_node {
+	char name[IB_DEVICE_NAME_MAX];
+	char description[IB_DEVICE_NODE_DESC_MAX];
+	/* RDMA_NODE_IB_CA or RDMA_NODE_IB_SWITCH. */
+	u8 type;
+	__be64 guid;
+	bool powered;
+	u8 port_count;
+	/* By number. Only a switch has a port 0. */
+	struct hcasim_end *ends[HCASIM_SWITCH_PORTS + 1];
+};
+
+struct hcasim_traffic {
+	u64 packets;
+	u64 bytes;
+};
+
+struct hcasim_switch {
+	struct hcasim_node node;
+	struct list_head list;
+	struct hcasim_end ends[HCASIM_SWITCH_PORTS + 1];
+	struct hcasim_traffic in[HCASIM_SWITCH_PORTS + 1];
+	struct hcasim_traffic out[HCASIM_SWITCH_PORTS + 1];
+	u8 life_time;
+	bool port_changed;
+	u16 top_lid;
+	u8 unicast[HCASIM_MULTICAST_LID];
+	__be16 multicast[HCASIM_MULTICAST_LIDS];
+};
+
+static inline bool hcasim_is_switch(const struct hcasim_node *node)
+{
+	return node->type == RDMA_NODE_IB_SWITCH;
+}
+
+static inline struct hcasim_switch *to_switch(struct hcasim_node *node)
+{
+	return container_of(node, struct hcasim_switch, node);
+}
+
+static inline u16 hcasim_lid(const struct hcasim_end *end)
+{
+	return be16_to_cpu(end->info.lid);
+}
+
+static inline u8 hcasim_lmc(const struct hcasim_end *end)
+{
+	return end->info.mkeyprot_resv_lmc & 7;
+}
+
+static inline u8 hcasim_path_bits(const struct hcasim_end *end, u16 lid)
+{
+	return lid & (BIT(hcasim_lmc(end)) - 1);
+}
+
+static inline bool hcasim_owns_lid(const struct hcasim_end *end, u16 lid)
+{
+	return lid && lid >> hcasim_lmc(end) == hcasim_lid(end) >> hcasim_lmc(end);
+}
+
+static inline bool hcasim_is_multicast_lid(u16 lid)
+{
+	return lid >= HCASIM_MULTICAST_LID && lid != HCASIM_PERMISSIVE_LID;
+}
+
+/* cable.c */
+void hcasim_node_init(struct hcasim_node *node, u8 type, const char *name);
+void hcasim_end_reset(struct hcasim_end *end);
+void hcasim_end_set_state(struct hcasim_end *end, enum ib_port_state state);
+u8 hcasim_end_phys_state(const struct hcasim_end *end);
+void hcasim_link_down(struct hcasim_end *end);
+void hcasim_link_train(struct hcasim_end *end);
+int hcasim_cable_plug(struct hcasim_end *end, const char *switch_name, unsigned int port_num);
+void hcasim_cable_pull(struct hcasim_end *end);
+
+/* ib_link.c */
+bool hcasim_ib_parse(struct sk_buff *skb, struct hcasim_packet *pkt);
+void hcasim_ib_send_smp(struct hcasim_end *from, u16 dlid, const struct ib_smp *smp);
+bool hcasim_ib_may_pass(const struct hcasim_end *end, const struct sk_buff *skb);
+
+/* sma.c */
+int hcasim_sma(struct hcasim_end *at, struct ib_smp *smp);
+void hcasim_trap_link(struct hcasim_switch *sw);
+void hcasim_trap_capabilities(struct hcasim_end *end);
+
+/* switch.c */
+void hcasim_switch_add(struct hcasim_switch *sw, const char *name);
+void hcasim_switch_remove(struct hcasim_switch *sw);
+struct hcasim_switch *hcasim_switch_find(const char *name);
+void hcasim_switch_receive(struct hcasim_end *in, struct sk_buff *skb);
+u16 hcasim_switch_attribute(struct hcasim_switch *sw, struct ib_smp *smp);
+int hcasim_switch_move_lid(struct hcasim_end *end, u16 lid);
+
+#endif /* HCASIM_FABRIC_H */

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Losing, repeating and holding back packets, between a port and its QPs. */
+
+#include "fault.h"
+
+struct held_packet {
+	struct list_head list;
+	struct hcasim_port *port;
+	struct sk_buff *skb;
+	struct hcasim_packet pkt;
+	unsigned long due;
+};
+
+/* Oldest first. hcasim_lock guards it. */
+static LIST_HEAD(faults);
+
+static void discard(struct held_packet *held)
+{
+	list_del(&held->list);
+	consume_skb(held->skb);
+	kfree(held);
+}
+
+static void release(struct held_packet *held)
+{
+	hcasim_port_accept(held->port, &held->pkt);
+	discard(held);
+}
+
+static void release_due(struct work_struct *work)
+{
+	struct hcasim_fault *fault = container_of(work, struct hcasim_fault, timer.work);
+	struct held_packet *held, *next;
+	unsigned long now;
+
+	mutex_lock(&hcasim_lock);
+	now = jiffies;
+	list_for_each_entry_safe(held, next, &fault->held, list) {
+		if (fault->action != HCASIM_DELAY)
+			break;
+		if (time_before(now, held->due)) {
+			queue_delayed_work(hcasim_wq, &fault->timer, held->due - now);
+			break;
+		}
+		release(held);
+	}
+	mutex_unlock(&hcasim_lock);
+}
+
+static void hold(struct hcasim_fault *fault, struct hcasim_port *port, struct sk_buff *skb,
+		 const struct hcasim_packet *pkt)
+{
+	struct held_packet *held = kmalloc(sizeof(*held), GFP_NOIO);
+	unsigned long delay = msecs_to_jiffies(fault->delay_ms) + 1;
+
+	if (!held)
+		return;
+	held->port = port;
+	held->skb = skb_get(skb);
+	held->pkt = *pkt;
+	held->due = jiffies + delay;
+	list_add_tail(&held->list, &fault->held);
+	if (fault->action == HCASIM_DELAY)
+		queue_delayed_work(hcasim_wq, &fault->timer, delay);
+}
+
+/* Packets that are held arrive now. Any action but "off" counts from zero. */
+void hcasim_fault_set_action(struct hcasim_fault *fault, enum hcasim_action action)
+{
+	struct held_packet *held, *next;
+
+	list_for_each_entry_safe(held, next, &fault->held, list)
+		release(held);
+	cancel_delayed_work(&fault->timer);
+	fault->action = action;
+	if (action != HCASIM_OFF) {
+		fault->matches = 0;
+		fault->hits = 0;
+	}
+}
+
+void hcasim_fault_add(struct hcasim_fault *fault)
+{
+	*fault = (struct hcasim_fault) {
+		.class = HCASIM_ANY,
+		.attribute = HCASIM_ANY,
+		.method = HCASIM_ANY,
+		.opcode = HCASIM_ANY,
+		.slid = HCASIM_ANY,
+		.dlid = HCASIM_ANY,
+		.count = HCASIM_ANY,
+	};
+	INIT_LIST_HEAD(&fault->held);
+	INIT_DELAYED_WORK(&fault->timer, release_due);
+	mutex_lock(&hcasim_lock);
+	list_add_tail(&fault->list, &faults);
+	mutex_unlock(&hcasim_lock);
+}
+
+void hcasim_fault_remove(struct hcasim_fault *fault)
+{
+	mutex_lock(&hcasim_lock);
+	hcasim_fault_set_action(fault, HCASIM_OFF);
+	list_del(&fault->list);
+	mutex_unlock(&hcasim_lock);
+	cancel_delayed_work_sync(&fault->timer);
+}
+
+static bool fits(int wanted, int value)
+{
+	return wanted == HCASIM_ANY || wanted == value;
+}
+
+static bool matches(const struct hcasim_fault *fault, const struct hcasim_port *port,
+		    const struct hcasim_packet *pkt)
+{
+	const struct ib_mad_hdr *mad = (const struct ib_mad_hdr *)pkt->payload;
+
+	if (!fits(fault->opcode, pkt->opcode) || !fits(fault->slid, pkt->slid) ||
+	    !fits(fault->dlid, pkt->dlid) ||
+	    (fault->hca[0] && strcmp(fault->hca, port->hca->node.name)))
+		return false;
+	if (hcasim_is_mad(pkt))
+		return fits(fault->class, mad->mgmt_class) && fits(fault->method, mad->method) &&
+		       fits(fault->attribute, be16_to_cpu(mad->attr_id));
+	return fault->opcode != HCASIM_ANY && fault->class == HCASIM_ANY &&
+	       fault->method == HCASIM_ANY && fault->attribute == HCASIM_ANY;
+}
+
+static bool strikes(struct hcasim_fault *fault, const struct hcasim_port *port,
+		    const struct hcasim_packet *pkt)
+{
+	if (fault->action == HCASIM_OFF || !matches(fault, port, pkt) ||
+	    ++fault->matches <= fault->skip ||
+	    (fault->count != HCASIM_ANY && fault->hits >= fault->count))
+		return false;
+	fault->hits++;
+	return true;
+}
+
+/* A packet for the same QP; among MADs, one of the same class. */
+static bool overtakes(const struct held_packet *held, const struct hcasim_port *port,
+		      const struct hcasim_packet *pkt)
+{
+	const size_t class = offsetof(struct ib_mad_hdr, mgmt_class);
+
+	if (held->port != port || held->pkt.dest_qp != pkt->dest_qp)
+		return false;
+	return !hcasim_is_mad(pkt) || !hcasim_is_mad(&held->pkt) ||
+	       held->pkt.payload[class] == pkt->payload[class];
+}
+
+static void pass(struct hcasim_port *port, const struct hcasim_packet *pkt)
+{
+	struct held_packet *held, *next;
+	struct hcasim_fault *fault;
+
+	hcasim_port_accept(port, pkt);
+	list_for_each_entry(fault, &faults, list) {
+		if (fault->action != HCASIM_REORDER)
+			continue;
+		list_for_each_entry_safe(held, next, &fault->held, list)
+			if (overtakes(held, port, pkt))
+				release(held);
+	}
+}
+
+/* The oldest fault that strikes has the packet, unless it only counts. */
+void hcasim_faults_apply(struct hcasim_port *port, struct sk_buff *skb,
+			 const struct hcasim_packet *pkt)
+{
+	struct hcasim_fault *fault;
+
+	list_for_each_entry(fault, &faults, list) {
+		if (!strikes(fault, port, pkt) || fault->action == HCASIM_COUNT)
+			continue;
+		if (fault->action == HCASIM_DUPLICATE) {
+			hcasim_port_accept(port, pkt);
+			break;
+		}
+		if (fault->action != HCASIM_DROP)
+			hold(fault, port, skb, pkt);
+		return;
+	}
+	pass(port, pkt);
+}
+
+void hcasim_faults_forget(struct hcasim_port *port)
+{
+	struct held_packet *held, *next;
+	struct hcasim_fault *fault;
+
+	list_for_each_entry(fault, &faults, list)
+		list_for_each_entry_safe(held, next, &fault->held, list)
+			if (held->port == port)
+				discard(held);
+}

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which QPs of a port get the packets of a multicast group. */
+
+#include "verbs.h"
+
+/* On its port's list, under hcasim_lock. */
+struct attachment {
+	struct list_head list;
+	struct hcasim_qp *qp;
+	union ib_gid mgid;
+	u16 mlid;
+};
+
+static bool is_group(const struct hcasim_port *port, const struct attachment *attachment,
+		     const union ib_gid *mgid, u16 mlid)
+{
+	return !memcmp(&attachment->mgid, mgid, sizeof(*mgid)) &&
+	       (hcasim_is_roce(port) || attachment->mlid == mlid);
+}
+
+void hcasim_multicast_deliver(struct hcasim_port *port, const struct hcasim_packet *pkt)
+{
+	struct attachment *attachment;
+
+	if (pkt->dest_qp != IB_MULTICAST_QPN) {
+		port->counters[HCASIM_BAD_QP]++;
+		return;
+	}
+	list_for_each_entry(attachment, &port->attachments, list)
+		if (is_group(port, attachment, &pkt->dgid, pkt->dlid))
+			hcasim_port_deliver(port, attachment->qp, pkt);
+}
+
+/* Detach @qp from one group or, without an @mgid, from all. True if it was in any. */
+static bool detach(struct hcasim_qp *qp, const union ib_gid *mgid, u16 mlid)
+{
+	struct attachment *attachment, *next;
+	struct hcasim_port *port;
+	bool found = false;
+
+	hcasim_for_each_port(qp->hca, port) {
+		list_for_each_entry_safe(attachment, next, &port->attachments, list) {
+			if (attachment->qp != qp || (mgid && !is_group(port, attachment, mgid, mlid)))
+				continue;
+			list_del(&attachment->list);
+			kfree(attachment);
+			found = true;
+		}
+	}
+	return found;
+}
+
+void hcasim_multicast_forget(struct hcasim_qp *qp)
+{
+	if (qp->ibqp.qp_type == IB_QPT_UD)
+		detach(qp, NULL, 0);
+}
+
+static int hcasim_attach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 mlid)
+{
+	struct attachment *attachment = kmalloc(sizeof(*attachment), GFP_KERNEL);
+	struct hcasim_qp *qp = to_qp(ibqp);
+
+	if (!attachment)
+		return -ENOMEM;
+	*attachment = (struct attachment) { .qp = qp, .mgid = *mgid, .mlid = mlid };
+	mutex_lock(&hcasim_lock);
+	/* A QP that is attached twice gets each packet once. */
+	detach(qp, mgid, mlid);
+	list_add_tail(&attachment->list, &hcasim_qp_port(qp)->attachments);
+	mutex_unlock(&hcasim_lock);
+	return 0;
+}
+
+static int hcasim_detach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 mlid)
+{
+	bool found;
+
+	mutex_lock(&hcasim_lock);
+	found = detach(to_qp(ibqp), mgid, mlid);
+	mutex_unlock(&hcasim_lock);
+	return found ? 0 : -EINVAL;
+}
+
+const struct ib_device_ops hcasim_multicast_ops = {
+	.attach_mcast = hcasim_attach_mcast,
+	.detach_mcast = hcasim_detach_mcast,
+};

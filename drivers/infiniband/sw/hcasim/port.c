@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An HCA's port: the way from either link layer to the right QP, and back. */
+
+#include <rdma/ib_addr.h>
+
+#include "fault.h"
+#include "roce.h"
+#include "verbs.h"
+
+#define FULL_MEMBER	0x8000
+/* Packets in one turn on the work queue. */
+#define BUDGET		64
+
+void hcasim_port_event(struct hcasim_port *port, enum ib_event_type type)
+{
+	struct ib_event event = {
+		.device = port->hca->ibdev,
+		.element.port_num = port->end.num,
+		.event = type,
+	};
+
+	lockdep_assert_held(&hcasim_lock);
+	if (port->hca->registered)
+		ib_dispatch_event(&event);
+}
+
+enum ib_mtu hcasim_port_mtu(struct hcasim_port *port)
+{
+	struct net_device *netdev;
+
+	if (!hcasim_is_roce(port))
+		return port->end.info.neighbormtu_mastersmsl >> 4;
+	netdev = rcu_dereference_protected(port->netdev, lockdep_is_held(&hcasim_lock));
+	return (netdev ? iboe_get_mtu(READ_ONCE(netdev->mtu)) : 0) ?: IB_MTU_256;
+}
+
+/* Takes @skb, which was built from @pkt. As on a wire, the sender never learns of a loss. */
+void hcasim_port_send(struct hcasim_port *port, const struct rdma_ah_attr *av, u32 src_qp,
+		      const struct hcasim_packet *pkt, struct sk_buff *skb)
+{
+	u16 udp_port;
+	bool sent;
+
+	if (hcasim_is_roce(port)) {
+		udp_port = rdma_get_udp_sport(av->grh.flow_label, src_qp, pkt->dest_qp);
+		sent = hcasim_roce_send(port, av, udp_port, skb);
+	} else {
+		sent = hcasim_ib_send(port, av, src_qp, skb);
+	}
+	port->counters[sent ? HCASIM_SENT : HCASIM_UNSENDABLE]++;
+}
+
+/* Two limited members of a partition cannot talk. */
+static bool pkeys_match(u16 ours, u16 theirs)
+{
+	return ours & ~FULL_MEMBER && !((ours ^ theirs) & ~FULL_MEMBER) &&
+	       (ours | theirs) & FULL_MEMBER;
+}
+
+/* Returns the index of the entry that admits @pkey, or -1. */
+static int admit_pkey(struct hcasim_port *port, struct hcasim_qp *qp, u16 pkey)
+{
+	int index, found = -1;
+	u16 entry;
+
+	if (qp->ibqp.qp_type == IB_QPT_SMI)
+		return 0;
+	if (qp->ibqp.qp_type != IB_QPT_GSI)
+		return pkeys_match(hcasim_qp_pkey(qp), pkey) ? qp->attr.pkey_index : -1;
+
+	/* QP 1 is in all of its port's partitions. */
+	for (index = 0; index < hcasim_pkey_count(port); index++) {
+		entry = be16_to_cpu(port->end.pkeys[index]);
+		if (pkeys_match(entry, pkey) && (found < 0 || entry & FULL_MEMBER))
+			found = index;
+	}
+	return found;
+}
+
+/* On InfiniBand, the link layer has seen to it that the GID is one of the port's. */
+static bool is_own_source(struct hcasim_port *port, u8 index, const struct hcasim_packet *pkt)
+{
+	const struct hcasim_gid *own = xa_load(&port->gids, index);
+
+	if (!hcasim_is_roce(port))
+		return port->end.guids[index] == pkt->dgid.global.interface_id;
+	return own && own->network == pkt->network &&
+	       !memcmp(&own->gid, &pkt->dgid, sizeof(own->gid));
+}
+
+/* A connected QP hears only what comes back along its own path. */
+static enum hcasim_counter check_path(struct hcasim_port *port, const struct rdma_ah_attr *av,
+				      const struct hcasim_packet *pkt)
+{
+	bool global = rdma_ah_get_ah_flags(av) & IB_AH_GRH;
+
+	if (!hcasim_is_roce(port) &&
+	    (pkt->slid != rdma_ah_get_dlid(av) ||
+	     hcasim_path_bits(&port->end, pkt->dlid ^ rdma_ah_get_path_bits(av))))
+		return HCASIM_BAD_LID;
+	if (global != !!pkt->global)
+		return HCASIM_BAD_GID;
+	if (global && (memcmp(&pkt->sgid, &av->grh.dgid, sizeof(pkt->sgid)) ||
+		       !is_own_source(port, av->grh.sgid_index, pkt)))
+		return HCASIM_BAD_GID;
+	return HCASIM_RECEIVED;
+}
+
+static bool is_listening(struct hcasim_port *port, struct hcasim_qp *qp, u8 opcode)
+{
+	return qp && qp->attr.qp_state >= IB_QPS_RTR && qp->attr.qp_state != IB_QPS_ERR &&
+	       hcasim_qp_port(qp) == port && !hcasim_is_xrc(qp) &&
+	       (opcode & HCASIM_SERVICE) == hcasim_service(qp);
+}
+
+static enum hcasim_counter deliver(struct hcasim_port *port, struct hcasim_qp *qp,
+				   const struct hcasim_packet *pkt)
+{
+	enum hcasim_counter verdict;
+	int pkey_index;
+
+	if (!is_listening(port, qp, pkt->opcode))
+		return HCASIM_BAD_QP;
+	if (pkt->dest_qp <= 1 && !hcasim_is_mad(pkt))
+		return HCASIM_MALFORMED;
+	pkey_index = admit_pkey(port, qp, pkt->pkey);
+	if (pkey_index < 0)
+		return HCASIM_BAD_PKEY;
+
+	if (hcasim_is_datagram(qp)) {
+		if (pkt->dest_qp && pkt->qkey != qp->attr.qkey)
+			return HCASIM_BAD_QKEY;
+		hcasim_receive_datagram(qp, pkt, pkey_index);
+		return HCASIM_RECEIVED;
+	}
+	verdict = check_path(port, &qp->attr.ah_attr, pkt);
+	if (verdict != HCASIM_RECEIVED)
+		return verdict;
+	if (hcasim_opcode_flags(pkt->opcode) & (HCASIM_OP_ACK | HCASIM_OP_RESPONSE))
+		hcasim_requester_receive(qp, pkt);
+	else
+		hcasim_respond(qp, pkt);
+	return HCASIM_RECEIVED;
+}
+
+/* @qp may be NULL. */
+void hcasim_port_deliver(struct hcasim_port *port, struct hcasim_qp *qp,
+			 const struct hcasim_packet *pkt)
+{
+	port->counters[deliver(port, qp, pkt)]++;
+}
+
+/* For a packet that is past the link layer and the faults. */
+void hcasim_port_accept(struct hcasim_port *port, const struct hcasim_packet *pkt)
+{
+	lockdep_assert_held(&hcasim_lock);
+	if (pkt->global && rdma_is_multicast_addr((struct in6_addr *)&pkt->dgid))
+		hcasim_multicast_deliver(port, pkt);
+	else if (pkt->dest_qp < ARRAY_SIZE(port->mad_qps))
+		hcasim_port_deliver(port, port->mad_qps[pkt->dest_qp], pkt);
+	else
+		hcasim_port_deliver(port, xa_load(&port->hca->qps, pkt->dest_qp), pkt);
+}
+
+static void receive(struct hcasim_port *port, struct sk_buff *skb)
+{
+	struct hcasim_packet pkt = {};
+	enum hcasim_counter verdict;
+
+	if (port->end.state == IB_PORT_DOWN)
+		return;
+	verdict = hcasim_is_roce(port) ? hcasim_roce_receive(skb, &pkt) :
+					 hcasim_ib_receive(port, skb, &pkt);
+	if (verdict == HCASIM_RECEIVED)
+		hcasim_faults_apply(port, skb, &pkt);
+	else
+		port->counters[verdict]++;
+}
+
+static void receive_arrivals(struct work_struct *work)
+{
+	struct hcasim_port *port = container_of(work, struct hcasim_port, work);
+	struct sk_buff *skb;
+	int budget = BUDGET;
+
+	mutex_lock(&hcasim_lock);
+	while (budget-- && (skb = skb_dequeue(&port->arrivals))) {
+		receive(port, skb);
+		consume_skb(skb);
+	}
+	mutex_unlock(&hcasim_lock);
+	if (!skb_queue_empty_lockless(&port->arrivals))
+		queue_work(hcasim_wq, work);
+}
+
+/* Takes @skb. Never sleeps. */
+void hcasim_port_arrive(struct hcasim_port *port, struct sk_buff *skb)
+{
+	skb_queue_tail(&port->arrivals, skb);
+	queue_work(hcasim_wq, &port->work);
+}
+
+/* Discard all that has arrived, once nothing more can. */
+void hcasim_port_drain(struct hcasim_port *port)
+{
+	cancel_work_sync(&port->work);
+	skb_queue_purge(&port->arrivals);
+	mutex_lock(&hcasim_lock);
+	hcasim_faults_forget(port);
+	mutex_unlock(&hcasim_lock);
+}
+
+void hcasim_port_init(struct hcasim_port *port)
+{
+	skb_queue_head_init(&port->arrivals);
+	INIT_WORK(&port->work, receive_arrivals);
+	INIT_LIST_HEAD(&port->attachments);
+	xa_init(&port->gids);
+}

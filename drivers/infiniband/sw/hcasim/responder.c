@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The receiving half of a QP, under hcasim_lock. */
+
+#include <linux/ip.h>
+
+#include "verbs.h"
+
+/* The steps of a request return this, or the syndrome of a NAK. */
+#define DONE	0
+
+static struct ib_pd *receive_pd(struct hcasim_qp *qp)
+{
+	return qp->ibqp.srq ? qp->ibqp.srq->pd : qp->ibqp.pd;
+}
+
+static enum ib_wc_status scatter(struct hcasim_qp *qp, u32 offset, const void *data, u32 length)
+{
+	return hcasim_sge_copy(receive_pd(qp), qp->resp.recv->sge, qp->resp.recv->num_sge, offset,
+			       (void *)data, length, IB_ACCESS_LOCAL_WRITE);
+}
+
+static struct ib_wc completion(const struct hcasim_packet *pkt, enum ib_wc_opcode opcode,
+			       u32 length)
+{
+	unsigned int flags = hcasim_opcode_flags(pkt->opcode);
+	struct ib_wc wc = { .opcode = opcode, .byte_len = length, .slid = pkt->slid, .sl = pkt->sl };
+
+	if (flags & HCASIM_OP_IMM) {
+		wc.wc_flags = IB_WC_WITH_IMM;
+		wc.ex.imm_data = pkt->extra;
+	} else if (flags & HCASIM_OP_INVALIDATE) {
+		wc.wc_flags = IB_WC_WITH_INVALIDATE;
+		wc.ex.invalidate_rkey = be32_to_cpu(pkt->extra);
+	}
+	return wc;
+}
+
+static void describe_frame(struct ib_wc *wc, const struct hcasim_packet *pkt)
+{
+	wc->wc_flags |= IB_WC_WITH_SMAC | IB_WC_WITH_NETWORK_HDR_TYPE;
+	wc->network_hdr_type = pkt->network;
+	memcpy(wc->smac, pkt->smac, ETH_ALEN);
+	wc->vlan_id = pkt->vlan_id;
+	if (pkt->vlan_id != U16_MAX)
+		wc->wc_flags |= IB_WC_WITH_VLAN;
+}
+
+void hcasim_receive_datagram(struct hcasim_qp *qp, const struct hcasim_packet *pkt, u16 pkey_index)
+{
+	struct ib_wc wc = completion(pkt, IB_WC_RECV, sizeof(struct ib_grh) + pkt->length);
+	/* An IPv4 header goes at the end of the room for a GRH. */
+	u32 header = pkt->network == RDMA_NETWORK_IPV4 ? sizeof(struct iphdr) :
+							 sizeof(struct ib_grh);
+	u8 grh[sizeof(struct ib_grh)] = {};
+
+	if (!hcasim_recv_take(qp))
+		return;
+	wc.src_qp = pkt->src_qp;
+	wc.pkey_index = pkey_index;
+	if (pkt->network != RDMA_NETWORK_IB)
+		describe_frame(&wc, pkt);
+	else if (pkt->dlid < HCASIM_MULTICAST_LID)
+		wc.dlid_path_bits = hcasim_path_bits(&hcasim_qp_port(qp)->end, pkt->dlid);
+	if (pkt->global) {
+		wc.wc_flags |= IB_WC_GRH;
+		memcpy(grh + sizeof(grh) - header, pkt->global, header);
+		wc.status = scatter(qp, 0, grh, sizeof(grh));
+	}
+	if (wc.status == IB_WC_SUCCESS)
+		wc.status = scatter(qp, sizeof(grh), pkt->payload, pkt->length);
+	hcasim_recv_complete(qp, &wc, pkt->solicited);
+	if (wc.status != IB_WC_SUCCESS)
+		hcasim_qp_set_state(qp, IB_QPS_ERR);
+}
+
+static struct sk_buff *build_answer(struct hcasim_qp *qp, struct hcasim_packet *answer)
+{
+	answer->pkey = hcasim_qp_pkey(qp);
+	answer->dest_qp = qp->attr.dest_qp_num;
+	answer->msn = qp->resp.msn;
+	return hcasim_packet_build(answer);
+}
+
+static void send_answer(struct hcasim_qp *qp, const struct hcasim_packet *answer,
+			struct sk_buff *skb)
+{
+	hcasim_port_send(hcasim_qp_port(qp), &qp->attr.ah_attr, qp->ibqp.qp_num, answer, skb);
+}
+
+static void acknowledge(struct hcasim_qp *qp, u32 psn, u8 syndrome)
+{
+	struct hcasim_packet ack = {
+		.opcode = IB_OPCODE_RC_ACKNOWLEDGE,
+		.psn = psn,
+		.syndrome = syndrome,
+	};
+	struct sk_buff *skb = build_answer(qp, &ack);
+
+	if (skb)
+		send_answer(qp, &ack, skb);
+}
+
+static u8 not_ready(struct hcasim_qp *qp)
+{
+	return HCASIM_AETH_RNR | qp->attr.min_rnr_timer;
+}
+
+static bool may_access(struct hcasim_qp *qp, const struct hcasim_packet *pkt, int access)
+{
+	return qp->attr.qp_access_flags & access &&
+	       hcasim_mr_allows(qp->ibqp.pd, pkt->rkey, pkt->address, pkt->dma_length, access);
+}
+
+static u8 serve_read(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
+{
+	u32 index, count = hcasim_packets(qp, pkt->dma_length), mtu = hcasim_qp_mtu(qp);
+	struct hcasim_packet response = { .syndrome = HCASIM_ACK_NO_CREDITS };
+	struct sk_buff *skb;
+
+	if (!qp->attr.max_dest_rd_atomic || pkt->dma_length > HCASIM_MAX_MESSAGE)
+		return HCASIM_NAK_INVALID;
+	if (!may_access(qp, pkt, IB_ACCESS_REMOTE_READ))
+		return HCASIM_NAK_ACCESS;
+
+	for (index = 0; index < count; index++) {
+		response.opcode = hcasim_opcode(IB_OPCODE_RC, HCASIM_OP_RESPONSE |
+						(index ? 0 : HCASIM_OP_FIRST) |
+						(index + 1 < count ? 0 : HCASIM_OP_LAST));
+		response.psn = hcasim_psn_add(pkt->psn, index);
+		response.length = min(pkt->dma_length - index * mtu, mtu);
+		skb = build_answer(qp, &response);
+		/* The requester asks again for the rest. */
+		if (!skb)
+			break;
+		hcasim_mr_copy(qp->ibqp.pd, pkt->rkey, pkt->address + index * mtu, response.payload,
+			       response.length, IB_ACCESS_REMOTE_READ);
+		send_answer(qp, &response, skb);
+	}
+	return DONE;
+}
+
+static u8 serve_write(struct hcasim_qp *qp, const struct hcasim_packet *pkt, unsigned int flags)
+{
+	struct hcasim_responder *resp = &qp->resp;
+	struct ib_wc wc;
+
+	if (flags & HCASIM_OP_FIRST) {
+		if (!may_access(qp, pkt, IB_ACCESS_REMOTE_WRITE))
+			return HCASIM_NAK_ACCESS;
+		resp->address = pkt->address;
+		resp->rkey = pkt->rkey;
+		resp->length = pkt->dma_length;
+	}
+	if (flags & HCASIM_OP_LAST ? pkt->length != resp->length - resp->offset :
+				     pkt->length >= resp->length - resp->offset)
+		return HCASIM_NAK_INVALID;
+	if (flags & HCASIM_OP_IMM && !hcasim_recv_take(qp))
+		return not_ready(qp);
+	if (!hcasim_mr_copy(qp->ibqp.pd, resp->rkey, resp->address + resp->offset, pkt->payload,
+			    pkt->length, IB_ACCESS_REMOTE_WRITE))
+		return HCASIM_NAK_ACCESS;
+	if (flags & HCASIM_OP_IMM) {
+		wc = completion(pkt, IB_WC_RECV_RDMA_WITH_IMM, resp->length);
+		hcasim_recv_complete(qp, &wc, pkt->solicited);
+	}
+	return DONE;
+}
+
+/* Sets *@reported if a completion tells the consumer of a failure. */
+static u8 serve_send(struct hcasim_qp *qp, const struct hcasim_packet *pkt, unsigned int flags,
+		     bool *reported)
+{
+	struct ib_wc wc = completion(pkt, IB_WC_RECV, qp->resp.offset + pkt->length);
+
+	if (!hcasim_recv_take(qp))
+		return not_ready(qp);
+	wc.status = scatter(qp, qp->resp.offset, pkt->payload, pkt->length);
+	if (wc.status == IB_WC_SUCCESS && flags & HCASIM_OP_INVALIDATE &&
+	    !hcasim_mr_invalidate(qp->ibqp.pd, wc.ex.invalidate_rkey))
+		wc.status = IB_WC_REM_INV_REQ_ERR;
+	if (wc.status != IB_WC_SUCCESS || flags & HCASIM_OP_LAST)
+		hcasim_recv_complete(qp, &wc, pkt->solicited);
+	if (wc.status == IB_WC_SUCCESS)
+		return DONE;
+	*reported = true;
+	return wc.status == IB_WC_LOC_PROT_ERR ? HCASIM_NAK_OPERATION : HCASIM_NAK_INVALID;
+}
+
+/* Serve the packet that is next in sequence. */
+static u8 serve(struct hcasim_qp *qp, const struct hcasim_packet *pkt, bool *reported)
+{
+	unsigned int flags = hcasim_opcode_flags(pkt->opcode);
+	unsigned int operation = flags & (HCASIM_OP_SEND | HCASIM_OP_WRITE | HCASIM_OP_READ);
+	struct hcasim_responder *resp = &qp->resp;
+	u32 mtu = hcasim_qp_mtu(qp);
+	u8 syndrome;
+
+	if (resp->operation != (flags & HCASIM_OP_FIRST ? 0 : operation) ||
+	    (flags & HCASIM_OP_LAST ? pkt->length > mtu : pkt->length != mtu))
+		return HCASIM_NAK_INVALID;
+	if (flags & HCASIM_OP_FIRST)
+		resp->offset = 0;
+
+	if (operation == HCASIM_OP_READ)
+		syndrome = serve_read(qp, pkt);
+	else if (operation == HCASIM_OP_WRITE)
+		syndrome = serve_write(qp, pkt, flags);
+	else
+		syndrome = serve_send(qp, pkt, flags, reported);
+	if (syndrome != DONE)
+		return syndrome;
+
+	resp->psn = hcasim_psn_add(pkt->psn, operation == HCASIM_OP_READ ?
+					     hcasim_packets(qp, pkt->dma_length) : 1);
+	resp->offset += pkt->length;
+	resp->operation = flags & HCASIM_OP_LAST ? 0 : operation;
+	resp->msn += !resp->operation;
+	return DONE;
+}
+
+/* UC gives up a message that lacks a packet, and takes up again with the next message. */
+static void respond_unreliable(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
+{
+	bool first = hcasim_opcode_flags(pkt->opcode) & HCASIM_OP_FIRST;
+	bool reported = false;
+
+	if (first || pkt->psn != qp->resp.psn)
+		qp->resp.operation = 0;
+	if (!first && !qp->resp.operation)
+		hcasim_qp_port(qp)->counters[HCASIM_BAD_PSN]++;
+	else if (serve(qp, pkt, &reported) != DONE)
+		qp->resp.operation = 0;
+	if (reported)
+		hcasim_qp_set_state(qp, IB_QPS_ERR);
+}
+
+static void refuse(struct hcasim_qp *qp, u32 psn, u8 syndrome, bool reported)
+{
+	acknowledge(qp, psn, syndrome);
+	qp->resp.nak_sent = true;
+	if ((syndrome & HCASIM_AETH_KIND) == HCASIM_AETH_RNR)
+		return;
+	if (!reported)
+		hcasim_qp_event(qp, syndrome == HCASIM_NAK_ACCESS ? IB_EVENT_QP_ACCESS_ERR :
+								    IB_EVENT_QP_REQ_ERR);
+	hcasim_qp_set_state(qp, IB_QPS_ERR);
+}
+
+static void respond_out_of_turn(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
+{
+	struct hcasim_responder *resp = &qp->resp;
+
+	hcasim_qp_port(qp)->counters[HCASIM_BAD_PSN]++;
+	if (hcasim_psn_diff(pkt->psn, resp->psn) > 0) {
+		if (!resp->nak_sent)
+			acknowledge(qp, resp->psn, HCASIM_NAK_SEQUENCE);
+		resp->nak_sent = true;
+	} else if (pkt->opcode == IB_OPCODE_RC_RDMA_READ_REQUEST) {
+		/* A late copy may name a region that is gone; that harms nobody. */
+		if (resp->msn)
+			serve_read(qp, pkt);
+	} else if (pkt->ack_request) {
+		acknowledge(qp, hcasim_psn_add(resp->psn, -1), HCASIM_ACK_NO_CREDITS);
+	}
+}
+
+void hcasim_respond(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
+{
+	bool reported = false;
+	u8 syndrome;
+
+	if (hcasim_is_reliable(qp) && pkt->psn != qp->resp.psn) {
+		respond_out_of_turn(qp, pkt);
+		return;
+	}
+	if (qp->attr.qp_state == IB_QPS_RTR && !qp->resp.established) {
+		qp->resp.established = true;
+		hcasim_qp_event(qp, IB_EVENT_COMM_EST);
+	}
+	if (!hcasim_is_reliable(qp)) {
+		respond_unreliable(qp, pkt);
+		return;
+	}
+
+	qp->resp.nak_sent = false;
+	syndrome = serve(qp, pkt, &reported);
+	if (syndrome != DONE)
+		refuse(qp, pkt->psn, syndrome, reported);
+	else if (pkt->ack_request && pkt->opcode != IB_OPCODE_RC_RDMA_READ_REQUEST)
+		acknowledge(qp, pkt->psn, HCASIM_ACK_NO_CREDITS);
+}

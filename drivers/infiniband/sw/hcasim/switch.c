@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A switch, with HCAs on its ports. It forwards at once, under hcasim_lock. */
+
+#include "hcasim.h"
+
+#define NO_PORT			0xff
+#define LIFE_TIME		GENMASK(7, 3)
+#define PORT_STATE_CHANGE	BIT(2)
+
+struct switch_info {
+	__be16 unicast_capacity;
+	__be16 random_capacity;
+	__be16 multicast_capacity;
+	__be16 top_lid;
+	u8 default_ports[3];
+	u8 life_time_and_change;
+};
+
+static LIST_HEAD(switches);
+
+void hcasim_switch_add(struct hcasim_switch *sw, const char *name)
+{
+	unsigned int num;
+
+	hcasim_node_init(&sw->node, RDMA_NODE_IB_SWITCH, name);
+	sw->node.port_count = HCASIM_SWITCH_PORTS;
+	sw->node.powered = true;
+	for (num = 0; num <= HCASIM_SWITCH_PORTS; num++) {
+		sw->node.ends[num] = &sw->ends[num];
+		sw->ends[num].node = &sw->node;
+		sw->ends[num].num = num;
+		hcasim_end_reset(&sw->ends[num]);
+	}
+	sw->ends[0].state = IB_PORT_ACTIVE;
+	memset(sw->unicast, NO_PORT, sizeof(sw->unicast));
+	list_add(&sw->list, &switches);
+}
+
+void hcasim_switch_remove(struct hcasim_switch *sw)
+{
+	unsigned int num;
+
+	/* A switch that loses power sends no traps. */
+	sw->ends[0].info.sm_lid = 0;
+	for (num = 1; num <= HCASIM_SWITCH_PORTS; num++)
+		hcasim_cable_pull(&sw->ends[num]);
+	list_del(&sw->list);
+}
+
+struct hcasim_switch *hcasim_switch_find(const char *name)
+{
+	struct hcasim_switch *sw;
+
+	list_for_each_entry(sw, &switches, list)
+		if (!strcmp(sw->node.name, name))
+			return sw;
+	return NULL;
+}
+
+static void count(struct hcasim_traffic *traffic, const struct sk_buff *skb)
+{
+	traffic->packets++;
+	traffic->bytes += skb->len;
+}
+
+static void send_out(struct hcasim_switch *sw, unsigned int num, struct sk_buff *skb)
+{
+	struct sk_buff *copy;
+
+	if (!num || num > HCASIM_SWITCH_PORTS || !hcasim_ib_may_pass(&sw->ends[num], skb))
+		return;
+	copy = skb_clone(skb, GFP_NOIO);
+	if (!copy)
+		return;
+	count(&sw->out[num], skb);
+	hcasim_port_arrive(end_to_port(sw->ends[num].peer), copy);
+}
+
+/* Paths that are partly routed by LID are not simulated. */
+static void route_directed(struct hcasim_switch *sw, struct hcasim_end *in, struct sk_buff *skb,
+			   struct ib_smp *smp)
+{
+	if (smp->dr_slid != IB_LID_PERMISSIVE || smp->dr_dlid != IB_LID_PERMISSIVE ||
+	    smp->hop_cnt >= IB_SMP_MAX_PATH_HOPS || !smp->hop_ptr || smp->hop_ptr > smp->hop_cnt)
+		return;
+
+	if (ib_get_smp_direction(smp)) {
+		/* The switch's own response already points at the way back. */
+		if (!in->num || --smp->hop_ptr)
+			send_out(sw, smp->return_path[smp->hop_ptr], skb);
+		return;
+	}
+	smp->return_path[smp->hop_ptr] = in->num;
+	if (smp->hop_ptr < smp->hop_cnt)
+		send_out(sw, smp->initial_path[++smp->hop_ptr], skb);
+	else if (hcasim_sma(in, smp) & IB_MAD_RESULT_REPLY)
+		hcasim_ib_send_smp(&sw->ends[0], HCASIM_PERMISSIVE_LID, smp);
+}
+
+static void route_multicast(struct hcasim_switch *sw, struct hcasim_end *in, struct sk_buff *skb,
+			    unsigned int index)
+{
+	unsigned long ports;
+	unsigned int num;
+
+	if (index >= HCASIM_MULTICAST_LIDS)
+		return;
+	ports = be16_to_cpu(sw->multicast[index]) & ~BIT(in->num);
+	for_each_set_bit(num, &ports, HCASIM_SWITCH_PORTS + 1)
+		send_out(sw, num, skb);
+}
+
+static void route(struct hcasim_switch *sw, struct hcasim_end *in, struct sk_buff *skb)
+{
+	struct hcasim_packet pkt = {};
+	struct ib_smp *smp = NULL;
+
+	if (!hcasim_ib_parse(skb, &pkt))
+		return;
+	if (hcasim_is_mad(&pkt) && !pkt.dest_qp)
+		smp = (struct ib_smp *)pkt.payload;
+
+	if (pkt.dlid == HCASIM_PERMISSIVE_LID) {
+		if (smp && smp->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE)
+			route_directed(sw, in, skb, smp);
+	} else if (hcasim_is_multicast_lid(pkt.dlid)) {
+		route_multicast(sw, in, skb, pkt.dlid - HCASIM_MULTICAST_LID);
+	} else if (hcasim_owns_lid(&sw->ends[0], pkt.dlid)) {
+		if (smp && smp->mgmt_class == IB_MGMT_CLASS_SUBN_LID_ROUTED &&
+		    hcasim_sma(in, smp) & IB_MAD_RESULT_REPLY)
+			hcasim_ib_send_smp(&sw->ends[0], pkt.slid, smp);
+	} else if (pkt.dlid <= sw->top_lid) {
+		send_out(sw, sw->unicast[pkt.dlid], skb);
+	}
+}
+
+/* Takes @skb. @in is port 0 for what the switch itself sends. */
+void hcasim_switch_receive(struct hcasim_end *in, struct sk_buff *skb)
+{
+	struct hcasim_switch *sw = to_switch(in->node);
+
+	count(&sw->in[in->num], skb);
+	route(sw, in, skb);
+	consume_skb(skb);
+}
+
+static u16 switch_info(struct hcasim_switch *sw, struct ib_smp *smp)
+{
+	struct switch_info info;
+
+	if (smp->method == IB_MGMT_METHOD_SET) {
+		memcpy(&info, smp->data, sizeof(info));
+		if (be16_to_cpu(info.top_lid) >= HCASIM_MULTICAST_LID)
+			return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;
+		sw->top_lid = be16_to_cpu(info.top_lid);
+		sw->life_time = info.life_time_and_change & LIFE_TIME;
+		if (info.life_time_and_change & PORT_STATE_CHANGE)
+			sw->port_changed = false;
+	}
+	info = (struct switch_info) {
+		.unicast_capacity = cpu_to_be16(HCASIM_MULTICAST_LID),
+		.multicast_capacity = cpu_to_be16(HCASIM_MULTICAST_LIDS),
+		.top_lid = cpu_to_be16(sw->top_lid),
+		.life_time_and_change = sw->life_time | (sw->port_changed ? PORT_STATE_CHANGE : 0),
+	};
+	memset(smp->data, 0, sizeof(smp->data));
+	memcpy(smp->data, &info, sizeof(info));
+	return 0;
+}
+
+static u16 table_block(struct ib_smp *smp, void *table, size_t size)
+{
+	u32 block = be32_to_cpu(smp->attr_mod);
+
+	if (block >= size / sizeof(smp->data))
+		return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;
+	table += block * sizeof(smp->data);
+	if (smp->method == IB_MGMT_METHOD_SET)
+		memcpy(table, smp->data, sizeof(smp->data));
+	else
+		memcpy(smp->data, table, sizeof(smp->data));
+	return 0;
+}
+
+/* Get or set an attribute that only switches have. Returns the MAD's status. */
+u16 hcasim_switch_attribute(struct hcasim_switch *sw, struct ib_smp *smp)
+{
+	switch (smp->attr_id) {
+	case IB_SMP_ATTR_SWITCH_INFO:
+		return switch_info(sw, smp);
+	case IB_SMP_ATTR_LINEAR_FORWARD_TABLE:
+		return table_block(smp, sw->unicast, sizeof(sw->unicast));
+	case IB_SMP_ATTR_MCAST_FORWARD_TABLE:
+		return table_block(smp, sw->multicast, sizeof(sw->multicast));
+	}
+	return IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB;
+}
+
+/* Give an HCA's port another base LID behind the manager's back, and forward that to it. */
+int hcasim_switch_move_lid(struct hcasim_end *end, u16 lid)
+{
+	unsigned int count = BIT(hcasim_lmc(end));
+	struct hcasim_switch *sw;
+
+	if (end->state != IB_PORT_ACTIVE)
+		return -ENETDOWN;
+	if (hcasim_path_bits(end, lid))
+		return -EINVAL;
+	sw = to_switch(end->peer->node);
+	if (lid <= sw->top_lid && memchr_inv(&sw->unicast[lid], NO_PORT, count))
+		return -EADDRINUSE;
+	/* Beyond the top, the table may hold anything. */
+	if (lid > sw->top_lid)
+		memset(&sw->unicast[sw->top_lid + 1], NO_PORT, lid - sw->top_lid - 1);
+	memset(&sw->unicast[round_down(hcasim_lid(end), count)], NO_PORT, count);
+	memset(&sw->unicast[lid], end->peer->num, count);
+	sw->top_lid = max_t(u16, sw->top_lid, lid + count - 1);
+	end->info.lid = cpu_to_be16(lid);
+	return 0;
+}
