@@ -13,6 +13,7 @@ CM_REASON(DATA_TOO_LONG),	/* private data exceeds the message's field */
 CM_REASON(BAD_QP_TYPE),		/* the call does not apply to this QP type */
 CM_REASON(BAD_QP_STATE),	/* no attributes lead to that QP state */
 CM_REASON(BAD_VALUE),		/* an option or parameter is out of range */
+CM_REASON(ALREADY_SET),		/* the option can be set only once */
 CM_REASON(NO_PARAMETERS),	/* the call needs connection parameters */
 CM_REASON(DEVICE_REMOVED),
 CM_REASON(BACKLOG_FULL),	/* too many requests wait at the listener */
@@ -49,6 +50,18 @@ CM_REASON(SA_REFUSED),		/* it has no such path, or does not grant the join */
 CM_REASON(SA_QUERY_FAILED),	/* the query could not be sent */
 CM_REASON(NO_BROADCAST_GROUP),	/* no IPoIB interface has joined one for the id */
 CM_REASON(GROUP_LOST),		/* the subnet has changed; join again */
+
+/* A CM apart from the data path */
+CM_REASON(NOT_ON_IWARP),	/* its messages are part of the TCP connection */
+CM_REASON(CM_PATH_UNREACHABLE),	/* no path to the CM, or to where a redirect points */
+CM_REASON(CM_PATH_OTHER_DEVICE),/* it would leave from another device than the data */
+CM_REASON(ENDPOINT_NOT_NAMED),	/* a request for a device that we do not answer for */
+CM_REASON(NOT_FOR_OTHER),	/* the request is for our own device */
+CM_REASON(PROXY_NO_IDENTITY),	/* an accept for another device needs its CA GUID */
+CM_REASON(PROXY_HAS_QP),	/* the queue pair has to be the other device's */
+CM_REASON(REDIRECT_NOT_ALLOWED),
+CM_REASON(TOO_MANY_REDIRECTS),
+CM_REASON(BAD_REDIRECT),	/* it names no usable port */
 
 /* Alternate paths */
 CM_REASON(ALTERNATE_OTHER_DEVICE), /* it does not end at a port of the QP's device */
@@ -111,6 +124,7 @@ CM_REASON(MAPPER_BAD_MESSAGE),
 
 /* Commands from programs */
 CM_REASON(FOREIGN_CREDENTIALS),	/* the file was opened by someone else */
+CM_REASON(NEEDS_NET_ADMIN),
 CM_REASON(COMMAND_TRUNCATED),
 CM_REASON(COMMAND_UNKNOWN),
 CM_REASON(REPLY_TOO_SMALL),

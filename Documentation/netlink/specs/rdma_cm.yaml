@@ -92,6 +92,19 @@ attribute-sets:
       - name: error
         doc: The errno that goes with the reason, positive.
         type: u32
+      - name: via
+        doc: The address of a proxy; 4 or 16 bytes.
+        type: binary
+      - name: proxy
+        type: nest
+        nested-attributes: proxy
+        multi-attr: true
+  - name: proxy
+    subset-of: rdma_cm
+    attributes:
+      - name: prefix
+      - name: prefix-len
+      - name: via
   - name: port-policy
     subset-of: rdma_cm
     attributes:
@@ -165,4 +178,31 @@ operations:
           attributes: [ destination, source, ifindex, policy ]
         reply:
           attributes: [ destination, source, ifindex, by-gateway, device, port, slot, gid,
-                        gid-type, policy, decider, prefix, prefix-len, reason, error ]
+                        gid-type, policy, decider, prefix, prefix-len, reason, error, via ]
+    - name: proxy-get
+      doc: List the destinations whose CM messages go to a proxy, in the rules' order.
+      attribute-set: rdma_cm
+      dump:
+        reply:
+          attributes: [ prefix, prefix-len, via ]
+    - name: proxy-add
+      doc: Name a prefix's proxy. With NLM_F_REPLACE, it may have one already.
+      attribute-set: rdma_cm
+      flags: [ uns-admin-perm ]
+      do:
+        request:
+          attributes: [ prefix, prefix-len, via ]
+    - name: proxy-del
+      doc: Forget a prefix's proxy.
+      attribute-set: rdma_cm
+      flags: [ uns-admin-perm ]
+      do:
+        request:
+          attributes: [ prefix, prefix-len ]
+    - name: proxy-replace
+      doc: Replace all proxies, in one step.
+      attribute-set: rdma_cm
+      flags: [ uns-admin-perm ]
+      do:
+        request:
+          attributes: [ proxy ]

@@ -8,7 +8,7 @@
 #define RDMA_CM_FAMILY_NAME	"rdma_cm"
 #define RDMA_CM_FAMILY_VERSION	1
 
-/* Per network namespace. */
+/* Of each kind, per network namespace. */
 #define RDMA_CM_MAX_RULES	1024
 
 enum rdma_cm_gid_type {
@@ -49,6 +49,8 @@ enum {
 	RDMA_CM_A_DECIDER,
 	RDMA_CM_A_REASON,
 	RDMA_CM_A_ERROR,
+	RDMA_CM_A_VIA,
+	RDMA_CM_A_PROXY,
 
 	__RDMA_CM_A_MAX,
 	RDMA_CM_A_MAX = (__RDMA_CM_A_MAX - 1)
@@ -63,6 +65,10 @@ enum {
 	RDMA_CM_CMD_RULE_DEL,
 	RDMA_CM_CMD_POLICY_REPLACE,
 	RDMA_CM_CMD_ROUTE_GET,
+	RDMA_CM_CMD_PROXY_GET,
+	RDMA_CM_CMD_PROXY_ADD,
+	RDMA_CM_CMD_PROXY_DEL,
+	RDMA_CM_CMD_PROXY_REPLACE,
 
 	__RDMA_CM_CMD_MAX,
 	RDMA_CM_CMD_MAX = (__RDMA_CM_CMD_MAX - 1)

@@ -3,12 +3,55 @@
 #ifndef _UAPI_RDMA_CM_OPTIONS_H
 #define _UAPI_RDMA_CM_OPTIONS_H
 
+#include <linux/types.h>
+
 /* The level; far from the kernel's own. Modules that lack it give ENOSYS. */
 #define RDMA_OPTION_CM 0x434d
 
 enum {
 	/* int, an enum rdma_roce_policy; before rdma_resolve_addr() */
 	RDMA_OPTION_CM_ROCE_POLICY,
+	/* A struct sockaddr_in, _in6 or _ib: where CM messages go; before rdma_connect() */
+	RDMA_OPTION_CM_ADDRESS,
+	/* The same as a path record of 64 bytes: struct ibv_path_record */
+	RDMA_OPTION_CM_PATH,
+	/* int, how many redirects to follow; before rdma_connect() */
+	RDMA_OPTION_CM_MAX_REDIRECTS,
+	/* An array of struct rdma_cm_endpoint; before rdma_listen(); needs CAP_NET_ADMIN */
+	RDMA_OPTION_CM_PROXY_FOR,
+	/* struct rdma_cm_identity; before rdma_accept() of a request for such an endpoint */
+	RDMA_OPTION_CM_PROXY_IDENTITY,
+	/* struct rdma_cm_redirect; in place of rdma_reject() */
+	RDMA_OPTION_CM_REDIRECT,
+};
+
+#define RDMA_CM_MAX_REDIRECTS	16
+#define RDMA_CM_MAX_ENDPOINTS	256
+
+/* Another device's port. Zero means any; if both are given, both must match. */
+struct rdma_cm_endpoint {
+	__u8 gid[16];		/* on RoCE, its IPv6 or IPv4-mapped address */
+	__u16 lid;
+	__u16 reserved;
+};
+
+struct rdma_cm_identity {
+	__be64 ca_guid;
+	__u32 starting_psn;	/* the first that the device's queue pair expects */
+	__u32 reserved;
+};
+
+/* These are the REJ's reasons, and so the status that a client sees if it does not follow. */
+enum {
+	RDMA_CM_REDIRECT_CM = 24,	/* ask the CM at a GID, or else at a LID */
+	RDMA_CM_REDIRECT_PORT = 25,	/* ask us again, for the port at a GID */
+};
+
+struct rdma_cm_redirect {
+	__u32 what;
+	__u8 gid[16];
+	__u16 lid;		/* only for a CM */
+	__u16 pkey;		/* likewise; 0 for the same as before */
 };
 
 /**

@@ -180,6 +180,8 @@ int ibcm_migrate(struct ibcm_id *id)
 	id->qp.packet_life = alternate->packet_life;
 	id->qp.ack_timeout = alternate->ack_timeout;
 	alternate->spent = true;
+	if (id->cm_path_apart)
+		return 0;
 	rdma_destroy_ah_attr(&id->cm_route.ah);
 	ibcm_route_copy(&id->cm_route, &id->data_route);
 	return 0;

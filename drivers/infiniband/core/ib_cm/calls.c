@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The consumer's calls within an exchange. None of them sleeps. */
+#include <rdma/ib_cm_path.h>
+
 #include "receive.h"
 
 static int call(struct ib_cm_id *cm_id, enum ibcm_input input, struct ibcm_msg *msg)
@@ -34,7 +36,6 @@ static void describe_rep(const struct ibcm_id *id, const struct ib_cm_rep_param 
 	rep->target_ack_delay = id->pub.device->attrs.local_ca_ack_delay;
 	rep->failover = id->ignored_alternate ? IBCM_FAILOVER_UNSUPPORTED :
 						param->failover_accepted;
-	rep->qp.ca_guid = be64_to_cpu(id->pub.device->node_guid);
 	rep->qp.starting_psn = param->starting_psn;
 	rep->qp.responder_resources = param->responder_resources;
 	rep->qp.rnr_retry_count = param->rnr_retry_count;
@@ -50,9 +51,8 @@ static void describe_rep(const struct ibcm_id *id, const struct ib_cm_rep_param 
 	rep->qp.srq = param->srq;
 }
 
-int ib_send_cm_rep(struct ib_cm_id *cm_id, struct ib_cm_rep_param *param)
+static int send_rep(struct ibcm_id *id, struct ib_cm_rep_param *param, __be64 ca_guid)
 {
-	struct ibcm_id *id = to_ibcm_id(cm_id);
 	struct ibcm_msg msg;
 	unsigned long flags;
 	int ret;
@@ -62,6 +62,7 @@ int ib_send_cm_rep(struct ib_cm_id *cm_id, struct ib_cm_rep_param *param)
 		return ibcm_fail(id, CM_REASON_DATA_TOO_LONG, -EINVAL);
 	msg.ece_vendor = param->ece.vendor_id;
 	msg.ece_options = param->ece.attr_mod;
+	msg.rep.qp.ca_guid = be64_to_cpu(ca_guid);
 
 	spin_lock_irqsave(&id->lock, flags);
 	describe_rep(id, param, &msg.rep);
@@ -75,7 +76,37 @@ int ib_send_cm_rep(struct ib_cm_id *cm_id, struct ib_cm_rep_param *param)
 	spin_unlock_irqrestore(&id->lock, flags);
 	return ret;
 }
+
+int ib_send_cm_rep(struct ib_cm_id *cm_id, struct ib_cm_rep_param *param)
+{
+	struct ibcm_id *id = to_ibcm_id(cm_id);
+
+	if (id->for_other)
+		return ibcm_fail(id, CM_REASON_PROXY_NO_IDENTITY, -EINVAL);
+	return send_rep(id, param, cm_id->device->node_guid);
+}
 EXPORT_SYMBOL(ib_send_cm_rep);
+
+/**
+ * ib_send_cm_rep_for - accept in the name of another device
+ * @cm_id: of a request for that device
+ * @param: with that device's queue pair number and starting PSN
+ * @ca_guid: its node GUID, by which the peer tells its queue pairs from others'
+ *
+ * Context: any.
+ * Return: 0, or a negative errno and nothing has changed.
+ */
+int ib_send_cm_rep_for(struct ib_cm_id *cm_id, struct ib_cm_rep_param *param, __be64 ca_guid)
+{
+	struct ibcm_id *id = to_ibcm_id(cm_id);
+
+	if (!id->for_other)
+		return ibcm_fail(id, CM_REASON_NOT_FOR_OTHER, -EINVAL);
+	if (!ca_guid)
+		return ibcm_fail(id, CM_REASON_PROXY_NO_IDENTITY, -EINVAL);
+	return send_rep(id, param, ca_guid);
+}
+EXPORT_SYMBOL_GPL(ib_send_cm_rep_for);
 
 int ib_send_cm_rtu(struct ib_cm_id *cm_id, const void *private_data, u8 private_data_len)
 {

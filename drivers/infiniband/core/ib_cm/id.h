@@ -85,6 +85,8 @@ struct ibcm_remote_qp {
  * @kept: the last message sent, if it could not be made again from the fields
  * @tid: of the current exchange
  * @ignored_alternate: the REQ had an alternate path that we cannot use
+ * @cm_path_apart: the two routes were given apart, and stay so
+ * @for_other: the request names another device; set with @passive
  * @passive: the id was made by a request
  * @announced: that request was passed to the consumer
  * @orphan: destroyed, and finishing with the peer alone
@@ -123,6 +125,8 @@ struct ibcm_id {
 	bool timer_wanted;
 	bool timed_out;
 	bool ignored_alternate;
+	bool cm_path_apart;
+	bool for_other;
 	bool passive;
 	bool announced;
 	bool orphan;
@@ -142,6 +146,7 @@ struct ibcm_id {
 		struct hlist_node node;
 		struct hlist_head desks;
 		unsigned int sharers;
+		bool for_others;
 	} listen;
 	struct {
 		struct hlist_node node;

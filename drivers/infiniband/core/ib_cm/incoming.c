@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A REQ or SIDR request: from the MAD to a new id at its listener's desk. */
 #include <linux/jhash.h>
+#include <rdma/ib_cache.h>
 
 #include "index.h"
 #include "receive.h"
@@ -14,6 +15,7 @@ static const struct {
 	{ CM_REASON_REQ_BAD_TRANSPORT,	IB_CM_REJ_INVALID_TRANSPORT_TYPE },
 	{ CM_REASON_REQ_BAD_MTU,	IB_CM_REJ_INVALID_MTU },
 	{ CM_REASON_REQ_BAD_GID,	IB_CM_REJ_INVALID_GID },
+	{ CM_REASON_ENDPOINT_NOT_NAMED,	IB_CM_REJ_INVALID_GID },
 	{ CM_REASON_REQ_BAD_ALTERNATE,	IB_CM_REJ_INVALID_ALT_GID },
 	{ CM_REASON_NO_SOURCE_GID,	IB_CM_REJ_INVALID_GID },
 	{ CM_REASON_GID_SLOT_TOO_HIGH,	IB_CM_REJ_INVALID_GID },
@@ -89,6 +91,26 @@ static enum cm_reason read_alternate(struct ibcm_rx *rx)
 	return CM_REASON_REQ_BAD_ALTERNATE;
 }
 
+/* For a proxy to pass on. Our port, partition and source entry stand in for the other's. */
+static enum cm_reason describe_other_route(struct ibcm_rx *rx, struct ibcm_route *route)
+{
+	const struct ib_gid_attr *gid = rx->back.ah.grh.sgid_attr;
+	struct ibcm_port *port = rx->sender.port;
+	int ret;
+
+	rx->child->for_other = true;
+	route->pkey_index = rx->back.pkey_index;
+	if (gid)
+		rdma_hold_gid_attr(gid);
+	else
+		gid = rdma_get_gid_attr(port->dev->ibdev, port->num, 0);
+	if (IS_ERR(gid))
+		return CM_REASON_NO_SOURCE_GID;
+	ret = ib_init_ah_attr_from_path(port->dev->ibdev, port->num, &rx->path, &route->ah, gid);
+	rdma_put_gid_attr(gid);
+	return ret ? CM_REASON_BAD_PATH : CM_REASON_NONE;
+}
+
 /* May sleep. */
 static enum cm_reason find_data_route(struct ibcm_rx *rx, struct ibcm_route *route)
 {
@@ -104,10 +126,13 @@ static enum cm_reason find_data_route(struct ibcm_rx *rx, struct ibcm_route *rou
 	    (path->mtu > IB_MTU_4096 && !rdma_cap_opa_mad(port->dev->ibdev, port->num)))
 		return CM_REASON_REQ_BAD_MTU;
 	/* The MAC address and the GID entry that we have are the packet's. */
-	if (roce && (memcmp(&path->sgid, &rx->local_gid, sizeof(path->sgid)) ||
-		     memcmp(&path->dgid, &rx->sender.gid, sizeof(path->dgid))))
+	if (roce && memcmp(&path->sgid, &rx->local_gid, sizeof(path->sgid)))
+		return describe_other_route(rx, route);
+	if (roce && memcmp(&path->dgid, &rx->sender.gid, sizeof(path->dgid)))
 		return CM_REASON_REQ_BAD_GID;
 	ibcm_route_init(route, port->dev, path, roce ? rx->back.ah.grh.sgid_attr : NULL, &reason);
+	if (reason == CM_REASON_NO_SOURCE_GID)
+		return describe_other_route(rx, route);
 	return reason ?: read_alternate(rx);
 }
 
@@ -148,7 +173,8 @@ static enum cm_reason start_child(struct ibcm_rx *rx, struct ibcm_peer *peer, u3
 	if (!is_sidr)
 		reason = find_data_route(rx, &data_route);
 	/* A RoCE completion does not tell the priority that the peer chose; the REQ does. */
-	like_data = !is_sidr && !reason && data_route.ah.type == RDMA_AH_ATTR_TYPE_ROCE;
+	like_data = !is_sidr && !reason && !child->for_other &&
+		    data_route.ah.type == RDMA_AH_ATTR_TYPE_ROCE;
 	child->origin = (struct ibcm_origin) { peer, rx->msg.local_id, is_sidr };
 	child->fingerprint = fingerprint;
 	kref_get(&child->ref);
@@ -206,7 +232,10 @@ static enum cm_reason post_to_listener(struct ibcm_rx *rx)
 	listener = ibcm_listener_find(child->device, be64_to_cpu(child->service_id));
 	if (!listener)
 		return CM_REASON_NO_LISTENER;
-	reason = ibcm_desk_post(listener, rx);
+	if (rx->child->for_other && !READ_ONCE(listener->listen.for_others))
+		reason = CM_REASON_ENDPOINT_NOT_NAMED;
+	else
+		reason = ibcm_desk_post(listener, rx);
 	ibcm_id_put(listener);
 	return reason;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Listeners, by device and service id. */
 #include <linux/hashtable.h>
+#include <rdma/ib_cm_path.h>
 
 #include "id.h"
 
@@ -105,6 +106,37 @@ struct ib_cm_id *ib_cm_insert_listen(struct ib_device *device, ib_cm_handler cm_
 	return shared ? &shared->pub : &id->pub;
 }
 EXPORT_SYMBOL(ib_cm_insert_listen);
+
+/**
+ * ib_cm_listen_for_others - let a listener have requests whose path names another device
+ * @cm_id: the listener; this holds for all that share it, and for good
+ *
+ * Its handler has to ask ib_cm_is_for_other() from then on, and to reject with
+ * IB_CM_REJ_INVALID_GID where it does not know the path's source.
+ *
+ * Context: any.
+ */
+void ib_cm_listen_for_others(struct ib_cm_id *cm_id)
+{
+	WRITE_ONCE(to_ibcm_id(cm_id)->listen.for_others, true);
+}
+EXPORT_SYMBOL_GPL(ib_cm_listen_for_others);
+
+/**
+ * ib_cm_is_for_other - does this id's request name another device?
+ * @cm_id: any id
+ *
+ * If so, ib_cm_init_qp_attr() gives that device's attributes, but for the port,
+ * P_Key index, GID index and MAC address, which it has to choose itself.
+ *
+ * Context: any.
+ * Return: true if the id is to be accepted with ib_send_cm_rep_for().
+ */
+bool ib_cm_is_for_other(struct ib_cm_id *cm_id)
+{
+	return to_ibcm_id(cm_id)->for_other;
+}
+EXPORT_SYMBOL_GPL(ib_cm_is_for_other);
 
 /* One of the id's owners lets go. True if it was the last, or the id no listener. */
 bool ibcm_listener_leave(struct ibcm_id *id)

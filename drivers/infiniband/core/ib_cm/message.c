@@ -46,7 +46,8 @@ static enum ibcm_input input_of(const struct ibcm_id *id, const struct ibcm_msg 
 static bool is_from_peer(const struct ibcm_id *id, const struct ibcm_rx *rx)
 {
 	return ibcm_route_leads_to(&id->cm_route, &rx->sender) ||
-	       (id->alternate && ibcm_route_leads_to(&id->alternate->route, &rx->sender));
+	       (id->alternate && !id->cm_path_apart &&
+		ibcm_route_leads_to(&id->alternate->route, &rx->sender));
 }
 
 static enum cm_reason vet_content(const struct ibcm_id *id, const struct ibcm_msg *msg)

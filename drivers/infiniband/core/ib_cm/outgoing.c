@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The two calls that begin an exchange: a REQ and a SIDR request. */
+#include <rdma/ib_cm_path.h>
+
 #include "index.h"
 
 /* All that a new exchange puts into its id, checked before the id is touched. */
@@ -14,6 +16,7 @@ struct attempt {
 	u32 interval_ms;
 	u8 max_repeats;
 	u8 response_timeout;
+	bool cm_path_apart;
 	struct ibcm_msg msg;
 };
 
@@ -64,6 +67,8 @@ static int commit(struct ibcm_id *id, struct attempt *attempt)
 	swap(id->data_route, attempt->data_route);
 	swap(id->alternate, attempt->alternate);
 	id->qp = attempt->qp;
+	id->cm_path_apart = attempt->cm_path_apart;
+	id->for_other = false;
 	id->passive = false;
 	id->pub.remote_id = 0;
 	id->pub.service_id = attempt->service_id;
@@ -156,16 +161,20 @@ static void use_routers(const struct ib_cm_req_param *param, struct attempt *att
 		rdma_ah_set_dlid(&attempt->data_route.ah, be32_to_cpu(sa_path_get_dlid(outbound)));
 }
 
-static int find_routes(struct ibcm_id *id, struct attempt *attempt,
-		       const struct ib_cm_req_param *param)
+static int find_data_routes(struct ibcm_id *id, struct attempt *attempt,
+			    const struct ib_cm_req_param *param)
 {
-	int ret = find_route(id, attempt, param->primary_path, param->ppath_sgid_attr);
 	struct ibcm_alternate *alternate;
 	enum cm_reason reason;
+	int ret = 0;
 
+	if (attempt->cm_path_apart)
+		ret = ibcm_route_init(&attempt->data_route, id->dev, param->primary_path,
+				      param->ppath_sgid_attr, &reason);
+	else
+		ibcm_route_copy(&attempt->data_route, &attempt->cm_route);
 	if (ret)
-		return ret;
-	ibcm_route_copy(&attempt->data_route, &attempt->cm_route);
+		return ibcm_fail(id, reason, ret);
 	use_routers(param, attempt);
 	if (!param->alternate_path)
 		return 0;
@@ -179,7 +188,21 @@ static int find_routes(struct ibcm_id *id, struct attempt *attempt,
 	return 0;
 }
 
-int ib_send_cm_req(struct ib_cm_id *cm_id, struct ib_cm_req_param *param)
+/**
+ * ib_send_cm_req_via - connect through a CM that is not at the end of the primary path
+ * @cm_id: as for ib_send_cm_req()
+ * @param: likewise
+ * @cm_path: from a port of the same device to that CM; NULL for the primary path
+ * @cm_sgid_attr: its source entry, or NULL to have it looked up
+ *
+ * Every message of the connection takes @cm_path, and only those from its far
+ * end count.
+ *
+ * Context: may sleep.
+ * Return: 0, or a negative errno and nothing has changed.
+ */
+int ib_send_cm_req_via(struct ib_cm_id *cm_id, struct ib_cm_req_param *param,
+		       struct sa_path_rec *cm_path, const struct ib_gid_attr *cm_sgid_attr)
 {
 	struct sa_path_rec *path = param->primary_path;
 	struct ibcm_id *id = to_ibcm_id(cm_id);
@@ -188,6 +211,7 @@ int ib_send_cm_req(struct ib_cm_id *cm_id, struct ib_cm_req_param *param)
 		.service_id = param->service_id,
 		.max_repeats = min_t(u8, param->max_cm_retries, 15),
 		.response_timeout = param->remote_cm_response_timeout,
+		.cm_path_apart = cm_path,
 		.msg = {
 			.kind = IBCM_REQ,
 			.data = param->private_data,
@@ -204,12 +228,23 @@ int ib_send_cm_req(struct ib_cm_id *cm_id, struct ib_cm_req_param *param)
 	    param->qp_type != IB_QPT_XRC_INI)
 		return ibcm_fail(id, CM_REASON_BAD_QP_TYPE, -EINVAL);
 
-	attempt.interval_ms = 2 * ibcm_exponent_ms(path->packet_life_time) +
+	if (!cm_path) {
+		cm_path = path;
+		cm_sgid_attr = param->ppath_sgid_attr;
+	}
+	attempt.interval_ms = 2 * ibcm_exponent_ms(cm_path->packet_life_time) +
 			      ibcm_exponent_ms(param->remote_cm_response_timeout);
 	describe_req(id, param, &attempt);
-	ret = find_routes(id, &attempt, param) ?: begin(id, &attempt);
+	ret = find_route(id, &attempt, cm_path, cm_sgid_attr) ?:
+	      find_data_routes(id, &attempt, param) ?: begin(id, &attempt);
 	discard(&attempt);
 	return ret;
+}
+EXPORT_SYMBOL_GPL(ib_send_cm_req_via);
+
+int ib_send_cm_req(struct ib_cm_id *cm_id, struct ib_cm_req_param *param)
+{
+	return ib_send_cm_req_via(cm_id, param, NULL, NULL);
 }
 EXPORT_SYMBOL(ib_send_cm_req);
 

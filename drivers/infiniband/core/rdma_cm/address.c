@@ -13,6 +13,25 @@ bool rcm_address_import(union rcm_address *to, const struct sockaddr *from)
 	return size;
 }
 
+void rcm_address_from_ip(union rcm_address *address, sa_family_t family, const void *bytes)
+{
+	rcm_address_make_zero(address, family);
+	if (family == AF_INET)
+		memcpy(&address->v4.sin_addr, bytes, sizeof(address->v4.sin_addr));
+	else
+		memcpy(&address->v6.sin6_addr, bytes, sizeof(address->v6.sin6_addr));
+}
+
+void rcm_address_from_gid(union rcm_address *address, const union ib_gid *gid)
+{
+	const struct in6_addr *ip = (const void *)gid;
+
+	if (ipv6_addr_v4mapped(ip))
+		rcm_address_from_ip(address, AF_INET, &ip->s6_addr32[3]);
+	else
+		rcm_address_from_ip(address, AF_INET6, ip);
+}
+
 bool rcm_address_is_zero(const union rcm_address *address)
 {
 	switch (address->any.sa_family) {

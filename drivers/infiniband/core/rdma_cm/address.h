@@ -32,6 +32,11 @@ static inline void rcm_address_make_zero(union rcm_address *address, sa_family_t
 	address->any.sa_family = family;
 }
 
+/* With port 0. @bytes has 4 or 16. */
+void rcm_address_from_ip(union rcm_address *address, sa_family_t family, const void *bytes);
+/* The IP address that a RoCE GID stands for. */
+void rcm_address_from_gid(union rcm_address *address, const union ib_gid *gid);
+
 bool rcm_address_is_zero(const union rcm_address *address);
 bool rcm_address_is_link_local(const union rcm_address *address);
 

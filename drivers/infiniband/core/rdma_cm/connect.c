@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The calls that make and end a connection, whatever its transport. */
+#include "detour.h"
 #include "device.h"
-#include "transport.h"
 
 /* Without a QP of ours, the consumer names one of its own. */
 static void take_qp_number(struct rcm_id *id, const struct rdma_conn_param *param)
@@ -26,6 +26,8 @@ static int connect(struct rcm_id *id, struct rdma_conn_param *param,
 	/* A driver's connect can block for minutes, and removal would wait for each. */
 	if (rcm_device_closed_to(id->dev, id))
 		return rcm_fail(id, CM_REASON_DEVICE_REMOVED, -ENODEV);
+	if (id->transport == &rcm_iwarp_transport && rcm_wants_detour(id))
+		return rcm_fail(id, CM_REASON_NOT_ON_IWARP, -EOPNOTSUPP);
 	take_qp_number(id, param);
 	conn = id->transport->connect(id, param, ece);
 	if (IS_ERR(conn)) {

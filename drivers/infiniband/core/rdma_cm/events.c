@@ -118,6 +118,8 @@ static int report_notice(struct rcm_id *id, enum rcm_notice notice)
 		return rcm_lookup_report(id);
 	case RCM_NOTICE_ROUTE_DONE:
 		return rcm_route_report(id);
+	case RCM_NOTICE_SCOUT_BACK:
+		return rcm_scout_report(id);
 	case RCM_NOTICE_OWN_MAC:
 		return rcm_report(id, RCM_OWN_MAC_CHANGED, &event);
 	case RCM_NOTICE_PEER_MAC:

@@ -3,16 +3,22 @@
 #include <rdma/ib_cache.h>
 #include <rdma/ib_cm_path.h>
 
+#include "detour.h"
 #include "ip_header.h"
-#include "transport.h"
+#include "proxy.h"
 
 #define MAX_RETRY_COUNT 7
 
 void *rcm_ib_listen(struct rcm_id *id)
 {
+	struct ib_cm_id *lower;
+
 	/* Every address and namespace on the device shares this one. */
-	return ib_cm_insert_listen(id->pub.device, rcm_ib_request,
-				   rdma_get_service_id(&id->pub, &rcm_src(&id->pub)->any));
+	lower = ib_cm_insert_listen(id->pub.device, rcm_ib_request,
+				    rdma_get_service_id(&id->pub, &rcm_src(&id->pub)->any));
+	if (!IS_ERR(lower) && rcm_proxy(id->parent ?: id))
+		ib_cm_listen_for_others(lower);
+	return lower;
 }
 
 void rcm_ib_release(void *conn)
@@ -66,6 +72,21 @@ int rcm_ib_request_data(struct rcm_id *id, const struct rdma_conn_param *param, 
 	return 0;
 }
 
+/* The parts of @req, and of its private @data, that follow from the id's route. */
+void rcm_ib_aim_request(struct rcm_id *id, struct ib_cm_req_param *req, u8 *data)
+{
+	struct rdma_route *route = &id->pub.route;
+
+	req->primary_path = route->path_rec;
+	req->primary_path_inbound = route->path_rec_inbound;
+	req->primary_path_outbound = route->path_rec_outbound;
+	req->alternate_path = route->num_pri_alt_paths == 2 ? &route->path_rec[1] : NULL;
+	req->ppath_sgid_attr = rcm_dev_addr(id)->sgid_attr;
+	req->private_data = data;
+	if (rcm_src(&id->pub)->any.sa_family != AF_IB)
+		put_ip_header(id, data);
+}
+
 static void *connect(struct rcm_id *id, const struct rdma_conn_param *param,
 		     const struct rdma_ucm_ece *ece)
 {
@@ -79,12 +100,6 @@ static void *connect(struct rcm_id *id, const struct rdma_conn_param *param,
 		return ERR_PTR(ret);
 	req = (struct ib_cm_req_param) {
 		.service_id = rdma_get_service_id(&id->pub, &rcm_dst(&id->pub)->any),
-		.primary_path = id->pub.route.path_rec,
-		.primary_path_inbound = id->pub.route.path_rec_inbound,
-		.primary_path_outbound = id->pub.route.path_rec_outbound,
-		.alternate_path = id->pub.route.num_pri_alt_paths == 2 ?
-				  &id->pub.route.path_rec[1] : NULL,
-		.ppath_sgid_attr = rcm_dev_addr(id)->sgid_attr,
 		.qp_type = id->pub.qp_type,
 		.qp_num = id->qp_num,
 		.srq = id->has_srq,
@@ -97,15 +112,15 @@ static void *connect(struct rcm_id *id, const struct rdma_conn_param *param,
 		.local_cm_response_timeout = RCM_RESPONSE_TIMEOUT,
 		.remote_cm_response_timeout = RCM_RESPONSE_TIMEOUT,
 		.max_cm_retries = RCM_MAX_CM_RETRIES,
-		.private_data = data,
 		.private_data_len = sizeof(data),
 		.ece = *ece,
 	};
+	rcm_ib_aim_request(id, &req, data);
 
 	lower = ib_create_cm_id(id->pub.device, rcm_ib_event, id);
 	if (IS_ERR(lower))
 		return lower;
-	return rcm_ib_started(lower, ib_send_cm_req(lower, &req));
+	return rcm_ib_started(lower, rcm_detour_connect(id, lower, &req));
 }
 
 static int confirm(struct rcm_id *id, struct ib_cm_id *lower)
@@ -132,6 +147,8 @@ static int accept(struct rcm_id *id, void *conn, const struct rdma_conn_param *p
 		.private_data_len = param->private_data_len,
 		.ece = *ece,
 	};
+	if (ib_cm_is_for_other(conn))
+		return rcm_proxy_reply(id, conn, &rep);
 	return rcm_qp_advance(id, conn, IB_QPS_RTS, param) ?: ib_send_cm_rep(conn, &rep);
 }
 
@@ -253,6 +270,8 @@ static enum rcm_input translate(struct rcm_id *id, struct ib_cm_id *lower,
 	case IB_CM_SIDR_REP_RECEIVED:
 		return rcm_sidr_reply(id, ib_event, event);
 	case IB_CM_REJ_RECEIVED:
+		if (rcm_follow_redirect(id, lower, &ib_event->param.rej_rcvd))
+			return RCM_INPUTS;
 		return take_reject(id, ib_event, event);
 	case IB_CM_RTU_RECEIVED:
 	case IB_CM_USER_ESTABLISHED:

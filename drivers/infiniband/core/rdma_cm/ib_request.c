@@ -4,6 +4,7 @@
 #include <net/ip_fib.h>
 #include <rdma/gid_table.h>
 #include <rdma/ib_cache.h>
+#include <rdma/ib_cm_path.h>
 
 #include "device.h"
 #include "ip_header.h"
@@ -20,6 +21,7 @@ struct request {
 	const struct sa_path_rec *path;		/* NULL for SIDR */
 	const struct sa_path_rec *alternate;	/* NULL for most */
 	const struct ib_gid_attr *gid;		/* where the packet arrived, if known */
+	bool for_other;				/* @local and @path name another device */
 	union rcm_address local;
 	union rcm_address peer;
 	struct rdma_dev_addr dev_addr;		/* holds its net, once that is set */
@@ -64,11 +66,7 @@ static void read_sidr_req(const struct ib_cm_event *ib_event, struct request *re
 
 static void make_ip(union rcm_address *address, u8 ip_version, const u8 *bytes, u16 port)
 {
-	rcm_address_make_zero(address, ip_version == 4 ? AF_INET : AF_INET6);
-	if (ip_version == 4)
-		memcpy(&address->v4.sin_addr, bytes, sizeof(address->v4.sin_addr));
-	else
-		memcpy(&address->v6.sin6_addr, bytes, sizeof(address->v6.sin6_addr));
+	rcm_address_from_ip(address, ip_version == 4 ? AF_INET : AF_INET6, bytes);
 	rcm_address_set_port(address, port);
 }
 
@@ -144,7 +142,8 @@ static struct net_device *arrival_interface(const struct request *request)
 
 	if (!rdma_protocol_roce(request->ibdev, request->port_num))
 		return ib_get_net_dev_by_params(request->ibdev, request->port_num, request->pkey,
-						request->path ? &request->path->sgid : NULL,
+						request->path && !request->for_other ?
+						&request->path->sgid : NULL,
 						&request->local.any);
 	rcu_read_lock();
 	ndev = rdma_read_gid_attr_ndev_rcu(request->gid);
@@ -162,12 +161,19 @@ static enum cm_reason check_interface(struct request *request)
 	struct rdma_dev_addr *dev_addr = &request->dev_addr;
 	enum cm_reason reason;
 
+	/* A proxy on InfiniBand needs no address of its own. */
+	if (!ndev && request->for_other && request->path->rec_type == SA_PATH_REC_TYPE_IB) {
+		dev_addr->net = get_net(&init_net);
+		return CM_REASON_NONE;
+	}
 	if (!ndev)
 		return CM_REASON_NO_NETDEV;
 	/* An interface that is up does not change its namespace under RCU. */
 	rcu_read_lock();
 	if (!(ndev->flags & IFF_UP))
 		reason = CM_REASON_LINK_DOWN;
+	else if (request->for_other)
+		reason = CM_REASON_NONE;
 	else if (request->local.any.sa_family == AF_INET)
 		reason = check_way_back_v4(request, ndev);
 	else
@@ -219,7 +225,8 @@ static enum cm_reason find_source(struct request *request, struct rcm_source *so
 	*source = (struct rcm_source) { rcm_device_get(request->ibdev), request->port_num };
 	if (!source->dev)
 		return CM_REASON_DEVICE_REMOVED;
-	if (request->local.any.sa_family == AF_IB || arrived_at_local_address(request)) {
+	if (request->local.any.sa_family == AF_IB || request->for_other ||
+	    arrived_at_local_address(request)) {
 		if (request->gid)
 			rdma_hold_gid_attr(request->gid);
 		source->gid = request->gid;
@@ -242,6 +249,11 @@ static void give_addresses(struct rcm_id *child, struct rcm_id *listener, struct
 		dev_addr->dev_type = ARPHRD_INFINIBAND;
 		rdma_addr_set_sgid(dev_addr, (union ib_gid *)&local->sib_addr);
 		ib_addr_set_pkey(dev_addr, ntohs(local->sib_pkey));
+	}
+	if (request->for_other && request->path->rec_type == SA_PATH_REC_TYPE_IB) {
+		dev_addr->dev_type = ARPHRD_INFINIBAND;
+		rdma_addr_set_sgid(dev_addr, (union ib_gid *)&request->path->sgid);
+		ib_addr_set_pkey(dev_addr, ntohs(request->path->pkey));
 	}
 	if (request->path) {
 		rcm_set_path(child, request->path);
@@ -295,10 +307,17 @@ static int pass_to_listener(struct ib_cm_id *lower, struct request *request)
 		.address = &request->local,
 		.ibdev = request->ibdev,
 		.port_num = request->port_num,
+		.other = request->for_other ? request->path : NULL,
+		.arrival = request->gid,
 	};
 	struct rcm_id *listener = rcm_port_find_listener(&wanted);
 	int ret;
 
+	if (!listener && request->for_other) {
+		/* As if there were no proxy on this device at all. */
+		ib_send_cm_rej(lower, IB_CM_REJ_INVALID_GID, NULL, 0, NULL, 0);
+		return rcm_fail(NULL, CM_REASON_ENDPOINT_NOT_NAMED, -ECONNREFUSED);
+	}
 	if (!listener)
 		return rcm_fail(NULL, CM_REASON_NO_LISTENER, -ECONNREFUSED);
 	if (rcm_begin_event(listener)) {
@@ -318,6 +337,7 @@ int rcm_ib_request(struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
 	enum cm_reason reason;
 	int ret;
 
+	request.for_other = ib_cm_is_for_other(lower);
 	if (ib_event->event == IB_CM_REQ_RECEIVED)
 		read_req(ib_event, &request);
 	else

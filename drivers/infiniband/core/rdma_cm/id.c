@@ -96,6 +96,7 @@ static void id_free(struct kref *ref)
 	if (id->parent)
 		rcm_id_put(id->parent);
 	rcm_route_free(id);
+	kfree(id->proxy);
 	put_net(rcm_net(id));
 	kmem_cache_free(id_cache, id);
 	cm_census_leave(&ids);
@@ -139,6 +140,7 @@ void rcm_id_destroy_closed(struct rcm_id *id)
 	rcm_step(id, RCM_DESTROY);
 	rcm_lookup_cancel(id);
 	rcm_path_query_cancel(id);
+	rcm_detour_end(id);
 	rcm_unwatch_neighbour(id);
 	rcm_groups_leave(id);
 	rcm_wildcard_stop(id);

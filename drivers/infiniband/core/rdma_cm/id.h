@@ -10,15 +10,18 @@
 #include "state.h"
 #include "trace.h"
 
+struct rcm_detour;
 struct rcm_device;
 struct rcm_lookup;
 struct rcm_path_query;
+struct rcm_proxy;
 struct rcm_transport;
 
 /* Events that carry nothing, and so need no memory. Delivered in this order. */
 enum rcm_notice {
 	RCM_NOTICE_LOOKUP_DONE,
 	RCM_NOTICE_ROUTE_DONE,
+	RCM_NOTICE_SCOUT_BACK,
 	RCM_NOTICE_OWN_MAC,
 	RCM_NOTICE_PEER_MAC,
 };
@@ -72,7 +75,7 @@ struct rcm_id {
 			/* The key of in_ports. Its bucket's lock guards pub's addresses too. */
 			u16 port_space;
 			u16 port;
-			/* The first PSN that we expect; constant. */
+			/* The first PSN that we expect; fixed before the id connects or accepts. */
 			u32 psn;
 		};
 		struct {
@@ -112,6 +115,9 @@ struct rcm_id {
 	struct cm_mailbox mailbox;
 	/* The route resolution in progress, on InfiniBand; call_lock. */
 	struct rcm_path_query *path_query;
+	/* Each set once, under call_lock, and NULL for most ids. */
+	struct rcm_detour *detour;
+	struct rcm_proxy *proxy;
 };
 
 static_assert(offsetofend(struct rcm_id, psn) <= CM_ID_STATE_AT);
@@ -217,6 +223,10 @@ int rcm_path_query_start(struct rcm_id *id, unsigned long timeout_ms);
 int rcm_path_query_finish(struct rcm_id *id);
 void rcm_path_query_cancel(struct rcm_id *id);
 void rcm_path_query_free(struct rcm_id *id);
+
+/* detour.c, scout.c */
+void rcm_detour_end(struct rcm_id *id);
+int rcm_scout_report(struct rcm_id *id);
 
 /* multicast.c */
 int rcm_group_report(struct rcm_id *id, struct list_head *letter);

@@ -33,6 +33,16 @@ static const struct nla_policy route_attrs[] = {
 	[RDMA_CM_A_SOURCE] = { .type = NLA_BINARY },
 };
 
+static const struct nla_policy proxy_attrs[] = {
+	[RDMA_CM_A_PREFIX] = { .type = NLA_BINARY },
+	[RDMA_CM_A_PREFIX_LEN] = { .type = NLA_U8 },
+	[RDMA_CM_A_VIA] = { .type = NLA_BINARY },
+};
+
+static const struct nla_policy proxies_attrs[] = {
+	[RDMA_CM_A_PROXY] = NLA_POLICY_NESTED(proxy_attrs),
+};
+
 #define DUMP(name, function) { .cmd = RDMA_CM_CMD_##name, .dumpit = function }
 #define DO(name, function, attrs, permission) {		\
 	.cmd = RDMA_CM_CMD_##name,			\
@@ -51,6 +61,10 @@ static const struct genl_ops ops[] = {
 	DO(RULE_DEL, rcm_nl_rule_del, prefix, GENL_UNS_ADMIN_PERM),
 	DO(POLICY_REPLACE, rcm_nl_policy_replace, replace, GENL_UNS_ADMIN_PERM),
 	DO(ROUTE_GET, rcm_nl_route_get, route, 0),
+	DUMP(PROXY_GET, rcm_nl_rule_dump),
+	DO(PROXY_ADD, rcm_nl_rule_add, proxy, GENL_UNS_ADMIN_PERM),
+	DO(PROXY_DEL, rcm_nl_rule_del, prefix, GENL_UNS_ADMIN_PERM),
+	DO(PROXY_REPLACE, rcm_nl_policy_replace, proxies, GENL_UNS_ADMIN_PERM),
 };
 
 struct genl_family rcm_nl_family __ro_after_init = {
@@ -97,11 +111,16 @@ int rcm_nl_put_port(struct sk_buff *skb, struct ib_device *ibdev, u32 port_num)
 	       nla_put_u32(skb, RDMA_CM_A_PORT, port_num);
 }
 
+int rcm_nl_put_address(struct sk_buff *skb, int type, const struct rcm_prefix *whole)
+{
+	int size = whole->family == AF_INET ? sizeof(struct in_addr) : sizeof(struct in6_addr);
+
+	return nla_put(skb, type, size, &whole->address);
+}
+
 int rcm_nl_put_prefix(struct sk_buff *skb, const struct rcm_prefix *prefix)
 {
-	int size = prefix->family == AF_INET ? sizeof(struct in_addr) : sizeof(struct in6_addr);
-
-	return nla_put(skb, RDMA_CM_A_PREFIX, size, &prefix->address) ?:
+	return rcm_nl_put_address(skb, RDMA_CM_A_PREFIX, prefix) ?:
 	       nla_put_u8(skb, RDMA_CM_A_PREFIX_LEN, prefix->len);
 }
 

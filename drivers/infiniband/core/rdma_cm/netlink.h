@@ -12,6 +12,7 @@ extern struct genl_family rcm_nl_family;
 void *rcm_nl_begin_record(struct sk_buff *skb, struct netlink_callback *cb);
 int rcm_nl_end_record(struct sk_buff *skb, void *header, int status);
 int rcm_nl_put_port(struct sk_buff *skb, struct ib_device *ibdev, u32 port_num);
+int rcm_nl_put_address(struct sk_buff *skb, int type, const struct rcm_prefix *whole);
 int rcm_nl_put_prefix(struct sk_buff *skb, const struct rcm_prefix *prefix);
 sa_family_t rcm_nl_family_of(const struct nlattr *address, struct netlink_ext_ack *extack);
 
@@ -25,7 +26,7 @@ static inline int rcm_nl_dump_status(struct sk_buff *skb, int status)
 int rcm_nl_gid_dump(struct sk_buff *skb, struct netlink_callback *cb);
 int rcm_nl_route_get(struct sk_buff *skb, struct genl_info *info);
 
-/* netlink_roce.c */
+/* netlink_policy.c */
 int rcm_nl_port_dump(struct sk_buff *skb, struct netlink_callback *cb);
 int rcm_nl_port_set(struct sk_buff *skb, struct genl_info *info);
 int rcm_nl_rule_dump(struct sk_buff *skb, struct netlink_callback *cb);

@@ -75,6 +75,7 @@ struct trial {
 	struct rdma_dev_addr dev_addr;
 	struct rcm_decision decision;
 	struct rcm_source source;
+	struct rcm_prefix proxy;
 	bool routed;
 };
 
@@ -117,6 +118,17 @@ static int read_request(struct genl_info *info, struct trial *trial)
 	return 0;
 }
 
+static void find_proxy(struct trial *trial)
+{
+	const struct rcm_rule *rule;
+
+	rcu_read_lock();
+	rule = rcm_policy_match(rcm_policy_rcu(trial->dev_addr.net), RCM_RULE_PROXY, &trial->dst);
+	if (rule)
+		trial->proxy = rule->via;
+	rcu_read_unlock();
+}
+
 /* The steps of rdma_resolve_addr(). */
 static int try_route(struct trial *trial)
 {
@@ -124,6 +136,7 @@ static int try_route(struct trial *trial)
 	enum cm_reason *reason = &trial->decision.reason;
 	int ret;
 
+	find_proxy(trial);
 	*reason = CM_REASON_NO_SCOPE;
 	if (!dev_addr->bound_dev_if && rcm_address_is_link_local(&trial->dst))
 		return -EINVAL;
@@ -137,8 +150,14 @@ static int try_route(struct trial *trial)
 		return ret;
 	trial->routed = true;
 	*reason = CM_REASON_NO_RDMA_PORT;
-	return rcm_source_by_address(&trial->src, dev_addr, &trial->source) ?:
-	       rcm_roce_decide(&trial->source, &trial->decision);
+	ret = rcm_source_by_address(&trial->src, dev_addr, &trial->source);
+	if (ret)
+		return ret;
+	*reason = CM_REASON_NOT_ON_IWARP;
+	if (trial->proxy.family &&
+	    rdma_protocol_iwarp(trial->source.dev->ibdev, trial->source.port_num))
+		return -EOPNOTSUPP;
+	return rcm_roce_decide(&trial->source, &trial->decision);
 }
 
 static int put_route(struct sk_buff *skb, struct trial *trial)
@@ -170,6 +189,7 @@ static int put_result(struct sk_buff *skb, struct trial *trial, int status)
 	const char *reason = cm_reason_name(trial->decision.reason);
 
 	return nla_put(skb, RDMA_CM_A_DESTINATION, ip_size(&trial->dst), ip_of(&trial->dst)) ||
+	       (trial->proxy.family && rcm_nl_put_address(skb, RDMA_CM_A_VIA, &trial->proxy)) ||
 	       (trial->routed && put_route(skb, trial)) ||
 	       (trial->source.dev && put_source(skb, trial, status)) ||
 	       (status && (nla_put_string(skb, RDMA_CM_A_REASON, reason) ||

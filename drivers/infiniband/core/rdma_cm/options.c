@@ -111,7 +111,7 @@ int rdma_set_roce_policy(struct rdma_cm_id *pub, enum rdma_roce_policy policy)
 	if (policy > RDMA_ROCE_POLICY_V2)
 		return rcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
 	spin_lock_irqsave(&id->lock, flags);
-	ret = rcm_check(id, RCM_SET_ROCE_POLICY);
+	ret = rcm_check(id, RCM_CONFIGURE);
 	if (!ret)
 		id->options.roce_policy = policy;
 	spin_unlock_irqrestore(&id->lock, flags);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Each network namespace's RoCE policy: keeping it, reading it and changing it. */
+/* Each network namespace's RoCE policy and proxies: keeping, reading and changing them. */
 #include <net/ipv6.h>
 #include <net/netns/generic.h>
 
@@ -69,7 +69,7 @@ enum rdma_roce_policy rcm_policy_of_port(const struct rcm_policy *policy,
 }
 
 /* The rule with the longest prefix that holds @dst, or NULL. */
-const struct rcm_rule *rcm_policy_match(const struct rcm_policy *policy,
+const struct rcm_rule *rcm_policy_match(const struct rcm_policy *policy, enum rcm_rule_kind kind,
 					const union rcm_address *dst)
 {
 	const struct rcm_rule *rule;
@@ -80,7 +80,7 @@ const struct rcm_rule *rcm_policy_match(const struct rcm_policy *policy,
 	else
 		address = dst->v6.sin6_addr;
 	for (rule = policy->rules; rule < policy->rules + policy->rule_count; rule++)
-		if (rule->prefix.family == dst->any.sa_family &&
+		if (rule->kind == kind && rule->prefix.family == dst->any.sa_family &&
 		    ipv6_prefix_equal(&rule->prefix.address, &address, rule->prefix.len))
 			return rule;
 	return NULL;
@@ -98,8 +98,8 @@ static void copy_ports(struct rcm_policy *draft, const struct rcm_policy *old)
 				draft->ports[draft->port_count++] = old->ports[i];
 }
 
-/* An empty draft or a @copy, with room for that many additions. NULL if memory is short. */
-struct rcm_policy *rcm_draft_begin(struct net *net, bool copy, u32 more_ports, u32 more_rules)
+/* A copy, with room for that many additions. NULL if memory is short. */
+struct rcm_policy *rcm_draft_begin(struct net *net, u32 more_ports, u32 more_rules)
 {
 	const struct rcm_policy *old;
 	struct rcm_policy *draft;
@@ -107,8 +107,8 @@ struct rcm_policy *rcm_draft_begin(struct net *net, bool copy, u32 more_ports, u
 
 	mutex_lock(&draft_lock);
 	old = rcm_policy_rcu(net);
-	ports = more_ports + (copy ? old->port_count : 0);
-	rules = more_rules + (copy ? old->rule_count : 0);
+	ports = more_ports + old->port_count;
+	rules = more_rules + old->rule_count;
 	draft = kvzalloc(struct_size(draft, rules, rules) + ports * sizeof(*draft->ports),
 			 GFP_KERNEL_ACCOUNT);
 	if (!draft) {
@@ -117,11 +117,9 @@ struct rcm_policy *rcm_draft_begin(struct net *net, bool copy, u32 more_ports, u
 	}
 	draft->generation = old->generation + 1;
 	draft->ports = (void *)(draft->rules + rules);
-	if (copy) {
-		copy_ports(draft, old);
-		draft->rule_count = old->rule_count;
-		memcpy(draft->rules, old->rules, flex_array_size(old, rules, old->rule_count));
-	}
+	copy_ports(draft, old);
+	draft->rule_count = old->rule_count;
+	memcpy(draft->rules, old->rules, flex_array_size(old, rules, old->rule_count));
 	return draft;
 }
 
@@ -137,6 +135,19 @@ int rcm_draft_end(struct net *net, struct rcm_policy *draft, int status)
 	return status;
 }
 
+/* The ports' settings go with the RoCE rules. */
+void rcm_draft_clear(struct rcm_policy *draft, enum rcm_rule_kind kind)
+{
+	u32 i, kept = 0;
+
+	for (i = 0; i < draft->rule_count; i++)
+		if (draft->rules[i].kind != kind)
+			draft->rules[kept++] = draft->rules[i];
+	draft->rule_count = kept;
+	if (kind == RCM_RULE_ROCE)
+		draft->port_count = 0;
+}
+
 int rcm_draft_set_port(struct rcm_policy *draft, const struct rcm_port_policy *port, bool replace)
 {
 	struct rcm_port_policy *place = find_port(draft, port->device_index, port->port_num);
@@ -147,18 +158,29 @@ int rcm_draft_set_port(struct rcm_policy *draft, const struct rcm_port_policy *p
 	return 0;
 }
 
-static int compare(const struct rcm_prefix *a, const struct rcm_prefix *b)
+static int compare(const struct rcm_rule *a, const struct rcm_rule *b)
 {
-	return a->family - b->family ?: b->len - a->len ?: ipv6_addr_cmp(&a->address, &b->address);
+	return (int)a->kind - (int)b->kind ?: a->prefix.family - b->prefix.family ?:
+	       b->prefix.len - a->prefix.len ?:
+	       ipv6_addr_cmp(&a->prefix.address, &b->prefix.address);
 }
 
-/* Sets *@place to where the rule for @prefix is, or belongs. True if it is there. */
-static bool locate(const struct rcm_policy *draft, const struct rcm_prefix *prefix, u32 *place)
+static u32 count_rules(const struct rcm_policy *draft, enum rcm_rule_kind kind)
+{
+	u32 i, count = 0;
+
+	for (i = 0; i < draft->rule_count; i++)
+		count += draft->rules[i].kind == kind;
+	return count;
+}
+
+/* Sets *@place to where a rule of that kind and prefix is, or belongs. True if it is there. */
+static bool locate(const struct rcm_policy *draft, const struct rcm_rule *rule, u32 *place)
 {
 	int order = -1;
 
 	for (*place = 0; *place < draft->rule_count; ++*place) {
-		order = compare(&draft->rules[*place].prefix, prefix);
+		order = compare(&draft->rules[*place], rule);
 		if (order >= 0)
 			break;
 	}
@@ -169,8 +191,8 @@ int rcm_draft_add_rule(struct rcm_policy *draft, const struct rcm_rule *rule, bo
 {
 	u32 i;
 
-	if (!locate(draft, &rule->prefix, &i)) {
-		if (draft->rule_count == RDMA_CM_MAX_RULES)
+	if (!locate(draft, rule, &i)) {
+		if (count_rules(draft, rule->kind) == RDMA_CM_MAX_RULES)
 			return -ENOSPC;
 		memmove(&draft->rules[i + 1], &draft->rules[i],
 			flex_array_size(draft, rules, draft->rule_count - i));
@@ -182,11 +204,11 @@ int rcm_draft_add_rule(struct rcm_policy *draft, const struct rcm_rule *rule, bo
 	return 0;
 }
 
-int rcm_draft_delete_rule(struct rcm_policy *draft, const struct rcm_prefix *prefix)
+int rcm_draft_delete_rule(struct rcm_policy *draft, const struct rcm_rule *rule)
 {
 	u32 i;
 
-	if (!locate(draft, prefix, &i))
+	if (!locate(draft, rule, &i))
 		return -ENOENT;
 	draft->rule_count--;
 	memmove(&draft->rules[i], &draft->rules[i + 1],

@@ -13,9 +13,18 @@ struct rcm_prefix {
 	u8 len;
 };
 
+enum rcm_rule_kind {
+	RCM_RULE_ROCE,
+	RCM_RULE_PROXY,
+};
+
 struct rcm_rule {
+	enum rcm_rule_kind kind;
 	struct rcm_prefix prefix;
-	enum rdma_roce_policy policy;
+	union {
+		enum rdma_roce_policy policy;
+		struct rcm_prefix via;	/* a whole address */
+	};
 };
 
 /* ib_core counts device indices up, so a setting does not pass to a later device. */
@@ -28,7 +37,7 @@ struct rcm_port_policy {
 /*
  * All that the administrator of one namespace has set. A change is made to a
  * draft, which then takes the place of the whole. Once published it is constant,
- * and read under RCU. @rules has the longer prefixes of a family first.
+ * and read under RCU. @rules is ordered by kind and family, longer prefixes first.
  */
 struct rcm_policy {
 	struct rcu_head rcu;
@@ -45,14 +54,15 @@ void rcm_policy_exit(void);
 const struct rcm_policy *rcm_policy_rcu(const struct net *net);
 enum rdma_roce_policy rcm_policy_of_port(const struct rcm_policy *policy,
 					 const struct ib_device *ibdev, u32 port_num);
-const struct rcm_rule *rcm_policy_match(const struct rcm_policy *policy,
+const struct rcm_rule *rcm_policy_match(const struct rcm_policy *policy, enum rcm_rule_kind kind,
 					const union rcm_address *dst);
 
-struct rcm_policy *rcm_draft_begin(struct net *net, bool copy, u32 more_ports, u32 more_rules);
+struct rcm_policy *rcm_draft_begin(struct net *net, u32 more_ports, u32 more_rules);
 int rcm_draft_end(struct net *net, struct rcm_policy *draft, int status);
+void rcm_draft_clear(struct rcm_policy *draft, enum rcm_rule_kind kind);
 int rcm_draft_set_port(struct rcm_policy *draft, const struct rcm_port_policy *port, bool replace);
 int rcm_draft_add_rule(struct rcm_policy *draft, const struct rcm_rule *rule, bool replace);
-int rcm_draft_delete_rule(struct rcm_policy *draft, const struct rcm_prefix *prefix);
+int rcm_draft_delete_rule(struct rcm_policy *draft, const struct rcm_rule *rule);
 
 /**
  * struct rcm_decision - the choice of one connection's RoCE version

@@ -7,6 +7,7 @@
 #include <net/netns/hash.h>
 
 #include "port.h"
+#include "proxy.h"
 
 #define BUCKETS 8192
 
@@ -245,6 +246,20 @@ void rcm_port_release(struct rcm_id *id)
 	id->port = 0;
 }
 
+/* The request's addresses are another device's, so only where it arrived can count. */
+static bool listens_for_other(struct rcm_id *id, const struct rcm_wanted *wanted)
+{
+	const struct ib_gid_attr *own = rcm_dev_addr(id)->sgid_attr;
+
+	if (!rcm_proxy_answers_for(id, wanted->other))
+		return false;
+	if (rcm_address_is_wildcard(rcm_src(&id->pub)))
+		return true;
+	if (rdma_protocol_roce(wanted->ibdev, wanted->port_num))
+		return own && !memcmp(&own->gid, &wanted->arrival->gid, sizeof(own->gid));
+	return id->pub.device == wanted->ibdev && id->pub.port_num == wanted->port_num;
+}
+
 static bool listens_for(struct rcm_id *id, const struct rcm_wanted *wanted)
 {
 	const union rcm_address *own = rcm_src(&id->pub);
@@ -255,6 +270,8 @@ static bool listens_for(struct rcm_id *id, const struct rcm_wanted *wanted)
 		return false;
 	if (!rdma_dev_access_netns(wanted->ibdev, rcm_net(id)))
 		return false;
+	if (wanted->other)
+		return listens_for_other(id, wanted);
 	if (rcm_address_is_wildcard(own))
 		return same_family || (family != AF_IB && !READ_ONCE(id->options.afonly));
 	/* A SIDR request does not say which of the port's GIDs it is for. */

@@ -21,6 +21,8 @@ struct rcm_wanted {
 	const union rcm_address *address;
 	struct ib_device *ibdev;
 	u32 port_num;
+	const struct sa_path_rec *other;	/* if the request is for another device */
+	const struct ib_gid_attr *arrival;	/* on RoCE, the entry that it was sent to */
 };
 
 /* Returns it with a reference, or NULL. */

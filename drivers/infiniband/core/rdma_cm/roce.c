@@ -28,7 +28,7 @@ static void find_policy(const struct rcm_source *source, struct rcm_decision *de
 		return;
 	rcu_read_lock();
 	policy = rcm_policy_rcu(decision->dev_addr->net);
-	rule = rcm_policy_match(policy, decision->dst);
+	rule = rcm_policy_match(policy, RCM_RULE_ROCE, decision->dst);
 	if (rule) {
 		decision->decider = RDMA_CM_DECIDER_RULE;
 		decision->policy = rule->policy;

@@ -39,7 +39,9 @@ enum rcm_input {
 	RCM_REUSE_ON,
 	RCM_REUSE_OFF,
 	RCM_SET_AFONLY,
-	RCM_SET_ROCE_POLICY,
+	RCM_CONFIGURE,		/* an option that resolving or listening depends on */
+	RCM_SET_DETOUR,
+	RCM_PREPARE_ANSWER,
 	RCM_DESTROY,
 	/* A listen or accept that has begun cannot be finished */
 	RCM_CALL_FAILED,

@@ -37,6 +37,7 @@ void *rcm_ib_started(struct ib_cm_id *lower, int status);
 int rcm_ib_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_event);
 int rcm_ib_request_data(struct rcm_id *id, const struct rdma_conn_param *param, u8 *data,
 			size_t size);
+void rcm_ib_aim_request(struct rcm_id *id, struct ib_cm_req_param *req, u8 *data);
 int rcm_ib_port_attr(struct rcm_id *id, struct ib_qp_attr *attr, int *mask);
 int rcm_ib_disconnect(struct rcm_id *id, void *conn);
 void rcm_ib_release(void *conn);

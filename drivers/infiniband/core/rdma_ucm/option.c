@@ -2,7 +2,7 @@
 /* SET_OPTION. */
 #include <linux/slab.h>
 #include <rdma/rdma_cm_ib.h>
-#include <rdma/rdma_cm_roce.h>
+#include <rdma/rdma_cm_options.h>
 
 #include "ucm.h"
 
@@ -32,15 +32,6 @@ static int set_id_option(struct ucm_id *id, u32 name, const void *value, size_t 
 	default:
 		return rdma_set_afonly(id->cm_id, *(const int *)value);
 	}
-}
-
-static int set_cm_option(struct ucm_id *id, u32 name, const void *value, size_t size)
-{
-	if (name != RDMA_OPTION_CM_ROCE_POLICY)
-		return ucm_fail(id, CM_REASON_OPTION_UNKNOWN, -CM_ABI_NOT_IMPLEMENTED);
-	if (size != sizeof(int))
-		return ucm_fail(id, CM_REASON_OPTION_SIZE, -EINVAL);
-	return rdma_set_roce_policy(id->cm_id, *(const int *)value);
 }
 
 static int use_path(struct ucm_id *id, struct ib_path_rec_data *record)
@@ -88,7 +79,7 @@ static int set(struct ucm_file *file, const struct rdma_ucm_set_option *option, 
 	if (option->level == RDMA_OPTION_ID)
 		ret = set_id_option(id, option->optname, value, option->optlen);
 	else if (option->level == RDMA_OPTION_CM)
-		ret = set_cm_option(id, option->optname, value, option->optlen);
+		ret = ucm_set_cm_option(id, option->optname, value, option->optlen);
 	else if (option->level == RDMA_OPTION_IB && option->optname == RDMA_OPTION_IB_PATH)
 		ret = set_path(id, value, option->optlen);
 	else

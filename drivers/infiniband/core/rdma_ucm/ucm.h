@@ -192,6 +192,7 @@ int ucm_init_qp_attr(struct ucm_command *command);
 
 /* option.c */
 int ucm_set_option(struct ucm_command *command);
+int ucm_set_cm_option(struct ucm_id *id, u32 name, void *value, size_t size);
 
 /* group.c */
 int ucm_join_ip_mcast(struct ucm_command *command);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Showing and changing the RoCE policy. */
+/* Showing and changing the RoCE policy and the proxies. */
 #include <net/ipv6.h>
 
 #include "netlink.h"
@@ -57,6 +57,21 @@ int rcm_nl_port_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	return 0;
 }
 
+/* The commands for the two kinds of rule differ only in what follows the prefix. */
+static enum rcm_rule_kind kind_of(const struct nlmsghdr *request)
+{
+	u8 command = ((const struct genlmsghdr *)nlmsg_data(request))->cmd;
+
+	return command >= RDMA_CM_CMD_PROXY_GET ? RCM_RULE_PROXY : RCM_RULE_ROCE;
+}
+
+static int put_rule(struct sk_buff *skb, const struct rcm_rule *rule)
+{
+	return rcm_nl_put_prefix(skb, &rule->prefix) ?:
+	       rule->kind == RCM_RULE_PROXY ? rcm_nl_put_address(skb, RDMA_CM_A_VIA, &rule->via) :
+					      nla_put_u32(skb, RDMA_CM_A_POLICY, rule->policy);
+}
+
 int rcm_nl_rule_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	const struct rcm_policy *policy;
@@ -70,10 +85,10 @@ int rcm_nl_rule_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	cb->seq = policy->generation;
 	for (; *next < policy->rule_count; ++*next) {
 		rule = &policy->rules[*next];
+		if (rule->kind != kind_of(cb->nlh))
+			continue;
 		header = rcm_nl_begin_record(skb, cb);
-		ret = rcm_nl_end_record(skb, header, !header ||
-					rcm_nl_put_prefix(skb, &rule->prefix) ||
-					nla_put_u32(skb, RDMA_CM_A_POLICY, rule->policy));
+		ret = rcm_nl_end_record(skb, header, !header || put_rule(skb, rule));
 		if (ret)
 			break;
 	}
@@ -164,15 +179,45 @@ static int read_prefix(const struct setting *setting, struct rcm_prefix *prefix)
 	return 0;
 }
 
+static int read_via(const struct setting *setting, struct rcm_prefix *via)
+{
+	union rcm_address address;
+
+	if (lacks(setting, RDMA_CM_A_VIA))
+		return -EINVAL;
+	via->family = rcm_nl_family_of(setting->attrs[RDMA_CM_A_VIA], setting->info->extack);
+	if (!via->family)
+		return -EINVAL;
+	nla_memcpy(&via->address, setting->attrs[RDMA_CM_A_VIA], sizeof(via->address));
+	rcm_address_from_ip(&address, via->family, &via->address);
+	if (rcm_address_is_wildcard(&address) ||
+	    (via->family == AF_INET ? ipv4_is_multicast(address.v4.sin_addr.s_addr) :
+				      ipv6_addr_is_multicast(&via->address)))
+		return refuse(setting, RDMA_CM_A_VIA, "not the address of a host", -EINVAL);
+	return 0;
+}
+
+static int read_rule(const struct setting *setting, struct rcm_rule *rule)
+{
+	*rule = (struct rcm_rule) { .kind = kind_of(setting->info->nlhdr) };
+	if (read_prefix(setting, &rule->prefix))
+		return -EINVAL;
+	if (rule->kind == RCM_RULE_PROXY)
+		return read_via(setting, &rule->via);
+	if (lacks(setting, RDMA_CM_A_POLICY))
+		return -EINVAL;
+	rule->policy = nla_get_u32(setting->attrs[RDMA_CM_A_POLICY]);
+	return 0;
+}
+
 static int add_rule(struct rcm_policy *draft, const struct setting *setting)
 {
 	bool replace = !setting->nest && (setting->info->nlhdr->nlmsg_flags & NLM_F_REPLACE);
 	struct rcm_rule rule;
 	int ret;
 
-	if (lacks(setting, RDMA_CM_A_POLICY) || read_prefix(setting, &rule.prefix))
+	if (read_rule(setting, &rule))
 		return -EINVAL;
-	rule.policy = nla_get_u32(setting->attrs[RDMA_CM_A_POLICY]);
 	ret = rcm_draft_add_rule(draft, &rule, replace);
 	if (ret == -EEXIST)
 		return refuse(setting, RDMA_CM_A_PREFIX, "the prefix has a rule already", ret);
@@ -184,11 +229,11 @@ static int add_rule(struct rcm_policy *draft, const struct setting *setting)
 
 static int delete_rule(struct rcm_policy *draft, const struct setting *setting)
 {
-	struct rcm_prefix prefix;
+	struct rcm_rule rule = { .kind = kind_of(setting->info->nlhdr) };
 
-	if (read_prefix(setting, &prefix))
+	if (read_prefix(setting, &rule.prefix))
 		return -EINVAL;
-	if (rcm_draft_delete_rule(draft, &prefix))
+	if (rcm_draft_delete_rule(draft, &rule))
 		return refuse(setting, RDMA_CM_A_PREFIX, "the prefix has no rule", -ENOENT);
 	return 0;
 }
@@ -196,7 +241,7 @@ static int delete_rule(struct rcm_policy *draft, const struct setting *setting)
 static int change(struct genl_info *info,
 		  int (*edit)(struct rcm_policy *draft, const struct setting *setting))
 {
-	struct rcm_policy *draft = rcm_draft_begin(genl_info_net(info), true, 1, 1);
+	struct rcm_policy *draft = rcm_draft_begin(genl_info_net(info), 1, 1);
 	struct setting setting = { .info = info, .attrs = info->attrs };
 
 	return draft ? rcm_draft_end(genl_info_net(info), draft, edit(draft, &setting)) : -ENOMEM;
@@ -223,13 +268,14 @@ static int fill(struct rcm_policy *draft, struct genl_info *info)
 	struct setting setting = { .info = info, .attrs = attrs };
 	int left, ret;
 
+	rcm_draft_clear(draft, kind_of(info->nlhdr));
 	nlmsg_for_each_attr(setting.nest, info->nlhdr, GENL_HDRLEN, left) {
 		/* Its types have been checked along with the request. */
 		ret = nla_parse_nested(attrs, RDMA_CM_A_MAX, setting.nest, NULL, info->extack);
-		if (!ret && nla_type(setting.nest) == RDMA_CM_A_RULE)
-			ret = add_rule(draft, &setting);
-		else if (!ret)
+		if (!ret && nla_type(setting.nest) == RDMA_CM_A_PORT_POLICY)
 			ret = set_port(draft, &setting);
+		else if (!ret)
+			ret = add_rule(draft, &setting);
 		if (ret)
 			return ret;
 	}
@@ -244,7 +290,7 @@ int rcm_nl_policy_replace(struct sk_buff *skb, struct genl_info *info)
 	int left;
 
 	nlmsg_for_each_attr(nest, info->nlhdr, GENL_HDRLEN, left)
-		++*(nla_type(nest) == RDMA_CM_A_RULE ? &rules : &ports);
-	draft = rcm_draft_begin(genl_info_net(info), false, ports, rules);
+		++*(nla_type(nest) == RDMA_CM_A_PORT_POLICY ? &ports : &rules);
+	draft = rcm_draft_begin(genl_info_net(info), ports, rules);
 	return draft ? rcm_draft_end(genl_info_net(info), draft, fill(draft, info)) : -ENOMEM;
 }

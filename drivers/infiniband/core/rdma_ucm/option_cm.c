@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The options of our own level. Each @value is a kernel copy, of a size that has been checked. */
+#include <linux/nospec.h>
+#include <rdma/rdma_cm_path.h>
+#include <rdma/rdma_cm_roce.h>
+
+#include "ucm.h"
+
+static int set_roce_policy(struct ucm_id *id, void *value, size_t size)
+{
+	return rdma_set_roce_policy(id->cm_id, *(int *)value);
+}
+
+static int set_address(struct ucm_id *id, void *value, size_t size)
+{
+	if (size < sizeof(struct sockaddr) || size < rdma_addr_size(value))
+		return ucm_fail(id, CM_REASON_BAD_ADDRESS_SIZE, -EINVAL);
+	return rdma_set_cm_address(id->cm_id, value);
+}
+
+static int set_path(struct ucm_id *id, void *value, size_t size)
+{
+	struct sa_path_rec path = { .rec_type = SA_PATH_REC_TYPE_IB };
+
+	ib_sa_unpack_path(value, &path);
+	return rdma_set_cm_path(id->cm_id, &path);
+}
+
+static int set_max_redirects(struct ucm_id *id, void *value, size_t size)
+{
+	return rdma_set_max_redirects(id->cm_id, *(int *)value);
+}
+
+static int set_proxy_for(struct ucm_id *id, void *value, size_t size)
+{
+	if (size % sizeof(struct rdma_cm_endpoint))
+		return ucm_fail(id, CM_REASON_OPTION_SIZE, -EINVAL);
+	if (!ns_capable(id->cm_id->route.addr.dev_addr.net->user_ns, CAP_NET_ADMIN))
+		return ucm_fail(id, CM_REASON_NEEDS_NET_ADMIN, -EPERM);
+	return rdma_set_proxy_for(id->cm_id, value, size / sizeof(struct rdma_cm_endpoint));
+}
+
+static int set_proxy_identity(struct ucm_id *id, void *value, size_t size)
+{
+	return rdma_set_proxy_identity(id->cm_id, value);
+}
+
+static int redirect(struct ucm_id *id, void *value, size_t size)
+{
+	return rdma_redirect(id->cm_id, value);
+}
+
+static const struct {
+	int (*set)(struct ucm_id *id, void *value, size_t size);
+	size_t size;	/* 0 if @set checks it */
+} options[] = {
+	[RDMA_OPTION_CM_ROCE_POLICY] = { set_roce_policy, sizeof(int) },
+	[RDMA_OPTION_CM_ADDRESS] = { set_address },
+	[RDMA_OPTION_CM_PATH] = { set_path, sizeof_field(struct ib_path_rec_data, path_rec) },
+	[RDMA_OPTION_CM_MAX_REDIRECTS] = { set_max_redirects, sizeof(int) },
+	[RDMA_OPTION_CM_PROXY_FOR] = { set_proxy_for },
+	[RDMA_OPTION_CM_PROXY_IDENTITY] = { set_proxy_identity, sizeof(struct rdma_cm_identity) },
+	[RDMA_OPTION_CM_REDIRECT] = { redirect, sizeof(struct rdma_cm_redirect) },
+};
+
+int ucm_set_cm_option(struct ucm_id *id, u32 name, void *value, size_t size)
+{
+	if (name >= ARRAY_SIZE(options))
+		return ucm_fail(id, CM_REASON_OPTION_UNKNOWN, -CM_ABI_NOT_IMPLEMENTED);
+	name = array_index_nospec(name, ARRAY_SIZE(options));
+	if (!options[name].set)
+		return ucm_fail(id, CM_REASON_OPTION_UNKNOWN, -CM_ABI_NOT_IMPLEMENTED);
+	if (options[name].size && size != options[name].size)
+		return ucm_fail(id, CM_REASON_OPTION_SIZE, -EINVAL);
+	return options[name].set(id, value, size);
+}
