@@ -5,6 +5,7 @@ KDIR	?= /lib/modules/$(shell uname -r)/build
 KROOT	?= /
 KERNEL	?= 6.12
 MODULES	?= ours
+FABRIC	?= soft
 
 top	:= $(patsubst %/,%,$(dir $(abspath $(lastword $(MAKEFILE_LIST)))))
 # The shell expands a leading ~ after "O=" only if it is bash.
@@ -17,6 +18,9 @@ $(error O is empty; it names the folder for all output)
 endif
 ifeq ($(filter ours stock mixed,$(MODULES)),)
 $(error MODULES=$(MODULES): choose ours, stock or mixed)
+endif
+ifeq ($(filter soft ib,$(FABRIC)),)
+$(error FABRIC=$(FABRIC): choose soft or ib)
 endif
 
 # kbuild has its own meaning for O. V=1, W=1, CC= and the like do reach it.
@@ -31,15 +35,27 @@ install-packages := $(top)/tools/build/install-packages
 
 run-guest := $(top)/tools/guest/run
 
-.PHONY: modules help guest-modules selftests unit-tests test lint demo shell bench clean
+demos	:= $(patsubst $(top)/tools/guest/demo-%,%,$(wildcard $(top)/tools/guest/demo-*))
+demo	:= $(top)/tools/guest/demo$(D:%=-%)
+ifeq ($(wildcard $(demo)),)
+$(error D=$(D): choose among $(demos))
+endif
+
+.PHONY: modules tools help guest-modules selftests unit-tests test lint demo shell bench clean
 
 modules:
 	+@$(top)/tools/build/modules '$(call path,$(KDIR))' '$(call path,$(KROOT))' '$(out)'
 
+tools:
+	@$(install-packages) build tools
+	@$(MAKE) -C $(top)/tools/rdmacm OUTPUT='$(out)/tools'
+
 define help
 Targets:
   modules        build the modules into O/modules (the default; needs no network)
+  tools          build rdmacm, the administration tool, into O/tools
   demo           carry NFS over RDMA on rxe and on siw, in a guest
+  demo D=proxy   connect to a device that has no connection manager, in three
   test           lint, then run every group of tests
   test T=NAME    run only these groups or tests
   lint           checkpatch, sparse, W=1, shellcheck, flake8, mypy, SPDX lines
@@ -57,6 +73,7 @@ Variables:
   KERNEL=SERIES  the guests' kernel: 6.12 (default) or 6.1
   MODULES=STACK  the guests' modules: ours (default), stock, or mixed (our ib_cm
                  and iw_cm under the stock rdma_cm)
+  FABRIC=KIND    for shell: soft (rxe and siw; default) or ib (simulated InfiniBand)
 
 Except for modules, a target installs the Debian packages that it lacks.
 endef
@@ -68,8 +85,10 @@ guest-modules:
 	@$(install-packages) build qemu
 	+@$(top)/tools/build/guest-modules '$(KERNEL)' '$(out)/guest-$(KERNEL)' $(MODULES)
 
-selftests:
+selftests: tools
 	@$(install-packages) build test
+	@$(MAKE) -C $(top)/tools/examples OUTPUT='$(out)/selftests'
+	@ln -sf ../tools/rdmacm '$(out)/selftests'
 	@$(MAKE) -C $(selftests) OUTPUT='$(out)/selftests'
 
 unit-tests:
@@ -85,13 +104,14 @@ lint:
 	@$(install-packages) build lint
 	+@$(top)/tools/build/lint '$(KERNEL)' '$(out)/lint'
 
-demo: guest-modules
+demo: guest-modules $(if $(D),selftests)
 	@echo '  BOOT    Linux $(KERNEL) in QEMU'
-	@$(run-guest) $(top)/tools/guest/demo
+	@$(run-guest) $$(sed -n 's/^# guest://p' $(demo)) $(demo)
 
 shell: guest-modules selftests
 	@echo '  BOOT    Linux $(KERNEL) in QEMU'
-	@$(run-guest) --interactive --env TERM="$${TERM:-dumb}" $(top)/tools/guest/shell
+	@$(run-guest) --interactive --env TERM="$${TERM:-dumb}" -- \
+		$(top)/tools/guest/shell '$(FABRIC)'
 
 bench: guest-modules selftests
 	@$(top)/tools/bench/run
@@ -100,4 +120,6 @@ bench: guest-modules selftests
 clean:
 	@rm -rf $(foreach dir,kbuild generated modules guest-6.1 guest-6.12 selftests unit \
 		lint results,'$(out)/$(dir)')
+	@rm -f '$(out)/tools/rdmacm'
+	@[ ! -d '$(out)/tools' ] || rmdir --ignore-fail-on-non-empty '$(out)/tools'
 	@[ ! -d '$(out)' ] || rmdir --ignore-fail-on-non-empty '$(out)'

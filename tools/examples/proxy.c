@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Usage: proxy rc|uc DEVICE PORT
+ *
+ * Answer one request for the RoCE device with the IP address DEVICE, which runs
+ * proxy_device, and stay until the client disconnects. Needs CAP_NET_ADMIN.
+ */
+#include <netdb.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+#include <rdma/rdma_cm_options.h>
+#include <rdma/rdma_cma.h>
+
+#include "proxy.h"
+
+/* Have the device connect a queue pair as the CM would have connected ours. */
+static struct receipt instruct(struct rdma_cm_id *id, const struct addrinfo *device)
+{
+	struct order order = {
+		.type = id->qp_type,
+		.own_gid = id->route.path_rec->sgid,
+		.init.qp_state = IBV_QPS_INIT,
+		.rtr.qp_state = IBV_QPS_RTR,
+		.rts.qp_state = IBV_QPS_RTS,
+	};
+	int fd = socket(AF_INET6, SOCK_STREAM, 0);
+	struct receipt receipt;
+
+	CHECK(!rdma_init_qp_attr(id, &order.init, &order.init_mask));
+	CHECK(!rdma_init_qp_attr(id, &order.rtr, &order.rtr_mask));
+	CHECK(!rdma_init_qp_attr(id, &order.rts, &order.rts_mask));
+	CHECK(!connect(fd, device->ai_addr, device->ai_addrlen));
+	CHECK(send(fd, &order, sizeof(order), 0) == sizeof(order));
+	CHECK(recv(fd, &receipt, sizeof(receipt), MSG_WAITALL) == sizeof(receipt));
+	close(fd);
+	return receipt;
+}
+
+int main(int argc, char **argv)
+{
+	struct addrinfo as_v6 = { .ai_family = AF_INET6, .ai_flags = AI_V4MAPPED }, *device;
+	struct rdma_addrinfo hints = { .ai_flags = RAI_PASSIVE, .ai_port_space = RDMA_PS_IB }, *own;
+	struct rdma_cm_endpoint endpoint = {};
+	struct rdma_cm_identity identity = {};
+	struct rdma_conn_param param = {};
+	struct rdma_cm_id *listener, *id;
+	struct rdma_cm_event *event;
+	struct receipt receipt;
+
+	if (argc != 4)
+		errx(2, "usage: proxy rc|uc DEVICE PORT");
+	setlinebuf(stdout);
+	hints.ai_qp_type = strcmp(argv[1], "uc") ? IBV_QPT_RC : IBV_QPT_UC;
+	CHECK(!getaddrinfo(argv[2], CONTROL_PORT, &as_v6, &device));
+	memcpy(endpoint.gid, &((struct sockaddr_in6 *)device->ai_addr)->sin6_addr,
+	       sizeof(endpoint.gid));
+
+	CHECK(!rdma_getaddrinfo("::", argv[3], &hints, &own));
+	CHECK(!rdma_create_ep(&listener, own, NULL, NULL));
+	CHECK(!rdma_set_option(listener, RDMA_OPTION_CM, RDMA_OPTION_CM_PROXY_FOR, &endpoint,
+			       sizeof(endpoint)));
+	CHECK(!rdma_listen(listener, 1));
+	CHECK(!rdma_get_request(listener, &id));
+
+	receipt = instruct(id, device);
+	identity.ca_guid = receipt.ca_guid;
+	identity.starting_psn = receipt.starting_psn;
+	CHECK(!rdma_set_option(id, RDMA_OPTION_CM, RDMA_OPTION_CM_PROXY_IDENTITY, &identity,
+			       sizeof(identity)));
+	param.qp_num = receipt.qp_num;
+	CHECK(!rdma_accept(id, &param));
+	printf("proxy: accepted for QP %u of %s\n", receipt.qp_num, argv[2]);
+
+	CHECK(!rdma_get_cm_event(id->channel, &event));
+	printf("proxy: %s\n", rdma_event_str(event->event));
+	return rdma_disconnect(id) != 0;
+}

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Usage: proxy_device
+ *
+ * Stands in for an instrument that has a queue pair and no connection manager.
+ * It takes one order from its proxy, and then returns each message inverted.
+ */
+#include <netdb.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "proxy.h"
+
+#define PORT 1
+
+static uint8_t buffer[MESSAGE_SIZE];
+
+static int await_proxy(void)
+{
+	struct addrinfo any = { .ai_family = AF_INET6, .ai_flags = AI_PASSIVE }, *own;
+	int listener = socket(AF_INET6, SOCK_STREAM, 0), on = 1;
+
+	CHECK(!getaddrinfo(NULL, CONTROL_PORT, &any, &own));
+	CHECK(!setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)));
+	CHECK(!bind(listener, own->ai_addr, own->ai_addrlen) && !listen(listener, 1));
+	return accept(listener, NULL, NULL);
+}
+
+static int slot_of(struct ibv_context *context, const union ibv_gid *gid)
+{
+	struct ibv_gid_entry entries[64];
+	ssize_t i = ibv_query_gid_table(context, entries, 64, 0);
+
+	while (--i >= 0)
+		if (entries[i].gid_type == IBV_GID_TYPE_ROCE_V2 &&
+		    !memcmp(&entries[i].gid, gid, sizeof(*gid)))
+			return entries[i].gid_index;
+	errx(1, "the order is for another address");
+}
+
+/* The port, the GID slot and the first PSN are ours; the proxy's mean nothing here. */
+static void obey(struct ibv_qp *qp, struct order *order, uint32_t psn)
+{
+	order->init.port_num = PORT;
+	order->init.pkey_index = 0;
+	order->rtr.ah_attr.port_num = PORT;
+	order->rtr.ah_attr.grh.sgid_index = slot_of(qp->context, &order->own_gid);
+	order->rtr.rq_psn = psn;
+	CHECK(!ibv_modify_qp(qp, &order->init, order->init_mask));
+	CHECK(!ibv_modify_qp(qp, &order->rtr, order->rtr_mask));
+	CHECK(!ibv_modify_qp(qp, &order->rts, order->rts_mask));
+}
+
+static void await_message(struct ibv_cq *cq)
+{
+	struct ibv_wc wc;
+
+	while (ibv_poll_cq(cq, 1, &wc) != 1 || (!wc.status && wc.opcode != IBV_WC_RECV))
+		usleep(1000);
+	CHECK(wc.status == IBV_WC_SUCCESS);
+}
+
+int main(void)
+{
+	struct ibv_device **devices = ibv_get_device_list(NULL);
+	struct ibv_context *context = devices && *devices ? ibv_open_device(*devices) : NULL;
+	struct ibv_qp_init_attr shape = { .cap = { 2, 1, 1, 1, 0 }, .sq_sig_all = 1 };
+	struct ibv_sge sge = { .addr = (uintptr_t)buffer, .length = sizeof(buffer) };
+	struct ibv_send_wr reply = { .sg_list = &sge, .num_sge = 1, .opcode = IBV_WR_SEND };
+	struct ibv_recv_wr next = { .sg_list = &sge, .num_sge = 1 }, *bad_recv;
+	struct receipt receipt = { .starting_psn = getpid() & 0xffffff };
+	struct ibv_send_wr *bad_send;
+	struct order order;
+	struct ibv_pd *pd;
+	struct ibv_mr *mr;
+	struct ibv_qp *qp;
+	int fd;
+
+	CHECK(context && (pd = ibv_alloc_pd(context)));
+	CHECK(mr = ibv_reg_mr(pd, buffer, sizeof(buffer), IBV_ACCESS_LOCAL_WRITE));
+	CHECK(shape.send_cq = shape.recv_cq = ibv_create_cq(context, 4, NULL, NULL, 0));
+	sge.lkey = mr->lkey;
+
+	fd = await_proxy();
+	CHECK(recv(fd, &order, sizeof(order), MSG_WAITALL) == sizeof(order));
+	shape.qp_type = order.type;
+	CHECK(qp = ibv_create_qp(pd, &shape));
+	obey(qp, &order, receipt.starting_psn);
+	CHECK(!ibv_post_recv(qp, &next, &bad_recv));
+	receipt.ca_guid = ibv_get_device_guid(*devices);
+	receipt.qp_num = qp->qp_num;
+	CHECK(send(fd, &receipt, sizeof(receipt), 0) == sizeof(receipt));
+	close(fd);
+
+	for (;;) {
+		await_message(shape.recv_cq);
+		for (size_t i = 0; i < sizeof(buffer); i++)
+			buffer[i] = ~buffer[i];
+		/* The client sends again only when it has all of the reply. */
+		CHECK(!ibv_post_recv(qp, &next, &bad_recv));
+		CHECK(!ibv_post_send(qp, &reply, &bad_send));
+	}
+}

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The fields that several commands show. */
+#include <net/if.h>
+
+#include "rdmacm.h"
+
+/* A newer kernel may know more than we do. */
+const char *name_of(const char * const *names, size_t count, uint32_t value)
+{
+	return value < count && names[value] ? names[value] : "unknown";
+}
+
+const char *policy_of(const struct reply *reply)
+{
+	return name_of(policy_names, ARRAY_SIZE(policy_names), reply_u32(reply, RDMA_CM_A_POLICY));
+}
+
+void show_link(const struct reply *reply)
+{
+	const char *device = reply_string(reply, RDMA_CM_A_DEVICE);
+	uint32_t port = reply_u32(reply, RDMA_CM_A_PORT);
+
+	output_string("device", "link", device);
+	if (output_is_json())
+		output_number("port", NULL, port);
+	else
+		printf("/%u", port);
+}
+
+void show_entry(const struct reply *reply)
+{
+	static const char * const types[] = {
+		[RDMA_CM_GID_TYPE_INFINIBAND] = "infiniband",
+		[RDMA_CM_GID_TYPE_ROCE_V1] = "roce-v1",
+		[RDMA_CM_GID_TYPE_ROCE_V2_IPV4] = "roce-v2-ipv4",
+		[RDMA_CM_GID_TYPE_ROCE_V2_IPV6] = "roce-v2-ipv6",
+	};
+
+	output_number("slot", "slot", reply_u32(reply, RDMA_CM_A_SLOT));
+	output_string("gid", "gid", reply_address(reply, RDMA_CM_A_GID));
+	output_string("type", "type",
+		      name_of(types, ARRAY_SIZE(types), reply_u32(reply, RDMA_CM_A_GID_TYPE)));
+}
+
+void show_netdev(const struct reply *reply)
+{
+	static char name[IF_NAMESIZE];
+	static uint32_t named;
+	uint32_t ifindex;
+
+	if (!reply->attrs[RDMA_CM_A_IFINDEX])
+		return;
+	ifindex = reply_u32(reply, RDMA_CM_A_IFINDEX);
+	/* It may have gone since; iproute2 spells that so. */
+	if (ifindex != named && !if_indextoname(ifindex, name))
+		snprintf(name, sizeof(name), "if%u", ifindex);
+	named = ifindex;
+	output_string("netdev", "netdev", name);
+}

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+/* rdmacm gid: the GID table. */
+#include <net/if.h>
+#include <string.h>
+
+#include "rdmacm.h"
+
+static const char usage[] = "Usage: rdmacm gid [ show [ link DEVICE[/PORT] ] [ netdev NAME ] ]\n";
+
+struct filter {
+	struct link link;
+	unsigned int ifindex;
+	bool link_seen;
+};
+
+static void show_one(const struct reply *reply, void *context)
+{
+	struct filter *filter = context;
+	const struct link *link = &filter->link;
+
+	if ((*link->device && strcmp(link->device, reply_string(reply, RDMA_CM_A_DEVICE))) ||
+	    (link->port && link->port != reply_u32(reply, RDMA_CM_A_PORT)))
+		return;
+	filter->link_seen = true;
+	if (filter->ifindex && (!reply->attrs[RDMA_CM_A_IFINDEX] ||
+				filter->ifindex != reply_u32(reply, RDMA_CM_A_IFINDEX)))
+		return;
+	output_record();
+	show_link(reply);
+	show_entry(reply);
+	show_netdev(reply);
+}
+
+static int show(struct words *words)
+{
+	const char *link = NULL, *netdev;
+	struct filter filter = {};
+
+	while (has_word(words)) {
+		if (take_if(words, "link")) {
+			filter.link = take_link(words, false);
+			link = words->next[-1];
+		} else if (take_if(words, "netdev")) {
+			netdev = take_word(words, "an interface");
+			filter.ifindex = if_nametoindex(netdev);
+			if (!filter.ifindex)
+				die(EXIT_SYNTAX, NULL, "there is no interface \"%s\"", netdev);
+		} else {
+			take_end(words);
+		}
+	}
+	output_list(NULL);
+	dump(RDMA_CM_CMD_GID_GET, show_one, &filter);
+	if (link && !filter.link_seen)
+		die(EXIT_REFUSED, NULL, "\"%s\": no such port has an entry", link);
+	return EXIT_OK;
+}
+
+int gid_main(struct words *words)
+{
+	static const struct command commands[] = { { "show", show }, { "list", show }, {} };
+
+	return run_command(words, commands, usage);
+}

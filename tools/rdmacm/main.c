@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/* rdmacm: administration of the RDMA connection manager. */
+#include <errno.h>
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cm_common/module.h>
+
+#include "rdmacm.h"
+
+static const char usage[] =
+	"Usage: rdmacm [ OPTIONS ] OBJECT { COMMAND | help }\n"
+	"where  OBJECT  := { gid | proxy | roce | route }\n"
+	"       OPTIONS := { -j[son] | -p[retty] | -V[ersion] | -h[elp] }\n";
+
+void die(enum exit_status status, const char *where, const char *format, ...)
+{
+	va_list args;
+
+	fflush(stdout);
+	fprintf(stderr, "Error: %s%s", where ?: "", where ? ": " : "");
+	va_start(args, format);
+	vfprintf(stderr, format, args);
+	va_end(args);
+	fputc('\n', stderr);
+	exit(status);
+}
+
+void *must(void *allocated)
+{
+	if (!allocated)
+		die(EXIT_REFUSED, NULL, "out of memory");
+	return allocated;
+}
+
+/* With no word left, the first command runs. */
+int run_command(struct words *words, const struct command *commands, const char *help)
+{
+	const struct command *command;
+
+	if (!has_word(words))
+		return commands->run(words);
+	if (take_if(words, "help")) {
+		fputs(help, stdout);
+		return EXIT_OK;
+	}
+	for (command = commands; command->name; command++)
+		if (take_if(words, command->name))
+			return command->run(words);
+	fprintf(stderr, "Error: \"%s\" is unknown\n%s", *words->next, help);
+	return EXIT_SYNTAX;
+}
+
+static int run(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "json", .val = 'j' },
+		{ "pretty", .val = 'p' },
+		{ "Version", .val = 'V' },
+		{ "help", .val = 'h' },
+		{}
+	};
+	static const struct command objects[] = {
+		{ "gid", gid_main },
+		{ "proxy", proxy_main },
+		{ "roce", roce_main },
+		{ "route", route_main },
+		{}
+	};
+	bool json = false, pretty = false;
+	int option;
+
+	while ((option = getopt_long_only(argc, argv, "+jpVh", options, NULL)) != -1) {
+		json |= option == 'j';
+		pretty |= option == 'p';
+		if (option == 'V')
+			return puts("rdmacm " CM_MODULE_VERSION) < 0;
+		if (option == 'h')
+			return fputs(usage, stdout) < 0;
+		if (option == '?')
+			break;
+	}
+	if (option == '?' || optind == argc) {
+		fputs(usage, stderr);
+		return EXIT_SYNTAX;
+	}
+	output_choose(json, pretty);
+	return run_command(&(struct words) { argv + optind, argv + argc, NULL }, objects, usage);
+}
+
+int main(int argc, char **argv)
+{
+	int status = run(argc, argv);
+
+	output_finish();
+	/* A saved file that was cut short must not pass for a whole one. */
+	if (fflush(stdout) || ferror(stdout))
+		die(EXIT_REFUSED, NULL, "cannot write the output: %s", strerror(errno));
+	return status;
+}

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+/* rdmacm proxy: the destinations whose CM messages go to another host. */
+#include "rdmacm.h"
+
+static const char usage[] =
+	"Usage: rdmacm proxy [ show ]\n"
+	"       rdmacm proxy { add | replace } DEVICE via PROXY\n"
+	"       rdmacm proxy delete DEVICE\n"
+	"       rdmacm proxy { flush | save | restore [ FILE ] }\n"
+	"where  DEVICE is an IP address or a prefix, and PROXY an IP address\n";
+
+static void show_one(const struct reply *reply, void *context)
+{
+	output_record();
+	output_string("prefix", NULL, reply_prefix(reply));
+	output_string("via", "via", reply_address(reply, RDMA_CM_A_VIA));
+}
+
+static int show(struct words *words)
+{
+	take_end(words);
+	output_list(NULL);
+	dump(RDMA_CM_CMD_PROXY_GET, show_one, NULL);
+	return EXIT_OK;
+}
+
+static void put_proxy(struct request *request, struct words *words)
+{
+	struct address via;
+
+	put_prefix(request, words);
+	take_keyword(words, "via");
+	via = take_address(words, false);
+	request_blame(request, words->where, words->next[-1]);
+	request_put(request, RDMA_CM_A_VIA, via.bytes, via.size);
+}
+
+static int add(struct words *words)
+{
+	return change(RDMA_CM_CMD_PROXY_ADD, 0, words, put_proxy);
+}
+
+static int replace(struct words *words)
+{
+	return change(RDMA_CM_CMD_PROXY_ADD, NLM_F_REPLACE, words, put_proxy);
+}
+
+static int delete(struct words *words)
+{
+	return change(RDMA_CM_CMD_PROXY_DEL, 0, words, put_prefix);
+}
+
+static int flush(struct words *words)
+{
+	return change(RDMA_CM_CMD_PROXY_REPLACE, 0, words, NULL);
+}
+
+static void save_one(const struct reply *reply, void *context)
+{
+	printf("proxy %s", reply_prefix(reply));
+	printf(" via %s\n", reply_address(reply, RDMA_CM_A_VIA));
+}
+
+static int save(struct words *words)
+{
+	saved_begin(words, "proxy");
+	dump(RDMA_CM_CMD_PROXY_GET, save_one, NULL);
+	return EXIT_OK;
+}
+
+static void read_line(struct request *request, struct words *line)
+{
+	take_keyword(line, "proxy");
+	request_begin_nest(request, RDMA_CM_A_PROXY);
+	put_proxy(request, line);
+	request_end_nest(request);
+}
+
+static int restore(struct words *words)
+{
+	return saved_restore(words, "proxy", RDMA_CM_CMD_PROXY_REPLACE, read_line);
+}
+
+int proxy_main(struct words *words)
+{
+	static const struct command commands[] = {
+		{ "show", show }, { "list", show }, { "add", add }, { "replace", replace },
+		{ "delete", delete }, { "del", delete }, { "flush", flush }, { "save", save },
+		{ "restore", restore }, {}
+	};
+
+	return run_command(words, commands, usage);
+}

@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef RDMACM_H
+#define RDMACM_H
+
+#include <netinet/in.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <libmnl/libmnl.h>
+#include <rdma/rdma_cm_netlink.h>
+
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#define __noreturn		__attribute__((__noreturn__))
+#define __printf(text, args)	__attribute__((__format__(__printf__, text, args)))
+
+/* As in iproute2. */
+enum exit_status {
+	EXIT_OK,
+	EXIT_SYNTAX,
+	EXIT_REFUSED,
+};
+
+/* What is left of a command line, or of a line of a file. */
+struct words {
+	char **next;
+	char **end;
+	const char *where;	/* "FILE:LINE", or NULL */
+};
+
+/* An address, or a prefix. */
+struct address {
+	size_t size;		/* 4 or 16 */
+	unsigned char bytes[sizeof(struct in6_addr)];
+	unsigned int prefix_len;
+	unsigned int scope;
+};
+
+#define DEVICE_NAME_SIZE 64
+
+struct link {
+	char device[DEVICE_NAME_SIZE];
+	uint32_t port;		/* 0 if not given */
+};
+
+/* A table of commands ends with one that has no name. */
+struct command {
+	const char *name;
+	int (*run)(struct words *words);
+};
+
+/* main.c */
+__printf(3, 4) __noreturn void die(enum exit_status status, const char *where,
+				   const char *format, ...);
+void *must(void *allocated);
+int run_command(struct words *words, const struct command *commands, const char *usage);
+
+/* words.c; each function ends the program if the word is missing or wrong */
+extern const char * const policy_names[RDMA_ROCE_POLICY_V2 + 1];
+
+bool has_word(const struct words *words);
+const char *take_word(struct words *words, const char *what);
+bool take_if(struct words *words, const char *keyword);
+void take_keyword(struct words *words, const char *keyword);
+void take_end(struct words *words);
+struct address take_address(struct words *words, bool may_have_scope);
+struct address take_prefix(struct words *words);
+struct link take_link(struct words *words, bool needs_port);
+enum rdma_roce_policy take_policy(struct words *words);
+
+/* netlink.c */
+struct request;
+
+/* The attributes of a reply, by type. */
+struct reply {
+	const struct nlattr *attrs[RDMA_CM_A_MAX + 1];
+};
+
+struct request *request_new(uint8_t command, uint16_t flags);
+/* Errors about the attributes that follow are blamed on @word, found @where. */
+void request_blame(struct request *request, const char *where, const char *word);
+void request_put(struct request *request, uint16_t type, const void *data, size_t size);
+void request_put_u32(struct request *request, uint16_t type, uint32_t value);
+void request_begin_nest(struct request *request, uint16_t type);
+void request_end_nest(struct request *request);
+/* Frees the request, and ends the program if the kernel refuses it. @take may be NULL. */
+void request_run(struct request *request, void (*take)(const struct reply *reply, void *context),
+		 void *context);
+void dump(uint8_t command, void (*take)(const struct reply *reply, void *context), void *context);
+
+uint32_t reply_u32(const struct reply *reply, int type);
+const char *reply_string(const struct reply *reply, int type);
+/* These return a buffer that the next call overwrites. */
+const char *reply_address(const struct reply *reply, int type);
+const char *reply_prefix(const struct reply *reply);
+
+/* output.c: lists of records, one to a line or as JSON */
+void output_choose(bool json, bool pretty);
+bool output_is_json(void);
+/* The only list has no @name. */
+void output_list(const char *name);
+void output_record(void);
+/* In text, the value follows @label unless that is NULL. */
+void output_string(const char *key, const char *label, const char *value);
+void output_number(const char *key, const char *label, uint32_t value);
+void output_flag(const char *key, const char *label, bool value);
+void output_strings(const char *key, const char *label, const char * const *values, size_t count);
+void output_finish(void);
+
+/* fields.c: those that several commands show */
+const char *name_of(const char * const *names, size_t count, uint32_t value);
+const char *policy_of(const struct reply *reply);
+void show_link(const struct reply *reply);
+void show_entry(const struct reply *reply);
+void show_netdev(const struct reply *reply);
+
+/* saved.c */
+#define SAVED_SPACES " \t\r\n\f\v"
+
+void saved_begin(struct words *words, const char *object);
+int saved_restore(struct words *words, const char *object, uint8_t command,
+		  void (*read_line)(struct request *request, struct words *line));
+
+/* rules.c: what the RoCE rules and the proxies share */
+void put_prefix(struct request *request, struct words *words);
+int change(uint8_t command, uint16_t flags, struct words *words,
+	   void (*put)(struct request *request, struct words *words));
+
+int gid_main(struct words *words);
+int proxy_main(struct words *words);
+int roce_main(struct words *words);
+int route_main(struct words *words);
+
+#endif

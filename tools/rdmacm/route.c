@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+/* rdmacm route: what a connection would use, and who decided. */
+#include <string.h>
+
+#include "rdmacm.h"
+
+static const char usage[] =
+	"Usage: rdmacm route [ get ] ADDRESS[%NETDEV] [ from ADDRESS ] [ policy POLICY ]\n";
+
+static const struct {
+	const char *reason;
+	const char *text;
+} explanations[] = {
+	{ "NO_SCOPE", "a link-local address needs its interface: ADDRESS%NETDEV" },
+	{ "ADDRESS_NOT_LOCAL", "the source is not an address of this host" },
+	{ "NO_ROUTE", "the IP stack has no route to it" },
+	{ "NO_RDMA_PORT", "no RDMA port serves that interface and source address" },
+	{ "NO_SOURCE_GID", "the port's GID table has no entry of that version for the source" },
+	{ "ROCE_VERSION_MISSING", "the port lacks the RoCE version that the policy wants" },
+	{ "ROCE_V1_NOT_ROUTABLE", "RoCE v1 cannot cross the gateway" },
+	{ "GID_SLOT_TOO_HIGH", "an address handle cannot name a slot above 255" },
+	{ "NOT_ON_IWARP", "it has a proxy, and iWARP cannot use one" },
+};
+
+static const char *explain(const char *reason, int error)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(explanations); i++)
+		if (!strcmp(explanations[i].reason, reason))
+			return explanations[i].text;
+	return strerror(error);
+}
+
+static void show_decision(const struct reply *reply)
+{
+	static const char * const deciders[] = {
+		[RDMA_CM_DECIDER_PORT] = "port",
+		[RDMA_CM_DECIDER_RULE] = "rule",
+		[RDMA_CM_DECIDER_ID] = "id",
+	};
+
+	output_string("policy", "policy", policy_of(reply));
+	output_string("decided_by", "by",
+		      name_of(deciders, ARRAY_SIZE(deciders), reply_u32(reply, RDMA_CM_A_DECIDER)));
+	if (reply->attrs[RDMA_CM_A_PREFIX])
+		output_string("rule", NULL, reply_prefix(reply));
+}
+
+/* What is wrong goes to standard error, after the line. */
+static void show_route(const struct reply *reply, void *context)
+{
+	const char **failure = context, *reason;
+
+	output_record();
+	output_string("destination", NULL, reply_address(reply, RDMA_CM_A_DESTINATION));
+	if (reply->attrs[RDMA_CM_A_SOURCE]) {
+		output_string("source", "from", reply_address(reply, RDMA_CM_A_SOURCE));
+		show_netdev(reply);
+		output_flag("gateway", "gateway", reply->attrs[RDMA_CM_A_BY_GATEWAY]);
+	}
+	if (reply->attrs[RDMA_CM_A_DEVICE])
+		show_link(reply);
+	if (reply->attrs[RDMA_CM_A_GID])
+		show_entry(reply);
+	if (reply->attrs[RDMA_CM_A_POLICY])
+		show_decision(reply);
+	if (reply->attrs[RDMA_CM_A_VIA])
+		output_string("proxy", "proxy", reply_address(reply, RDMA_CM_A_VIA));
+	if (!reply->attrs[RDMA_CM_A_REASON])
+		return;
+	reason = reply_string(reply, RDMA_CM_A_REASON);
+	output_string("reason", "fails", reason);
+	*failure = explain(reason, reply_u32(reply, RDMA_CM_A_ERROR));
+}
+
+static void put_address(struct request *request, struct words *words, uint16_t type)
+{
+	struct address address = take_address(words, type == RDMA_CM_A_DESTINATION);
+
+	request_blame(request, NULL, words->next[-1]);
+	request_put(request, type, address.bytes, address.size);
+	if (address.scope)
+		request_put_u32(request, RDMA_CM_A_IFINDEX, address.scope);
+}
+
+int route_main(struct words *words)
+{
+	const char *failure = NULL;
+	struct request *request;
+
+	if (take_if(words, "help"))
+		return fputs(usage, stdout) < 0;
+	take_if(words, "get");
+	request = request_new(RDMA_CM_CMD_ROUTE_GET, 0);
+	put_address(request, words, RDMA_CM_A_DESTINATION);
+	while (has_word(words)) {
+		if (take_if(words, "from"))
+			put_address(request, words, RDMA_CM_A_SOURCE);
+		else if (take_if(words, "policy"))
+			request_put_u32(request, RDMA_CM_A_POLICY, take_policy(words));
+		else
+			take_end(words);
+	}
+	output_list(NULL);
+	request_run(request, show_route, &failure);
+	if (!failure)
+		return EXIT_OK;
+	output_finish();
+	die(EXIT_REFUSED, NULL, "%s", failure);
+}

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reading the words of a command or of a saved line. Keywords may be in any case. */
+#include <arpa/inet.h>
+#include <net/if.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "rdmacm.h"
+
+const char * const policy_names[] = {
+	[RDMA_ROCE_POLICY_DEFAULT] = "default",
+	[RDMA_ROCE_POLICY_BY_ROUTE] = "by-route",
+	[RDMA_ROCE_POLICY_V1] = "v1",
+	[RDMA_ROCE_POLICY_V2] = "v2",
+};
+
+bool has_word(const struct words *words)
+{
+	return words->next != words->end;
+}
+
+const char *take_word(struct words *words, const char *what)
+{
+	if (!has_word(words))
+		die(EXIT_SYNTAX, words->where, "%s is missing", what);
+	return *words->next++;
+}
+
+bool take_if(struct words *words, const char *keyword)
+{
+	bool found = has_word(words) && !strcasecmp(*words->next, keyword);
+
+	words->next += found;
+	return found;
+}
+
+void take_keyword(struct words *words, const char *keyword)
+{
+	if (take_if(words, keyword))
+		return;
+	if (!has_word(words))
+		die(EXIT_SYNTAX, words->where, "\"%s\" is missing", keyword);
+	die(EXIT_SYNTAX, words->where, "\"%s\" is where \"%s\" belongs", *words->next, keyword);
+}
+
+void take_end(struct words *words)
+{
+	if (has_word(words))
+		die(EXIT_SYNTAX, words->where, "\"%s\" is not expected here", *words->next);
+}
+
+static bool parse_number(const char *text, unsigned long max, unsigned int *number)
+{
+	size_t digits = strspn(text, "0123456789");
+	unsigned long long value = strtoull(text, NULL, 10);
+
+	*number = value;
+	return digits && !text[digits] && value <= max;
+}
+
+/* Of the first @length characters. */
+static bool parse_address(const char *text, size_t length, struct address *address)
+{
+	char *copy = must(strndup(text, length));
+	bool v6 = strchr(copy, ':');
+	bool good;
+
+	*address = (struct address) { .size = v6 ? sizeof(struct in6_addr) :
+						   sizeof(struct in_addr) };
+	address->prefix_len = address->size * 8;
+	good = inet_pton(v6 ? AF_INET6 : AF_INET, copy, address->bytes) == 1;
+	free(copy);
+	return good;
+}
+
+struct address take_address(struct words *words, bool may_have_scope)
+{
+	const char *word = take_word(words, "an address");
+	const char *scope = may_have_scope ? strchrnul(word, '%') : strchr(word, 0);
+	struct address address;
+
+	if (!parse_address(word, scope - word, &address))
+		die(EXIT_SYNTAX, words->where, "\"%s\" is not an IPv4 or IPv6 address", word);
+	if (*scope) {
+		address.scope = if_nametoindex(scope + 1);
+		if (!address.scope)
+			die(EXIT_SYNTAX, words->where, "there is no interface \"%s\"", scope + 1);
+	}
+	return address;
+}
+
+/* An address alone is its own longest prefix. */
+struct address take_prefix(struct words *words)
+{
+	const char *word = take_word(words, "a prefix");
+	const char *slash = strchrnul(word, '/');
+	struct address prefix;
+
+	if (!parse_address(word, slash - word, &prefix))
+		die(EXIT_SYNTAX, words->where, "\"%s\" is not a prefix such as 192.0.2.0/24", word);
+	if (*slash && !parse_number(slash + 1, prefix.size * 8, &prefix.prefix_len))
+		die(EXIT_SYNTAX, words->where, "the length in \"%s\" is not from 0 to %zu", word,
+		    prefix.size * 8);
+	return prefix;
+}
+
+struct link take_link(struct words *words, bool needs_port)
+{
+	const char *word = take_word(words, "DEVICE/PORT");
+	const char *slash = strchrnul(word, '/');
+	struct link link = {};
+
+	if (slash == word || slash - word >= DEVICE_NAME_SIZE || (needs_port && !*slash) ||
+	    (*slash && (!parse_number(slash + 1, UINT32_MAX, &link.port) || !link.port)))
+		die(EXIT_SYNTAX, words->where, "\"%s\" is not a port such as mlx5_0/1", word);
+	memcpy(link.device, word, slash - word);
+	return link;
+}
+
+enum rdma_roce_policy take_policy(struct words *words)
+{
+	enum rdma_roce_policy policy;
+
+	for (policy = RDMA_ROCE_POLICY_DEFAULT; policy <= RDMA_ROCE_POLICY_V2; policy++)
+		if (take_if(words, policy_names[policy]))
+			return policy;
+	die(EXIT_SYNTAX, words->where, "\"%s\" is not a policy: default, by-route, v1 or v2",
+	    take_word(words, "a policy"));
+}
