@@ -63,7 +63,7 @@ def _share(tag: str, path: Path, options: str = "") -> list[str]:
 
 class Guest:
     def __init__(self, setup: Setup, job: Job, index: int, scratch: Path,
-                 cable: socket.socket | None) -> None:
+                 cables: list[socket.socket], guests: int) -> None:
         self.setup = setup
         self.index = index
         self.name = f"guest{index}"
@@ -71,7 +71,8 @@ class Guest:
         self.console = setup.results / f"{self.name}.console"
         self._status = scratch / f"status.{index}"
         self._scratch = scratch
-        self._cable = cable
+        self._cables = cables
+        self._guests = guests
         self._monitor, monitor = socket.socketpair()
 
         self.output.write_bytes(b"")
@@ -83,7 +84,7 @@ class Guest:
                  *self._machine_args(self._write_initramfs(job)),
                  *self._device_args(monitor)],
                 stdin=None if setup.interactive else subprocess.DEVNULL,
-                pass_fds=[s.fileno() for s in (monitor, cable) if s])
+                pass_fds=[s.fileno() for s in (monitor, *cables)])
 
     def _job_script(self, job: Job) -> str:
         build = self.setup.build
@@ -96,8 +97,8 @@ class Guest:
             "RDMA_CM_BUILD": str(build.out),
             "RESULTS": str(self.setup.results),
             "GUEST": str(self.index),
-            **({"CABLE": "eth0", "SYNC_DIR": "/run/guest"}
-               if self._cable else {}),
+            **({"CABLE": "eth0", "SYNC_DIR": "/run/guest",
+                "GUESTS": str(self._guests)} if self._cables else {}),
             **self.setup.env,
         }
         command = shlex.join([
@@ -122,7 +123,7 @@ class Guest:
         path.write_bytes(initramfs.build(
             build.tools / "usr/bin/busybox",
             tree / "lib/modules" / build.release,
-            ["virtio_net"] if self._cable else [],
+            ["virtio_net"] if self._cables else [],
             {"job": self._job_script(job),
              "settings": "".join(f"{name}={shlex.quote(str(value))}\n"
                                  for name, value in settings.items())}))
@@ -155,10 +156,21 @@ class Guest:
             *_share("sync", self._scratch),
             *_share("results", self.setup.results),
         ]
-        if self._cable:
-            args += ["-netdev", f"socket,id=cable,fd={self._cable.fileno()}",
+        if self._cables:
+            args += [*self._cable_args(),
                      "-device", "virtio-net-pci,netdev=cable,romfile=,"
                      f"mac=52:54:00:00:00:{self.index + 1:02x}"]
+        return args
+
+    def _cable_args(self) -> list[str]:
+        """The QEMU that has several cables joins them in a hub."""
+        fds = [cable.fileno() for cable in self._cables]
+        if len(fds) == 1:
+            return ["-netdev", f"socket,id=cable,fd={fds[0]}"]
+        args = ["-netdev", "hubport,id=cable,hubid=0"]
+        for fd in fds:
+            args += ["-netdev", f"socket,id=to{fd},fd={fd}",
+                     "-netdev", f"hubport,id=hub{fd},hubid=0,netdev=to{fd}"]
         return args
 
     def _tell_qemu(self, command: str) -> None:

@@ -87,7 +87,7 @@ conclude()
 	[ "$step_status" = 0 ] || tail -n 120 "$step_log" | diagnose
 	if is_pair; then
 		post "verdict.$steps" "$step_status"
-		await "verdict.$steps" && [ "$THEIRS" = 0 ] || step_status=1
+		await "verdict.$steps" && [[ $THEIRS =~ ^0+$ ]] || step_status=1
 	fi
 	report "$step_status" "$1"
 }

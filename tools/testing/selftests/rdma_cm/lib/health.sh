@@ -27,11 +27,22 @@ module_origin()
 	fi
 }
 
-# Load the four modules, and make sure that they are those of $MODULES.
+has_no_cm()
+{
+	local module
+
+	for module in "${CM_MODULES[@]}"; do
+		[ ! -d "/sys/module/$module" ] || return 1
+	done
+}
+
+# Load the four modules, and make sure that they are those of $MODULES. A test
+# sets that to "none" in a guest that is to do without.
 load_modules()
 {
 	local module expected
 
+	[ "$MODULES" != none ] || { has_no_cm; return; }
 	modprobe -a "${CM_MODULES[@]}"
 	for module in "${CM_MODULES[@]}"; do
 		case $MODULES,$module in

@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 #
-# Two guests run the same script in step; $GUEST, 0 or 1, tells them apart. A
-# case passes if it does on both, and guest 0 reports it.
+# Two or three guests run the same script in step; $GUEST, from 0, tells them
+# apart. A case passes if it does on all, and guest 0 reports it.
 #
 # On two real hosts set GUEST, CABLE (an unused interface between them) and
 # SYNC_DIR (an empty folder that they share).
 
-: "${GUEST:=0}"
-readonly OTHER_GUEST=$((1 - GUEST))
+: "${GUEST:=0}" "${GUESTS:=2}"
+readonly OTHER_GUEST=$(((GUEST + 1) % GUESTS))
 readonly BARRIER_TIMEOUT=120
 
 # The running case's number, or "test" outside one.
@@ -26,10 +26,10 @@ on_guest()
 	[ "$GUEST" != "$1" ] || "${@:2}"
 }
 
-other_has_left()
+# has_left GUEST
+has_left()
 {
-	[ -e "$SYNC_DIR/verdict.$sync_scope.$OTHER_GUEST" ] ||
-		[ -e "$SYNC_DIR/verdict.test.$OTHER_GUEST" ]
+	[ -e "$SYNC_DIR/verdict.$sync_scope.$1" ] || [ -e "$SYNC_DIR/verdict.test.$1" ]
 }
 
 # post NAME VALUE
@@ -40,18 +40,22 @@ post()
 
 posted_or_left()
 {
-	[ -s "$1" ] || other_has_left
+	[ -s "$1" ] || has_left "${1##*.}"
 }
 
 # await NAME
-# Set $THEIRS to what the other guest posts. False if it never will.
+# Set $THEIRS to what the other guests post, run together. False if one never will.
 await()
 {
-	local file=$SYNC_DIR/$1.$OTHER_GUEST
+	local file guest
 
-	eventually $BARRIER_TIMEOUT posted_or_left "$file" && [ -s "$file" ] || return
-	# shellcheck disable=SC2034 # for the caller
-	THEIRS=$(<"$file")
+	THEIRS=
+	for ((guest = 0; guest < GUESTS; guest++)); do
+		[ $guest != "$GUEST" ] || continue
+		file=$SYNC_DIR/$1.$guest
+		eventually $BARRIER_TIMEOUT posted_or_left "$file" && [ -s "$file" ] || return
+		THEIRS+=$(<"$file")
+	done
 }
 
 # barrier [VALUE]
@@ -61,5 +65,5 @@ barrier()
 	local name=barrier.$sync_scope.$((++barriers))
 
 	post "$name" "${1-}"
-	await "$name" || fail "guest $OTHER_GUEST did not reach $name"
+	await "$name" || fail "another guest did not reach $name"
 }
