@@ -49,6 +49,8 @@ static int bind_to_device(struct rcm_id *id, union rcm_address *src,
 	ret = find_interface(id, src, &dev_addr);
 	if (ret)
 		return ret;
+	if (id->pub.ps == RDMA_PS_IPOIB && dev_addr.dev_type != ARPHRD_INFINIBAND)
+		return rcm_fail(id, CM_REASON_BAD_PORT_SPACE, -EINVAL);
 	if (rcm_source_by_address(src, &dev_addr, &source))
 		return rcm_fail(id, CM_REASON_NO_RDMA_PORT, -ENODEV);
 
