@@ -82,7 +82,8 @@ static struct event *make_event(struct ucm_id *id, struct rdma_cm_id *cm_id,
 	event->reply.event = cm_event->event;
 	event->reply.status = cm_event->status;
 	event->reply.ece = cm_event->ece;
-	if (cm_id->qp_type == IB_QPT_UD)
+	/* The program reads a request by its listener's type, which iWARP does not check. */
+	if (id->cm_id->qp_type == IB_QPT_UD)
 		export_ud(cm_id->device, &cm_event->param.ud, &event->reply.param.ud);
 	else
 		export_conn(&cm_event->param.conn, &event->reply.param.conn);
