@@ -81,7 +81,11 @@ static int offer(struct rcm_id *listener, struct rcm_id *on_device, struct iw_cm
 	rcm_address_import(rcm_dst(&child->pub), (struct sockaddr *)&iw_event->remote_addr);
 	if (rcm_address_is_link_local(src))
 		rcm_dev_addr(child)->bound_dev_if = src->v6.sin6_scope_id;
-	ret = rdma_translate_ip(&src->any, rcm_dev_addr(child));
+	/* siw does listen on a loopback address, but no RDMA port has one. */
+	if (rcm_address_is_wildcard(src) && !rcm_address_is_zero(src))
+		ret = -ENODEV;
+	else
+		ret = rdma_translate_ip(&src->any, rcm_dev_addr(child));
 	if (ret) {
 		rdma_destroy_id(&child->pub);
 		return rcm_fail(listener, CM_REASON_ADDRESS_NOT_LOCAL, ret);
