@@ -80,7 +80,8 @@ int ucm_listen(struct ucm_command *command)
 		id->backlog = max(backlog, 1);
 		spin_unlock(&id->file->lock);
 	}
-	ret = rdma_listen(id->cm_id, max(backlog, LEAST_DRIVER_BACKLOG));
+	/* A max_backlog of 0 leaves the choice to iw_cm. */
+	ret = rdma_listen(id->cm_id, backlog ? max(backlog, LEAST_DRIVER_BACKLOG) : 0);
 	id->listening |= !ret;
 	return ret;
 }

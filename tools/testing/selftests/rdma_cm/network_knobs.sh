@@ -147,16 +147,18 @@ sysctl_files()
 	ip netns exec "$PEERS" test ! -e /proc/sys/net/iw_cm -a ! -e /proc/sys/net/rdma_ucm
 }
 
+# listens_with MAX_BACKLOG DEFAULT_BACKLOG EXPECTED
 # rdma_server asks for the largest backlog, which siw passes on to its TCP socket.
-max_backlog()
+listens_with()
 {
 	local backlog
 
-	set_sysctl net/rdma_ucm/max_backlog 200
+	set_sysctl net/rdma_ucm/max_backlog "$1"
+	set_sysctl net/iw_cm/default_backlog "$2"
 	spawn rdma_server -s "$MAIN_ADDR" -p 7000
 	wait_for 20 tcp_listens 7000
 	read -r _ _ backlog _ <"$CASE_DIR/socket"
-	expect_eq "the socket's backlog" "$backlog" 200
+	expect_eq "the socket's backlog" "$backlog" "$3"
 }
 
 tcp_listens()
@@ -232,6 +234,7 @@ topo_clear
 
 topo_suites siw
 run_case "an iWARP port has no counters and no RoCE v2" iwarp_port
-run_case "max_backlog limits a program's backlog" max_backlog
+run_case "max_backlog limits a program's backlog" listens_with 200 300 200
+run_case "default_backlog stands in for a backlog of 0" listens_with 0 300 300
 run_reasons
 end_test
