@@ -164,6 +164,20 @@ static void dreq_after_rej(int unused)
 	EXPECT_QUIET(id);
 }
 
+static void reject_ends_repeats(int state)
+{
+	struct peer *peer = peer_new();
+	struct rdma_cm_id *id = peer_drive(peer, state);
+	long long start;
+
+	CHECK_OK(rdma_reject(id, NULL, 0));
+	PEER_EXPECT(peer, REJ);
+	start = now_ms();
+	id_free(id);
+	CHECK_RANGE(now_ms() - start, 0, PROMPT_MS);
+	CHECK_EQ(peer_count_repeats(peer, &peer->repeatable, QUIET_MS), 0);
+}
+
 static const struct test_case cases[] = {
 	CASE(ROCE, "a REQ is repeated early, with back-off", repeated_early, REQ_SENT),
 	CASE(ROCE, "a REP is repeated early, with back-off", repeated_early, REP_SENT),
@@ -182,6 +196,8 @@ static const struct test_case cases[] = {
 	CASE(ROCE, "a DREQ is answered in timewait, after it and after destroy",
 	     dreq_always_answered),
 	CASE(ROCE, "a DREQ is answered after a REJ", dreq_after_rej),
+	CASE(ROCE, "a reject ends a REQ, and destroy does not wait", reject_ends_repeats, REQ_SENT),
+	CASE(ROCE, "a reject ends a REP, and destroy does not wait", reject_ends_repeats, REP_SENT),
 };
 
 int main(int argc, char **argv)
