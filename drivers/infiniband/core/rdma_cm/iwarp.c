@@ -76,6 +76,9 @@ static int offer(struct rcm_id *listener, struct rcm_id *on_device, struct iw_cm
 	child = rcm_id_create_like(listener, IB_QPT_RC);
 	if (IS_ERR(child))
 		return PTR_ERR(child);
+	/* A wildcard in this space listens here too, but no iWARP port takes an id of it. */
+	if (child->pub.ps == RDMA_PS_IPOIB)
+		child->pub.ps = RDMA_PS_TCP;
 	src = rcm_src(&child->pub);
 	rcm_address_import(src, (struct sockaddr *)&iw_event->local_addr);
 	rcm_address_import(rcm_dst(&child->pub), (struct sockaddr *)&iw_event->remote_addr);
