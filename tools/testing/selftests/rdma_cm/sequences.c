@@ -201,7 +201,7 @@ static void show_ah(struct rdma_cm_id *id, const struct ibv_ah_attr *ah)
 	       ah->sl, ah->static_rate);
 	if (!ah->is_global)
 		return;
-	if (ibv_query_gid(id->verbs, 1, ah->grh.sgid_index, &sgid))
+	if (!id->verbs || ibv_query_gid(id->verbs, 1, ah->grh.sgid_index, &sgid))
 		printf(" sgid=unknown");
 	else
 		show_gid("sgid", &sgid);
@@ -716,10 +716,13 @@ static const struct {
 
 static bool can_connect(const struct slot *s)
 {
+	const char *src = addr_text(id_local(s->id));
+	bool from_loopback = !strcmp(src, places[LOOPBACK][0]) || !strcmp(src, places[LOOPBACK][1]);
+
 	if (s->peer == WILDCARD || s->peer == LOOPBACK)
 		return iwarp || to_wildcards;
-	/* siw's connect blocks for minutes if TCP gets no answer, as from ::1 to elsewhere. */
-	if (iwarp && (s->peer == SILENT || !strcmp(addr_text(id_local(s->id)), "::1")))
+	/* siw's connect blocks for minutes where TCP's answer may never come. */
+	if (iwarp && (s->peer == SILENT || from_loopback))
 		return false;
 	return s->peer == OWN || s->peer == SECOND || s->peer == SILENT;
 }
@@ -846,7 +849,8 @@ int main(int argc, char **argv)
 	CHECK_EQ(sysconf(_SC_NPROCESSORS_ONLN), 1);
 	/* A call then runs to its end before any of the work that it queues. */
 	CHECK_OK(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param) { 1 }));
-	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
+	/* A sequence on its own shows the call in which it hangs or crashes. */
+	setvbuf(stdout, buffer, atoi(argv[2]) == 1 ? _IONBF : _IOFBF, sizeof(buffer));
 	loadavg = open("/proc/loadavg", O_RDONLY);
 	CHECK_OK(loadavg);
 	settle();
