@@ -3,7 +3,7 @@
 #ifndef CM_COMPAT_DRIVER_H
 #define CM_COMPAT_DRIVER_H
 
-#if __has_include(<linux/unaligned.h>)
+#ifdef CM_HAVE_LINUX_UNALIGNED
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>

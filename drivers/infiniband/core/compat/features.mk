@@ -8,3 +8,4 @@ subdir-ccflags-y += $(call cm-header-has,MOD_RODATA,linux/module.h,CM_HAVE_MODUL
 subdir-ccflags-y += $(call cm-header-has,ib_device_get_netdev,rdma/ib_verbs.h,CM_HAVE_GET_NETDEV)
 subdir-ccflags-y += $(shell grep -sA1 '\*create_cq\>' $(srctree)/include/rdma/ib_verbs.h | \
 			    grep -q uverbs_attr_bundle && echo -DCM_HAVE_CREATE_CQ_BUNDLE)
+subdir-ccflags-y += $(call cm-header-has,get_unaligned,linux/unaligned.h,CM_HAVE_LINUX_UNALIGNED)

@@ -6,8 +6,8 @@
 #include "hcasim.h"
 
 #define DEFAULT_PREFIX		0xfe80000000000000ULL
-/* The "locally administered" bit. */
-#define LOCAL_GUID		0x0200000000000000ULL
+/* Locally administered. Not 0x02: ib_srpt uses a GUID as a service id, where that is reserved. */
+#define LOCAL_GUID		0x0600000000000000ULL
 
 #define WIDTH_1X_OR_4X		(IB_WIDTH_1X | IB_WIDTH_4X)
 #define ONE_DATA_VL		1

@@ -43,25 +43,28 @@ static int number_store(int *field, const char *page, bool may_be_any, int max)
 }
 
 #define NUMBER_FILE(name, may_be_any, max)							\
+static int *name##_field(struct config_item *item)						\
+{												\
+	return (void *)to_fault(item) + offsetof(struct hcasim_fault, name);			\
+}												\
 static ssize_t fault_##name##_show(struct config_item *item, char *page)			\
 {												\
-	return number_show(&to_fault(item)->name, page);					\
+	return number_show(name##_field(item), page);						\
 }												\
 static ssize_t fault_##name##_store(struct config_item *item, const char *page, size_t length)	\
 {												\
-	return number_store(&to_fault(item)->name, page, may_be_any, max) ?: length;		\
-}												\
-CONFIGFS_ATTR(fault_, name)
+	return number_store(name##_field(item), page, may_be_any, max) ?: length;		\
+}
 
-NUMBER_FILE(class, true, U8_MAX);
-NUMBER_FILE(attribute, true, U16_MAX);
-NUMBER_FILE(method, true, U8_MAX);
-NUMBER_FILE(opcode, true, U8_MAX);
-NUMBER_FILE(slid, true, U16_MAX);
-NUMBER_FILE(dlid, true, U16_MAX);
-NUMBER_FILE(count, true, INT_MAX);
-NUMBER_FILE(skip, false, INT_MAX);
-NUMBER_FILE(delay_ms, false, MAX_DELAY_MS);
+NUMBER_FILE(class, true, U8_MAX)
+NUMBER_FILE(attribute, true, U16_MAX)
+NUMBER_FILE(method, true, U8_MAX)
+NUMBER_FILE(opcode, true, U8_MAX)
+NUMBER_FILE(slid, true, U16_MAX)
+NUMBER_FILE(dlid, true, U16_MAX)
+NUMBER_FILE(count, true, INT_MAX)
+NUMBER_FILE(skip, false, INT_MAX)
+NUMBER_FILE(delay_ms, false, MAX_DELAY_MS)
 
 static const char *const actions[] = {
 	[HCASIM_OFF] = "off",
@@ -128,8 +131,17 @@ static ssize_t fault_hits_show(struct config_item *item, char *page)
 }
 
 CONFIGFS_ATTR(fault_, action);
+CONFIGFS_ATTR(fault_, attribute);
+CONFIGFS_ATTR(fault_, class);
+CONFIGFS_ATTR(fault_, count);
+CONFIGFS_ATTR(fault_, delay_ms);
+CONFIGFS_ATTR(fault_, dlid);
 CONFIGFS_ATTR(fault_, hca);
 CONFIGFS_ATTR_RO(fault_, hits);
+CONFIGFS_ATTR(fault_, method);
+CONFIGFS_ATTR(fault_, opcode);
+CONFIGFS_ATTR(fault_, skip);
+CONFIGFS_ATTR(fault_, slid);
 
 static struct configfs_attribute *fault_attrs[] = {
 	&fault_attr_action,

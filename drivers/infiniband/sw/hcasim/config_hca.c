@@ -84,7 +84,8 @@ static ssize_t port_gids_store(struct config_item *item, const char *page, size_
 	int count, err;
 
 	/* ib_core reserves a slot for each version's default GID. */
-	err = hcasim_parse_number(page, 2, HCASIM_MAX_ROCE_GIDS, &count) ?: lock_while_off(port->hca);
+	err = hcasim_parse_number(page, 2, HCASIM_MAX_ROCE_GIDS, &count);
+	err = err ?: lock_while_off(port->hca);
 	if (err)
 		return err;
 	WRITE_ONCE(port->roce_gids, count);

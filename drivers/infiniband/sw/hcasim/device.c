@@ -9,7 +9,7 @@
 
 #define DEFAULT_ROCE_GIDS	64
 #define MAX_OBJECTS		SZ_1M
-/* 4.096 us * 2^12: an acknowledgement waits for the work queue. */
+/* 4.096 us * 2^12: an acknowledgment waits for the work queue. */
 #define ACK_DELAY		12
 
 /* These have no state here, but ib_core wants a driver's type for each. */
@@ -243,7 +243,7 @@ void hcasim_hca_init(struct hcasim_hca *hca, const char *name)
 	xa_init_flags(&hca->qps, XA_FLAGS_ALLOC);
 	xa_init_flags(&hca->mrs, XA_FLAGS_ALLOC);
 	hca->node.port_count = HCASIM_HCA_PORTS;
-	hcasim_for_each_port(hca, port) {
+	for (port = hca->ports; port < hcasim_ports_end(hca); port++) {
 		port->hca = hca;
 		port->roce_gids = DEFAULT_ROCE_GIDS;
 		port->end.node = &hca->node;
@@ -293,10 +293,10 @@ static void ibdev_destroy(struct hcasim_hca *hca, struct device *parent)
 
 	mutex_lock(&hcasim_lock);
 	hca->node.powered = false;
-	hcasim_for_each_port(hca, port)
+	for (port = hca->ports; port < hcasim_ports_end(hca); port++)
 		hcasim_link_down(&port->end);
 	mutex_unlock(&hcasim_lock);
-	hcasim_for_each_port(hca, port) {
+	for (port = hca->ports; port < hcasim_ports_end(hca); port++) {
 		hcasim_roce_detach(port);
 		hcasim_port_drain(port);
 	}
@@ -328,11 +328,11 @@ int hcasim_hca_start(struct hcasim_hca *hca)
 	/* So that taking one HCA's QP numbers or keys for another's does not go unnoticed. */
 	hca->next_qpn = get_random_u16();
 	hca->next_mr = get_random_u16();
-	hcasim_for_each_port(hca, port)
+	for (port = hca->ports; port < hcasim_ports_end(hca); port++)
 		hcasim_end_reset(&port->end);
 	mutex_unlock(&hcasim_lock);
 
-	hcasim_for_each_port(hca, port)
+	for (port = hca->ports; port < hcasim_ports_end(hca); port++)
 		err = err ?: hcasim_roce_attach(port);
 	err = err ?: ib_register_device(hca->ibdev, hca->node.name, NULL);
 	if (err) {
@@ -343,7 +343,7 @@ int hcasim_hca_start(struct hcasim_hca *hca)
 	mutex_lock(&hcasim_lock);
 	hca->registered = true;
 	hca->node.powered = true;
-	hcasim_for_each_port(hca, port) {
+	for (port = hca->ports; port < hcasim_ports_end(hca); port++) {
 		hcasim_link_train(&port->end);
 		hcasim_roce_follow_link(port);
 	}

@@ -126,8 +126,10 @@ static inline unsigned int hcasim_pkey_count(const struct hcasim_port *port)
 	return hcasim_is_roce(port) ? 1 : HCASIM_PKEYS;
 }
 
-#define hcasim_for_each_port(owner, port) \
-	for (port = (owner)->ports; port < (owner)->ports + (owner)->node.port_count; port++)
+static inline struct hcasim_port *hcasim_ports_end(struct hcasim_hca *hca)
+{
+	return hca->ports + hca->node.port_count;
+}
 
 /* device.c */
 void hcasim_hca_init(struct hcasim_hca *hca, const char *name);

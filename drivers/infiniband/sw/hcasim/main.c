@@ -7,6 +7,7 @@
 #include "config.h"
 #include "roce.h"
 
+/* See hcasim.h. */
 DEFINE_MUTEX(hcasim_lock);
 struct workqueue_struct *hcasim_wq;
 

@@ -79,7 +79,8 @@ bool hcasim_mr_copy(struct ib_pd *pd, u32 key, u64 address, void *buffer, u32 le
 	offset = address - (mr->reg.iova & PAGE_MASK);
 	for (; length; offset += piece, buffer += piece, length -= piece) {
 		piece = min_t(u32, length, PAGE_SIZE - offset_in_page(offset));
-		move(mr->pages[offset >> PAGE_SHIFT] + offset_in_page(offset), buffer, piece, access);
+		address = mr->pages[offset >> PAGE_SHIFT] + offset_in_page(offset);
+		move(address, buffer, piece, access);
 	}
 	return true;
 }
@@ -178,7 +179,7 @@ static int pin(struct hcasim_mr *mr, struct ib_device *ibdev, u64 start)
 {
 	struct ib_umem *umem = ib_umem_get(ibdev, start, mr->reg.length, mr->reg.access);
 	struct sg_page_iter iter;
-	u64 *next;
+	size_t count = 0;
 
 	if (IS_ERR(umem))
 		return PTR_ERR(umem);
@@ -186,9 +187,8 @@ static int pin(struct hcasim_mr *mr, struct ib_device *ibdev, u64 start)
 	mr->pages = kvmalloc_array(ib_umem_num_pages(umem), sizeof(*mr->pages), GFP_KERNEL);
 	if (!mr->pages)
 		return -ENOMEM;
-	next = mr->pages;
 	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
-		*next++ = (uintptr_t)page_address(sg_page_iter_page(&iter));
+		mr->pages[count++] = (uintptr_t)page_address(sg_page_iter_page(&iter));
 	return 0;
 }
 

@@ -38,9 +38,10 @@ static bool detach(struct hcasim_qp *qp, const union ib_gid *mgid, u16 mlid)
 	struct hcasim_port *port;
 	bool found = false;
 
-	hcasim_for_each_port(qp->hca, port) {
+	for (port = qp->hca->ports; port < hcasim_ports_end(qp->hca); port++) {
 		list_for_each_entry_safe(attachment, next, &port->attachments, list) {
-			if (attachment->qp != qp || (mgid && !is_group(port, attachment, mgid, mlid)))
+			if (attachment->qp != qp ||
+			    (mgid && !is_group(port, attachment, mgid, mlid)))
 				continue;
 			list_del(&attachment->list);
 			kfree(attachment);

@@ -34,7 +34,7 @@ enum {
 
 #define HCASIM_OP_ONLY		(HCASIM_OP_FIRST | HCASIM_OP_LAST)
 
-/* An acknowledgement's syndrome: a kind, and five bits that depend on it. */
+/* An acknowledgment's syndrome: a kind, and five bits that depend on it. */
 enum {
 	HCASIM_AETH_KIND	= 0x60,
 	HCASIM_AETH_VALUE	= 0x1f,

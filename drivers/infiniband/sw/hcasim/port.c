@@ -8,20 +8,16 @@
 #include "verbs.h"
 
 #define FULL_MEMBER	0x8000
-/* Packets in one turn on the work queue. */
-#define BUDGET		64
 
 void hcasim_port_event(struct hcasim_port *port, enum ib_event_type type)
 {
-	struct ib_event event = {
-		.device = port->hca->ibdev,
-		.element.port_num = port->end.num,
-		.event = type,
-	};
+	struct ib_event event = { .element.port_num = port->end.num, .event = type };
 
 	lockdep_assert_held(&hcasim_lock);
-	if (port->hca->registered)
-		ib_dispatch_event(&event);
+	if (!port->hca->registered)
+		return;
+	event.device = port->hca->ibdev;
+	ib_dispatch_event(&event);
 }
 
 enum ib_mtu hcasim_port_mtu(struct hcasim_port *port)
@@ -177,20 +173,20 @@ static void receive(struct hcasim_port *port, struct sk_buff *skb)
 		port->counters[verdict]++;
 }
 
+/* All that has come so far: senders take turns with this work, so none can outrun it. */
 static void receive_arrivals(struct work_struct *work)
 {
 	struct hcasim_port *port = container_of(work, struct hcasim_port, work);
+	unsigned int count = skb_queue_len_lockless(&port->arrivals);
 	struct sk_buff *skb;
-	int budget = BUDGET;
 
-	mutex_lock(&hcasim_lock);
-	while (budget-- && (skb = skb_dequeue(&port->arrivals))) {
+	while (count-- && (skb = skb_dequeue(&port->arrivals))) {
+		mutex_lock(&hcasim_lock);
 		receive(port, skb);
+		mutex_unlock(&hcasim_lock);
 		consume_skb(skb);
+		cond_resched();
 	}
-	mutex_unlock(&hcasim_lock);
-	if (!skb_queue_empty_lockless(&port->arrivals))
-		queue_work(hcasim_wq, work);
 }
 
 /* Takes @skb. Never sleeps. */

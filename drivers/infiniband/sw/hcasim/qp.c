@@ -8,7 +8,11 @@
 
 void hcasim_qp_event(struct hcasim_qp *qp, enum ib_event_type type)
 {
-	struct ib_event event = { .device = qp->ibqp.device, .element.qp = &qp->ibqp, .event = type };
+	struct ib_event event = {
+		.device = qp->ibqp.device,
+		.element.qp = &qp->ibqp,
+		.event = type,
+	};
 
 	local_bh_disable();
 	if (qp->ibqp.event_handler)
@@ -22,6 +26,8 @@ static void reset(struct hcasim_qp *qp)
 	hcasim_rq_clear(&qp->rq);
 	kfree(qp->resp.recv);
 	qp->resp = (struct hcasim_responder) {};
+	qp->req.free_psn = 0;
+	qp->attr = (struct ib_qp_attr) { .cap = qp->attr.cap, .port_num = qp->attr.port_num };
 	hcasim_cq_purge(qp->ibqp.send_cq, &qp->ibqp);
 	if (qp->ibqp.recv_cq != qp->ibqp.send_cq)
 		hcasim_cq_purge(qp->ibqp.recv_cq, &qp->ibqp);
@@ -56,6 +62,13 @@ void hcasim_qp_set_state(struct hcasim_qp *qp, enum ib_qp_state state)
 		run(qp);
 	if (state == IB_QPS_ERR && qp->ibqp.srq)
 		hcasim_qp_event(qp, IB_EVENT_QP_LAST_WQE_REACHED);
+}
+
+/* A real adapter would have sent what was posted before the consumer's next call. */
+static void catch_up(struct hcasim_qp *qp)
+{
+	if (qp->attr.qp_state == IB_QPS_RTS || qp->attr.qp_state == IB_QPS_SQE)
+		run(qp);
 }
 
 static void doorbell_rang(struct work_struct *work)
@@ -161,6 +174,7 @@ static int hcasim_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct hcasim_qp *qp = to_qp(ibqp);
 
 	mutex_lock(&hcasim_lock);
+	catch_up(qp);
 	if (is_mad_qp(ibqp))
 		hcasim_qp_port(qp)->mad_qps[ibqp->qp_num] = NULL;
 	else
@@ -279,6 +293,7 @@ static int hcasim_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mas
 	int err;
 
 	mutex_lock(&hcasim_lock);
+	catch_up(to_qp(ibqp));
 	err = modify(to_qp(ibqp), attr, mask);
 	mutex_unlock(&hcasim_lock);
 	return err;

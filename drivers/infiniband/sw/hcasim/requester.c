@@ -8,7 +8,7 @@
 
 #include "verbs.h"
 
-/* Packets that may be unacknowledged, and how often one asks for an acknowledgement. */
+/* Packets that may be unacknowledged, and how often one asks for an acknowledgment. */
 #define WINDOW			128
 #define ACK_INTERVAL		32
 #define RNR_FOREVER		7
@@ -218,7 +218,7 @@ void hcasim_requester_run(struct hcasim_qp *qp)
 	if (req->waiting == HCASIM_AWAIT_RECEIVER)
 		return;
 	hcasim_send_fetch(qp);
-	/* A request may be waiting for one that needs no acknowledgement. */
+	/* A request may be waiting for one that needs no acknowledgment. */
 	do {
 		head = oldest(qp);
 		list_for_each_entry(send, &req->active, list)

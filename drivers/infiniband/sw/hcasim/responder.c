@@ -23,7 +23,12 @@ static struct ib_wc completion(const struct hcasim_packet *pkt, enum ib_wc_opcod
 			       u32 length)
 {
 	unsigned int flags = hcasim_opcode_flags(pkt->opcode);
-	struct ib_wc wc = { .opcode = opcode, .byte_len = length, .slid = pkt->slid, .sl = pkt->sl };
+	struct ib_wc wc = {
+		.opcode = opcode,
+		.byte_len = length,
+		.slid = pkt->slid,
+		.sl = pkt->sl,
+	};
 
 	if (flags & HCASIM_OP_IMM) {
 		wc.wc_flags = IB_WC_WITH_IMM;
@@ -192,7 +197,7 @@ static u8 serve(struct hcasim_qp *qp, const struct hcasim_packet *pkt, bool *rep
 	unsigned int flags = hcasim_opcode_flags(pkt->opcode);
 	unsigned int operation = flags & (HCASIM_OP_SEND | HCASIM_OP_WRITE | HCASIM_OP_READ);
 	struct hcasim_responder *resp = &qp->resp;
-	u32 mtu = hcasim_qp_mtu(qp);
+	u32 psns, mtu = hcasim_qp_mtu(qp);
 	u8 syndrome;
 
 	if (resp->operation != (flags & HCASIM_OP_FIRST ? 0 : operation) ||
@@ -210,8 +215,9 @@ static u8 serve(struct hcasim_qp *qp, const struct hcasim_packet *pkt, bool *rep
 	if (syndrome != DONE)
 		return syndrome;
 
-	resp->psn = hcasim_psn_add(pkt->psn, operation == HCASIM_OP_READ ?
-					     hcasim_packets(qp, pkt->dma_length) : 1);
+	psns = operation == HCASIM_OP_READ ? hcasim_packets(qp, pkt->dma_length) : 1;
+	resp->psn = hcasim_psn_add(pkt->psn, psns);
+	resp->served += psns;
 	resp->offset += pkt->length;
 	resp->operation = flags & HCASIM_OP_LAST ? 0 : operation;
 	resp->msn += !resp->operation;
@@ -256,8 +262,8 @@ static void respond_out_of_turn(struct hcasim_qp *qp, const struct hcasim_packet
 			acknowledge(qp, resp->psn, HCASIM_NAK_SEQUENCE);
 		resp->nak_sent = true;
 	} else if (pkt->opcode == IB_OPCODE_RC_RDMA_READ_REQUEST) {
-		/* A late copy may name a region that is gone; that harms nobody. */
-		if (resp->msn)
+		/* Only a true repeat. If its region has gone since, it gets no answer. */
+		if (hcasim_psn_diff(resp->psn, pkt->psn) <= resp->served)
 			serve_read(qp, pkt);
 	} else if (pkt->ack_request) {
 		acknowledge(qp, hcasim_psn_add(resp->psn, -1), HCASIM_ACK_NO_CREDITS);

@@ -141,6 +141,7 @@ bool hcasim_roce_send(struct hcasim_port *port, const struct rdma_ah_attr *av, u
 		      struct sk_buff *skb)
 {
 	const struct hcasim_gid *source = xa_load(&port->gids, av->grh.sgid_index);
+	int result;
 
 	if (!can_send(source, av, skb->len)) {
 		kfree_skb(skb);
@@ -154,7 +155,8 @@ bool hcasim_roce_send(struct hcasim_port *port, const struct rdma_ah_attr *av, u
 	}
 	if (is_multicast_ether_addr(eth_hdr(skb)->h_dest))
 		hcasim_roce_arrive(port, skb, source->network);
-	return !net_xmit_eval(dev_queue_xmit(skb));
+	result = dev_queue_xmit(skb);
+	return !net_xmit_eval(result);
 }
 
 static void read_gids(const void *header, enum rdma_network_type network, union ib_gid *sgid,
@@ -231,16 +233,16 @@ void hcasim_roce_arrive(struct hcasim_port *port, const struct sk_buff *skb,
 enum hcasim_counter hcasim_roce_receive(struct sk_buff *skb, struct hcasim_packet *pkt)
 {
 	const struct arrival *arrival = (const struct arrival *)skb->cb;
+	const u8 *grh_length = skb->data + offsetof(struct ib_grh, paylen);
 	unsigned int bth = bth_offset(arrival->network);
 
-	if (skb->len < bth)
-		return HCASIM_MALFORMED;
 	/* The IP stack has cut off the Ethernet padding of v2. */
 	if (arrival->network == RDMA_NETWORK_ROCE_V1)
-		skb_trim(skb, bth + get_unaligned_be16(skb->data + offsetof(struct ib_grh, paylen)));
+		skb_trim(skb, bth + get_unaligned_be16(grh_length));
 	if (!hcasim_packet_parse(pkt, skb->data + bth, (int)(skb->len - bth) - IB_ICRC_BYTES))
 		return HCASIM_MALFORMED;
-	if (get_unaligned_le32(skb_tail_pointer(skb) - IB_ICRC_BYTES) != icrc(skb, arrival->network))
+	if (icrc(skb, arrival->network) !=
+	    get_unaligned_le32(skb_tail_pointer(skb) - IB_ICRC_BYTES))
 		return HCASIM_BAD_ICRC;
 
 	pkt->network = arrival->network;

@@ -88,6 +88,11 @@ static void enter(struct hcasim_end *end, u8 state, u8 phys_state)
 	}
 }
 
+static u8 sm_sl(const struct ib_port_info *info)
+{
+	return info->neighbormtu_mastersmsl & 0xf;
+}
+
 static u16 set_port_info(struct hcasim_end *end, const struct ib_port_info *new)
 {
 	u8 phys_state = new->portphysstate_linkdown >> 4;
@@ -107,8 +112,7 @@ static u16 set_port_info(struct hcasim_end *end, const struct ib_port_info *new)
 	info->sm_lid = new->sm_lid;
 	info->mkey_lease_period = new->mkey_lease_period;
 	info->mkeyprot_resv_lmc = new->mkeyprot_resv_lmc;
-	info->neighbormtu_mastersmsl = (mtu ?: old.neighbormtu_mastersmsl >> 4) << 4 |
-				       (new->neighbormtu_mastersmsl & 0xf);
+	info->neighbormtu_mastersmsl = (mtu ?: old.neighbormtu_mastersmsl >> 4) << 4 | sm_sl(new);
 	info->vl_high_limit = new->vl_high_limit;
 	info->vlstallcnt_hoqlife = new->vlstallcnt_hoqlife;
 	info->clientrereg_resv_subnetto = new->clientrereg_resv_subnetto & ~CLIENT_REREGISTER;
@@ -117,9 +121,7 @@ static u16 set_port_info(struct hcasim_end *end, const struct ib_port_info *new)
 	announce(end, info->gid_prefix != old.gid_prefix, IB_EVENT_GID_CHANGE);
 	announce(end, info->lid != old.lid || (info->mkeyprot_resv_lmc ^ old.mkeyprot_resv_lmc) & 7,
 		 IB_EVENT_LID_CHANGE);
-	announce(end, info->sm_lid != old.sm_lid ||
-		      (info->neighbormtu_mastersmsl ^ old.neighbormtu_mastersmsl) & 0xf,
-		 IB_EVENT_SM_CHANGE);
+	announce(end, info->sm_lid != old.sm_lid || sm_sl(info) != sm_sl(&old), IB_EVENT_SM_CHANGE);
 	announce(end, new->clientrereg_resv_subnetto & CLIENT_REREGISTER,
 		 IB_EVENT_CLIENT_REREGISTER);
 	enter(end, state, phys_state);

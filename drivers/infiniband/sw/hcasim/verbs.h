@@ -11,7 +11,8 @@
 #define HCASIM_MAX_CQE		(BIT(18) - 1)
 #define HCASIM_MAX_READS	16
 #define HCASIM_MAX_MR_PAGES	512
-#define HCASIM_MAX_MESSAGE	BIT(30)
+/* A whole message may be in memory at once, as packets. */
+#define HCASIM_MAX_MESSAGE	BIT(24)
 
 /* Never changes. */
 struct hcasim_ah {
@@ -94,7 +95,7 @@ struct hcasim_send {
 struct hcasim_requester {
 	/* Requests that have been taken from the send queue, oldest first. */
 	struct list_head active;
-	/* In this order: the oldest not acknowledged, the next to send, never sent, not given out. */
+	/* In order: the oldest unacknowledged, the next to send, never sent, not given out. */
 	u32 unacked_psn;
 	u32 next_psn;
 	u32 unsent_psn;
@@ -110,6 +111,8 @@ struct hcasim_requester {
 
 struct hcasim_responder {
 	u32 psn;
+	/* How many PSNs lie behind @psn. */
+	s64 served;
 	u32 msn;
 	bool nak_sent;
 	bool established;

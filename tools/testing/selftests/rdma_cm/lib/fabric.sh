@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# shellcheck disable=SC2034 # the variables are for the tests
+# shellcheck disable=SC2034,SC2153 # variables are shared with the tests and with lib.sh
 #
 # Simulated InfiniBand and RoCE: hcasim, OpenSM and IPoIB. Source lib.sh first.
 #
@@ -384,7 +384,7 @@ ipoib_child()
 	split_port "$1"
 	printf -v name '%s_%d.%04x' "$hca" "$num" $(($2 | 0x8000))
 	ip link add link "$(ipoib_netdev "$1")" name "$name" type ipoib pkey $(($2 | 0x8000))
-	defer remove_netdev "$name"
+	defer ip ${5:+-n "$5"} link delete "$name"
 	configure_netdev "$name" "${@:3}"
 	wait_for 30 has_carrier "$name" "${5-}"
 }
@@ -414,6 +414,17 @@ has_gid()
 
 	split_port "$1"
 	ibv_devinfo -v -d "$hca" -i "$num" | grep -E "GID.*[[:space:]](::ffff:)?$2(,|\$)" >/dev/null
+}
+
+# roce_default_mode HCA v1|v2
+# The version of the connections that rdma_cm begins there.
+roce_default_mode()
+{
+	local dir=${HCASIM%/*}/rdma_cm/$1
+
+	[ -d "$dir" ] || make_folder "$dir"
+	if [ "$2" = v1 ]; then echo "IB/RoCE v1"; else echo "RoCE v2"; fi \
+		>"$dir/ports/1/default_roce_mode"
 }
 
 # Topologies. They set the variables of topology.sh, with hca0 at this end and hca1
