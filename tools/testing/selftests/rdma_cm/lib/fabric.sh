@@ -406,6 +406,28 @@ roce_add()
 	defer hca_retire "$1"
 }
 
+# gid_of ADDRESS
+# An IPv4 or IPv6 address as sysfs spells a GID.
+gid_of()
+{
+	local head tail=() group groups=()
+
+	if [[ $1 != *:* ]]; then
+		IFS=. read -ra groups <<<"$1"
+		printf '0000:0000:0000:0000:0000:ffff:%02x%02x:%02x%02x\n' "${groups[@]}"
+		return
+	fi
+	IFS=: read -ra head <<<"${1%::*}"
+	[[ $1 != *::* ]] || IFS=: read -ra tail <<<"${1#*::}"
+	while [ $((${#head[@]} + ${#tail[@]})) -lt 8 ]; do
+		head+=(0)
+	done
+	for group in "${head[@]}" "${tail[@]}"; do
+		groups+=($((16#$group)))
+	done
+	printf '%04x:%04x:%04x:%04x:%04x:%04x:%04x:%04x\n' "${groups[@]}"
+}
+
 # has_gid PORT ADDRESS
 # ib_core adds a new address to the table a little later.
 has_gid()
@@ -413,7 +435,7 @@ has_gid()
 	local hca num
 
 	split_port "$1"
-	ibv_devinfo -v -d "$hca" -i "$num" | grep -E "GID.*[[:space:]](::ffff:)?$2(,|\$)" >/dev/null
+	grep -rqsx "$(gid_of "$2")" "/sys/class/infiniband/$hca/ports/$num/gids"
 }
 
 # roce_default_mode HCA v1|v2
