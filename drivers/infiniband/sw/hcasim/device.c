@@ -32,7 +32,8 @@ static int hcasim_query_device(struct ib_device *ibdev, struct ib_device_attr *a
 		.sys_image_guid = ibdev->node_guid,
 		.device_cap_flags = IB_DEVICE_MEM_MGT_EXTENSIONS | IB_DEVICE_RC_RNR_NAK_GEN |
 				    IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
-				    IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_XRC,
+				    IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_XRC |
+				    IB_DEVICE_AUTO_PATH_MIG,
 		.max_mr_size = U64_MAX,
 		.page_size_cap = PAGE_SIZE,
 		.max_qp = MAX_OBJECTS,

@@ -100,8 +100,8 @@ struct sk_buff *hcasim_packet_build(struct hcasim_packet *pkt)
 	skb_reserve(skb, HEADROOM);
 
 	skb_put_u8(skb, pkt->opcode);
-	skb_put_u8(skb, (pkt->solicited ? BTH_SOLICITED : 0) | BTH_MIGRATED |
-			FIELD_PREP(BTH_PAD, pad));
+	skb_put_u8(skb, (pkt->solicited ? BTH_SOLICITED : 0) |
+			(pkt->has_alternate ? 0 : BTH_MIGRATED) | FIELD_PREP(BTH_PAD, pad));
 	put_unaligned_be16(pkt->pkey, skb_put(skb, 2));
 	put32(skb, pkt->dest_qp & HCASIM_24_BITS);
 	put32(skb, (pkt->ack_request ? BTH_ACK_REQUEST : 0) | pkt->psn);
@@ -145,6 +145,7 @@ bool hcasim_packet_parse(struct hcasim_packet *pkt, u8 *bth, int length)
 
 	pkt->opcode = bth[0];
 	pkt->solicited = bth[1] & BTH_SOLICITED;
+	pkt->has_alternate = !(bth[1] & BTH_MIGRATED);
 	pkt->pkey = get_unaligned_be16(bth + 2);
 	pkt->dest_qp = take32(&cursor) & HCASIM_24_BITS;
 	word = take32(&cursor);

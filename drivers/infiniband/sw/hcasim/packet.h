@@ -63,6 +63,8 @@ struct hcasim_packet {
 
 	u8 opcode;
 	bool solicited;
+	/* The inverse of MigReq. */
+	bool has_alternate;
 	bool ack_request;
 	u16 pkey;
 	u32 dest_qp;

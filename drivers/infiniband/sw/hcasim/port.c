@@ -85,7 +85,7 @@ static bool is_own_source(struct hcasim_port *port, u8 index, const struct hcasi
 }
 
 /* A connected QP hears only what comes back along its own path. */
-static enum hcasim_counter check_path(struct hcasim_port *port, const struct rdma_ah_attr *av,
+enum hcasim_counter hcasim_check_path(struct hcasim_port *port, const struct rdma_ah_attr *av,
 				      const struct hcasim_packet *pkt)
 {
 	bool global = rdma_ah_get_ah_flags(av) & IB_AH_GRH;
@@ -115,6 +115,8 @@ static enum hcasim_counter deliver(struct hcasim_port *port, struct hcasim_qp *q
 	enum hcasim_counter verdict;
 	int pkey_index;
 
+	if (qp)
+		hcasim_migration_follow(port, qp, pkt);
 	if (!is_listening(port, qp, pkt->opcode))
 		return HCASIM_BAD_QP;
 	if (pkt->dest_qp <= 1 && !hcasim_is_mad(pkt))
@@ -129,9 +131,10 @@ static enum hcasim_counter deliver(struct hcasim_port *port, struct hcasim_qp *q
 		hcasim_receive_datagram(qp, pkt, pkey_index);
 		return HCASIM_RECEIVED;
 	}
-	verdict = check_path(port, &qp->attr.ah_attr, pkt);
+	verdict = hcasim_check_path(port, &qp->attr.ah_attr, pkt);
 	if (verdict != HCASIM_RECEIVED)
 		return verdict;
+	hcasim_migration_arm(qp, pkt);
 	if (hcasim_opcode_flags(pkt->opcode) & (HCASIM_OP_ACK | HCASIM_OP_RESPONSE))
 		hcasim_requester_receive(qp, pkt);
 	else

@@ -279,8 +279,15 @@ static int modify(struct hcasim_qp *qp, const struct ib_qp_attr *attr, int mask)
 	    !ib_modify_qp_is_ok(qp->attr.qp_state, state, qp->ibqp.qp_type, mask) ||
 	    !values_are_valid(qp, attr, mask))
 		return -EINVAL;
+	/* Only the peer can arm a QP, and only one that has somewhere to go. */
+	if (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state != IB_MIG_MIGRATED &&
+	    (attr->path_mig_state == IB_MIG_ARMED ||
+	     !(mask & IB_QP_ALT_PATH || qp->attr.alt_port_num)))
+		return -EINVAL;
 	if (state == IB_QPS_SQD)
 		return -EOPNOTSUPP;
+	if (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state == IB_MIG_MIGRATED)
+		hcasim_qp_migrate(qp);
 	store_path(&qp->attr, attr, mask);
 	store_transport(qp, attr, mask);
 	hcasim_qp_set_state(qp, state);

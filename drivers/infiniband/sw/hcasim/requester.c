@@ -174,6 +174,7 @@ static enum ib_wc_status send_packet(struct hcasim_qp *qp, struct hcasim_send *s
 		address_datagram(qp, send, &pkt);
 		av = &send->ud.av;
 	}
+	pkt.has_alternate = qp->attr.path_mig_state != IB_MIG_MIGRATED;
 	skb = hcasim_packet_build(&pkt);
 	if (skb) {
 		status = gather(qp, send, offset, &pkt);
@@ -251,11 +252,12 @@ static bool go_back(struct hcasim_qp *qp)
 {
 	struct hcasim_requester *req = &qp->req;
 
-	if (!req->retries) {
+	if (req->retries) {
+		req->retries--;
+	} else if (!hcasim_qp_migrate(qp)) {
 		fail(qp, IB_WC_RETRY_EXC_ERR);
 		return false;
 	}
-	req->retries--;
 	req->next_psn = req->unacked_psn;
 	req->repeating = true;
 	req->waiting = HCASIM_IDLE;

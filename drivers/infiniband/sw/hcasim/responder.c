@@ -82,6 +82,7 @@ static struct sk_buff *build_answer(struct hcasim_qp *qp, struct hcasim_packet *
 {
 	answer->pkey = hcasim_qp_pkey(qp);
 	answer->dest_qp = qp->attr.dest_qp_num;
+	answer->has_alternate = qp->attr.path_mig_state != IB_MIG_MIGRATED;
 	answer->msn = qp->resp.msn;
 	return hcasim_packet_build(answer);
 }

@@ -214,6 +214,12 @@ void hcasim_av_copy(struct rdma_ah_attr *to, const struct rdma_ah_attr *from);
 void hcasim_cq_push(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited);
 void hcasim_cq_purge(struct ib_cq *ibcq, const struct ib_qp *ibqp);
 
+/* migration.c */
+bool hcasim_qp_migrate(struct hcasim_qp *qp);
+void hcasim_migration_follow(struct hcasim_port *port, struct hcasim_qp *qp,
+			     const struct hcasim_packet *pkt);
+void hcasim_migration_arm(struct hcasim_qp *qp, const struct hcasim_packet *pkt);
+
 /* mr.c. @access is the right that is needed; the two rights to write copy from @buffer. */
 bool hcasim_mr_allows(struct ib_pd *pd, u32 key, u64 address, u32 length, int access);
 bool hcasim_mr_copy(struct ib_pd *pd, u32 key, u64 address, void *buffer, u32 length, int access);
@@ -227,6 +233,8 @@ void hcasim_multicast_deliver(struct hcasim_port *port, const struct hcasim_pack
 void hcasim_multicast_forget(struct hcasim_qp *qp);
 
 /* port.c */
+enum hcasim_counter hcasim_check_path(struct hcasim_port *port, const struct rdma_ah_attr *av,
+				      const struct hcasim_packet *pkt);
 void hcasim_port_deliver(struct hcasim_port *port, struct hcasim_qp *qp,
 			 const struct hcasim_packet *pkt);
 
