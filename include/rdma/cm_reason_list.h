@@ -46,7 +46,7 @@ CM_REASON(BAD_GROUP),		/* not a multicast address that the port can join */
 /* The subnet administrator */
 CM_REASON(SA_UNKNOWN),		/* no subnet manager has set the port up */
 CM_REASON(SA_SILENT),
-CM_REASON(SA_REFUSED),		/* it has no such path, or does not grant the join */
+CM_REASON(SA_REFUSED),		/* no such path or group, or its host no longer runs it */
 CM_REASON(SA_QUERY_FAILED),	/* the query could not be sent */
 CM_REASON(NO_BROADCAST_GROUP),	/* no IPoIB interface has joined one for the id */
 CM_REASON(GROUP_LOST),		/* the subnet has changed; join again */
@@ -125,6 +125,7 @@ CM_REASON(MAPPER_BAD_MESSAGE),
 /* Commands from programs */
 CM_REASON(FOREIGN_CREDENTIALS),	/* the file was opened by someone else */
 CM_REASON(NEEDS_NET_ADMIN),
+CM_REASON(TOO_MANY_UNREAD),	/* the id's earlier results have not been read */
 CM_REASON(COMMAND_TRUNCATED),
 CM_REASON(COMMAND_UNKNOWN),
 CM_REASON(REPLY_TOO_SMALL),

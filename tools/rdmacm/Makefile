@@ -4,7 +4,7 @@ top	:= $(abspath ../..)
 OUTPUT	?= $(top)/build/tools
 
 CFLAGS	?= -O2 -g
-override CFLAGS += -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Werror
+override CFLAGS += -std=gnu2x -Wall -Wextra -Wno-unused-parameter -Werror
 override CPPFLAGS += -D_GNU_SOURCE -I$(top)/include/uapi -I$(top)/drivers/infiniband/core
 override LDLIBS += -lmnl -ljson-c
 

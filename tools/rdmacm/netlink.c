@@ -52,7 +52,7 @@ static struct mnl_socket *open_socket(void)
 	return sock;
 }
 
-/* Both an acknowledgement and the end of a dump begin with an errno. */
+/* Both an acknowledgment and the end of a dump begin with an errno. */
 static void read_verdict(const struct nlmsghdr *message, struct answer *answer)
 {
 	size_t fixed = message->nlmsg_type == NLMSG_ERROR ? sizeof(struct nlmsgerr) : sizeof(int);
@@ -192,7 +192,7 @@ void request_end_nest(struct request *request)
 	mnl_attr_nest_end(request->header, request->nest);
 }
 
-static __noreturn void refused(const struct request *request, const struct answer *answer)
+static void refused(const struct request *request, const struct answer *answer)
 {
 	const struct blame *blame = blame_at(request, answer->offset);
 	const char *text = answer->text ?: strerror(answer->error);

@@ -37,35 +37,38 @@ static void put_proxy(struct request *request, struct words *words)
 
 static int add(struct words *words)
 {
-	return change(RDMA_CM_CMD_PROXY_ADD, 0, words, put_proxy);
+	return change(RDMA_CM_CMD_PROXY_ADD, false, words, put_proxy);
 }
 
 static int replace(struct words *words)
 {
-	return change(RDMA_CM_CMD_PROXY_ADD, NLM_F_REPLACE, words, put_proxy);
+	return change(RDMA_CM_CMD_PROXY_ADD, true, words, put_proxy);
 }
 
 static int delete(struct words *words)
 {
-	return change(RDMA_CM_CMD_PROXY_DEL, 0, words, put_prefix);
+	return change(RDMA_CM_CMD_PROXY_DEL, false, words, put_prefix);
 }
 
 static int flush(struct words *words)
 {
-	return change(RDMA_CM_CMD_PROXY_REPLACE, 0, words, NULL);
+	return change(RDMA_CM_CMD_PROXY_REPLACE, false, words, NULL);
 }
 
 static void save_one(const struct reply *reply, void *context)
 {
-	printf("proxy %s", reply_prefix(reply));
-	printf(" via %s\n", reply_address(reply, RDMA_CM_A_VIA));
+	fprintf(context, "proxy %s", reply_prefix(reply));
+	fprintf(context, " via %s\n", reply_address(reply, RDMA_CM_A_VIA));
+}
+
+static void save_all(FILE *file)
+{
+	dump(RDMA_CM_CMD_PROXY_GET, save_one, file);
 }
 
 static int save(struct words *words)
 {
-	saved_begin(words, "proxy");
-	dump(RDMA_CM_CMD_PROXY_GET, save_one, NULL);
-	return EXIT_OK;
+	return saved_write(words, "proxy", save_all);
 }
 
 static void read_line(struct request *request, struct words *line)

@@ -10,8 +10,6 @@
 #include <rdma/rdma_cm_netlink.h>
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
-#define __noreturn		__attribute__((__noreturn__))
-#define __printf(text, args)	__attribute__((__format__(__printf__, text, args)))
 
 /* As in iproute2. */
 enum exit_status {
@@ -49,8 +47,8 @@ struct command {
 };
 
 /* main.c */
-__printf(3, 4) __noreturn void die(enum exit_status status, const char *where,
-				   const char *format, ...);
+[[gnu::format(printf, 3, 4), gnu::noreturn]]
+void die(enum exit_status status, const char *where, const char *format, ...);
 void *must(void *allocated);
 int run_command(struct words *words, const struct command *commands, const char *usage);
 
@@ -116,13 +114,13 @@ void show_netdev(const struct reply *reply);
 /* saved.c */
 #define SAVED_SPACES " \t\r\n\f\v"
 
-void saved_begin(struct words *words, const char *object);
+int saved_write(struct words *words, const char *object, void (*put_lines)(FILE *file));
 int saved_restore(struct words *words, const char *object, uint8_t command,
 		  void (*read_line)(struct request *request, struct words *line));
 
 /* rules.c: what the RoCE rules and the proxies share */
 void put_prefix(struct request *request, struct words *words);
-int change(uint8_t command, uint16_t flags, struct words *words,
+int change(uint8_t command, bool replace, struct words *words,
 	   void (*put)(struct request *request, struct words *words));
 
 int gid_main(struct words *words);

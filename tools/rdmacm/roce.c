@@ -69,27 +69,27 @@ static void put_rule(struct request *request, struct words *words)
 
 static int set(struct words *words)
 {
-	return change(RDMA_CM_CMD_PORT_SET, 0, words, put_port);
+	return change(RDMA_CM_CMD_PORT_SET, false, words, put_port);
 }
 
 static int add(struct words *words)
 {
-	return change(RDMA_CM_CMD_RULE_ADD, 0, words, put_rule);
+	return change(RDMA_CM_CMD_RULE_ADD, false, words, put_rule);
 }
 
 static int replace(struct words *words)
 {
-	return change(RDMA_CM_CMD_RULE_ADD, NLM_F_REPLACE, words, put_rule);
+	return change(RDMA_CM_CMD_RULE_ADD, true, words, put_rule);
 }
 
 static int delete(struct words *words)
 {
-	return change(RDMA_CM_CMD_RULE_DEL, 0, words, put_prefix);
+	return change(RDMA_CM_CMD_RULE_DEL, false, words, put_prefix);
 }
 
 static int flush(struct words *words)
 {
-	return change(RDMA_CM_CMD_POLICY_REPLACE, 0, words, NULL);
+	return change(RDMA_CM_CMD_POLICY_REPLACE, false, words, NULL);
 }
 
 /* A port that has the default need not exist when the file is restored. */
@@ -102,20 +102,24 @@ static void save_port(const struct reply *reply, void *context)
 	if (*device == '#' || strpbrk(device, SAVED_SPACES))
 		die(EXIT_REFUSED, NULL, "a file cannot hold the name \"%s\"; rename the device",
 		    device);
-	printf("link %s/%u %s\n", device, reply_u32(reply, RDMA_CM_A_PORT), policy_of(reply));
+	fprintf(context, "link %s/%u %s\n", device, reply_u32(reply, RDMA_CM_A_PORT),
+		policy_of(reply));
 }
 
 static void save_rule(const struct reply *reply, void *context)
 {
-	printf("rule %s %s\n", reply_prefix(reply), policy_of(reply));
+	fprintf(context, "rule %s %s\n", reply_prefix(reply), policy_of(reply));
+}
+
+static void save_all(FILE *file)
+{
+	dump(RDMA_CM_CMD_PORT_GET, save_port, file);
+	dump(RDMA_CM_CMD_RULE_GET, save_rule, file);
 }
 
 static int save(struct words *words)
 {
-	saved_begin(words, "roce");
-	dump(RDMA_CM_CMD_PORT_GET, save_port, NULL);
-	dump(RDMA_CM_CMD_RULE_GET, save_rule, NULL);
-	return EXIT_OK;
+	return saved_write(words, "roce", save_all);
 }
 
 static void read_line(struct request *request, struct words *line)

@@ -13,11 +13,13 @@ void put_prefix(struct request *request, struct words *words)
 }
 
 /* @put, unless NULL, turns the command's words into attributes. */
-int change(uint8_t command, uint16_t flags, struct words *words,
+int change(uint8_t command, bool replace, struct words *words,
 	   void (*put)(struct request *request, struct words *words))
 {
-	struct request *request = request_new(command, flags);
+	struct request *request = request_new(command, 0);
 
+	if (replace)
+		request_put(request, RDMA_CM_A_REPLACE, "", 0);
 	if (put)
 		put(request, words);
 	take_end(words);

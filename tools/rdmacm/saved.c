@@ -24,12 +24,24 @@ struct reader {
 	char *words[MAX_WORDS];
 };
 
-void saved_begin(struct words *words, const char *object)
+/* Nothing is written until all is known: a heading alone would restore to nothing. */
+int saved_write(struct words *words, const char *object, void (*put_lines)(FILE *file))
 {
+	size_t size;
+	char *text;
+	FILE *file;
+
 	take_end(words);
 	if (output_is_json())
 		die(EXIT_SYNTAX, NULL, "a saved file is text; \"%s show\" has JSON", object);
-	printf("rdmacm %s format %s\n", object, FORMAT);
+	file = must(open_memstream(&text, &size));
+	fprintf(file, "rdmacm %s format %s\n", object, FORMAT);
+	put_lines(file);
+	if (fclose(file))
+		must(NULL);
+	fputs(text, stdout);
+	free(text);
+	return EXIT_OK;
 }
 
 /* Any more words than a line can have are left for take_end() to find. */

@@ -87,7 +87,7 @@ attribute-sets:
         type: u32
         enum: decider
       - name: reason
-        doc: Why a connection would fail; a name from rdma/cm_reason_list.h.
+        doc: Why a connection would fail; one of the stable names of rdma/cm_reason_list.h.
         type: string
       - name: error
         doc: The errno that goes with the reason, positive.
@@ -99,6 +99,9 @@ attribute-sets:
         type: nest
         nested-attributes: proxy
         multi-attr: true
+      - name: replace
+        doc: The prefix may have a rule already.
+        type: flag
   - name: proxy
     subset-of: rdma_cm
     attributes:
@@ -146,12 +149,12 @@ operations:
         reply:
           attributes: [ prefix, prefix-len, policy ]
     - name: rule-add
-      doc: Add a rule. With NLM_F_REPLACE, the prefix may have one already.
+      doc: Add a rule.
       attribute-set: rdma_cm
       flags: [ uns-admin-perm ]
       do:
         request:
-          attributes: [ prefix, prefix-len, policy ]
+          attributes: [ prefix, prefix-len, policy, replace ]
     - name: rule-del
       doc: Delete a rule.
       attribute-set: rdma_cm
@@ -186,12 +189,12 @@ operations:
         reply:
           attributes: [ prefix, prefix-len, via ]
     - name: proxy-add
-      doc: Name a prefix's proxy. With NLM_F_REPLACE, it may have one already.
+      doc: Name a prefix's proxy.
       attribute-set: rdma_cm
       flags: [ uns-admin-perm ]
       do:
         request:
-          attributes: [ prefix, prefix-len, via ]
+          attributes: [ prefix, prefix-len, via, replace ]
     - name: proxy-del
       doc: Forget a prefix's proxy.
       attribute-set: rdma_cm

@@ -11,7 +11,10 @@
 enum {
 	/* int, an enum rdma_roce_policy; before rdma_resolve_addr() */
 	RDMA_OPTION_CM_ROCE_POLICY,
-	/* A struct sockaddr_in, _in6 or _ib: where CM messages go; before rdma_connect() */
+	/*
+	 * A struct sockaddr_in, _in6 or _ib: where CM messages go. With AF_UNSPEC they
+	 * follow the data, whatever the rules say. Before rdma_connect().
+	 */
 	RDMA_OPTION_CM_ADDRESS,
 	/* The same as a path record of 64 bytes: struct ibv_path_record */
 	RDMA_OPTION_CM_PATH,
@@ -28,11 +31,13 @@ enum {
 #define RDMA_CM_MAX_REDIRECTS	16
 #define RDMA_CM_MAX_ENDPOINTS	256
 
+/* Reserved fields must be zero. */
+
 /* Another device's port. Zero means any; if both are given, both must match. */
 struct rdma_cm_endpoint {
 	__u8 gid[16];		/* on RoCE, its IPv6 or IPv4-mapped address */
-	__u16 lid;
-	__u16 reserved;
+	__u32 lid;
+	__u32 reserved;
 };
 
 struct rdma_cm_identity {
@@ -50,8 +55,9 @@ enum {
 struct rdma_cm_redirect {
 	__u32 what;
 	__u8 gid[16];
-	__u16 lid;		/* only for a CM */
+	__u32 lid;		/* only for a CM */
 	__u16 pkey;		/* likewise; 0 for the same as before */
+	__u16 reserved[11];
 };
 
 /**

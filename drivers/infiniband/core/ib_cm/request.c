@@ -11,7 +11,7 @@
 static bool early_retries = true;
 module_param(early_retries, bool, 0644);
 MODULE_PARM_DESC(early_retries,
-		 "Repeat an unanswered REQ, REP or DREQ after milliseconds (default: Y)");
+		 "Repeat an unanswered REQ, REP, LAP or DREQ after milliseconds (default: Y)");
 
 static u32 age_ms(const struct ibcm_request *request)
 {

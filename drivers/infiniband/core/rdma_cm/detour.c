@@ -15,7 +15,7 @@ static int allocate(struct rcm_id *id)
 {
 	lockdep_assert_held(&id->call_lock);
 	if (!id->detour)
-		id->detour = kzalloc(sizeof(*id->detour), GFP_KERNEL);
+		id->detour = kzalloc(sizeof(*id->detour), GFP_KERNEL_ACCOUNT);
 	return id->detour ? 0 : rcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
 }
 
@@ -31,7 +31,8 @@ static int prepare_setting(struct rcm_id *id)
 /**
  * rdma_set_cm_address - send a connection's CM messages to another host
  * @pub: an id that has not connected
- * @address: of that host: AF_INET, AF_INET6 or AF_IB; its port does not count
+ * @address: of that host: AF_INET, AF_INET6 or AF_IB; its port does not count.
+ *	With AF_UNSPEC they follow the data, whatever the administrator's rules say.
  *
  * If it cannot be reached from the id's device, the connect fails or ends in
  * RDMA_CM_EVENT_UNREACHABLE. This takes the place of rdma_set_cm_path().
@@ -45,15 +46,16 @@ int rdma_set_cm_address(struct rdma_cm_id *pub, const struct sockaddr *address)
 	union rcm_address copy;
 	int ret;
 
-	if (!rcm_address_import(&copy, address))
+	if (!rcm_address_import(&copy, address) && address->sa_family != AF_UNSPEC)
 		return rcm_fail(id, CM_REASON_BAD_FAMILY, -EAFNOSUPPORT);
-	if (rcm_address_is_wildcard(&copy))
+	if (copy.any.sa_family && rcm_address_is_wildcard(&copy))
 		return rcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
 	mutex_lock(&id->call_lock);
 	ret = prepare_setting(id);
 	if (!ret) {
 		id->detour->address = copy;
 		id->detour->has_record = false;
+		id->detour->overrules = true;
 	}
 	mutex_unlock(&id->call_lock);
 	return ret;
@@ -81,6 +83,7 @@ int rdma_set_cm_path(struct rdma_cm_id *pub, const struct sa_path_rec *path)
 	if (!ret) {
 		id->detour->record = *path;
 		id->detour->has_record = true;
+		id->detour->overrules = true;
 		rcm_address_make_zero(&id->detour->address, AF_UNSPEC);
 	}
 	mutex_unlock(&id->call_lock);
@@ -117,9 +120,9 @@ static bool find_cm_address(struct rcm_id *id, union rcm_address *address)
 {
 	const struct rcm_rule *rule;
 
-	if (id->detour && id->detour->address.any.sa_family) {
+	if (id->detour && id->detour->overrules) {
 		*address = id->detour->address;
-		return true;
+		return address->any.sa_family;
 	}
 	rcu_read_lock();
 	rule = rcm_policy_match(rcm_policy_rcu(rcm_net(id)), RCM_RULE_PROXY, rcm_dst(&id->pub));

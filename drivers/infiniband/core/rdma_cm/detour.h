@@ -15,6 +15,7 @@ enum rcm_goal {
  * @address: where the consumer wants CM messages to go, or of no family
  * @record: or along which path
  * @has_record: whether that is given
+ * @overrules: the consumer has said one of these, or "direct", and no rule counts
  * @max_redirects: how many the consumer allows
  * @req: the request, kept for each new attempt
  * @data: its private data
@@ -26,13 +27,14 @@ enum rcm_goal {
  * @goal: which paths take its result
  * @scout_status: -EINPROGRESS, and then that result; the scout's handler sets it
  *
- * The first four are set under the id's call_lock, before it connects. The rest
+ * The first five are set under the id's call_lock, before it connects. The rest
  * is under its handler_lock.
  */
 struct rcm_detour {
 	union rcm_address address;
 	struct sa_path_rec record;
 	bool has_record;
+	bool overrules;
 	u8 max_redirects;
 
 	struct ib_cm_req_param req;

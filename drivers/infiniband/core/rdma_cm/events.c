@@ -131,11 +131,10 @@ static int report_notice(struct rcm_id *id, enum rcm_notice notice)
 }
 
 /*
- * For the result of a call, as its last act and with no lock held. A kernel
- * consumer may hold a lock that its handler takes, so it hears from the mailbox.
- * A program's handler only queues the event, which needs no other thread.
+ * A kernel consumer may hold a lock that its handler takes, so it hears from the
+ * mailbox. A program's handler only queues the event, which needs no other thread.
  */
-void rcm_notify_caller(struct rcm_id *id, enum rcm_notice notice)
+static void notify_caller(struct rcm_id *id, enum rcm_notice notice)
 {
 	if (!rcm_is_program(id) || !mutex_trylock(&id->handler_lock))
 		rcm_notify(id, notice);
@@ -143,6 +142,19 @@ void rcm_notify_caller(struct rcm_id *id, enum rcm_notice notice)
 		rcm_end_event(id, report_notice(id, notice));
 	else
 		mutex_unlock(&id->handler_lock);
+}
+
+/*
+ * The last act of a call that holds call_lock. If it is @done already, @notice
+ * reports that. Once the lock is dropped, an event's handler can end the id.
+ */
+void rcm_end_call(struct rcm_id *id, bool done, enum rcm_notice notice)
+{
+	kref_get(&id->ref);
+	mutex_unlock(&id->call_lock);
+	if (done)
+		notify_caller(id, notice);
+	rcm_id_put(id);
 }
 
 /* The letters are multicast groups, which may be left until the handler is shut out. */

@@ -170,10 +170,10 @@ static enum cm_reason check_interface(struct request *request)
 		return CM_REASON_NO_NETDEV;
 	/* An interface that is up does not change its namespace under RCU. */
 	rcu_read_lock();
-	if (!(ndev->flags & IFF_UP))
-		reason = CM_REASON_LINK_DOWN;
-	else if (request->for_other)
+	if (request->for_other)
 		reason = CM_REASON_NONE;
+	else if (!(ndev->flags & IFF_UP))
+		reason = CM_REASON_LINK_DOWN;
 	else if (request->local.any.sa_family == AF_INET)
 		reason = check_way_back_v4(request, ndev);
 	else
@@ -187,6 +187,21 @@ static enum cm_reason check_interface(struct request *request)
 	return reason;
 }
 
+static bool is_gid_of(const union ib_gid *gid, union rcm_address *address)
+{
+	union ib_gid own;
+
+	return !rdma_ip2gid(&address->any, &own) && !memcmp(gid, &own, sizeof(own));
+}
+
+/* The endpoints that a proxy has named are held against the path, and it sees the addresses. */
+static bool addresses_belie_path(struct request *request)
+{
+	return request->for_other && request->path->rec_type != SA_PATH_REC_TYPE_IB &&
+	       (!is_gid_of(&request->path->sgid, &request->local) ||
+		!is_gid_of(&request->path->dgid, &request->peer));
+}
+
 static enum cm_reason read_addresses(const u8 *data, struct request *request)
 {
 	/* The two kinds of event begin alike. */
@@ -197,6 +212,8 @@ static enum cm_reason read_addresses(const u8 *data, struct request *request)
 	if (reason)
 		return reason;
 	if (!header.ip_version) {
+		if (addresses_belie_path(request))
+			return CM_REASON_IP_HEADER_ADDRESS;
 		make_ib_addresses(request);
 		return CM_REASON_NONE;
 	}
@@ -205,16 +222,14 @@ static enum cm_reason read_addresses(const u8 *data, struct request *request)
 	make_ip(&request->peer, header.ip_version, header.source, header.source_port);
 	rest->private_data += RCM_IP_HEADER_SIZE;
 	rest->private_data_len -= RCM_IP_HEADER_SIZE;
-	return check_interface(request);
+	return addresses_belie_path(request) ? CM_REASON_IP_HEADER_ADDRESS :
+					       check_interface(request);
 }
 
 static bool arrived_at_local_address(struct request *request)
 {
-	union ib_gid gid;
-
-	return request->gid && !rdma_ip2gid(&request->local.any, &gid) &&
-	       rdma_protocol_roce(request->ibdev, request->port_num) &&
-	       !memcmp(&gid, &request->gid->gid, sizeof(gid));
+	return request->gid && rdma_protocol_roce(request->ibdev, request->port_num) &&
+	       is_gid_of(&request->gid->gid, &request->local);
 }
 
 /* We answer in the RoCE version that we were asked in, whatever our own policy. */

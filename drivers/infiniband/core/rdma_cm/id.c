@@ -27,9 +27,9 @@ void rcm_ids_exit(void)
 }
 
 static struct rcm_id *create(struct net *net, rdma_cm_event_handler handler, void *context,
-			     enum rdma_ucm_port_space ps, enum ib_qp_type qp_type)
+			     enum rdma_ucm_port_space ps, enum ib_qp_type qp_type, gfp_t gfp)
 {
-	struct rcm_id *id = kmem_cache_zalloc(id_cache, GFP_KERNEL);
+	struct rcm_id *id = kmem_cache_zalloc(id_cache, gfp);
 
 	if (!id)
 		return ERR_PTR(rcm_fail(NULL, CM_REASON_NO_MEMORY, -ENOMEM));
@@ -67,14 +67,15 @@ struct rdma_cm_id *__rdma_create_kernel_id(struct net *net, rdma_cm_event_handle
 					   void *context, enum rdma_ucm_port_space ps,
 					   enum ib_qp_type qp_type, const char *caller)
 {
-	return own(create(net, event_handler, context, ps, qp_type), caller);
+	return own(create(net, event_handler, context, ps, qp_type, GFP_KERNEL), caller);
 }
 EXPORT_SYMBOL(__rdma_create_kernel_id);
 
 struct rdma_cm_id *rdma_create_user_id(rdma_cm_event_handler event_handler, void *context,
 				       enum rdma_ucm_port_space ps, enum ib_qp_type qp_type)
 {
-	return own(create(current->nsproxy->net_ns, event_handler, context, ps, qp_type), NULL);
+	return own(create(current->nsproxy->net_ns, event_handler, context, ps, qp_type,
+			  GFP_KERNEL_ACCOUNT), NULL);
 }
 EXPORT_SYMBOL(rdma_create_user_id);
 
@@ -82,7 +83,7 @@ EXPORT_SYMBOL(rdma_create_user_id);
 struct rcm_id *rcm_id_create_like(struct rcm_id *listener, enum ib_qp_type qp_type)
 {
 	struct rcm_id *id = create(rcm_net(listener), listener->pub.event_handler,
-				   listener->pub.context, listener->pub.ps, qp_type);
+				   listener->pub.context, listener->pub.ps, qp_type, GFP_KERNEL);
 
 	if (!IS_ERR(id))
 		rdma_restrack_parent_name(&id->res, &listener->res);

@@ -196,7 +196,7 @@ void rcm_end_event(struct rcm_id *id, int verdict);
 int rcm_end_lower_event(struct rcm_id *id, int verdict);
 void rcm_begin_first_event(struct rcm_id *child);
 void rcm_notify(struct rcm_id *id, enum rcm_notice notice);
-void rcm_notify_caller(struct rcm_id *id, enum rcm_notice notice);
+void rcm_end_call(struct rcm_id *id, bool done, enum rcm_notice notice);
 void rcm_mailbox_work(struct work_struct *work);
 
 /* bind.c; needs call_lock */

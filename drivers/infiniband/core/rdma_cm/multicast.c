@@ -48,7 +48,7 @@ static int join(struct rcm_id *id, struct rcm_group *group, u8 join_state)
 int rdma_join_multicast(struct rdma_cm_id *pub, struct sockaddr *addr, u8 join_state,
 			void *context)
 {
-	struct rcm_group *group = kzalloc(sizeof(*group), GFP_KERNEL);
+	struct rcm_group *group = kzalloc(sizeof(*group), GFP_KERNEL_ACCOUNT);
 	struct rcm_id *id = to_rcm_id(pub);
 	int ret;
 

@@ -14,6 +14,7 @@ static const struct nla_policy rule_attrs[] = {
 	[RDMA_CM_A_POLICY] = POLICY_WORD,
 	[RDMA_CM_A_PREFIX] = { .type = NLA_BINARY },
 	[RDMA_CM_A_PREFIX_LEN] = { .type = NLA_U8 },
+	[RDMA_CM_A_REPLACE] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy prefix_attrs[] = {
@@ -37,6 +38,7 @@ static const struct nla_policy proxy_attrs[] = {
 	[RDMA_CM_A_PREFIX] = { .type = NLA_BINARY },
 	[RDMA_CM_A_PREFIX_LEN] = { .type = NLA_U8 },
 	[RDMA_CM_A_VIA] = { .type = NLA_BINARY },
+	[RDMA_CM_A_REPLACE] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy proxies_attrs[] = {

@@ -212,13 +212,12 @@ static int read_rule(const struct setting *setting, struct rcm_rule *rule)
 
 static int add_rule(struct rcm_policy *draft, const struct setting *setting)
 {
-	bool replace = !setting->nest && (setting->info->nlhdr->nlmsg_flags & NLM_F_REPLACE);
 	struct rcm_rule rule;
 	int ret;
 
 	if (read_rule(setting, &rule))
 		return -EINVAL;
-	ret = rcm_draft_add_rule(draft, &rule, replace);
+	ret = rcm_draft_add_rule(draft, &rule, setting->attrs[RDMA_CM_A_REPLACE]);
 	if (ret == -EEXIST)
 		return refuse(setting, RDMA_CM_A_PREFIX, "the prefix has a rule already", ret);
 	if (ret)
@@ -289,8 +288,12 @@ int rcm_nl_policy_replace(struct sk_buff *skb, struct genl_info *info)
 	u32 ports = 0, rules = 0;
 	int left;
 
-	nlmsg_for_each_attr(nest, info->nlhdr, GENL_HDRLEN, left)
-		++*(nla_type(nest) == RDMA_CM_A_PORT_POLICY ? &ports : &rules);
+	nlmsg_for_each_attr(nest, info->nlhdr, GENL_HDRLEN, left) {
+		if (nla_type(nest) == RDMA_CM_A_PORT_POLICY)
+			ports++;
+		else
+			rules++;
+	}
 	draft = rcm_draft_begin(genl_info_net(info), ports, rules);
 	return draft ? rcm_draft_end(genl_info_net(info), draft, fill(draft, info)) : -ENOMEM;
 }

@@ -4,6 +4,9 @@
 
 #include "id.h"
 
+/* ib_core cannot cancel a query that it is just sending, and that one holds its id. */
+#define MAX_TIMEOUT_MS 60000UL
+
 struct ib_sa_client rcm_sa_client;
 
 /**
@@ -118,7 +121,8 @@ int rcm_path_query_start(struct rcm_id *id, unsigned long timeout_ms)
 	query->id = id;
 	kref_get(&id->ref);
 	ret = ib_sa_path_rec_get(&rcm_sa_client, id->pub.device, id->pub.port_num, &wanted, given,
-				 timeout_ms, GFP_KERNEL, answered, query, &query->query);
+				 min(timeout_ms, MAX_TIMEOUT_MS), GFP_KERNEL, answered, query,
+				 &query->query);
 	if (ret < 0) {
 		rcm_id_put(id);
 		kfree(query);

@@ -40,6 +40,9 @@ int rdma_redirect(struct rdma_cm_id *pub, const struct rdma_cm_redirect *target)
 		return rcm_fail(id, CM_REASON_NOT_ON_IWARP, -EOPNOTSUPP);
 	if (id->transport != &rcm_ib_transport)
 		return rcm_fail(id, CM_REASON_BAD_QP_TYPE, -EINVAL);
+	if (target->lid >= be16_to_cpu(IB_MULTICAST_LID_BASE) ||
+	    memchr_inv(target->reserved, 0, sizeof(target->reserved)))
+		return rcm_fail(id, CM_REASON_BAD_REDIRECT, -EINVAL);
 	memcpy(cm.redirect_gid, target->gid, sizeof(cm.redirect_gid));
 
 	if (target->what == RDMA_CM_REDIRECT_CM && (has_gid || target->lid))

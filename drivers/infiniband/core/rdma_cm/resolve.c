@@ -12,6 +12,7 @@
  * @src: the source, as routing has completed it
  * @dev_addr: the id's, with the result filled in
  * @status: 0, or why there is no result
+ * @reason: if it was the RoCE policy that ruled one out
  * @queued: ib_core was asked
  *
  * ib_core owns the result until its callback; then the id's mailbox does. The
@@ -22,6 +23,7 @@ struct rcm_lookup {
 	union rcm_address src;
 	struct rdma_dev_addr dev_addr;
 	int status;
+	enum cm_reason reason;
 	bool queued;
 };
 
@@ -33,6 +35,47 @@ static void lookup_done(int status, struct sockaddr *src, struct rdma_dev_addr *
 	lookup->status = status;
 	rcm_address_import(&lookup->src, src);
 	rcm_notify(lookup->id, RCM_NOTICE_LOOKUP_DONE);
+}
+
+/* A bound id stays on its port. Whatever the result, @source is to be put. */
+static int choose_source(struct rcm_lookup *lookup, const union rcm_address *dst,
+			 struct rcm_source *source, enum cm_reason *reason)
+{
+	struct rcm_id *id = lookup->id;
+	struct rcm_decision decision = {
+		.src = &lookup->src,
+		.dst = dst,
+		.dev_addr = &lookup->dev_addr,
+		.policy = rcm_options(id).roce_policy,
+		.reason = CM_REASON_NO_RDMA_PORT,
+	};
+	int ret = 0;
+
+	if (id->dev)
+		rcm_source_hold(source, id->dev, id->pub.port_num, NULL);
+	else
+		ret = rcm_source_by_address(&lookup->src, &lookup->dev_addr, source);
+	ret = ret ?: rcm_roce_decide(source, &decision);
+	*reason = decision.reason;
+	return ret;
+}
+
+/* What the RoCE policy rules out need not wait for a neighbour. */
+static bool is_hopeless(struct rcm_lookup *lookup, const union rcm_address *dst)
+{
+	struct rcm_lookup trial = *lookup;
+	struct rcm_source source;
+	int status;
+
+	if (rdma_route_ip(&trial.src.any, &dst->any, &trial.dev_addr))
+		return false;
+	status = choose_source(&trial, dst, &source, &trial.reason);
+	rcm_source_put(&source);
+	if (!status || status == -ENODEV)
+		return false;
+	lookup->status = status;
+	lookup->reason = trial.reason;
+	return true;
 }
 
 static int start_lookup(struct rcm_id *id, const union rcm_address *dst, unsigned long timeout_ms)
@@ -51,7 +94,9 @@ static int start_lookup(struct rcm_id *id, const union rcm_address *dst, unsigne
 	}
 
 	ret = rdma_resolve_ip_now(&lookup->src.any, &dst->any, &lookup->dev_addr);
-	if (ret == -EWOULDBLOCK) {
+	if (ret == -EWOULDBLOCK && is_hopeless(lookup, dst)) {
+		ret = 0;
+	} else if (ret == -EWOULDBLOCK) {
 		lookup->queued = true;
 		ret = rdma_resolve_ip(&lookup->src.any, &dst->any, &lookup->dev_addr, timeout_ms,
 				      lookup_done, false, lookup);
@@ -90,30 +135,21 @@ static int adopt(struct rcm_id *id, struct rcm_source *source, const union rcm_a
 	return ret;
 }
 
-/* A bound id stays on its port, but may change to the entry of the other RoCE version. */
 static int adopt_lookup(struct rcm_id *id, struct rcm_lookup *lookup)
 {
-	struct rcm_decision decision = {
-		.src = &lookup->src,
-		.dst = rcm_dst(&id->pub),
-		.dev_addr = &lookup->dev_addr,
-		.policy = rcm_options(id).roce_policy,
-	};
 	struct rcm_source source;
-	int ret;
+	enum cm_reason reason;
+	int ret = lookup->status;
 
-	if (lookup->status)
-		return rcm_fail(id, lookup->status == -ETIMEDOUT ? CM_REASON_NO_NEIGHBOUR :
-				CM_REASON_NO_ROUTE, lookup->status);
-	if (id->dev)
-		rcm_source_hold(&source, id->dev, id->pub.port_num, NULL);
-	else if (rcm_source_by_address(&lookup->src, &lookup->dev_addr, &source))
-		return rcm_fail(id, CM_REASON_NO_RDMA_PORT, -ENODEV);
-	ret = rcm_roce_decide(&source, &decision);
+	if (ret)
+		return rcm_fail(id, lookup->reason ?: ret == -ETIMEDOUT ? CM_REASON_NO_NEIGHBOUR :
+									  CM_REASON_NO_ROUTE, ret);
+	ret = choose_source(lookup, rcm_dst(&id->pub), &source, &reason);
 	if (ret) {
 		rcm_source_put(&source);
-		return rcm_fail(id, decision.reason, ret);
+		return rcm_fail(id, reason, ret);
 	}
+	/* A bound id may change to the entry of the other RoCE version. */
 	if (id->dev) {
 		if (source.gid)
 			swap(lookup->dev_addr.sgid_attr, source.gid);
@@ -255,9 +291,7 @@ int rdma_resolve_addr(struct rdma_cm_id *pub, struct sockaddr *src_addr,
 		ret = bind_for(id, src_addr, &dst);
 	ret = ret ?: resolve(id, &dst, timeout_ms);
 	done = !ret && (!id->lookup || !id->lookup->queued);
-	rcm_unlock(id, &id->call_lock);
-	if (done)
-		rcm_notify_caller(id, RCM_NOTICE_LOOKUP_DONE);
+	rcm_end_call(id, done, RCM_NOTICE_LOOKUP_DONE);
 	return ret;
 }
 EXPORT_SYMBOL(rdma_resolve_addr);

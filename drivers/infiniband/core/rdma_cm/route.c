@@ -105,7 +105,8 @@ void rcm_set_path(struct rcm_id *id, const struct sa_path_rec *path)
 {
 	id->path = *path;
 	id->pub.route.path_rec = &id->path;
-	id->pub.route.num_pri_alt_paths = 1;
+	/* A program can ask for the route at any time. */
+	smp_store_release(&id->pub.route.num_pri_alt_paths, 1);
 }
 
 /* Consumers expect it behind the primary, for which the id has only room for one. */
@@ -178,9 +179,7 @@ int rdma_resolve_route(struct rdma_cm_id *pub, unsigned long timeout_ms)
 	if (!ret)
 		rcm_step(id, RCM_RESOLVE_ROUTE);
 	done = !ret && !id->path_query;
-	rcm_unlock(id, &id->call_lock);
-	if (done)
-		rcm_notify_caller(id, RCM_NOTICE_ROUTE_DONE);
+	rcm_end_call(id, done, RCM_NOTICE_ROUTE_DONE);
 	return ret;
 }
 EXPORT_SYMBOL(rdma_resolve_route);

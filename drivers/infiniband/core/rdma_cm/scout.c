@@ -5,6 +5,7 @@
  */
 #include <rdma/cm_next_hop.h>
 #include <rdma/ib_cache.h>
+#include <rdma/rdma_cm_options.h>
 
 #include "detour.h"
 #include "device.h"
@@ -36,20 +37,28 @@ static int scout_event(struct rdma_cm_id *scout, struct rdma_cm_event *event)
 	return 0;
 }
 
-static bool is_routed_over_own_device(struct rcm_id *id, const union rcm_address *dst)
+/* Is @dst to be sought from the id's own address, and so on its interface? */
+static bool needs_own_address(struct rcm_id *id, const union rcm_address *dst)
 {
 	struct rdma_dev_addr dev_addr = { .net = rcm_net(id) };
+	union rcm_address src = *rcm_src(&id->pub);
 	struct rcm_source source;
-	union rcm_address src;
-	bool own;
+	bool other_device;
 
+	if (rcm_address_is_link_local(dst) ||
+	    (!rdma_route_ip(&src.any, &dst->any, &dev_addr) &&
+	     dev_addr.bound_dev_if == rcm_dev_addr(id)->bound_dev_if))
+		return true;
+
+	/* With no route at all, forcing an interface would only put the failure off. */
+	dev_addr.bound_dev_if = 0;
 	rcm_address_make_zero(&src, dst->any.sa_family);
-	if (rcm_address_is_link_local(dst) || rdma_route_ip(&src.any, &dst->any, &dev_addr) ||
-	    rcm_source_by_address(&src, &dev_addr, &source))
+	if (rdma_route_ip(&src.any, &dst->any, &dev_addr))
 		return false;
-	own = source.dev == id->dev;
+	rcm_source_by_address(&src, &dev_addr, &source);
+	other_device = source.dev != id->dev;
 	rcm_source_put(&source);
-	return own;
+	return other_device;
 }
 
 /* Data must leave from the id's own address. Messages may use any port of its device. */
@@ -70,7 +79,7 @@ static void choose_ends(struct rcm_id *id, u8 goal, union rcm_address *src, unio
 	if (rcm_address_is_link_local(dst) && !dst->v6.sin6_scope_id)
 		dst->v6.sin6_scope_id = rcm_dev_addr(id)->bound_dev_if;
 	if (own->any.sa_family == dst->any.sa_family &&
-	    ((goal & RCM_FIND_DATA) || !is_routed_over_own_device(id, dst))) {
+	    ((goal & RCM_FIND_DATA) || needs_own_address(id, dst))) {
 		*src = *own;
 		rcm_address_set_port(src, 0);
 	}
@@ -93,6 +102,10 @@ int rcm_scout_start(struct rcm_id *id, const union rcm_address *address, u8 goal
 	if (IS_ERR(scout))
 		return PTR_ERR(scout);
 	options.reuseaddr = false;
+	/* A REQ cannot say the data's RoCE version but by travelling in it. */
+	if (goal == RCM_FIND_CM && sa_path_is_roce(&id->path))
+		options.roce_policy = id->path.rec_type == SA_PATH_REC_TYPE_ROCE_V1 ?
+				      RDMA_ROCE_POLICY_V1 : RDMA_ROCE_POLICY_V2;
 	detour->scout = to_rcm_id(scout);
 	detour->scout->options = options;
 	detour->goal = goal;

@@ -7,6 +7,8 @@
 
 /* Requests that one listener holds beyond its backlog. */
 #define MAX_HELD 1024
+/* Events of one id, beyond which it cannot start another resolution. */
+#define MAX_UNREAD 64
 
 /**
  * struct event - one that the program has not read
@@ -140,6 +142,30 @@ static int take_request(struct rdma_cm_id *cm_id, struct rdma_cm_event *cm_event
 	return ucm_fail(listener, reason, -ENOMEM);
 }
 
+/* The network can cause any number of these two. */
+static bool repeats_last(struct ucm_id *id, const struct event *event)
+{
+	u32 type = event->reply.event;
+
+	return (type == RDMA_CM_EVENT_UNREACHABLE || type == RDMA_CM_EVENT_ADDR_CHANGE) &&
+	       !list_empty(&id->events) &&
+	       list_last_entry(&id->events, struct event, in_id)->reply.event == type;
+}
+
+/* A resolution that fails can be tried for ever, and each try leaves an event. */
+int ucm_events_check_room(struct ucm_id *id)
+{
+	struct list_head *node;
+	int unread = 0;
+
+	spin_lock(&id->file->lock);
+	list_for_each(node, &id->events)
+		if (++unread == MAX_UNREAD)
+			break;
+	spin_unlock(&id->file->lock);
+	return unread < MAX_UNREAD ? 0 : ucm_fail(id, CM_REASON_TOO_MANY_UNREAD, -ENOBUFS);
+}
+
 static void take_event(struct ucm_id *id, struct rdma_cm_id *cm_id,
 		       struct rdma_cm_event *cm_event)
 {
@@ -155,7 +181,10 @@ static void take_event(struct ucm_id *id, struct rdma_cm_id *cm_id,
 		event->reply.id = event->group->handle;
 	}
 	spin_lock(&file->lock);
-	enqueue(file, event);
+	if (repeats_last(id, event))
+		kmem_cache_free(event_cache, event);
+	else
+		enqueue(file, event);
 	spin_unlock(&file->lock);
 	wake_up_interruptible(&file->readers);
 }

@@ -35,7 +35,8 @@ static int set_proxy_for(struct ucm_id *id, void *value, size_t size)
 {
 	if (size % sizeof(struct rdma_cm_endpoint))
 		return ucm_fail(id, CM_REASON_OPTION_SIZE, -EINVAL);
-	if (!ns_capable(id->cm_id->route.addr.dev_addr.net->user_ns, CAP_NET_ADMIN))
+	/* In the initial user namespace: ib_cm's listener is shared among all. */
+	if (!capable(CAP_NET_ADMIN))
 		return ucm_fail(id, CM_REASON_NEEDS_NET_ADMIN, -EPERM);
 	return rdma_set_proxy_for(id->cm_id, value, size / sizeof(struct rdma_cm_endpoint));
 }

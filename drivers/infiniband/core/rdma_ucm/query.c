@@ -18,6 +18,12 @@ static struct ib_device *device_of(struct rdma_cm_id *cm_id)
 	return smp_load_acquire(&cm_id->device);
 }
 
+static int path_count(struct rdma_route *route)
+{
+	/* Pairs with rdma_cm's store, which comes after that of the records. */
+	return min(smp_load_acquire(&route->num_pri_alt_paths), MAX_PATHS);
+}
+
 static u16 export_address(void *reply, size_t room, struct sockaddr_storage *address)
 {
 	size_t size = min_t(size_t, rdma_addr_size((struct sockaddr *)address), room);
@@ -36,7 +42,7 @@ static void export_paths(struct rdma_cm_id *cm_id, struct rdma_ucm_query_route_r
 	struct ib_user_path_rec *first = &reply->ib_route[0];
 	u32 i;
 
-	reply->num_paths = min(cm_id->route.num_pri_alt_paths, MAX_PATHS);
+	reply->num_paths = path_count(&cm_id->route);
 	for (i = 0; i < reply->num_paths; i++)
 		ib_copy_path_rec_to_user(&reply->ib_route[i], &cm_id->route.path_rec[i]);
 	if (reply->num_paths)
@@ -120,7 +126,7 @@ static int query_paths(struct ucm_command *command)
 
 	if (command->out_len < sizeof(*reply))
 		return ucm_fail(command->id, CM_REASON_REPLY_TOO_SMALL, -ENOSPC);
-	reply->num_paths = min(route->num_pri_alt_paths, MAX_PATHS);
+	reply->num_paths = path_count(route);
 	for (i = 0; i < reply->num_paths; i++) {
 		struct sa_path_rec path = route->path_rec[i];
 

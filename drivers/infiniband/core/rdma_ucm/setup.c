@@ -45,7 +45,8 @@ int ucm_resolve_ip(struct ucm_command *command)
 	if (!rdma_addr_size_in6(&resolve->dst_addr) ||
 	    (resolve->src_addr.sin6_family && !rdma_addr_size_in6(&resolve->src_addr)))
 		return bad_size(command);
-	return rdma_resolve_addr(command->id->cm_id, (struct sockaddr *)&resolve->src_addr,
+	return ucm_events_check_room(command->id) ?:
+	       rdma_resolve_addr(command->id->cm_id, (struct sockaddr *)&resolve->src_addr,
 				 (struct sockaddr *)&resolve->dst_addr, resolve->timeout_ms);
 }
 
@@ -56,13 +57,15 @@ int ucm_resolve_addr(struct ucm_command *command)
 	if (resolve->reserved || !has_size(&resolve->dst_addr, resolve->dst_size) ||
 	    (resolve->src_size && !has_size(&resolve->src_addr, resolve->src_size)))
 		return bad_size(command);
-	return rdma_resolve_addr(command->id->cm_id, (struct sockaddr *)&resolve->src_addr,
+	return ucm_events_check_room(command->id) ?:
+	       rdma_resolve_addr(command->id->cm_id, (struct sockaddr *)&resolve->src_addr,
 				 (struct sockaddr *)&resolve->dst_addr, resolve->timeout_ms);
 }
 
 int ucm_resolve_route(struct ucm_command *command)
 {
-	return rdma_resolve_route(command->id->cm_id, command->in.resolve_route.timeout_ms);
+	return ucm_events_check_room(command->id) ?:
+	       rdma_resolve_route(command->id->cm_id, command->in.resolve_route.timeout_ms);
 }
 
 int ucm_listen(struct ucm_command *command)

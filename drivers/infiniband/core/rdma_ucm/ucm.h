@@ -167,6 +167,7 @@ int ucm_migrate_id(struct ucm_command *command);
 /* event.c */
 int ucm_events_init(void);
 void ucm_events_exit(void);
+int ucm_events_check_room(struct ucm_id *id);
 int ucm_event_handler(struct rdma_cm_id *cm_id, struct rdma_cm_event *cm_event);
 int ucm_get_event(struct ucm_command *command);
 void ucm_events_discard(struct ucm_id *id, struct ucm_group *only);
