@@ -39,6 +39,7 @@ shopt -s inherit_errexit
 export LC_ALL=C
 
 SELFTESTS=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
+export SELFTESTS
 BUILT=${RDMA_CM_BUILD:-$SELFTESTS/../../../../build}/selftests
 PATH=$BUILT:$PATH
 

@@ -9,7 +9,7 @@
 . "$(dirname "$0")/lib.sh"
 . "$SELFTESTS/lib/suites.sh"
 
-readonly CONFIG=/sys/kernel/config/rdma_cm TRACING=/sys/kernel/tracing/instances/rdma_cm_test
+readonly CONFIG=/sys/kernel/config/rdma_cm
 readonly COUNTER_GROUPS=(cm_rx_duplicates cm_rx_msgs cm_tx_msgs cm_tx_retries)
 readonly COUNTERS=(apr drep dreq lap mra rej rep req rtu sidr_rep sidr_req)
 
@@ -190,14 +190,6 @@ program_loads_modules()
 	rping -c -a "$MAIN_ADDR" -p 7001 -C 1 -V
 	wait $!
 	load_modules
-}
-
-trace_failures()
-{
-	mkdir $TRACING
-	defer rmdir $TRACING
-	printf '%s\n' ib_cma:icm_failure iw_cma:iwcm_failure rdma_cma:cm_failure \
-		rdma_ucma:ucm_failure >$TRACING/set_event
 }
 
 # The stock modules have no such events.

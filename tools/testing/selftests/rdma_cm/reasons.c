@@ -1,70 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Ordinary mistakes, and the reason that each leaves in the trace. The caller
- * enables the four failure events in a tracing instance named rdma_cm_test.
- */
-#include <fcntl.h>
-
+/* Ordinary mistakes, and the reason that each leaves in the trace. */
 #include "common/suite.h"
+#include "common/trace.h"
 #include "common/ucma.h"
 
-#define TRACE_PIPE	"/sys/kernel/tracing/instances/rdma_cm_test/trace_pipe"
 #define PORT		7471
 #define NOBODY		65534
-
-#define EXPECT_REASON(event, reason, status) expect_reason(HERE, #event, #reason, status)
-
-static char trace[16384];
-static int trace_fd;
-
-/* All that was traced since the last call. */
-static char *read_trace(void)
-{
-	size_t len = 0;
-	ssize_t got;
-
-	while ((got = read(trace_fd, trace + len, sizeof(trace) - 1 - len)) > 0)
-		len += got;
-	CHECK_ERRNO(got, EAGAIN);
-	trace[len] = '\0';
-	return trace;
-}
-
-/* librdmacm's first call probes the kernel. */
-static void start_trace(void)
-{
-	id_free(id_new(RDMA_PS_TCP));
-	trace_fd = open(TRACE_PIPE, O_RDONLY | O_NONBLOCK);
-	CHECK_OK(trace_fd);
-	read_trace();
-}
-
-/* The layer's first failure since the last check is this one. */
-static void expect_reason(const char *where, const char *event, const char *reason, int status)
-{
-	char prefix[32], got[32], *record;
-	int got_status;
-
-	snprintf(prefix, sizeof(prefix), " %s: ", event);
-	record = strstr(read_trace(), prefix);
-	if (!record)
-		fail(where, "no %s in: %s", event, trace);
-	if (sscanf(record, "%*s id=%*s reason=%31s status=%d", got, &got_status) != 2)
-		fail(where, "malformed:%s", record);
-	if (strcmp(got, reason) || got_status != status)
-		fail(where, "%s has %s and %d, not %s and %d", event, got, got_status, reason,
-		     status);
-}
 
 static void no_mistake(int unused)
 {
 	struct pair pair;
+	const char *trace;
 
 	start_trace();
 	pair = pair_established(rig.addr);
 	pair_transfer(&pair);
-	if (strstr(read_trace(), "_failure: "))
+	trace = read_trace();
+	if (strstr(trace, "_failure: "))
 		fail(HERE, "%s", trace);
+}
+
+/* Each try fails with an event, which nobody reads. */
+static void unread_events(int unused)
+{
+	struct rdma_cm_id *id = id_new(RDMA_PS_TCP);
+
+	for (int i = 0; i < 64; i++)
+		CHECK_OK(rdma_resolve_addr(id, NULL, &rig.spare_addr.sa, PROMPT_MS));
+	start_trace();
+	CHECK_ERRNO(rdma_resolve_addr(id, NULL, &rig.spare_addr.sa, PROMPT_MS), ENOBUFS);
+	EXPECT_REASON(ucm_failure, TOO_MANY_UNREAD, -ENOBUFS);
+	EXPECT(id, ADDR_ERROR, -ENODEV);
+	CHECK_OK(rdma_resolve_addr(id, NULL, &rig.spare_addr.sa, PROMPT_MS));
 }
 
 static void binding(int unused)
@@ -155,6 +122,7 @@ static void commands(int unused)
 }
 
 static const struct test_case cases[] = {
+	CASE(BOTH, "resolving without reading the results", unread_events),
 	CASE(IWARP, "a good connection traces no failure", no_mistake),
 	CASE(ROCE, "addresses and ports that cannot be bound", binding),
 	CASE(ROCE, "no route, no neighbour, and connecting too early", resolving),

@@ -4,6 +4,7 @@
 #define COMPILER_H
 
 #define __noreturn		__attribute((__noreturn__))
+#define __packed		__attribute((__packed__))
 #define __printf(a, b)		__attribute((__format__(printf, a, b)))
 
 #define __stringify_1(x)	#x

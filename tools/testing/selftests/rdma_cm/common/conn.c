@@ -254,17 +254,17 @@ struct pair pair_established(union addr addr)
 	return pair;
 }
 
-static struct ibv_wc await_completion(struct rdma_cm_id *id)
+static bool completes(struct rdma_cm_id *id, int ms, struct ibv_wc *wc)
 {
-	long long deadline = now_ms() + PROMPT_MS;
-	struct ibv_wc wc;
+	long long deadline = now_ms() + ms;
 
-	while (ibv_poll_cq(id->qp->send_cq, 1, &wc) != 1) {
-		CHECK(now_ms() < deadline);
+	while (ibv_poll_cq(id->qp->send_cq, 1, wc) != 1) {
+		if (now_ms() > deadline)
+			return false;
 		sleep_ms(1);
 	}
-	CHECK_EQ(wc.status, IBV_WC_SUCCESS);
-	return wc;
+	CHECK_EQ(wc->status, IBV_WC_SUCCESS);
+	return true;
 }
 
 static struct ibv_mr *register_buffer(struct rdma_cm_id *id, void *buf, size_t len,
@@ -277,7 +277,9 @@ static struct ibv_mr *register_buffer(struct rdma_cm_id *id, void *buf, size_t l
 	return mr;
 }
 
-void transfer(struct rdma_cm_id *from, struct rdma_cm_id *to, struct rdma_ud_param *ud)
+/* Sends until one message has arrived, for at most @tries. */
+static void send_checked(struct rdma_cm_id *from, struct rdma_cm_id *to, struct rdma_ud_param *ud,
+			 int tries)
 {
 	uint8_t out[MESSAGE_LEN], in[GRH_LEN + MESSAGE_LEN] = {};
 	struct ibv_sge out_sge, in_sge;
@@ -285,9 +287,10 @@ void transfer(struct rdma_cm_id *from, struct rdma_cm_id *to, struct rdma_ud_par
 	struct ibv_recv_wr recv = { .sg_list = &in_sge, .num_sge = 1 };
 	struct ibv_mr *out_mr = register_buffer(from, out, sizeof(out), &out_sge);
 	struct ibv_mr *in_mr = register_buffer(to, in, sizeof(in), &in_sge);
-	int offset = ud ? GRH_LEN : 0;
+	int offset = ud ? GRH_LEN : 0, wait_ms = PROMPT_MS / tries;
 	struct ibv_send_wr *bad_send;
 	struct ibv_recv_wr *bad_recv;
+	struct ibv_wc wc;
 
 	if (ud) {
 		send.wr.ud.ah = ibv_create_ah(from->qp->pd, &ud->ah_attr);
@@ -297,12 +300,25 @@ void transfer(struct rdma_cm_id *from, struct rdma_cm_id *to, struct rdma_ud_par
 	}
 	memcpy(out, pattern(), sizeof(out));
 	CHECK_EQ(ibv_post_recv(to->qp, &recv, &bad_recv), 0);
-	CHECK_EQ(ibv_post_send(from->qp, &send, &bad_send), 0);
-	await_completion(from);
-	CHECK_EQ(await_completion(to).byte_len, offset + MESSAGE_LEN);
+	do {
+		CHECK(tries--);
+		CHECK_EQ(ibv_post_send(from->qp, &send, &bad_send), 0);
+		CHECK(completes(from, PROMPT_MS, &wc));
+	} while (!completes(to, wait_ms, &wc));
+	CHECK_EQ(wc.byte_len, offset + MESSAGE_LEN);
 	CHECK_MEM(in + offset, out, MESSAGE_LEN);
 	ibv_dereg_mr(out_mr);
 	ibv_dereg_mr(in_mr);
+}
+
+void transfer(struct rdma_cm_id *from, struct rdma_cm_id *to, struct rdma_ud_param *ud)
+{
+	send_checked(from, to, ud, 1);
+}
+
+void transfer_to_group(struct rdma_cm_id *from, struct rdma_cm_id *to, struct rdma_ud_param *ud)
+{
+	send_checked(from, to, ud, 30);
 }
 
 void pair_transfer(struct pair *pair)

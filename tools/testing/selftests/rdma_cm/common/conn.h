@@ -107,6 +107,8 @@ void pair_accept(struct pair *pair);
 struct pair pair_established(union addr addr);
 /* Sends one checked message from @from to @to; @ud addresses it if they are UD. */
 void transfer(struct rdma_cm_id *from, struct rdma_cm_id *to, struct rdma_ud_param *ud);
+/* The same, repeated until it arrives: a switch learns of a member after the join. */
+void transfer_to_group(struct rdma_cm_id *from, struct rdma_cm_id *to, struct rdma_ud_param *ud);
 void pair_transfer(struct pair *pair);
 /* @first disconnects, @second follows, and both see DISCONNECTED. */
 void hang_up(struct rdma_cm_id *first, struct rdma_cm_id *second);

@@ -162,21 +162,31 @@ long cm_counter(const char *device, const char *name)
 	return read_number("/sys/class/infiniband/%s/ports/1/%s", device, name);
 }
 
-static int socket_in_peer_netns(int type)
+int enter_netns(const char *name)
 {
-	int home, away, fd;
+	int home = open("/proc/thread-self/ns/net", O_RDONLY), away;
 	char path[256];
 
-	CHECK(rig.peer_netns);
-	snprintf(path, sizeof(path), "/run/netns/%s", rig.peer_netns);
-	home = open("/proc/thread-self/ns/net", O_RDONLY);
+	CHECK(name);
+	snprintf(path, sizeof(path), "/run/netns/%s", name);
 	away = open(path, O_RDONLY);
 	CHECK_OK(setns(away, CLONE_NEWNET));
-	fd = socket(AF_INET, type, 0);
-	CHECK_OK(fd);
+	close(away);
+	return home;
+}
+
+void leave_netns(int home)
+{
 	CHECK_OK(setns(home, CLONE_NEWNET));
 	close(home);
-	close(away);
+}
+
+static int socket_in_peer_netns(int type)
+{
+	int home = enter_netns(rig.peer_netns), fd = socket(AF_INET, type, 0);
+
+	CHECK_OK(fd);
+	leave_netns(home);
 	return fd;
 }
 

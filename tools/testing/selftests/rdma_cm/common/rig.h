@@ -8,6 +8,7 @@
 enum transport {
 	ROCE = BIT(0),
 	IWARP = BIT(1),
+	IB = ROCE,	/* its suites run on nothing else */
 	BOTH = ROCE | IWARP,
 };
 
@@ -39,6 +40,10 @@ __printf(2, 3) void write_file(const char *path, const char *fmt, ...);
 __printf(1, 2) void shell(const char *fmt, ...);
 /* One of the counters under ports/1 of a device, such as "cm_tx_msgs/req". */
 long cm_counter(const char *device, const char *name);
+
+/* Moves this thread to a namespace of "ip netns". Returns what leads back. */
+int enter_netns(const char *name);
+void leave_netns(int home);
 
 /*
  * A socket of the given type in the peers' namespace, bound to @port of an

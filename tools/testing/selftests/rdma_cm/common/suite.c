@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "suite.h"
+#include "trace.h"
 
 /* Above the 74 s that a dead RoCE peer takes. */
 #define CASE_LIMIT_S	120
@@ -143,7 +144,7 @@ static bool finish_case(pid_t pid)
 
 static bool selected(const struct test_case *test, char **names)
 {
-	if (!(test->on & rig.transport))
+	if (!(test->on & rig.transport) || ((test->on & OURS) && !modules_are_ours()))
 		return false;
 	for (char **name = names; *name; name++)
 		if (strstr(test->name, *name))

@@ -14,9 +14,11 @@
 
 /* Left out unless an argument selects it: for cases that crash the stock modules. */
 #define BY_NAME		BIT(8)
+/* Left out on the stock modules: for what only ours can do. */
+#define OURS		BIT(9)
 
 struct test_case {
-	unsigned int on;	/* enum transport, and BY_NAME */
+	unsigned int on;	/* enum transport, BY_NAME and OURS */
 	const char *name;
 	void (*run)(int arg);
 	int arg;

@@ -165,3 +165,14 @@ validate_slabs()
 		echo 1 >"$cache/validate"
 	done
 }
+
+readonly TRACING=/sys/kernel/tracing/instances/rdma_cm_test
+
+# Record the reason of every failure there, where common/trace.h looks too.
+trace_failures()
+{
+	mkdir $TRACING
+	defer rmdir $TRACING
+	printf '%s\n' ib_cma:icm_failure iw_cma:iwcm_failure rdma_cma:cm_failure \
+		rdma_ucma:ucm_failure >$TRACING/set_event
+}

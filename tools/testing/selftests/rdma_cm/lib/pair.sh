@@ -8,6 +8,7 @@
 # SYNC_DIR (an empty folder that they share).
 
 : "${GUEST:=0}" "${GUESTS:=2}"
+# shellcheck disable=SC2034 # for topology.sh
 readonly OTHER_GUEST=$(((GUEST + 1) % GUESTS))
 readonly BARRIER_TIMEOUT=120
 

@@ -7,11 +7,13 @@ declare -rA CM_ATTRIBUTE=([req]=0x10 [mra]=0x11 [rej]=0x12 [rep]=0x13 [rtu]=0x14
 			  [dreq]=0x15 [drep]=0x16 [sidr_req]=0x17 [sidr_rep]=0x18)
 
 # capture_start FILE [FILTER]
+# On $NETDEV; in the namespace $CAPTURE_IN, if that is set.
 capture_start()
 {
 	capture_file=$1
 	# Given a file name, tcpdump would chown it, which a shared folder may refuse.
-	spawn tcpdump -Z root -U --immediate-mode -n -s 2048 -i "$NETDEV" -w - \
+	spawn ${CAPTURE_IN:+nsenter "--net=/run/netns/$CAPTURE_IN"} \
+		tcpdump -Z root -U --immediate-mode -n -s 2048 -i "$NETDEV" -w - \
 		${2:+"($2) or udp port 9"} >"$1" 2>"$1.log"
 	capture_pid=$!
 	eventually 20 grep -q "listening on" "$1.log" || fail "$(<"$1.log")"

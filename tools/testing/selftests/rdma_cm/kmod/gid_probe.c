@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A kernel consumer of the GID table.
+ *
+ * Reading /proc/gid_probe/check holds the table against ib_core, slot by slot,
+ * and gives each difference and then the number of entries. Reading
+ * /proc/gid_probe/time gives the cost of a lookup on the newest device.
+ */
+#include <linux/module.h>
+#include <linux/proc_fs.h>
+#include <linux/seq_file.h>
+#include <rdma/gid_table.h>
+#include <rdma/ib_cache.h>
+
+#define MAX_DEVICES	64
+#define TIMED_LOOKUPS	20000
+
+static struct ib_client client;
+
+/* The lock keeps each in place. */
+static struct ib_device *devices[MAX_DEVICES];
+static DEFINE_MUTEX(devices_lock);
+
+/* Holds the interface. False if the entry has lost it meanwhile. */
+static bool query_for(const struct ib_gid_attr *entry, struct rdma_gid_query *query)
+{
+	struct net_device *ndev = NULL;
+
+	rcu_read_lock();
+	if (entry->gid_type != IB_GID_TYPE_IB)
+		ndev = rdma_read_gid_attr_ndev_rcu(entry);
+	if (!IS_ERR(ndev))
+		dev_hold(ndev);
+	rcu_read_unlock();
+	*query = (struct rdma_gid_query) { entry->gid, BIT(entry->gid_type), ndev };
+	return !IS_ERR(ndev);
+}
+
+static bool is_current(const struct ib_gid_attr *entry)
+{
+	const struct ib_gid_attr *now = rdma_get_gid_attr(entry->device, entry->port_num,
+							  entry->index);
+
+	if (!IS_ERR(now))
+		rdma_put_gid_attr(now);
+	return now == entry;
+}
+
+static void complain(struct seq_file *out, const char *what, const struct ib_gid_attr *entry)
+{
+	seq_printf(out, "%s: %s/%u slot %u %pI6c\n", what, entry->device->name, entry->port_num,
+		   entry->index, &entry->gid);
+}
+
+/* Whatever a lookup returns is as good as @entry, and wins by being no younger. */
+static void check_lookups(struct seq_file *out, const struct ib_gid_attr *entry)
+{
+	const struct ib_gid_attr *on_port, *anywhere;
+	struct rdma_gid_query query;
+
+	if (!query_for(entry, &query))
+		return;
+	on_port = rdma_gid_table_find_on(entry->device, entry->port_num, &query);
+	anywhere = rdma_gid_table_find(&init_net, &query);
+	if (is_current(entry) && (IS_ERR(on_port) || IS_ERR(anywhere)))
+		complain(out, "not found", entry);
+	else if (is_current(entry) && (on_port->index > entry->index ||
+				       anywhere->device->index > entry->device->index ||
+				       memcmp(&on_port->gid, &entry->gid, sizeof(entry->gid)) ||
+				       on_port->gid_type != entry->gid_type))
+		complain(out, "another was found", entry);
+	if (!IS_ERR(on_port))
+		rdma_put_gid_attr(on_port);
+	if (!IS_ERR(anywhere))
+		rdma_gid_table_put(anywhere);
+	dev_put(query.ndev);
+}
+
+static unsigned int check_device(struct seq_file *out, struct ib_device *ibdev)
+{
+	const struct ib_gid_attr *entry;
+	unsigned int num, count = 0;
+	int slot;
+
+	rdma_for_each_port(ibdev, num) {
+		for (slot = 0; slot < ib_port_immutable_read(ibdev, num)->gid_tbl_len; slot++) {
+			entry = rdma_get_gid_attr(ibdev, num, slot);
+			if (IS_ERR(entry))
+				continue;
+			check_lookups(out, entry);
+			rdma_put_gid_attr(entry);
+			count++;
+		}
+	}
+	return count;
+}
+
+static int show_check(struct seq_file *out, void *unused)
+{
+	unsigned int i, in_core = 0, walked = 0;
+	struct rdma_gid_cursor cursor = {};
+	const struct ib_gid_attr *entry;
+
+	mutex_lock(&devices_lock);
+	for (i = 0; i < MAX_DEVICES; i++)
+		if (devices[i])
+			in_core += check_device(out, devices[i]);
+	mutex_unlock(&devices_lock);
+	while (!IS_ERR_OR_NULL(entry = rdma_gid_table_next(&init_net, &cursor))) {
+		walked++;
+		rdma_gid_table_put(entry);
+	}
+	seq_printf(out, "entries %u %u\n", in_core, walked);
+	return PTR_ERR_OR_ZERO(entry);
+}
+
+static bool by_ib_core(const struct ib_gid_attr *like, const struct rdma_gid_query *query)
+{
+	const struct ib_gid_attr *entry = rdma_find_gid_by_port(like->device, &query->gid,
+								like->gid_type, like->port_num,
+								query->ndev);
+
+	if (!IS_ERR(entry))
+		rdma_put_gid_attr(entry);
+	return !IS_ERR(entry);
+}
+
+static bool by_table(const struct ib_gid_attr *like, const struct rdma_gid_query *query)
+{
+	const struct ib_gid_attr *entry = rdma_gid_table_find(&init_net, query);
+
+	if (!IS_ERR(entry))
+		rdma_gid_table_put(entry);
+	return !IS_ERR(entry);
+}
+
+static void time_lookups(struct seq_file *out, const char *name, const struct ib_gid_attr *like,
+			 const struct rdma_gid_query *query)
+{
+	static typeof(by_table) * const ways[] = { by_ib_core, by_table };
+	unsigned int way, i, found;
+	u64 start;
+
+	seq_puts(out, name);
+	for (way = 0; way < ARRAY_SIZE(ways); way++) {
+		found = 0;
+		start = ktime_get_ns();
+		for (i = 0; i < TIMED_LOOKUPS; i++)
+			found += ways[way](like, query);
+		seq_printf(out, " %llu %u", div_u64(ktime_get_ns() - start, TIMED_LOOKUPS),
+			   found / TIMED_LOOKUPS);
+	}
+	seq_putc(out, '\n');
+}
+
+/* Lines of: what; then for ib_core and for the table, nanoseconds and whether it was found. */
+static int show_time(struct seq_file *out, void *unused)
+{
+	const struct ib_gid_attr *entry, *last = NULL;
+	struct rdma_gid_cursor cursor = {};
+	struct rdma_gid_query query;
+
+	while (!IS_ERR_OR_NULL(entry = rdma_gid_table_next(&init_net, &cursor))) {
+		if (last)
+			rdma_gid_table_put(last);
+		last = entry;
+	}
+	if (!last)
+		return -ENOENT;
+	if (query_for(last, &query)) {
+		time_lookups(out, "last", last, &query);
+		query.gid.raw[5] ^= 0xff;
+		time_lookups(out, "miss", last, &query);
+		dev_put(query.ndev);
+	}
+	rdma_gid_table_put(last);
+	return 0;
+}
+
+static int add_device(struct ib_device *ibdev)
+{
+	int ret = -EOPNOTSUPP;
+	unsigned int i;
+
+	mutex_lock(&devices_lock);
+	for (i = 0; i < MAX_DEVICES && ret && rdma_ib_or_roce(ibdev, 1); i++) {
+		if (devices[i])
+			continue;
+		devices[i] = ibdev;
+		ib_set_client_data(ibdev, &client, &devices[i]);
+		ret = 0;
+	}
+	mutex_unlock(&devices_lock);
+	return ret;
+}
+
+static void remove_device(struct ib_device *ibdev, void *place)
+{
+	mutex_lock(&devices_lock);
+	*(struct ib_device **)place = NULL;
+	mutex_unlock(&devices_lock);
+}
+
+static struct ib_client client = {
+	.name = KBUILD_MODNAME,
+	.add = add_device,
+	.remove = remove_device,
+};
+
+static int __init gid_probe_init(void)
+{
+	struct proc_dir_entry *dir = proc_mkdir(KBUILD_MODNAME, NULL);
+	int ret = -ENOMEM;
+
+	if (dir && proc_create_single("check", 0400, dir, show_check) &&
+	    proc_create_single("time", 0400, dir, show_time))
+		ret = ib_register_client(&client);
+	if (ret)
+		proc_remove(dir);
+	return ret;
+}
+
+static void __exit gid_probe_exit(void)
+{
+	remove_proc_subtree(KBUILD_MODNAME, NULL);
+	ib_unregister_client(&client);
+}
+
+module_init(gid_probe_init);
+module_exit(gid_probe_exit);
+MODULE_DESCRIPTION("Checks and times the GID table");
+MODULE_LICENSE("GPL");
