@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note
 
 name: rdma_cm
-protocol: genetlink
+protocol: genetlink-legacy
 uapi-header: rdma/rdma_cm_netlink.h
 
 doc: |

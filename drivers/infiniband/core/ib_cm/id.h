@@ -84,8 +84,9 @@ struct ibcm_remote_qp {
  * @request: see struct ibcm_request
  * @kept: the last message sent, if it could not be made again from the fields
  * @tid: of the current exchange
+ * @lap_fingerprint: of the last LAP's path, since a peer may use one @tid for all
  * @ignored_alternate: the REQ had an alternate path that we cannot use
- * @cm_path_apart: the two routes were given apart, and stay so
+ * @cm_path_apart: its messages do not follow its data, even if that migrates
  * @for_other: the request names another device; set with @passive
  * @passive: the id was made by a request
  * @announced: that request was passed to the consumer
@@ -122,6 +123,7 @@ struct ibcm_id {
 	struct ibcm_request request;
 	struct ibcm_mad *kept;
 	u64 tid;
+	u32 lap_fingerprint;
 	bool timer_wanted;
 	bool timed_out;
 	bool ignored_alternate;

@@ -190,6 +190,7 @@ static enum cm_reason start_child(struct ibcm_rx *rx, struct ibcm_peer *peer, u3
 	child->cm_route.pkey_index = rx->back.pkey_index;
 	rdma_copy_ah_attr(&child->cm_route.ah, like_data ? &data_route.ah : &rx->back.ah);
 	child->data_route = data_route;
+	child->cm_path_apart = !ibcm_route_leads_to(&data_route, &rx->sender);
 	if (!is_sidr)
 		adopt_req(child, rx);
 	rx->event = ibcm_cell(ibcm_state(child), input)->event;

@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Messages about an exchange that has begun: find the id, check the sender, step. */
+#include <linux/jhash.h>
+
 #include "index.h"
 #include "receive.h"
 #include "send.h"
 
+static u32 fingerprint_of(const struct ibcm_msg *lap)
+{
+	return jhash(&lap->lap.path, sizeof(lap->lap.path), 0);
+}
+
 /* IBCM_INPUTS for a message that no state has a use for. */
 static enum ibcm_input input_of(const struct ibcm_id *id, const struct ibcm_msg *msg)
 {
-	/* Only its transaction id tells one LAP's exchange from another's. */
 	bool current_lap = id->pub.lap_state != IB_CM_LAP_UNINIT && msg->tid == id->tid;
 
 	switch (msg->kind) {
@@ -30,7 +36,10 @@ static enum ibcm_input input_of(const struct ibcm_id *id, const struct ibcm_msg 
 	case IBCM_DREP:
 		return IBCM_GOT_DREP;
 	case IBCM_LAP:
-		return current_lap ? IBCM_GOT_LAP_AGAIN : IBCM_GOT_LAP;
+		if (!id->passive)
+			return IBCM_INPUTS;
+		return current_lap && fingerprint_of(msg) == id->lap_fingerprint ?
+		       IBCM_GOT_LAP_AGAIN : IBCM_GOT_LAP;
 	case IBCM_APR:
 		return current_lap ? IBCM_GOT_APR : IBCM_INPUTS;
 	case IBCM_SIDR_REQ:
@@ -42,12 +51,16 @@ static enum ibcm_input input_of(const struct ibcm_id *id, const struct ibcm_msg 
 	}
 }
 
-/* The peer's queue pair may migrate before or after ours. */
 static bool is_from_peer(const struct ibcm_id *id, const struct ibcm_rx *rx)
 {
-	return ibcm_route_leads_to(&id->cm_route, &rx->sender) ||
-	       (id->alternate && !id->cm_path_apart &&
-		ibcm_route_leads_to(&id->alternate->route, &rx->sender));
+	/* An IP address means the same at every device, as in a bond. A LID does not. */
+	if (rx->gid_type == IB_GID_TYPE_IB && rx->sender.port->dev != id->dev)
+		return false;
+	if (ibcm_route_leads_to(&id->cm_route, &rx->sender))
+		return true;
+	/* The peer's messages may migrate before ours, after them, or alone. */
+	return id->alternate && (ibcm_route_leads_to(&id->alternate->route, &rx->sender) ||
+				 ibcm_route_leads_to(&id->data_route, &rx->sender));
 }
 
 static enum cm_reason vet_content(const struct ibcm_id *id, const struct ibcm_msg *msg)
@@ -126,6 +139,7 @@ static void learn_from(struct ibcm_id *id, struct ibcm_rx *rx)
 		id->tid = msg->tid;
 	} else if (msg->kind == IBCM_LAP) {
 		id->tid = msg->tid;
+		id->lap_fingerprint = fingerprint_of(msg);
 		swap(id->proposed, rx->alternate);
 	} else if (msg->kind == IBCM_APR) {
 		ibcm_proposal_answered(id, msg->apr.status);
@@ -140,6 +154,10 @@ static void learn_from(struct ibcm_id *id, struct ibcm_rx *rx)
 		id->qp.rnr_retry_count = rep->qp.rnr_retry_count;
 		id->qp.ack_timeout = ibcm_ack_timeout(id->qp.packet_life, rep->target_ack_delay);
 		id->qp.target_ack_delay = rep->target_ack_delay;
+		if (rep->failover) {
+			ibcm_alternate_free(id->alternate);
+			id->alternate = NULL;
+		}
 		if (id->alternate)
 			id->alternate->ack_timeout = ibcm_ack_timeout(id->alternate->packet_life,
 								      rep->target_ack_delay);

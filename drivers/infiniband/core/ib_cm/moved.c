@@ -33,7 +33,7 @@ void ibcm_moved_exit(void)
 
 static bool is_same_infiniband_port(const struct ibcm_id *id, const struct ibcm_rx *rx)
 {
-	return id->cm_route.ah.type != RDMA_AH_ATTR_TYPE_ROCE &&
+	return id->cm_route.ah.type != RDMA_AH_ATTR_TYPE_ROCE && rx->sender.port->dev == id->dev &&
 	       id->cm_route.ah.port_num == rx->sender.port->num;
 }
 

@@ -114,7 +114,7 @@ void ibcm_route_copy(struct ibcm_route *to, const struct ibcm_route *from)
 	to->pkey_index = from->pkey_index;
 }
 
-/* An IP address means the same at every port, as in a bond. A LID does not. */
+/* On InfiniBand, @sender has to have reached the route's own device. */
 bool ibcm_route_leads_to(const struct ibcm_route *route, const struct ibcm_peer_key *sender)
 {
 	struct ibcm_port *port = sender->port;

@@ -31,6 +31,8 @@ static void lend(const struct ibcm_route *route, struct rdma_ah_attr *ah)
 static int alternate_attr(const struct ibcm_alternate *alternate, struct ib_qp_attr *attr)
 {
 	lend(&alternate->route, &attr->alt_ah_attr);
+	/* An APR can end this reference at any time. ib_core finds the entry by its slot. */
+	attr->alt_ah_attr.grh.sgid_attr = NULL;
 	attr->alt_port_num = rdma_ah_get_port_num(&alternate->route.ah);
 	attr->alt_pkey_index = alternate->route.pkey_index;
 	attr->alt_timeout = alternate->ack_timeout;

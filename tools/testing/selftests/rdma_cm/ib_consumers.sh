@@ -4,6 +4,7 @@
 # through the switch to another.
 #
 # guest: --modules stock --timeout 150
+# guest: --timeout 150
 
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/lib.sh"

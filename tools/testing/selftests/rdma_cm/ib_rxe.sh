@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # hcasim's RoCE v2 against rxe in a second guest. rxe checks every ICRC.
 #
-# guest: --pair --modules stock,stock --timeout 150
+# guest: --pair --modules ours,stock --timeout 150
 
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "$0")/lib.sh"

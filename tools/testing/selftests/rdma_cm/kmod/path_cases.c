@@ -138,8 +138,8 @@ static void alternate_to_other_hca(void)
 	expect_quiet(server);
 }
 
-/* Make a message that @fill completes arrive at the server, as if from @slid. */
-static void forge(u16 slid, u16 attribute, void (*fill)(void *mad))
+/* Make a message that @fill completes arrive at @to's first port, as if from @slid. */
+static void forge(struct end *to, u16 slid, u16 attribute, void (*fill)(void *mad))
 {
 	static char line[sizeof("65535 0xffff ") + 1 + 2 * sizeof(struct ib_mad)];
 	static struct ib_mad mad;
@@ -160,7 +160,7 @@ static void forge(u16 slid, u16 attribute, void (*fill)(void *mad))
 	fill(&mad);
 	len = sprintf(line, "%u 0xffff ", slid);
 	strscpy(bin2hex(line + len, &mad, sizeof(mad)), "\n", 2);
-	write_setting("hcas/hca1/1/inject", line);
+	write_setting(to == server ? "hcas/hca1/1/inject" : "hcas/hca2/1/inject", line);
 }
 
 static void fill_lap(void *mad)
@@ -184,7 +184,7 @@ static void incoming_lap(void)
 	struct news *lap;
 
 	connect(false);
-	forge(end_lid(client, 1), ATTR_LAP, fill_lap);
+	forge(server, end_lid(client, 1), ATTR_LAP, fill_lap);
 	lap = EXPECT(server, LAP_RECEIVED);
 	CHECK_EQ(be16_to_cpu(lap->alternate.ib.dlid), end_lid(client, 2));
 	CHECK(!memcmp(&lap->alternate.sgid, &alternate.dgid, sizeof(alternate.dgid)));
@@ -192,7 +192,7 @@ static void incoming_lap(void)
 	check_alternate(server, 2, client, 2);
 	if (!*failure)
 		CHECK_EQ(ib_send_cm_mra(server->id, LATE, NULL, 0), 0);
-	forge(end_lid(client, 1), ATTR_LAP, fill_lap);
+	forge(server, end_lid(client, 1), ATTR_LAP, fill_lap);
 	expect_quiet(server);
 	stream(server, client, NULL);
 	disconnect(client, server);
@@ -210,11 +210,13 @@ static void fill_dreq(void *mad)
 static void other_sender(void)
 {
 	connect(false);
-	forge(end_lid(third, 1), ATTR_DREQ, fill_dreq);
+	forge(server, end_lid(third, 1), ATTR_DREQ, fill_dreq);
+	/* At another HCA, the same LID may be of another subnet. */
+	forge(third, end_lid(client, 1), ATTR_DREQ, fill_dreq);
 	expect_quiet(server);
 	stream(client, server, NULL);
 	/* The peer's second LID. */
-	forge(end_lid(client, 1) + 1, ATTR_DREQ, fill_dreq);
+	forge(server, end_lid(client, 1) + 1, ATTR_DREQ, fill_dreq);
 	EXPECT(server, DREQ_RECEIVED);
 }
 
