@@ -116,6 +116,39 @@ CM_REASON(DRIVER_ACCEPT_FAILED),
 CM_REASON(DRIVER_REJECT_FAILED),
 CM_REASON(DRIVER_EVENT_UNEXPECTED),
 
+/* After DRIVER_CONNECT_FAILED: what its errno suggests, as the driver ran MPA */
+CM_REASON(LIKELY_PEER_STREAMING),	/* the answer was no MPA Reply */
+CM_REASON(LIKELY_STREAMING_OR_STUCK),	/* no answer, as from a server that awaits more */
+CM_REASON(LIKELY_REJECT_OR_STREAMING),	/* a reject, or a server that hung up on the Request */
+
+/* A socket handoff that is refused; the socket stays as it was */
+CM_REASON(NEEDS_IWARP),
+CM_REASON(DRIVER_NO_HANDOFF),
+CM_REASON(DRIVER_REFUSED_SOCKET),
+CM_REASON(DRIVER_LACKS_FEATURE),	/* CRC or a peer-to-peer start */
+CM_REASON(SOCKET_NOT_TCP),
+CM_REASON(SOCKET_NOT_ESTABLISHED),	/* or shut down in either direction */
+CM_REASON(SOCKET_SHARED),		/* another descriptor or a running call holds it */
+CM_REASON(SOCKET_LAYERED),		/* TLS, a sockmap, repair mode, a locked filter */
+CM_REASON(SOCKET_OTHER_ADDRESS),	/* its addresses or namespace are not the id's */
+CM_REASON(SOCKET_UNREAD_BYTES),		/* at an Initiator */
+
+/* MPA fails on a socket that was handed off; the connection is closed */
+CM_REASON(MPA_PEER_STREAMING),		/* its bytes are not MPA */
+CM_REASON(MPA_WRONG_ROLE),		/* a Request in place of a Reply, or the reverse */
+CM_REASON(MPA_BAD_REVISION),
+CM_REASON(MPA_BAD_LENGTH),
+CM_REASON(MPA_EARLY_BYTES),		/* behind a Request that has no Reply yet */
+CM_REASON(MPA_DATA_TOO_LONG),		/* more private data than an event holds */
+CM_REASON(MPA_NO_MARKERS),		/* the peer wants them; the device has none */
+CM_REASON(MPA_NO_CRC),			/* likewise */
+CM_REASON(MPA_NO_RTR),			/* no ready-to-receive message suits both */
+CM_REASON(MPA_IRD_TOO_LOW),		/* the peer wants more Reads than the device serves */
+CM_REASON(MPA_PEER_CLOSED),
+CM_REASON(MPA_TIMEOUT),
+CM_REASON(MPA_GIVEN_UP),		/* by a disconnect or destroy */
+CM_REASON(DRIVER_TAKE_FAILED),
+
 /* The iWARP port mapper; after each of these the addresses stay unmapped */
 CM_REASON(MAPPER_UNREACHABLE),
 CM_REASON(MAPPER_SILENT),

@@ -11,6 +11,7 @@ KDIR	?= /lib/modules/$(shell uname -r)/build
 
 # Under $(core).
 sources	:= ib_cm/msg.c ib_cm/retry.c ib_cm/state.c iw_cm/state.c \
+	   iw_cm/mpa_frame.c iw_cm/mpa_state.c iw_cm/mpa_terms.c \
 	   rdma_cm/ip_header.c rdma_cm/state.c
 
 # These are the kernel's own, so that no number or layout is retyped in a shim.

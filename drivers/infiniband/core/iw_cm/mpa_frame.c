@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The bytes of MPA's start-up: RFC 5044 section 7, and RFC 6581. */
+#include <linux/crc32.h>
+#include <linux/minmax.h>
+#include <linux/string.h>
+
+#include "mpa_frame.h"
+
+#define KEY_LEN		16
+#define FLAGS_AT	16
+#define REVISION_AT	17
+#define LENGTH_AT	18
+#define IRD_AT		20
+#define ORD_AT		22
+#define ENHANCEMENT_LEN	4
+
+#define FLAG_MARKERS	0x80
+#define FLAG_CRC	0x40
+#define FLAG_REJECTED	0x20
+#define FLAG_ENHANCED	0x10
+
+#define IRD_PEER_TO_PEER 0x8000
+#define IRD_RTR_SEND	0x4000
+#define ORD_RTR_WRITE	0x8000
+#define ORD_RTR_READ	0x4000
+#define DEPTH_MASK	0x3fff
+
+/* The parts of a framed PDU. */
+#define MARKER_LEN	4
+#define LENGTH_LEN	2
+#define TAGGED_LEN	14
+#define UNTAGGED_LEN	18
+#define READ_LEN	28
+#define CAUSE_LEN	4
+#define CRC_LEN		4
+
+static const char *key_of(bool is_reply)
+{
+	return is_reply ? "MPA ID Rep Frame" : "MPA ID Req Frame";
+}
+
+static u16 get16(const u8 *bytes)
+{
+	return bytes[0] << 8 | bytes[1];
+}
+
+static void put16(u8 *bytes, u16 value)
+{
+	bytes[0] = value >> 8;
+	bytes[1] = value;
+}
+
+static void parse_enhancement(const u8 *bytes, struct mpa_frame *frame)
+{
+	u16 ird = get16(bytes + IRD_AT), ord = get16(bytes + ORD_AT);
+
+	frame->ird = ird & DEPTH_MASK;
+	frame->ord = ord & DEPTH_MASK;
+	frame->peer_to_peer = ird & IRD_PEER_TO_PEER;
+	if (frame->peer_to_peer)
+		frame->rtr = (ird & IRD_RTR_SEND ? IW_MPA_RTR_SEND : 0) |
+			     (ord & ORD_RTR_WRITE ? IW_MPA_RTR_WRITE : 0) |
+			     (ord & ORD_RTR_READ ? IW_MPA_RTR_READ : 0);
+}
+
+/*
+ * Parse the @len bytes that have come so far. Unless they are wrong, @missing is
+ * how many more may be read without passing the frame's end, and once that is 0,
+ * @frame is set. A peer that is still streaming is known by its first odd byte.
+ */
+enum cm_reason mpa_parse(const u8 *bytes, size_t len, bool is_reply, struct mpa_frame *frame,
+			 size_t *missing)
+{
+	size_t key_len = min_t(size_t, len, KEY_LEN), total, data_at;
+	u8 flags, revision;
+	bool enhanced;
+
+	if (memcmp(bytes, key_of(is_reply), key_len)) {
+		if (memcmp(bytes, key_of(!is_reply), key_len))
+			return CM_REASON_MPA_PEER_STREAMING;
+		if (key_len == KEY_LEN)
+			return CM_REASON_MPA_WRONG_ROLE;
+	}
+	if (len < MPA_HEADER_LEN) {
+		*missing = MPA_HEADER_LEN - len;
+		return CM_REASON_NONE;
+	}
+
+	flags = bytes[FLAGS_AT];
+	revision = bytes[REVISION_AT];
+	if (revision != 1 && revision != 2)
+		return CM_REASON_MPA_BAD_REVISION;
+	enhanced = revision == 2 && (flags & FLAG_ENHANCED);
+	data_at = MPA_HEADER_LEN + (enhanced ? ENHANCEMENT_LEN : 0);
+	total = MPA_HEADER_LEN + get16(bytes + LENGTH_AT);
+	if (total < data_at || total > MPA_MAX_FRAME_LEN)
+		return CM_REASON_MPA_BAD_LENGTH;
+	*missing = total - min(len, total);
+	if (*missing)
+		return CM_REASON_NONE;
+
+	*frame = (struct mpa_frame) {
+		.is_reply = is_reply,
+		.markers = flags & FLAG_MARKERS,
+		.crc = flags & FLAG_CRC,
+		.rejected = is_reply && (flags & FLAG_REJECTED),
+		.enhanced = enhanced,
+		.revision = revision,
+		.data_len = total - data_at,
+		.data = bytes + data_at,
+	};
+	if (enhanced)
+		parse_enhancement(bytes, frame);
+	return CM_REASON_NONE;
+}
+
+/* @bytes has room for MPA_MAX_FRAME_LEN, and the data fits. Returns the length. */
+size_t mpa_encode(const struct mpa_frame *frame, u8 *bytes)
+{
+	size_t len = MPA_HEADER_LEN;
+
+	memcpy(bytes, key_of(frame->is_reply), KEY_LEN);
+	bytes[FLAGS_AT] = (frame->markers ? FLAG_MARKERS : 0) | (frame->crc ? FLAG_CRC : 0) |
+			  (frame->rejected ? FLAG_REJECTED : 0) |
+			  (frame->enhanced ? FLAG_ENHANCED : 0);
+	bytes[REVISION_AT] = frame->revision;
+	if (frame->enhanced) {
+		put16(bytes + IRD_AT, frame->ird | (frame->peer_to_peer ? IRD_PEER_TO_PEER : 0) |
+				      (frame->rtr & IW_MPA_RTR_SEND ? IRD_RTR_SEND : 0));
+		put16(bytes + ORD_AT, frame->ord |
+				      (frame->rtr & IW_MPA_RTR_WRITE ? ORD_RTR_WRITE : 0) |
+				      (frame->rtr & IW_MPA_RTR_READ ? ORD_RTR_READ : 0));
+		len += ENHANCEMENT_LEN;
+	}
+	if (frame->data_len)
+		memcpy(bytes + len, frame->data, frame->data_len);
+	len += frame->data_len;
+	put16(bytes + LENGTH_AT, len - MPA_HEADER_LEN);
+	return len;
+}
+
+/* An RDMAP Terminate, as the first framed PDU of a connection. Returns the length. */
+size_t mpa_encode_terminate(enum mpa_terminate_code code, const struct iw_mpa_terms *terms,
+			    u8 *bytes)
+{
+	const u8 pdu[LENGTH_LEN + UNTAGGED_LEN + CAUSE_LEN] = {
+		[1] = UNTAGGED_LEN + CAUSE_LEN,
+		[2] = 0x41,	/* the last segment; DDP version 1 */
+		[3] = 0x47,	/* RDMAP version 1; Terminate */
+		[11] = 2,	/* the queue */
+		[15] = 1,	/* the message's number */
+		[20] = 0x20,	/* the layer below DDP; an error of MPA */
+		[21] = code,
+	};
+	size_t len = terms->send_markers ? MARKER_LEN : 0, i;
+	u32 crc = 0;
+
+	memset(bytes, 0, len);
+	memcpy(bytes + len, pdu, sizeof(pdu));
+	len += sizeof(pdu);
+	if (terms->crc)
+		crc = ~__crc32c_le(~0, bytes, len);
+	for (i = 0; i < CRC_LEN; i++)
+		bytes[len++] = crc >> 8 * i;
+	return len;
+}
+
+/* How many bytes the ready-to-receive message has when it arrives, if there is one. */
+size_t mpa_rtr_len(const struct iw_mpa_terms *terms)
+{
+	size_t framing = (terms->receive_markers ? MARKER_LEN : 0) + LENGTH_LEN + CRC_LEN;
+
+	switch (terms->rtr) {
+	case IW_MPA_RTR_WRITE:
+		return framing + TAGGED_LEN;
+	case IW_MPA_RTR_READ:
+		return framing + UNTAGGED_LEN + READ_LEN;
+	case IW_MPA_RTR_SEND:
+		return framing + UNTAGGED_LEN;
+	default:
+		return 0;
+	}
+}
