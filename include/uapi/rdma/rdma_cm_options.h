@@ -26,6 +26,8 @@ enum {
 	RDMA_OPTION_CM_PROXY_IDENTITY,
 	/* struct rdma_cm_redirect; in place of rdma_reject() */
 	RDMA_OPTION_CM_REDIRECT,
+	/* struct rdma_handoff_option, and then the last streaming message, if any */
+	RDMA_OPTION_CM_HANDOFF = 16,
 };
 
 #define RDMA_CM_MAX_REDIRECTS	16
@@ -74,6 +76,41 @@ enum rdma_roce_policy {
 	RDMA_ROCE_POLICY_BY_ROUTE,
 	RDMA_ROCE_POLICY_V1,
 	RDMA_ROCE_POLICY_V2,
+};
+
+/* In MPA, the Initiator sends the Request and the Responder answers it. */
+enum rdma_handoff_role {
+	RDMA_HANDOFF_INITIATOR = 1,
+	RDMA_HANDOFF_RESPONDER,
+};
+
+/**
+ * enum rdma_handoff_flags - what to ask for in MPA
+ * @RDMA_HANDOFF_CRC: CRCs; they are also used if the peer or the device wants them
+ * @RDMA_HANDOFF_REVISION_1: for an Initiator: no read depths, no peer-to-peer start
+ * @RDMA_HANDOFF_PEER_TO_PEER: for an Initiator: let the Responder send first
+ */
+enum rdma_handoff_flags {
+	RDMA_HANDOFF_CRC		= 1 << 0,
+	RDMA_HANDOFF_REVISION_1		= 1 << 1,
+	RDMA_HANDOFF_PEER_TO_PEER	= 1 << 2,
+};
+
+#define RDMA_HANDOFF_MAX_MESSAGE	4096
+#define RDMA_HANDOFF_MAX_TIMEOUT_MS	60000
+
+/**
+ * struct rdma_handoff_option - convert a TCP connection to iWARP
+ * @fd: an established TCP socket; is closed if, and only if, the call succeeds
+ * @role: an enum rdma_handoff_role
+ * @flags: enum rdma_handoff_flags
+ * @timeout_ms: for each wait for the peer; 0 means 10 s
+ */
+struct rdma_handoff_option {
+	__s32 fd;
+	__u32 role;
+	__u32 flags;
+	__u32 timeout_ms;
 };
 
 #endif /* _UAPI_RDMA_CM_OPTIONS_H */

@@ -6,6 +6,9 @@ subdir-ccflags-y += $(call cm-header-has,IB_ACCESS_FLUSH_GLOBAL,rdma/ib_verbs.h,
 subdir-ccflags-y += $(call cm-header-has,'unsigned int num_prs',rdma/ib_sa.h,CM_HAVE_UNSIGNED_PATH_COUNT)
 subdir-ccflags-y += $(call cm-header-has,MOD_RODATA,linux/module.h,CM_HAVE_MODULE_MEMORY)
 subdir-ccflags-y += $(call cm-header-has,ib_device_get_netdev,rdma/ib_verbs.h,CM_HAVE_GET_NETDEV)
+subdir-ccflags-y += $(call cm-header-has,sock_no_sendpage,net/sock.h,CM_HAVE_SENDPAGE)
+subdir-ccflags-y += $(call cm-header-has,sk_net_refcnt_upgrade,net/sock.h,CM_HAVE_NET_REFCNT_UPGRADE)
+subdir-ccflags-y += $(call cm-header-has,SOCK_CUSTOM_SOCKOPT,linux/net.h,CM_HAVE_CUSTOM_SOCKOPT)
 subdir-ccflags-y += $(shell grep -sA1 '\*create_cq\>' $(srctree)/include/rdma/ib_verbs.h | \
 			    grep -q uverbs_attr_bundle && echo -DCM_HAVE_CREATE_CQ_BUNDLE)
 subdir-ccflags-y += $(call cm-header-has,get_unaligned,linux/unaligned.h,CM_HAVE_LINUX_UNALIGNED)

@@ -4,6 +4,7 @@
 #define CM_COMPAT_KERNEL_H
 
 #include <linux/sysctl.h>
+#include <net/sock.h>
 #include <rdma/ib_addr.h>
 #include <rdma/ib_cache.h>
 
@@ -51,6 +52,33 @@ static inline bool cm_iwarp_port_serves(struct ib_device *device, u32 port_num,
 
 	return !rdma_query_gid(device, port_num, 0, &gid) &&
 	       !memcmp(gid.raw, ndev->dev_addr, ETH_ALEN);
+#endif
+}
+
+/* In a struct proto_ops: leave sendfile() and splice() no way around its sendmsg. */
+#ifdef CM_HAVE_SENDPAGE
+#define CM_SEND_PAGES_BY_SENDMSG .sendpage = sock_no_sendpage
+#else
+#define CM_SEND_PAGES_BY_SENDMSG
+#endif
+
+/* Where this cannot be done, SOL_SOCKET's options go past the socket's ops. */
+static inline void cm_route_all_options_to_ops(struct socket *sock, bool on)
+{
+#ifdef CM_HAVE_CUSTOM_SOCKOPT
+	assign_bit(SOCK_CUSTOM_SOCKOPT, &sock->flags, on);
+#endif
+}
+
+/* Make a kernel socket hold its namespace, as a program's does. */
+static inline void cm_sock_hold_net(struct sock *sk)
+{
+#ifdef CM_HAVE_NET_REFCNT_UPGRADE
+	sk_net_refcnt_upgrade(sk);
+#else
+	sk->sk_net_refcnt = 1;
+	get_net_track(sock_net(sk), &sk->ns_tracker, GFP_KERNEL);
+	sock_inuse_add(sock_net(sk), 1);
 #endif
 }
 

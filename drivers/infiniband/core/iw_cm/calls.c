@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The consumer's calls, passed down to the driver. */
-#include "id.h"
+#include "handoff.h"
 #include "portmap.h"
 
 /*
@@ -79,6 +79,7 @@ static int begin_call(struct iwcm_id *id, enum iwcm_input input, u32 qpn)
 	return iwcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
 }
 
+/* A handoff has named the reason itself, and passes none. */
 static int finish_call(struct iwcm_id *id, int ret, enum cm_reason reason)
 {
 	if (ret) {
@@ -87,7 +88,8 @@ static int finish_call(struct iwcm_id *id, int ret, enum cm_reason reason)
 		iwcm_release_qp(id);
 		iwcm_discard_letters(id);
 		iwcm_unmap(id);
-		iwcm_fail(id, reason, ret);
+		if (reason)
+			iwcm_fail(id, reason, ret);
 	}
 	spin_lock_irq(&id->lock);
 	cm_mailbox_resume(&id->mailbox, iwcm_wq, &id->ref);
@@ -102,6 +104,8 @@ int iw_cm_connect(struct iw_cm_id *cm_id, struct iw_cm_conn_param *iw_param)
 
 	if (ret)
 		return ret;
+	if (iwcm_hands_off(id))
+		return finish_call(id, iwcm_handoff_connect(id, iw_param), CM_REASON_NONE);
 	iwcm_map(id, true);
 	iwcm_same_host_connecting(id);
 	ret = cm_id->device->ops.iw_connect(cm_id, iw_param);
@@ -117,6 +121,8 @@ int iw_cm_accept(struct iw_cm_id *cm_id, struct iw_cm_conn_param *iw_param)
 	if (ret)
 		return ret;
 	iwcm_same_host_accepting(id);
+	if (iwcm_hands_off(id))
+		return finish_call(id, iwcm_handoff_accept(id, iw_param), CM_REASON_NONE);
 	ret = cm_id->device->ops.iw_accept(cm_id, iw_param);
 	return finish_call(id, ret, CM_REASON_DRIVER_ACCEPT_FAILED);
 }
@@ -129,6 +135,8 @@ int iw_cm_reject(struct iw_cm_id *cm_id, const void *private_data, u8 private_da
 
 	if (!step(id, IWCM_REJECT))
 		return -EINVAL;
+	if (iwcm_hands_off(id))
+		return iwcm_handoff_reject(id, private_data, private_data_len);
 	ret = cm_id->device->ops.iw_reject(cm_id, private_data, private_data_len);
 	return ret ? iwcm_fail(id, CM_REASON_DRIVER_REJECT_FAILED, ret) : 0;
 }

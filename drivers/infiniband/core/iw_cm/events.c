@@ -67,6 +67,56 @@ static int post_request(struct iwcm_id *listener, struct iw_cm_event *event)
 	return 0;
 }
 
+/*
+ * The request of a socket that was handed off, whose room has been reserved.
+ * @handoff moves to the child, which is returned with a reference.
+ */
+struct iwcm_id *iwcm_post_socket_request(struct iwcm_id *listener, struct iw_cm_event *event,
+					 struct hlist_node *handoff)
+{
+	struct iwcm_letter *letter;
+	struct iwcm_id *child;
+
+	spin_lock_irq(&listener->lock);
+	if (listener->mailbox.closed || !iwcm_step(listener, IWCM_GOT_REQUEST)) {
+		child = ERR_PTR(iwcm_fail(listener, CM_REASON_NO_LISTENER, -ECONNREFUSED));
+		goto unlock;
+	}
+	letter = new_request(listener, event);
+	if (!letter) {
+		child = ERR_PTR(iwcm_fail(listener, CM_REASON_NO_MEMORY, -ENOMEM));
+		goto unlock;
+	}
+	child = letter->child;
+	kref_get(&child->ref);
+	hlist_del(handoff);
+	hlist_add_head(handoff, &child->handoffs);
+	cm_mailbox_post(&listener->mailbox, &letter->node, iwcm_wq, &listener->ref);
+unlock:
+	spin_unlock_irq(&listener->lock);
+	return child;
+}
+
+/* True if @handoff has left the listener's list. If not, a destroy is seeing to that. */
+bool iwcm_post_socket_lost(struct iwcm_id *listener, struct iw_cm_event *event,
+			   struct hlist_node *handoff)
+{
+	/* The consumer would wait for ever. */
+	struct iwcm_letter *letter = kzalloc(sizeof(*letter), GFP_KERNEL | __GFP_NOFAIL);
+	bool posted;
+
+	copy_event(letter, event);
+	spin_lock_irq(&listener->lock);
+	posted = iwcm_step(listener, IWCM_SOCKET_LOST) &&
+		 cm_mailbox_post(&listener->mailbox, &letter->node, iwcm_wq, &listener->ref);
+	if (posted)
+		hlist_del(handoff);
+	spin_unlock_irq(&listener->lock);
+	if (!posted)
+		kfree(letter);
+	return posted;
+}
+
 /* IWCM_INPUTS for an event that we do not know. */
 static enum iwcm_input input_of(const struct iw_cm_event *event)
 {
@@ -199,10 +249,31 @@ static void deliver_request(struct iwcm_id *listener, struct iwcm_letter *letter
 	spin_unlock_irq(&listener->lock);
 }
 
+static void deliver_socket_lost(struct iwcm_id *listener, struct iw_cm_event *event)
+{
+	spin_lock_irq(&listener->lock);
+	listener->room++;
+	spin_unlock_irq(&listener->lock);
+	call_handler(listener, event);
+}
+
+/* Of its MPA exchange, a driver tells us nothing but an errno. */
+static void explain_refusal(struct iwcm_id *id, int status)
+{
+	iwcm_fail(id, CM_REASON_DRIVER_CONNECT_FAILED, status);
+	if (status == -EINVAL || status == -EPROTO)
+		iwcm_fail(id, CM_REASON_LIKELY_PEER_STREAMING, status);
+	else if (status == -ETIMEDOUT)
+		iwcm_fail(id, CM_REASON_LIKELY_STREAMING_OR_STUCK, status);
+	else if (status == -ECONNRESET)
+		iwcm_fail(id, CM_REASON_LIKELY_REJECT_OR_STREAMING, status);
+}
+
 static void deliver_outcome(struct iwcm_id *id, struct iw_cm_event *event)
 {
 	if (event->event == IW_CM_EVENT_CONNECT_REPLY && event->status) {
-		iwcm_fail(id, CM_REASON_DRIVER_CONNECT_FAILED, event->status);
+		if (!iwcm_hands_off(id))
+			explain_refusal(id, event->status);
 		iwcm_release_qp(id);
 	} else if (event->event == IW_CM_EVENT_CONNECT_REPLY) {
 		/* The driver knows the real pair; the consumer keeps the one it asked for. */
@@ -253,6 +324,8 @@ void iwcm_mailbox_work(struct work_struct *work)
 		letter = list_entry(node, struct iwcm_letter, node);
 		if (letter->child)
 			deliver_request(id, letter);
+		else if (READ_ONCE(id->state) == IWCM_RESPONDING)
+			deliver_socket_lost(id, &letter->event);
 		else
 			deliver_outcome(id, &letter->event);
 		free_letter(letter);

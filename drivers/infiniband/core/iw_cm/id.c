@@ -2,7 +2,7 @@
 /* The life of an id, and the steps that end its connection. */
 #include <cm_common/census.h>
 
-#include "id.h"
+#include "handoff.h"
 #include "portmap.h"
 
 static struct kmem_cache *id_cache;
@@ -149,6 +149,8 @@ int iwcm_end(struct iwcm_id *id, enum iwcm_input input, enum ib_qp_state qp_stat
 	spin_lock_irq(&id->lock);
 	while (must_wait(id)) {
 		spin_unlock_irq(&id->lock);
+		if (iwcm_hands_off(id))
+			iwcm_handoff_give_up(id);
 		wait_var_event(&id->state, !must_wait(id));
 		spin_lock_irq(&id->lock);
 	}
@@ -166,6 +168,8 @@ int iwcm_end(struct iwcm_id *id, enum iwcm_input input, enum ib_qp_state qp_stat
 		/* It fails only if the connection is going down anyway. */
 		ib_modify_qp(qp, &attr, IB_QP_STATE);
 		ops->iw_rem_ref(qp);
+	} else if (cell->action == IWCM_REJECT_REQUEST && iwcm_hands_off(id)) {
+		iwcm_handoff_reject(id, NULL, 0);
 	} else if (cell->action == IWCM_REJECT_REQUEST) {
 		ops->iw_reject(&id->pub, NULL, 0);
 	} else if (cell->action == IWCM_STOP_LISTENING) {
@@ -179,6 +183,7 @@ void iwcm_id_destroy_closed(struct iwcm_id *id)
 {
 	cm_mailbox_wait_for_reader(&id->mailbox);
 	iwcm_end(id, IWCM_DESTROY, IB_QPS_ERR);
+	iwcm_handoffs_destroy(id);
 	iwcm_release_qp(id);
 	iwcm_discard_letters(id);
 	iwcm_unmap(id);

@@ -26,7 +26,7 @@ struct iwcm_letter {
  *	holds the device's registration.
  * @ref: held by the consumer, the driver and the mailbox's work. The last put
  *	may come in any context.
- * @lock: guards what follows, down to @room; interrupts are off under it
+ * @lock: guards what follows, down to @handoffs; interrupts are off under it
  * @state: changes inside the driver's callback, not when the consumer is told
  * @mailbox: struct iwcm_letter, and last of all @close
  * @qp: with a reference of the driver's, which keeps it from being destroyed
@@ -36,6 +36,8 @@ struct iwcm_letter {
  * @close: the letter for IW_CM_EVENT_CLOSE
  * @close_status: its status
  * @room: how many more requests may wait in a listener's mailbox
+ * @handoffs: struct iwcm_handoff, each with a reference. A connection keeps its
+ *	one until it is destroyed; a listener has those that await their request.
  * @mapping: in the port mapper's list, under its lock, if @pub says mapped
  * @same_host: see same_host.c. Its child has a reference, and a hold on its mailbox.
  */
@@ -51,6 +53,7 @@ struct iwcm_id {
 	struct list_head close;
 	int close_status;
 	int room;
+	struct hlist_head handoffs;
 	struct list_head mapping;
 	struct {
 		struct hlist_node node;
@@ -64,6 +67,12 @@ extern int iwcm_default_backlog;
 static inline struct iwcm_id *to_iwcm_id(struct iw_cm_id *pub)
 {
 	return container_of(pub, struct iwcm_id, pub);
+}
+
+/* For a connection: do we run MPA, and not the driver? */
+static inline bool iwcm_hands_off(const struct iwcm_id *id)
+{
+	return !hlist_empty(&id->handoffs);
 }
 
 /* Name a failure, and pass its status on. @id may be NULL. */
@@ -86,6 +95,10 @@ void iwcm_id_destroy_closed(struct iwcm_id *id);
 
 /* events.c */
 int iwcm_driver_event(struct iw_cm_id *pub, struct iw_cm_event *event);
+struct iwcm_id *iwcm_post_socket_request(struct iwcm_id *listener, struct iw_cm_event *event,
+					 struct hlist_node *handoff);
+bool iwcm_post_socket_lost(struct iwcm_id *listener, struct iw_cm_event *event,
+			   struct hlist_node *handoff);
 void iwcm_mailbox_work(struct work_struct *work);
 void iwcm_discard_letters(struct iwcm_id *id);
 

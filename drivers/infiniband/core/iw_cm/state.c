@@ -17,11 +17,19 @@ static const struct iwcm_cell table[IWCM_STATES][IWCM_INPUTS] = {
 		[IWCM_DISCONNECT]	= GO(IDLE),
 		[IWCM_DESTROY]		= GO(CLOSED),
 		[IWCM_ASK_ATTR]		= GO(IDLE),
+		[IWCM_INITIATE]		= GO(IDLE),
+		[IWCM_RESPOND]		= GO(RESPONDING),
 	},
 	[IWCM_LISTENING] = {
 		[IWCM_CALL_FAILED]	= GO(IDLE),
 		[IWCM_GOT_REQUEST]	= DO(LISTENING, TELL),
 		[IWCM_DESTROY]		= DO(CLOSED, STOP_LISTENING),
+	},
+	[IWCM_RESPONDING] = {
+		[IWCM_RESPOND]		= GO(RESPONDING),
+		[IWCM_GOT_REQUEST]	= DO(RESPONDING, TELL),
+		[IWCM_SOCKET_LOST]	= DO(RESPONDING, TELL),
+		[IWCM_DESTROY]		= GO(CLOSED),
 	},
 	[IWCM_CONNECTING] = {
 		[IWCM_CALL_FAILED]	= GO(IDLE),
@@ -84,6 +92,7 @@ const char *iwcm_state_name(enum iwcm_state state)
 	static const char * const names[IWCM_STATES] = {
 		[IWCM_IDLE] = "IDLE",
 		[IWCM_LISTENING] = "LISTENING",
+		[IWCM_RESPONDING] = "RESPONDING",
 		[IWCM_CONNECTING] = "CONNECTING",
 		[IWCM_REQUESTED] = "REQUESTED",
 		[IWCM_ACCEPTING] = "ACCEPTING",
@@ -105,6 +114,8 @@ const char *iwcm_input_name(enum iwcm_input input)
 		[IWCM_DISCONNECT] = "DISCONNECT",
 		[IWCM_DESTROY] = "DESTROY",
 		[IWCM_ASK_ATTR] = "ASK_ATTR",
+		[IWCM_INITIATE] = "INITIATE",
+		[IWCM_RESPOND] = "RESPOND",
 		[IWCM_CALL_FAILED] = "CALL_FAILED",
 		[IWCM_NEW_REQUEST] = "NEW_REQUEST",
 		[IWCM_GOT_REQUEST] = "GOT_REQUEST",
@@ -113,6 +124,7 @@ const char *iwcm_input_name(enum iwcm_input input)
 		[IWCM_GOT_ESTABLISHED] = "GOT_ESTABLISHED",
 		[IWCM_GOT_DISCONNECT] = "GOT_DISCONNECT",
 		[IWCM_GOT_CLOSE] = "GOT_CLOSE",
+		[IWCM_SOCKET_LOST] = "SOCKET_LOST",
 	};
 
 	return names[input];

@@ -7,6 +7,7 @@
 enum iwcm_state {
 	IWCM_IDLE,
 	IWCM_LISTENING,
+	IWCM_RESPONDING,	/* a listener for sockets that are handed off */
 	IWCM_CONNECTING,	/* the driver owes us a reply */
 	IWCM_REQUESTED,		/* we owe the driver one accept or reject */
 	IWCM_ACCEPTING,		/* the driver owes us ESTABLISHED */
@@ -25,6 +26,8 @@ enum iwcm_input {
 	IWCM_DISCONNECT,
 	IWCM_DESTROY,
 	IWCM_ASK_ATTR,
+	IWCM_INITIATE,		/* a handoff, in either role */
+	IWCM_RESPOND,
 	/* The driver failed the listen, connect or accept that has just begun */
 	IWCM_CALL_FAILED,
 	/* The driver's events; only a new id sees NEW_REQUEST */
@@ -35,6 +38,8 @@ enum iwcm_input {
 	IWCM_GOT_ESTABLISHED,
 	IWCM_GOT_DISCONNECT,
 	IWCM_GOT_CLOSE,
+	/* A Responder's socket has failed before its request */
+	IWCM_SOCKET_LOST,
 	IWCM_INPUTS
 };
 

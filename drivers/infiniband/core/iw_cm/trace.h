@@ -16,6 +16,10 @@ DEFINE_EVENT(cm_step_class, iwcm_step,
 	     TP_PROTO(const void *id, const char *from, const char *input, const char *to),
 	     TP_ARGS(id, from, input, to));
 
+DEFINE_EVENT(cm_step_class, iwcm_mpa_step,
+	     TP_PROTO(const void *id, const char *from, const char *input, const char *to),
+	     TP_ARGS(id, from, input, to));
+
 #endif /* IW_CM_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH

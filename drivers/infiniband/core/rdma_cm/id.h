@@ -94,6 +94,7 @@ struct rcm_id {
 			/* Fixed before the id connects or listens. */
 			bool has_srq;
 			bool is_wildcard;
+			bool hands_off;
 		};
 		struct {
 			u8 before_qp_num[CM_ID_QPN_AT];
@@ -122,7 +123,7 @@ struct rcm_id {
 
 static_assert(offsetofend(struct rcm_id, psn) <= CM_ID_STATE_AT);
 static_assert(offsetof(struct rcm_id, listed_state) == CM_ID_STATE_AT);
-static_assert(offsetofend(struct rcm_id, is_wildcard) <= CM_ID_QPN_AT);
+static_assert(offsetofend(struct rcm_id, hands_off) <= CM_ID_QPN_AT);
 static_assert(offsetof(struct rcm_id, qp_num) == CM_ID_QPN_AT);
 static_assert(offsetof(struct rcm_id, res) == CM_ID_RES_AT);
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Connections over iw_cm. */
-#include <rdma/iw_cm.h>
-
 #include "device.h"
+#include "iwarp.h"
 #include "transport.h"
 
 static struct rdma_conn_param conn_param_of(const struct iw_cm_event *iw_event)
@@ -26,7 +25,7 @@ static enum rcm_input input_of(const struct iw_cm_event *iw_event)
 	return iw_event->status == -ETIMEDOUT ? RCM_GOT_NO_ANSWER : RCM_GOT_ERROR;
 }
 
-static int connection_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
+int rcm_iwarp_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
 {
 	enum rcm_input input = input_of(iw_event);
 	struct rcm_id *id = lower->context;
@@ -35,7 +34,8 @@ static int connection_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event
 
 	event.status = iw_event->status;
 	event.param.conn = conn_param_of(iw_event);
-	if (input != RCM_GOT_ESTABLISHED) {
+	/* A Reply that rejects may say which depths would do; drivers do not pass them on. */
+	if (input != RCM_GOT_ESTABLISHED && !id->hands_off) {
 		event.param.conn.initiator_depth = 0;
 		event.param.conn.responder_resources = 0;
 	}
@@ -96,13 +96,13 @@ static int offer(struct rcm_id *listener, struct rcm_id *on_device, struct iw_cm
 
 	find_source(child, on_device, &source);
 	event.param.conn = conn_param_of(iw_event);
-	lower->cm_handler = connection_event;
+	lower->cm_handler = rcm_iwarp_event;
 	lower->context = child;
 	return rcm_offer_child(child, &source, lower, &event);
 }
 
 /* An error makes iw_cm reject the request. */
-static int request_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
+int rcm_iwarp_request_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
 {
 	struct rcm_id *on_device = lower->context;
 	struct rcm_id *listener = on_device->parent ?: on_device;
@@ -115,7 +115,7 @@ static int request_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
 	return ret;
 }
 
-static struct iw_cm_id *create_lower(struct rcm_id *id, iw_cm_handler handler)
+struct iw_cm_id *rcm_iwarp_create_lower(struct rcm_id *id, iw_cm_handler handler)
 {
 	struct iw_cm_id *lower = iw_create_cm_id(id->pub.device, handler, id);
 	struct rcm_options options = rcm_options(id);
@@ -138,7 +138,7 @@ static void *started(struct iw_cm_id *lower, int status)
 
 static void *listen(struct rcm_id *id)
 {
-	struct iw_cm_id *lower = create_lower(id, request_event);
+	struct iw_cm_id *lower = rcm_iwarp_create_lower(id, rcm_iwarp_request_event);
 
 	if (IS_ERR(lower))
 		return lower;
@@ -159,17 +159,27 @@ static struct iw_cm_conn_param iw_param_of(struct rcm_id *id, const struct rdma_
 	return iw_param;
 }
 
+static int connect_lower(struct rcm_id *id, struct iw_cm_id *lower,
+			 const struct rdma_conn_param *param)
+{
+	struct iw_cm_conn_param iw_param = iw_param_of(id, param);
+
+	return rcm_qp_advance(id, lower, IB_QPS_RTR, NULL) ?: iw_cm_connect(lower, &iw_param);
+}
+
 static void *connect(struct rcm_id *id, const struct rdma_conn_param *param,
 		     const struct rdma_ucm_ece *ece)
 {
-	struct iw_cm_id *lower = create_lower(id, connection_event);
-	struct iw_cm_conn_param iw_param = iw_param_of(id, param);
+	struct iw_cm_id *lower = rcm_conn(id);
 
+	/* After a handoff it exists, and keeps its socket through a call that fails. */
+	if (lower)
+		return ERR_PTR(connect_lower(id, lower, param)) ?: lower;
+	lower = rcm_iwarp_create_lower(id, rcm_iwarp_event);
 	if (IS_ERR(lower))
 		return lower;
 	lower->remote_addr = id->pub.route.addr.dst_addr;
-	return started(lower, rcm_qp_advance(id, lower, IB_QPS_RTR, NULL) ?:
-			      iw_cm_connect(lower, &iw_param));
+	return started(lower, connect_lower(id, lower, param));
 }
 
 static int accept(struct rcm_id *id, void *conn, const struct rdma_conn_param *param,

@@ -220,7 +220,7 @@ int rcm_port_make_exclusive(struct rcm_id *id)
 	return clash_error(id, reason);
 }
 
-/* Either may be NULL, to stay as it is. @src keeps the id's port. */
+/* Either may be NULL, to stay as it is. The id keeps the port that it has claimed. */
 void rcm_port_set_addresses(struct rcm_id *id, const union rcm_address *src,
 			    const union rcm_address *dst)
 {

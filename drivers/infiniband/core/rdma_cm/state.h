@@ -42,6 +42,8 @@ enum rcm_input {
 	RCM_CONFIGURE,		/* an option that resolving or listening depends on */
 	RCM_SET_DETOUR,
 	RCM_PREPARE_ANSWER,
+	RCM_INITIATE,		/* a socket handoff, in either role */
+	RCM_RESPOND,
 	RCM_DESTROY,
 	/* A listen or accept that has begun cannot be finished */
 	RCM_CALL_FAILED,
@@ -59,6 +61,7 @@ enum rcm_input {
 	RCM_GOT_WRONG_QKEY,
 	RCM_GOT_NO_ANSWER,
 	RCM_GOT_DISCONNECT,
+	RCM_SOCKET_LOST,	/* one that a Responder was given brings no request */
 	RCM_TIMEWAIT_OVER,
 	RCM_JOINED,
 	RCM_JOIN_FAILED,

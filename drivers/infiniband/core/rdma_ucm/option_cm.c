@@ -62,6 +62,7 @@ static const struct {
 	[RDMA_OPTION_CM_PROXY_FOR] = { set_proxy_for },
 	[RDMA_OPTION_CM_PROXY_IDENTITY] = { set_proxy_identity, sizeof(struct rdma_cm_identity) },
 	[RDMA_OPTION_CM_REDIRECT] = { redirect, sizeof(struct rdma_cm_redirect) },
+	[RDMA_OPTION_CM_HANDOFF] = { ucm_hand_off },
 };
 
 int ucm_set_cm_option(struct ucm_id *id, u32 name, void *value, size_t size)

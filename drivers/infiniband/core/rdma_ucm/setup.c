@@ -68,6 +68,16 @@ int ucm_resolve_route(struct ucm_command *command)
 	       rdma_resolve_route(command->id->cm_id, command->in.resolve_route.timeout_ms);
 }
 
+/* Requests can come before the call returns. A second call must not disturb them. */
+void ucm_expect_requests(struct ucm_id *id, int backlog)
+{
+	if (id->listening)
+		return;
+	spin_lock(&id->file->lock);
+	id->backlog = max(backlog, 1);
+	spin_unlock(&id->file->lock);
+}
+
 int ucm_listen(struct ucm_command *command)
 {
 	int most = READ_ONCE(ucm_max_backlog);
@@ -77,12 +87,7 @@ int ucm_listen(struct ucm_command *command)
 
 	if (backlog <= 0 || backlog > most)
 		backlog = most;
-	/* Requests can come before the call returns. A second listen must not disturb them. */
-	if (!id->listening) {
-		spin_lock(&id->file->lock);
-		id->backlog = max(backlog, 1);
-		spin_unlock(&id->file->lock);
-	}
+	ucm_expect_requests(id, backlog);
 	/* A max_backlog of 0 leaves the choice to iw_cm. */
 	ret = rdma_listen(id->cm_id, backlog ? max(backlog, LEAST_DRIVER_BACKLOG) : 0);
 	id->listening |= !ret;

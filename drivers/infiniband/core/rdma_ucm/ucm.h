@@ -179,6 +179,7 @@ int ucm_bind(struct ucm_command *command);
 int ucm_resolve_ip(struct ucm_command *command);
 int ucm_resolve_addr(struct ucm_command *command);
 int ucm_resolve_route(struct ucm_command *command);
+void ucm_expect_requests(struct ucm_id *id, int backlog);
 int ucm_listen(struct ucm_command *command);
 int ucm_connect(struct ucm_command *command);
 int ucm_accept(struct ucm_command *command);
@@ -200,5 +201,8 @@ int ucm_join_ip_mcast(struct ucm_command *command);
 int ucm_join_mcast(struct ucm_command *command);
 int ucm_leave_mcast(struct ucm_command *command);
 void ucm_groups_free(struct ucm_id *id);
+
+/* handoff.c */
+int ucm_hand_off(struct ucm_id *id, void *value, size_t size);
 
 #endif /* RDMA_UCM_UCM_H */

@@ -12,7 +12,7 @@
 
 static const char * const known_states[IWCM_STATES] = {
 	KNOWN(IDLE), KNOWN(LISTENING), KNOWN(CONNECTING), KNOWN(REQUESTED), KNOWN(ACCEPTING),
-	KNOWN(ESTABLISHED), KNOWN(CLOSING), KNOWN(CLOSED),
+	KNOWN(ESTABLISHED), KNOWN(CLOSING), KNOWN(CLOSED), KNOWN(RESPONDING),
 };
 
 /* The driver owes the outcome of a connect or an accept. */
@@ -22,7 +22,7 @@ static const char * const known_states[IWCM_STATES] = {
 
 static const struct input_rules expected[IWCM_INPUTS] = {
 	ON(LISTEN, GOES(IN(IDLE), IWCM_LISTENING, NONE, NONE)),
-	ON(GOT_REQUEST, GOES(IN(LISTENING), SAME, IWCM_TELL, NONE)),
+	ON(GOT_REQUEST, GOES(IN(LISTENING) | IN(RESPONDING), SAME, IWCM_TELL, NONE)),
 	ON(NEW_REQUEST, GOES(IN(IDLE), IWCM_REQUESTED, NONE, NONE)),
 	ON(ACCEPT, GOES(IN(REQUESTED), IWCM_ACCEPTING, NONE, NONE)),
 	ON(REJECT, GOES(IN(REQUESTED), IWCM_CLOSED, IWCM_REJECT_REQUEST, NONE)),
@@ -31,6 +31,11 @@ static const struct input_rules expected[IWCM_INPUTS] = {
 	ON(CONNECT, GOES(IN(IDLE), IWCM_CONNECTING, NONE, NONE)),
 	ON(GOT_REPLY, GOES(IN(CONNECTING), IWCM_ESTABLISHED, IWCM_TELL, NONE)),
 	ON(GOT_REFUSAL, GOES(PENDING, IWCM_CLOSED, IWCM_TELL, NONE)),
+
+	/* The driver knows nothing of a listener for sockets that are handed off. */
+	ON(INITIATE, STAYS(IN(IDLE))),
+	ON(RESPOND, GOES(IN(IDLE) | IN(RESPONDING), IWCM_RESPONDING, NONE, NONE)),
+	ON(SOCKET_LOST, GOES(IN(RESPONDING), SAME, IWCM_TELL, NONE)),
 
 	/* Events from inside the call may have moved the id on already. */
 	ON(CALL_FAILED,
@@ -51,7 +56,7 @@ static const struct input_rules expected[IWCM_INPUTS] = {
 	   GOES(IN(ESTABLISHED), IWCM_CLOSED, IWCM_END_QP, NONE),
 	   GOES(IN(LISTENING), IWCM_CLOSED, IWCM_STOP_LISTENING, NONE),
 	   GOES(IN(REQUESTED), IWCM_CLOSED, IWCM_REJECT_REQUEST, NONE),
-	   GOES(IN(IDLE) | IN(CLOSING) | IN(CLOSED), IWCM_CLOSED, NONE, NONE)),
+	   GOES(IN(IDLE) | IN(RESPONDING) | IN(CLOSING) | IN(CLOSED), IWCM_CLOSED, NONE, NONE)),
 };
 
 static struct outcome cell(int state, int input)
@@ -151,7 +156,8 @@ enum {
 /* An id has room for one outcome and one CLOSE, and no more. */
 static int events_in_order(int told, const struct step *step)
 {
-	if (step->outcome.action != IWCM_TELL || step->input == IWCM_GOT_REQUEST)
+	if (step->outcome.action != IWCM_TELL || step->input == IWCM_GOT_REQUEST ||
+	    step->input == IWCM_SOCKET_LOST)
 		return told;
 	EXPECT(!(told & TOLD_END));
 	if (step->input == IWCM_GOT_CLOSE)

@@ -60,6 +60,11 @@ static const struct input_rules expected[RCM_INPUTS] = {
 	ON(NEW_REQUEST, TELLS(IN(IDLE), REQUESTED, CONNECT_REQUEST)),
 	ON(PREPARE_ANSWER, STAYS(IN(REQUESTED))),
 
+	/* Socket handoff. A Responder takes any number, and outlives their failures. */
+	ON(INITIATE, STAYS(IN(ROUTE_RESOLVED))),
+	ON(RESPOND, MOVES(IN(BOUND) | IN(LISTENING), LISTENING)),
+	ON(SOCKET_LOST, NOTES(IN(LISTENING), CONNECT_ERROR)),
+
 	/* Either side. No ESTABLISHED follows the accept of a response. */
 	ON(ACCEPT,
 	   MOVES(IN(REQUESTED), ACCEPTED),
@@ -187,9 +192,10 @@ static bool is_final(const struct step *step)
 {
 	switch (step->outcome.event) {
 	case RDMA_CM_EVENT_REJECTED:
-	case RDMA_CM_EVENT_CONNECT_ERROR:
 	case RDMA_CM_EVENT_DISCONNECTED:
 		return true;
+	case RDMA_CM_EVENT_CONNECT_ERROR:
+		return step->input != RCM_SOCKET_LOST;
 	case RDMA_CM_EVENT_UNREACHABLE:
 		return step->input != RCM_PEER_MAC_CHANGED;
 	case RDMA_CM_EVENT_ADDR_ERROR:

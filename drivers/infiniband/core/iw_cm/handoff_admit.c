@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The handoff call: every reason to refuse a socket, and then taking it. */
+#include <compat/kernel.h>
+#include <linux/fdtable.h>
+#include <linux/file.h>
+#include <net/ipv6.h>
+#include <net/tcp.h>
+#include <rdma/rdma_cm_handoff.h>
+
+#include "handoff.h"
+
+#define DEFAULT_TIMEOUT_MS	10000
+#define KNOWN_FLAGS		(RDMA_HANDOFF_CRC | RDMA_HANDOFF_REVISION_1 | \
+				 RDMA_HANDOFF_PEER_TO_PEER)
+/* A listener's sockets whose request has not reached its handler. */
+#define MAX_WAITING		1024
+
+static bool is_valid(const struct rdma_handoff_param *param)
+{
+	u32 flags = param->flags;
+
+	if (param->timeout_ms > RDMA_HANDOFF_MAX_TIMEOUT_MS ||
+	    param->last_message_len > RDMA_HANDOFF_MAX_MESSAGE || (flags & ~KNOWN_FLAGS))
+		return false;
+	if (param->role == RDMA_HANDOFF_INITIATOR)
+		return !(flags & RDMA_HANDOFF_REVISION_1) || !(flags & RDMA_HANDOFF_PEER_TO_PEER);
+	return param->role == RDMA_HANDOFF_RESPONDER && !(flags & ~RDMA_HANDOFF_CRC);
+}
+
+static bool is_tcp(const struct sock *sk)
+{
+	return sk && (sk->sk_family == AF_INET || sk->sk_family == AF_INET6) &&
+	       sk->sk_type == SOCK_STREAM && sk->sk_protocol == IPPROTO_TCP;
+}
+
+/* An IPv6 socket that carries IPv4 has IPv4 addresses here. */
+static void get_address(const struct sock *sk, bool remote, struct sockaddr_storage *address)
+{
+	__be16 port = remote ? sk->sk_dport : inet_sk(sk)->inet_sport;
+	struct sockaddr_in *v4 = (struct sockaddr_in *)address;
+
+	memset(address, 0, sizeof(*address));
+#if IS_ENABLED(CONFIG_IPV6)
+	if (sk->sk_family == AF_INET6 && !ipv6_addr_v4mapped(&sk->sk_v6_daddr)) {
+		struct sockaddr_in6 *v6 = (struct sockaddr_in6 *)address;
+
+		v6->sin6_family = AF_INET6;
+		v6->sin6_port = port;
+		v6->sin6_addr = remote ? sk->sk_v6_daddr : sk->sk_v6_rcv_saddr;
+		v6->sin6_scope_id = ipv6_iface_scope_id(&v6->sin6_addr, sk->sk_bound_dev_if);
+		return;
+	}
+#endif
+	v4->sin_family = AF_INET;
+	v4->sin_port = port;
+	v4->sin_addr.s_addr = remote ? sk->sk_daddr : sk->sk_rcv_saddr;
+}
+
+static bool is_same_host(const struct sockaddr_storage *of_socket,
+			 const struct sockaddr_storage *of_id)
+{
+	const struct sockaddr_in6 *a6 = (const void *)of_socket, *b6 = (const void *)of_id;
+	const struct sockaddr_in *a4 = (const void *)of_socket, *b4 = (const void *)of_id;
+
+	if (of_socket->ss_family != of_id->ss_family)
+		return false;
+	if (of_socket->ss_family == AF_INET)
+		return a4->sin_addr.s_addr == b4->sin_addr.s_addr;
+	return ipv6_addr_equal(&a6->sin6_addr, &b6->sin6_addr) &&
+	       (!a6->sin6_scope_id || !b6->sin6_scope_id || a6->sin6_scope_id == b6->sin6_scope_id);
+}
+
+/* Something in the kernel has a hand on the stream that we cannot take off. */
+static bool is_layered(struct sock *sk)
+{
+	return sk->sk_user_data || inet_csk(sk)->icsk_ulp_ops || tcp_sk(sk)->repair ||
+	       (rcu_access_pointer(sk->sk_filter) && sock_flag(sk, SOCK_FILTER_LOCKED));
+}
+
+static int examine(struct iwcm_handoff *handoff, struct sock *sk, struct net *net)
+{
+	struct iwcm_id *id = handoff->id;
+	int ret;
+
+	if (sk->sk_state != TCP_ESTABLISHED || sk->sk_shutdown)
+		return iwcm_fail(id, CM_REASON_SOCKET_NOT_ESTABLISHED, -ENOTCONN);
+	if (is_layered(sk))
+		return iwcm_fail(id, CM_REASON_SOCKET_LAYERED, -EBUSY);
+	get_address(sk, false, &handoff->local);
+	get_address(sk, true, &handoff->remote);
+	if (!net_eq(sock_net(sk), net) || !is_same_host(&handoff->local, &id->pub.local_addr) ||
+	    (handoff->initiator && !is_same_host(&handoff->remote, &id->pub.remote_addr)))
+		return iwcm_fail(id, CM_REASON_SOCKET_OTHER_ADDRESS, -EADDRNOTAVAIL);
+	if (handoff->initiator && tcp_sk(sk)->rcv_nxt != tcp_sk(sk)->copied_seq)
+		return iwcm_fail(id, CM_REASON_SOCKET_UNREAD_BYTES, -ENOTEMPTY);
+
+	ret = handoff->driver->query(id->pub.device, sk, &handoff->end.can);
+	if (ret)
+		return iwcm_fail(id, CM_REASON_DRIVER_REFUSED_SOCKET, ret);
+	if (!mpa_is_able(&handoff->end))
+		return iwcm_fail(id, CM_REASON_DRIVER_LACKS_FEATURE, -EOPNOTSUPP);
+	return 0;
+}
+
+static int join_id(struct iwcm_handoff *handoff)
+{
+	struct iwcm_id *id = handoff->id;
+	int ret = 0;
+
+	spin_lock_irq(&id->lock);
+	if (id->state == IWCM_IDLE)
+		id->room = MAX_WAITING;
+	if (id->state == IWCM_RESPONDING && !id->room)
+		ret = iwcm_fail(id, CM_REASON_BACKLOG_FULL, -ENOBUFS);
+	else if ((id->state == IWCM_IDLE && iwcm_hands_off(id)) ||
+		 !iwcm_step(id, handoff->initiator ? IWCM_INITIATE : IWCM_RESPOND))
+		ret = iwcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
+	if (!ret) {
+		id->room--;
+		kref_get(&handoff->ref);
+		hlist_add_head(&handoff->in_id, &id->handoffs);
+	}
+	spin_unlock_irq(&id->lock);
+	return ret;
+}
+
+/* The last step that can fail. Other layers keep off a socket that has sk_user_data. */
+static int claim(struct iwcm_handoff *handoff, struct sock *sk)
+{
+	int ret;
+
+	write_lock_bh(&sk->sk_callback_lock);
+	ret = sk->sk_user_data ? iwcm_fail(handoff->id, CM_REASON_SOCKET_LAYERED, -EBUSY) :
+				 join_id(handoff);
+	if (!ret)
+		sk->sk_user_data = &handoff->stream;
+	write_unlock_bh(&sk->sk_callback_lock);
+	return ret;
+}
+
+static int take_socket(struct iwcm_handoff *handoff, struct socket *sock, struct net *net)
+{
+	struct sock *sk = sock->sk;
+	int ret;
+
+	if (!is_tcp(sk))
+		return iwcm_fail(handoff->id, CM_REASON_SOCKET_NOT_TCP, -EPROTOTYPE);
+	if (sock->file)
+		return iwcm_fail(handoff->id, CM_REASON_SOCKET_SHARED, -EBUSY);
+	lock_sock(sk);
+	ret = examine(handoff, sk, net) ?: claim(handoff, sk);
+	/* The socket may outlive the id, and with it all else that holds the namespace. */
+	if (!ret && !sk->sk_net_refcnt)
+		cm_sock_hold_net(sk);
+	release_sock(sk);
+	if (ret)
+		return ret;
+	handoff->stream.sock = sock;
+	iwcm_stream_adopt(&handoff->stream);
+	return 0;
+}
+
+static int fence_and_claim(struct iwcm_handoff *handoff, struct socket *sock, int fd)
+{
+	int ret;
+
+	if (!iwcm_fence_raise(&handoff->stream, sock, fd))
+		return iwcm_fail(handoff->id, CM_REASON_SOCKET_SHARED, -EBUSY);
+	ret = claim(handoff, sock->sk);
+	if (ret)
+		iwcm_fence_lower(&handoff->stream, sock);
+	return ret;
+}
+
+static int take_file(struct iwcm_handoff *handoff, struct socket *sock, int fd, struct net *net)
+{
+	struct iwcm_stream *stream = &handoff->stream;
+	struct sock *sk = sock->sk;
+	int ret;
+
+	if (!is_tcp(sk))
+		return iwcm_fail(handoff->id, CM_REASON_SOCKET_NOT_TCP, -EPROTOTYPE);
+	ret = sock_create_lite(sk->sk_family, SOCK_STREAM, IPPROTO_TCP, &stream->sock);
+	if (ret)
+		return iwcm_fail(handoff->id, CM_REASON_NO_MEMORY, ret);
+	lock_sock(sk);
+	ret = examine(handoff, sk, net) ?: fence_and_claim(handoff, sock, fd);
+	release_sock(sk);
+	if (ret)
+		sock_release(stream->sock);
+	else
+		kref_get(&handoff->ref);	/* the file's */
+	return ret;
+}
+
+static int take_descriptor(struct iwcm_handoff *handoff, int fd, struct net *net)
+{
+	int ret;
+	struct socket *sock = sockfd_lookup(fd, &ret);
+
+	if (!sock)
+		return iwcm_fail(handoff->id, CM_REASON_SOCKET_NOT_TCP, ret);
+	ret = take_file(handoff, sock, fd, net);
+	if (!ret)
+		close_fd(fd);
+	sockfd_put(sock);
+	return ret;
+}
+
+/**
+ * iw_cm_handoff - give an id an established TCP connection
+ * @cm_id: a new id whose local address, and at an Initiator remote address, are
+ *	the socket's but for the ports; or a Responder's id, again
+ * @net: the namespace of those addresses
+ * @param: as for rdma_handoff()
+ *
+ * An Initiator gets the socket's ports, and goes on with iw_cm_connect(). A
+ * Responder's id is from now on a listener that the driver does not know. For
+ * each socket it gets a request, or a CONNECT_REPLY with an error.
+ *
+ * Return: 0 if the socket has been consumed. Otherwise nothing has changed.
+ */
+int iw_cm_handoff(struct iw_cm_id *cm_id, struct net *net, const struct rdma_handoff_param *param)
+{
+	const struct iw_handoff_ops *driver = iwcm_handoff_driver(cm_id->device);
+	struct iwcm_id *id = to_iwcm_id(cm_id);
+	struct iwcm_handoff *handoff;
+	int ret;
+
+	if (!is_valid(param))
+		return iwcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
+	if (!driver)
+		return iwcm_fail(id, CM_REASON_DRIVER_NO_HANDOFF, -EOPNOTSUPP);
+	handoff = iwcm_handoff_create(id, param->last_message, param->last_message_len);
+	if (!handoff)
+		return iwcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
+	handoff->driver = driver;
+	handoff->initiator = param->role == RDMA_HANDOFF_INITIATOR;
+	handoff->timeout = msecs_to_jiffies(param->timeout_ms ?: DEFAULT_TIMEOUT_MS);
+	handoff->end.crc = param->flags & RDMA_HANDOFF_CRC;
+	handoff->end.revision_1 = param->flags & RDMA_HANDOFF_REVISION_1;
+	handoff->end.peer_to_peer = param->flags & RDMA_HANDOFF_PEER_TO_PEER;
+
+	mutex_lock(&handoff->lock);
+	ret = param->sock ? take_socket(handoff, param->sock, net) :
+			    take_descriptor(handoff, param->fd, net);
+	if (!ret)
+		iwcm_handoff_start(handoff);
+	mutex_unlock(&handoff->lock);
+	iwcm_handoff_put(handoff);
+	return ret;
+}
+EXPORT_SYMBOL_GPL(iw_cm_handoff);

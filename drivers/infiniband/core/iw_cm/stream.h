@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IW_CM_STREAM_H
+#define IW_CM_STREAM_H
+
+#include <net/sock.h>
+
+/**
+ * struct iwcm_stream - a TCP connection, from its consumer to its driver
+ * @sock: NULL once it has been closed or given away
+ * @ops: those of the socket before it was fenced
+ * @arrived: @sock has the connection. Set once; a program's comes only when
+ *	its file is released.
+ * @data_ready: TCP's own callback
+ * @write_space: likewise
+ * @state_change: likewise
+ *
+ * The callbacks are under the socket's lock. @sock is under its handoff's once
+ * it has arrived, and constant until then.
+ */
+struct iwcm_stream {
+	struct socket *sock;
+	const struct proto_ops *ops;
+	bool arrived;
+	void (*data_ready)(struct sock *sk);
+	void (*write_space)(struct sock *sk);
+	void (*state_change)(struct sock *sk);
+};
+
+static inline bool iwcm_stream_has_arrived(struct iwcm_stream *stream)
+{
+	/* Pairs with the store in iwcm_stream_adopt(). */
+	return smp_load_acquire(&stream->arrived);
+}
+
+/* stream.c; none of these waits for the peer */
+void iwcm_stream_adopt(struct iwcm_stream *stream);
+int iwcm_stream_send(struct iwcm_stream *stream, void *bytes, size_t len);
+int iwcm_stream_receive(struct iwcm_stream *stream, void *bytes, size_t len);
+int iwcm_stream_expect(struct iwcm_stream *stream, size_t len);
+struct socket *iwcm_stream_let_go(struct iwcm_stream *stream);
+void iwcm_stream_close(struct iwcm_stream *stream);
+
+/* fence.c */
+bool iwcm_fence_raise(struct iwcm_stream *stream, struct socket *sock, int fd);
+void iwcm_fence_lower(struct iwcm_stream *stream, struct socket *sock);
+
+/* handoff.c */
+void iwcm_stream_stirred(struct iwcm_stream *stream);
+void iwcm_stream_file_released(struct iwcm_stream *stream);
+
+#endif /* IW_CM_STREAM_H */

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The option that hands a socket off. */
+#include <rdma/rdma_cm_handoff.h>
+
+#include "ucm.h"
+
+int ucm_hand_off(struct ucm_id *id, void *value, size_t size)
+{
+	const struct rdma_handoff_option *option = value;
+	struct rdma_handoff_param param = {};
+	int ret;
+
+	if (size < sizeof(*option))
+		return ucm_fail(id, CM_REASON_OPTION_SIZE, -EINVAL);
+	param.fd = option->fd;
+	param.role = option->role;
+	param.flags = option->flags;
+	param.timeout_ms = option->timeout_ms;
+	param.last_message = option + 1;
+	param.last_message_len = size - sizeof(*option);
+	if (param.role != RDMA_HANDOFF_RESPONDER)
+		return rdma_handoff(id->cm_id, &param);
+
+	ucm_expect_requests(id, READ_ONCE(ucm_max_backlog));
+	/* Each socket that fails leaves an event, which no backlog counts. */
+	ret = ucm_events_check_room(id) ?: rdma_handoff(id->cm_id, &param);
+	id->listening |= !ret;
+	return ret;
+}
