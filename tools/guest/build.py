@@ -39,7 +39,9 @@ class Build:
         added = [self._need(ours / f"{name}.ko") for name in STACKS[stack]]
         if stack == "ours":
             added = sorted(ours.glob("*.ko"))
-        return added + sorted(self._need(self.dir / "extra").glob("*.ko"))
+        names = {path.name for path in added}
+        extra = sorted(self._need(self.dir / "extra").glob("*.ko"))
+        return added + [path for path in extra if path.name not in names]
 
     def module_tree(self, stack: str) -> Path:
         """A root whose lib/modules makes modprobe pick this stack."""

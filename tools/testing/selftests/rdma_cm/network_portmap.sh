@@ -33,6 +33,7 @@ uses_running_daemon()
 }
 
 begin_test
+load_plain_siw
 topo_suites siw
 run_suite portmap
 run_case "the daemon loads iw_cm, and a reloaded iw_cm finds the daemon" module_finds_daemon

@@ -82,6 +82,18 @@ unload_modules()
 	done
 }
 
+# Before any siw device is added. The siw that takes sockets needs iw_cm, and would
+# be unloaded with it.
+load_plain_siw()
+{
+	local plain=${MODULE_DIR-}/../extra/siw.ko
+
+	[ -e "$plain" ] || return 0
+	unload siw
+	modinfo -F depends "$plain" | tr , ' ' | xargs modprobe -a
+	insmod "$plain"
+}
+
 # cm_ids [FILTER]...
 cm_ids()
 {

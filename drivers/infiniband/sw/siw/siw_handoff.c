@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Socket handoff for siw. It needs the static functions of the kernel's
+ * siw_cm.c, so it includes that file and is built in its place.
+ */
+#include <rdma/iw_cm_handoff.h>
+
+#include "siw.h"
+#include "siw_cm.h"
+
+/* siw calls these two when it loads and unloads; ours call its own. */
+static int siw_own_cm_init(void);
+static void siw_own_cm_exit(void);
+#define siw_cm_init siw_own_cm_init
+#define siw_cm_exit siw_own_cm_exit
+#include "siw_cm.c"
+#undef siw_cm_init
+#undef siw_cm_exit
+
+/* As many as siw gives any endpoint. */
+#define WORK_ITEMS 4
+
+static int siw_handoff_query(struct ib_device *device, const struct sock *sk,
+			     struct iw_mpa_abilities *abilities)
+{
+	struct siw_device *sdev = to_siw_dev(device);
+
+	abilities->max_ird = sdev->attrs.max_ird;
+	abilities->max_ord = sdev->attrs.max_ord;
+	abilities->rtr = IW_MPA_RTR_WRITE | IW_MPA_RTR_READ;
+	abilities->can_crc = siw_crypto_shash;
+	abilities->needs_crc = mpa_crc_required;
+	return 0;
+}
+
+static int siw_handoff_ready_qp(struct siw_qp *qp, const struct iw_handoff *handoff)
+{
+	struct siw_qp_attrs attrs = {
+		.state = SIW_QP_STATE_RTS,
+		.flags = handoff->terms.crc ? SIW_MPA_CRC : 0,
+		.irq_size = handoff->terms.ird,
+		.orq_size = handoff->terms.ord,
+		.sk = handoff->sock,
+	};
+
+	if (qp->attrs.state > SIW_QP_STATE_RTR || qp->cep)
+		return -EINVAL;
+	return siw_qp_modify(qp, &attrs, SIW_QP_ATTR_STATE | SIW_QP_ATTR_LLP_HANDLE |
+			     SIW_QP_ATTR_IRD | SIW_QP_ATTR_ORD | SIW_QP_ATTR_MPA);
+}
+
+/* The socket's lock keeps its callbacks back until siw has caught up with the past. */
+static void siw_handoff_start(struct siw_cep *cep, const struct iw_handoff *handoff)
+{
+	struct sock *sk = handoff->sock->sk;
+	u8 rtr = handoff->terms.rtr;
+
+	lock_sock(sk);
+	siw_cep_socket_assoc(cep, handoff->sock);
+	siw_qp_socket_assoc(cep, cep->qp);
+	if (handoff->initiator && rtr &&
+	    siw_qp_mpa_rts(cep->qp, rtr == IW_MPA_RTR_WRITE ? MPA_V2_RDMA_WRITE_RTR :
+							      MPA_V2_RDMA_READ_RTR))
+		siw_qp_cm_drop(cep->qp, 1);
+	sk->sk_data_ready(sk);
+	if (sk->sk_state != TCP_ESTABLISHED)
+		sk->sk_state_change(sk);
+	release_sock(sk);
+}
+
+static int siw_handoff_attach(struct siw_cep *cep, struct siw_qp *qp, struct iw_cm_id *id,
+			      const struct iw_handoff *handoff)
+{
+	int ret;
+
+	down_write(&qp->state_lock);
+	ret = siw_handoff_ready_qp(qp, handoff);
+	if (ret) {
+		up_write(&qp->state_lock);
+		return ret;
+	}
+	siw_cep_get(cep);
+	qp->cep = cep;
+	cep->qp = qp;
+	id->add_ref(id);
+	cep->cm_id = id;
+	cep->ird = handoff->terms.ird;
+	cep->ord = handoff->terms.ord;
+	cep->state = SIW_EPSTATE_RDMA_MODE;
+
+	/* siw neither sends nor receives while the lock is held for writing. */
+	downgrade_write(&qp->state_lock);
+	siw_handoff_start(cep, handoff);
+	up_read(&qp->state_lock);
+	id->event_handler(id, handoff->established);
+	return 0;
+}
+
+/* On success the references from the lookup and the allocation go when the connection ends. */
+static int siw_handoff_take(struct iw_cm_id *id, const struct iw_handoff *handoff)
+{
+	struct siw_device *sdev = to_siw_dev(id->device);
+	struct siw_qp *qp = siw_qp_id2obj(sdev, handoff->qpn);
+	struct siw_cep *cep;
+	int ret;
+
+	if (!qp)
+		return -EINVAL;
+	cep = siw_cep_alloc(sdev);
+	if (!cep) {
+		siw_qp_put(qp);
+		return -ENOMEM;
+	}
+
+	/* Until it is free, siw raises no event of its own. */
+	siw_cep_get(cep);
+	siw_cep_set_inuse(cep);
+	ret = siw_cm_alloc_work(cep, WORK_ITEMS) ?: siw_handoff_attach(cep, qp, id, handoff);
+	siw_cep_set_free_and_put(cep);
+	if (ret) {
+		siw_cep_put(cep);
+		siw_qp_put(qp);
+	}
+	return ret;
+}
+
+static const struct iw_handoff_ops siw_handoff_ops = {
+	.driver_id = RDMA_DRIVER_SIW,
+	.query = siw_handoff_query,
+	.take = siw_handoff_take,
+};
+
+int siw_cm_init(void)
+{
+	/* After a failure, too, siw calls siw_cm_exit(). */
+	return siw_own_cm_init() ?: iw_cm_register_handoff(&siw_handoff_ops);
+}
+
+void siw_cm_exit(void)
+{
+	iw_cm_unregister_handoff(&siw_handoff_ops);
+	siw_own_cm_exit();
+}
