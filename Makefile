@@ -44,7 +44,8 @@ endif
 .PHONY: modules tools help guest-modules selftests unit-tests test lint demo shell bench clean
 
 modules:
-	+@$(top)/tools/build/modules '$(call path,$(KDIR))' '$(call path,$(KROOT))' '$(out)'
+	+@KSRC='$(call path,$(KSRC))' \
+		$(top)/tools/build/modules '$(call path,$(KDIR))' '$(call path,$(KROOT))' '$(out)'
 
 tools:
 	@$(install-packages) build tools
@@ -56,6 +57,7 @@ Targets:
   tools          build rdmacm, the administration tool, into O/tools
   demo           carry NFS over RDMA on rxe and on siw, in a guest
   demo D=proxy   connect to a device that has no connection manager, in three
+  demo D=handoff convert a TCP connection to iWARP, between two guests
   test           lint, then run every group of tests
   test T=NAME    run only these groups or tests
   lint           checkpatch, sparse, W=1, shellcheck, flake8, mypy, SPDX lines
@@ -70,6 +72,7 @@ Variables:
   O=DIR          all output; default: build
   KDIR=DIR       for modules, the kernel's headers; default: the running kernel's
   KROOT=DIR      for modules, holds that kernel's boot/ and lib/modules/; default: /
+  KSRC=DIR       for modules, that kernel's source: also build siw, with handoff
   KERNEL=SERIES  the guests' kernel: 6.12 (default) or 6.1
   MODULES=STACK  the guests' modules: ours (default), stock, or mixed (our ib_cm
                  and iw_cm under the stock rdma_cm)

@@ -43,7 +43,7 @@ $(TEST_GEN_FILES): $(OUTPUT)/%: $(OUTPUT)/obj/%.o $(common)
 $(TEST_GEN_LIBS): $(OUTPUT)/%.so: preload/%.c Makefile
 	@echo '  CC      $<'
 	@mkdir -p $(@D)
-	$(Q)$(CC) -D_GNU_SOURCE $(CFLAGS) $(LDFLAGS) -shared -fPIC -o $@ $<
+	$(Q)$(CC) -D_GNU_SOURCE -I$(top)/include/uapi $(CFLAGS) $(LDFLAGS) -shared -fPIC -o $@ $<
 
 run_tests: all
 	@status=0; for test in $$(grep -L '^# guest:.*--pair' $(TEST_PROGS)); do \

@@ -34,7 +34,9 @@ void start_trace(void)
 		return;
 	trace_fd = trace_fd ?: open(TRACE_PIPE, O_RDONLY | O_NONBLOCK);
 	CHECK_OK(trace_fd);
-	read_trace();
+	/* Earlier cases may have left any amount. */
+	while (read(trace_fd, trace, sizeof(trace)) > 0)
+		;
 }
 
 void expect_reason(const char *where, const char *event, const char *reason, int status)
