@@ -11,7 +11,8 @@ struct socket;
 /**
  * struct rdma_handoff_param - a socket, and how to start MPA on it
  * @sock: one with no file, no sk_user_data and TCP's own callbacks
- * @fd: if @sock is NULL, a descriptor of the calling process
+ * @fd: if @sock is NULL, a descriptor of the calling process. After success the
+ *	caller closes it, which starts MPA.
  * @role: which need not match who opened the connection
  * @flags: enum rdma_handoff_flags
  * @timeout_ms: for each wait for the peer; 0 is the default

@@ -25,6 +25,8 @@ KERNEL_ARGS = " ".join([
     "mitigations=off acpi=noirq cryptomgr.notests",
     "initcall_blacklist=jent_mod_init",
 ])
+# With erms or fsrm, memory is copied by instructions that are slow to emulate.
+CPU = "max,la57=off,erms=off,fsrm=off"
 SLAB_DEBUG_ARGS = ("slab_nomerge slub_debug=FZP,kmalloc-*,ib_cm_*,iw_cm_*,"
                    "rdma_cm_*,rdma_ucm_*")
 
@@ -135,7 +137,7 @@ class Guest:
         if setup.slab_debug:
             append += " " + SLAB_DEBUG_ARGS
         return ["-nodefaults", "-no-user-config", "-display", "none",
-                "-no-reboot", "-accel", setup.accel, "-cpu", "max,la57=off",
+                "-no-reboot", "-accel", setup.accel, "-cpu", CPU,
                 "-smp", str(setup.cpus), "-m", str(setup.memory),
                 "-kernel", str(setup.build.vmlinux), "-initrd", str(initrd),
                 "-append", append]

@@ -70,6 +70,20 @@ static inline void cm_route_all_options_to_ops(struct socket *sock, bool on)
 #endif
 }
 
+/* lock_sock(), unless that would have to wait. */
+static inline bool cm_trylock_sock(struct sock *sk)
+{
+	bool was_free;
+
+	spin_lock_bh(&sk->sk_lock.slock);
+	was_free = !sock_owned_by_user_nocheck(sk);
+	sk->sk_lock.owned = 1;
+	spin_unlock_bh(&sk->sk_lock.slock);
+	if (was_free)
+		mutex_acquire(&sk->sk_lock.dep_map, 0, 1, _THIS_IP_);
+	return was_free;
+}
+
 /* Make a kernel socket hold its namespace, as a program's does. */
 static inline void cm_sock_hold_net(struct sock *sk)
 {

@@ -66,14 +66,14 @@ extern struct rw_semaphore gid_devices_lock;
 /* hints.c */
 extern struct rhltable gid_hints_by_gid, gid_hints_by_interface;
 
-static const struct rhashtable_params gid_by_gid_params = {
+static const __maybe_unused struct rhashtable_params gid_by_gid_params = {
 	.head_offset = offsetof(struct gid_hint, by_gid),
 	.key_offset = offsetof(struct gid_hint, key.gid),
 	.key_len = sizeof(union ib_gid),
 	.automatic_shrinking = true,
 };
 
-static const struct rhashtable_params gid_by_interface_params = {
+static const __maybe_unused struct rhashtable_params gid_by_interface_params = {
 	.head_offset = offsetof(struct gid_hint, by_interface),
 	.key_offset = offsetof(struct gid_hint, key),
 	.key_len = sizeof(struct gid_key),

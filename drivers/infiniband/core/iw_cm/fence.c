@@ -79,6 +79,8 @@ static int no_rcvlowat(struct sock *sk, int value)
 
 static __poll_t no_poll(struct file *file, struct socket *sock, struct poll_table_struct *wait)
 {
+	/* epoll joins the queue only once, and the fence may come down again. */
+	sock_poll_wait(file, sock, wait);
 	return EPOLLERR | EPOLLHUP;
 }
 

@@ -417,6 +417,14 @@ static int check_call(struct iwcm_handoff *handoff, enum mpa_input input)
 	return handoff->status ?: iwcm_fail(handoff->id, CM_REASON_WRONG_STATE, -EINVAL);
 }
 
+static void give_up_if_told(struct iwcm_handoff *handoff)
+{
+	if (handoff->told_to_give_up && allows(handoff, MPA_GIVE_UP)) {
+		note(handoff, CM_REASON_MPA_GIVEN_UP, -ECONNABORTED);
+		advance(handoff, MPA_GIVE_UP);
+	}
+}
+
 static int take_param(struct iwcm_handoff *handoff, const struct iw_cm_conn_param *param)
 {
 	struct mpa_end *end = &handoff->end;
@@ -442,6 +450,7 @@ int iwcm_handoff_connect(struct iwcm_id *id, const struct iw_cm_conn_param *para
 		request = mpa_request(&handoff->end);
 		queue_frame(handoff, &request, param->private_data, param->private_data_len);
 		advance(handoff, MPA_CONNECT);
+		give_up_if_told(handoff);
 	}
 	unlock_handoff(handoff);
 	return ret;
@@ -457,6 +466,7 @@ int iwcm_handoff_accept(struct iwcm_id *id, const struct iw_cm_conn_param *param
 		ret = take_param(handoff, param);
 		queue_reply(handoff, ret, param->private_data, ret ? 0 : param->private_data_len);
 		advance(handoff, ret ? MPA_REJECT : MPA_ACCEPT);
+		give_up_if_told(handoff);
 	}
 	unlock_handoff(handoff);
 	return ret;
@@ -475,15 +485,13 @@ int iwcm_handoff_reject(struct iwcm_id *id, const void *data, u8 len)
 	return ret;
 }
 
-/* Give a connect or accept its outcome now. */
+/* Give a connect or accept its outcome now, or as soon as that call gets here. */
 void iwcm_handoff_give_up(struct iwcm_id *id)
 {
 	struct iwcm_handoff *handoff = lock_handoff(id);
 
-	if (allows(handoff, MPA_GIVE_UP)) {
-		note(handoff, CM_REASON_MPA_GIVEN_UP, -ECONNABORTED);
-		advance(handoff, MPA_GIVE_UP);
-	}
+	handoff->told_to_give_up = true;
+	give_up_if_told(handoff);
 	unlock_handoff(handoff);
 }
 

@@ -23,6 +23,7 @@
  * @lock: guards what follows. Nothing waits for the peer or a handler under it.
  * @id: with a reference; at a Responder the listener, until there is a request
  * @state: changes only in step()
+ * @told_to_give_up: a disconnect or destroy waits for the connect or accept
  * @deadline: of a timed state
  * @status: the errno of the failure, if there was one
  * @stream: see there
@@ -48,6 +49,7 @@ struct iwcm_handoff {
 	struct mutex lock;	/* see above */
 	struct iwcm_id *id;
 	enum mpa_state state;
+	bool told_to_give_up;
 	unsigned long deadline;
 	int status;
 	struct iwcm_stream stream;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The handoff call: every reason to refuse a socket, and then taking it. */
 #include <compat/kernel.h>
-#include <linux/fdtable.h>
 #include <linux/file.h>
 #include <net/ipv6.h>
 #include <net/tcp.h>
@@ -183,9 +182,13 @@ static int take_file(struct iwcm_handoff *handoff, struct socket *sock, int fd, 
 	ret = sock_create_lite(sk->sk_family, SOCK_STREAM, IPPROTO_TCP, &stream->sock);
 	if (ret)
 		return iwcm_fail(handoff->id, CM_REASON_NO_MEMORY, ret);
-	lock_sock(sk);
-	ret = examine(handoff, sk, net) ?: fence_and_claim(handoff, sock, fd);
-	release_sock(sk);
+	/* A program can keep the lock for ever, by sending from a page that never comes. */
+	if (cm_trylock_sock(sk)) {
+		ret = examine(handoff, sk, net) ?: fence_and_claim(handoff, sock, fd);
+		release_sock(sk);
+	} else {
+		ret = iwcm_fail(handoff->id, CM_REASON_SOCKET_SHARED, -EBUSY);
+	}
 	if (ret)
 		sock_release(stream->sock);
 	else
@@ -201,8 +204,6 @@ static int take_descriptor(struct iwcm_handoff *handoff, int fd, struct net *net
 	if (!sock)
 		return iwcm_fail(handoff->id, CM_REASON_SOCKET_NOT_TCP, ret);
 	ret = take_file(handoff, sock, fd, net);
-	if (!ret)
-		close_fd(fd);
 	sockfd_put(sock);
 	return ret;
 }

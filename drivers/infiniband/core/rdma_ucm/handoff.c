@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The option that hands a socket off. */
+#include <linux/fdtable.h>
 #include <rdma/rdma_cm_handoff.h>
 
 #include "ucm.h"
@@ -26,4 +27,12 @@ int ucm_hand_off(struct ucm_id *id, void *value, size_t size)
 	ret = ucm_events_check_room(id) ?: rdma_handoff(id->cm_id, &param);
 	id->listening |= !ret;
 	return ret;
+}
+
+/* With no lock held: another thread may have put a file there whose close blocks. */
+void ucm_close_handed_off(const void *value)
+{
+	const struct rdma_handoff_option *option = value;
+
+	close_fd(option->fd);
 }

@@ -101,6 +101,8 @@ int ucm_set_option(struct ucm_command *command)
 		return ucm_fail(NULL, PTR_ERR(value) == -ENOMEM ? CM_REASON_NO_MEMORY :
 				CM_REASON_BAD_USER_POINTER, PTR_ERR(value));
 	ret = set(command->file, option, value);
+	if (!ret && option->level == RDMA_OPTION_CM && option->optname == RDMA_OPTION_CM_HANDOFF)
+		ucm_close_handed_off(value);
 	kfree(value);
 	return ret;
 }

@@ -204,5 +204,6 @@ void ucm_groups_free(struct ucm_id *id);
 
 /* handoff.c */
 int ucm_hand_off(struct ucm_id *id, void *value, size_t size);
+void ucm_close_handed_off(const void *value);
 
 #endif /* RDMA_UCM_UCM_H */

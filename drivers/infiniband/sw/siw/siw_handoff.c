@@ -25,6 +25,9 @@ static int siw_handoff_query(struct ib_device *device, const struct sock *sk,
 {
 	struct siw_device *sdev = to_siw_dev(device);
 
+	/* With more options on each segment, the least MSS leaves siw no room for data. */
+	if (tcp_sk(sk)->tcp_header_len > sizeof(struct tcphdr) + TCPOLEN_TSTAMP_ALIGNED)
+		return -EOPNOTSUPP;
 	abilities->max_ird = sdev->attrs.max_ird;
 	abilities->max_ord = sdev->attrs.max_ord;
 	abilities->rtr = IW_MPA_RTR_WRITE | IW_MPA_RTR_READ;

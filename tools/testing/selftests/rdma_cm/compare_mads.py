@@ -23,7 +23,7 @@ TEST_GROUP = bytes([9, 252, 0, 9])
 
 # Offset and length in the MAD.
 TID, LOCAL_ID, REMOTE_ID = (8, 8), (24, 4), (28, 4)
-RANDOM = {
+RANDOM: dict[int, tuple[str, list[tuple[int, int]]]] = {
     0x10: ("REQ", [LOCAL_ID, (68, 3)]),
     0x11: ("MRA", [LOCAL_ID, REMOTE_ID]),
     0x12: ("REJ", [LOCAL_ID, REMOTE_ID]),
