@@ -5,6 +5,7 @@
  * the sender, the message is handled again and the id follows the peer.
  */
 #include <cm_common/census.h>
+#include <cm_common/ticket.h>
 #include <compat/kernel.h>
 #include <rdma/ib_cache.h>
 
@@ -13,6 +14,7 @@
 #define QUERY_TIMEOUT_MS 2000
 
 static struct ib_sa_client sa_client;
+static struct cm_tickets tickets = CM_TICKETS_INIT(tickets);
 
 /* Owned by ib_core until it calls back, and then by @work. */
 struct question {
@@ -48,11 +50,14 @@ bool ibcm_may_have_moved(const struct ibcm_id *id, struct ibcm_rx *rx)
 
 void ibcm_follow_move(struct ibcm_id *id, const struct ibcm_rx *rx)
 {
+	/* A REP's sender is checked twice under this lock, and must not change between. */
+	mutex_lock(&id->index_lock);
 	spin_lock_irq(&id->lock);
 	if (is_same_infiniband_port(id, rx) &&
 	    !memcmp(&id->cm_route.ah.grh.dgid, &rx->claimed_gid, sizeof(rx->claimed_gid)))
 		rdma_ah_set_dlid(&id->cm_route.ah, rx->wc->wc->slid);
 	spin_unlock_irq(&id->lock);
+	mutex_unlock(&id->index_lock);
 }
 
 static void conclude(struct work_struct *work)
@@ -76,8 +81,10 @@ static void conclude(struct work_struct *work)
 
 static void answered(int status, struct sa_path_rec *paths, cm_path_count_t count, void *context)
 {
-	struct question *question = context;
+	struct question *question = cm_ticket_redeem(&tickets, context);
 
+	if (!question)
+		return;
 	if (!status)
 		question->lid = be32_to_cpu(sa_path_get_dlid(paths));
 	queue_work(ibcm_wq, &question->work);
@@ -90,18 +97,22 @@ enum cm_reason ibcm_ask_for_lid(struct ibcm_rx *rx)
 	struct ib_device *ibdev = port->dev->ibdev;
 	struct question *question;
 	struct ib_sa_query *query;
+	void *ticket;
 
 	if (rdma_query_gid(ibdev, port->num, 0, &path.sgid))
 		return CM_REASON_NO_SOURCE_GID;
 	question = kzalloc(sizeof(*question), GFP_KERNEL);
-	if (!question)
+	ticket = question ? cm_ticket_issue(&tickets, question) : NULL;
+	if (!ticket) {
+		kfree(question);
 		return CM_REASON_NO_MEMORY;
+	}
 	INIT_WORK(&question->work, conclude);
 	question->rx = rx;
 	if (ib_sa_path_rec_get(&sa_client, ibdev, port->num, &path,
 			       IB_SA_PATH_REC_SGID | IB_SA_PATH_REC_DGID | IB_SA_PATH_REC_NUMB_PATH,
-			       QUERY_TIMEOUT_MS, GFP_KERNEL, answered, question, &query) >= 0)
+			       QUERY_TIMEOUT_MS, GFP_KERNEL, answered, ticket, &query) >= 0)
 		return CM_REASON_NONE;
-	kfree(question);
+	kfree(cm_ticket_redeem(&tickets, ticket));
 	return CM_REASON_WRONG_SENDER;
 }

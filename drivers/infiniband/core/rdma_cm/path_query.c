@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Route resolution on InfiniBand: asking the subnet administrator for a path. */
+#include <cm_common/ticket.h>
 #include <compat/kernel.h>
 
 #include "id.h"
@@ -8,6 +9,7 @@
 #define MAX_TIMEOUT_MS 60000UL
 
 struct ib_sa_client rcm_sa_client;
+static struct cm_tickets tickets = CM_TICKETS_INIT(tickets);
 
 /**
  * struct rcm_path_query - one attempt
@@ -56,9 +58,12 @@ static int sort_records(struct rcm_path_query *query, const struct sa_path_rec *
 
 static void answered(int status, struct sa_path_rec *records, cm_path_count_t count, void *context)
 {
-	struct rcm_path_query *query = context;
-	struct rcm_id *id = query->id;
+	struct rcm_path_query *query = cm_ticket_redeem(&tickets, context);
+	struct rcm_id *id;
 
+	if (!query)
+		return;
+	id = query->id;
 	query->status = status ?: sort_records(query, records, count);
 	spin_lock_irq(&id->lock);
 	query->query = NULL;
@@ -113,19 +118,22 @@ int rcm_path_query_start(struct rcm_id *id, unsigned long timeout_ms)
 	ib_sa_comp_mask given = IB_SA_PATH_REC_SERVICE_ID | IB_SA_PATH_REC_PKEY |
 				IB_SA_PATH_REC_REVERSIBLE | IB_SA_PATH_REC_NUMB_PATH |
 				IB_SA_PATH_REC_SGID | IB_SA_PATH_REC_DGID | add_class(id, &wanted);
+	void *ticket = query ? cm_ticket_issue(&tickets, query) : NULL;
 	int ret;
 
-	if (!query)
+	if (!ticket) {
+		kfree(query);
 		return rcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
+	}
 	rdma_read_gids(&id->pub, &wanted.sgid, &wanted.dgid);
 	query->id = id;
 	kref_get(&id->ref);
 	ret = ib_sa_path_rec_get(&rcm_sa_client, id->pub.device, id->pub.port_num, &wanted, given,
-				 min(timeout_ms, MAX_TIMEOUT_MS), GFP_KERNEL, answered, query,
+				 min(timeout_ms, MAX_TIMEOUT_MS), GFP_KERNEL, answered, ticket,
 				 &query->query);
 	if (ret < 0) {
 		rcm_id_put(id);
-		kfree(query);
+		kfree(cm_ticket_redeem(&tickets, ticket));
 		return rcm_fail(id, rcm_sa_reason(ret), ret);
 	}
 	query->number = ret;

@@ -118,6 +118,8 @@ static ssize_t port_netdev_store(struct config_item *item, const char *page, siz
 		err = -EBUSY;
 	else if (!hcasim_is_roce(port))
 		err = -EMEDIUMTYPE;
+	else if (name[0] && port->end.num > port->hca->node.port_count)
+		err = -ENXIO;
 	else if (name[0])
 		err = hcasim_roce_bind(port, name);
 	else
@@ -285,7 +287,8 @@ static ssize_t hca_ports_store(struct config_item *item, const char *page, size_
 	err = err ?: lock_while_off(hca);
 	if (err)
 		return err;
-	if (count < HCASIM_HCA_PORTS && hca->ports[count].end.peer)
+	if (count < HCASIM_HCA_PORTS &&
+	    (hca->ports[count].end.peer || rcu_access_pointer(hca->ports[count].netdev)))
 		err = -EBUSY;
 	else
 		WRITE_ONCE(hca->node.port_count, count);

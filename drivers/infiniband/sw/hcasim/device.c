@@ -160,7 +160,7 @@ static int hcasim_modify_port(struct ib_device *ibdev, u32 port_num, int mask,
 	old = end->info.cap_mask;
 	end->info.cap_mask |= cpu_to_be32(change->set_port_cap_mask);
 	end->info.cap_mask &= ~cpu_to_be32(change->clr_port_cap_mask);
-	if (end->info.cap_mask != old)
+	if (end->info.cap_mask != old && to_port(ibdev, port_num)->hca->registered)
 		hcasim_trap_capabilities(end);
 	mutex_unlock(&hcasim_lock);
 	return 0;

@@ -121,6 +121,9 @@ static enum hcasim_counter deliver(struct hcasim_port *port, struct hcasim_qp *q
 		return HCASIM_BAD_QP;
 	if (pkt->dest_qp <= 1 && !hcasim_is_mad(pkt))
 		return HCASIM_MALFORMED;
+	/* ib_core frees its agents and QP 0 without waiting for an SMP that it is serving. */
+	if (!pkt->dest_qp && !port->hca->registered)
+		return HCASIM_BAD_QP;
 	pkey_index = admit_pkey(port, qp, pkt->pkey);
 	if (pkey_index < 0)
 		return HCASIM_BAD_PKEY;

@@ -31,6 +31,7 @@ static void wait_for(struct hcasim_qp *qp, int what, u64 nanoseconds)
 
 	qp->req.waiting = what;
 	qp->req.deadline = jiffies + delay;
+	qp->req.yielded = false;
 	mod_delayed_work(hcasim_wq, &qp->timer, delay);
 }
 
@@ -273,6 +274,11 @@ void hcasim_requester_timeout(struct hcasim_qp *qp)
 		return;
 	if (time_before(now, req->deadline)) {
 		mod_delayed_work(hcasim_wq, &qp->timer, req->deadline - now);
+		return;
+	}
+	if (!req->yielded && !skb_queue_empty_lockless(&hcasim_qp_port(qp)->arrivals)) {
+		req->yielded = true;
+		mod_delayed_work(hcasim_wq, &qp->timer, 0);
 		return;
 	}
 	if (req->waiting == HCASIM_AWAIT_RECEIVER)

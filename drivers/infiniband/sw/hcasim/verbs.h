@@ -107,6 +107,8 @@ struct hcasim_requester {
 	bool repeating;
 	enum { HCASIM_IDLE, HCASIM_AWAIT_ACK, HCASIM_AWAIT_RECEIVER } waiting;
 	unsigned long deadline;
+	/* Past @deadline, the timer has let the packets that had come go first. */
+	bool yielded;
 };
 
 struct hcasim_responder {
