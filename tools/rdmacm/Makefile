@@ -5,12 +5,12 @@ OUTPUT	?= $(top)/build/tools
 
 CFLAGS	?= -O2 -g
 override CFLAGS += -std=gnu2x -Wall -Wextra -Wno-unused-parameter -Werror
-override CPPFLAGS += -D_GNU_SOURCE -I$(top)/include/uapi -I$(top)/drivers/infiniband/core
+override CPPFLAGS += -D_GNU_SOURCE -I../lib -I$(top)/include/uapi -I$(top)/drivers/infiniband/core
 override LDLIBS += -lmnl -ljson-c
 
-sources	:= $(wildcard *.c)
+sources	:= $(wildcard *.c ../lib/*.c)
 
-$(OUTPUT)/rdmacm: $(sources) $(wildcard *.h $(top)/include/uapi/rdma/*.h) Makefile
+$(OUTPUT)/rdmacm: $(sources) $(wildcard *.h ../lib/*.h $(top)/include/uapi/rdma/*.h) Makefile
 	@echo '  CC      $(@F)'
 	@mkdir -p $(@D)
 	@$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(sources) $(LDLIBS)

@@ -2,36 +2,11 @@
 #ifndef RDMACM_H
 #define RDMACM_H
 
-#include <netinet/in.h>
-#include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <libmnl/libmnl.h>
 #include <rdma/rdma_cm_netlink.h>
 
-#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
-
-/* As in iproute2. */
-enum exit_status {
-	EXIT_OK,
-	EXIT_SYNTAX,
-	EXIT_REFUSED,
-};
-
-/* What is left of a command line, or of a line of a file. */
-struct words {
-	char **next;
-	char **end;
-	const char *where;	/* "FILE:LINE", or NULL */
-};
-
-/* An address, or a prefix. */
-struct address {
-	size_t size;		/* 4 or 16 */
-	unsigned char bytes[sizeof(struct in6_addr)];
-	unsigned int prefix_len;
-	unsigned int scope;
-};
+#include "text.h"
 
 #define DEVICE_NAME_SIZE 64
 
@@ -47,21 +22,11 @@ struct command {
 };
 
 /* main.c */
-[[gnu::format(printf, 3, 4), gnu::noreturn]]
-void die(enum exit_status status, const char *where, const char *format, ...);
-void *must(void *allocated);
 int run_command(struct words *words, const struct command *commands, const char *usage);
 
-/* words.c; each function ends the program if the word is missing or wrong */
+/* names.c; each function ends the program if the word is missing or wrong */
 extern const char * const policy_names[RDMA_ROCE_POLICY_V2 + 1];
 
-bool has_word(const struct words *words);
-const char *take_word(struct words *words, const char *what);
-bool take_if(struct words *words, const char *keyword);
-void take_keyword(struct words *words, const char *keyword);
-void take_end(struct words *words);
-struct address take_address(struct words *words, bool may_have_scope);
-struct address take_prefix(struct words *words);
 struct link take_link(struct words *words, bool needs_port);
 enum rdma_roce_policy take_policy(struct words *words);
 
@@ -112,8 +77,6 @@ void show_entry(const struct reply *reply);
 void show_netdev(const struct reply *reply);
 
 /* saved.c */
-#define SAVED_SPACES " \t\r\n\f\v"
-
 int saved_write(struct words *words, const char *object, void (*put_lines)(FILE *file));
 int saved_restore(struct words *words, const char *object, uint8_t command,
 		  void (*read_line)(struct request *request, struct words *line));

@@ -99,7 +99,7 @@ static void save_port(const struct reply *reply, void *context)
 
 	if (reply_u32(reply, RDMA_CM_A_POLICY) == RDMA_ROCE_POLICY_DEFAULT)
 		return;
-	if (*device == '#' || strpbrk(device, SAVED_SPACES))
+	if (*device == '#' || strpbrk(device, WORD_SPACES))
 		die(EXIT_REFUSED, NULL, "a file cannot hold the name \"%s\"; rename the device",
 		    device);
 	fprintf(context, "link %s/%u %s\n", device, reply_u32(reply, RDMA_CM_A_PORT),

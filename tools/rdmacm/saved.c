@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Saved settings, format 1: lines of words, where # at a word's start begins a
- * comment. The first line says what the file holds, so that an empty or a wrong
- * one does not wipe out what is set.
+ * Saved settings, format 1. The first line says what the file holds, so that an
+ * empty or a wrong one does not wipe out what is set.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -11,18 +10,6 @@
 #include "rdmacm.h"
 
 #define FORMAT		"1"
-#define MAX_WORDS	8
-#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
-
-struct reader {
-	FILE *file;
-	const char *name;
-	unsigned long number;
-	char *line;
-	size_t room;
-	char *where;
-	char *words[MAX_WORDS];
-};
 
 /* Nothing is written until all is known: a heading alone would restore to nothing. */
 int saved_write(struct words *words, const char *object, void (*put_lines)(FILE *file))
@@ -42,47 +29,6 @@ int saved_write(struct words *words, const char *object, void (*put_lines)(FILE 
 	fputs(text, stdout);
 	free(text);
 	return EXIT_OK;
-}
-
-/* Any more words than a line can have are left for take_end() to find. */
-static struct words split(struct reader *reader, char *text)
-{
-	struct words line = { reader->words, reader->words, reader->where };
-	char *word, *rest;
-
-	for (word = strtok_r(text, SAVED_SPACES, &rest);
-	     word && *word != '#' && line.end < reader->words + MAX_WORDS;
-	     word = strtok_r(NULL, SAVED_SPACES, &rest))
-		*line.end++ = word;
-	return line;
-}
-
-/* The next line that has a word. False at the end. */
-static bool next_line(struct reader *reader, struct words *line)
-{
-	ssize_t length;
-	char *text, *end;
-
-	while ((length = getline(&reader->line, &reader->room, reader->file)) >= 0) {
-		text = reader->line;
-		free(reader->where);
-		if (asprintf(&reader->where, "%s:%lu", reader->name, ++reader->number) < 0)
-			must(NULL);
-		if ((size_t)length != strlen(text))
-			die(EXIT_SYNTAX, reader->where, "not plain text; save the file as UTF-8");
-		/* Behind a comment, lines that end in CR alone would go unnoticed. */
-		end = strchrnul(text, '\r');
-		if (end[strspn(end, "\r\n")])
-			die(EXIT_SYNTAX, reader->where, "lines must end in LF or CR LF, not in CR");
-		if (reader->number == 1 && !strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-			text += strlen(BYTE_ORDER_MARK);
-		*line = split(reader, text);
-		if (has_word(line))
-			return true;
-	}
-	if (ferror(reader->file))
-		die(EXIT_SYNTAX, reader->name, "%s", strerror(errno));
-	return false;
 }
 
 static void read_heading(struct reader *reader, const char *object)
@@ -119,9 +65,7 @@ int saved_restore(struct words *words, const char *object, uint8_t command,
 		read_line(request, &line);
 		take_end(&line);
 	}
-	fclose(reader.file);
-	free(reader.line);
-	free(reader.where);
+	reader_close(&reader);
 	request_run(request, NULL, NULL);
 	return EXIT_OK;
 }

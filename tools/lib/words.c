@@ -1,18 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading the words of a command or of a saved line. Keywords may be in any case. */
+/* Reading the words of a command or of a file's line. Keywords may be in any case. */
 #include <arpa/inet.h>
 #include <net/if.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "rdmacm.h"
-
-const char * const policy_names[] = {
-	[RDMA_ROCE_POLICY_DEFAULT] = "default",
-	[RDMA_ROCE_POLICY_BY_ROUTE] = "by-route",
-	[RDMA_ROCE_POLICY_V1] = "v1",
-	[RDMA_ROCE_POLICY_V2] = "v2",
-};
+#include "text.h"
 
 bool has_word(const struct words *words)
 {
@@ -49,7 +42,7 @@ void take_end(struct words *words)
 		die(EXIT_SYNTAX, words->where, "\"%s\" is not expected here", *words->next);
 }
 
-static bool parse_number(const char *text, unsigned long max, unsigned int *number)
+bool parse_number(const char *text, unsigned long max, unsigned int *number)
 {
 	size_t digits = strspn(text, "0123456789");
 	unsigned long long value = strtoull(text, NULL, 10);
@@ -102,28 +95,4 @@ struct address take_prefix(struct words *words)
 		die(EXIT_SYNTAX, words->where, "the length in \"%s\" is not from 0 to %zu", word,
 		    prefix.size * 8);
 	return prefix;
-}
-
-struct link take_link(struct words *words, bool needs_port)
-{
-	const char *word = take_word(words, "DEVICE/PORT");
-	const char *slash = strchrnul(word, '/');
-	struct link link = {};
-
-	if (slash == word || slash - word >= DEVICE_NAME_SIZE || (needs_port && !*slash) ||
-	    (*slash && (!parse_number(slash + 1, UINT32_MAX, &link.port) || !link.port)))
-		die(EXIT_SYNTAX, words->where, "\"%s\" is not a port such as mlx5_0/1", word);
-	memcpy(link.device, word, slash - word);
-	return link;
-}
-
-enum rdma_roce_policy take_policy(struct words *words)
-{
-	enum rdma_roce_policy policy;
-
-	for (policy = RDMA_ROCE_POLICY_DEFAULT; policy <= RDMA_ROCE_POLICY_V2; policy++)
-		if (take_if(words, policy_names[policy]))
-			return policy;
-	die(EXIT_SYNTAX, words->where, "\"%s\" is not a policy: default, by-route, v1 or v2",
-	    take_word(words, "a policy"));
 }

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Commands and files of words, as all of our tools read them. */
+#ifndef TOOLS_TEXT_H
+#define TOOLS_TEXT_H
+
+#include <netinet/in.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#define WORD_SPACES		" \t\r\n\f\v"
+#define MAX_WORDS		8
+
+/* As in iproute2. */
+enum exit_status {
+	EXIT_OK,
+	EXIT_SYNTAX,
+	EXIT_REFUSED,
+};
+
+/* What is left of a command line, or of a line of a file. */
+struct words {
+	char **next;
+	char **end;
+	const char *where;	/* "FILE:LINE", or NULL */
+};
+
+/* An address, or a prefix. */
+struct address {
+	size_t size;		/* 4 or 16 */
+	unsigned char bytes[sizeof(struct in6_addr)];
+	unsigned int prefix_len;
+	unsigned int scope;
+};
+
+/* Set @file and @name, and zero the rest. */
+struct reader {
+	FILE *file;
+	const char *name;
+	unsigned long number;
+	char *line;
+	size_t room;
+	char *where;
+	char *words[MAX_WORDS];
+};
+
+/* The program has these two. */
+[[gnu::format(printf, 3, 4), gnu::noreturn]]
+void die(enum exit_status status, const char *where, const char *format, ...);
+void *must(void *allocated);
+
+/* words.c; a take_*() calls die() if the word is missing or wrong */
+bool has_word(const struct words *words);
+const char *take_word(struct words *words, const char *what);
+bool take_if(struct words *words, const char *keyword);
+void take_keyword(struct words *words, const char *keyword);
+void take_end(struct words *words);
+struct address take_address(struct words *words, bool may_have_scope);
+struct address take_prefix(struct words *words);
+bool parse_number(const char *text, unsigned long max, unsigned int *number);
+
+/* lines.c */
+bool next_line(struct reader *reader, struct words *line);
+void reader_close(struct reader *reader);
+
+#endif
