@@ -31,7 +31,8 @@ def in_sysfs() -> set[Entry]:
     for file in Path("/sys/class/infiniband").glob("*/ports/*/gids/*"):
         port = file.parents[1]
         gid = ipaddress.IPv6Address(read(file) or "::")
-        if int(gid):
+        # An iWARP port shows its MAC address there, which no packet uses.
+        if int(gid) and "RNIC" not in read(port.parents[1] / "node_type"):
             entries.add((port.parents[1].name, int(port.name), int(file.name),
                          gid.exploded, type_of(port, file.name, gid),
                          read(port / "gid_attrs/ndevs" / file.name)))

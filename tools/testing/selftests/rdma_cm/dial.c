@@ -109,8 +109,9 @@ static void dial(union addr dst)
 	if (resolves(pair.client, dst)) {
 		id_add_qp(pair.client);
 		CHECK_OK(id_connect(pair.client, 0));
-		CHECK(poll(either, ARRAY_SIZE(either), PROMPT_MS) > 0);
-		if (either[0].revents) {
+		if (!poll(either, ARRAY_SIZE(either), PROMPT_MS)) {
+			print_failure("unanswered");
+		} else if (either[0].revents) {
 			pair.server = EXPECT_REQUEST(pair.listener).id;
 			id_add_qp(pair.server);
 			exchange(pair);

@@ -96,8 +96,9 @@ high_slots()
 
 	expect_eq "from a high slot" "$(dial home from=198.18.0.254 198.18.0.1)" \
 		"EOVERFLOW GID_SLOT_TOO_HIGH"
+	# ib_core makes no address handle for that slot, so not even a REJ can leave it.
 	expect_eq "to a high slot" "$(dial home from=198.18.0.1 198.18.0.254)" \
-		"REJECTED GID_SLOT_TOO_HIGH"
+		"unanswered GID_SLOT_TOO_HIGH"
 	expect_eq "between low slots" "$(dial home from=198.18.0.1 198.18.0.2)" v2
 	refute rdmacm route 198.18.0.1 from 198.18.0.254 >"$CASE_DIR/line"
 	grep -E " slot 2[5-9][0-9] .* fails GID_SLOT_TOO_HIGH$" "$CASE_DIR/line"
