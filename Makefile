@@ -58,7 +58,7 @@ Targets:
   demo           carry NFS over RDMA on rxe and on siw, in a guest
   demo D=proxy   connect to a device that has no connection manager, in three
   demo D=handoff convert a TCP connection to iWARP, between two guests
-  test           lint, then run every group of tests
+  test           run every group of tests, and lint
   test T=NAME    run only these groups or tests
   lint           checkpatch, sparse, W=1, shellcheck, flake8, mypy, SPDX lines
   shell          a prompt in a guest with the modules and soft devices
