@@ -4,12 +4,15 @@
  * port, with a lock for each bucket.
  */
 #include <linux/jhash.h>
+#include <net/inet_hashtables.h>
 #include <net/netns/hash.h>
 
 #include "port.h"
 #include "proxy.h"
 
 #define BUCKETS 8192
+/* How many ports to try for one that TCP does not use. */
+#define CHOOSY_TRIES 64
 
 static struct bucket {
 	spinlock_t lock;	/* guards @ids and their addresses */
@@ -132,19 +135,41 @@ static enum cm_reason try_port(const struct claim *claim, u16 port)
 	return reason;
 }
 
+static bool tcp_uses(struct net *net, u16 port)
+{
+	struct inet_hashinfo *tcp = net->ipv4.tcp_death_row.hashinfo;
+	struct inet_bind_hashbucket *head = &tcp->bhash[inet_bhashfn(net, port, tcp->bhash_size)];
+	struct inet_bind_bucket *bound;
+
+	spin_lock_bh(&head->lock);
+	inet_bind_bucket_for_each(bound, &head->chain)
+		if (bound->port == port && net_eq(ib_net(bound), net))
+			break;
+	spin_unlock_bh(&head->lock);
+	return bound;
+}
+
+/*
+ * On iWARP the port is a TCP port, and one that a socket has would fail the
+ * connect or listen. The device may not be known yet, so avoid those anyway.
+ */
 static int claim_ephemeral(const struct claim *claim)
 {
 	/* Its connection may have only just closed. A hint, shared by all spaces. */
 	static u16 last_given;
 	u16 avoided = READ_ONCE(last_given);
-	int low, high, count, start, i;
+	struct net *net = rcm_net(claim->id);
+	int low, high, count, choosy, start, i;
 
-	inet_get_local_port_range(rcm_net(claim->id), &low, &high);
+	inet_get_local_port_range(net, &low, &high);
 	count = high - low + 1;
+	choosy = claim->space == RDMA_PS_TCP ? CHOOSY_TRIES : 0;
 	start = get_random_u32_below(count);
-	for (i = 0; i < count; i++) {
+	for (i = 0; i < choosy + count; i++) {
 		u16 port = low + (start + i) % count;
 
+		if (i < choosy && tcp_uses(net, port))
+			continue;
 		if (port != avoided && !try_port(claim, port)) {
 			WRITE_ONCE(last_given, port);
 			return 0;

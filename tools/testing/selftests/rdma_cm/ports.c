@@ -196,6 +196,28 @@ static void not_twice_in_a_row(int unused)
 	}
 }
 
+static void avoids_tcp(int unused)
+{
+	union addr addr = addr_with_port(any4(), 0);
+	int port;
+
+	private_netns();
+	write_file("/proc/sys/net/ipv4/ip_local_port_range", "5000 5031");
+	for (port = 5002; port <= 5031; port++) {
+		union addr held = addr_with_port(addr, port);
+
+		CHECK_OK(bind(socket(AF_INET, SOCK_STREAM, 0), &held.sa, addr_len(held)));
+	}
+	for (int i = 0; i < 16; i++) {
+		struct rdma_cm_id *id = id_bound(RDMA_PS_TCP, addr);
+
+		CHECK_RANGE(addr_port(id_local(id)), 5000, 5001);
+		id_free(id);
+	}
+	for (port = 5000; port <= 5031; port++)
+		id_bound(RDMA_PS_TCP, addr);
+}
+
 static void listen_unbound(int unused)
 {
 	struct rdma_cm_id *id = id_new(RDMA_PS_TCP);
@@ -339,6 +361,7 @@ static const struct test_case cases[] = {
 	CASE(BOTH, "low ports need privilege", privileged),
 	CASE(BOTH, "ephemeral ports fill the local port range", ephemeral),
 	CASE(BOTH, "an ephemeral port is not given twice in a row", not_twice_in_a_row),
+	CASE(BOTH | OURS, "ephemeral ports that TCP uses are given last", avoids_tcp),
 	CASE(BOTH, "listening binds an idle id", listen_unbound),
 	CASE(BOTH, "an AF_IB service ID selects the port space", ib_service_id),
 	CASE(BOTH, "resolve errors come at once, with no event", resolve_errors),
