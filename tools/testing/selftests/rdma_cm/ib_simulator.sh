@@ -274,9 +274,10 @@ refuses_bad_input()
 	refuses "$busy" hcas/spare/1/cable "$SWITCH"/1
 	refuses "$medium" hcas/spare/2/cable "$SWITCH"/9
 	refuses "$medium" hcas/spare/1/netdev lo
+	refuses "No such device or address" hcas/spare/2/netdev lo
+	echo 2 >"$HCASIM"/hcas/spare/ports
 	refuses "$medium" hcas/spare/2/netdev lo
 	refuses "No such device" hcas/spare/2/netdev absent0
-	echo 2 >"$HCASIM"/hcas/spare/ports
 	refuses "No such device" hcas/spare/enable 1
 	refuses "Network is down" hcas/spare/1/inject "1 0xffff 01"
 	refuses "$busy" hcas/hca0/ports 1
