@@ -50,11 +50,12 @@ modules:
 tools:
 	@$(install-packages) build tools
 	@$(MAKE) -C $(top)/tools/rdmacm OUTPUT='$(out)/tools'
+	@$(MAKE) -C $(top)/tools/rdmapmd OUTPUT='$(out)/tools'
 
 define help
 Targets:
   modules        build the modules into O/modules (the default; needs no network)
-  tools          build rdmacm, the administration tool, into O/tools
+  tools          build rdmacm (administration) and rdmapmd (port mapper) into O/tools
   demo           carry NFS over RDMA on rxe and on siw, in a guest
   demo D=proxy   connect to a device that has no connection manager, in three
   demo D=handoff convert a TCP connection to iWARP, between two guests
@@ -91,11 +92,11 @@ guest-modules:
 selftests: tools
 	@$(install-packages) build test
 	@$(MAKE) -C $(top)/tools/examples OUTPUT='$(out)/selftests'
-	@ln -sf ../tools/rdmacm '$(out)/selftests'
+	@ln -sf ../tools/rdmacm ../tools/rdmapmd '$(out)/selftests'
 	@$(MAKE) -C $(selftests) OUTPUT='$(out)/selftests'
 
 unit-tests:
-	@$(install-packages) build
+	@$(install-packages) build tools
 	@kernel=$$($(top)/tools/build/fetch-kernel '$(KERNEL)') && mkdir -p '$(out)/unit' && \
 		$(MAKE) -C $(selftests)/unit OUTPUT='$(out)/unit' KDIR="$$(realpath "$$kernel/headers")"
 
@@ -123,6 +124,6 @@ bench: guest-modules selftests
 clean:
 	@rm -rf $(foreach dir,kbuild generated modules guest-6.1 guest-6.12 selftests unit \
 		lint results,'$(out)/$(dir)')
-	@rm -f '$(out)/tools/rdmacm'
+	@rm -f '$(out)/tools/rdmacm' '$(out)/tools/rdmapmd'
 	@[ ! -d '$(out)/tools' ] || rmdir --ignore-fail-on-non-empty '$(out)/tools'
 	@[ ! -d '$(out)' ] || rmdir --ignore-fail-on-non-empty '$(out)'

@@ -102,6 +102,14 @@ attribute-sets:
       - name: replace
         doc: The prefix may have a rule already.
         type: flag
+      - name: destination-port
+        doc: A TCP port.
+        type: u32
+      - name: mapped
+        doc: The address that a port mapper gave for the destination; 4 or 16 bytes.
+        type: binary
+      - name: mapped-port
+        type: u32
   - name: proxy
     subset-of: rdma_cm
     attributes:
@@ -209,3 +217,16 @@ operations:
       do:
         request:
           attributes: [ proxy ]
+    - name: mapping-outcome
+      doc: |
+        An iWARP connect about which the port mapper was asked has ended; error
+        is 0 if it succeeded. Sent in the initial network namespace, before the
+        consumer is told.
+      attribute-set: rdma_cm
+      mcgrp: port-mapper
+      event:
+        attributes: [ destination, destination-port, mapped, mapped-port, error ]
+
+mcast-groups:
+  list:
+    - name: port-mapper

@@ -109,6 +109,8 @@ int iw_cm_connect(struct iw_cm_id *cm_id, struct iw_cm_conn_param *iw_param)
 	iwcm_map(id, true);
 	iwcm_same_host_connecting(id);
 	ret = cm_id->device->ops.iw_connect(cm_id, iw_param);
+	if (ret)
+		iwcm_report_connect(id, ret);
 	return finish_call(id, ret, CM_REASON_DRIVER_CONNECT_FAILED);
 }
 EXPORT_SYMBOL(iw_cm_connect);

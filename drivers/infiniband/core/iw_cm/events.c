@@ -271,6 +271,8 @@ static void explain_refusal(struct iwcm_id *id, int status)
 
 static void deliver_outcome(struct iwcm_id *id, struct iw_cm_event *event)
 {
+	if (event->event == IW_CM_EVENT_CONNECT_REPLY)
+		iwcm_report_connect(id, event->status);
 	if (event->event == IW_CM_EVENT_CONNECT_REPLY && event->status) {
 		if (!iwcm_hands_off(id))
 			explain_refusal(id, event->status);

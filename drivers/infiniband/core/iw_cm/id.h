@@ -5,6 +5,7 @@
 #include <cm_common/mailbox.h>
 #include <rdma/iw_cm.h>
 
+#include "mapping.h"
 #include "state.h"
 #include "trace.h"
 
@@ -38,7 +39,7 @@ struct iwcm_letter {
  * @room: how many more requests may wait in a listener's mailbox
  * @handoffs: struct iwcm_handoff, each with a reference. A connection keeps its
  *	one until it is destroyed; a listener has those that await their request.
- * @mapping: in the port mapper's list, under its lock, if @pub says mapped
+ * @mapping: for the port mapper; @pub says mapped if a daemon was asked
  * @same_host: see same_host.c. Its child has a reference, and a hold on its mailbox.
  */
 struct iwcm_id {
@@ -54,7 +55,7 @@ struct iwcm_id {
 	int close_status;
 	int room;
 	struct hlist_head handoffs;
-	struct list_head mapping;
+	struct iwcm_mapping mapping;
 	struct {
 		struct hlist_node node;
 		struct iwcm_id *child;

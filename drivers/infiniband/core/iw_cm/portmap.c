@@ -5,12 +5,31 @@
  * peers about it; without the daemon, addresses are used as they are.
  */
 #include <net/ipv6.h>
+#include <rdma/iw_cm_outcome.h>
 
 #include "portmap.h"
 
-/* Only ids made while a daemon runs come here, so the usual path has no lock. */
-static LIST_HEAD(mapped_ids);
-static DEFINE_MUTEX(mapped_ids_lock);
+/*
+ * What the next daemon is told: listeners, stream services, and connections made
+ * while a daemon ran. Without one, a connection's path has no lock.
+ */
+static HLIST_HEAD(mappings);
+static unsigned int replays;
+/* Guards both, and keeps what the daemon hears of them in order. */
+static DEFINE_MUTEX(mappings_lock);
+
+static ATOMIC_NOTIFIER_HEAD(outcome_watchers);
+
+bool iwcm_same_endpoint(const struct sockaddr_storage *a, const struct sockaddr_storage *b)
+{
+	if (a->ss_family != b->ss_family || *iwcm_port_of(a) != *iwcm_port_of(b))
+		return false;
+	if (a->ss_family == AF_INET)
+		return ((const struct sockaddr_in *)a)->sin_addr.s_addr ==
+		       ((const struct sockaddr_in *)b)->sin_addr.s_addr;
+	return ipv6_addr_equal(&((const struct sockaddr_in6 *)a)->sin6_addr,
+			       &((const struct sockaddr_in6 *)b)->sin6_addr);
+}
 
 static bool is_wildcard(const struct sockaddr_storage *address)
 {
@@ -35,46 +54,92 @@ void iwcm_adopt_address(struct sockaddr_storage *address, const struct sockaddr_
 			((const struct sockaddr_in6 *)answer)->sin6_addr;
 }
 
+static bool is_known(const struct iwcm_mapping *mapping)
+{
+	return !mapping->roles_only || iwcm_mapper_knows_roles();
+}
+
+/* For an address that the daemon has no say in. */
+int iwcm_publish(struct iwcm_mapping *mapping)
+{
+	struct iwcm_mapping *other;
+
+	mutex_lock(&mappings_lock);
+	hlist_for_each_entry(other, &mappings, node) {
+		if (other->role == mapping->role &&
+		    iwcm_same_endpoint(other->local, mapping->local) &&
+		    iwcm_same_endpoint(other->mapped, mapping->mapped))
+			break;
+	}
+	if (!other) {
+		hlist_add_head(&mapping->node, &mappings);
+		if (is_known(mapping))
+			iwcm_mapper_announce(mapping);
+	}
+	mutex_unlock(&mappings_lock);
+	return other ? iwcm_fail(NULL, CM_REASON_PORT_IN_USE, -EADDRINUSE) : 0;
+}
+
+void iwcm_withdraw(struct iwcm_mapping *mapping)
+{
+	if (hlist_unhashed_lockless(&mapping->node))
+		return;
+	mutex_lock(&mappings_lock);
+	hlist_del_init(&mapping->node);
+	if (is_known(mapping))
+		iwcm_mapper_remove(mapping);
+	mutex_unlock(&mappings_lock);
+}
+
 void iwcm_map(struct iwcm_id *id, bool active)
 {
+	unsigned int replays_before = READ_ONCE(replays);
+	struct iwcm_mapping *mapping = &id->mapping;
 	struct iw_cm_id *pub = &id->pub;
 	struct iwcm_address_pair mapped;
-	int ret;
+	int ret = -ENOTCONN;
 
 	pub->m_local_addr = pub->local_addr;
 	pub->m_remote_addr = pub->remote_addr;
-	if (!iwcm_mapper_ready(pub->device))
-		return;
+	mapping->local = &pub->local_addr;
+	mapping->mapped = &pub->m_local_addr;
+	mapping->role = active ? IWPM_ROLE_CONNECTION : IWPM_ROLE_LISTENER;
+	mapping->flags = 0;
+	if (pub->device->iw_driver_flags & IW_F_NO_PORT_MAP)
+		mapping->flags = IWPM_FLAGS_NO_PORT_MAP;
 
-	ret = iwcm_mapper_ask(pub, active, &mapped);
+	pub->mapped = iwcm_mapper_ready(pub->device, mapping->flags);
+	if (pub->mapped)
+		ret = iwcm_mapper_ask(mapping, active ? &pub->remote_addr : NULL, &mapped);
+	else if (active)
+		return;
 	if (!ret) {
 		iwcm_adopt_address(&pub->m_local_addr, &mapped.local);
 		if (active)
 			iwcm_adopt_address(&pub->m_remote_addr, &mapped.remote);
 	}
+	/* iwpmd expects to hear only of what a daemon was asked for. */
+	mapping->roles_only = !pub->mapped;
+
 	/* Even without an answer, the daemon may have an entry to remove. */
-	mutex_lock(&mapped_ids_lock);
-	list_add_tail(&id->mapping, &mapped_ids);
-	pub->mapped = true;
-	mutex_unlock(&mapped_ids_lock);
+	mutex_lock(&mappings_lock);
+	hlist_add_head(&mapping->node, &mappings);
+	if (ret && replays != replays_before && is_known(mapping))
+		iwcm_mapper_announce(mapping);
+	mutex_unlock(&mappings_lock);
 }
 
 void iwcm_unmap(struct iwcm_id *id)
 {
-	if (!id->pub.mapped)
-		return;
-	mutex_lock(&mapped_ids_lock);
-	list_del(&id->mapping);
+	iwcm_withdraw(&id->mapping);
 	id->pub.mapped = false;
-	mutex_unlock(&mapped_ids_lock);
-	iwcm_mapper_remove(&id->pub);
 }
 
 /* Turn the addresses of a TCP connection into those that the programs know. */
 void iwcm_unmap_request(struct iwcm_id *listener, struct sockaddr_storage *local,
 			struct sockaddr_storage *remote)
 {
-	if (!listener->pub.mapped)
+	if (hlist_unhashed_lockless(&listener->mapping.node))
 		return;
 	iwcm_peer_claim(local, remote);
 	*iwcm_port_of(local) = *iwcm_port_of(&listener->pub.local_addr);
@@ -83,16 +148,46 @@ void iwcm_unmap_request(struct iwcm_id *listener, struct sockaddr_storage *local
 /* For a daemon that has started anew. */
 void iwcm_replay_mappings(void)
 {
+	struct iwcm_mapping *mapping;
 	struct sk_buff *batch = NULL;
-	struct iwcm_id *id;
 	u32 count = 0;
 
-	mutex_lock(&mapped_ids_lock);
-	list_for_each_entry(id, &mapped_ids, mapping) {
-		if (iwcm_mapper_replay(&batch, &id->pub))
+	mutex_lock(&mappings_lock);
+	WRITE_ONCE(replays, replays + 1);
+	hlist_for_each_entry(mapping, &mappings, node) {
+		if (!is_known(mapping))
+			continue;
+		if (iwcm_mapper_replay(&batch, mapping))
 			break;
 		count++;
 	}
 	iwcm_mapper_replay_end(batch, count);
-	mutex_unlock(&mapped_ids_lock);
+	mutex_unlock(&mappings_lock);
 }
+
+void iwcm_report_outcome(const struct sockaddr_storage *asked,
+			 const struct sockaddr_storage *mapped, int status)
+{
+	struct iw_cm_outcome outcome = { asked, mapped, status };
+
+	atomic_notifier_call_chain(&outcome_watchers, 0, &outcome);
+}
+
+/* Before the consumer hears of it, so that a retry finds the daemon's cache purged. */
+void iwcm_report_connect(struct iwcm_id *id, int status)
+{
+	if (id->pub.mapped)
+		iwcm_report_outcome(&id->pub.remote_addr, &id->pub.m_remote_addr, status);
+}
+
+void iw_cm_watch_outcomes(struct notifier_block *watcher)
+{
+	atomic_notifier_chain_register(&outcome_watchers, watcher);
+}
+EXPORT_SYMBOL_GPL(iw_cm_watch_outcomes);
+
+void iw_cm_unwatch_outcomes(struct notifier_block *watcher)
+{
+	atomic_notifier_chain_unregister(&outcome_watchers, watcher);
+}
+EXPORT_SYMBOL_GPL(iw_cm_unwatch_outcomes);

@@ -11,7 +11,13 @@ void iwcm_map(struct iwcm_id *id, bool active);
 void iwcm_unmap(struct iwcm_id *id);
 void iwcm_unmap_request(struct iwcm_id *listener, struct sockaddr_storage *local,
 			struct sockaddr_storage *remote);
+void iwcm_report_connect(struct iwcm_id *id, int status);
+void iwcm_report_outcome(const struct sockaddr_storage *asked,
+			 const struct sockaddr_storage *mapped, int status);
+int iwcm_publish(struct iwcm_mapping *mapping);
+void iwcm_withdraw(struct iwcm_mapping *mapping);
 void iwcm_replay_mappings(void);
+bool iwcm_same_endpoint(const struct sockaddr_storage *a, const struct sockaddr_storage *b);
 void iwcm_adopt_address(struct sockaddr_storage *address, const struct sockaddr_storage *answer);
 
 /* portmap_peers.c: the addresses that remote clients had before their mapping. */
@@ -28,12 +34,40 @@ struct iwcm_address_pair {
 	struct sockaddr_storage remote;
 };
 
+/**
+ * struct iwcm_question - a request to the daemon
+ * @node: among those that await an answer
+ * @sequence: which the answer repeats
+ * @op: likewise
+ * @status: -ETIMEDOUT until there is an answer; then 0, -ECONNREFUSED (the peer's
+ *	mapper denies), -EHOSTUNREACH (it is silent), -ENOTCONN (the daemon has
+ *	gone) or -EREMOTEIO
+ * @answer: if @status is 0
+ * @wake: set by the sender; called under a spinlock when @status changes
+ *
+ * The daemon's lock guards it from when it is posted until it is retracted.
+ */
+struct iwcm_question {
+	struct list_head node;
+	u32 sequence;
+	int op;
+	int status;
+	struct iwcm_address_pair answer;
+	void (*wake)(struct iwcm_question *question);
+};
+
 void iwcm_mapper_init(void);
 void iwcm_mapper_exit(void);
-bool iwcm_mapper_ready(struct ib_device *device);
-int iwcm_mapper_ask(const struct iw_cm_id *id, bool active, struct iwcm_address_pair *mapped);
-void iwcm_mapper_remove(const struct iw_cm_id *id);
-int iwcm_mapper_replay(struct sk_buff **batch, const struct iw_cm_id *id);
+bool iwcm_mapper_ready(struct ib_device *device, u32 flags);
+bool iwcm_mapper_knows_roles(void);
+int iwcm_mapper_ask(const struct iwcm_mapping *mapping, const struct sockaddr_storage *remote,
+		    struct iwcm_address_pair *mapped);
+int iwcm_mapper_post(const struct iwcm_mapping *mapping, const struct sockaddr_storage *remote,
+		     struct iwcm_question *question);
+int iwcm_mapper_retract(struct iwcm_question *question);
+void iwcm_mapper_announce(const struct iwcm_mapping *mapping);
+void iwcm_mapper_remove(const struct iwcm_mapping *mapping);
+int iwcm_mapper_replay(struct sk_buff **batch, const struct iwcm_mapping *mapping);
 void iwcm_mapper_replay_end(struct sk_buff *batch, u32 count);
 
 /* The port is at the same place in both families. */

@@ -8,12 +8,13 @@
 #define REPLY_TIMEOUT	(10 * HZ)
 #define LIBRARY_NAME	"iWarpPortMapperUser"
 #define NAME_SIZE	32
+#define NO_DEVICE	"none"
 #define MAX_ATTRIBUTE	IWPM_NLA_RQUERY_MAPPING_ERR
 
 /* The daemon reads datagrams of up to a page. */
 #define DATAGRAM_SIZE	3584
 #define ADDRESS_ROOM	nla_total_size(sizeof(struct sockaddr_storage))
-#define REPLAY_ROOM	nlmsg_total_size(2 * ADDRESS_ROOM + nla_total_size(sizeof(u32)))
+#define REPLAY_ROOM	nlmsg_total_size(2 * ADDRESS_ROOM + 2 * nla_total_size(sizeof(u32)))
 
 enum presence {
 	MAPPER_UNKNOWN,		/* the next id has to register first */
@@ -21,13 +22,9 @@ enum presence {
 	MAPPER_READY,
 };
 
-/* A request in flight, on its sender's stack. */
-struct question {
-	struct list_head node;
-	u32 sequence;
-	int op;
-	int status;
-	struct iwcm_address_pair *answer;
+/* A question whose sender sleeps. */
+struct waiter {
+	struct iwcm_question question;
 	struct completion answered;
 };
 
@@ -38,6 +35,7 @@ static struct {
 	enum presence presence;
 	u32 port_id;
 	u16 version;
+	bool knows_roles;
 	u32 sequence;
 	struct list_head questions;
 } mapper = {
@@ -47,9 +45,9 @@ static struct {
 	.questions = LIST_HEAD_INIT(mapper.questions),
 };
 
-static u32 flags_of(const struct ib_device *device)
+bool iwcm_mapper_knows_roles(void)
 {
-	return device->iw_driver_flags & IW_F_NO_PORT_MAP ? IWPM_FLAGS_NO_PORT_MAP : 0;
+	return READ_ONCE(mapper.knows_roles);
 }
 
 static bool knows_flags(void)
@@ -109,38 +107,78 @@ static int send_message(struct sk_buff *skb)
 	return send_datagram(skb);
 }
 
-static int ask(struct sk_buff *skb, struct iwcm_address_pair *answer)
+/* After a success, the question has to be retracted. */
+static int post(struct sk_buff *skb, struct iwcm_question *question)
 {
-	struct question question = {
-		.op = RDMA_NL_GET_OP(header_of(skb)->nlmsg_type),
-		.status = -ETIMEDOUT,
-		.answer = answer,
-	};
 	int ret;
 
-	init_completion(&question.answered);
+	question->op = RDMA_NL_GET_OP(header_of(skb)->nlmsg_type);
+	question->status = -ETIMEDOUT;
 	spin_lock(&mapper.lock);
 	/* Zero marks the daemon's messages that answer nothing. */
-	question.sequence = ++mapper.sequence ?: ++mapper.sequence;
-	list_add_tail(&question.node, &mapper.questions);
+	question->sequence = ++mapper.sequence ?: ++mapper.sequence;
+	list_add_tail(&question->node, &mapper.questions);
 	spin_unlock(&mapper.lock);
 
-	header_of(skb)->nlmsg_seq = question.sequence;
+	header_of(skb)->nlmsg_seq = question->sequence;
 	nlmsg_end(skb, header_of(skb));
-	if (question.op == RDMA_NL_IWPM_REG_PID)
+	if (question->op == RDMA_NL_IWPM_REG_PID)
 		ret = rdma_nl_multicast(&init_net, skb, RDMA_NL_GROUP_IWPM, GFP_KERNEL);
 	else
 		ret = send_datagram(skb);
-	if (!ret && wait_for_completion_killable_timeout(&question.answered, REPLY_TIMEOUT) < 0)
-		ret = -EINTR;
+	if (ret) {
+		spin_lock(&mapper.lock);
+		list_del(&question->node);
+		spin_unlock(&mapper.lock);
+	}
+	return ret;
+}
+
+static void settle(struct iwcm_question *question, int status)
+{
+	lockdep_assert_held(&mapper.lock);
+	list_del_init(&question->node);
+	question->status = status;
+	question->wake(question);
+}
+
+/* Returns the question's last status. Its wake function is not called after this. */
+int iwcm_mapper_retract(struct iwcm_question *question)
+{
+	int status;
 
 	spin_lock(&mapper.lock);
-	list_del(&question.node);
+	list_del(&question->node);
 	spin_unlock(&mapper.lock);
-	if (!ret && question.status)
-		ret = iwcm_fail(NULL, question.status == -ETIMEDOUT ? CM_REASON_MAPPER_SILENT :
-				CM_REASON_MAPPER_REFUSED, question.status);
-	return ret;
+
+	status = question->status;
+	if (status == -ENOTCONN)
+		return iwcm_fail(NULL, CM_REASON_MAPPER_UNREACHABLE, status);
+	if (status == -ETIMEDOUT || status == -EHOSTUNREACH)
+		return iwcm_fail(NULL, CM_REASON_MAPPER_SILENT, status);
+	return status ? iwcm_fail(NULL, CM_REASON_MAPPER_REFUSED, status) : 0;
+}
+
+static void wake_waiter(struct iwcm_question *question)
+{
+	complete(&container_of(question, struct waiter, question)->answered);
+}
+
+static int ask(struct sk_buff *skb, struct iwcm_address_pair *answer)
+{
+	struct waiter waiter = { .question.wake = wake_waiter };
+	bool killed;
+	int ret;
+
+	init_completion(&waiter.answered);
+	ret = post(skb, &waiter.question);
+	if (ret)
+		return ret;
+	killed = wait_for_completion_killable_timeout(&waiter.answered, REPLY_TIMEOUT) < 0;
+	ret = iwcm_mapper_retract(&waiter.question);
+	if (!ret && answer)
+		*answer = waiter.question.answer;
+	return ret && killed ? -EINTR : ret;
 }
 
 static void register_with_daemon(struct ib_device *device)
@@ -152,8 +190,9 @@ static void register_with_daemon(struct ib_device *device)
 	if (!skb)
 		return;
 	nla_put_u32(skb, IWPM_NLA_REG_PID_SEQ, 0);
-	put_name(skb, IWPM_NLA_REG_IF_NAME, device->iw_ifname, IFNAMSIZ);
-	put_name(skb, IWPM_NLA_REG_IBDEV_NAME, dev_name(&device->dev), NAME_SIZE);
+	put_name(skb, IWPM_NLA_REG_IF_NAME, device ? device->iw_ifname : NO_DEVICE, IFNAMSIZ);
+	put_name(skb, IWPM_NLA_REG_IBDEV_NAME, device ? dev_name(&device->dev) : NO_DEVICE,
+		 NAME_SIZE);
 	put_name(skb, IWPM_NLA_REG_ULIB_NAME, LIBRARY_NAME, NAME_SIZE);
 	ret = ask(skb, NULL);
 
@@ -164,7 +203,8 @@ static void register_with_daemon(struct ib_device *device)
 	spin_unlock(&mapper.lock);
 }
 
-bool iwcm_mapper_ready(struct ib_device *device)
+/* Is there a daemon for a mapping with these @flags? @device may be NULL. */
+bool iwcm_mapper_ready(struct ib_device *device, u32 flags)
 {
 	if (READ_ONCE(mapper.presence) == MAPPER_UNKNOWN &&
 	    !mutex_lock_killable(&mapper.registering)) {
@@ -173,38 +213,67 @@ bool iwcm_mapper_ready(struct ib_device *device)
 		mutex_unlock(&mapper.registering);
 	}
 	/* Version 3 cannot be told to leave a port alone. */
-	return READ_ONCE(mapper.presence) == MAPPER_READY && (knows_flags() || !flags_of(device));
+	return READ_ONCE(mapper.presence) == MAPPER_READY && (knows_flags() || !flags);
 }
 
-int iwcm_mapper_ask(const struct iw_cm_id *id, bool active, struct iwcm_address_pair *mapped)
+static void put_role(struct sk_buff *skb, const struct iwcm_mapping *mapping)
 {
-	struct sk_buff *skb = new_message(active ? RDMA_NL_IWPM_QUERY_MAPPING :
+	if (iwcm_mapper_knows_roles())
+		nla_put_u32(skb, IWPM_NLA_ROLE, mapping->role);
+}
+
+/* A listener has no @remote. */
+static struct sk_buff *new_request(const struct iwcm_mapping *mapping,
+				   const struct sockaddr_storage *remote)
+{
+	struct sk_buff *skb = new_message(remote ? RDMA_NL_IWPM_QUERY_MAPPING :
 						   RDMA_NL_IWPM_ADD_MAPPING);
 
 	if (!skb)
-		return -ENOMEM;
-	if (active) {
+		return NULL;
+	if (remote) {
 		nla_put_u32(skb, IWPM_NLA_QUERY_MAPPING_SEQ, 0);
-		put_address(skb, IWPM_NLA_QUERY_LOCAL_ADDR, &id->local_addr);
-		put_address(skb, IWPM_NLA_QUERY_REMOTE_ADDR, &id->remote_addr);
+		put_address(skb, IWPM_NLA_QUERY_LOCAL_ADDR, mapping->local);
+		put_address(skb, IWPM_NLA_QUERY_REMOTE_ADDR, remote);
 	} else {
 		nla_put_u32(skb, IWPM_NLA_MANAGE_MAPPING_SEQ, 0);
-		put_address(skb, IWPM_NLA_MANAGE_ADDR, &id->local_addr);
+		put_address(skb, IWPM_NLA_MANAGE_ADDR, mapping->local);
 	}
 	if (knows_flags())
-		nla_put_u32(skb, active ? IWPM_NLA_QUERY_FLAGS : IWPM_NLA_MANAGE_FLAGS,
-			    flags_of(id->device));
-	return ask(skb, mapped);
+		nla_put_u32(skb, remote ? IWPM_NLA_QUERY_FLAGS : IWPM_NLA_MANAGE_FLAGS,
+			    mapping->flags);
+	put_role(skb, mapping);
+	return skb;
 }
 
-void iwcm_mapper_remove(const struct iw_cm_id *id)
+int iwcm_mapper_ask(const struct iwcm_mapping *mapping, const struct sockaddr_storage *remote,
+		    struct iwcm_address_pair *mapped)
+{
+	struct sk_buff *skb = new_request(mapping, remote);
+
+	return skb ? ask(skb, mapped) : -ENOMEM;
+}
+
+/* The same without waiting. After a success, the question has to be retracted. */
+int iwcm_mapper_post(const struct iwcm_mapping *mapping, const struct sockaddr_storage *remote,
+		     struct iwcm_question *question)
+{
+	struct sk_buff *skb = new_request(mapping, remote);
+
+	return skb ? post(skb, question) : -ENOMEM;
+}
+
+void iwcm_mapper_remove(const struct iwcm_mapping *mapping)
 {
 	struct sk_buff *skb = new_message(RDMA_NL_IWPM_REMOVE_MAPPING);
 
 	if (!skb)
 		return;
 	nla_put_u32(skb, IWPM_NLA_MANAGE_MAPPING_SEQ, 0);
-	put_address(skb, IWPM_NLA_MANAGE_ADDR, &id->local_addr);
+	put_address(skb, IWPM_NLA_MANAGE_ADDR, mapping->local);
+	put_role(skb, mapping);
+	if (mapping->role == IWPM_ROLE_STREAM && iwcm_mapper_knows_roles())
+		put_address(skb, IWPM_NLA_REMOVE_MAPPED_ADDR, mapping->mapped);
 	send_message(skb);
 }
 
@@ -215,7 +284,7 @@ static int send_batch(struct sk_buff *batch)
 }
 
 /* Add one mapping to *@batch, which starts as NULL and is sent when it is full. */
-int iwcm_mapper_replay(struct sk_buff **batch, const struct iw_cm_id *id)
+int iwcm_mapper_replay(struct sk_buff **batch, const struct iwcm_mapping *mapping)
 {
 	struct nlmsghdr *header;
 	int ret;
@@ -232,12 +301,22 @@ int iwcm_mapper_replay(struct sk_buff **batch, const struct iw_cm_id *id)
 
 	header = nlmsg_put(*batch, 0, 0, RDMA_NL_GET_TYPE(RDMA_NL_IWCM, RDMA_NL_IWPM_MAPINFO), 0,
 			   NLM_F_MULTI);
-	put_address(*batch, IWPM_NLA_MAPINFO_LOCAL_ADDR, &id->local_addr);
-	put_address(*batch, IWPM_NLA_MAPINFO_MAPPED_ADDR, &id->m_local_addr);
+	put_address(*batch, IWPM_NLA_MAPINFO_LOCAL_ADDR, mapping->local);
+	put_address(*batch, IWPM_NLA_MAPINFO_MAPPED_ADDR, mapping->mapped);
 	if (knows_flags())
-		nla_put_u32(*batch, IWPM_NLA_MAPINFO_FLAGS, flags_of(id->device));
+		nla_put_u32(*batch, IWPM_NLA_MAPINFO_FLAGS, mapping->flags);
+	put_role(*batch, mapping);
 	nlmsg_end(*batch, header);
 	return 0;
+}
+
+/* A replay of one: the only message in which we, not the daemon, name the mapped address. */
+void iwcm_mapper_announce(const struct iwcm_mapping *mapping)
+{
+	struct sk_buff *batch = NULL;
+
+	if (!iwcm_mapper_replay(&batch, mapping))
+		send_batch(batch);
 }
 
 void iwcm_mapper_replay_end(struct sk_buff *batch, u32 count)
@@ -261,6 +340,7 @@ struct report {
 	u32 sequence;
 	u16 error;
 	u16 version;
+	u32 features;
 	struct sockaddr_storage remote;
 	struct iwcm_address_pair mapped;
 };
@@ -318,10 +398,13 @@ static bool parse(const struct nlmsghdr *header, struct report *report)
 {
 	const struct shape *shape = &shapes[report->op];
 	const int address_size = sizeof(struct sockaddr_storage);
-	struct nlattr *attrs[MAX_ATTRIBUTE + 1];
+	struct nlattr *attrs[MAX_ATTRIBUTE + 1], *features;
 
 	if (nlmsg_parse_deprecated(header, 0, attrs, MAX_ATTRIBUTE, NULL, NULL))
 		return false;
+	features = nlmsg_find_attr(header, 0, IWPM_NLA_FEATURES);
+	if (features && nla_len(features) >= (int)sizeof(u32))
+		report->features = nla_get_u32(features);
 	if (shape->library &&
 	    (!attrs[shape->library] || nla_strcmp(attrs[shape->library], LIBRARY_NAME)))
 		return false;
@@ -339,37 +422,45 @@ static void meet_daemon(const struct report *report, enum presence presence)
 	lockdep_assert_held(&mapper.lock);
 	WRITE_ONCE(mapper.port_id, report->port_id);
 	WRITE_ONCE(mapper.version, min_t(u16, report->version, IWPM_UABI_VERSION));
+	WRITE_ONCE(mapper.knows_roles, !!(report->features & IWPM_FEATURE_ROLES));
 	WRITE_ONCE(mapper.presence, presence);
+}
+
+static int status_of(const struct report *report)
+{
+	if (report->error == IWPM_ERROR_DENIED)
+		return -ECONNREFUSED;
+	if (report->error == IWPM_ERROR_NO_ANSWER)
+		return -EHOSTUNREACH;
+	return report->error || report->op == RDMA_NL_IWPM_HANDLE_ERR ? -EREMOTEIO : 0;
 }
 
 static void pass_answer(const struct report *report)
 {
-	bool failed = report->error || report->op == RDMA_NL_IWPM_HANDLE_ERR;
-	struct question *question;
+	struct iwcm_question *question;
+	int status = status_of(report);
 
 	spin_lock(&mapper.lock);
 	list_for_each_entry(question, &mapper.questions, node) {
 		if (question->sequence != report->sequence ||
-		    (!failed && question->op != report->op))
+		    (!status && question->op != report->op))
 			continue;
-		question->status = failed ? -EREMOTEIO : 0;
-		if (!failed && question->answer)
-			*question->answer = report->mapped;
-		else if (!failed)
+		question->answer = report->mapped;
+		if (!status && report->op == RDMA_NL_IWPM_REG_PID)
 			meet_daemon(report, MAPPER_READY);
-		complete(&question->answered);
+		settle(question, status);
 		break;
 	}
 	spin_unlock(&mapper.lock);
 }
 
-/* A daemon that has just started ignores us until we have registered again. */
+/* An iwpmd that has just started ignores us until we have registered again. */
 static void greet(const struct report *report)
 {
 	struct sk_buff *skb;
 
 	spin_lock(&mapper.lock);
-	meet_daemon(report, MAPPER_UNKNOWN);
+	meet_daemon(report, report->features & IWPM_FEATURE_ROLES ? MAPPER_READY : MAPPER_UNKNOWN);
 	spin_unlock(&mapper.lock);
 
 	if (report->op == RDMA_NL_IWPM_MAPINFO) {
@@ -424,7 +515,7 @@ static const struct rdma_nl_cbs handlers[RDMA_NL_IWPM_NUM_OPS] = {
 static int socket_closed(struct notifier_block *block, unsigned long event, void *data)
 {
 	const struct netlink_notify *closed = data;
-	struct question *question;
+	struct iwcm_question *question, *next;
 
 	if (event != NETLINK_URELEASE || closed->protocol != NETLINK_RDMA ||
 	    !net_eq(closed->net, &init_net))
@@ -434,8 +525,8 @@ static int socket_closed(struct notifier_block *block, unsigned long event, void
 	if (closed->portid == mapper.port_id) {
 		WRITE_ONCE(mapper.presence, MAPPER_ABSENT);
 		WRITE_ONCE(mapper.port_id, 0);
-		list_for_each_entry(question, &mapper.questions, node)
-			complete(&question->answered);
+		list_for_each_entry_safe(question, next, &mapper.questions, node)
+			settle(question, -ENOTCONN);
 	}
 	spin_unlock(&mapper.lock);
 	return NOTIFY_OK;

@@ -4,8 +4,6 @@
  * client's connection will come from, and which one it stands for. The
  * connection follows at once or never, so a short queue is enough.
  */
-#include <net/ipv6.h>
-
 #include "portmap.h"
 
 #define MAX_PEERS	1024
@@ -42,17 +40,6 @@ static void forget_old(unsigned int keep)
 	}
 }
 
-static bool same_endpoint(const struct sockaddr_storage *a, const struct sockaddr_storage *b)
-{
-	if (a->ss_family != b->ss_family || *iwcm_port_of(a) != *iwcm_port_of(b))
-		return false;
-	if (a->ss_family == AF_INET)
-		return ((const struct sockaddr_in *)a)->sin_addr.s_addr ==
-		       ((const struct sockaddr_in *)b)->sin_addr.s_addr;
-	return ipv6_addr_equal(&((const struct sockaddr_in6 *)a)->sin6_addr,
-			       &((const struct sockaddr_in6 *)b)->sin6_addr);
-}
-
 void iwcm_peer_announced(const struct sockaddr_storage *mapped_local,
 			 const struct sockaddr_storage *mapped_remote,
 			 const struct sockaddr_storage *remote)
@@ -81,11 +68,13 @@ void iwcm_peer_claim(const struct sockaddr_storage *mapped_local,
 {
 	struct peer *peer;
 
+	if (list_empty(&peers))
+		return;
 	mutex_lock(&peers_lock);
 	forget_old(MAX_PEERS);
 	list_for_each_entry_reverse(peer, &peers, node) {
 		if (peer->mapped_local_port == *iwcm_port_of(mapped_local) &&
-		    same_endpoint(&peer->mapped, remote)) {
+		    iwcm_same_endpoint(&peer->mapped, remote)) {
 			iwcm_adopt_address(remote, &peer->original);
 			forget(peer);
 			break;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <cm_common/module.h>
+#include <rdma/iw_cm_outcome.h>
 
 #include "netlink.h"
 #include "port.h"
@@ -36,10 +37,12 @@ static int __init rcm_init(void)
 	ret = genl_register_family(&rcm_nl_family);
 	if (ret)
 		goto undo_client;
+	iw_cm_watch_outcomes(&rcm_nl_outcome_watcher);
 	ret = rcm_configfs_init();
 	if (!ret)
 		return 0;
 
+	iw_cm_unwatch_outcomes(&rcm_nl_outcome_watcher);
 	genl_unregister_family(&rcm_nl_family);
 undo_client:
 	ib_unregister_client(&rcm_client);
@@ -60,6 +63,7 @@ undo_wq:
 static void __exit rcm_exit(void)
 {
 	rcm_configfs_exit();
+	iw_cm_unwatch_outcomes(&rcm_nl_outcome_watcher);
 	genl_unregister_family(&rcm_nl_family);
 	ib_unregister_client(&rcm_client);
 	ib_sa_unregister_client(&rcm_sa_client);

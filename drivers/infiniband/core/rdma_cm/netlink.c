@@ -69,6 +69,10 @@ static const struct genl_ops ops[] = {
 	DO(PROXY_REPLACE, rcm_nl_policy_replace, proxies, GENL_UNS_ADMIN_PERM),
 };
 
+static const struct genl_multicast_group groups[] = {
+	[RCM_NL_GROUP_PORT_MAPPER] = { .name = RDMA_CM_MCGRP_PORT_MAPPER },
+};
+
 struct genl_family rcm_nl_family __ro_after_init = {
 	.name = RDMA_CM_FAMILY_NAME,
 	.version = RDMA_CM_FAMILY_VERSION,
@@ -77,6 +81,8 @@ struct genl_family rcm_nl_family __ro_after_init = {
 	.module = THIS_MODULE,
 	.ops = ops,
 	.n_ops = ARRAY_SIZE(ops),
+	.mcgrps = groups,
+	.n_mcgrps = ARRAY_SIZE(groups),
 };
 MODULE_ALIAS_GENL_FAMILY(RDMA_CM_FAMILY_NAME);
 

@@ -7,6 +7,8 @@
 #include "policy.h"
 
 /* netlink.c */
+enum { RCM_NL_GROUP_PORT_MAPPER };
+
 extern struct genl_family rcm_nl_family;
 
 void *rcm_nl_begin_record(struct sk_buff *skb, struct netlink_callback *cb);
@@ -25,6 +27,9 @@ static inline int rcm_nl_dump_status(struct sk_buff *skb, int status)
 /* netlink_gid.c */
 int rcm_nl_gid_dump(struct sk_buff *skb, struct netlink_callback *cb);
 int rcm_nl_route_get(struct sk_buff *skb, struct genl_info *info);
+
+/* netlink_outcome.c */
+extern struct notifier_block rcm_nl_outcome_watcher;
 
 /* netlink_policy.c */
 int rcm_nl_port_dump(struct sk_buff *skb, struct netlink_callback *cb);

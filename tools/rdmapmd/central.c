@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A central mapper's record of the servers that have registered with it. */
+#include "mapper.h"
+
+struct server {
+	struct endpoint target;
+	uint32_t lease_ms;
+	int64_t expires;
+};
+
+/* By address and enum wanted. It goes with its last server. */
+struct service {
+	struct table_entry entry;
+	struct server servers[MAX_TARGETS];
+	unsigned int count;
+	unsigned int turn;
+};
+
+void central_init(struct mapper *mapper)
+{
+	table_init(&mapper->services, sizeof(struct service), MAX_SERVICES, false);
+}
+
+static struct key key_of(struct endpoint service, enum wanted wanted)
+{
+	return (struct key) { .first = service, .number = wanted };
+}
+
+static bool is_allowed(const struct config *config, struct endpoint server, struct endpoint service)
+{
+	for (unsigned int i = 0; i < config->allow_count; i++) {
+		if (prefix_covers(config->allows[i].servers, server) &&
+		    prefix_covers(config->allows[i].services, service))
+			return true;
+	}
+	return false;
+}
+
+/* Drops the servers that no longer count. Returns NULL if the service went with them. */
+static struct service *prune(struct mapper *mapper, struct service *service)
+{
+	unsigned int kept = 0;
+
+	for (unsigned int i = 0; i < service->count; i++) {
+		const struct server *server = &service->servers[i];
+
+		if (server->expires > mapper->now &&
+		    is_allowed(mapper->config, server->target, service->entry.key.first)) {
+			service->servers[kept++] = *server;
+			continue;
+		}
+		mapper->services_changed = true;
+		if (server->lease_ms && mapper_may_complain(mapper))
+			host_log("%s no longer serves %s", endpoint_text(server->target).text,
+				 endpoint_text(service->entry.key.first).text);
+	}
+	service->count = kept;
+	if (kept)
+		return service;
+	table_remove(&mapper->services, service);
+	return NULL;
+}
+
+static struct service *find_service(struct mapper *mapper, struct key key)
+{
+	struct service *service = table_find(&mapper->services, key, mapper->now);
+
+	return service ? prune(mapper, service) : NULL;
+}
+
+static enum refusal record(struct mapper *mapper, const struct datagram *request)
+{
+	struct key key = key_of(request->service, request->wanted);
+	struct service *service = find_service(mapper, key);
+	unsigned int i = 0;
+
+	if (!is_allowed(mapper->config, request->mapped, request->service))
+		return REFUSAL_NOT_ALLOWED;
+	while (service && i < service->count &&
+	       !endpoint_equal(service->servers[i].target, request->mapped))
+		i++;
+	if (!service || i == service->count) {
+		if (!request->lease_ms)
+			return REFUSAL_NONE;
+		service = service ?: table_add(&mapper->services, key, NEVER);
+		if (!service || i == MAX_TARGETS)
+			return REFUSAL_FULL;
+		service->count++;
+		mapper->services_changed = true;
+	}
+	service->servers[i] = (struct server) {
+		.target = request->mapped,
+		.lease_ms = request->lease_ms,
+		.expires = mapper->now + request->lease_ms,
+	};
+	prune(mapper, service);
+	return REFUSAL_NONE;
+}
+
+void central_register(struct mapper *mapper, struct path path, const struct datagram *request)
+{
+	struct datagram answer = *request;
+
+	/* A server speaks only for itself. */
+	answer.refusal = endpoint_same_ip(request->mapped, path.there) ? record(mapper, request) :
+									REFUSAL_NOT_SENDER;
+	if (!answer.refusal)
+		return;
+	mapper->counters.refused++;
+	if (mapper_may_complain(mapper))
+		host_log("refused to let %s serve %s: %s", endpoint_text(request->mapped).text,
+			 endpoint_text(request->service).text, refusal_text(answer.refusal));
+	answer.type = PM_REFUSE;
+	mapper_send(path, &answer);
+}
+
+bool central_targets(struct mapper *mapper, struct endpoint address, enum wanted wanted,
+		     struct targets *out)
+{
+	struct service *service = find_service(mapper, key_of(address, wanted));
+
+	if (!service)
+		return false;
+	for (out->count = 0; out->count < service->count; out->count++)
+		out->list[out->count] = service->servers[out->count].target;
+	out->turn = &service->turn;
+	return true;
+}
+
+void central_sweep(struct mapper *mapper)
+{
+	struct service *service, *next;
+
+	for (service = table_next(&mapper->services, NULL); service; service = next) {
+		next = table_next(&mapper->services, service);
+		prune(mapper, service);
+	}
+}
+
+/* As the datagrams that would make the same record. */
+void central_save(struct mapper *mapper, FILE *out)
+{
+	const struct service *service = NULL;
+	uint8_t bytes[DATAGRAM_MAX_SIZE];
+
+	while ((service = table_next(&mapper->services, service))) {
+		for (unsigned int i = 0; i < service->count; i++) {
+			struct datagram saved = {
+				.type = PM_REGISTER,
+				.wanted = service->entry.key.number,
+				.service = service->entry.key.first,
+				.mapped = service->servers[i].target,
+				.lease_ms = service->servers[i].lease_ms,
+			};
+
+			fwrite(bytes, datagram_encode(&saved, bytes), 1, out);
+		}
+	}
+}
+
+/* Each server gets one more lease, if it is still allowed. False at a damaged record. */
+bool central_restore(struct mapper *mapper, FILE *in)
+{
+	uint8_t bytes[REGISTRATION_SIZE];
+	struct datagram saved;
+	size_t len;
+
+	while ((len = fread(bytes, 1, sizeof(bytes), in))) {
+		if (datagram_parse(bytes, len, 0, &saved) || saved.type != PM_REGISTER)
+			return false;
+		record(mapper, &saved);
+	}
+	return true;
+}
+
+void central_log(struct mapper *mapper)
+{
+	const struct service *service = NULL;
+
+	central_sweep(mapper);
+	while ((service = table_next(&mapper->services, service))) {
+		for (unsigned int i = 0; i < service->count; i++)
+			host_log("registered %s %s at %s",
+				 service->entry.key.number == WANT_STREAM ? "stream" : "listener",
+				 endpoint_text(service->entry.key.first).text,
+				 endpoint_text(service->servers[i].target).text);
+	}
+}

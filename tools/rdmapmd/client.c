@@ -1,0 +1,305 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The connecting side: asking other mappers on the kernel's behalf, and remembering. */
+#include "mapper.h"
+
+/* Sent at 0, 1/9, 3/9 and 6/9 of the timeout. */
+#define SENDS		4
+#define TIMEOUT_PARTS	9
+
+/* By handle. @reply is the kernel's, complete but for the answer. */
+struct query {
+	struct table_entry entry;
+	struct message reply;
+	struct datagram request;
+	struct path path;
+	int64_t started;
+	int64_t due;
+	unsigned int sends;
+};
+
+/* By the service's address. */
+struct cached {
+	struct table_entry entry;
+	struct endpoint mapped;
+};
+
+/* By the mapper's IP address. */
+struct silence {
+	struct table_entry entry;
+	int64_t next_probe;
+};
+
+void client_init(struct mapper *mapper)
+{
+	table_init(&mapper->queries, sizeof(struct query), MAX_QUERIES, false);
+	table_init(&mapper->cache, sizeof(struct cached), MAX_CACHED, true);
+	table_init(&mapper->silent, sizeof(struct silence), MAX_SILENT, true);
+}
+
+static struct key key_of(struct endpoint address)
+{
+	return (struct key) { .first = address };
+}
+
+static struct endpoint mapper_at(struct endpoint host)
+{
+	return endpoint_with_port(host, MAPPER_PORT);
+}
+
+static bool is_stream(const struct message *query)
+{
+	return query->role == IWPM_ROLE_STREAM;
+}
+
+/* An id goes on to the address that it asked for; an error would cost it its local mapping. */
+static void reply_unmapped(struct message reply, uint16_t error)
+{
+	reply.error = is_stream(&reply) ? error : 0;
+	host_tell_kernel(&reply);
+}
+
+static void reply_mapped(struct message reply, struct endpoint mapped)
+{
+	reply.mapped_remote = mapped;
+	host_tell_kernel(&reply);
+}
+
+static void remember_silence(struct mapper *mapper, struct endpoint peer)
+{
+	struct silence *silence = table_add(&mapper->silent, key_of(peer),
+					    mapper->now + mapper->config->silence_ms);
+
+	if (silence)
+		silence->next_probe = mapper->now + PROBE_MS;
+}
+
+void client_heard_from(struct mapper *mapper, struct endpoint peer)
+{
+	table_remove(&mapper->silent,
+		     table_find(&mapper->silent, key_of(mapper_at(peer)), mapper->now));
+}
+
+/*
+ * A peer that stays in use is never waited for again. It is asked for port 0 now
+ * and then, with nobody waiting, and any mapper denies that.
+ */
+static bool is_silent(struct mapper *mapper, struct path path)
+{
+	struct silence *silence = table_find(&mapper->silent, key_of(path.there), mapper->now);
+
+	if (silence && mapper->now >= silence->next_probe) {
+		struct datagram probe = {
+			.type = PM_REQUEST,
+			.handle = host_random(),
+			.service = endpoint_with_port(path.there, 0),
+			.client = path.here,
+		};
+
+		mapper_send(path, &probe);
+		remember_silence(mapper, path.there);
+	}
+	return silence;
+}
+
+/* Of the central mappers that answer, that with the longest prefix; else the host itself. */
+static bool choose_mapper(struct mapper *mapper, struct endpoint service, struct path *path)
+{
+	const struct config *config = mapper->config;
+	const struct ask_rule *best = NULL;
+
+	for (unsigned int i = 0; i < config->ask_count; i++) {
+		const struct ask_rule *rule = &config->asks[i];
+
+		path->there = mapper_at(rule->mapper);
+		if (prefix_covers(rule->destinations, service) &&
+		    (!best || rule->destinations.len > best->destinations.len) &&
+		    !is_silent(mapper, *path))
+			best = rule;
+	}
+	path->there = mapper_at(best ? best->mapper : service);
+	return best || !is_silent(mapper, *path);
+}
+
+static void send_request(struct mapper *mapper, struct query *query)
+{
+	static const unsigned int due_after[SENDS] = { 1, 3, 6, TIMEOUT_PARTS };
+
+	mapper_send(query->path, &query->request);
+	query->due = query->started +
+		     mapper->config->timeout_ms * due_after[query->sends++] / TIMEOUT_PARTS;
+	if (query->due < mapper->next_query)
+		mapper->next_query = query->due;
+}
+
+static void ask(struct mapper *mapper, struct message reply, struct path path,
+		struct endpoint service, enum wanted wanted)
+{
+	struct key key = { .number = host_random() };
+	struct query *query = table_add(&mapper->queries, key, NEVER);
+
+	if (!query) {
+		if (mapper_may_complain(mapper))
+			host_log("cannot ask for %s: too many queries",
+				 endpoint_text(service).text);
+		reply_unmapped(reply, IWPM_ERROR_CANNOT_MAP);
+		return;
+	}
+	query->reply = reply;
+	query->path = path;
+	query->started = mapper->now;
+	query->request = (struct datagram) {
+		.type = PM_REQUEST,
+		.wanted = wanted,
+		.handle = key.number,
+		.service = service,
+		.client = reply.local,
+	};
+	if (wanted == WANT_ANY)
+		query->request.mapped = reply.mapped_local;
+	mapper->counters.asked++;
+	send_request(mapper, query);
+}
+
+void client_query(struct mapper *mapper, const struct message *request)
+{
+	struct path path = { .here = request->local };
+	const struct cached *cached = NULL;
+	struct message reply = *request;
+
+	reply.mapped_local = request->local;
+	reply.mapped_remote = request->remote;
+	if (!is_stream(request)) {
+		local_map(mapper, request, IWPM_ROLE_CONNECTION, &reply.mapped_local);
+		cached = table_find(&mapper->cache, key_of(request->remote), mapper->now);
+	}
+
+	if (cached) {
+		mapper->counters.cache_hits++;
+		reply_mapped(reply, cached->mapped);
+	} else if (choose_mapper(mapper, request->remote, &path)) {
+		ask(mapper, reply, path, request->remote,
+		    is_stream(request) ? WANT_STREAM : WANT_ANY);
+	} else {
+		reply_unmapped(reply, IWPM_ERROR_NO_ANSWER);
+	}
+}
+
+/* Not by its sender: an iwpmd with several addresses may answer from another. */
+static struct query *find_query(struct mapper *mapper, const struct datagram *datagram)
+{
+	struct query *query = table_find(&mapper->queries,
+					 (struct key) { .number = datagram->handle }, mapper->now);
+
+	if (query && endpoint_equal(endpoint_with_scope(query->request.client, 0),
+				    endpoint_with_scope(datagram->client, 0)))
+		return query;
+	return NULL;
+}
+
+static void cache(struct mapper *mapper, struct endpoint service, struct endpoint mapped,
+		  uint8_t pm_time)
+{
+	int64_t ms = pm_time_to_ms(pm_time);
+	struct cached *cached;
+
+	/* An outcome names no scope, so it could not drop a link-local entry. */
+	if (!ms || !mapper->hears_outcomes || service.scope || mapped.scope)
+		return;
+	cached = table_add(&mapper->cache, key_of(service), ms == NEVER ? NEVER : mapper->now + ms);
+	if (cached)
+		cached->mapped = mapped;
+}
+
+static bool is_usable(const struct query *query, struct endpoint mapped)
+{
+	if (query->request.wanted == WANT_PROOF)
+		return endpoint_equal(mapped, query->request.service);
+	return mapped.port && (endpoint_same_ip(mapped, query->request.service) ||
+			       endpoint_is_remote_unicast(mapped));
+}
+
+static void take_accept(struct mapper *mapper, const struct query *query,
+			const struct datagram *accept)
+{
+	struct endpoint mapped = endpoint_or_ip(accept->service, query->request.service);
+	struct path path = { query->path.here, mapper_at(mapped) };
+
+	if (!is_usable(query, mapped)) {
+		if (mapper_may_complain(mapper))
+			host_log("ignored a mapping of %s to %s",
+				 endpoint_text(query->request.service).text,
+				 endpoint_text(mapped).text);
+		reply_unmapped(query->reply, IWPM_ERROR_DENIED);
+	} else if (!is_stream(&query->reply)) {
+		cache(mapper, query->request.service, mapped, accept->pm_time);
+		reply_mapped(query->reply, mapped);
+	} else if (endpoint_equal(path.there, query->path.there)) {
+		reply_mapped(query->reply, mapped);
+	} else {
+		/* What one host says of another may be a lease old, and the port a TCP server's. */
+		ask(mapper, query->reply, path, mapped, WANT_PROOF);
+	}
+}
+
+void client_answered(struct mapper *mapper, struct path path, const struct datagram *answer)
+{
+	struct query *found = find_query(mapper, answer), query;
+	struct datagram ack = *answer;
+
+	if (answer->type == PM_DENY && !answer->service.port)
+		client_heard_from(mapper, answer->service);
+	if (!found)
+		return;
+	query = *found;
+	table_remove(&mapper->queries, found);
+	if (answer->type == PM_DENY) {
+		reply_unmapped(query.reply, IWPM_ERROR_DENIED);
+		return;
+	}
+	ack.type = PM_ACK;
+	mapper_send(path, &ack);
+	take_accept(mapper, &query, answer);
+}
+
+static void give_up(struct mapper *mapper, struct query *query)
+{
+	mapper->counters.unanswered++;
+	remember_silence(mapper, query->path.there);
+	/* Without its proof, a service is as good as denied: the port asked for is not its own. */
+	reply_unmapped(query->reply, query->request.wanted == WANT_PROOF ? IWPM_ERROR_DENIED :
+									 IWPM_ERROR_NO_ANSWER);
+	table_remove(&mapper->queries, query);
+}
+
+void client_undelivered(struct mapper *mapper, const struct datagram *request)
+{
+	struct query *query = find_query(mapper, request);
+
+	if (query)
+		give_up(mapper, query);
+}
+
+/* A failure under an older mapping says nothing of the present one. */
+void client_failed(struct mapper *mapper, const struct outcome *outcome)
+{
+	struct cached *cached = table_find(&mapper->cache, key_of(outcome->asked), mapper->now);
+
+	if (cached && endpoint_equal(cached->mapped, outcome->mapped))
+		table_remove(&mapper->cache, cached);
+}
+
+void client_tick(struct mapper *mapper)
+{
+	struct query *query, *next;
+
+	mapper->next_query = NEVER;
+	for (query = table_next(&mapper->queries, NULL); query; query = next) {
+		next = table_next(&mapper->queries, query);
+		if (query->due <= mapper->now && query->sends == SENDS)
+			give_up(mapper, query);
+		else if (query->due <= mapper->now)
+			send_request(mapper, query);
+		else if (query->due < mapper->next_query)
+			mapper->next_query = query->due;
+	}
+}

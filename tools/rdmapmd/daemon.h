@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The parts that talk to the system. */
+#ifndef RDMAPMD_DAEMON_H
+#define RDMAPMD_DAEMON_H
+
+#include "mapper.h"
+
+/* host.c */
+int64_t clock_ms(void);
+void enlarge_receive_buffer(int fd, int bytes);
+void notify_ready(void);
+
+/* udp.c: a descriptor is negative if the host lacks that family. */
+bool udp_open(void);
+int udp_fd(int family);
+void udp_receive(struct mapper *mapper, int family);
+
+/* kernel.c: a descriptor is negative while there is no such socket. */
+void kernel_open(struct mapper *mapper);
+int kernel_request_fd(void);
+int kernel_outcome_fd(void);
+void kernel_receive(struct mapper *mapper);
+
+#endif /* RDMAPMD_DAEMON_H */

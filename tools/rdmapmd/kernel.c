@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The two netlink sockets: iwpmd's, for requests, and a generic one, for outcomes.
+ * Without them the daemon still answers for other hosts.
+ */
+#include <errno.h>
+#include <libmnl/libmnl.h>
+#include <linux/genetlink.h>
+#include <string.h>
+
+#include "daemon.h"
+
+/* The kernel replays all its mappings before the daemon can read the first. */
+#define REQUEST_BUFFER	(32 << 20)
+#define OUTCOME_BUFFER	(1 << 20)
+#define REOPEN_MS	1000
+
+union buffer {
+	struct nlmsghdr header;
+	char bytes[16384];
+};
+
+static struct mnl_socket *requests, *outcomes;
+static struct family_news family;
+static int64_t reopen_at = NEVER, next_reopen;
+
+int kernel_request_fd(void)
+{
+	return requests ? mnl_socket_get_fd(requests) : -1;
+}
+
+int kernel_outcome_fd(void)
+{
+	return outcomes ? mnl_socket_get_fd(outcomes) : -1;
+}
+
+static bool join(struct mnl_socket *socket, uint32_t group)
+{
+	return !mnl_socket_setsockopt(socket, NETLINK_ADD_MEMBERSHIP, &group, sizeof(group));
+}
+
+static struct mnl_socket *open_socket(int protocol, uint32_t group, int buffer_size)
+{
+	struct mnl_socket *socket = mnl_socket_open2(protocol, SOCK_NONBLOCK | SOCK_CLOEXEC);
+
+	if (socket && !mnl_socket_bind(socket, 0, MNL_SOCKET_AUTOPID) && join(socket, group)) {
+		enlarge_receive_buffer(mnl_socket_get_fd(socket), buffer_size);
+		return socket;
+	}
+	host_log("cannot open netlink protocol %d: %m; serving other hosts only", protocol);
+	if (socket)
+		mnl_socket_close(socket);
+	return NULL;
+}
+
+static void send_to_kernel(struct mnl_socket *socket, struct nlmsghdr *header)
+{
+	if (!socket)
+		return;
+	/* The distribution's iw_cm takes our address from here. */
+	header->nlmsg_pid = mnl_socket_get_portid(socket);
+	if (mnl_socket_sendto(socket, header, header->nlmsg_len) < 0)
+		host_log("cannot write to the kernel: %m");
+}
+
+void host_tell_kernel(const struct message *message)
+{
+	union buffer buffer;
+
+	send_to_kernel(requests, message_encode(message, &buffer));
+}
+
+/* Passes on one datagram's messages. Returns 0, or an errno: EAGAIN if there was none. */
+static int receive(struct mapper *mapper, struct mnl_socket *socket,
+		   void (*take)(struct mapper *mapper, const struct nlmsghdr *header))
+{
+	struct sockaddr_nl from = {};
+	socklen_t from_len = sizeof(from);
+	union buffer buffer;
+	int len = recvfrom(mnl_socket_get_fd(socket), &buffer, sizeof(buffer), 0,
+			   (struct sockaddr *)&from, &from_len);
+
+	if (len < 0)
+		return errno;
+	if (from.nl_pid)
+		return 0;
+	for (const struct nlmsghdr *header = &buffer.header; mnl_nlmsg_ok(header, len);
+	     header = mnl_nlmsg_next(header, &len))
+		take(mapper, header);
+	return 0;
+}
+
+/* This also loads rdma_cm. The answer is like the news of its coming. */
+static void find_family(void)
+{
+	union buffer buffer;
+
+	send_to_kernel(outcomes, family_request_encode(&buffer));
+}
+
+static void take_outcome(struct mapper *mapper, const struct nlmsghdr *header)
+{
+	struct family_news news;
+	struct outcome outcome;
+
+	if (header->nlmsg_type == GENL_ID_CTRL && !family_news_parse(header, &news)) {
+		family = news;
+		mapper->hears_outcomes = news.group && join(outcomes, news.group);
+		mapper_lost_outcomes(mapper);
+	} else if (family.id && header->nlmsg_type == family.id &&
+		   !outcome_parse(header, &outcome)) {
+		mapper_outcome(mapper, &outcome);
+	}
+}
+
+static void receive_outcomes(struct mapper *mapper)
+{
+	bool overrun = false;
+	int error = 0;
+
+	while (outcomes && (!error || error == ENOBUFS)) {
+		error = receive(mapper, outcomes, take_outcome);
+		overrun |= error == ENOBUFS;
+	}
+	if (overrun) {
+		mapper_lost_outcomes(mapper);
+		find_family();
+	}
+}
+
+static void take_error(struct mapper *mapper, const struct nlmsghdr *header)
+{
+	const struct nlmsgerr *error = mnl_nlmsg_get_payload(header);
+
+	if (mnl_nlmsg_get_payload_len(header) < sizeof(*error) || !error->error)
+		return;
+	if (RDMA_NL_GET_OP(error->msg.nlmsg_type) == RDMA_NL_IWPM_HELLO)
+		host_log("no iw_cm here (%s): %s; serving other hosts only",
+			 strerror(-error->error),
+			 "it needs the module, CAP_NET_ADMIN and the initial network namespace");
+	else if (RDMA_NL_GET_OP(error->msg.nlmsg_type) != RDMA_NL_IWPM_MAPINFO &&
+		 mapper_may_complain(mapper))
+		host_log("the kernel refuses operation %d: %s",
+			 RDMA_NL_GET_OP(error->msg.nlmsg_type), strerror(-error->error));
+}
+
+static void take_request(struct mapper *mapper, const struct nlmsghdr *header)
+{
+	struct message message;
+	const char *wrong;
+
+	if (header->nlmsg_type == NLMSG_ERROR)
+		take_error(mapper, header);
+	if (header->nlmsg_type < NLMSG_MIN_TYPE)
+		return;
+	wrong = message_parse(header, &message);
+	if (wrong) {
+		if (mapper_may_complain(mapper))
+			host_log("bad operation %d from the kernel: %s", message.op, wrong);
+		/* Or its sender would wait. */
+		message.op = RDMA_NL_IWPM_HANDLE_ERR;
+		message.error = IWPM_ERROR_BAD_MESSAGE;
+		host_tell_kernel(&message);
+		return;
+	}
+	/* The failure that this query retries was reported first, but on the other socket. */
+	if (message.op == RDMA_NL_IWPM_QUERY_MAPPING)
+		receive_outcomes(mapper);
+	mapper_message(mapper, &message);
+}
+
+static void open_requests(void)
+{
+	requests = open_socket(NETLINK_RDMA, RDMA_NL_GROUP_IWPM, REQUEST_BUFFER);
+	host_tell_kernel(&(struct message) { .op = RDMA_NL_IWPM_HELLO });
+	host_tell_kernel(&(struct message) { .op = RDMA_NL_IWPM_MAPINFO });
+}
+
+/* A removal may be among what was lost, so start again as a new daemon would. */
+static void start_over(struct mapper *mapper)
+{
+	host_log("messages from the kernel were lost; asking for its mappings again");
+	mnl_socket_close(requests);
+	requests = NULL;
+	mapper_lost_kernel(mapper);
+	reopen_at = next_reopen;
+	next_reopen = mapper->now + REOPEN_MS;
+}
+
+void kernel_receive(struct mapper *mapper)
+{
+	int error;
+
+	receive_outcomes(mapper);
+	do {
+		if (mapper->now >= reopen_at) {
+			reopen_at = NEVER;
+			open_requests();
+		}
+		error = requests ? receive(mapper, requests, take_request) : EAGAIN;
+		if (error == ENOBUFS)
+			start_over(mapper);
+	} while (!error || error == ENOBUFS);
+}
+
+void kernel_open(struct mapper *mapper)
+{
+	/* The controller's group has the controller's number. */
+	outcomes = open_socket(NETLINK_GENERIC, GENL_ID_CTRL, OUTCOME_BUFFER);
+	find_family();
+	open_requests();
+	kernel_receive(mapper);
+	if (!mapper->hears_outcomes)
+		host_log("the kernel reports no outcomes, so no answer will be cached");
+}

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A server's registrations with central mappers. Only a refusal is answered. */
+#include "mapper.h"
+
+static bool is_reached_at(struct endpoint listener, struct endpoint address)
+{
+	return listener.family == address.family &&
+	       endpoint_same_ip(endpoint_or_ip(listener, address), address);
+}
+
+void registrant_tell(struct mapper *mapper, enum wanted wanted, struct endpoint local,
+		     struct endpoint mapped, bool listens)
+{
+	const struct config *config = mapper->config;
+
+	for (unsigned int i = 0; i < config->register_count; i++) {
+		const struct register_rule *rule = &config->registers[i];
+		struct path path = { rule->address, endpoint_with_port(rule->mapper, MAPPER_PORT) };
+		struct datagram registration = {
+			.type = PM_REGISTER,
+			.wanted = wanted,
+			.service = endpoint_with_port(rule->service, local.port),
+			.mapped = endpoint_with_port(rule->address, mapped.port),
+			.lease_ms = listens ? config->lease_ms : 0,
+		};
+
+		if (is_reached_at(local, rule->address) && is_reached_at(mapped, rule->address) &&
+		    (!rule->port || rule->port == local.port))
+			mapper_send(path, &registration);
+	}
+}
+
+const char *refusal_text(enum refusal refusal)
+{
+	switch (refusal) {
+	case REFUSAL_NOT_ALLOWED:
+		return "no 'allow' line covers it";
+	case REFUSAL_NOT_SENDER:
+		return "the registration came from another address";
+	case REFUSAL_FULL:
+		return "too many registrations";
+	default:
+		return "unknown cause";
+	}
+}
+
+void registrant_refused(struct mapper *mapper, struct path path, const struct datagram *refusal)
+{
+	if (mapper->config->register_count && mapper_may_complain(mapper))
+		host_log("%s refuses to let %s serve %s: %s", endpoint_text(path.there).text,
+			 endpoint_text(refusal->mapped).text, endpoint_text(refusal->service).text,
+			 refusal_text(refusal->refusal));
+}

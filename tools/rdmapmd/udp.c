@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One socket for each family, on which the daemon both asks and answers. */
+#include <errno.h>
+#include <string.h>
+#include <time.h>
+#include <linux/errqueue.h>
+
+#include "daemon.h"
+
+#define RECEIVE_BUFFER	(2 << 20)
+
+static int fds[2] = { -1, -1 };
+
+union control {
+	struct cmsghdr aligned;
+	char bytes[256];
+};
+
+int udp_fd(int family)
+{
+	return fds[family == AF_INET6];
+}
+
+static bool turn_on(int fd, int level, int option)
+{
+	int on = 1;
+
+	return !setsockopt(fd, level, option, &on, sizeof(on));
+}
+
+static bool set_options(int fd, int family)
+{
+	if (family == AF_INET)
+		return turn_on(fd, SOL_IP, IP_PKTINFO) && turn_on(fd, SOL_IP, IP_RECVERR);
+	return turn_on(fd, SOL_IPV6, IPV6_V6ONLY) && turn_on(fd, SOL_IPV6, IPV6_RECVPKTINFO) &&
+	       turn_on(fd, SOL_IPV6, IPV6_RECVERR);
+}
+
+static bool open_family(int family)
+{
+	struct endpoint any = { .family = family, .port = MAPPER_PORT };
+	struct sockaddr_storage address = endpoint_export(any);
+	int fd = socket(family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	fds[family == AF_INET6] = fd;
+	if (fd < 0 && errno == EAFNOSUPPORT)
+		return true;
+	if (fd < 0 || !set_options(fd, family) ||
+	    bind(fd, (struct sockaddr *)&address, sizeof(address))) {
+		host_log("cannot serve UDP %s: %m%s", endpoint_text(any).text,
+			 errno == EADDRINUSE ? "; is iwpmd or another rdmapmd running?" : "");
+		return false;
+	}
+	enlarge_receive_buffer(fd, RECEIVE_BUFFER);
+	return true;
+}
+
+bool udp_open(void)
+{
+	return open_family(AF_INET) && open_family(AF_INET6);
+}
+
+static void put_control(struct msghdr *header, int level, int type, const void *data, size_t len)
+{
+	struct cmsghdr *control = CMSG_FIRSTHDR(header);
+
+	control->cmsg_level = level;
+	control->cmsg_type = type;
+	control->cmsg_len = CMSG_LEN(len);
+	memcpy(CMSG_DATA(control), data, len);
+	header->msg_controllen = CMSG_SPACE(len);
+}
+
+/* A datagram that cannot be sent is as one that is lost. */
+void host_send(struct path path, const uint8_t *bytes, size_t len)
+{
+	struct sockaddr_storage to = endpoint_export(path.there);
+	struct iovec data = { (void *)bytes, len };
+	int fd = udp_fd(path.there.family);
+	union control control = {};
+	struct msghdr header = {
+		.msg_name = &to, .msg_namelen = sizeof(to),
+		.msg_iov = &data, .msg_iovlen = 1,
+		.msg_control = &control, .msg_controllen = sizeof(control),
+	};
+	struct in6_pktinfo from6 = { .ipi6_ifindex = path.here.scope };
+	struct in_pktinfo from4 = {};
+
+	memcpy(&from4.ipi_spec_dst, path.here.ip, sizeof(from4.ipi_spec_dst));
+	memcpy(&from6.ipi6_addr, path.here.ip, sizeof(from6.ipi6_addr));
+	if (path.there.family == AF_INET)
+		put_control(&header, SOL_IP, IP_PKTINFO, &from4, sizeof(from4));
+	else
+		put_control(&header, SOL_IPV6, IPV6_PKTINFO, &from6, sizeof(from6));
+	/* The first failure may be the news of an earlier datagram's ICMP error. */
+	if (sendmsg(fd, &header, 0) < 0)
+		sendmsg(fd, &header, 0);
+}
+
+static bool get_control(struct msghdr *header, int level, int type, void *data, size_t len)
+{
+	for (struct cmsghdr *at = CMSG_FIRSTHDR(header); at; at = CMSG_NXTHDR(header, at)) {
+		if (at->cmsg_level == level && at->cmsg_type == type &&
+		    at->cmsg_len >= CMSG_LEN(len)) {
+			memcpy(data, CMSG_DATA(at), len);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* False for a broadcast or a multicast, which every mapper would answer. */
+static bool get_destination(struct msghdr *header, struct endpoint *here)
+{
+	struct in6_pktinfo to6;
+	struct in_pktinfo to4;
+
+	if (get_control(header, SOL_IP, IP_PKTINFO, &to4, sizeof(to4))) {
+		*here = endpoint_make(AF_INET, &to4.ipi_addr, MAPPER_PORT);
+		return to4.ipi_addr.s_addr == to4.ipi_spec_dst.s_addr;
+	}
+	if (!get_control(header, SOL_IPV6, IPV6_PKTINFO, &to6, sizeof(to6)))
+		return false;
+	*here = endpoint_with_scope(endpoint_make(AF_INET6, &to6.ipi6_addr, MAPPER_PORT),
+				    to6.ipi6_ifindex);
+	return !IN6_IS_ADDR_MULTICAST(&to6.ipi6_addr);
+}
+
+/* Other errors may pass, and are left to the timeout. */
+static bool is_refusal(struct msghdr *header)
+{
+	struct sock_extended_err error;
+
+	return (get_control(header, SOL_IP, IP_RECVERR, &error, sizeof(error)) ||
+		get_control(header, SOL_IPV6, IPV6_RECVERR, &error, sizeof(error))) &&
+	       error.ee_errno == ECONNREFUSED;
+}
+
+static void receive_one(struct mapper *mapper, int fd, int flags)
+{
+	/* One more, so that a datagram that is too long stays so. */
+	uint8_t bytes[DATAGRAM_MAX_SIZE + 1];
+	struct iovec data = { bytes, sizeof(bytes) };
+	struct sockaddr_storage from = {};
+	union control control;
+	struct msghdr header = {
+		.msg_name = &from, .msg_namelen = sizeof(from),
+		.msg_iov = &data, .msg_iovlen = 1,
+		.msg_control = &control, .msg_controllen = sizeof(control),
+	};
+	ssize_t len = recvmsg(fd, &header, flags);
+	struct path path;
+
+	if (len < 0)
+		return;
+	/* No answer may name a listener that the kernel had withdrawn when the request came. */
+	kernel_receive(mapper);
+	if (flags & MSG_ERRQUEUE) {
+		if (is_refusal(&header))
+			mapper_undelivered(mapper, bytes, len);
+	} else if (endpoint_import(&path.there, &from) && get_destination(&header, &path.here)) {
+		mapper_datagram(mapper, path, bytes, len);
+	}
+}
+
+void udp_receive(struct mapper *mapper, int family)
+{
+	receive_one(mapper, udp_fd(family), MSG_ERRQUEUE);
+	receive_one(mapper, udp_fd(family), 0);
+}
