@@ -37,7 +37,7 @@ bool iw_port_can_redirect(struct net *net);
  *	@service. Of the same family. A wildcard stands for the address asked for.
  *
  * Needs no daemon: each that starts later is told. Services that share @service
- * get its clients in turn.
+ * get its clients in turn; under iwpmd the first gets all.
  *
  * Context: may sleep.
  * Return: a handle; or -EAFNOSUPPORT, -EINVAL (port 0, or two families),

@@ -56,6 +56,8 @@ void iwcm_adopt_address(struct sockaddr_storage *address, const struct sockaddr_
 
 static bool is_known(const struct iwcm_mapping *mapping)
 {
+	if (mapping->role == IWPM_ROLE_STREAM)
+		return iwcm_mapper_knows_flags();
 	return !mapping->roles_only || iwcm_mapper_knows_roles();
 }
 
@@ -80,6 +82,24 @@ int iwcm_publish(struct iwcm_mapping *mapping)
 	return other ? iwcm_fail(NULL, CM_REASON_PORT_IN_USE, -EADDRINUSE) : 0;
 }
 
+/*
+ * iwpmd has one entry for an address, which it may count for all who share it.
+ * That entry must not go on naming the port of a stream service that has gone.
+ */
+static void rebuild_entry(const struct sockaddr_storage *local)
+{
+	struct iwcm_mapping *other;
+
+	hlist_for_each_entry(other, &mappings, node) {
+		if (is_known(other) && iwcm_same_endpoint(other->local, local))
+			iwcm_mapper_remove(other);
+	}
+	hlist_for_each_entry(other, &mappings, node) {
+		if (is_known(other) && iwcm_same_endpoint(other->local, local))
+			iwcm_mapper_announce(other);
+	}
+}
+
 void iwcm_withdraw(struct iwcm_mapping *mapping)
 {
 	if (hlist_unhashed_lockless(&mapping->node))
@@ -88,6 +108,8 @@ void iwcm_withdraw(struct iwcm_mapping *mapping)
 	hlist_del_init(&mapping->node);
 	if (is_known(mapping))
 		iwcm_mapper_remove(mapping);
+	if (mapping->role == IWPM_ROLE_STREAM && !iwcm_mapper_knows_roles())
+		rebuild_entry(mapping->local);
 	mutex_unlock(&mappings_lock);
 }
 

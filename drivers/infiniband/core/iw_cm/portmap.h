@@ -59,6 +59,7 @@ struct iwcm_question {
 void iwcm_mapper_init(void);
 void iwcm_mapper_exit(void);
 bool iwcm_mapper_ready(struct ib_device *device, u32 flags);
+bool iwcm_mapper_knows_flags(void);
 bool iwcm_mapper_knows_roles(void);
 int iwcm_mapper_ask(const struct iwcm_mapping *mapping, const struct sockaddr_storage *remote,
 		    struct iwcm_address_pair *mapped);

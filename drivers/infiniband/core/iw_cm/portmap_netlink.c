@@ -50,7 +50,7 @@ bool iwcm_mapper_knows_roles(void)
 	return READ_ONCE(mapper.knows_roles);
 }
 
-static bool knows_flags(void)
+bool iwcm_mapper_knows_flags(void)
 {
 	return READ_ONCE(mapper.version) > IWPM_UABI_VERSION_MIN;
 }
@@ -213,7 +213,8 @@ bool iwcm_mapper_ready(struct ib_device *device, u32 flags)
 		mutex_unlock(&mapper.registering);
 	}
 	/* Version 3 cannot be told to leave a port alone. */
-	return READ_ONCE(mapper.presence) == MAPPER_READY && (knows_flags() || !flags);
+	return READ_ONCE(mapper.presence) == MAPPER_READY &&
+	       (iwcm_mapper_knows_flags() || !flags);
 }
 
 static void put_role(struct sk_buff *skb, const struct iwcm_mapping *mapping)
@@ -239,7 +240,7 @@ static struct sk_buff *new_request(const struct iwcm_mapping *mapping,
 		nla_put_u32(skb, IWPM_NLA_MANAGE_MAPPING_SEQ, 0);
 		put_address(skb, IWPM_NLA_MANAGE_ADDR, mapping->local);
 	}
-	if (knows_flags())
+	if (iwcm_mapper_knows_flags())
 		nla_put_u32(skb, remote ? IWPM_NLA_QUERY_FLAGS : IWPM_NLA_MANAGE_FLAGS,
 			    mapping->flags);
 	put_role(skb, mapping);
@@ -303,7 +304,7 @@ int iwcm_mapper_replay(struct sk_buff **batch, const struct iwcm_mapping *mappin
 			   NLM_F_MULTI);
 	put_address(*batch, IWPM_NLA_MAPINFO_LOCAL_ADDR, mapping->local);
 	put_address(*batch, IWPM_NLA_MAPINFO_MAPPED_ADDR, mapping->mapped);
-	if (knows_flags())
+	if (iwcm_mapper_knows_flags())
 		nla_put_u32(*batch, IWPM_NLA_MAPINFO_FLAGS, mapping->flags);
 	put_role(*batch, mapping);
 	nlmsg_end(*batch, header);

@@ -78,7 +78,7 @@ static bool daemon_is_ready(void)
 
 bool iw_port_can_redirect(struct net *net)
 {
-	return net_eq(net, &init_net) && daemon_is_ready() && iwcm_mapper_knows_roles();
+	return net_eq(net, &init_net) && daemon_is_ready();
 }
 EXPORT_SYMBOL_GPL(iw_port_can_redirect);
 
@@ -94,8 +94,6 @@ struct iw_port_service *iw_port_register(struct net *net, const struct sockaddr 
 	      check_port(&service->address) ?: check_port(&service->real);
 	if (!ret && net_eq(net, &init_net)) {
 		service->mapping = stream_mapping(&service->address, &service->real);
-		service->mapping.roles_only =
-			!iwcm_same_endpoint(&service->address, &service->real);
 		/* Finds a daemon that is older than this module. */
 		daemon_is_ready();
 		ret = iwcm_publish(&service->mapping);

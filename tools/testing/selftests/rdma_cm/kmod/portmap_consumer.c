@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A kernel consumer of the port mapper. Write a command to /proc/portmap_consumer,
+ * in the network namespace that it is for, and read its result there. An address
+ * is two words: IP and port.
+ *
+ *	redirects		"yes" or "no"
+ *	register SERVICE REAL	"ok"
+ *	unregister		all of them
+ *	query LOCAL REMOTE	the verdict and the address; a mapping is reported as failed
+ *	cancel LOCAL REMOTE	release many queries, each at another moment
+ *	churn SERVICE REAL	register and unregister until any socket's buffer is full
+ *	hardware NETDEV		make its siw device ask for mapped ports, as an RNIC does
+ */
+#include <linux/delay.h>
+#include <linux/inet.h>
+#include <linux/module.h>
+#include <linux/nsproxy.h>
+#include <linux/proc_fs.h>
+#include <rdma/ib_verbs.h>
+#include <rdma/iw_cm.h>
+#include <rdma/iw_port_mapper.h>
+
+#define MAX_SERVICES	8
+#define CANCELS		200
+#define CHURNS		30000
+
+/* Guards the rest. */
+static DEFINE_MUTEX(command_lock);
+static struct iw_port_service *services[MAX_SERVICES];
+static unsigned int service_count;
+static char result[96];
+
+struct command {
+	struct net *net;
+	struct sockaddr_storage addresses[2];
+	struct sockaddr *first, *second;
+};
+
+struct asker {
+	struct completion answered;
+	const struct iw_port_answer *answer;
+	bool released;
+};
+
+static void take_answer(void *context, const struct iw_port_answer *answer)
+{
+	struct asker *asker = context;
+
+	WARN_ON(asker->answer || READ_ONCE(asker->released));
+	asker->answer = answer;
+	complete(&asker->answered);
+}
+
+static struct iw_port_query *start_query(const struct command *command, struct asker *asker)
+{
+	init_completion(&asker->answered);
+	return iw_port_query(command->net, command->first, command->second, take_answer, asker);
+}
+
+static int do_query(const struct command *command)
+{
+	static const char * const verdicts[] = {
+		[IW_PORT_MAPPED] = "mapped",
+		[IW_PORT_DENIED] = "denied",
+		[IW_PORT_NO_ANSWER] = "no-answer",
+		[IW_PORT_NO_DAEMON] = "no-daemon",
+	};
+	struct asker asker = {};
+	struct iw_port_query *query = start_query(command, &asker);
+
+	if (IS_ERR(query))
+		return PTR_ERR(query);
+	wait_for_completion(&asker.answered);
+	snprintf(result, sizeof(result), "%s %pISpc", verdicts[asker.answer->verdict],
+		 &asker.answer->address);
+	iw_port_report(query, -ECONNREFUSED);
+	iw_port_release(query);
+	return 0;
+}
+
+static int do_cancel(const struct command *command)
+{
+	struct asker *askers = kcalloc(CANCELS, sizeof(*askers), GFP_KERNEL);
+	int i, ret = askers ? 0 : -ENOMEM;
+
+	for (i = 0; i < CANCELS && !ret; i++) {
+		struct iw_port_query *query = start_query(command, &askers[i]);
+
+		ret = PTR_ERR_OR_ZERO(query);
+		if (ret)
+			break;
+		if (i % 4)
+			usleep_range(10 * i, 10 * i + 10);
+		iw_port_release(query);
+		WRITE_ONCE(askers[i].released, true);
+	}
+	/* A callback after this meets poison. */
+	kfree(askers);
+	return ret;
+}
+
+static int do_register(const struct command *command)
+{
+	struct iw_port_service *service;
+
+	if (service_count == MAX_SERVICES)
+		return -ENOSPC;
+	service = iw_port_register(command->net, command->first, command->second);
+	if (!IS_ERR(service))
+		services[service_count++] = service;
+	return PTR_ERR_OR_ZERO(service);
+}
+
+static void unregister_down_to(unsigned int count)
+{
+	while (service_count > count)
+		iw_port_unregister(services[--service_count]);
+}
+
+static int do_churn(const struct command *command)
+{
+	unsigned int before = service_count;
+	int i, ret = 0;
+
+	for (i = 0; i < CHURNS && !ret; i++) {
+		ret = do_register(command);
+		unregister_down_to(before);
+		cond_resched();
+	}
+	return ret;
+}
+
+static int do_hardware(const char *name)
+{
+	struct net_device *ndev = dev_get_by_name(&init_net, name);
+	struct ib_device *device = ndev ? ib_device_get_by_netdev(ndev, RDMA_DRIVER_SIW) : NULL;
+
+	dev_put(ndev);
+	if (!device)
+		return -ENODEV;
+	device->iw_driver_flags &= ~IW_F_NO_PORT_MAP;
+	ib_device_put(device);
+	return 0;
+}
+
+static int run(const char *line)
+{
+	struct command command = { .net = current->nsproxy->net_ns };
+	char verb[16], ips[2][48], ports[2][8];
+	int words = sscanf(line, "%15s %47s %7s %47s %7s", verb, ips[0], ports[0], ips[1],
+			   ports[1]);
+	int i;
+
+	strscpy(result, "ok", sizeof(result));
+	if (words == 1 && !strcmp(verb, "redirects")) {
+		strscpy(result, iw_port_can_redirect(command.net) ? "yes" : "no", sizeof(result));
+		return 0;
+	}
+	if (words == 1 && !strcmp(verb, "unregister")) {
+		unregister_down_to(0);
+		return 0;
+	}
+	if (words == 2 && !strcmp(verb, "hardware"))
+		return do_hardware(ips[0]);
+	for (i = 0; i < 2; i++) {
+		if (words != 5 || inet_pton_with_scope(command.net, AF_UNSPEC, ips[i], ports[i],
+						       &command.addresses[i]))
+			return -EBADMSG;
+	}
+	command.first = (struct sockaddr *)&command.addresses[0];
+	command.second = (struct sockaddr *)&command.addresses[1];
+	if (!strcmp(verb, "register"))
+		return do_register(&command);
+	if (!strcmp(verb, "query"))
+		return do_query(&command);
+	if (!strcmp(verb, "churn"))
+		return do_churn(&command);
+	return strcmp(verb, "cancel") ? -EBADMSG : do_cancel(&command);
+}
+
+static ssize_t write_command(struct file *file, const char __user *text, size_t len, loff_t *at)
+{
+	char *line = memdup_user_nul(text, min_t(size_t, len, PAGE_SIZE));
+	int ret;
+
+	if (IS_ERR(line))
+		return PTR_ERR(line);
+	mutex_lock(&command_lock);
+	ret = run(line);
+	if (ret)
+		snprintf(result, sizeof(result), "%pe", ERR_PTR(ret));
+	mutex_unlock(&command_lock);
+	kfree(line);
+	return len;
+}
+
+static ssize_t read_result(struct file *file, char __user *text, size_t len, loff_t *at)
+{
+	ssize_t ret;
+
+	mutex_lock(&command_lock);
+	ret = simple_read_from_buffer(text, len, at, result, strlen(result));
+	mutex_unlock(&command_lock);
+	return ret;
+}
+
+static const struct proc_ops ops = {
+	.proc_read = read_result,
+	.proc_write = write_command,
+	.proc_lseek = noop_llseek,
+};
+
+static int __init portmap_consumer_init(void)
+{
+	return proc_create(KBUILD_MODNAME, 0600, NULL, &ops) ? 0 : -ENOMEM;
+}
+
+static void __exit portmap_consumer_exit(void)
+{
+	remove_proc_entry(KBUILD_MODNAME, NULL);
+	unregister_down_to(0);
+}
+
+module_init(portmap_consumer_init);
+module_exit(portmap_consumer_exit);
+MODULE_DESCRIPTION("Registers and queries port mappings on command");
+MODULE_LICENSE("GPL");
