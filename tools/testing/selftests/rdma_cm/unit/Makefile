@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Host programs that link the modules' own state tables, codecs and timer
-# arithmetic. Every *_test.c is a program that prints TAP; lib/ is their shared
-# code; shim/ stands in for the kernel headers that do not compile on the host.
+# arithmetic, and the port mapper's logic. Every *_test.c is a program that
+# prints TAP; lib/ is their shared code; shim/ stands in for the kernel headers
+# that do not compile on the host.
 
 top	:= $(abspath ../../../../..)
 core	:= $(top)/drivers/infiniband/core
@@ -13,6 +14,10 @@ KDIR	?= /lib/modules/$(shell uname -r)/build
 sources	:= ib_cm/msg.c ib_cm/retry.c ib_cm/state.c iw_cm/state.c \
 	   iw_cm/mpa_frame.c iw_cm/mpa_state.c iw_cm/mpa_terms.c \
 	   rdma_cm/ip_header.c rdma_cm/state.c
+
+# Under tools/rdmapmd: all that makes no system call.
+mapper_sources := address.c central.c client.c config.c config_print.c datagram.c local.c \
+		  mapper.c message.c registrant.c server.c table.c
 
 # These are the kernel's own, so that no number or layout is retyped in a shim.
 borrowed := rdma/ib_cm.h rdma/ib_mad.h rdma/iba.h rdma/ibta_vol1_c12.h rdma/rdma_cm.h \
@@ -32,12 +37,15 @@ override CFLAGS += -Wno-unused-parameter -Wno-missing-field-initializers -Wno-si
 # For clang: the kernel's static_assert() needs no message.
 override CFLAGS += -Wno-c2x-extensions
 override CPPFLAGS += -Ishim -Ilib -I.. -I$(core) -I$(top)/include
+override CPPFLAGS += -D_GNU_SOURCE -I$(top)/tools -I$(top)/include/uapi
 override CPPFLAGS += -isystem $(OUTPUT)/include -MD -MP
+override LDLIBS += -lmnl
 
 TEST_GEN_PROGS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard *_test.c))
 
 headers		:= $(addprefix $(OUTPUT)/include/,$(borrowed))
 core_objects	:= $(patsubst %.c,$(OUTPUT)/obj/core/%.o,$(sources))
+mapper_objects	:= $(patsubst %.c,$(OUTPUT)/obj/rdmapmd/%.o,$(mapper_sources))
 lib_objects	:= $(patsubst %.c,$(OUTPUT)/obj/%.o,$(wildcard lib/*.c))
 test_objects	:= $(patsubst %.c,$(OUTPUT)/obj/%.o,$(wildcard *_test.c))
 
@@ -65,10 +73,13 @@ $(headers): $(OUTPUT)/include/%: FORCE
 $(core_objects): $(OUTPUT)/obj/core/%.o: $(core)/%.c $(headers) Makefile
 	$(compile)
 
+$(mapper_objects): $(OUTPUT)/obj/rdmapmd/%.o: $(top)/tools/rdmapmd/%.c $(headers) Makefile
+	$(compile)
+
 $(lib_objects) $(test_objects): $(OUTPUT)/obj/%.o: %.c $(headers) Makefile
 	$(compile)
 
-$(TEST_GEN_PROGS): $(OUTPUT)/%: $(OUTPUT)/obj/%.o $(lib_objects) $(core_objects)
+$(TEST_GEN_PROGS): $(OUTPUT)/%: $(OUTPUT)/obj/%.o $(lib_objects) $(core_objects) $(mapper_objects)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 run_tests: all
@@ -79,4 +90,4 @@ run_tests: all
 clean:
 	rm -rf $(TEST_GEN_PROGS) $(headers) $(OUTPUT)/obj
 
--include $(patsubst %.o,%.d,$(core_objects) $(lib_objects) $(test_objects))
+-include $(patsubst %.o,%.d,$(core_objects) $(mapper_objects) $(lib_objects) $(test_objects))

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The port mapper's configuration file. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "fake_host.h"
+#include "input.h"
+
+#define DEFAULTS "version 1\ntimeout 900ms\nremember-silence 60000ms\nlease 6000ms\ncache 0ms\n"
+
+/* As it is printed. Every later release has to read this. */
+static const char full[] =
+	"version 1\n"
+	"timeout 500ms\n"
+	"remember-silence 120000ms\n"
+	"lease 3000ms\n"
+	"cache 10000ms\n"
+	"map 192.0.2.1:80 to 192.0.2.2:81 0.0.0.0:82\n"
+	"map [::]:80 to [2001:db8::a]:81 cache forever\n"
+	"ask 192.0.2.10 for 192.0.2.0/24\n"
+	"register 192.0.2.2 at 192.0.2.10 as 192.0.2.100 port 80\n"
+	"register 2001:db8::2 at 2001:db8::a as 2001:db8::2\n"
+	"allow 192.0.2.2/32 for 0.0.0.0/0\n"
+	"allow 2001:db8::/64 for 2001:db8::a/128\n";
+
+static const char untidy[] =
+	"\xef\xbb\xbf# Caf\xe9\r\n"
+	"  TIMEOUT = 500 MS  \r"
+	"Remember-Silence\t2min # why\n\n\n"
+	"lease\xc2\xa0\x33s\r\n"
+	"cache 10s\n"
+	"MAP 192.0.2.1:80 TO 192.0.2.2:81, 0.0.0.0:82\n"
+	"map [::]:80 to [2001:DB8:0::A]:81 Cache Forever\n"
+	"ask 192.0.2.10 for 192.0.2.0/24\n"
+	"register 192.0.2.2 at 192.0.2.10 port 80 as 192.0.2.100\n"
+	"register 2001:db8::2 at 2001:db8::a\n"
+	"allow 192.0.2.2\n"
+	"allow 2001:db8::/64 for 2001:db8::a";
+
+static const struct {
+	const char *line, *cause;
+} mistakes[] = {
+	{ "mapp 1", "unknown keyword 'mapp'" },
+	{ "version 2", "the only version" },
+	{ "lease 1s", "'lease' is set twice" },
+	{ "timeout", "but the line ends" },
+	{ "timeout 500", "the unit ms, s or min" },
+	{ "timeout 0.5s", "a whole number" },
+	{ "timeout -1s", "a whole number" },
+	{ "timeout 99999999999999999999s", "a whole number" },
+	{ "timeout 1001ms", "not from 50ms to 1s" },
+	{ "timeout 1s 2s", "the end of the line, not '2s'" },
+	{ "cache 60s", "the protocol can state only" },
+	{ "map 192.0.2.1 to 192.0.2.2:1", "IPV4:PORT" },
+	{ "map 192.0.2.1:65536 to 192.0.2.2:1", "from 1 to 65535" },
+	{ "map 192.0.2.1:0 to 192.0.2.2:1", "from 1 to 65535" },
+	{ "map 2001:db8::1:80 to [::]:1", "[IPV6]:PORT" },
+	{ "map [:80 to :1", "[IPV6]:PORT" },
+	{ "map 192.0.2.1:1 192.0.2.2:1", "expected 'to'" },
+	{ "map 192.0.2.1:1 to", "but the line ends" },
+	{ "map 192.0.2.1:1 to [::]:1", "mixes IPv4 and IPv6" },
+	{ "map 192.0.2.1:1 to 127.0.0.1:1", "loopback" },
+	{ "map 192.0.2.1:9 to 192.0.2.2:1", "mapped twice" },
+	{ "ask mapper.example for 192.0.2.0/24", "an IP address" },
+	{ "ask fe80::1 for ::/0", "link-local" },
+	{ "ask 192.0.2.1", "expected 'for'" },
+	{ "ask 192.0.2.1 for ::/0", "mixes" },
+	{ "allow 192.0.2.1/24", "bits set beyond" },
+	{ "allow 192.0.2.0/33", "from 0 to 32" },
+	{ "allow 192.0.2.0/", "from 0 to 32" },
+	{ "allow", "a prefix" },
+	{ "register 192.0.2.1", "expected 'at'" },
+	{ "register 0.0.0.0 at 192.0.2.2", "wildcard" },
+	{ "register 192.0.2.1 at 192.0.2.2 port 0", "from 1 to 65535" },
+	{ "register 192.0.2.1 at 192.0.2.2 port 1 port 2", "the end of the line" },
+};
+
+static struct config *parse(const char *bytes, size_t len, struct config_error *error)
+{
+	char *exact = input_exact(bytes, len);
+	struct config *config = config_parse(exact, len, error);
+
+	free(exact);
+	return config;
+}
+
+static void expect_means(const char *bytes, size_t len, const char *want)
+{
+	struct config_error error;
+	struct config *config = parse(bytes, len, &error);
+	char text[2048] = {};
+	FILE *out = fmemopen(text, sizeof(text), "w");
+
+	tap_at("line %u: %s", error.line, error.cause);
+	if (EXPECT(config))
+		config_print(config, out);
+	fclose(out);
+	EXPECT_MEM(text, want, strlen(want) + 1);
+	free(config);
+}
+
+static void expect_error(const char *bytes, size_t len, unsigned int line, const char *cause)
+{
+	struct config_error error;
+	struct config *config = parse(bytes, len, &error);
+
+	tap_at("%.60s: %s", cause, error.cause);
+	EXPECT(!config && strstr(error.cause, cause));
+	EXPECT_EQ(error.line, line);
+	free(config);
+}
+
+static void test_spellings(void)
+{
+	char wide[2 * sizeof(full)];
+
+	tap_case("an empty file gives the defaults");
+	expect_means("", 0, DEFAULTS);
+
+	tap_case("every statement is read as it is printed");
+	expect_means(full, strlen(full), full);
+
+	tap_case("line ends, case, spacing, comments and a byte order mark change nothing");
+	expect_means(untidy, strlen(untidy), full);
+
+	tap_case("nor does UTF-16 of either order");
+	for (int low = 0; low <= 1; low++) {
+		memset(wide, 0, sizeof(wide));
+		memcpy(wide, low ? "\xfe\xff" : "\xff\xfe", 2);
+		for (int i = 0; full[i]; i++)
+			wide[2 + 2 * i + low] = full[i];
+		expect_means(wide, sizeof(wide), full);
+	}
+	expect_error(wide, sizeof(wide) - 1, 0, "UTF-16");
+	expect_error(wide + 2, sizeof(wide) - 2, 1, "a NUL byte");
+}
+
+static void test_mistakes(void)
+{
+	static char text[CONFIG_MAX_SIZE + 1];
+	int len;
+
+	tap_case("a mistake is named, with its line");
+	for (int i = 0; i < ARRAY_SIZE(mistakes); i++) {
+		len = sprintf(text, "lease 1s\r\n\rmap 192.0.2.1:9 to 0.0.0.0:1\n%s\n",
+			      mistakes[i].line);
+		expect_error(text, len, 4, mistakes[i].cause);
+	}
+
+	tap_case("so is each limit");
+	len = sprintf(text, "map [::]:1 to");
+	for (int i = 0; i <= MAX_TARGETS; i++)
+		len += sprintf(text + len, " [::]:2");
+	expect_error(text, len, 1, "more than 32 targets");
+	len = 0;
+	for (int i = 0; i <= MAX_RULES; i++)
+		len += sprintf(text + len, "allow ::/0\n");
+	expect_error(text, len, MAX_RULES + 1, "more than 256 lines");
+	expect_error(text, sizeof(text), 0, "larger than");
+}
+
+static void test_damage(void)
+{
+	struct config_error error;
+	u64 seed = 1;
+
+	tap_case("a damaged file is read, or refused with a cause");
+	for (int i = 0; i < 3000; i++) {
+		char text[sizeof(untidy)];
+		struct config *config;
+
+		memcpy(text, untidy, sizeof(text));
+		text[input_random(&seed) % sizeof(text)] = input_random(&seed);
+		config = parse(text, input_random(&seed) % sizeof(text), &error);
+		EXPECT_EQ(!config, !!*error.cause);
+		free(config);
+	}
+}
+
+int main(void)
+{
+	test_spellings();
+	test_mistakes();
+	test_damage();
+	return tap_done();
+}
