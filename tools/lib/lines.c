@@ -21,24 +21,47 @@ static struct words split(struct reader *reader, char *text)
 	return line;
 }
 
+static void count_line(struct reader *reader)
+{
+	char *where;
+
+	if (asprintf(&where, "%s:%lu", reader->name, ++reader->number) < 0)
+		must(NULL);
+	free(reader->where);
+	reader->where = where;
+}
+
+/* A line ends in LF, CR LF or CR. NULL at the end of the file. */
+static char *read_line(struct reader *reader)
+{
+	char *text, *end;
+
+	if (reader->unread == reader->end) {
+		ssize_t length = getline(&reader->line, &reader->room, reader->file);
+
+		if (length < 0)
+			return NULL;
+		reader->unread = reader->line;
+		reader->end = reader->line + length;
+	}
+	count_line(reader);
+	text = reader->unread;
+	end = text + strcspn(text, "\r\n");
+	if (!*end && end != reader->end)
+		die(EXIT_SYNTAX, reader->where, "not plain text; save the file as UTF-8");
+	reader->unread = end + (strncmp(end, "\r\n", 2) ? !!*end : 2);
+	*end = 0;
+	return text;
+}
+
 /* The next line that has a word. False at the end. */
 bool next_line(struct reader *reader, struct words *line)
 {
-	ssize_t length;
-	char *text, *end;
+	char *text;
 
-	while ((length = getline(&reader->line, &reader->room, reader->file)) >= 0) {
-		text = reader->line;
-		free(reader->where);
-		if (asprintf(&reader->where, "%s:%lu", reader->name, ++reader->number) < 0)
-			must(NULL);
-		if ((size_t)length != strlen(text))
-			die(EXIT_SYNTAX, reader->where, "not plain text; save the file as UTF-8");
-		/* Behind a comment, lines that end in CR alone would go unnoticed. */
-		end = strchrnul(text, '\r');
-		if (end[strspn(end, "\r\n")])
-			die(EXIT_SYNTAX, reader->where, "lines must end in LF or CR LF, not in CR");
-		if (reader->number == 1 && !strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+	while ((text = read_line(reader))) {
+		/* Files that were joined have more than one. */
+		if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 			text += strlen(BYTE_ORDER_MARK);
 		*line = split(reader, text);
 		if (has_word(line))

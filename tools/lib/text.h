@@ -7,9 +7,12 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#ifndef ARRAY_SIZE
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
+#endif
+
 #define WORD_SPACES		" \t\r\n\f\v"
-#define MAX_WORDS		8
+#define MAX_WORDS		64
 
 /* As in iproute2. */
 enum exit_status {
@@ -40,6 +43,7 @@ struct reader {
 	unsigned long number;
 	char *line;
 	size_t room;
+	char *unread, *end;	/* within @line */
 	char *where;
 	char *words[MAX_WORDS];
 };
@@ -58,6 +62,7 @@ void take_end(struct words *words);
 struct address take_address(struct words *words, bool may_have_scope);
 struct address take_prefix(struct words *words);
 bool parse_number(const char *text, unsigned long max, unsigned int *number);
+bool parse_address(const char *text, size_t length, struct address *address);
 
 /* lines.c */
 bool next_line(struct reader *reader, struct words *line);

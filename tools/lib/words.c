@@ -52,7 +52,7 @@ bool parse_number(const char *text, unsigned long max, unsigned int *number)
 }
 
 /* Of the first @length characters. */
-static bool parse_address(const char *text, size_t length, struct address *address)
+bool parse_address(const char *text, size_t length, struct address *address)
 {
 	char *copy = must(strndup(text, length));
 	bool v6 = strchr(copy, ':');

@@ -4,13 +4,13 @@ top	:= $(abspath ../..)
 OUTPUT	?= $(top)/build/tools
 
 CFLAGS	?= -O2 -g
-override CFLAGS += -std=gnu11 -Wall -Wextra -Wno-unused-parameter -Werror
-override CPPFLAGS += -D_GNU_SOURCE -I$(top)/include/uapi
+override CFLAGS += -std=gnu2x -Wall -Wextra -Wno-unused-parameter -Werror
+override CPPFLAGS += -D_GNU_SOURCE -I../lib -I$(top)/include/uapi
 override LDLIBS += -lmnl
 
-sources	:= $(wildcard *.c)
+sources	:= $(wildcard *.c ../lib/*.c)
 
-$(OUTPUT)/rdmapmd: $(sources) $(wildcard *.h $(top)/include/uapi/rdma/*.h) Makefile
+$(OUTPUT)/rdmapmd: $(sources) $(wildcard *.h ../lib/*.h $(top)/include/uapi/rdma/*.h) Makefile
 	@echo '  CC      $(@F)'
 	@mkdir -p $(@D)
 	@$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(sources) $(LDLIBS)

@@ -5,7 +5,6 @@
 
 #ifndef ARRAY_SIZE
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
-#define BIT(n)			(1U << (n))
 #define __printf(a, b)		__attribute((__format__(printf, a, b)))
 #endif
 

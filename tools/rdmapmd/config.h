@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The configuration file; rdmapmd(8) describes it. */
+/* The configuration file; rdmapmd.conf(5) describes it. */
 #ifndef RDMAPMD_CONFIG_H
 #define RDMAPMD_CONFIG_H
 
@@ -10,6 +10,8 @@
 #define CONFIG_MAX_SIZE	(1 << 20)
 #define MAX_RULES	256
 #define MAX_TARGETS	32
+
+struct reader;
 
 /* "map SERVICE to TARGET..."; without a time of its own, @pm_time is negative. */
 struct map_rule {
@@ -58,6 +60,9 @@ struct config_error {
 
 /* Returns settings to free(), or NULL and fills @error. */
 struct config *config_parse(const char *bytes, size_t len, struct config_error *error);
+
+/* Its inner part, which calls die() at a mistake. */
+void config_read_lines(struct config *config, struct reader *reader);
 
 /* As a file that means the same. */
 void config_print(const struct config *config, FILE *out);

@@ -143,7 +143,7 @@ bad_files()
 	restores_not 1 ':1: the file does not begin with' "$PROXY_FORMAT_1"
 	restores_not 1 ':1: format "2" is unknown' 'rdmacm roce format 2\n'
 	restores_not 1 ':1: not plain text' '\xff\xfer\0d\0'
-	restores_not 1 ':1: lines must end in LF' 'rdmacm roce format 1 # x\rrule 198.18.0.0/15 v2\r'
+	restores_not 1 ':2: "v" is not a policy' 'rdmacm roce format 1 # x\rrule 198.18.0.0/15 v\r'
 	restores_not 1 ':3: "route" is neither' "${good}route 198.18.0.0/16 v2\n"
 	restores_not 1 ':3: "v" is not a policy' "${good}rule 198.18.0.0/16 v"
 	restores_not 2 ':4: "198.18.0.0/15": the prefix has a rule already' \
@@ -158,7 +158,7 @@ edited_file()
 	restore_both
 	rdmacm roce flush
 	printf '%b' '\xef\xbb\xbf# mine\r\n\r\n RDMACM Roce format 1\r\nRULE\t2001:DB8:1::/48  By-Route\r\n' \
-		'rule 0.0.0.0/0 default # the rest\r\nrule 192.0.2.0/24 V1\r\n' \
+		'rule 0.0.0.0/0 default # the rest\rrule 192.0.2.0/24 V1\r\n' \
 		'link rxe_cm0/1 by-route\r\nrule 192.0.2.128/25 v2' | rdmacm roce restore -
 	is_as_saved
 }

@@ -15,9 +15,10 @@ sources	:= ib_cm/msg.c ib_cm/retry.c ib_cm/state.c iw_cm/state.c \
 	   iw_cm/mpa_frame.c iw_cm/mpa_state.c iw_cm/mpa_terms.c \
 	   rdma_cm/ip_header.c rdma_cm/state.c
 
-# Under tools/rdmapmd: all that makes no system call.
-mapper_sources := address.c central.c client.c config.c config_print.c datagram.c local.c \
-		  mapper.c message.c registrant.c server.c table.c
+# Under tools: all of the port mapper that makes no system call.
+mapper_sources := lib/lines.c lib/words.c \
+		  $(addprefix rdmapmd/,address.c central.c client.c config.c config_file.c \
+		    config_print.c datagram.c local.c mapper.c message.c registrant.c server.c table.c)
 
 # These are the kernel's own, so that no number or layout is retyped in a shim.
 borrowed := rdma/ib_cm.h rdma/ib_mad.h rdma/iba.h rdma/ibta_vol1_c12.h rdma/rdma_cm.h \
@@ -45,7 +46,7 @@ TEST_GEN_PROGS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard *_test.c))
 
 headers		:= $(addprefix $(OUTPUT)/include/,$(borrowed))
 core_objects	:= $(patsubst %.c,$(OUTPUT)/obj/core/%.o,$(sources))
-mapper_objects	:= $(patsubst %.c,$(OUTPUT)/obj/rdmapmd/%.o,$(mapper_sources))
+mapper_objects	:= $(patsubst %.c,$(OUTPUT)/obj/tools/%.o,$(mapper_sources))
 lib_objects	:= $(patsubst %.c,$(OUTPUT)/obj/%.o,$(wildcard lib/*.c))
 test_objects	:= $(patsubst %.c,$(OUTPUT)/obj/%.o,$(wildcard *_test.c))
 
@@ -73,7 +74,8 @@ $(headers): $(OUTPUT)/include/%: FORCE
 $(core_objects): $(OUTPUT)/obj/core/%.o: $(core)/%.c $(headers) Makefile
 	$(compile)
 
-$(mapper_objects): $(OUTPUT)/obj/rdmapmd/%.o: $(top)/tools/rdmapmd/%.c $(headers) Makefile
+$(mapper_objects): override CFLAGS += -std=gnu2x -I$(top)/tools/lib
+$(mapper_objects): $(OUTPUT)/obj/tools/%.o: $(top)/tools/%.c $(headers) Makefile
 	$(compile)
 
 $(lib_objects) $(test_objects): $(OUTPUT)/obj/%.o: %.c $(headers) Makefile

@@ -25,11 +25,11 @@ static const char full[] =
 
 static const char untidy[] =
 	"\xef\xbb\xbf# Caf\xe9\r\n"
-	"  TIMEOUT = 500 MS  \r"
+	"  TIMEOUT   500 MS  \r"
 	"Remember-Silence\t2min # why\n\n\n"
 	"lease\xc2\xa0\x33s\r\n"
-	"cache 10s\n"
-	"MAP 192.0.2.1:80 TO 192.0.2.2:81, 0.0.0.0:82\n"
+	"\xef\xbb\xbf\tcache 10s # a comment ends at a CR\r"
+	"MAP 192.0.2.1:80 TO 192.0.2.2:81\t0.0.0.0:82\n"
 	"map [::]:80 to [2001:DB8:0::A]:81 Cache Forever\n"
 	"ask 192.0.2.10 for 192.0.2.0/24\n"
 	"register 192.0.2.2 at 192.0.2.10 port 80 as 192.0.2.100\n"
@@ -40,39 +40,42 @@ static const char untidy[] =
 static const struct {
 	const char *line, *cause;
 } mistakes[] = {
-	{ "mapp 1", "unknown keyword 'mapp'" },
-	{ "version 2", "the only version" },
-	{ "lease 1s", "'lease' is set twice" },
-	{ "timeout", "but the line ends" },
+	{ "mapp 1", "\"mapp\" is no keyword" },
+	{ "version 2", "this program reads 1" },
+	{ "lease 1s", "\"lease\" is set twice" },
+	{ "timeout", "a time is missing" },
 	{ "timeout 500", "the unit ms, s or min" },
 	{ "timeout 0.5s", "a whole number" },
 	{ "timeout -1s", "a whole number" },
 	{ "timeout 99999999999999999999s", "a whole number" },
 	{ "timeout 1001ms", "not from 50ms to 1s" },
-	{ "timeout 1s 2s", "the end of the line, not '2s'" },
+	{ "timeout 1s 2s", "\"2s\" is not expected" },
+	{ "timeout ms", "a whole number" },
+	{ "timeout 1h", "the unit ms, s or min" },
 	{ "cache 60s", "the protocol can state only" },
 	{ "map 192.0.2.1 to 192.0.2.2:1", "IPV4:PORT" },
 	{ "map 192.0.2.1:65536 to 192.0.2.2:1", "from 1 to 65535" },
 	{ "map 192.0.2.1:0 to 192.0.2.2:1", "from 1 to 65535" },
 	{ "map 2001:db8::1:80 to [::]:1", "[IPV6]:PORT" },
 	{ "map [:80 to :1", "[IPV6]:PORT" },
-	{ "map 192.0.2.1:1 192.0.2.2:1", "expected 'to'" },
-	{ "map 192.0.2.1:1 to", "but the line ends" },
+	{ "map 192.0.2.1:1 192.0.2.2:1", "where \"to\" belongs" },
+	{ "map 192.0.2.1:1 to", "an address and port is missing" },
 	{ "map 192.0.2.1:1 to [::]:1", "mixes IPv4 and IPv6" },
 	{ "map 192.0.2.1:1 to 127.0.0.1:1", "loopback" },
+	{ "map 192.0.2.1:1 to 192.0.2.2:1 cache 0 192.0.2.3:1", "is not expected" },
 	{ "map 192.0.2.1:9 to 192.0.2.2:1", "mapped twice" },
-	{ "ask mapper.example for 192.0.2.0/24", "an IP address" },
+	{ "ask mapper.example for 192.0.2.0/24", "not an IPv4 or IPv6 address" },
 	{ "ask fe80::1 for ::/0", "link-local" },
-	{ "ask 192.0.2.1", "expected 'for'" },
+	{ "ask 192.0.2.1", "\"for\" is missing" },
 	{ "ask 192.0.2.1 for ::/0", "mixes" },
 	{ "allow 192.0.2.1/24", "bits set beyond" },
 	{ "allow 192.0.2.0/33", "from 0 to 32" },
 	{ "allow 192.0.2.0/", "from 0 to 32" },
 	{ "allow", "a prefix" },
-	{ "register 192.0.2.1", "expected 'at'" },
+	{ "register 192.0.2.1", "\"at\" is missing" },
 	{ "register 0.0.0.0 at 192.0.2.2", "wildcard" },
 	{ "register 192.0.2.1 at 192.0.2.2 port 0", "from 1 to 65535" },
-	{ "register 192.0.2.1 at 192.0.2.2 port 1 port 2", "the end of the line" },
+	{ "register 192.0.2.1 at 192.0.2.2 port 1 port 2", "\"port\" is not expected" },
 };
 
 static struct config *parse(const char *bytes, size_t len, struct config_error *error)
@@ -132,7 +135,7 @@ static void test_spellings(void)
 		expect_means(wide, sizeof(wide), full);
 	}
 	expect_error(wide, sizeof(wide) - 1, 0, "UTF-16");
-	expect_error(wide + 2, sizeof(wide) - 2, 1, "a NUL byte");
+	expect_error(wide + 2, sizeof(wide) - 2, 1, "not plain text");
 }
 
 static void test_mistakes(void)
@@ -149,8 +152,10 @@ static void test_mistakes(void)
 
 	tap_case("so is each limit");
 	len = sprintf(text, "map [::]:1 to");
-	for (int i = 0; i <= MAX_TARGETS; i++)
+	for (int i = 0; i < MAX_TARGETS; i++)
 		len += sprintf(text + len, " [::]:2");
+	expect_error(text, len + sprintf(text + len, " cache 1 s more"), 1, "\"more\" is not");
+	len += sprintf(text + len, " [::]:2");
 	expect_error(text, len, 1, "more than 32 targets");
 	len = 0;
 	for (int i = 0; i <= MAX_RULES; i++)

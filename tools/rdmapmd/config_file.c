@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From a file's bytes to settings, or to an error: a failed reload must not end the daemon. */
+#include <errno.h>
+#include <iconv.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "config.h"
+#include "text.h"
+
+#define NO_BREAK_SPACE	"\xc2\xa0"
+
+/* All that config_parse() has acquired, so that die() can go back there from any depth. */
+static struct attempt {
+	jmp_buf failed;
+	struct config_error *error;
+	struct config *config;
+	char *text;
+	struct reader reader;
+} attempt;
+
+void die(enum exit_status status, const char *where, const char *format, ...)
+{
+	va_list args;
+
+	attempt.error->line = attempt.reader.number;
+	va_start(args, format);
+	vsnprintf(attempt.error->cause, sizeof(attempt.error->cause), format, args);
+	va_end(args);
+	longjmp(attempt.failed, 1);
+}
+
+void *must(void *allocated)
+{
+	if (!allocated)
+		die(EXIT_REFUSED, NULL, "%s", strerror(ENOMEM));
+	return allocated;
+}
+
+/* Copies to @text, which has room for twice @len, as UTF-8. Returns the new length. */
+static size_t decode(const char *bytes, size_t len, char *text)
+{
+	char *in = (char *)bytes, *out = text;
+	size_t room = 2 * len;
+	iconv_t converter;
+
+	if (len < 2 || (memcmp(bytes, "\xff\xfe", 2) && memcmp(bytes, "\xfe\xff", 2))) {
+		memcpy(text, bytes, len);
+		return len;
+	}
+	converter = iconv_open("UTF-8", "UTF-16");
+	if (converter != (iconv_t)-1) {
+		iconv(converter, &in, &len, &out, &room);
+		iconv_close(converter);
+	}
+	if (len)
+		die(EXIT_SYNTAX, NULL, "cannot be read as UTF-16; save the file as UTF-8");
+	return out - text;
+}
+
+static void read_bytes(const char *bytes, size_t len)
+{
+	if (len > CONFIG_MAX_SIZE)
+		die(EXIT_SYNTAX, NULL, "the file is larger than %d bytes", CONFIG_MAX_SIZE);
+	attempt.config = must(calloc(1, sizeof(*attempt.config)));
+	attempt.text = must(calloc(2 * len + 1, 1));
+	len = decode(bytes, len, attempt.text);
+	/* As pasted from a web page. */
+	for (char *space = attempt.text; (space = strstr(space, NO_BREAK_SPACE));)
+		memset(space, ' ', strlen(NO_BREAK_SPACE));
+	attempt.reader.file = must(fmemopen(attempt.text, len, "r"));
+	config_read_lines(attempt.config, &attempt.reader);
+}
+
+struct config *config_parse(const char *bytes, size_t len, struct config_error *error)
+{
+	*error = (struct config_error) {};
+	attempt = (struct attempt) { .error = error, .reader.name = "" };
+	if (setjmp(attempt.failed)) {
+		free(attempt.config);
+		attempt.config = NULL;
+	} else {
+		read_bytes(bytes, len);
+	}
+	if (attempt.reader.file)
+		reader_close(&attempt.reader);
+	free(attempt.text);
+	return attempt.config;
+}
