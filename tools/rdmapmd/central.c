@@ -99,11 +99,12 @@ static enum refusal record(struct mapper *mapper, const struct datagram *request
 
 void central_register(struct mapper *mapper, struct path path, const struct datagram *request)
 {
+	/* A server speaks only for itself, and through its daemon, which holds that port. */
+	struct endpoint sender = endpoint_with_port(request->mapped, MAPPER_PORT);
 	struct datagram answer = *request;
 
-	/* A server speaks only for itself. */
-	answer.refusal = endpoint_same_ip(request->mapped, path.there) ? record(mapper, request) :
-									REFUSAL_NOT_SENDER;
+	answer.refusal = endpoint_equal(path.there, sender) ? record(mapper, request) :
+							      REFUSAL_NOT_SENDER;
 	if (!answer.refusal)
 		return;
 	mapper->counters.refused++;

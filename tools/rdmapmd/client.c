@@ -12,7 +12,6 @@ struct query {
 	struct message reply;
 	struct datagram request;
 	struct path path;
-	int64_t started;
 	int64_t due;
 	unsigned int sends;
 };
@@ -23,10 +22,14 @@ struct cached {
 	struct endpoint mapped;
 };
 
-/* By the mapper's IP address. */
+/*
+ * By the mapper's IP address and ours: a source that gets no answers says nothing
+ * of the others. @handle is that of the last request.
+ */
 struct silence {
 	struct table_entry entry;
 	int64_t next_probe;
+	uint64_t handle;
 };
 
 void client_init(struct mapper *mapper)
@@ -64,19 +67,33 @@ static void reply_mapped(struct message reply, struct endpoint mapped)
 	host_tell_kernel(&reply);
 }
 
-static void remember_silence(struct mapper *mapper, struct endpoint peer)
+static struct key silence_key(struct path path)
 {
-	struct silence *silence = table_add(&mapper->silent, key_of(peer),
-					    mapper->now + mapper->config->silence_ms);
-
-	if (silence)
-		silence->next_probe = mapper->now + PROBE_MS;
+	return (struct key) {
+		.first = mapper_at(path.there),
+		.second = endpoint_with_port(path.here, 0),
+	};
 }
 
-void client_heard_from(struct mapper *mapper, struct endpoint peer)
+static struct silence *find_silence(struct mapper *mapper, struct path path)
 {
-	table_remove(&mapper->silent,
-		     table_find(&mapper->silent, key_of(mapper_at(peer)), mapper->now));
+	return table_find(&mapper->silent, silence_key(path), mapper->now);
+}
+
+static void remember_silence(struct mapper *mapper, struct path path, uint64_t handle)
+{
+	struct silence *silence = table_add(&mapper->silent, silence_key(path),
+					    mapper->now + mapper->config->silence_ms);
+
+	if (!silence)
+		return;
+	silence->next_probe = mapper->now + PROBE_MS;
+	silence->handle = handle;
+}
+
+void client_heard_from(struct mapper *mapper, struct path path)
+{
+	table_remove(&mapper->silent, find_silence(mapper, path));
 }
 
 /*
@@ -85,9 +102,11 @@ void client_heard_from(struct mapper *mapper, struct endpoint peer)
  */
 static bool is_silent(struct mapper *mapper, struct path path)
 {
-	struct silence *silence = table_find(&mapper->silent, key_of(path.there), mapper->now);
+	const struct silence *silence = find_silence(mapper, path);
 
-	if (silence && mapper->now >= silence->next_probe) {
+	if (!silence)
+		return false;
+	if (mapper->now >= silence->next_probe) {
 		struct datagram probe = {
 			.type = PM_REQUEST,
 			.handle = host_random(),
@@ -96,9 +115,19 @@ static bool is_silent(struct mapper *mapper, struct path path)
 		};
 
 		mapper_send(path, &probe);
-		remember_silence(mapper, path.there);
+		remember_silence(mapper, path, probe.handle);
 	}
-	return silence;
+	return true;
+}
+
+/* By what it echoes, since it may come from another address of the peer's. */
+static void take_probe_answer(struct mapper *mapper, const struct datagram *deny)
+{
+	struct silence *silence = find_silence(mapper,
+					       (struct path) { deny->client, deny->service });
+
+	if (silence && silence->handle == deny->handle)
+		table_remove(&mapper->silent, silence);
 }
 
 /* Of the central mappers that answer, that with the longest prefix; else the host itself. */
@@ -122,11 +151,12 @@ static bool choose_mapper(struct mapper *mapper, struct endpoint service, struct
 
 static void send_request(struct mapper *mapper, struct query *query)
 {
-	static const unsigned int due_after[SENDS] = { 1, 3, 6, TIMEOUT_PARTS };
+	static const unsigned int parts[SENDS] = { 1, 2, 3, 3 };
 
 	mapper_send(query->path, &query->request);
-	query->due = query->started +
-		     mapper->config->timeout_ms * due_after[query->sends++] / TIMEOUT_PARTS;
+	/* From now: time in which this daemon did not run is not the peer's silence. */
+	query->due = mapper->now +
+		     mapper->config->timeout_ms * parts[query->sends++] / TIMEOUT_PARTS;
 	if (query->due < mapper->next_query)
 		mapper->next_query = query->due;
 }
@@ -146,7 +176,6 @@ static void ask(struct mapper *mapper, struct message reply, struct path path,
 	}
 	query->reply = reply;
 	query->path = path;
-	query->started = mapper->now;
 	query->request = (struct datagram) {
 		.type = PM_REQUEST,
 		.wanted = wanted,
@@ -247,7 +276,7 @@ void client_answered(struct mapper *mapper, struct path path, const struct datag
 	struct datagram ack = *answer;
 
 	if (answer->type == PM_DENY && !answer->service.port)
-		client_heard_from(mapper, answer->service);
+		take_probe_answer(mapper, answer);
 	if (!found)
 		return;
 	query = *found;
@@ -264,7 +293,7 @@ void client_answered(struct mapper *mapper, struct path path, const struct datag
 static void give_up(struct mapper *mapper, struct query *query)
 {
 	mapper->counters.unanswered++;
-	remember_silence(mapper, query->path.there);
+	remember_silence(mapper, query->path, query->request.handle);
 	/* Without its proof, a service is as good as denied: the port asked for is not its own. */
 	reply_unmapped(query->reply, query->request.wanted == WANT_PROOF ? IWPM_ERROR_DENIED :
 									 IWPM_ERROR_NO_ANSWER);

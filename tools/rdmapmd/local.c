@@ -123,6 +123,9 @@ bool local_map(struct mapper *mapper, const struct message *request, enum iwpm_r
 		tell_central(mapper, port, true);
 	if (!request->keep_port)
 		*mapped = port->mapped;
+	else if (port->reservation >= 0)
+		cannot_map(mapper, request->local,
+			   "its devices listen on different ports; bind to one address");
 	return reserved;
 }
 

@@ -161,10 +161,8 @@ static void serve(struct mapper *mapper, int signals)
 		poll(fds, ARRAY_SIZE(fds), wait_ms > 0 ? wait_ms : 0);
 		mapper->now = clock_ms();
 		kernel_receive(mapper);
-		if (fds[UDP4].revents)
-			udp_receive(mapper, AF_INET);
-		if (fds[UDP6].revents)
-			udp_receive(mapper, AF_INET6);
+		udp_receive(mapper, AF_INET);
+		udp_receive(mapper, AF_INET6);
 		if (fds[SIGNALS].revents && !take_signal(mapper, signals))
 			return;
 	}

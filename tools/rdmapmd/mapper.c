@@ -69,7 +69,7 @@ void mapper_datagram(struct mapper *mapper, struct path path, const uint8_t *byt
 				 wrong);
 		return;
 	}
-	client_heard_from(mapper, path.there);
+	client_heard_from(mapper, path);
 
 	switch (datagram.type) {
 	case PM_REQUEST:

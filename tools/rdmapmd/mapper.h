@@ -105,7 +105,7 @@ void client_init(struct mapper *mapper);
 void client_query(struct mapper *mapper, const struct message *request);
 void client_answered(struct mapper *mapper, struct path path, const struct datagram *answer);
 void client_undelivered(struct mapper *mapper, const struct datagram *request);
-void client_heard_from(struct mapper *mapper, struct endpoint peer);
+void client_heard_from(struct mapper *mapper, struct path path);
 void client_failed(struct mapper *mapper, const struct outcome *outcome);
 void client_tick(struct mapper *mapper);
 

@@ -36,7 +36,7 @@ const char *refusal_text(enum refusal refusal)
 	case REFUSAL_NOT_ALLOWED:
 		return "no 'allow' line covers it";
 	case REFUSAL_NOT_SENDER:
-		return "the registration came from another address";
+		return "the registration came from another address or port";
 	case REFUSAL_FULL:
 		return "too many registrations";
 	default:

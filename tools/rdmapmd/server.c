@@ -136,9 +136,10 @@ static struct endpoint choose(struct targets *targets, const struct exchange *be
 
 /*
  * So that the listener sees the port that its client asked for. Nobody is believed
- * who says that one IP address stands for another.
+ * who speaks of another host, or says that one IP address stands for another.
  */
-static void announce_client(const struct datagram *request, struct endpoint target)
+static void announce_client(struct path path, const struct datagram *request,
+			    struct endpoint target)
 {
 	struct message info = {
 		.op = RDMA_NL_IWPM_REMOTE_INFO,
@@ -148,7 +149,8 @@ static void announce_client(const struct datagram *request, struct endpoint targ
 		.mapped_remote = request->mapped,
 	};
 
-	if (endpoint_same_ip(request->client, request->mapped) &&
+	if (endpoint_same_ip(request->client, path.there) &&
+	    endpoint_same_ip(request->client, request->mapped) &&
 	    request->client.port != request->mapped.port && host_has_address(target))
 		host_tell_kernel(&info);
 }
@@ -176,7 +178,7 @@ void server_request(struct mapper *mapper, struct path path, const struct datagr
 		answer.service = endpoint_or_ip(target, request->service);
 		/* Before the answer, or the connection could overtake it. */
 		if (!exchange)
-			announce_client(request, answer.service);
+			announce_client(path, request, answer.service);
 		exchange = table_add(&mapper->exchanges, key_of(request),
 				     mapper->now + EXCHANGE_MS);
 		if (exchange)

@@ -136,7 +136,8 @@ static bool is_refusal(struct msghdr *header)
 	       error.ee_errno == ECONNREFUSED;
 }
 
-static void receive_one(struct mapper *mapper, int fd, int flags)
+/* False if the queue is empty. */
+static bool receive_one(struct mapper *mapper, int fd, int flags)
 {
 	/* One more, so that a datagram that is too long stays so. */
 	uint8_t bytes[DATAGRAM_MAX_SIZE + 1];
@@ -152,7 +153,7 @@ static void receive_one(struct mapper *mapper, int fd, int flags)
 	struct path path;
 
 	if (len < 0)
-		return;
+		return errno != EAGAIN;
 	/* No answer may name a listener that the kernel had withdrawn when the request came. */
 	kernel_receive(mapper);
 	if (flags & MSG_ERRQUEUE) {
@@ -161,10 +162,17 @@ static void receive_one(struct mapper *mapper, int fd, int flags)
 	} else if (endpoint_import(&path.there, &from) && get_destination(&header, &path.here)) {
 		mapper_datagram(mapper, path, bytes, len);
 	}
+	return true;
 }
 
+/* No query is to be given up with its answer unread, and no flood is to stop the timers. */
 void udp_receive(struct mapper *mapper, int family)
 {
-	receive_one(mapper, udp_fd(family), MSG_ERRQUEUE);
-	receive_one(mapper, udp_fd(family), 0);
+	int fd = udp_fd(family), left = MAX_QUERIES;
+
+	while (fd >= 0 && left && receive_one(mapper, fd, MSG_ERRQUEUE))
+		left--;
+	left = MAX_QUERIES;
+	while (fd >= 0 && left && receive_one(mapper, fd, 0))
+		left--;
 }

@@ -198,6 +198,10 @@ static void test_silence(void)
 
 	tap_case("an answer to a probe ends the silence, also from another address");
 	host.sent.type = PM_DENY;
+	host.sent.handle++;
+	deliver("192.0.2.99", OWN_IP, host.sent);
+	EXPECT(!asks(IWPM_ROLE_CONNECTION, SERVICE));
+	host.sent.handle--;
 	deliver("192.0.2.99", OWN_IP, host.sent);
 	EXPECT(asks(IWPM_ROLE_CONNECTION, SERVICE));
 
@@ -222,6 +226,27 @@ static void test_silence(void)
 	accepts(MAPPED, 0);
 	pass(1000);
 	EXPECT(host.tells == 1 && !mapper.silent.count);
+	EXPECT_AT(host.told.mapped_remote, MAPPED);
+}
+
+static void test_false_silence(void)
+{
+	tap_case("a source that gets no answer does not silence the peer for others");
+	boot("");
+	from_kernel((struct message) {
+		.op = RDMA_NL_IWPM_QUERY_MAPPING,
+		.role = IWPM_ROLE_STREAM,
+		.local = at("203.0.113.1:999"),
+		.remote = at(SERVICE),
+	});
+	pass(900);
+	EXPECT_EQ(host.told.error, IWPM_ERROR_NO_ANSWER);
+	EXPECT(asks(IWPM_ROLE_CONNECTION, SERVICE));
+
+	tap_case("nor does a daemon that has stood still give up at once");
+	mapper.now += 5000;
+	pass(700);
+	accepts(MAPPED, 0);
 	EXPECT_AT(host.told.mapped_remote, MAPPED);
 }
 
@@ -323,6 +348,7 @@ int main(void)
 	test_bad_targets();
 	test_cache();
 	test_silence();
+	test_false_silence();
 	test_central();
 	test_streams();
 	test_bounds();

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The port mapper as it answers: the kernel's mappings, rules, and registrations. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "fake_host.h"
 #include "input.h"
@@ -90,6 +91,12 @@ static void test_listeners(void)
 	EXPECT_EQ(host.told.error, IWPM_ERROR_CANNOT_MAP);
 	EXPECT_ANSWER(WANT_ANY, OWN_IP ":81", OWN_IP ":81");
 
+	tap_case("a wildcard on devices of both kinds is logged");
+	boot("");
+	listens("0.0.0.0:80", false);
+	listens("0.0.0.0:80", true);
+	EXPECT(host.logs == 1 && strstr(host.log, "different ports"));
+
 	tap_case("a connection's port is reserved too, and is no listener");
 	boot("");
 	tell(RDMA_NL_IWPM_QUERY_MAPPING, IWPM_ROLE_UNKNOWN, false, SERVICE, SERVICE);
@@ -123,6 +130,9 @@ static void test_remote_info(void)
 	EXPECT_AT(host.told.remote, CLIENT ":999");
 	EXPECT_AT(host.told.mapped_remote, CLIENT ":45678");
 	EXPECT_AT(host.told.mapped_local, OWN_IP ":50000");
+	request.handle++;
+	deliver("192.0.2.66", OWN_IP, request);
+	EXPECT(host.sent.type == PM_ACCEPT && host.tells == 2);
 	request.client = at("192.0.2.66:999");
 	answer(request);
 	EXPECT_EQ(host.tells, 2);
@@ -214,7 +224,8 @@ static enum refusal registers_as(const char *from, enum wanted wanted, struct en
 
 static enum refusal registers(const char *target, int lease_ms)
 {
-	return registers_as(target, WANT_ANY, at(SERVICE), at(target), lease_ms);
+	return registers_as(endpoint_text(endpoint_with_port(at(target), 0)).text, WANT_ANY,
+			    at(SERVICE), at(target), lease_ms);
 }
 
 static void test_admission(void)
@@ -231,6 +242,8 @@ static void test_admission(void)
 		  REFUSAL_NOT_ALLOWED);
 	EXPECT_EQ(registers("192.0.2.3:1", 1000), REFUSAL_NONE);
 	EXPECT_EQ(registers_as("192.0.2.2", WANT_ANY, at(SERVICE), at("192.0.2.3:1"), 0),
+		  REFUSAL_NOT_SENDER);
+	EXPECT_EQ(registers_as("192.0.2.3:1234", WANT_ANY, at(SERVICE), at("192.0.2.3:1"), 0),
 		  REFUSAL_NOT_SENDER);
 	EXPECT_ANSWER(WANT_ANY, SERVICE, "192.0.2.3:1");
 	EXPECT_EQ(host.logs, 1);
