@@ -103,7 +103,8 @@ typedef void (*iw_port_answer_fn)(void *context, const struct iw_port_answer *an
  *	wildcard, and tells queries apart by this address and port.
  * @remote: the service
  * @done: gets the answer, perhaps before this call returns. A silent peer takes
- *	up to 1 s, and 3 s under iwpmd.
+ *	up to 1 s, and 3 s under iwpmd. A daemon that has stopped answering may
+ *	add 10 s, once.
  * @context: for @done
  *
  * Context: may sleep for memory.

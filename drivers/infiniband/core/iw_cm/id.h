@@ -40,6 +40,8 @@ struct iwcm_letter {
  * @handoffs: struct iwcm_handoff, each with a reference. A connection keeps its
  *	one until it is destroyed; a listener has those that await their request.
  * @mapping: for the port mapper; @pub says mapped if a daemon was asked
+ * @mapped_local: what @mapping names; the one in @pub changes with the driver's reply
+ * @never_mapped: set before the listen or connect
  * @same_host: see same_host.c. Its child has a reference, and a hold on its mailbox.
  */
 struct iwcm_id {
@@ -56,6 +58,8 @@ struct iwcm_id {
 	int room;
 	struct hlist_head handoffs;
 	struct iwcm_mapping mapping;
+	struct sockaddr_storage mapped_local;
+	bool never_mapped;
 	struct {
 		struct hlist_node node;
 		struct iwcm_id *child;

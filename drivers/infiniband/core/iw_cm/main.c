@@ -36,13 +36,17 @@ static int __init iwcm_init(void)
 	iwcm_wq = alloc_workqueue("iw_cm_wq", WQ_MEM_RECLAIM, 0);
 	if (!iwcm_wq)
 		goto undo_ids;
+	if (iwcm_queries_init())
+		goto undo_wq;
 	sysctl_header = register_net_sysctl(&init_net, "net/iw_cm", sysctls);
 	if (!sysctl_header && IS_ENABLED(CONFIG_SYSCTL))
-		goto undo_wq;
+		goto undo_queries;
 	iwcm_same_host_init();
 	iwcm_mapper_init();
 	return 0;
 
+undo_queries:
+	iwcm_queries_exit();
 undo_wq:
 	destroy_workqueue(iwcm_wq);
 undo_ids:
@@ -56,6 +60,7 @@ static void __exit iwcm_exit(void)
 	iwcm_ids_exit();
 	destroy_workqueue(iwcm_wq);
 	iwcm_mapper_exit();
+	iwcm_queries_exit();
 }
 
 module_init(iwcm_init);

@@ -5,7 +5,7 @@
  * peers about it; without the daemon, addresses are used as they are.
  */
 #include <net/ipv6.h>
-#include <rdma/iw_cm_outcome.h>
+#include <rdma/iw_cm_mapping.h>
 
 #include "portmap.h"
 
@@ -14,7 +14,7 @@
  * while a daemon ran. Without one, a connection's path has no lock.
  */
 static HLIST_HEAD(mappings);
-static unsigned int replays;
+static u32 replayed_to;
 /* Guards both, and keeps what the daemon hears of them in order. */
 static DEFINE_MUTEX(mappings_lock);
 
@@ -113,18 +113,26 @@ void iwcm_withdraw(struct iwcm_mapping *mapping)
 	mutex_unlock(&mappings_lock);
 }
 
+void iw_cm_leave_unmapped(struct iw_cm_id *cm_id)
+{
+	to_iwcm_id(cm_id)->never_mapped = true;
+}
+EXPORT_SYMBOL_GPL(iw_cm_leave_unmapped);
+
 void iwcm_map(struct iwcm_id *id, bool active)
 {
-	unsigned int replays_before = READ_ONCE(replays);
 	struct iwcm_mapping *mapping = &id->mapping;
 	struct iw_cm_id *pub = &id->pub;
 	struct iwcm_address_pair mapped;
 	int ret = -ENOTCONN;
+	u32 asked = 0;
 
 	pub->m_local_addr = pub->local_addr;
 	pub->m_remote_addr = pub->remote_addr;
+	if (id->never_mapped)
+		return;
 	mapping->local = &pub->local_addr;
-	mapping->mapped = &pub->m_local_addr;
+	mapping->mapped = &id->mapped_local;
 	mapping->role = active ? IWPM_ROLE_CONNECTION : IWPM_ROLE_LISTENER;
 	mapping->flags = 0;
 	if (pub->device->iw_driver_flags & IW_F_NO_PORT_MAP)
@@ -132,7 +140,7 @@ void iwcm_map(struct iwcm_id *id, bool active)
 
 	pub->mapped = iwcm_mapper_ready(pub->device, mapping->flags);
 	if (pub->mapped)
-		ret = iwcm_mapper_ask(mapping, active ? &pub->remote_addr : NULL, &mapped);
+		ret = iwcm_mapper_ask(mapping, active ? &pub->remote_addr : NULL, &mapped, &asked);
 	else if (active)
 		return;
 	if (!ret) {
@@ -140,13 +148,15 @@ void iwcm_map(struct iwcm_id *id, bool active)
 		if (active)
 			iwcm_adopt_address(&pub->m_remote_addr, &mapped.remote);
 	}
+	id->mapped_local = pub->m_local_addr;
 	/* iwpmd expects to hear only of what a daemon was asked for. */
 	mapping->roles_only = !pub->mapped;
 
 	/* Even without an answer, the daemon may have an entry to remove. */
 	mutex_lock(&mappings_lock);
 	hlist_add_head(&mapping->node, &mappings);
-	if (ret && replays != replays_before && is_known(mapping))
+	/* A new daemon may have had neither the request nor a replay of this. */
+	if (replayed_to == iwcm_mapper_generation() && replayed_to != asked && is_known(mapping))
 		iwcm_mapper_announce(mapping);
 	mutex_unlock(&mappings_lock);
 }
@@ -175,7 +185,7 @@ void iwcm_replay_mappings(void)
 	u32 count = 0;
 
 	mutex_lock(&mappings_lock);
-	WRITE_ONCE(replays, replays + 1);
+	replayed_to = iwcm_mapper_generation();
 	hlist_for_each_entry(mapping, &mappings, node) {
 		if (!is_known(mapping))
 			continue;

@@ -20,6 +20,10 @@ void iwcm_replay_mappings(void);
 bool iwcm_same_endpoint(const struct sockaddr_storage *a, const struct sockaddr_storage *b);
 void iwcm_adopt_address(struct sockaddr_storage *address, const struct sockaddr_storage *answer);
 
+/* portmap_stream.c */
+int iwcm_queries_init(void);
+void iwcm_queries_exit(void);
+
 /* portmap_peers.c: the addresses that remote clients had before their mapping. */
 void iwcm_peer_announced(const struct sockaddr_storage *mapped_local,
 			 const struct sockaddr_storage *mapped_remote,
@@ -39,6 +43,7 @@ struct iwcm_address_pair {
  * @node: among those that await an answer
  * @sequence: which the answer repeats
  * @op: likewise
+ * @generation: of the daemon that it was sent to
  * @status: -ETIMEDOUT until there is an answer; then 0, -ECONNREFUSED (the peer's
  *	mapper denies), -EHOSTUNREACH (it is silent), -ENOTCONN (the daemon has
  *	gone) or -EREMOTEIO
@@ -51,6 +56,7 @@ struct iwcm_question {
 	struct list_head node;
 	u32 sequence;
 	int op;
+	u32 generation;
 	int status;
 	struct iwcm_address_pair answer;
 	void (*wake)(struct iwcm_question *question);
@@ -59,10 +65,11 @@ struct iwcm_question {
 void iwcm_mapper_init(void);
 void iwcm_mapper_exit(void);
 bool iwcm_mapper_ready(struct ib_device *device, u32 flags);
+u32 iwcm_mapper_generation(void);
 bool iwcm_mapper_knows_flags(void);
 bool iwcm_mapper_knows_roles(void);
 int iwcm_mapper_ask(const struct iwcm_mapping *mapping, const struct sockaddr_storage *remote,
-		    struct iwcm_address_pair *mapped);
+		    struct iwcm_address_pair *mapped, u32 *generation);
 int iwcm_mapper_post(const struct iwcm_mapping *mapping, const struct sockaddr_storage *remote,
 		     struct iwcm_question *question);
 int iwcm_mapper_retract(struct iwcm_question *question);

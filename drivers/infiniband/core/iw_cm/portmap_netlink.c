@@ -34,6 +34,7 @@ static struct {
 	struct mutex registering;	/* see above */
 	enum presence presence;
 	u32 port_id;
+	u32 generation;
 	u16 version;
 	bool knows_roles;
 	u32 sequence;
@@ -41,9 +42,16 @@ static struct {
 } mapper = {
 	.lock = __SPIN_LOCK_UNLOCKED(mapper.lock),
 	.registering = __MUTEX_INITIALIZER(mapper.registering),
+	.generation = 1,
 	.version = IWPM_UABI_VERSION_MIN,
 	.questions = LIST_HEAD_INIT(mapper.questions),
 };
+
+/* Changes whenever a daemon comes or goes. */
+u32 iwcm_mapper_generation(void)
+{
+	return READ_ONCE(mapper.generation);
+}
 
 bool iwcm_mapper_knows_roles(void)
 {
@@ -117,6 +125,7 @@ static int post(struct sk_buff *skb, struct iwcm_question *question)
 	spin_lock(&mapper.lock);
 	/* Zero marks the daemon's messages that answer nothing. */
 	question->sequence = ++mapper.sequence ?: ++mapper.sequence;
+	question->generation = mapper.generation;
 	list_add_tail(&question->node, &mapper.questions);
 	spin_unlock(&mapper.lock);
 
@@ -164,7 +173,7 @@ static void wake_waiter(struct iwcm_question *question)
 	complete(&container_of(question, struct waiter, question)->answered);
 }
 
-static int ask(struct sk_buff *skb, struct iwcm_address_pair *answer)
+static int ask(struct sk_buff *skb, struct iwcm_address_pair *answer, u32 *generation)
 {
 	struct waiter waiter = { .question.wake = wake_waiter };
 	bool killed;
@@ -174,6 +183,8 @@ static int ask(struct sk_buff *skb, struct iwcm_address_pair *answer)
 	ret = post(skb, &waiter.question);
 	if (ret)
 		return ret;
+	if (generation)
+		*generation = waiter.question.generation;
 	killed = wait_for_completion_killable_timeout(&waiter.answered, REPLY_TIMEOUT) < 0;
 	ret = iwcm_mapper_retract(&waiter.question);
 	if (!ret && answer)
@@ -194,7 +205,7 @@ static void register_with_daemon(struct ib_device *device)
 	put_name(skb, IWPM_NLA_REG_IBDEV_NAME, device ? dev_name(&device->dev) : NO_DEVICE,
 		 NAME_SIZE);
 	put_name(skb, IWPM_NLA_REG_ULIB_NAME, LIBRARY_NAME, NAME_SIZE);
-	ret = ask(skb, NULL);
+	ret = ask(skb, NULL, NULL);
 
 	spin_lock(&mapper.lock);
 	/* Unless a daemon has started in the meantime. */
@@ -247,12 +258,13 @@ static struct sk_buff *new_request(const struct iwcm_mapping *mapping,
 	return skb;
 }
 
+/* Sets *@generation if the request was sent, whatever came of it. */
 int iwcm_mapper_ask(const struct iwcm_mapping *mapping, const struct sockaddr_storage *remote,
-		    struct iwcm_address_pair *mapped)
+		    struct iwcm_address_pair *mapped, u32 *generation)
 {
 	struct sk_buff *skb = new_request(mapping, remote);
 
-	return skb ? ask(skb, mapped) : -ENOMEM;
+	return skb ? ask(skb, mapped, generation) : -ENOMEM;
 }
 
 /* The same without waiting. After a success, the question has to be retracted. */
@@ -421,6 +433,8 @@ static bool parse(const struct nlmsghdr *header, struct report *report)
 static void meet_daemon(const struct report *report, enum presence presence)
 {
 	lockdep_assert_held(&mapper.lock);
+	if (mapper.port_id != report->port_id)
+		WRITE_ONCE(mapper.generation, mapper.generation + 1);
 	WRITE_ONCE(mapper.port_id, report->port_id);
 	WRITE_ONCE(mapper.version, min_t(u16, report->version, IWPM_UABI_VERSION));
 	WRITE_ONCE(mapper.knows_roles, !!(report->features & IWPM_FEATURE_ROLES));
@@ -509,6 +523,18 @@ static const struct rdma_nl_cbs handlers[RDMA_NL_IWPM_NUM_OPS] = {
 	[RDMA_NL_IWPM_HELLO] = FROM_DAEMON,
 };
 
+static void lose_daemon(void)
+{
+	struct iwcm_question *question, *next;
+
+	lockdep_assert_held(&mapper.lock);
+	WRITE_ONCE(mapper.presence, MAPPER_ABSENT);
+	WRITE_ONCE(mapper.port_id, 0);
+	WRITE_ONCE(mapper.generation, mapper.generation + 1);
+	list_for_each_entry_safe(question, next, &mapper.questions, node)
+		settle(question, -ENOTCONN);
+}
+
 /*
  * Any process can take a closed socket's address. It would read our requests,
  * and each of them would wait in vain.
@@ -516,19 +542,14 @@ static const struct rdma_nl_cbs handlers[RDMA_NL_IWPM_NUM_OPS] = {
 static int socket_closed(struct notifier_block *block, unsigned long event, void *data)
 {
 	const struct netlink_notify *closed = data;
-	struct iwcm_question *question, *next;
 
 	if (event != NETLINK_URELEASE || closed->protocol != NETLINK_RDMA ||
 	    !net_eq(closed->net, &init_net))
 		return NOTIFY_DONE;
 
 	spin_lock(&mapper.lock);
-	if (closed->portid == mapper.port_id) {
-		WRITE_ONCE(mapper.presence, MAPPER_ABSENT);
-		WRITE_ONCE(mapper.port_id, 0);
-		list_for_each_entry_safe(question, next, &mapper.questions, node)
-			settle(question, -ENOTCONN);
-	}
+	if (closed->portid == mapper.port_id)
+		lose_daemon();
 	spin_unlock(&mapper.lock);
 	return NOTIFY_OK;
 }
@@ -541,9 +562,13 @@ void __init iwcm_mapper_init(void)
 	rdma_nl_register(RDMA_NL_IWCM, handlers);
 }
 
+/* After this, no question is woken. */
 void __exit iwcm_mapper_exit(void)
 {
 	rdma_nl_unregister(RDMA_NL_IWCM);
 	netlink_unregister_notifier(&socket_notifier);
+	spin_lock(&mapper.lock);
+	lose_daemon();
+	spin_unlock(&mapper.lock);
 	iwcm_peers_forget();
 }

@@ -8,6 +8,9 @@
 /* iwpmd repeats a request every second, and never says that it has given up. */
 #define QUERY_TIMEOUT	(5 * HZ / 2)
 
+/* A query's work may sleep until a daemon has registered, which events must not wait for. */
+static struct workqueue_struct *query_wq;
+
 /* Fixed, but for what struct iwcm_mapping says. */
 struct iw_port_service {
 	struct iwcm_mapping mapping;
@@ -115,7 +118,7 @@ EXPORT_SYMBOL_GPL(iw_port_unregister);
 
 static void wake_query(struct iwcm_question *question)
 {
-	mod_delayed_work(iwcm_wq, &container_of(question, struct iw_port_query, question)->work, 0);
+	mod_delayed_work(query_wq, &container_of(question, struct iw_port_query, question)->work, 0);
 }
 
 static enum iw_port_verdict take_answer(struct iw_port_query *query)
@@ -151,7 +154,7 @@ static void query_work(struct work_struct *work)
 	    !iwcm_mapper_post(&query->mapping, &query->remote, &query->question)) {
 		query->stage = ASKED;
 		/* Does nothing if the answer or the release has come already. */
-		queue_delayed_work(iwcm_wq, &query->work, QUERY_TIMEOUT);
+		queue_delayed_work(query_wq, &query->work, QUERY_TIMEOUT);
 		return;
 	}
 	if (query->stage == ASKED)
@@ -195,7 +198,7 @@ struct iw_port_query *iw_port_query(struct net *net, const struct sockaddr *loca
 	spin_lock_init(&query->lock);
 	query->done = done;
 	query->context = context;
-	queue_delayed_work(iwcm_wq, &query->work, 0);
+	queue_delayed_work(query_wq, &query->work, 0);
 	return query;
 }
 EXPORT_SYMBOL_GPL(iw_port_query);
@@ -213,7 +216,19 @@ void iw_port_release(struct iw_port_query *query)
 		return;
 	spin_lock_bh(&query->lock);
 	WRITE_ONCE(query->done, NULL);
-	mod_delayed_work(iwcm_wq, &query->work, 0);
+	mod_delayed_work(query_wq, &query->work, 0);
 	spin_unlock_bh(&query->lock);
 }
 EXPORT_SYMBOL_GPL(iw_port_release);
+
+int __init iwcm_queries_init(void)
+{
+	query_wq = alloc_workqueue("iw_cm_query", 0, 0);
+	return query_wq ? 0 : -ENOMEM;
+}
+
+/* All have been released, but some may not be freed yet. */
+void iwcm_queries_exit(void)
+{
+	destroy_workqueue(query_wq);
+}

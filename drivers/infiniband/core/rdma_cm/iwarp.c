@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Connections over iw_cm. */
+#include <rdma/iw_cm_mapping.h>
+
 #include "device.h"
 #include "iwarp.h"
 #include "transport.h"
@@ -125,6 +127,8 @@ struct iw_cm_id *rcm_iwarp_create_lower(struct rcm_id *id, iw_cm_handler handler
 	lower->local_addr = id->pub.route.addr.src_addr;
 	lower->tos = options.tos;
 	lower->tos_set = options.tos_set;
+	if (!net_eq(rcm_net(id), &init_net))
+		iw_cm_leave_unmapped(lower);
 	return lower;
 }
 

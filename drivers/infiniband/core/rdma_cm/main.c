@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <cm_common/module.h>
-#include <rdma/iw_cm_outcome.h>
+#include <rdma/iw_cm_mapping.h>
 
 #include "netlink.h"
 #include "port.h"

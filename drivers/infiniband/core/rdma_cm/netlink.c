@@ -70,7 +70,10 @@ static const struct genl_ops ops[] = {
 };
 
 static const struct genl_multicast_group groups[] = {
-	[RCM_NL_GROUP_PORT_MAPPER] = { .name = RDMA_CM_MCGRP_PORT_MAPPER },
+	[RCM_NL_GROUP_PORT_MAPPER] = {
+		.name = RDMA_CM_MCGRP_PORT_MAPPER,
+		.flags = GENL_MCAST_CAP_NET_ADMIN,
+	},
 };
 
 struct genl_family rcm_nl_family __ro_after_init = {

@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How rdma_cm, which has the netlink family, learns what to tell the port mapper. */
-#ifndef IW_CM_OUTCOME_H
-#define IW_CM_OUTCOME_H
+/* What rdma_cm, which has the namespaces and the netlink family, does for the port mapper. */
+#ifndef RDMA_IW_CM_MAPPING_H
+#define RDMA_IW_CM_MAPPING_H
 
 #include <linux/notifier.h>
 #include <linux/socket.h>
+
+struct iw_cm_id;
+
+/* Before a listen or connect, for an id whose addresses are not of the daemon's namespace. */
+void iw_cm_leave_unmapped(struct iw_cm_id *cm_id);
 
 /**
  * struct iw_cm_outcome - the end of a connect about which a port mapper was asked
@@ -22,4 +27,4 @@ struct iw_cm_outcome {
 void iw_cm_watch_outcomes(struct notifier_block *watcher);
 void iw_cm_unwatch_outcomes(struct notifier_block *watcher);
 
-#endif /* IW_CM_OUTCOME_H */
+#endif /* RDMA_IW_CM_MAPPING_H */
