@@ -213,7 +213,7 @@ central()
 	on_guest 0 wait_for 10 has_line "$mapper_log" "refuses to let $A:7000 serve .*no 'allow' line"
 	at 0 expect_answers $CENTRAL 7000 refused
 
-	on_guest 1 stop "$mapper"
+	on_guest 1 stop_mapper
 	on_guest 1 start_central "allow 192.0.2.0/30"
 	at 1 wait_for 10 mapper_shows 'registered listener' 2
 	at 0 spreads
@@ -233,7 +233,7 @@ has_left_rotation()
 restart_central()
 {
 	wait_for 10 mapper_shows 'registered' 2
-	stop "$mapper" TERM
+	stop_mapper
 	start_central "allow $A"
 }
 
@@ -254,7 +254,7 @@ central_restarts()
 
 	# The central mapper goes on naming a stream service whose withdrawal it has missed.
 	if [ "$GUEST" = 0 ]; then
-		stop "$mapper"
+		stop_mapper
 		consumer unregister
 		join_central 60min
 		consumer "query $FROM $CENTRAL 80" "denied $CENTRAL:80"
@@ -277,7 +277,7 @@ reloads()
 	has_line "$mapper_log" "mapper.conf:2: expected a whole number of ms, s or min, not 'soon'"
 	expect_answers $A 7000 y
 
-	refute rdmapmd 2>"$CASE_DIR/second"
+	refute rdmapmd --config /dev/null --state "$CASE_DIR/second.state" 2>"$CASE_DIR/second"
 	has_line "$CASE_DIR/second" "another rdmapmd"
 	expect_answers $A 7000 y
 }
@@ -312,12 +312,28 @@ streams()
 	consumer "cancel $FROM $A 80"
 	kill -STOP "$mapper"
 	consumer "cancel $FROM $A 80"
-	stop "$mapper"
+	stop_mapper KILL
 	consumer "query $FROM $A 80" "no-daemon $A:80"
 	start_mapper "cache forever"
 	consumer "query $FROM $A 80" "mapped $A:40000"
 	consumer unregister
 	consumer "query $FROM $A 80" "denied $A:80"
+}
+
+# A siw listener's socket is in its own namespace, where the host's clients cannot reach it.
+outsiders()
+{
+	MAPPER_CAPS=-all start_mapper
+	has_line "$mapper_log" "no iw_cm here .Operation not permitted"
+	has_line "$mapper_log" "reports no outcomes"
+	stop_mapper
+
+	start_mapper
+	start_server 0.0.0.0 7001 x
+	SERVER_IN=central start_server 0.0.0.0 7002 y
+	mapper_shows "listener 0.0.0.0:7001"
+	has_line "$mapper_log" "tables: ports 1 "
+	nsenter --net=/run/netns/central ss -Hltn | grep :7002
 }
 
 # The withdrawal is among the messages that do not fit.
@@ -355,7 +371,7 @@ against_iwpmd()
 	else
 		start_mapper
 		start_server $B 7001 x
-		stop "$mapper"
+		stop_mapper
 		start_iwpmd
 	fi
 	watch_datagrams
@@ -432,7 +448,7 @@ reserves_ports()
 	[[ $(<"$mapper_log") =~ listener\ $A:7001\ at\ $A:([0-9]+) ]]
 	port=${BASH_REMATCH[1]}
 	is_reserved "$port"
-	stop "$mapper"
+	stop_mapper KILL
 	start_mapper
 	mapper_shows "listener $A:7001 at $A:$port"
 	is_reserved "$port"
@@ -467,6 +483,7 @@ run_case "a central mapper refuses, then spreads over two servers, and one dies"
 run_case "a central mapper restarts; its word alone names no stream service" central_restarts
 run_case "reloads, good and bad, and a second daemon" on_guest 0 reloads
 run_case "a kernel consumer: verdicts, cancels, namespaces, late start, restart" on_guest 0 streams
+run_case "an unprivileged daemon, and an id of another namespace" on_guest 0 outsiders
 run_case "the daemon misses messages of the kernel's" on_guest 0 overrun
 run_case "against iwpmd, in both directions" against_iwpmd
 run_case "a kernel consumer over iwpmd" on_guest 0 over_iwpmd

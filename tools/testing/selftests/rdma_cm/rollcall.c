@@ -7,15 +7,18 @@
  * times and prints one line: for each, the name that answered, or "refused".
  * Both check that they see the addresses that they asked for.
  */
+#include <poll.h>
+
 #include "common/conn.h"
 
 static void serve(union addr addr, const char *name)
 {
 	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, addr);
+	struct pollfd requests = { .fd = listener->channel->fd, .events = POLLIN };
 
 	puts("listening");
 	fflush(stdout);
-	while (readable(listener->channel->fd, FOREVER)) {
+	while (poll(&requests, 1, -1) == 1) {
 		struct rdma_cm_id *id = EXPECT_REQUEST(listener).id;
 		struct rdma_conn_param param = conn_param(0);
 

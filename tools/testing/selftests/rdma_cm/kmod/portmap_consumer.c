@@ -23,7 +23,7 @@
 
 #define MAX_SERVICES	8
 #define CANCELS		200
-#define CHURNS		30000
+#define CHURNS		60000
 
 /* Guards the rest. */
 static DEFINE_MUTEX(command_lock);

@@ -18,8 +18,9 @@ has_line()
 }
 
 # start_mapper [LINE]...
-# In the namespace $MAPPER_IN, if that is set. Sets $mapper, its pid, and the
-# names of its files, $mapper_config and $mapper_log.
+# With no capability but its systemd unit's, or those of $MAPPER_CAPS, and in the
+# namespace $MAPPER_IN if that is set. Sets $mapper, its pid, and the names of its
+# files, $mapper_config and $mapper_log. It ends with the case at the latest.
 start_mapper()
 {
 	local base=$CASE_DIR/mapper${MAPPER_IN-}
@@ -28,10 +29,24 @@ start_mapper()
 	printf '%s\n' "$@" >"$mapper_config"
 	: >"$mapper_log"
 	spawn ${MAPPER_IN:+nsenter "--net=/run/netns/$MAPPER_IN"} \
+		setpriv --bounding-set "${MAPPER_CAPS:--all,+net_admin}" \
 		rdmapmd --config "$mapper_config" --state "$base.state" 2>>"$mapper_log"
 	mapper=$!
 	defer cat "$mapper_log"
 	wait_for 20 has_line "$mapper_log" ': ready$'
+}
+
+# stop_mapper [SIGNAL]
+# End $mapper in order, or crash it with KILL. On return the kernel knows.
+stop_mapper()
+{
+	! has_ended "$mapper" || fail "the mapper has ended by itself"
+	if [ "${1:-TERM}" = KILL ]; then
+		stop "$mapper"
+	else
+		kill -"${1:-TERM}" "$mapper"
+		wait "$mapper" || fail "the mapper ended with status $?"
+	fi
 }
 
 # signal_mapper SIGNAL PATTERN
@@ -63,11 +78,12 @@ start_iwpmd()
 }
 
 # start_server ADDRESS PORT NAME
-# Sets $server.
+# In the namespace $SERVER_IN, if that is set. Sets $server.
 start_server()
 {
 	: >"$CASE_DIR/server"
-	spawn rollcall serve "$@" >>"$CASE_DIR/server"
+	spawn ${SERVER_IN:+nsenter "--net=/run/netns/$SERVER_IN"} \
+		rollcall serve "$@" >>"$CASE_DIR/server"
 	# shellcheck disable=SC2034 # for the tests
 	server=$!
 	wait_for 20 has_line "$CASE_DIR/server" listening
