@@ -221,7 +221,7 @@ operations:
       doc: |
         An iWARP connect about which the port mapper was asked has ended; error
         is 0 if it succeeded. Sent in the initial network namespace, before the
-        consumer is told.
+        consumer is told. Joining the group needs CAP_NET_ADMIN.
       attribute-set: rdma_cm
       mcgrp: port-mapper
       event:
