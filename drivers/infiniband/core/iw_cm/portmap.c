@@ -148,7 +148,9 @@ void iwcm_map(struct iwcm_id *id, bool active)
 		if (active)
 			iwcm_adopt_address(&pub->m_remote_addr, &mapped.remote);
 	}
-	id->mapped_local = pub->m_local_addr;
+	/* iwpmd names another's port if they share a wildcard, but such a driver keeps its own. */
+	id->mapped_local = mapping->flags & IWPM_FLAGS_NO_PORT_MAP ? pub->local_addr :
+								     pub->m_local_addr;
 	/* iwpmd expects to hear only of what a daemon was asked for. */
 	mapping->roles_only = !pub->mapped;
 

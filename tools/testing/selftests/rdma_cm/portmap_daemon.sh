@@ -192,7 +192,8 @@ start_central()
 # join_central LEASE
 join_central()
 {
-	start_mapper "ask $CENTRAL for 198.51.100.0/24" "register $ADDR4 at $CENTRAL" "lease $1"
+	start_mapper "ask $CENTRAL for 198.51.100.0/24" "lease $1" \
+		"register $ADDR4 at $CENTRAL as $CENTRAL"
 }
 
 spreads()
@@ -274,7 +275,7 @@ reloads()
 	reload_mapper "map $A:7000 to $A:7002"
 	expect_answers $A 7000 y
 	reload_mapper "map $A:7000 to $A:7001" "lease soon"
-	has_line "$mapper_log" "mapper.conf:2: expected a whole number of ms, s or min, not 'soon'"
+	has_line "$mapper_log" 'mapper.conf:2: "soon" is not a whole number'
 	expect_answers $A 7000 y
 
 	refute rdmapmd --config /dev/null --state "$CASE_DIR/second.state" 2>"$CASE_DIR/second"
