@@ -169,7 +169,7 @@ static void ask(struct mapper *mapper, struct message reply, struct path path,
 
 	if (!query) {
 		if (mapper_may_complain(mapper))
-			host_log("cannot ask for %s: too many queries",
+			host_log("too many queries; %s goes unmapped",
 				 endpoint_text(service).text);
 		reply_unmapped(reply, IWPM_ERROR_CANNOT_MAP);
 		return;

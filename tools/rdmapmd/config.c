@@ -26,7 +26,7 @@ static struct endpoint to_endpoint(struct address address, uint16_t port)
 static void check_usable(struct words *line, struct endpoint address)
 {
 	if (!endpoint_is_remote_unicast(address) || endpoint_is_link_local(address))
-		fail(line, "\"%s\" is a wildcard, loopback, link-local, multicast or mapped address",
+		fail(line, "\"%s\" is wildcard, loopback, link-local, multicast or IPv4-mapped",
 		     last_word(line));
 }
 
@@ -68,7 +68,7 @@ static struct endpoint take_endpoint(struct words *line)
 	struct address address;
 
 	if (!colon || !parse_address(word + bracketed, colon - word - 2 * bracketed, &address) ||
-	    bracketed != (address.size == sizeof(struct in6_addr)))
+	    address.size != (bracketed ? sizeof(struct in6_addr) : sizeof(struct in_addr)))
 		fail(line, "\"%s\" is neither IPV4:PORT nor [IPV6]:PORT", word);
 	endpoint = to_endpoint(address, to_port(line, colon + 1));
 	if (!endpoint_is_wildcard(endpoint))

@@ -7,7 +7,7 @@
 
 #include "address.h"
 
-#define CONFIG_MAX_SIZE	(1 << 20)
+#define CONFIG_MAX_SIZE	(1024 * 1024)
 #define MAX_RULES	256
 #define MAX_TARGETS	32
 

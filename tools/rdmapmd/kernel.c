@@ -11,8 +11,8 @@
 #include "daemon.h"
 
 /* The kernel replays all its mappings before the daemon can read the first. */
-#define REQUEST_BUFFER	(32 << 20)
-#define OUTCOME_BUFFER	(1 << 20)
+#define REQUEST_BUFFER	(32 * 1024 * 1024)
+#define OUTCOME_BUFFER	(1024 * 1024)
 #define REOPEN_MS	1000
 
 union buffer {

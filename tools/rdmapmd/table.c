@@ -61,7 +61,9 @@ void table_remove(struct table *table, void *entry)
 
 void *table_next(const struct table *table, const void *entry)
 {
-	return entry ? TAILQ_NEXT((const struct table_entry *)entry, age) : TAILQ_FIRST(&table->entries);
+	const struct table_entry *previous = entry;
+
+	return previous ? TAILQ_NEXT(previous, age) : TAILQ_FIRST(&table->entries);
 }
 
 void table_expire(struct table *table, int64_t now)

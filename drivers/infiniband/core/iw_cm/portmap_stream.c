@@ -118,7 +118,9 @@ EXPORT_SYMBOL_GPL(iw_port_unregister);
 
 static void wake_query(struct iwcm_question *question)
 {
-	mod_delayed_work(query_wq, &container_of(question, struct iw_port_query, question)->work, 0);
+	struct iw_port_query *query = container_of(question, struct iw_port_query, question);
+
+	mod_delayed_work(query_wq, &query->work, 0);
 }
 
 static enum iw_port_verdict take_answer(struct iw_port_query *query)

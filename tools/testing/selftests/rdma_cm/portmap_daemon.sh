@@ -58,26 +58,26 @@ both_mappers()
 
 two_servers()
 {
-	start_server $B 7001 x
-	start_server $B2 7002 y
+	start_server "$B" 7001 x
+	start_server "$B2" 7002 y
 }
 
 distributed()
 {
 	if [ "$GUEST" = 0 ]; then
 		start_mapper "map $A:7100 to $A:7101"
-		start_server $A 7101 a
+		start_server "$A" 7101 a
 	else
 		start_mapper "map $B:7000 to $B:7001 $B2:7002" "map [::]:7000 to [::]:7003"
 		two_servers
-		start_server $B6 7003 six
+		start_server "$B6" 7003 six
 	fi
 	barrier
-	at 0 expect_answers $B 7000 x y x y
-	at 0 expect_answers $B6 7000 six
-	at 0 expect_answers $B2 7002 y
-	at 0 expect_answers $B 7009 refused
-	at 1 expect_answers $A 7100 a a
+	at 0 expect_answers "$B" 7000 x y x y
+	at 0 expect_answers "$B6" 7000 six
+	at 0 expect_answers "$B2" 7002 y
+	at 0 expect_answers "$B" 7009 refused
+	at 1 expect_answers "$A" 7100 a a
 	on_guest 0 wait_for 10 mapper_shows 'asked 7 cache-hits 0 unanswered 0 connected 6 failed 1'
 	wait_for 10 mapper_shows 'tables: ports [13] .* exchanges 0'
 }
@@ -100,18 +100,18 @@ cached()
 		"map $B:7020 to $B2:7002 cache 250ms"
 	on_guest 1 two_servers
 	at 1 watch_datagrams
-	at 0 expect_answers $B 7000 x x x x x
+	at 0 expect_answers "$B" 7000 x x x x x
 	at 1 expect_exchanges 5
-	at 0 expect_answers $B 7010 x
+	at 0 expect_answers "$B" 7010 x
 	at 1 expect_exchanges 6
 	[ "$GUEST" = 0 ] || before=$(count_datagrams request)
 	barrier
-	at 0 expect_answers $B 7010 x x x x x
+	at 0 expect_answers "$B" 7010 x x x x x
 	at 1 has_counted request "$before"
 
-	at 0 expect_answers $B 7020 y
+	at 0 expect_answers "$B" 7020 y
 	pause 0.3
-	at 0 expect_answers $B 7020 y
+	at 0 expect_answers "$B" 7020 y
 	at 1 expect_exchanges 8
 }
 
@@ -119,9 +119,9 @@ cached_fails()
 {
 	both_mappers "map $B:7000 to $B2:7002 $B:7001 cache forever"
 	at 1 two_servers
-	at 0 expect_answers $B 7000 y y
+	at 0 expect_answers "$B" 7000 y y
 	at 1 stop "${server-}"
-	at 0 expect_answers $B 7000 refused x x
+	at 0 expect_answers "$B" 7000 refused x x
 }
 
 lost()
@@ -132,7 +132,7 @@ lost()
 	on_guest 1 two_servers
 	on_guest 0 watch_datagrams "$(is_a accept) $first"
 	at 1 watch_datagrams "$(is_a request) $first" "$(is_a ack) $first"
-	at 0 expect_answers $B 7000 x y x
+	at 0 expect_answers "$B" 7000 x y x
 	on_guest 0 test "$(count_datagrams accept)" -ge 4
 	on_guest 1 test "$(count_datagrams request)" -ge 5
 }
@@ -141,17 +141,17 @@ send_by_hand()
 {
 	local fd bytes
 
-	exec {fd}<>/dev/udp/$B/$MAPPER_PORT
+	exec {fd}<>/dev/udp/"$B"/"$MAPPER_PORT"
 	for bytes in '\x04' '\x04%46s' '\x04%48s' '\x04%64s' '\x04%999s' '\x05%47s' '\x84%47s' \
 		'\x44%51s'; do
 		# shellcheck disable=SC2059 # the padding is the format's
-		printf "$bytes" >&$fd
+		printf "$bytes" >&"$fd"
 	done
 	# An answer to any of those would come first.
-	expect_eq "the answer" "$(ask_by_hand $fd 7000 1)" "14 1b59"
-	expect_eq "the answer to its repeat" "$(ask_by_hand $fd 7000 1)" "14 1b59"
-	expect_eq "the next answer" "$(ask_by_hand $fd 7000 2)" "14 1b5a"
-	expect_eq "the answer for another port" "$(ask_by_hand $fd 7005 3)" "34 1b5d"
+	expect_eq "the answer" "$(ask_by_hand "$fd" 7000 1)" "14 1b59"
+	expect_eq "the answer to its repeat" "$(ask_by_hand "$fd" 7000 1)" "14 1b59"
+	expect_eq "the next answer" "$(ask_by_hand "$fd" 7000 2)" "14 1b5a"
+	expect_eq "the answer for another port" "$(ask_by_hand "$fd" 7005 3)" "34 1b5d"
 }
 
 by_hand()
@@ -169,7 +169,7 @@ no_mapper()
 	on_guest 1 two_servers
 	at 1 watch_datagrams "ip daddr $B drop"
 	start=$SECONDS
-	at 0 expect_answers $B 7001 x x x
+	at 0 expect_answers "$B" 7001 x x x
 	# Under iwpmd, 30 s.
 	((SECONDS - start < 10))
 	at 0 consumer "query $FROM $B 80" "no-answer $B:80"
@@ -178,7 +178,7 @@ no_mapper()
 	on_guest 1 test "$(count_datagrams request)" -le 5
 
 	# This address says by ICMP that it has none.
-	at 0 expect_answers $B2 7002 y y
+	at 0 expect_answers "$B2" 7002 y y
 	at 0 mapper_shows 'asked 2 cache-hits 0 unanswered 2'
 }
 
@@ -198,7 +198,7 @@ join_central()
 
 spreads()
 {
-	heard=$(rollcall call $CENTRAL 7000 4)
+	heard=$(rollcall call "$CENTRAL" 7000 4)
 	[[ $heard == "a b a b" || $heard == "b a b a" ]] || fail "answered by '$heard'"
 }
 
@@ -209,10 +209,10 @@ central()
 	join_central 2s
 	own_mapper=$mapper
 	on_guest 0 start_server 0.0.0.0 7000 a
-	on_guest 1 start_server $B 7000 b
+	on_guest 1 start_server "$B" 7000 b
 	at 1 start_central
 	on_guest 0 wait_for 10 has_line "$mapper_log" "refuses to let $A:7000 serve .*no 'allow' line"
-	at 0 expect_answers $CENTRAL 7000 refused
+	at 0 expect_answers "$CENTRAL" 7000 refused
 
 	on_guest 1 stop_mapper
 	on_guest 1 start_central "allow 192.0.2.0/30"
@@ -222,8 +222,8 @@ central()
 	# The daemon first, so that nothing is withdrawn.
 	on_guest 1 stop "$own_mapper"
 	on_guest 1 stop "$server"
-	at 1 wait_for 10 has_left_rotation $B:7000
-	at 0 expect_answers $CENTRAL 7000 a a a
+	at 1 wait_for 10 has_left_rotation "$B":7000
+	at 0 expect_answers "$CENTRAL" 7000 a a a
 }
 
 has_left_rotation()
@@ -244,13 +244,13 @@ central_restarts()
 	at 1 start_central "allow $A"
 	if [ "$GUEST" = 0 ]; then
 		join_central 60min
-		start_server $A 7000 a
+		start_server "$A" 7000 a
 		defer consumer unregister
 		consumer "register 0.0.0.0 80 0.0.0.0 40000"
 	fi
 	barrier
 	at 1 restart_central
-	at 0 expect_answers $CENTRAL 7000 a
+	at 0 expect_answers "$CENTRAL" 7000 a
 	at 0 consumer "query $FROM $CENTRAL 80" "mapped $A:40000"
 
 	# The central mapper goes on naming a stream service whose withdrawal it has missed.
@@ -262,25 +262,25 @@ central_restarts()
 		stop "$server"
 	fi
 	barrier
-	on_guest 1 wait_for 10 has_left_rotation $A:7000
+	on_guest 1 wait_for 10 has_left_rotation "$A":7000
 	on_guest 1 mapper_shows "registered stream $CENTRAL:80 at $A:40000"
 }
 
 reloads()
 {
 	start_mapper "map $A:7000 to $A:7001 cache forever"
-	start_server $A 7001 x
-	start_server $A 7002 y
-	expect_answers $A 7000 x
+	start_server "$A" 7001 x
+	start_server "$A" 7002 y
+	expect_answers "$A" 7000 x
 	reload_mapper "map $A:7000 to $A:7002"
-	expect_answers $A 7000 y
+	expect_answers "$A" 7000 y
 	reload_mapper "map $A:7000 to $A:7001" "lease soon"
 	has_line "$mapper_log" 'mapper.conf:2: "soon" is not a whole number'
-	expect_answers $A 7000 y
+	expect_answers "$A" 7000 y
 
 	refute rdmapmd --config /dev/null --state "$CASE_DIR/second.state" 2>"$CASE_DIR/second"
 	has_line "$CASE_DIR/second" "another rdmapmd"
-	expect_answers $A 7000 y
+	expect_answers "$A" 7000 y
 }
 
 streams()
@@ -293,7 +293,7 @@ streams()
 	consumer "register $A 80 $A6 40000" -EINVAL
 	consumer "register $A 0 $A 40000" -EINVAL
 	consumer "query $FROM $A 0" -EINVAL
-	start_server $A 7001 x
+	start_server "$A" 7001 x
 
 	start_mapper "cache forever"
 	consumer redirects yes
@@ -342,7 +342,7 @@ overrun()
 {
 	defer consumer unregister
 	start_mapper
-	start_server $A 7001 x
+	start_server "$A" 7001 x
 	consumer "register $A 80 $A 40000"
 	kill -STOP "$mapper"
 	consumer "churn $A 81 $A 40001"
@@ -361,17 +361,17 @@ has_acks()
 # Until iwpmd has had the listener replayed, it denies.
 is_accepted()
 {
-	answers $B 7001 x && [ "$(count_datagrams accept)" -gt 0 ]
+	answers "$B" 7001 x && [ "$(count_datagrams accept)" -gt 0 ]
 }
 
 against_iwpmd()
 {
 	if [ "$GUEST" = 0 ]; then
 		start_mapper "map $A:7100 to $A:7101" "remember-silence 0"
-		start_server $A 7101 a
+		start_server "$A" 7101 a
 	else
 		start_mapper
-		start_server $B 7001 x
+		start_server "$B" 7001 x
 		stop_mapper
 		start_iwpmd
 	fi
@@ -380,8 +380,8 @@ against_iwpmd()
 	at 0 wait_for 20 is_accepted
 	at 1 wait_for 10 has_acks
 	at 0 consumer "query $FROM $B 80" "denied $B:80"
-	at 1 expect_answers $A 7100 a a
-	at 1 expect_answers $A 7109 refused
+	at 1 expect_answers "$A" 7100 a a
+	at 1 expect_answers "$A" 7109 refused
 	on_guest 0 wait_for 10 has_acks
 }
 
@@ -401,7 +401,7 @@ over_iwpmd()
 	consumer unregister
 	consumer "query $FROM $A 80" "denied $A:80"
 	consumer "query $FROM $A 81" "mapped $A:81"
-	expect_answers $A 81 x
+	expect_answers "$A" 81 x
 }
 
 serve_nfs()
@@ -416,7 +416,7 @@ use_nfs()
 
 	mkdir "$dir"
 	modprobe -a nfsv4 rpcrdma
-	defer_mount -t nfs -o vers=4.2,port=7049,proto=rdma,retry=0 $B:/ "$dir"
+	defer_mount -t nfs -o vers=4.2,port=7049,proto=rdma,retry=0 "$B":/ "$dir"
 	cp "$dir/theirs" "$dir/ours"
 	cm_ids state CONNECT | grep -E "comm \[rpcrdma\] .* dst-addr $B:7049"
 	ss -Htn state established | grep -E " $B2:$NFS_PORT *$"
@@ -434,7 +434,7 @@ nfs()
 
 is_reserved()
 {
-	! rollcall serve $A "$1" z 2>"$CASE_DIR/bind" && has_line "$CASE_DIR/bind" "in use|EADDRINUSE"
+	! rollcall serve "$A" "$1" z 2>"$CASE_DIR/bind" && has_line "$CASE_DIR/bind" "in use|EADDRINUSE"
 }
 
 # siw goes on listening at the plain port, but the daemon cannot know.
@@ -444,7 +444,7 @@ reserves_ports()
 
 	consumer "hardware $NETDEV"
 	start_mapper
-	start_server $A 7001 x
+	start_server "$A" 7001 x
 	mapper_shows listener
 	[[ $(<"$mapper_log") =~ listener\ $A:7001\ at\ $A:([0-9]+) ]]
 	port=${BASH_REMATCH[1]}
@@ -455,7 +455,7 @@ reserves_ports()
 	is_reserved "$port"
 	stop "$server"
 	wait_for 10 mapper_shows "tables: ports 0"
-	start_server $A "$port" z
+	start_server "$A" "$port" z
 }
 
 # rdma_cm's family and its group get new numbers.
@@ -467,8 +467,8 @@ modules_reload()
 	load_modules
 	modprobe siw
 	add_rdma_device siw "$NETDEV"
-	start_server $A 7002 y
-	expect_answers $A 7000 refused y y
+	start_server "$A" 7002 y
+	expect_answers "$A" 7000 refused y y
 	mapper_shows "asked 2 cache-hits 1"
 }
 
