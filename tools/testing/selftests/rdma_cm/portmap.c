@@ -119,13 +119,15 @@ static bool ask_for(union addr service, union addr client, union addr mapped)
 {
 	union addr mapper = addr_with_port(service, MAPPER_PORT);
 	int fd = socket(service.sa.sa_family, SOCK_DGRAM, 0);
-	static uint64_t handle;
+	static uint32_t requests;
+	/* The daemon ignores a handle that an earlier process has just used. */
+	uint64_t handle = (uint64_t)getpid() << 32 | ++requests;
 	struct pm_message msg = {
 		.type_and_family = service.sa.sa_family == AF_INET ? 4 : 6,
 		.mapped_client_port = mapped.in.sin_port,
 		.server_port = service.in.sin_port,
 		.client_port = client.in.sin_port,
-		.handle = ++handle,
+		.handle = handle,
 	};
 	bool accepted;
 
