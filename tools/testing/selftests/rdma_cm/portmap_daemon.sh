@@ -211,7 +211,8 @@ central()
 	on_guest 0 start_server 0.0.0.0 7000 a
 	on_guest 1 start_server "$B" 7000 b
 	at 1 start_central
-	on_guest 0 wait_for 10 has_line "$mapper_log" "refuses to let $A:7000 serve .*no 'allow' line"
+	on_guest 0 wait_for 10 has_line "$mapper_log" \
+		"refuses to let $A:7000 serve .*no 'allow' line"
 	at 0 expect_answers "$CENTRAL" 7000 refused
 
 	on_guest 1 stop_mapper
@@ -281,6 +282,16 @@ reloads()
 	refute rdmapmd --config /dev/null --state "$CASE_DIR/second.state" 2>"$CASE_DIR/second"
 	has_line "$CASE_DIR/second" "another rdmapmd"
 	expect_answers "$A" 7000 y
+}
+
+example()
+{
+	local file=$SELFTESTS/../../../rdmapmd/rdmapmd.conf defaults all
+
+	defaults=$(rdmapmd --check --config /dev/null)
+	expect_eq "the example as it comes" "$(rdmapmd --check --config "$file")" "$defaults"
+	all=$(rdmapmd --check --config <(sed 's/^#\([a-z]\)/\1/' "$file"))
+	[[ $all == "$defaults"*map*ask*register*allow* ]] || fail "with every line it gives: $all"
 }
 
 streams()
@@ -434,7 +445,8 @@ nfs()
 
 is_reserved()
 {
-	! rollcall serve "$A" "$1" z 2>"$CASE_DIR/bind" && has_line "$CASE_DIR/bind" "in use|EADDRINUSE"
+	! rollcall serve "$A" "$1" z 2>"$CASE_DIR/bind" &&
+		has_line "$CASE_DIR/bind" "in use|EADDRINUSE"
 }
 
 # siw goes on listening at the plain port, but the daemon cannot know.
@@ -483,6 +495,7 @@ run_case "a peer without a mapper is waited for once" no_mapper
 run_case "a central mapper refuses, then spreads over two servers, and one dies" central
 run_case "a central mapper restarts; its word alone names no stream service" central_restarts
 run_case "reloads, good and bad, and a second daemon" on_guest 0 reloads
+run_case "the example configuration" on_guest 0 example
 run_case "a kernel consumer: verdicts, cancels, namespaces, late start, restart" on_guest 0 streams
 run_case "an unprivileged daemon, and an id of another namespace" on_guest 0 outsiders
 run_case "the daemon misses messages of the kernel's" on_guest 0 overrun

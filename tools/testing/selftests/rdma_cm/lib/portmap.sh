@@ -127,7 +127,8 @@ watch_datagrams()
 		echo "add rule $chain iifname != $NETDEV accept"
 		for kind in "${!PM_TYPE[@]}"; do
 			echo "add counter inet rdma_cm_test pm_$kind"
-			echo "add rule $chain udp dport $MAPPER_PORT $(is_a "$kind") counter name pm_$kind"
+			echo "add rule $chain udp dport $MAPPER_PORT $(is_a "$kind")" \
+				"counter name pm_$kind"
 		done
 		for rule; do
 			echo "add rule $chain udp dport $MAPPER_PORT $rule"
