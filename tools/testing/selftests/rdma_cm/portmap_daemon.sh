@@ -13,6 +13,8 @@
 readonly A=192.0.2.1 B=192.0.2.2 B2=192.0.2.3 A6=2001:db8::1 B6=2001:db8::2
 # In a namespace behind guest 1, with no RDMA.
 readonly CENTRAL=198.51.100.2
+# What it answers for; no host has this address.
+readonly SERVICE=198.51.100.100
 readonly FROM="$A 999"
 CASE_TIMEOUT=60
 
@@ -193,12 +195,12 @@ start_central()
 join_central()
 {
 	start_mapper "ask $CENTRAL for 198.51.100.0/24" "lease $1" \
-		"register $ADDR4 at $CENTRAL as $CENTRAL"
+		"register $ADDR4 at $CENTRAL as $SERVICE"
 }
 
 spreads()
 {
-	heard=$(rollcall call "$CENTRAL" 7000 4)
+	heard=$(rollcall call "$SERVICE" 7000 4)
 	[[ $heard == "a b a b" || $heard == "b a b a" ]] || fail "answered by '$heard'"
 }
 
@@ -213,7 +215,7 @@ central()
 	at 1 start_central
 	on_guest 0 wait_for 10 has_line "$mapper_log" \
 		"refuses to let $A:7000 serve .*no 'allow' line"
-	at 0 expect_answers "$CENTRAL" 7000 refused
+	at 0 expect_answers "$SERVICE" 7000 refused
 
 	on_guest 1 stop_mapper
 	on_guest 1 start_central "allow 192.0.2.0/30"
@@ -224,7 +226,7 @@ central()
 	on_guest 1 stop "$own_mapper"
 	on_guest 1 stop "$server"
 	at 1 wait_for 10 has_left_rotation "$B":7000
-	at 0 expect_answers "$CENTRAL" 7000 a a a
+	at 0 expect_answers "$SERVICE" 7000 a a a
 }
 
 has_left_rotation()
@@ -251,20 +253,20 @@ central_restarts()
 	fi
 	barrier
 	at 1 restart_central
-	at 0 expect_answers "$CENTRAL" 7000 a
-	at 0 consumer "query $FROM $CENTRAL 80" "mapped $A:40000"
+	at 0 expect_answers "$SERVICE" 7000 a
+	at 0 consumer "query $FROM $SERVICE 80" "mapped $A:40000"
 
 	# The central mapper goes on naming a stream service whose withdrawal it has missed.
 	if [ "$GUEST" = 0 ]; then
 		stop_mapper
 		consumer unregister
 		join_central 60min
-		consumer "query $FROM $CENTRAL 80" "denied $CENTRAL:80"
+		consumer "query $FROM $SERVICE 80" "denied $SERVICE:80"
 		stop "$server"
 	fi
 	barrier
 	on_guest 1 wait_for 10 has_left_rotation "$A":7000
-	on_guest 1 mapper_shows "registered stream $CENTRAL:80 at $A:40000"
+	on_guest 1 mapper_shows "registered stream $SERVICE:80 at $A:40000"
 }
 
 reloads()
