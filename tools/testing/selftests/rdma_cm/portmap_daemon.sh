@@ -42,7 +42,9 @@ build_network()
 		address add $B2/24 dev $NETDEV
 		address add 198.51.100.1/24 dev central0
 		link set central0 up
+		route add unreachable $SERVICE
 	END
+	defer ip route delete unreachable "$SERVICE"
 	ip -netns central -batch - <<-END
 		address add $CENTRAL/24 dev central0
 		link set central0 up
@@ -215,7 +217,7 @@ central()
 	at 1 start_central
 	on_guest 0 wait_for 10 has_line "$mapper_log" \
 		"refuses to let $A:7000 serve .*no 'allow' line"
-	at 0 expect_answers "$SERVICE" 7000 refused
+	at 0 expect_answers "$SERVICE" 7000 unreachable
 
 	on_guest 1 stop_mapper
 	on_guest 1 start_central "allow 192.0.2.0/30"
@@ -338,7 +340,7 @@ streams()
 outsiders()
 {
 	MAPPER_CAPS=-all start_mapper
-	has_line "$mapper_log" "no iw_cm here .Operation not permitted"
+	has_line "$mapper_log" "Operation not permitted.*serving other hosts only"
 	has_line "$mapper_log" "reports no outcomes"
 	stop_mapper
 

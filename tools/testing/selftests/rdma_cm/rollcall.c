@@ -4,8 +4,8 @@
  *        rollcall call ADDRESS PORT COUNT
  *
  * The server accepts each connection with its name. The client connects COUNT
- * times and prints one line: for each, the name that answered, or "refused".
- * Both check that they see the addresses that they asked for.
+ * times and prints one line: for each, the name that answered, "refused" or
+ * "unreachable". Both check that they see the addresses that they asked for.
  */
 #include <poll.h>
 
@@ -39,8 +39,9 @@ static void call(union addr addr)
 
 	id_add_qp(id);
 	if (id_connect(id, 0)) {
-		CHECK_EQ(errno, ECONNREFUSED);
-		fputs("refused", stdout);
+		if (errno != EHOSTUNREACH)
+			CHECK_EQ(errno, ECONNREFUSED);
+		fputs(errno == EHOSTUNREACH ? "unreachable" : "refused", stdout);
 	} else {
 		struct event answer = EXPECT(id, ESTABLISHED, 0);
 
