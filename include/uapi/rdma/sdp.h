@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/* Sockets Direct Protocol: socket(AF_INET or AF_INET6, SOCK_STREAM, IPPROTO_SDP). */
+#ifndef _UAPI_RDMA_SDP_H
+#define _UAPI_RDMA_SDP_H
+
+#include <linux/types.h>
+
+#define IPPROTO_SDP	257
+#define SOL_SDP		IPPROTO_SDP
+
+/*
+ * SDP's ports are apart from TCP's, and bind() takes no TCP port. It fails with
+ * EADDRNOTAVAIL for an address that no RDMA device serves, such as loopback.
+ *
+ * These errors of connect(), or of SO_ERROR, mean that there is no SDP at that
+ * address, and that TCP is worth a try. Without the module, socket() fails with
+ * EPROTONOSUPPORT.
+ *
+ * ENETUNREACH	no RDMA device of this host leads there; also for loopback
+ * EHOSTUNREACH	no neighbour or path was found
+ * ECONNREFUSED	the peer has no SDP listener, or no mapper has named one
+ * ETIMEDOUT	nothing answered, as when a RoCE peer has no RDMA device
+ */
+
+/*
+ * An int, 0 or 1, set before connect() or listen(): use iWARP only by way of a
+ * port mapper, so that the service's TCP port is never touched.
+ *
+ * connect() on iWARP fails with ECONNREFUSED, having opened no TCP connection,
+ * unless the peer's mapper names an SDP listener.
+ *
+ * listen() leaves the TCP port of the same number alone, so a plain TCP listener
+ * can have it, before or after. It serves iWARP only while a mapper runs.
+ */
+#define SDP_MAPPED_ONLY		1
+
+/* An int: milliseconds until connect() fails with ETIMEDOUT. 0 is the default, 75 s. */
+#define SDP_CONNECT_TIMEOUT	2
+
+/*
+ * An int: a blocking send of so many bytes or more is offered for RDMA Read. 0 is
+ * never. The default is the sysctl net.sdp.zcopy_threshold.
+ */
+#define SDP_ZCOPY_THRESHOLD	3
+
+/* Read only: a struct sdp_info, cut to the caller's length. */
+#define SDP_INFO		4
+
+enum sdp_transport {
+	SDP_TRANSPORT_NONE,
+	SDP_TRANSPORT_INFINIBAND,
+	SDP_TRANSPORT_ROCE,
+	SDP_TRANSPORT_IWARP,
+};
+
+#define SDP_DEVICE_NAME_SIZE	64
+
+/**
+ * struct sdp_info - one socket; later versions may add to the end
+ * @sent_copied: payload bytes sent in messages
+ * @sent_by_read: those that the peer has fetched by RDMA Read
+ * @received_copied: payload bytes that came in messages
+ * @received_by_read: those that we have fetched
+ * @device: the RDMA device's name; empty for a listener and before a connection
+ * @transport: enum sdp_transport; NONE if @device is empty
+ * @port: of the device
+ * @tcp_port: where a listener takes iWARP connections, in host order, or 0
+ * @qp_num: the local queue pair
+ * @send_credits: the messages that we may send
+ * @posted_buffers: the messages that we can take
+ * @buffer_size: the longest of them
+ * @peer_buffer_size: the longest that we may send
+ *
+ * sock_diag lists the sockets of a namespace: dump SOCK_DIAG_BY_FAMILY, once for
+ * each family, with a struct inet_diag_req_v2 and the u32 attribute
+ * INET_DIAG_REQ_PROTOCOL set to IPPROTO_SDP. It ends with ENOENT if the module is
+ * not loaded. States, addresses, queues, uid and inode are as TCP's in struct
+ * inet_diag_msg, and this struct is its INET_DIAG_INFO, if idiag_ext asks.
+ */
+struct sdp_info {
+	__aligned_u64 sent_copied;
+	__aligned_u64 sent_by_read;
+	__aligned_u64 received_copied;
+	__aligned_u64 received_by_read;
+	char device[SDP_DEVICE_NAME_SIZE];
+	__u8 transport;
+	__u8 port;
+	__u16 tcp_port;
+	__u32 qp_num;
+	__u32 send_credits;
+	__u32 posted_buffers;
+	__u32 buffer_size;
+	__u32 peer_buffer_size;
+};
+
+/*
+ * A namespace's totals, which outlast its sockets: a name, white space and a
+ * decimal number on each line. Later versions may add lines.
+ *
+ * ActiveOpens, PassiveOpens		connections that were established
+ * AttemptFails				connects that failed
+ * ListenDrops				requests refused for a full backlog
+ * Resets				connections that ended in an error
+ * ProtocolErrors			those of them whose peer broke the protocol
+ * BytesSentCopied, BytesSentByRead,
+ * BytesReceivedCopied, BytesReceivedByRead	as in struct sdp_info
+ */
+#define SDP_COUNTERS_FILE	"/proc/net/sdpstat"
+
+#endif /* _UAPI_RDMA_SDP_H */
