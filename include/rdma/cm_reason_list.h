@@ -155,6 +155,32 @@ CM_REASON(MAPPER_SILENT),
 CM_REASON(MAPPER_REFUSED),
 CM_REASON(MAPPER_BAD_MESSAGE),
 
+/* SDP: a socket that cannot be connected, or is reset */
+CM_REASON(SDP_CONNECT_FAILED),		/* the layers below have said why */
+CM_REASON(SDP_TCP_FAILED),		/* iWARP: the listen, the connect or the wait for Hello */
+CM_REASON(SDP_NOT_MAPPED),		/* iWARP: no mapper vouches for a listener there */
+CM_REASON(SDP_OTHER_INTERFACE),		/* not the one that the socket is bound to */
+CM_REASON(SDP_TIMEOUT),			/* of a connect, or of a close that has stalled */
+CM_REASON(SDP_LINK_FAILED),		/* the status is the work completion's, or an errno */
+CM_REASON(SDP_PEER_LEFT),		/* a disconnect before both had sent DisConn */
+CM_REASON(SDP_PEER_ABORTED),
+CM_REASON(SDP_DATA_UNREAD),		/* at a close, or after it */
+CM_REASON(SDP_TOO_MANY_ORPHANS),
+CM_REASON(SDP_CANCEL_IGNORED),		/* the peer keeps its hold on a sender's memory */
+
+/* SDP: a peer that breaks the protocol */
+CM_REASON(SDP_BAD_VERSION),
+CM_REASON(SDP_BAD_HELLO),		/* another message, or terms that cannot work */
+CM_REASON(SDP_BAD_LENGTH),
+CM_REASON(SDP_UNKNOWN_MESSAGE),
+CM_REASON(SDP_BAD_SEQUENCE),
+CM_REASON(SDP_BAD_ACK),			/* of what was not sent, or credit is taken back */
+CM_REASON(SDP_NO_CREDIT),
+CM_REASON(SDP_UNEXPECTED),		/* means nothing in the state, or answers nothing */
+CM_REASON(SDP_BAD_MODE),		/* a change or a message that the mode forbids */
+CM_REASON(SDP_BAD_SIZE),		/* of a buffer, or of what is said to have been read */
+CM_REASON(SDP_BAD_KEY),			/* it invalidates one that was not offered */
+
 /* Commands from programs */
 CM_REASON(FOREIGN_CREDENTIALS),	/* the file was opened by someone else */
 CM_REASON(NEEDS_NET_ADMIN),

@@ -49,14 +49,18 @@ static void put_ip_header(struct rcm_id *id, u8 *data)
 		memcpy(header.source, &src->v6.sin6_addr, sizeof(src->v6.sin6_addr));
 		memcpy(header.destination, &dst->v6.sin6_addr, sizeof(dst->v6.sin6_addr));
 	}
-	rcm_ip_header_encode(&header, data);
+	if (rcm_is_sdp(id))
+		rcm_sdp_hello_encode(&header, data);
+	else
+		rcm_ip_header_encode(&header, data);
 }
 
 /* Fill all @size bytes of a request's private data. */
 int rcm_ib_request_data(struct rcm_id *id, const struct rdma_conn_param *param, u8 *data,
 			size_t size)
 {
-	size_t start = rcm_src(&id->pub)->any.sa_family == AF_IB ? 0 : RCM_IP_HEADER_SIZE;
+	bool has_ip = rcm_src(&id->pub)->any.sa_family != AF_IB;
+	size_t start = has_ip && !rcm_is_sdp(id) ? RCM_IP_HEADER_SIZE : 0;
 
 	if (!param)
 		return rcm_fail(id, CM_REASON_NO_PARAMETERS, -EINVAL);
@@ -65,7 +69,7 @@ int rcm_ib_request_data(struct rcm_id *id, const struct rdma_conn_param *param, 
 	memset(data, 0, size);
 	if (param->private_data)
 		memcpy(data + start, param->private_data, param->private_data_len);
-	if (start)
+	if (has_ip)
 		put_ip_header(id, data);
 	else
 		data[0] = 0;	/* the peer reads it as the header's version */
@@ -232,7 +236,7 @@ static enum rcm_input take_reply(struct rcm_id *id, struct ib_cm_id *lower,
 		.flow_control = rep->flow_control,
 		.rnr_retry_count = rep->rnr_retry_count,
 	};
-	if (!id->pub.qp || !rcm_allows(id, RCM_GOT_RESPONSE))
+	if (!id->pub.qp || rcm_is_sdp(id) || !rcm_allows(id, RCM_GOT_RESPONSE))
 		return RCM_GOT_RESPONSE;
 
 	event->status = confirm(id, lower);

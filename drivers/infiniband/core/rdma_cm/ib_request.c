@@ -206,9 +206,11 @@ static enum cm_reason read_addresses(const u8 *data, struct request *request)
 {
 	/* The two kinds of event begin alike. */
 	struct rdma_conn_param *rest = &request->event.param.conn;
+	bool sdp = be64_to_cpu(request->service_id) >> 16 == RDMA_PS_SDP;
 	struct rcm_ip_header header;
-	enum cm_reason reason = rcm_ip_header_decode(data, &header);
+	enum cm_reason reason;
 
+	reason = sdp ? rcm_sdp_hello_decode(data, &header) : rcm_ip_header_decode(data, &header);
 	if (reason)
 		return reason;
 	if (!header.ip_version) {
@@ -220,8 +222,10 @@ static enum cm_reason read_addresses(const u8 *data, struct request *request)
 	make_ip(&request->local, header.ip_version, header.destination,
 		be64_to_cpu(request->service_id));
 	make_ip(&request->peer, header.ip_version, header.source, header.source_port);
-	rest->private_data += RCM_IP_HEADER_SIZE;
-	rest->private_data_len -= RCM_IP_HEADER_SIZE;
+	if (!sdp) {
+		rest->private_data += RCM_IP_HEADER_SIZE;
+		rest->private_data_len -= RCM_IP_HEADER_SIZE;
+	}
 	return addresses_belie_path(request) ? CM_REASON_IP_HEADER_ADDRESS :
 					       check_interface(request);
 }

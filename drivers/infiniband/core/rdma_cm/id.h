@@ -4,6 +4,7 @@
 
 #include <cm_common/mailbox.h>
 #include <compat/listing.h>
+#include <rdma/rdma_cm_sdp.h>
 #include <rdma/restrack.h>
 
 #include "address.h"
@@ -147,6 +148,11 @@ static inline struct net *rcm_net(struct rcm_id *id)
 static inline bool rcm_is_program(struct rcm_id *id)
 {
 	return !rdma_is_kernel_res(&id->res);
+}
+
+static inline bool rcm_is_sdp(struct rcm_id *id)
+{
+	return id->pub.ps == RDMA_PS_SDP;
 }
 
 /* NULL until the id has a device. */

@@ -25,4 +25,10 @@ struct rcm_ip_header {
 void rcm_ip_header_encode(const struct rcm_ip_header *header, u8 *bytes);
 enum cm_reason rcm_ip_header_decode(const u8 *bytes, struct rcm_ip_header *header);
 
+/* SDP has no such header. Its Hello has the same fields, among others that stay as they are. */
+#define RCM_SDP_HELLO_SIZE 64
+
+void rcm_sdp_hello_encode(const struct rcm_ip_header *header, u8 *bytes);
+enum cm_reason rcm_sdp_hello_decode(const u8 *bytes, struct rcm_ip_header *header);
+
 #endif /* RDMA_CM_IP_HEADER_H */

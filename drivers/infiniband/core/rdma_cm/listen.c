@@ -13,8 +13,12 @@ static LIST_HEAD(wildcards);
 
 static int listen_on_device(struct rcm_id *id)
 {
-	void *conn = id->transport->listen(id);
+	void *conn;
 
+	/* Those connections begin as TCP, which is the consumer's to listen for. */
+	if (rcm_is_sdp(id) && id->transport == &rcm_iwarp_transport)
+		return 0;
+	conn = id->transport->listen(id);
 	if (IS_ERR(conn))
 		return PTR_ERR(conn);
 	rcm_set_conn(id, conn);

@@ -112,7 +112,9 @@ static int clash_error(struct rcm_id *id, enum cm_reason reason)
 {
 	if (!reason)
 		return 0;
-	return rcm_fail(id, reason, reason == CM_REASON_PORT_IN_USE ? -EADDRINUSE : -EADDRNOTAVAIL);
+	if (reason == CM_REASON_PORT_IN_USE || rcm_is_sdp(id))
+		return rcm_fail(id, reason, -EADDRINUSE);
+	return rcm_fail(id, reason, -EADDRNOTAVAIL);
 }
 
 static enum cm_reason try_port(const struct claim *claim, u16 port)
@@ -210,7 +212,17 @@ static u16 choose_space(struct rcm_id *id, union rcm_address *address)
 		return choose_ib_space(id, &address->ib);
 	if (ps == RDMA_PS_TCP || ps == RDMA_PS_UDP || ps == RDMA_PS_IB || ps == RDMA_PS_IPOIB)
 		return ps;
-	return 0;
+	return rcm_is_sdp(id) ? ps : 0;
+}
+
+static bool may_have_port(struct rcm_id *id, u16 port)
+{
+	struct net *net = rcm_net(id);
+
+	if (rcm_is_sdp(id))
+		return !inet_port_requires_bind_service(net, port) ||
+		       ns_capable(net->user_ns, CAP_NET_BIND_SERVICE);
+	return port >= PROT_SOCK || capable(CAP_NET_BIND_SERVICE);
 }
 
 /* Take @src's port, or any if it has none, and give the id both addresses. */
@@ -224,7 +236,7 @@ int rcm_port_claim(struct rcm_id *id, union rcm_address *src, const union rcm_ad
 		return rcm_fail(id, CM_REASON_BAD_PORT_SPACE, -EPROTONOSUPPORT);
 	if (!port)
 		return claim_ephemeral(&claim);
-	if (port < PROT_SOCK && !capable(CAP_NET_BIND_SERVICE))
+	if (!may_have_port(id, port))
 		return rcm_fail(id, CM_REASON_PORT_PRIVILEGED, -EACCES);
 	return clash_error(id, try_port(&claim, port));
 }
