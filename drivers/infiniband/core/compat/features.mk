@@ -12,3 +12,6 @@ subdir-ccflags-y += $(call cm-header-has,SOCK_CUSTOM_SOCKOPT,linux/net.h,CM_HAVE
 subdir-ccflags-y += $(shell grep -sA1 '\*create_cq\>' $(srctree)/include/rdma/ib_verbs.h | \
 			    grep -q uverbs_attr_bundle && echo -DCM_HAVE_CREATE_CQ_BUNDLE)
 subdir-ccflags-y += $(call cm-header-has,get_unaligned,linux/unaligned.h,CM_HAVE_LINUX_UNALIGNED)
+subdir-ccflags-y += $(call cm-header-has,proto_accept_arg,net/sock.h,CM_HAVE_ACCEPT_ARG)
+subdir-ccflags-y += $(call cm-header-has,ipv6_pinfo_offset,net/sock.h,CM_HAVE_PINFO_OFFSET)
+subdir-ccflags-y += $(call cm-header-has,owner,linux/inet_diag.h,CM_HAVE_DIAG_OWNER)

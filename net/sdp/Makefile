@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0
+include $(src)/../../drivers/infiniband/core/compat/features.mk
+
+obj-$(CONFIG_SDP) += sdp.o
+
+ccflags-y += -I$(src)/..
+
+sdp-y := address.o buffer.o calls.o cm.o connect.o credit.o diag.o door.o engine.o input.o \
+	 iwarp.o link.o listen.o main.o message.o namespace.o options.o output.o receive.o \
+	 resize.o send.o sink.o sock.o source.o state.o tcp.o

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+/* poll(), ioctl(), shutdown() and close(), with the answers of Linux's TCP. */
+#include <asm/ioctls.h>
+#include <linux/sockios.h>
+#include <net/inet_common.h>
+#include <net/ipv6.h>
+
+#include "link.h"
+
+static bool is_writeable(struct sock *sk)
+{
+	if (sk_stream_is_writeable(sk))
+		return true;
+	sk_set_bit(SOCKWQ_ASYNC_NOSPACE, sk);
+	set_bit(SOCK_NOSPACE, &sk->sk_socket->flags);
+	/* Pairs with sdp_write_space(). */
+	smp_mb__after_atomic();
+	return sk_stream_is_writeable(sk);
+}
+
+/* Takes no lock. */
+__poll_t sdp_poll(struct file *file, struct socket *sock, poll_table *wait)
+{
+	struct sock *sk = sock->sk;
+	struct sdp_sock *ssk = sdp_sk(sk);
+	__poll_t mask = 0;
+	u8 state, shutdown;
+
+	sock_poll_wait(file, sock, wait);
+	state = inet_sk_state_load(sk);
+	if (state == TCP_LISTEN)
+		return READ_ONCE(sk->sk_ack_backlog) ? EPOLLIN | EPOLLRDNORM : 0;
+
+	shutdown = READ_ONCE(sk->sk_shutdown);
+	if (shutdown == SHUTDOWN_MASK || state == TCP_CLOSE)
+		mask |= EPOLLHUP;
+	if (shutdown & RCV_SHUTDOWN)
+		mask |= EPOLLIN | EPOLLRDNORM | EPOLLRDHUP;
+	if (state != TCP_SYN_SENT) {
+		if (sdp_inbox_is_readable(ssk))
+			mask |= EPOLLIN | EPOLLRDNORM;
+		if ((shutdown & SEND_SHUTDOWN) || is_writeable(sk))
+			mask |= EPOLLOUT | EPOLLWRNORM;
+		if (READ_ONCE(ssk->in.urgency) == SDP_URGENT_UNREAD)
+			mask |= EPOLLPRI;
+	}
+	/* Pairs with report() in sock.c. */
+	smp_rmb();
+	return READ_ONCE(sk->sk_err) ? mask | EPOLLERR : mask;
+}
+
+static int queue_length(struct sdp_sock *ssk, unsigned int command)
+{
+	if (command == SIOCATMARK)
+		return sdp_inbox_at_mark(ssk);
+	if (ssk->state == SDP_LISTENING)
+		return -EINVAL;
+	if (command == SIOCINQ)
+		return sdp_inbox_unread(ssk);
+	return ssk->out.written - (command == SIOCOUTQ ? ssk->out.completed : ssk->out.sent);
+}
+
+int sdp_ioctl(struct socket *sock, unsigned int command, unsigned long argument)
+{
+	struct sdp_sock *ssk = sdp_sk(sock->sk);
+	int ret;
+
+	if (command != SIOCINQ && command != SIOCOUTQ && command != SIOCOUTQNSD &&
+	    command != SIOCATMARK)
+		return sock->sk->sk_family == AF_INET ? inet_ioctl(sock, command, argument) :
+							inet6_ioctl(sock, command, argument);
+	sdp_enter(ssk);
+	sdp_progress(ssk);
+	ret = queue_length(ssk, command);
+	sdp_leave(ssk);
+	return ret < 0 ? ret : put_user(ret, (int __user *)argument);
+}
+
+static int shut_down(struct socket *sock, u8 directions)
+{
+	struct sock *sk = sock->sk;
+	struct sdp_sock *ssk = sdp_sk(sk);
+	int ret = sk->sk_state == TCP_CLOSE ? -ENOTCONN : 0;
+
+	if (ssk->state == SDP_LISTENING && !(directions & RCV_SHUTDOWN))
+		return 0;
+	if (ssk->state == SDP_LISTENING || ssk->state == SDP_CONNECTING) {
+		sock->state = SS_UNCONNECTED;
+		sdp_reuse(ssk);
+		return 0;
+	}
+	WRITE_ONCE(sk->sk_shutdown, sk->sk_shutdown | directions);
+	sdp_progress(ssk);
+	sk->sk_state_change(sk);
+	sdp_wake_callers(ssk);
+	return ret;
+}
+
+int sdp_shutdown(struct socket *sock, int how)
+{
+	struct sdp_sock *ssk = sdp_sk(sock->sk);
+	int ret;
+
+	if (how != SHUT_RD && how != SHUT_WR && how != SHUT_RDWR)
+		return -EINVAL;
+	sdp_enter(ssk);
+	ret = shut_down(sock, (how != SHUT_WR ? RCV_SHUTDOWN : 0) |
+			      (how != SHUT_RD ? SEND_SHUTDOWN : 0));
+	sdp_leave(ssk);
+	return ret;
+}
+
+/* Has the peer's device everything, with the DisConn? */
+static bool is_delivered(struct sdp_sock *ssk)
+{
+	if (ssk->state == SDP_WE_ENDED || ssk->state == SDP_BOTH_ENDED)
+		return !sdp_link_in_flight(ssk->link);
+	return sdp_to_sk(ssk)->sk_state == TCP_CLOSE;
+}
+
+static bool must_abort(struct sdp_sock *ssk)
+{
+	struct sock *sk = sdp_to_sk(ssk);
+
+	if (!ssk->was_open || (sock_flag(sk, SOCK_LINGER) && !sk->sk_lingertime))
+		return true;
+	if (ssk->in.queued == ssk->in.taken && !(ssk->link && ssk->link->sink.open))
+		return false;
+	sdp_fail(ssk, CM_REASON_SDP_DATA_UNREAD, -ECONNRESET);
+	return true;
+}
+
+void sdp_close(struct sock *sk, long linger)
+{
+	struct sdp_sock *ssk = sdp_sk(sk);
+
+	/* The work item may finish the socket while we are still unlocking it. */
+	sock_hold(sk);
+	sdp_enter(ssk);
+	WRITE_ONCE(sk->sk_shutdown, SHUTDOWN_MASK);
+	if (must_abort(ssk))
+		sdp_step(ssk, SDP_ABORT, ECONNRESET);
+	sdp_progress(ssk);
+	while (!is_delivered(ssk) && !sdp_wait(ssk, &linger))
+		;
+	sdp_orphan(ssk);
+	sdp_stop_calling(ssk);
+	sdp_unlock_or_finish(ssk);
+	sock_put(sk);
+}

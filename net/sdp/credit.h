@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SDP_CREDIT_H
+#define SDP_CREDIT_H
+
+#include "message.h"
+
+/* With no more posted than this, the peer may send anything but payload. */
+#define SDP_CLOSED_WINDOW	2
+
+/**
+ * struct sdp_credit - both directions' flow control; message numbers wrap
+ * @sent: the number of our last message
+ * @acked: the last that the peer has seen
+ * @limit: the last that it has a buffer for
+ * @received: the number of the peer's last message
+ * @granted: the last that we have told it that we have a buffer for
+ * @posted: our receive buffers, less those whose message has been taken
+ * @got_update: the peer's last message only gave us credit
+ */
+struct sdp_credit {
+	u32 sent;
+	u32 acked;
+	u32 limit;
+	u32 received;
+	u32 granted;
+	u32 posted;
+	bool got_update;
+};
+
+static inline u32 sdp_credit_left(const struct sdp_credit *credit)
+{
+	return credit->limit - credit->sent;
+}
+
+bool sdp_credit_allows_payload(const struct sdp_credit *credit);
+bool sdp_credit_allows_control(const struct sdp_credit *credit);
+bool sdp_credit_update_due(const struct sdp_credit *credit, bool awaiting_control);
+u32 sdp_credit_buffers_wanted(int room, u32 size, u32 most);
+void sdp_credit_spend(struct sdp_credit *credit, u32 ack, struct sdp_message *message);
+enum cm_reason sdp_credit_receive(struct sdp_credit *credit, const struct sdp_message *message);
+
+#endif /* SDP_CREDIT_H */

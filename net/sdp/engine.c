@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Who moves a socket on. A completion wakes a program that is in a call on the
+ * socket, which then polls for itself; only if there is none does it queue the
+ * work item. That also has all events of the CM, and the timers.
+ */
+#include <linux/sched/mm.h>
+#include <net/tcp.h>
+
+#include "iwarp.h"
+#include "link.h"
+#include "namespace.h"
+
+/* Rounds of polling before others get a turn. */
+#define MOST_ROUNDS	8
+#define REST_AFTER	HZ
+
+struct workqueue_struct *sdp_wq;
+
+/* From any context, by someone who knows that the socket has a reference. */
+void sdp_kick(struct sdp_sock *ssk)
+{
+	sock_hold(sdp_to_sk(ssk));
+	if (!queue_work(sdp_wq, &ssk->work))
+		__sock_put(sdp_to_sk(ssk));
+}
+
+/* Likewise: have sdp_progress() called soon. */
+void sdp_signal(struct sdp_sock *ssk)
+{
+	set_bit(SDP_NEWS, &ssk->flags);
+	/* Pairs with sdp_stop_calling(): either we see the caller, or it sees the bit. */
+	smp_mb__after_atomic();
+	if (atomic_read(&ssk->callers))
+		wake_up(&ssk->wait);
+	else
+		sdp_kick(ssk);
+}
+
+static void apply_fault(struct sdp_link *link)
+{
+	struct sdp_fault fault = link->fault;
+	struct sdp_sock *ssk = link->ssk;
+
+	if (sdp_cell(ssk->state, fault.input).action != SDP_NO_ACTION || fault.input == SDP_FAULT)
+		sdp_fail(ssk, fault.reason, fault.status);
+	/* A program is not told of the difference: TCP has no errno for it. */
+	if (fault.error == EPROTO) {
+		sdp_count(ssk, SDP_PROTOCOL_ERRORS, 1);
+		fault.error = ECONNRESET;
+	}
+	if (ssk->state == SDP_CONNECTING && fault.error == ECONNRESET)
+		fault.error = ECONNREFUSED;
+	sdp_step(ssk, fault.input, fault.error);
+}
+
+static bool is_drained(struct sdp_link *link)
+{
+	if (link->ssk->state == SDP_ABORTING)
+		return !link->owes_abort && !sdp_link_in_flight(link);
+	return link->ssk->state == SDP_BOTH_ENDED &&
+	       (s32)(link->credit.acked - link->disconn_seq) >= 0;
+}
+
+/* Most completions of sends can wait until something else happens, or until the rest. */
+static bool awaits_sends(struct sdp_link *link)
+{
+	struct sdp_sock *ssk = link->ssk;
+	struct sock *sk = sdp_to_sk(ssk);
+
+	if (link->sink.reading || link->probing || link->source.phase == SDP_SOURCE_INVALIDATING)
+		return true;
+	return sdp_link_in_flight(link) &&
+	       (ssk->out.next || sdp_link_in_flight(link) == SDP_SEND_SLOTS ||
+		!sk_stream_is_writeable(sk) || (sk->sk_shutdown & SEND_SHUTDOWN) ||
+		ssk->state == SDP_SUSPENDING);
+}
+
+/* True if another round is needed. Otherwise the link may be gone. */
+static bool run_round(struct sdp_link *link)
+{
+	struct sdp_sock *ssk = link->ssk;
+
+	if (!sdp_link_poll(link)) {
+		apply_fault(link);
+		return false;
+	}
+	if (is_drained(link)) {
+		sdp_step(ssk, SDP_DRAINED, 0);
+		return false;
+	}
+	if (link->greeted) {
+		sdp_sink_pull(link);
+		sdp_link_refill(link);
+		sdp_output(link);
+	}
+	/* The byte that comes with an offer is not worth a wake-up of its own. */
+	if (!link->sink.reading || link->sink.has_read)
+		sdp_inbox_publish(ssk);
+	return sdp_link_arm(link, awaits_sends(link)) || link->fault.reason;
+}
+
+/* Take what has completed, and send what is due. The socket may be CLOSED afterwards. */
+void sdp_progress(struct sdp_sock *ssk)
+{
+	int rounds = MOST_ROUNDS;
+
+	test_and_clear_bit(SDP_NEWS, &ssk->flags);
+	if (!ssk->link || !ssk->link->live)
+		return;
+	while (run_round(ssk->link)) {
+		if (!--rounds) {
+			sdp_kick(ssk);
+			break;
+		}
+	}
+}
+
+/* Lock the socket for a call of the program. */
+void sdp_enter(struct sdp_sock *ssk)
+{
+	lock_sock(sdp_to_sk(ssk));
+	atomic_inc(&ssk->callers);
+}
+
+/* From here on, news is for the work item. */
+void sdp_stop_calling(struct sdp_sock *ssk)
+{
+	atomic_dec(&ssk->callers);
+	/* Pairs with sdp_signal(). */
+	smp_mb__after_atomic();
+	if (test_bit(SDP_NEWS, &ssk->flags))
+		sdp_progress(ssk);
+}
+
+void sdp_leave(struct sdp_sock *ssk)
+{
+	sdp_stop_calling(ssk);
+	release_sock(sdp_to_sk(ssk));
+}
+
+/* Between sdp_enter() and sdp_leave(): sleep until anything may have changed. */
+void sdp_sleep(struct sdp_sock *ssk, unsigned int task_state, long *timeout)
+{
+	DEFINE_WAIT(wait);
+
+	prepare_to_wait(&ssk->wait, &wait, task_state);
+	release_sock(sdp_to_sk(ssk));
+	if (!test_bit(SDP_NEWS, &ssk->flags))
+		*timeout = schedule_timeout(*timeout);
+	finish_wait(&ssk->wait, &wait);
+	cond_resched();
+	lock_sock(sdp_to_sk(ssk));
+	sdp_progress(ssk);
+}
+
+/* The same, or TCP's errno for a call that must not wait any longer. */
+int sdp_wait(struct sdp_sock *ssk, long *timeout)
+{
+	if (!*timeout)
+		return -EAGAIN;
+	if (signal_pending(current))
+		return sock_intr_errno(*timeout);
+	sdp_sleep(ssk, TASK_INTERRUPTIBLE, timeout);
+	return 0;
+}
+
+void sdp_wake_callers(struct sdp_sock *ssk)
+{
+	/* They join the queue under the lock that we hold. */
+	if (waitqueue_active(&ssk->wait))
+		wake_up(&ssk->wait);
+}
+
+static void wake_by(struct sdp_sock *ssk, unsigned long deadline)
+{
+	struct sock *sk = sdp_to_sk(ssk);
+
+	/* If it is just firing, the work item will look at all deadlines after us. */
+	if (!timer_pending(&sk->sk_timer) || time_before(deadline, sk->sk_timer.expires))
+		sk_reset_timer(sk, &sk->sk_timer, deadline);
+}
+
+void sdp_timer_set(struct sdp_sock *ssk, enum sdp_timer timer, unsigned long delay)
+{
+	__set_bit(timer, &ssk->timers);
+	ssk->deadlines[timer] = jiffies + delay;
+	wake_by(ssk, ssk->deadlines[timer]);
+}
+
+void sdp_timer_clear(struct sdp_sock *ssk, enum sdp_timer timer)
+{
+	__clear_bit(timer, &ssk->timers);
+}
+
+void sdp_note_activity(struct sdp_sock *ssk)
+{
+	sdp_timer_set(ssk, SDP_TIMER_REST, REST_AFTER);
+}
+
+void sdp_keepalive(struct sock *sk, int on)
+{
+	struct sdp_sock *ssk = sdp_sk(sk);
+	unsigned long idle = ssk->options.keep_idle * HZ;
+
+	if (!on || !ssk->link) {
+		sdp_timer_clear(ssk, SDP_TIMER_KEEPALIVE);
+		return;
+	}
+	ssk->link->heard = false;
+	sdp_timer_set(ssk, SDP_TIMER_KEEPALIVE,
+		      idle ?: READ_ONCE(sock_net(sk)->ipv4.sysctl_tcp_keepalive_time));
+}
+
+static void rest(struct sdp_link *link)
+{
+	struct sdp_sock *ssk = link->ssk;
+
+	sdp_spares_free(ssk);
+	link->sizes.resting = true;
+	if (link->source.phase == SDP_SOURCE_IDLE)
+		sdp_source_free(link);
+	if (sdp_link_in_flight(link))
+		sdp_note_activity(ssk);
+}
+
+static void expire(struct sdp_sock *ssk, enum sdp_timer timer)
+{
+	struct sdp_link *link = ssk->link;
+
+	if (timer == SDP_TIMER_STATE) {
+		sdp_fail(ssk, CM_REASON_SDP_TIMEOUT, -ETIMEDOUT);
+		sdp_step(ssk, SDP_TIMEOUT, ETIMEDOUT);
+	} else if (timer == SDP_TIMER_CORK) {
+		ssk->out.pushed = ssk->out.written;
+	} else if (timer == SDP_TIMER_REST && link) {
+		rest(link);
+	} else if (timer == SDP_TIMER_KEEPALIVE && link) {
+		if (link->live && link->greeted && !link->heard)
+			sdp_link_probe(link);
+		sdp_keepalive(sdp_to_sk(ssk), true);
+	}
+}
+
+static void run_timers(struct sdp_sock *ssk)
+{
+	unsigned int timer;
+
+	for (timer = 0; timer < SDP_TIMERS; timer++) {
+		if (!test_bit(timer, &ssk->timers))
+			continue;
+		if (time_before(jiffies, ssk->deadlines[timer])) {
+			wake_by(ssk, ssk->deadlines[timer]);
+		} else {
+			sdp_timer_clear(ssk, timer);
+			expire(ssk, timer);
+		}
+	}
+}
+
+static void timer_fired(struct timer_list *timer)
+{
+	struct sock *sk = container_of(timer, struct sock, sk_timer);
+
+	sdp_kick(sdp_sk(sk));
+	sock_put(sk);
+}
+
+static void work(struct work_struct *work)
+{
+	struct sdp_sock *ssk = container_of(work, struct sdp_sock, work);
+	struct sock *sk = sdp_to_sk(ssk);
+	struct mem_cgroup *old;
+
+	lock_sock(sk);
+	if (!ssk->finished) {
+		old = set_active_memcg(ssk->memcg);
+		if (test_and_clear_bit(SDP_DISOWNED, &ssk->flags)) {
+			sdp_step(ssk, SDP_ABORT, ECONNRESET);
+			sdp_orphan(ssk);
+		}
+		sdp_set_up(ssk);
+		run_timers(ssk);
+		if (ssk->state == SDP_LISTENING)
+			sdp_listener_serve(ssk);
+		sdp_progress(ssk);
+		set_active_memcg(old);
+	}
+	sdp_unlock_or_finish(ssk);
+	sock_put(sk);
+}
+
+void sdp_engine_init(struct sdp_sock *ssk)
+{
+	INIT_WORK(&ssk->work, work);
+	init_waitqueue_head(&ssk->wait);
+	timer_setup(&sdp_to_sk(ssk)->sk_timer, timer_fired, 0);
+}

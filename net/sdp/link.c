@@ -1,0 +1,400 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A connection's verbs: making and ending its QP, posting to it and polling it. */
+#include "link.h"
+
+/* Beside the messages: a registration, an invalidation, a probe, and Reads. */
+#define SEND_QUEUE_DEPTH	(SDP_SEND_SLOTS + 3 + SDP_READ_BUFFERS)
+/* rdma_rw adds to the queue, and a flush completes all of it. */
+#define SEND_CQ_DEPTH		63
+#define POLL_BATCH		8
+#define MEMORY_RETRY		(HZ / 10)
+
+/* The first failure counts, unless a later one says more than that the QP was flushed. */
+void sdp_link_break(struct sdp_link *link, enum cm_reason reason, int status, int error)
+{
+	if (!link->fault.reason || (link->fault.input == SDP_LINK_LOST && error == ETIMEDOUT))
+		link->fault = (struct sdp_fault) { reason, SDP_LINK_LOST, status, error };
+}
+
+/* Unlike after a break, no further message is taken. */
+void sdp_link_fault(struct sdp_link *link, enum cm_reason reason, int error)
+{
+	if (!link->fault.reason || link->fault.input == SDP_LINK_LOST)
+		link->fault = (struct sdp_fault) { reason, SDP_FAULT, -error, error };
+}
+
+static void post_failed(struct sdp_link *link, int status)
+{
+	sdp_link_break(link, CM_REASON_SDP_LINK_FAILED, status, ECONNRESET);
+}
+
+static void received(struct ib_cq *cq, struct ib_wc *wc)
+{
+	struct sdp_link *link = cq->cq_context;
+	struct sdp_buffer *buffer = list_first_entry(&link->posted, struct sdp_buffer, link);
+
+	list_del(&buffer->link);
+	ib_dma_unmap_single(link->device, buffer->dma, buffer->size, DMA_FROM_DEVICE);
+	link->heard = true;
+	sdp_input(link, buffer, wc);
+}
+
+static u32 release_slot(struct sdp_link *link)
+{
+	struct sdp_slot *slot = &link->slots[link->slots_done++ % SDP_SEND_SLOTS];
+
+	ib_dma_unmap_single(link->device, slot->header_dma, slot->header_len, DMA_TO_DEVICE);
+	if (slot->payload_len)
+		ib_dma_unmap_single(link->device, slot->payload_dma, slot->payload_len,
+				    DMA_TO_DEVICE);
+	return slot->payload_len;
+}
+
+static void sent(struct ib_cq *cq, struct ib_wc *wc)
+{
+	struct sdp_link *link = cq->cq_context;
+	u32 len = release_slot(link);
+
+	if (len)
+		sdp_outbox_complete(link->ssk, len);
+	else if (link->ssk->inet.sk.sk_shutdown & SEND_SHUTDOWN)
+		sdp_wake_callers(link->ssk);	/* a close may linger */
+}
+
+static void probed(struct ib_cq *cq, struct ib_wc *wc)
+{
+	struct sdp_link *link = cq->cq_context;
+
+	link->probing = false;
+}
+
+/* Any context. */
+static void notified(struct ib_cq *cq, void *context)
+{
+	struct sdp_link *link = context;
+
+	clear_bit(cq == link->recv_cq ? SDP_RECV_ARMED : SDP_SEND_ARMED, &link->armed);
+	sdp_signal(link->ssk);
+}
+
+/* Nothing is posted meanwhile, so this ends. */
+static void drain(struct sdp_link *link, struct ib_cq *cq)
+{
+	struct ib_wc wcs[POLL_BATCH], *wc;
+	bool failed = false;
+	int count;
+
+	do {
+		count = ib_poll_cq(cq, POLL_BATCH, wcs);
+		for (wc = wcs; wc < wcs + count; wc++) {
+			if (wc->status == IB_WC_LOC_LEN_ERR && cq == link->recv_cq)
+				sdp_link_fault(link, CM_REASON_SDP_BAD_LENGTH, EPROTO);
+			else if (wc->status)
+				sdp_link_break(link, CM_REASON_SDP_LINK_FAILED, wc->status,
+					       wc->status == IB_WC_RETRY_EXC_ERR ? ETIMEDOUT :
+										   ECONNRESET);
+			failed |= wc->status;
+			if (!failed && wc->wr_cqe)
+				wc->wr_cqe->done(cq, wc);
+		}
+	} while (count == POLL_BATCH);
+	if (count < 0)
+		post_failed(link, count);
+}
+
+/* False if the link has failed; all that came before the failure has then been taken. */
+bool sdp_link_poll(struct sdp_link *link)
+{
+	drain(link, link->send_cq);
+	drain(link, link->recv_cq);
+	if (!link->fault.reason)
+		return true;
+	/* The cause of a flush may have been queued between the two. */
+	drain(link, link->send_cq);
+	return false;
+}
+
+static bool arm(struct sdp_link *link, struct ib_cq *cq, enum sdp_armed bit)
+{
+	return !test_and_set_bit(bit, &link->armed) &&
+	       ib_req_notify_cq(cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0;
+}
+
+/* True if a completion has come since the poll, and will not be notified. */
+bool sdp_link_arm(struct sdp_link *link, bool sends_too)
+{
+	bool missed = arm(link, link->recv_cq, SDP_RECV_ARMED);
+
+	return (sends_too && arm(link, link->send_cq, SDP_SEND_ARMED)) || missed;
+}
+
+static int post_receive(struct sdp_link *link)
+{
+	struct sdp_buffer *buffer = sdp_buffer_get(link->ssk, link->sizes.ours);
+	struct ib_sge sge = { .length = link->sizes.ours, .lkey = link->pd->local_dma_lkey };
+	struct ib_recv_wr wr = { .wr_cqe = &link->received, .sg_list = &sge, .num_sge = 1 };
+	int ret;
+
+	if (!buffer)
+		return -ENOMEM;
+	buffer->dma = ib_dma_map_single(link->device, buffer->data, buffer->size, DMA_FROM_DEVICE);
+	if (ib_dma_mapping_error(link->device, buffer->dma)) {
+		sdp_buffer_put(link->ssk, buffer);
+		return -ENOMEM;
+	}
+	list_add_tail(&buffer->link, &link->posted);
+	sge.addr = buffer->dma;
+	ret = ib_post_recv(link->qp, &wr, NULL);
+	if (ret) {
+		post_failed(link, ret);
+		return -EIO;
+	}
+	link->credit.posted++;
+	return 0;
+}
+
+static int post_receives(struct sdp_link *link, u32 wanted)
+{
+	int ret = 0;
+
+	while (!ret && link->credit.posted < wanted)
+		ret = post_receive(link);
+	return ret;
+}
+
+void sdp_link_refill(struct sdp_link *link)
+{
+	u32 size = link->sizes.ours;
+	u32 most = size > SDP_SMALL_BUFFER ? SDP_MOST_BUFFERS : SDP_FIRST_BUFFERS;
+	u32 wanted = sdp_credit_buffers_wanted(sdp_inbox_room(link->ssk), size, most);
+
+	if (post_receives(link, wanted) != -ENOMEM)
+		return;
+	sdp_fail(link->ssk, CM_REASON_NO_MEMORY, -ENOMEM);
+	sdp_timer_set(link->ssk, SDP_TIMER_RETRY, MEMORY_RETRY);
+}
+
+/* The caller has made sure that a slot is free. */
+u8 *sdp_link_next_header(struct sdp_link *link)
+{
+	return link->headers[link->slots_posted % SDP_SEND_SLOTS];
+}
+
+static bool map_slot(struct ib_device *device, struct sdp_slot *slot, u8 *header, void *payload)
+{
+	slot->header_dma = ib_dma_map_single(device, header, slot->header_len, DMA_TO_DEVICE);
+	if (ib_dma_mapping_error(device, slot->header_dma))
+		return false;
+	if (!slot->payload_len)
+		return true;
+	slot->payload_dma = ib_dma_map_single(device, payload, slot->payload_len, DMA_TO_DEVICE);
+	if (!ib_dma_mapping_error(device, slot->payload_dma))
+		return true;
+	ib_dma_unmap_single(device, slot->header_dma, slot->header_len, DMA_TO_DEVICE);
+	return false;
+}
+
+/* Post the chain from @first, which ends in @send, with the next header. */
+void sdp_link_post(struct sdp_link *link, struct ib_send_wr *first, struct ib_send_wr *send,
+		   u32 header_len, void *payload, u32 payload_len)
+{
+	struct sdp_slot *slot = &link->slots[link->slots_posted % SDP_SEND_SLOTS];
+	u32 lkey = link->pd->local_dma_lkey;
+	struct ib_sge sges[2];
+
+	slot->header_len = header_len;
+	slot->payload_len = payload_len;
+	if (!map_slot(link->device, slot, sdp_link_next_header(link), payload)) {
+		sdp_link_fault(link, CM_REASON_NO_MEMORY, ENOBUFS);
+		return;
+	}
+	link->slots_posted++;
+	sges[0] = (struct ib_sge) { slot->header_dma, header_len, lkey };
+	sges[1] = (struct ib_sge) { slot->payload_dma, payload_len, lkey };
+	send->wr_cqe = &link->sent;
+	send->sg_list = sges;
+	send->num_sge = payload_len ? 2 : 1;
+	send->send_flags |= IB_SEND_SIGNALED;
+	sdp_link_post_other(link, first);
+	send->sg_list = NULL;
+}
+
+bool sdp_link_post_other(struct sdp_link *link, struct ib_send_wr *wr)
+{
+	int ret = ib_post_send(link->qp, wr, NULL);
+
+	if (ret)
+		post_failed(link, ret);
+	return !ret;
+}
+
+/* An empty RDMA Write needs no credit, and only the peer's device to answer. */
+void sdp_link_probe(struct sdp_link *link)
+{
+	struct ib_rdma_wr write = {
+		.wr.wr_cqe = &link->probed,
+		.wr.opcode = IB_WR_RDMA_WRITE,
+		.wr.send_flags = IB_SEND_SIGNALED,
+	};
+
+	if (!link->probing)
+		link->probing = sdp_link_post_other(link, &write.wr);
+}
+
+/* @link is NULL for the Hello of iWARP, which is sent before there is one. */
+struct sdp_hello sdp_link_our_hello(const struct sdp_link *link)
+{
+	return (struct sdp_hello) {
+		.bufs = SDP_FIRST_BUFFERS,
+		.size = link ? link->sizes.ours : SDP_SMALL_BUFFER,
+		.wanted_size = SDP_SMALL_BUFFER,
+		.max_adverts = 1,
+		.ird = link ? link->cm->reads_in : 1,
+		.ord = link ? link->cm->reads_out : 1,
+		.invalidate = true,
+	};
+}
+
+void sdp_link_greet(struct sdp_link *link, const struct sdp_hello *theirs)
+{
+	bool has_keys = link->device->attrs.device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS;
+
+	link->greeted = true;
+	link->credit.limit = theirs->bufs;
+	link->sizes.theirs = theirs->size;
+	link->sizes.theirs_agreed = theirs->size;
+	link->sizes.theirs_first = theirs->size;
+	link->source.usable = has_keys && theirs->max_adverts && link->cm->reads_in;
+	link->sink.usable = link->cm->reads_out;
+	link->sink.may_invalidate = has_keys && theirs->invalidate;
+}
+
+static struct ib_cq *create_cq(struct sdp_link *link, unsigned int depth)
+{
+	struct ib_cq_init_attr attr = {
+		.cqe = depth,
+		.comp_vector = link->ssk->index % link->device->num_comp_vectors,
+	};
+	struct ib_cq *cq = ib_create_cq(link->device, notified, NULL, link, &attr);
+
+	return IS_ERR(cq) ? NULL : cq;
+}
+
+static int create_qp(struct sdp_link *link)
+{
+	struct ib_pd *pd = ib_alloc_pd(link->device, 0);
+	struct ib_qp_init_attr attr = {
+		.cap.max_send_wr = SEND_QUEUE_DEPTH,
+		.cap.max_recv_wr = SDP_MOST_BUFFERS,
+		.cap.max_send_sge = 2,
+		.cap.max_recv_sge = 1,
+		.cap.max_rdma_ctxs = 1,
+		.sq_sig_type = IB_SIGNAL_REQ_WR,
+		.qp_type = IB_QPT_RC,
+	};
+
+	if (IS_ERR(pd))
+		return PTR_ERR(pd);
+	link->pd = pd;
+	link->send_cq = create_cq(link, SEND_CQ_DEPTH);
+	link->recv_cq = create_cq(link, SDP_MOST_BUFFERS);
+	attr.send_cq = link->send_cq;
+	attr.recv_cq = link->recv_cq;
+	if (!attr.send_cq || !attr.recv_cq || rdma_create_qp(link->cm->id, pd, &attr))
+		return -ENOBUFS;
+	link->qp = link->cm->id->qp;
+	return 0;
+}
+
+/* Apart from the socket's lock, since a driver may take its time. */
+static void dispose(struct work_struct *work)
+{
+	struct sdp_link *link = container_of(work, struct sdp_link, disposal);
+	struct sock *sk = sdp_to_sk(link->ssk);
+	struct sdp_buffer *buffer;
+
+	sdp_sink_stop(link);
+	if (link->qp)
+		ib_destroy_qp(link->qp);
+	sdp_source_free(link);
+	while (sdp_link_in_flight(link))
+		release_slot(link);
+	list_for_each_entry(buffer, &link->posted, link)
+		ib_dma_unmap_single(link->device, buffer->dma, buffer->size, DMA_FROM_DEVICE);
+	sdp_buffers_free(&link->posted);
+	sdp_buffers_free(&link->leftovers);
+	if (link->recv_cq)
+		ib_destroy_cq(link->recv_cq);
+	if (link->send_cq)
+		ib_destroy_cq(link->send_cq);
+	if (link->pd)
+		ib_dealloc_pd(link->pd);
+	ib_device_put(link->device);
+	kfree(link->headers);
+	kfree(link);
+	sock_put(sk);
+}
+
+static struct sdp_link *allocate(struct sdp_sock *ssk, struct sdp_cm *cm)
+{
+	struct sdp_link *link = kzalloc(sizeof(*link), GFP_KERNEL_ACCOUNT);
+
+	if (!link)
+		return NULL;
+	/* The id keeps the device registered now, but the QP will outlive the id. */
+	if (!ib_device_try_get(cm->id->device)) {
+		kfree(link);
+		return NULL;
+	}
+	sock_hold(sdp_to_sk(ssk));
+	link->ssk = ssk;
+	link->cm = cm;
+	link->device = cm->id->device;
+	link->port_num = cm->id->port_num;
+	link->iwarp = sdp_cm_is_iwarp(cm);
+	link->received.done = received;
+	link->sent.done = sent;
+	link->was_read.done = sdp_sink_was_read;
+	link->invalidated.done = sdp_source_invalidated;
+	link->probed.done = probed;
+	link->sink.mode = SDP_COMBINED;
+	INIT_WORK(&link->disposal, dispose);
+	INIT_LIST_HEAD(&link->posted);
+	INIT_LIST_HEAD(&link->leftovers);
+	INIT_LIST_HEAD(&link->sink.buffers);
+	return link;
+}
+
+/* Give the socket a link with its first buffers posted. After an error it has to be closed. */
+int sdp_link_create(struct sdp_sock *ssk, struct sdp_cm *cm, bool accepted)
+{
+	struct sdp_link *link = allocate(ssk, cm);
+	u32 for_hello_ack;
+
+	if (!link)
+		return sdp_fail(ssk, CM_REASON_NO_MEMORY, -ENOBUFS);
+	ssk->link = link;
+	link->accepted = accepted;
+	link->sizes.ours = sdp_resize_grant(ssk, accepted ? ssk->hello.wanted_size : 0);
+	link->headers = kcalloc(SDP_SEND_SLOTS, sizeof(*link->headers), GFP_KERNEL_ACCOUNT);
+	if (!link->headers || create_qp(link))
+		return sdp_fail(ssk, CM_REASON_QP_CREATE_FAILED, -ENOBUFS);
+	for_hello_ack = link->iwarp && !accepted;
+	if (post_receives(link, SDP_FIRST_BUFFERS + for_hello_ack))
+		return sdp_fail(ssk, CM_REASON_NO_MEMORY, -ENOBUFS);
+	link->credit.posted = SDP_FIRST_BUFFERS;
+	link->credit.granted = SDP_FIRST_BUFFERS;
+	return 0;
+}
+
+/* Its id has been destroyed. On return the device no longer serves the peer. */
+void sdp_link_retire(struct sdp_link *link)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
+
+	if (link->qp)
+		ib_modify_qp(link->qp, &attr, IB_QP_STATE);
+	sdp_source_abandon(link);
+	link->cm = NULL;
+	queue_work(sdp_wq, &link->disposal);
+}

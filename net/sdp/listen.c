@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Listeners. A request gets a socket, and so a QP, only when the backlog has room
+ * for it. That child then connects by itself, on its own work item, and never takes
+ * the listener's lock.
+ */
+#include "iwarp.h"
+#include "link.h"
+
+/* As in TCP, a backlog of 0 has room for one. */
+bool sdp_listener_has_room(struct sdp_sock *ssk)
+{
+	return READ_ONCE(ssk->queue.children) <= sdp_to_sk(ssk)->sk_max_ack_backlog;
+}
+
+/* The caller gives the child its id or its TCP socket, and then kicks it. */
+struct sdp_sock *sdp_listener_spawn(struct sdp_sock *ssk, const union sdp_address *local,
+				    const union sdp_address *peer, const struct sdp_hello *hello)
+{
+	struct sdp_sock *child = sdp_sock_clone(ssk);
+	struct sdp_queue *queue = &ssk->queue;
+
+	if (!child) {
+		sdp_fail(ssk, CM_REASON_NO_MEMORY, -ENOMEM);
+		return NULL;
+	}
+	sock_hold(sdp_to_sk(ssk));
+	child->parent = ssk;
+	child->hello = *hello;
+	child->target = *peer;
+	child->local = *local;
+	sdp_address_set_port(&child->local, sdp_address_port(&ssk->local));
+	sdp_show_local(child, &child->local);
+	sdp_show_peer(child, peer);
+
+	spin_lock(&queue->lock);
+	list_add_tail(&child->in_parent, &queue->embryos);
+	WRITE_ONCE(queue->children, queue->children + 1);
+	spin_unlock(&queue->lock);
+	return child;
+}
+
+static bool admit(struct sdp_sock *ssk, struct sdp_cm *request)
+{
+	struct rdma_addr *addresses = &request->id->route.addr;
+	union sdp_address local, peer;
+	struct sdp_sock *child;
+	struct sdp_hello hello;
+	enum cm_reason reason;
+
+	reason = sdp_hello_decode(request->data, request->data_len, SDP_HELLO, false, &hello);
+	sdp_address_copy(&local, &addresses->src_addr);
+	sdp_address_copy(&peer, &addresses->dst_addr);
+	/* Also an IPv6 request that names IPv4 addresses, to pass for another host. */
+	if (!reason && (local.any.sa_family != addresses->src_addr.ss_family ||
+			peer.any.sa_family != addresses->dst_addr.ss_family ||
+			!sdp_address_is_reachable(&peer)))
+		reason = CM_REASON_IP_HEADER_ADDRESS;
+	if (!reason && !sdp_cm_suits_interface(request, ssk))
+		reason = CM_REASON_SDP_OTHER_INTERFACE;
+	if (reason) {
+		sdp_fail(ssk, reason, -ECONNREFUSED);
+		return false;
+	}
+	child = sdp_listener_spawn(ssk, &local, &peer, &hello);
+	if (!child)
+		return false;
+	/* An event may start the child, and end it, before we have let go. */
+	lock_sock_nested(sdp_to_sk(child), SINGLE_DEPTH_NESTING);
+	child->cm = request;
+	sdp_cm_give(request, child);
+	sdp_kick(child);
+	release_sock(sdp_to_sk(child));
+	return true;
+}
+
+/* For the work item. */
+void sdp_listener_serve(struct sdp_sock *ssk)
+{
+	struct sdp_cm *request, *next;
+
+	sdp_cm_collect_requests(ssk);
+	list_for_each_entry_safe(request, next, &ssk->queue.held, link) {
+		bool gone = sdp_cm_has_ended(request);
+
+		if (!gone && !sdp_listener_has_room(ssk))
+			continue;
+		sdp_cm_unhold(ssk, request);
+		if (gone || !admit(ssk, request))
+			sdp_cm_destroy(request);
+		cond_resched();
+	}
+	sdp_door_serve(ssk);
+}
+
+static void disown(struct sdp_sock *child)
+{
+	list_del_init(&child->in_parent);
+	/* Once the bit is set, the child may end at any time. */
+	sock_hold(sdp_to_sk(child));
+	set_bit(SDP_DISOWNED, &child->flags);
+	sdp_kick(child);
+	sock_put(sdp_to_sk(child));
+}
+
+/* The children that have not been accepted reset their connections. */
+void sdp_listener_disown(struct sdp_sock *ssk)
+{
+	struct sdp_queue *queue = &ssk->queue;
+	struct sdp_sock *child, *next;
+
+	spin_lock(&queue->lock);
+	list_splice_init(&queue->ready, &queue->embryos);
+	list_for_each_entry_safe(child, next, &queue->embryos, in_parent)
+		disown(child);
+	WRITE_ONCE(queue->children, 0);
+	WRITE_ONCE(sdp_to_sk(ssk)->sk_ack_backlog, 0);
+	spin_unlock(&queue->lock);
+}
+
+void sdp_child_ready(struct sdp_sock *child)
+{
+	struct sdp_sock *parent = child->parent;
+	struct sock *sk = sdp_to_sk(parent);
+	bool wanted;
+
+	spin_lock(&parent->queue.lock);
+	wanted = !list_empty(&child->in_parent);
+	if (wanted) {
+		list_move_tail(&child->in_parent, &parent->queue.ready);
+		sk_acceptq_added(sk);
+	}
+	spin_unlock(&parent->queue.lock);
+	if (wanted) {
+		sk->sk_data_ready(sk);
+		sdp_signal(parent);
+	}
+}
+
+/* It has failed before it was ready. */
+void sdp_child_lost(struct sdp_sock *child)
+{
+	struct sdp_queue *queue = &child->parent->queue;
+
+	spin_lock(&queue->lock);
+	if (!list_empty(&child->in_parent)) {
+		WRITE_ONCE(queue->children, queue->children - 1);
+		disown(child);
+	}
+	spin_unlock(&queue->lock);
+	sdp_kick(child->parent);
+}
+
+static struct sdp_sock *take_ready(struct sdp_sock *ssk)
+{
+	struct sdp_queue *queue = &ssk->queue;
+	bool was_full = !sdp_listener_has_room(ssk);
+	struct sdp_sock *child;
+
+	spin_lock(&queue->lock);
+	child = list_first_entry_or_null(&queue->ready, struct sdp_sock, in_parent);
+	if (child) {
+		list_del_init(&child->in_parent);
+		WRITE_ONCE(queue->children, queue->children - 1);
+		sk_acceptq_removed(sdp_to_sk(ssk));
+	}
+	spin_unlock(&queue->lock);
+	if (child && was_full)
+		sdp_kick(ssk);
+	return child;
+}
+
+int sdp_accept(struct socket *sock, struct socket *new, int flags)
+{
+	long timeout = sock_rcvtimeo(sock->sk, flags & O_NONBLOCK);
+	struct sdp_sock *ssk = sdp_sk(sock->sk), *child = NULL;
+	int ret = 0;
+
+	sdp_enter(ssk);
+	while (!ret && !(child = take_ready(ssk)))
+		ret = ssk->state == SDP_LISTENING ? sdp_wait(ssk, &timeout) : -EINVAL;
+	sdp_leave(ssk);
+	if (ret)
+		return ret;
+
+	lock_sock(sdp_to_sk(child));
+	child->parent = NULL;
+	sock_graft(sdp_to_sk(child), new);
+	new->state = SS_CONNECTED;
+	release_sock(sdp_to_sk(child));
+	sock_put(sock->sk);
+	return 0;
+}
+
+static int start_listening(struct sdp_sock *ssk)
+{
+	int ret;
+
+	if (!ssk->bound) {
+		memset(&ssk->local, 0, sizeof(ssk->local));
+		ssk->local.any.sa_family = sdp_to_sk(ssk)->sk_family;
+	}
+	ret = ssk->cm ? 0 : sdp_take_port(ssk);
+	if (ret)
+		return ret;
+	ssk->bound = true;
+	/* First the part that can be undone. */
+	ret = sdp_door_open(ssk) ?: rdma_listen(ssk->cm->id, 0);
+	if (ret) {
+		sdp_door_close(ssk);
+		sdp_cm_refuse_requests(ssk);
+		return ret;
+	}
+	WRITE_ONCE(sdp_to_sk(ssk)->sk_shutdown, 0);
+	sdp_step(ssk, SDP_LISTEN, 0);
+	return 0;
+}
+
+int sdp_listen(struct socket *sock, int backlog)
+{
+	struct sdp_sock *ssk = sdp_sk(sock->sk);
+	int ret = -EINVAL;
+
+	sdp_enter(ssk);
+	if (sock->state == SS_UNCONNECTED) {
+		if (ssk->state == SDP_CLOSED)
+			sdp_reuse(ssk);
+		WRITE_ONCE(sock->sk->sk_max_ack_backlog, backlog);
+		ret = ssk->state == SDP_LISTENING ? 0 : start_listening(ssk);
+	}
+	if (!ret)
+		sdp_kick(ssk);
+	sdp_leave(ssk);
+	return ret;
+}

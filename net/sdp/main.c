@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The Sockets Direct Protocol: stream sockets over RDMA. See Documentation/sdp.rst. */
+#include <cm_common/module.h>
+#include <compat/socket.h>
+#include <net/inet_common.h>
+#include <net/ipv6.h>
+#include <net/protocol.h>
+
+#include "iwarp.h"
+#include "namespace.h"
+
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
+CM_DEFINE_ACCEPT(accept, sdp_accept)
+
+static void unhash(struct sock *sk)
+{
+}
+
+#define COMMON_PROTO				\
+	.owner = THIS_MODULE,			\
+	.init = sdp_sock_init,			\
+	.close = sdp_close,			\
+	.destroy = sdp_sock_destroy,		\
+	.unhash = unhash,			\
+	.keepalive = sdp_keepalive,		\
+	.no_autobind = true
+
+static struct proto proto_v4 = {
+	COMMON_PROTO,
+	.name = "SDP",
+	.obj_size = sizeof(struct sdp_sock),
+};
+
+static struct proto proto_v6 = {
+	COMMON_PROTO,
+	.name = "SDPv6",
+	.obj_size = sizeof(struct sdp6_sock),
+	CM_IPV6_PART_AT(offsetof(struct sdp6_sock, inet6))
+};
+
+static_assert(offsetofend(struct sdp6_sock, inet6) == sizeof(struct sdp6_sock));
+
+#define COMMON_OPS				\
+	.owner = THIS_MODULE,			\
+	.bind = sdp_bind,			\
+	.connect = sdp_connect,			\
+	.socketpair = sock_no_socketpair,	\
+	.accept = accept,			\
+	.poll = sdp_poll,			\
+	.ioctl = sdp_ioctl,			\
+	.gettstamp = sock_gettstamp,		\
+	.listen = sdp_listen,			\
+	.shutdown = sdp_shutdown,		\
+	.setsockopt = sdp_setsockopt,		\
+	.getsockopt = sdp_getsockopt,		\
+	.sendmsg = sdp_sendmsg,			\
+	.recvmsg = sdp_recvmsg,			\
+	.mmap = sock_no_mmap
+
+static const struct proto_ops ops_v4 = {
+	COMMON_OPS,
+	.family = PF_INET,
+	.release = inet_release,
+	.getname = inet_getname,
+	CM_SEND_PAGES_BY_SENDMSG
+};
+
+static const struct proto_ops ops_v6 = {
+	COMMON_OPS,
+	.family = PF_INET6,
+	.release = inet6_release,
+	.getname = inet6_getname,
+	CM_SEND_PAGES_BY_SENDMSG
+};
+
+static struct inet_protosw switch_v4 = {
+	.type = SOCK_STREAM,
+	.protocol = IPPROTO_SDP,
+	.prot = &proto_v4,
+	.ops = &ops_v4,
+};
+
+static struct inet_protosw switch_v6 = {
+	.type = SOCK_STREAM,
+	.protocol = IPPROTO_SDP,
+	.prot = &proto_v6,
+	.ops = &ops_v6,
+};
+
+static int __init sdp_init(void)
+{
+	int ret;
+
+	sdp_wq = alloc_workqueue("sdp", WQ_HIGHPRI, WQ_MAX_ACTIVE);
+	if (!sdp_wq)
+		return -ENOMEM;
+	ret = sdp_namespaces_init();
+	if (ret)
+		goto undo_wq;
+	ret = sdp_doors_init();
+	if (ret)
+		goto undo_namespaces;
+	ret = sdp_diag_init();
+	if (ret)
+		goto undo_doors;
+	ret = proto_register(&proto_v4, 1);
+	if (ret)
+		goto undo_diag;
+	ret = proto_register(&proto_v6, 1);
+	if (ret)
+		goto undo_v4;
+	ret = inet6_register_protosw(&switch_v6);
+	if (ret)
+		goto undo_v6;
+	inet_register_protosw(&switch_v4);
+	return 0;
+
+undo_v6:
+	proto_unregister(&proto_v6);
+undo_v4:
+	proto_unregister(&proto_v4);
+undo_diag:
+	sdp_diag_exit();
+undo_doors:
+	sdp_doors_exit();
+undo_namespaces:
+	sdp_namespaces_exit();
+undo_wq:
+	destroy_workqueue(sdp_wq);
+	return ret;
+}
+
+/* Every socket holds the module, but the work item or timer that freed the last may still run. */
+static void __exit sdp_exit(void)
+{
+	inet_unregister_protosw(&switch_v4);
+	inet6_unregister_protosw(&switch_v6);
+	sdp_diag_exit();
+	sdp_doors_exit();
+	destroy_workqueue(sdp_wq);
+	synchronize_rcu();
+	proto_unregister(&proto_v6);
+	proto_unregister(&proto_v4);
+	sdp_namespaces_exit();
+}
+
+module_init(sdp_init);
+module_exit(sdp_exit);
+
+MODULE_DESCRIPTION("Sockets Direct Protocol: stream sockets over RDMA");
+MODULE_VERSION(CM_MODULE_VERSION);
+MODULE_LICENSE("GPL");
+MODULE_ALIAS_NET_PF_PROTO_TYPE(PF_INET, IPPROTO_SDP, 1);
+MODULE_ALIAS_NET_PF_PROTO_TYPE(PF_INET6, IPPROTO_SDP, 1);

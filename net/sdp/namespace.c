@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What each network namespace has: its sockets, counters and sysctl. */
+#include <linux/proc_fs.h>
+#include <net/netns/generic.h>
+
+#include "namespace.h"
+
+#define DEFAULT_ZCOPY_THRESHOLD	SZ_256K
+#define COUNTERS_FILE		"sdpstat"
+
+static unsigned int namespace_id __read_mostly;
+
+struct sdp_namespace *sdp_namespace(const struct net *net)
+{
+	return net_generic(net, namespace_id);
+}
+
+/* The first socket at or after @index, with a reference; or NULL. */
+struct sdp_sock *sdp_namespace_next(struct net *net, unsigned long *index)
+{
+	struct xarray *sockets = &sdp_namespace(net)->sockets;
+	struct sdp_sock *ssk;
+
+	xa_lock(sockets);
+	ssk = xa_find(sockets, index, ULONG_MAX, XA_PRESENT);
+	if (ssk)
+		sock_hold(sdp_to_sk(ssk));
+	xa_unlock(sockets);
+	return ssk;
+}
+
+void sdp_count(struct sdp_sock *ssk, enum sdp_counter counter, u32 amount)
+{
+	this_cpu_add(sdp_namespace(sdp_net(ssk))->counters->values[counter], amount);
+}
+
+static int show_counters(struct seq_file *file, void *unused)
+{
+	static const char * const names[SDP_COUNTERS] = {
+		[SDP_ACTIVE_OPENS] = "ActiveOpens",
+		[SDP_PASSIVE_OPENS] = "PassiveOpens",
+		[SDP_ATTEMPT_FAILS] = "AttemptFails",
+		[SDP_LISTEN_DROPS] = "ListenDrops",
+		[SDP_RESETS] = "Resets",
+		[SDP_PROTOCOL_ERRORS] = "ProtocolErrors",
+		[SDP_SENT_COPIED] = "BytesSentCopied",
+		[SDP_SENT_BY_READ] = "BytesSentByRead",
+		[SDP_RECEIVED_COPIED] = "BytesReceivedCopied",
+		[SDP_RECEIVED_BY_READ] = "BytesReceivedByRead",
+	};
+	struct sdp_namespace *ns = sdp_namespace(seq_file_single_net(file));
+	int counter, cpu;
+
+	for (counter = 0; counter < SDP_COUNTERS; counter++) {
+		u64 total = 0;
+
+		for_each_possible_cpu(cpu)
+			total += READ_ONCE(per_cpu_ptr(ns->counters, cpu)->values[counter]);
+		seq_printf(file, "%-24s%llu\n", names[counter], total);
+	}
+	return 0;
+}
+
+static int __net_init namespace_init(struct net *net)
+{
+	struct sdp_namespace *ns = sdp_namespace(net);
+
+	xa_init_flags(&ns->sockets, XA_FLAGS_ALLOC);
+	ns->zcopy_threshold = DEFAULT_ZCOPY_THRESHOLD;
+	ns->sysctls[0] = (struct ctl_table) {
+		.procname = "zcopy_threshold",
+		.data = &ns->zcopy_threshold,
+		.maxlen = sizeof(ns->zcopy_threshold),
+		.mode = 0644,
+		.proc_handler = proc_dointvec_minmax,
+		.extra1 = SYSCTL_ZERO,
+	};
+	ns->counters = alloc_percpu(struct sdp_counters);
+	if (!ns->counters)
+		return -ENOMEM;
+	ns->sysctl_header = register_net_sysctl(net, "net/sdp", ns->sysctls);
+	if (!ns->sysctl_header)
+		goto undo_counters;
+	if (proc_create_net_single(COUNTERS_FILE, 0444, net->proc_net, show_counters, NULL))
+		return 0;
+
+	unregister_net_sysctl_table(ns->sysctl_header);
+undo_counters:
+	free_percpu(ns->counters);
+	return -ENOMEM;
+}
+
+static void __net_exit namespace_exit(struct net *net)
+{
+	struct sdp_namespace *ns = sdp_namespace(net);
+
+	remove_proc_entry(COUNTERS_FILE, net->proc_net);
+	unregister_net_sysctl_table(ns->sysctl_header);
+	free_percpu(ns->counters);
+	xa_destroy(&ns->sockets);
+}
+
+static struct pernet_operations namespace_ops = {
+	.init = namespace_init,
+	.exit = namespace_exit,
+	.id = &namespace_id,
+	.size = sizeof(struct sdp_namespace),
+};
+
+int __init sdp_namespaces_init(void)
+{
+	return register_pernet_subsys(&namespace_ops);
+}
+
+void sdp_namespaces_exit(void)
+{
+	unregister_pernet_subsys(&namespace_ops);
+}

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Socket options: our own, and those of TCP and IP that mean something here. */
+#include <net/inet_ecn.h>
+#include <net/tcp.h>
+
+#include "link.h"
+
+#define OPTION(level, name)	((u64)(level) << 32 | (u32)(name))
+/* What TCP says before it knows better. */
+#define DEFAULT_MSS		536
+
+static int set_in_range(u32 *option, int value, int least, int most)
+{
+	if (value < least || value > most)
+		return -EINVAL;
+	*option = value;
+	return 0;
+}
+
+static void push(struct sdp_sock *ssk)
+{
+	ssk->out.pushed = ssk->out.written;
+	sdp_progress(ssk);
+}
+
+static int set_v6(struct sock *sk, int name, int value)
+{
+	if (sk->sk_family != AF_INET6)
+		return -ENOPROTOOPT;
+	if (name == IPV6_V6ONLY) {
+		if (sk->sk_num)
+			return -EINVAL;
+		sk->sk_ipv6only = !!value;
+		return 0;
+	}
+	if (value < -1 || value > U8_MAX)
+		return -EINVAL;
+	inet_sk(sk)->pinet6->tclass = max(value, 0) & ~INET_ECN_MASK;
+	return 0;
+}
+
+static int set(struct sdp_sock *ssk, int level, int name, int value)
+{
+	struct sdp_options *options = &ssk->options;
+	struct sock *sk = sdp_to_sk(ssk);
+	int ret;
+
+	switch (OPTION(level, name)) {
+	case OPTION(SOL_SDP, SDP_MAPPED_ONLY):
+		if (value != !!value || sk->sk_state != TCP_CLOSE)
+			return -EINVAL;
+		options->mapped_only = value;
+		return 0;
+	case OPTION(SOL_SDP, SDP_CONNECT_TIMEOUT):
+		return set_in_range(&options->connect_timeout_ms, value, 0, INT_MAX);
+	case OPTION(SOL_SDP, SDP_ZCOPY_THRESHOLD):
+		return set_in_range(&options->zcopy_threshold, value, 0, INT_MAX);
+	case OPTION(SOL_TCP, TCP_NODELAY):
+		options->nodelay = value;
+		if (value)
+			push(ssk);
+		return 0;
+	case OPTION(SOL_TCP, TCP_CORK):
+		options->cork = value;
+		if (!value)
+			push(ssk);
+		return 0;
+	case OPTION(SOL_TCP, TCP_KEEPIDLE):
+		ret = set_in_range(&options->keep_idle, value, 1, MAX_TCP_KEEPIDLE);
+		if (!ret)
+			sdp_keepalive(sk, sock_flag(sk, SOCK_KEEPOPEN));
+		return ret;
+	/* Only kept: the device repeats a probe by itself. */
+	case OPTION(SOL_TCP, TCP_KEEPINTVL):
+		return set_in_range(&options->keep_interval, value, 1, MAX_TCP_KEEPINTVL);
+	case OPTION(SOL_TCP, TCP_KEEPCNT):
+		return set_in_range(&options->keep_count, value, 1, MAX_TCP_KEEPCNT);
+	case OPTION(SOL_IP, IP_TOS):
+		WRITE_ONCE(ssk->inet.tos, value & ~INET_ECN_MASK);
+		return 0;
+	case OPTION(SOL_IPV6, IPV6_V6ONLY):
+	case OPTION(SOL_IPV6, IPV6_TCLASS):
+		return set_v6(sk, name, value);
+	default:
+		return -ENOPROTOOPT;
+	}
+}
+
+int sdp_setsockopt(struct socket *sock, int level, int name, sockptr_t from, unsigned int len)
+{
+	struct sdp_sock *ssk = sdp_sk(sock->sk);
+	int value, ret;
+
+	if (len < sizeof(value))
+		return -EINVAL;
+	if (copy_from_sockptr(&value, from, sizeof(value)))
+		return -EFAULT;
+	sdp_enter(ssk);
+	ret = set(ssk, level, name, value);
+	sdp_leave(ssk);
+	return ret;
+}
+
+static int segment_size(struct sdp_sock *ssk)
+{
+	if (!ssk->link || !ssk->link->greeted)
+		return DEFAULT_MSS;
+	return min(ssk->link->sizes.theirs, SDP_LARGE_BUFFER) - SDP_HEADER_SIZE;
+}
+
+/* No value is negative. */
+static int get(struct sdp_sock *ssk, int level, int name)
+{
+	const struct sdp_options *options = &ssk->options;
+	const struct netns_ipv4 *defaults = &sdp_net(ssk)->ipv4;
+	struct sock *sk = sdp_to_sk(ssk);
+
+	switch (OPTION(level, name)) {
+	case OPTION(SOL_SDP, SDP_MAPPED_ONLY):
+		return options->mapped_only;
+	case OPTION(SOL_SDP, SDP_CONNECT_TIMEOUT):
+		return options->connect_timeout_ms;
+	case OPTION(SOL_SDP, SDP_ZCOPY_THRESHOLD):
+		return options->zcopy_threshold;
+	case OPTION(SOL_TCP, TCP_NODELAY):
+		return options->nodelay;
+	case OPTION(SOL_TCP, TCP_CORK):
+		return options->cork;
+	case OPTION(SOL_TCP, TCP_MAXSEG):
+		return segment_size(ssk);
+	case OPTION(SOL_TCP, TCP_KEEPIDLE):
+		return options->keep_idle ?: READ_ONCE(defaults->sysctl_tcp_keepalive_time) / HZ;
+	case OPTION(SOL_TCP, TCP_KEEPINTVL):
+		return options->keep_interval ?:
+		       READ_ONCE(defaults->sysctl_tcp_keepalive_intvl) / HZ;
+	case OPTION(SOL_TCP, TCP_KEEPCNT):
+		return options->keep_count ?: READ_ONCE(defaults->sysctl_tcp_keepalive_probes);
+	case OPTION(SOL_IP, IP_TOS):
+		return ssk->inet.tos;
+	case OPTION(SOL_IPV6, IPV6_V6ONLY):
+		return sk->sk_family == AF_INET6 ? sk->sk_ipv6only : -EOPNOTSUPP;
+	case OPTION(SOL_IPV6, IPV6_TCLASS):
+		return sk->sk_family == AF_INET6 ? ssk->inet.pinet6->tclass : -EOPNOTSUPP;
+	default:
+		return -ENOPROTOOPT;
+	}
+}
+
+union value {
+	int number;
+	struct sdp_info sdp;
+	struct tcp_info tcp;
+};
+
+/* Returns the value's size. */
+static int get_any(struct sdp_sock *ssk, int level, int name, union value *value)
+{
+	switch (OPTION(level, name)) {
+	case OPTION(SOL_SDP, SDP_INFO):
+		sdp_get_info(ssk, &value->sdp);
+		return sizeof(value->sdp);
+	case OPTION(SOL_TCP, TCP_INFO):
+		value->tcp.tcpi_state = sdp_to_sk(ssk)->sk_state;
+		value->tcp.tcpi_snd_mss = segment_size(ssk);
+		value->tcp.tcpi_notsent_bytes = ssk->out.written - ssk->out.sent;
+		value->tcp.tcpi_bytes_sent = ssk->sent_copied + ssk->sent_by_read;
+		value->tcp.tcpi_bytes_received = ssk->received_copied + ssk->received_by_read;
+		return sizeof(value->tcp);
+	default:
+		value->number = get(ssk, level, name);
+		return value->number < 0 ? value->number : sizeof(value->number);
+	}
+}
+
+int sdp_getsockopt(struct socket *sock, int level, int name, char __user *to, int __user *to_len)
+{
+	struct sdp_sock *ssk = sdp_sk(sock->sk);
+	union value value;
+	int len, size;
+
+	if (get_user(len, to_len))
+		return -EFAULT;
+	if (len < 0)
+		return -EINVAL;
+	memset(&value, 0, sizeof(value));
+	sdp_enter(ssk);
+	size = get_any(ssk, level, name, &value);
+	sdp_leave(ssk);
+	if (size < 0)
+		return size;
+	len = min(len, size);
+	return put_user(len, to_len) || copy_to_user(to, &value, len) ? -EFAULT : 0;
+}

@@ -1,0 +1,339 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SDP_SOCK_H
+#define SDP_SOCK_H
+
+#include <linux/ipv6.h>
+#include <net/inet_sock.h>
+#include <net/tcp_states.h>
+#include <rdma/sdp.h>
+
+#include "state.h"
+#include "trace.h"
+
+struct sdp_cm;
+struct sdp_dial;
+struct sdp_door;
+struct sdp_link;
+struct sdp_tcp;
+
+/* An IPv4 address is never written as IPv6. */
+union sdp_address {
+	struct sockaddr any;
+	struct sockaddr_in v4;
+	struct sockaddr_in6 v6;
+};
+
+#define SDP_SMALL_BUFFER	((u32)PAGE_SIZE)
+#define SDP_LARGE_BUFFER	((u32)(PAGE_SIZE > SZ_32K ? PAGE_SIZE : SZ_32K))
+
+/* Contiguous memory. The bytes from @start to @end are still needed; up to @sent, posted. */
+struct sdp_buffer {
+	struct list_head link;
+	u8 *data;
+	u64 dma;
+	u32 size;
+	u32 start;
+	u32 sent;
+	u32 end;
+};
+
+/*
+ * What the program has written. Positions count copied bytes, and wrap. The memory
+ * is sk_wmem_queued. @next is the first buffer with bytes to send, or NULL.
+ */
+struct sdp_outbox {
+	struct list_head buffers;
+	struct sdp_buffer *next;
+	u32 written;
+	u32 sent;
+	u32 completed;
+	u32 pushed;		/* up to here, nothing waits for more */
+	u32 urgent_end;
+	bool urgent;
+	bool urgent_announced;
+	bool more;		/* the last send had MSG_MORE */
+};
+
+enum sdp_urgency {
+	SDP_NOT_URGENT,
+	SDP_URGENT_UNREAD,
+	SDP_URGENT_READ,
+};
+
+/* What the program has yet to read. It sees up to @arrived; poll() reads without the lock. */
+struct sdp_inbox {
+	struct list_head buffers;
+	u32 memory;
+	u32 queued;
+	u32 arrived;
+	u32 taken;
+	u32 mark;
+	u8 urgency;
+	u8 urgent_byte;
+	bool urgent_coming;
+};
+
+/*
+ * CM handlers, and children under their own lock, reach the first five fields
+ * through @lock. @held is the socket's lock's.
+ */
+struct sdp_queue {
+	spinlock_t lock;		/* see above */
+	struct list_head requests;	/* struct sdp_cm, not yet seen by the work item */
+	struct list_head embryos;
+	struct list_head ready;		/* sk_ack_backlog counts them */
+	u32 children;			/* on both lists */
+	struct list_head held;		/* requests that wait for room in the backlog */
+	atomic_t waiting;		/* on @requests and @held */
+};
+
+/*
+ * STATE	ends a state that waits for the peer; see patience() in sock.c.
+ * CORK		sends what MSG_MORE or TCP_CORK has held back.
+ * REST		after a quiet second, frees what an idle socket can do without.
+ * KEEPALIVE	probes a peer that has been silent.
+ * RETRY	only runs the work item: memory was short, or a TCP client is overdue.
+ */
+enum sdp_timer {
+	SDP_TIMER_STATE,
+	SDP_TIMER_CORK,
+	SDP_TIMER_REST,
+	SDP_TIMER_KEEPALIVE,
+	SDP_TIMER_RETRY,
+	SDP_TIMERS
+};
+
+/* Atomic bits. */
+enum sdp_flag {
+	SDP_NEWS,		/* a completion, room in the inbox, or a child that is ready */
+	SDP_DISOWNED,		/* a child that nobody will accept */
+};
+
+/* An accepted socket has its listener's. */
+struct sdp_options {
+	u32 connect_timeout_ms;
+	u32 zcopy_threshold;
+	u32 keep_idle;
+	u32 keep_interval;
+	u32 keep_count;
+	bool mapped_only;
+	bool nodelay;
+	bool cork;
+};
+
+/*
+ * The socket's lock guards all fields but those that say otherwise, and all that
+ * hangs off them. It is only taken in process context, and never held while a
+ * program's page is faulted in. No callback of a lower layer takes it: they leave
+ * word and queue @work. So any id may be destroyed under it.
+ *
+ * References: one from creation until the socket is both closed and CLOSED; @work
+ * while it is queued; the timer; a link, until it is freed; a child, on its listener.
+ */
+struct sdp_sock {
+	struct inet_sock inet;
+	struct sdp_options options;
+	struct mem_cgroup *memcg;	/* constant; pays for the buffers */
+
+	/* A child begins with zeros from here on. */
+	u8 state;
+	bool bound;			/* by the program, to @local */
+	bool was_open;
+	bool orphan;
+	bool finished;
+	u32 index;			/* constant, in the namespace's table */
+	unsigned long flags;
+	union sdp_address local;
+	union sdp_address target;	/* of the connect in progress */
+	const struct cred *binder;	/* may take @local's port again */
+
+	struct work_struct work;
+	atomic_t callers;		/* they poll the completion queues in place of @work */
+	wait_queue_head_t wait;		/* where they sleep */
+	unsigned long timers;
+	unsigned long deadlines[SDP_TIMERS];
+
+	struct sdp_cm *cm;		/* has the port, and mostly the connection too */
+	struct sdp_dial *dial;		/* iWARP, connecting */
+	struct sdp_cm *handed;		/* iWARP, connecting: has the connection */
+	struct sdp_tcp *tcp;		/* iWARP: until the handoff */
+	struct sdp_door *door;		/* iWARP, listening */
+	struct sdp_link *link;
+	struct sdp_hello hello;		/* a child's: what its peer said */
+
+	struct sdp_queue queue;
+	struct sdp_sock *parent;	/* until it is accepted */
+	struct list_head in_parent;	/* the parent's queue.lock */
+
+	struct sdp_outbox out;
+	struct sdp_inbox in;
+	struct list_head spares[2];	/* small and large */
+	u32 spare_memory;
+	u64 sent_copied;
+	u64 sent_by_read;
+	u64 received_copied;
+	u64 received_by_read;
+};
+
+struct sdp6_sock {
+	struct sdp_sock ssk;
+	struct ipv6_pinfo inet6;
+};
+
+static inline struct sdp_sock *sdp_sk(const struct sock *sk)
+{
+	return container_of(sk, struct sdp_sock, inet.sk);
+}
+
+static inline struct sock *sdp_to_sk(struct sdp_sock *ssk)
+{
+	return &ssk->inet.sk;
+}
+
+static inline struct net *sdp_net(struct sdp_sock *ssk)
+{
+	return sock_net(sdp_to_sk(ssk));
+}
+
+static inline bool sdp_allows(const struct sdp_sock *ssk, enum sdp_input input)
+{
+	return sdp_cell(ssk->state, input).allowed;
+}
+
+/* Name a failure, and pass its status on. */
+static inline int sdp_fail(const struct sdp_sock *ssk, enum cm_reason reason, int status)
+{
+	trace_sdp_failure(ssk, reason, status);
+	return status;
+}
+
+/* How much more the inbox may hold. */
+static inline int sdp_inbox_room(struct sdp_sock *ssk)
+{
+	return READ_ONCE(sdp_to_sk(ssk)->sk_rcvbuf) - READ_ONCE(ssk->in.memory);
+}
+
+/* A full buffer of the outbox makes a full message for a peer's buffer of the same size. */
+static inline u32 sdp_outbox_room(const struct sdp_buffer *buffer)
+{
+	return buffer->size - SDP_HEADER_SIZE - buffer->end;
+}
+
+/* address.c */
+int sdp_address_import(struct sdp_sock *ssk, const struct sockaddr *from, int len,
+		       union sdp_address *to);
+void sdp_address_copy(union sdp_address *to, const void *from);
+bool sdp_address_is_any(const union sdp_address *address);
+bool sdp_address_is_reachable(const union sdp_address *address);
+bool sdp_address_equal(const union sdp_address *a, const union sdp_address *b);
+void sdp_show_local(struct sdp_sock *ssk, const union sdp_address *address);
+void sdp_show_peer(struct sdp_sock *ssk, const union sdp_address *address);
+bool sdp_has_both_families(struct sdp_sock *ssk);
+int sdp_take_port(struct sdp_sock *ssk);
+int sdp_bind(struct socket *sock, struct sockaddr *address, int len);
+
+/* buffer.c */
+struct sdp_buffer *sdp_buffer_get(struct sdp_sock *ssk, u32 size);
+void sdp_buffer_put(struct sdp_sock *ssk, struct sdp_buffer *buffer);
+void sdp_buffers_free(struct list_head *buffers);
+void sdp_spares_free(struct sdp_sock *ssk);
+
+/* calls.c */
+__poll_t sdp_poll(struct file *file, struct socket *sock, poll_table *wait);
+int sdp_ioctl(struct socket *sock, unsigned int command, unsigned long argument);
+int sdp_shutdown(struct socket *sock, int how);
+void sdp_close(struct sock *sk, long linger);
+
+/* connect.c */
+int sdp_connect(struct socket *sock, struct sockaddr *address, int len, int flags);
+void sdp_reconnect(struct sdp_sock *ssk);
+void sdp_set_up(struct sdp_sock *ssk);
+
+/* diag.c */
+void sdp_get_info(struct sdp_sock *ssk, struct sdp_info *info);
+int sdp_diag_init(void);
+void sdp_diag_exit(void);
+
+/* engine.c */
+extern struct workqueue_struct *sdp_wq;
+
+void sdp_engine_init(struct sdp_sock *ssk);
+void sdp_kick(struct sdp_sock *ssk);
+void sdp_signal(struct sdp_sock *ssk);
+void sdp_progress(struct sdp_sock *ssk);
+void sdp_enter(struct sdp_sock *ssk);
+void sdp_stop_calling(struct sdp_sock *ssk);
+void sdp_leave(struct sdp_sock *ssk);
+void sdp_sleep(struct sdp_sock *ssk, unsigned int task_state, long *timeout);
+int sdp_wait(struct sdp_sock *ssk, long *timeout);
+void sdp_wake_callers(struct sdp_sock *ssk);
+void sdp_timer_set(struct sdp_sock *ssk, enum sdp_timer timer, unsigned long delay);
+void sdp_timer_clear(struct sdp_sock *ssk, enum sdp_timer timer);
+void sdp_note_activity(struct sdp_sock *ssk);
+void sdp_keepalive(struct sock *sk, int on);
+
+/* listen.c */
+int sdp_listen(struct socket *sock, int backlog);
+int sdp_accept(struct socket *sock, struct socket *new, int flags);
+bool sdp_listener_has_room(struct sdp_sock *ssk);
+struct sdp_sock *sdp_listener_spawn(struct sdp_sock *ssk, const union sdp_address *local,
+				    const union sdp_address *peer, const struct sdp_hello *hello);
+void sdp_listener_serve(struct sdp_sock *ssk);
+void sdp_listener_disown(struct sdp_sock *ssk);
+void sdp_child_ready(struct sdp_sock *child);
+void sdp_child_lost(struct sdp_sock *child);
+
+/* options.c */
+int sdp_setsockopt(struct socket *sock, int level, int name, sockptr_t value, unsigned int len);
+int sdp_getsockopt(struct socket *sock, int level, int name, char __user *value, int __user *len);
+
+/* receive.c */
+void sdp_inbox_add(struct sdp_sock *ssk, struct sdp_buffer *buffer);
+void sdp_inbox_announce_urgent(struct sdp_sock *ssk);
+void sdp_inbox_mark_urgent(struct sdp_sock *ssk, u8 byte, u32 ahead);
+void sdp_inbox_publish(struct sdp_sock *ssk);
+void sdp_inbox_purge(struct sdp_sock *ssk);
+bool sdp_inbox_is_readable(struct sdp_sock *ssk);
+bool sdp_inbox_at_mark(struct sdp_sock *ssk);
+u32 sdp_inbox_unread(struct sdp_sock *ssk);
+int sdp_recvmsg(struct socket *sock, struct msghdr *msg, size_t len, int flags);
+
+/* send.c */
+void sdp_outbox_complete(struct sdp_sock *ssk, u32 len);
+void sdp_outbox_purge(struct sdp_sock *ssk, struct list_head *to);
+void sdp_write_space(struct sock *sk);
+int sdp_sendmsg(struct socket *sock, struct msghdr *msg, size_t len);
+
+/* sock.c */
+int sdp_sock_init(struct sock *sk);
+void sdp_sock_destroy(struct sock *sk);
+struct sdp_sock *sdp_sock_clone(struct sdp_sock *listener);
+bool sdp_step(struct sdp_sock *ssk, enum sdp_input input, int error);
+void sdp_be_patient(struct sdp_sock *ssk);
+void sdp_reuse(struct sdp_sock *ssk);
+void sdp_orphan(struct sdp_sock *ssk);
+void sdp_unlock_or_finish(struct sdp_sock *ssk);
+
+static inline u16 sdp_address_port(const union sdp_address *address)
+{
+	/* Both families have it in the same place. */
+	return ntohs(address->v4.sin_port);
+}
+
+static inline void sdp_address_set_port(union sdp_address *address, u16 port)
+{
+	address->v4.sin_port = htons(port);
+}
+
+static inline int sdp_address_len(const union sdp_address *address)
+{
+	return address->any.sa_family == AF_INET6 ? sizeof(address->v6) : sizeof(address->v4);
+}
+
+/* The type of service for a connection with @peer. */
+static inline u8 sdp_tos(struct sdp_sock *ssk, const union sdp_address *peer)
+{
+	return peer->any.sa_family == AF_INET6 ? ssk->inet.pinet6->tclass : ssk->inet.tos;
+}
+
+#endif /* SDP_SOCK_H */

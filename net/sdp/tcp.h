@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SDP_TCP_H
+#define SDP_TCP_H
+
+#include "sock.h"
+
+/**
+ * struct sdp_tcp - a TCP socket, until its handoff; the owner's lock guards it
+ * @sock: has no file, and keeps TCP's own callbacks
+ * @watcher: whose work item runs when anything happens to it, or NULL
+ * @wait: on the socket's queue while there is a watcher
+ * @stirred: something has happened since the last look; atomic
+ * @link: a listener's client: in the door's list
+ * @deadline: for its Hello
+ * @hello_len: how much of that has come
+ * @hello: those bytes
+ */
+struct sdp_tcp {
+	struct socket *sock;
+	struct sdp_sock *watcher;
+	struct wait_queue_entry wait;
+	atomic_t stirred;
+	struct list_head link;
+	unsigned long deadline;
+	u8 hello_len;
+	u8 hello[SDP_IWARP_HELLO_SIZE];
+};
+
+struct sdp_tcp *sdp_tcp_bind(struct sdp_sock *ssk, const union sdp_address *address);
+struct sdp_tcp *sdp_tcp_accept(struct sdp_tcp *listener);
+void sdp_tcp_watch(struct sdp_tcp *tcp, struct sdp_sock *watcher);
+void sdp_tcp_unwatch(struct sdp_tcp *tcp);
+void sdp_tcp_set_tos(struct sdp_tcp *tcp, u8 tos);
+int sdp_tcp_local(struct sdp_tcp *tcp, union sdp_address *address);
+int sdp_tcp_peer(struct sdp_tcp *tcp, union sdp_address *address);
+void sdp_tcp_close(struct sdp_tcp *tcp);
+
+#endif /* SDP_TCP_H */
