@@ -147,7 +147,9 @@ static int bind_id(struct sdp_sock *ssk)
 	revert_creds(old);
 	if (ret) {
 		sdp_cm_destroy(cm);
-		return ret == -EADDRINUSE || ret == -EACCES || ret == -ENOMEM ? ret : -EADDRNOTAVAIL;
+		if (ret == -EADDRINUSE || ret == -EACCES || ret == -ENOMEM)
+			return ret;
+		return -EADDRNOTAVAIL;
 	}
 	ssk->cm = cm;
 	ssk->local.v4.sin_port = ((struct sockaddr_in *)&cm->id->route.addr.src_addr)->sin_port;

@@ -1,8 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Buffers of two sizes. A busy socket keeps those that it has finished with, as spares. */
+#include <linux/moduleparam.h>
 #include <linux/sched/mm.h>
 
 #include "sock.h"
+
+#define SHARE_OF_RAM	8
+
+static unsigned long memory_limit_kb;
+module_param(memory_limit_kb, ulong, 0644);
+MODULE_PARM_DESC(memory_limit_kb, "for the buffers of all sockets; default: an eighth of RAM");
+
+static atomic_long_t memory_kb;
+
+void __init sdp_memory_init(void)
+{
+	if (!memory_limit_kb)
+		memory_limit_kb = totalram_pages() / SHARE_OF_RAM * (PAGE_SIZE / SZ_1K);
+}
+
+/* Then a queue may grow only if it is empty: each socket goes on, and none hoards. */
+bool sdp_memory_is_short(void)
+{
+	return atomic_long_read(&memory_kb) > READ_ONCE(memory_limit_kb) / 2;
+}
+
+/* Then no connection is made, and no closed socket keeps unsent data. */
+bool sdp_memory_is_spent(void)
+{
+	return atomic_long_read(&memory_kb) > READ_ONCE(memory_limit_kb);
+}
 
 static struct list_head *spares_of(struct sdp_sock *ssk, u32 size)
 {
@@ -23,11 +50,13 @@ static struct sdp_buffer *allocate(u32 size)
 	}
 	buffer->data = page_address(page);
 	buffer->size = size;
+	atomic_long_add(size / SZ_1K, &memory_kb);
 	return buffer;
 }
 
 static void release(struct sdp_buffer *buffer)
 {
+	atomic_long_sub(buffer->size / SZ_1K, &memory_kb);
 	free_pages((unsigned long)buffer->data, get_order(buffer->size));
 	kfree(buffer);
 }
@@ -57,7 +86,8 @@ struct sdp_buffer *sdp_buffer_get(struct sdp_sock *ssk, u32 size)
 /* @buffer is on no list. */
 void sdp_buffer_put(struct sdp_sock *ssk, struct sdp_buffer *buffer)
 {
-	if (!ssk->link || ssk->spare_memory + buffer->size > READ_ONCE(ssk->inet.sk.sk_sndbuf)) {
+	if (!ssk->link || sdp_memory_is_short() ||
+	    ssk->spare_memory + buffer->size > READ_ONCE(ssk->inet.sk.sk_sndbuf)) {
 		release(buffer);
 		return;
 	}

@@ -4,7 +4,8 @@
 #include "namespace.h"
 
 #define READ_DEPTH	4
-#define RETRY_COUNT	7
+/* rxe takes 7 for no limit, and would never find that a peer is dead. */
+#define RETRY_COUNT	6
 /* Credits rule out a missing buffer; 7 would wait for ever for a peer that lies. */
 #define RNR_RETRY_COUNT	6
 

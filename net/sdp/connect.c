@@ -111,7 +111,7 @@ static int use_route(struct sdp_sock *ssk)
 	return sdp_cm_is_iwarp(ssk->cm) ? sdp_iwarp_dial(ssk) : send_hello(ssk);
 }
 
-/* On iWARP, the connecting side goes on to wait for HelloAck. */
+/* On iWARP, both sides go on to wait for HelloAck: a reset must not overtake it. */
 static void established(struct sdp_link *link)
 {
 	link->live = true;
@@ -119,7 +119,8 @@ static void established(struct sdp_link *link)
 		return;
 	if (link->iwarp)
 		sdp_output_hello_ack(link);
-	sdp_step(link->ssk, SDP_OPENED, 0);
+	else
+		sdp_step(link->ssk, SDP_OPENED, 0);
 }
 
 static bool has_event(struct sdp_cm *cm, enum sdp_cm_event event)
@@ -148,7 +149,7 @@ static int advance(struct sdp_sock *ssk)
 
 static void ended(struct sdp_sock *ssk, struct sdp_cm *cm)
 {
-	bool connecting = ssk->state == SDP_CONNECTING;
+	int error = ssk->state == SDP_LISTENING ? ENETDOWN : ECONNRESET;
 
 	if (ssk->state == SDP_IDLE) {
 		/* The address stays, and is bound again if it is needed. */
@@ -158,8 +159,7 @@ static void ended(struct sdp_sock *ssk, struct sdp_cm *cm)
 		sdp_link_break(ssk->link, cm->reason, -cm->error, ECONNRESET);
 	} else {
 		sdp_fail(ssk, cm->reason, -cm->error);
-		sdp_step(ssk, SDP_FAULT,
-			 connecting ? cm->error : ssk->state == SDP_LISTENING ? ENETDOWN : ECONNRESET);
+		sdp_step(ssk, SDP_FAULT, ssk->state == SDP_CONNECTING ? cm->error : error);
 	}
 }
 

@@ -98,9 +98,12 @@ static void dump(struct sk_buff *skb, struct netlink_callback *cb,
 		struct sock *sk = sdp_to_sk(ssk);
 
 		lock_sock(sk);
+		/* Sends that have completed may not have been polled yet. */
+		if (ssk->link)
+			sdp_progress(ssk);
 		if (is_wanted(ssk, cb, request))
 			ret = describe(ssk, skb, cb, request->idiag_ext, admin);
-		release_sock(sk);
+		sdp_unlock_or_finish(ssk);
 		sock_put(sk);
 		index += !ret;
 		cond_resched();

@@ -73,7 +73,7 @@ static bool awaits_sends(struct sdp_link *link)
 	return sdp_link_in_flight(link) &&
 	       (ssk->out.next || sdp_link_in_flight(link) == SDP_SEND_SLOTS ||
 		!sk_stream_is_writeable(sk) || (sk->sk_shutdown & SEND_SHUTDOWN) ||
-		ssk->state == SDP_SUSPENDING);
+		ssk->state == SDP_SUSPENDING || ssk->state == SDP_ACCEPTING);
 }
 
 /* True if another round is needed. Otherwise the link may be gone. */
@@ -90,6 +90,7 @@ static bool run_round(struct sdp_link *link)
 		return false;
 	}
 	if (link->greeted) {
+		sdp_inbox_follow_memory(ssk);
 		sdp_sink_pull(link);
 		sdp_link_refill(link);
 		sdp_output(link);
@@ -143,10 +144,13 @@ void sdp_leave(struct sdp_sock *ssk)
 void sdp_sleep(struct sdp_sock *ssk, unsigned int task_state, long *timeout)
 {
 	DEFINE_WAIT(wait);
+	bool has_news;
 
 	prepare_to_wait(&ssk->wait, &wait, task_state);
+	/* Under the lock: its next holder may take a listener's news, and wake nobody. */
+	has_news = test_bit(SDP_NEWS, &ssk->flags);
 	release_sock(sdp_to_sk(ssk));
-	if (!test_bit(SDP_NEWS, &ssk->flags))
+	if (!has_news)
 		*timeout = schedule_timeout(*timeout);
 	finish_wait(&ssk->wait, &wait);
 	cond_resched();

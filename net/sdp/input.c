@@ -26,6 +26,11 @@ static enum cm_reason got_disconn(struct sdp_link *link)
 
 static enum cm_reason got_susp_comm(struct sdp_link *link, const struct sdp_message *message)
 {
+	/* Each move would give a closed socket more time. */
+	if (link->ssk->orphan) {
+		sdp_link_fault(link, CM_REASON_SDP_PEER_LEFT, ECONNRESET);
+		return CM_REASON_NONE;
+	}
 	if (link->sink.open || !sdp_step(link->ssk, SDP_GOT_SUSP_COMM, 0))
 		return CM_REASON_SDP_UNEXPECTED;
 	link->next_port = message->port;
@@ -87,7 +92,8 @@ static enum cm_reason take(struct sdp_link *link, const u8 *bytes, const struct 
 		link->sizes.old_buffers--;
 	if (ssk->state == SDP_ACCEPTING) {
 		/* The RTU is late, or lost. */
-		rdma_notify(link->cm->id, IB_EVENT_COMM_EST);
+		if (!link->iwarp)
+			rdma_notify(link->cm->id, IB_EVENT_COMM_EST);
 		sdp_step(ssk, SDP_OPENED, 0);
 	}
 	if (message->mid == SDP_ABORT_CONN) {

@@ -2,8 +2,8 @@
 /* A connection's verbs: making and ending its QP, posting to it and polling it. */
 #include "link.h"
 
-/* Beside the messages: a registration, an invalidation, a probe, and Reads. */
-#define SEND_QUEUE_DEPTH	(SDP_SEND_SLOTS + 3 + SDP_READ_BUFFERS)
+/* Beside the messages: a registration, two invalidations, a probe, and Reads. */
+#define SEND_QUEUE_DEPTH	(SDP_SEND_SLOTS + 4 + SDP_READ_BUFFERS)
 /* rdma_rw adds to the queue, and a flush completes all of it. */
 #define SEND_CQ_DEPTH		63
 #define POLL_BATCH		8
@@ -57,6 +57,8 @@ static void sent(struct ib_cq *cq, struct ib_wc *wc)
 
 	if (len)
 		sdp_outbox_complete(link->ssk, len);
+	else if (link->ssk->state == SDP_ACCEPTING)
+		sdp_step(link->ssk, SDP_OPENED, 0);	/* it was HelloAck */
 	else if (link->ssk->inet.sk.sk_shutdown & SEND_SHUTDOWN)
 		sdp_wake_callers(link->ssk);	/* a close may linger */
 }
@@ -368,9 +370,12 @@ static struct sdp_link *allocate(struct sdp_sock *ssk, struct sdp_cm *cm)
 /* Give the socket a link with its first buffers posted. After an error it has to be closed. */
 int sdp_link_create(struct sdp_sock *ssk, struct sdp_cm *cm, bool accepted)
 {
-	struct sdp_link *link = allocate(ssk, cm);
+	struct sdp_link *link;
 	u32 for_hello_ack;
 
+	if (sdp_memory_is_spent())
+		return sdp_fail(ssk, CM_REASON_SDP_MEMORY_LIMIT, -ENOBUFS);
+	link = allocate(ssk, cm);
 	if (!link)
 		return sdp_fail(ssk, CM_REASON_NO_MEMORY, -ENOBUFS);
 	ssk->link = link;

@@ -103,7 +103,7 @@ enum sdp_armed {
 /*
  * A connection's QP and all that lasts as long as it. The socket's lock guards it;
  * @armed has atomic bits. It holds the socket and the device. Once it is retired,
- * only @disposal touches it. Its PD is its own, so that no other peer can use its keys.
+ * only @disposal touches it. Its PD is its own, so no other peer can read by its keys.
  */
 struct sdp_link {
 	struct sdp_sock *ssk;

@@ -4,6 +4,8 @@
  * for it. That child then connects by itself, on its own work item, and never takes
  * the listener's lock.
  */
+#include <compat/kernel.h>
+
 #include "iwarp.h"
 #include "link.h"
 
@@ -185,6 +187,7 @@ int sdp_accept(struct socket *sock, struct socket *new, int flags)
 
 	lock_sock(sdp_to_sk(child));
 	child->parent = NULL;
+	cm_route_all_options_to_ops(new, true);
 	sock_graft(sdp_to_sk(child), new);
 	new->state = SS_CONNECTED;
 	release_sock(sdp_to_sk(child));

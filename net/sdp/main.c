@@ -12,19 +12,23 @@
 #define CREATE_TRACE_POINTS
 #include "trace.h"
 
-CM_DEFINE_ACCEPT(accept, sdp_accept)
+static int accept(struct socket *sock, struct socket *new, CM_ACCEPT_PARAMETERS(how))
+{
+	return sdp_accept(sock, new, cm_accept_flags(how));
+}
 
 static void unhash(struct sock *sk)
 {
 }
 
-#define COMMON_PROTO				\
-	.owner = THIS_MODULE,			\
-	.init = sdp_sock_init,			\
-	.close = sdp_close,			\
-	.destroy = sdp_sock_destroy,		\
-	.unhash = unhash,			\
-	.keepalive = sdp_keepalive,		\
+#define COMMON_PROTO					\
+	.owner = THIS_MODULE,				\
+	.init = sdp_sock_init,				\
+	.close = sdp_close,				\
+	.destroy = sdp_sock_destroy,			\
+	.unhash = unhash,				\
+	.keepalive = sdp_keepalive,			\
+	.stream_memory_free = sdp_outbox_may_grow,	\
 	.no_autobind = true
 
 static struct proto proto_v4 = {
@@ -93,6 +97,7 @@ static int __init sdp_init(void)
 {
 	int ret;
 
+	sdp_memory_init();
 	sdp_wq = alloc_workqueue("sdp", WQ_HIGHPRI, WQ_MAX_ACTIVE);
 	if (!sdp_wq)
 		return -ENOMEM;

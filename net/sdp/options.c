@@ -8,6 +8,8 @@
 #define OPTION(level, name)	((u64)(level) << 32 | (u32)(name))
 /* What TCP says before it knows better. */
 #define DEFAULT_MSS		536
+/* Of the values at SOL_SOCKET, with room to spare. */
+#define LONGEST_GENERIC		64
 
 static int set_in_range(u32 *option, int value, int least, int most)
 {
@@ -54,7 +56,9 @@ static int set(struct sdp_sock *ssk, int level, int name, int value)
 	case OPTION(SOL_SDP, SDP_CONNECT_TIMEOUT):
 		return set_in_range(&options->connect_timeout_ms, value, 0, INT_MAX);
 	case OPTION(SOL_SDP, SDP_ZCOPY_THRESHOLD):
-		return set_in_range(&options->zcopy_threshold, value, 0, INT_MAX);
+		ret = set_in_range(&options->zcopy_threshold, value, 0, INT_MAX);
+		options->zcopy_chosen |= !ret;
+		return ret;
 	case OPTION(SOL_TCP, TCP_NODELAY):
 		options->nodelay = value;
 		if (value)
@@ -86,11 +90,27 @@ static int set(struct sdp_sock *ssk, int level, int name, int value)
 	}
 }
 
+/* The kernel would read the value under the socket's lock, and a fault may never end. */
+static int set_generic(struct socket *sock, int name, sockptr_t from, unsigned int len)
+{
+	u64 value[LONGEST_GENERIC / sizeof(u64)] = {};
+
+	if (name == SO_ATTACH_FILTER || name == SO_ATTACH_BPF ||
+	    name == SO_ATTACH_REUSEPORT_CBPF || name == SO_ATTACH_REUSEPORT_EBPF)
+		return -EOPNOTSUPP;
+	len = min_t(unsigned int, len, sizeof(value));
+	if (copy_from_sockptr(value, from, len))
+		return -EFAULT;
+	return sock_setsockopt(sock, SOL_SOCKET, name, KERNEL_SOCKPTR(value), len);
+}
+
 int sdp_setsockopt(struct socket *sock, int level, int name, sockptr_t from, unsigned int len)
 {
 	struct sdp_sock *ssk = sdp_sk(sock->sk);
 	int value, ret;
 
+	if (level == SOL_SOCKET)
+		return set_generic(sock, name, from, len);
 	if (len < sizeof(value))
 		return -EINVAL;
 	if (copy_from_sockptr(&value, from, sizeof(value)))

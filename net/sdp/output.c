@@ -9,11 +9,10 @@
 u32 sdp_output_header(struct sdp_link *link, struct sdp_message *message, struct ib_send_wr *wr)
 {
 	struct sdp_sink *sink = &link->sink;
-
 	/* To acknowledge a cancel is to say that all has been answered. */
-	sdp_credit_spend(&link->credit,
-			 sink->open && sink->cancelled ? sink->cancel_seq - 1 : link->credit.received,
-			 message);
+	u32 ack = sink->open && sink->cancelled ? sink->cancel_seq - 1 : link->credit.received;
+
+	sdp_credit_spend(&link->credit, ack, message);
 	link->owes_ack = false;
 	trace_sdp_message(link->ssk, true, message);
 	if (sdp_message_is_solicited(message))

@@ -5,6 +5,7 @@
 #include "sock.h"
 
 #define FAULT_IN_AT_ONCE	SZ_256K
+#define SQUEEZE_RETRY		HZ
 
 /* Takes @buffer over. Any two neighbours in the inbox hold more than the first has room for. */
 void sdp_inbox_add(struct sdp_sock *ssk, struct sdp_buffer *buffer)
@@ -83,6 +84,22 @@ bool sdp_inbox_is_readable(struct sdp_sock *ssk)
 
 	return unread > 0 &&
 	       (unread >= sock_rcvlowat(sdp_to_sk(ssk), 0, INT_MAX) || sdp_inbox_room(ssk) <= 0);
+}
+
+/* Nothing tells a socket that memory is back, so one that holds data looks again. */
+void sdp_inbox_follow_memory(struct sdp_sock *ssk)
+{
+	bool was_squeezed = ssk->in.squeezed;
+	struct sock *sk = sdp_to_sk(ssk);
+
+	WRITE_ONCE(ssk->in.squeezed, sdp_memory_is_short());
+	if (!ssk->in.squeezed || !ssk->in.memory)
+		return;
+	if (!test_bit(SDP_TIMER_RETRY, &ssk->timers))
+		sdp_timer_set(ssk, SDP_TIMER_RETRY, SQUEEZE_RETRY);
+	/* SO_RCVLOWAT can no longer be reached. */
+	if (!was_squeezed && sdp_inbox_is_readable(ssk))
+		sk->sk_data_ready(sk);
 }
 
 /* Let the program see what has been added. */
@@ -197,7 +214,8 @@ static int read_present(struct sdp_sock *ssk, struct reading *reading)
 		}
 		if (in->urgency && to_mark > 0)
 			present = min(present, to_mark);
-		ret = copy_some(ssk, reading, min_t(size_t, present, reading->wanted - reading->done));
+		present = min_t(size_t, present, reading->wanted - reading->done);
+		ret = copy_some(ssk, reading, present);
 	}
 	return ret ?: 1;
 }

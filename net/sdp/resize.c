@@ -9,7 +9,8 @@
 /* The size that we post for a peer that asks for @wanted. */
 u32 sdp_resize_grant(struct sdp_sock *ssk, u32 wanted)
 {
-	if (wanted > SDP_SMALL_BUFFER && READ_ONCE(ssk->inet.sk.sk_rcvbuf) >= 4 * SDP_LARGE_BUFFER)
+	if (wanted > SDP_SMALL_BUFFER && !sdp_memory_is_short() &&
+	    READ_ONCE(ssk->inet.sk.sk_rcvbuf) >= 4 * SDP_LARGE_BUFFER)
 		return SDP_LARGE_BUFFER;
 	return SDP_SMALL_BUFFER;
 }

@@ -9,6 +9,12 @@ static void charge(struct sdp_sock *ssk, int memory)
 	sk_wmem_queued_add(sdp_to_sk(ssk), memory);
 }
 
+/* What sk_stream_memory_free() asks, beside SO_SNDBUF. */
+bool sdp_outbox_may_grow(const struct sock *sk, int wake)
+{
+	return !READ_ONCE(sk->sk_wmem_queued) || !sdp_memory_is_short();
+}
+
 /* Also after SO_SNDBUF has changed. */
 void sdp_write_space(struct sock *sk)
 {

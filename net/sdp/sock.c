@@ -70,6 +70,7 @@ int sdp_sock_init(struct sock *sk)
 	/* A closed socket may have to live on. */
 	if (!sk->sk_net_refcnt)
 		cm_sock_hold_net(sk);
+	cm_route_all_options_to_ops(sk->sk_socket, true);
 	sk->sk_sndbuf = DEFAULT_SNDBUF;
 	sk->sk_rcvbuf = DEFAULT_RCVBUF;
 	sk->sk_write_space = sdp_write_space;
@@ -102,8 +103,10 @@ struct sdp_sock *sdp_sock_clone(struct sdp_sock *listener)
 
 	local_bh_disable();
 	sk = sk_clone_lock(sdp_to_sk(listener), GFP_ATOMIC);
-	if (sk)
+	if (sk) {
+		__acquire(&sk->sk_lock.slock);
 		bh_unlock_sock(sk);
+	}
 	local_bh_enable();
 	if (!sk)
 		return NULL;
@@ -313,17 +316,20 @@ void sdp_reuse(struct sdp_sock *ssk)
 /* No program has the socket any more. It lives on until it is CLOSED. */
 void sdp_orphan(struct sdp_sock *ssk)
 {
+	bool too_many;
+
 	sock_orphan(sdp_to_sk(ssk));
 	sdp_inbox_purge(ssk);
 	ssk->orphan = true;
-	if (atomic_inc_return(&orphans) > MOST_ORPHANS && ssk->state != SDP_CLOSED) {
+	too_many = atomic_inc_return(&orphans) > MOST_ORPHANS;
+	if ((too_many || (ssk->out.next && sdp_memory_is_spent())) && ssk->state != SDP_CLOSED) {
 		sdp_fail(ssk, CM_REASON_SDP_TOO_MANY_ORPHANS, -ENOBUFS);
 		sdp_step(ssk, SDP_FAULT, ENOBUFS);
 	}
 	sdp_be_patient(ssk);
 }
 
-/* For the two that can see an orphan: the close, and the work item. */
+/* For all that can see an orphan: the close, the work item and the listing. */
 void sdp_unlock_or_finish(struct sdp_sock *ssk)
 {
 	bool finish = ssk->orphan && ssk->state == SDP_CLOSED && !ssk->finished;

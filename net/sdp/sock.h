@@ -24,7 +24,7 @@ union sdp_address {
 };
 
 #define SDP_SMALL_BUFFER	((u32)PAGE_SIZE)
-#define SDP_LARGE_BUFFER	((u32)(PAGE_SIZE > SZ_32K ? PAGE_SIZE : SZ_32K))
+#define SDP_LARGE_BUFFER	((u32)ALIGN(SZ_32K, PAGE_SIZE))
 
 /* Contiguous memory. The bytes from @start to @end are still needed; up to @sent, posted. */
 struct sdp_buffer {
@@ -71,6 +71,7 @@ struct sdp_inbox {
 	u8 urgency;
 	u8 urgent_byte;
 	bool urgent_coming;
+	bool squeezed;		/* memory was short at the last look */
 };
 
 /*
@@ -116,6 +117,7 @@ struct sdp_options {
 	u32 keep_idle;
 	u32 keep_interval;
 	u32 keep_count;
+	bool zcopy_chosen;	/* by the program */
 	bool mapped_only;
 	bool nodelay;
 	bool cork;
@@ -210,7 +212,9 @@ static inline int sdp_fail(const struct sdp_sock *ssk, enum cm_reason reason, in
 /* How much more the inbox may hold. */
 static inline int sdp_inbox_room(struct sdp_sock *ssk)
 {
-	return READ_ONCE(sdp_to_sk(ssk)->sk_rcvbuf) - READ_ONCE(ssk->in.memory);
+	int most = READ_ONCE(ssk->in.squeezed) ? 1 : READ_ONCE(sdp_to_sk(ssk)->sk_rcvbuf);
+
+	return most - READ_ONCE(ssk->in.memory);
 }
 
 /* A full buffer of the outbox makes a full message for a peer's buffer of the same size. */
@@ -233,6 +237,9 @@ int sdp_take_port(struct sdp_sock *ssk);
 int sdp_bind(struct socket *sock, struct sockaddr *address, int len);
 
 /* buffer.c */
+bool sdp_memory_is_short(void);
+bool sdp_memory_is_spent(void);
+void sdp_memory_init(void);
 struct sdp_buffer *sdp_buffer_get(struct sdp_sock *ssk, u32 size);
 void sdp_buffer_put(struct sdp_sock *ssk, struct sdp_buffer *buffer);
 void sdp_buffers_free(struct list_head *buffers);
@@ -291,6 +298,7 @@ int sdp_getsockopt(struct socket *sock, int level, int name, char __user *value,
 void sdp_inbox_add(struct sdp_sock *ssk, struct sdp_buffer *buffer);
 void sdp_inbox_announce_urgent(struct sdp_sock *ssk);
 void sdp_inbox_mark_urgent(struct sdp_sock *ssk, u8 byte, u32 ahead);
+void sdp_inbox_follow_memory(struct sdp_sock *ssk);
 void sdp_inbox_publish(struct sdp_sock *ssk);
 void sdp_inbox_purge(struct sdp_sock *ssk);
 bool sdp_inbox_is_readable(struct sdp_sock *ssk);
@@ -301,6 +309,7 @@ int sdp_recvmsg(struct socket *sock, struct msghdr *msg, size_t len, int flags);
 /* send.c */
 void sdp_outbox_complete(struct sdp_sock *ssk, u32 len);
 void sdp_outbox_purge(struct sdp_sock *ssk, struct list_head *to);
+bool sdp_outbox_may_grow(const struct sock *sk, int wake);
 void sdp_write_space(struct sock *sk);
 int sdp_sendmsg(struct socket *sock, struct msghdr *msg, size_t len);
 

@@ -56,11 +56,24 @@ static u32 most_pages(struct sdp_link *link)
 	return min_t(u32, MOST_PAGES, link->device->attrs.max_fast_reg_page_list_len);
 }
 
+/*
+ * siw hands the pages of a Read Response to TCP by reference, and nothing says when
+ * TCP lets go. A peer that ends an offer and keeps its window shut can so see what
+ * the program writes there next. Nor does a Send with Invalidate wait for a response
+ * that is under way, or for our registration; a local invalidation does.
+ */
+static bool is_siw(struct sdp_link *link)
+{
+	return link->device->ops.driver_id == RDMA_DRIVER_SIW;
+}
+
 static bool can_offer(struct sdp_sock *ssk)
 {
 	struct sdp_link *link = ssk->link;
 
-	return link && link->source.usable && link->source.phase == SDP_SOURCE_IDLE &&
+	if (!link || (is_siw(link) && !ssk->options.zcopy_chosen))
+		return false;
+	return link->source.usable && link->source.phase == SDP_SOURCE_IDLE &&
 	       sdp_allows(ssk, SDP_SEND_PAYLOAD) && !(sdp_to_sk(ssk)->sk_shutdown & SEND_SHUTDOWN);
 }
 
@@ -153,6 +166,15 @@ static void count(struct sdp_link *link, u32 len, bool by_read)
 	sdp_wake_callers(ssk);
 }
 
+/*
+ * When rxe repeats a lost packet, it runs a registration that is queued behind it a
+ * second time, and fails. An invalidation makes it wait until nothing is ahead.
+ */
+static bool needs_fence(struct sdp_link *link)
+{
+	return link->device->ops.driver_id == RDMA_DRIVER_RXE;
+}
+
 /* Combined mode wants the first byte in the message. */
 void sdp_source_advertise(struct sdp_link *link)
 {
@@ -164,6 +186,11 @@ void sdp_source_advertise(struct sdp_link *link)
 		.mr = source->mr,
 		.key = ib_inc_rkey(source->mr->rkey),
 		.access = IB_ACCESS_REMOTE_READ,
+	};
+	struct ib_send_wr fence = {
+		.next = &reg.wr,
+		.opcode = IB_WR_LOCAL_INV,
+		.ex.invalidate_rkey = source->mr->rkey,
 	};
 	struct sdp_message message = {
 		.mid = SDP_SRC_AVAIL,
@@ -180,7 +207,7 @@ void sdp_source_advertise(struct sdp_link *link)
 	source->seq = message.seq;
 	source->key_valid = true;
 	count(link, 1, false);
-	sdp_link_post(link, &reg.wr, &send, len + 1, NULL, 0);
+	sdp_link_post(link, needs_fence(link) ? &fence : &reg.wr, &send, len + 1, NULL, 0);
 }
 
 /* True if a message was sent. */
@@ -210,7 +237,7 @@ static void withdraw_key(struct sdp_link *link)
 		.ex.invalidate_rkey = link->source.mr->rkey,
 	};
 
-	if (!link->source.key_valid) {
+	if (!link->source.key_valid && !is_siw(link)) {
 		finish(link);
 		return;
 	}

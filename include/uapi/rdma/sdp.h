@@ -39,7 +39,8 @@
 
 /*
  * An int: a blocking send of so many bytes or more is offered for RDMA Read. 0 is
- * never. The default is the sysctl net.sdp.zcopy_threshold.
+ * never. The default is the sysctl net.sdp.zcopy_threshold, which does not
+ * apply on siw: there a program has to set this itself.
  */
 #define SDP_ZCOPY_THRESHOLD	3
 

@@ -5,26 +5,20 @@
 
 #include <compat/kernel.h>
 
-/* Define @name, for a struct proto_ops, in terms of @accept(listener, new, flags). */
+/* What follows the two sockets in a struct proto_ops' accept, and the flags in it. */
 #ifdef CM_HAVE_ACCEPT_ARG
-#define CM_DEFINE_ACCEPT(name, accept)							\
-static int name(struct socket *sock, struct socket *new, struct proto_accept_arg *arg)	\
-{											\
-	return accept(sock, new, arg->flags);						\
-}
+#define CM_ACCEPT_PARAMETERS(name)	struct proto_accept_arg *(name)
+#define cm_accept_flags(name)		((name)->flags)
 #else
-#define CM_DEFINE_ACCEPT(name, accept)							\
-static int name(struct socket *sock, struct socket *new, int flags, bool kern)		\
-{											\
-	return accept(sock, new, flags);						\
-}
+#define CM_ACCEPT_PARAMETERS(name)	int name, bool kern
+#define cm_accept_flags(name)		(name)
 #endif
 
 /* In a struct proto. Where it cannot be said, IPv6's part has to end the socket. */
 #ifdef CM_HAVE_PINFO_OFFSET
 #define CM_IPV6_PART_AT(offset) .ipv6_pinfo_offset = (offset)
 #else
-#define CM_IPV6_PART_AT(offset)
+#define CM_IPV6_PART_AT(...)
 #endif
 
 /* In a struct inet_diag_handler. Without it, unregistering waits for a dump. */
