@@ -20,6 +20,9 @@ mapper_sources := lib/lines.c lib/words.c \
 		  $(addprefix rdmapmd/,address.c central.c client.c config.c config_file.c \
 		    config_print.c datagram.c local.c mapper.c message.c registrant.c server.c table.c)
 
+# Under net/sdp.
+sdp_sources := credit.c message.c state.c
+
 # These are the kernel's own, so that no number or layout is retyped in a shim.
 borrowed := rdma/ib_cm.h rdma/ib_mad.h rdma/iba.h rdma/ibta_vol1_c12.h rdma/rdma_cm.h \
 	    uapi/rdma/ib_user_mad.h uapi/rdma/rdma_user_cm.h
@@ -37,7 +40,7 @@ override CFLAGS += -funsigned-char -fno-strict-aliasing
 override CFLAGS += -Wno-unused-parameter -Wno-missing-field-initializers -Wno-sign-compare
 # For clang: the kernel's static_assert() needs no message.
 override CFLAGS += -Wno-c2x-extensions
-override CPPFLAGS += -Ishim -Ilib -I.. -I$(core) -I$(top)/include
+override CPPFLAGS += -Ishim -Ilib -I.. -I$(core) -I$(top)/net -I$(top)/include
 override CPPFLAGS += -D_GNU_SOURCE -I$(top)/tools -I$(top)/include/uapi
 override CPPFLAGS += -isystem $(OUTPUT)/include -MD -MP
 override LDLIBS += -lmnl
@@ -47,6 +50,8 @@ TEST_GEN_PROGS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard *_test.c))
 headers		:= $(addprefix $(OUTPUT)/include/,$(borrowed))
 core_objects	:= $(patsubst %.c,$(OUTPUT)/obj/core/%.o,$(sources))
 mapper_objects	:= $(patsubst %.c,$(OUTPUT)/obj/tools/%.o,$(mapper_sources))
+sdp_objects	:= $(patsubst %.c,$(OUTPUT)/obj/sdp/%.o,$(sdp_sources))
+tested_objects	:= $(core_objects) $(mapper_objects) $(sdp_objects)
 lib_objects	:= $(patsubst %.c,$(OUTPUT)/obj/%.o,$(wildcard lib/*.c))
 test_objects	:= $(patsubst %.c,$(OUTPUT)/obj/%.o,$(wildcard *_test.c))
 
@@ -78,10 +83,13 @@ $(mapper_objects): override CFLAGS += -std=gnu2x -I$(top)/tools/lib
 $(mapper_objects): $(OUTPUT)/obj/tools/%.o: $(top)/tools/%.c $(headers) Makefile
 	$(compile)
 
+$(sdp_objects): $(OUTPUT)/obj/sdp/%.o: $(top)/net/sdp/%.c $(headers) Makefile
+	$(compile)
+
 $(lib_objects) $(test_objects): $(OUTPUT)/obj/%.o: %.c $(headers) Makefile
 	$(compile)
 
-$(TEST_GEN_PROGS): $(OUTPUT)/%: $(OUTPUT)/obj/%.o $(lib_objects) $(core_objects) $(mapper_objects)
+$(TEST_GEN_PROGS): $(OUTPUT)/%: $(OUTPUT)/obj/%.o $(lib_objects) $(tested_objects)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 run_tests: all
@@ -92,4 +100,4 @@ run_tests: all
 clean:
 	rm -rf $(TEST_GEN_PROGS) $(headers) $(OUTPUT)/obj
 
--include $(patsubst %.o,%.d,$(core_objects) $(mapper_objects) $(lib_objects) $(test_objects))
+-include $(patsubst %.o,%.d,$(tested_objects) $(lib_objects) $(test_objects))

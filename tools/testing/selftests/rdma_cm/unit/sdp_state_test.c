@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An SDP socket's state table, against the protocol's order and what TCP tells a program. */
+#include <sdp/state.h>
+
+#include "table.h"
+
+#define KNOWN(state) \
+	[SDP_##state] = #state
+#define IN(state)	BIT(SDP_##state)
+#define ON(input, ...) \
+	[SDP_##input] = { #input, { __VA_ARGS__ } }
+#define TO(states, next)		GOES(states, SDP_##next, NONE, NONE)
+#define TELLS(states, next, action)	GOES(states, SDP_##next, SDP_##action, NONE)
+
+static const char * const known_states[SDP_STATES] = {
+	KNOWN(IDLE), KNOWN(LISTENING), KNOWN(CONNECTING), KNOWN(ACCEPTING), KNOWN(ESTABLISHED),
+	KNOWN(WE_ENDED), KNOWN(PEER_ENDED), KNOWN(BOTH_ENDED), KNOWN(ABORTING), KNOWN(SUSPENDING),
+	KNOWN(SUSPENDED), KNOWN(RESUMING), KNOWN(CLOSED),
+};
+
+#define RECEIVING	(IN(ESTABLISHED) | IN(WE_ENDED))
+#define AT_END_OF_FILE	(IN(PEER_ENDED) | IN(BOTH_ENDED))
+#define UNDER_WAY	(IN(CONNECTING) | IN(SUSPENDING) | IN(RESUMING))
+#define UNSEEN		(IN(ACCEPTING) | IN(ABORTING))
+
+static const struct input_rules expected[SDP_INPUTS] = {
+	ON(LISTEN, TO(IN(IDLE), LISTENING)),
+	ON(CONNECT, TO(IN(IDLE), CONNECTING)),
+	ON(ADMIT, TO(IN(IDLE), ACCEPTING)),
+	ON(ABORT,
+	   TO(IN(IDLE) | IN(LISTENING) | IN(ACCEPTING), CLOSED),
+	   TELLS(UNDER_WAY | IN(SUSPENDED), CLOSED, FAIL),
+	   TELLS(RECEIVING, ABORTING, FAIL),
+	   TELLS(AT_END_OF_FILE, ABORTING, BREAK_PIPE)),
+	ON(REUSE, TO(IN(CLOSED), IDLE)),
+	ON(OPENED,
+	   TELLS(IN(CONNECTING) | IN(ACCEPTING), ESTABLISHED, BEGIN),
+	   TO(IN(RESUMING), ESTABLISHED)),
+	ON(SEND_PAYLOAD, STAYS(IN(ESTABLISHED) | IN(PEER_ENDED))),
+	ON(SEND_DISCONN, TO(IN(ESTABLISHED), WE_ENDED), TO(IN(PEER_ENDED), BOTH_ENDED)),
+	ON(SEND_SUSP_ACK, TO(IN(SUSPENDING), SUSPENDED)),
+	ON(GOT_PAYLOAD, STAYS(RECEIVING)),
+	ON(GOT_DISCONN,
+	   TELLS(IN(ESTABLISHED), PEER_ENDED, END_OF_FILE),
+	   TELLS(IN(WE_ENDED), BOTH_ENDED, END_OF_FILE)),
+	ON(GOT_SUSP_COMM, TO(IN(ESTABLISHED), SUSPENDING)),
+	ON(DRAINED, TO(IN(BOTH_ENDED) | IN(ABORTING), CLOSED)),
+	ON(LINK_LOST,
+	   TO(UNSEEN | IN(BOTH_ENDED), CLOSED),
+	   TELLS(UNDER_WAY | RECEIVING, CLOSED, FAIL),
+	   TELLS(IN(PEER_ENDED), CLOSED, BREAK_PIPE),
+	   TELLS(IN(SUSPENDED), RESUMING, RECONNECT)),
+	ON(FAULT,
+	   TO(UNSEEN, CLOSED),
+	   TELLS(IN(IDLE) | IN(LISTENING) | UNDER_WAY | RECEIVING | IN(SUSPENDED), CLOSED, FAIL),
+	   TELLS(AT_END_OF_FILE, CLOSED, BREAK_PIPE)),
+	/* After our DisConn, only AbortConn can tell the peer that the end is not graceful. */
+	ON(TIMEOUT,
+	   TO(UNSEEN | IN(BOTH_ENDED), CLOSED),
+	   TELLS(UNDER_WAY | IN(ESTABLISHED), CLOSED, FAIL),
+	   TELLS(IN(WE_ENDED), ABORTING, FAIL),
+	   TELLS(IN(PEER_ENDED), CLOSED, BREAK_PIPE),
+	   TELLS(IN(SUSPENDED), RESUMING, RECONNECT)),
+};
+
+static struct outcome cell(int state, int input)
+{
+	struct sdp_cell cell = sdp_cell(state, input);
+
+	if (!cell.allowed)
+		return (struct outcome) { REFUSED, state, NONE, NONE };
+	return (struct outcome) { TAKEN, cell.next, cell.action ?: NONE, NONE };
+}
+
+static const char *state_name(int state)
+{
+	return sdp_state_name(state);
+}
+
+static const char *input_name(int input)
+{
+	return sdp_input_name(input);
+}
+
+static const struct table table = {
+	SDP_STATES, SDP_INPUTS, cell, state_name, input_name, known_states, expected,
+};
+
+enum told {
+	BEGUN = 1,
+	END_OF_FILE = 2,
+	ERROR = 4,
+};
+
+static int no_silent_end(int told, const struct step *step)
+{
+	int action = step->outcome.action;
+
+	if (step->input == SDP_REUSE)
+		return 0;
+	if (action == SDP_BEGIN) {
+		EXPECT_EQ(told, 0);
+		told = BEGUN;
+	} else if (action == SDP_END_OF_FILE) {
+		EXPECT_EQ(told, BEGUN);
+		told |= END_OF_FILE;
+	} else if (action == SDP_FAIL || action == SDP_BREAK_PIPE) {
+		EXPECT_EQ(told & ~BEGUN, action == SDP_FAIL ? 0 : END_OF_FILE);
+		told |= ERROR;
+	}
+	if (step->input == SDP_GOT_PAYLOAD)
+		EXPECT_EQ(told, BEGUN);
+	if (step->outcome.next == SDP_CLOSED)
+		EXPECT(told != BEGUN);
+	return told;
+}
+
+static int nothing_after_disconn(int has_ended, const struct step *step)
+{
+	if (step->input == SDP_SEND_PAYLOAD || step->input == SDP_SEND_DISCONN)
+		EXPECT(!has_ended);
+	return step->input != SDP_REUSE && (has_ended || step->input == SDP_SEND_DISCONN);
+}
+
+static void test_modes(void)
+{
+	/* By the mode that holds; without and with an open SrcAvail. */
+	static const u8 allowed[3][2] = {
+		[SDP_COMBINED] = { BIT(SDP_BUFFERED) | BIT(SDP_PIPELINED), BIT(SDP_PIPELINED) },
+		[SDP_PIPELINED] = { BIT(SDP_COMBINED), BIT(SDP_COMBINED) },
+	};
+
+	tap_case("the changes of mode that a source may make");
+	for (int from = 0; from < 3; from++) {
+		for (int i = 0; i < 16; i++) {
+			tap_at("%d to %d", from, i / 2);
+			EXPECT_EQ(sdp_source_may_change_mode(from, i / 2, i % 2),
+				  allowed[from][i % 2] >> i / 2 & 1);
+		}
+	}
+}
+
+int main(void)
+{
+	table_test(&table);
+	tap_case("a connection ends in an end of file or one error, and no data follows");
+	table_walk(&table, no_silent_end);
+	tap_case("no payload follows our DisConn");
+	table_walk(&table, nothing_after_disconn);
+	test_modes();
+	return tap_done();
+}
