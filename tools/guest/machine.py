@@ -28,7 +28,7 @@ KERNEL_ARGS = " ".join([
 # With erms or fsrm, memory is copied by instructions that are slow to emulate.
 CPU = "max,la57=off,erms=off,fsrm=off"
 SLAB_DEBUG_ARGS = ("slab_nomerge slub_debug=FZP,kmalloc-*,ib_cm_*,iw_cm_*,"
-                   "rdma_cm_*,rdma_ucm_*")
+                   "rdma_cm_*,rdma_ucm_*,SDP*")
 
 # The emulator lets one thread run code that another is patching.
 INT3_CRASH = re.compile(r"\bint3: 0000 \[#1\]")

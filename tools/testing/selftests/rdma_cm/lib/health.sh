@@ -172,7 +172,7 @@ validate_slabs()
 {
 	local cache
 
-	for cache in /sys/kernel/slab/{kmalloc-,ib_cm_,iw_cm_,rdma_cm_,rdma_ucm_}*; do
+	for cache in /sys/kernel/slab/{kmalloc-,ib_cm_,iw_cm_,rdma_cm_,rdma_ucm_,SDP}*; do
 		[[ -e $cache && $(<"$cache/poison") == 1 ]] || continue
 		echo 1 >"$cache/validate"
 	done

@@ -1,0 +1,436 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+
+#include "sockets.h"
+
+#define CASE_LIMIT_S	60
+/* A prime, so that no size of a buffer divides it. */
+#define PERIOD		262139
+#define ALL_EVENTS	(POLLIN | POLLOUT | POLLPRI | POLLRDHUP)
+#define SDP_TRACE	"/sys/kernel/tracing/instances/sdp_test/trace_pipe"
+
+struct site site;
+static uint8_t stream[PERIOD + LONGEST_PIECE];
+static int trace_fd;
+
+static void make_stream(void)
+{
+	uint32_t state = 1;
+
+	for (size_t i = 0; i < PERIOD; i++) {
+		state = state * 1664525 + 1013904223;
+		stream[i] = state >> 24;
+	}
+	for (size_t at = PERIOD; at < sizeof(stream); at += PERIOD)
+		memcpy(stream + at, stream, MIN(PERIOD, sizeof(stream) - at));
+}
+
+const uint8_t *bytes_at(size_t offset)
+{
+	return stream + offset % PERIOD;
+}
+
+/* The number in that column of the line that begins with @name, or -1. */
+static long read_table(const char *path, const char *name, int column)
+{
+	FILE *file = fopen(path, "r");
+	long values[2], value = -1;
+	char line[256], first[32];
+
+	CHECK(file);
+	while (fgets(line, sizeof(line), file))
+		if (sscanf(line, "%31s %ld %ld", first, values, values + 1) > column &&
+		    !strcmp(first, name))
+			value = values[column - 1];
+	fclose(file);
+	return value;
+}
+
+long sdp_counter(const char *name)
+{
+	long value = read_table(SDP_COUNTERS_FILE, name, 1);
+
+	CHECK(value >= 0);
+	return value;
+}
+
+static long count_here(void)
+{
+	return MAX(read_table("/proc/net/protocols", "SDP", 2), 0) +
+	       MAX(read_table("/proc/net/protocols", "SDPv6", 2), 0);
+}
+
+static long count_sockets(void)
+{
+	long count = count_here();
+
+	if (site.netns) {
+		int home = enter_netns(site.netns);
+
+		count += count_here();
+		leave_netns(home);
+	}
+	return count;
+}
+
+static const char *read_sdp_trace(void)
+{
+	static char text[1 << 16];
+	static size_t len;
+	ssize_t got;
+
+	while ((got = read(trace_fd, text + len, sizeof(text) - 1 - len)) > 0)
+		len += got;
+	return text;
+}
+
+void expect_sdp_reason(const char *where, const char *reason)
+{
+	long long deadline = now_ms() + PROMPT_MS;
+	char field[64];
+
+	snprintf(field, sizeof(field), " reason=%s ", reason);
+	while (!strstr(read_sdp_trace(), field)) {
+		if (now_ms() > deadline)
+			fail(where, "no %s in: %s", reason, read_sdp_trace());
+		sleep_ms(5);
+	}
+}
+
+static void empty_trace(bool show)
+{
+	char text[4096];
+	ssize_t got;
+
+	for (int reads = 0; (got = read(trace_fd, text, sizeof(text))) > 0; reads++)
+		if (show && reads < 4)
+			printf("%.*s", (int)got, text);
+}
+
+static bool passes(const struct test_case *test)
+{
+	long before = count_sockets();
+	long long deadline;
+	int status;
+	pid_t pid;
+
+	pid = fork();
+	CHECK_OK(pid);
+	if (!pid) {
+		alarm(CASE_LIMIT_S);
+		test->run(test->arg);
+		_exit(EXIT_SUCCESS);
+	}
+	CHECK_OK(waitpid(pid, &status, 0));
+	if (WIFSIGNALED(status))
+		printf("# ended by a signal: %s\n", strsignal(WTERMSIG(status)));
+	/* Below the 10 s after which a socket gives up on its peer's last word. */
+	for (deadline = now_ms() + 8000; count_sockets() > before; sleep_ms(5)) {
+		if (now_ms() > deadline) {
+			printf("# %ld sockets are left\n", count_sockets() - before);
+			status = 1;
+			break;
+		}
+	}
+	empty_trace(status);
+	return !status;
+}
+
+static bool selected(const struct test_case *test, bool short_form, char **names)
+{
+	unsigned int transport = site.transport == SDP_TRANSPORT_IWARP ? IWARP : ROCE;
+
+	if (((test->on & BOTH) && !(test->on & transport)) || (short_form && !(test->on & SHORT)))
+		return false;
+	for (char **name = names; *name; name++)
+		if (strstr(test->name, *name))
+			return true;
+	return !*names && !(test->on & BY_NAME);
+}
+
+static void set_site(char **words)
+{
+	static const char * const carriers[] = { "tcp", "ib", "roce", "iwarp" };
+
+	while (strcmp(words[0], carriers[site.transport]))
+		if (++site.transport == ARRAY_SIZE(carriers))
+			fail(words[0], "is not tcp, ib, roce or iwarp");
+	site.protocol = site.transport ? IPPROTO_SDP : IPPROTO_TCP;
+	site.server4 = addr_parse(words[1], 0);
+	site.server6 = addr_parse(words[2], 0);
+}
+
+int run_socket_cases(int argc, char **argv, const struct test_case *cases, size_t count)
+{
+	int opt, number = 0, failed = 0;
+	bool short_form = false;
+
+	while ((opt = getopt(argc, argv, "n:s")) != -1) {
+		if (opt == '?')
+			return EXIT_FAILURE;
+		short_form |= opt == 's';
+		site.netns = opt == 'n' ? optarg : site.netns;
+	}
+	if (argc - optind < 3)
+		fail(argv[0], "common/sockets.h has the arguments");
+	set_site(argv + optind);
+	make_stream();
+	trace_fd = open(SDP_TRACE, O_RDONLY | O_NONBLOCK);
+	empty_trace(false);
+
+	setlinebuf(stdout);
+	printf("TAP version 13\n");
+	for (const struct test_case *test = cases; test < cases + count; test++) {
+		bool ok;
+
+		if (!selected(test, short_form, argv + optind + 3))
+			continue;
+		ok = passes(test);
+		printf("%s %d %s\n", ok ? "ok" : "not ok", ++number, test->name);
+		failed += !ok;
+	}
+	printf("1..%d\n", number);
+	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int socket_new(int family, int flags)
+{
+	int fd = socket(family, SOCK_STREAM | flags, site.protocol);
+
+	CHECK_OK(fd);
+	/* On siw, large sends go by RDMA Read only for a program that asks. */
+	if (site.transport == SDP_TRANSPORT_IWARP)
+		set_option(fd, SOL_SDP, SDP_ZCOPY_THRESHOLD,
+			   get_option(fd, SOL_SDP, SDP_ZCOPY_THRESHOLD));
+	return fd;
+}
+
+int server_socket(int family)
+{
+	int home = site.netns ? enter_netns(site.netns) : -1;
+	int fd = socket_new(family, 0);
+
+	if (site.netns)
+		leave_netns(home);
+	return fd;
+}
+
+static union addr name_of(int fd, bool peer)
+{
+	union addr addr = {};
+	socklen_t len = sizeof(addr);
+
+	CHECK_OK(peer ? getpeername(fd, &addr.sa, &len) : getsockname(fd, &addr.sa, &len));
+	CHECK_EQ(len, addr_len(addr));
+	return addr;
+}
+
+union addr local_name(int fd)
+{
+	return name_of(fd, false);
+}
+
+union addr peer_name(int fd)
+{
+	return name_of(fd, true);
+}
+
+void bind_to(int fd, union addr *addr)
+{
+	CHECK_OK(bind(fd, &addr->sa, addr_len(*addr)));
+	*addr = addr_with_port(*addr, addr_port(local_name(fd)));
+}
+
+int listener_at(union addr *addr, int backlog)
+{
+	int fd = server_socket(addr->sa.sa_family);
+
+	bind_to(fd, addr);
+	CHECK_OK(listen(fd, backlog));
+	return fd;
+}
+
+int connect_to(int fd, union addr addr)
+{
+	return connect(fd, &addr.sa, addr_len(addr));
+}
+
+struct ends ends_join(int listener, int client, union addr addr)
+{
+	struct ends ends = { listener, client };
+
+	CHECK_OK(connect_to(client, addr));
+	CHECK(readable(listener, PROMPT_MS));
+	ends.server = accept(listener, NULL, NULL);
+	CHECK_OK(ends.server);
+	CHECK_EQ(get_option(ends.server, SOL_SOCKET, SO_PROTOCOL), site.protocol);
+	if (site.transport) {
+		CHECK_EQ(sdp_info(ends.client).transport, site.transport);
+		CHECK_EQ(sdp_info(ends.server).transport, site.transport);
+	}
+	return ends;
+}
+
+struct ends ends_new(void)
+{
+	union addr addr = site.server4;
+	int listener = listener_at(&addr, 8);
+
+	return ends_join(listener, socket_new(AF_INET, 0), addr);
+}
+
+void set_option(int fd, int level, int name, int value)
+{
+	CHECK_OK(setsockopt(fd, level, name, &value, sizeof(value)));
+}
+
+int get_option(int fd, int level, int name)
+{
+	socklen_t len = sizeof(int);
+	int value;
+
+	CHECK_OK(getsockopt(fd, level, name, &value, &len));
+	CHECK_EQ(len, sizeof(int));
+	return value;
+}
+
+void set_timeout(int fd, int name, int ms)
+{
+	struct timeval time = { ms / 1000, ms % 1000 * 1000 };
+
+	CHECK_OK(setsockopt(fd, SOL_SOCKET, name, &time, sizeof(time)));
+}
+
+int queue_length(int fd, int request)
+{
+	int value;
+
+	CHECK_OK(ioctl(fd, request, &value));
+	return value;
+}
+
+struct sdp_info sdp_info(int fd)
+{
+	struct sdp_info info;
+	socklen_t len = sizeof(info);
+
+	CHECK_OK(getsockopt(fd, SOL_SDP, SDP_INFO, &info, &len));
+	CHECK_EQ(len, sizeof(info));
+	return info;
+}
+
+void close_with_reset(int fd)
+{
+	struct linger linger = { .l_onoff = 1 };
+
+	CHECK_OK(setsockopt(fd, SOL_SOCKET, SO_LINGER, &linger, sizeof(linger)));
+	CHECK_OK(close(fd));
+}
+
+void put_text(int fd, int flags, const char *text)
+{
+	CHECK_EQ(send(fd, text, strlen(text), flags), strlen(text));
+}
+
+void expect_text(const char *where, int fd, int flags, const char *text)
+{
+	char got[256] = {};
+
+	if (!(flags & MSG_OOB) && !readable(fd, PROMPT_MS))
+		fail(where, "nothing came, not even \"%s\"", text);
+	check_errno(where, "recv()",
+		    recv(fd, got, flags & MSG_WAITALL ? strlen(text) : sizeof(got) - 1, flags), 0);
+	if (strcmp(got, text))
+		fail(where, "got \"%s\", not \"%s\"", got, text);
+}
+
+void expect_events(const char *where, int fd, int events)
+{
+	struct pollfd pfd = { .fd = fd, .events = ALL_EVENTS };
+	long long deadline = now_ms() + PROMPT_MS;
+
+	while (poll(&pfd, 1, 0) >= 0 && pfd.revents != events && now_ms() < deadline)
+		sleep_ms(2);
+	check_eq(where, "poll()", pfd.revents, events);
+}
+
+void put_stream(int fd, size_t offset, size_t len)
+{
+	CHECK_EQ(send(fd, bytes_at(offset), len, 0), len);
+}
+
+void expect_stream(int fd, size_t offset, size_t len)
+{
+	static __thread uint8_t got[1 << 16];
+
+	for (size_t end = offset + len; offset < end;) {
+		ssize_t count = recv(fd, got, MIN(sizeof(got), end - offset), 0);
+
+		if (count <= 0)
+			fail(HERE, "at byte %zu of %zu: %s", offset, end,
+			     count ? strerror(errno) : "the end");
+		if (memcmp(got, bytes_at(offset), count))
+			fail(HERE, "the %zd bytes from %zu are wrong", count, offset);
+		offset += count;
+	}
+}
+
+size_t fill(int fd)
+{
+	struct pollfd pfd = { .fd = fd, .events = POLLOUT };
+	size_t sent = 0;
+	ssize_t count;
+
+	do {
+		while ((count = send(fd, bytes_at(sent), 1 << 16, MSG_DONTWAIT)) > 0)
+			sent += count;
+		CHECK_ERRNO(count, EAGAIN);
+	} while (poll(&pfd, 1, QUIET_MS) > 0);
+	return sent;
+}
+
+void exchange(struct ends ends)
+{
+	put_text(ends.client, 0, "ping");
+	EXPECT_TEXT(ends.server, MSG_WAITALL, "ping");
+	put_text(ends.server, 0, "pong");
+	EXPECT_TEXT(ends.client, MSG_WAITALL, "pong");
+}
+
+static void (*background_job)(int fd);
+
+static void run_job(int channel, int fd)
+{
+	tell(channel, 0);
+	background_job(fd);
+}
+
+struct child in_background(void (*run)(int fd), int fd)
+{
+	struct child child;
+
+	background_job = run;
+	child = child_start(run_job, fd);
+	hear(child.fd);
+	return child;
+}
+
+static bool is_asleep(pid_t pid)
+{
+	char path[32], state = 0;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	file = fopen(path, "r");
+	CHECK(file && fscanf(file, "%*d %*s %c", &state) == 1);
+	fclose(file);
+	return state == 'S';
+}
+
+void wait_until_asleep(struct child child)
+{
+	EVENTUALLY(is_asleep(child.pid));
+}

@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Suites of stream sockets, which are TCP's or SDP's as the command line says:
+ *
+ *	PROGRAM [-n NETNS] [-s] tcp|ib|roce|iwarp IPV4 IPV6 [CASE]...
+ *
+ * Servers are at these addresses, and in that namespace. -s keeps to the short
+ * form. Each case has its own process, and no SDP socket may outlast it.
+ */
+#ifndef SOCKETS_H
+#define SOCKETS_H
+
+#include <poll.h>
+#include <rdma/sdp.h>
+#include <sys/param.h>
+
+#include "suite.h"
+
+/* In a case's "on", beside BY_NAME and the enum transport that it is kept to. */
+#define ANY		0
+#define SHORT		BIT(10)
+
+/* The most that bytes_at() gives at a time. */
+#define LONGEST_PIECE	(3 << 20)
+
+#define EXPECT_TEXT(fd, flags, text)	expect_text(HERE, fd, flags, text)
+#define EXPECT_EVENTS(fd, events)	expect_events(HERE, fd, events)
+#define EXPECT_SDP_REASON(reason)	expect_sdp_reason(HERE, #reason)
+#define EVENTUALLY(cond) do {						\
+	long long deadline__ = now_ms() + 2 * PROMPT_MS;		\
+									\
+	while (!(cond)) {						\
+		if (now_ms() > deadline__)				\
+			fail(HERE, "%s stays false", #cond);		\
+		sleep_ms(5);						\
+	}								\
+} while (0)
+
+struct site {
+	int protocol;
+	enum sdp_transport transport;
+	union addr server4;
+	union addr server6;
+	const char *netns;
+};
+
+struct ends {
+	int listener;
+	int client;
+	int server;
+};
+
+extern struct site site;
+
+int run_socket_cases(int argc, char **argv, const struct test_case *cases, size_t count);
+
+int socket_new(int family, int flags);
+/* In the servers' namespace. */
+int server_socket(int family);
+/* Each sets the port of @addr, if that is 0. */
+void bind_to(int fd, union addr *addr);
+int listener_at(union addr *addr, int backlog);
+int connect_to(int fd, union addr addr);
+/* Connects @client, accepts, and checks what carries the connection. */
+struct ends ends_join(int listener, int client, union addr addr);
+struct ends ends_new(void);
+union addr local_name(int fd);
+union addr peer_name(int fd);
+
+void set_option(int fd, int level, int name, int value);
+int get_option(int fd, int level, int name);
+void set_timeout(int fd, int name, int ms);
+int queue_length(int fd, int request);
+struct sdp_info sdp_info(int fd);
+long sdp_counter(const char *name);
+void close_with_reset(int fd);
+
+void put_text(int fd, int flags, const char *text);
+/* One recv() gives exactly that. */
+void expect_text(const char *where, int fd, int flags, const char *text);
+/* poll() comes to say exactly that, of IN, OUT, PRI, RDHUP, HUP and ERR. */
+void expect_events(const char *where, int fd, int events);
+/* sdp_failure has named it since the case began. The script runs trace_sdp. */
+void expect_sdp_reason(const char *where, const char *reason);
+
+/* An endless stream, in which a piece that is out of place shows. */
+const uint8_t *bytes_at(size_t offset);
+void put_stream(int fd, size_t offset, size_t len);
+void expect_stream(int fd, size_t offset, size_t len);
+/* Sends it from its start until no more is taken, and returns how much that was. */
+size_t fill(int fd);
+void exchange(struct ends ends);
+
+/* Runs @run(@fd) in another process; see child_finish(). */
+struct child in_background(void (*run)(int fd), int fd);
+void wait_until_asleep(struct child child);
+
+#endif

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Many bytes, many sockets, and calls that race. $SEED chooses other random sizes. */
+#include <netinet/tcp.h>
+#include <pthread.h>
+#include <sys/resource.h>
+
+#include "sockets.h"
+
+#define VOLUME		(2 << 20)
+#define LONGEST_BITS	19
+#define CONNECTIONS	500
+#define RACERS		4
+#define RACES		25
+
+struct worker {
+	pthread_t thread;
+	int fd;
+	unsigned int seed;
+};
+
+static unsigned int base_seed = 1;
+static union addr race_addr;
+
+static size_t below(struct worker *worker, size_t limit)
+{
+	return rand_r(&worker->seed) % limit;
+}
+
+/* Each order of magnitude is as likely as any other. */
+static size_t random_size(struct worker *worker, size_t most)
+{
+	size_t size = 1 + below(worker, 1 << below(worker, LONGEST_BITS + 1));
+
+	return MIN(size, most);
+}
+
+static void *send_randomly(void *arg)
+{
+	static const int flags[] = { 0, 0, MSG_MORE, MSG_DONTWAIT };
+	struct worker *worker = arg;
+	struct pollfd pfd = { worker->fd, POLLOUT };
+	uint8_t *buffer = malloc(1 << LONGEST_BITS);
+
+	for (size_t at = 0; at < VOLUME;) {
+		size_t len = random_size(worker, VOLUME - at);
+		ssize_t count;
+
+		memcpy(buffer, bytes_at(at), len);
+		count = send(worker->fd, buffer, len, flags[below(worker, ARRAY_SIZE(flags))]);
+		if (count < 0) {
+			CHECK_ERRNO(count, EAGAIN);
+			CHECK_EQ(poll(&pfd, 1, -1), 1);
+		}
+		/* What a send has taken is no longer read from here. */
+		memset(buffer, 0, len);
+		at += MAX(count, 0);
+	}
+	CHECK_OK(shutdown(worker->fd, SHUT_WR));
+	return NULL;
+}
+
+static void *receive_randomly(void *arg)
+{
+	static const int flags[] = { 0, MSG_PEEK, MSG_WAITALL, MSG_DONTWAIT };
+	uint8_t *buffer = malloc(1 << LONGEST_BITS);
+	struct worker *worker = arg;
+	ssize_t count;
+	size_t at = 0;
+
+	do {
+		int flag = flags[below(worker, ARRAY_SIZE(flags))];
+
+		count = recv(worker->fd, buffer, random_size(worker, VOLUME), flag);
+		if (count < 0) {
+			CHECK_ERRNO(count, EAGAIN);
+			CHECK(readable(worker->fd, 60000));
+		} else if (memcmp(buffer, bytes_at(at), count)) {
+			fail(HERE, "seed %u: %zd bytes from %zu are wrong", base_seed, count, at);
+		} else if (flag != MSG_PEEK) {
+			at += count;
+		}
+	} while (count);
+	CHECK_EQ(at, VOLUME);
+	return NULL;
+}
+
+static void start(struct worker *worker, void *(*run)(void *), int fd, int number)
+{
+	worker->fd = fd;
+	worker->seed = base_seed * 16 + number;
+	CHECK_EQ(pthread_create(&worker->thread, NULL, run, worker), 0);
+}
+
+static void random_sizes(int buffer_size)
+{
+	struct ends ends = ends_new();
+	int fds[] = { ends.client, ends.server };
+	struct worker workers[4];
+
+	for (int i = 0; i < 2; i++) {
+		set_option(fds[i], SOL_SDP, SDP_ZCOPY_THRESHOLD, 1 << 16);
+		set_option(fds[i], SOL_TCP, TCP_NODELAY, i);
+		if (buffer_size) {
+			set_option(fds[i], SOL_SOCKET, SO_SNDBUF, buffer_size);
+			set_option(fds[i], SOL_SOCKET, SO_RCVBUF, buffer_size);
+		}
+	}
+	for (int i = 0; i < 4; i++)
+		start(&workers[i], i < 2 ? receive_randomly : send_randomly, fds[i % 2], i);
+	for (int i = 0; i < 4; i++)
+		pthread_join(workers[i].thread, NULL);
+	for (int i = 0; i < 2; i++) {
+		struct sdp_info from = sdp_info(fds[i]), to = sdp_info(fds[!i]);
+
+		CHECK_EQ(from.sent_copied + from.sent_by_read, VOLUME);
+		CHECK_EQ(to.received_copied, from.sent_copied);
+		CHECK_EQ(to.received_by_read, from.sent_by_read);
+		CHECK_EQ(get_option(fds[i], SOL_SOCKET, SO_ERROR), 0);
+	}
+}
+
+static void many_sockets(int unused)
+{
+	struct rlimit limit = { 4 * CONNECTIONS, 4 * CONNECTIONS };
+	int clients[CONNECTIONS], servers[CONNECTIONS], listener;
+	union addr addr = site.server4;
+
+	CHECK_OK(setrlimit(RLIMIT_NOFILE, &limit));
+	listener = listener_at(&addr, 64);
+	for (int i = 0; i < CONNECTIONS; i++) {
+		clients[i] = socket_new(AF_INET, SOCK_NONBLOCK);
+		CHECK_ERRNO(connect_to(clients[i], addr), EINPROGRESS);
+	}
+	for (int i = 0; i < CONNECTIONS; i++) {
+		servers[i] = accept(listener, NULL, NULL);
+		CHECK_OK(servers[i]);
+	}
+	for (int i = 0; i < CONNECTIONS; i++)
+		put_stream(servers[i], addr_port(peer_name(servers[i])), 100);
+	for (int i = 0; i < CONNECTIONS; i++) {
+		CHECK(readable(clients[i], 10 * PROMPT_MS));
+		expect_stream(clients[i], addr_port(local_name(clients[i])), 100);
+	}
+	for (int i = 0; i < CONNECTIONS; i++) {
+		close(clients[i]);
+		close(servers[i]);
+	}
+}
+
+static void end_somehow(struct worker *worker, int fd)
+{
+	struct sockaddr nothing = { AF_UNSPEC };
+
+	usleep(below(worker, 1 << below(worker, 16)));
+	if (below(worker, 2))
+		send(fd, bytes_at(0), random_size(worker, 1 << 17), MSG_NOSIGNAL);
+	if (!below(worker, 4))
+		shutdown(fd, below(worker, 3));
+	if (!below(worker, 8))
+		CHECK_OK(connect(fd, &nothing, sizeof(nothing)));
+	if (below(worker, 4))
+		close(fd);
+	else
+		close_with_reset(fd);
+}
+
+static void *call_and_hang_up(void *arg)
+{
+	for (int i = 0; i < RACES; i++) {
+		int fd = socket_new(AF_INET, below(arg, 2) ? SOCK_NONBLOCK : 0);
+
+		set_option(fd, SOL_SDP, SDP_ZCOPY_THRESHOLD, 1000);
+		if (connect_to(fd, race_addr))
+			CHECK_EQ(errno, EINPROGRESS);
+		end_somehow(arg, fd);
+	}
+	return NULL;
+}
+
+static void *answer_and_hang_up(void *arg)
+{
+	struct worker *worker = arg;
+	int fd;
+
+	while ((fd = accept(worker->fd, NULL, NULL)) >= 0)
+		end_somehow(worker, fd);
+	CHECK_EQ(errno, EINVAL);
+	return NULL;
+}
+
+static void races(int unused)
+{
+	struct worker callers[RACERS], answerers[RACERS];
+	long errors = sdp_counter("ProtocolErrors");
+	int listener;
+
+	race_addr = site.server4;
+	listener = listener_at(&race_addr, 2);
+	for (int i = 0; i < RACERS; i++) {
+		start(&callers[i], call_and_hang_up, -1, i);
+		start(&answerers[i], answer_and_hang_up, listener, RACERS + i);
+	}
+	for (int i = 0; i < RACERS; i++)
+		pthread_join(callers[i].thread, NULL);
+	CHECK_OK(shutdown(listener, SHUT_RD));
+	for (int i = 0; i < RACERS; i++)
+		pthread_join(answerers[i].thread, NULL);
+	CHECK_EQ(sdp_counter("ProtocolErrors"), errors);
+	exchange(ends_new());
+}
+
+static const struct test_case cases[] = {
+	CASE(SHORT, "random sizes both ways", random_sizes),
+	CASE(ANY, "random sizes through small buffers", random_sizes, 8192),
+	CASE(ANY, "1,000 sockets at once", many_sockets),
+	CASE(SHORT, "connections that end at any moment", races),
+};
+
+int main(int argc, char **argv)
+{
+	if (getenv("SEED"))
+		base_seed = atoi(getenv("SEED"));
+	return run_socket_cases(argc, argv, cases, ARRAY_SIZE(cases));
+}
