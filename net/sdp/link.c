@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A connection's verbs: making and ending its QP, posting to it and polling it. */
+#include <compat/socket.h>
+
 #include "link.h"
 
 /* Beside the messages: a registration, two invalidations, a probe, and Reads. */
@@ -325,6 +327,7 @@ static void dispose(struct work_struct *work)
 		ib_dma_unmap_single(link->device, buffer->dma, buffer->size, DMA_FROM_DEVICE);
 	sdp_buffers_free(&link->posted);
 	sdp_buffers_free(&link->leftovers);
+	cm_await_notifications(link->device);
 	if (link->recv_cq)
 		ib_destroy_cq(link->recv_cq);
 	if (link->send_cq)

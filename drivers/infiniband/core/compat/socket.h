@@ -4,6 +4,8 @@
 #define CM_COMPAT_SOCKET_H
 
 #include <compat/kernel.h>
+#include <linux/cpu.h>
+#include <linux/interrupt.h>
 
 /* What follows the two sockets in a struct proto_ops' accept, and the flags in it. */
 #ifdef CM_HAVE_ACCEPT_ARG
@@ -26,6 +28,44 @@
 #define CM_DIAG_OWNER .owner = THIS_MODULE
 #else
 #define CM_DIAG_OWNER
+#endif
+
+/*
+ * Call it between destroying a QP and its CQs. Old rxe notifies from a tasklet in the
+ * CQ, and frees that even if it is still queued. No header shows this; sendpage went
+ * later than the tasklet did.
+ */
+#ifdef CM_HAVE_SENDPAGE
+static inline void cm_empty_tasklet(struct tasklet_struct *tasklet)
+{
+}
+
+/* A CPU runs its tasklets in order. */
+static inline long cm_pass_tasklets(void *unused)
+{
+	struct tasklet_struct last;
+
+	tasklet_setup(&last, cm_empty_tasklet);
+	tasklet_schedule(&last);
+	tasklet_kill(&last);
+	return 0;
+}
+
+static inline void cm_await_notifications(struct ib_device *device)
+{
+	int cpu;
+
+	if (device->ops.driver_id != RDMA_DRIVER_RXE)
+		return;
+	cpus_read_lock();
+	for_each_online_cpu(cpu)
+		work_on_cpu(cpu, cm_pass_tasklets, NULL);
+	cpus_read_unlock();
+}
+#else
+static inline void cm_await_notifications(struct ib_device *device)
+{
+}
 #endif
 
 #endif /* CM_COMPAT_SOCKET_H */
