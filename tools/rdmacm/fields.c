@@ -15,16 +15,18 @@ const char *policy_of(const struct reply *reply)
 	return name_of(policy_names, ARRAY_SIZE(policy_names), reply_u32(reply, RDMA_CM_A_POLICY));
 }
 
-void show_link(const struct reply *reply)
+void output_link(const char *device, uint32_t port)
 {
-	const char *device = reply_string(reply, RDMA_CM_A_DEVICE);
-	uint32_t port = reply_u32(reply, RDMA_CM_A_PORT);
-
 	output_string("device", "link", device);
 	if (output_is_json())
 		output_number("port", NULL, port);
 	else
 		printf("/%u", port);
+}
+
+void show_link(const struct reply *reply)
+{
+	output_link(reply_string(reply, RDMA_CM_A_DEVICE), reply_u32(reply, RDMA_CM_A_PORT));
 }
 
 void show_entry(const struct reply *reply)

@@ -12,7 +12,7 @@
 
 static const char usage[] =
 	"Usage: rdmacm [ OPTIONS ] OBJECT { COMMAND | help }\n"
-	"where  OBJECT  := { gid | proxy | roce | route }\n"
+	"where  OBJECT  := { gid | proxy | roce | route | sdp }\n"
 	"       OPTIONS := { -j[son] | -p[retty] | -V[ersion] | -h[elp] }\n";
 
 void die(enum exit_status status, const char *where, const char *format, ...)
@@ -67,6 +67,7 @@ static int run(int argc, char **argv)
 		{ "proxy", proxy_main },
 		{ "roce", roce_main },
 		{ "route", route_main },
+		{ "sdp", sdp_main },
 		{}
 	};
 	bool json = false, pretty = false;

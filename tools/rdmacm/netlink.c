@@ -37,14 +37,16 @@ struct answer {
 	uint32_t offset;
 };
 
-static struct mnl_socket *open_socket(void)
+static struct mnl_socket *open_socket(int bus)
 {
-	static struct mnl_socket *sock;
+	static struct mnl_socket *socks[MAX_LINKS];
+	struct mnl_socket *sock = socks[bus];
 	int on = 1;
 
 	if (sock)
 		return sock;
-	sock = mnl_socket_open(NETLINK_GENERIC);
+	sock = mnl_socket_open(bus);
+	socks[bus] = sock;
 	if (!sock || mnl_socket_bind(sock, 0, MNL_SOCKET_AUTOPID) ||
 	    mnl_socket_setsockopt(sock, NETLINK_EXT_ACK, &on, sizeof(on)) ||
 	    mnl_socket_setsockopt(sock, NETLINK_CAP_ACK, &on, sizeof(on)))
@@ -69,10 +71,10 @@ static void read_verdict(const struct nlmsghdr *message, struct answer *answer)
 	}
 }
 
-static struct answer exchange(const struct nlmsghdr *request)
+static struct answer exchange(int bus, const struct nlmsghdr *request)
 {
 	static uint32_t buffer[REPLY_SIZE / sizeof(uint32_t)];
-	struct mnl_socket *sock = open_socket();
+	struct mnl_socket *sock = open_socket(bus);
 	const struct nlmsghdr *message;
 	struct answer answer = {};
 	int left;
@@ -119,7 +121,7 @@ static uint16_t find_family(void)
 	uint16_t family = 0;
 
 	mnl_attr_put_strz(header, CTRL_ATTR_FAMILY_NAME, RDMA_CM_FAMILY_NAME);
-	answer = exchange(header);
+	answer = exchange(NETLINK_GENERIC, header);
 	if (answer.size)
 		mnl_attr_for_each(attr, (struct nlmsghdr *)answer.messages, GENL_HDRLEN)
 			if (mnl_attr_get_type(attr) == CTRL_ATTR_FAMILY_ID)
@@ -236,7 +238,7 @@ void request_run(struct request *request, void (*take)(const struct reply *reply
 		if (tries++ == DUMP_TRIES)
 			die(EXIT_REFUSED, NULL, "the list keeps changing");
 		free(answer.messages);
-		answer = exchange(request->header);
+		answer = exchange(NETLINK_GENERIC, request->header);
 		if (answer.error)
 			refused(request, &answer);
 	} while (answer.interrupted);
@@ -256,6 +258,20 @@ void request_run(struct request *request, void (*take)(const struct reply *reply
 void dump(uint8_t command, void (*take)(const struct reply *reply, void *context), void *context)
 {
 	request_run(request_new(command, NLM_F_DUMP), take, context);
+}
+
+int dump_sockets(const struct nlmsghdr *request,
+		 void (*take)(const struct nlmsghdr *message, void *context), void *context)
+{
+	struct answer answer = exchange(NETLINK_SOCK_DIAG, request);
+	const struct nlmsghdr *message = (void *)answer.messages;
+	int left = answer.size;
+
+	for (; left && mnl_nlmsg_ok(message, left); message = mnl_nlmsg_next(message, &left))
+		take(message, context);
+	free(answer.messages);
+	free(answer.text);
+	return answer.error;
 }
 
 static const struct nlattr *expect(const struct reply *reply, int type,

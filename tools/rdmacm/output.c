@@ -90,14 +90,14 @@ void output_string(const char *key, const char *label, const char *value)
 	free(escaped);
 }
 
-void output_number(const char *key, const char *label, uint32_t value)
+void output_number(const char *key, const char *label, uint64_t value)
 {
 	if (out.json) {
-		json_object_object_add(out.record, key, must(json_object_new_int64(value)));
+		json_object_object_add(out.record, key, must(json_object_new_uint64(value)));
 		return;
 	}
 	put_word(label);
-	printf(" %u", value);
+	printf(" %llu", (unsigned long long)value);
 }
 
 /* In text, @label alone, and only if @value. */

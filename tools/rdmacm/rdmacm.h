@@ -49,6 +49,9 @@ void request_end_nest(struct request *request);
 void request_run(struct request *request, void (*take)(const struct reply *reply, void *context),
 		 void *context);
 void dump(uint8_t command, void (*take)(const struct reply *reply, void *context), void *context);
+/* Through sock_diag. Returns 0 or an errno. */
+int dump_sockets(const struct nlmsghdr *request,
+		 void (*take)(const struct nlmsghdr *message, void *context), void *context);
 
 uint32_t reply_u32(const struct reply *reply, int type);
 const char *reply_string(const struct reply *reply, int type);
@@ -64,7 +67,7 @@ void output_list(const char *name);
 void output_record(void);
 /* In text, the value follows @label unless that is NULL. */
 void output_string(const char *key, const char *label, const char *value);
-void output_number(const char *key, const char *label, uint32_t value);
+void output_number(const char *key, const char *label, uint64_t value);
 void output_flag(const char *key, const char *label, bool value);
 void output_strings(const char *key, const char *label, const char * const *values, size_t count);
 void output_finish(void);
@@ -72,6 +75,7 @@ void output_finish(void);
 /* fields.c: those that several commands show */
 const char *name_of(const char * const *names, size_t count, uint32_t value);
 const char *policy_of(const struct reply *reply);
+void output_link(const char *device, uint32_t port);
 void show_link(const struct reply *reply);
 void show_entry(const struct reply *reply);
 void show_netdev(const struct reply *reply);
@@ -90,5 +94,6 @@ int gid_main(struct words *words);
 int proxy_main(struct words *words);
 int roce_main(struct words *words);
 int route_main(struct words *words);
+int sdp_main(struct words *words);
 
 #endif
