@@ -51,14 +51,17 @@ tools:
 	@$(install-packages) build tools
 	@$(MAKE) -C $(top)/tools/rdmacm OUTPUT='$(out)/tools'
 	@$(MAKE) -C $(top)/tools/rdmapmd OUTPUT='$(out)/tools'
+	@$(MAKE) -C $(top)/tools/sdp OUTPUT='$(out)/tools'
 
 define help
 Targets:
   modules        build the modules into O/modules (the default; needs no network)
-  tools          build rdmacm (administration) and rdmapmd (port mapper) into O/tools
+  tools          build rdmacm (administration), rdmapmd (port mapper) and
+                 libsdp-preload.so into O/tools
   demo           carry NFS over RDMA on rxe and on siw, in a guest
   demo D=proxy   connect to a device that has no connection manager, in three
   demo D=handoff convert a TCP connection to iWARP, between two guests
+  demo D=sdp     unmodified curl and nginx over RDMA, between two guests
   test           run every group of tests, and lint
   test T=NAME    run only these groups or tests
   lint           checkpatch, sparse, W=1, shellcheck, flake8, mypy, SPDX lines
@@ -92,7 +95,7 @@ guest-modules:
 selftests: tools
 	@$(install-packages) build test
 	@$(MAKE) -C $(top)/tools/examples OUTPUT='$(out)/selftests'
-	@ln -sf ../tools/rdmacm ../tools/rdmapmd '$(out)/selftests'
+	@ln -sf ../tools/rdmacm ../tools/rdmapmd ../tools/libsdp-preload.so '$(out)/selftests'
 	@$(MAKE) -C $(selftests) OUTPUT='$(out)/selftests'
 
 unit-tests:
@@ -124,6 +127,6 @@ bench: guest-modules selftests
 clean:
 	@rm -rf $(foreach dir,kbuild generated modules guest-6.1 guest-6.12 selftests unit \
 		lint results,'$(out)/$(dir)')
-	@rm -f '$(out)/tools/rdmacm' '$(out)/tools/rdmapmd'
+	@rm -f $(foreach tool,rdmacm rdmapmd libsdp-preload.so,'$(out)/tools/$(tool)')
 	@[ ! -d '$(out)/tools' ] || rmdir --ignore-fail-on-non-empty '$(out)/tools'
 	@[ ! -d '$(out)' ] || rmdir --ignore-fail-on-non-empty '$(out)'

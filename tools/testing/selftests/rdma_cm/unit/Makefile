@@ -46,6 +46,7 @@ override CPPFLAGS += -isystem $(OUTPUT)/include -MD -MP
 override LDLIBS += -lmnl
 
 TEST_GEN_PROGS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard *_test.c))
+preload_test := $(OUTPUT)/preload_rules_test
 
 headers		:= $(addprefix $(OUTPUT)/include/,$(borrowed))
 core_objects	:= $(patsubst %.c,$(OUTPUT)/obj/core/%.o,$(sources))
@@ -89,8 +90,14 @@ $(sdp_objects): $(OUTPUT)/obj/sdp/%.o: $(top)/net/sdp/%.c $(headers) Makefile
 $(lib_objects) $(test_objects): $(OUTPUT)/obj/%.o: %.c $(headers) Makefile
 	$(compile)
 
-$(TEST_GEN_PROGS): $(OUTPUT)/%: $(OUTPUT)/obj/%.o $(lib_objects) $(tested_objects)
+$(filter-out $(preload_test),$(TEST_GEN_PROGS)): \
+		$(OUTPUT)/%: $(OUTPUT)/obj/%.o $(lib_objects) $(tested_objects)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+# Apart from the rest, since each tool has its own die().
+$(preload_test): $(OUTPUT)/obj/preload_rules_test.o $(OUTPUT)/obj/lib/tap.o \
+		$(top)/tools/sdp/rules.c $(wildcard $(top)/tools/lib/*.c)
+	$(Q)$(CC) $(filter-out -MD -MP,$(CPPFLAGS)) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 run_tests: all
 	@status=0; for test in $(TEST_GEN_PROGS); do \

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Clients. */
+#include <netinet/tcp.h>
+#include <string.h>
+#include <time.h>
+
+#include "preload.h"
+
+#define SILENT_HOSTS		64
+#define SILENCE_SECONDS		30
+
+/* Hosts that have cost a timeout. Whoever finds @busy set does without the list. */
+static struct {
+	bool busy;
+	unsigned int next;
+	struct silent_host {
+		struct address address;
+		time_t until;
+	} hosts[SILENT_HOSTS];
+} silent;
+
+static time_t now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec;
+}
+
+/* A mutex would stay locked in the child of a fork. */
+static bool try_lock_list(void)
+{
+	return !__atomic_test_and_set(&silent.busy, __ATOMIC_ACQUIRE);
+}
+
+static void unlock_list(void)
+{
+	__atomic_clear(&silent.busy, __ATOMIC_RELEASE);
+}
+
+static bool was_silent(const union endpoint *remote)
+{
+	struct address address = endpoint_address(remote);
+	const struct silent_host *host;
+	time_t time = now();
+	bool found = false;
+
+	if (!try_lock_list())
+		return false;
+	for (host = silent.hosts; host < silent.hosts + SILENT_HOSTS; host++)
+		found |= host->until > time && !memcmp(&host->address, &address, sizeof(address));
+	unlock_list();
+	return found;
+}
+
+static void note_silence(const union endpoint *remote)
+{
+	if (!try_lock_list())
+		return;
+	silent.hosts[silent.next++ % SILENT_HOSTS] =
+		(struct silent_host) { endpoint_address(remote), now() + SILENCE_SECONDS };
+	unlock_list();
+}
+
+static void close_if_open(int *fd)
+{
+	if (*fd >= 0)
+		abandon(*fd);
+}
+
+/* Returns 0 or an errno. The kernel's timeout ends the wait. */
+static int connect_and_wait(int sdp, const union endpoint *remote, socklen_t size)
+{
+	struct pollfd done = { .fd = sdp, .events = POLLOUT };
+	int timeout = the_rules()->timeout_ms, error;
+	socklen_t error_size = sizeof(error);
+
+	if (libc()->setsockopt(sdp, SOL_SDP, SDP_CONNECT_TIMEOUT, &timeout, sizeof(timeout)) ||
+	    (libc()->connect(sdp, &remote->any, size) && errno != EINPROGRESS))
+		return errno;
+	while (libc()->poll(&done, 1, -1) < 0)
+		if (errno != EINTR)
+			return errno;
+	return getsockopt(sdp, SOL_SOCKET, SO_ERROR, &error, &error_size) ? errno : error;
+}
+
+/*
+ * This waits even if the socket does not block: later on, no call of the
+ * program's is sure to pass through here and give us the chance to fall back.
+ */
+static int try_sdp(int fd, const union endpoint *remote, socklen_t size)
+{
+	[[gnu::cleanup(close_if_open)]] int sdp = make_counterpart(fd, true);
+	int error = sdp < 0 ? errno : connect_and_wait(sdp, remote, size);
+	int connected = sdp;
+
+	if (error == ETIMEDOUT || error == EHOSTUNREACH)
+		note_silence(remote);
+	if (error)
+		return error;
+	sdp = -1;
+	return replace_socket(fd, connected) ? errno : 0;
+}
+
+static bool read_endpoint(const struct sockaddr *address, socklen_t size, union endpoint *endpoint)
+{
+	if (!address || size < sizeof(endpoint->v4) || size > sizeof(struct sockaddr_storage))
+		return false;
+	memset(endpoint, 0, sizeof(*endpoint));
+	memcpy(endpoint, address, size < sizeof(*endpoint) ? size : sizeof(*endpoint));
+	return address->sa_family == AF_INET || address->sa_family == AF_INET6;
+}
+
+EXPORT int connect(int fd, const struct sockaddr *address, socklen_t size)
+{
+	union endpoint remote;
+	enum choice choice;
+	int sdp, error;
+
+	if (!read_endpoint(address, size, &remote) || !is_tcp_in_state(fd, TCP_CLOSE))
+		return libc()->connect(fd, address, size);
+
+	choice = rules_choose(the_rules(), ROLE_CONNECT, &remote);
+	if (choice == USE_SDP) {
+		sdp = make_counterpart(fd, true);
+		error = sdp < 0 || replace_socket(fd, sdp) ? errno : 0;
+		explain(ROLE_CONNECT, &remote, "SDP only", error);
+		if (error)
+			return -1;
+	} else if (choice == USE_TCP) {
+		explain(ROLE_CONNECT, &remote, "TCP, by rule", 0);
+	} else if (was_silent(&remote)) {
+		explain(ROLE_CONNECT, &remote, "TCP, since SDP has lately timed out", 0);
+	} else {
+		error = try_sdp(fd, &remote, size < sizeof(remote) ? size : sizeof(remote));
+		explain(ROLE_CONNECT, &remote, error ? "TCP" : "SDP", error);
+		if (!error)
+			return 0;
+	}
+	return libc()->connect(fd, address, size);
+}

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Servers. */
+#include <netinet/tcp.h>
+#include <stdatomic.h>
+
+#include "preload.h"
+
+static int add_twin(int fd, int backlog)
+{
+	int sdp = make_counterpart(fd, true);
+	struct watch watch;
+
+	if (sdp < 0)
+		return -1;
+	if (libc()->listen(sdp, backlog) || !twin_adopt(fd, sdp))
+		return abandon(sdp);
+	if (watch_leave(fd, &watch))
+		epoll_ctl(watch.epoll_fd, EPOLL_CTL_ADD, fd, &watch.event);
+	return 0;
+}
+
+static int listen_on_sdp_only(int fd, int backlog)
+{
+	int sdp = make_counterpart(fd, false);
+
+	return sdp < 0 || replace_socket(fd, sdp) ? -1 : libc()->listen(fd, backlog);
+}
+
+EXPORT int listen(int fd, int backlog)
+{
+	union endpoint local;
+	enum choice choice;
+	int ret;
+
+	if (twin_of(fd) >= 0)
+		libc()->listen(twin_of(fd), backlog);
+	if (twin_of(fd) >= 0 || !is_tcp_in_state(fd, TCP_CLOSE) || !local_endpoint(fd, &local))
+		return libc()->listen(fd, backlog);
+
+	choice = rules_choose(the_rules(), ROLE_LISTEN, &local);
+	if (choice == USE_SDP) {
+		ret = listen_on_sdp_only(fd, backlog);
+		explain(ROLE_LISTEN, &local, "SDP only", ret ? errno : 0);
+		return ret;
+	}
+	if (libc()->listen(fd, backlog))
+		return -1;
+	/* It may only now have a port. */
+	local_endpoint(fd, &local);
+	if (choice == USE_TCP)
+		explain(ROLE_LISTEN, &local, "TCP, by rule", 0);
+	else if (add_twin(fd, backlog))
+		explain(ROLE_LISTEN, &local, "TCP", errno);
+	else
+		explain(ROLE_LISTEN, &local, "TCP and SDP", 0);
+	return 0;
+}
+
+/* Connections inherit their listener's options. */
+EXPORT int setsockopt(int fd, int level, int name, const void *value, socklen_t size)
+{
+	if (twin_of(fd) >= 0)
+		libc()->setsockopt(twin_of(fd), level, name, value, size);
+	return libc()->setsockopt(fd, level, name, value, size);
+}
+
+EXPORT int shutdown(int fd, int how)
+{
+	if (twin_of(fd) >= 0)
+		libc()->shutdown(twin_of(fd), how);
+	return libc()->shutdown(fd, how);
+}
+
+static void unlock(pthread_mutex_t **lock)
+{
+	pthread_mutex_unlock(*lock);
+}
+
+/* In a TCP accept that blocks we would miss SDP's clients, so nobody may overtake us. */
+static int accept_if_ready(int fd, struct sockaddr *address, socklen_t *size, int flags)
+{
+	[[gnu::cleanup(unlock)]] pthread_mutex_t *lock = twin_accept_lock(fd);
+	struct pollfd ready = { .fd = fd, .events = POLLIN };
+
+	if (pthread_mutex_lock(lock) == EOWNERDEAD)
+		pthread_mutex_consistent(lock);
+	if (libc()->poll(&ready, 1, 0) > 0)
+		return libc()->accept4(fd, address, size, flags);
+	errno = EAGAIN;
+	return -1;
+}
+
+/* A twin that has lost its device leaves the listener to TCP. */
+static int accept_sdp(int fd, int twin, struct sockaddr *address, socklen_t *size, int flags)
+{
+	int ret = libc()->accept4(twin, address, size, flags), error = errno;
+
+	if (ret < 0 && error != EAGAIN && int_option(twin, SO_ACCEPTCONN) == 0) {
+		twin_drop(fd);
+		error = EAGAIN;
+	}
+	errno = error;
+	return ret;
+}
+
+/* The two take turns at going first, so that neither starves. */
+static int accept_either(int fd, int twin, struct sockaddr *address, socklen_t *size, int flags)
+{
+	static atomic_uint turn;
+	bool sdp = turn++ % 2;
+	int tries, ret;
+
+	for (tries = 0; tries < 2; tries++, sdp = !sdp) {
+		ret = sdp ? accept_sdp(fd, twin, address, size, flags) :
+			    accept_if_ready(fd, address, size, flags);
+		if (ret >= 0 || errno != EAGAIN)
+			break;
+	}
+	return ret;
+}
+
+/* poll() is never restarted, and does not say which signal it was. */
+static bool all_handlers_restart(void)
+{
+	struct sigaction action;
+	int number;
+
+	for (number = 1; number < NSIG; number++)
+		if (!sigaction(number, NULL, &action) && action.sa_handler != SIG_DFL &&
+		    action.sa_handler != SIG_IGN && !(action.sa_flags & SA_RESTART))
+			return false;
+	return true;
+}
+
+/* As accept() would wait. False with errno set if it would return. */
+static bool wait_for_client(int fd, int twin)
+{
+	struct pollfd both[] = { { .fd = fd, .events = POLLIN }, { .fd = twin, .events = POLLIN } };
+	struct timeval patience = {};
+	socklen_t size = sizeof(patience);
+	struct timespec timeout;
+	bool timed;
+	int ready;
+
+	getsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, &size);
+	timed = patience.tv_sec || patience.tv_usec;
+	timeout = (struct timespec) { patience.tv_sec, patience.tv_usec * 1000 };
+	ready = libc()->ppoll(both, ARRAY_SIZE(both), timed ? &timeout : NULL, NULL);
+	if (!ready)
+		errno = EAGAIN;
+	if (ready >= 0)
+		return ready;
+	ready = errno == EINTR && !timed && all_handlers_restart();
+	errno = EINTR;
+	return ready;
+}
+
+EXPORT int accept4(int fd, struct sockaddr *address, socklen_t *size, int flags)
+{
+	int twin, ret;
+
+	while ((twin = twin_of(fd)) >= 0) {
+		ret = accept_either(fd, twin, address, size, flags);
+		if (ret >= 0 || errno != EAGAIN || (libc()->fcntl(fd, F_GETFL) & O_NONBLOCK) ||
+		    !wait_for_client(fd, twin_of(fd)))
+			return ret;
+	}
+	return libc()->accept4(fd, address, size, flags);
+}
+
+EXPORT int accept(int fd, struct sockaddr *address, socklen_t *size)
+{
+	return accept4(fd, address, size, 0);
+}

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The preload library's rules. */
+#include <arpa/inet.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tap.h"
+#include "sdp/rules.h"
+
+static struct rules rules;
+static char *complaint;
+
+static bool read_text(const char *text)
+{
+	FILE *errors;
+	size_t size;
+	bool good;
+
+	free(complaint);
+	errors = open_memstream(&complaint, &size);
+	good = rules_read(&rules, fmemopen((char *)text, strlen(text), "r"), "f", errors);
+	fclose(errors);
+	return good;
+}
+
+static enum choice choose(enum role role, const char *address, int port)
+{
+	union endpoint where = { .v4 = { .sin_family = AF_INET, .sin_port = htons(port) } };
+
+	if (inet_pton(AF_INET, address, &where.v4.sin_addr) != 1) {
+		where.v6.sin6_family = AF_INET6;
+		EXPECT_EQ(inet_pton(AF_INET6, address, &where.v6.sin6_addr), 1);
+	}
+	return rules_choose(&rules, role, &where);
+}
+
+static void check_example(const char *text)
+{
+	EXPECT(read_text(text));
+	EXPECT_EQ(rules.timeout_ms, 500);
+	EXPECT_EQ(choose(ROLE_CONNECT, "192.0.2.7", 80), USE_TCP);
+	EXPECT_EQ(choose(ROLE_CONNECT, "192.0.2.127", 80), USE_BOTH);
+	EXPECT_EQ(choose(ROLE_CONNECT, "::ffff:192.0.2.6", 80), USE_BOTH);
+	EXPECT_EQ(choose(ROLE_CONNECT, "192.0.2.128", 80), USE_TCP);
+	EXPECT_EQ(choose(ROLE_CONNECT, "c000:201::", 80), USE_TCP);
+	EXPECT_EQ(choose(ROLE_CONNECT, "2001:db8::1", 443), USE_SDP);
+	EXPECT_EQ(choose(ROLE_CONNECT, "2001:db8::1", 444), USE_TCP);
+	EXPECT_EQ(choose(ROLE_CONNECT, "198.51.100.1", 8000), USE_TCP);
+	EXPECT_EQ(choose(ROLE_LISTEN, "0.0.0.0", 7999), USE_TCP);
+	EXPECT_EQ(choose(ROLE_LISTEN, "0.0.0.0", 8000), USE_BOTH);
+	EXPECT_EQ(choose(ROLE_LISTEN, "::", 8099), USE_BOTH);
+	EXPECT_EQ(choose(ROLE_LISTEN, "192.0.2.1", 8100), USE_TCP);
+}
+
+static const char * const mistakes[][2] = {
+	{ "dial any use sdp", "\"dial\" is not connect, listen or timeout" },
+	{ "connect", "a prefix is missing" },
+	{ "connect host use sdp", "\"host\" is not a prefix" },
+	{ "connect 192.0.2.0/33 use sdp", "the length in \"192.0.2.0/33\"" },
+	{ "connect 192.0.2.1/24 use sdp", "\"192.0.2.1/24\" has bits set" },
+	{ "connect ::ffff:192.0.2.1 use sdp", "write \"::ffff:192.0.2.1\" as IPv4" },
+	{ "listen any port 0 use sdp", "\"0\" is not a port" },
+	{ "listen any port 65536 use sdp", "\"65536\" is not a port" },
+	{ "listen any port 800000-9 use sdp", "\"800000-9\" is not a port" },
+	{ "listen any port 9-8 use sdp", "\"9-8\" is not a port" },
+	{ "listen any port 8- use sdp", "\"8-\" is not a port" },
+	{ "listen any sdp", "\"sdp\" is where \"use\" belongs" },
+	{ "listen any use udp", "\"udp\" is not tcp, sdp or both" },
+	{ "listen any use sdp now", "\"now\" is not expected" },
+	{ "timeout 0", "\"0\" is not a number of milliseconds" },
+	{ "timeout 2s", "\"2s\" is not a number of milliseconds" },
+	{ "timeout 75001", "\"75001\" is not a number of milliseconds" },
+};
+
+int main(void)
+{
+	static char text[(MAX_RULES + 1) * 32];
+
+	tap_case("without a file, both protocols are used everywhere");
+	rules_default(&rules);
+	EXPECT_EQ(choose(ROLE_CONNECT, "192.0.2.1", 1), USE_BOTH);
+	EXPECT_EQ(choose(ROLE_LISTEN, "::", 0), USE_BOTH);
+
+	tap_case("the first rule that matches counts, and the rest is TCP's");
+	check_example("connect 192.0.2.7 use tcp\nconnect 192.0.2.0/25 use both\ntimeout 500\n"
+		      "connect 2001:db8::/32 port 443 use sdp\n"
+		      "listen any port 8000-8099 use both\n");
+
+	tap_case("case, spacing, comments, line ends and a byte order mark do not matter");
+	check_example("\xef\xbb\xbfTimeout\t500\r\n\r\n  CONNECT 192.0.2.7 Use TCP # old\r\n"
+		      "# listen any use sdp\r\nconnect  192.0.2.0/25  use  both \r\n"
+		      "connect 2001:DB8::/32 PORT 443 use SDP\r\n"
+		      "listen ANY port 8000-8099 use both");
+
+	tap_case("a mistake names its line and cause, and leaves everything on TCP");
+	for (int i = 0; i < ARRAY_SIZE(mistakes); i++) {
+		tap_at("%s", mistakes[i][0]);
+		sprintf(text, "connect any use both\n%s\n", mistakes[i][0]);
+		EXPECT(!read_text(text));
+		EXPECT(strstr(complaint, ": f:2: ") && strstr(complaint, mistakes[i][1]));
+		EXPECT_EQ(choose(ROLE_CONNECT, "192.0.2.1", 80), USE_TCP);
+	}
+
+	tap_case("there can be 256 rules, and no more");
+	*text = 0;
+	for (int i = 1; i <= MAX_RULES; i++)
+		sprintf(strchr(text, 0), "listen any port %d use sdp\n", i);
+	EXPECT(read_text(text));
+	EXPECT_EQ(choose(ROLE_LISTEN, "::", MAX_RULES), USE_SDP);
+	EXPECT(!read_text(strcat(text, "listen any use sdp\n")));
+	EXPECT(strstr(complaint, "f:257: there are more than 256 rules"));
+	return tap_done();
+}
