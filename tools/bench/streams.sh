@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# SDP beside rsockets, TCP and verbs. rdma-core's rstream is the program for the
+# first three, and ibv_rc_pingpong and ib_send_bw for the last.
+# All cross the same veth pair.
+
+readonly TRIPS=500 BLOCKS=200 PATIENCE=30
+port=7100
+
+# record ROW FIGURE COLUMN VALUE
+record()
+{
+	echo "$1 $2 $3 $round $4" >>"$RESULTS/samples"
+	echo "  $1, round $round, column $3: $4 $2"
+}
+
+is_served()
+{
+	is_listening $port || [ -n "$(ss -Hltn "sport = $port")" ]
+}
+
+# run_rstream sdp|tcp|rsockets OPTION...
+# Sets trip_us and mbit.
+run_rstream()
+{
+	local command=(timeout "$PATIENCE" rstream -p $((++port)) -T blocking "${@:2}") server
+
+	[ "$1" = rsockets ] || command+=(-T sockets)
+	[ "$1" != sdp ] || command=(env "LD_PRELOAD=$BUILT/libsdp-preload.so" \
+				    SDP_RULES=/run/sdp.conf "${command[@]}")
+	"${command[@]}" -b "$PEER4" >/dev/null &
+	server=$!
+	wait_for 20 is_served
+	# From the time for one transfer, which has more digits than the rate.
+	read -r trip_us mbit < <("${command[@]}" -s "$PEER4" |
+		awk -v bytes="$3" '$1 == "custom" { print 2 * $NF, 8 * bytes / $NF }')
+	wait $server
+}
+
+# run_verbs PROGRAM OPTION...
+# Prints what the client says.
+run_verbs()
+{
+	local server
+
+	timeout $PATIENCE "$@" -p $port -d "$PEER_RDMA_DEV" >/dev/null &
+	server=$!
+	wait_for 20 is_served
+	timeout $PATIENCE "$@" -p $port -d "$RDMA_DEV" "$PEER4"
+	wait $server
+}
+
+begin_streams()
+{
+	switch_to ours
+	modprobe sdp
+	echo $'connect any use sdp\nlisten any use sdp' >/run/sdp.conf
+	topo_veth rxe
+}
+
+# record_kind KIND WORK FIGURE VALUE
+# SDP's figure stands beside each of the others.
+record_kind()
+{
+	local other
+
+	if [ "$1" != sdp ]; then
+		record "$2-$1" "$3" 0 "$4"
+		return
+	fi
+	for other in rsockets tcp verbs; do
+		record "$2-$other" "$3" 1 "$4"
+	done
+}
+
+sample_streams()
+{
+	local round kind trip_us mbit value
+
+	begin_streams
+	for ((round = 1; round <= ROUNDS; round++)); do
+		for kind in rsockets sdp tcp; do
+			run_rstream $kind -S 64 -C 1 -I $TRIPS
+			record_kind $kind trip us "$trip_us"
+			run_rstream $kind -S 65536 -C $BLOCKS -I 1
+			record_kind $kind stream mbit "$mbit"
+		done
+		port=$((port + 1))
+		value=$(run_verbs ibv_rc_pingpong -e -g 1 -s 64 -n $TRIPS |
+			awk '$NF == "usec/iter" { print $(NF - 1) }')
+		record_kind verbs trip us "$value"
+		port=$((port + 1))
+		value=$(run_verbs ib_send_bw -F -x 1 -s 65536 -n $BLOCKS --report_gbits |
+			awk '$1 == 65536 { print 1000 * $4 }')
+		record_kind verbs stream mbit "$value"
+	done
+}
+
+sample_thresholds()
+{
+	local round kib by_read trip_us mbit
+
+	begin_streams
+	set_sysctl net/sdp/zcopy_threshold 0
+	for ((round = 1; round <= ROUNDS; round++)); do
+		for kib in 16 64 256 1024; do
+			for by_read in $((round % 2)) $((1 - round % 2)); do
+				echo $((by_read * kib * 1024)) >/proc/sys/net/sdp/zcopy_threshold
+				run_rstream sdp -S $((kib * 1024)) -C $((8192 / kib)) -I 1
+				record "zcopy-$kib" mbit "$by_read" "$mbit"
+			done
+		done
+	done
+}
