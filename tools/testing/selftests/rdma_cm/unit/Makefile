@@ -41,7 +41,7 @@ override CFLAGS += -Wno-unused-parameter -Wno-missing-field-initializers -Wno-si
 # For clang: the kernel's static_assert() needs no message.
 override CFLAGS += -Wno-c2x-extensions
 override CPPFLAGS += -Ishim -Ilib -I.. -I$(core) -I$(top)/net -I$(top)/include
-override CPPFLAGS += -D_GNU_SOURCE -I$(top)/tools -I$(top)/include/uapi
+override CPPFLAGS += -D_GNU_SOURCE -I$(top)/tools -I$(top)/tools/lib -I$(top)/include/uapi
 override CPPFLAGS += -isystem $(OUTPUT)/include -MD -MP
 override LDLIBS += -lmnl
 
@@ -80,7 +80,7 @@ $(headers): $(OUTPUT)/include/%: FORCE
 $(core_objects): $(OUTPUT)/obj/core/%.o: $(core)/%.c $(headers) Makefile
 	$(compile)
 
-$(mapper_objects): override CFLAGS += -std=gnu2x -I$(top)/tools/lib
+$(mapper_objects): override CFLAGS += -std=gnu2x
 $(mapper_objects): $(OUTPUT)/obj/tools/%.o: $(top)/tools/%.c $(headers) Makefile
 	$(compile)
 
