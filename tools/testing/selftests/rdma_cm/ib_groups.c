@@ -130,6 +130,20 @@ static void refused(int unused)
 	EXPECT_NAMED(SA_REFUSED);
 }
 
+/* A join copies IPoIB's group. A ping, with its neighbour known, does not show that it is back. */
+static void await_broadcast_group(struct rdma_cm_id *id)
+{
+	long long deadline = now_ms() + 10 * PROMPT_MS;
+	union addr probe = addr_parse("233.252.0.99", 0);
+
+	while (rdma_join_multicast(id, &probe.sa, NULL)) {
+		CHECK_EQ(errno, EADDRNOTAVAIL);
+		CHECK(now_ms() < deadline);
+		sleep_ms(50);
+	}
+	EXPECT(id, MULTICAST_JOIN, 0);
+}
+
 static void manager_restarts(int unused)
 {
 	struct member member;
@@ -139,7 +153,8 @@ static void manager_restarts(int unused)
 	fabric_do("sm_restart \"$SM_SETTINGS\"; wait_for 30 has_carrier hca0_1");
 	EXPECT(member.id, MULTICAST_ERROR, -ENETRESET);
 	EXPECT_NAMED(GROUP_LOST);
-	fabric_do("wait_for 30 ping -q -c1 -W1 %s >/dev/null", addr_text(rig.addr2));
+	await_broadcast_group(id_bound(RDMA_PS_UDP, rig.addr));
+	await_broadcast_group(peer_bound(RDMA_PS_UDP));
 	talk(RDMA_PS_UDP, addr_parse(GROUP, 0), 0);
 }
 
