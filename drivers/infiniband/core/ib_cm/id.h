@@ -37,6 +37,7 @@ struct ibcm_qp {
  * @max_repeats: likewise
  * @response_timeout: the exponent that our REQ granted the peer
  * @unsent: it has not yet left the window's queue
+ * @acknowledged: an MRA has come for it
  * @send_status: not IB_WC_SUCCESS if it cannot be sent
  */
 struct ibcm_request {
@@ -48,6 +49,7 @@ struct ibcm_request {
 	u8 max_repeats;
 	u8 response_timeout;
 	bool unsent;
+	bool acknowledged;
 	u8 send_status;
 };
 

@@ -5,12 +5,21 @@
 #include <linux/rhashtable-types.h>
 
 #include "device.h"
+#include "round_trip.h"
 
 /* Who a message is from or to: a GID on RoCE, a LID on InfiniBand. A hash key. */
 struct ibcm_peer_key {
 	struct ibcm_port *port;
 	union ib_gid gid;
 	u64 lid;		/* without its path bits; wide, to leave no padding */
+};
+
+/* Each is answered by another part of the peer's consumer, at a pace of its own. */
+enum ibcm_lane {
+	IBCM_LANE_REQ,	/* also LAP and SIDR */
+	IBCM_LANE_REP,
+	IBCM_LANE_DREQ,
+	IBCM_LANES
 };
 
 /**
@@ -25,6 +34,7 @@ struct ibcm_peer_key {
  * @next_serial: numbers requests in the order in which they are made
  * @answered_serial: of the request that was answered last
  * @answered_at: when that was, in jiffies
+ * @lanes: the round trip, and the serial of the request that was answered last
  * @admit: sends waiting requests as slots free
  * @rcu: lookups take no lock
  */
@@ -39,6 +49,10 @@ struct ibcm_peer {
 	u32 next_serial;
 	u32 answered_serial;
 	unsigned long answered_at;
+	struct {
+		struct ibcm_round_trip trip;
+		u32 answered_serial;
+	} lanes[IBCM_LANES];
 	struct work_struct admit;
 	struct rcu_head rcu;
 };
@@ -74,5 +88,11 @@ void ibcm_window_admit_work(struct work_struct *work);
 bool ibcm_window_enter(struct ibcm_id *id, enum ibcm_kind kind);
 void ibcm_window_leave(struct ibcm_id *id, bool answered);
 bool ibcm_window_is_moving(struct ibcm_id *id, unsigned long *since);
+
+/* lane.c; all need the id's lock */
+u32 ibcm_lane_timeout(struct ibcm_id *id);
+bool ibcm_lane_allows_repeat(struct ibcm_id *id);
+void ibcm_lane_answered(struct ibcm_id *id, u32 age_ms);
+void ibcm_lane_acknowledged(struct ibcm_id *id, u32 age_ms);
 
 #endif /* IB_CM_PEER_H */

@@ -5,7 +5,7 @@
 #include "id.h"
 #include "send.h"
 
-/* A request keeps its slot for as long as a first early repeat can take. */
+/* A request keeps its slot until its first repeat, but no longer than this. */
 #define SLOT_TIME msecs_to_jiffies(IBCM_FIRST_REPEAT_MS * 3 / 2)
 
 static bool early_retries = true;
@@ -23,14 +23,29 @@ static bool has_slot(const struct ibcm_request *request)
 	return READ_ONCE(request->ticket.place) == IBCM_ADMITTED;
 }
 
+static void set_timer(struct ibcm_id *id)
+{
+	struct ibcm_request *request = &id->request;
+	unsigned long slot_end = request->first_sent + SLOT_TIME;
+
+	if (has_slot(request) && time_before(slot_end, request->due))
+		ibcm_timer_set(id, slot_end);
+	else
+		ibcm_timer_set(id, request->due);
+}
+
+static void wait_for(struct ibcm_id *id, u32 wait_ms)
+{
+	id->request.due = jiffies + msecs_to_jiffies(wait_ms);
+	set_timer(id);
+}
+
 static void schedule_repeat(struct ibcm_id *id)
 {
 	struct ibcm_request *request = &id->request;
-	u32 wait = ibcm_retry_wait(&request->retry, age_ms(request), get_random_u32());
-	unsigned long delay = msecs_to_jiffies(wait);
 
-	request->due = jiffies + delay;
-	ibcm_timer_set(id, jiffies + (has_slot(request) ? min(delay, SLOT_TIME) : delay));
+	wait_for(id, ibcm_retry_wait(&request->retry, age_ms(request), ibcm_lane_timeout(id),
+				     get_random_u32()));
 }
 
 static void send_current(struct ibcm_id *id, bool repeat)
@@ -58,6 +73,7 @@ int ibcm_request_start(struct ibcm_id *id, const struct ibcm_mad *mad)
 	ibcm_retry_init(&request->retry, request->interval_ms, request->max_repeats,
 			kind != IBCM_SIDR_REQ && READ_ONCE(early_retries));
 	request->send_status = IB_WC_SUCCESS;
+	request->acknowledged = false;
 	request->unsent = !ibcm_window_enter(id, kind);
 	if (request->unsent)
 		return 0;
@@ -90,6 +106,9 @@ void ibcm_request_acknowledged(struct ibcm_id *id, u8 service_timeout)
 	if (request->unsent || request->send_status)
 		return;
 	ibcm_window_leave(id, false);
+	if (!request->acknowledged)
+		ibcm_lane_acknowledged(id, age_ms(request));
+	request->acknowledged = true;
 	if (ibcm_retry_acknowledged(&request->retry, age_ms(request), service_ms))
 		schedule_repeat(id);
 }
@@ -115,29 +134,48 @@ static bool wait_for_turn(struct ibcm_id *id)
 	return true;
 }
 
+/* A REQ that reuses the QP number may go only after this repeat, not overtake it. */
+static bool is_unrepeated_dreq(const struct ibcm_request *request)
+{
+	return request->ticket.kind == IBCM_DREQ && request->retry.early_left && has_slot(request);
+}
+
+/* True if a repeat that is due has been given a later time. */
+static bool put_off(struct ibcm_id *id)
+{
+	struct ibcm_request *request = &id->request;
+	u32 wait_ms;
+
+	if (!request->retry.early_left || ibcm_lane_allows_repeat(id))
+		return false;
+	wait_ms = ibcm_retry_put_off(&request->retry, age_ms(request), ibcm_lane_timeout(id));
+	if (wait_ms)
+		wait_for(id, wait_ms);
+	return wait_ms;
+}
+
 /* The timer is due. False if the request has failed for good. */
 bool ibcm_request_timer(struct ibcm_id *id)
 {
 	struct ibcm_request *request = &id->request;
-	bool had_slot = has_slot(request);
+	struct ibcm_retry *retry = &request->retry;
+	bool due = time_after_eq(jiffies, request->due);
 
 	if (request->send_status)
 		return false;
 	if (wait_for_turn(id))
 		return true;
 
-	/* The next in the window may go only after this repeat, not overtake it. */
-	if (time_before(jiffies, request->due)) {
-		ibcm_timer_set(id, request->due);
-	} else if (ibcm_retry_repeat(&request->retry)) {
+	if (is_unrepeated_dreq(request) || (due && !put_off(id))) {
+		if (!ibcm_retry_repeat(retry))
+			return false;
 		send_current(id, true);
-		if (had_slot && !request->send_status)
-			ibcm_timer_set(id, request->due);
-	} else {
-		return false;
 	}
-	if (had_slot)
+	if (has_slot(request) &&
+	    (retry->repeats || time_after_eq(jiffies, request->first_sent + SLOT_TIME)))
 		ibcm_window_leave(id, false);
+	if (!request->send_status)
+		set_timer(id);
 	return true;
 }
 
@@ -151,6 +189,8 @@ void ibcm_request_orphaned(struct ibcm_id *id)
 void ibcm_request_stop(struct ibcm_id *id, bool answered)
 {
 	ibcm_timer_stop(id);
+	if (answered && !id->request.unsent)
+		ibcm_lane_answered(id, age_ms(&id->request));
 	ibcm_window_leave(id, answered);
 	id->request.unsent = false;
 }

@@ -45,18 +45,33 @@ void ibcm_retry_init(struct ibcm_retry *retry, u32 interval_ms, u8 repeats, bool
 	};
 }
 
-u32 ibcm_retry_wait(const struct ibcm_retry *retry, u32 now_ms, u32 random)
+u32 ibcm_retry_wait(const struct ibcm_retry *retry, u32 now_ms, u32 timeout_ms, u32 random)
 {
 	u32 wait = 0;
 
 	if (retry->early_left) {
-		wait = IBCM_FIRST_REPEAT_MS << retry->repeats;
+		/* A near peer's quick first repeat must not use the others up as quickly. */
+		if (retry->repeats)
+			timeout_ms = max_t(u32, timeout_ms, IBCM_FIRST_REPEAT_MS);
+		wait = min(timeout_ms << retry->repeats, retry->interval_ms / 2);
 		return wait + random % (wait / 2);
 	}
 	if (now_ms < retry->deadline_ms)
 		wait = (retry->deadline_ms - now_ms) / (retry->repeats_left + 1);
 	/* However late we are, a send gets time to be answered. */
 	return max(wait, min_t(u32, retry->interval_ms, IBCM_FIRST_REPEAT_MS));
+}
+
+u32 ibcm_retry_put_off(struct ibcm_retry *retry, u32 now_ms, u32 timeout_ms)
+{
+	/* Doubling, since a storm has thousands of requests that wait like this. */
+	if (now_ms < retry->interval_ms)
+		return min(max(now_ms, timeout_ms), retry->interval_ms - now_ms);
+
+	retry->early_left = 0;
+	if (!retry->deadline_ms)
+		retry->repeats_left = 1;
+	return 0;
 }
 
 bool ibcm_retry_repeat(struct ibcm_retry *retry)

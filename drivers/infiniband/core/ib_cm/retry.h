@@ -4,14 +4,14 @@
 
 #include <linux/types.h>
 
-/* The first early repeat comes after this, plus up to half as much again. */
+/* The wait for the first early repeat, while the round trip to the peer is not known. */
 #define IBCM_FIRST_REPEAT_MS	28
 #define IBCM_EARLY_REPEATS	5
 
 /**
  * struct ibcm_retry - when one request is repeated, and when we give up
  * @interval_ms: the wait per send that the REQ declares
- * @deadline_ms: when to give up, counted from the first send
+ * @deadline_ms: when to give up, counted from the first send; 0 if cut short
  * @repeats: how many have been sent
  * @repeats_left: how many more may be
  * @early_left: how many of those come early
@@ -31,8 +31,14 @@ struct ibcm_retry {
 /* @repeats is at most 255; @interval_ms is cut so that the total fits 31 bits. */
 void ibcm_retry_init(struct ibcm_retry *retry, u32 interval_ms, u8 repeats, bool early);
 
-/* How long to wait, @now_ms after the first send. @random picks the jitter. */
-u32 ibcm_retry_wait(const struct ibcm_retry *retry, u32 now_ms, u32 random);
+/*
+ * How long to wait, @now_ms after the first send. Early waits start from
+ * @timeout_ms, and @random adds up to half as much again.
+ */
+u32 ibcm_retry_wait(const struct ibcm_retry *retry, u32 now_ms, u32 timeout_ms, u32 random);
+
+/* How long an early repeat that is due may wait. 0 once an ordinary one would be due. */
+u32 ibcm_retry_put_off(struct ibcm_retry *retry, u32 now_ms, u32 timeout_ms);
 
 /* The wait is over. True: send again. False: give up. */
 bool ibcm_retry_repeat(struct ibcm_retry *retry);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Early repeats of our messages, and answers to a peer's, against a scripted CM. */
 #include "common/peer.h"
+#include "common/storm.h"
 #include "common/suite.h"
 
 #define EARLY_RETRIES	"/sys/module/ib_cm/parameters/early_retries"
@@ -78,6 +79,44 @@ static void slow_server(int unused)
 	EXPECT_QUIET(pair.listener);
 	/* The first repeat earns the MRA; a busy machine may let a few more out. */
 	CHECK_RANGE(cm_counter(rig.device, "cm_tx_retries/req") - before, 0, 4);
+}
+
+#define CROWD 300
+
+static void busy_server_not_flooded(int unused)
+{
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr2);
+	struct storm *clients = storm_of_clients(rig.addr, id_local(listener), false);
+	long before = cm_counter(rig.device, "cm_tx_retries/req");
+
+	storm_start(clients, CROWD);
+	for (int i = 0; i < 2 * CROWD; i++)
+		storm_step(clients);
+	sleep_ms(EARLY_MS / 2);
+	CHECK_RANGE(cm_counter(rig.device, "cm_tx_retries/req") - before, 1, CROWD / 4);
+}
+
+/* The peer takes this long over each REQ, and sends no MRA. */
+#define FAR_MS 150
+
+static void learns_round_trip(int unused)
+{
+	struct peer *peer = peer_new();
+	int repeats[6];
+
+	for (size_t i = 0; i < ARRAY_SIZE(repeats); i++) {
+		struct rdma_cm_id *id = peer_resolved(peer, RDMA_PS_TCP);
+
+		peer_renew(peer);
+		CHECK_OK(id_connect(id, 0));
+		PEER_EXPECT(peer, REQ);
+		repeats[i] = peer_count_repeats(peer, &peer->repeatable, FAR_MS);
+		peer_send(peer, peer_rej(peer, ABOUT_REQ, REJ_CONSUMER));
+		EXPECT(id, REJECTED, REJ_CONSUMER);
+		peer_count_repeats(peer, &peer->repeatable, 0);
+	}
+	/* A peer of which nothing is known gets two repeats in that time. */
+	CHECK_RANGE(repeats[2] + repeats[3] + repeats[4] + repeats[5], 0, 3);
 }
 
 static void req_gets_rep_again(int unused)
@@ -186,6 +225,8 @@ static const struct test_case cases[] = {
 	CASE(ROCE, "a SIDR request is not repeated early", sidr_not_early),
 	CASE(ROCE, "early_retries=N turns early repeats off", switched_off),
 	CASE(ROCE, "a server that thinks for 6 s sees one request", slow_server),
+	CASE(ROCE, "a busy server is not flooded with repeats", busy_server_not_flooded),
+	CASE(ROCE, "repeats wait for a far peer's round trip", learns_round_trip),
 	CASE(ROCE, "a repeated REQ gets the same REP", req_gets_rep_again),
 	CASE(ROCE, "a repeated REQ gets the same REJ after a reject", req_gets_rej_again, REJECT),
 	CASE(ROCE, "a repeated REQ gets the same REJ after a destroy", req_gets_rej_again, DESTROY),

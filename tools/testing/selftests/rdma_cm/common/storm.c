@@ -32,6 +32,14 @@ static struct rdma_conn_param numbered_param(const void *number)
 	return param;
 }
 
+static int number_in(const struct event *ev)
+{
+	int number;
+
+	memcpy(&number, ev->data, sizeof(number));
+	return number;
+}
+
 static __noreturn void unexpected(const char *who, struct event *ev)
 {
 	fail(HERE, "%s got %s with status %d", who, rdma_event_str(ev->type), ev->status);
@@ -60,10 +68,13 @@ static void *serve(void *arg)
 			if (storm->real_qps)
 				add_qp(ev.id, &storm->server_cq);
 			param = numbered_param(ev.data);
+			ev.id->context = (void *)(intptr_t)number_in(&ev);
 			storm->requests++;
 			CHECK_OK(rdma_accept(ev.id, &param));
 			break;
 		case RDMA_CM_EVENT_ESTABLISHED:
+			if (storm->arrivals)
+				storm->arrivals[(intptr_t)ev.id->context] = now_us();
 			add_one(storm, &storm->established);
 			break;
 		case RDMA_CM_EVENT_DISCONNECTED:
@@ -82,6 +93,8 @@ static void await_server(struct storm *storm, const int *total, int want)
 {
 	struct timespec deadline = { .tv_sec = time(NULL) + STORM_PATIENCE_MS / 1000 };
 
+	if (!storm->listener)
+		return;
 	pthread_mutex_lock(&storm->lock);
 	while (*total < want && !pthread_cond_timedwait(&storm->changed, &storm->lock, &deadline))
 		;
@@ -90,18 +103,26 @@ static void await_server(struct storm *storm, const int *total, int want)
 	pthread_mutex_unlock(&storm->lock);
 }
 
-struct storm *storm_new(union addr src, union addr dst, int backlog, bool real_qps)
+struct storm *storm_of_clients(union addr src, union addr dst, bool real_qps)
 {
 	struct storm *storm = calloc(1, sizeof(*storm));
-	pthread_t thread;
 
 	CHECK(storm);
 	storm->real_qps = real_qps;
 	storm->wait_ms = FOREVER;
 	storm->channel = channel_new();
+	storm->src = src;
+	storm->dst = dst;
+	return storm;
+}
+
+struct storm *storm_new(union addr src, union addr dst, int backlog, bool real_qps)
+{
+	struct storm *storm = storm_of_clients(src, dst, real_qps);
+	pthread_t thread;
+
 	storm->listener = id_bound(RDMA_PS_TCP, dst);
 	CHECK_OK(rdma_listen(storm->listener, backlog));
-	storm->src = src;
 	storm->dst = id_local(storm->listener);
 	pthread_mutex_init(&storm->lock, NULL);
 	pthread_cond_init(&storm->changed, NULL);
@@ -139,12 +160,13 @@ static bool step_client(struct storm *storm, struct event *ev)
 	return true;
 }
 
-void storm_open(struct storm *storm, int count)
+void storm_start(struct storm *storm, int count)
 {
 	intptr_t first = storm->count;
 
 	storm->count += count;
 	storm->opened += count;
+	storm->pending += count;
 	storm->clients = reallocarray(storm->clients, storm->count, sizeof(*storm->clients));
 	CHECK(storm->clients);
 	for (intptr_t i = first; i < storm->count; i++) {
@@ -153,11 +175,20 @@ void storm_open(struct storm *storm, int count)
 		CHECK_OK(rdma_create_id(storm->channel, id, (void *)i, RDMA_PS_TCP));
 		CHECK_OK(rdma_resolve_addr(*id, &storm->src.sa, &storm->dst.sa, STORM_PATIENCE_MS));
 	}
-	while (count) {
-		struct event ev = next_event(HERE, storm->channel, storm->wait_ms);
+}
 
-		count -= step_client(storm, &ev);
-	}
+void storm_step(struct storm *storm)
+{
+	struct event ev = next_event(HERE, storm->channel, storm->wait_ms);
+
+	storm->pending -= step_client(storm, &ev);
+}
+
+void storm_open(struct storm *storm, int count)
+{
+	storm_start(storm, count);
+	while (storm->pending)
+		storm_step(storm);
 	await_server(storm, &storm->established, storm->opened);
 }
 

@@ -26,20 +26,28 @@ struct storm {
 	struct rdma_cm_id **clients;
 	struct ibv_cq *client_cq;
 	int count;
+	int pending;		/* of those, not yet established */
 
-	struct rdma_cm_id *listener;
+	struct rdma_cm_id *listener;	/* NULL if the server is elsewhere */
 	struct ibv_cq *server_cq;
 	pthread_mutex_t lock;	/* for the server's totals below */
 	pthread_cond_t changed;
 	int requests;
 	int established;
 	int closed;
+	long long *arrivals;	/* if set, when the server had each client established */
 
 	int opened;		/* the clients' total, closed ones too */
 };
 
 /* Starts the server on @dst. Without @real_qps the QP numbers are made up. */
 struct storm *storm_new(union addr src, union addr dst, int backlog, bool real_qps);
+/* Only the clients' half. */
+struct storm *storm_of_clients(union addr src, union addr dst, bool real_qps);
+/* Starts @count more connects. */
+void storm_start(struct storm *storm, int count);
+/* Waits for one event of a client that has been started, and answers it. */
+void storm_step(struct storm *storm);
 /* Starts @count more connects at once, and returns when both sides have them all. */
 void storm_open(struct storm *storm, int count);
 /* Disconnects the newest @count at once, and returns when both sides have destroyed them. */

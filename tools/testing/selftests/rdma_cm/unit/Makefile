@@ -11,7 +11,7 @@ OUTPUT	?= $(top)/build/unit
 KDIR	?= /lib/modules/$(shell uname -r)/build
 
 # Under $(core).
-sources	:= ib_cm/msg.c ib_cm/retry.c ib_cm/state.c iw_cm/state.c \
+sources	:= ib_cm/msg.c ib_cm/retry.c ib_cm/round_trip.c ib_cm/state.c iw_cm/state.c \
 	   iw_cm/mpa_frame.c iw_cm/mpa_state.c iw_cm/mpa_terms.c \
 	   rdma_cm/ip_header.c rdma_cm/state.c
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ib_cm's timing of repeats, on a simulated clock of 64 bits. */
 #include <ib_cm/retry.h>
+#include <ib_cm/round_trip.h>
 
 #include "input.h"
 #include "tap.h"
@@ -22,6 +23,7 @@ struct plan {
 /* One request that gets no answer. The first send is at time 0. */
 struct run {
 	struct ibcm_retry retry;
+	u32 timeout;
 	u64 random;
 	long long now;
 	int sends;
@@ -42,13 +44,15 @@ static long long patience_of(const struct plan *plan)
 static void start(struct run *run, const struct plan *plan)
 {
 	*run = (struct run) { .random = plan->interval * MAX_SENDS + plan->repeats, .sends = 1 };
+	run->timeout = IBCM_FIRST_REPEAT_MS;
 	ibcm_retry_init(&run->retry, plan->interval, plan->repeats, plan->early);
 }
 
 /* Wait, with a timer that is @late, and repeat. False if the request gave up instead. */
 static bool advance(struct run *run, u32 late)
 {
-	u32 wait = ibcm_retry_wait(&run->retry, run->now, input_random(&run->random));
+	u32 wait = ibcm_retry_wait(&run->retry, run->now, run->timeout,
+				   input_random(&run->random));
 
 	/* A timer of 0 would spin, and one of 2^31 would look expired. */
 	EXPECT_IN(wait, 1, S32_MAX);
@@ -185,7 +189,7 @@ static void test_jitter(void)
 		tap_at("after send %d", send + 1);
 		for (int i = 0; i < 10000; i++) {
 			u32 random = i ? input_random(&run.random) : U32_MAX;
-			u32 wait = ibcm_retry_wait(&run.retry, run.now, random);
+			u32 wait = ibcm_retry_wait(&run.retry, run.now, run.timeout, random);
 
 			if (EXPECT_IN(wait, base, base * 3 / 2 - 1))
 				seen[wait] = true;
@@ -194,6 +198,56 @@ static void test_jitter(void)
 			EXPECT(seen[wait]);
 		advance(&run, 0);
 	}
+}
+
+static void follows_timeout(const struct plan *plan)
+{
+	static const u32 timeouts[] = { IBCM_MIN_TIMEOUT_MS, 100, IBCM_MAX_TIMEOUT_MS };
+	struct run run;
+
+	for (int i = 0; i < ARRAY_SIZE(timeouts); i++) {
+		u32 first = min(timeouts[i], plan->interval / 2);
+
+		start(&run, plan);
+		run.timeout = timeouts[i];
+		finish(&run, 0);
+		EXPECT_EQ(run.sends, plan->repeats + 1);
+		EXPECT_EQ(run.now, patience_of(plan));
+		if (early_repeats_of(plan))
+			EXPECT_IN(run.waits[0], first, first * 3 / 2 - 1);
+	}
+}
+
+/* Returns how often it was put off. */
+static int put_off_throughout(struct run *run)
+{
+	int times = 0;
+
+	for (; run->retry.early_left && EXPECT(times < 32); times++)
+		run->now += ibcm_retry_put_off(&run->retry, run->now, run->timeout);
+	return times;
+}
+
+static void loses_nothing_when_put_off(const struct plan *plan)
+{
+	struct run run;
+
+	if (!early_repeats_of(plan))
+		return;
+	start(&run, plan);
+	put_off_throughout(&run);
+	EXPECT_EQ(run.now, plan->interval);
+	EXPECT(ibcm_retry_repeat(&run.retry));
+	run.sends++;
+	finish(&run, 0);
+	EXPECT_EQ(run.sends, plan->repeats + 1);
+	EXPECT_EQ(run.now, patience_of(plan));
+
+	start(&run, plan);
+	ibcm_retry_cut_short(&run.retry);
+	put_off_throughout(&run);
+	EXPECT(ibcm_retry_repeat(&run.retry));
+	EXPECT(!ibcm_retry_repeat(&run.retry));
 }
 
 /* From the shortest service timeout and ACK timeout to the longest. */
@@ -382,6 +436,10 @@ int main(void)
 	tap_case("early repeats double their wait, and the others are evenly spaced");
 	try_all_plans(backs_off);
 	test_jitter();
+	tap_case("the first early wait is the peer's timeout, and the declaration still holds");
+	try_all_plans(follows_timeout);
+	tap_case("early repeats that are put off become ordinary ones; an orphan sends one");
+	try_all_plans(loses_nothing_when_put_off);
 	tap_case("an MRA to the first send stretches every wait, and later ones do not");
 	try_all_plans(extends_once);
 	tap_case("an MRA at any time gets its service time, adds no send and takes no patience");
