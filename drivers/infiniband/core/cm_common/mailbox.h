@@ -96,6 +96,11 @@ static inline void cm_mailbox_resume(struct cm_mailbox *box,
 		cm_mailbox_wake(box, wq, id_ref);
 }
 
+static inline bool cm_mailbox_is_idle(const struct cm_mailbox *box)
+{
+	return !box->awake && !box->holds && !box->closed;
+}
+
 /* May the caller call the consumer's handler? If so, it must leave after. */
 static inline bool cm_mailbox_enter(struct cm_mailbox *box)
 {

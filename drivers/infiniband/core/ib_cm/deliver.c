@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An id's work item: the only caller of the consumer's handler. */
+/* Calling the consumer's handlers: from the id's work item, or promptly. */
 #include <rdma/ib_cache.h>
+#include <rdma/ib_cm_prompt.h>
 
 #include "receive.h"
 
@@ -121,21 +122,20 @@ static void describe(struct ibcm_id *id, struct ibcm_rx *rx, struct ib_cm_event 
 }
 
 /* The caller has entered the id's mailbox; this leaves it. */
-static void call_handler(struct ibcm_id *id, const struct ib_cm_event *event)
+static void end_event(struct ibcm_id *id, const struct ib_cm_event *event, int verdict)
 {
-	int ret = id->pub.cm_handler(&id->pub, event);
 	bool destroy;
 
 	spin_lock_irq(&id->lock);
-	destroy = ret && cm_mailbox_close(&id->mailbox);
+	destroy = verdict && cm_mailbox_close(&id->mailbox);
 	cm_mailbox_leave(&id->mailbox);
 	spin_unlock_irq(&id->lock);
 	if (destroy)
-		ibcm_id_destroy_closed(id, ret == -ENOMEM && event->event == IB_CM_REQ_RECEIVED);
+		ibcm_id_destroy_closed(id,
+				       verdict == -ENOMEM && event->event == IB_CM_REQ_RECEIVED);
 }
 
-static void deliver_request(struct ibcm_id *desk, struct ibcm_rx *rx,
-			    const struct ib_cm_event *event)
+static struct ibcm_id *begin_request(struct ibcm_id *desk, struct ibcm_rx *rx)
 {
 	struct ibcm_id *listener = desk->desk.listener;
 	struct ibcm_id *child = rx->child;
@@ -146,14 +146,48 @@ static void deliver_request(struct ibcm_id *desk, struct ibcm_rx *rx,
 	child->announced = true;
 	cm_mailbox_enter(&child->mailbox);
 	spin_unlock_irq(&child->lock);
-	call_handler(child, event);
-	/* Before the listener's destroy returns, since it holds a GID entry. */
-	ibcm_rx_free(rx);
+	return child;
+}
 
-	spin_lock_irq(&desk->lock);
-	desk->desk.waiting--;
-	cm_mailbox_leave(&desk->mailbox);
-	spin_unlock_irq(&desk->lock);
+static void take_request_back(struct ibcm_id *child)
+{
+	spin_lock_irq(&child->lock);
+	child->announced = false;
+	cm_mailbox_leave(&child->mailbox);
+	spin_unlock_irq(&child->lock);
+}
+
+/* A letter that the handler has declined stays first. */
+static void put_back(struct ibcm_id *id, struct ibcm_rx *rx)
+{
+	if (rx->child)
+		take_request_back(rx->child);
+	spin_lock_irq(&id->lock);
+	list_add(&rx->letter, &id->mailbox.letters);
+	cm_mailbox_leave(&id->mailbox);
+	spin_unlock_irq(&id->lock);
+}
+
+/* The caller has entered the mailbox that @rx was in; this leaves it. */
+static void deliver(struct ibcm_id *id, struct ibcm_rx *rx, const struct ib_cm_event *event,
+		    ib_cm_handler prompt_handler)
+{
+	struct ibcm_id *target = rx->child ? begin_request(id, rx) : id;
+	int verdict = (prompt_handler ?: target->pub.cm_handler)(&target->pub, event);
+
+	if (prompt_handler && verdict == -EWOULDBLOCK) {
+		put_back(id, rx);
+		return;
+	}
+	end_event(target, event, verdict);
+	/* For a request, before the listener's destroy returns: it holds a GID entry. */
+	ibcm_rx_free(rx);
+	if (target == id)
+		return;
+	spin_lock_irq(&id->lock);
+	id->desk.waiting--;
+	cm_mailbox_leave(&id->mailbox);
+	spin_unlock_irq(&id->lock);
 }
 
 /* Leaving a state that has a TIMEOUT cell stops the timer, so the id is still in one. */
@@ -166,39 +200,44 @@ static void take_timeout(struct ibcm_id *id, struct ib_cm_event *event)
 	ibcm_step(id, IBCM_TIMEOUT, NULL);
 }
 
+/* Needs the id's lock. If there is a letter, this enters the mailbox. */
+static struct ibcm_rx *take_letter(struct ibcm_id *id, struct ib_cm_event *event)
+{
+	struct list_head *letter = cm_mailbox_take(&id->mailbox);
+	struct ibcm_rx *rx;
+
+	if (!letter)
+		return NULL;
+	rx = list_entry(letter, struct ibcm_rx, letter);
+	describe(id, rx, event);
+	cm_mailbox_enter(&id->mailbox);
+	return rx;
+}
+
 /* A timeout waits until the mailbox is empty, so its event needs no letter. */
 static bool serve_next(struct ibcm_id *id)
 {
 	struct ib_cm_event event = {};
-	struct ibcm_rx *rx = NULL;
-	struct list_head *letter;
-	bool deliver;
+	bool tell_timeout = false;
+	struct ibcm_rx *rx;
+	bool served;
 
 	spin_lock_irq(&id->lock);
-	letter = cm_mailbox_take(&id->mailbox);
-	if (!letter && !id->timed_out) {
+	rx = take_letter(id, &event);
+	served = rx || id->timed_out;
+	if (!served) {
 		cm_mailbox_sleep(&id->mailbox);
-		spin_unlock_irq(&id->lock);
-		return false;
-	}
-	if (letter) {
-		rx = list_entry(letter, struct ibcm_rx, letter);
-		describe(id, rx, &event);
-	} else {
+	} else if (!rx) {
 		take_timeout(id, &event);
+		tell_timeout = cm_mailbox_enter(&id->mailbox);
 	}
-	deliver = cm_mailbox_enter(&id->mailbox);
 	spin_unlock_irq(&id->lock);
 
-	if (rx && rx->child) {
-		deliver_request(id, rx, &event);
-		return true;
-	}
-	if (deliver)
-		call_handler(id, &event);
 	if (rx)
-		ibcm_rx_free(rx);
-	return true;
+		deliver(id, rx, &event, NULL);
+	else if (tell_timeout)
+		end_event(id, &event, id->pub.cm_handler(&id->pub, &event));
+	return served;
 }
 
 void ibcm_mailbox_work(struct work_struct *work)
@@ -208,4 +247,57 @@ void ibcm_mailbox_work(struct work_struct *work)
 	while (serve_next(id))
 		cond_resched();
 	ibcm_id_put(id);
+}
+
+/**
+ * ib_cm_set_prompt_handler - take messages without waiting for another thread
+ * @cm_id: any id. For a listener this holds for all that share it, and for good;
+ *	its children do not inherit it.
+ * @handler: is offered a message's event first, if no earlier event is waiting
+ *
+ * @handler runs in the worker that receives all MADs of a port. It may allocate
+ * memory, but must wait neither for a MAD nor for a lock that is held across such
+ * a wait. If it returns -EWOULDBLOCK, having done nothing, the id's ordinary handler
+ * gets the event. Otherwise the rules are the same for both, and they never overlap.
+ *
+ * Context: any.
+ */
+void ib_cm_set_prompt_handler(struct ib_cm_id *cm_id, ib_cm_handler handler)
+{
+	WRITE_ONCE(to_ibcm_id(cm_id)->prompt_handler, handler);
+}
+EXPORT_SYMBOL_GPL(ib_cm_set_prompt_handler);
+
+/* If true, a letter that is posted now waits for ibcm_prompt_end(), which must follow. */
+bool ibcm_prompt_begin(struct ibcm_id *id)
+{
+	bool idle;
+
+	if (!READ_ONCE(id->prompt_handler))
+		return false;
+	spin_lock_irq(&id->lock);
+	idle = cm_mailbox_is_idle(&id->mailbox);
+	if (idle)
+		cm_mailbox_hold(&id->mailbox);
+	spin_unlock_irq(&id->lock);
+	return idle;
+}
+
+/* The caller holds a reference, and no lock. */
+void ibcm_prompt_end(struct ibcm_id *id)
+{
+	ib_cm_handler handler = READ_ONCE(id->prompt_handler);
+	struct ib_cm_event event = {};
+	struct ibcm_rx *rx;
+
+	spin_lock_irq(&id->lock);
+	rx = handler ? take_letter(id, &event) : NULL;
+	if (rx) {
+		spin_unlock_irq(&id->lock);
+		deliver(id, rx, &event, handler);
+		spin_lock_irq(&id->lock);
+	}
+	id->mailbox.missed = id->timed_out || !list_empty(&id->mailbox.letters);
+	cm_mailbox_resume(&id->mailbox, ibcm_wq, &id->ref);
+	spin_unlock_irq(&id->lock);
 }

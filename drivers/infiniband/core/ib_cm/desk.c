@@ -65,9 +65,12 @@ enum cm_reason ibcm_desk_post(struct ibcm_id *listener, struct ibcm_rx *rx)
 {
 	struct ibcm_id *desk = get_desk(listener, key_of(rx));
 	enum cm_reason reason = CM_REASON_NONE;
+	bool prompt;
 
 	if (IS_ERR(desk))
 		return PTR_ERR(desk) == -ENOMEM ? CM_REASON_NO_MEMORY : CM_REASON_NO_LISTENER;
+	WRITE_ONCE(desk->prompt_handler, READ_ONCE(listener->prompt_handler));
+	prompt = ibcm_prompt_begin(desk);
 	spin_lock_irq(&desk->lock);
 	if (desk->desk.waiting >= MAX_WAITING)
 		reason = CM_REASON_BACKLOG_FULL;
@@ -76,6 +79,8 @@ enum cm_reason ibcm_desk_post(struct ibcm_id *listener, struct ibcm_rx *rx)
 	else
 		reason = CM_REASON_NO_LISTENER;
 	spin_unlock_irq(&desk->lock);
+	if (prompt)
+		ibcm_prompt_end(desk);
 	ibcm_id_put(desk);
 	return reason;
 }

@@ -69,6 +69,7 @@ struct ibcm_remote_qp {
  * struct ibcm_id - one connection, SIDR exchange or listener
  * @pub: what the consumer sees
  * @dev: constant
+ * @prompt_handler: see ib_cm_set_prompt_handler(); needs no lock
  * @ref: held by the consumer, a pending @timer, the mailbox's work and the
  *	window's queue. The last put needs process context with interrupts on.
  * @lock: guards @pub's state and ids, and everything from here to @remembered.
@@ -111,6 +112,7 @@ struct ibcm_remote_qp {
 struct ibcm_id {
 	struct ib_cm_id pub;
 	struct ibcm_device *dev;
+	ib_cm_handler prompt_handler;
 	struct kref ref;
 
 	spinlock_t lock;	/* see above */
@@ -241,8 +243,10 @@ bool ibcm_request_timer(struct ibcm_id *id);
 void ibcm_request_orphaned(struct ibcm_id *id);
 void ibcm_request_stop(struct ibcm_id *id, bool answered);
 
-/* deliver.c; takes the lock itself */
+/* deliver.c; these take the lock themselves */
 void ibcm_mailbox_work(struct work_struct *work);
+bool ibcm_prompt_begin(struct ibcm_id *id);
+void ibcm_prompt_end(struct ibcm_id *id);
 
 /* listen.c; none of these needs a lock */
 struct ibcm_id *ibcm_listener_find(struct ib_device *ibdev, u64 service_id);

@@ -284,6 +284,7 @@ enum ibcm_fate ibcm_handle_message(struct ibcm_rx *rx)
 	const struct ibcm_msg *msg = &rx->msg;
 	enum ibcm_fate fate;
 	struct ibcm_id *id;
+	bool prompt;
 
 	/* A peer that gives up before our REP cannot name our id. */
 	if (msg->kind == IBCM_REJ && !msg->remote_id)
@@ -294,6 +295,7 @@ enum ibcm_fate ibcm_handle_message(struct ibcm_rx *rx)
 	if (!id)
 		return about_no_connection(NULL, rx, CM_REASON_UNKNOWN_COMM_ID);
 
+	prompt = ibcm_prompt_begin(id);
 	if (rx->sender_confirmed)
 		ibcm_follow_move(id, rx);
 	if (msg->kind == IBCM_LAP) {
@@ -305,6 +307,8 @@ enum ibcm_fate ibcm_handle_message(struct ibcm_rx *rx)
 	} else {
 		fate = ibcm_apply_message(id, rx);
 	}
+	if (prompt)
+		ibcm_prompt_end(id);
 	ibcm_id_put(id);
 	return fate;
 }

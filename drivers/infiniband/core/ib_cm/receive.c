@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The edge where MADs come in. The callback runs in the port's one completion
- * worker, so it never waits: it changes the state and leaves the consumer to
- * the mailbox. A repeat is thus answered even while a handler sleeps.
+ * worker, so it never waits: it changes the state and leaves a handler that may
+ * sleep to the mailbox. A repeat is thus answered even while that one does.
  */
 #include "receive.h"
 

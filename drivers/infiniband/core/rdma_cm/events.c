@@ -40,6 +40,20 @@ bool rcm_begin_event(struct rcm_id *id)
 	return false;
 }
 
+/*
+ * As rcm_begin_event(), for a caller that cannot wait. A kernel consumer's handler
+ * may sleep, or take a lock that the caller holds; a program's only queues the event.
+ */
+bool rcm_begin_prompt_event(struct rcm_id *id)
+{
+	if (!rcm_is_program(id) || !mutex_trylock(&id->handler_lock))
+		return false;
+	if (enter(id))
+		return true;
+	mutex_unlock(&id->handler_lock);
+	return false;
+}
+
 /* For a child that nobody knows yet, inside its listener's event. */
 void rcm_begin_first_event(struct rcm_id *child)
 {
@@ -130,18 +144,12 @@ static int report_notice(struct rcm_id *id, enum rcm_notice notice)
 	return 0;
 }
 
-/*
- * A kernel consumer may hold a lock that its handler takes, so it hears from the
- * mailbox. A program's handler only queues the event, which needs no other thread.
- */
 static void notify_caller(struct rcm_id *id, enum rcm_notice notice)
 {
-	if (!rcm_is_program(id) || !mutex_trylock(&id->handler_lock))
-		rcm_notify(id, notice);
-	else if (enter(id))
+	if (rcm_begin_prompt_event(id))
 		rcm_end_event(id, report_notice(id, notice));
 	else
-		mutex_unlock(&id->handler_lock);
+		rcm_notify(id, notice);
 }
 
 /*

@@ -2,6 +2,7 @@
 /* Connections over ib_cm, on InfiniBand and RoCE. */
 #include <rdma/ib_cache.h>
 #include <rdma/ib_cm_path.h>
+#include <rdma/ib_cm_prompt.h>
 
 #include "detour.h"
 #include "ip_header.h"
@@ -16,8 +17,12 @@ void *rcm_ib_listen(struct rcm_id *id)
 	/* Every address and namespace on the device shares this one. */
 	lower = ib_cm_insert_listen(id->pub.device, rcm_ib_request,
 				    rdma_get_service_id(&id->pub, &rcm_src(&id->pub)->any));
-	if (!IS_ERR(lower) && rcm_proxy(id->parent ?: id))
+	if (IS_ERR(lower))
+		return lower;
+	if (rcm_proxy(id->parent ?: id))
 		ib_cm_listen_for_others(lower);
+	if (rcm_is_program(id))
+		ib_cm_set_prompt_handler(lower, rcm_ib_prompt_request);
 	return lower;
 }
 
@@ -121,9 +126,10 @@ static void *connect(struct rcm_id *id, const struct rdma_conn_param *param,
 	};
 	rcm_ib_aim_request(id, &req, data);
 
-	lower = ib_create_cm_id(id->pub.device, rcm_ib_event, id);
+	lower = ib_create_cm_id(id->pub.device, NULL, NULL);
 	if (IS_ERR(lower))
 		return lower;
+	rcm_ib_adopt(id, lower);
 	return rcm_ib_started(lower, rcm_detour_connect(id, lower, &req));
 }
 
@@ -296,14 +302,44 @@ static enum rcm_input translate(struct rcm_id *id, struct ib_cm_id *lower,
 	}
 }
 
+/* Ends the event that the caller has begun. */
+static int pass_up(struct rcm_id *id, struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
+{
+	struct rdma_cm_event event = {};
+	enum rcm_input input = translate(id, lower, ib_event, &event);
+
+	return rcm_end_lower_event(id, input == RCM_INPUTS ? 0 : rcm_report(id, input, &event));
+}
+
 int rcm_ib_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
 {
 	struct rcm_id *id = lower->context;
-	struct rdma_cm_event event = {};
-	enum rcm_input input;
 
-	if (!rcm_begin_event(id))
-		return 0;
-	input = translate(id, lower, ib_event, &event);
-	return rcm_end_lower_event(id, input == RCM_INPUTS ? 0 : rcm_report(id, input, &event));
+	return rcm_begin_event(id) ? pass_up(id, lower, ib_event) : 0;
+}
+
+/* Only those of a plain connection: a REJ, for one, may start a resolution. */
+static int prompt_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
+{
+	struct rcm_id *id = lower->context;
+
+	switch (ib_event->event) {
+	case IB_CM_REP_RECEIVED:
+	case IB_CM_RTU_RECEIVED:
+	case IB_CM_DREQ_RECEIVED:
+	case IB_CM_DREP_RECEIVED:
+		if (!id->pub.qp && rcm_begin_prompt_event(id))
+			return pass_up(id, lower, ib_event);
+		fallthrough;
+	default:
+		return -EWOULDBLOCK;
+	}
+}
+
+void rcm_ib_adopt(struct rcm_id *id, struct ib_cm_id *lower)
+{
+	lower->cm_handler = rcm_ib_event;
+	lower->context = id;
+	if (rcm_is_program(id))
+		ib_cm_set_prompt_handler(lower, prompt_event);
 }

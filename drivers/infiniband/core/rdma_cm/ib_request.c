@@ -22,6 +22,7 @@ struct request {
 	const struct sa_path_rec *alternate;	/* NULL for most */
 	const struct ib_gid_attr *gid;		/* where the packet arrived, if known */
 	bool for_other;				/* @local and @path name another device */
+	bool prompt;				/* we are in ib_cm's receive worker */
 	union rcm_address local;
 	union rcm_address peer;
 	struct rdma_dev_addr dev_addr;		/* holds its net, once that is set */
@@ -313,8 +314,7 @@ static int offer(struct rcm_id *listener, struct ib_cm_id *lower, struct request
 		rcm_source_put(&source);
 		return PTR_ERR(child);
 	}
-	lower->cm_handler = rcm_ib_event;
-	lower->context = child;
+	rcm_ib_adopt(child, lower);
 	return rcm_offer_child(child, &source, lower, &request->event);
 }
 
@@ -339,9 +339,11 @@ static int pass_to_listener(struct ib_cm_id *lower, struct request *request)
 	}
 	if (!listener)
 		return rcm_fail(NULL, CM_REASON_NO_LISTENER, -ECONNREFUSED);
-	if (rcm_begin_event(listener)) {
+	if (request->prompt ? rcm_begin_prompt_event(listener) : rcm_begin_event(listener)) {
 		ret = offer(listener, lower, request);
 		rcm_end_event(listener, 0);
+	} else if (request->prompt) {
+		ret = -EWOULDBLOCK;
 	} else {
 		ret = rcm_fail(listener, CM_REASON_NO_LISTENER, -ECONNREFUSED);
 	}
@@ -349,13 +351,13 @@ static int pass_to_listener(struct ib_cm_id *lower, struct request *request)
 	return ret;
 }
 
-/* The handler of every listener. An error makes ib_cm refuse the request. */
-int rcm_ib_request(struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
+static int take_request(struct ib_cm_id *lower, const struct ib_cm_event *ib_event, bool prompt)
 {
 	struct request request = { .ibdev = lower->device, .service_id = lower->service_id };
 	enum cm_reason reason;
 	int ret;
 
+	request.prompt = prompt;
 	request.for_other = ib_cm_is_for_other(lower);
 	if (ib_event->event == IB_CM_REQ_RECEIVED)
 		read_req(ib_event, &request);
@@ -366,4 +368,19 @@ int rcm_ib_request(struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
 	if (request.dev_addr.net)
 		put_net(request.dev_addr.net);
 	return ret;
+}
+
+/* The handler of every listener. An error makes ib_cm refuse the request. */
+int rcm_ib_request(struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
+{
+	return take_request(lower, ib_event, false);
+}
+
+/* On InfiniBand, finding the interface waits for locks of ib_core and IPoIB. */
+int rcm_ib_prompt_request(struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
+{
+	if (ib_event->event != IB_CM_REQ_RECEIVED || ib_cm_is_for_other(lower) ||
+	    !sa_path_is_roce(ib_event->param.req_rcvd.primary_path))
+		return -EWOULDBLOCK;
+	return take_request(lower, ib_event, true);
 }

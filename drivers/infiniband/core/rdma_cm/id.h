@@ -197,6 +197,7 @@ int rcm_check(struct rcm_id *id, enum rcm_input input);
 
 /* events.c */
 bool rcm_begin_event(struct rcm_id *id);
+bool rcm_begin_prompt_event(struct rcm_id *id);
 int rcm_tell(struct rcm_id *id, struct rcm_cell cell, struct rdma_cm_event *event);
 int rcm_report(struct rcm_id *id, enum rcm_input input, struct rdma_cm_event *event);
 void rcm_end_event(struct rcm_id *id, int verdict);

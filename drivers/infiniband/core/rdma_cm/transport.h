@@ -34,6 +34,7 @@ extern const struct rcm_transport rcm_iwarp_transport;
 /* ib.c, also for SIDR */
 void *rcm_ib_listen(struct rcm_id *id);
 void *rcm_ib_started(struct ib_cm_id *lower, int status);
+void rcm_ib_adopt(struct rcm_id *id, struct ib_cm_id *lower);
 int rcm_ib_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_event);
 int rcm_ib_request_data(struct rcm_id *id, const struct rdma_conn_param *param, u8 *data,
 			size_t size);
@@ -50,5 +51,6 @@ int rcm_settle_qkey(struct rcm_id *id, u32 wanted);
 
 /* ib_request.c */
 int rcm_ib_request(struct ib_cm_id *lower, const struct ib_cm_event *ib_event);
+int rcm_ib_prompt_request(struct ib_cm_id *lower, const struct ib_cm_event *ib_event);
 
 #endif /* RDMA_CM_TRANSPORT_H */
