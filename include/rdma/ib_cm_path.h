@@ -12,6 +12,9 @@ void ib_cm_listen_for_others(struct ib_cm_id *cm_id);
 bool ib_cm_is_for_other(struct ib_cm_id *cm_id);
 int ib_send_cm_rep_for(struct ib_cm_id *cm_id, struct ib_cm_rep_param *param, __be64 ca_guid);
 
+/* A path that has turned out to be wrong */
+bool ib_cm_withdraw_req(struct ib_cm_id *cm_id);
+
 /* Alternate paths */
 int ib_send_cm_lap(struct ib_cm_id *cm_id, struct sa_path_rec *alternate_path,
 		   const void *private_data, u8 private_data_len);

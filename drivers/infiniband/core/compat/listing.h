@@ -9,24 +9,27 @@
 #include <ib_core_layout.h>
 #include <rdma/rdma_cm.h>
 
-/* What we keep in the two gaps between those fields; none of it is a lock. */
+/* What we keep in the gaps before those fields; none of it is a lock. */
 #define CM_ID_FIRST_GAP		(11 * sizeof(void *) + 12)
 #define CM_ID_SECOND_GAP	(8 * sizeof(void *) + 88)
+#define CM_ID_THIRD_GAP		(2 * sizeof(void *) + 4)
 
 enum {
 	CM_ID_LEAST_STATE_AT = sizeof(struct rdma_cm_id) + CM_ID_FIRST_GAP,
 	CM_ID_LEAST_STATE_TO_QPN = sizeof(u32) + CM_ID_SECOND_GAP,
 	CM_ID_STATE_TO_QPN = IB_CORE_CM_ID_QPN_OFFSET - IB_CORE_CM_ID_STATE_OFFSET,
+	CM_ID_LEAST_QPN_TO_RES = sizeof(u32) + CM_ID_THIRD_GAP,
+	CM_ID_QPN_TO_RES = IB_CORE_CM_ID_RES_OFFSET - IB_CORE_CM_ID_QPN_OFFSET,
 	CM_ID_LAYOUT_KNOWN = (IB_CORE_CM_ID_STATE_OFFSET - CM_ID_LEAST_STATE_AT) >= 0 &&
 			     (CM_ID_STATE_TO_QPN - CM_ID_LEAST_STATE_TO_QPN) >= 0 &&
-			     (IB_CORE_CM_ID_RES_OFFSET - IB_CORE_CM_ID_QPN_OFFSET) > 0,
+			     (CM_ID_QPN_TO_RES - CM_ID_LEAST_QPN_TO_RES) >= 0,
 
 	/* If ib_core's layout is of no use, ours is any that works, and stays private. */
 	CM_ID_STATE_AT = CM_ID_LAYOUT_KNOWN ? IB_CORE_CM_ID_STATE_OFFSET : CM_ID_LEAST_STATE_AT,
 	CM_ID_QPN_AT = CM_ID_LAYOUT_KNOWN ? IB_CORE_CM_ID_QPN_OFFSET :
 					    CM_ID_STATE_AT + CM_ID_LEAST_STATE_TO_QPN,
 	CM_ID_RES_AT = CM_ID_LAYOUT_KNOWN ? IB_CORE_CM_ID_RES_OFFSET :
-					    (CM_ID_QPN_AT + 2 * sizeof(u64)) & ~(sizeof(u64) - 1),
+					    CM_ID_QPN_AT + CM_ID_LEAST_QPN_TO_RES,
 };
 
 /* May ids be shown to the ib_core that is loaded? If not, says why in the log. */

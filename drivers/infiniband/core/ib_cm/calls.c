@@ -139,6 +139,26 @@ int ib_send_cm_rej(struct ib_cm_id *cm_id, enum ib_cm_rej_reason reason, void *a
 }
 EXPORT_SYMBOL(ib_send_cm_rej);
 
+/**
+ * ib_cm_withdraw_req - give up a REQ, unless anything has come of it
+ * @cm_id: any id
+ *
+ * Context: any.
+ * Return: true if the id is idle again, and no event of that REQ will come.
+ */
+bool ib_cm_withdraw_req(struct ib_cm_id *cm_id)
+{
+	struct ibcm_id *id = to_ibcm_id(cm_id);
+	unsigned long flags;
+	bool withdrawn;
+
+	spin_lock_irqsave(&id->lock, flags);
+	withdrawn = cm_id->state == IB_CM_REQ_SENT && !ibcm_step(id, IBCM_SEND_REJ, NULL);
+	spin_unlock_irqrestore(&id->lock, flags);
+	return withdrawn;
+}
+EXPORT_SYMBOL_GPL(ib_cm_withdraw_req);
+
 int ib_send_cm_mra(struct ib_cm_id *cm_id, u8 service_timeout, const void *private_data,
 		   u8 private_data_len)
 {

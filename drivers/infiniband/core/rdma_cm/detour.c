@@ -171,7 +171,7 @@ int rcm_detour_connect(struct rcm_id *id, struct ib_cm_id *lower, struct ib_cm_r
 	int ret;
 
 	if (!id->detour && !rcm_wants_detour(id))
-		return ib_send_cm_req(lower, req);
+		return rcm_path_query_watch(id, req, ib_send_cm_req(lower, req));
 	mutex_lock(&id->call_lock);
 	ret = allocate(id);
 	mutex_unlock(&id->call_lock);
@@ -190,7 +190,8 @@ int rcm_detour_connect(struct rcm_id *id, struct ib_cm_id *lower, struct ib_cm_r
 		rcm_detour_set_cm_path(detour, &detour->record, NULL);
 	else if (find_cm_address(id, &address))
 		return rcm_scout_start(id, &address, RCM_FIND_CM);
-	return rcm_detour_send(id, lower);
+	ret = rcm_detour_send(id, lower);
+	return detour->apart ? ret : rcm_path_query_watch(id, req, ret);
 }
 
 /* For an id that is being destroyed, while it still has its device. */

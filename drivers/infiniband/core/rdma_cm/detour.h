@@ -56,6 +56,7 @@ void rcm_detour_set_cm_path(struct rcm_detour *detour, const struct sa_path_rec 
 			    const struct ib_gid_attr *gid);
 
 /* scout.c */
+bool rcm_is_scout(const struct rcm_id *id);
 int rcm_scout_start(struct rcm_id *id, const union rcm_address *dst, u8 goal);
 void rcm_scout_dismiss(struct rcm_detour *detour);
 

@@ -248,6 +248,7 @@ static int add_device(struct ib_device *ibdev)
 		kfree(dev);
 		return -EOPNOTSUPP;
 	}
+	rcm_path_cache_start(&dev->paths, ibdev);
 
 	mutex_lock(&rcm_wildcards_lock);
 	ret = xa_alloc_cyclic(&devices, &dev->index, dev, xa_limit_31b, &next_index, GFP_KERNEL);
@@ -260,6 +261,7 @@ static int add_device(struct ib_device *ibdev)
 	mutex_unlock(&rcm_wildcards_lock);
 	if (ret >= 0)
 		return 0;
+	rcm_path_cache_stop(&dev->paths);
 	kfree(dev);
 	return ret;
 }
@@ -278,6 +280,7 @@ static void remove_device(struct ib_device *ibdev, void *data)
 	evict(dev, false);
 	rcm_device_put(dev);
 	wait_for_completion(&dev->unused);
+	rcm_path_cache_stop(&dev->paths);
 	ib_set_client_data(ibdev, &rcm_client, NULL);
 	kfree_rcu(dev, rcu);
 }

@@ -2,7 +2,7 @@
 #ifndef RDMA_CM_DEVICE_H
 #define RDMA_CM_DEVICE_H
 
-#include "id.h"
+#include "sa_path.h"
 
 /* An administrator's defaults for a port. Read and written without a lock. */
 struct rcm_port_defaults {
@@ -20,6 +20,7 @@ struct rcm_port_defaults {
  * @ids: those that are to be told of removal
  * @closed: to all new ids
  * @closed_to_programs: to the ids of programs
+ * @paths: on InfiniBand, what the SA has been asked
  * @rcu: lookups take no lock
  * @defaults: indexed by port number
  */
@@ -32,6 +33,7 @@ struct rcm_device {
 	struct list_head ids;
 	bool closed;
 	bool closed_to_programs;
+	struct rcm_path_cache paths;
 	struct rcu_head rcu;
 	struct rcm_port_defaults defaults[];
 };

@@ -57,7 +57,8 @@ bool rcm_begin_prompt_event(struct rcm_id *id)
 /* For a child that nobody knows yet, inside its listener's event. */
 void rcm_begin_first_event(struct rcm_id *child)
 {
-	mutex_lock_nested(&child->handler_lock, SINGLE_DEPTH_NESTING);
+	/* It cannot be taken, and a trylock gives lockdep no order to hold against us. */
+	WARN_ON_ONCE(!mutex_trylock(&child->handler_lock));
 	enter(child);
 }
 
@@ -132,6 +133,8 @@ static int report_notice(struct rcm_id *id, enum rcm_notice notice)
 		return rcm_lookup_report(id);
 	case RCM_NOTICE_ROUTE_DONE:
 		return rcm_route_report(id);
+	case RCM_NOTICE_PATH_DOUBT:
+		return rcm_path_doubt_report(id);
 	case RCM_NOTICE_SCOUT_BACK:
 		return rcm_scout_report(id);
 	case RCM_NOTICE_OWN_MAC:

@@ -22,7 +22,7 @@
  */
 struct rcm_group {
 	struct rcm_id *id;
-	struct list_head in_id;
+	struct hlist_node in_id;
 	union rcm_address address;
 	void *context;
 	struct list_head letter;

@@ -306,8 +306,10 @@ static enum rcm_input translate(struct rcm_id *id, struct ib_cm_id *lower,
 static int pass_up(struct rcm_id *id, struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
 {
 	struct rdma_cm_event event = {};
-	enum rcm_input input = translate(id, lower, ib_event, &event);
+	enum rcm_input input;
 
+	rcm_path_query_heard(id, ib_event);
+	input = translate(id, lower, ib_event, &event);
 	return rcm_end_lower_event(id, input == RCM_INPUTS ? 0 : rcm_report(id, input, &event));
 }
 

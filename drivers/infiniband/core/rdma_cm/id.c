@@ -47,9 +47,6 @@ static struct rcm_id *create(struct net *net, rdma_cm_event_handler handler, voi
 	spin_lock_init(&id->lock);
 	cm_mailbox_init(&id->mailbox, rcm_mailbox_work);
 	INIT_LIST_HEAD(&id->in_device);
-	INIT_LIST_HEAD(&id->groups);
-	INIT_LIST_HEAD(&id->per_device);
-	INIT_LIST_HEAD(&id->in_wildcards);
 	rdma_restrack_new(&id->res, RDMA_RESTRACK_CM_ID);
 	return id;
 }
@@ -140,7 +137,7 @@ void rcm_id_destroy_closed(struct rcm_id *id)
 	cm_mailbox_wait_for_reader(&id->mailbox);
 	rcm_step(id, RCM_DESTROY);
 	rcm_lookup_cancel(id);
-	rcm_path_query_cancel(id);
+	rcm_path_query_end(id);
 	rcm_detour_end(id);
 	rcm_unwatch_neighbour(id);
 	rcm_groups_leave(id);

@@ -11,6 +11,8 @@
 #include "state.h"
 #include "trace.h"
 
+struct ib_cm_event;
+struct ib_cm_req_param;
 struct rcm_detour;
 struct rcm_device;
 struct rcm_lookup;
@@ -22,6 +24,7 @@ struct rcm_transport;
 enum rcm_notice {
 	RCM_NOTICE_LOOKUP_DONE,
 	RCM_NOTICE_ROUTE_DONE,
+	RCM_NOTICE_PATH_DOUBT,
 	RCM_NOTICE_SCOUT_BACK,
 	RCM_NOTICE_OWN_MAC,
 	RCM_NOTICE_PEER_MAC,
@@ -50,15 +53,18 @@ struct rcm_options {
  * qp_lock       guards pub.qp while we create, move or destroy the QP.
  * lock          guards state, options, notices and the mailbox. Interrupts are off.
  *
- * The consumer, the mailbox's work, a path query and a wildcard listener's
- * per-device ids each hold a reference. The last put needs process context.
+ * The consumer, the mailbox's work and a wildcard listener's per-device ids each
+ * hold a reference. The last put needs process context.
  *
  * The union puts three fields where ib_core reads them, and fills the gaps.
  */
 struct rcm_id {
 	union {
+		struct rdma_cm_id pub;
 		struct {
-			struct rdma_cm_id pub;
+			/* The mailbox begins with the work item that pub ends with, for our use. */
+			u8 before_mailbox[offsetof(struct rdma_cm_id, net_work)];
+			struct cm_mailbox mailbox;
 			/* Set once, under call_lock, with pub.device. */
 			struct rcm_device *dev;
 			const struct rcm_transport *transport;
@@ -68,10 +74,8 @@ struct rcm_id {
 			struct rcm_lookup *lookup;
 			/* Constant: the wildcard listener that this id serves one device for. */
 			struct rcm_id *parent;
-			/* Each under the lock of the list that it is in. */
-			struct list_head in_device;
+			/* Like in_device and in_watch, under the lock of the list that it is in. */
 			struct hlist_node in_ports;
-			struct hlist_node in_watch;
 			struct kref ref;
 			/* The key of in_ports. Its bucket's lock guards pub's addresses too. */
 			u16 port_space;
@@ -82,13 +86,23 @@ struct rcm_id {
 		struct {
 			u8 before_listed_state[CM_ID_STATE_AT];
 			u32 listed_state;
-			/* What pub.route.path_rec points to; call_lock. */
-			struct sa_path_rec path;
+			union {
+				/* What pub.route.path_rec points to; call_lock. */
+				struct sa_path_rec path;
+				/* A wildcard listener's per-device ids, and the link of either. */
+				struct {
+					struct list_head per_device;
+					struct list_head in_wildcards;
+				};
+			};
 			/* Multicast groups; call_lock. */
-			struct list_head groups;
-			/* A wildcard listener's per-device ids, and the link of either. */
-			struct list_head per_device;
-			struct list_head in_wildcards;
+			struct hlist_head groups;
+			struct list_head in_device;
+			/* On InfiniBand, for a while; see the struct. */
+			struct rcm_path_query *path_query;
+			/* Each set once, under call_lock, and NULL for most ids. */
+			struct rcm_detour *detour;
+			struct rcm_proxy *proxy;
 			struct rcm_options options;
 			u8 state;
 			u8 notices;
@@ -100,6 +114,9 @@ struct rcm_id {
 		struct {
 			u8 before_qp_num[CM_ID_QPN_AT];
 			u32 qp_num;
+			/* Fixed before the id listens. */
+			int backlog;
+			struct hlist_node in_watch;
 		};
 		struct {
 			u8 before_res[CM_ID_RES_AT];
@@ -110,22 +127,16 @@ struct rcm_id {
 	struct mutex call_lock;		/* see above */
 	struct mutex qp_lock;		/* see above */
 	spinlock_t lock;		/* see above */
-	/* Fixed before the id listens. */
-	int backlog;
 	/* Set once, with cmpxchg(). */
 	u32 qkey;
-	struct cm_mailbox mailbox;
-	/* The route resolution in progress, on InfiniBand; call_lock. */
-	struct rcm_path_query *path_query;
-	/* Each set once, under call_lock, and NULL for most ids. */
-	struct rcm_detour *detour;
-	struct rcm_proxy *proxy;
 };
 
+static_assert(offsetofend(struct rcm_id, mailbox.work) == sizeof(struct rdma_cm_id));
 static_assert(offsetofend(struct rcm_id, psn) <= CM_ID_STATE_AT);
 static_assert(offsetof(struct rcm_id, listed_state) == CM_ID_STATE_AT);
 static_assert(offsetofend(struct rcm_id, hands_off) <= CM_ID_QPN_AT);
 static_assert(offsetof(struct rcm_id, qp_num) == CM_ID_QPN_AT);
+static_assert(offsetofend(struct rcm_id, in_watch) <= CM_ID_RES_AT);
 static_assert(offsetof(struct rcm_id, res) == CM_ID_RES_AT);
 
 extern struct workqueue_struct *rcm_wq;
@@ -223,14 +234,18 @@ int rcm_set_alternate_path(struct rcm_id *id, const struct sa_path_rec *path);
 int rcm_route_report(struct rcm_id *id);
 void rcm_route_free(struct rcm_id *id);
 
-/* path_query.c */
+/* sa_path.c */
 extern struct ib_sa_client rcm_sa_client;
 
 enum cm_reason rcm_sa_reason(int status);
-int rcm_path_query_start(struct rcm_id *id, unsigned long timeout_ms);
+
+/* path_query.c */
+int rcm_path_query_start(struct rcm_id *id, unsigned long timeout_ms, bool *done);
 int rcm_path_query_finish(struct rcm_id *id);
-void rcm_path_query_cancel(struct rcm_id *id);
-void rcm_path_query_free(struct rcm_id *id);
+int rcm_path_query_watch(struct rcm_id *id, const struct ib_cm_req_param *req, int status);
+void rcm_path_query_heard(struct rcm_id *id, const struct ib_cm_event *event);
+int rcm_path_doubt_report(struct rcm_id *id);
+void rcm_path_query_end(struct rcm_id *id);
 
 /* detour.c, scout.c */
 void rcm_detour_end(struct rcm_id *id);

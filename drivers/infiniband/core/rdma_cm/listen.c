@@ -119,6 +119,7 @@ static int listen_everywhere(struct rcm_id *listener)
 	int ret = 0;
 
 	listener->is_wildcard = true;
+	INIT_LIST_HEAD(&listener->per_device);
 	mutex_lock(&rcm_wildcards_lock);
 	list_add_tail(&listener->in_wildcards, &wildcards);
 	while (!ret && (dev = rcm_device_next(dev)))

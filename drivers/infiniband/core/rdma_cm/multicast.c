@@ -41,7 +41,7 @@ static int join(struct rcm_id *id, struct rcm_group *group, u8 join_state)
 	ret = rdma_protocol_roce(pub->device, pub->port_num) ?
 	      rcm_group_join_roce(group, join_state) : rcm_group_join_ib(group, join_state);
 	if (!ret)
-		list_add_tail(&group->in_id, &id->groups);
+		hlist_add_head(&group->in_id, &id->groups);
 	return ret;
 }
 
@@ -133,7 +133,7 @@ static void leave(struct rcm_id *id, struct rcm_group *group)
 	spin_lock_irq(&id->lock);
 	list_del(&group->letter);
 	spin_unlock_irq(&id->lock);
-	list_del(&group->in_id);
+	hlist_del(&group->in_id);
 	kfree(group);
 }
 
@@ -144,7 +144,7 @@ static void leave_one(struct rcm_id *id, const union rcm_address *address, void 
 
 	mutex_lock(&id->handler_lock);
 	mutex_lock(&id->call_lock);
-	list_for_each_entry_reverse(group, &id->groups, in_id) {
+	hlist_for_each_entry(group, &id->groups, in_id) {
 		if (address ? !memcmp(&group->address, address, sizeof(*address)) :
 			      group->context == context) {
 			leave(id, group);
@@ -178,8 +178,9 @@ EXPORT_SYMBOL_GPL(rdma_leave_multicast_context);
 /* For an id that is being destroyed. */
 void rcm_groups_leave(struct rcm_id *id)
 {
-	struct rcm_group *group, *next;
+	struct hlist_node *next;
+	struct rcm_group *group;
 
-	list_for_each_entry_safe(group, next, &id->groups, in_id)
+	hlist_for_each_entry_safe(group, next, &id->groups, in_id)
 		leave(id, group);
 }

@@ -1,185 +1,234 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Route resolution on InfiniBand: asking the subnet administrator for a path. */
-#include <cm_common/ticket.h>
-#include <compat/kernel.h>
+/*
+ * Route resolution on InfiniBand. An id may borrow the answer that another has
+ * just had, and no event tells us if the peer's LID has changed since. So the id
+ * keeps its share until its REQ is answered. If that takes long it asks again,
+ * and sends the REQ anew should the path be another.
+ */
+#include <rdma/ib_cm_path.h>
 
-#include "id.h"
+#include "detour.h"
+#include "device.h"
 
-/* ib_core cannot cancel a query that it is just sending, and that one holds its id. */
-#define MAX_TIMEOUT_MS 60000UL
-
-struct ib_sa_client rcm_sa_client;
-static struct cm_tickets tickets = CM_TICKETS_INIT(tickets);
+/* Three early repeats have had their chance. */
+#define SILENCE			msecs_to_jiffies(300)
+#define SECOND_TIMEOUT_MS	4000
 
 /**
- * struct rcm_path_query - one attempt
- * @id: whose it is; holds a reference until ib_core has called back
- * @query: ib_core's; NULL once it has called back. Under the id's spinlock.
- * @number: of @query
- * @status: 0, or why there is no path
- * @primary: the answer
- * @inbound: between subnets, the way to us, or NULL
- * @outbound: likewise, from us
+ * struct rcm_path_query - an id's path, from the question to the peer's first answer
+ * @waiter: its share in a query
+ * @silence: runs from the REQ
+ * @doubted: @waiter has left the first query, and may have none
+ * @question: constant
+ * @req: the request, for sending it anew
+ * @data: its private data
  *
- * The callback owns the results, and after it the id's mailbox does.
+ * Under the id's call_lock until the route is resolved, then under its handler_lock.
  */
 struct rcm_path_query {
-	struct rcm_id *id;
-	struct ib_sa_query *query;
-	int number;
-	int status;
-	struct sa_path_rec primary;
-	struct sa_path_rec *inbound;
-	struct sa_path_rec *outbound;
+	struct rcm_path_waiter waiter;
+	struct timer_list silence;
+	bool doubted;
+	struct rcm_path_question question;
+	struct ib_cm_req_param req;
+	u8 data[IB_CM_REQ_PRIVATE_DATA_SIZE];
 };
 
-/* The SA gives one record, without flags. A local daemon such as ibacm may give three. */
-static int sort_records(struct rcm_path_query *query, const struct sa_path_rec *records, int count)
-{
-	const struct sa_path_rec *record;
-	struct sa_path_rec **place;
-	int ret = -ENODATA;
-
-	for (record = records; record < records + count; record++) {
-		if (!record->flags || (record->flags & IB_PATH_GMP)) {
-			query->primary = *record;
-			ret = 0;
-			continue;
-		}
-		place = record->flags & IB_PATH_INBOUND ? &query->inbound : &query->outbound;
-		if (*place || !(record->flags & (IB_PATH_INBOUND | IB_PATH_OUTBOUND)))
-			continue;
-		*place = kmemdup(record, sizeof(*record), GFP_KERNEL);
-		if (!*place)
-			return -ENOMEM;
-	}
-	return ret;
-}
-
-static void answered(int status, struct sa_path_rec *records, cm_path_count_t count, void *context)
-{
-	struct rcm_path_query *query = cm_ticket_redeem(&tickets, context);
-	struct rcm_id *id;
-
-	if (!query)
-		return;
-	id = query->id;
-	query->status = status ?: sort_records(query, records, count);
-	spin_lock_irq(&id->lock);
-	query->query = NULL;
-	spin_unlock_irq(&id->lock);
-	rcm_notify(id, RCM_NOTICE_ROUTE_DONE);
-	rcm_id_put(id);
-}
-
 /* The SA takes a ToS for a class of service, and the top of a flow word for a traffic class. */
-static ib_sa_comp_mask add_class(struct rcm_id *id, struct sa_path_rec *wanted)
+static void make_question(struct rcm_id *id, struct rcm_path_question *question)
 {
 	const union rcm_address *src = rcm_src(&id->pub);
 
-	if (src->any.sa_family == AF_INET) {
-		wanted->qos_class = cpu_to_be16(rcm_options(id).tos);
-		return IB_SA_PATH_REC_QOS_CLASS;
-	}
-	wanted->traffic_class = ntohl(src->any.sa_family == AF_IB ? src->ib.sib_flowinfo :
-								    src->v6.sin6_flowinfo) >> 20;
-	return IB_SA_PATH_REC_TRAFFIC_CLASS;
+	*question = (struct rcm_path_question) {
+		.service_id = rdma_get_service_id(&id->pub, &rcm_dst(&id->pub)->any),
+		.port_num = id->pub.port_num,
+		.pkey = cpu_to_be16(ib_addr_get_pkey(rcm_dev_addr(id))),
+		.by_qos_class = src->any.sa_family == AF_INET,
+	};
+	rdma_read_gids(&id->pub, &question->sgid, &question->dgid);
+	if (question->by_qos_class)
+		question->class = rcm_options(id).tos;
+	else if (src->any.sa_family == AF_IB)
+		question->class = ntohl(src->ib.sib_flowinfo) >> 20;
+	else
+		question->class = ntohl(src->v6.sin6_flowinfo) >> 20;
 }
 
-enum cm_reason rcm_sa_reason(int status)
+/* Only where a REQ will show soon whether the path is still good. */
+static bool may_borrow(struct rcm_id *id)
 {
-	switch (status) {
-	case -EAGAIN:
-		return CM_REASON_SA_UNKNOWN;
-	case -ETIMEDOUT:
-		return CM_REASON_SA_SILENT;
-	case -EINVAL:
-	case -ENODATA:
-		return CM_REASON_SA_REFUSED;
-	case -ENETRESET:
-		return CM_REASON_GROUP_LOST;
-	case -ENOMEM:
-		return CM_REASON_NO_MEMORY;
-	default:
-		return CM_REASON_SA_QUERY_FAILED;
-	}
+	return id->pub.qp_type != IB_QPT_UD && !id->detour && !rcm_wants_detour(id) &&
+	       !rcm_is_scout(id);
 }
 
-/* Under call_lock, which the result waits for. */
-int rcm_path_query_start(struct rcm_id *id, unsigned long timeout_ms)
+static void silence_over(struct timer_list *timer)
+{
+	struct rcm_path_query *query = container_of(timer, struct rcm_path_query, silence);
+
+	rcm_notify(query->waiter.id, RCM_NOTICE_PATH_DOUBT);
+}
+
+/* Under call_lock, which the result waits for. Unless it is *@done, a notice follows. */
+int rcm_path_query_start(struct rcm_id *id, unsigned long timeout_ms, bool *done)
 {
 	struct rcm_path_query *query = kzalloc(sizeof(*query), GFP_KERNEL);
-	struct sa_path_rec wanted = {
-		.service_id = rdma_get_service_id(&id->pub, &rcm_dst(&id->pub)->any),
-		.pkey = cpu_to_be16(ib_addr_get_pkey(rcm_dev_addr(id))),
-		.reversible = 1,
-		.numb_path = 1,
-	};
-	ib_sa_comp_mask given = IB_SA_PATH_REC_SERVICE_ID | IB_SA_PATH_REC_PKEY |
-				IB_SA_PATH_REC_REVERSIBLE | IB_SA_PATH_REC_NUMB_PATH |
-				IB_SA_PATH_REC_SGID | IB_SA_PATH_REC_DGID | add_class(id, &wanted);
-	void *ticket = query ? cm_ticket_issue(&tickets, query) : NULL;
 	int ret;
 
-	if (!ticket) {
-		kfree(query);
+	if (!query)
 		return rcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
-	}
-	rdma_read_gids(&id->pub, &wanted.sgid, &wanted.dgid);
-	query->id = id;
-	kref_get(&id->ref);
-	ret = ib_sa_path_rec_get(&rcm_sa_client, id->pub.device, id->pub.port_num, &wanted, given,
-				 min(timeout_ms, MAX_TIMEOUT_MS), GFP_KERNEL, answered, ticket,
-				 &query->query);
-	if (ret < 0) {
-		rcm_id_put(id);
-		kfree(cm_ticket_redeem(&tickets, ticket));
+	query->waiter.id = id;
+	query->waiter.notice = RCM_NOTICE_ROUTE_DONE;
+	timer_setup(&query->silence, silence_over, 0);
+	make_question(id, &query->question);
+	ret = rcm_path_cache_ask(&id->dev->paths, &query->waiter, &query->question, timeout_ms,
+				 may_borrow(id));
+	if (ret) {
+		kfree(query);
 		return rcm_fail(id, rcm_sa_reason(ret), ret);
 	}
-	query->number = ret;
 	id->path_query = query;
+	*done = query->waiter.borrowed;
 	return 0;
+}
+
+static struct sa_path_rec *copy_of(const struct sa_path_rec *record)
+{
+	return record ? kmemdup(record, sizeof(*record), GFP_KERNEL) : NULL;
+}
+
+static int take_answer(struct rcm_id *id, const struct rcm_sa_path *path)
+{
+	struct sa_path_rec *inbound = copy_of(path->inbound), *outbound = copy_of(path->outbound);
+	bool copied = !inbound == !path->inbound && !outbound == !path->outbound;
+
+	lockdep_assert_held(&id->call_lock);
+	if (copied) {
+		rcm_set_path(id, &path->primary);
+		swap(id->pub.route.path_rec_inbound, inbound);
+		swap(id->pub.route.path_rec_outbound, outbound);
+	}
+	kfree(inbound);
+	kfree(outbound);
+	return copied ? 0 : -ENOMEM;
 }
 
 /* Under call_lock, once the answer is in. Returns the status for the event. */
 int rcm_path_query_finish(struct rcm_id *id)
 {
-	struct rcm_path_query *query = id->path_query;
-	int status = query->status;
+	struct rcm_sa_path *path = id->path_query->waiter.path;
+	int status = rcm_sa_path_status(path) ?: take_answer(id, path);
 
-	if (status) {
+	if (status)
 		rcm_fail(id, rcm_sa_reason(status), status);
-	} else {
-		rcm_set_path(id, &query->primary);
-		swap(id->pub.route.path_rec_inbound, query->inbound);
-		swap(id->pub.route.path_rec_outbound, query->outbound);
-	}
-	rcm_path_query_free(id);
+	if (status || id->pub.qp_type == IB_QPT_UD)
+		rcm_path_query_end(id);
 	return status;
 }
 
-/* For a destroy, which does not wait for the callback. */
-void rcm_path_query_cancel(struct rcm_id *id)
-{
-	struct rcm_path_query *query = id->path_query;
-
-	if (!query)
-		return;
-	/* ib_core frees its query, and gives its number to another, after the callback. */
-	spin_lock_irq(&id->lock);
-	if (query->query)
-		ib_sa_cancel_query(query->number, query->query);
-	spin_unlock_irq(&id->lock);
-}
-
-void rcm_path_query_free(struct rcm_id *id)
+void rcm_path_query_end(struct rcm_id *id)
 {
 	struct rcm_path_query *query = id->path_query;
 
 	if (!query)
 		return;
 	id->path_query = NULL;
-	kfree(query->inbound);
-	kfree(query->outbound);
+	del_timer_sync(&query->silence);
+	rcm_sa_path_leave(&query->waiter);
 	kfree(query);
+}
+
+/* @req has been sent along the id's route, with @status. Passes that on. */
+int rcm_path_query_watch(struct rcm_id *id, const struct ib_cm_req_param *req, int status)
+{
+	struct rcm_path_query *query = id->path_query;
+
+	if (!query || status)
+		return status;
+	query->req = *req;
+	memcpy(query->data, req->private_data, sizeof(query->data));
+	mod_timer(&query->silence, jiffies + SILENCE);
+	return 0;
+}
+
+/* Inside an event. A REJ that is not the listener's may be from the LID's new owner. */
+void rcm_path_query_heard(struct rcm_id *id, const struct ib_cm_event *event)
+{
+	struct rcm_path_query *query = id->path_query;
+
+	if (query && query->waiter.path && event->event == IB_CM_REJ_RECEIVED &&
+	    event->param.rej_rcvd.reason != IB_CM_REJ_CONSUMER_DEFINED)
+		rcm_sa_path_outdate(query->waiter.path);
+	rcm_path_query_end(id);
+}
+
+/* True if the path is one to ask for again. */
+static bool doubt(struct rcm_path_query *query)
+{
+	if (query->doubted)
+		return true;
+	rcm_sa_path_outdate(query->waiter.path);
+	if (!query->waiter.borrowed)
+		return false;
+	rcm_sa_path_leave(&query->waiter);
+	query->waiter.notice = RCM_NOTICE_PATH_DOUBT;
+	query->doubted = true;
+	return true;
+}
+
+/* 0 for a path, -EINPROGRESS if another notice follows, or the SA's refusal. */
+static int ask_again(struct rcm_id *id, struct rcm_path_query *query)
+{
+	int status = 0;
+
+	if (!query->waiter.path)
+		status = rcm_path_cache_ask(&id->dev->paths, &query->waiter, &query->question,
+					    SECOND_TIMEOUT_MS, true);
+	status = status ?: rcm_sa_path_status(query->waiter.path);
+	if (!status || status == -EINPROGRESS || rcm_sa_reason(status) == CM_REASON_SA_REFUSED)
+		return status;
+	/* A manager that is moving LIDs may well be silent for a while. */
+	rcm_sa_path_leave(&query->waiter);
+	mod_timer(&query->silence, jiffies + HZ);
+	return -EINPROGRESS;
+}
+
+static bool leads_elsewhere(struct sa_path_rec *old, struct sa_path_rec *new)
+{
+	return sa_path_get_dlid(old) != sa_path_get_dlid(new) ||
+	       sa_path_get_slid(old) != sa_path_get_slid(new) || old->sl != new->sl;
+}
+
+static int send_anew(struct rcm_id *id, struct rcm_path_query *query)
+{
+	int ret;
+
+	mutex_lock(&id->call_lock);
+	ret = take_answer(id, query->waiter.path);
+	mutex_unlock(&id->call_lock);
+	if (ret)
+		return rcm_fail(id, CM_REASON_NO_MEMORY, ret);
+	rcm_ib_aim_request(id, &query->req, query->data);
+	return ib_send_cm_req(rcm_conn(id), &query->req);
+}
+
+/* Inside an event: the REQ is still unanswered, or the second query has ended. */
+int rcm_path_doubt_report(struct rcm_id *id)
+{
+	struct rcm_path_query *query = id->path_query;
+	struct rdma_cm_event event = {};
+	int status;
+
+	if (!query)
+		return 0;
+	if (rcm_allows(id, RCM_GOT_RESPONSE) && doubt(query)) {
+		status = ask_again(id, query);
+		if (status == -EINPROGRESS)
+			return 0;
+		if ((status || leads_elsewhere(&id->path, &query->waiter.path->primary)) &&
+		    ib_cm_withdraw_req(rcm_conn(id)))
+			event.status = status ? rcm_fail(id, CM_REASON_SA_REFUSED, status) :
+						send_anew(id, query);
+	}
+	rcm_path_query_end(id);
+	return event.status ? rcm_report(id, RCM_GOT_NO_ANSWER, &event) : 0;
 }

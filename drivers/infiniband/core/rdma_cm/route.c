@@ -128,7 +128,6 @@ void rcm_route_free(struct rcm_id *id)
 {
 	struct rdma_route *route = &id->pub.route;
 
-	rcm_path_query_free(id);
 	if (route->path_rec != &id->path)
 		kfree(route->path_rec);
 	kfree(route->path_rec_inbound);
@@ -149,7 +148,7 @@ int rcm_route_report(struct rcm_id *id)
 	return rcm_tell(id, cell, &event);
 }
 
-static int resolve_route(struct rcm_id *id, unsigned long timeout_ms)
+static int resolve_route(struct rcm_id *id, unsigned long timeout_ms, bool *done)
 {
 	struct sa_path_rec path;
 	int ret;
@@ -157,7 +156,7 @@ static int resolve_route(struct rcm_id *id, unsigned long timeout_ms)
 	if (rdma_protocol_iwarp(id->pub.device, id->pub.port_num))
 		return 0;
 	if (!rdma_protocol_roce(id->pub.device, id->pub.port_num))
-		return rcm_path_query_start(id, timeout_ms);
+		return rcm_path_query_start(id, timeout_ms, done);
 	ret = make_roce_path(id, &path);
 	if (ret)
 		return ret;
@@ -169,17 +168,16 @@ static int resolve_route(struct rcm_id *id, unsigned long timeout_ms)
 int rdma_resolve_route(struct rdma_cm_id *pub, unsigned long timeout_ms)
 {
 	struct rcm_id *id = to_rcm_id(pub);
-	bool done;
+	bool done = true;
 	int ret;
 
 	if (!timeout_ms)
 		return rcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
 	mutex_lock(&id->call_lock);
-	ret = rcm_check(id, RCM_RESOLVE_ROUTE) ?: resolve_route(id, timeout_ms);
+	ret = rcm_check(id, RCM_RESOLVE_ROUTE) ?: resolve_route(id, timeout_ms, &done);
 	if (!ret)
 		rcm_step(id, RCM_RESOLVE_ROUTE);
-	done = !ret && !id->path_query;
-	rcm_end_call(id, done, RCM_NOTICE_ROUTE_DONE);
+	rcm_end_call(id, !ret && done, RCM_NOTICE_ROUTE_DONE);
 	return ret;
 }
 EXPORT_SYMBOL(rdma_resolve_route);

@@ -37,6 +37,11 @@ static int scout_event(struct rdma_cm_id *scout, struct rdma_cm_event *event)
 	return 0;
 }
 
+bool rcm_is_scout(const struct rcm_id *id)
+{
+	return id->pub.event_handler == scout_event;
+}
+
 /* Is @dst to be sought from the id's own address, and so on its interface? */
 static bool needs_own_address(struct rcm_id *id, const union rcm_address *dst)
 {

@@ -7,14 +7,18 @@
 #include <rdma/rdma_netlink.h>
 
 #include "common/fabric.h"
+#include "common/storm.h"
 #include "common/suite.h"
 #include "common/trace.h"
 #include "common/xrc.h"
 
-#define PORT		7471
+/* Each case has a service of its own, and so shares no path with an earlier one. */
+#define PORT		(7000 + getpid() % 10000)
 #define PARTITION	0x8001	/* hca0 is a full member, hca1 a limited one */
 #define FOREIGN_PKEY	0x8002	/* hca1 is no member */
 #define NEW_LID		0x40
+#define CROWD		200
+#define ANSWER_LIFE_MS	2000
 #define IB_REQUEST_DATA	92
 #define SHORT_MS	300
 #define LONG_MS		100000
@@ -22,6 +26,11 @@
 static union addr peer_addr(void)
 {
 	return addr_with_port(rig.addr2, PORT);
+}
+
+static union addr other_service(void)
+{
+	return addr_with_port(rig.addr2, PORT + 10000);
 }
 
 static union addr peer_gid_addr(int pkey)
@@ -295,7 +304,7 @@ static void three_records(int unused)
 	struct pair pair;
 
 	fabric_reset();
-	record = path_record(id_resolved(RDMA_PS_TCP, peer_addr())->route.path_rec);
+	record = path_record(id_resolved(RDMA_PS_TCP, other_service())->route.path_rec);
 	id = address_resolved(NULL, peer_addr());
 	CHECK_OK(bind(fd, (struct sockaddr *)&group, sizeof(group)));
 	CHECK_OK(send(fd, &patience, sizeof(patience), 0));
@@ -464,7 +473,7 @@ static void manager_restarts(int unused)
 	struct pair pair;
 
 	fabric_reset();
-	pair = connected(peer_addr());
+	pair = connected(other_service());
 	id = address_resolved(NULL, peer_addr());
 	fabric_do("sm_stop");
 	pair_transfer(&pair);
@@ -478,7 +487,7 @@ static void manager_restarts(int unused)
 	use_and_end(pair);
 	CHECK_OK(rdma_resolve_route(id, PROMPT_MS));
 	EXPECT(id, ROUTE_RESOLVED, 0);
-	use_and_end(pair_connect(id, pair.listener));
+	use_and_end(pair_connect(id, peer_listening(RDMA_PS_TCP, peer_addr())));
 }
 
 static struct pair connected_to(const char *hca)
@@ -509,6 +518,109 @@ static void lid_changes(int unused)
 	pair = connected_to("hca2");
 	CHECK_EQ(id_query_qp(pair.client).ah_attr.dlid, NEW_LID);
 	use_and_end(pair);
+}
+
+static void storm_shares_paths(int unused)
+{
+	long long start = now_ms();
+	struct storm *storm;
+	union addr dst;
+	int home;
+
+	fabric_reset();
+	home = enter_netns(rig.peer_netns);
+	dst = storm_new(rig.addr2, peer_addr(), 0, false)->dst;
+	leave_netns(home);
+	storm = storm_of_clients(rig.addr, dst, false);
+	fault("queries", "count", SA_PATH);
+	storm_open(storm, CROWD);
+	/* A query serves for a quarter of a second at least; IPoIB may add its own. */
+	CHECK_RANGE(fault_hits("queries"), 1, 4 + (now_ms() - start) / 250);
+	CHECK_RANGE(fault_hits("queries"), 1, CROWD / 4);
+	storm_close(storm, CROWD);
+}
+
+static void query_outlives_first_id(int unused)
+{
+	struct rdma_cm_id *ids[3];
+
+	fabric_reset();
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++)
+		ids[i] = address_resolved(NULL, peer_addr());
+	fault("slow", "delay", SA_PATH " delay_ms=%d", LONG_MS);
+	CHECK_OK(rdma_resolve_route(ids[0], LONG_MS));
+	CHECK_OK(rdma_resolve_route(ids[1], LONG_MS));
+	CHECK_OK(rdma_resolve_route(ids[2], SHORT_MS));
+	id_free(ids[0]);
+	EXPECT(ids[2], ROUTE_ERROR, -ETIMEDOUT);
+	EXPECT_QUIET(ids[1]);
+	fault_clear("slow");
+	EXPECT(ids[1], ROUTE_RESOLVED, 0);
+}
+
+/* With the SA silent, only an answer that has been kept could resolve the route. */
+static void expect_forgotten(struct rdma_cm_id *id)
+{
+	fault("silent", "drop", SA_PATH);
+	CHECK_OK(rdma_resolve_route(id, SHORT_MS));
+	EXPECT(id, ROUTE_ERROR, -ETIMEDOUT);
+}
+
+static void answer_expires(int unused)
+{
+	fabric_reset();
+	id_resolved(RDMA_PS_TCP, peer_addr());
+	sleep_ms(ANSWER_LIFE_MS + 100);
+	expect_forgotten(address_resolved(NULL, peer_addr()));
+}
+
+static void silence_drops_answer(int unused)
+{
+	struct rdma_cm_id *second = address_resolved(NULL, peer_addr());
+
+	fabric_reset();
+	fault("lost", "drop", CM_REQ);
+	CHECK_OK(id_connect(id_resolved(RDMA_PS_TCP, peer_addr()), 0));
+	sleep_ms(ANSWER_LIFE_MS / 2);
+	expect_forgotten(second);
+}
+
+/* The second id has the first one's answer, and nothing tells hca0 of the change. */
+static void reconnect_after_new_lid(int redirects)
+{
+	union addr dst = addr_ib(port_gid("hca2", 1), DEFAULT_PKEY, RDMA_PS_TCP, PORT);
+	struct rdma_cm_id *first = id_new(RDMA_PS_TCP), *second = id_new(RDMA_PS_TCP);
+	union addr src = own_gid_addr(DEFAULT_PKEY);
+	int lid = port_lid("hca2", 1) + NEW_LID;
+	struct pair pair;
+
+	fabric_reset();
+	id_resolve(first, &src, dst);
+	id_resolve(second, &src, dst);
+	CHECK_EQ(ntohs(second->route.path_rec->dlid), port_lid("hca2", 1));
+	if (redirects)
+		CHECK_OK(id_set_cm_option(second, MAX_REDIRECTS, &redirects));
+	fabric_do("sm_set_lid hca2 %d \"$SM_SETTINGS\"", lid);
+	pair = pair_connect(second, id_listening(RDMA_PS_TCP, dst));
+	CHECK_EQ(id_query_qp(pair.client).ah_attr.dlid, lid);
+	use_and_end(pair);
+}
+
+static void shared_path_gone(int unused)
+{
+	struct rdma_cm_id *second = address_resolved(NULL, peer_addr());
+
+	fabric_reset();
+	id_resolved(RDMA_PS_TCP, peer_addr());
+	CHECK_OK(rdma_resolve_route(second, PROMPT_MS));
+	EXPECT(second, ROUTE_RESOLVED, 0);
+	fault("lost", "drop", CM_REQ);
+	/* The kernel of the manager's host then refuses every query. */
+	fabric_do("sm_stop");
+	CHECK_OK(id_connect(second, 0));
+	EXPECT(second, UNREACHABLE, -EINVAL);
+	EXPECT_NAMED(SA_REFUSED);
+	fabric_do("sm_start \"$SM_SETTINGS\"");
 }
 
 static void unplug(int fd, int unused)
@@ -562,6 +674,15 @@ static const struct test_case cases[] = {
 	CASE(IB | OURS, "each message lost once", lost_messages),
 	CASE(IB, "OpenSM restarts under a connection", manager_restarts),
 	CASE(IB, "a LID changes under a connection", lid_changes),
+	CASE(IB | OURS, "a storm shares its paths", storm_shares_paths),
+	CASE(IB, "a query outlives its first id, and each id has its timeout",
+	     query_outlives_first_id),
+	CASE(IB, "a path is not kept for long", answer_expires),
+	CASE(IB, "a path is not kept once a REQ goes unanswered", silence_drops_answer),
+	CASE(IB | OURS, "a connect with a shared path finds the peer's new LID",
+	     reconnect_after_new_lid),
+	CASE(IB | OURS, "so does one that allows redirects", reconnect_after_new_lid, 1),
+	CASE(IB | OURS, "one whose shared path is gone fails at once", shared_path_gone),
 	CASE(IB, "an HCA goes under a connection and a query", hca_goes),
 };
 

@@ -63,24 +63,37 @@ static struct rdma_cm_id *client_for(enum rdma_port_space ps, union addr dst)
 	return id;
 }
 
+/* Each scene asks for a service of its own, so that none shares a path query. */
+static int service_port(void)
+{
+	return PORT - 1 - scene;
+}
+
+static struct pair ends_for(union addr address)
+{
+	union addr dst = addr_with_port(address, service_port());
+	struct pair pair = { .listener = peer_listening(RDMA_PS_TCP, dst) };
+
+	pair.client = client_for(RDMA_PS_TCP, dst);
+	return pair;
+}
+
 static void over_ip(union addr address)
 {
-	union addr dst = addr_with_port(address, PORT);
-	struct rdma_cm_id *listener = peer_listening(RDMA_PS_TCP, dst), *client;
+	struct pair pair = ends_for(address);
 
-	whole_life(client_for(RDMA_PS_TCP, dst), listener);
-	client = client_for(RDMA_PS_TCP, dst);
-	CHECK_OK(rdma_reject(request(client, listener), pattern(), 10));
-	EXPECT(client, REJECTED, REJ_CONSUMER);
-	client = client_for(RDMA_PS_TCP, dst);
-	request(client, listener);
-	id_free(client);
-	id_free(listener);
+	whole_life(pair.client, pair.listener);
+	pair = ends_for(address);
+	CHECK_OK(rdma_reject(request(pair.client, pair.listener), pattern(), 10));
+	EXPECT(pair.client, REJECTED, REJ_CONSUMER);
+	pair = ends_for(address);
+	request(pair.client, pair.listener);
+	id_free(pair.client);
 }
 
 static void over_gids(enum ibv_qp_type client_type, enum ibv_qp_type server_type)
 {
-	union addr dst = addr_ib(port_gid("hca1", 1), DEFAULT_PKEY, RDMA_PS_IB, PORT);
+	union addr dst = addr_ib(port_gid("hca1", 1), DEFAULT_PKEY, RDMA_PS_IB, service_port());
 	struct rdma_cm_id *listener = id_of_type(server_type, dst), *client;
 
 	client = id_of_type(client_type,
