@@ -33,8 +33,7 @@ static struct ibcm_id *find_desk(struct ibcm_id *listener, u32 key, struct ibcm_
 			break;
 	if (!desk && *spare) {
 		swap(desk, *spare);
-		desk->desk.listener = listener;
-		desk->desk.key = key;
+		desk->desk = (struct ibcm_desk) { .listener = listener, .key = key };
 		hlist_add_head(&desk->desk.node, &listener->listen.desks);
 	}
 	if (desk)

@@ -45,7 +45,6 @@ struct ibcm_id *ibcm_id_create(struct ib_device *ibdev, ib_cm_handler handler, v
 	id->dev = dev;
 	kref_init(&id->ref);
 	spin_lock_init(&id->lock);
-	mutex_init(&id->index_lock);
 	cm_mailbox_init(&id->mailbox, ibcm_mailbox_work);
 	ibcm_timer_init(id);
 	INIT_LIST_HEAD(&id->request.ticket.node);
@@ -83,6 +82,11 @@ void ibcm_id_drop_routes(struct ibcm_id *id)
 	id->proposed = NULL;
 }
 
+static atomic_t *count_of(struct ibcm_id *id, enum ibcm_memory memory)
+{
+	return memory == IBCM_LONG_MEMORY ? &id->dev->long_memories : &id->dev->short_memories;
+}
+
 static void id_release(struct kref *ref)
 {
 	struct ibcm_id *id = container_of(ref, struct ibcm_id, ref);
@@ -94,7 +98,7 @@ static void id_release(struct kref *ref)
 	kfree(id->alternate);
 	kfree(id->kept);
 	if (id->remembered)
-		atomic_dec(id->remembered);
+		atomic_dec(count_of(id, id->remembered));
 	call_rcu(&id->rcu, id_free);
 	ibcm_device_put(dev);
 }
@@ -109,12 +113,12 @@ void ibcm_id_put_not_last(struct ibcm_id *id)
 	refcount_dec(&id->ref.refcount);
 }
 
-static bool remember_for(struct ibcm_id *id, atomic_t *memories, unsigned long time)
+static bool remember(struct ibcm_id *id, enum ibcm_memory memory)
 {
-	if (!atomic_add_unless(memories, 1, MAX_MEMORIES))
+	if (!atomic_add_unless(count_of(id, memory), 1, MAX_MEMORIES))
 		return false;
-	id->remembered = memories;
-	ibcm_timer_set(id, jiffies + time);
+	id->remembered = memory;
+	ibcm_timer_set(id, jiffies + (memory == IBCM_LONG_MEMORY ? LONG_MEMORY : SHORT_MEMORY));
 	return true;
 }
 
@@ -124,8 +128,8 @@ static void remember_answer(struct ibcm_id *id)
 
 	if ((last != IBCM_REJ && last != IBCM_SIDR_REP) || READ_ONCE(id->dev->gone))
 		return;
-	if (!id->announced || !remember_for(id, &id->dev->long_memories, LONG_MEMORY))
-		remember_for(id, &id->dev->short_memories, SHORT_MEMORY);
+	if (!id->announced || !remember(id, IBCM_LONG_MEMORY))
+		remember(id, IBCM_SHORT_MEMORY);
 }
 
 /* From here on only the timer or the window keeps the id alive. */
@@ -152,7 +156,8 @@ void ibcm_id_destroy_closed(struct ibcm_id *id, bool silently)
 	LIST_HEAD(unread);
 
 	cm_mailbox_wait_for_reader(&id->mailbox);
-	ibcm_desks_destroy(id);
+	if (id->listens)
+		ibcm_desks_destroy(id);
 
 	spin_lock_irq(&id->lock);
 	/* An XRC target's QP is shared, and outlives the id that connected it. */

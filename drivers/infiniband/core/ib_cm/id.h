@@ -30,9 +30,9 @@ struct ibcm_qp {
 /**
  * struct ibcm_request - the message that the id's state awaits an answer to
  * @ticket: its place in the peer's window
- * @retry: its schedule
  * @first_sent: in jiffies
  * @due: when the next repeat is, or the end
+ * @retry: its schedule
  * @interval_ms: the declared wait, for this request and later ones
  * @max_repeats: likewise
  * @response_timeout: the exponent that our REQ granted the peer
@@ -42,15 +42,41 @@ struct ibcm_qp {
  */
 struct ibcm_request {
 	struct ibcm_ticket ticket;
-	struct ibcm_retry retry;
 	unsigned long first_sent;
 	unsigned long due;
+	struct ibcm_retry retry;
 	u32 interval_ms;
 	u8 max_repeats;
 	u8 response_timeout;
 	bool unsent;
 	bool acknowledged;
 	u8 send_status;
+};
+
+/* Under the lock of the listeners' table, but @desks under the id's. */
+struct ibcm_listen {
+	struct hlist_node node;
+	struct hlist_head desks;
+	unsigned int sharers;
+	bool for_others;
+};
+
+/*
+ * See desk.c. @waiting is under the desk's lock; the rest is set once, under the
+ * listener's. The listener outlives its desks.
+ */
+struct ibcm_desk {
+	struct hlist_node node;
+	struct ibcm_id *listener;
+	u32 key;
+	u32 waiting;
+};
+
+/* Which of its device's counts an orphan's remembered answer is in. */
+enum ibcm_memory {
+	IBCM_NO_MEMORY,
+	IBCM_SHORT_MEMORY,
+	IBCM_LONG_MEMORY,
 };
 
 /* Hash keys, both without padding. */
@@ -76,15 +102,18 @@ struct ibcm_remote_qp {
  *	Interrupts are off under it.
  * @mailbox: struct ibcm_rx, each with an event for the consumer
  * @timer: for a repeat, for timewait, or for how long an answer is remembered
+ * @rcu: lookups take no lock
  * @timer_wanted: set, and neither stopped nor fired
  * @timed_out: the mailbox's work is to take the TIMEOUT step, and tell the consumer
- * @peer: whose window it uses; changes only in IDLE, and then under @index_lock too
+ * @peer: whose window it uses; changes only in IDLE, and then under the index lock too
  * @cm_route: where this id's messages go
  * @data_route: where its queue pair's packets go
  * @alternate: where they go after a migration, or NULL
  * @proposed: the alternate that the latest LAP offered, until its APR
  * @qp: see struct ibcm_qp
  * @request: see struct ibcm_request
+ * @listen: in its place, once @listens
+ * @desk: in its place, in a desk
  * @kept: the last message sent, if it could not be made again from the fields
  * @tid: of the current exchange
  * @lap_fingerprint: of the last LAP's path, since a peer may use one @tid for all
@@ -94,20 +123,17 @@ struct ibcm_remote_qp {
  * @passive: the id was made by a request
  * @announced: that request was passed to the consumer
  * @orphan: destroyed, and finishing with the peer alone
- * @remembered: the device's count that its remembered answer is in, if any
- * @index_lock: guards what follows down to @in_remote_qps; taken before @lock
+ * @listens: it has been made a listener; set under the lock of their table too
+ * @remembered: an enum ibcm_memory
+ * @in_origins: @by_origin was inserted; a successor may have removed it. From here
+ *	on, all is under ibcm_index_lock(), which is taken before @lock.
+ * @in_remote_qps: likewise
+ * @fingerprint: of the request, to tell its repeats from a new one
  * @by_comm_id: every id is in this table
  * @by_origin: a passive id, by who asked
  * @by_remote_qp: a connection, by the peer's queue pair
  * @origin: key of @by_origin
  * @remote_qp: key of @by_remote_qp
- * @fingerprint: of the request, to tell its repeats from a new one
- * @in_origins: @by_origin was inserted; a successor may have removed it
- * @in_remote_qps: likewise
- * @listen: under the lock of the listeners' table, but its desks under @lock
- * @desk: see desk.c. Its count is under @lock; the rest is set once, under the
- *	listener's. The listener outlives its desks.
- * @rcu: lookups take no lock
  */
 struct ibcm_id {
 	struct ib_cm_id pub;
@@ -117,16 +143,23 @@ struct ibcm_id {
 
 	spinlock_t lock;	/* see above */
 	struct cm_mailbox mailbox;
-	struct delayed_work timer;
+	union {
+		struct delayed_work timer;
+		struct rcu_head rcu;
+	};
 	struct ibcm_peer *peer;
 	struct ibcm_route cm_route;
 	struct ibcm_route data_route;
 	struct ibcm_alternate *alternate;
 	struct ibcm_alternate *proposed;
-	struct ibcm_qp qp;
-	struct ibcm_request request;
+	union {
+		struct ibcm_request request;
+		struct ibcm_listen listen;
+		struct ibcm_desk desk;
+	};
 	struct ibcm_mad *kept;
 	u64 tid;
+	struct ibcm_qp qp;
 	u32 lap_fingerprint;
 	bool timer_wanted;
 	bool timed_out;
@@ -136,31 +169,17 @@ struct ibcm_id {
 	bool passive;
 	bool announced;
 	bool orphan;
-	atomic_t *remembered;
+	bool listens;
+	u8 remembered;
 
-	struct mutex index_lock;	/* see above */
+	bool in_origins;
+	bool in_remote_qps;
+	u32 fingerprint;
 	struct rhash_head by_comm_id;
 	struct rhash_head by_origin;
 	struct rhash_head by_remote_qp;
 	struct ibcm_origin origin;
 	struct ibcm_remote_qp remote_qp;
-	u32 fingerprint;
-	bool in_origins;
-	bool in_remote_qps;
-
-	struct {
-		struct hlist_node node;
-		struct hlist_head desks;
-		unsigned int sharers;
-		bool for_others;
-	} listen;
-	struct {
-		struct hlist_node node;
-		struct ibcm_id *listener;
-		u32 key;
-		u32 waiting;
-	} desk;
-	struct rcu_head rcu;
 };
 
 static inline struct ibcm_id *to_ibcm_id(struct ib_cm_id *pub)

@@ -204,7 +204,7 @@ static enum cm_reason claim_keys(struct ibcm_rx *rx, enum cm_reason fault)
 	struct ibcm_id *child = rx->child;
 	struct ibcm_id *rival;
 
-	lockdep_assert_held(&child->index_lock);
+	lockdep_assert_held(ibcm_index_lock(child));
 	rival = ibcm_claim_origin(child);
 	if (IS_ERR(rival))
 		return CM_REASON_NO_MEMORY;
@@ -260,9 +260,9 @@ static enum ibcm_fate handle_new(struct ibcm_rx *rx, u32 fingerprint)
 	}
 	rx->child = child;
 
-	mutex_lock(&child->index_lock);
+	mutex_lock(ibcm_index_lock(child));
 	reason = claim_keys(rx, start_child(rx, peer, fingerprint));
-	mutex_unlock(&child->index_lock);
+	mutex_unlock(ibcm_index_lock(child));
 	reason = reason ?: post_to_listener(rx);
 	if (!reason)
 		return IBCM_RX_POSTED;

@@ -4,12 +4,23 @@
  * them until it is freed, or until a successor finds it finished and takes its
  * key, so a change of state never has to touch a table.
  */
+#include <linux/hash.h>
 #include <linux/random.h>
 #include <linux/rhashtable.h>
 
 #include "index.h"
 
+#define LOCK_BITS 10
+
 static struct rhashtable comm_ids, origins, remote_qps;
+
+/* Ids share these, since each needs one just twice in its life. Never take two. */
+static struct mutex locks[1 << LOCK_BITS];
+
+struct mutex *ibcm_index_lock(const struct ibcm_id *id)
+{
+	return &locks[hash_ptr(id, LOCK_BITS)];
+}
 
 static const struct rhashtable_params comm_id_params = {
 	.head_offset = offsetof(struct ibcm_id, by_comm_id),
@@ -34,8 +45,10 @@ static const struct rhashtable_params remote_qp_params = {
 
 int __init ibcm_index_init(void)
 {
-	int ret;
+	int ret, i;
 
+	for (i = 0; i < ARRAY_SIZE(locks); i++)
+		mutex_init(&locks[i]);
 	ret = rhashtable_init(&comm_ids, &comm_id_params);
 	if (ret)
 		return ret;

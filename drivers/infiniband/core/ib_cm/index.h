@@ -6,12 +6,13 @@
 
 /*
  * All of these need process context with interrupts on. Those that change an
- * id's entries need its index_lock, or the only reference. Each id that is
+ * id's entries need its index lock, or the only reference. Each id that is
  * returned comes with a reference.
  */
 int ibcm_index_init(void);
 void ibcm_index_exit(void);
 
+struct mutex *ibcm_index_lock(const struct ibcm_id *id);
 int ibcm_index_add(struct ibcm_id *id);
 int ibcm_index_renew(struct ibcm_id *id);
 void ibcm_index_remove(struct ibcm_id *id);

@@ -39,7 +39,7 @@ static int insert(struct ibcm_id *id, __be64 service_id)
 
 	lockdep_assert_held(&listeners_lock);
 	spin_lock(&id->lock);
-	if (ibcm_cell(ibcm_state(id), IBCM_LISTEN)->verdict != IBCM_GO)
+	if (id->listens || ibcm_cell(ibcm_state(id), IBCM_LISTEN)->verdict != IBCM_GO)
 		ret = ibcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
 	else if (service_id == IB_CM_ASSIGN_SERVICE_ID)
 		service_id |= cpu_to_be64(++assigned);
@@ -51,7 +51,8 @@ static int insert(struct ibcm_id *id, __be64 service_id)
 	if (!ret) {
 		ibcm_step(id, IBCM_LISTEN, NULL);
 		id->pub.service_id = service_id;
-		WRITE_ONCE(id->listen.sharers, 1);
+		id->listen = (struct ibcm_listen) { .sharers = 1 };
+		WRITE_ONCE(id->listens, true);
 		hash_add_rcu(listeners, &id->listen.node, be64_to_cpu(service_id));
 	}
 	spin_unlock(&id->lock);
@@ -94,7 +95,7 @@ struct ib_cm_id *ib_cm_insert_listen(struct ib_device *device, ib_cm_handler cm_
 	if (!shared)
 		ret = insert(id, service_id);
 	else if (shared->pub.cm_handler == cm_handler && !shared->pub.context)
-		WRITE_ONCE(shared->listen.sharers, shared->listen.sharers + 1);
+		shared->listen.sharers++;
 	else
 		ret = ibcm_fail(shared, CM_REASON_SERVICE_IN_USE, -EINVAL);
 	spin_unlock_irq(&listeners_lock);
@@ -118,7 +119,10 @@ EXPORT_SYMBOL(ib_cm_insert_listen);
  */
 void ib_cm_listen_for_others(struct ib_cm_id *cm_id)
 {
-	WRITE_ONCE(to_ibcm_id(cm_id)->listen.for_others, true);
+	struct ibcm_id *id = to_ibcm_id(cm_id);
+
+	if (READ_ONCE(id->listens))
+		WRITE_ONCE(id->listen.for_others, true);
 }
 EXPORT_SYMBOL_GPL(ib_cm_listen_for_others);
 
@@ -143,11 +147,10 @@ bool ibcm_listener_leave(struct ibcm_id *id)
 {
 	bool last;
 
-	if (!READ_ONCE(id->listen.sharers))
+	if (!READ_ONCE(id->listens))
 		return true;
 	spin_lock_irq(&listeners_lock);
-	last = id->listen.sharers == 1;
-	WRITE_ONCE(id->listen.sharers, id->listen.sharers - 1);
+	last = !--id->listen.sharers;
 	if (last)
 		hash_del_rcu(&id->listen.node);
 	spin_unlock_irq(&listeners_lock);

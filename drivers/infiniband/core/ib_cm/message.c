@@ -243,7 +243,7 @@ static enum ibcm_fate apply_rep(struct ibcm_id *id, struct ibcm_rx *rx)
 	struct ibcm_id *rival = NULL;
 	bool is_first;
 
-	lockdep_assert_held(&id->index_lock);
+	lockdep_assert_held(ibcm_index_lock(id));
 	spin_lock_irq(&id->lock);
 	is_first = !vet(id, rx) && ibcm_state_awaits(ibcm_state(id)) == IBCM_REQ;
 	spin_unlock_irq(&id->lock);
@@ -301,9 +301,9 @@ enum ibcm_fate ibcm_handle_message(struct ibcm_rx *rx)
 	if (msg->kind == IBCM_LAP) {
 		fate = apply_lap(id, rx);
 	} else if (msg->kind == IBCM_REP) {
-		mutex_lock(&id->index_lock);
+		mutex_lock(ibcm_index_lock(id));
 		fate = apply_rep(id, rx);
-		mutex_unlock(&id->index_lock);
+		mutex_unlock(ibcm_index_lock(id));
 	} else {
 		fate = ibcm_apply_message(id, rx);
 	}

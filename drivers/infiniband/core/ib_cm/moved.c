@@ -9,6 +9,7 @@
 #include <compat/kernel.h>
 #include <rdma/ib_cache.h>
 
+#include "index.h"
 #include "receive.h"
 
 #define QUERY_TIMEOUT_MS 2000
@@ -51,13 +52,13 @@ bool ibcm_may_have_moved(const struct ibcm_id *id, struct ibcm_rx *rx)
 void ibcm_follow_move(struct ibcm_id *id, const struct ibcm_rx *rx)
 {
 	/* A REP's sender is checked twice under this lock, and must not change between. */
-	mutex_lock(&id->index_lock);
+	mutex_lock(ibcm_index_lock(id));
 	spin_lock_irq(&id->lock);
 	if (is_same_infiniband_port(id, rx) &&
 	    !memcmp(&id->cm_route.ah.grh.dgid, &rx->claimed_gid, sizeof(rx->claimed_gid)))
 		rdma_ah_set_dlid(&id->cm_route.ah, rx->wc->wc->slid);
 	spin_unlock_irq(&id->lock);
-	mutex_unlock(&id->index_lock);
+	mutex_unlock(ibcm_index_lock(id));
 }
 
 static void conclude(struct work_struct *work)

@@ -86,7 +86,7 @@ static int begin(struct ibcm_id *id, struct attempt *attempt)
 	if (!ibcm_msg_fits(&attempt->msg))
 		return ibcm_fail(id, CM_REASON_DATA_TOO_LONG, -EINVAL);
 
-	mutex_lock(&id->index_lock);
+	mutex_lock(ibcm_index_lock(id));
 	ret = check_idle(id, attempt->input);
 	if (!ret && id->peer && ibcm_index_renew(id))
 		ret = ibcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
@@ -95,7 +95,7 @@ static int begin(struct ibcm_id *id, struct attempt *attempt)
 		ret = commit(id, attempt);
 		spin_unlock_irq(&id->lock);
 	}
-	mutex_unlock(&id->index_lock);
+	mutex_unlock(ibcm_index_lock(id));
 	return ret;
 }
 

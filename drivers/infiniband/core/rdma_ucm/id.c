@@ -40,20 +40,31 @@ void ucm_id_release(struct ucm_id *id)
 	mutex_unlock(&id->command_lock);
 }
 
+/* Holds @id. It is the work's alone, and too rare to be a part of every id. */
+struct late_release {
+	struct work_struct work;
+	struct ucm_id *id;
+};
+
 static void release_work(struct work_struct *work)
 {
-	struct ucm_id *id = container_of(work, struct ucm_id, release);
+	struct late_release *release = container_of(work, struct late_release, work);
 
-	ucm_id_release(id);
-	ucm_id_put(id);
+	ucm_id_release(release->id);
+	ucm_id_put(release->id);
+	kfree(release);
 }
 
 /* From the handler, which must not wait for a command. Removal waits for no program. */
 void ucm_id_release_later(struct ucm_id *id)
 {
+	struct late_release *release = kmalloc(sizeof(*release), GFP_KERNEL | __GFP_NOFAIL);
+
 	WRITE_ONCE(id->device_gone, true);
 	kref_get(&id->ref);
-	queue_work(ucm_wq, &id->release);
+	release->id = id;
+	INIT_WORK(&release->work, release_work);
+	queue_work(ucm_wq, &release->work);
 }
 
 struct ucm_id *ucm_id_alloc(void)
@@ -67,7 +78,6 @@ struct ucm_id *ucm_id_alloc(void)
 	INIT_LIST_HEAD(&id->events);
 	INIT_LIST_HEAD(&id->held);
 	INIT_LIST_HEAD(&id->groups);
-	INIT_WORK(&id->release, release_work);
 	return id;
 }
 

@@ -38,7 +38,7 @@ struct ucm_file {
 
 /**
  * struct ucm_id - an rdma_cm id as a program knows it
- * @ref: held by the handle (or the unread request), by each command and by @release
+ * @ref: held by the handle (or the unread request), by each command and by a late release
  * @handle: constant once given out
  * @command_lock: one command at a time; guards @cm_id and @destroyed
  * @cm_id: NULL once it has been released
@@ -57,7 +57,6 @@ struct ucm_file {
  * @events_read: the program has to acknowledge as many
  * @backlog: how many more requests may be in the file's queue
  * @held_count: the length of @held
- * @release: destroys @cm_id after its device has gone
  */
 struct ucm_id {
 	struct kref ref;
@@ -78,7 +77,6 @@ struct ucm_id {
 	struct list_head groups;
 	int backlog;
 	int held_count;
-	struct work_struct release;
 };
 
 /* One multicast join. @events_read is under the file's lock; the rest is constant. */
