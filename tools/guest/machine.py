@@ -52,6 +52,7 @@ class Setup:
     memory: int
     slab_debug: bool
     interactive: bool
+    count_instructions: bool
 
 
 def _escape(path: Path) -> str:
@@ -140,7 +141,8 @@ class Guest:
                 "-no-reboot", "-accel", setup.accel, "-cpu", CPU,
                 "-smp", str(setup.cpus), "-m", str(setup.memory),
                 "-kernel", str(setup.build.vmlinux), "-initrd", str(initrd),
-                "-append", append]
+                "-append", append,
+                *(["-icount", "shift=2"] if setup.count_instructions else [])]
 
     def _device_args(self, monitor: socket.socket) -> list[str]:
         terminal = ("stdio,signal=off" if self.setup.interactive
