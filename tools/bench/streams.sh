@@ -8,13 +8,6 @@
 readonly TRIPS=500 BLOCKS=200 PATIENCE=30
 port=7100
 
-# record ROW FIGURE COLUMN VALUE
-record()
-{
-	echo "$1 $2 $3 $round $4" >>"$RESULTS/samples"
-	echo "  $1, round $round, column $3: $4 $2"
-}
-
 is_served()
 {
 	is_listening $port || [ -n "$(ss -Hltn "sport = $port")" ]

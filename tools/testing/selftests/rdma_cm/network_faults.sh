@@ -22,6 +22,14 @@ lose()
 	expect_eq "the number of lost messages" "$(count_dropped)" 1
 }
 
+# The handler wakes when the storm is over, or else after half a minute.
+storm_passes_sleeper()
+{
+	modprobe storm_consumer address="$ADDR4" at_once=300 sleep_ms=30000
+	defer rmmod storm_consumer
+	expect_eq "whether it ended first" "$(</sys/module/storm_consumer/parameters/overtook)" Y
+}
+
 # ib_core removes its clients newest first, so here ib_uverbs, which waits for
 # every program, comes before rdma_cm, which would tell them to leave.
 unload ib_uverbs
@@ -34,6 +42,7 @@ topo_veth rxe
 for message in req rep rtu dreq drep; do
 	run_case "a lost ${message^^} costs little time" lose $message
 done
+run_case "a handler that sleeps delays no other listener" storm_passes_sleeper
 topo_clear
 
 topo_suites rxe

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef BENCH_H
+#define BENCH_H
+
+#include "common/storm.h"
+
+#define WARM_UP 20
+
+/* Each work prints a line of "NAME VALUE" for each of its figures. */
+
+static inline void print_each(long long start_us, int count)
+{
+	printf("us %.1f\n", (double)(now_us() - start_us) / count);
+}
+
+/* speed.c */
+struct storm *warmed_up(bool real_qps);
+void serial_made_up(int count);
+void serial_real(int count);
+void all_at_once(int count);
+void serve(int unused);
+void remote_serial(int count);
+void remote_storm(int count);
+void plain_tcp(int count);
+
+/* memory.c */
+void hold(int count);
+
+/* recovery.c */
+void cold(int count);
+void paced(int count);
+void reconnect(int count);
+
+#endif

@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Which figures each row of the benchmark yields, and their values."""
+
+import statistics
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+# By sample, figure and column; then by round.
+Samples = dict[tuple[str, str, int], dict[int, float]]
+
+
+class Figure(NamedTuple):
+    sample: str
+    name: str
+    title: str
+    divisor: int = 1
+    # Of the two columns, if they are not the two stacks.
+    heads: tuple[str, ...] = ()
+    # The first column is the second column of this other sample.
+    against: str = ""
+    plotted: bool = False
+
+    def columns(self, samples: Samples) -> list[list[float]]:
+        """The values of each column, in the order of their rounds."""
+        keys = [(self.against, self.name, 1) if self.against
+                else (self.sample, self.name, 0), (self.sample, self.name, 1)]
+        return [[value / self.divisor
+                 for _, value in sorted(samples[key].items())] for key in keys]
+
+    def ratios(self, samples: Samples) -> list[float]:
+        """Round by round, since the machine's speed drifts between them."""
+        return [other / base for base, other in zip(*self.columns(samples))
+                if base]
+
+
+def compared(sample: str, title: str, name: str = "us",
+             divisor: int = 1) -> Figure:
+    return Figure(sample, name, title, divisor, plotted=True)
+
+
+SIZES = ("ours, fewer", "ours, ten times as many")
+CABLE = ("stock to stock", "this pair")
+
+ROWS = {
+    "serial": [compared("serial", "One at a time, made-up QPs (us)"),
+               Figure("floor-ud", "us", "Floor: five UD messages (us)"),
+               Figure("floor-tcp", "us", "Floor: TCP connect, close (us)")],
+    "rxe": [compared("rxe", "One at a time, QPs on rxe (us)")],
+    "siw": [compared("siw", "One at a time, QPs on siw (us)")],
+    "storm": [compared("storm", "10,000 at once (us each)"),
+              Figure("storm", "sent", "Messages sent in that storm"),
+              Figure("storm", "repeats", "Repeats among them"),
+              compared("squall", "1,000 at once (us each)"),
+              Figure("storm", "us", "1,000 and 10,000 at once (us each)",
+                     heads=SIZES, against="squall")],
+    "kernel": [compared("kernel", "Kernel consumer, one at a time (us)"),
+               compared("crowd", "Kernel consumer, 300 at once (us each)"),
+               Figure("sleeper", "us", "The same while a handler sleeps")],
+    "reconnect": [compared("reconnect", "2,000 reconnect (us each)")],
+    "loss": [compared("paced", "99th percentile at 2% loss (ms)", "p99", 1000),
+             *(Figure(f"lost-{message.lower()}", "us",
+                      f"First contact, {message} lost (ms)", 1000)
+               for message in ("REQ", "REP", "RTU", "DREQ"))],
+    "memory": [compared("memory", "Kernel memory per end (bytes)", "bytes")],
+    "hold": [Figure("hold", name, f"10,000 and 100,000 held ({unit})",
+                    heads=SIZES)
+             for name, unit in (("us", "us each"), ("bytes", "bytes per end"))],
+    "ib": [compared("ib", "InfiniBand, 1,000 at once (us each)"),
+           Figure("ib", "queries", "SA queries in that storm")],
+    "cable": [Figure(f"{work}-{client}-{server}", "us",
+                     f"{title}, {client} to {server} (us each)", heads=CABLE,
+                     against=f"{work}-stock-stock")
+              for work, title in (("remote", "One at a time"),
+                                  ("remote-storm", "1,000 at once"))
+              for client, server in (("ours", "ours"), ("ours", "stock"),
+                                     ("stock", "ours"))],
+    "gid": [Figure(f"gid-{count}", name, f"GID lookup, {title}, {what} (ns)",
+                   heads=("ib_core's search", "our table"))
+            for count, title in ((1, "1 address"), (500, "500 addresses"))
+            for name, what in (("last", "last slot"), ("miss", "a miss"))],
+    "sdp": [Figure(f"{work}-{other}", unit, f"{title}, against {name}",
+                   heads=("the other", "SDP"))
+            for work, unit, title in (
+                ("trip", "us", "64-byte round trip (us)"),
+                ("stream", "mbit", "64 KiB stream (Mb/s)"))
+            for other, name in (("rsockets", "rsockets"), ("tcp", "TCP"),
+                                ("verbs", "verbs"))],
+    "zcopy": [Figure(f"zcopy-{kib}", "mbit", f"{kib} KiB writes (Mb/s)",
+                     heads=("copied", "by RDMA Read"))
+              for kib in (16, 64, 256, 1024)],
+}
+
+
+def read_samples(paths: list[Path]) -> Samples:
+    samples: Samples = defaultdict(dict)
+    for path in paths:
+        for line in path.read_text().splitlines():
+            sample, name, column, turn, value = line.split()
+            samples[sample, name, int(column)][int(turn)] = float(value)
+    return samples
+
+
+def summary(values: list[float], digits: int = 0) -> str:
+    if not values:
+        return "-"
+    middle, low, high = (f"{pick(values):,.{digits}f}"
+                         for pick in (statistics.median, min, max))
+    return f"{middle} ({low} to {high})"

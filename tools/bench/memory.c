@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Connections that are held: their memory, and whether each costs more among many. */
+#include <glob.h>
+
+#include "bench.h"
+
+/* For frees that wait for an RCU grace period. */
+#define SETTLE_MS	1000
+/* There are some 28,000 local ports for each destination. */
+#define PER_LISTENER	10000
+#define MAX_LISTENERS	100
+
+static void shrink_slabs(void)
+{
+	glob_t files;
+
+	CHECK_EQ(glob("/sys/kernel/slab/*/shrink", 0, NULL, &files), 0);
+	for (size_t i = 0; i < files.gl_pathc; i++)
+		write_file(files.gl_pathv[i], "1");
+	globfree(&files);
+}
+
+/* Slabs (with the empty ones given back), vmalloc and per-CPU areas. */
+static long long kernel_bytes(void)
+{
+	long long total = 0, kib;
+	char line[128];
+	FILE *file;
+
+	sleep_ms(SETTLE_MS);
+	shrink_slabs();
+	file = fopen("/proc/meminfo", "r");
+	CHECK(file);
+	while (fgets(line, sizeof(line), file))
+		if (sscanf(line, "Slab: %lld", &kib) == 1 ||
+		    sscanf(line, "VmallocUsed: %lld", &kib) == 1 ||
+		    sscanf(line, "Percpu: %lld", &kib) == 1)
+			total += kib * 1024;
+	fclose(file);
+	return total;
+}
+
+void hold(int count)
+{
+	int listeners = (count + PER_LISTENER - 1) / PER_LISTENER;
+	struct storm *storms[MAX_LISTENERS];
+	long long before, start, opening_us;
+	int held = 0;
+
+	CHECK_RANGE(listeners, 1, MAX_LISTENERS);
+	for (int i = 0; i < listeners; i++)
+		storms[i] = warmed_up(false);
+	before = kernel_bytes();
+	start = now_us();
+	for (; held < count; held += GENTLE_BATCH)
+		storm_open(storms[held / PER_LISTENER], GENTLE_BATCH);
+	opening_us = now_us() - start;
+	printf("bytes %lld\n", (kernel_bytes() - before) / (2 * held));
+
+	start = now_us() - opening_us;
+	for (int i = 0; i < listeners; i++)
+		while (storms[i]->count)
+			storm_close(storms[i], GENTLE_BATCH);
+	print_each(start, held);
+}

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The time for a connection when packets are lost or the server dies. */
+#include "bench.h"
+#include "common/suite.h"
+
+#define PACE_US	10000
+#define PORT	7471
+
+/* No warm-up, which would meet the loss that the caller has arranged. */
+static struct storm *unwarmed(void)
+{
+	/* Opens the client's device, as the listener does the server's. */
+	id_bound(RDMA_PS_TCP, rig.addr);
+	return storm_new(rig.addr, rig.addr2, 0, false);
+}
+
+void cold(int count)
+{
+	struct storm *storm = unwarmed();
+	long long start = now_us();
+
+	storm_open(storm, count);
+	storm_close(storm, count);
+	print_each(start, count);
+}
+
+static void step_until(struct storm *storm, long long until_us)
+{
+	long long left;
+
+	while ((left = until_us - now_us()) > 0)
+		if (readable(storm->channel->fd, (left + 999) / 1000))
+			storm_step(storm);
+}
+
+static int by_value(const void *a, const void *b)
+{
+	long long left = *(const long long *)a, right = *(const long long *)b;
+
+	return (left > right) - (left < right);
+}
+
+/*
+ * Connects start by the clock, so a slow one hides no other. Each lasts until
+ * the server has it too, so a lost RTU counts.
+ */
+void paced(int count)
+{
+	long long *times = calloc(count, sizeof(*times));
+	struct storm *storm = unwarmed();
+
+	storm->arrivals = calloc(count, sizeof(*storm->arrivals));
+	CHECK(times && storm->arrivals);
+	for (int i = 0; i < count; i++) {
+		times[i] = now_us();
+		storm_start(storm, 1);
+		step_until(storm, times[i] + PACE_US);
+	}
+	storm_open(storm, 0);
+	for (int i = 0; i < count; i++)
+		times[i] = storm->arrivals[i] - times[i];
+	qsort(times, count, sizeof(*times), by_value);
+	printf("median %lld\n", times[count / 2]);
+	printf("p99 %lld\n", times[(count * 99 + 99) / 100 - 1]);
+}
+
+static void serve_when_told(int fd, int unused)
+{
+	/* Opens the device ahead. */
+	id_bound(RDMA_PS_TCP, rig.addr2);
+	hear(fd);
+	storm_new(rig.addr2, addr_with_port(rig.addr2, PORT), 0, false);
+	tell(fd, 0);
+	pause();
+}
+
+static void start_serving(struct child server)
+{
+	tell(server.fd, 0);
+	hear(server.fd);
+}
+
+/*
+ * From the kill until every client is connected to the next server. A client
+ * drops all its connections at the first DISCONNECTED: the others may never come.
+ */
+void reconnect(int count)
+{
+	struct child first = child_start(serve_when_told, 0);
+	struct child second = child_start(serve_when_told, 0);
+	struct storm *storm = storm_of_clients(rig.addr, addr_with_port(rig.addr2, PORT), false);
+	long long start;
+
+	start_serving(first);
+	while (storm->count < count)
+		storm_open(storm, GENTLE_BATCH);
+
+	start = now_us();
+	child_kill(first);
+	start_serving(second);
+	CHECK_EQ(next_event(HERE, storm->channel, STORM_PATIENCE_MS).type,
+		 RDMA_CM_EVENT_DISCONNECTED);
+	while (storm->count)
+		CHECK_OK(rdma_destroy_id(storm->clients[--storm->count]));
+	storm_open(storm, count);
+	print_each(start, count);
+}

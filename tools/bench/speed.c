@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The time for a connection when nothing goes wrong. */
+#include <glob.h>
+
+#include "bench.h"
+
+/* Of a server in another process. */
+#define PORT 7471
+
+static void one_at_a_time(struct storm *storm, int count)
+{
+	while (count--) {
+		storm_open(storm, 1);
+		storm_close(storm, 1);
+	}
+}
+
+static struct storm *warm_up(struct storm *storm)
+{
+	one_at_a_time(storm, WARM_UP);
+	return storm;
+}
+
+struct storm *warmed_up(bool real_qps)
+{
+	return warm_up(storm_new(rig.addr, rig.addr2, 0, real_qps));
+}
+
+static struct storm *warmed_up_remote(void)
+{
+	return warm_up(storm_of_clients(rig.addr, addr_with_port(rig.addr2, PORT), false));
+}
+
+static void serial(struct storm *storm, int count)
+{
+	long long start = now_us();
+
+	one_at_a_time(storm, count);
+	print_each(start, count);
+}
+
+void serial_made_up(int count)
+{
+	serial(warmed_up(false), count);
+}
+
+void serial_real(int count)
+{
+	serial(warmed_up(true), count);
+}
+
+void remote_serial(int count)
+{
+	serial(warmed_up_remote(), count);
+}
+
+/* Of all kinds of message, on all devices. */
+static long count_messages(const char *group)
+{
+	char wildcard[128];
+	long total = 0;
+	glob_t files;
+
+	snprintf(wildcard, sizeof(wildcard), "/sys/class/infiniband/*/ports/*/%s/*", group);
+	CHECK_EQ(glob(wildcard, 0, NULL, &files), 0);
+	for (size_t i = 0; i < files.gl_pathc; i++)
+		total += read_number("%s", files.gl_pathv[i]);
+	globfree(&files);
+	return total;
+}
+
+static void burst(struct storm *storm, int count)
+{
+	long repeats = count_messages("cm_tx_retries"), sent = count_messages("cm_tx_msgs");
+	long long start = now_us();
+
+	storm_open(storm, count);
+	storm_close(storm, count);
+	print_each(start, count);
+	printf("sent %ld\n", count_messages("cm_tx_msgs") - sent);
+	printf("repeats %ld\n", count_messages("cm_tx_retries") - repeats);
+}
+
+void all_at_once(int count)
+{
+	burst(warmed_up(false), count);
+}
+
+void remote_storm(int count)
+{
+	burst(warmed_up_remote(), count);
+}
+
+void serve(int unused)
+{
+	storm_new(rig.addr, addr_with_port(rig.addr, PORT), 0, false);
+	pause();
+}
+
+static void *close_after_client(void *arg)
+{
+	for (;;) {
+		int fd = accept((intptr_t)arg, NULL, NULL);
+		char byte;
+
+		CHECK_OK(fd);
+		CHECK_EQ(read(fd, &byte, 1), 0);
+		close(fd);
+	}
+	return NULL;
+}
+
+static void tcp_connections(union addr dst, int count)
+{
+	while (count--) {
+		int fd = socket(AF_INET, SOCK_STREAM, 0);
+		char byte;
+
+		CHECK_OK(connect(fd, &dst.sa, addr_len(dst)));
+		CHECK_OK(shutdown(fd, SHUT_WR));
+		CHECK_EQ(read(fd, &byte, 1), 0);
+		close(fd);
+	}
+}
+
+/* As with RDMA, the client waits until the server's thread has closed too. */
+void plain_tcp(int count)
+{
+	intptr_t listener = socket(AF_INET, SOCK_STREAM, 0);
+	socklen_t len = addr_len(rig.addr2);
+	union addr dst = rig.addr2;
+	pthread_t thread;
+	long long start;
+
+	CHECK_OK(bind(listener, &dst.sa, len));
+	CHECK_OK(getsockname(listener, &dst.sa, &len));
+	CHECK_OK(listen(listener, 1));
+	CHECK_EQ(pthread_create(&thread, NULL, close_after_client, (void *)listener), 0);
+	tcp_connections(dst, WARM_UP);
+	start = now_us();
+	tcp_connections(dst, count);
+	print_each(start, count);
+}
