@@ -16,7 +16,7 @@ from typing import Iterator
 PCAP_HEADER, RECORD_HEADER, ERF_HEADER = 24, 16, 16
 LRH, GRH, BTH, DETH, MAD = 8, 40, 12, 8, 256
 CLASS_SA, CLASS_CM = 3, 7
-PATH_RECORD, MEMBER_RECORD, SET = 0x35, 0x38, 2
+LAP, PATH_RECORD, MEMBER_RECORD, SET = 0x19, 0x35, 0x38, 2
 # In an SA query: the mask's bit for a service id, and where a group's GID is.
 SERVICE_ID_BIT, MASK_END, MGID = 1, 55, slice(56, 72)
 TEST_GROUP = bytes([9, 252, 0, 9])
@@ -51,9 +51,9 @@ def packets(path: str) -> Iterator[bytes]:
 
 
 def is_from_cm(mad: bytearray) -> bool:
-    """IPoIB and OpenSM talk meanwhile."""
+    """IPoIB and OpenSM talk meanwhile, and the test forges the LAP."""
     if mad[1] != CLASS_SA:
-        return mad[1] == CLASS_CM
+        return mad[1] == CLASS_CM and mad[17] != LAP
     if mad[17] == MEMBER_RECORD:
         return mad[3] == SET and mad[MGID].endswith(TEST_GROUP)
     return (mad[17] == PATH_RECORD and mad[3] < 0x80 and

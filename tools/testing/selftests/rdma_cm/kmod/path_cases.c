@@ -341,11 +341,15 @@ static void migration(void)
 	disconnect(server, client);
 }
 
+static DECLARE_COMPLETION(child_established);
+
 static int accept_at_once(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
 	struct rdma_conn_param param = { .qp_num = server->qp->qp_num };
 	struct rdma_cm_id **child = id->context;
 
+	if (event->event == RDMA_CM_EVENT_ESTABLISHED)
+		complete(&child_established);
 	if (event->event != RDMA_CM_EVENT_CONNECT_REQUEST)
 		return 0;
 	*child = id;
@@ -376,6 +380,8 @@ static void to_rdma_cm(bool with_lap)
 	CHECK_EQ(ib_send_cm_req(client->id, &req), 0);
 	CHECK_EQ(EXPECT(client, REP_RECEIVED)->event.param.rep_rcvd.failover_accepted, 0);
 	CHECK_EQ(ib_send_cm_rtu(client->id, NULL, 0), 0);
+	/* A destroy that comes before the RTU sends a REJ. */
+	CHECK(wait_for_completion_timeout(&child_established, DUE_JIFFIES));
 	if (with_lap) {
 		propose(&alternate);
 		CHECK_EQ(EXPECT(client, APR_RECEIVED)->event.param.apr_rcvd.ap_status,
