@@ -65,7 +65,8 @@ ROWS = {
     "memory": [compared("memory", "Kernel memory per end (bytes)", "bytes")],
     "hold": [Figure("hold", name, f"10,000 and 100,000 held ({unit})",
                     heads=SIZES)
-             for name, unit in (("us", "us each"), ("bytes", "bytes per end"))],
+             for name, unit in (("us", "us each"),
+                                ("bytes", "bytes per end"))],
     "ib": [compared("ib", "InfiniBand, 1,000 at once (us each)"),
            Figure("ib", "queries", "SA queries in that storm")],
     "cable": [Figure(f"{work}-{client}-{server}", "us",
@@ -101,9 +102,9 @@ def read_samples(paths: list[Path]) -> Samples:
     return samples
 
 
-def summary(values: list[float], digits: int = 0) -> str:
+def summary(values: list[float], form: str = ",.0f") -> str:
     if not values:
         return "-"
-    middle, low, high = (f"{pick(values):,.{digits}f}"
-                         for pick in (statistics.median, min, max))
+    middle, low, high = (format(value, form) for value in (
+        statistics.median(values), min(values), max(values)))
     return f"{middle} ({low} to {high})"

@@ -16,7 +16,7 @@ def table(heads: tuple[str, ...], figures: list[Figure],
           samples: Samples) -> str:
     rows = [["Work", *heads, "ratio"]]
     rows += [[figure.title, *map(summary, figure.columns(samples)),
-              summary(figure.ratios(samples), 2)] for figure in figures]
+              summary(figure.ratios(samples), "#.2g")] for figure in figures]
     widths = [max(map(len, cells)) for cells in zip(*rows)]
     rule = ["=" * width for width in widths]
     return "\n".join("  ".join(map(str.ljust, cells, widths)).rstrip()
