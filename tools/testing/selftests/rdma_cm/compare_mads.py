@@ -1,10 +1,11 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""Usage: compare_mads.py CAPTURE CAPTURE
+"""Usage: compare_mads.py OUR_CAPTURE STOCK_CAPTURE
 
 Compare what two stacks sent for the same connections, as hcasim captured it:
 the CM's messages, and its path queries and joins. Every byte of each packet
-counts, from the LRH on, but for the fields below, which are random.
+counts, from the LRH on, but for the fields below, which are random, and one
+known difference.
 """
 
 import collections
@@ -36,6 +37,9 @@ RANDOM: dict[int, tuple[str, list[tuple[int, int]]]] = {
     PATH_RECORD: ("path query", []),
     MEMBER_RECORD: ("join", []),
 }
+QPN = {"REQ": slice(56, 59), "REP": slice(36, 39), "DREQ": slice(32, 35)}
+FIRST_MADE_UP_QPN = 0x800000
+REJ_REASON, BY_CONSUMER = slice(34, 36), bytes([0, 28])
 WANTED = {"REQ", "MRA", "REJ", "REP", "RTU", "DREQ", "DREP", "SIDR_REQ",
           "SIDR_REP", "path query", "join"}
 
@@ -60,8 +64,25 @@ def is_from_cm(mad: bytearray) -> bool:
             bool(mad[MASK_END] & SERVICE_ID_BIT))
 
 
+def renumber_qp(mad: bytearray, field: slice, numbers: dict[int, int]) -> None:
+    """Real QPs are told apart by the order in which they first appear."""
+    qpn = int.from_bytes(mad[field], "big")
+    if 0 < qpn < FIRST_MADE_UP_QPN:
+        number = numbers.setdefault(qpn, len(numbers) + 1)
+        mad[field] = number.to_bytes(3, "big")
+
+
+def as_specified(name: str, mad: bytes) -> bytes:
+    """The stock REJ names its own id, though it has sent no MRA."""
+    if name != "REJ" or mad[REJ_REASON] != BY_CONSUMER:
+        return mad
+    at, length = LOCAL_ID
+    return mad[:at] + bytes(length) + mad[at + length:]
+
+
 def messages(path: str) -> list[tuple[str, bytes, bytes]]:
     found, seen = [], set()
+    numbers: dict[int, int] = {}
     for packet in packets(path):
         start = LRH + (GRH if packet[1] & 3 == 3 else 0) + BTH + DETH
         headers = bytearray(packet[:start])
@@ -75,6 +96,8 @@ def messages(path: str) -> list[tuple[str, bytes, bytes]]:
         for at, length in [TID, *fields]:
             # Zero is not random: it means "none".
             mad[at:at + length] = bytes([any(mad[at:at + length])]) * length
+        if name in QPN:
+            renumber_qp(mad, QPN[name], numbers)
         found.append((name, bytes(headers), bytes(mad)))
     return found
 
@@ -95,7 +118,8 @@ def main(first: str, second: str) -> int:
     faults = [f"message {number}, {a[0]}: {fault}"
               for number, (a, b) in enumerate(zip(ours, theirs))
               for fault in (differences("headers:", a[1], b[1]) +
-                            differences("MAD:", a[2], b[2]))]
+                            differences("MAD:", a[2],
+                                        as_specified(b[0], b[2])))]
     print(*faults, f"compared {dict(collections.Counter(kinds[0]))}", sep="\n")
     return 1 if faults else 0
 

@@ -6,8 +6,9 @@
 #include "common/fabric.h"
 
 #define PORT		7471
-#define CLIENT_QPN	0x100
-#define SERVER_QPN	0x200
+/* Far above hcasim's own, which begin at random. */
+#define CLIENT_QPN	0x810100
+#define SERVER_QPN	0x820200
 #define TOS		0x68
 
 static int scene;
