@@ -52,10 +52,14 @@ run_rstream()
 }
 
 # Its server never exits.
+# At its end it closes the event channel under its own thread, which may then complain.
 run_cmtime()
 {
+	local closed='failure in rdma_get_cm_event in .*: Bad file descriptor'
+
 	serve cmtime -b "$1" -p "$port"
 	says '^destroy +:' cmtime -s "$1" -p "$port" -c 20
+	sed -i "/^$closed\$/d" "$CASE_DIR/output"
 	refute grep -iE 'error|fail' "$CASE_DIR/output"
 }
 
