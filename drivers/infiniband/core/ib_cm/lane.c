@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What one request learns from the others of its kind to the same peer, and teaches them. */
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "id.h"
 
