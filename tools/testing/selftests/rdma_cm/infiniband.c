@@ -503,7 +503,6 @@ static struct pair connected_to(const char *hca)
 /* The data path is lost with the LID, but both ends can still agree on that. */
 static void lid_changes(int unused)
 {
-	const int stock_repeat_ms = 3 * PROMPT_MS;
 	struct pair pair;
 
 	fabric_reset();
@@ -512,7 +511,12 @@ static void lid_changes(int unused)
 	CHECK_OK(rdma_disconnect(pair.server));
 	EXPECT(pair.client, DISCONNECTED, 0);
 	CHECK_OK(rdma_disconnect(pair.client));
-	EXPECT_WITHIN(pair.server, DISCONNECTED, 0, stock_repeat_ms);
+	/* With the distribution's modules, no DREP finds the new LID. */
+	if (modules_are_ours())
+		EXPECT(pair.server, DISCONNECTED, 0);
+	else
+		EXPECT_QUIET(pair.server);
+	id_free(pair.server);
 	id_free(pair.listener);
 
 	pair = connected_to("hca2");
