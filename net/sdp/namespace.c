@@ -5,7 +5,7 @@
 
 #include "namespace.h"
 
-#define DEFAULT_ZCOPY_THRESHOLD	SZ_256K
+#define DEFAULT_ZCOPY_THRESHOLD	SZ_1M
 #define COUNTERS_FILE		"sdpstat"
 
 static unsigned int namespace_id __read_mostly;
