@@ -102,6 +102,7 @@ static void busy_server_not_flooded(int unused)
 static void learns_round_trip(int unused)
 {
 	struct peer *peer = peer_new();
+	struct mad repeat;
 	int repeats[6];
 
 	for (size_t i = 0; i < ARRAY_SIZE(repeats); i++) {
@@ -110,6 +111,9 @@ static void learns_round_trip(int unused)
 		peer_renew(peer);
 		CHECK_OK(id_connect(id, 0));
 		PEER_EXPECT(peer, REQ);
+		/* Or a CM that never repeats early would pass. */
+		if (!i)
+			CHECK(peer_receive(peer, &repeat, EARLY_MS));
 		repeats[i] = peer_count_repeats(peer, &peer->repeatable, FAR_MS);
 		peer_send(peer, peer_rej(peer, ABOUT_REQ, REJ_CONSUMER));
 		EXPECT(id, REJECTED, REJ_CONSUMER);
