@@ -716,6 +716,9 @@ static void single_bytes(int count)
 
 static void write_then_read(int fd)
 {
+	/* So that each side's offer has to be cancelled. */
+	if (site.protocol == IPPROTO_SDP)
+		set_option(fd, SOL_SDP, SDP_ZCOPY_THRESHOLD, 1 << 18);
 	put_stream(fd, 0, 600000);
 	expect_stream(fd, 0, 600000);
 }
