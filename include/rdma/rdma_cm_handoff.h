@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Converting a TCP connection to iWARP. See Documentation/handoff.rst. */
+/* Converting a TCP connection to iWARP. See Documentation/api/handoff.rst. */
 #ifndef RDMA_CM_HANDOFF_H
 #define RDMA_CM_HANDOFF_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What mappers say to each other. Documentation/portmap.rst has the layouts. */
+/* What mappers say to each other. Documentation/admin/portmap.rst has the layouts. */
 #ifndef RDMAPMD_DATAGRAM_H
 #define RDMAPMD_DATAGRAM_H
 

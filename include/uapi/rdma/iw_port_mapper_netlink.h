@@ -2,7 +2,7 @@
 /*
  * Additions to the port mapper's messages in <rdma/rdma_netlink.h>, numbered
  * far from the kernel's own. Only a daemon that has announced
- * IWPM_FEATURE_ROLES is sent any. See Documentation/portmap.rst.
+ * IWPM_FEATURE_ROLES is sent any. See Documentation/admin/portmap.rst.
  */
 #ifndef _UAPI_IW_PORT_MAPPER_NETLINK_H
 #define _UAPI_IW_PORT_MAPPER_NETLINK_H

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What holds for some drivers only. Documentation/drivers.rst has what holds for all. */
+/* What holds for some drivers only. Documentation/api/drivers.rst has what holds for all. */
 #ifndef CM_COMMON_QUIRKS_H
 #define CM_COMMON_QUIRKS_H
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The wire format of the datagrams that only our CM understands: early copies
- * and hellos. Documentation/peers.rst has the layout and the reasons for it.
+ * and hellos. Documentation/admin/peers.rst has the layout and the reasons for it.
  *
  * They are Sends of the CM class with attribute ids that the protocol does not
  * define, so any other CM drops them without touching a connection. Another

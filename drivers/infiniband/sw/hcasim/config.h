@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The files under /sys/kernel/config/hcasim, which Documentation/hcasim.rst describes. */
+/* The files under /sys/kernel/config/hcasim, which Documentation/internals/hcasim.rst describes. */
 #ifndef HCASIM_CONFIG_H
 #define HCASIM_CONFIG_H
 

@@ -27,7 +27,7 @@ enum hcasim_defect {
 };
 
 /*
- * Zero in every field is the forgiving adapter; Documentation/hcasim.rst describes each.
+ * Zero in every field is the forgiving adapter; Documentation/internals/hcasim.rst describes each.
  * hcasim_lock guards them. @ah_spin_us is also read without it.
  */
 struct hcasim_quirks {

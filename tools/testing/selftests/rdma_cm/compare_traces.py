@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-TABLE = Path(__file__).resolve().parents[4] / "Documentation/differences.rst"
+TABLE = Path(__file__).resolve().parents[4] / "Documentation/admin/differences.rst"
 
 Fields = dict[str, str]
 

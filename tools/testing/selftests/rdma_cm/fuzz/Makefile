@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Every *_fuzz.c is a libFuzzer program for one parser, built from the same
-# sources and shim as the unit tests. See Documentation/fuzzing.rst.
+# sources and shim as the unit tests. See Documentation/internals/fuzzing.rst.
 
 FUZZ_CC	?= clang
 override CC := $(FUZZ_CC)
