@@ -266,7 +266,7 @@ static int establish(struct ibcm_id *id)
 		return ibcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
 	rx->event = cell->event;
 	ibcm_step(id, IBCM_QP_GOT_DATA, NULL);
-	if (!cm_mailbox_post(&id->mailbox, &rx->letter, ibcm_wq, &id->ref))
+	if (!cm_evq_add(&id->evq, &rx->letter, ibcm_wq, &id->ref))
 		kfree(rx);
 	return 0;
 }

@@ -121,14 +121,14 @@ static void describe(struct ibcm_id *id, struct ibcm_rx *rx, struct ib_cm_event 
 	}
 }
 
-/* The caller has entered the id's mailbox; this leaves it. */
+/* The caller has entered the id's event queue; this leaves it. */
 static void end_event(struct ibcm_id *id, const struct ib_cm_event *event, int verdict)
 {
 	bool destroy;
 
 	spin_lock_irq(&id->lock);
-	destroy = verdict && cm_mailbox_close(&id->mailbox);
-	cm_mailbox_leave(&id->mailbox);
+	destroy = verdict && cm_evq_close(&id->evq);
+	cm_evq_leave_handler(&id->evq);
 	spin_unlock_irq(&id->lock);
 	if (destroy)
 		ibcm_id_destroy_closed(id,
@@ -144,7 +144,7 @@ static struct ibcm_id *begin_request(struct ibcm_id *desk, struct ibcm_rx *rx)
 	child->pub.cm_handler = listener->pub.cm_handler;
 	child->pub.context = listener->pub.context;
 	child->announced = true;
-	cm_mailbox_enter(&child->mailbox);
+	cm_evq_enter_handler(&child->evq);
 	spin_unlock_irq(&child->lock);
 	return child;
 }
@@ -153,7 +153,7 @@ static void take_request_back(struct ibcm_id *child)
 {
 	spin_lock_irq(&child->lock);
 	child->announced = false;
-	cm_mailbox_leave(&child->mailbox);
+	cm_evq_leave_handler(&child->evq);
 	spin_unlock_irq(&child->lock);
 }
 
@@ -163,12 +163,12 @@ static void put_back(struct ibcm_id *id, struct ibcm_rx *rx)
 	if (rx->child)
 		take_request_back(rx->child);
 	spin_lock_irq(&id->lock);
-	list_add(&rx->letter, &id->mailbox.letters);
-	cm_mailbox_leave(&id->mailbox);
+	list_add(&rx->letter, &id->evq.events);
+	cm_evq_leave_handler(&id->evq);
 	spin_unlock_irq(&id->lock);
 }
 
-/* The caller has entered the mailbox that @rx was in; this leaves it. */
+/* The caller has entered the event queue that @rx was in; this leaves it. */
 static void deliver(struct ibcm_id *id, struct ibcm_rx *rx, const struct ib_cm_event *event,
 		    ib_cm_handler prompt_handler)
 {
@@ -186,7 +186,7 @@ static void deliver(struct ibcm_id *id, struct ibcm_rx *rx, const struct ib_cm_e
 		return;
 	spin_lock_irq(&id->lock);
 	id->desk.waiting--;
-	cm_mailbox_leave(&id->mailbox);
+	cm_evq_leave_handler(&id->evq);
 	spin_unlock_irq(&id->lock);
 }
 
@@ -200,21 +200,21 @@ static void take_timeout(struct ibcm_id *id, struct ib_cm_event *event)
 	ibcm_step(id, IBCM_TIMEOUT, NULL);
 }
 
-/* Needs the id's lock. If there is a letter, this enters the mailbox. */
+/* Needs the id's lock. If there is a letter, this enters the event queue. */
 static struct ibcm_rx *take_letter(struct ibcm_id *id, struct ib_cm_event *event)
 {
-	struct list_head *letter = cm_mailbox_take(&id->mailbox);
+	struct list_head *letter = cm_evq_dequeue(&id->evq);
 	struct ibcm_rx *rx;
 
 	if (!letter)
 		return NULL;
 	rx = list_entry(letter, struct ibcm_rx, letter);
 	describe(id, rx, event);
-	cm_mailbox_enter(&id->mailbox);
+	cm_evq_enter_handler(&id->evq);
 	return rx;
 }
 
-/* A timeout waits until the mailbox is empty, so its event needs no letter. */
+/* A timeout waits until the event queue is empty, so its event needs no letter. */
 static bool serve_next(struct ibcm_id *id)
 {
 	struct ib_cm_event event = {};
@@ -226,10 +226,10 @@ static bool serve_next(struct ibcm_id *id)
 	rx = take_letter(id, &event);
 	served = rx || id->timed_out;
 	if (!served) {
-		cm_mailbox_sleep(&id->mailbox);
+		cm_evq_work_done(&id->evq);
 	} else if (!rx) {
 		take_timeout(id, &event);
-		tell_timeout = cm_mailbox_enter(&id->mailbox);
+		tell_timeout = cm_evq_enter_handler(&id->evq);
 	}
 	spin_unlock_irq(&id->lock);
 
@@ -242,7 +242,7 @@ static bool serve_next(struct ibcm_id *id)
 
 void ibcm_mailbox_work(struct work_struct *work)
 {
-	struct ibcm_id *id = container_of(work, struct ibcm_id, mailbox.work);
+	struct ibcm_id *id = container_of(work, struct ibcm_id, evq.work);
 
 	while (serve_next(id))
 		cond_resched();
@@ -276,9 +276,9 @@ bool ibcm_prompt_begin(struct ibcm_id *id)
 	if (!READ_ONCE(id->prompt_handler))
 		return false;
 	spin_lock_irq(&id->lock);
-	idle = cm_mailbox_is_idle(&id->mailbox);
+	idle = cm_evq_is_idle(&id->evq);
 	if (idle)
-		cm_mailbox_hold(&id->mailbox);
+		cm_evq_pause(&id->evq);
 	spin_unlock_irq(&id->lock);
 	return idle;
 }
@@ -297,7 +297,7 @@ void ibcm_prompt_end(struct ibcm_id *id)
 		deliver(id, rx, &event, handler);
 		spin_lock_irq(&id->lock);
 	}
-	id->mailbox.missed = id->timed_out || !list_empty(&id->mailbox.letters);
-	cm_mailbox_resume(&id->mailbox, ibcm_wq, &id->ref);
+	id->evq.deferred = id->timed_out || !list_empty(&id->evq.events);
+	cm_evq_resume(&id->evq, ibcm_wq, &id->ref);
 	spin_unlock_irq(&id->lock);
 }

@@ -2,7 +2,7 @@
 /*
  * Where a listener's requests wait. One listener serves every address and
  * namespace on its device, and those have different consumers above. So it has a
- * desk for each local address that is asked: an id that is only a mailbox.
+ * desk for each local address that is asked: an id that is only an event queue.
  * Requests at one desk are delivered in a row, without a blocked worker for
  * each, and a handler that sleeps delays no other desk.
  */
@@ -26,7 +26,7 @@ static struct ibcm_id *find_desk(struct ibcm_id *listener, u32 key, struct ibcm_
 	struct ibcm_id *desk;
 
 	lockdep_assert_held(&listener->lock);
-	if (listener->mailbox.closed)
+	if (listener->evq.closed)
 		return ERR_PTR(-ECONNREFUSED);
 	hlist_for_each_entry(desk, &listener->listen.desks, desk.node)
 		if (desk->desk.key == key)
@@ -73,7 +73,7 @@ enum cm_reason ibcm_desk_post(struct ibcm_id *listener, struct ibcm_rx *rx)
 	spin_lock_irq(&desk->lock);
 	if (desk->desk.waiting >= MAX_WAITING)
 		reason = CM_REASON_BACKLOG_FULL;
-	else if (cm_mailbox_post(&desk->mailbox, &rx->letter, ibcm_wq, &desk->ref))
+	else if (cm_evq_add(&desk->evq, &rx->letter, ibcm_wq, &desk->ref))
 		desk->desk.waiting++;
 	else
 		reason = CM_REASON_NO_LISTENER;

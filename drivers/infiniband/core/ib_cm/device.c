@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Devices and ports, as they come and go. */
-#include <cm_common/census.h>
+#include <cm_common/pending_count.h>
 #include <cm_common/omni_path.h>
 #include <rdma/cm_observer.h>
 
@@ -18,7 +18,7 @@ static void device_free(struct kref *ref)
 
 	put_device(&dev->ibdev->dev);
 	kfree(dev);
-	cm_census_leave(&devices);
+	cm_pending_count_dec(&devices);
 }
 
 struct ibcm_device *ibcm_device_get(struct ib_device *ibdev)
@@ -43,7 +43,7 @@ void ibcm_device_put(struct ibcm_device *dev)
 /* Each id holds its device, so this outwaits every id, timer and work item. */
 void ibcm_devices_wait_freed(void)
 {
-	cm_census_wait_empty(&devices);
+	cm_pending_count_wait(&devices);
 }
 
 static int port_open(struct ibcm_port *port)
@@ -148,7 +148,7 @@ static void port_close(struct ibcm_port *port)
 	/* This waits for what has been posted, and for the receive callback. */
 	ib_unregister_mad_agent(agent);
 	ibcm_way_out_close(port);
-	cm_census_wait_empty(&port->parked);
+	cm_pending_count_wait(&port->parked);
 	ibcm_counters_hide(port);
 }
 

@@ -46,7 +46,7 @@ struct ibcm_id *ibcm_id_create(struct ib_device *ibdev, ib_cm_handler handler, v
 	id->dev = dev;
 	kref_init(&id->ref);
 	spin_lock_init(&id->lock);
-	cm_mailbox_init(&id->mailbox, ibcm_mailbox_work);
+	cm_evq_init(&id->evq, ibcm_mailbox_work);
 	ibcm_timer_init(id);
 	INIT_LIST_HEAD(&id->request.ticket.node);
 
@@ -162,7 +162,7 @@ static void make_orphan(struct ibcm_id *id, bool abandoned)
 }
 
 /*
- * For whoever closed the mailbox. Drops the consumer's reference. @silently
+ * For whoever closed the event queue. Drops the consumer's reference. @silently
  * leaves an unanswered request unanswered, so that its sender tries again.
  */
 void ibcm_id_destroy_closed(struct ibcm_id *id, bool silently)
@@ -170,7 +170,7 @@ void ibcm_id_destroy_closed(struct ibcm_id *id, bool silently)
 	struct ibcm_rx *rx, *next;
 	LIST_HEAD(unread);
 
-	cm_mailbox_wait_for_reader(&id->mailbox);
+	cm_evq_wait_for_handler(&id->evq);
 	if (id->listens)
 		ibcm_desks_destroy(id);
 
@@ -183,7 +183,7 @@ void ibcm_id_destroy_closed(struct ibcm_id *id, bool silently)
 		ibcm_step(id, IBCM_ABANDON, NULL);
 	ibcm_step(id, IBCM_DESTROY, NULL);
 	make_orphan(id, silently);
-	list_splice_init(&id->mailbox.letters, &unread);
+	list_splice_init(&id->evq.events, &unread);
 	spin_unlock_irq(&id->lock);
 
 	list_for_each_entry_safe(rx, next, &unread, letter) {
@@ -199,7 +199,7 @@ void ibcm_id_destroy(struct ibcm_id *id, bool silently)
 	bool closed;
 
 	spin_lock_irq(&id->lock);
-	closed = cm_mailbox_close(&id->mailbox);
+	closed = cm_evq_close(&id->evq);
 	spin_unlock_irq(&id->lock);
 	if (closed)
 		ibcm_id_destroy_closed(id, silently);

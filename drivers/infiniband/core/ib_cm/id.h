@@ -2,7 +2,7 @@
 #ifndef IB_CM_ID_H
 #define IB_CM_ID_H
 
-#include <cm_common/mailbox.h>
+#include <cm_common/event_queue.h>
 #include <rdma/ib_cm.h>
 
 #include "path.h"
@@ -117,15 +117,15 @@ struct ibcm_remote_qp {
  * @prompt_handler: see ib_cm_set_prompt_handler(); needs no lock
  * @tag: see struct cm_observer; likewise
  * @user: see ib_cm_set_user(); likewise
- * @ref: held by the consumer, a pending @timer, the mailbox's work and the
+ * @ref: held by the consumer, a pending @timer, the event queue's work and the
  *	window's queue. The last put needs process context with interrupts on.
  * @lock: guards @pub's state and ids, and everything from here to @remembered.
  *	Interrupts are off under it.
- * @mailbox: struct ibcm_rx, each with an event for the consumer
+ * @evq: struct ibcm_rx, each with an event for the consumer
  * @timer: for a repeat, for timewait, or for how long an answer is remembered
  * @rcu: lookups take no lock
  * @timer_wanted: set, and neither stopped nor fired
- * @timed_out: the mailbox's work is to take the TIMEOUT step, and tell the consumer
+ * @timed_out: the event queue's work is to take the TIMEOUT step, and tell the consumer
  * @peer: whose window it uses; changes only in IDLE, and then under the index lock too
  * @cm_route: where this id's messages go
  * @data_route: where its queue pair's packets go
@@ -169,7 +169,7 @@ struct ibcm_id {
 	struct kref ref;
 
 	spinlock_t lock;	/* see above */
-	struct cm_mailbox mailbox;
+	struct cm_event_queue evq;
 	union {
 		struct delayed_work timer;
 		struct rcu_head rcu;

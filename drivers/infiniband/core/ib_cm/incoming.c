@@ -194,7 +194,7 @@ static enum cm_reason start_child(struct ibcm_rx *rx, struct ibcm_peer *peer, u3
 	kref_get(&child->ref);
 
 	spin_lock_irq(&child->lock);
-	cm_mailbox_hold(&child->mailbox);
+	cm_evq_pause(&child->evq);
 	child->passive = true;
 	child->original_due = rx->early;
 	child->peer = peer;

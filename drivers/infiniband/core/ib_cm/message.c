@@ -203,7 +203,7 @@ static enum ibcm_fate advance(struct ibcm_id *id, struct ibcm_rx *rx, enum ibcm_
 	if (cell->event == IBCM_NO_EVENT)
 		return IBCM_RX_DONE;
 	rx->event = cell->event;
-	return cm_mailbox_post(&id->mailbox, &rx->letter, ibcm_wq, &id->ref) ?
+	return cm_evq_add(&id->evq, &rx->letter, ibcm_wq, &id->ref) ?
 	       IBCM_RX_POSTED : IBCM_RX_DONE;
 }
 

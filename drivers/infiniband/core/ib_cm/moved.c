@@ -4,8 +4,8 @@
  * so the subnet administrator is asked where the peer's GID is now. If that is
  * the sender, the message is handled again and the id follows the peer.
  */
-#include <cm_common/census.h>
-#include <cm_common/ticket.h>
+#include <cm_common/pending_count.h>
+#include <cm_common/sa_cookie.h>
 #include <compat/kernel.h>
 #include <rdma/ib_cache.h>
 
@@ -15,7 +15,7 @@
 #define QUERY_TIMEOUT_MS 2000
 
 static struct ib_sa_client sa_client;
-static struct cm_tickets tickets = CM_TICKETS_INIT(tickets);
+static struct cm_sa_cookies sa_cookies = CM_SA_COOKIES_INIT(sa_cookies);
 
 /* A message that waits for its check, which owns it. */
 struct question {
@@ -68,7 +68,7 @@ void ibcm_follow_move(struct ibcm_id *id, const struct ibcm_peer_key *sender,
 
 static void answered(int status, struct sa_path_rec *paths, cm_path_count_t count, void *context)
 {
-	struct ibcm_lid_check *check = cm_ticket_redeem(&tickets, context);
+	struct ibcm_lid_check *check = cm_sa_cookie_take(&sa_cookies, context);
 	struct ibcm_peer_key owner;
 	u32 lid;
 
@@ -87,19 +87,19 @@ enum cm_reason ibcm_lid_check_start(struct ibcm_lid_check *check)
 	struct ibcm_port *port = check->sender.port;
 	struct ib_device *ibdev = port->dev->ibdev;
 	struct ib_sa_query *query;
-	void *ticket;
+	void *sa_cookie;
 
 	if (rdma_query_gid(ibdev, port->num, 0, &path.sgid))
 		return CM_REASON_NO_SOURCE_GID;
-	ticket = cm_ticket_issue(&tickets, check);
-	if (!ticket)
+	sa_cookie = cm_sa_cookie_alloc(&sa_cookies, check);
+	if (!sa_cookie)
 		return CM_REASON_NO_MEMORY;
 	if (ib_sa_path_rec_get(&sa_client, ibdev, port->num, &path,
 			       IB_SA_PATH_REC_SGID | IB_SA_PATH_REC_DGID | IB_SA_PATH_REC_NUMB_PATH,
-			       QUERY_TIMEOUT_MS, GFP_KERNEL, answered, ticket, &query) >= 0)
+			       QUERY_TIMEOUT_MS, GFP_KERNEL, answered, sa_cookie, &query) >= 0)
 		return CM_REASON_NONE;
 	/* The callback may have come first. */
-	return cm_ticket_redeem(&tickets, ticket) ? CM_REASON_WRONG_SENDER : CM_REASON_NONE;
+	return cm_sa_cookie_take(&sa_cookies, sa_cookie) ? CM_REASON_WRONG_SENDER : CM_REASON_NONE;
 }
 
 static void conclude(struct work_struct *work)
@@ -116,7 +116,7 @@ static void conclude(struct work_struct *work)
 		ibcm_rx_free(rx);
 	}
 	kfree(question);
-	cm_census_leave(&port->parked);
+	cm_pending_count_dec(&port->parked);
 }
 
 enum cm_reason ibcm_ask_for_lid(struct ibcm_rx *rx)

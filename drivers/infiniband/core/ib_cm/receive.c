@@ -2,7 +2,7 @@
 /*
  * The edge where MADs come in. The callback runs in the port's one completion
  * worker, so it never waits: it changes the state and leaves a handler that may
- * sleep to the mailbox. A repeat is thus answered even while that one does.
+ * sleep to the event queue. A repeat is thus answered even while that one does.
  */
 #include <cm_common/quirks.h>
 
@@ -21,7 +21,7 @@ void ibcm_rx_free(struct ibcm_rx *rx)
 
 	if (child) {
 		spin_lock_irq(&child->lock);
-		cm_mailbox_resume(&child->mailbox, ibcm_wq, &child->ref);
+		cm_evq_resume(&child->evq, ibcm_wq, &child->ref);
 		spin_unlock_irq(&child->lock);
 		ibcm_id_put(child);
 	}

@@ -6,10 +6,10 @@
 
 /**
  * struct ibcm_rx - a message that has arrived, and then the event that it causes
- * @letter: in a mailbox
+ * @letter: in an event queue
  * @event: an enum ib_cm_event_type; set when it is posted
  * @child: for a request, the new id, with the consumer's reference and one of
- *	our own. Its mailbox is held until this is freed.
+ *	our own. Its event queue is held until this is freed.
  * @path: for a REQ, the primary path as seen from here
  * @alternate_path: likewise the other one, for a LAP or if @has_alternate
  * @alternate: made from it, until the id takes it
@@ -69,7 +69,7 @@ struct ibcm_lid_check {
 /* What becomes of a struct ibcm_rx after an attempt to handle it. */
 enum ibcm_fate {
 	IBCM_RX_DONE,		/* the caller frees it */
-	IBCM_RX_POSTED,		/* a mailbox has it */
+	IBCM_RX_POSTED,		/* an event queue has it */
 	IBCM_RX_LATER,		/* nothing has changed; again after ibcm_park() */
 };
 

@@ -7,7 +7,7 @@
  * into a message, and cloned hosts and firmware share GUIDs. So a QP is also known by
  * its port's GID, and only a sender that may speak for that port ends a connection.
  */
-#include <cm_common/census.h>
+#include <cm_common/pending_count.h>
 
 #include "index.h"
 #include "receive.h"
@@ -95,7 +95,7 @@ static void ibcm_successor_work(struct work_struct *work)
 	if (successor->check.confirmed)
 		hand_over_remote_qp(successor);
 	kfree(successor);
-	cm_census_leave(&port->parked);
+	cm_pending_count_dec(&port->parked);
 }
 
 /*
@@ -125,7 +125,7 @@ static void check_new_lid(struct ibcm_id *id, const struct ibcm_rx *rx, u32 old_
 		return;
 	ibcm_mishap(id, reason, 0);
 	kfree(successor);
-	cm_census_leave(&port->parked);
+	cm_pending_count_dec(&port->parked);
 }
 
 /*

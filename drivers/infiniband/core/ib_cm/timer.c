@@ -5,7 +5,7 @@
  * orphan that remembers its answer. While it is pending it holds a reference.
  *
  * It is a work item because we call the driver under the id's lock, and rxe has
- * locks there that a softirq must not come to wait for. It is not the mailbox's,
+ * locks there that a softirq must not come to wait for. It is not the event queue's,
  * so that repeats go out while a handler sleeps.
  */
 #include "id.h"
@@ -22,7 +22,7 @@ static void expire(struct ibcm_id *id)
 		return;
 	}
 	id->timed_out = true;
-	cm_mailbox_wake(&id->mailbox, ibcm_wq, &id->ref);
+	cm_evq_schedule(&id->evq, ibcm_wq, &id->ref);
 }
 
 static void timer_work(struct work_struct *work)

@@ -4,7 +4,7 @@
  * address. ib_init_ah_attr_from_wc() would wait for that, so a message whose
  * sender has no neighbour entry yet is parked and handled again later.
  */
-#include <cm_common/census.h>
+#include <cm_common/pending_count.h>
 #include <rdma/cm_next_hop.h>
 #include <rdma/gid_table.h>
 #include <rdma/ib_cache.h>
@@ -208,7 +208,7 @@ static void unpark(struct work_struct *work)
 		ibcm_dispatch(rx);
 	}
 	kfree(parked);
-	cm_census_leave(&port->parked);
+	cm_pending_count_dec(&port->parked);
 }
 
 static void neighbour_settled(int status, struct sockaddr *src, struct rdma_dev_addr *addr,
@@ -260,6 +260,6 @@ void ibcm_park(struct ibcm_rx *rx)
 	if (reason) {
 		ibcm_report_refusal(rx, reason);
 		ibcm_rx_free(rx);
-		cm_census_leave(&port->parked);
+		cm_pending_count_dec(&port->parked);
 	}
 }

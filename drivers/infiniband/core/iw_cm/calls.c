@@ -51,7 +51,7 @@ int iw_cm_listen(struct iw_cm_id *cm_id, int backlog)
 }
 EXPORT_SYMBOL(iw_cm_listen);
 
-/* Hold the mailbox until finish_call(), so that a call that fails has no events. */
+/* Hold the event queue until finish_call(), so that a call that fails has no events. */
 static int begin_call(struct iwcm_id *id, enum iwcm_input input, u32 qpn)
 {
 	struct iwcm_letter *outcome = kzalloc(sizeof(*outcome), GFP_KERNEL);
@@ -74,7 +74,7 @@ static int begin_call(struct iwcm_id *id, enum iwcm_input input, u32 qpn)
 	if (allowed) {
 		id->qp = qp;
 		id->outcome = outcome;
-		cm_mailbox_hold(&id->mailbox);
+		cm_evq_pause(&id->evq);
 	}
 	spin_unlock_irq(&id->lock);
 	if (allowed)
@@ -98,7 +98,7 @@ static int finish_call(struct iwcm_id *id, int ret, enum cm_reason reason)
 			iwcm_fail(id, reason, ret);
 	}
 	spin_lock_irq(&id->lock);
-	cm_mailbox_resume(&id->mailbox, iwcm_wq, &id->ref);
+	cm_evq_resume(&id->evq, iwcm_wq, &id->ref);
 	spin_unlock_irq(&id->lock);
 	return ret;
 }

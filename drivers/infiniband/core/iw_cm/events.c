@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A driver's events, on their way to the consumer. The driver calls in under
- * its own locks, so its half only steps and posts; the mailbox's work calls the
+ * its own locks, so its half only steps and posts; the event queue's work calls the
  * handler and anything in the driver.
  */
 #include "id.h"
@@ -39,7 +39,7 @@ static struct iwcm_letter *new_request(struct iwcm_id *listener, struct iw_cm_ev
 	kref_get(&child->ref);
 
 	spin_lock_nested(&child->lock, SINGLE_DEPTH_NESTING);
-	cm_mailbox_hold(&child->mailbox);
+	cm_evq_pause(&child->evq);
 	iwcm_step(child, IWCM_NEW_REQUEST);
 	spin_unlock(&child->lock);
 
@@ -61,9 +61,9 @@ static int post_request(struct iwcm_id *listener, struct iw_cm_event *event)
 	if (!letter)
 		return iwcm_fail(listener, CM_REASON_NO_MEMORY, -ENOMEM);
 	listener->room--;
-	/* A destroy that has begun will yet reject what is in the mailbox. */
-	if (!cm_mailbox_post(&listener->mailbox, &letter->node, iwcm_wq, &listener->ref))
-		list_add_tail(&letter->node, &listener->mailbox.letters);
+	/* A destroy that has begun will yet reject what is in the event queue. */
+	if (!cm_evq_add(&listener->evq, &letter->node, iwcm_wq, &listener->ref))
+		list_add_tail(&letter->node, &listener->evq.events);
 	return 0;
 }
 
@@ -78,7 +78,7 @@ struct iwcm_id *iwcm_post_socket_request(struct iwcm_id *listener, struct iw_cm_
 	struct iwcm_id *child;
 
 	spin_lock_irq(&listener->lock);
-	if (listener->mailbox.closed || !iwcm_step(listener, IWCM_GOT_REQUEST)) {
+	if (listener->evq.closed || !iwcm_step(listener, IWCM_GOT_REQUEST)) {
 		child = ERR_PTR(iwcm_fail(listener, CM_REASON_NO_LISTENER, -ECONNREFUSED));
 		goto unlock;
 	}
@@ -91,7 +91,7 @@ struct iwcm_id *iwcm_post_socket_request(struct iwcm_id *listener, struct iw_cm_
 	kref_get(&child->ref);
 	hlist_del(handoff);
 	hlist_add_head(handoff, &child->handoffs);
-	cm_mailbox_post(&listener->mailbox, &letter->node, iwcm_wq, &listener->ref);
+	cm_evq_add(&listener->evq, &letter->node, iwcm_wq, &listener->ref);
 unlock:
 	spin_unlock_irq(&listener->lock);
 	return child;
@@ -108,7 +108,7 @@ bool iwcm_post_socket_lost(struct iwcm_id *listener, struct iw_cm_event *event,
 	copy_event(letter, event);
 	spin_lock_irq(&listener->lock);
 	posted = iwcm_step(listener, IWCM_SOCKET_LOST) &&
-		 cm_mailbox_post(&listener->mailbox, &letter->node, iwcm_wq, &listener->ref);
+		 cm_evq_add(&listener->evq, &letter->node, iwcm_wq, &listener->ref);
 	if (posted)
 		hlist_del(handoff);
 	spin_unlock_irq(&listener->lock);
@@ -147,23 +147,23 @@ static void post_event(struct iwcm_id *id, const struct iw_cm_event *event)
 
 	if (!cell) {
 		/* qedr's DISCONNECT comes from a work item, which its CLOSE can overtake. */
-		if (!id->mailbox.closed && input != IWCM_GOT_DISCONNECT)
+		if (!id->evq.closed && input != IWCM_GOT_DISCONNECT)
 			iwcm_fail(id, CM_REASON_DRIVER_EVENT_UNEXPECTED, event->event);
 		return;
 	}
 	if (cell->action != IWCM_TELL)
 		return;
-	/* An idle mailbox does this itself, just before the handler. */
-	if (id->state == IWCM_CLOSED && (id->mailbox.awake || id->mailbox.holds))
+	/* An idle event queue does this itself, just before the handler. */
+	if (id->state == IWCM_CLOSED && (id->evq.scheduled || id->evq.pause_count))
 		iwcm_release_qp_soon(id);
 
 	if (input == IWCM_GOT_CLOSE) {
 		id->close_status = event->status;
-		cm_mailbox_post(&id->mailbox, &id->close, iwcm_wq, &id->ref);
+		cm_evq_add(&id->evq, &id->close, iwcm_wq, &id->ref);
 		return;
 	}
 	copy_event(id->outcome, event);
-	if (cm_mailbox_post(&id->mailbox, &id->outcome->node, iwcm_wq, &id->ref))
+	if (cm_evq_add(&id->evq, &id->outcome->node, iwcm_wq, &id->ref))
 		id->outcome = NULL;
 }
 
@@ -190,14 +190,14 @@ static void free_letter(struct iwcm_letter *letter)
 
 	if (child) {
 		spin_lock_irq(&child->lock);
-		cm_mailbox_resume(&child->mailbox, iwcm_wq, &child->ref);
+		cm_evq_resume(&child->evq, iwcm_wq, &child->ref);
 		spin_unlock_irq(&child->lock);
 		iwcm_id_put(child);
 	}
 	kfree(letter);
 }
 
-/* For a mailbox that is closed or held. Requests in it are rejected. */
+/* For an event queue that is closed or held. Requests in it are rejected. */
 void iwcm_discard_letters(struct iwcm_id *id)
 {
 	struct iwcm_letter *letter, *unused = NULL;
@@ -205,7 +205,7 @@ void iwcm_discard_letters(struct iwcm_id *id)
 	LIST_HEAD(unread);
 
 	spin_lock_irq(&id->lock);
-	list_splice_init(&id->mailbox.letters, &unread);
+	list_splice_init(&id->evq.events, &unread);
 	swap(unused, id->outcome);
 	spin_unlock_irq(&id->lock);
 
@@ -220,15 +220,15 @@ void iwcm_discard_letters(struct iwcm_id *id)
 	}
 }
 
-/* The caller has entered the id's mailbox; this leaves it. */
+/* The caller has entered the id's event queue; this leaves it. */
 static void call_handler(struct iwcm_id *id, struct iw_cm_event *event)
 {
 	int ret = id->pub.cm_handler(&id->pub, event);
 	bool destroy;
 
 	spin_lock_irq(&id->lock);
-	destroy = ret && cm_mailbox_close(&id->mailbox);
-	cm_mailbox_leave(&id->mailbox);
+	destroy = ret && cm_evq_close(&id->evq);
+	cm_evq_leave_handler(&id->evq);
 	spin_unlock_irq(&id->lock);
 	if (destroy)
 		iwcm_id_destroy_closed(id);
@@ -253,7 +253,7 @@ static void deliver_request(struct iwcm_id *listener, struct iwcm_letter *letter
 	child->pub.remote_addr = event->remote_addr;
 	child->pub.cm_handler = listener->pub.cm_handler;
 	child->pub.context = listener->pub.context;
-	cm_mailbox_enter(&child->mailbox);
+	cm_evq_enter_handler(&child->evq);
 	spin_unlock_irq(&child->lock);
 	call_handler(child, event);
 
@@ -265,7 +265,7 @@ static void deliver_request(struct iwcm_id *listener, struct iwcm_letter *letter
 	}
 	spin_lock_irq(&listener->lock);
 	listener->room++;
-	cm_mailbox_leave(&listener->mailbox);
+	cm_evq_leave_handler(&listener->evq);
 	spin_unlock_irq(&listener->lock);
 }
 
@@ -327,18 +327,18 @@ static struct list_head *next_letter(struct iwcm_id *id)
 	struct list_head *node;
 
 	spin_lock_irq(&id->lock);
-	node = cm_mailbox_take(&id->mailbox);
+	node = cm_evq_dequeue(&id->evq);
 	if (node)
-		cm_mailbox_enter(&id->mailbox);
+		cm_evq_enter_handler(&id->evq);
 	else
-		cm_mailbox_sleep(&id->mailbox);
+		cm_evq_work_done(&id->evq);
 	spin_unlock_irq(&id->lock);
 	return node;
 }
 
 void iwcm_mailbox_work(struct work_struct *work)
 {
-	struct iwcm_id *id = container_of(work, struct iwcm_id, mailbox.work);
+	struct iwcm_id *id = container_of(work, struct iwcm_id, evq.work);
 	struct iwcm_letter *letter;
 	struct list_head *node;
 

@@ -508,7 +508,7 @@ static struct iwcm_handoff *take_first(struct iwcm_id *id)
 	return handoff;
 }
 
-/* For an id whose mailbox is closed. Afterwards none of its handoffs calls the driver. */
+/* For an id whose event queue is closed. Afterwards none of its handoffs calls the driver. */
 void iwcm_handoffs_destroy(struct iwcm_id *id)
 {
 	struct iwcm_handoff *handoff;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of an id, and the steps that end its connection. */
-#include <cm_common/census.h>
+#include <cm_common/pending_count.h>
 
 #include "handoff.h"
 #include "portmap.h"
@@ -17,7 +17,7 @@ int __init iwcm_ids_init(void)
 /* A driver holds an id, with pointers to our code, until its connection is gone. */
 void iwcm_ids_exit(void)
 {
-	cm_census_wait_empty(&ids);
+	cm_pending_count_wait(&ids);
 	synchronize_rcu();
 	kmem_cache_destroy(id_cache);
 }
@@ -27,7 +27,7 @@ static void id_free(struct kref *ref)
 	/* Keeps the module in place until the wake-up is through. */
 	rcu_read_lock();
 	kmem_cache_free(id_cache, container_of(ref, struct iwcm_id, ref));
-	cm_census_leave(&ids);
+	cm_pending_count_dec(&ids);
 	rcu_read_unlock();
 }
 
@@ -91,7 +91,7 @@ struct iwcm_id *iwcm_id_create(struct ib_device *device, gfp_t gfp)
 	id->pub.rem_ref = driver_put;
 	kref_init(&id->ref);
 	spin_lock_init(&id->lock);
-	cm_mailbox_init(&id->mailbox, iwcm_mailbox_work);
+	cm_evq_init(&id->evq, iwcm_mailbox_work);
 	INIT_WORK(&id->release_qp, release_qp_work);
 	return id;
 }
@@ -179,10 +179,10 @@ int iwcm_end(struct iwcm_id *id, enum iwcm_input input, enum ib_qp_state qp_stat
 	return 0;
 }
 
-/* For whoever closed the mailbox. Drops the consumer's reference. */
+/* For whoever closed the event queue. Drops the consumer's reference. */
 void iwcm_id_destroy_closed(struct iwcm_id *id)
 {
-	cm_mailbox_wait_for_reader(&id->mailbox);
+	cm_evq_wait_for_handler(&id->evq);
 	iwcm_end(id, IWCM_DESTROY, IB_QPS_ERR);
 	iwcm_handoffs_destroy(id);
 	iwcm_release_qp(id);
@@ -199,7 +199,7 @@ void iw_destroy_cm_id(struct iw_cm_id *cm_id)
 
 	might_sleep();
 	spin_lock_irq(&id->lock);
-	closed = cm_mailbox_close(&id->mailbox);
+	closed = cm_evq_close(&id->evq);
 	spin_unlock_irq(&id->lock);
 	if (closed)
 		iwcm_id_destroy_closed(id);

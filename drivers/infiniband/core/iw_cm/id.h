@@ -2,7 +2,7 @@
 #ifndef IW_CM_ID_H
 #define IW_CM_ID_H
 
-#include <cm_common/mailbox.h>
+#include <cm_common/event_queue.h>
 #include <rdma/iw_cm.h>
 
 #include "mapping.h"
@@ -11,7 +11,7 @@
 
 /*
  * A copy of a request, a reply or ESTABLISHED. @child is a request's new id,
- * with the consumer's reference and one of the letter's own; its mailbox is
+ * with the consumer's reference and one of the letter's own; its event queue is
  * held until the letter is freed. A letter has one owner at a time.
  */
 struct iwcm_letter {
@@ -25,18 +25,18 @@ struct iwcm_letter {
  * struct iwcm_id - one connection or listener
  * @pub: shared with the consumer and the driver. Until the id is destroyed it
  *	holds the device's registration.
- * @ref: held by the consumer, the driver and the mailbox's work. The last put
+ * @ref: held by the consumer, the driver and the event queue's work. The last put
  *	may come in any context.
  * @lock: guards what follows, down to @handoffs; interrupts are off under it
  * @state: changes inside the driver's callback, not when the consumer is told
- * @mailbox: struct iwcm_letter, and last of all @close
+ * @evq: struct iwcm_letter, and last of all @close
  * @qp: with a reference of the driver's, which keeps it from being destroyed
- * @release_qp: lets @qp go after the connection's end, even if the mailbox is
+ * @release_qp: lets @qp go after the connection's end, even if the event queue is
  *	stuck behind a consumer that is destroying the QP; holds a reference
  * @outcome: reserved before a connect or accept, as drivers do not try again
  * @close: the letter for IW_CM_EVENT_CLOSE
  * @close_status: its status
- * @room: how many more requests may wait in a listener's mailbox
+ * @room: how many more requests may wait in a listener's event queue
  * @handoffs: struct iwcm_handoff, each with a reference. A connection keeps its
  *	one until it is destroyed; a listener has those that await their request.
  * @mapping: for the port mapper; @pub says mapped if a daemon was asked
@@ -44,14 +44,14 @@ struct iwcm_letter {
  * @tag: see struct cm_observer; needs no lock
  * @given_up: the consumer no longer wants its connect to succeed; under @lock
  * @never_mapped: set before the listen or connect
- * @same_host: see same_host.c. Its child has a reference, and a hold on its mailbox.
+ * @same_host: see same_host.c. Its child has a reference, and a hold on its event queue.
  */
 struct iwcm_id {
 	struct iw_cm_id pub;
 	struct kref ref;
 	spinlock_t lock;	/* see above */
 	enum iwcm_state state;
-	struct cm_mailbox mailbox;
+	struct cm_event_queue evq;
 	struct ib_qp *qp;
 	struct work_struct release_qp;
 	struct iwcm_letter *outcome;

@@ -48,12 +48,12 @@ static void resume(struct iwcm_id *child)
 	unsigned long flags;
 
 	spin_lock_irqsave(&child->lock, flags);
-	cm_mailbox_resume(&child->mailbox, iwcm_wq, &child->ref);
+	cm_evq_resume(&child->evq, iwcm_wq, &child->ref);
 	spin_unlock_irqrestore(&child->lock, flags);
 	iwcm_id_put(child);
 }
 
-/* Before the driver's accept, with the mailbox held. */
+/* Before the driver's accept, with the event queue held. */
 void iwcm_same_host_accepting(struct iwcm_id *child)
 {
 	struct bucket *bucket = bucket_of(&child->pub.m_remote_addr);
@@ -61,7 +61,7 @@ void iwcm_same_host_accepting(struct iwcm_id *child)
 
 	kref_get(&child->ref);
 	spin_lock_irq(&child->lock);
-	cm_mailbox_hold(&child->mailbox);
+	cm_evq_pause(&child->evq);
 	spin_unlock_irq(&child->lock);
 
 	spin_lock_irq(&bucket->lock);

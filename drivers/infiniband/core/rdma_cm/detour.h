@@ -26,7 +26,7 @@ enum rcm_goal {
  * @scout: an id of ours that is resolving an address for us
  * @goal: which paths take its result
  * @scout_status: -EINPROGRESS, and then that result; the scout's handler sets it once,
- *	under the scout's own lock, before it tells the id's mailbox
+ *	under the scout's own lock, before it tells the id's event queue
  *
  * The first five are set under the id's call_lock, before it connects. The rest
  * is under its handler_lock.

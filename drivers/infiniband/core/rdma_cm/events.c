@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Calling the consumer's handler. Events come from the work items of the layers
- * below, from the id's own mailbox, and from device removal. Each goes:
+ * below, from the id's own event queue, and from device removal. Each goes:
  *
  *	if (rcm_begin_event(id))
  *		rcm_end_event(id, rcm_report(id, input, &event));
@@ -25,7 +25,7 @@ static bool enter(struct rcm_id *id)
 	bool entered;
 
 	spin_lock_irq(&id->lock);
-	entered = cm_mailbox_enter(&id->mailbox);
+	entered = cm_evq_enter_handler(&id->evq);
 	spin_unlock_irq(&id->lock);
 	return entered;
 }
@@ -86,8 +86,8 @@ static bool leave(struct rcm_id *id, int verdict)
 	bool destroy;
 
 	spin_lock_irq(&id->lock);
-	destroy = verdict && cm_mailbox_close(&id->mailbox);
-	cm_mailbox_leave(&id->mailbox);
+	destroy = verdict && cm_evq_close(&id->evq);
+	cm_evq_leave_handler(&id->evq);
 	spin_unlock_irq(&id->lock);
 	mutex_unlock(&id->handler_lock);
 	return destroy;
@@ -120,9 +120,9 @@ void rcm_notify(struct rcm_id *id, enum rcm_notice notice)
 	unsigned long flags;
 
 	spin_lock_irqsave(&id->lock, flags);
-	if (!id->mailbox.closed) {
+	if (!id->evq.closed) {
 		id->notices |= BIT(notice);
-		cm_mailbox_wake(&id->mailbox, rcm_wq, &id->ref);
+		cm_evq_schedule(&id->evq, rcm_wq, &id->ref);
 	}
 	spin_unlock_irqrestore(&id->lock, flags);
 }
@@ -183,7 +183,7 @@ static int report_next(struct rcm_id *id)
 	notices = id->notices;
 	id->notices &= notices - 1;
 	if (!notices)
-		letter = cm_mailbox_take(&id->mailbox);
+		letter = cm_evq_dequeue(&id->evq);
 	spin_unlock_irq(&id->lock);
 
 	if (notices)
@@ -196,16 +196,16 @@ static bool has_more(struct rcm_id *id)
 	bool more;
 
 	spin_lock_irq(&id->lock);
-	more = !id->mailbox.closed && (id->notices || !list_empty(&id->mailbox.letters));
+	more = !id->evq.closed && (id->notices || !list_empty(&id->evq.events));
 	if (!more)
-		cm_mailbox_sleep(&id->mailbox);
+		cm_evq_work_done(&id->evq);
 	spin_unlock_irq(&id->lock);
 	return more;
 }
 
 void rcm_mailbox_work(struct work_struct *work)
 {
-	struct rcm_id *id = container_of(work, struct rcm_id, mailbox.work);
+	struct rcm_id *id = container_of(work, struct rcm_id, evq.work);
 
 	while (has_more(id))
 		if (rcm_begin_event(id))

@@ -10,7 +10,7 @@
  * @in_id: under the id's call_lock
  * @address: as the consumer gave it
  * @context: the consumer's
- * @letter: in the id's mailbox while there is news; under the id's spinlock
+ * @letter: in the id's event queue while there is news; under the id's spinlock
  * @status: the news; likewise
  * @record: what the subnet administrator has answered, or would have; likewise
  * @gid_type: of the source entry

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of an id, and its steps through the state table. */
-#include <cm_common/census.h>
+#include <cm_common/pending_count.h>
 #include <compat/exports.h>
 #include <compat/ib_core.h>
 #include <compat/kernel.h>
@@ -24,7 +24,7 @@ int __init rcm_ids_init(void)
 
 void rcm_ids_exit(void)
 {
-	cm_census_wait_empty(&ids);
+	cm_pending_count_wait(&ids);
 	/* The last id may have been freed by our handler, on a worker of the layer below. */
 	synchronize_rcu_tasks();
 	kmem_cache_destroy(id_cache);
@@ -65,7 +65,7 @@ static struct rcm_id *create(struct net *net, rdma_cm_event_handler handler, voi
 	mutex_init(&id->call_lock);
 	mutex_init(&id->qp_lock);
 	spin_lock_init(&id->lock);
-	cm_mailbox_init(&id->mailbox, rcm_mailbox_work);
+	cm_evq_init(&id->evq, rcm_mailbox_work);
 	INIT_LIST_HEAD(&id->in_device);
 	rdma_restrack_new(&id->res, RDMA_RESTRACK_CM_ID);
 	return id;
@@ -138,7 +138,7 @@ static void id_free(struct kref *ref)
 	kfree(id->proxy);
 	put_net(rcm_net(id));
 	kmem_cache_free(id_cache, id);
-	cm_census_leave(&ids);
+	cm_pending_count_dec(&ids);
 }
 
 void rcm_id_put(struct rcm_id *id)
@@ -181,12 +181,12 @@ static void note_abandonment(struct rcm_id *id)
 		rcm_keep_failure(id, CM_REASON_REQUEST_ABANDONED, 0, NULL);
 }
 
-/* For whoever closed the mailbox. Drops the consumer's reference. */
+/* For whoever closed the event queue. Drops the consumer's reference. */
 void rcm_id_destroy_closed(struct rcm_id *id)
 {
 	void *conn;
 
-	cm_mailbox_wait_for_reader(&id->mailbox);
+	cm_evq_wait_for_handler(&id->evq);
 	note_abandonment(id);
 	rcm_step(id, RCM_DESTROY);
 	rcm_namespace_leave(id);
@@ -214,7 +214,7 @@ void rdma_destroy_id(struct rdma_cm_id *pub)
 
 	might_sleep();
 	spin_lock_irq(&id->lock);
-	closed = cm_mailbox_close(&id->mailbox);
+	closed = cm_evq_close(&id->evq);
 	spin_unlock_irq(&id->lock);
 	if (closed)
 		rcm_id_destroy_closed(id);

@@ -2,7 +2,7 @@
 #ifndef RDMA_CM_ID_H
 #define RDMA_CM_ID_H
 
-#include <cm_common/mailbox.h>
+#include <cm_common/event_queue.h>
 #include <compat/listing.h>
 #include <rdma/rdma_cm_sdp.h>
 #include <rdma/restrack.h>
@@ -58,9 +58,9 @@ struct rcm_options {
  *               the state to its commit.
  *               It guards what those set: the addresses, source GID and paths.
  * qp_lock       guards pub.qp while we create, move or destroy the QP.
- * lock          guards both states, options, notices and the mailbox. Interrupts are off.
+ * lock          guards both states, options, notices and the event queue. Interrupts are off.
  *
- * The consumer, the mailbox's work and a wildcard listener's per-device ids each
+ * The consumer, the event queue's work and a wildcard listener's per-device ids each
  * hold a reference. The last put needs process context.
  *
  * The union puts three fields where ib_core reads them, and fills the gaps.
@@ -69,9 +69,12 @@ struct rcm_id {
 	union {
 		struct rdma_cm_id pub;
 		struct {
-			/* The mailbox begins with the work item that pub ends with, for our use. */
-			u8 before_mailbox[offsetof(struct rdma_cm_id, net_work)];
-			struct cm_mailbox mailbox;
+			/*
+			 * The event queue begins with the work item that pub ends with, for our
+			 * use.
+			 */
+			u8 before_evq[offsetof(struct rdma_cm_id, net_work)];
+			struct cm_event_queue evq;
 			/* Set once, under call_lock, with pub.device. */
 			struct rcm_device *dev;
 			const struct rcm_transport *transport;
@@ -151,7 +154,7 @@ struct rcm_id {
 	bool passive;
 };
 
-static_assert(offsetofend(struct rcm_id, mailbox.work) == sizeof(struct rdma_cm_id));
+static_assert(offsetofend(struct rcm_id, evq.work) == sizeof(struct rdma_cm_id));
 static_assert(offsetofend(struct rcm_id, psn) <= CM_ID_STATE_AT);
 static_assert(offsetof(struct rcm_id, listed_state) == CM_ID_STATE_AT);
 static_assert(offsetofend(struct rcm_id, hands_off) <= CM_ID_QPN_AT);

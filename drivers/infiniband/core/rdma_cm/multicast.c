@@ -18,7 +18,7 @@ void rcm_group_news(struct rcm_group *group, int status, const struct ib_sa_mcme
 	group->status = status;
 	group->record = *record;
 	if (list_empty(&group->letter))
-		cm_mailbox_post(&id->mailbox, &group->letter, rcm_wq, &id->ref);
+		cm_evq_add(&id->evq, &group->letter, rcm_wq, &id->ref);
 	spin_unlock_irq(&id->lock);
 }
 

@@ -313,7 +313,7 @@ static bool listens_for(struct rcm_id *id, const struct rcm_wanted *wanted)
 	sa_family_t family = wanted->address->any.sa_family;
 	bool same_family = own->any.sa_family == family;
 
-	if (!rcm_allows(id, RCM_GOT_REQUEST) || READ_ONCE(id->mailbox.closed))
+	if (!rcm_allows(id, RCM_GOT_REQUEST) || READ_ONCE(id->evq.closed))
 		return false;
 	if (!rcm_may_use(id, wanted->ibdev))
 		return false;

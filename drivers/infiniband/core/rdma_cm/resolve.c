@@ -15,7 +15,7 @@
  * @reason: if it was the RoCE policy that ruled one out
  * @queued: ib_core was asked
  *
- * ib_core owns the result until its callback; then the id's mailbox does. The
+ * ib_core owns the result until its callback; then the id's event queue does. The
  * id itself is untouched until then, so an attempt that fails leaves no trace.
  */
 struct rcm_lookup {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Asking the subnet administrator for a path, on behalf of any number of ids. */
-#include <cm_common/ticket.h>
+#include <cm_common/sa_cookie.h>
 #include <compat/kernel.h>
 
 #include "sa_path.h"
@@ -11,7 +11,7 @@
 #define ANSWER_LIFE	(2 * HZ)
 
 struct ib_sa_client rcm_sa_client;
-static struct cm_tickets tickets = CM_TICKETS_INIT(tickets);
+static struct cm_sa_cookies sa_cookies = CM_SA_COOKIES_INIT(sa_cookies);
 
 enum cm_reason rcm_sa_reason(int status)
 {
@@ -71,7 +71,7 @@ static int sort_records(struct rcm_sa_path *path, const struct sa_path_rec *reco
 
 static void answered(int status, struct sa_path_rec *records, cm_path_count_t count, void *context)
 {
-	struct rcm_sa_path *path = cm_ticket_redeem(&tickets, context);
+	struct rcm_sa_path *path = cm_sa_cookie_take(&sa_cookies, context);
 	struct rcm_path_waiter *waiter;
 
 	if (!path)
@@ -95,7 +95,7 @@ static unsigned long with_slack(unsigned long timeout_ms)
 }
 
 static int send_query(struct rcm_sa_path *path, struct ib_device *ibdev, unsigned long timeout_ms,
-		      void *ticket)
+		      void *sa_cookie)
 {
 	const struct rcm_path_question *question = &path->question;
 	struct sa_path_rec wanted = {
@@ -118,7 +118,7 @@ static int send_query(struct rcm_sa_path *path, struct ib_device *ibdev, unsigne
 		given |= IB_SA_PATH_REC_TRAFFIC_CLASS;
 	}
 	return ib_sa_path_rec_get(&rcm_sa_client, ibdev, question->port_num, &wanted, given,
-				  timeout_ms, GFP_KERNEL, answered, ticket, &path->query);
+				  timeout_ms, GFP_KERNEL, answered, sa_cookie, &path->query);
 }
 
 /* Start a new query. The notice may come before this returns. */
@@ -126,10 +126,10 @@ int rcm_sa_path_ask(struct rcm_path_waiter *waiter, const struct rcm_path_questi
 		    unsigned long timeout_ms)
 {
 	struct rcm_sa_path *path = kzalloc(sizeof(*path), GFP_KERNEL);
-	void *ticket = path ? cm_ticket_issue(&tickets, path) : NULL;
+	void *sa_cookie = path ? cm_sa_cookie_alloc(&sa_cookies, path) : NULL;
 	int ret;
 
-	if (!ticket) {
+	if (!sa_cookie) {
 		kfree(path);
 		return -ENOMEM;
 	}
@@ -142,9 +142,9 @@ int rcm_sa_path_ask(struct rcm_path_waiter *waiter, const struct rcm_path_questi
 	INIT_LIST_HEAD(&path->waiters);
 	list_add(&waiter->node, &path->waiters);
 
-	ret = send_query(path, waiter->id->pub.device, with_slack(timeout_ms), ticket);
+	ret = send_query(path, waiter->id->pub.device, with_slack(timeout_ms), sa_cookie);
 	if (ret < 0) {
-		kfree(cm_ticket_redeem(&tickets, ticket));
+		kfree(cm_sa_cookie_take(&sa_cookies, sa_cookie));
 		return ret;
 	}
 	path->number = ret;

@@ -90,7 +90,7 @@ static void choose_ends(struct rcm_id *id, u8 goal, union rcm_address *src, unio
 	}
 }
 
-/* Unless this fails, rcm_scout_report() follows from the id's mailbox. */
+/* Unless this fails, rcm_scout_report() follows from the id's event queue. */
 int rcm_scout_start(struct rcm_id *id, const union rcm_address *address, u8 goal)
 {
 	struct rcm_options options = rcm_options(id);
