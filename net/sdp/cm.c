@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Our ids. Their handler takes no socket's lock: it leaves word for the work item. */
-#include <rdma/rdma_cm_users.h>
+#include <cm_common/rdma_cm_exports.h>
 
 #include "cm.h"
 #include "namespace.h"

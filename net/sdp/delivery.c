@@ -16,7 +16,7 @@
 /* @tcp has been handed to @device. */
 void sdp_delivery_follow_tcp(struct sdp_sock *ssk, struct ib_device *device, struct sock *tcp)
 {
-	if (!cm_sends_complete_in_host_tcp(device))
+	if (!cm_has_quirk(device, CM_QUIRK_SENDS_COMPLETE_IN_HOST_TCP))
 		return;
 	sock_hold(tcp);
 	ssk->host_tcp = tcp;

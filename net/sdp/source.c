@@ -4,6 +4,8 @@
  * A send has to return without a reader if the buffers would have room, so an offer
  * that stalls is cancelled, and the rest is copied.
  */
+#include <cm_common/quirks.h>
+
 #include "link.h"
 #include "namespace.h"
 
@@ -64,7 +66,7 @@ static u32 most_pages(struct sdp_link *link)
  */
 static bool is_siw(struct sdp_link *link)
 {
-	return link->device->ops.driver_id == RDMA_DRIVER_SIW;
+	return cm_has_quirk(link->device, CM_QUIRK_READ_RESPONSE_BY_REFERENCE);
 }
 
 static bool can_offer(struct sdp_sock *ssk)
@@ -172,7 +174,7 @@ static void count(struct sdp_link *link, u32 len, bool by_read)
  */
 static bool needs_fence(struct sdp_link *link)
 {
-	return link->device->ops.driver_id == RDMA_DRIVER_RXE;
+	return cm_has_quirk(link->device, CM_QUIRK_RETRY_RERUNS_REG_MR);
 }
 
 /* Combined mode wants the first byte in the message. */

@@ -3,6 +3,7 @@
 #ifndef CM_COMPAT_SOCKET_H
 #define CM_COMPAT_SOCKET_H
 
+#include <cm_common/quirks.h>
 #include <compat/kernel.h>
 #include <linux/cpu.h>
 #include <linux/interrupt.h>
@@ -120,7 +121,7 @@ static inline void cm_await_notifications(struct ib_device *device)
 {
 	int cpu;
 
-	if (device->ops.driver_id != RDMA_DRIVER_RXE)
+	if (!cm_has_quirk(device, CM_QUIRK_CQ_NOTIFY_TASKLET))
 		return;
 	cpus_read_lock();
 	for_each_online_cpu(cpu)

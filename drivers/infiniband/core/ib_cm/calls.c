@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The consumer's calls within an exchange. None of them sleeps. */
+#include <cm_common/ib_cm_exports.h>
 #include <compat/exports.h>
 #include <rdma/ib_cm_path.h>
-#include <rdma/rdma_cm_timeout.h>
 
 #include "receive.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Calling the consumer's handlers: from the id's work item, or promptly. */
+#include <cm_common/ib_cm_exports.h>
 #include <rdma/ib_cache.h>
-#include <rdma/ib_cm_prompt.h>
 
 #include "receive.h"
 

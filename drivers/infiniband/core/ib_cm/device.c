@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Devices and ports, as they come and go. */
-#include <cm_common/pending_count.h>
+#include <cm_common/observer.h>
 #include <cm_common/omni_path.h>
-#include <rdma/cm_observer.h>
+#include <cm_common/pending_count.h>
 
 #include "device.h"
 #include "id.h"

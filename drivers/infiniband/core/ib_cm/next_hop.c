@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Address resolution from what the IP stack already knows. */
+#include <cm_common/ib_cm_exports.h>
 #include <compat/ipv6.h>
 #include <net/addrconf.h>
 #include <net/ip6_route.h>
 #include <net/neighbour.h>
 #include <net/route.h>
-#include <rdma/cm_next_hop.h>
 
 #include "way_out.h"
 

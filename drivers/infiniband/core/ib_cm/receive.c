@@ -53,7 +53,7 @@ static size_t received_length(struct ibcm_port *port, const struct ib_mad_recv_w
 
 	if (length > IBCM_MAD_SIZE)
 		port->counts_grh = true;
-	if (!cm_mad_length_is_exact(port->dev->ibdev) ||
+	if (!cm_has_quirk(port->dev->ibdev, CM_QUIRK_EXACT_MAD_LENGTH) ||
 	    (length == IBCM_MAD_SIZE && !port->counts_grh))
 		return IBCM_MAD_SIZE;
 	return max_t(size_t, length, sizeof(struct ib_grh)) - sizeof(struct ib_grh);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Telling the tracepoints and the observer of failures and messages. */
-#include <cm_common/observed.h>
+#include <cm_common/observer.h>
 
 #include "receive.h"
 

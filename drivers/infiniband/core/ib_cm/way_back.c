@@ -4,8 +4,8 @@
  * address. ib_init_ah_attr_from_wc() would wait for that, so a message whose
  * sender has no neighbour entry yet is parked and handled again later.
  */
+#include <cm_common/ib_cm_exports.h>
 #include <cm_common/pending_count.h>
-#include <rdma/cm_next_hop.h>
 #include <rdma/gid_table.h>
 #include <rdma/ib_cache.h>
 

@@ -2,12 +2,14 @@
 #ifndef IB_CM_WAY_OUT_H
 #define IB_CM_WAY_OUT_H
 
+#include <cm_common/quirks.h>
+
 #include "device.h"
 
 /* Does the driver hand its packets to the IP stack, whatever MAC address it was given? */
 static inline bool ibcm_routes_in_software(const struct ibcm_port *port)
 {
-	return port->dev->ibdev->ops.driver_id == RDMA_DRIVER_RXE;
+	return cm_has_quirk(port->dev->ibdev, CM_QUIRK_ROUTES_IN_SOFTWARE);
 }
 
 void ibcm_way_out_open(struct ibcm_port *port);

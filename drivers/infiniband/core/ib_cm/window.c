@@ -9,7 +9,7 @@
  * for, and waits while that DREQ has a slot. A REP joins the queue only so as
  * not to overtake such a DREQ.
  */
-#include <rdma/ib_cm_user.h>
+#include <cm_common/ib_cm_exports.h>
 
 #include "id.h"
 

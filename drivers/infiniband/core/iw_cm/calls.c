@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The consumer's calls, passed down to the driver. */
-#include <rdma/rdma_cm_timeout.h>
+#include <cm_common/iw_cm_exports.h>
 
 #include "handoff.h"
 #include "portmap.h"

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The drivers that can take a socket. An id holds its device, and so its driver's ops. */
+#include <cm_common/quirks.h>
+
 #include "handoff.h"
 
 static DEFINE_XARRAY(drivers);
@@ -30,5 +32,5 @@ EXPORT_SYMBOL_GPL(iw_cm_unregister_handoff);
 
 const struct iw_handoff_ops *iwcm_handoff_driver(struct ib_device *device)
 {
-	return xa_load(&drivers, device->ops.driver_id);
+	return xa_load(&drivers, cm_driver_key(device));
 }

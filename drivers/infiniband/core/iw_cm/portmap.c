@@ -4,10 +4,10 @@
  * with the host's. A daemon reserves a host port for each of ours and tells
  * peers about it; without the daemon, addresses are used as they are.
  */
+#include <cm_common/iw_cm_exports.h>
 #include <cm_common/netdev.h>
 #include <linux/hashtable.h>
 #include <net/ipv6.h>
-#include <rdma/iw_cm_mapping.h>
 
 #include "portmap.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Devices as they come and go, and the ids that are on them. */
 #include <cm_common/omni_path.h>
+#include <cm_common/rdma_cm_exports.h>
 #include <rdma/ib_cache.h>
-#include <rdma/rdma_cm_users.h>
 
 #include "device.h"
 #include "transport.h"

@@ -4,8 +4,8 @@
  * missing neighbour or a silent peer, and each of those would send the
  * administrator to the wrong place.
  */
+#include <cm_common/ib_cm_exports.h>
 #include <linux/inetdevice.h>
-#include <rdma/cm_next_hop.h>
 #include <rdma/ib_cache.h>
 
 #include "device.h"

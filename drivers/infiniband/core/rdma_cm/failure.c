@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The failure that an id keeps for its consumer, and its way into the journal. */
+#include <cm_common/rdma_cm_exports.h>
 #include <rdma/rdma_cm_failure.h>
-#include <rdma/rdma_cm_users.h>
 
 #include "device.h"
 #include "journal.h"

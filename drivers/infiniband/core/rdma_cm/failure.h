@@ -7,7 +7,7 @@
 #ifndef RDMA_CM_PRIVATE_FAILURE_H
 #define RDMA_CM_PRIVATE_FAILURE_H
 
-#include <rdma/cm_observer.h>
+#include <cm_common/observer.h>
 #include <rdma/rdma_cm_options.h>
 
 #include "address.h"

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Connections over ib_cm, on InfiniBand and RoCE. */
+#include <cm_common/ib_cm_exports.h>
 #include <rdma/ib_cache.h>
 #include <rdma/ib_cm_path.h>
-#include <rdma/ib_cm_prompt.h>
-#include <rdma/ib_cm_user.h>
-#include <rdma/rdma_cm_timeout.h>
 
 #include "detour.h"
 #include "ip_header.h"

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of an id, and its steps through the state table. */
 #include <cm_common/pending_count.h>
+#include <cm_common/rdma_cm_exports.h>
 #include <compat/exports.h>
 #include <compat/ib_core.h>
 #include <compat/kernel.h>
-#include <rdma/rdma_cm_users.h>
 
 #include "device.h"
 #include "monitor.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Connections over iw_cm. */
-#include <rdma/iw_cm_mapping.h>
-#include <rdma/rdma_cm_timeout.h>
+#include <cm_common/iw_cm_exports.h>
 
 #include "device.h"
 #include "iwarp.h"

@@ -56,7 +56,8 @@ static enum rcm_listen_need need_of_socket(struct net *net, struct ib_device *ib
 
 	/* No socket could be made here when the interface arrives. */
 	if (!same_index)
-		return cm_outlives_netdev_move(ibdev) ? RCM_LISTEN_IF_FREE : RCM_LISTEN_NEVER;
+		return cm_has_quirk(ibdev, CM_QUIRK_REMOVED_ON_NETDEV_MOVE) ? RCM_LISTEN_NEVER :
+									      RCM_LISTEN_IF_FREE;
 	if (rcm_iwarp_port_for(ibdev, same_index) && !has_own_iwarp_device(same_index))
 		return RCM_LISTEN_IF_FREE;
 	return RCM_LISTEN_NEVER;
@@ -66,13 +67,13 @@ static enum rcm_listen_need need_of_port(struct net *net, struct ib_device *ibde
 {
 	struct net_device *own = cm_port_netdev_rcu(ibdev, port_num);
 
-	if (!net_eq(net, &init_net) && cm_listens_for_init_net_only(ibdev))
+	if (!net_eq(net, &init_net) && cm_has_quirk(ibdev, CM_QUIRK_LISTENS_IN_INIT_NET_ONLY))
 		return RCM_LISTEN_NEVER;
 	if (net_eq(own ? dev_net(own) : &init_net, net))
 		return RCM_LISTEN_ALWAYS;
 	if (!own)
 		return RCM_LISTEN_NEVER;
-	if (cm_listens_by_socket(ibdev))
+	if (cm_has_quirk(ibdev, CM_QUIRK_LISTENS_BY_SOCKET))
 		return need_of_socket(net, ibdev, own);
 	return has_upper_in(net, own) ? RCM_LISTEN_ALWAYS : RCM_LISTEN_NEVER;
 }
@@ -93,5 +94,5 @@ enum rcm_listen_need rcm_iwarp_wildcard_need(struct net *net, struct ib_device *
 /* A driver's socket is made in the namespace of the calling task, whoever it is for. */
 bool rcm_iwarp_caller_can_listen(struct net *net, struct ib_device *ibdev)
 {
-	return !cm_listens_by_socket(ibdev) || net_eq(current->nsproxy->net_ns, net);
+	return !cm_has_quirk(ibdev, CM_QUIRK_LISTENS_BY_SOCKET) || net_eq(current->nsproxy->net_ns, net);
 }

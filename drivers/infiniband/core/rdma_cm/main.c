@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <cm_common/iw_cm_exports.h>
 #include <cm_common/module.h>
 #include <compat/kernel.h>
-#include <rdma/iw_cm_mapping.h>
 
 #include "namespace.h"
 #include "netlink.h"

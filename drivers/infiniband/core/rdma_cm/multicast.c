@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Joining and leaving multicast groups, and their events. */
 #include <cm_common/errno.h>
+#include <cm_common/rdma_cm_exports.h>
 #include <rdma/gid_table.h>
 #include <rdma/ib_cache.h>
-#include <rdma/rdma_cm_users.h>
 
 #include "device.h"
 #include "group.h"

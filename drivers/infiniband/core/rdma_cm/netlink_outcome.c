@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Telling the port mapper daemon how its mappings have fared. */
-#include <rdma/iw_cm_mapping.h>
+#include <cm_common/iw_cm_exports.h>
 
 #include "netlink.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Showing the route, port and GID entry that a connection would use. */
-#include <rdma/cm_next_hop.h>
+#include <cm_common/ib_cm_exports.h>
 
 #include "netlink.h"
 

@@ -3,9 +3,9 @@
  * Describing an id. This happens under any of its locks and so takes none: an
  * address that is just changing may come out half old, which harms nobody.
  */
+#include <cm_common/observer.h>
+#include <cm_common/rdma_cm_exports.h>
 #include <linux/cred.h>
-#include <rdma/cm_observer.h>
-#include <rdma/rdma_cm_users.h>
 
 #include "detour.h"
 #include "portrait.h"

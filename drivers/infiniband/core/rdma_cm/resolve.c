@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Address resolution: from a destination to a source, a device and a next hop. */
-#include <rdma/cm_next_hop.h>
+#include <cm_common/ib_cm_exports.h>
 #include <rdma/ib_cache.h>
 
 #include "policy.h"

@@ -3,7 +3,7 @@
  * Finding a path for an id that is connecting. A second id, the scout, resolves
  * address and route as any consumer's would, and the first takes the result.
  */
-#include <rdma/cm_next_hop.h>
+#include <cm_common/ib_cm_exports.h>
 #include <rdma/ib_cache.h>
 #include <rdma/rdma_cm_options.h>
 

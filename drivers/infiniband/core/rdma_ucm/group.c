@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Multicast groups. */
+#include <cm_common/rdma_cm_exports.h>
 #include <linux/slab.h>
 #include <linux/xarray.h>
-#include <rdma/rdma_cm_users.h>
 
 #include "ucm.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <cm_common/module.h>
+#include <cm_common/rdma_cm_exports.h>
 #include <compat/ib_core.h>
 #include <compat/kernel.h>
 #include <linux/miscdevice.h>
-#include <rdma/rdma_cm_users.h>
 #include <rdma/rdma_netlink.h>
 
 #include "ucm.h"

@@ -12,11 +12,11 @@
 #define RDMA_UCM_UCM_H
 
 #include <cm_common/errno.h>
+#include <cm_common/rdma_cm_exports.h>
 #include <linux/kref.h>
 #include <linux/mutex.h>
 #include <linux/nsproxy.h>
 #include <linux/wait.h>
-#include <rdma/rdma_cm_users.h>
 
 #include "trace.h"
 

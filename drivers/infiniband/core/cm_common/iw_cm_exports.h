@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What rdma_cm, which has the namespaces and the netlink family, does for the port mapper. */
-#ifndef RDMA_IW_CM_MAPPING_H
-#define RDMA_IW_CM_MAPPING_H
+/* What iw_cm exports for rdma_cm alone, which has the namespaces and the netlink family. */
+#ifndef CM_COMMON_IW_CM_EXPORTS_H
+#define CM_COMMON_IW_CM_EXPORTS_H
 
 #include <linux/notifier.h>
 #include <linux/socket.h>
 
 struct iw_cm_id;
+
+/* For the connect timeout. */
+bool iw_cm_give_up(struct iw_cm_id *cm_id);
 
 /* Before a listen or connect, for an id whose addresses are not of the daemon's namespace. */
 void iw_cm_leave_unmapped(struct iw_cm_id *cm_id);
@@ -27,4 +30,4 @@ struct iw_cm_outcome {
 void iw_cm_watch_outcomes(struct notifier_block *watcher);
 void iw_cm_unwatch_outcomes(struct notifier_block *watcher);
 
-#endif /* RDMA_IW_CM_MAPPING_H */
+#endif /* CM_COMMON_IW_CM_EXPORTS_H */

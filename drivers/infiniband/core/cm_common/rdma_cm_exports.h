@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What rdma_ucm needs of rdma_cm beyond the interface of kernel consumers. */
-#ifndef RDMA_CM_USERS_H
-#define RDMA_CM_USERS_H
+#ifndef CM_COMMON_RDMA_CM_EXPORTS_H
+#define CM_COMMON_RDMA_CM_EXPORTS_H
 
 #include <rdma/cm_reason.h>
 #include <rdma/rdma_cm.h>
@@ -23,4 +23,4 @@ void rdma_note_failure(struct rdma_cm_id *id, enum cm_reason reason, int status)
 void rdma_note_request_held(struct rdma_cm_id *child);
 void rdma_count_failure(struct net *net, enum cm_reason reason);
 
-#endif /* RDMA_CM_USERS_H */
+#endif /* CM_COMMON_RDMA_CM_EXPORTS_H */

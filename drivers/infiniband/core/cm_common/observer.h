@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* How rdma_cm, which has the namespaces and the netlink family, learns what happens below it. */
-#ifndef RDMA_CM_OBSERVER_H
-#define RDMA_CM_OBSERVER_H
+#ifndef CM_COMMON_OBSERVER_H
+#define CM_COMMON_OBSERVER_H
 
-#include <linux/types.h>
+#include <linux/rcupdate.h>
 #include <rdma/cm_reason.h>
 
 struct ib_cm_id;
@@ -46,6 +46,17 @@ struct cm_observer {
 	void (*refused)(const struct cm_refusal *refusal);
 };
 
+/* Call a member of the struct cm_observer that @slot points to, if it points to one. */
+#define cm_observe(slot, member, ...) do {		\
+	const struct cm_observer *observer_;		\
+							\
+	rcu_read_lock();				\
+	observer_ = rcu_dereference(slot);		\
+	if (observer_)					\
+		(*observer_).member(__VA_ARGS__);	\
+	rcu_read_unlock();				\
+} while (0)
+
 /* There is one observer. After a call with NULL, it is not running. These may sleep. */
 void ib_cm_set_observer(const struct cm_observer *observer);
 void iw_cm_set_observer(const struct cm_observer *observer);
@@ -58,4 +69,4 @@ u8 ib_cm_repeats(struct ib_cm_id *cm_id, bool *acknowledged);
 
 int ib_cm_port_error(struct ib_device *device, u32 port_num);
 
-#endif /* RDMA_CM_OBSERVER_H */
+#endif /* CM_COMMON_OBSERVER_H */

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What ib_cm exports for rdma_cm alone. The kernel-doc is at each definition. */
+#ifndef CM_COMMON_IB_CM_EXPORTS_H
+#define CM_COMMON_IB_CM_EXPORTS_H
+
+#include <linux/uidgid.h>
+#include <rdma/ib_addr.h>
+#include <rdma/ib_cm.h>
+
+/* IP route and neighbour lookups that never wait. */
+int rdma_resolve_ip_now(struct sockaddr *src, const struct sockaddr *dst,
+			struct rdma_dev_addr *addr);
+int rdma_route_ip(struct sockaddr *src, const struct sockaddr *dst, struct rdma_dev_addr *addr);
+
+void ib_cm_set_prompt_handler(struct ib_cm_id *cm_id, ib_cm_handler handler);
+void ib_cm_set_user(struct ib_cm_id *cm_id, kuid_t uid);
+
+/* For the connect timeout. */
+void ib_cm_hurry(struct ib_cm_id *cm_id);
+bool ib_cm_give_up(struct ib_cm_id *cm_id);
+
+#endif /* CM_COMMON_IB_CM_EXPORTS_H */
