@@ -2,14 +2,19 @@
 obj-$(CONFIG_INFINIBAND_CM_NG) += rdma_cm.o
 GCOV_PROFILE := $(CONFIG_GCOV_PROFILE_RDMA_CM)
 
-rdma_cm-y := address.o bind.o connect.o deadline.o detour.o device.o diagnose.o events.o \
-	     explain.o failure.o handoff.o ib.o ib_request.o id.o ip_header.o iwarp.o journal.o \
-	     listen.o main.o monitor.o multicast.o multicast_ib.o multicast_roce.o namespace.o \
-	     netlink.o netlink_gid.o netlink_ids.o netlink_outcome.o netlink_policy.o \
-	     netlink_route.o netlink_stats.o netlink_timeout.o observer.o options.o path_cache.o \
-	     path_query.o policy.o port.o portrait.o proxy.o qp.o redirect.o refusal.o resolve.o \
-	     roce.o route.o sa_path.o scout.o sdp_failure.o setup_time.o sidr.o source.o state.o \
-	     iwarp_wildcard.o unusable.o watch.o
+rdma_cm-y := address.o bind.o connect.o device.o event.o id.o listen.o main.o namespace.o \
+	     options.o port.o qp.o state.o timeout.o
+rdma_cm-y += transport/handoff.o transport/ib.o transport/ib_req.o transport/ip_header.o \
+	     transport/iwarp.o transport/iwarp_wildcard.o transport/sidr.o
+rdma_cm-y += route/addr.o route/neigh.o route/path.o route/path_query.o route/roce.o \
+	     route/roce_policy.o route/sa_cache.o route/sa_query.o route/source.o
+rdma_cm-y += multicast/core.o multicast/ib.o multicast/roce.o
+rdma_cm-y += cm_path/cm_path.o cm_path/proxy.o cm_path/redirect.o cm_path/resolver_id.o
+rdma_cm-y += diag/diagnose.o diag/explain.o diag/failure.o diag/id_info.o diag/journal.o \
+	     diag/monitor.o diag/observer.o diag/refusal.o diag/sdp_failure.o diag/stats.o \
+	     diag/unusable.o
+rdma_cm-y += netlink/dump.o netlink/gid.o netlink/netlink.o netlink/outcome.o netlink/policy.o \
+	     netlink/route.o netlink/stats.o netlink/timeout.o
 rdma_cm-$(CONFIG_INFINIBAND_ADDR_TRANS_CONFIGFS) += configfs.o
 ifneq ($(KBUILD_EXTMOD),)
 rdma_cm-y += ../compat/listing.o

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Socket addresses of the families AF_INET, AF_INET6 and AF_IB. */
 #include "address.h"
-#include "ip_header.h"
+#include "transport/ip_header.h"
 
 #define SERVICE_PORT_MASK cpu_to_be64(0xffff)
 

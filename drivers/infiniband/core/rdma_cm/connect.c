@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The calls that make and end a connection, whatever its transport. */
-#include "detour.h"
+#include "cm_path/cm_path.h"
 #include "device.h"
 
 /* Without a QP of ours, the consumer names one of its own. */

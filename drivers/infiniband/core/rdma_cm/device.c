@@ -5,7 +5,7 @@
 #include <rdma/ib_cache.h>
 
 #include "device.h"
-#include "transport.h"
+#include "transport/transport.h"
 
 /* Changed under rcm_wildcards_lock, read under RCU. */
 static DEFINE_XARRAY_ALLOC(devices);

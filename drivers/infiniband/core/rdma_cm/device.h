@@ -2,7 +2,7 @@
 #ifndef RDMA_CM_DEVICE_H
 #define RDMA_CM_DEVICE_H
 
-#include "sa_path.h"
+#include "route/sa_query.h"
 
 /* An administrator's defaults for a port. Read and written without a lock. */
 struct rcm_port_defaults {

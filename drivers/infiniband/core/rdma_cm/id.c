@@ -7,9 +7,9 @@
 #include <compat/kernel.h>
 
 #include "device.h"
-#include "monitor.h"
+#include "diag/monitor.h"
 #include "port.h"
-#include "transport.h"
+#include "transport/transport.h"
 
 static struct kmem_cache *id_cache;
 static atomic_t ids;

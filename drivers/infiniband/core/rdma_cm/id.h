@@ -8,7 +8,7 @@
 #include <rdma/restrack.h>
 
 #include "address.h"
-#include "failure.h"
+#include "diag/failure.h"
 #include "state.h"
 #include "trace.h"
 

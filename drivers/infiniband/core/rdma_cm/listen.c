@@ -4,9 +4,9 @@
  * an id of its own on each device that serves it, which consumers never see.
  */
 #include "device.h"
-#include "monitor.h"
+#include "diag/monitor.h"
 #include "port.h"
-#include "transport.h"
+#include "transport/transport.h"
 
 /* Guards the list, and each listener's per_device. Nothing waits for a handler under it. */
 DEFINE_MUTEX(rcm_wildcards_lock);

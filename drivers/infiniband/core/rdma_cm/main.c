@@ -4,7 +4,7 @@
 #include <compat/kernel.h>
 
 #include "namespace.h"
-#include "netlink.h"
+#include "netlink/netlink.h"
 #include "port.h"
 
 #define CREATE_TRACE_POINTS

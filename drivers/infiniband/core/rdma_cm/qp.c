@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The queue pair of an id, and the transitions that we make for the consumer. */
-#include "transport.h"
+#include "transport/transport.h"
 
 static int qp_attr(struct rcm_id *id, void *conn, struct ib_qp_attr *attr, int *mask)
 {

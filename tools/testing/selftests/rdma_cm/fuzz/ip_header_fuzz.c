@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The addresses in a request's private data: the IP header, and those in SDP's Hello. */
-#include <rdma_cm/ip_header.h>
+#include <rdma_cm/transport/ip_header.h>
 #include <sdp/message.h>
 
 #include "fuzz.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* rdma_cm's codec for the IP addressing header of IBTA volume 1, annex A11. */
 #include <string.h>
-#include <rdma_cm/ip_header.h>
+#include <rdma_cm/transport/ip_header.h>
 
 #include "input.h"
 #include "tap.h"

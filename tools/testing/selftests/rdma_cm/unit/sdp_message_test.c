@@ -2,7 +2,7 @@
 /* SDP's codec, against bytes that are written out from the protocol's tables. */
 #include <stdlib.h>
 #include <string.h>
-#include <rdma_cm/ip_header.h>
+#include <rdma_cm/transport/ip_header.h>
 #include <sdp/message.h>
 
 #include "input.h"

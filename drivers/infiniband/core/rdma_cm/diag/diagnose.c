@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Looking behind a symptom. A link that is down shows as a missing route, a
+ * missing neighbour or a silent peer, and each of those would send the
+ * administrator to the wrong place.
+ */
+#include <cm_common/ib_cm_exports.h>
+#include <linux/inetdevice.h>
+#include <rdma/ib_cache.h>
+
+#include "../device.h"
+#include "journal.h"
+
+static bool follows_from_link(enum cm_reason reason)
+{
+	switch (reason) {
+	case CM_REASON_NO_ROUTE:
+	case CM_REASON_NO_RDMA_PORT:
+	case CM_REASON_NO_SOURCE_GID:
+	case CM_REASON_NO_NEIGHBOUR:
+	case CM_REASON_SA_SILENT:
+	case CM_REASON_SEND_FAILED:
+	case CM_REASON_NO_ANSWER:
+	case CM_REASON_CONNECT_TIMEOUT:
+	case CM_REASON_CONNECT_ABANDONED:
+		return true;
+	default:
+		return false;
+	}
+}
+
+static bool interface_is_down(struct net *net, int ifindex)
+{
+	struct net_device *ndev;
+	bool down;
+
+	rcu_read_lock();
+	ndev = dev_get_by_index_rcu(net, ifindex);
+	down = ndev && !(netif_running(ndev) && netif_carrier_ok(ndev));
+	rcu_read_unlock();
+	return down;
+}
+
+/* InfiniBand needs the port's MADs for every step; RoCE only for the connect itself. */
+static bool follows_from_qp1(enum cm_reason reason, struct ib_device *ibdev, u32 port_num)
+{
+	if (!ib_cm_port_error(ibdev, port_num))
+		return false;
+	if (!rdma_protocol_ib(ibdev, port_num))
+		return reason == CM_REASON_NO_RDMA_PORT;
+	return follows_from_link(reason) || reason == CM_REASON_SA_UNKNOWN ||
+	       reason == CM_REASON_SA_QUERY_FAILED;
+}
+
+/* In any context. @ibdev may be NULL, and either number 0. */
+enum cm_reason rcm_root_cause(enum cm_reason reason, struct net *net, int ifindex,
+			      struct ib_device *ibdev, u32 port_num)
+{
+	enum ib_port_state state;
+
+	if (ibdev && follows_from_qp1(reason, ibdev, port_num))
+		return CM_REASON_NO_QP1;
+	if (!follows_from_link(reason))
+		return reason;
+	/* An IPoIB interface also loses its carrier with the subnet manager. */
+	if (ibdev && port_num && rdma_protocol_ib(ibdev, port_num) &&
+	    !ib_get_cached_port_state(ibdev, port_num, &state))
+		return state == IB_PORT_ACTIVE ? reason : CM_REASON_LINK_DOWN;
+	return interface_is_down(net, ifindex) ? CM_REASON_LINK_DOWN : reason;
+}
+
+/* An interface that is shut down loses its routes, but keeps its IPv4 addresses. */
+static int shut_interface_for(struct net *net, const union rcm_address *dst)
+{
+	struct in_device *in_dev;
+	struct net_device *ndev;
+	struct in_ifaddr *ifa;
+	int ifindex = 0;
+
+	if (dst->any.sa_family != AF_INET)
+		return 0;
+	rcu_read_lock();
+	for_each_netdev_rcu(net, ndev) {
+		in_dev = __in_dev_get_rcu(ndev);
+		if (!in_dev || netif_running(ndev))
+			continue;
+		in_dev_for_each_ifa_rcu(ifa, in_dev)
+			if (inet_ifa_match(dst->v4.sin_addr.s_addr, ifa))
+				ifindex = ndev->ifindex;
+	}
+	rcu_read_unlock();
+	return ifindex;
+}
+
+/* No event tells that a port has come up as far as INIT, so ib_core's copy may not know. */
+static bool awaits_manager(const struct rcm_source *source)
+{
+	struct ib_port_attr attr;
+
+	return source->dev && rdma_protocol_ib(source->dev->ibdev, source->port_num) &&
+	       !ib_query_port(source->dev->ibdev, source->port_num, &attr) &&
+	       (attr.state == IB_PORT_INIT || attr.state == IB_PORT_ARMED);
+}
+
+/* A failed lookup leaves nothing in the id, so find out once more how far it came. */
+int rcm_fail_to_resolve(struct rcm_id *id, enum cm_reason reason, int status,
+			const union rcm_address *dst)
+{
+	struct rdma_dev_addr dev_addr = *rcm_dev_addr(id);
+	union rcm_address src = *rcm_src(&id->pub);
+	struct rcm_source source = {};
+	struct rcm_scene scene = { RDMA_CM_STEP_ADDRESS, &src, dst, &source };
+
+	trace_cm_failure(id, reason, status);
+	if (!dev_addr.bound_dev_if && rcm_address_is_link_local(dst))
+		dev_addr.bound_dev_if = dst->v6.sin6_scope_id;
+	if (!rdma_route_ip(&src.any, &dst->any, &dev_addr))
+		rcm_source_by_address(&src, &dev_addr, 0, &source);
+	scene.ifindex = dev_addr.bound_dev_if;
+	if (!source.dev && !id->dev)
+		scene.ifindex = shut_interface_for(rcm_net(id), dst) ?: scene.ifindex;
+	if (reason == CM_REASON_NO_NEIGHBOUR && awaits_manager(&source))
+		reason = CM_REASON_SA_UNKNOWN;
+	rcm_keep_failure(id, reason, status, &scene);
+	rcm_source_put(&source);
+	return status;
+}

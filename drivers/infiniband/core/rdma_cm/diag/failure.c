@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The failure that an id keeps for its consumer, and its way into the journal. */
+#include <cm_common/rdma_cm_exports.h>
+#include <rdma/rdma_cm_failure.h>
+
+#include "../device.h"
+#include "journal.h"
+
+/* Stands in for one that there was no memory to keep. */
+static struct rcm_failure no_memory = { .reason = CM_REASON_NO_MEMORY, .error = ENOMEM };
+
+/* Does the evidence point beyond this host: to the peer, the network or the SA? */
+static bool is_remote(enum cm_reason reason, int status)
+{
+	switch (reason) {
+	case CM_REASON_DRIVER_CONNECT_FAILED:
+		return status == -ECONNREFUSED || status == -ECONNRESET || status == -ETIMEDOUT ||
+		       status == -EHOSTUNREACH;
+	case CM_REASON_NO_NEIGHBOUR:
+	case CM_REASON_SA_UNKNOWN ... CM_REASON_SA_REFUSED:
+	case CM_REASON_GROUP_LOST:
+	case CM_REASON_CM_PATH_UNREACHABLE:
+	case CM_REASON_REDIRECT_NOT_ALLOWED ... CM_REASON_TOO_MANY_REDIRECTS:
+	case CM_REASON_ALTERNATE_REFUSED:
+	case CM_REASON_STALE_CONNECTION ... CM_REASON_IP_HEADER_ADDRESS:
+	case CM_REASON_NO_ANSWER ... CM_REASON_NEIGHBOUR_CHANGED:
+	case CM_REASON_LIKELY_PEER_STREAMING ... CM_REASON_LIKELY_REJECT_OR_STREAMING:
+	case CM_REASON_MPA_PEER_STREAMING ... CM_REASON_MPA_TIMEOUT:
+	case CM_REASON_SDP_PEER_LEFT ... CM_REASON_SDP_PEER_ABORTED:
+	case CM_REASON_SDP_CANCEL_IGNORED ... CM_REASON_SDP_BAD_KEY:
+		return true;
+	default:
+		return false;
+	}
+}
+
+static bool is_reject(enum cm_reason reason)
+{
+	return reason == CM_REASON_PEER_REJECTED || reason == CM_REASON_CONSUMER_REJECTED ||
+	       reason == CM_REASON_REDIRECT_NOT_ALLOWED || reason == CM_REASON_TOO_MANY_REDIRECTS ||
+	       reason == CM_REASON_BAD_REDIRECT;
+}
+
+struct rcm_failure rcm_failure_of(enum cm_reason reason, int status, enum rdma_cm_step step)
+{
+	return (struct rcm_failure) {
+		.reason = reason,
+		.error = status < 0 ? -status : 0,
+		.reject_code = status > 0 && is_reject(reason) ? status : 0,
+		.step = step,
+		.remote = is_remote(reason, status),
+	};
+}
+
+static enum rdma_cm_step step_of(enum rcm_state state)
+{
+	static const u8 steps[RCM_STATES] = {
+		[RCM_IDLE] = RDMA_CM_STEP_BIND,
+		[RCM_BOUND] = RDMA_CM_STEP_ADDRESS,
+		[RCM_LISTENING] = RDMA_CM_STEP_LISTEN,
+		[RCM_RESOLVING_ADDR] = RDMA_CM_STEP_ADDRESS,
+		[RCM_ADDR_RESOLVED] = RDMA_CM_STEP_ROUTE,
+		[RCM_RESOLVING_ROUTE] = RDMA_CM_STEP_ROUTE,
+		[RCM_ROUTE_RESOLVED] = RDMA_CM_STEP_CONNECT,
+		[RCM_CONNECTING] = RDMA_CM_STEP_CONNECT,
+		[RCM_RESPONDED] = RDMA_CM_STEP_CONNECT,
+		[RCM_REQUESTED] = RDMA_CM_STEP_ACCEPT,
+		[RCM_ACCEPTED] = RDMA_CM_STEP_ACCEPT,
+		[RCM_ESTABLISHED] = RDMA_CM_STEP_CONNECTED,
+		[RCM_DISCONNECTED] = RDMA_CM_STEP_CONNECTED,
+	};
+
+	return steps[state];
+}
+
+/* The failure that has ended a connection stays: what follows is only its echo. */
+static bool keep(struct rcm_id *id, struct rcm_journal *journal, const struct rcm_failure *what,
+		 bool ended)
+{
+	unsigned long flags;
+	bool kept;
+
+	spin_lock_irqsave(&journal->lock, flags);
+	kept = !ended || !id->failure;
+	if (!id->failure || (kept && id->failure == &no_memory))
+		WRITE_ONCE(id->failure,
+			   kmalloc(sizeof(*what), GFP_ATOMIC | __GFP_NOWARN) ?: &no_memory);
+	if (kept && id->failure != &no_memory)
+		*id->failure = *what;
+	spin_unlock_irqrestore(&journal->lock, flags);
+	return kept;
+}
+
+static void add_scene(struct rcm_portrait *who, const struct rcm_scene *scene)
+{
+	const struct rcm_source *source = scene->source;
+
+	if (scene->local)
+		who->local = *scene->local;
+	if (scene->peer)
+		who->peer = *scene->peer;
+	if (source && source->dev)
+		rcm_portray_port(who, source->dev->ibdev, source->port_num, NULL);
+	who->ifindex = scene->ifindex ?: who->ifindex;
+}
+
+/* As rcm_name_failure(), for one that the layer below has traced. @scene may be NULL. */
+void rcm_keep_failure(struct rcm_id *id, enum cm_reason reason, int status,
+		      const struct rcm_scene *scene)
+{
+	struct rcm_namespace *ns = rcm_namespace(rcm_net(id));
+	static const struct rcm_scene plain;
+	struct rcm_portrait who;
+	struct rcm_failure what;
+	struct ib_device *ibdev;
+
+	id = id->parent ?: id;
+	scene = scene ?: &plain;
+	rcm_portray(id, &who);
+	add_scene(&who, scene);
+	ibdev = scene->source && scene->source->dev ? scene->source->dev->ibdev : rcm_ibdev(id);
+	reason = rcm_root_cause(reason, ns->net, who.ifindex, ibdev, who.port_num);
+	what = rcm_failure_of(reason, status, scene->step ?: step_of(who.state));
+	what.with_data = scene->with_data;
+	what.info_len = min_t(u8, scene->info_len, sizeof(what.info));
+	if (what.info_len)
+		memcpy(what.info, scene->info, what.info_len);
+
+	if (keep(id, &ns->journal, &what, !step_of(who.state) || who.state == RCM_DISCONNECTED))
+		rcm_journal_write(ns, &what, &who);
+	else
+		rcm_journal_count(ns, reason);
+}
+
+void rcm_name_failure(struct rcm_id *id, enum cm_reason reason, int status,
+		      const struct rcm_scene *scene)
+{
+	trace_cm_failure(id, reason, status);
+	if (id)
+		rcm_keep_failure(id, reason, status, scene);
+	else
+		rcm_journal_count(rcm_namespace(&init_net), reason);
+}
+
+void rcm_failure_free(struct rcm_id *id)
+{
+	if (id->failure != &no_memory)
+		kfree(id->failure);
+}
+
+/**
+ * rdma_get_failure - ask an id why a call or its connection has failed
+ * @pub: any id
+ * @failure: takes the id's latest failure; the reason is "NONE" if it had none
+ *
+ * As with errno, success does not clear it. One that has ended the connection
+ * is not replaced. It is there before the event that reports it.
+ *
+ * Context: any.
+ * Return: true if the id has had a failure.
+ */
+bool rdma_get_failure(struct rdma_cm_id *pub, struct rdma_cm_failure *failure)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+	struct rcm_journal *journal = &rcm_namespace(rcm_net(id))->journal;
+	struct rcm_failure what = {};
+	unsigned long flags;
+
+	spin_lock_irqsave(&journal->lock, flags);
+	if (id->failure)
+		what = *id->failure;
+	spin_unlock_irqrestore(&journal->lock, flags);
+
+	memset(failure, 0, sizeof(*failure));
+	strscpy(failure->reason, cm_reason_name(what.reason), sizeof(failure->reason));
+	failure->step = what.step;
+	failure->remote = what.remote;
+	failure->error = what.error;
+	failure->reject_code = what.reject_code;
+	failure->reject_info_len = what.info_len;
+	memcpy(failure->reject_info, what.info, what.info_len);
+	return what.reason;
+}
+EXPORT_SYMBOL_GPL(rdma_get_failure);
+
+/* For a failure that rdma_ucm has found, and traced. */
+void rdma_note_failure(struct rdma_cm_id *pub, enum cm_reason reason, int status)
+{
+	rcm_keep_failure(to_rcm_id(pub), reason, status, NULL);
+}
+EXPORT_SYMBOL_GPL(rdma_note_failure);
+
+/* The same, if no id is at hand. */
+void rdma_count_failure(struct net *net, enum cm_reason reason)
+{
+	rcm_journal_count(rcm_namespace(net), reason);
+}
+EXPORT_SYMBOL_GPL(rdma_count_failure);
+
+/* The child may yet be accepted, so this is news only to the administrator. */
+void rdma_note_request_held(struct rdma_cm_id *child)
+{
+	struct rcm_failure what = rcm_failure_of(CM_REASON_REQUEST_HELD, 0, RDMA_CM_STEP_ACCEPT);
+	struct rcm_id *id = to_rcm_id(child);
+	struct rcm_portrait who;
+
+	rcm_portray(id, &who);
+	rcm_journal_write(rcm_namespace(rcm_net(id)), &what, &who);
+}
+EXPORT_SYMBOL_GPL(rdma_note_request_held);

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Joining and leaving multicast groups, and their events. */
+#include <cm_common/errno.h>
+#include <cm_common/rdma_cm_exports.h>
+#include <rdma/gid_table.h>
+#include <rdma/ib_cache.h>
+
+#include "../device.h"
+#include "../transport/transport.h"
+#include "multicast.h"
+
+/* News that has not been reported yet is outdated by this. */
+void rcm_group_news(struct rcm_group *group, int status, const struct ib_sa_mcmember_rec *record)
+{
+	struct rcm_id *id = group->id;
+
+	spin_lock_irq(&id->lock);
+	group->status = status;
+	group->record = *record;
+	if (list_empty(&group->letter))
+		cm_evq_add(&id->evq, &group->letter, rcm_wq, &id->ref);
+	spin_unlock_irq(&id->lock);
+}
+
+static int join(struct rcm_id *id, struct rcm_group *group, u8 join_state)
+{
+	struct rdma_cm_id *pub = &id->pub;
+	int ret = rcm_check(id, RCM_JOIN);
+
+	if (ret)
+		return ret;
+	if (!id->dev)
+		return rcm_group_fail(id, CM_REASON_NO_DEVICE_YET, -EINVAL);
+	/* We would have to attach a QP of ours, and detach it again. */
+	if (pub->qp_type != IB_QPT_UD || pub->qp)
+		return rcm_group_fail(id, CM_REASON_BAD_QP_TYPE, -EINVAL);
+	if (rdma_protocol_iwarp(pub->device, pub->port_num))
+		return rcm_group_fail(id, CM_REASON_BAD_GROUP, -CM_ABI_NOT_IMPLEMENTED);
+	ret = rdma_protocol_roce(pub->device, pub->port_num) ?
+	      rcm_group_join_roce(group, join_state) : rcm_group_join_ib(group, join_state);
+	if (!ret)
+		hlist_add_head(&group->in_id, &id->groups);
+	return ret;
+}
+
+int rdma_join_multicast(struct rdma_cm_id *pub, struct sockaddr *addr, u8 join_state,
+			void *context)
+{
+	struct rcm_group *group = kzalloc(sizeof(*group), GFP_KERNEL_ACCOUNT);
+	struct rcm_id *id = to_rcm_id(pub);
+	int ret;
+
+	if (!group)
+		return rcm_group_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
+	INIT_LIST_HEAD(&group->letter);
+	rcm_address_import(&group->address, addr);
+	group->id = id;
+	group->context = context;
+
+	mutex_lock(&id->call_lock);
+	ret = join(id, group, join_state);
+	mutex_unlock(&id->call_lock);
+	if (ret)
+		kfree(group);
+	return ret;
+}
+EXPORT_SYMBOL(rdma_join_multicast);
+
+/* On success, @ah holds its source entry. */
+static int address_group(struct rcm_group *group, struct ib_sa_mcmember_rec *record,
+			 struct rdma_ah_attr *ah)
+{
+	struct rdma_cm_id *pub = &group->id->pub;
+	struct rcm_source source;
+	int ret;
+
+	rcm_source_hold(&source, group->id->dev, pub->port_num, NULL);
+	ret = rcm_source_find_entry(&source, rcm_src(pub), rcm_dev_addr(group->id),
+				    group->gid_type);
+	if (!ret) {
+		ah->type = rdma_ah_find_type(pub->device, pub->port_num);
+		rdma_ah_set_port_num(ah, pub->port_num);
+		rdma_ah_set_dlid(ah, be16_to_cpu(record->mlid));
+		rdma_ah_set_sl(ah, record->sl);
+		rdma_ah_set_static_rate(ah, record->rate);
+		rdma_move_grh_sgid_attr(ah, &record->mgid, be32_to_cpu(record->flow_label),
+					record->hop_limit, record->traffic_class, source.gid);
+		source.gid = NULL;
+	}
+	rcm_source_put(&source);
+	return ret ? rcm_group_fail(group->id, CM_REASON_NO_SOURCE_GID, ret) : 0;
+}
+
+/* Inside an event. */
+int rcm_group_report(struct rcm_id *id, struct list_head *letter)
+{
+	struct rcm_group *group = list_entry(letter, struct rcm_group, letter);
+	struct rdma_cm_event event = { .param.ud.private_data = group->context };
+	struct rdma_ud_param *ud = &event.param.ud;
+	struct ib_sa_mcmember_rec record;
+
+	spin_lock_irq(&id->lock);
+	/* News since the letter was taken is in this report. */
+	list_del_init(letter);
+	event.status = group->status;
+	record = group->record;
+	spin_unlock_irq(&id->lock);
+
+	if (event.status)
+		rcm_group_fail(id, rcm_sa_reason(event.status), event.status);
+	else
+		event.status = address_group(group, &record, &ud->ah_attr);
+	if (!event.status) {
+		ud->qp_num = IB_MULTICAST_QPN;
+		ud->qkey = be32_to_cpu(record.qkey);
+	}
+	/* A handler cannot ask for the id's end from a group's event. */
+	if (rcm_report(id, event.status ? RCM_JOIN_FAILED : RCM_JOINED, &event))
+		pr_warn_once("rdma_cm: %ps refused a multicast event; ignored\n",
+			     id->pub.event_handler);
+	rdma_destroy_ah_attr(&ud->ah_attr);
+	return 0;
+}
+
+static void leave(struct rcm_id *id, struct rcm_group *group)
+{
+	/* This waits for a callback that is running, and not for the subnet. */
+	if (group->membership)
+		ib_sa_free_multicast(group->membership);
+	rcm_group_leave_roce(group);
+	spin_lock_irq(&id->lock);
+	list_del(&group->letter);
+	spin_unlock_irq(&id->lock);
+	hlist_del(&group->in_id);
+	kfree(group);
+}
+
+/* The newest join to @address, or if that is NULL the one with @context. */
+static void leave_one(struct rcm_id *id, const union rcm_address *address, void *context)
+{
+	struct rcm_group *group;
+
+	mutex_lock(&id->handler_lock);
+	mutex_lock(&id->call_lock);
+	hlist_for_each_entry(group, &id->groups, in_id) {
+		if (address ? !memcmp(&group->address, address, sizeof(*address)) :
+			      group->context == context) {
+			leave(id, group);
+			break;
+		}
+	}
+	mutex_unlock(&id->call_lock);
+	rdma_unlock_handler(&id->pub);
+}
+
+void rdma_leave_multicast(struct rdma_cm_id *pub, struct sockaddr *addr)
+{
+	union rcm_address address;
+
+	rcm_address_import(&address, addr);
+	leave_one(to_rcm_id(pub), &address, NULL);
+}
+EXPORT_SYMBOL(rdma_leave_multicast);
+
+/**
+ * rdma_leave_multicast_context - undo one join, of perhaps several to one address
+ * @id: the id that joined
+ * @context: as given to rdma_join_multicast()
+ */
+void rdma_leave_multicast_context(struct rdma_cm_id *id, void *context)
+{
+	leave_one(to_rcm_id(id), NULL, context);
+}
+EXPORT_SYMBOL_GPL(rdma_leave_multicast_context);
+
+/* For an id that is being destroyed. */
+void rcm_groups_leave(struct rcm_id *id)
+{
+	struct hlist_node *next;
+	struct rcm_group *group;
+
+	hlist_for_each_entry_safe(group, next, &id->groups, in_id)
+		leave(id, group);
+}

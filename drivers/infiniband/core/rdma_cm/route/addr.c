@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Address resolution: from a destination to a source, a device and a next hop. */
+#include <cm_common/ib_cm_exports.h>
+#include <rdma/ib_cache.h>
+
+#include "../port.h"
+#include "roce_policy.h"
+
+/**
+ * struct rcm_lookup - one attempt to resolve an IP address
+ * @id: whose it is
+ * @src: the source, as routing has completed it
+ * @dev_addr: the id's, with the result filled in
+ * @status: 0, or why there is no result
+ * @reason: if it was the RoCE policy that ruled one out
+ * @queued: ib_core was asked
+ *
+ * ib_core owns the result until its callback; then the id's event queue does. The
+ * id itself is untouched until then, so an attempt that fails leaves no trace.
+ */
+struct rcm_lookup {
+	struct rcm_id *id;
+	union rcm_address src;
+	struct rdma_dev_addr dev_addr;
+	int status;
+	enum cm_reason reason;
+	bool queued;
+};
+
+static void lookup_done(int status, struct sockaddr *src, struct rdma_dev_addr *dev_addr,
+			void *context)
+{
+	struct rcm_lookup *lookup = context;
+
+	lookup->status = status;
+	rcm_address_import(&lookup->src, src);
+	rcm_notify(lookup->id, RCM_NOTICE_LOOKUP_DONE);
+}
+
+/* A bound id stays on its port. Whatever the result, @source is to be put. */
+static int choose_source(struct rcm_lookup *lookup, const union rcm_address *dst,
+			 struct rcm_source *source, enum cm_reason *reason)
+{
+	struct rcm_id *id = lookup->id;
+	struct rcm_decision decision = {
+		.src = &lookup->src,
+		.dst = dst,
+		.dev_addr = &lookup->dev_addr,
+		.policy = rcm_options(id).roce_policy,
+		.reason = CM_REASON_NO_RDMA_PORT,
+	};
+	int ret = 0;
+
+	if (id->dev)
+		rcm_source_hold(source, id->dev, id->pub.port_num, NULL);
+	else
+		ret = rcm_source_by_address(&lookup->src, &lookup->dev_addr,
+					    rcm_options(id).node_type, source);
+	ret = ret ?: rcm_roce_decide(source, &decision);
+	*reason = decision.reason;
+	return ret;
+}
+
+/* What the RoCE policy rules out need not wait for a neighbour. */
+static bool is_hopeless(struct rcm_lookup *lookup, const union rcm_address *dst)
+{
+	struct rcm_lookup trial = *lookup;
+	struct rcm_source source;
+	int status;
+
+	if (rdma_route_ip(&trial.src.any, &dst->any, &trial.dev_addr))
+		return false;
+	status = choose_source(&trial, dst, &source, &trial.reason);
+	rcm_source_put(&source);
+	if (!status || status == -ENODEV)
+		return false;
+	lookup->status = status;
+	lookup->reason = trial.reason;
+	return true;
+}
+
+static int start_lookup(struct rcm_id *id, const union rcm_address *dst, unsigned long timeout_ms)
+{
+	struct rcm_lookup *lookup = kzalloc(sizeof(*lookup), GFP_KERNEL);
+	int ret;
+
+	if (!lookup)
+		return rcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
+	lookup->id = id;
+	lookup->src = *rcm_src(&id->pub);
+	lookup->dev_addr = *rcm_dev_addr(id);
+	if (!lookup->dev_addr.bound_dev_if && rcm_address_is_link_local(dst)) {
+		lookup->dev_addr.bound_dev_if = dst->v6.sin6_scope_id;
+		lookup->src.v6.sin6_scope_id = dst->v6.sin6_scope_id;
+	}
+
+	ret = rdma_resolve_ip_now(&lookup->src.any, &dst->any, &lookup->dev_addr);
+	if (ret == -EWOULDBLOCK && is_hopeless(lookup, dst)) {
+		ret = 0;
+	} else if (ret == -EWOULDBLOCK) {
+		lookup->queued = true;
+		ret = rdma_resolve_ip(&lookup->src.any, &dst->any, &lookup->dev_addr, timeout_ms,
+				      lookup_done, false, lookup);
+	}
+	if (ret) {
+		kfree(lookup);
+		return rcm_fail_to_resolve(id, CM_REASON_NO_ROUTE, ret, dst);
+	}
+	id->lookup = lookup;
+	return 0;
+}
+
+/* Also after the callback: ib_core knows the request by its address until that returns. */
+void rcm_lookup_cancel(struct rcm_id *id)
+{
+	if (id->lookup && id->lookup->queued)
+		rdma_addr_cancel(&id->lookup->dev_addr);
+	kfree(id->lookup);
+	id->lookup = NULL;
+}
+
+/* Put the id on @source, or nowhere new if that is empty, with these addresses. */
+static int adopt(struct rcm_id *id, struct rcm_source *source, const union rcm_address *src,
+		 struct rdma_dev_addr *dev_addr)
+{
+	int ret = 0;
+
+	swap(*rcm_dev_addr(id), *dev_addr);
+	if (source->dev)
+		ret = rcm_attach(id, source);
+	if (ret)
+		swap(*rcm_dev_addr(id), *dev_addr);
+	else
+		rcm_port_set_addresses(id, src, NULL);
+	rcm_source_put(source);
+	return ret;
+}
+
+static int adopt_lookup(struct rcm_id *id, struct rcm_lookup *lookup)
+{
+	const union rcm_address *dst = rcm_dst(&id->pub);
+	enum cm_reason reason = lookup->reason;
+	struct rcm_source source = {};
+	int ret = lookup->status;
+
+	if (!ret)
+		ret = choose_source(lookup, dst, &source, &reason);
+	else if (!reason)
+		reason = ret == -ETIMEDOUT ? CM_REASON_NO_NEIGHBOUR : CM_REASON_NO_ROUTE;
+	if (ret) {
+		rcm_source_put(&source);
+		return rcm_fail_to_resolve(id, reason, ret, dst);
+	}
+	/* A bound id may change to the entry of the other RoCE version. */
+	if (id->dev) {
+		if (source.gid)
+			swap(lookup->dev_addr.sgid_attr, source.gid);
+		rcm_source_put(&source);
+	}
+	return adopt(id, &source, &lookup->src, &lookup->dev_addr);
+}
+
+/* Inside an event. A destination that needed no lookup has been adopted already. */
+int rcm_lookup_report(struct rcm_id *id)
+{
+	struct rdma_cm_event event = {};
+	struct rcm_cell cell;
+
+	mutex_lock(&id->call_lock);
+	if (id->lookup && rcm_allows(id, RCM_ADDR_FOUND))
+		event.status = adopt_lookup(id, id->lookup);
+	rcm_lookup_cancel(id);
+	cell = rcm_step(id, event.status ? RCM_ADDR_NOT_FOUND : RCM_ADDR_FOUND);
+	mutex_unlock(&id->call_lock);
+	return rcm_tell(id, cell, &event);
+}
+
+/* The port's first GID and partition stand for the host itself. */
+static int describe_loopback(struct rcm_id *id, struct rcm_source *source,
+			     struct rdma_dev_addr *dev_addr)
+{
+	struct ib_device *ibdev = source->dev->ibdev;
+	union ib_gid gid;
+	u16 pkey;
+	int ret;
+
+	ret = rdma_query_gid(ibdev, source->port_num, 0, &gid);
+	if (ret)
+		return rcm_fail(id, CM_REASON_NO_SOURCE_GID, ret);
+	ret = ib_get_cached_pkey(ibdev, source->port_num, 0, &pkey);
+	if (ret)
+		return rcm_fail(id, CM_REASON_NO_PKEY, ret);
+	dev_addr->dev_type = rdma_protocol_ib(ibdev, source->port_num) ? ARPHRD_INFINIBAND :
+									 ARPHRD_ETHER;
+	rdma_addr_set_sgid(dev_addr, &gid);
+	ib_addr_set_pkey(dev_addr, pkey);
+	return 0;
+}
+
+static int resolve_loopback(struct rcm_id *id)
+{
+	struct rdma_dev_addr dev_addr = *rcm_dev_addr(id);
+	union rcm_address src = *rcm_src(&id->pub);
+	struct rcm_source source = {};
+	union ib_gid gid;
+	int ret;
+
+	if (!id->dev) {
+		if (rcm_source_for_loopback(id, &source))
+			return rcm_fail(id, CM_REASON_NO_RDMA_PORT, -ENODEV);
+		ret = describe_loopback(id, &source, &dev_addr);
+		if (ret) {
+			rcm_source_put(&source);
+			return ret;
+		}
+		rcm_address_make_loopback(&src);
+	}
+	rdma_addr_get_sgid(&dev_addr, &gid);
+	rdma_addr_set_dgid(&dev_addr, &gid);
+	return adopt(id, &source, &src, &dev_addr);
+}
+
+static int resolve_gid(struct rcm_id *id, const struct sockaddr_ib *dst)
+{
+	struct rdma_dev_addr dev_addr = *rcm_dev_addr(id);
+	union rcm_address src = *rcm_src(&id->pub);
+	struct rcm_source source = {};
+
+	if (!id->dev) {
+		if (rcm_source_for_gid(id, dst, &source))
+			return rcm_fail_at(id, CM_REASON_NO_RDMA_PORT, -ENODEV,
+					   (struct rcm_scene) { .peer = (const void *)dst });
+		memcpy(&src.ib.sib_addr, &source.gid->gid, sizeof(src.ib.sib_addr));
+		dev_addr.dev_type = ARPHRD_INFINIBAND;
+		rdma_addr_set_sgid(&dev_addr, (union ib_gid *)&src.ib.sib_addr);
+		ib_addr_set_pkey(&dev_addr, ntohs(src.ib.sib_pkey));
+	}
+	rdma_addr_set_dgid(&dev_addr, (union ib_gid *)&dst->sib_addr);
+	return adopt(id, &source, &src, &dev_addr);
+}
+
+static int bind_for(struct rcm_id *id, const struct sockaddr *given, const union rcm_address *dst)
+{
+	union rcm_address src;
+
+	rcm_address_make_zero(&src, dst->any.sa_family);
+	if (given && given->sa_family) {
+		if (!rcm_address_import(&src, given))
+			return rcm_fail(id, CM_REASON_BAD_FAMILY, -EAFNOSUPPORT);
+		if (src.any.sa_family != dst->any.sa_family)
+			return rcm_fail(id, CM_REASON_FAMILY_MISMATCH, -EINVAL);
+	} else if (dst->any.sa_family == AF_IB) {
+		src.ib.sib_pkey = dst->ib.sib_pkey;
+	} else if (!rdma_addr_size(&dst->any)) {
+		return rcm_fail(id, CM_REASON_BAD_FAMILY, -EAFNOSUPPORT);
+	}
+	return rcm_bind(id, &src, dst);
+}
+
+static int resolve(struct rcm_id *id, const union rcm_address *dst, unsigned long timeout_ms)
+{
+	int ret = rcm_check(id, RCM_RESOLVE_ADDR);
+
+	if (ret)
+		return ret;
+	if (rcm_src(&id->pub)->any.sa_family != dst->any.sa_family)
+		return rcm_fail(id, CM_REASON_FAMILY_MISMATCH, -EINVAL);
+
+	if (rcm_address_is_wildcard(dst))
+		ret = resolve_loopback(id);
+	else if (dst->any.sa_family == AF_IB)
+		ret = resolve_gid(id, &dst->ib);
+	else
+		ret = start_lookup(id, dst, timeout_ms);
+	if (ret)
+		return ret;
+
+	rcm_port_set_addresses(id, NULL, dst);
+	rcm_step(id, RCM_RESOLVE_ADDR);
+	return 0;
+}
+
+int rdma_resolve_addr(struct rdma_cm_id *pub, struct sockaddr *src_addr,
+		      const struct sockaddr *dst_addr, unsigned long timeout_ms)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+	union rcm_address dst;
+	bool done;
+	int ret = 0;
+
+	rcm_address_import(&dst, dst_addr);
+	mutex_lock(&id->call_lock);
+	if (rcm_allows(id, RCM_BIND))
+		ret = bind_for(id, src_addr, &dst);
+	ret = ret ?: resolve(id, &dst, timeout_ms);
+	done = !ret && (!id->lookup || !id->lookup->queued);
+	rcm_end_call(id, done, RCM_NOTICE_LOOKUP_DONE);
+	return ret;
+}
+EXPORT_SYMBOL(rdma_resolve_addr);

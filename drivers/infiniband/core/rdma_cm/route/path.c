@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Route resolution: the path record of a connection. iWARP has none. */
+#include <net/route.h>
+#include <rdma/rdma_cm_ib.h>
+
+#include "../device.h"
+
+#define ROCE_PACKET_LIFE 16
+
+struct priority_query {
+	int priority;
+	u8 sl;
+};
+
+static int sl_of_interface(struct net_device *ndev, struct netdev_nested_priv *context)
+{
+	struct priority_query *query = context->data;
+	struct net_device *real = rdma_vlan_dev_real_dev(ndev) ?: ndev;
+
+	if (netdev_get_num_tc(real))
+		query->sl = netdev_get_prio_tc_map(real, query->priority);
+	else if (is_vlan_dev(ndev))
+		query->sl = (vlan_dev_get_egress_qos_mask(ndev, query->priority) &
+			     VLAN_PRIO_MASK) >> VLAN_PRIO_SHIFT;
+	/* Ends a walk at its first device. */
+	return 1;
+}
+
+/* The service level is the priority that the interface would give an IP packet. */
+static u8 sl_for_tos(struct net_device *ndev, u8 tos)
+{
+	struct priority_query query = { .priority = rt_tos2priority(tos) };
+	struct netdev_nested_priv context = { .data = &query };
+
+	rcu_read_lock();
+	if (is_vlan_dev(ndev) || !netdev_walk_all_lower_dev_rcu(ndev, sl_of_interface, &context))
+		sl_of_interface(ndev, &context);
+	rcu_read_unlock();
+	return query.sl;
+}
+
+/* RoCE v2 turns it into the UDP source port, which spreads flows over links. */
+static __be32 flow_label(struct rcm_id *id)
+{
+	const union rcm_address *src = rcm_src(&id->pub);
+	u32 label = 0;
+
+	if (src->any.sa_family == AF_INET6)
+		label = ntohl(src->v6.sin6_flowinfo) & IB_GRH_FLOWLABEL_MASK;
+	label = label ?: 31 * rcm_address_port(src) + rcm_address_port(rcm_dst(&id->pub));
+	return htonl(label & IB_GRH_FLOWLABEL_MASK);
+}
+
+/* Put into @path what only the IP stack knows. Returns the interface, held. */
+static struct net_device *add_ethernet(struct rcm_id *id, struct sa_path_rec *path)
+{
+	struct rdma_dev_addr *dev_addr = rcm_dev_addr(id);
+	struct net_device *ndev = dev_get_by_index(rcm_net(id), dev_addr->bound_dev_if);
+
+	if (!ndev || !dev_addr->sgid_attr) {
+		dev_put(ndev);
+		return ERR_PTR(rcm_fail(id, CM_REASON_NO_NETDEV, -ENODEV));
+	}
+	path->rec_type = sa_conv_gid_to_pathrec_type(dev_addr->sgid_attr->gid_type);
+	path->roce.route_resolved = false;
+	sa_path_set_dmac(path, dev_addr->dst_dev_addr);
+	return ndev;
+}
+
+static int make_roce_path(struct rcm_id *id, struct sa_path_rec *path)
+{
+	struct rcm_options options = rcm_options(id);
+	struct net_device *ndev;
+
+	*path = (struct sa_path_rec) {
+		.hop_limit = rcm_dev_addr(id)->hoplimit,
+		.traffic_class = options.tos_set ? options.tos :
+				 READ_ONCE(id->dev->defaults[id->pub.port_num].tos),
+		.reversible = 1,
+		.pkey = cpu_to_be16(IB_DEFAULT_PKEY_FULL),
+		.mtu_selector = IB_SA_EQ,
+		.rate_selector = IB_SA_EQ,
+		.rate = IB_RATE_PORT_CURRENT,
+		.packet_life_time_selector = IB_SA_EQ,
+		/* An ack timeout is about twice the packet life. */
+		.packet_life_time = options.ack_timeout ? options.ack_timeout - 1 :
+							  ROCE_PACKET_LIFE,
+	};
+	ndev = add_ethernet(id, path);
+	if (IS_ERR(ndev))
+		return PTR_ERR(ndev);
+	path->sl = sl_for_tos(ndev, path->traffic_class);
+	path->mtu = iboe_get_mtu(READ_ONCE(ndev->mtu));
+	dev_put(ndev);
+	if (!path->mtu)
+		return rcm_fail(id, CM_REASON_MTU_TOO_SMALL, -EINVAL);
+
+	rdma_read_gids(&id->pub, &path->sgid, &path->dgid);
+	if (path->rec_type == SA_PATH_REC_TYPE_ROCE_V2)
+		path->flow_label = flow_label(id);
+	return 0;
+}
+
+void rcm_set_path(struct rcm_id *id, const struct sa_path_rec *path)
+{
+	id->path = *path;
+	id->pub.route.path_rec = &id->path;
+	/* A program can ask for the route at any time. */
+	smp_store_release(&id->pub.route.num_pri_alt_paths, 1);
+}
+
+/* Consumers expect it behind the primary, for which the id has only room for one. */
+int rcm_set_alternate_path(struct rcm_id *id, const struct sa_path_rec *path)
+{
+	struct rdma_route *route = &id->pub.route;
+	struct sa_path_rec *both = kmalloc_array(2, sizeof(*both), GFP_KERNEL);
+
+	if (!both)
+		return rcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
+	both[0] = *route->path_rec;
+	both[1] = *path;
+	route->path_rec = both;
+	route->num_pri_alt_paths = 2;
+	return 0;
+}
+
+void rcm_route_free(struct rcm_id *id)
+{
+	struct rdma_route *route = &id->pub.route;
+
+	if (route->path_rec != &id->path)
+		kfree(route->path_rec);
+	kfree(route->path_rec_inbound);
+	kfree(route->path_rec_outbound);
+}
+
+/* Inside an event. */
+int rcm_route_report(struct rcm_id *id)
+{
+	struct rdma_cm_event event = {};
+	struct rcm_cell cell;
+
+	mutex_lock(&id->call_lock);
+	if (id->path_query)
+		event.status = rcm_path_query_finish(id);
+	cell = rcm_step(id, event.status ? RCM_ROUTE_NOT_FOUND : RCM_ROUTE_FOUND);
+	mutex_unlock(&id->call_lock);
+	return rcm_tell(id, cell, &event);
+}
+
+static int resolve_route(struct rcm_id *id, unsigned long timeout_ms, bool *done)
+{
+	struct sa_path_rec path;
+	int ret;
+
+	if (rdma_protocol_iwarp(id->pub.device, id->pub.port_num))
+		return 0;
+	if (!rdma_protocol_roce(id->pub.device, id->pub.port_num))
+		return rcm_path_query_start(id, timeout_ms, done);
+	ret = make_roce_path(id, &path);
+	if (ret)
+		return ret;
+	rcm_set_path(id, &path);
+	rcm_watch_neighbour(id);
+	return 0;
+}
+
+int rdma_resolve_route(struct rdma_cm_id *pub, unsigned long timeout_ms)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+	bool done = true;
+	int ret;
+
+	if (!timeout_ms)
+		return rcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
+	mutex_lock(&id->call_lock);
+	ret = rcm_check(id, RCM_RESOLVE_ROUTE) ?: resolve_route(id, timeout_ms, &done);
+	if (!ret)
+		rcm_step(id, RCM_RESOLVE_ROUTE);
+	rcm_end_call(id, !ret && done, RCM_NOTICE_ROUTE_DONE);
+	return ret;
+}
+EXPORT_SYMBOL(rdma_resolve_route);
+
+static int take_path(struct rcm_id *id, struct sa_path_rec path)
+{
+	struct net_device *ndev;
+
+	if (rdma_protocol_roce(id->pub.device, id->pub.port_num)) {
+		ndev = add_ethernet(id, &path);
+		if (IS_ERR(ndev))
+			return PTR_ERR(ndev);
+		dev_put(ndev);
+	}
+	rcm_set_path(id, &path);
+	rcm_step(id, RCM_SET_PATH);
+	return 0;
+}
+
+int rdma_set_ib_path(struct rdma_cm_id *pub, struct sa_path_rec *path_rec)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+	int ret;
+
+	mutex_lock(&id->call_lock);
+	ret = rcm_check(id, RCM_SET_PATH) ?: take_path(id, *path_rec);
+	mutex_unlock(&id->call_lock);
+	return ret;
+}
+EXPORT_SYMBOL(rdma_set_ib_path);

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each network namespace's RoCE policy and proxies: keeping, reading and changing them. */
+#include <net/ipv6.h>
+
+#include "../namespace.h"
+#include "roce_policy.h"
+
+/* Held from a draft's beginning to its end. Guards the policy of each namespace. */
+static DEFINE_MUTEX(draft_lock);
+
+const struct rcm_policy *rcm_policy_rcu(const struct net *net)
+{
+	static const struct rcm_policy nothing_set;
+
+	return rcu_dereference_check(rcm_namespace(net)->policy, lockdep_is_held(&draft_lock)) ?:
+	       &nothing_set;
+}
+
+static struct rcm_port_policy *find_port(const struct rcm_policy *policy, u32 device_index,
+					 u32 port_num)
+{
+	u32 i;
+
+	for (i = 0; i < policy->port_count; i++)
+		if (policy->ports[i].device_index == device_index &&
+		    policy->ports[i].port_num == port_num)
+			return &policy->ports[i];
+	return NULL;
+}
+
+enum rdma_roce_policy rcm_policy_of_port(const struct rcm_policy *policy,
+					 const struct ib_device *ibdev, u32 port_num)
+{
+	const struct rcm_port_policy *port = find_port(policy, ibdev->index, port_num);
+
+	return port ? port->policy : RDMA_ROCE_POLICY_DEFAULT;
+}
+
+/* The rule with the longest prefix that holds @dst, or NULL. */
+const struct rcm_rule *rcm_policy_match(const struct rcm_policy *policy, enum rcm_rule_kind kind,
+					const union rcm_address *dst)
+{
+	const struct rcm_rule *rule;
+	struct in6_addr address = {};
+
+	if (dst->any.sa_family == AF_INET)
+		address.s6_addr32[0] = dst->v4.sin_addr.s_addr;
+	else
+		address = dst->v6.sin6_addr;
+	for (rule = policy->rules; rule < policy->rules + policy->rule_count; rule++)
+		if (rule->kind == kind && rule->prefix.family == dst->any.sa_family &&
+		    ipv6_prefix_equal(&rule->prefix.address, &address, rule->prefix.len))
+			return rule;
+	return NULL;
+}
+
+/* Settings of devices that have gone are left behind. */
+static void copy_ports(struct rcm_policy *draft, const struct rcm_policy *old)
+{
+	struct rcm_device *dev = NULL;
+	u32 i;
+
+	while ((dev = rcm_device_next(dev)))
+		for (i = 0; i < old->port_count; i++)
+			if (old->ports[i].device_index == dev->ibdev->index)
+				draft->ports[draft->port_count++] = old->ports[i];
+}
+
+/* A copy, with room for that many additions. NULL if memory is short. */
+struct rcm_policy *rcm_draft_begin(struct net *net, u32 more_ports, u32 more_rules)
+{
+	const struct rcm_policy *old;
+	struct rcm_policy *draft;
+	size_t ports, rules;
+
+	mutex_lock(&draft_lock);
+	old = rcm_policy_rcu(net);
+	ports = more_ports + old->port_count;
+	rules = more_rules + old->rule_count;
+	draft = kvzalloc(struct_size(draft, rules, rules) + ports * sizeof(*draft->ports),
+			 GFP_KERNEL_ACCOUNT);
+	if (!draft) {
+		mutex_unlock(&draft_lock);
+		return NULL;
+	}
+	draft->generation = old->generation + 1;
+	draft->ports = (void *)(draft->rules + rules);
+	copy_ports(draft, old);
+	draft->rule_count = old->rule_count;
+	memcpy(draft->rules, old->rules, flex_array_size(old, rules, old->rule_count));
+	return draft;
+}
+
+/* Publish the draft if @status is 0, else drop it. Returns @status. */
+int rcm_draft_end(struct net *net, struct rcm_policy *draft, int status)
+{
+	if (!status)
+		draft = rcu_replace_pointer(rcm_namespace(net)->policy, draft,
+					    lockdep_is_held(&draft_lock));
+	mutex_unlock(&draft_lock);
+	if (draft)
+		kvfree_rcu(draft, rcu);
+	return status;
+}
+
+/* The ports' settings go with the RoCE rules. */
+void rcm_draft_clear(struct rcm_policy *draft, enum rcm_rule_kind kind)
+{
+	u32 i, kept = 0;
+
+	for (i = 0; i < draft->rule_count; i++)
+		if (draft->rules[i].kind != kind)
+			draft->rules[kept++] = draft->rules[i];
+	draft->rule_count = kept;
+	if (kind == RCM_RULE_ROCE)
+		draft->port_count = 0;
+}
+
+int rcm_draft_set_port(struct rcm_policy *draft, const struct rcm_port_policy *port, bool replace)
+{
+	struct rcm_port_policy *place = find_port(draft, port->device_index, port->port_num);
+
+	if (place && !replace)
+		return -EEXIST;
+	*(place ?: &draft->ports[draft->port_count++]) = *port;
+	return 0;
+}
+
+static int compare(const struct rcm_rule *a, const struct rcm_rule *b)
+{
+	return (int)a->kind - (int)b->kind ?: a->prefix.family - b->prefix.family ?:
+	       b->prefix.len - a->prefix.len ?:
+	       ipv6_addr_cmp(&a->prefix.address, &b->prefix.address);
+}
+
+static u32 count_rules(const struct rcm_policy *draft, enum rcm_rule_kind kind)
+{
+	u32 i, count = 0;
+
+	for (i = 0; i < draft->rule_count; i++)
+		count += draft->rules[i].kind == kind;
+	return count;
+}
+
+/* Sets *@place to where a rule of that kind and prefix is, or belongs. True if it is there. */
+static bool locate(const struct rcm_policy *draft, const struct rcm_rule *rule, u32 *place)
+{
+	int order = -1;
+
+	for (*place = 0; *place < draft->rule_count; ++*place) {
+		order = compare(&draft->rules[*place], rule);
+		if (order >= 0)
+			break;
+	}
+	return !order;
+}
+
+int rcm_draft_add_rule(struct rcm_policy *draft, const struct rcm_rule *rule, bool replace)
+{
+	u32 i;
+
+	if (!locate(draft, rule, &i)) {
+		if (count_rules(draft, rule->kind) == RDMA_CM_MAX_RULES)
+			return -ENOSPC;
+		memmove(&draft->rules[i + 1], &draft->rules[i],
+			flex_array_size(draft, rules, draft->rule_count - i));
+		draft->rule_count++;
+	} else if (!replace) {
+		return -EEXIST;
+	}
+	draft->rules[i] = *rule;
+	return 0;
+}
+
+int rcm_draft_delete_rule(struct rcm_policy *draft, const struct rcm_rule *rule)
+{
+	u32 i;
+
+	if (!locate(draft, rule, &i))
+		return -ENOENT;
+	draft->rule_count--;
+	memmove(&draft->rules[i], &draft->rules[i + 1],
+		flex_array_size(draft, rules, draft->rule_count - i));
+	return 0;
+}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The connect timeout: an id's own, or else its namespace's. */
+#include <rdma/rdma_cm_timeout.h>
+
+#include "namespace.h"
+#include "transport/transport.h"
+
+/**
+ * struct rcm_deadline - only an id that has a timeout has this
+ * @id: constant
+ * @timer: set and stopped under the id's handler_lock
+ * @end: of the timeout, in jiffies; under the same lock
+ * @first_half: @timer is set for half of the time; under the same lock
+ * @running: it was set for the connect that is in progress; under the same lock
+ * @own_ms: 0 leaves it to the namespace; needs no lock
+ */
+struct rcm_deadline {
+	struct rcm_id *id;
+	struct timer_list timer;
+	unsigned long end;
+	bool first_half;
+	bool running;
+	u32 own_ms;
+};
+
+static void expire(struct timer_list *timer)
+{
+	rcm_notify(container_of(timer, struct rcm_deadline, timer)->id, RCM_NOTICE_DEADLINE);
+}
+
+static struct rcm_deadline *get_deadline(struct rcm_id *id)
+{
+	struct rcm_deadline *deadline = READ_ONCE(id->deadline), *earlier;
+
+	if (deadline)
+		return deadline;
+	deadline = kzalloc(sizeof(*deadline), rcm_is_program(id) ? GFP_KERNEL_ACCOUNT : GFP_KERNEL);
+	if (!deadline)
+		return NULL;
+	deadline->id = id;
+	timer_setup(&deadline->timer, expire, 0);
+	earlier = cmpxchg(&id->deadline, NULL, deadline);
+	if (earlier)
+		kfree(deadline);
+	return earlier ?: deadline;
+}
+
+/**
+ * rdma_set_connect_timeout - limit how long rdma_connect() waits for the peer
+ * @pub: an id that has not connected
+ * @timeout_ms: up to RDMA_CM_MAX_TIMEOUT_MS; with 0 the namespace's default counts
+ *
+ * When it is over the id gets RDMA_CM_EVENT_UNREACHABLE with -ETIMEDOUT, as when
+ * the protocol gives up, and that is never put off. On iWARP the event cannot
+ * come before the driver's connect call has returned. A disconnect, and
+ * destroying the id or its QP, still wait for the driver's verdict, and the QP
+ * must not be used for another connection.
+ *
+ * Context: may sleep.
+ * Return: 0, or a negative errno and nothing has changed.
+ */
+int rdma_set_connect_timeout(struct rdma_cm_id *pub, unsigned int timeout_ms)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+	struct rcm_deadline *deadline;
+	int ret = rcm_check(id, RCM_PREPARE_CONNECT);
+
+	if (ret)
+		return ret;
+	if (timeout_ms > RDMA_CM_MAX_TIMEOUT_MS)
+		return rcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
+	deadline = get_deadline(id);
+	if (!deadline)
+		return rcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
+	WRITE_ONCE(deadline->own_ms, timeout_ms);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(rdma_set_connect_timeout);
+
+/* The timeout in ms, for which rcm_deadline_start() then cannot fail; or an error. */
+int rcm_deadline_prepare(struct rcm_id *id)
+{
+	struct rcm_deadline *deadline = READ_ONCE(id->deadline);
+	u32 timeout_ms = deadline ? READ_ONCE(deadline->own_ms) : 0;
+
+	timeout_ms = timeout_ms ?: READ_ONCE(rcm_namespace(rcm_net(id))->connect_timeout_ms);
+	if (timeout_ms && !get_deadline(id))
+		return rcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
+	return timeout_ms;
+}
+
+/*
+ * Only once the driver's connect has returned: while that blocks, the timer's
+ * notice would keep a worker waiting for the handler_lock.
+ */
+void rcm_deadline_start(struct rcm_id *id, int timeout_ms)
+{
+	s64 left_ms = timeout_ms - ktime_ms_delta(ktime_get(), id->since);
+	unsigned long left = msecs_to_jiffies(max_t(s64, left_ms, 0));
+	struct rcm_deadline *deadline = id->deadline;
+
+	lockdep_assert_held(&id->handler_lock);
+	deadline->running = true;
+	deadline->end = jiffies + left;
+	deadline->first_half = id->transport->hurry;
+	mod_timer(&deadline->timer, deadline->end - (deadline->first_half ? left / 2 : 0));
+}
+
+/* Its notice may be on its way already. */
+void rcm_deadline_stop(struct rcm_id *id)
+{
+	struct rcm_deadline *deadline = READ_ONCE(id->deadline);
+
+	if (!deadline || !deadline->running)
+		return;
+	deadline->running = false;
+	timer_delete_sync(&deadline->timer);
+}
+
+/* For an id that is being destroyed. */
+void rcm_deadline_free(struct rcm_id *id)
+{
+	rcm_deadline_stop(id);
+	kfree(id->deadline);
+	id->deadline = NULL;
+}
+
+/* Inside an event. A REP that has just beaten the timer still counts; a refusal may not. */
+int rcm_deadline_report(struct rcm_id *id)
+{
+	struct rcm_deadline *deadline = id->deadline;
+	struct rdma_cm_event event = {};
+
+	if (!deadline->running || timer_pending(&deadline->timer) ||
+	    !rcm_allows(id, RCM_GOT_RESPONSE))
+		return 0;
+	if (deadline->first_half && time_before(jiffies, deadline->end)) {
+		deadline->first_half = false;
+		id->transport->hurry(rcm_conn(id));
+		mod_timer(&deadline->timer, deadline->end);
+		return 0;
+	}
+	if (!id->transport->give_up(rcm_conn(id)))
+		return 0;
+	event.status = rcm_fail(id, CM_REASON_CONNECT_TIMEOUT, -ETIMEDOUT);
+	return rcm_report(id, RCM_GOT_NO_ANSWER, &event);
+}

@@ -1,0 +1,409 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A REQ or SIDR request: check its addresses, find its listener, make the child. */
+#include <net/ip6_route.h>
+#include <net/ip_fib.h>
+#include <rdma/gid_table.h>
+#include <rdma/ib_cache.h>
+#include <rdma/ib_cm_path.h>
+
+#include "../device.h"
+#include "../port.h"
+#include "ip_header.h"
+#include "transport.h"
+
+/* Either kind of request, as seen from here. */
+struct request {
+	struct ib_device *ibdev;
+	u32 port_num;
+	u16 pkey;				/* the message's; some mlx5 send all with one */
+	enum ib_qp_type qp_type;
+	__be64 service_id;
+	const struct sa_path_rec *path;		/* NULL for SIDR */
+	const struct sa_path_rec *alternate;	/* NULL for most */
+	const struct ib_gid_attr *gid;		/* where the packet arrived, if known */
+	bool for_other;				/* @local and @path name another device */
+	bool prompt;				/* we are in ib_cm's receive worker */
+	union rcm_address local;
+	union rcm_address peer;
+	struct rdma_dev_addr dev_addr;		/* holds its net, once that is set */
+	struct rdma_cm_event event;
+	const void *private_data;		/* all of it */
+};
+
+/* The listener, if there is one, may be on its way out, and has not failed itself. */
+static int refuse(const struct request *request, const struct rcm_id *listener,
+		  enum cm_reason reason, int status)
+{
+	struct cm_refusal refusal = {
+		.device = request->ibdev,
+		.port_num = request->port_num,
+		.gid = request->gid,
+		.service_id = be64_to_cpu(request->service_id),
+		.private_data = request->private_data,
+		.reason = reason,
+	};
+
+	trace_cm_failure(listener, reason, status);
+	rcm_note_refusal(request->dev_addr.net, &refusal);
+	return status;
+}
+
+static void read_req(const struct ib_cm_event *ib_event, struct request *request)
+{
+	const struct ib_cm_req_event_param *req = &ib_event->param.req_rcvd;
+
+	request->port_num = req->port;
+	/* A request for another device names a partition that this port need not be in. */
+	request->pkey = request->for_other ? req->bth_pkey : be16_to_cpu(req->primary_path->pkey);
+	request->qp_type = req->qp_type;
+	request->path = req->primary_path;
+	request->alternate = req->alternate_path;
+	request->gid = req->ppath_sgid_attr;
+	request->event.ece = req->ece;
+	request->event.param.conn = (struct rdma_conn_param) {
+		.private_data = ib_event->private_data,
+		.private_data_len = IB_CM_REQ_PRIVATE_DATA_SIZE,
+		.qp_num = req->remote_qpn,
+		.srq = req->srq,
+		.responder_resources = req->responder_resources,
+		.initiator_depth = req->initiator_depth,
+		.flow_control = req->flow_control,
+		.retry_count = req->retry_count,
+		.rnr_retry_count = req->rnr_retry_count,
+	};
+}
+
+static void read_sidr_req(const struct ib_cm_event *ib_event, struct request *request)
+{
+	const struct ib_cm_sidr_req_event_param *req = &ib_event->param.sidr_req_rcvd;
+
+	request->port_num = req->port;
+	request->pkey = req->pkey;
+	request->qp_type = IB_QPT_UD;
+	request->gid = req->sgid_attr;
+	request->event.param.ud.private_data = ib_event->private_data;
+	request->event.param.ud.private_data_len = IB_CM_SIDR_REQ_PRIVATE_DATA_SIZE;
+}
+
+static void make_ib_addresses(struct request *request)
+{
+	struct sockaddr_ib *local = &request->local.ib, *peer = &request->peer.ib;
+	const struct sa_path_rec *path = request->path;
+
+	local->sib_family = AF_IB;
+	local->sib_pkey = htons(request->pkey);
+	local->sib_sid = request->service_id;
+	local->sib_sid_mask = cpu_to_be64(U64_MAX);
+	peer->sib_family = AF_IB;
+	request->dev_addr.net = get_net(&init_net);
+	if (!path)
+		return;
+	local->sib_pkey = path->pkey;
+	local->sib_flowinfo = path->flow_label;
+	memcpy(&local->sib_addr, &path->sgid, sizeof(local->sib_addr));
+	peer->sib_pkey = path->pkey;
+	peer->sib_flowinfo = path->flow_label;
+	memcpy(&peer->sib_addr, &path->dgid, sizeof(peer->sib_addr));
+}
+
+static bool can_be_an_end(__be32 address)
+{
+	return !ipv4_is_zeronet(address) && !ipv4_is_loopback(address) &&
+	       !ipv4_is_lbcast(address);
+}
+
+static enum cm_reason check_way_back_v4(const struct request *request, struct net_device *ndev)
+{
+	struct flowi4 flow = {
+		.flowi4_oif = ndev->ifindex,
+		.saddr = request->local.v4.sin_addr.s_addr,
+		.daddr = request->peer.v4.sin_addr.s_addr,
+	};
+	struct fib_result route;
+
+	if (!can_be_an_end(flow.saddr) || !can_be_an_end(flow.daddr) ||
+	    ipv4_is_multicast(flow.saddr))
+		return CM_REASON_IP_HEADER_ADDRESS;
+	if (fib_lookup(dev_net(ndev), &flow, &route, 0) || !fib_info_nh_uses_dev(route.fi, ndev))
+		return CM_REASON_ASYMMETRIC_ROUTE;
+	return CM_REASON_NONE;
+}
+
+static enum cm_reason check_way_back_v6(struct request *request, struct net_device *ndev)
+{
+	struct sockaddr_in6 *local = &request->local.v6, *peer = &request->peer.v6;
+	struct rt6_info *route;
+	bool same;
+
+	/* Without IPv6 there is no table to look in, whatever the peer claims. */
+	if (!ipv6_mod_enabled())
+		return CM_REASON_IP_HEADER_ADDRESS;
+	if (rcm_address_is_link_local(&request->local))
+		local->sin6_scope_id = ndev->ifindex;
+	if (rcm_address_is_link_local(&request->peer))
+		peer->sin6_scope_id = ndev->ifindex;
+	route = rt6_lookup(dev_net(ndev), &peer->sin6_addr, &local->sin6_addr, ndev->ifindex, NULL,
+			   rt6_need_strict(&peer->sin6_addr));
+	if (!route)
+		return CM_REASON_ASYMMETRIC_ROUTE;
+	same = route->rt6i_idev && route->rt6i_idev->dev == ndev;
+	ip6_rt_put(route);
+	return same ? CM_REASON_NONE : CM_REASON_ASYMMETRIC_ROUTE;
+}
+
+static struct net_device *arrival_interface(const struct request *request)
+{
+	struct net_device *ndev = NULL;
+
+	if (!rdma_protocol_roce(request->ibdev, request->port_num))
+		return ib_get_net_dev_by_params(request->ibdev, request->port_num, request->pkey,
+						request->path && !request->for_other ?
+						&request->path->sgid : NULL,
+						&request->local.any);
+	rcu_read_lock();
+	ndev = rdma_read_gid_attr_ndev_rcu(request->gid);
+	if (IS_ERR(ndev))
+		ndev = NULL;
+	dev_hold(ndev);
+	rcu_read_unlock();
+	return ndev;
+}
+
+/* The interface is let go at once: a handler may take long, or delete it. */
+static enum cm_reason check_interface(struct request *request)
+{
+	struct net_device *ndev = arrival_interface(request);
+	struct rdma_dev_addr *dev_addr = &request->dev_addr;
+	enum cm_reason reason;
+
+	/* A proxy on InfiniBand needs no address of its own. */
+	if (!ndev && request->for_other && request->path->rec_type == SA_PATH_REC_TYPE_IB) {
+		dev_addr->net = get_net(&init_net);
+		return CM_REASON_NONE;
+	}
+	if (!ndev)
+		return CM_REASON_NO_NETDEV;
+	/* An interface that is up does not change its namespace under RCU. */
+	rcu_read_lock();
+	if (request->for_other)
+		reason = CM_REASON_NONE;
+	else if (!(ndev->flags & IFF_UP))
+		reason = CM_REASON_LINK_DOWN;
+	else if (request->local.any.sa_family == AF_INET)
+		reason = check_way_back_v4(request, ndev);
+	else
+		reason = check_way_back_v6(request, ndev);
+	dev_addr->net = maybe_get_net(dev_net(ndev));
+	dev_addr->bound_dev_if = ndev->ifindex;
+	if (!reason && (!dev_addr->net || rdma_translate_ip(&request->local.any, dev_addr)))
+		reason = CM_REASON_NO_NETDEV;
+	rcu_read_unlock();
+	dev_put(ndev);
+	return reason;
+}
+
+static bool is_gid_of(const union ib_gid *gid, union rcm_address *address)
+{
+	union ib_gid own;
+
+	return !rdma_ip2gid(&address->any, &own) && !memcmp(gid, &own, sizeof(own));
+}
+
+/*
+ * The endpoints that a proxy has named are held against the path, and it sees the addresses.
+ * An SDP socket's peer name is trusted as TCP's is, and a SuspComm makes us connect to it.
+ */
+static bool addresses_belie_path(struct request *request, bool sdp)
+{
+	const struct sa_path_rec *path = request->path;
+
+	if (!path || path->rec_type == SA_PATH_REC_TYPE_IB)
+		return false;
+	if (request->for_other && !is_gid_of(&path->sgid, &request->local))
+		return true;
+	return (request->for_other || sdp) && !is_gid_of(&path->dgid, &request->peer);
+}
+
+static enum cm_reason read_addresses(const u8 *data, struct request *request)
+{
+	/* The two kinds of event begin alike. */
+	struct rdma_conn_param *rest = &request->event.param.conn;
+	bool sdp = be64_to_cpu(request->service_id) >> 16 == RDMA_PS_SDP;
+	struct rcm_ip_header header;
+	enum cm_reason reason;
+
+	reason = sdp ? rcm_sdp_hello_decode(data, &header) : rcm_ip_header_decode(data, &header);
+	if (reason)
+		return reason;
+	if (!header.ip_version) {
+		if (addresses_belie_path(request, sdp))
+			return CM_REASON_IP_HEADER_ADDRESS;
+		make_ib_addresses(request);
+		return CM_REASON_NONE;
+	}
+	rcm_addresses_from_header(&request->local, &request->peer, &header,
+				  be64_to_cpu(request->service_id));
+	if (!sdp) {
+		rest->private_data += RCM_IP_HEADER_SIZE;
+		rest->private_data_len -= RCM_IP_HEADER_SIZE;
+	}
+	if (addresses_belie_path(request, sdp))
+		return CM_REASON_IP_HEADER_ADDRESS;
+	return check_interface(request);
+}
+
+static bool arrived_at_local_address(struct request *request)
+{
+	return request->gid && rdma_protocol_roce(request->ibdev, request->port_num) &&
+	       is_gid_of(&request->gid->gid, &request->local);
+}
+
+/* We answer in the RoCE version that we were asked in, whatever our own policy. */
+static enum cm_reason find_source(struct request *request, struct rcm_source *source)
+{
+	enum ib_gid_type type = request->gid ? request->gid->gid_type : IB_GID_TYPE_IB;
+
+	*source = (struct rcm_source) { rcm_device_get(request->ibdev), request->port_num };
+	if (!source->dev)
+		return CM_REASON_DEVICE_REMOVED;
+	if (request->local.any.sa_family == AF_IB || request->for_other ||
+	    arrived_at_local_address(request)) {
+		if (request->gid)
+			rdma_hold_gid_attr(request->gid);
+		source->gid = request->gid;
+	} else if (rcm_source_find_entry(source, &request->local, &request->dev_addr, type)) {
+		return CM_REASON_NO_SOURCE_GID;
+	}
+	if (source->gid && !rdma_gid_is_addressable(source->gid))
+		return CM_REASON_GID_SLOT_TOO_HIGH;
+	return CM_REASON_NONE;
+}
+
+static void give_addresses(struct rcm_id *child, struct rcm_id *listener, struct request *request)
+{
+	struct rdma_dev_addr *dev_addr = &request->dev_addr;
+	struct sockaddr_ib *local = &request->local.ib;
+
+	if (request->local.any.sa_family == AF_IB) {
+		if (!request->path)
+			local->sib_addr = rcm_src(&listener->pub)->ib.sib_addr;
+		dev_addr->dev_type = ARPHRD_INFINIBAND;
+		rdma_addr_set_sgid(dev_addr, (union ib_gid *)&local->sib_addr);
+		ib_addr_set_pkey(dev_addr, ntohs(local->sib_pkey));
+	}
+	if (request->for_other && request->path->rec_type == SA_PATH_REC_TYPE_IB) {
+		dev_addr->dev_type = ARPHRD_INFINIBAND;
+		rdma_addr_set_sgid(dev_addr, (union ib_gid *)&request->path->sgid);
+		ib_addr_set_pkey(dev_addr, ntohs(request->path->pkey));
+	}
+	if (request->path) {
+		rcm_set_path(child, request->path);
+		rdma_addr_set_dgid(dev_addr, &child->path.dgid);
+	}
+	*rcm_dev_addr(child) = *dev_addr;
+	*rcm_src(&child->pub) = request->local;
+	*rcm_dst(&child->pub) = request->peer;
+}
+
+static struct rcm_id *create_child(struct rcm_id *listener, struct request *request)
+{
+	struct rcm_id *child = rcm_id_create_like(listener, request->qp_type);
+
+	if (IS_ERR(child))
+		return child;
+	give_addresses(child, listener, request);
+	if (!request->alternate || !rcm_set_alternate_path(child, request->alternate))
+		return child;
+	rdma_destroy_id(&child->pub);
+	return ERR_PTR(-ENOMEM);
+}
+
+static int offer(struct rcm_id *listener, struct ib_cm_id *lower, struct request *request)
+{
+	struct rcm_source source;
+	enum cm_reason reason;
+	struct rcm_id *child;
+
+	if (!rcm_allows(listener, RCM_GOT_REQUEST))
+		return refuse(request, listener, CM_REASON_NO_LISTENER, -ECONNREFUSED);
+	if (listener->pub.qp_type && listener->pub.qp_type != request->qp_type)
+		return refuse(request, listener, CM_REASON_QP_TYPE_MISMATCH, -EINVAL);
+	reason = find_source(request, &source);
+	child = reason ? ERR_PTR(refuse(request, listener, reason, -ENODEV)) :
+			 create_child(listener, request);
+	if (IS_ERR(child)) {
+		rcm_source_put(&source);
+		return PTR_ERR(child);
+	}
+	rcm_ib_adopt(child, lower);
+	return rcm_offer_child(child, &source, lower, &request->event);
+}
+
+static int pass_to_listener(struct ib_cm_id *lower, struct request *request)
+{
+	struct rcm_wanted wanted = {
+		.net = request->dev_addr.net,
+		.service_id = be64_to_cpu(request->service_id),
+		.address = &request->local,
+		.ibdev = request->ibdev,
+		.port_num = request->port_num,
+		.other = request->for_other ? request->path : NULL,
+		.arrival = request->gid,
+	};
+	struct rcm_id *listener = rcm_port_find_listener(&wanted);
+	int ret;
+
+	if (!listener && request->for_other) {
+		ret = refuse(request, NULL, CM_REASON_ENDPOINT_NOT_NAMED, -ECONNREFUSED);
+		/* As if there were no proxy on this device at all. */
+		ib_send_cm_rej(lower, IB_CM_REJ_INVALID_GID, NULL, 0, NULL, 0);
+		return ret;
+	}
+	if (!listener)
+		return refuse(request, NULL, CM_REASON_NO_LISTENER, -ECONNREFUSED);
+	if (request->prompt ? rcm_begin_prompt_event(listener) : rcm_begin_event(listener)) {
+		ret = offer(listener, lower, request);
+		rcm_end_event(listener, 0);
+	} else if (request->prompt) {
+		ret = -EWOULDBLOCK;
+	} else {
+		ret = refuse(request, listener, CM_REASON_NO_LISTENER, -ECONNREFUSED);
+	}
+	rcm_id_put(listener);
+	return ret;
+}
+
+static int take_request(struct ib_cm_id *lower, const struct ib_cm_event *ib_event, bool prompt)
+{
+	struct request request = { .ibdev = lower->device, .service_id = lower->service_id };
+	enum cm_reason reason;
+	int ret;
+
+	request.prompt = prompt;
+	request.private_data = ib_event->private_data;
+	request.for_other = ib_cm_is_for_other(lower);
+	if (ib_event->event == IB_CM_REQ_RECEIVED)
+		read_req(ib_event, &request);
+	else
+		read_sidr_req(ib_event, &request);
+	reason = read_addresses(request.private_data, &request);
+	ret = reason ? refuse(&request, NULL, reason, -EINVAL) : pass_to_listener(lower, &request);
+	if (request.dev_addr.net)
+		put_net(request.dev_addr.net);
+	return ret;
+}
+
+/* The handler of every listener. An error makes ib_cm refuse the request. */
+int rcm_ib_request(struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
+{
+	return take_request(lower, ib_event, false);
+}
+
+/* On InfiniBand, finding the interface waits for locks of ib_core and IPoIB. */
+int rcm_ib_prompt_request(struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
+{
+	if (ib_event->event != IB_CM_REQ_RECEIVED || ib_cm_is_for_other(lower) ||
+	    !sa_path_is_roce(ib_event->param.req_rcvd.primary_path))
+		return -EWOULDBLOCK;
+	return take_request(lower, ib_event, true);
+}

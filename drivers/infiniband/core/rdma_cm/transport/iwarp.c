@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Connections over iw_cm. */
+#include <cm_common/iw_cm_exports.h>
+
+#include "../device.h"
+#include "../namespace.h"
+#include "iwarp.h"
+#include "transport.h"
+
+static struct rdma_conn_param conn_param_of(const struct iw_cm_event *iw_event)
+{
+	return (struct rdma_conn_param) {
+		.private_data = iw_event->private_data,
+		.private_data_len = iw_event->private_data_len,
+		.initiator_depth = iw_event->ird,
+		.responder_resources = iw_event->ord,
+	};
+}
+
+static enum rcm_input input_of(const struct iw_cm_event *iw_event)
+{
+	if (iw_event->event == IW_CM_EVENT_CLOSE)
+		return RCM_GOT_DISCONNECT;
+	if (iw_event->event == IW_CM_EVENT_ESTABLISHED || !iw_event->status)
+		return RCM_GOT_ESTABLISHED;
+	if (iw_event->status == -ECONNREFUSED || iw_event->status == -ECONNRESET)
+		return RCM_GOT_REJECT;
+	return iw_event->status == -ETIMEDOUT ? RCM_GOT_NO_ANSWER : RCM_GOT_ERROR;
+}
+
+/* Even an orderly close is an error if it comes in place of the reply. */
+static int close_status(struct rcm_id *id, int status)
+{
+	if (!status && rcm_allows(id, RCM_GOT_RESPONSE))
+		status = -ECONNRESET;
+	if (status && rcm_allows(id, RCM_GOT_DISCONNECT))
+		rcm_fail(id, CM_REASON_CONNECTION_RESET, status);
+	return status;
+}
+
+int rcm_iwarp_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
+{
+	enum rcm_input input = input_of(iw_event);
+	struct rcm_id *id = lower->context;
+	struct rdma_cm_event event = {};
+
+	event.status = iw_event->status;
+	event.param.conn = conn_param_of(iw_event);
+	/* A Reply that rejects may say which depths would do. Stock hides a driver's. */
+	if (input != RCM_GOT_ESTABLISHED && !id->hands_off) {
+		event.param.conn.initiator_depth = 0;
+		event.param.conn.responder_resources = 0;
+	}
+	if (!rcm_begin_event(id))
+		return 0;
+	if (input == RCM_GOT_DISCONNECT)
+		event.status = close_status(id, event.status);
+	return rcm_end_lower_event(id, rcm_report(id, input, &event));
+}
+
+/* The driver has the connection, even if its address is on another interface. */
+static void find_source(struct rcm_id *child, struct rcm_id *on_device, struct rcm_source *source)
+{
+	struct ib_device *ibdev = on_device->pub.device;
+	struct net_device *ndev;
+	u32 port_num;
+
+	ndev = dev_get_by_index(rcm_net(child), rcm_dev_addr(child)->bound_dev_if);
+	port_num = ndev ? rcm_iwarp_port_for(ibdev, ndev) : 0;
+	dev_put(ndev);
+	rcm_source_hold(source, on_device->dev,
+			port_num ?: on_device->pub.port_num ?: rdma_start_port(ibdev), NULL);
+}
+
+static int offer(struct rcm_id *listener, struct rcm_id *on_device, struct iw_cm_id *lower,
+		 struct iw_cm_event *iw_event, struct rdma_cm_event *event)
+{
+	struct rcm_source source;
+	union rcm_address *src;
+	struct rcm_id *child;
+	int ret;
+
+	if (!rcm_allows(listener, RCM_GOT_REQUEST))
+		return rcm_fail(listener, CM_REASON_NO_LISTENER, -ECONNREFUSED);
+	child = rcm_id_create_like(listener, IB_QPT_RC);
+	if (IS_ERR(child))
+		return PTR_ERR(child);
+	/* A wildcard in this space listens here too, but no iWARP port takes an id of it. */
+	if (child->pub.ps == RDMA_PS_IPOIB)
+		child->pub.ps = RDMA_PS_TCP;
+	src = rcm_src(&child->pub);
+	rcm_address_import(src, (struct sockaddr *)&iw_event->local_addr);
+	rcm_address_import(rcm_dst(&child->pub), (struct sockaddr *)&iw_event->remote_addr);
+	if (rcm_address_is_link_local(src))
+		rcm_dev_addr(child)->bound_dev_if = src->v6.sin6_scope_id;
+	/* siw does listen on a loopback address, but no RDMA port has one. */
+	if (rcm_address_is_wildcard(src) && !rcm_address_is_zero(src))
+		ret = -ENODEV;
+	else
+		ret = rdma_translate_ip(&src->any, rcm_dev_addr(child));
+	if (ret) {
+		rdma_destroy_id(&child->pub);
+		return rcm_fail(listener, CM_REASON_ADDRESS_NOT_LOCAL, ret);
+	}
+
+	find_source(child, on_device, &source);
+	event->param.conn = conn_param_of(iw_event);
+	lower->cm_handler = rcm_iwarp_event;
+	lower->context = child;
+	iw_cm_set_tag(lower, rcm_tag(child));
+	return rcm_offer_child(child, &source, lower, event);
+}
+
+/* An error makes iw_cm reject the request. */
+int rcm_iwarp_request_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
+{
+	struct rcm_id *on_device = lower->context;
+	struct rcm_id *listener = on_device->parent ?: on_device;
+	struct rdma_cm_event event = {};
+	int ret;
+
+	if (!rcm_begin_event(listener))
+		return rcm_fail(NULL, CM_REASON_NO_LISTENER, -ECONNREFUSED);
+	ret = offer(listener, on_device, lower, iw_event, &event);
+	/* A Responder hears of each socket. A program never sees a request that is refused. */
+	if (listener->hands_off &&
+	    (event.event != RDMA_CM_EVENT_CONNECT_REQUEST || rcm_is_program(listener)))
+		iw_event->status = ret;
+	rcm_end_event(listener, 0);
+	return ret;
+}
+
+struct iw_cm_id *rcm_iwarp_create_lower(struct rcm_id *id, iw_cm_handler handler)
+{
+	struct iw_cm_id *lower = iw_create_cm_id(id->pub.device, handler, id);
+	struct rcm_options options = rcm_options(id);
+
+	if (IS_ERR(lower))
+		return rcm_no_lower(id, lower);
+	iw_cm_set_tag(lower, rcm_tag(id));
+	lower->local_addr = id->pub.route.addr.src_addr;
+	lower->tos = options.tos;
+	lower->tos_set = options.tos_set;
+	if (!net_eq(rcm_net(id), &init_net))
+		iw_cm_leave_unmapped(lower);
+	return lower;
+}
+
+static void *started(struct iw_cm_id *lower, int status)
+{
+	if (!status)
+		return lower;
+	iw_destroy_cm_id(lower);
+	return ERR_PTR(status);
+}
+
+static void *listen(struct rcm_id *id)
+{
+	struct iw_cm_id *lower = rcm_iwarp_create_lower(id, rcm_iwarp_request_event);
+
+	if (IS_ERR(lower))
+		return lower;
+	lower->afonly = rcm_options(id).afonly;
+	return started(lower, iw_cm_listen(lower, id->backlog));
+}
+
+static struct iw_cm_conn_param iw_param_of(struct rcm_id *id, const struct rdma_conn_param *param)
+{
+	struct iw_cm_conn_param iw_param = { .qpn = id->qp_num };
+
+	if (param) {
+		iw_param.private_data = param->private_data;
+		iw_param.private_data_len = param->private_data ? param->private_data_len : 0;
+		iw_param.ord = param->initiator_depth;
+		iw_param.ird = param->responder_resources;
+	}
+	return iw_param;
+}
+
+static int connect_lower(struct rcm_id *id, struct iw_cm_id *lower,
+			 const struct rdma_conn_param *param)
+{
+	struct iw_cm_conn_param iw_param = iw_param_of(id, param);
+
+	return rcm_qp_advance(id, lower, IB_QPS_RTR, NULL) ?: iw_cm_connect(lower, &iw_param);
+}
+
+static void *connect(struct rcm_id *id, const struct rdma_conn_param *param,
+		     const struct rdma_ucm_ece *ece)
+{
+	struct iw_cm_id *lower = rcm_conn(id);
+
+	/* After a handoff it exists, and keeps its socket through a call that fails. */
+	if (lower)
+		return ERR_PTR(connect_lower(id, lower, param)) ?: lower;
+	lower = rcm_iwarp_create_lower(id, rcm_iwarp_event);
+	if (IS_ERR(lower))
+		return lower;
+	lower->remote_addr = id->pub.route.addr.dst_addr;
+	return started(lower, connect_lower(id, lower, param));
+}
+
+static int accept(struct rcm_id *id, void *conn, const struct rdma_conn_param *param,
+		  const struct rdma_ucm_ece *ece)
+{
+	struct iw_cm_conn_param iw_param = iw_param_of(id, param);
+
+	if (!param)
+		return rcm_fail(id, CM_REASON_NO_PARAMETERS, -EINVAL);
+	return rcm_qp_advance(id, conn, IB_QPS_RTR, NULL) ?: iw_cm_accept(conn, &iw_param);
+}
+
+static int reject(struct rcm_id *id, void *conn, const void *data, u8 len, u8 reason)
+{
+	int ret = iw_cm_reject(conn, data, data ? len : 0);
+
+	/* A driver gets one answer to a request, even if it fails that. */
+	if (ret && READ_ONCE(id->state) == RCM_REQUESTED)
+		rcm_step(id, RCM_REJECT);
+	return ret;
+}
+
+static int disconnect(struct rcm_id *id, void *conn)
+{
+	return iw_cm_disconnect(conn, 0);
+}
+
+static bool give_up(void *conn)
+{
+	return iw_cm_give_up(conn);
+}
+
+static int qp_attr(struct rcm_id *id, void *conn, struct ib_qp_attr *attr, int *mask)
+{
+	int ret = 0;
+
+	if (conn) {
+		ret = iw_cm_init_qp_attr(conn, attr, mask);
+	} else {
+		attr->qp_access_flags = 0;
+		*mask = IB_QP_STATE | IB_QP_ACCESS_FLAGS;
+	}
+	if (ret)
+		return ret;
+	attr->port_num = id->pub.port_num;
+	*mask |= IB_QP_PORT;
+	return 0;
+}
+
+static void release(void *conn)
+{
+	iw_destroy_cm_id(conn);
+}
+
+const struct rcm_transport rcm_iwarp_transport = {
+	.listen = listen,
+	.connect = connect,
+	.accept = accept,
+	.reject = reject,
+	.disconnect = disconnect,
+	.give_up = give_up,
+	.qp_attr = qp_attr,
+	.release = release,
+};
+
+struct iw_cm_id *rdma_iw_cm_id(struct rdma_cm_id *pub)
+{
+	struct rcm_id *id = to_rcm_id(pub);
+	void *conn = rcm_conn(id);
+
+	return conn && id->transport == &rcm_iwarp_transport ? conn : NULL;
+}
+EXPORT_SYMBOL(rdma_iw_cm_id);

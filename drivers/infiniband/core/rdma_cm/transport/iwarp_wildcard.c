@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * On which iWARP devices a wildcard listener belongs. Namespaces may share a device, but
+ * a driver's listener takes a TCP port, and knows nothing of whose that is.
+ */
+#include <cm_common/netdev.h>
+#include <cm_common/quirks.h>
+#include <linux/etherdevice.h>
+#include <linux/nsproxy.h>
+
+#include "../device.h"
+
+struct upper_search {
+	struct net *net;
+	struct net_device *own;
+};
+
+/* An adapter takes a container's connections only at its own MAC address: not a macvlan's. */
+static int is_usable_upper(struct net_device *upper, struct netdev_nested_priv *priv)
+{
+	const struct upper_search *search = priv->data;
+
+	return net_eq(dev_net(upper), search->net) &&
+	       (net_eq(search->net, &init_net) ||
+		ether_addr_equal(upper->dev_addr, search->own->dev_addr));
+}
+
+static bool has_upper_in(struct net *net, struct net_device *own)
+{
+	struct upper_search search = { net, own };
+	struct netdev_nested_priv priv = { .data = &search };
+
+	return netdev_walk_all_upper_dev_rcu(own, is_usable_upper, &priv);
+}
+
+static bool has_own_iwarp_device(struct net_device *ndev)
+{
+	struct rcm_device *dev = NULL;
+	unsigned int num;
+	bool found = false;
+
+	while ((dev = rcm_device_next_marked(dev, RCM_HAS_IWARP)))
+		rdma_for_each_port(dev->ibdev, num)
+			found |= cm_port_netdev_rcu(dev->ibdev, num) == ndev;
+	return found;
+}
+
+/*
+ * Such a driver binds its socket to the index of its interface, in the listener's own
+ * namespace. So it serves a VLAN there that happens to have the same index.
+ */
+static enum rcm_listen_need need_of_socket(struct net *net, struct ib_device *ibdev,
+					   struct net_device *own)
+{
+	struct net_device *same_index = dev_get_by_index_rcu(net, own->ifindex);
+
+	/* No socket could be made here when the interface arrives. */
+	if (!same_index)
+		return cm_has_quirk(ibdev, CM_QUIRK_REMOVED_ON_NETDEV_MOVE) ? RCM_LISTEN_NEVER :
+									      RCM_LISTEN_IF_FREE;
+	if (rcm_iwarp_port_for(ibdev, same_index) && !has_own_iwarp_device(same_index))
+		return RCM_LISTEN_IF_FREE;
+	return RCM_LISTEN_NEVER;
+}
+
+static enum rcm_listen_need need_of_port(struct net *net, struct ib_device *ibdev, u32 port_num)
+{
+	struct net_device *own = cm_port_netdev_rcu(ibdev, port_num);
+
+	if (!net_eq(net, &init_net) && cm_has_quirk(ibdev, CM_QUIRK_LISTENS_IN_INIT_NET_ONLY))
+		return RCM_LISTEN_NEVER;
+	if (net_eq(own ? dev_net(own) : &init_net, net))
+		return RCM_LISTEN_ALWAYS;
+	if (!own)
+		return RCM_LISTEN_NEVER;
+	if (cm_has_quirk(ibdev, CM_QUIRK_LISTENS_BY_SOCKET))
+		return need_of_socket(net, ibdev, own);
+	return has_upper_in(net, own) ? RCM_LISTEN_ALWAYS : RCM_LISTEN_NEVER;
+}
+
+/* A driver listens on all ports of a device, so any of them is reason enough. */
+enum rcm_listen_need rcm_iwarp_wildcard_need(struct net *net, struct ib_device *ibdev)
+{
+	enum rcm_listen_need need = RCM_LISTEN_NEVER;
+	unsigned int num;
+
+	rcu_read_lock();
+	rdma_for_each_port(ibdev, num)
+		need = max(need, need_of_port(net, ibdev, num));
+	rcu_read_unlock();
+	return need;
+}
+
+/* A driver's socket is made in the namespace of the calling task, whoever it is for. */
+bool rcm_iwarp_caller_can_listen(struct net *net, struct ib_device *ibdev)
+{
+	return !cm_has_quirk(ibdev, CM_QUIRK_LISTENS_BY_SOCKET) || net_eq(current->nsproxy->net_ns, net);
+}
