@@ -4,17 +4,17 @@
 
 top	:= $(abspath ../..)
 OUTPUT	?= $(top)/build/selftests
-tests	:= $(top)/tools/testing/selftests/rdma_cm
+lib	:= $(top)/tools/testing/selftests/rdma_cm/lib/c
 
 CFLAGS	?= -O2 -g
 override CFLAGS += -std=gnu11 -pthread -Wall -Wextra -Werror
 override CFLAGS += -Wno-unused-parameter -Wno-missing-field-initializers
-override CPPFLAGS += -D_GNU_SOURCE -I$(tests)
+override CPPFLAGS += -D_GNU_SOURCE -I$(lib)
 override LDLIBS += -lrdmacm -libverbs
 
-sources	:= $(wildcard *.c) $(patsubst %,$(tests)/common/%.c,addr check conn rig storm suite trace)
+sources	:= $(wildcard *.c) $(patsubst %,$(lib)/%.c,addr check conn failure_trace storm suite test_env)
 
-$(OUTPUT)/cmbench: $(sources) $(wildcard *.h $(tests)/common/*.h) Makefile
+$(OUTPUT)/cmbench: $(sources) $(wildcard *.h $(lib)/*.h) Makefile
 	@echo '  CC      $(@F)'
 	@mkdir -p $(@D)
 	@$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(sources) $(LDLIBS)

@@ -2,7 +2,7 @@
 #ifndef BENCH_H
 #define BENCH_H
 
-#include "common/storm.h"
+#include "storm.h"
 
 #define WARM_UP 20
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The time for a connection when packets are lost or the server dies. */
 #include "bench.h"
-#include "common/suite.h"
+#include "suite.h"
 
 #define PACE_US	10000
 #define PORT	7471

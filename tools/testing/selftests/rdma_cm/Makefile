@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Every C file here is a program; common/ is their shared code, and each file in
-# preload/ is a library for LD_PRELOAD. Only the top-level "make test" boots
-# guests: run_tests is for a host with the modules.
+# A C file in a subject's folder or in shared/ becomes a program of that name. There are
+# two exceptions: a file with a header of the same name is library code, like all of
+# lib/c/, and preload_*.c becomes a library for LD_PRELOAD.
 
 top	:= $(abspath ../../../..)
 OUTPUT	?= $(top)/build/selftests
@@ -10,15 +10,24 @@ OUTPUT	?= $(top)/build/selftests
 CFLAGS	?= -O2 -g
 override CFLAGS += -std=gnu11 -pthread -Wall -Wextra -Werror
 override CFLAGS += -Wno-unused-parameter -Wno-missing-field-initializers
-override CPPFLAGS += -D_GNU_SOURCE -I. -Icommon -I$(top)/include/uapi -MMD -MP
+override CPPFLAGS += -D_GNU_SOURCE -Ilib/c -I$(top)/include/uapi -MMD -MP
 override LDLIBS += -lrdmacm -libverbs -lpthread
 
-TEST_PROGS	:= $(wildcard *_*.sh)
-TEST_GEN_FILES	:= $(patsubst %.c,$(OUTPUT)/%,$(wildcard *.c))
-TEST_GEN_LIBS	:= $(patsubst preload/%.c,$(OUTPUT)/%.so,$(wildcard preload/*.c))
+sources		:= $(filter-out unit/% fuzz/% kmod/%,$(wildcard */*.c))
+library_sources	:= $(wildcard lib/c/*.c) $(filter $(patsubst %.h,%.c,$(wildcard */*.h)),$(sources))
+preload_sources	:= $(wildcard */preload_*.c)
+preload_sources	:= $(filter $(preload_sources),$(sources))
+program_sources	:= $(filter-out $(library_sources) $(preload_sources),$(sources))
 
-objects	:= $(patsubst %.c,$(OUTPUT)/obj/%.o,$(wildcard *.c common/*.c))
-common	:= $(OUTPUT)/obj/common.a
+TEST_PROGS	:= $(wildcard */*.sh)
+TEST_GEN_FILES	:= $(patsubst %.c,$(OUTPUT)/%,$(notdir $(program_sources)))
+TEST_GEN_LIBS	:= $(patsubst %.c,$(OUTPUT)/%.so,$(notdir $(preload_sources)))
+
+object	= $(patsubst %.c,$(OUTPUT)/objects/%.o,$(notdir $(1)))
+objects	:= $(call object,$(program_sources) $(library_sources))
+common	:= $(OUTPUT)/objects/common.a
+
+vpath %.c $(sort $(dir $(sources) $(library_sources)))
 
 ifneq ($(V),1)
 Q := @
@@ -29,18 +38,18 @@ endif
 all: $(TEST_GEN_FILES) $(TEST_GEN_LIBS)
 	@:
 
-$(objects): $(OUTPUT)/obj/%.o: %.c Makefile
+$(objects): $(OUTPUT)/objects/%.o: %.c Makefile
 	@echo '  CC      $<'
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-$(common): $(filter $(OUTPUT)/obj/common/%,$(objects))
+$(common): $(call object,$(library_sources))
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
-$(TEST_GEN_FILES): $(OUTPUT)/%: $(OUTPUT)/obj/%.o $(common)
+$(TEST_GEN_FILES): $(OUTPUT)/%: $(OUTPUT)/objects/%.o $(common)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
-$(TEST_GEN_LIBS): $(OUTPUT)/%.so: preload/%.c Makefile
+$(TEST_GEN_LIBS): $(OUTPUT)/%.so: %.c Makefile
 	@echo '  CC      $<'
 	@mkdir -p $(@D)
 	$(Q)$(CC) -D_GNU_SOURCE -I$(top)/include/uapi $(CFLAGS) $(LDFLAGS) -shared -fPIC -o $@ $<
@@ -51,6 +60,6 @@ run_tests: all
 	done; exit $$status
 
 clean:
-	rm -rf $(TEST_GEN_FILES) $(TEST_GEN_LIBS) $(OUTPUT)/obj
+	rm -rf $(TEST_GEN_FILES) $(TEST_GEN_LIBS) $(OUTPUT)/objects
 
 -include $(objects:.o=.d)

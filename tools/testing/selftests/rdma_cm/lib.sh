@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 #
-# The library of the shell tests. A test is a file named GROUP_name.sh:
+# The library of the shell tests. A test is a file named GROUP/name.sh:
 #
 #	#!/bin/bash
 #	# guest: --memory 2048 --timeout 200
-#	. "$(dirname "$0")/lib.sh"
+#	. "$(dirname "$0")/../lib.sh"
 #
 #	pings()
 #	{
@@ -27,12 +27,12 @@
 #
 # Sourcing this file starts nothing, so scripts that are not tests may use it.
 #
-#	lib/process.sh    spawn, defer, wait_for, assertions
-#	lib/cases.sh      begin_test, run_case, run_tap, end_test
-#	lib/health.sh     whose modules are loaded, leaked ids, the kernel log
-#	lib/topology.sh   devices and addresses
-#	lib/wire.sh       capturing and losing packets
-#	lib/pair.sh       two guests
+#	lib/sh/process.sh    spawn, defer, wait_for, assertions
+#	lib/sh/cases.sh      begin_test, run_case, run_tap, end_test
+#	lib/sh/health.sh     whose modules are loaded, leaked ids, the kernel log
+#	lib/sh/topology.sh   devices and addresses
+#	lib/sh/wire.sh       capturing and losing packets
+#	lib/sh/pair.sh       two guests
 
 set -eEu -o pipefail
 shopt -s inherit_errexit
@@ -45,10 +45,10 @@ PATH=$BUILT:$PATH
 
 # shellcheck source-path=SCRIPTDIR
 {
-	. "$SELFTESTS/lib/process.sh"
-	. "$SELFTESTS/lib/pair.sh"
-	. "$SELFTESTS/lib/health.sh"
-	. "$SELFTESTS/lib/cases.sh"
-	. "$SELFTESTS/lib/topology.sh"
-	. "$SELFTESTS/lib/wire.sh"
+	. "$SELFTESTS/lib/sh/process.sh"
+	. "$SELFTESTS/lib/sh/pair.sh"
+	. "$SELFTESTS/lib/sh/health.sh"
+	. "$SELFTESTS/lib/sh/cases.sh"
+	. "$SELFTESTS/lib/sh/topology.sh"
+	. "$SELFTESTS/lib/sh/wire.sh"
 }

@@ -2,7 +2,7 @@
 #ifndef SHIM_LINUX_COMPILER_H
 #define SHIM_LINUX_COMPILER_H
 
-#include <common/compiler.h>
+#include <lib/c/compiler.h>
 
 #define __aligned(n)		__attribute((__aligned__(n)))
 #define __packed		__attribute((__packed__))

@@ -1,0 +1,153 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The habits of the iWARP drivers cxgb4, irdma, erdma and qedr (kmod/rnic_habits.h): on the
+# scripted device, and on plain siw, which carries data. All of it holds for the stock
+# modules, whose runs prove the profiles.
+#
+# guest: --timeout 200
+# long guest: --timeout 400 --env FULL=1 --modules stock
+# long guest: --timeout 400 --env FULL=1
+
+# shellcheck source-path=SCRIPTDIR/..
+. "$(dirname "$0")/../lib.sh"
+. "$SELFTESTS/lib/sh/nfs.sh"
+. "$SELFTESTS/lib/sh/portmap.sh"
+. "$SELFTESTS/lib/sh/programs.sh"
+
+readonly PROFILES=(cxgb4 irdma erdma qedr)
+
+# take_profile PROFILE [PARAMETER]...
+take_profile()
+{
+	modprobe rnic_habits profile="$1" "${@:2}"
+	defer unload rnic_habits
+}
+
+has_habit()
+{
+	[ "$(<"/sys/module/rnic_habits/parameters/$1")" = Y ]
+}
+
+# has_reason REASON
+has_reason()
+{
+	grep -w "reason=$1" "$TRACING/trace"
+}
+
+scripted()
+{
+	take_profile "$1"
+	modprobe scripted_rnic netdev=cm0 address=192.0.2.1 habits=1
+	[ "$MODULES" = stock ] || trace_failures
+	cat /proc/scripted_rnic
+	# What a driver does in the ordinary course is not counted against it.
+	[ "$MODULES" = stock ] || refute has_reason DRIVER_EVENT_UNEXPECTED
+}
+
+pings()
+{
+	run_rping "$ADDR4"
+	port=$((port + 1))
+	has_habit ipv4_only || run_rping "$ADDR6"
+}
+
+# These drivers report it as a reset, which from siw would mean that something listens.
+closed_port()
+{
+	[ "$MODULES" = stock ] || trace_failures
+	refute rping -c -a "$ADDR4" -p "$port" -C 1 &>"$CASE_DIR/output"
+	grep 'RDMA_CM_EVENT_REJECTED, error -104' "$CASE_DIR/output"
+	[ "$MODULES" != stock ] || return 0
+	refute has_reason LIKELY_REJECT_OR_STREAMING
+	[ "$MODULES" != ours ] || says 'nothing listens there' rdmacm why
+}
+
+# 100 connect at once, and each must get its own private data back.
+storm()
+{
+	says '^ok 1 200 connections' many_connections -d "$RDMA_DEV" -a "$ADDR4"
+}
+
+# habit_case NAME COMMAND...
+habit_case()
+{
+	port=$((port + 2))
+	run_case "$profile: $1" "${@:2}"
+}
+
+# A server for each case, as it has to listen through the profile.
+nfs()
+{
+	nfs_serve
+	nfs_case "$@"
+}
+
+# start_daemon iwpmd|rdmapmd
+start_daemon()
+{
+	if [ "$1" = iwpmd ]; then
+		start_iwpmd
+	else
+		start_mapper
+	fi
+	wait_for 20 is_mapped
+}
+
+# Does a new listener take another port than own_tcp would give it without a mapper?
+is_mapped()
+{
+	local status=0
+
+	port=$((port + 1))
+	serve rping -s -a "$ADDR4" -p "$port"
+	! has_tcp_listener $((port ^ 0x8000)) || status=1
+	stop "$server"
+	return "$status"
+}
+
+# siw alone never has its own port mapped. Each end must know the other's by its real number.
+mapped()
+{
+	local ends
+
+	start_daemon "$1"
+	port=$((port + 1))
+	pings
+	nfs 4.2 "$ADDR4"
+	ends=$(cm_ids state CONNECT | grep -oE "addr $ADDR4:[0-9]+" | sort | uniq -c)
+	echo "$ends"
+	expect_eq "the ports that both ends name" "$(grep -c '^ *2 ' <<<"$ends")" 2
+}
+
+: "${FULL=0}"
+begin_test
+add_netdev cm0 type dummy
+add_address cm0 192.0.2.1 2001:db8::1
+ip address add fe80::1/64 dev cm0 nodad
+for profile in "${PROFILES[@]}"; do
+	run_tap "$profile, scripted" scripted "$profile"
+done
+remove_netdev cm0
+
+# So that no port of own_tcp is one that the host's TCP uses.
+set_sysctl net/ipv4/ip_local_port_range "40000 50000"
+load_plain_siw
+topo_single siw
+for profile in "${PROFILES[@]}"; do
+	depth=${#deferred[@]}
+	take_profile "$profile" netdev=cm0
+	habit_case rping pings
+	habit_case "a closed port" closed_port
+	habit_case "a storm of 200 connections" storm
+	habit_case "NFS v4.2" nfs 4.2 "$ADDR4"
+	if ((FULL)) && ! has_habit ipv4_only; then
+		habit_case "NFS v3 over IPv6" nfs 3 "$ADDR6"
+	fi
+	if ((FULL)) && has_habit own_tcp; then
+		protect_stock_from_mapper
+		habit_case "rping and NFS with ports that iwpmd maps" mapped iwpmd
+		habit_case "rping and NFS with ports that rdmapmd maps" mapped rdmapmd
+	fi
+	run_deferred "$depth"
+done
+end_test

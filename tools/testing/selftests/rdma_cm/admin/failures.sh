@@ -1,0 +1,328 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Failures and timeouts as programs and kernel consumers see them, and twelve ordinary
+# mistakes as an administrator does. Each mistake is made with rping, and then looked at
+# with "why" and "ping".
+#
+# guest: --timeout 420
+
+# shellcheck source-path=SCRIPTDIR/..
+. "$(dirname "$0")/../lib.sh"
+. "$SELFTESTS/lib/sh/fabric.sh"
+. "$SELFTESTS/lib/sh/nfs.sh"
+. "$SELFTESTS/lib/sh/programs.sh"
+. "$SELFTESTS/lib/sh/suites.sh"
+. "$SELFTESTS/lib/sh/rdmacm.sh"
+
+readonly FAR=198.51.100.2
+
+# kernel_hears OUTCOME PARAMETER...
+kernel_hears()
+{
+	local outcome
+
+	modprobe failure_consumer "${@:2}"
+	outcome=$(</sys/module/failure_consumer/parameters/outcome)
+	rmmod failure_consumer
+	expect_eq "the outcome" "$outcome" "$1"
+}
+
+kernel_consumer()
+{
+	kernel_hears "-101 NO_ROUTE step 3 remote 0 code 0" address=203.0.113.1
+	kernel_hears "8 PEER_REJECTED step 5 remote 1 code 8" address="$MAIN_ADDR"
+	kernel_hears "-110 CONNECT_TIMEOUT step 5 remote 1 code 0" address=198.18.0.2 timeout_ms=200
+	why_says "owner failure_consumer" CONNECT_TIMEOUT "owner failure_consumer kernel"
+}
+
+# client_fails ADDRESS
+client_fails()
+{
+	refute rping -c -a "$1" -p "$port" -C 1
+}
+
+# Unchanged programs need not wait 74 s.
+be_hasty()
+{
+	rdmacm timeout set "${1:-1s}"
+	defer rdmacm timeout unset
+}
+
+no_route()
+{
+	client_fails "$FAR"
+	why_says "owner rping" NO_ROUTE "There is no route to $FAR" "ip route get $FAR"
+	ping_stops route "$FAR $port" NO_ROUTE "no route to $FAR"
+}
+
+plain_interface()
+{
+	add_netdev plain0 type dummy
+	add_address plain0 198.51.100.1 2001:db8:1::1
+}
+
+no_device()
+{
+	plain_interface
+	client_fails "$FAR"
+	why_says "owner rping" NO_RDMA_PORT "No RDMA device serves the interface plain0"
+	ping_stops device "$FAR $port" "No RDMA device serves the interface plain0"
+}
+
+no_device_at_all()
+{
+	plain_interface
+	ping_stops device "$FAR $port" "No RDMA device serves the interface plain0"
+}
+
+link_down()
+{
+	add_netdev far0 type veth peer name far1
+	add_address far0 198.51.100.1 2001:db8:1::1
+	add_rdma_device rxe far0
+	client_fails "$FAR"
+	why_says "owner rping" LINK_DOWN "The link of far0 is down"
+	ping_stops neighbour "$FAR $port timeout 200ms" LINK_DOWN "The link of far0 is down"
+	ip link set far0 down
+	ping_stops route "$FAR $port" LINK_DOWN "The link of far0 is down"
+}
+
+no_neighbour()
+{
+	client_fails 192.0.2.77
+	why_says "owner rping" NO_NEIGHBOUR "origin remote" "192.0.2.77, or the gateway" "ARP"
+	ping_stops neighbour "192.0.2.77 $port timeout 200ms" "does not answer ARP"
+}
+
+# rping hangs if rdma_connect() itself fails, as it does on siw.
+no_iwarp_listener()
+{
+	refute rdma_client -s "$PEER4" -p "$port"
+	why_says "owner rdma_client" ECONNREFUSED "$PEER4 port $port was refused: nothing listens"
+	ping_stops request "$PEER4 $port" "nothing listens there"
+}
+
+no_listener()
+{
+	client_fails "$PEER4"
+	why_says "owner rping" "reject 8" "Nothing listens for RDMA at $PEER4 port $port"
+	why_says "src $PEER4" NO_LISTENER "$ADDR4 asked for $PEER4 port $port, where nothing listens"
+	ping_stops request "$PEER4 $port" "reject 8" "Nothing listens"
+	has_all "$(connect_why "$PEER4" "$port" 2>&1)" "PEER_REJECTED, remote, reject code 8"
+}
+
+# With a listener on another address of its device, a REJ is the one that an application sends.
+listener_elsewhere()
+{
+	serve rping -s -a "$PEER6" -p "$port"
+	client_fails "$PEER4"
+	why_says "owner rping" "reject 28" "either by the application or because" "another address"
+	why_says "src $PEER4" NO_LISTENER "where nothing listens"
+}
+
+rejected()
+{
+	serve /usr/bin/python3 -c "from pyverbs.cmid import CMID, AddrInfo
+import pyverbs.cm_enums as cm
+listener = CMID(creator=AddrInfo(src='$PEER4', src_service='$port', port_space=cm.RDMA_PS_TCP,
+                                 flags=cm.RAI_PASSIVE))
+listener.listen()
+listener.get_request().reject()"
+	client_fails "$PEER4"
+	why_says "src $PEER4" CONSUMER_REJECTED "python3 rejected the connection from $ADDR4"
+	if [ "$DRIVER" = siw ]; then
+		why_says "owner rping" "either its application rejected us" "or it is a plain TCP"
+	else
+		why_says "owner rping" "reject 28" "application"
+	fi
+}
+
+has_waiting()
+{
+	[[ $(rdmacm show state listening) == *"backlog 3 waiting $1 "* ]]
+}
+
+# rping's backlog is 3.
+fill_backlog()
+{
+	local i
+
+	serve rping -s -a "$PEER4" -p "$port"
+	kill -STOP "$server"
+	for i in 1 2 3; do
+		spawn rdmacm ping "$PEER4" "$port" timeout 60s >/dev/null
+	done
+	wait_for 30 has_waiting "$i"
+}
+
+full_backlog()
+{
+	fill_backlog
+	ping_stops request "$PEER4 $port timeout 1s" "has the request" "either its backlog is full"
+	has_all "$(rdmacm why src "$PEER4")" "The backlog at $PEER4 port $port is full" "rping still"
+}
+
+# Each MRA doubles the time before the next request is repeated, up to 512 ms.
+timeout_at_busy_peer()
+{
+	local i
+
+	fill_backlog
+	for i in 1 2 3 4; do
+		refute rdmacm ping "$PEER4" "$port" timeout 800ms
+	done
+	be_hasty 200ms
+	client_fails "$PEER4"
+	why_says "src $ADDR4" CONNECT_TIMEOUT "retries 1 owner rping"
+}
+
+filtered()
+{
+	serve rping -s -a "$PEER4" -p "$port"
+	drop
+	be_hasty
+	client_fails "$PEER4"
+	why_says "owner rping" CONNECT_TIMEOUT "UDP port 4791 is filtered" "speaks only RoCE v1" \
+		"tcpdump udp port 4791"
+	ping_stops request "$PEER4 $port timeout 200ms" "UDP port 4791 is filtered"
+}
+
+# The client has both versions and prefers v2.
+version_mismatch()
+{
+	topo_roce both v1
+	serve rping -s -a "$PEER4" -p "$port" -C 1
+	be_hasty
+	client_fails "$PEER4"
+	why_says "owner rping" "roce v2" "UDP port 4791 is filtered" "speaks only RoCE v1" "rdmacm gid"
+	rdmacm roce set hca1/1 default
+	rdmacm roce add "$ADDR4" v2
+	defer rdmacm roce flush
+	ping_stops gid "$ADDR4 $port from $PEER4" ROCE_VERSION_MISSING "lacks the RoCE version"
+	rdmacm roce add "$PEER4" v1
+	rdmacm timeout unset
+	rping -c -a "$PEER4" -p "$port" -C 1
+}
+
+# tcp_server ANSWER
+tcp_server()
+{
+	spawn python3 -SI -c "import socket
+listener = socket.create_server(('$PEER4', $port))
+while True:
+    client = listener.accept()[0]
+    client.recv(1000)
+    client.send(b'$1')
+    client.settimeout(2)
+    try:
+        client.recv(1000)
+    except OSError:
+        pass
+    client.close()"
+	wait_for 20 has_tcp_listener "$port"
+}
+
+talkative_tcp_server()
+{
+	tcp_server 'HTTP/1.1 400 Bad Request\r\n\r\n'
+	client_fails "$PEER4"
+	why_says "owner rping" LIKELY_PEER_STREAMING "most likely a plain TCP server" "ss -ltnp"
+	ping_stops request "$PEER4 $port" "most likely a plain TCP server"
+}
+
+silent_tcp_server()
+{
+	tcp_server ''
+	ping_stops request "$PEER4 $port timeout 200ms" CONNECT_TIMEOUT "it is a plain TCP server" \
+		"or an iWARP application that does not accept"
+}
+
+port_in_use()
+{
+	serve rping -s -a "$ADDR4" -p "$port"
+	refute rping -s -a "$ADDR4" -p "$port"
+	why_says "owner rping" PORT_IN_USE "$ADDR4 port $port is in use" "rdmacm show sport $port"
+	has_all "$(rdmacm show sport "$port")" "owner rping pid $server "
+}
+
+port_in_use_by_tcp()
+{
+	tcp_server ''
+	refute rping -s -a "$PEER4" -p "$port"
+	why_says "owner rping" DRIVER_LISTEN_FAILED EADDRINUSE "shares its ports with TCP"
+}
+
+no_subnet_manager()
+{
+	fabric_cable
+	modprobe ib_ipoib
+	configure_netdev "$(ipoib_netdev hca0)" 198.51.100.1 2001:db8:1::1
+	wait_for 10 port_is INIT hca0
+	client_fails "$FAR"
+	why_says "owner rping" SA_UNKNOWN "No subnet manager has set up the port of hca0" opensm
+	cable_pull hca0
+	ping_stops neighbour "$FAR $port timeout 200ms" LINK_DOWN "The port hca0 is not active"
+}
+
+# On InfiniBand the mistakes come after a connection that works.
+infiniband()
+{
+	topo_ib peer
+	spawn "${AT_PEER[@]}" rping -s -P -a "$PEER4" -p "$port"
+	wait_for 20 rdmacm ping "$PEER4" "$port"
+	fault_cm lost drop req
+	ping_stops request "$PEER4 $port timeout 300ms" CONNECT_TIMEOUT "has not loaded ib_cm"
+	sm_signal STOP
+	ping_stops path "$PEER4 $((port + 1)) timeout 300ms" SA_SILENT sminfo
+	sm_signal CONT
+}
+
+hanging_mount()
+{
+	modprobe -a nfs rpcrdma
+	mkdir "$CASE_DIR/mount"
+	# It would try for minutes.
+	spawn mount.nfs -o vers=4.2,proto=rdma,port="$NFS_PORT" "$PEER4:/" "$CASE_DIR/mount"
+	why_says "owner rpcrdma" "owner rpcrdma kernel" \
+		"Nothing listens for RDMA at $PEER4 port $NFS_PORT"
+}
+
+begin_test
+modprobe sdp
+run_case "no RDMA device on the host" no_device_at_all
+for driver in rxe siw; do
+	topo_suites $driver
+	run_suite query_failure
+	[ $driver != rxe ] || run_case "a kernel consumer asks why, and sets a timeout" kernel_consumer
+	topo_clear
+done
+
+topo_veth rxe
+run_case "no route" no_route
+run_case "no RDMA device on that interface" no_device
+run_case "the link is down" link_down
+run_case "no neighbour" no_neighbour
+run_case "no listener" no_listener
+run_case "the listener is on another address" listener_elsewhere
+run_case "rejected by the application" rejected
+run_case "a full backlog" full_backlog
+run_case "a short timeout at a busy peer still has one repeat" timeout_at_busy_peer
+run_case "UDP 4791 is filtered" filtered
+run_case "the port is in use" port_in_use
+run_case "a mount that hangs" hanging_mount
+topo_clear
+
+topo_veth siw
+run_case "iWARP: no listener" no_iwarp_listener
+run_case "iWARP: rejected by the application" rejected
+run_case "iWARP: a TCP server that answers" talkative_tcp_server
+port=7001
+run_case "iWARP: a TCP server that waits" silent_tcp_server
+port=7002
+run_case "iWARP: TCP has the port" port_in_use_by_tcp
+topo_clear
+
+run_case "the RoCE versions differ" version_mismatch
+run_case "no subnet manager" no_subnet_manager
+run_case "InfiniBand: a silent peer, and a silent subnet manager" infiniband
+end_test

@@ -1,0 +1,29 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# rdmacm on a host that has ours installed, but still runs the distribution's modules.
+
+# shellcheck source-path=SCRIPTDIR/..
+. "$(dirname "$0")/../lib.sh"
+. "$SELFTESTS/lib/sh/rdmacm.sh"
+
+with_stock_modules()
+{
+	local module command
+
+	unload_modules
+	defer load_modules
+	defer unload_modules
+	modprobe ib_uverbs
+	for module in ib_cm iw_cm rdma_cm rdma_ucm; do
+		insmod "/lib/modules/$(uname -r)/kernel/drivers/infiniband/core/$module".ko*
+	done
+	for command in show why "ping 192.0.2.2 1" monitor stats "stats prometheus" timeout; do
+		# shellcheck disable=SC2086 # some are several words
+		refuses 2 "the loaded rdma_cm is the distribution's" rdmacm $command
+	done
+	has_all "$(rdmacm status)" "rdma_cm loaded stock installed ours" "take over at the next boot"
+}
+
+begin_test
+run_case "with the distribution's modules it says so" with_stock_modules
+end_test

@@ -1,0 +1,392 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What one user may have. The script lowers both limits, and makes a memory cgroup. */
+#include <rdma/rdma_cm_options.h>
+#include <rdma/sdp.h>
+#include <signal.h>
+#include <sys/prctl.h>
+
+#include "failure_trace.h"
+#include "mpa_stream.h"
+#include "suite.h"
+#include "ucm.h"
+#include "user.h"
+
+#define LIMIT(name)	read_number("/proc/sys/net/rdma_ucm/max_user_" name)
+#define CGROUP		"/sys/fs/cgroup/rdma_cm_test"
+#define REFUSALS	2000
+#define CHARGED_IDS	40
+#define MAX_GROUPS	16384
+
+enum user { GREEDY = 60001, MODEST };
+
+static int try_create(int fd)
+{
+	return submit(COMMAND(CREATE_ID, (struct handle){ .fd = fd }));
+}
+
+/* Connects to each port that it hears, and tells how that went. */
+static void client(int fd, int unused)
+{
+	become(MODEST);
+	for (;;) {
+		struct rdma_cm_id *id;
+		struct event ev;
+
+		id = id_resolved(RDMA_PS_TCP, addr_with_port(rig.addr, hear(fd)));
+		id_add_qp(id);
+		CHECK_OK(id_connect(id, 0));
+		ev = next_event(HERE, id->channel, PROMPT_MS);
+		tell(fd, ev.type);
+		id_free(id);
+	}
+}
+
+static void expect_client(struct child other, struct rdma_cm_id *listener, int outcome)
+{
+	struct rdma_cm_id *id;
+
+	tell(other.fd, addr_port(id_local(listener)));
+	if (outcome == RDMA_CM_EVENT_ESTABLISHED) {
+		id = EXPECT_REQUEST(listener).id;
+		id_add_qp(id);
+		CHECK_OK(id_accept(id, 0));
+	}
+	CHECK_EQ(hear(other.fd), outcome);
+}
+
+static void ids(int unused)
+{
+	struct child other = child_start(client, 0);
+	struct handle last;
+	struct pair pair;
+	int fd;
+
+	start_trace();
+	become(GREEDY);
+	pair = pair_established(rig.addr);
+	/* The limit is the user's, however many files there are. */
+	for (int count = 3; count < LIMIT("ids"); count++)
+		last = ucma_create(ucma_open(), RDMA_PS_TCP, 0);
+	fd = ucma_open();
+	CHECK_ERRNO(try_create(fd), EDQUOT);
+	EXPECT_REASON(ucm_failure, TOO_MANY_IDS, -EDQUOT);
+	expect_client(other, pair.listener, RDMA_CM_EVENT_REJECTED);
+	EXPECT_NAMED(TOO_MANY_IDS);
+	pair_transfer(&pair);
+
+	ucma_destroy(last);
+	expect_client(other, pair.listener, RDMA_CM_EVENT_ESTABLISHED);
+	CHECK_ERRNO(try_create(fd), EDQUOT);
+}
+
+static void subordinate_uids(int unused)
+{
+	int fd;
+
+	become_owner_of_namespace(GREEDY);
+	become(1);
+	fd = ucma_open();
+	for (int count = 0; count < LIMIT("ids"); count++)
+		CHECK_OK(try_create(fd));
+	become(2);
+	CHECK_ERRNO(try_create(ucma_open()), EDQUOT);
+}
+
+static void groups(int unused)
+{
+	struct rdma_cm_id *id;
+	union addr group = mcast_group();
+
+	become(GREEDY);
+	id = id_bound(RDMA_PS_UDP, rig.addr);
+	for (int count = 1; count < LIMIT("ids"); count++) {
+		CHECK_OK(rdma_join_multicast(id, &group.sa, NULL));
+		EXPECT(id, MULTICAST_JOIN, 0);
+	}
+	CHECK_ERRNO(rdma_join_multicast(id, &group.sa, NULL), EDQUOT);
+	CHECK_OK(rdma_leave_multicast(id, &group.sa));
+	CHECK_OK(try_create(ucma_open()));
+	CHECK_ERRNO(try_create(ucma_open()), EDQUOT);
+	id_free(id);
+	for (int count = 1; count < LIMIT("ids"); count++)
+		CHECK_OK(try_create(ucma_open()));
+}
+
+static void join_one(int fd, int unused)
+{
+	union addr group = mcast_group();
+
+	become(MODEST);
+	hear(fd);
+	CHECK_OK(rdma_join_multicast(id_bound(RDMA_PS_UDP, rig.addr), &group.sa, NULL));
+}
+
+static void most_groups(int unused)
+{
+	struct child other = child_start(join_one, 0);
+	struct command *join, *read;
+	struct handle handle;
+
+	start_trace();
+	become(GREEDY);
+	handle = ucma_create(ucma_open(), RDMA_PS_UDP, 0);
+	CHECK_OK(ucma_bind(handle, rig.addr));
+	join = COMMAND(JOIN_MCAST, handle);
+	read = COMMAND(GET_EVENT, handle);
+	for (int count = 0; count < MAX_GROUPS; count++) {
+		CHECK_OK(submit(join));
+		CHECK(readable(handle.fd, PROMPT_MS));
+		CHECK_OK(submit(read));
+	}
+	CHECK_ERRNO(submit(join), EDQUOT);
+	EXPECT_NAMED(TOO_MANY_GROUPS);
+	tell(other.fd, 0);
+	child_finish(other);
+
+	ucma_destroy(handle);
+	handle = ucma_create(handle.fd, RDMA_PS_UDP, 0);
+	CHECK_OK(ucma_bind(handle, rig.addr));
+	CHECK_OK(submit(COMMAND(JOIN_MCAST, handle)));
+}
+
+static void connect_to_nobody(int fd, int unused)
+{
+	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, absent_addr());
+	int timeout_ms = 10;
+
+	CHECK_OK(rdma_set_option(id, RDMA_OPTION_CM, RDMA_OPTION_CM_CONNECT_TIMEOUT, &timeout_ms,
+				 sizeof(timeout_ms)));
+	id_add_qp(id);
+	tell(fd, 0);
+	id_connect(id, 0);
+	tell(fd, 0);
+}
+
+static void blocked_connect(int unused)
+{
+	struct child blocked;
+
+	shell("ip neighbour replace %s lladdr 2:0:0:0:0:1 dev main0", addr_text(absent_addr()));
+	blocked = child_start(connect_to_nobody, 0);
+	hear(blocked.fd);
+	CHECK(!readable(blocked.fd, QUIET_MS));
+	shell("! grep -qs '+rdma_cm' /proc/[0-9]*/comm");
+	child_kill(blocked);
+	shell("ip neighbour delete %s dev main0", addr_text(absent_addr()));
+}
+
+static void events(int unused)
+{
+	struct child other = child_start(client, 0);
+	struct handle spare;
+	struct pair pair;
+	int fd = -1;
+
+	start_trace();
+	become(GREEDY);
+	pair = pair_established(rig.addr);
+	for (int count = 0; count < LIMIT("events"); count++) {
+		fd = ucma_open();
+		CHECK_OK(ucma_resolve_addr(ucma_create(fd, RDMA_PS_TCP, 0), rig.addr));
+		CHECK(readable(fd, PROMPT_MS));
+	}
+	spare = ucma_create(ucma_open(), RDMA_PS_UDP, 0);
+	CHECK_OK(ucma_bind(spare, rig.addr));
+	read_trace();
+	CHECK_ERRNO(ucma_resolve_addr(spare, rig.addr), ENOBUFS);
+	EXPECT_REASON(ucm_failure, TOO_MANY_EVENTS, -ENOBUFS);
+	CHECK_ERRNO(submit(COMMAND(JOIN_MCAST, spare)), ENOBUFS);
+	expect_client(other, pair.listener, RDMA_CM_EVENT_REJECTED);
+	pair_transfer(&pair);
+	hang_up(pair.client, pair.server);
+	id_free(pair.client);
+	id_free(pair.server);
+
+	/* Events that are thrown away count no more than those that are read. */
+	close(fd);
+	expect_client(other, pair.listener, RDMA_CM_EVENT_ESTABLISHED);
+}
+
+/* Asks for as many connections as the user may have events, and tells when it has. */
+static void flood(int fd, int unused)
+{
+	union addr dst = addr_with_port(rig.addr, hear(fd));
+
+	become(MODEST);
+	for (int i = 0; i < LIMIT("events"); i++)
+		CHECK_OK(id_connect(id_resolved(RDMA_PS_TCP, dst), 0));
+	tell(fd, 0);
+	hear(fd);
+}
+
+static void flooded(int unused)
+{
+	struct child other = child_start(flood, 0);
+	struct pair pair;
+
+	start_trace();
+	become(GREEDY);
+	tell(other.fd, addr_port(ucma_listen(ucma_create(ucma_open(), RDMA_PS_TCP, 0),
+					     rig.addr, 1)));
+	hear(other.fd);
+	pair = pair_established(rig.addr);
+	pair_transfer(&pair);
+	EXPECT_NAMED(BACKLOG_FULL);
+}
+
+static void handed_off(int unused)
+{
+	struct stream s = { .id = NULL };
+	union addr addr = rig.addr;
+	int listener, fd;
+
+	become(GREEDY);
+	listener = tcp_listener(&addr, 1);
+	s.theirs = tcp_client(addr);
+	s.ours = accept(listener, NULL, NULL);
+	s.id = id_bound(RDMA_PS_TCP, rig.addr);
+	CHECK_OK(hand_off(&s, RESPONDER, 0));
+	for (fd = ucma_open(); !try_create(fd);)
+		;
+	put_bytes(s.theirs, FRAME(REQUEST, REVISION_1));
+	EXPECT(s.id, CONNECT_ERROR, -EDQUOT);
+}
+
+static long kernel_memory(void)
+{
+	FILE *file = fopen(CGROUP "/memory.stat", "r");
+	char name[64];
+	long bytes;
+
+	CHECK(file);
+	do
+		CHECK_EQ(fscanf(file, "%63s %ld", name, &bytes), 2);
+	while (strcmp(name, "slab_unreclaimable"));
+	fclose(file);
+	return bytes;
+}
+
+static long objects(const char *cache)
+{
+	return read_number("/sys/kernel/slab/%s/total_objects", cache);
+}
+
+static void be_refused(int fd, int unused)
+{
+	struct command *create;
+
+	become(GREEDY);
+	create = COMMAND(CREATE_ID, (struct handle){ .fd = ucma_open() });
+	while (!submit(create))
+		;
+	for (;;) {
+		tell(fd, 0);
+		hear(fd);
+		for (int i = 0; i < REFUSALS; i++)
+			CHECK_ERRNO(submit(create), EDQUOT);
+	}
+}
+
+static void flat(int unused)
+{
+	struct child greedy = child_start(be_refused, 0);
+	long before;
+
+	hear(greedy.fd);
+	before = objects("rdma_ucm_id") + objects("rdma_cm_id");
+	tell(greedy.fd, 0);
+	hear(greedy.fd);
+	CHECK_RANGE(objects("rdma_ucm_id") + objects("rdma_cm_id"), 0, before);
+	child_kill(greedy);
+}
+
+static void request_often(int fd, int unused)
+{
+	union addr dst = addr_with_port(rig.addr, hear(fd));
+
+	become(MODEST);
+	for (int i = 0; i < CHARGED_IDS; i++) {
+		CHECK_OK(id_connect(id_resolved(RDMA_PS_TCP, dst), 0));
+		hear(fd);
+	}
+	hear(fd);
+}
+
+static long size_of_ids(void)
+{
+	return CHARGED_IDS * read_number("/sys/kernel/slab/rdma_cm_id/slab_size");
+}
+
+static void expect_charged(long before, long due)
+{
+	long long deadline = now_ms() + 3 * PROMPT_MS;
+
+	/* Or what our own reading allocates would add up to it. */
+	write_file(CGROUP "/../cgroup.procs", "%d", getpid());
+	while (kernel_memory() - before < due && now_ms() < deadline)
+		sleep_ms(100);
+	CHECK_RANGE(kernel_memory() - before, due, 8 * due);
+}
+
+static void charged(int passive)
+{
+	struct child other = child_start(request_often, 0);
+	int fd = ucma_open();
+	union addr addr;
+	long before;
+
+	addr = ucma_listen(ucma_create(fd, RDMA_PS_TCP, 0), rig.addr, 0);
+	write_file(CGROUP "/cgroup.procs", "%d", getpid());
+	before = kernel_memory();
+	if (passive)
+		tell(other.fd, addr_port(addr));
+	for (int i = 0; i < CHARGED_IDS; i++) {
+		if (passive) {
+			UCMA_EXPECT(fd, CONNECT_REQUEST, 0);
+			tell(other.fd, 0);
+		} else {
+			ucma_create(fd, RDMA_PS_TCP, 0);
+		}
+	}
+	/* The cgroup's counts lag by a few pages, so half of what is due has to do. */
+	expect_charged(before, size_of_ids() / 2);
+	child_kill(other);
+}
+
+/* A socket gets its id when it is bound. */
+static void socket_ids_charged(int unused)
+{
+	int fds[CHARGED_IDS];
+	long before;
+
+	for (int i = 0; i < CHARGED_IDS; i++) {
+		fds[i] = socket(AF_INET, SOCK_STREAM, IPPROTO_SDP);
+		CHECK_OK(fds[i]);
+	}
+	write_file(CGROUP "/cgroup.procs", "%d", getpid());
+	before = kernel_memory();
+	for (int i = 0; i < CHARGED_IDS; i++)
+		CHECK_OK(bind(fds[i], &rig.addr.sa, addr_len(rig.addr)));
+	/* SDP's own record of an id is charged too, and would make up a half by itself. */
+	expect_charged(before, size_of_ids());
+}
+
+static const struct test_case cases[] = {
+	CASE(BOTH, "a user's ids", ids),
+	CASE(ROCE, "subordinate uids have one allowance", subordinate_uids),
+	CASE(ROCE, "multicast groups count as ids", groups),
+	CASE(IWARP, "a connect that blocks past its timeout holds no worker", blocked_connect),
+	CASE(BOTH, "a user's unread events", events),
+	CASE(ROCE, "a flooded listener leaves room for its user's others", flooded),
+	CASE(IWARP, "a handed-off socket that is refused is reported", handed_off),
+	CASE(ROCE, "refusals take no memory", flat),
+	CASE(ROCE | BY_NAME, "a user's multicast groups", most_groups),
+	CASE(ROCE | BY_NAME, "cgroup: a program's own ids are charged", charged, false),
+	CASE(ROCE | BY_NAME, "cgroup: requests are charged to their reader", charged, true),
+	CASE(ROCE | BY_NAME, "cgroup: the ids of SDP sockets are charged", socket_ids_charged),
+};
+
+int main(int argc, char **argv)
+{
+	return run_suite(argc, argv, cases, ARRAY_SIZE(cases), IN_TURN);
+}

@@ -1,0 +1,13 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# NFS/RDMA carries a file intact over siw.
+#
+# guest: --timeout 200
+
+# shellcheck source-path=SCRIPTDIR/..
+. "$(dirname "$0")/../lib.sh"
+. "$SELFTESTS/lib/sh/nfs.sh"
+
+begin_test
+nfs_cases siw
+end_test

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Running the cases of sockets.h, and watching what each leaves in the kernel. */
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include "sockets.h"
+
+#define CASE_LIMIT_S	60
+#define SDP_TRACE	"/sys/kernel/tracing/instances/sdp_test/trace_pipe"
+
+struct site site;
+static int trace_fd;
+
+/* The number in that column of the line that begins with @name, or -1. */
+static long read_table(const char *path, const char *name, int column)
+{
+	FILE *file = fopen(path, "r");
+	long values[2], value = -1;
+	char line[256], first[32];
+
+	CHECK(file);
+	while (fgets(line, sizeof(line), file))
+		if (sscanf(line, "%31s %ld %ld", first, values, values + 1) > column &&
+		    !strcmp(first, name))
+			value = values[column - 1];
+	fclose(file);
+	return value;
+}
+
+long sdp_counter(const char *name)
+{
+	long value = read_table(SDP_COUNTERS_FILE, name, 1);
+
+	CHECK(value >= 0);
+	return value;
+}
+
+static long count_here(void)
+{
+	return MAX(read_table("/proc/net/protocols", "SDP", 2), 0) +
+	       MAX(read_table("/proc/net/protocols", "SDPv6", 2), 0);
+}
+
+static long count_sockets(void)
+{
+	long count = count_here();
+
+	if (site.netns) {
+		int home = enter_netns(site.netns);
+
+		count += count_here();
+		leave_netns(home);
+	}
+	return count;
+}
+
+static const char *read_sdp_trace(void)
+{
+	static char text[1 << 16];
+	static size_t len;
+	ssize_t got;
+
+	while ((got = read(trace_fd, text + len, sizeof(text) - 1 - len)) > 0)
+		len += got;
+	return text;
+}
+
+void expect_sdp_reason(const char *where, const char *reason)
+{
+	long long deadline = now_ms() + PROMPT_MS;
+	char field[64];
+
+	snprintf(field, sizeof(field), " reason=%s ", reason);
+	while (!strstr(read_sdp_trace(), field)) {
+		if (now_ms() > deadline)
+			fail(where, "no %s in: %s", reason, read_sdp_trace());
+		sleep_ms(5);
+	}
+}
+
+static void empty_trace(bool show)
+{
+	char text[4096];
+	ssize_t got;
+
+	for (int reads = 0; (got = read(trace_fd, text, sizeof(text))) > 0; reads++)
+		if (show && reads < 4)
+			printf("%.*s", (int)got, text);
+}
+
+static bool passes(const struct test_case *test)
+{
+	long before = count_sockets();
+	long long deadline;
+	int status;
+	pid_t pid;
+
+	pid = fork();
+	CHECK_OK(pid);
+	if (!pid) {
+		alarm(CASE_LIMIT_S);
+		test->run(test->arg);
+		_exit(EXIT_SUCCESS);
+	}
+	CHECK_OK(waitpid(pid, &status, 0));
+	if (WIFSIGNALED(status))
+		printf("# ended by a signal: %s\n", strsignal(WTERMSIG(status)));
+	/* Below the 10 s after which a socket gives up on its peer's last word. */
+	for (deadline = now_ms() + 8000; count_sockets() > before; sleep_ms(5)) {
+		if (now_ms() > deadline) {
+			printf("# %ld sockets are left\n", count_sockets() - before);
+			status = 1;
+			break;
+		}
+	}
+	empty_trace(status);
+	return !status;
+}
+
+static bool selected(const struct test_case *test, bool short_form, char **names)
+{
+	unsigned int transport = site.transport == SDP_TRANSPORT_IWARP ? IWARP : ROCE;
+
+	if (((test->on & BOTH) && !(test->on & transport)) || (short_form && !(test->on & SHORT)))
+		return false;
+	for (char **name = names; *name; name++)
+		if (strstr(test->name, *name))
+			return true;
+	return !*names && !(test->on & BY_NAME);
+}
+
+static void set_site(char **words)
+{
+	static const char * const carriers[] = { "tcp", "ib", "roce", "iwarp" };
+
+	while (strcmp(words[0], carriers[site.transport]))
+		if (++site.transport == ARRAY_SIZE(carriers))
+			fail(words[0], "is not tcp, ib, roce or iwarp");
+	site.protocol = site.transport ? IPPROTO_SDP : IPPROTO_TCP;
+	site.server4 = addr_parse(words[1], 0);
+	site.server6 = addr_parse(words[2], 0);
+}
+
+int run_socket_cases(int argc, char **argv, const struct test_case *cases, size_t count)
+{
+	int opt, number = 0, failed = 0;
+	bool short_form = false;
+
+	while ((opt = getopt(argc, argv, "n:s")) != -1) {
+		if (opt == '?')
+			return EXIT_FAILURE;
+		short_form |= opt == 's';
+		site.netns = opt == 'n' ? optarg : site.netns;
+	}
+	if (argc - optind < 3)
+		fail(argv[0], "lib/c/sockets.h has the arguments");
+	set_site(argv + optind);
+	make_stream();
+	trace_fd = open(SDP_TRACE, O_RDONLY | O_NONBLOCK);
+	empty_trace(false);
+
+	setlinebuf(stdout);
+	printf("TAP version 13\n");
+	for (const struct test_case *test = cases; test < cases + count; test++) {
+		bool ok;
+
+		if (!selected(test, short_form, argv + optind + 3))
+			continue;
+		ok = passes(test);
+		printf("%s %d %s\n", ok ? "ok" : "not ok", ++number, test->name);
+		failed += !ok;
+	}
+	if (!number)
+		fail(argv[0], "no such case");
+	printf("1..%d\n", number);
+	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}

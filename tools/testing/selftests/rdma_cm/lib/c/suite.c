@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "failure_trace.h"
+#include "suite.h"
+
+/* Above the 74 s that a dead RoCE peer takes. */
+#define CASE_LIMIT_S	120
+/* The bystander's listener and both ends of its connection. */
+#define BYSTANDER_IDS	3
+
+static int starting[2];
+
+static pid_t fork_tied(void)
+{
+	pid_t pid = fork();
+
+	CHECK_OK(pid);
+	if (!pid)
+		CHECK_OK(prctl(PR_SET_PDEATHSIG, SIGKILL));
+	return pid;
+}
+
+struct child child_start(void (*run)(int fd, int arg), int arg)
+{
+	struct child child;
+	int fds[2];
+
+	CHECK_OK(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds));
+	child.pid = fork_tied();
+	child.fd = fds[!child.pid];
+	close(fds[!!child.pid]);
+	if (child.pid)
+		return child;
+	run(child.fd, arg);
+	_exit(EXIT_SUCCESS);
+}
+
+void child_kill(struct child child)
+{
+	int status;
+
+	CHECK_OK(kill(child.pid, SIGKILL));
+	CHECK_OK(waitpid(child.pid, &status, 0));
+	CHECK(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+	close(child.fd);
+}
+
+void child_finish(struct child child)
+{
+	int status;
+
+	CHECK_OK(waitpid(child.pid, &status, 0));
+	CHECK_EQ(status, 0);
+	close(child.fd);
+}
+
+void tell(int fd, int value)
+{
+	CHECK_OK(send(fd, &value, sizeof(value), MSG_NOSIGNAL));
+}
+
+int hear(int fd)
+{
+	int value;
+
+	if (recv(fd, &value, sizeof(value), 0) != sizeof(value))
+		fail(HERE, "the other process has gone");
+	return value;
+}
+
+static void stand_by(int fd, int unused)
+{
+	struct pair pair = pair_established(rig.addr);
+
+	for (;;) {
+		pair_transfer(&pair);
+		EXPECT_QUIET_FOR(pair.listener, 0);
+		EXPECT_QUIET_FOR(pair.client, 0);
+		EXPECT_QUIET_FOR(pair.server, 0);
+		tell(fd, 0);
+		hear(fd);
+	}
+}
+
+/* A driver may hold an id a little longer than its process does. */
+static bool nothing_harmed(struct child bystander)
+{
+	long long deadline = now_ms() + PROMPT_MS;
+	int count;
+
+	tell(bystander.fd, 0);
+	hear(bystander.fd);
+	while ((count = rig_count_ids()) != BYSTANDER_IDS) {
+		if (now_ms() > deadline) {
+			printf("# %s lists %d ids, not %d\n", rig.device, count, BYSTANDER_IDS);
+			return false;
+		}
+		sleep_ms(10);
+	}
+	return true;
+}
+
+static pid_t start_case(const struct test_case *test)
+{
+	pid_t pid = fork_tied();
+
+	if (pid)
+		return pid;
+	alarm(CASE_LIMIT_S);
+	test->run(test->arg);
+	_exit(EXIT_SUCCESS);
+}
+
+void let_next_start(void)
+{
+	close(starting[1]);
+}
+
+static pid_t start_waiting_case(const struct test_case *test)
+{
+	pid_t pid;
+	char byte;
+
+	CHECK_OK(pipe(starting));
+	pid = start_case(test);
+	close(starting[1]);
+	CHECK_OK(read(starting[0], &byte, 1));
+	close(starting[0]);
+	return pid;
+}
+
+static bool finish_case(pid_t pid)
+{
+	int status;
+
+	CHECK_OK(waitpid(pid, &status, 0));
+	if (WIFSIGNALED(status))
+		printf("# ended by a signal: %s\n", strsignal(WTERMSIG(status)));
+	return !status;
+}
+
+static bool selected(const struct test_case *test, char **names)
+{
+	if (!(test->on & rig.transport) || ((test->on & OURS) && !modules_are_ours()))
+		return false;
+	for (char **name = names; *name; name++)
+		if (strstr(test->name, *name))
+			return true;
+	return !*names && !(test->on & BY_NAME);
+}
+
+int run_suite(int argc, char **argv, const struct test_case *cases, size_t count,
+	      enum schedule schedule)
+{
+	char **names = argv + rig_init(argc, argv);
+	const struct test_case *tests[count];
+	int total = 0, failed = 0;
+	struct child bystander;
+	pid_t pids[count];
+
+	for (size_t i = 0; i < count; i++)
+		if (selected(&cases[i], names))
+			tests[total++] = &cases[i];
+	if (!total)
+		fail(argv[0], "no such case");
+
+	setlinebuf(stdout);
+	printf("TAP version 13\n1..%d\n", total);
+	bystander = child_start(stand_by, 0);
+	hear(bystander.fd);
+
+	if (schedule == SIDE_BY_SIDE) {
+		for (int i = 0; i < total; i++)
+			pids[i] = start_waiting_case(tests[i]);
+		printf("# all cases have started\n");
+	}
+	for (int i = 0; i < total; i++) {
+		bool ok = finish_case(schedule == IN_TURN ? start_case(tests[i]) : pids[i]);
+
+		if (schedule == IN_TURN || i == total - 1)
+			ok &= nothing_harmed(bystander);
+		printf("%s %d %s\n", ok ? "ok" : "not ok", i + 1, tests[i]->name);
+		failed += !ok;
+	}
+	child_kill(bystander);
+	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}

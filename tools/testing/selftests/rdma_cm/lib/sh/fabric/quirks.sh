@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Making hcasim behave like a real adapter.
+
+# set_quirk HCA FILE VALUE
+# It lasts until the HCA gets a profile, or goes.
+set_quirk()
+{
+	echo "$3" >"$HCASIM/hcas/$1/quirks/$2"
+}
+
+# use_profile PROFILE HCA...
+# none, mlx5, mlx5_vf, mlx4, qedr, bnxt_re, irdma or hns.
+use_profile()
+{
+	local hca
+
+	for hca in "${@:2}"; do
+		set_quirk "$hca" profile "$1"
+		defer set_quirk "$hca" profile none
+	done
+}
+
+# quirk_cases NAME...
+# The cases of adapters/adapter_quirks.c whose names hold one of these, on a topology with a namespace.
+quirk_cases()
+{
+	adapter_quirks -d "$RDMA_DEV" -a "$ADDR4" -b "$PEER4" -6 "$PEER6" -n "$PEER_NAMESPACE" "$@"
+}

@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Running the roles of peers/reconnect.c, for tests to source after lib.sh.
+
+readonly PORT=7471
+
+# start_server DEVICE ADDRESS ROLE PORT
+# As $!.
+start_server()
+{
+	spawn reconnect -d "$1" -a "$2" "$3" "$4" >>"$CASE_DIR/server.$4"
+	wait_listener "$4"
+}
+
+# expect_requests COUNT
+# In all, at the servers that this case has had on $PORT.
+expect_requests()
+{
+	expect_eq "the number of requests" "$(grep -c ^request "$CASE_DIR/server.$PORT")" "$1"
+}
+
+# client ROLE PORT [COUNT]
+client()
+{
+	reconnect -d "$RDMA_DEV" -a "$ADDR4" -b "$PEER4" "$@"
+}
+
+# start_client ROLE PORT [COUNT]
+# As $!. Returns when it says that it is ready.
+start_client()
+{
+	spawn reconnect -d "$RDMA_DEV" -a "$ADDR4" -b "$PEER4" "$@" > >(tee "$CASE_DIR/$1")
+	wait_for "$CASE_TIMEOUT" is_ready_or_gone "$1" $!
+}
+
+is_ready_or_gone()
+{
+	local line=
+
+	[ ! -e "$CASE_DIR/$1" ] || read -r line <"$CASE_DIR/$1" || true
+	[ "$line" = ready ] || has_ended "$2"
+}

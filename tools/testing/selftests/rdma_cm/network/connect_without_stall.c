@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * One side of one connection, in which no step may stall. The calling script
+ * loses a message. The server disconnects, and the client keeps its id until
+ * its timewait is over.
+ *
+ *	connect_without_stall -d DEVICE -a ADDRESS PORT [STEP_MS]			the server
+ *	connect_without_stall -d DEVICE -a ADDRESS -b SERVER PORT [STEP_MS]	the client
+ */
+#include "conn.h"
+
+/* The client may be in another guest, which has yet to start it. */
+#define START_MS	30000
+
+/* Half of the declared timeout, and 40 times the wait for the first early copy. */
+static int step_ms = 2000;
+
+static void serve(int port)
+{
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, addr_with_port(rig.addr, port));
+	struct rdma_cm_id *id;
+
+	CHECK(readable(listener->channel->fd, START_MS));
+	id = EXPECT_REQUEST(listener).id;
+	CHECK_OK(id_accept(id, 0));
+	EXPECT_WITHIN(id, ESTABLISHED, 0, step_ms);
+	CHECK_OK(rdma_disconnect(id));
+	EXPECT_WITHIN(id, DISCONNECTED, 0, step_ms);
+	EXPECT(id, TIMEWAIT_EXIT, 0);
+	EXPECT_QUIET(listener);
+}
+
+static void call(int port)
+{
+	struct rdma_cm_id *id = id_new(RDMA_PS_TCP);
+
+	id_resolve(id, &rig.addr, addr_with_port(rig.addr2, port));
+	CHECK_OK(id_connect(id, 0));
+	EXPECT_WITHIN(id, CONNECT_RESPONSE, 0, step_ms);
+	CHECK_OK(rdma_establish(id));
+	EXPECT_WITHIN(id, DISCONNECTED, 0, step_ms);
+	CHECK_OK(rdma_disconnect(id));
+	EXPECT(id, TIMEWAIT_EXIT, 0);
+}
+
+int main(int argc, char **argv)
+{
+	char **args = argv + rig_init(argc, argv);
+	const char *port = args[0];
+
+	if (!port)
+		fail(argv[0], "needs a port");
+	if (args[1])
+		step_ms = atoi(args[1]);
+	if (rig.addr2.sa.sa_family)
+		call(atoi(port));
+	else
+		serve(atoi(port));
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Clients that connect more than once, and their server, for peers_*.sh. There
+ * are no QPs, so each end chooses its QP number. Usage, after the options of
+ * lib/c/test_env.h, of which -b is the server's address:
+ *
+ *	reconnect serve PORT		accept every request
+ *	reconnect serve-later PORT		the same, but reject the first
+ *	reconnect serve-one-qp PORT	accept every request with the same QP number
+ *	reconnect once PORT		connect and disconnect
+ *	reconnect after-reject PORT	be rejected, and try again with that QP number
+ *	reconnect reconnect PORT N		N connections in all, by 20 clients
+ *	reconnect after-restart PORT	connect, and after SIGUSR1 connect again
+ *	reconnect flood PORT N		start N connects, and wait to be killed
+ *	reconnect bystander PORT		after SIGUSR1, connect promptly
+ *
+ * A server prints a line for each request, and runs until it is killed.
+ */
+#include <signal.h>
+
+#include "storm.h"
+
+#define CLIENTS			20
+#define SERVER_QPN		0x700001
+/* After the first standard retransmission, at 4.6 s, and before the second. */
+#define ONE_RETRANSMIT_MS	8000
+#define DIALS			5
+#define DIAL_GAP_MS		200
+
+enum habit {
+	ACCEPTS,
+	REJECTS_FIRST,
+	HAS_ONE_QP,
+};
+
+static int port, count;
+
+static void serve(int habit)
+{
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, addr_with_port(rig.addr, port));
+
+	for (int requests = 0;;) {
+		struct event ev = next_event(HERE, listener->channel, FOREVER);
+		struct rdma_conn_param param = conn_param(0);
+
+		/* It keeps an id that has had any other event, such as REJECTED. */
+		if (ev.type == RDMA_CM_EVENT_DISCONNECTED) {
+			rdma_disconnect(ev.id);
+			CHECK_OK(rdma_destroy_id(ev.id));
+		}
+		if (ev.type != RDMA_CM_EVENT_CONNECT_REQUEST)
+			continue;
+		printf("request %d\n", ++requests);
+		if (habit == HAS_ONE_QP)
+			param.qp_num = SERVER_QPN;
+		if (habit == REJECTS_FIRST && requests == 1) {
+			CHECK_OK(rdma_reject(ev.id, NULL, 0));
+			CHECK_OK(rdma_destroy_id(ev.id));
+		} else if (rdma_accept(ev.id, &param)) {
+			printf("# cannot accept: %m\n");
+		}
+	}
+}
+
+static struct rdma_cm_id *resolved(void)
+{
+	struct rdma_cm_id *id = id_new(RDMA_PS_TCP);
+
+	id_resolve(id, &rig.addr, addr_with_port(rig.addr2, port));
+	return id;
+}
+
+static struct rdma_cm_id *dial(uint32_t qpn)
+{
+	struct rdma_conn_param param = conn_param(0);
+	struct rdma_cm_id *id = resolved();
+
+	param.qp_num = qpn;
+	CHECK_OK(rdma_connect(id, &param));
+	return id;
+}
+
+static void establish(struct rdma_cm_id *id, int ms)
+{
+	EXPECT_WITHIN(id, CONNECT_RESPONSE, 0, ms);
+	CHECK_OK(rdma_establish(id));
+}
+
+static void disconnect(struct rdma_cm_id *id)
+{
+	CHECK_OK(rdma_disconnect(id));
+	EXPECT_WITHIN(id, DISCONNECTED, 0, STORM_PATIENCE_MS);
+	id_free(id);
+}
+
+static void once(int unused)
+{
+	struct rdma_cm_id *id = dial(made_up_qpn());
+
+	establish(id, ONE_RETRANSMIT_MS);
+	disconnect(id);
+}
+
+static void after_reject(int unused)
+{
+	uint32_t qpn = made_up_qpn();
+	struct rdma_cm_id *id = dial(qpn);
+
+	EXPECT(id, REJECTED, REJ_CONSUMER);
+	id_free(id);
+	id = dial(qpn);
+	establish(id, PROMPT_MS);
+	disconnect(id);
+}
+
+/* Returns how many of its connects were rejected as stale. */
+static void *keep_reconnecting(void *unused)
+{
+	uint32_t qpn = made_up_qpn();
+	intptr_t stale = 0;
+
+	for (int i = 0; i < count / CLIENTS; i++) {
+		struct rdma_cm_id *id = dial(qpn);
+		struct event ev = next_event(HERE, id->channel, STORM_PATIENCE_MS);
+
+		if (ev.type == RDMA_CM_EVENT_REJECTED && ev.status == REJ_STALE) {
+			stale++;
+			id_free(id);
+			continue;
+		}
+		check_event(HERE, ev.type, ev.status, RDMA_CM_EVENT_CONNECT_RESPONSE, 0);
+		CHECK_OK(rdma_establish(id));
+		disconnect(id);
+	}
+	return (void *)stale;
+}
+
+static void reconnect(int unused)
+{
+	pthread_t threads[CLIENTS];
+	int rejected_as_stale = 0;
+	void *result;
+
+	id_free(resolved());
+	for (int i = 0; i < CLIENTS; i++)
+		CHECK_EQ(pthread_create(&threads[i], NULL, keep_reconnecting, NULL), 0);
+	for (int i = 0; i < CLIENTS; i++) {
+		CHECK_EQ(pthread_join(threads[i], &result), 0);
+		rejected_as_stale += (intptr_t)result;
+	}
+	CHECK_EQ(rejected_as_stale, 0);
+}
+
+static void await_signal(void)
+{
+	sigset_t set;
+	int signal;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGUSR1);
+	CHECK_OK(sigprocmask(SIG_BLOCK, &set, NULL));
+	printf("ready\n");
+	CHECK_EQ(sigwait(&set, &signal), 0);
+}
+
+static void after_restart(int unused)
+{
+	struct rdma_cm_id *id;
+	long long start;
+
+	establish(dial(made_up_qpn()), PROMPT_MS);
+	await_signal();
+	start = now_ms();
+	id = dial(made_up_qpn());
+	establish(id, ONE_RETRANSMIT_MS);
+	printf("connected in %lld ms\n", now_ms() - start);
+	disconnect(id);
+}
+
+/* All are resolved first, so that the connects come as fast as a program can make them. */
+static void flood(int unused)
+{
+	struct rdma_cm_id **ids = calloc(count, sizeof(*ids));
+	struct rdma_event_channel *channel = channel_new();
+
+	CHECK(ids);
+	for (int i = 0; i < count; i++) {
+		CHECK_OK(rdma_create_id(channel, &ids[i], NULL, RDMA_PS_TCP));
+		id_resolve(ids[i], &rig.addr, addr_with_port(rig.addr2, port));
+	}
+	for (int i = 0; i < count; i++)
+		CHECK_OK(id_connect(ids[i], 0));
+	printf("ready\n");
+	pause();
+}
+
+static void *time_connect(void *id)
+{
+	long long start = now_ms();
+
+	CHECK_OK(id_connect(id, 0));
+	establish(id, STORM_PATIENCE_MS);
+	return (void *)(intptr_t)(now_ms() - start);
+}
+
+/* The flood can overrun the server's receive queue on any stack, so a minority may be late. */
+static void bystander(int unused)
+{
+	struct rdma_cm_id *ids[DIALS];
+	pthread_t threads[DIALS];
+	int prompt_connects = 0;
+	void *ms;
+
+	for (int i = 0; i < DIALS; i++)
+		ids[i] = resolved();
+	await_signal();
+	for (int i = 0; i < DIALS; i++) {
+		CHECK_EQ(pthread_create(&threads[i], NULL, time_connect, ids[i]), 0);
+		sleep_ms(DIAL_GAP_MS);
+	}
+	for (int i = 0; i < DIALS; i++) {
+		CHECK_EQ(pthread_join(threads[i], &ms), 0);
+		printf("connected in %ld ms\n", (intptr_t)ms);
+		prompt_connects += (intptr_t)ms <= PROMPT_MS;
+	}
+	CHECK_RANGE(prompt_connects, DIALS / 2 + 1, DIALS);
+}
+
+static const struct {
+	const char *name;
+	void (*run)(int arg);
+	int arg;
+} roles[] = {
+	{ "serve", serve, ACCEPTS },
+	{ "serve-later", serve, REJECTS_FIRST },
+	{ "serve-one-qp", serve, HAS_ONE_QP },
+	{ "once", once },
+	{ "after-reject", after_reject },
+	{ "reconnect", reconnect },
+	{ "after-restart", after_restart },
+	{ "flood", flood },
+	{ "bystander", bystander },
+};
+
+int main(int argc, char **argv)
+{
+	char **args = argv + rig_init(argc, argv);
+
+	setlinebuf(stdout);
+	for (size_t i = 0; i < ARRAY_SIZE(roles); i++) {
+		if (!args[0] || !args[1] || strcmp(args[0], roles[i].name))
+			continue;
+		port = atoi(args[1]);
+		count = args[2] ? atoi(args[2]) : 0;
+		roles[i].run(roles[i].arg);
+		return EXIT_SUCCESS;
+	}
+	fail(argv[0], "needs ROLE PORT; reconnect.c lists the roles");
+}

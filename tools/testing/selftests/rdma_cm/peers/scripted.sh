@@ -1,0 +1,45 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Peers that are not ours, and peers that are gone, fare as they do with the
+# distribution's modules.
+#
+# guest: --timeout 150
+
+# shellcheck source-path=SCRIPTDIR/..
+. "$(dirname "$0")/../lib.sh"
+. "$SELFTESTS/lib/sh/reconnect.sh"
+. "$SELFTESTS/lib/sh/suites.sh"
+
+# Over a veth pair the ARP reply comes before ib_core waits for it, so a lookup
+# takes its whole second. A REQ that waited for it must not come up afterwards.
+unknown_neighbour()
+{
+	start_server "$PEER_RDMA_DEV" "$PEER4" serve "$PORT"
+	ip neighbour flush dev "$PEER_NETDEV"
+	client once "$PORT"
+	pause 2.5
+	expect_requests 1
+}
+
+vanished_peers()
+{
+	local start
+
+	add_rdma_device rxe spare0
+	vanished_peers -d rxe_spare0 -a "$SPARE_ADDR" -n "$PEERS" spare0 100 10
+	start=$SECONDS
+	rdma link delete rxe_spare0
+	echo "deleting the device took $((SECONDS - start)) s"
+	[ $((SECONDS - start)) -le 10 ]
+}
+
+begin_test
+topo_veth rxe
+run_case "a client that is not in the ARP table makes one request" unknown_neighbour
+topo_clear
+
+topo_suites rxe
+run_suite firmware_peers
+run_suite stale_connections
+run_case "1,000 connections to vanished peers end, and a live client connects" vanished_peers
+end_test

@@ -1,0 +1,120 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# What works between two hosts with the distribution's modules still works when
+# guest 0 has ours.
+#
+# guest: --pair --modules ours,stock --timeout 300
+
+# shellcheck source-path=SCRIPTDIR/..
+. "$(dirname "$0")/../lib.sh"
+. "$SELFTESTS/lib/sh/reconnect.sh"
+
+readonly FLOOD=25000
+CASE_TIMEOUT=150
+
+# serve ROLE [PORT]
+serve()
+{
+	start_server "$RDMA_DEV" "$ADDR4" "$1" "${2:-$PORT}"
+}
+
+# add_delay TIME [JITTER]
+# To all that this guest sends.
+add_delay()
+{
+	tc qdisc add dev "$NETDEV" root netem delay "$@"
+	defer tc qdisc delete dev "$NETDEV" root
+}
+
+# The distribution's server forgets a request as it rejects it. It would accept
+# a duplicate, and hold the QP number for as long as it retransmits that REP.
+retry_after_reject()
+{
+	add_delay 25ms
+	on_guest 1 serve serve-later
+	barrier
+	on_guest 0 client after-reject "$PORT"
+	barrier
+	on_guest 1 expect_requests 2
+}
+
+# It also forgets one at the disconnect, which a duplicate can come after.
+reconnects()
+{
+	add_delay 100ms 80ms
+	on_guest 1 serve serve
+	barrier
+	on_guest 0 client reconnect "$PORT" 400
+	barrier
+	on_guest 1 expect_requests 400
+}
+
+# restarted_server GUEST
+# The client hears nothing of the restart, so it rejects the REP as stale and
+# gives its old connection up. Its retransmitted REQ must be a new request.
+restarted_server()
+{
+	local pid
+
+	if [ "$GUEST" = "$1" ]; then
+		serve serve-one-qp
+		pid=$!
+		barrier
+		barrier
+		stop "$pid"
+		rdma link delete "$RDMA_DEV"
+		rdma link add "$RDMA_DEV" type "$DRIVER" netdev "$NETDEV"
+		serve serve-one-qp
+		barrier
+		barrier
+		expect_requests 3
+	else
+		barrier
+		start_client after-restart "$PORT"
+		pid=$!
+		drop
+		barrier
+		barrier
+		drop_clear
+		kill -USR1 "$pid"
+		wait "$pid"
+		barrier
+	fi
+}
+
+# The flood ends with a REJ for each of its requests. Linux 6.12's ib_cm can use freed
+# memory if it takes those while it frees other ids, so they are kept from it.
+flood_and_bystander()
+{
+	local bystander flood
+
+	if [ "$GUEST" = 1 ]; then
+		drop_all rej
+		serve serve $((PORT + 1))
+		serve serve
+		kill -STOP $!
+		barrier
+	else
+		barrier
+		start_client bystander $((PORT + 1))
+		bystander=$!
+		start_client flood "$PORT" $((FLOOD / ${SLOWDOWN:-1}))
+		flood=$!
+		refute has_ended "$flood"
+		kill -USR1 "$bystander"
+		wait "$bystander"
+		stop "$flood"
+		# Behind the last REJ on the cable.
+		greet_peer
+	fi
+	barrier
+}
+
+begin_test
+topo_cable rxe
+run_case "a retry with the same QP number connects after a reject" retry_after_reject
+run_case "with jitter, none of 400 reconnects is stale" reconnects
+run_case "our restarted server is reached with its old QP number" restarted_server 0
+run_case "their restarted server is reached with its old QP number" restarted_server 1
+run_case "$FLOOD connects to a stopped listener delay no other program" flood_and_bystander
+end_test
