@@ -3,9 +3,9 @@
  * Making a connection, in either role. The work item follows the CM's events here;
  * iwarp.c has the steps that only iWARP needs.
  */
-#include "iwarp.h"
+#include "iwarp/iwarp.h"
 #include "link.h"
-#include "tcp.h"
+#include "iwarp/tcp.h"
 
 static int resolve(struct sdp_sock *ssk, union sdp_address *source)
 {

@@ -4,7 +4,7 @@
 #include <linux/inet_diag.h>
 #include <linux/sock_diag.h>
 
-#include "iwarp.h"
+#include "iwarp/iwarp.h"
 #include "link.h"
 #include "namespace.h"
 

@@ -6,9 +6,9 @@
  */
 #include <compat/kernel.h>
 
-#include "iwarp.h"
+#include "iwarp/iwarp.h"
 #include "link.h"
-#include "tcp.h"
+#include "iwarp/tcp.h"
 
 /* As in TCP, a backlog of 0 has room for one. */
 bool sdp_listener_has_room(struct sdp_sock *ssk)

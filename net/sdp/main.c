@@ -7,9 +7,9 @@
 #include <net/ipv6.h>
 #include <net/protocol.h>
 
-#include "iwarp.h"
+#include "iwarp/iwarp.h"
 #include "namespace.h"
-#include "tcp.h"
+#include "iwarp/tcp.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"

@@ -2,7 +2,7 @@
 /* The life of a socket, and its steps through the state table. */
 #include <compat/socket.h>
 
-#include "iwarp.h"
+#include "iwarp/iwarp.h"
 #include "link.h"
 #include "namespace.h"
 

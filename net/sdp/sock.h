@@ -9,7 +9,7 @@
 #include <rdma/rdma_cm_sdp.h>
 #include <rdma/sdp.h>
 
-#include "share.h"
+#include "quota.h"
 #include "state.h"
 #include "trace.h"
 

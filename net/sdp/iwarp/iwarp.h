@@ -2,7 +2,7 @@
 #ifndef SDP_IWARP_H
 #define SDP_IWARP_H
 
-#include "sock.h"
+#include "../sock.h"
 
 /* door.c */
 int sdp_door_open(struct sdp_sock *ssk);

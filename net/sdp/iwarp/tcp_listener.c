@@ -6,9 +6,9 @@
  */
 #include <rdma/iw_port_mapper.h>
 
-#include "cm.h"
+#include "../cm.h"
 #include "iwarp.h"
-#include "namespace.h"
+#include "../namespace.h"
 #include "tcp.h"
 
 #define HELLO_PATIENCE	(10 * HZ)

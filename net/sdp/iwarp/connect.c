@@ -8,7 +8,7 @@
 #include <rdma/rdma_cm_handoff.h>
 
 #include "iwarp.h"
-#include "link.h"
+#include "../link.h"
 #include "tcp.h"
 
 enum stage {

@@ -12,7 +12,7 @@
 #include <linux/memcontrol.h>
 #include <linux/moduleparam.h>
 
-#include "share.h"
+#include "quota.h"
 
 #define PARTS_OF_RAM		8
 /* Up to one part of a limit, no user is held to account for what others have taken. */

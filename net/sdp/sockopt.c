@@ -4,7 +4,7 @@
 #include <net/tcp.h>
 
 #include "link.h"
-#include "tcp.h"
+#include "iwarp/tcp.h"
 
 #define OPTION(level, name)	((u64)(level) << 32 | (u32)(name))
 /* What TCP says before it knows better. */

@@ -7,7 +7,7 @@
 #include <linux/sched/mm.h>
 #include <net/tcp.h>
 
-#include "iwarp.h"
+#include "iwarp/iwarp.h"
 #include "link.h"
 #include "namespace.h"
 

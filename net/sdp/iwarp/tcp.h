@@ -2,7 +2,7 @@
 #ifndef SDP_TCP_H
 #define SDP_TCP_H
 
-#include "sock.h"
+#include "../sock.h"
 
 /**
  * struct sdp_tcp - a TCP socket, until its handoff; the owner's lock guards it
