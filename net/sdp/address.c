@@ -4,10 +4,10 @@
 
 #include "cm.h"
 
-#define PORT_TRIES 16
+#define SDP_PORT_TRIES 16
 
-static int import_v6(struct sock *sk, const struct sockaddr_in6 *from, int len,
-		     union sdp_address *to)
+static int sdp_address_import_v6(struct sock *sk, const struct sockaddr_in6 *from, int len,
+				 union sdp_address *to)
 {
 	if (ipv6_addr_v4mapped(&from->sin6_addr)) {
 		to->v4.sin_family = AF_INET;
@@ -40,7 +40,7 @@ int sdp_address_import(struct sdp_sock *ssk, const struct sockaddr *from, int le
 	if (from->sa_family != sk->sk_family)
 		return -EAFNOSUPPORT;
 	if (sk->sk_family == AF_INET6)
-		return import_v6(sk, (const struct sockaddr_in6 *)from, len, to);
+		return sdp_address_import_v6(sk, (const struct sockaddr_in6 *)from, len, to);
 	to->v4.sin_family = AF_INET;
 	to->v4.sin_port = v4->sin_port;
 	to->v4.sin_addr = v4->sin_addr;
@@ -92,8 +92,8 @@ bool sdp_address_equal(const union sdp_address *a, const union sdp_address *b)
 	return ipv6_addr_equal(&a->v6.sin6_addr, &b->v6.sin6_addr);
 }
 
-static void show(struct sock *sk, const union sdp_address *address, __be32 *v4,
-		 struct in6_addr *v6)
+static void sdp_store_address(struct sock *sk, const union sdp_address *address, __be32 *v4,
+			      struct in6_addr *v6)
 {
 	*v4 = 0;
 	*v6 = address->v6.sin6_addr;
@@ -106,30 +106,30 @@ static void show(struct sock *sk, const union sdp_address *address, __be32 *v4,
 }
 
 /* Put it where getsockname() and sock_diag look. All zeros is no address. */
-void sdp_show_local(struct sdp_sock *ssk, const union sdp_address *address)
+void sdp_set_sock_name(struct sdp_sock *ssk, const union sdp_address *address)
 {
 	struct sock *sk = sdp_to_sk(ssk);
 
-	show(sk, address, &sk->sk_rcv_saddr, &sk->sk_v6_rcv_saddr);
+	sdp_store_address(sk, address, &sk->sk_rcv_saddr, &sk->sk_v6_rcv_saddr);
 	sk->sk_num = sdp_address_port(address);
 	ssk->inet.inet_sport = htons(sk->sk_num);
 }
 
-void sdp_show_peer(struct sdp_sock *ssk, const union sdp_address *address)
+void sdp_set_peer_name(struct sdp_sock *ssk, const union sdp_address *address)
 {
 	struct sock *sk = sdp_to_sk(ssk);
 
-	show(sk, address, &sk->sk_daddr, &sk->sk_v6_daddr);
+	sdp_store_address(sk, address, &sk->sk_daddr, &sk->sk_v6_daddr);
 	sk->sk_dport = htons(sdp_address_port(address));
 }
 
-bool sdp_has_both_families(struct sdp_sock *ssk)
+bool sdp_is_dual_stack(struct sdp_sock *ssk)
 {
 	return ssk->local.any.sa_family == AF_INET6 && sdp_address_is_any(&ssk->local) &&
 	       !sdp_to_sk(ssk)->sk_ipv6only;
 }
 
-static int bind_id(struct sdp_sock *ssk)
+static int sdp_bind_id(struct sdp_sock *ssk)
 {
 	struct sock *sk = sdp_to_sk(ssk);
 	struct sdp_cm *cm = sdp_cm_create(ssk);
@@ -138,10 +138,10 @@ static int bind_id(struct sdp_sock *ssk)
 
 	if (!cm)
 		return -ENOBUFS;
-	rdma_set_afonly(cm->id, !sdp_has_both_families(ssk));
+	rdma_set_afonly(cm->id, !sdp_is_dual_stack(ssk));
 	if (sk->sk_reuse)
 		rdma_set_reuseaddr(cm->id, 1);
-	old = override_creds(ssk->binder ?: current_cred());
+	old = override_creds(ssk->bind_cred ?: current_cred());
 	ret = rdma_bind_addr(cm->id, &ssk->local.any);
 	revert_creds(old);
 	if (ret) {
@@ -159,24 +159,24 @@ static int bind_id(struct sdp_sock *ssk)
  * Give the socket an id that is bound to @local, and put the port there. If the
  * choice is ours, avoid a number that TCP uses.
  */
-int sdp_take_port(struct sdp_sock *ssk)
+int sdp_get_port(struct sdp_sock *ssk)
 {
-	int tries = sdp_address_port(&ssk->local) ? 0 : PORT_TRIES, ret;
+	int tries = sdp_address_port(&ssk->local) ? 0 : SDP_PORT_TRIES, ret;
 
-	while (!(ret = bind_id(ssk)) && tries-- && sdp_port_is_used_by_tcp(ssk)) {
+	while (!(ret = sdp_bind_id(ssk)) && tries-- && sdp_port_is_used_by_tcp(ssk)) {
 		sdp_cm_destroy(ssk->cm);
 		ssk->cm = NULL;
 		sdp_address_set_port(&ssk->local, 0);
 	}
 	if (!ret)
-		sdp_show_local(ssk, &ssk->local);
+		sdp_set_sock_name(ssk, &ssk->local);
 	return ret;
 }
 
-static int bind(struct sdp_sock *ssk, const struct sockaddr *from, int len)
+static int sdp_bind_locked(struct sdp_sock *ssk, const struct sockaddr *from, int len)
 {
 	struct sock *sk = sdp_to_sk(ssk);
-	static const union sdp_address nobody;
+	static const union sdp_address no_address;
 	union sdp_address address;
 	int ret = sdp_address_import(ssk, from, len, &address);
 
@@ -189,18 +189,18 @@ static int bind(struct sdp_sock *ssk, const struct sockaddr *from, int len)
 	if (!sdp_address_is_any(&address) && !sdp_address_is_reachable(&address))
 		return sdp_fail(ssk, CM_REASON_NO_RDMA_PORT, -EADDRNOTAVAIL);
 	ssk->local = address;
-	ret = sdp_take_port(ssk);
+	ret = sdp_get_port(ssk);
 	if (ret)
 		return ret;
 	ret = sdp_port_reserve(ssk, false);
 	if (ret) {
 		sdp_cm_destroy(ssk->cm);
 		ssk->cm = NULL;
-		sdp_show_local(ssk, &nobody);
+		sdp_set_sock_name(ssk, &no_address);
 		return ret;
 	}
 	ssk->bound = true;
-	ssk->binder = get_current_cred();
+	ssk->bind_cred = get_current_cred();
 	return 0;
 }
 
@@ -209,8 +209,8 @@ int sdp_bind(struct socket *sock, struct cm_sockaddr *address, int len)
 	struct sdp_sock *ssk = sdp_sk(sock->sk);
 	int ret;
 
-	sdp_enter(ssk);
-	ret = bind(ssk, (struct sockaddr *)address, len);
-	sdp_leave(ssk);
+	sdp_call_begin(ssk);
+	ret = sdp_bind_locked(ssk, (struct sockaddr *)address, len);
+	sdp_call_end(ssk);
 	return ret;
 }

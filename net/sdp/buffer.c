@@ -4,9 +4,9 @@
 
 #include "sock.h"
 
-static struct list_head *spares_of(struct sdp_sock *ssk, u32 size)
+static struct list_head *sdp_buffer_cache_list(struct sdp_sock *ssk, u32 size)
 {
-	return &ssk->spares[size > SDP_SMALL_BUFFER];
+	return &ssk->buffer_cache[size > SDP_SMALL_BUFFER];
 }
 
 static struct sdp_buffer *sdp_buffer_alloc(struct sdp_sock *ssk, u32 size, gfp_t gfp)
@@ -18,18 +18,18 @@ static struct sdp_buffer *sdp_buffer_alloc(struct sdp_sock *ssk, u32 size, gfp_t
 	set_active_memcg(old);
 	if (!page) {
 		kfree(buffer);
-		sdp_memory_note_failure(&ssk->payer);
+		sdp_memory_note_failure(&ssk->quota);
 		return NULL;
 	}
 	buffer->data = page_address(page);
 	buffer->size = size;
-	sdp_memory_charge(&ssk->payer, size);
+	sdp_memory_charge(&ssk->quota, size);
 	return buffer;
 }
 
 static void sdp_buffer_free(struct sdp_sock *ssk, struct sdp_buffer *buffer)
 {
-	sdp_memory_charge(&ssk->payer, -(long)buffer->size);
+	sdp_memory_charge(&ssk->quota, -(long)buffer->size);
 	free_pages((unsigned long)buffer->data, get_order(buffer->size));
 	kfree(buffer);
 }
@@ -43,10 +43,11 @@ struct sdp_buffer *sdp_buffer_get(struct sdp_sock *ssk, u32 size, bool essential
 {
 	struct sdp_buffer *buffer;
 
-	buffer = list_first_entry_or_null(spares_of(ssk, size), struct sdp_buffer, link);
+	buffer =
+		list_first_entry_or_null(sdp_buffer_cache_list(ssk, size), struct sdp_buffer, node);
 	if (buffer) {
-		list_del(&buffer->link);
-		ssk->spare_memory -= size;
+		list_del(&buffer->node);
+		ssk->buffer_cache_bytes -= size;
 	} else {
 		buffer = sdp_buffer_alloc(ssk, size, SDP_GFP);
 		if (!buffer && essential)
@@ -63,28 +64,28 @@ struct sdp_buffer *sdp_buffer_get(struct sdp_sock *ssk, u32 size, bool essential
 /* @buffer is on no list. */
 void sdp_buffer_put(struct sdp_sock *ssk, struct sdp_buffer *buffer)
 {
-	if (!ssk->link || sdp_memory_is_short(&ssk->payer) ||
-	    ssk->spare_memory + buffer->size > READ_ONCE(ssk->inet.sk.sk_sndbuf)) {
+	if (!ssk->link || sdp_memory_under_pressure(&ssk->quota) ||
+	    ssk->buffer_cache_bytes + buffer->size > READ_ONCE(ssk->inet.sk.sk_sndbuf)) {
 		sdp_buffer_free(ssk, buffer);
 		return;
 	}
-	list_add(&buffer->link, spares_of(ssk, buffer->size));
-	ssk->spare_memory += buffer->size;
-	sdp_note_activity(ssk);
+	list_add(&buffer->node, sdp_buffer_cache_list(ssk, buffer->size));
+	ssk->buffer_cache_bytes += buffer->size;
+	sdp_arm_idle_timer(ssk);
 }
 
 void sdp_buffers_free(struct sdp_sock *ssk, struct list_head *buffers)
 {
 	struct sdp_buffer *buffer, *next;
 
-	list_for_each_entry_safe(buffer, next, buffers, link)
+	list_for_each_entry_safe(buffer, next, buffers, node)
 		sdp_buffer_free(ssk, buffer);
 	INIT_LIST_HEAD(buffers);
 }
 
-void sdp_spares_free(struct sdp_sock *ssk)
+void sdp_buffer_cache_drain(struct sdp_sock *ssk)
 {
-	sdp_buffers_free(ssk, &ssk->spares[0]);
-	sdp_buffers_free(ssk, &ssk->spares[1]);
-	ssk->spare_memory = 0;
+	sdp_buffers_free(ssk, &ssk->buffer_cache[0]);
+	sdp_buffers_free(ssk, &ssk->buffer_cache[1]);
+	ssk->buffer_cache_bytes = 0;
 }

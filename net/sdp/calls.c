@@ -7,7 +7,7 @@
 
 #include "link.h"
 
-static bool is_writeable(struct sock *sk)
+static bool sdp_poll_is_writeable(struct sock *sk)
 {
 	if (sk_stream_is_writeable(sk))
 		return true;
@@ -37,11 +37,11 @@ __poll_t sdp_poll(struct file *file, struct socket *sock, poll_table *wait)
 	if (shutdown & RCV_SHUTDOWN)
 		mask |= EPOLLIN | EPOLLRDNORM | EPOLLRDHUP;
 	if (state != TCP_SYN_SENT) {
-		if (sdp_inbox_is_readable(ssk))
+		if (sdp_rx_queue_is_readable(ssk))
 			mask |= EPOLLIN | EPOLLRDNORM;
-		if ((shutdown & SEND_SHUTDOWN) || is_writeable(sk))
+		if ((shutdown & SEND_SHUTDOWN) || sdp_poll_is_writeable(sk))
 			mask |= EPOLLOUT | EPOLLWRNORM;
-		if (READ_ONCE(ssk->in.urgency) == SDP_URGENT_UNREAD)
+		if (READ_ONCE(ssk->rx_queue.urgent_state) == SDP_URGENT_UNREAD)
 			mask |= EPOLLPRI;
 	}
 	/* Pairs with report() in sock.c. */
@@ -53,20 +53,21 @@ __poll_t sdp_poll(struct file *file, struct socket *sock, poll_table *wait)
 int sdp_set_rcvlowat(struct sock *sk, int value)
 {
 	WRITE_ONCE(sk->sk_rcvlowat, value ?: 1);
-	if (sdp_inbox_is_readable(sdp_sk(sk)))
+	if (sdp_rx_queue_is_readable(sdp_sk(sk)))
 		sk->sk_data_ready(sk);
 	return 0;
 }
 
-static int queue_length(struct sdp_sock *ssk, unsigned int command)
+static int sdp_ioctl_locked(struct sdp_sock *ssk, unsigned int command)
 {
 	if (command == SIOCATMARK)
-		return sdp_inbox_at_mark(ssk);
+		return sdp_rx_at_urgent_mark(ssk);
 	if (ssk->state == SDP_LISTENING)
 		return -EINVAL;
 	if (command == SIOCINQ)
-		return sdp_inbox_unread(ssk);
-	return command == SIOCOUTQ ? sdp_undelivered(ssk) : ssk->out.written - ssk->out.sent;
+		return sdp_rx_queue_inq(ssk);
+	return command == SIOCOUTQ ? sdp_undelivered(ssk) :
+				     ssk->tx_queue.written - ssk->tx_queue.sent;
 }
 
 int sdp_ioctl(struct socket *sock, unsigned int command, unsigned long argument)
@@ -78,14 +79,14 @@ int sdp_ioctl(struct socket *sock, unsigned int command, unsigned long argument)
 	    command != SIOCATMARK)
 		return sock->sk->sk_family == AF_INET ? inet_ioctl(sock, command, argument) :
 							inet6_ioctl(sock, command, argument);
-	sdp_enter(ssk);
+	sdp_call_begin(ssk);
 	sdp_progress(ssk);
-	ret = queue_length(ssk, command);
-	sdp_leave(ssk);
+	ret = sdp_ioctl_locked(ssk, command);
+	sdp_call_end(ssk);
 	return ret < 0 ? ret : put_user(ret, (int __user *)argument);
 }
 
-static int shut_down(struct socket *sock, u8 directions)
+static int sdp_shutdown_locked(struct socket *sock, u8 directions)
 {
 	struct sock *sk = sock->sk;
 	struct sdp_sock *ssk = sdp_sk(sk);
@@ -95,7 +96,7 @@ static int shut_down(struct socket *sock, u8 directions)
 		return 0;
 	if (ssk->state == SDP_LISTENING || ssk->state == SDP_CONNECTING) {
 		sock->state = SS_UNCONNECTED;
-		sdp_reuse(ssk);
+		sdp_reset_to_idle(ssk);
 		return 0;
 	}
 	WRITE_ONCE(sk->sk_shutdown, sk->sk_shutdown | directions);
@@ -112,20 +113,21 @@ int sdp_shutdown(struct socket *sock, int how)
 
 	if (how != SHUT_RD && how != SHUT_WR && how != SHUT_RDWR)
 		return -EINVAL;
-	sdp_enter(ssk);
-	ret = shut_down(sock, (how != SHUT_WR ? RCV_SHUTDOWN : 0) |
-			      (how != SHUT_RD ? SEND_SHUTDOWN : 0));
-	sdp_leave(ssk);
+	sdp_call_begin(ssk);
+	ret = sdp_shutdown_locked(sock, (how != SHUT_WR ? RCV_SHUTDOWN : 0) |
+						(how != SHUT_RD ? SEND_SHUTDOWN : 0));
+	sdp_call_end(ssk);
 	return ret;
 }
 
-static bool must_abort(struct sdp_sock *ssk)
+static bool sdp_close_must_abort(struct sdp_sock *ssk)
 {
 	struct sock *sk = sdp_to_sk(ssk);
 
-	if (!ssk->was_open || (sock_flag(sk, SOCK_LINGER) && !sk->sk_lingertime))
+	if (!ssk->was_connected || (sock_flag(sk, SOCK_LINGER) && !sk->sk_lingertime))
 		return true;
-	if (ssk->in.queued == ssk->in.taken && !(ssk->link && ssk->link->sink.open))
+	if (ssk->rx_queue.queued == ssk->rx_queue.consumed &&
+	    !(ssk->link && ssk->link->sink.advertised))
 		return false;
 	sdp_fail(ssk, CM_REASON_SDP_DATA_UNREAD, -ECONNRESET);
 	return true;
@@ -137,18 +139,18 @@ void sdp_close(struct sock *sk, long linger)
 
 	/* The work item may finish the socket while we are still unlocking it. */
 	sock_hold(sk);
-	sdp_enter(ssk);
+	sdp_call_begin(ssk);
 	WRITE_ONCE(sk->sk_shutdown, SHUTDOWN_MASK);
-	if (must_abort(ssk))
+	if (sdp_close_must_abort(ssk))
 		sdp_step(ssk, SDP_ABORT, ECONNRESET);
 	sdp_progress(ssk);
 	while (linger) {
-		sdp_delivery_watch(ssk);
+		sdp_arm_tcp_ack_timer(ssk);
 		if (sdp_is_delivered(ssk) || sdp_wait(ssk, &linger))
 			break;
 	}
 	sdp_orphan(ssk);
-	sdp_stop_calling(ssk);
-	sdp_unlock_or_finish(ssk);
+	sdp_call_stop_polling(ssk);
+	sdp_unlock_and_reap(ssk);
 	sock_put(sk);
 }

@@ -5,45 +5,46 @@
 #include "cm.h"
 #include "namespace.h"
 
-#define READ_DEPTH	4
+#define SDP_MAX_READ_DEPTH	4
 /* rxe takes 7 for no limit, and would never find that a peer is dead. */
-#define RETRY_COUNT	6
+#define SDP_RETRY_COUNT		6
 /* Credits rule out a missing buffer; 7 would wait for ever for a peer that lies. */
-#define RNR_RETRY_COUNT	6
+#define SDP_RNR_RETRY_COUNT	6
 
-static void tell(struct sdp_cm *cm, enum sdp_cm_event event)
+static void sdp_cm_post_event(struct sdp_cm *cm, enum sdp_cm_event event)
 {
 	/* Pairs with the acquire of whoever tests the bit. */
 	smp_mb__before_atomic();
 	set_bit(event, &cm->events);
-	sdp_kick(cm->owner);
+	sdp_queue_work(cm->owner);
 }
 
-static void end(struct sdp_cm *cm, enum cm_reason reason, int error)
+static void sdp_cm_set_ended(struct sdp_cm *cm, enum cm_reason reason, int error)
 {
 	if (test_bit(SDP_CM_ENDED, &cm->events))
 		return;
 	cm->reason = reason;
 	cm->error = error;
-	tell(cm, SDP_CM_ENDED);
+	sdp_cm_post_event(cm, SDP_CM_ENDED);
 }
 
-static void keep_terms(struct sdp_cm *cm, const struct rdma_conn_param *param)
+static void sdp_cm_save_conn_param(struct sdp_cm *cm, const struct rdma_conn_param *param)
 {
-	cm->reads_out = param->initiator_depth;
-	cm->reads_in = param->responder_resources;
+	cm->ord = param->initiator_depth;
+	cm->ird = param->responder_resources;
 	cm->data_len = min_t(size_t, param->private_data_len, sizeof(cm->data));
 	if (cm->data_len)
 		memcpy(cm->data, param->private_data, cm->data_len);
 }
 
-static int take_request(struct sdp_sock *ssk, struct rdma_cm_id *id, struct rdma_cm_event *event)
+static int sdp_cm_queue_request(struct sdp_sock *ssk, struct rdma_cm_id *id,
+				struct rdma_cm_event *event)
 {
-	u32 most = READ_ONCE(sdp_to_sk(ssk)->sk_max_ack_backlog) + SDP_MOST_HELD;
-	struct sdp_queue *queue = &ssk->queue;
+	u32 limit = READ_ONCE(sdp_to_sk(ssk)->sk_max_ack_backlog) + SDP_MAX_DEFERRED;
+	struct sdp_accept_queue *queue = &ssk->accept_queue;
 	struct sdp_cm *cm;
 
-	if (atomic_read(&queue->waiting) >= most) {
+	if (atomic_read(&queue->nr_requests) >= limit) {
 		sdp_count(ssk, SDP_LISTEN_DROPS, 1);
 		return sdp_fail(ssk, CM_REASON_BACKLOG_FULL, -ENOBUFS);
 	}
@@ -52,65 +53,66 @@ static int take_request(struct sdp_sock *ssk, struct rdma_cm_id *id, struct rdma
 		return sdp_fail(ssk, CM_REASON_NO_MEMORY, -ENOMEM);
 	cm->id = id;
 	cm->owner = ssk;
-	keep_terms(cm, &event->param.conn);
+	sdp_cm_save_conn_param(cm, &event->param.conn);
 	id->context = cm;
 
-	atomic_inc(&queue->waiting);
+	atomic_inc(&queue->nr_requests);
 	spin_lock(&queue->lock);
-	list_add_tail(&cm->link, &queue->requests);
+	list_add_tail(&cm->node, &queue->requests);
 	spin_unlock(&queue->lock);
-	sdp_kick(ssk);
+	sdp_queue_work(ssk);
 	return 0;
 }
 
-static int handler(struct rdma_cm_id *id, struct rdma_cm_event *event)
+static int sdp_cm_event_handler(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
 	struct sdp_cm *cm = id->context;
 	int ret;
 
 	switch (event->event) {
 	case RDMA_CM_EVENT_CONNECT_REQUEST:
-		ret = take_request(cm->owner, id, event);
-		if (ret && cm->awaits_one)
-			end(cm, CM_REASON_NO_MEMORY, ENOBUFS);
+		ret = sdp_cm_queue_request(cm->owner, id, event);
+		if (ret && cm->is_responder)
+			sdp_cm_set_ended(cm, CM_REASON_NO_MEMORY, ENOBUFS);
 		return ret;
 	case RDMA_CM_EVENT_ADDR_RESOLVED:
-		if (rdma_resolve_route(id, SDP_RESOLVE_MS))
-			end(cm, CM_REASON_SDP_CONNECT_FAILED, EHOSTUNREACH);
+		if (rdma_resolve_route(id, SDP_RESOLVE_TIMEOUT_MS))
+			sdp_cm_set_ended(cm, CM_REASON_SDP_CONNECT_FAILED, EHOSTUNREACH);
 		break;
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
-		tell(cm, SDP_CM_ROUTE_READY);
+		sdp_cm_post_event(cm, SDP_CM_ROUTE_READY);
 		break;
 	case RDMA_CM_EVENT_CONNECT_RESPONSE:
-		keep_terms(cm, &event->param.conn);
-		tell(cm, SDP_CM_RESPONSE);
+		sdp_cm_save_conn_param(cm, &event->param.conn);
+		sdp_cm_post_event(cm, SDP_CM_RESPONSE);
 		break;
 	case RDMA_CM_EVENT_ESTABLISHED:
-		tell(cm, SDP_CM_ESTABLISHED);
+		sdp_cm_post_event(cm, SDP_CM_ESTABLISHED);
 		break;
 	case RDMA_CM_EVENT_ADDR_ERROR:
-		end(cm, CM_REASON_SDP_CONNECT_FAILED,
-		    event->status == -ETIMEDOUT || event->status == -EHOSTUNREACH ? EHOSTUNREACH :
-										    ENETUNREACH);
+		sdp_cm_set_ended(cm, CM_REASON_SDP_CONNECT_FAILED,
+				 event->status == -ETIMEDOUT || event->status == -EHOSTUNREACH ?
+					 EHOSTUNREACH :
+					 ENETUNREACH);
 		break;
 	case RDMA_CM_EVENT_ROUTE_ERROR:
-		end(cm, CM_REASON_SDP_CONNECT_FAILED, EHOSTUNREACH);
+		sdp_cm_set_ended(cm, CM_REASON_SDP_CONNECT_FAILED, EHOSTUNREACH);
 		break;
 	case RDMA_CM_EVENT_UNREACHABLE:
-		end(cm, CM_REASON_NO_ANSWER, ETIMEDOUT);
+		sdp_cm_set_ended(cm, CM_REASON_NO_ANSWER, ETIMEDOUT);
 		break;
 	case RDMA_CM_EVENT_REJECTED:
-		end(cm, CM_REASON_PEER_REJECTED, ECONNREFUSED);
+		sdp_cm_set_ended(cm, CM_REASON_PEER_REJECTED, ECONNREFUSED);
 		break;
 	case RDMA_CM_EVENT_CONNECT_ERROR:
-		end(cm, CM_REASON_SDP_CONNECT_FAILED,
-		    event->status == -ETIMEDOUT ? ETIMEDOUT : ECONNREFUSED);
+		sdp_cm_set_ended(cm, CM_REASON_SDP_CONNECT_FAILED,
+				 event->status == -ETIMEDOUT ? ETIMEDOUT : ECONNREFUSED);
 		break;
 	case RDMA_CM_EVENT_DISCONNECTED:
-		end(cm, CM_REASON_SDP_PEER_LEFT, ECONNREFUSED);
+		sdp_cm_set_ended(cm, CM_REASON_SDP_PEER_LEFT, ECONNREFUSED);
 		break;
 	case RDMA_CM_EVENT_DEVICE_REMOVAL:
-		end(cm, CM_REASON_DEVICE_REMOVED, ENETUNREACH);
+		sdp_cm_set_ended(cm, CM_REASON_DEVICE_REMOVED, ENETUNREACH);
 		break;
 	default:
 		break;
@@ -125,7 +127,7 @@ struct sdp_cm *sdp_cm_create(struct sdp_sock *ssk)
 	if (!cm)
 		return NULL;
 	cm->owner = ssk;
-	cm->id = rdma_create_id(sdp_net(ssk), handler, cm, RDMA_PS_SDP, IB_QPT_RC);
+	cm->id = rdma_create_id(sdp_net(ssk), sdp_cm_event_handler, cm, RDMA_PS_SDP, IB_QPT_RC);
 	if (IS_ERR(cm->id)) {
 		kfree(cm);
 		return NULL;
@@ -145,7 +147,7 @@ void sdp_cm_destroy(struct sdp_cm *cm)
 	kfree(cm);
 }
 
-void sdp_cm_give(struct sdp_cm *cm, struct sdp_sock *owner)
+void sdp_cm_set_owner(struct sdp_cm *cm, struct sdp_sock *owner)
 {
 	rdma_lock_handler(cm->id);
 	cm->owner = owner;
@@ -164,38 +166,38 @@ bool sdp_cm_is_iwarp(struct sdp_cm *cm)
 }
 
 /* SO_BINDTODEVICE does not steer the route, but no other interface is used. */
-bool sdp_cm_suits_interface(struct sdp_cm *cm, struct sdp_sock *ssk)
+bool sdp_cm_matches_bound_dev(struct sdp_cm *cm, struct sdp_sock *ssk)
 {
 	int wanted = READ_ONCE(sdp_to_sk(ssk)->sk_bound_dev_if);
 
 	return !wanted || wanted == cm->id->route.addr.dev_addr.bound_dev_if;
 }
 
-static struct rdma_conn_param terms(struct sdp_cm *cm, const void *data, u8 len)
+static struct rdma_conn_param sdp_cm_conn_param(struct sdp_cm *cm, const void *data, u8 len)
 {
 	const struct ib_device_attr *device = &cm->id->device->attrs;
 
-	cm->reads_out = min3((int)cm->reads_out, READ_DEPTH, device->max_qp_init_rd_atom);
-	cm->reads_in = min3((int)cm->reads_in, READ_DEPTH, device->max_qp_rd_atom);
+	cm->ord = min3((int)cm->ord, SDP_MAX_READ_DEPTH, device->max_qp_init_rd_atom);
+	cm->ird = min3((int)cm->ird, SDP_MAX_READ_DEPTH, device->max_qp_rd_atom);
 	return (struct rdma_conn_param) {
 		.private_data = data,
 		.private_data_len = len,
-		.initiator_depth = cm->reads_out,
-		.responder_resources = cm->reads_in,
-		.retry_count = RETRY_COUNT,
-		.rnr_retry_count = RNR_RETRY_COUNT,
+		.initiator_depth = cm->ord,
+		.responder_resources = cm->ird,
+		.retry_count = SDP_RETRY_COUNT,
+		.rnr_retry_count = SDP_RNR_RETRY_COUNT,
 	};
 }
 
 /* The caller has set the read depths that the peer allows, as far as it knows them. */
 int sdp_cm_connect(struct sdp_cm *cm, const void *data, u8 len)
 {
-	struct rdma_conn_param param = terms(cm, data, len);
+	struct rdma_conn_param param = sdp_cm_conn_param(cm, data, len);
 
 	return rdma_connect(cm->id, &param);
 }
 
-static int accept(struct sdp_cm *cm, struct rdma_conn_param *param)
+static int sdp_cm_call_accept(struct sdp_cm *cm, struct rdma_conn_param *param)
 {
 	int ret;
 
@@ -207,38 +209,38 @@ static int accept(struct sdp_cm *cm, struct rdma_conn_param *param)
 
 int sdp_cm_accept(struct sdp_cm *cm, const void *data, u8 len)
 {
-	struct rdma_conn_param param = terms(cm, data, len);
+	struct rdma_conn_param param = sdp_cm_conn_param(cm, data, len);
 
-	return accept(cm, &param);
+	return sdp_cm_call_accept(cm, &param);
 }
 
-int sdp_cm_confirm(struct sdp_cm *cm)
+int sdp_cm_send_rtu(struct sdp_cm *cm)
 {
-	return accept(cm, NULL);
+	return sdp_cm_call_accept(cm, NULL);
 }
 
 /* Bring new requests under the socket's lock. */
 void sdp_cm_collect_requests(struct sdp_sock *ssk)
 {
-	spin_lock(&ssk->queue.lock);
-	list_splice_tail_init(&ssk->queue.requests, &ssk->queue.held);
-	spin_unlock(&ssk->queue.lock);
+	spin_lock(&ssk->accept_queue.lock);
+	list_splice_tail_init(&ssk->accept_queue.requests, &ssk->accept_queue.deferred);
+	spin_unlock(&ssk->accept_queue.lock);
 }
 
-void sdp_cm_unhold(struct sdp_sock *ssk, struct sdp_cm *request)
+void sdp_cm_dequeue_request(struct sdp_sock *ssk, struct sdp_cm *request)
 {
-	list_del(&request->link);
-	atomic_dec(&ssk->queue.waiting);
+	list_del(&request->node);
+	atomic_dec(&ssk->accept_queue.nr_requests);
 }
 
 /* Once the id that listened for them has been destroyed. */
-void sdp_cm_refuse_requests(struct sdp_sock *ssk)
+void sdp_cm_reject_requests(struct sdp_sock *ssk)
 {
 	struct sdp_cm *request, *next;
 
 	sdp_cm_collect_requests(ssk);
-	list_for_each_entry_safe(request, next, &ssk->queue.held, link) {
-		sdp_cm_unhold(ssk, request);
+	list_for_each_entry_safe(request, next, &ssk->accept_queue.deferred, node) {
+		sdp_cm_dequeue_request(ssk, request);
 		sdp_cm_destroy(request);
 	}
 }

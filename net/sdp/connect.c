@@ -7,7 +7,7 @@
 #include "link.h"
 #include "iwarp/tcp.h"
 
-static int resolve(struct sdp_sock *ssk, union sdp_address *source)
+static int sdp_resolve_addr(struct sdp_sock *ssk, union sdp_address *source)
 {
 	int ret;
 
@@ -18,22 +18,22 @@ static int resolve(struct sdp_sock *ssk, union sdp_address *source)
 	if (sdp_tos(ssk, &ssk->target))
 		rdma_set_service_type(ssk->cm->id, sdp_tos(ssk, &ssk->target));
 	ret = rdma_resolve_addr(ssk->cm->id, source ? &source->any : NULL, &ssk->target.any,
-				SDP_RESOLVE_MS);
+				SDP_RESOLVE_TIMEOUT_MS);
 	if (!ret || ret == -ENOMEM || ret == -EADDRNOTAVAIL)
 		return ret;
 	return sdp_fail(ssk, CM_REASON_SDP_CONNECT_FAILED, -ENETUNREACH);
 }
 
 /* From the address that the socket has already; the port does not matter. */
-static int resolve_again(struct sdp_sock *ssk)
+static int sdp_resolve_from_local(struct sdp_sock *ssk)
 {
 	union sdp_address source = ssk->local;
 
 	sdp_address_set_port(&source, 0);
-	return resolve(ssk, sdp_address_is_any(&source) ? NULL : &source);
+	return sdp_resolve_addr(ssk, sdp_address_is_any(&source) ? NULL : &source);
 }
 
-static void give_up(struct sdp_sock *ssk, int error)
+static void sdp_connect_fail(struct sdp_sock *ssk, int error)
 {
 	sdp_step(ssk, SDP_FAULT, ssk->state == SDP_CONNECTING ? error : ECONNRESET);
 }
@@ -41,28 +41,28 @@ static void give_up(struct sdp_sock *ssk, int error)
 /* After SuspComm. */
 void sdp_reconnect(struct sdp_sock *ssk)
 {
-	if (resolve_again(ssk))
-		give_up(ssk, ECONNRESET);
+	if (sdp_resolve_from_local(ssk))
+		sdp_connect_fail(ssk, ECONNRESET);
 }
 
-static int send_hello(struct sdp_sock *ssk)
+static int sdp_send_hello_req(struct sdp_sock *ssk)
 {
 	struct sdp_cm *cm = ssk->cm;
-	u8 data[SDP_LONGEST_HELLO];
+	u8 data[SDP_MAX_HELLO_SIZE];
 	struct sdp_hello hello;
 	int ret = sdp_link_create(ssk, cm, false);
 
 	if (ret)
 		return ret;
-	hello = sdp_link_our_hello(ssk->link);
-	cm->reads_out = U8_MAX;
-	cm->reads_in = U8_MAX;
+	hello = sdp_link_local_hello(ssk->link);
+	cm->ord = U8_MAX;
+	cm->ird = U8_MAX;
 	if (sdp_cm_connect(cm, data, sdp_hello_encode(&hello, SDP_HELLO, false, data)))
 		return sdp_fail(ssk, CM_REASON_SDP_CONNECT_FAILED, -EHOSTUNREACH);
 	return 0;
 }
 
-static int take_hello_ack(struct sdp_sock *ssk)
+static int sdp_rx_hello_ack_rep(struct sdp_sock *ssk)
 {
 	struct sdp_cm *cm = ssk->cm;
 	struct sdp_hello hello;
@@ -71,17 +71,17 @@ static int take_hello_ack(struct sdp_sock *ssk)
 	reason = sdp_hello_decode(cm->data, cm->data_len, SDP_HELLO_ACK, false, &hello);
 	if (reason)
 		return sdp_fail(ssk, reason, -ECONNREFUSED);
-	sdp_link_greet(ssk->link, &hello);
-	if (sdp_cm_confirm(cm))
+	sdp_link_apply_hello(ssk->link, &hello);
+	if (sdp_cm_send_rtu(cm))
 		return sdp_fail(ssk, CM_REASON_SDP_CONNECT_FAILED, -ECONNREFUSED);
-	ssk->link->live = true;
+	ssk->link->qp_ready = true;
 	sdp_step(ssk, SDP_OPENED, 0);
 	return 0;
 }
 
-static int answer_hello(struct sdp_sock *ssk)
+static int sdp_send_hello_ack_rep(struct sdp_sock *ssk)
 {
-	u8 data[SDP_LONGEST_HELLO];
+	u8 data[SDP_MAX_HELLO_SIZE];
 	struct sdp_hello hello;
 	int ret = sdp_link_create(ssk, ssk->cm, true);
 
@@ -89,33 +89,33 @@ static int answer_hello(struct sdp_sock *ssk)
 		return ret;
 	if (sdp_tos(ssk, &ssk->target))
 		rdma_set_service_type(ssk->cm->id, sdp_tos(ssk, &ssk->target));
-	hello = sdp_link_our_hello(ssk->link);
+	hello = sdp_link_local_hello(ssk->link);
 	if (sdp_cm_accept(ssk->cm, data, sdp_hello_encode(&hello, SDP_HELLO_ACK, false, data)))
 		return sdp_fail(ssk, CM_REASON_SDP_CONNECT_FAILED, -ECONNABORTED);
-	sdp_link_greet(ssk->link, &ssk->hello);
-	ssk->link->live = true;
+	sdp_link_apply_hello(ssk->link, &ssk->hello);
+	ssk->link->qp_ready = true;
 	return 0;
 }
 
-static int use_route(struct sdp_sock *ssk)
+static int sdp_handle_route_resolved(struct sdp_sock *ssk)
 {
 	union sdp_address local;
 
-	if (!sdp_cm_suits_interface(ssk->cm, ssk))
+	if (!sdp_cm_matches_bound_dev(ssk->cm, ssk))
 		return sdp_fail(ssk, CM_REASON_SDP_OTHER_INTERFACE, -ENETUNREACH);
 	if (ssk->state == SDP_ACCEPTING)
-		return sdp_iwarp_initiate(ssk);
+		return sdp_iwarp_accept_start(ssk);
 	if (ssk->state == SDP_CONNECTING) {
 		sdp_address_copy(&local, &ssk->cm->id->route.addr.src_addr);
-		sdp_show_local(ssk, &local);
+		sdp_set_sock_name(ssk, &local);
 	}
-	return sdp_cm_is_iwarp(ssk->cm) ? sdp_iwarp_dial(ssk) : send_hello(ssk);
+	return sdp_cm_is_iwarp(ssk->cm) ? sdp_iwarp_connect_start(ssk) : sdp_send_hello_req(ssk);
 }
 
 /* On iWARP, both sides go on to wait for HelloAck: a reset must not overtake it. */
-static void established(struct sdp_link *link)
+static void sdp_handle_established(struct sdp_link *link)
 {
-	link->live = true;
+	link->qp_ready = true;
 	if (!link->accepted)
 		return;
 	if (link->iwarp)
@@ -124,31 +124,31 @@ static void established(struct sdp_link *link)
 		sdp_step(link->ssk, SDP_OPENED, 0);
 }
 
-static bool has_event(struct sdp_cm *cm, enum sdp_cm_event event)
+static bool sdp_cm_take_event(struct sdp_cm *cm, enum sdp_cm_event event)
 {
 	return cm && test_and_clear_bit(event, &cm->events);
 }
 
-static int advance(struct sdp_sock *ssk)
+static int sdp_connect_advance(struct sdp_sock *ssk)
 {
 	int ret = 0;
 
 	if (ssk->state == SDP_IDLE && ssk->parent) {
 		sdp_step(ssk, SDP_ADMIT, 0);
-		ret = ssk->tcp ? resolve_again(ssk) : answer_hello(ssk);
+		ret = ssk->tcp ? sdp_resolve_from_local(ssk) : sdp_send_hello_ack_rep(ssk);
 	}
-	if (!ret && has_event(ssk->cm, SDP_CM_ROUTE_READY))
-		ret = use_route(ssk);
-	if (!ret && ssk->dial)
-		ret = sdp_iwarp_advance(ssk);
-	if (!ret && has_event(ssk->cm, SDP_CM_RESPONSE))
-		ret = take_hello_ack(ssk);
-	if (!ret && ssk->link && has_event(ssk->link->cm, SDP_CM_ESTABLISHED))
-		established(ssk->link);
+	if (!ret && sdp_cm_take_event(ssk->cm, SDP_CM_ROUTE_READY))
+		ret = sdp_handle_route_resolved(ssk);
+	if (!ret && ssk->iwarp_connect)
+		ret = sdp_iwarp_connect_advance(ssk);
+	if (!ret && sdp_cm_take_event(ssk->cm, SDP_CM_RESPONSE))
+		ret = sdp_rx_hello_ack_rep(ssk);
+	if (!ret && ssk->link && sdp_cm_take_event(ssk->link->cm, SDP_CM_ESTABLISHED))
+		sdp_handle_established(ssk->link);
 	return ret;
 }
 
-static void ended(struct sdp_sock *ssk, struct sdp_cm *cm)
+static void sdp_handle_cm_ended(struct sdp_sock *ssk, struct sdp_cm *cm)
 {
 	int error = ssk->state == SDP_LISTENING ? ENETDOWN : ECONNRESET;
 
@@ -156,10 +156,11 @@ static void ended(struct sdp_sock *ssk, struct sdp_cm *cm)
 		/* The address stays, and is bound again if it is needed. */
 		sdp_cm_destroy(ssk->cm);
 		ssk->cm = NULL;
-	} else if (ssk->link && ssk->link->live) {
-		bool reset = ssk->was_open && cm->error == ECONNREFUSED;
+	} else if (ssk->link && ssk->link->qp_ready) {
+		bool reset = ssk->was_connected && cm->error == ECONNREFUSED;
 
-		sdp_link_break(ssk->link, cm->reason, reset ? -ECONNRESET : -cm->error, ECONNRESET);
+		sdp_link_set_lost(ssk->link, cm->reason, reset ? -ECONNRESET : -cm->error,
+				  ECONNRESET);
 	} else {
 		/* The id has put these in the journal, with details that we lack. */
 		if (cm->reason == CM_REASON_PEER_REJECTED || cm->reason == CM_REASON_NO_ANSWER)
@@ -171,22 +172,23 @@ static void ended(struct sdp_sock *ssk, struct sdp_cm *cm)
 }
 
 /* For the work item, in any state. */
-void sdp_set_up(struct sdp_sock *ssk)
+void sdp_handle_cm_events(struct sdp_sock *ssk)
 {
 	/* First, so that no event from before the end is missed. */
-	bool over = sdp_cm_has_ended(ssk->cm), handed_over = sdp_cm_has_ended(ssk->handed);
-	int ret = advance(ssk);
+	bool cm_ended = sdp_cm_has_ended(ssk->cm);
+	bool handoff_ended = sdp_cm_has_ended(ssk->handoff_cm);
+	int ret = sdp_connect_advance(ssk);
 
 	if (ret)
-		give_up(ssk, -ret);
-	else if (handed_over)
-		ended(ssk, ssk->handed);
-	else if (over)
-		ended(ssk, ssk->cm);
+		sdp_connect_fail(ssk, -ret);
+	else if (handoff_ended)
+		sdp_handle_cm_ended(ssk, ssk->handoff_cm);
+	else if (cm_ended)
+		sdp_handle_cm_ended(ssk, ssk->cm);
 }
 
 /* A socket that is bound to both families' wildcard has to choose one now. */
-static int bind_for(struct sdp_sock *ssk, sa_family_t family)
+static int sdp_bind_for_family(struct sdp_sock *ssk, sa_family_t family)
 {
 	u16 port = sdp_address_port(&ssk->local);
 
@@ -199,10 +201,10 @@ static int bind_for(struct sdp_sock *ssk, sa_family_t family)
 		ssk->local.any.sa_family = family;
 		sdp_address_set_port(&ssk->local, port);
 	}
-	return ssk->cm ? 0 : sdp_take_port(ssk);
+	return ssk->cm ? 0 : sdp_get_port(ssk);
 }
 
-static int start(struct sdp_sock *ssk, const struct sockaddr *address, int len)
+static int sdp_connect_start(struct sdp_sock *ssk, const struct sockaddr *address, int len)
 {
 	struct sock *sk = sdp_to_sk(ssk);
 	union sdp_address *target = &ssk->target, source;
@@ -216,12 +218,12 @@ static int start(struct sdp_sock *ssk, const struct sockaddr *address, int len)
 	    (target->any.sa_family != sk->sk_family && sk->sk_ipv6only))
 		return sdp_fail(ssk, CM_REASON_NO_RDMA_PORT, -ENETUNREACH);
 	if (ssk->bound)
-		ret = bind_for(ssk, target->any.sa_family);
+		ret = sdp_bind_for_family(ssk, target->any.sa_family);
 	else
 		memset(&ssk->local, 0, sizeof(ssk->local));
 	if (ret)
 		return ret;
-	ret = resolve(ssk, NULL);
+	ret = sdp_resolve_addr(ssk, NULL);
 	if (ret) {
 		if (!ssk->bound) {
 			sdp_cm_destroy(ssk->cm);
@@ -231,52 +233,53 @@ static int start(struct sdp_sock *ssk, const struct sockaddr *address, int len)
 	}
 	/* A connection takes no clients, and on iWARP it needs the TCP port itself. */
 	sdp_port_unreserve(ssk->cm);
-	sdp_owner_note(ssk, sk->sk_socket);
+	sdp_owner_save_cred(ssk, sk->sk_socket);
 	/* The address may be changing under the CM's hands, but the port is fixed. */
 	source = ssk->local;
 	source.v4.sin_port = ((struct sockaddr_in *)&ssk->cm->id->route.addr.src_addr)->sin_port;
-	sdp_show_local(ssk, &source);
-	sdp_show_peer(ssk, target);
+	sdp_set_sock_name(ssk, &source);
+	sdp_set_peer_name(ssk, target);
 	WRITE_ONCE(sk->sk_err, 0);
 	WRITE_ONCE(sk->sk_shutdown, 0);
 	sdp_step(ssk, SDP_CONNECT, 0);
 	return 0;
 }
 
-static int connect(struct socket *sock, const struct sockaddr *address, int len, int flags)
+static int sdp_connect_locked(struct socket *sock, const struct sockaddr *address, int len,
+			      int flags)
 {
 	struct sock *sk = sock->sk;
 	struct sdp_sock *ssk = sdp_sk(sk);
 	long timeout = sock_sndtimeo(sk, flags & O_NONBLOCK);
-	int unfinished = -EALREADY, ret;
+	int pending_errno = -EALREADY, ret;
 
 	if (sock->state == SS_UNCONNECTED) {
 		if (ssk->state == SDP_CLOSED)
-			sdp_reuse(ssk);
-		ret = ssk->state == SDP_IDLE ? start(ssk, address, len) : -EISCONN;
+			sdp_reset_to_idle(ssk);
+		ret = ssk->state == SDP_IDLE ? sdp_connect_start(ssk, address, len) : -EISCONN;
 		if (ret)
 			return ret;
 		sock->state = SS_CONNECTING;
-		unfinished = -EINPROGRESS;
+		pending_errno = -EINPROGRESS;
 	} else if (sock->state != SS_CONNECTING) {
 		return -EISCONN;
 	}
 	while (ssk->state == SDP_CONNECTING) {
 		ret = sdp_wait(ssk, &timeout);
 		if (ret)
-			return ret == -EAGAIN ? unfinished : ret;
+			return ret == -EAGAIN ? pending_errno : ret;
 	}
 	/* Another thread has disconnected meanwhile. */
 	if (sock->state == SS_UNCONNECTED)
 		return sock_error(sk) ?: -ECONNABORTED;
 	/* A connection that has come and gone may have left data. */
-	if (ssk->was_open) {
+	if (ssk->was_connected) {
 		sock->state = SS_CONNECTED;
 		return 0;
 	}
 	ret = sock_error(sk) ?: -ECONNABORTED;
 	sock->state = SS_UNCONNECTED;
-	sdp_reuse(ssk);
+	sdp_reset_to_idle(ssk);
 	return ret;
 }
 
@@ -287,13 +290,13 @@ int sdp_connect(struct socket *sock, struct cm_sockaddr *address, int len, int f
 
 	if (len < (int)sizeof(address->sa_family))
 		return -EINVAL;
-	sdp_enter(ssk);
+	sdp_call_begin(ssk);
 	if (address->sa_family == AF_UNSPEC) {
 		sock->state = SS_UNCONNECTED;
-		sdp_reuse(ssk);
+		sdp_reset_to_idle(ssk);
 	} else {
-		ret = connect(sock, (struct sockaddr *)address, len, flags);
+		ret = sdp_connect_locked(sock, (struct sockaddr *)address, len, flags);
 	}
-	sdp_leave(ssk);
+	sdp_call_end(ssk);
 	return ret;
 }

@@ -9,14 +9,14 @@
 
 #include "credit.h"
 
-static u32 peers_credit(const struct sdp_credit *credit)
+static u32 sdp_credit_of_peer(const struct sdp_credit *credit)
 {
 	return credit->granted - credit->received;
 }
 
-static u32 untold(const struct sdp_credit *credit)
+static u32 sdp_credit_unadvertised(const struct sdp_credit *credit)
 {
-	return credit->posted - peers_credit(credit);
+	return credit->posted - sdp_credit_of_peer(credit);
 }
 
 bool sdp_credit_allows_payload(const struct sdp_credit *credit)
@@ -26,7 +26,7 @@ bool sdp_credit_allows_payload(const struct sdp_credit *credit)
 
 bool sdp_credit_allows_control(const struct sdp_credit *credit)
 {
-	return sdp_credit_left(credit) > (untold(credit) ? 0 : 1);
+	return sdp_credit_left(credit) > (sdp_credit_unadvertised(credit) ? 0 : 1);
 }
 
 /*
@@ -37,29 +37,30 @@ bool sdp_credit_allows_control(const struct sdp_credit *credit)
  */
 bool sdp_credit_update_due(const struct sdp_credit *credit, bool awaiting_control)
 {
-	u32 ours = sdp_credit_left(credit), theirs = peers_credit(credit);
+	u32 local_credit = sdp_credit_left(credit), peer_credit = sdp_credit_of_peer(credit);
 
-	if (!ours || !untold(credit))
+	if (!local_credit || !sdp_credit_unadvertised(credit))
 		return false;
 	if (credit->posted > SDP_CLOSED_WINDOW)
-		return theirs <= SDP_CLOSED_WINDOW ||
-		       (ours > 1 && 2 * untold(credit) >= credit->posted);
-	return !theirs || ours > SDP_CLOSED_WINDOW || !credit->got_update || awaiting_control;
+		return peer_credit <= SDP_CLOSED_WINDOW ||
+		       (local_credit > 1 && 2 * sdp_credit_unadvertised(credit) >= credit->posted);
+	return !peer_credit || local_credit > SDP_CLOSED_WINDOW || !credit->got_update ||
+	       awaiting_control;
 }
 
 /*
- * How many buffers of @size to keep posted if @room bytes may still be queued. Never
+ * How many buffers of @size to keep posted if @space bytes may still be queued. Never
  * three: each update would then leave its sender in need of one.
  */
-u32 sdp_credit_buffers_wanted(int room, u32 size, u32 most)
+u32 sdp_credit_buffers_wanted(int space, u32 size, u32 max_buffers)
 {
-	if (room <= 0)
+	if (space <= 0)
 		return SDP_CLOSED_WINDOW;
-	return clamp_t(u32, SDP_CLOSED_WINDOW + room / size, SDP_CLOSED_WINDOW + 2, most);
+	return clamp_t(u32, SDP_CLOSED_WINDOW + space / size, SDP_CLOSED_WINDOW + 2, max_buffers);
 }
 
 /* Number a message. @ack may lag behind what we have received, but never goes back. */
-void sdp_credit_spend(struct sdp_credit *credit, u32 ack, struct sdp_message *message)
+void sdp_credit_consume(struct sdp_credit *credit, u32 ack, struct sdp_message *message)
 {
 	message->seq = ++credit->sent;
 	message->ack = ack;
@@ -76,7 +77,7 @@ enum cm_reason sdp_credit_receive(struct sdp_credit *credit, const struct sdp_me
 		return CM_REASON_SDP_BAD_SEQUENCE;
 	if (unacked > credit->sent - credit->acked || unacked > message->bufs)
 		return CM_REASON_SDP_BAD_ACK;
-	if (peers_credit(credit) <= (message->payload ? SDP_CLOSED_WINDOW : 0))
+	if (sdp_credit_of_peer(credit) <= (message->payload ? SDP_CLOSED_WINDOW : 0))
 		return CM_REASON_SDP_NO_CREDIT;
 	credit->received++;
 	credit->posted--;

@@ -37,8 +37,8 @@ static inline u32 sdp_credit_left(const struct sdp_credit *credit)
 bool sdp_credit_allows_payload(const struct sdp_credit *credit);
 bool sdp_credit_allows_control(const struct sdp_credit *credit);
 bool sdp_credit_update_due(const struct sdp_credit *credit, bool awaiting_control);
-u32 sdp_credit_buffers_wanted(int room, u32 size, u32 most);
-void sdp_credit_spend(struct sdp_credit *credit, u32 ack, struct sdp_message *message);
+u32 sdp_credit_buffers_wanted(int space, u32 size, u32 max_buffers);
+void sdp_credit_consume(struct sdp_credit *credit, u32 ack, struct sdp_message *message);
 enum cm_reason sdp_credit_receive(struct sdp_credit *credit, const struct sdp_message *message);
 
 #endif /* SDP_CREDIT_H */

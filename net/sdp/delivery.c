@@ -10,11 +10,11 @@
 #include "link.h"
 
 /* For a peer that answers but takes nothing. TCP gives an orphan about six minutes. */
-#define LONGEST_STALL		(15 * 60 * HZ)
-#define STALL_WHEN_OVER_SHARE	(60 * HZ)
+#define SDP_ORPHAN_STALL_TIMEOUT	(15 * 60 * HZ)
+#define SDP_OVER_QUOTA_STALL_TIMEOUT	(60 * HZ)
 
 /* @tcp has been handed to @device. */
-void sdp_delivery_follow_tcp(struct sdp_sock *ssk, struct ib_device *device, struct sock *tcp)
+void sdp_delivery_track_tcp(struct sdp_sock *ssk, struct ib_device *device, struct sock *tcp)
 {
 	if (!cm_has_quirk(device, CM_QUIRK_SENDS_COMPLETE_IN_HOST_TCP))
 		return;
@@ -22,12 +22,12 @@ void sdp_delivery_follow_tcp(struct sdp_sock *ssk, struct ib_device *device, str
 	ssk->host_tcp = tcp;
 }
 
-void sdp_delivery_forget_tcp(struct sdp_sock *ssk)
+void sdp_delivery_untrack_tcp(struct sdp_sock *ssk)
 {
 	if (ssk->host_tcp)
 		sock_put(ssk->host_tcp);
 	ssk->host_tcp = NULL;
-	ssk->out.unacked = 0;
+	ssk->tx_queue.tcp_unacked = 0;
 }
 
 /* Bytes of any kind that the device has finished with, and the peer has not acknowledged. */
@@ -49,8 +49,9 @@ static u32 sdp_tcp_unacked(const struct sdp_sock *ssk)
 /* @len more bytes of payload have completed. No more can be in doubt than TCP still holds. */
 void sdp_delivery_update(struct sdp_sock *ssk, u32 len)
 {
-	if (len || ssk->out.unacked)
-		ssk->out.unacked = min(ssk->out.unacked + len, sdp_tcp_unacked(ssk));
+	if (len || ssk->tx_queue.tcp_unacked)
+		ssk->tx_queue.tcp_unacked =
+			min(ssk->tx_queue.tcp_unacked + len, sdp_tcp_unacked(ssk));
 }
 
 /* Has the peer's device every message that has been posted? */
@@ -68,15 +69,15 @@ bool sdp_is_delivered(struct sdp_sock *ssk)
 }
 
 /* Nothing reports TCP's acknowledgments, so whoever waits for one calls this, then tests. */
-void sdp_delivery_watch(struct sdp_sock *ssk)
+void sdp_arm_tcp_ack_timer(struct sdp_sock *ssk)
 {
 	unsigned long waited = jiffies - ssk->stalled_since;
 
-	if (sdp_tcp_unacked(ssk) && !test_bit(SDP_TIMER_ACK, &ssk->timers))
-		sdp_timer_set(ssk, SDP_TIMER_ACK, clamp(waited / 8, 1UL, (unsigned long)HZ));
+	if (sdp_tcp_unacked(ssk) && !test_bit(SDP_TIMER_TCP_ACK, &ssk->timers))
+		sdp_timer_set(ssk, SDP_TIMER_TCP_ACK, clamp(waited / 8, 1UL, (unsigned long)HZ));
 }
 
-static bool sdp_is_ending(const struct sdp_sock *ssk)
+static bool sdp_state_waits_for_delivery(const struct sdp_sock *ssk)
 {
 	return ssk->state == SDP_ESTABLISHED || ssk->state == SDP_WE_ENDED ||
 	       ssk->state == SDP_PEER_ENDED || ssk->state == SDP_BOTH_ENDED;
@@ -90,9 +91,9 @@ void sdp_state_timer_expired(struct sdp_sock *ssk)
 	unsigned long stalled;
 
 	/* Sends may have completed unnoticed. The caller follows a fault or a new state. */
-	if (sdp_is_ending(ssk) && (!sdp_link_poll(ssk->link) || ssk->state != state))
+	if (sdp_state_waits_for_delivery(ssk) && (!sdp_link_poll(ssk->link) || ssk->state != state))
 		return;
-	if (!sdp_is_ending(ssk) || sdp_is_delivered(ssk)) {
+	if (!sdp_state_waits_for_delivery(ssk) || sdp_is_delivered(ssk)) {
 		/* As in TCP, a peer that has everything and does not close is no failure. */
 		int error = state == SDP_WE_ENDED ? 0 : -sdp_fail(ssk, reason, -ETIMEDOUT);
 
@@ -105,16 +106,17 @@ void sdp_state_timer_expired(struct sdp_sock *ssk)
 		ssk->stalled_since = jiffies;
 	}
 	stalled = jiffies - ssk->stalled_since;
-	if (stalled >= STALL_WHEN_OVER_SHARE &&
-	    sdp_payer_has_too_much(&ssk->payer, ssk->link->connections))
+	if (stalled >= SDP_OVER_QUOTA_STALL_TIMEOUT &&
+	    sdp_quota_exceeded(&ssk->quota, ssk->link->connections))
 		reason = CM_REASON_SDP_TOO_MANY_ORPHANS;
-	if (ssk->orphan && (stalled >= LONGEST_STALL || reason != CM_REASON_SDP_TIMEOUT)) {
+	if (ssk->orphan &&
+	    (stalled >= SDP_ORPHAN_STALL_TIMEOUT || reason != CM_REASON_SDP_TIMEOUT)) {
 		sdp_fail(ssk, reason, -ETIMEDOUT);
 		sdp_step(ssk, SDP_FAULT, ETIMEDOUT);
 		return;
 	}
 	if (sdp_link_is_acked(ssk->link))
-		sdp_link_probe(ssk->link);
+		sdp_link_send_probe(ssk->link);
 	sdp_arm_state_timer(ssk);
 }
 
@@ -127,10 +129,10 @@ void sdp_restart_state_timer(struct sdp_sock *ssk)
 }
 
 /* Past its user's share, an orphan whose peer has everything waits for no answer. */
-bool sdp_orphan_may_leave(struct sdp_sock *ssk)
+bool sdp_orphan_may_close_early(struct sdp_sock *ssk)
 {
-	if (!ssk->orphan || ssk->state != SDP_WE_ENDED || !sdp_orphans_are_too_many(&ssk->payer))
+	if (!ssk->orphan || ssk->state != SDP_WE_ENDED || !sdp_too_many_orphans(&ssk->quota))
 		return false;
-	sdp_delivery_watch(ssk);
+	sdp_arm_tcp_ack_timer(ssk);
 	return sdp_is_delivered(ssk);
 }

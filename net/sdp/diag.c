@@ -19,7 +19,7 @@ void sdp_get_info(struct sdp_sock *ssk, struct sdp_info *info)
 	info->sent_by_read = ssk->sent_by_read;
 	info->received_copied = ssk->received_copied;
 	info->received_by_read = ssk->received_by_read;
-	info->tcp_port = sdp_door_port(ssk);
+	info->tcp_port = sdp_tcp_listener_port(ssk);
 	if (!link)
 		return;
 	strscpy(info->device, link->device->name, sizeof(info->device));
@@ -33,26 +33,26 @@ void sdp_get_info(struct sdp_sock *ssk, struct sdp_info *info)
 	info->qp_num = link->qp->qp_num;
 	info->send_credits = sdp_credit_left(&link->credit);
 	info->posted_buffers = link->credit.posted;
-	info->buffer_size = link->sizes.ours;
-	info->peer_buffer_size = link->sizes.theirs;
+	info->buffer_size = link->resize.local_size;
+	info->peer_buffer_size = link->resize.peer_size;
 }
 
-static bool is_wanted(struct sdp_sock *ssk, struct netlink_callback *cb,
-		      const struct inet_diag_req_v2 *request)
+static bool sdp_diag_matches(struct sdp_sock *ssk, struct netlink_callback *cb,
+			     const struct inet_diag_req_v2 *request)
 {
 	struct inet_diag_dump_data *data = cb->data;
 	const struct inet_diag_sockid *id = &request->id;
 	struct sock *sk = sdp_to_sk(ssk);
 
-	return sk->sk_num && !ssk->finished && (request->idiag_states & BIT(sk->sk_state)) &&
+	return sk->sk_num && !ssk->reaped && (request->idiag_states & BIT(sk->sk_state)) &&
 	       (request->sdiag_family == AF_UNSPEC || request->sdiag_family == sk->sk_family) &&
 	       (!id->idiag_sport || id->idiag_sport == ssk->inet.inet_sport) &&
 	       (!id->idiag_dport || id->idiag_dport == sk->sk_dport) &&
 	       inet_diag_bc_sk(cm_diag_filter(data), sk);
 }
 
-static int describe(struct sdp_sock *ssk, struct sk_buff *skb, struct netlink_callback *cb,
-		    u8 extensions, bool admin)
+static int sdp_diag_fill(struct sdp_sock *ssk, struct sk_buff *skb, struct netlink_callback *cb,
+			 u8 extensions, bool admin)
 {
 	struct sock *sk = sdp_to_sk(ssk);
 	struct inet_diag_msg *msg;
@@ -71,7 +71,7 @@ static int describe(struct sdp_sock *ssk, struct sk_buff *skb, struct netlink_ca
 		msg->idiag_rqueue = READ_ONCE(sk->sk_ack_backlog);
 		msg->idiag_wqueue = sk->sk_max_ack_backlog;
 	} else {
-		msg->idiag_rqueue = ssk->in.arrived - ssk->in.taken;
+		msg->idiag_rqueue = ssk->rx_queue.published - ssk->rx_queue.consumed;
 		msg->idiag_wqueue = sdp_undelivered(ssk);
 	}
 	sdp_get_info(ssk, &info);
@@ -86,8 +86,8 @@ static int describe(struct sdp_sock *ssk, struct sk_buff *skb, struct netlink_ca
 	return 0;
 }
 
-static void dump(struct sk_buff *skb, struct netlink_callback *cb,
-		 const struct inet_diag_req_v2 *request)
+static void sdp_diag_dump(struct sk_buff *skb, struct netlink_callback *cb,
+			  const struct inet_diag_req_v2 *request)
 {
 	bool admin = netlink_net_capable(cb->skb, CAP_NET_ADMIN);
 	unsigned long index = cb->args[0];
@@ -101,9 +101,9 @@ static void dump(struct sk_buff *skb, struct netlink_callback *cb,
 		/* Sends that have completed may not have been polled yet. */
 		if (ssk->link)
 			sdp_progress(ssk);
-		if (is_wanted(ssk, cb, request))
-			ret = describe(ssk, skb, cb, request->idiag_ext, admin);
-		sdp_unlock_or_finish(ssk);
+		if (sdp_diag_matches(ssk, cb, request))
+			ret = sdp_diag_fill(ssk, skb, cb, request->idiag_ext, admin);
+		sdp_unlock_and_reap(ssk);
 		sock_put(sk);
 		index += !ret;
 		cond_resched();
@@ -111,24 +111,24 @@ static void dump(struct sk_buff *skb, struct netlink_callback *cb,
 	cb->args[0] = index;
 }
 
-static int dump_one(struct netlink_callback *cb, const struct inet_diag_req_v2 *request)
+static int sdp_diag_dump_one(struct netlink_callback *cb, const struct inet_diag_req_v2 *request)
 {
 	return -EOPNOTSUPP;
 }
 
-static const struct inet_diag_handler handler = {
-	.dump = dump,
-	.dump_one = dump_one,
+static const struct inet_diag_handler sdp_diag_handler = {
+	.dump = sdp_diag_dump,
+	.dump_one = sdp_diag_dump_one,
 	.idiag_type = IPPROTO_SDP,
 	CM_DIAG_OWNER
 };
 
 int __init sdp_diag_init(void)
 {
-	return inet_diag_register(&handler);
+	return inet_diag_register(&sdp_diag_handler);
 }
 
 void sdp_diag_exit(void)
 {
-	inet_diag_unregister(&handler);
+	inet_diag_unregister(&sdp_diag_handler);
 }

@@ -3,32 +3,32 @@
 #include "link.h"
 #include "namespace.h"
 
-static enum cm_reason take_hello_ack(struct sdp_link *link, const u8 *bytes, u32 len)
+static enum cm_reason sdp_rx_hello_ack(struct sdp_link *link, const u8 *bytes, u32 len)
 {
 	struct sdp_hello hello;
 	enum cm_reason reason = sdp_hello_decode(bytes, len, SDP_HELLO_ACK, true, &hello);
 
 	if (reason)
 		return reason;
-	sdp_link_greet(link, &hello);
+	sdp_link_apply_hello(link, &hello);
 	sdp_step(link->ssk, SDP_OPENED, 0);
 	return CM_REASON_NONE;
 }
 
-static enum cm_reason got_disconn(struct sdp_link *link)
+static enum cm_reason sdp_rx_disconn(struct sdp_link *link)
 {
-	if (link->sink.open || !sdp_step(link->ssk, SDP_GOT_DISCONN, 0))
+	if (link->sink.advertised || !sdp_step(link->ssk, SDP_GOT_DISCONN, 0))
 		return CM_REASON_SDP_UNEXPECTED;
 	/* If the two have crossed, each has to learn that its own has arrived. */
-	link->owes_ack = link->ssk->state == SDP_BOTH_ENDED;
+	link->disconn_ack_pending = link->ssk->state == SDP_BOTH_ENDED;
 	return CM_REASON_NONE;
 }
 
-static enum cm_reason got_susp_comm(struct sdp_link *link, const struct sdp_message *message)
+static enum cm_reason sdp_rx_susp_comm(struct sdp_link *link, const struct sdp_message *message)
 {
 	/* Each move would give a closed socket more time. */
 	if (link->ssk->orphan) {
-		sdp_link_fault(link, CM_REASON_SDP_PEER_LEFT, ECONNRESET);
+		sdp_link_set_fault(link, CM_REASON_SDP_PEER_LEFT, ECONNRESET);
 		return CM_REASON_NONE;
 	}
 	/*
@@ -36,16 +36,16 @@ static enum cm_reason got_susp_comm(struct sdp_link *link, const struct sdp_mess
 	 * InfiniBand a client has chosen the address as well.
 	 */
 	if (!READ_ONCE(sdp_namespace(sdp_net(link->ssk))->follow_suspcomm)) {
-		sdp_link_fault(link, CM_REASON_SDP_SUSPCOMM_REFUSED, ECONNRESET);
+		sdp_link_set_fault(link, CM_REASON_SDP_SUSPCOMM_REFUSED, ECONNRESET);
 		return CM_REASON_NONE;
 	}
-	if (link->sink.open || !sdp_step(link->ssk, SDP_GOT_SUSP_COMM, 0))
+	if (link->sink.advertised || !sdp_step(link->ssk, SDP_GOT_SUSP_COMM, 0))
 		return CM_REASON_SDP_UNEXPECTED;
 	link->next_port = message->port;
 	return CM_REASON_NONE;
 }
 
-static enum cm_reason dispatch(struct sdp_link *link, const struct sdp_message *message)
+static enum cm_reason sdp_rx_dispatch(struct sdp_link *link, const struct sdp_message *message)
 {
 	if ((message->payload || message->mid == SDP_SRC_AVAIL) &&
 	    !sdp_allows(link->ssk, SDP_GOT_PAYLOAD))
@@ -53,26 +53,26 @@ static enum cm_reason dispatch(struct sdp_link *link, const struct sdp_message *
 
 	switch (message->mid) {
 	case SDP_DATA:
-		return message->payload && link->sink.open ? CM_REASON_SDP_BAD_MODE :
+		return message->payload && link->sink.advertised ? CM_REASON_SDP_BAD_MODE :
 							     CM_REASON_NONE;
 	case SDP_DISCONN:
-		return got_disconn(link);
+		return sdp_rx_disconn(link);
 	case SDP_SUSP_COMM:
-		return got_susp_comm(link, message);
+		return sdp_rx_susp_comm(link, message);
 	case SDP_SRC_AVAIL:
-		return sdp_sink_got_advert(link, message);
+		return sdp_rx_src_avail(link, message);
 	case SDP_SRC_AVAIL_CANCEL:
-		sdp_sink_got_cancel(link, message);
+		sdp_rx_src_avail_cancel(link, message);
 		return CM_REASON_NONE;
 	case SDP_MODE_CHANGE:
-		return sdp_sink_got_mode(link, message);
+		return sdp_rx_mode_change(link, message);
 	case SDP_RDMA_RD_COMPL:
 	case SDP_SEND_SM:
-		return sdp_source_got_answer(link, message);
+		return sdp_rx_src_avail_reply(link, message);
 	case SDP_CH_RCV_BUF:
-		return sdp_resize_got_request(link, message);
+		return sdp_rx_ch_rcv_buf(link, message);
 	case SDP_CH_RCV_BUF_ACK:
-		return sdp_resize_got_ack(link, message);
+		return sdp_rx_ch_rcv_buf_ack(link, message);
 	/* What we send stays in Combined mode, where the peer has no buffer to offer. */
 	case SDP_SINK_AVAIL:
 		return CM_REASON_SDP_BAD_MODE;
@@ -84,8 +84,8 @@ static enum cm_reason dispatch(struct sdp_link *link, const struct sdp_message *
 	}
 }
 
-static enum cm_reason take(struct sdp_link *link, const u8 *bytes, const struct ib_wc *wc,
-			   struct sdp_message *message)
+static enum cm_reason sdp_rx_message(struct sdp_link *link, const u8 *bytes, const struct ib_wc *wc,
+				     struct sdp_message *message)
 {
 	enum cm_reason reason = sdp_message_decode(bytes, wc->byte_len, link->iwarp, message);
 	struct sdp_sock *ssk = link->ssk;
@@ -96,8 +96,8 @@ static enum cm_reason take(struct sdp_link *link, const u8 *bytes, const struct 
 	reason = sdp_credit_receive(&link->credit, message);
 	if (reason)
 		return reason;
-	if (link->sizes.old_buffers)
-		link->sizes.old_buffers--;
+	if (link->resize.old_size_posted)
+		link->resize.old_size_posted--;
 	if (ssk->state == SDP_ACCEPTING) {
 		/* The RTU is late, or lost. */
 		if (!link->iwarp)
@@ -105,24 +105,24 @@ static enum cm_reason take(struct sdp_link *link, const u8 *bytes, const struct 
 		sdp_step(ssk, SDP_OPENED, 0);
 	}
 	if (message->mid == SDP_ABORT_CONN) {
-		sdp_link_fault(link, CM_REASON_SDP_PEER_ABORTED, ECONNRESET);
+		sdp_link_set_fault(link, CM_REASON_SDP_PEER_ABORTED, ECONNRESET);
 		return CM_REASON_NONE;
 	}
 	if (ssk->state == SDP_ABORTING)
 		return CM_REASON_NONE;
 	if (wc->wc_flags & IB_WC_WITH_INVALIDATE)
-		reason = sdp_source_lost_key(link, wc->ex.invalidate_rkey);
-	return reason ?: dispatch(link, message);
+		reason = sdp_source_remote_invalidate(link, wc->ex.invalidate_rkey);
+	return reason ?: sdp_rx_dispatch(link, message);
 }
 
 /* False if @buffer is still the caller's. */
-static bool deliver(struct sdp_sock *ssk, const struct sdp_message *message,
-		    struct sdp_buffer *buffer, u32 len)
+static bool sdp_rx_payload(struct sdp_sock *ssk, const struct sdp_message *message,
+			   struct sdp_buffer *buffer, u32 len)
 {
 	if (ssk->state == SDP_ABORTING)
 		return false;
 	if (message->flags & SDP_OOB_PENDING)
-		sdp_inbox_announce_urgent(ssk);
+		sdp_rx_announce_urgent(ssk);
 	if (!message->payload)
 		return false;
 	ssk->received_copied += message->payload;
@@ -130,8 +130,8 @@ static bool deliver(struct sdp_sock *ssk, const struct sdp_message *message,
 	buffer->start = len - message->payload;
 	buffer->end = len;
 	if (message->flags & SDP_OOB_PRESENT)
-		sdp_inbox_mark_urgent(ssk, buffer->data[len - 1], message->payload - 1);
-	sdp_inbox_add(ssk, buffer);
+		sdp_rx_mark_urgent(ssk, buffer->data[len - 1], message->payload - 1);
+	sdp_rx_queue_add(ssk, buffer);
 	return true;
 }
 
@@ -146,18 +146,18 @@ void sdp_input(struct sdp_link *link, struct sdp_buffer *buffer, const struct ib
 		reason = link->fault.reason;
 	else if (wc->opcode != IB_WC_RECV || wc->byte_len > buffer->size)
 		reason = CM_REASON_SDP_UNEXPECTED;	/* a Write with immediate data */
-	else if (link->greeted)
-		reason = take(link, buffer->data, wc, &message);
+	else if (link->got_hello)
+		reason = sdp_rx_message(link, buffer->data, wc, &message);
 	else
-		reason = take_hello_ack(link, buffer->data, wc->byte_len);
+		reason = sdp_rx_hello_ack(link, buffer->data, wc->byte_len);
 
 	if (reason) {
-		sdp_link_fault(link, reason, EPROTO);
-	} else if ((message.payload || link->sink.open) && ssk->state != SDP_ABORTING &&
+		sdp_link_set_fault(link, reason, EPROTO);
+	} else if ((message.payload || link->sink.advertised) && ssk->state != SDP_ABORTING &&
 		   sdp_to_sk(ssk)->sk_shutdown == SHUTDOWN_MASK) {
 		sdp_fail(ssk, CM_REASON_SDP_DATA_UNREAD, -ECONNRESET);
 		sdp_step(ssk, SDP_ABORT, ECONNRESET);
 	}
-	if (reason || !deliver(ssk, &message, buffer, wc->byte_len))
+	if (reason || !sdp_rx_payload(ssk, &message, buffer, wc->byte_len))
 		sdp_buffer_put(ssk, buffer);
 }

@@ -5,45 +5,45 @@
 #include "link.h"
 
 /* Beside the messages: a registration, two invalidations, a probe, and Reads. */
-#define SEND_QUEUE_DEPTH	(SDP_SEND_SLOTS + 4 + SDP_READ_BUFFERS)
+#define SDP_SEND_QUEUE_DEPTH	(SDP_SEND_SLOTS + 4 + SDP_READ_BUFFERS)
 /* rdma_rw adds to the queue, and a flush completes all of it. */
-#define SEND_CQ_DEPTH		63
-#define POLL_BATCH		8
-#define MEMORY_RETRY		(HZ / 10)
+#define SDP_SEND_CQ_DEPTH	63
+#define SDP_POLL_BATCH		8
+#define SDP_ALLOC_RETRY_DELAY	(HZ / 10)
 
 /* The first failure counts, unless a later one says more than that the QP was flushed. */
-void sdp_link_break(struct sdp_link *link, enum cm_reason reason, int status, int error)
+void sdp_link_set_lost(struct sdp_link *link, enum cm_reason reason, int status, int error)
 {
 	if (!link->fault.reason || (link->fault.input == SDP_LINK_LOST && error == ETIMEDOUT))
 		link->fault = (struct sdp_fault) { reason, SDP_LINK_LOST, status, error };
 }
 
 /* Unlike after a break, no further message is taken. */
-void sdp_link_fault(struct sdp_link *link, enum cm_reason reason, int error)
+void sdp_link_set_fault(struct sdp_link *link, enum cm_reason reason, int error)
 {
 	if (!link->fault.reason || link->fault.input == SDP_LINK_LOST)
 		link->fault = (struct sdp_fault) { reason, SDP_FAULT, -error, error };
 }
 
-static void post_failed(struct sdp_link *link, int status)
+static void sdp_link_verb_failed(struct sdp_link *link, int status)
 {
-	sdp_link_break(link, CM_REASON_SDP_LINK_FAILED, status, ECONNRESET);
+	sdp_link_set_lost(link, CM_REASON_SDP_LINK_FAILED, status, ECONNRESET);
 }
 
-static void received(struct ib_cq *cq, struct ib_wc *wc)
+static void sdp_link_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct sdp_link *link = cq->cq_context;
-	struct sdp_buffer *buffer = list_first_entry(&link->posted, struct sdp_buffer, link);
+	struct sdp_buffer *buffer = list_first_entry(&link->posted, struct sdp_buffer, node);
 
-	list_del(&buffer->link);
+	list_del(&buffer->node);
 	ib_dma_unmap_single(link->device, buffer->dma, buffer->size, DMA_FROM_DEVICE);
-	link->heard = true;
+	link->rx_since_keepalive = true;
 	sdp_input(link, buffer, wc);
 }
 
-static u32 release_slot(struct sdp_link *link)
+static u32 sdp_link_release_slot(struct sdp_link *link)
 {
-	struct sdp_slot *slot = &link->slots[link->slots_done++ % SDP_SEND_SLOTS];
+	struct sdp_send_slot *slot = &link->slots[link->slots_done++ % SDP_SEND_SLOTS];
 
 	ib_dma_unmap_single(link->device, slot->header_dma, slot->header_len, DMA_TO_DEVICE);
 	if (slot->payload_len)
@@ -52,95 +52,98 @@ static u32 release_slot(struct sdp_link *link)
 	return slot->payload_len;
 }
 
-static void sent(struct ib_cq *cq, struct ib_wc *wc)
+static void sdp_link_send_done(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct sdp_link *link = cq->cq_context;
-	u32 len = release_slot(link);
+	u32 len = sdp_link_release_slot(link);
 
 	if (len)
-		sdp_outbox_complete(link->ssk, len);
+		sdp_tx_queue_complete(link->ssk, len);
 	else if (link->ssk->state == SDP_ACCEPTING)
 		sdp_step(link->ssk, SDP_OPENED, 0);	/* it was HelloAck */
 	else if (link->ssk->inet.sk.sk_shutdown & SEND_SHUTDOWN)
 		sdp_wake_callers(link->ssk);	/* a close may linger */
 }
 
-static void probed(struct ib_cq *cq, struct ib_wc *wc)
+static void sdp_link_probe_done(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct sdp_link *link = cq->cq_context;
 
-	link->probing = false;
+	link->probe_posted = false;
 }
 
 /* Any context. */
-static void notified(struct ib_cq *cq, void *context)
+static void sdp_link_comp_handler(struct ib_cq *cq, void *context)
 {
 	struct sdp_link *link = context;
 
 	/* A release: siw has disarmed the CQ, and that must not land after our next arming. */
 	clear_bit_unlock(cq == link->recv_cq ? SDP_RECV_ARMED : SDP_SEND_ARMED, &link->armed);
-	/* Whoever takes SDP_NEWS in sdp_progress() must find the bit clear, or will not rearm. */
+	/*
+	 * Whoever takes SDP_NEEDS_PROGRESS in sdp_progress() must find the bit clear, or will not
+	 * rearm.
+	 */
 	smp_mb__after_atomic();
-	sdp_signal(link->ssk);
+	sdp_request_progress(link->ssk);
 }
 
 /* Nothing is posted meanwhile, so this ends. */
-static void drain(struct sdp_link *link, struct ib_cq *cq)
+static void sdp_link_drain_cq(struct sdp_link *link, struct ib_cq *cq)
 {
-	struct ib_wc wcs[POLL_BATCH], *wc;
+	struct ib_wc wcs[SDP_POLL_BATCH], *wc;
 	bool failed = false;
 	int count;
 
 	do {
-		count = ib_poll_cq(cq, POLL_BATCH, wcs);
+		count = ib_poll_cq(cq, SDP_POLL_BATCH, wcs);
 		for (wc = wcs; wc < wcs + count; wc++) {
 			if (wc->status == IB_WC_LOC_LEN_ERR && cq == link->recv_cq)
-				sdp_link_fault(link, CM_REASON_SDP_BAD_LENGTH, EPROTO);
+				sdp_link_set_fault(link, CM_REASON_SDP_BAD_LENGTH, EPROTO);
 			else if (wc->status)
-				sdp_link_break(link, CM_REASON_SDP_LINK_FAILED, wc->status,
-					       wc->status == IB_WC_RETRY_EXC_ERR ? ETIMEDOUT :
-										   ECONNRESET);
+				sdp_link_set_lost(link, CM_REASON_SDP_LINK_FAILED, wc->status,
+						  wc->status == IB_WC_RETRY_EXC_ERR ? ETIMEDOUT :
+										      ECONNRESET);
 			failed |= wc->status;
 			if (!failed && wc->wr_cqe)
 				wc->wr_cqe->done(cq, wc);
 		}
-	} while (count == POLL_BATCH);
+	} while (count == SDP_POLL_BATCH);
 	if (count < 0)
-		post_failed(link, count);
+		sdp_link_verb_failed(link, count);
 }
 
 /* False if the link has failed; all that came before the failure has then been taken. */
 bool sdp_link_poll(struct sdp_link *link)
 {
-	drain(link, link->send_cq);
-	drain(link, link->recv_cq);
+	sdp_link_drain_cq(link, link->send_cq);
+	sdp_link_drain_cq(link, link->recv_cq);
 	sdp_delivery_update(link->ssk, 0);
 	if (!link->fault.reason)
 		return true;
 	/* The cause of a flush may have been queued between the two. */
-	drain(link, link->send_cq);
+	sdp_link_drain_cq(link, link->send_cq);
 	return false;
 }
 
-static bool arm(struct sdp_link *link, struct ib_cq *cq, enum sdp_armed bit)
+static bool sdp_link_arm_cq(struct sdp_link *link, struct ib_cq *cq, enum sdp_armed bit)
 {
 	return !test_and_set_bit(bit, &link->armed) &&
 	       ib_req_notify_cq(cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0;
 }
 
 /* True if a completion has come since the poll, and will not be notified. */
-bool sdp_link_arm(struct sdp_link *link, bool sends_too)
+bool sdp_link_arm_cqs(struct sdp_link *link, bool sends_too)
 {
-	bool missed = arm(link, link->recv_cq, SDP_RECV_ARMED);
+	bool missed = sdp_link_arm_cq(link, link->recv_cq, SDP_RECV_ARMED);
 
-	return (sends_too && arm(link, link->send_cq, SDP_SEND_ARMED)) || missed;
+	return (sends_too && sdp_link_arm_cq(link, link->send_cq, SDP_SEND_ARMED)) || missed;
 }
 
-static int post_receive(struct sdp_link *link, bool essential)
+static int sdp_link_post_recv(struct sdp_link *link, bool essential)
 {
-	struct sdp_buffer *buffer = sdp_buffer_get(link->ssk, link->sizes.ours, essential);
-	struct ib_sge sge = { .length = link->sizes.ours, .lkey = link->pd->local_dma_lkey };
-	struct ib_recv_wr wr = { .wr_cqe = &link->received, .sg_list = &sge, .num_sge = 1 };
+	struct sdp_buffer *buffer = sdp_buffer_get(link->ssk, link->resize.local_size, essential);
+	struct ib_sge sge = { .length = link->resize.local_size, .lkey = link->pd->local_dma_lkey };
+	struct ib_recv_wr wr = { .wr_cqe = &link->recv_cqe, .sg_list = &sge, .num_sge = 1 };
 	int ret;
 
 	if (!buffer)
@@ -150,38 +153,39 @@ static int post_receive(struct sdp_link *link, bool essential)
 		sdp_buffer_put(link->ssk, buffer);
 		return -ENOMEM;
 	}
-	list_add_tail(&buffer->link, &link->posted);
+	list_add_tail(&buffer->node, &link->posted);
 	sge.addr = buffer->dma;
 	ret = ib_post_recv(link->qp, &wr, NULL);
 	if (ret) {
-		post_failed(link, ret);
+		sdp_link_verb_failed(link, ret);
 		return -EIO;
 	}
 	link->credit.posted++;
 	return 0;
 }
 
-static int post_receives(struct sdp_link *link, u32 wanted, u32 essential)
+static int sdp_link_post_recvs(struct sdp_link *link, u32 wanted, u32 essential)
 {
 	int ret = 0;
 
 	while (!ret && link->credit.posted < wanted)
-		ret = post_receive(link, link->credit.posted < essential);
+		ret = sdp_link_post_recv(link, link->credit.posted < essential);
 	return ret;
 }
 
-void sdp_link_refill(struct sdp_link *link)
+void sdp_link_refill_recvs(struct sdp_link *link)
 {
-	u32 size = link->sizes.ours;
-	u32 most = size > SDP_SMALL_BUFFER ? SDP_MOST_BUFFERS : SDP_FIRST_BUFFERS;
-	u32 wanted = sdp_credit_buffers_wanted(sdp_inbox_room(link->ssk), size, most);
+	u32 size = link->resize.local_size;
+	u32 max_buffers = size > SDP_SMALL_BUFFER ? SDP_MAX_RECV_BUFFERS : SDP_INITIAL_RECV_BUFFERS;
+	u32 wanted = sdp_credit_buffers_wanted(sdp_rx_queue_space(link->ssk), size, max_buffers);
 	/* The least open window if the program has nothing to read, and else a shut one. */
-	u32 essential = sdp_credit_buffers_wanted(!link->ssk->in.memory, size, most);
+	u32 essential = sdp_credit_buffers_wanted(!link->ssk->rx_queue.memory, size, max_buffers);
 
-	if (post_receives(link, wanted, essential) != -ENOMEM || link->credit.posted >= essential)
+	if (sdp_link_post_recvs(link, wanted, essential) != -ENOMEM ||
+	    link->credit.posted >= essential)
 		return;
 	sdp_fail(link->ssk, CM_REASON_NO_MEMORY, -ENOMEM);
-	sdp_timer_set(link->ssk, SDP_TIMER_RETRY, MEMORY_RETRY);
+	sdp_timer_set(link->ssk, SDP_TIMER_RETRY, SDP_ALLOC_RETRY_DELAY);
 }
 
 /* The caller has made sure that a slot is free. */
@@ -190,7 +194,8 @@ u8 *sdp_link_next_header(struct sdp_link *link)
 	return link->headers[link->slots_posted % SDP_SEND_SLOTS];
 }
 
-static bool map_slot(struct ib_device *device, struct sdp_slot *slot, u8 *header, void *payload)
+static bool sdp_link_map_slot(struct ib_device *device, struct sdp_send_slot *slot, u8 *header,
+			      void *payload)
 {
 	slot->header_dma = ib_dma_map_single(device, header, slot->header_len, DMA_TO_DEVICE);
 	if (ib_dma_mapping_error(device, slot->header_dma))
@@ -205,97 +210,97 @@ static bool map_slot(struct ib_device *device, struct sdp_slot *slot, u8 *header
 }
 
 /* Post the chain from @first, which ends in @send, with the next header. */
-void sdp_link_post(struct sdp_link *link, struct ib_send_wr *first, struct ib_send_wr *send,
-		   u32 header_len, void *payload, u32 payload_len)
+void sdp_link_post_message(struct sdp_link *link, struct ib_send_wr *first, struct ib_send_wr *send,
+			   u32 header_len, void *payload, u32 payload_len)
 {
-	struct sdp_slot *slot = &link->slots[link->slots_posted % SDP_SEND_SLOTS];
+	struct sdp_send_slot *slot = &link->slots[link->slots_posted % SDP_SEND_SLOTS];
 	u32 lkey = link->pd->local_dma_lkey;
 	struct ib_sge sges[2];
 
 	slot->header_len = header_len;
 	slot->payload_len = payload_len;
-	if (!map_slot(link->device, slot, sdp_link_next_header(link), payload)) {
-		sdp_link_fault(link, CM_REASON_NO_MEMORY, ENOBUFS);
+	if (!sdp_link_map_slot(link->device, slot, sdp_link_next_header(link), payload)) {
+		sdp_link_set_fault(link, CM_REASON_NO_MEMORY, ENOBUFS);
 		return;
 	}
 	link->slots_posted++;
 	sges[0] = (struct ib_sge) { slot->header_dma, header_len, lkey };
 	sges[1] = (struct ib_sge) { slot->payload_dma, payload_len, lkey };
-	send->wr_cqe = &link->sent;
+	send->wr_cqe = &link->send_cqe;
 	send->sg_list = sges;
 	send->num_sge = payload_len ? 2 : 1;
 	send->send_flags |= IB_SEND_SIGNALED;
-	sdp_link_post_other(link, first);
+	sdp_link_post_wr(link, first);
 	send->sg_list = NULL;
 }
 
-bool sdp_link_post_other(struct sdp_link *link, struct ib_send_wr *wr)
+bool sdp_link_post_wr(struct sdp_link *link, struct ib_send_wr *wr)
 {
 	int ret = ib_post_send(link->qp, wr, NULL);
 
 	if (ret)
-		post_failed(link, ret);
+		sdp_link_verb_failed(link, ret);
 	return !ret;
 }
 
 /* An empty RDMA Write needs no credit, and only the peer's device to answer. */
-void sdp_link_probe(struct sdp_link *link)
+void sdp_link_send_probe(struct sdp_link *link)
 {
 	struct ib_rdma_wr write = {
-		.wr.wr_cqe = &link->probed,
+		.wr.wr_cqe = &link->probe_cqe,
 		.wr.opcode = IB_WR_RDMA_WRITE,
 		.wr.send_flags = IB_SEND_SIGNALED,
 	};
 
-	if (!link->probing)
-		link->probing = sdp_link_post_other(link, &write.wr);
+	if (!link->probe_posted)
+		link->probe_posted = sdp_link_post_wr(link, &write.wr);
 }
 
 /* @link is NULL for the Hello of iWARP, which is sent before there is one. */
-struct sdp_hello sdp_link_our_hello(const struct sdp_link *link)
+struct sdp_hello sdp_link_local_hello(const struct sdp_link *link)
 {
 	return (struct sdp_hello) {
-		.bufs = SDP_FIRST_BUFFERS,
-		.size = link ? link->sizes.ours : SDP_SMALL_BUFFER,
+		.bufs = SDP_INITIAL_RECV_BUFFERS,
+		.size = link ? link->resize.local_size : SDP_SMALL_BUFFER,
 		.wanted_size = SDP_SMALL_BUFFER,
 		.max_adverts = 1,
-		.ird = link ? link->cm->reads_in : 1,
-		.ord = link ? link->cm->reads_out : 1,
+		.ird = link ? link->cm->ird : 1,
+		.ord = link ? link->cm->ord : 1,
 		.invalidate = true,
 	};
 }
 
-void sdp_link_greet(struct sdp_link *link, const struct sdp_hello *theirs)
+void sdp_link_apply_hello(struct sdp_link *link, const struct sdp_hello *peer)
 {
-	bool has_keys = link->device->attrs.device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS;
+	bool has_fast_reg = link->device->attrs.device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS;
 
-	link->greeted = true;
-	link->credit.limit = theirs->bufs;
-	link->sizes.theirs = theirs->size;
-	link->sizes.theirs_agreed = theirs->size;
-	link->sizes.theirs_first = theirs->size;
-	link->source.usable = has_keys && theirs->max_adverts && link->cm->reads_in;
-	link->sink.usable = link->cm->reads_out;
-	link->sink.may_invalidate = has_keys && theirs->invalidate;
+	link->got_hello = true;
+	link->credit.limit = peer->bufs;
+	link->resize.peer_size = peer->size;
+	link->resize.peer_size_agreed = peer->size;
+	link->resize.peer_size_initial = peer->size;
+	link->source.usable = has_fast_reg && peer->max_adverts && link->cm->ird;
+	link->sink.usable = link->cm->ord;
+	link->sink.may_invalidate = has_fast_reg && peer->invalidate;
 }
 
-static struct ib_cq *create_cq(struct sdp_link *link, unsigned int depth)
+static struct ib_cq *sdp_link_create_cq(struct sdp_link *link, unsigned int depth)
 {
 	struct ib_cq_init_attr attr = {
 		.cqe = depth,
 		.comp_vector = link->ssk->index % link->device->num_comp_vectors,
 	};
-	struct ib_cq *cq = ib_create_cq(link->device, notified, NULL, link, &attr);
+	struct ib_cq *cq = ib_create_cq(link->device, sdp_link_comp_handler, NULL, link, &attr);
 
 	return IS_ERR(cq) ? NULL : cq;
 }
 
-static int create_qp(struct sdp_link *link)
+static int sdp_link_create_qp(struct sdp_link *link)
 {
 	struct ib_pd *pd = ib_alloc_pd(link->device, 0);
 	struct ib_qp_init_attr attr = {
-		.cap.max_send_wr = SEND_QUEUE_DEPTH,
-		.cap.max_recv_wr = SDP_MOST_BUFFERS,
+		.cap.max_send_wr = SDP_SEND_QUEUE_DEPTH,
+		.cap.max_recv_wr = SDP_MAX_RECV_BUFFERS,
 		.cap.max_send_sge = 2,
 		.cap.max_recv_sge = 1,
 		.cap.max_rdma_ctxs = 1,
@@ -306,8 +311,8 @@ static int create_qp(struct sdp_link *link)
 	if (IS_ERR(pd))
 		return PTR_ERR(pd);
 	link->pd = pd;
-	link->send_cq = create_cq(link, SEND_CQ_DEPTH);
-	link->recv_cq = create_cq(link, SDP_MOST_BUFFERS);
+	link->send_cq = sdp_link_create_cq(link, SDP_SEND_CQ_DEPTH);
+	link->recv_cq = sdp_link_create_cq(link, SDP_MAX_RECV_BUFFERS);
 	attr.send_cq = link->send_cq;
 	attr.recv_cq = link->recv_cq;
 	if (!attr.send_cq || !attr.recv_cq || rdma_create_qp(link->cm->id, pd, &attr))
@@ -317,9 +322,9 @@ static int create_qp(struct sdp_link *link)
 }
 
 /* Apart from the socket's lock, since a driver may take its time. */
-static void dispose(struct work_struct *work)
+static void sdp_link_free_work(struct work_struct *work)
 {
-	struct sdp_link *link = container_of(work, struct sdp_link, disposal);
+	struct sdp_link *link = container_of(work, struct sdp_link, free_work);
 	struct sock *sk = sdp_to_sk(link->ssk);
 	struct sdp_buffer *buffer;
 
@@ -328,11 +333,11 @@ static void dispose(struct work_struct *work)
 		ib_destroy_qp(link->qp);
 	sdp_source_free(link);
 	while (sdp_link_in_flight(link))
-		release_slot(link);
-	list_for_each_entry(buffer, &link->posted, link)
+		sdp_link_release_slot(link);
+	list_for_each_entry(buffer, &link->posted, node)
 		ib_dma_unmap_single(link->device, buffer->dma, buffer->size, DMA_FROM_DEVICE);
 	sdp_buffers_free(link->ssk, &link->posted);
-	sdp_buffers_free(link->ssk, &link->leftovers);
+	sdp_buffers_free(link->ssk, &link->deferred_free);
 	cm_await_notifications(link->device);
 	if (link->recv_cq)
 		ib_destroy_cq(link->recv_cq);
@@ -341,14 +346,14 @@ static void dispose(struct work_struct *work)
 	if (link->pd)
 		ib_dealloc_pd(link->pd);
 	sdp_connection_uncharge(link->connections);
-	sdp_payer_put(&link->ssk->payer);
+	sdp_quota_put(&link->ssk->quota);
 	ib_device_put(link->device);
 	kfree(link->headers);
 	kfree(link);
 	sock_put(sk);
 }
 
-static struct sdp_link *allocate(struct sdp_sock *ssk, struct sdp_cm *cm)
+static struct sdp_link *sdp_link_alloc(struct sdp_sock *ssk, struct sdp_cm *cm)
 {
 	struct sdp_link *link = kzalloc(sizeof(*link), SDP_GFP);
 
@@ -360,21 +365,21 @@ static struct sdp_link *allocate(struct sdp_sock *ssk, struct sdp_cm *cm)
 		return NULL;
 	}
 	sock_hold(sdp_to_sk(ssk));
-	sdp_payer_hold(&ssk->payer);
+	sdp_quota_hold(&ssk->quota);
 	link->ssk = ssk;
 	link->cm = cm;
 	link->device = cm->id->device;
 	link->port_num = cm->id->port_num;
 	link->iwarp = sdp_cm_is_iwarp(cm);
-	link->received.done = received;
-	link->sent.done = sent;
-	link->was_read.done = sdp_sink_was_read;
-	link->invalidated.done = sdp_source_invalidated;
-	link->probed.done = probed;
+	link->recv_cqe.done = sdp_link_recv_done;
+	link->send_cqe.done = sdp_link_send_done;
+	link->read_cqe.done = sdp_sink_read_done;
+	link->local_inv_cqe.done = sdp_source_local_inv_done;
+	link->probe_cqe.done = sdp_link_probe_done;
 	link->sink.mode = SDP_COMBINED;
-	INIT_WORK(&link->disposal, dispose);
+	INIT_WORK(&link->free_work, sdp_link_free_work);
 	INIT_LIST_HEAD(&link->posted);
-	INIT_LIST_HEAD(&link->leftovers);
+	INIT_LIST_HEAD(&link->deferred_free);
 	INIT_LIST_HEAD(&link->sink.buffers);
 	return link;
 }
@@ -386,38 +391,39 @@ int sdp_link_create(struct sdp_sock *ssk, struct sdp_cm *cm, bool accepted)
 	struct sdp_link *link;
 	u32 for_hello_ack;
 
-	if (sdp_memory_is_spent(&ssk->payer, accepted))
+	if (sdp_memory_exhausted(&ssk->quota, accepted))
 		return sdp_fail(ssk, CM_REASON_SDP_MEMORY_LIMIT, -ENOBUFS);
-	link = allocate(ssk, cm);
+	link = sdp_link_alloc(ssk, cm);
 	if (!link)
 		return sdp_fail(ssk, CM_REASON_NO_MEMORY, -ENOBUFS);
 	ssk->link = link;
-	connections = sdp_connection_charge(&ssk->payer, link->device, accepted);
+	connections = sdp_connection_charge(&ssk->quota, link->device, accepted);
 	if (IS_ERR(connections))
 		return sdp_fail(ssk, PTR_ERR(connections) == -EDQUOT ?
 				CM_REASON_SDP_CONNECTION_LIMIT : CM_REASON_NO_MEMORY, -ENOBUFS);
 	link->connections = connections;
 	link->accepted = accepted;
-	link->sizes.ours = sdp_resize_grant(ssk, accepted ? ssk->hello.wanted_size : 0);
+	link->resize.local_size =
+		sdp_resize_choose_size(ssk, accepted ? ssk->hello.wanted_size : 0);
 	link->headers = kcalloc(SDP_SEND_SLOTS, sizeof(*link->headers), SDP_GFP);
-	if (!link->headers || create_qp(link))
+	if (!link->headers || sdp_link_create_qp(link))
 		return sdp_fail(ssk, CM_REASON_QP_CREATE_FAILED, -ENOBUFS);
 	for_hello_ack = link->iwarp && !accepted;
-	if (post_receives(link, SDP_FIRST_BUFFERS + for_hello_ack, 0))
+	if (sdp_link_post_recvs(link, SDP_INITIAL_RECV_BUFFERS + for_hello_ack, 0))
 		return sdp_fail(ssk, CM_REASON_NO_MEMORY, -ENOBUFS);
-	link->credit.posted = SDP_FIRST_BUFFERS;
-	link->credit.granted = SDP_FIRST_BUFFERS;
+	link->credit.posted = SDP_INITIAL_RECV_BUFFERS;
+	link->credit.granted = SDP_INITIAL_RECV_BUFFERS;
 	return 0;
 }
 
 /* Its id has been destroyed. On return the device no longer serves the peer. */
-void sdp_link_retire(struct sdp_link *link)
+void sdp_link_release(struct sdp_link *link)
 {
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
 
 	if (link->qp)
 		ib_modify_qp(link->qp, &attr, IB_QP_STATE);
-	sdp_source_abandon(link);
+	sdp_source_wake_sender(link);
 	link->cm = NULL;
-	queue_work(sdp_wq, &link->disposal);
+	queue_work(sdp_wq, &link->free_work);
 }

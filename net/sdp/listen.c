@@ -13,14 +13,15 @@
 /* As in TCP, a backlog of 0 has room for one. */
 bool sdp_listener_has_room(struct sdp_sock *ssk)
 {
-	return READ_ONCE(ssk->queue.children) <= sdp_to_sk(ssk)->sk_max_ack_backlog;
+	return READ_ONCE(ssk->accept_queue.nr_children) <= sdp_to_sk(ssk)->sk_max_ack_backlog;
 }
 
 /* The caller gives the child its id or its TCP socket, and then kicks it. */
-struct sdp_sock *sdp_listener_spawn(struct sdp_sock *ssk, const union sdp_address *local,
-				    const union sdp_address *peer, const struct sdp_hello *hello)
+struct sdp_sock *sdp_listener_create_child(struct sdp_sock *ssk, const union sdp_address *local,
+					   const union sdp_address *peer,
+					   const struct sdp_hello *hello)
 {
-	struct sdp_queue *queue = &ssk->queue;
+	struct sdp_accept_queue *queue = &ssk->accept_queue;
 	struct sdp_sock *child;
 
 	if (sdp_has_filter(ssk)) {
@@ -35,22 +36,22 @@ struct sdp_sock *sdp_listener_spawn(struct sdp_sock *ssk, const union sdp_addres
 	sock_hold(sdp_to_sk(ssk));
 	child->parent = ssk;
 	child->accepted = true;
-	child->owner = get_cred(ssk->owner);
+	child->owner_cred = get_cred(ssk->owner_cred);
 	child->hello = *hello;
 	child->target = *peer;
 	child->local = *local;
 	sdp_address_set_port(&child->local, sdp_address_port(&ssk->local));
-	sdp_show_local(child, &child->local);
-	sdp_show_peer(child, peer);
+	sdp_set_sock_name(child, &child->local);
+	sdp_set_peer_name(child, peer);
 
 	spin_lock(&queue->lock);
-	list_add_tail(&child->in_parent, &queue->embryos);
-	WRITE_ONCE(queue->children, queue->children + 1);
+	list_add_tail(&child->child_node, &queue->connecting);
+	WRITE_ONCE(queue->nr_children, queue->nr_children + 1);
 	spin_unlock(&queue->lock);
 	return child;
 }
 
-static bool admit(struct sdp_sock *ssk, struct sdp_cm *request)
+static bool sdp_listener_admit_request(struct sdp_sock *ssk, struct sdp_cm *request)
 {
 	struct rdma_addr *addresses = &request->id->route.addr;
 	union sdp_address local, peer;
@@ -66,66 +67,66 @@ static bool admit(struct sdp_sock *ssk, struct sdp_cm *request)
 			peer.any.sa_family != addresses->dst_addr.ss_family ||
 			!sdp_address_is_reachable(&peer)))
 		reason = CM_REASON_IP_HEADER_ADDRESS;
-	if (!reason && !sdp_cm_suits_interface(request, ssk))
+	if (!reason && !sdp_cm_matches_bound_dev(request, ssk))
 		reason = CM_REASON_SDP_OTHER_INTERFACE;
 	if (reason) {
 		sdp_fail(ssk, reason, -ECONNREFUSED);
 		return false;
 	}
-	child = sdp_listener_spawn(ssk, &local, &peer, &hello);
+	child = sdp_listener_create_child(ssk, &local, &peer, &hello);
 	if (!child)
 		return false;
 	/* An event may start the child, and end it, before we have let go. */
 	lock_sock_nested(sdp_to_sk(child), SINGLE_DEPTH_NESTING);
 	child->cm = request;
-	sdp_cm_give(request, child);
-	sdp_kick(child);
+	sdp_cm_set_owner(request, child);
+	sdp_queue_work(child);
 	release_sock(sdp_to_sk(child));
 	return true;
 }
 
 /* For the work item. */
-void sdp_listener_serve(struct sdp_sock *ssk)
+void sdp_listener_process(struct sdp_sock *ssk)
 {
 	struct sdp_cm *request, *next;
 
 	sdp_cm_collect_requests(ssk);
-	list_for_each_entry_safe(request, next, &ssk->queue.held, link) {
+	list_for_each_entry_safe(request, next, &ssk->accept_queue.deferred, node) {
 		bool gone = sdp_cm_has_ended(request);
 
 		if (!gone && !sdp_listener_has_room(ssk))
 			continue;
-		sdp_cm_unhold(ssk, request);
-		if (gone || !admit(ssk, request))
+		sdp_cm_dequeue_request(ssk, request);
+		if (gone || !sdp_listener_admit_request(ssk, request))
 			sdp_cm_destroy(request);
 		cond_resched();
 	}
-	sdp_door_serve(ssk);
+	sdp_tcp_listener_process(ssk);
 }
 
-static void disown(struct sdp_sock *child)
+static void sdp_child_abort(struct sdp_sock *child)
 {
-	list_del_init(&child->in_parent);
+	list_del_init(&child->child_node);
 	/* Once the bit is set, the child may end at any time. */
 	sock_hold(sdp_to_sk(child));
 	/* Our reference must be there when the work item sees the bit. */
 	smp_mb__before_atomic();
-	set_bit(SDP_DISOWNED, &child->flags);
-	sdp_kick(child);
+	set_bit(SDP_CHILD_ABORTED, &child->flags);
+	sdp_queue_work(child);
 	sock_put(sdp_to_sk(child));
 }
 
 /* The children that have not been accepted reset their connections. */
-void sdp_listener_disown(struct sdp_sock *ssk)
+void sdp_listener_abort_children(struct sdp_sock *ssk)
 {
-	struct sdp_queue *queue = &ssk->queue;
+	struct sdp_accept_queue *queue = &ssk->accept_queue;
 	struct sdp_sock *child, *next;
 
 	spin_lock(&queue->lock);
-	list_splice_init(&queue->ready, &queue->embryos);
-	list_for_each_entry_safe(child, next, &queue->embryos, in_parent)
-		disown(child);
-	WRITE_ONCE(queue->children, 0);
+	list_splice_init(&queue->ready, &queue->connecting);
+	list_for_each_entry_safe(child, next, &queue->connecting, child_node)
+		sdp_child_abort(child);
+	WRITE_ONCE(queue->nr_children, 0);
 	WRITE_ONCE(sdp_to_sk(ssk)->sk_ack_backlog, 0);
 	spin_unlock(&queue->lock);
 }
@@ -136,49 +137,49 @@ void sdp_child_ready(struct sdp_sock *child)
 	struct sock *sk = sdp_to_sk(parent);
 	bool wanted;
 
-	spin_lock(&parent->queue.lock);
-	wanted = !list_empty(&child->in_parent);
+	spin_lock(&parent->accept_queue.lock);
+	wanted = !list_empty(&child->child_node);
 	if (wanted) {
-		list_move_tail(&child->in_parent, &parent->queue.ready);
+		list_move_tail(&child->child_node, &parent->accept_queue.ready);
 		sk_acceptq_added(sk);
 	}
-	spin_unlock(&parent->queue.lock);
+	spin_unlock(&parent->accept_queue.lock);
 	if (wanted) {
 		sk->sk_data_ready(sk);
-		sdp_signal(parent);
+		sdp_request_progress(parent);
 	}
 }
 
 /* It has failed before it was ready. */
-void sdp_child_lost(struct sdp_sock *child)
+void sdp_child_failed(struct sdp_sock *child)
 {
-	struct sdp_queue *queue = &child->parent->queue;
+	struct sdp_accept_queue *queue = &child->parent->accept_queue;
 
 	spin_lock(&queue->lock);
-	if (!list_empty(&child->in_parent)) {
-		WRITE_ONCE(queue->children, queue->children - 1);
-		disown(child);
+	if (!list_empty(&child->child_node)) {
+		WRITE_ONCE(queue->nr_children, queue->nr_children - 1);
+		sdp_child_abort(child);
 	}
 	spin_unlock(&queue->lock);
-	sdp_kick(child->parent);
+	sdp_queue_work(child->parent);
 }
 
-static struct sdp_sock *take_ready(struct sdp_sock *ssk)
+static struct sdp_sock *sdp_accept_dequeue(struct sdp_sock *ssk)
 {
-	struct sdp_queue *queue = &ssk->queue;
+	struct sdp_accept_queue *queue = &ssk->accept_queue;
 	bool was_full = !sdp_listener_has_room(ssk);
 	struct sdp_sock *child;
 
 	spin_lock(&queue->lock);
-	child = list_first_entry_or_null(&queue->ready, struct sdp_sock, in_parent);
+	child = list_first_entry_or_null(&queue->ready, struct sdp_sock, child_node);
 	if (child) {
-		list_del_init(&child->in_parent);
-		WRITE_ONCE(queue->children, queue->children - 1);
+		list_del_init(&child->child_node);
+		WRITE_ONCE(queue->nr_children, queue->nr_children - 1);
 		sk_acceptq_removed(sdp_to_sk(ssk));
 	}
 	spin_unlock(&queue->lock);
 	if (child && was_full)
-		sdp_kick(ssk);
+		sdp_queue_work(ssk);
 	return child;
 }
 
@@ -188,10 +189,10 @@ int sdp_accept(struct socket *sock, struct socket *new, int flags)
 	struct sdp_sock *ssk = sdp_sk(sock->sk), *child = NULL;
 	int ret = 0;
 
-	sdp_enter(ssk);
-	while (!ret && !(child = take_ready(ssk)))
+	sdp_call_begin(ssk);
+	while (!ret && !(child = sdp_accept_dequeue(ssk)))
 		ret = ssk->state == SDP_LISTENING ? sdp_wait(ssk, &timeout) : -EINVAL;
-	sdp_leave(ssk);
+	sdp_call_end(ssk);
 	if (ret)
 		return ret;
 
@@ -200,19 +201,19 @@ int sdp_accept(struct socket *sock, struct socket *new, int flags)
 	cm_route_all_options_to_ops(new, true);
 	sock_graft(sdp_to_sk(child), new);
 	new->state = SS_CONNECTED;
-	sdp_owner_note(child, new);
+	sdp_owner_save_cred(child, new);
 	/* Its traffic must not go on under the name of the listener's owner. */
-	if (sdp_owner_give_creds(child)) {
+	if (sdp_owner_set_cred(child)) {
 		sdp_fail(child, CM_REASON_NO_MEMORY, -ENOMEM);
 		sdp_step(child, SDP_FAULT, ECONNRESET);
-		sdp_kick(child);
+		sdp_queue_work(child);
 	}
 	release_sock(sdp_to_sk(child));
 	sock_put(sock->sk);
 	return 0;
 }
 
-static int start_listening(struct sdp_sock *ssk)
+static int sdp_listen_start(struct sdp_sock *ssk)
 {
 	int ret;
 
@@ -222,19 +223,19 @@ static int start_listening(struct sdp_sock *ssk)
 		memset(&ssk->local, 0, sizeof(ssk->local));
 		ssk->local.any.sa_family = sdp_to_sk(ssk)->sk_family;
 	}
-	ret = ssk->cm ? 0 : sdp_take_port(ssk);
+	ret = ssk->cm ? 0 : sdp_get_port(ssk);
 	if (ret)
 		return ret;
 	ssk->bound = true;
-	sdp_owner_note(ssk, sdp_to_sk(ssk)->sk_socket);
+	sdp_owner_save_cred(ssk, sdp_to_sk(ssk)->sk_socket);
 	ret = sdp_port_reserve(ssk, true);
 	if (ret)
 		return ret;
 	/* First the part that can be undone. */
-	ret = sdp_door_open(ssk) ?: rdma_listen(ssk->cm->id, 0);
+	ret = sdp_tcp_listener_create(ssk) ?: rdma_listen(ssk->cm->id, 0);
 	if (ret) {
-		sdp_door_close(ssk);
-		sdp_cm_refuse_requests(ssk);
+		sdp_tcp_listener_destroy(ssk);
+		sdp_cm_reject_requests(ssk);
 		/* Back to what a socket holds that is only bound, if it still can. */
 		sdp_port_unreserve(ssk->cm);
 		sdp_port_reserve(ssk, false);
@@ -250,15 +251,15 @@ int sdp_listen(struct socket *sock, int backlog)
 	struct sdp_sock *ssk = sdp_sk(sock->sk);
 	int ret = -EINVAL;
 
-	sdp_enter(ssk);
+	sdp_call_begin(ssk);
 	if (sock->state == SS_UNCONNECTED) {
 		if (ssk->state == SDP_CLOSED)
-			sdp_reuse(ssk);
+			sdp_reset_to_idle(ssk);
 		WRITE_ONCE(sock->sk->sk_max_ack_backlog, backlog);
-		ret = ssk->state == SDP_LISTENING ? 0 : start_listening(ssk);
+		ret = ssk->state == SDP_LISTENING ? 0 : sdp_listen_start(ssk);
 	}
 	if (!ret)
-		sdp_kick(ssk);
-	sdp_leave(ssk);
+		sdp_queue_work(ssk);
+	sdp_call_end(ssk);
 	return ret;
 }

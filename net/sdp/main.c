@@ -14,12 +14,12 @@
 #define CREATE_TRACE_POINTS
 #include "trace.h"
 
-static int accept(struct socket *sock, struct socket *new, CM_ACCEPT_PARAMETERS(how))
+static int sdp_ops_accept(struct socket *sock, struct socket *new, CM_ACCEPT_PARAMETERS(how))
 {
 	return sdp_accept(sock, new, cm_accept_flags(how));
 }
 
-static void unhash(struct sock *sk)
+static void sdp_unhash(struct sock *sk)
 {
 }
 
@@ -34,7 +34,7 @@ static void sdp_destroy_if_enabled(struct sock *sk)
 {
 	if (!sdp_sk(sk)->enabled)
 		return;
-	sdp_owner_forget(sdp_sk(sk));
+	sdp_owner_release(sdp_sk(sk));
 	sdp_sock_destroy(sk);
 }
 
@@ -43,18 +43,18 @@ static void sdp_destroy_if_enabled(struct sock *sk)
 	.init = sdp_init_if_enabled,			\
 	.close = sdp_close,				\
 	.destroy = sdp_destroy_if_enabled,		\
-	.unhash = unhash,				\
+	.unhash = sdp_unhash,				\
 	.keepalive = sdp_keepalive,			\
-	.stream_memory_free = sdp_outbox_may_grow,	\
+	.stream_memory_free = sdp_stream_memory_free,	\
 	.no_autobind = true
 
-static struct proto proto_v4 = {
+static struct proto sdp_prot = {
 	COMMON_PROTO,
 	.name = "SDP",
 	.obj_size = sizeof(struct sdp_sock),
 };
 
-static struct proto proto_v6 = {
+static struct proto sdp6_prot = {
 	COMMON_PROTO,
 	.name = "SDPv6",
 	.obj_size = sizeof(struct sdp6_sock),
@@ -68,7 +68,7 @@ static_assert(offsetofend(struct sdp6_sock, inet6) == sizeof(struct sdp6_sock));
 	.bind = sdp_bind,			\
 	.connect = sdp_connect,			\
 	.socketpair = sock_no_socketpair,	\
-	.accept = accept,			\
+	.accept = sdp_ops_accept,		\
 	.poll = sdp_poll,			\
 	.ioctl = sdp_ioctl,			\
 	.gettstamp = sock_gettstamp,		\
@@ -81,7 +81,7 @@ static_assert(offsetofend(struct sdp6_sock, inet6) == sizeof(struct sdp6_sock));
 	.set_rcvlowat = sdp_set_rcvlowat,	\
 	.mmap = sock_no_mmap
 
-static const struct proto_ops ops_v4 = {
+static const struct proto_ops sdp_stream_ops = {
 	COMMON_OPS,
 	.family = PF_INET,
 	.release = inet_release,
@@ -89,7 +89,7 @@ static const struct proto_ops ops_v4 = {
 	CM_SEND_PAGES_BY_SENDMSG
 };
 
-static const struct proto_ops ops_v6 = {
+static const struct proto_ops sdp6_stream_ops = {
 	COMMON_OPS,
 	.family = PF_INET6,
 	.release = inet6_release,
@@ -97,57 +97,57 @@ static const struct proto_ops ops_v6 = {
 	CM_SEND_PAGES_BY_SENDMSG
 };
 
-static struct inet_protosw switch_v4 = {
+static struct inet_protosw sdp_protosw = {
 	.type = SOCK_STREAM,
 	.protocol = IPPROTO_SDP,
-	.prot = &proto_v4,
-	.ops = &ops_v4,
+	.prot = &sdp_prot,
+	.ops = &sdp_stream_ops,
 };
 
-static struct inet_protosw switch_v6 = {
+static struct inet_protosw sdp6_protosw = {
 	.type = SOCK_STREAM,
 	.protocol = IPPROTO_SDP,
-	.prot = &proto_v6,
-	.ops = &ops_v6,
+	.prot = &sdp6_prot,
+	.ops = &sdp6_stream_ops,
 };
 
 static int __init sdp_init(void)
 {
 	int ret;
 
-	sdp_shares_init();
+	sdp_quota_set_defaults();
 	sdp_wq = alloc_workqueue("sdp", WQ_HIGHPRI | CM_WQ_PERCPU, WQ_MAX_ACTIVE);
 	if (!sdp_wq)
 		return -ENOMEM;
 	ret = sdp_namespaces_init();
 	if (ret)
 		goto undo_wq;
-	ret = sdp_doors_init();
+	ret = sdp_tcp_listeners_init();
 	if (ret)
 		goto undo_namespaces;
 	ret = sdp_diag_init();
 	if (ret)
-		goto undo_doors;
-	ret = proto_register(&proto_v4, 1);
+		goto undo_tcp_listeners;
+	ret = proto_register(&sdp_prot, 1);
 	if (ret)
 		goto undo_diag;
-	ret = proto_register(&proto_v6, 1);
+	ret = proto_register(&sdp6_prot, 1);
 	if (ret)
 		goto undo_v4;
-	ret = inet6_register_protosw(&switch_v6);
+	ret = inet6_register_protosw(&sdp6_protosw);
 	if (ret)
 		goto undo_v6;
-	inet_register_protosw(&switch_v4);
+	inet_register_protosw(&sdp_protosw);
 	return 0;
 
 undo_v6:
-	proto_unregister(&proto_v6);
+	proto_unregister(&sdp6_prot);
 undo_v4:
-	proto_unregister(&proto_v4);
+	proto_unregister(&sdp_prot);
 undo_diag:
 	sdp_diag_exit();
-undo_doors:
-	sdp_doors_exit();
+undo_tcp_listeners:
+	sdp_tcp_listeners_exit();
 undo_namespaces:
 	sdp_namespaces_exit();
 undo_wq:
@@ -158,14 +158,14 @@ undo_wq:
 /* Every socket holds the module, but the work item or timer that freed the last may still run. */
 static void __exit sdp_exit(void)
 {
-	inet_unregister_protosw(&switch_v4);
-	inet6_unregister_protosw(&switch_v6);
+	inet_unregister_protosw(&sdp_protosw);
+	inet6_unregister_protosw(&sdp6_protosw);
 	sdp_diag_exit();
-	sdp_doors_exit();
+	sdp_tcp_listeners_exit();
 	destroy_workqueue(sdp_wq);
 	synchronize_rcu();
-	proto_unregister(&proto_v6);
-	proto_unregister(&proto_v4);
+	proto_unregister(&sdp6_prot);
+	proto_unregister(&sdp_prot);
 	sdp_namespaces_exit();
 }
 

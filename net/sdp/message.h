@@ -7,12 +7,12 @@
 
 #define SDP_HEADER_SIZE		16
 /* Of any message, before its payload. */
-#define SDP_LONGEST_HEADER	36
-#define SDP_SMALLEST_BUFFER	(SDP_LONGEST_HEADER + 1)
-#define SDP_LONGEST_HELLO	196
+#define SDP_MAX_HEADER_SIZE	36
+#define SDP_MIN_BUFFER_SIZE	(SDP_MAX_HEADER_SIZE + 1)
+#define SDP_MAX_HELLO_SIZE	196
 #define SDP_IWARP_HELLO_SIZE	32
 /* How far ahead of its byte urgent data may be announced. */
-#define SDP_URGENT_REACH	65535
+#define SDP_MAX_URGENT_OFFSET	65535
 
 enum sdp_mid {
 	SDP_HELLO		= 0x00,

@@ -9,11 +9,11 @@
 #define DEFAULT_ZCOPY_THRESHOLD	SZ_1M
 #define COUNTERS_FILE		"sdpstat"
 
-static unsigned int namespace_id __read_mostly;
+static unsigned int sdp_pernet_id __read_mostly;
 
 struct sdp_namespace *sdp_namespace(const struct net *net)
 {
-	return net_generic(net, namespace_id);
+	return net_generic(net, sdp_pernet_id);
 }
 
 /* The first socket at or after @index, with a reference; or NULL. */
@@ -35,7 +35,7 @@ void sdp_count(struct sdp_sock *ssk, enum sdp_counter counter, u32 amount)
 	this_cpu_add(sdp_namespace(sdp_net(ssk))->counters->values[counter], amount);
 }
 
-static int show_counters(struct seq_file *file, void *unused)
+static int sdp_counters_show(struct seq_file *file, void *unused)
 {
 	static const char * const names[SDP_COUNTERS] = {
 		[SDP_ACTIVE_OPENS] = "ActiveOpens",
@@ -71,7 +71,7 @@ static int sdp_sysctl_enabled(cm_ctl_table_t *table, int write, void *buffer, si
 	return proc_dointvec_minmax(table, write, buffer, len, pos);
 }
 
-static int __net_init namespace_init(struct net *net)
+static int __net_init sdp_namespace_init(struct net *net)
 {
 	struct sdp_namespace *ns = sdp_namespace(net);
 
@@ -110,7 +110,7 @@ static int __net_init namespace_init(struct net *net)
 	ns->sysctl_header = register_net_sysctl(net, "net/sdp", ns->sysctls);
 	if (!ns->sysctl_header)
 		goto undo_counters;
-	if (proc_create_net_single(COUNTERS_FILE, 0444, net->proc_net, show_counters, NULL))
+	if (proc_create_net_single(COUNTERS_FILE, 0444, net->proc_net, sdp_counters_show, NULL))
 		return 0;
 
 	unregister_net_sysctl_table(ns->sysctl_header);
@@ -119,7 +119,7 @@ undo_counters:
 	return -ENOMEM;
 }
 
-static void __net_exit namespace_exit(struct net *net)
+static void __net_exit sdp_namespace_exit(struct net *net)
 {
 	struct sdp_namespace *ns = sdp_namespace(net);
 
@@ -129,19 +129,19 @@ static void __net_exit namespace_exit(struct net *net)
 	xa_destroy(&ns->sockets);
 }
 
-static struct pernet_operations namespace_ops = {
-	.init = namespace_init,
-	.exit = namespace_exit,
-	.id = &namespace_id,
+static struct pernet_operations sdp_pernet_ops = {
+	.init = sdp_namespace_init,
+	.exit = sdp_namespace_exit,
+	.id = &sdp_pernet_id,
 	.size = sizeof(struct sdp_namespace),
 };
 
 int __init sdp_namespaces_init(void)
 {
-	return register_pernet_subsys(&namespace_ops);
+	return register_pernet_subsys(&sdp_pernet_ops);
 }
 
 void sdp_namespaces_exit(void)
 {
-	unregister_pernet_subsys(&namespace_ops);
+	unregister_pernet_subsys(&sdp_pernet_ops);
 }

@@ -3,17 +3,18 @@
 #include "link.h"
 #include "namespace.h"
 
-#define CORK_PATIENCE	(HZ / 5)
+#define SDP_CORK_TIMEOUT	(HZ / 5)
 
 /* Spend a credit on @message, and write it as the next header. Returns its length. */
 u32 sdp_output_header(struct sdp_link *link, struct sdp_message *message, struct ib_send_wr *wr)
 {
 	struct sdp_sink *sink = &link->sink;
 	/* To acknowledge a cancel is to say that all has been answered. */
-	u32 ack = sink->open && sink->cancelled ? sink->cancel_seq - 1 : link->credit.received;
+	u32 ack = sink->advertised && sink->cancelled ? sink->cancel_seq - 1 :
+							link->credit.received;
 
-	sdp_credit_spend(&link->credit, ack, message);
-	link->owes_ack = false;
+	sdp_credit_consume(&link->credit, ack, message);
+	link->disconn_ack_pending = false;
 	trace_sdp_message(link->ssk, true, message);
 	if (sdp_message_is_solicited(message))
 		wr->send_flags |= IB_SEND_SOLICITED;
@@ -24,10 +25,10 @@ void sdp_output_control(struct sdp_link *link, struct sdp_message *message)
 {
 	struct ib_send_wr wr = { .opcode = IB_WR_SEND };
 
-	sdp_link_post(link, &wr, &wr, sdp_output_header(link, message, &wr), NULL, 0);
+	sdp_link_post_message(link, &wr, &wr, sdp_output_header(link, message, &wr), NULL, 0);
 }
 
-static void send_bare(struct sdp_link *link, enum sdp_mid mid, u8 flags)
+static void sdp_tx_header_only(struct sdp_link *link, enum sdp_mid mid, u8 flags)
 {
 	struct sdp_message message = { .mid = mid, .flags = flags };
 
@@ -38,128 +39,128 @@ static void send_bare(struct sdp_link *link, enum sdp_mid mid, u8 flags)
 void sdp_output_hello_ack(struct sdp_link *link)
 {
 	struct ib_send_wr wr = { .opcode = IB_WR_SEND, .send_flags = IB_SEND_SOLICITED };
-	struct sdp_hello hello = sdp_link_our_hello(link);
+	struct sdp_hello hello = sdp_link_local_hello(link);
 	u32 len = sdp_hello_encode(&hello, SDP_HELLO_ACK, true, sdp_link_next_header(link));
 
-	sdp_link_post(link, &wr, &wr, len, NULL, 0);
+	sdp_link_post_message(link, &wr, &wr, len, NULL, 0);
 }
 
-static bool must_announce(struct sdp_outbox *out)
+static bool sdp_tx_must_announce_urgent(struct sdp_tx_queue *txq)
 {
-	return out->urgent && !out->urgent_announced &&
-	       out->urgent_end - out->sent <= SDP_URGENT_REACH;
+	return txq->urgent && !txq->urgent_announced &&
+	       txq->urgent_end - txq->sent <= SDP_MAX_URGENT_OFFSET;
 }
 
 /* Should the last bytes that were written, which fill no message, wait for more? */
-static bool holds_back(struct sdp_link *link)
+static bool sdp_tx_should_delay(struct sdp_link *link)
 {
 	struct sdp_sock *ssk = link->ssk;
-	struct sdp_outbox *out = &ssk->out;
+	struct sdp_tx_queue *txq = &ssk->tx_queue;
 
-	if ((s32)(out->pushed - out->sent) > 0 || (sdp_to_sk(ssk)->sk_shutdown & SEND_SHUTDOWN))
+	if ((s32)(txq->pushed - txq->sent) > 0 || (sdp_to_sk(ssk)->sk_shutdown & SEND_SHUTDOWN))
 		return false;
-	if (out->more || ssk->options.cork) {
+	if (txq->more || ssk->options.cork) {
 		if (!test_bit(SDP_TIMER_CORK, &ssk->timers))
-			sdp_timer_set(ssk, SDP_TIMER_CORK, CORK_PATIENCE);
+			sdp_timer_set(ssk, SDP_TIMER_CORK, SDP_CORK_TIMEOUT);
 		return true;
 	}
-	return !ssk->options.nodelay && out->completed != out->sent;
+	return !ssk->options.nodelay && txq->completed != txq->sent;
 }
 
-static void advance(struct sdp_sock *ssk, u32 len)
+static void sdp_tx_queue_advance(struct sdp_sock *ssk, u32 len)
 {
-	struct sdp_outbox *out = &ssk->out;
-	struct sdp_buffer *buffer = out->next;
+	struct sdp_tx_queue *txq = &ssk->tx_queue;
+	struct sdp_buffer *buffer = txq->next;
 
 	buffer->sent += len;
-	out->sent += len;
-	if ((s32)(out->pushed - out->sent) < 0)
-		out->pushed = out->sent;
+	txq->sent += len;
+	if ((s32)(txq->pushed - txq->sent) < 0)
+		txq->pushed = txq->sent;
 	if (buffer->sent == buffer->end)
-		out->next = list_is_last(&buffer->link, &out->buffers) ?
-			    NULL : list_next_entry(buffer, link);
-	if (!out->next)
+		txq->next = list_is_last(&buffer->node, &txq->buffers) ?
+			    NULL : list_next_entry(buffer, node);
+	if (!txq->next)
 		sdp_timer_clear(ssk, SDP_TIMER_CORK);
 	ssk->sent_copied += len;
 	sdp_count(ssk, SDP_SENT_COPIED, len);
 }
 
-static bool send_data(struct sdp_link *link)
+static bool sdp_tx_data(struct sdp_link *link)
 {
 	struct sdp_message message = { .mid = SDP_DATA };
 	struct ib_send_wr wr = { .opcode = IB_WR_SEND };
-	u32 most = link->sizes.theirs - SDP_HEADER_SIZE;
-	struct sdp_outbox *out = &link->ssk->out;
-	struct sdp_buffer *buffer = out->next;
-	u32 len = min(buffer->end - buffer->sent, most);
+	u32 max_payload = link->resize.peer_size - SDP_HEADER_SIZE;
+	struct sdp_tx_queue *txq = &link->ssk->tx_queue;
+	struct sdp_buffer *buffer = txq->next;
+	u32 len = min(buffer->end - buffer->sent, max_payload);
 
-	if (len < most && len == out->written - out->sent && sdp_outbox_room(buffer) &&
-	    holds_back(link))
+	if (len < max_payload && len == txq->written - txq->sent && sdp_tx_buffer_space(buffer) &&
+	    sdp_tx_should_delay(link))
 		return false;
-	if (link->source.phase == SDP_SOURCE_QUEUED)
-		len = min(len, link->source.position - out->sent);
-	if (must_announce(out)) {
+	if (link->source.state == SDP_SOURCE_QUEUED)
+		len = min(len, link->source.position - txq->sent);
+	if (sdp_tx_must_announce_urgent(txq)) {
 		message.flags |= SDP_OOB_PENDING;
-		out->urgent_announced = true;
+		txq->urgent_announced = true;
 	}
-	if (out->urgent && len >= out->urgent_end - out->sent) {
-		len = out->urgent_end - out->sent;
+	if (txq->urgent && len >= txq->urgent_end - txq->sent) {
+		len = txq->urgent_end - txq->sent;
 		message.flags |= SDP_OOB_PRESENT;
-		out->urgent = false;
-		out->urgent_announced = false;
+		txq->urgent = false;
+		txq->urgent_announced = false;
 	}
 	message.payload = len;
-	sdp_link_post(link, &wr, &wr, sdp_output_header(link, &message, &wr),
-		      buffer->data + buffer->sent, len);
-	advance(link->ssk, len);
+	sdp_link_post_message(link, &wr, &wr, sdp_output_header(link, &message, &wr),
+			      buffer->data + buffer->sent, len);
+	sdp_tx_queue_advance(link->ssk, len);
 	return true;
 }
 
-static bool send_stream(struct sdp_link *link)
+static bool sdp_tx_stream(struct sdp_link *link)
 {
-	struct sdp_outbox *out = &link->ssk->out;
-	u8 phase = link->source.phase;
+	struct sdp_tx_queue *txq = &link->ssk->tx_queue;
+	u8 source_state = link->source.state;
 
-	if (!sdp_allows(link->ssk, SDP_SEND_PAYLOAD) || sdp_source_is_open(link))
+	if (!sdp_allows(link->ssk, SDP_SEND_PAYLOAD) || sdp_source_is_advertised(link))
 		return false;
 	if (!sdp_credit_allows_payload(&link->credit)) {
 		/* The reader is to hear of it even while it takes nothing. */
-		if (!must_announce(out))
+		if (!sdp_tx_must_announce_urgent(txq))
 			return false;
-		out->urgent_announced = true;
-		send_bare(link, SDP_DATA, SDP_OOB_PENDING);
+		txq->urgent_announced = true;
+		sdp_tx_header_only(link, SDP_DATA, SDP_OOB_PENDING);
 		return true;
 	}
-	if (phase == SDP_SOURCE_QUEUED && link->source.position == out->sent) {
+	if (source_state == SDP_SOURCE_QUEUED && link->source.position == txq->sent) {
 		sdp_source_advertise(link);
 		return true;
 	}
-	return out->next && send_data(link);
+	return txq->next && sdp_tx_data(link);
 }
 
-static bool send_end(struct sdp_link *link)
+static bool sdp_tx_end_of_stream(struct sdp_link *link)
 {
 	struct sdp_sock *ssk = link->ssk;
 
 	if (ssk->state == SDP_SUSPENDING) {
 		/* What is unsent goes over the next connection, but none may be in doubt. */
-		sdp_delivery_watch(ssk);
+		sdp_arm_tcp_ack_timer(ssk);
 		sdp_delivery_update(ssk, 0);
-		if (sdp_source_is_open(link) || ssk->out.completed != ssk->out.sent ||
-		    ssk->out.unacked)
+		if (sdp_source_is_advertised(link) ||
+		    ssk->tx_queue.completed != ssk->tx_queue.sent || ssk->tx_queue.tcp_unacked)
 			return false;
-		send_bare(link, SDP_SUSP_COMM_ACK, 0);
+		sdp_tx_header_only(link, SDP_SUSP_COMM_ACK, 0);
 		return sdp_step(ssk, SDP_SEND_SUSP_ACK, 0);
 	}
-	if (!(sdp_to_sk(ssk)->sk_shutdown & SEND_SHUTDOWN) || ssk->out.next ||
-	    link->source.phase != SDP_SOURCE_IDLE || !sdp_allows(ssk, SDP_SEND_DISCONN))
+	if (!(sdp_to_sk(ssk)->sk_shutdown & SEND_SHUTDOWN) || ssk->tx_queue.next ||
+	    link->source.state != SDP_SOURCE_IDLE || !sdp_allows(ssk, SDP_SEND_DISCONN))
 		return false;
-	send_bare(link, SDP_DISCONN, 0);
+	sdp_tx_header_only(link, SDP_DISCONN, 0);
 	link->disconn_seq = link->credit.sent;
 	return sdp_step(ssk, SDP_SEND_DISCONN, 0);
 }
 
-static bool send_next(struct sdp_link *link)
+static bool sdp_tx_next_message(struct sdp_link *link)
 {
 	enum sdp_state state = link->ssk->state;
 
@@ -167,29 +168,31 @@ static bool send_next(struct sdp_link *link)
 		return false;
 	if (sdp_credit_allows_control(&link->credit)) {
 		if (state == SDP_ABORTING) {
-			if (link->owes_abort)
-				send_bare(link, SDP_ABORT_CONN, 0);
-			link->owes_abort = false;
+			if (link->abort_pending)
+				sdp_tx_header_only(link, SDP_ABORT_CONN, 0);
+			link->abort_pending = false;
 			return false;
 		}
 		if (sdp_sink_output(link) || sdp_source_output(link) || sdp_resize_output(link) ||
-		    send_stream(link) || send_end(link))
+		    sdp_tx_stream(link) || sdp_tx_end_of_stream(link))
 			return true;
-		if (link->owes_ack) {
-			send_bare(link, SDP_DATA, 0);
+		if (link->disconn_ack_pending) {
+			sdp_tx_header_only(link, SDP_DATA, 0);
 			return true;
 		}
 	}
 	/* After both DisConns, the peer has no use for credit, and may have gone. */
 	if (state == SDP_BOTH_ENDED ||
-	    !sdp_credit_update_due(&link->credit, link->sink.open || sdp_source_is_open(link)))
+	    !sdp_credit_update_due(&link->credit,
+				   link->sink.advertised || sdp_source_is_advertised(link)))
 		return false;
-	send_bare(link, SDP_DATA, 0);
+	sdp_tx_header_only(link, SDP_DATA, 0);
 	return true;
 }
 
 void sdp_output(struct sdp_link *link)
 {
-	while (!link->fault.reason && sdp_link_in_flight(link) < SDP_SEND_SLOTS && send_next(link))
+	while (!link->fault.reason && sdp_link_in_flight(link) < SDP_SEND_SLOTS &&
+	       sdp_tx_next_message(link))
 		;
 }

@@ -17,15 +17,15 @@
  * struct sdp_port_search - a walk over the TCP sockets that overlap a socket's address
  * @ssk: that socket
  * @matches: what is looked for. The socket may be in TIME_WAIT, with only its sock_common.
- * @callers: one that the calling process has open, with a reference; or NULL
+ * @caller_sk: one that the calling process has open, with a reference; or NULL
  */
 struct sdp_port_search {
 	struct sdp_sock *ssk;
 	bool (*matches)(const struct sdp_port_search *search, const struct sock *other);
-	struct sock *callers;
+	struct sock *caller_sk;
 };
 
-static bool overlaps(struct sdp_sock *ssk, const struct sock *other)
+static bool sdp_port_overlaps(struct sdp_sock *ssk, const struct sock *other)
 {
 	bool other_v6 = other->sk_family == AF_INET6 &&
 			!ipv6_addr_v4mapped(&other->sk_v6_rcv_saddr);
@@ -43,26 +43,27 @@ static bool overlaps(struct sdp_sock *ssk, const struct sock *other)
 		       local->v4.sin_addr.s_addr == other->sk_rcv_saddr;
 	}
 	if (!other_v6)
-		return sdp_has_both_families(ssk);
+		return sdp_is_dual_stack(ssk);
 	if (local->v6.sin6_scope_id && interface && local->v6.sin6_scope_id != interface)
 		return false;
 	return other_any || sdp_address_is_any(local) ||
 	       ipv6_addr_equal(&local->v6.sin6_addr, &other->sk_v6_rcv_saddr);
 }
 
-static bool is_any_socket(const struct sdp_port_search *search, const struct sock *other)
+static bool sdp_port_match_any(const struct sdp_port_search *search, const struct sock *other)
 {
 	return true;
 }
 
-static bool is_ours(const struct sdp_port_search *search, const struct sock *other)
+static bool sdp_port_same_owner(const struct sdp_port_search *search, const struct sock *other)
 {
-	return other == search->callers ||
+	return other == search->caller_sk ||
 	       uid_eq(READ_ONCE(other->sk_uid), sdp_to_sk(search->ssk)->sk_uid);
 }
 
 /* A connection, or its TIME_WAIT, takes no new clients and so owns nothing. */
-static bool has_other_owner(const struct sdp_port_search *search, const struct sock *other)
+static bool sdp_port_match_other_owner(const struct sdp_port_search *search,
+				       const struct sock *other)
 {
 	u8 state = READ_ONCE(other->sk_state);
 
@@ -71,31 +72,32 @@ static bool has_other_owner(const struct sdp_port_search *search, const struct s
 	/* As in TCP, such sockets may share a port until one of them listens. */
 	if (state == TCP_CLOSE && other->sk_reuse && sdp_to_sk(search->ssk)->sk_reuse)
 		return false;
-	return !is_ours(search, other);
+	return !sdp_port_same_owner(search, other);
 }
 
-static bool is_ours_and_may_listen(const struct sdp_port_search *search, const struct sock *other)
+static bool sdp_port_match_own_bound(const struct sdp_port_search *search, const struct sock *other)
 {
-	return READ_ONCE(other->sk_state) == TCP_CLOSE && is_ours(search, other);
+	return READ_ONCE(other->sk_state) == TCP_CLOSE && sdp_port_same_owner(search, other);
 }
 
 /* TCP's rule for a listener with SO_REUSEADDR. */
-static bool bars_listener(const struct sdp_port_search *search, const struct sock *other)
+static bool sdp_port_match_listen_conflict(const struct sdp_port_search *search,
+					   const struct sock *other)
 {
 	return !other->sk_reuse || READ_ONCE(other->sk_state) == TCP_LISTEN;
 }
 
-static bool is_match(const struct sock *other, const void *context)
+static bool sdp_port_sock_matches(const struct sock *other, const void *context)
 {
 	const struct sdp_port_search *search = context;
 	struct socket *reservation = search->ssk->cm->reservation;
 
-	return (!reservation || other != reservation->sk) && overlaps(search->ssk, other) &&
-	       search->matches(search, other);
+	return (!reservation || other != reservation->sk) &&
+	       sdp_port_overlaps(search->ssk, other) && search->matches(search, other);
 }
 
 /* Its lock is held throughout each TCP bind() and listen() of the port. */
-static struct inet_bind_hashbucket *chain_of(struct sdp_sock *ssk)
+static struct inet_bind_hashbucket *sdp_port_hash_chain(struct sdp_sock *ssk)
 {
 	struct net *net = sdp_net(ssk);
 	struct inet_hashinfo *table = net->ipv4.tcp_death_row.hashinfo;
@@ -104,42 +106,42 @@ static struct inet_bind_hashbucket *chain_of(struct sdp_sock *ssk)
 }
 
 /* Each VRF has a bucket of its own for the port. */
-static bool search_locked(const struct sdp_port_search *search)
+static bool sdp_port_search_locked(const struct sdp_port_search *search)
 {
 	struct sdp_sock *ssk = search->ssk;
 	struct inet_bind_bucket *bucket;
 
-	inet_bind_bucket_for_each(bucket, &chain_of(ssk)->chain)
+	inet_bind_bucket_for_each(bucket, &sdp_port_hash_chain(ssk)->chain)
 		if (bucket->port == sdp_address_port(&ssk->local) &&
 		    net_eq(ib_net(bucket), sdp_net(ssk)) &&
-		    cm_any_bound_socket(bucket, is_match, search))
+		    cm_any_bound_socket(bucket, sdp_port_sock_matches, search))
 			return true;
 	return false;
 }
 
 static bool sdp_port_search(const struct sdp_port_search *search)
 {
-	struct inet_bind_hashbucket *chain = chain_of(search->ssk);
+	struct inet_bind_hashbucket *chain = sdp_port_hash_chain(search->ssk);
 	bool found;
 
 	spin_lock_bh(&chain->lock);
-	found = search_locked(search);
+	found = sdp_port_search_locked(search);
 	spin_unlock_bh(&chain->lock);
 	return found;
 }
 
 bool sdp_port_is_used_by_tcp(struct sdp_sock *ssk)
 {
-	return sdp_port_search(&(struct sdp_port_search) { ssk, is_any_socket });
+	return sdp_port_search(&(struct sdp_port_search) { ssk, sdp_port_match_any });
 }
 
 /* Could a TCP socket listen on the port, but for our reservation? */
-bool sdp_port_admits_tcp_listener(struct sdp_sock *ssk)
+bool sdp_port_allows_tcp_listener(struct sdp_sock *ssk)
 {
-	return !sdp_port_search(&(struct sdp_port_search) { ssk, bars_listener });
+	return !sdp_port_search(&(struct sdp_port_search) { ssk, sdp_port_match_listen_conflict });
 }
 
-static int note_callers_socket(const void *context, struct file *file, unsigned int fd)
+static int sdp_port_find_caller_sock(const void *context, struct file *file, unsigned int fd)
 {
 	struct sdp_port_search *search = (struct sdp_port_search *)context;
 	struct socket *sock = sock_from_file(file);
@@ -148,28 +150,29 @@ static int note_callers_socket(const void *context, struct file *file, unsigned 
 	if (!sk || (sk->sk_family != AF_INET && sk->sk_family != AF_INET6) ||
 	    sk->sk_type != SOCK_STREAM || sk->sk_protocol != IPPROTO_TCP ||
 	    !net_eq(sock_net(sk), sdp_net(search->ssk)) ||
-	    sk->sk_num != sdp_address_port(&search->ssk->local) || !is_match(sk, search))
+	    sk->sk_num != sdp_address_port(&search->ssk->local) ||
+	    !sdp_port_sock_matches(sk, search))
 		return 0;
 	sock_hold(sk);
-	search->callers = sk;
+	search->caller_sk = sk;
 	return 1;
 }
 
 /* A server may bind as root and listen as another user: the TCP socket is still its own. */
-static bool is_taken(struct sdp_port_search *search)
+static bool sdp_port_is_taken(struct sdp_port_search *search)
 {
 	if (!sdp_port_search(search))
 		return false;
-	return !iterate_fd(current->files, 0, note_callers_socket, search) ||
+	return !iterate_fd(current->files, 0, sdp_port_find_caller_sock, search) ||
 	       sdp_port_search(search);
 }
 
 /* TCP would refuse the bind beside our own sockets too, so the check is left to the caller. */
-static int bind_reservation(const struct sdp_port_search *search)
+static int sdp_port_bind_reservation(const struct sdp_port_search *search)
 {
 	struct sdp_sock *ssk = search->ssk;
 	/* Its other TCP sockets, with SO_REUSEPORT, must find their own user here. */
-	kuid_t uid = (search->callers ?: sdp_to_sk(ssk))->sk_uid;
+	kuid_t uid = (search->caller_sk ?: sdp_to_sk(ssk))->sk_uid;
 	union sdp_address address = ssk->local;
 	struct socket *sock;
 	int ret = sock_create_kern(sdp_net(ssk), address.any.sa_family, SOCK_STREAM, IPPROTO_TCP,
@@ -190,16 +193,16 @@ static int bind_reservation(const struct sdp_port_search *search)
 }
 
 /* From here on TCP refuses others. One of them may have come since the first search. */
-static int enforce_reservation(const struct sdp_port_search *search, bool listening)
+static int sdp_port_enforce_reservation(const struct sdp_port_search *search, bool listening)
 {
 	struct sdp_sock *ssk = search->ssk;
-	struct inet_bind_hashbucket *chain = chain_of(ssk);
+	struct inet_bind_hashbucket *chain = sdp_port_hash_chain(ssk);
 	struct sock *sk = ssk->cm->reservation->sk;
 	struct inet_bind_bucket *bucket = inet_csk(sk)->icsk_bind_hash;
 	bool taken;
 
 	spin_lock_bh(&chain->lock);
-	taken = search_locked(search);
+	taken = sdp_port_search_locked(search);
 	if (!taken) {
 		sk->sk_reuse = !listening && sdp_to_sk(ssk)->sk_reuse ? SK_CAN_REUSE : SK_NO_REUSE;
 		sk->sk_reuseport = 1;
@@ -211,19 +214,19 @@ static int enforce_reservation(const struct sdp_port_search *search, bool listen
 	return taken ? -EADDRINUSE : 0;
 }
 
-static int reserve(struct sdp_port_search *search, bool listening)
+static int sdp_port_try_reserve(struct sdp_port_search *search, bool listening)
 {
 	struct sdp_port_search own = *search;
 	struct sdp_sock *ssk = search->ssk;
 	int ret;
 
 	if (ssk->cm->reservation)
-		return enforce_reservation(search, listening);
+		return sdp_port_enforce_reservation(search, listening);
 	/* That socket holds the port for now, and a reservation would fail its listen(). */
-	own.matches = is_ours_and_may_listen;
+	own.matches = sdp_port_match_own_bound;
 	if (!listening && sdp_port_search(&own))
 		return 0;
-	ret = bind_reservation(search) ?: enforce_reservation(search, listening);
+	ret = sdp_port_bind_reservation(search) ?: sdp_port_enforce_reservation(search, listening);
 	if (ret)
 		sdp_port_unreserve(ssk->cm);
 	return ret;
@@ -232,11 +235,12 @@ static int reserve(struct sdp_port_search *search, bool listening)
 /* In the program's bind() or listen(), once the socket's id has the SDP port. */
 int sdp_port_reserve(struct sdp_sock *ssk, bool listening)
 {
-	struct sdp_port_search search = { ssk, has_other_owner };
-	int ret = is_taken(&search) ? -EADDRINUSE : reserve(&search, listening);
+	struct sdp_port_search search = { ssk, sdp_port_match_other_owner };
+	int ret = sdp_port_is_taken(&search) ? -EADDRINUSE :
+					       sdp_port_try_reserve(&search, listening);
 
-	if (search.callers)
-		sock_put(search.callers);
+	if (search.caller_sk)
+		sock_put(search.caller_sk);
 	if (!ret)
 		return 0;
 	return sdp_fail(ssk, ret == -EADDRINUSE ? CM_REASON_SDP_PORT_OWNED :

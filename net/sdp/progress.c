@@ -12,12 +12,12 @@
 #include "namespace.h"
 
 /* Rounds of polling before others get a turn. */
-#define MOST_ROUNDS	8
+#define SDP_POLL_BUDGET	8
 
 struct workqueue_struct *sdp_wq;
 
 /* From any context, by someone who knows that the socket has a reference. */
-void sdp_kick(struct sdp_sock *ssk)
+void sdp_queue_work(struct sdp_sock *ssk)
 {
 	sock_hold(sdp_to_sk(ssk));
 	if (!queue_work(sdp_wq, &ssk->work))
@@ -25,18 +25,18 @@ void sdp_kick(struct sdp_sock *ssk)
 }
 
 /* Likewise: have sdp_progress() called soon. */
-void sdp_signal(struct sdp_sock *ssk)
+void sdp_request_progress(struct sdp_sock *ssk)
 {
-	set_bit(SDP_NEWS, &ssk->flags);
-	/* Pairs with sdp_stop_calling(): either we see the caller, or it sees the bit. */
+	set_bit(SDP_NEEDS_PROGRESS, &ssk->flags);
+	/* Pairs with sdp_call_stop_polling(): either we see the caller, or it sees the bit. */
 	smp_mb__after_atomic();
 	if (atomic_read(&ssk->callers))
 		wake_up(&ssk->wait);
 	else
-		sdp_kick(ssk);
+		sdp_queue_work(ssk);
 }
 
-static bool peer_has_our_disconn(struct sdp_link *link)
+static bool sdp_peer_acked_disconn(struct sdp_link *link)
 {
 	return link->ssk->state == SDP_BOTH_ENDED &&
 	       (s32)(link->credit.acked - link->disconn_seq) >= 0;
@@ -46,33 +46,34 @@ static bool peer_has_our_disconn(struct sdp_link *link)
  * A DREQ can overtake our device's ACKs, and is also what a peer that fails sends. So we
  * first say by a message that we have everything. On iWARP, TCP's FIN says that.
  */
-static bool has_confirmed_disconn(struct sdp_link *link)
+static bool sdp_acked_peer_disconn(struct sdp_link *link)
 {
-	return link->iwarp || (!sdp_link_in_flight(link) &&
-			       !(link->owes_ack && sdp_credit_allows_control(&link->credit)));
+	return link->iwarp ||
+	       (!sdp_link_in_flight(link) &&
+		!(link->disconn_ack_pending && sdp_credit_allows_control(&link->credit)));
 }
 
-static bool is_drained(struct sdp_link *link)
+static bool sdp_link_is_drained(struct sdp_link *link)
 {
 	if (link->ssk->state == SDP_ABORTING)
-		return !link->owes_abort && !sdp_link_in_flight(link);
+		return !link->abort_pending && !sdp_link_in_flight(link);
 	if (link->ssk->state == SDP_BOTH_ENDED)
-		return peer_has_our_disconn(link) && has_confirmed_disconn(link);
-	return sdp_orphan_may_leave(link->ssk);
+		return sdp_peer_acked_disconn(link) && sdp_acked_peer_disconn(link);
+	return sdp_orphan_may_close_early(link->ssk);
 }
 
 /* Once both have ended, a loss is no error, unless the peer may lack some of our data. */
-static bool may_have_lost_data(struct sdp_link *link)
+static bool sdp_may_have_lost_data(struct sdp_link *link)
 {
 	return link->ssk->state == SDP_BOTH_ENDED && sdp_undelivered(link->ssk) &&
-	       !peer_has_our_disconn(link);
+	       !sdp_peer_acked_disconn(link);
 }
 
 /*
  * A closed socket gives up waiting for our DisConn by a plain disconnect; an abort would
  * have sent AbortConn. As on TCP, a program that is slow to read must see no error for it.
  */
-static bool peer_tired_of_waiting(struct sdp_link *link)
+static bool sdp_peer_orphan_timed_out(struct sdp_link *link)
 {
 	/* The flush that follows a disconnect can be noticed before the CM's event. */
 	bool flushed = link->fault.reason == CM_REASON_SDP_LINK_FAILED &&
@@ -82,14 +83,14 @@ static bool peer_tired_of_waiting(struct sdp_link *link)
 	       (flushed || link->fault.reason == CM_REASON_SDP_PEER_LEFT);
 }
 
-static void apply_fault(struct sdp_link *link)
+static void sdp_apply_fault(struct sdp_link *link)
 {
 	struct sdp_fault fault = link->fault;
 	struct sdp_sock *ssk = link->ssk;
 
-	if (may_have_lost_data(link))
+	if (sdp_may_have_lost_data(link))
 		fault.input = SDP_FAULT;
-	else if (peer_tired_of_waiting(link))
+	else if (sdp_peer_orphan_timed_out(link))
 		fault.input = SDP_DRAINED;
 	if (sdp_cell(ssk->state, fault.input).action != SDP_NO_ACTION || fault.input == SDP_FAULT)
 		sdp_fail(ssk, fault.reason, fault.status);
@@ -104,94 +105,95 @@ static void apply_fault(struct sdp_link *link)
 }
 
 /* Most completions of sends can wait until something else happens, or until the rest. */
-static bool awaits_sends(struct sdp_link *link)
+static bool sdp_needs_send_completions(struct sdp_link *link)
 {
 	struct sdp_sock *ssk = link->ssk;
 	struct sock *sk = sdp_to_sk(ssk);
 
-	if (link->sink.reading || link->probing || link->source.phase == SDP_SOURCE_INVALIDATING)
+	if (link->sink.read_len || link->probe_posted ||
+	    link->source.state == SDP_SOURCE_INVALIDATING)
 		return true;
 	return sdp_link_in_flight(link) &&
-	       (ssk->out.next || sdp_link_in_flight(link) == SDP_SEND_SLOTS ||
+	       (ssk->tx_queue.next || sdp_link_in_flight(link) == SDP_SEND_SLOTS ||
 		!sk_stream_is_writeable(sk) || (sk->sk_shutdown & SEND_SHUTDOWN) ||
 		ssk->state == SDP_SUSPENDING || ssk->state == SDP_ACCEPTING);
 }
 
 /* True if another round is needed. Otherwise the link may be gone. */
-static bool run_round(struct sdp_link *link)
+static bool sdp_progress_once(struct sdp_link *link)
 {
 	struct sdp_sock *ssk = link->ssk;
 
 	if (!sdp_link_poll(link)) {
-		apply_fault(link);
+		sdp_apply_fault(link);
 		return false;
 	}
-	if (is_drained(link)) {
+	if (sdp_link_is_drained(link)) {
 		sdp_step(ssk, SDP_DRAINED, 0);
 		return false;
 	}
-	if (link->greeted) {
-		sdp_inbox_follow_memory(ssk);
-		sdp_sink_pull(link);
-		sdp_link_refill(link);
+	if (link->got_hello) {
+		sdp_rx_update_pressure(ssk);
+		sdp_sink_post_read(link);
+		sdp_link_refill_recvs(link);
 		sdp_output(link);
 	}
 	/* The byte that comes with an offer is not worth a wake-up of its own. */
-	if (!link->sink.reading || link->sink.has_read)
-		sdp_inbox_publish(ssk);
-	return sdp_link_arm(link, awaits_sends(link)) || link->fault.reason;
+	if (!link->sink.read_len || link->sink.read_any)
+		sdp_rx_queue_publish(ssk);
+	return sdp_link_arm_cqs(link, sdp_needs_send_completions(link)) || link->fault.reason;
 }
 
 /* Take what has completed, and send what is due. The socket may be CLOSED afterwards. */
 void sdp_progress(struct sdp_sock *ssk)
 {
-	int rounds = MOST_ROUNDS;
+	int rounds = SDP_POLL_BUDGET;
 
-	test_and_clear_bit(SDP_NEWS, &ssk->flags);
-	if (!ssk->link || !ssk->link->live)
+	test_and_clear_bit(SDP_NEEDS_PROGRESS, &ssk->flags);
+	if (!ssk->link || !ssk->link->qp_ready)
 		return;
-	while (run_round(ssk->link)) {
+	while (sdp_progress_once(ssk->link)) {
 		if (!--rounds) {
-			sdp_kick(ssk);
+			sdp_queue_work(ssk);
 			break;
 		}
 	}
 }
 
 /* Lock the socket for a call of the program. */
-void sdp_enter(struct sdp_sock *ssk)
+void sdp_call_begin(struct sdp_sock *ssk)
 {
 	lock_sock(sdp_to_sk(ssk));
 	atomic_inc(&ssk->callers);
 }
 
 /* From here on, news is for the work item. */
-void sdp_stop_calling(struct sdp_sock *ssk)
+void sdp_call_stop_polling(struct sdp_sock *ssk)
 {
 	atomic_dec(&ssk->callers);
-	/* Pairs with sdp_signal(). */
+	/* Pairs with sdp_request_progress(). */
 	smp_mb__after_atomic();
-	if (test_bit(SDP_NEWS, &ssk->flags))
+	if (test_bit(SDP_NEEDS_PROGRESS, &ssk->flags))
 		sdp_progress(ssk);
 }
 
-void sdp_leave(struct sdp_sock *ssk)
+void sdp_call_end(struct sdp_sock *ssk)
 {
-	sdp_stop_calling(ssk);
+	sdp_call_stop_polling(ssk);
 	release_sock(sdp_to_sk(ssk));
 }
 
-/* Between sdp_enter() and sdp_leave(): sleep until anything may have changed. */
+/* Between sdp_call_begin() and sdp_call_end(): sleep until anything may have changed. */
 void sdp_sleep(struct sdp_sock *ssk, unsigned int task_state, long *timeout)
 {
 	DEFINE_WAIT(wait);
-	bool has_news;
+	bool needs_progress;
 
 	prepare_to_wait(&ssk->wait, &wait, task_state);
 	/* Under the lock: its next holder may take a listener's news, and wake nobody. */
-	has_news = test_bit(SDP_NEWS, &ssk->flags);
+	needs_progress = test_bit(SDP_NEEDS_PROGRESS, &ssk->flags);
 	release_sock(sdp_to_sk(ssk));
-	if (!has_news)
+	if (!needs_progress)
 		*timeout = schedule_timeout(*timeout);
 	finish_wait(&ssk->wait, &wait);
 	cond_resched();
@@ -217,33 +219,33 @@ void sdp_wake_callers(struct sdp_sock *ssk)
 		wake_up(&ssk->wait);
 }
 
-static void work(struct work_struct *work)
+static void sdp_sock_work(struct work_struct *work)
 {
 	struct sdp_sock *ssk = container_of(work, struct sdp_sock, work);
 	struct sock *sk = sdp_to_sk(ssk);
 	struct mem_cgroup *old;
 
 	lock_sock(sk);
-	if (!ssk->finished) {
+	if (!ssk->reaped) {
 		old = set_active_memcg(ssk->memcg);
-		if (test_and_clear_bit(SDP_DISOWNED, &ssk->flags)) {
+		if (test_and_clear_bit(SDP_CHILD_ABORTED, &ssk->flags)) {
 			sdp_step(ssk, SDP_ABORT, ECONNRESET);
 			sdp_orphan(ssk);
 		}
-		sdp_set_up(ssk);
+		sdp_handle_cm_events(ssk);
 		sdp_timers_run(ssk);
 		if (ssk->state == SDP_LISTENING)
-			sdp_listener_serve(ssk);
+			sdp_listener_process(ssk);
 		sdp_progress(ssk);
 		set_active_memcg(old);
 	}
-	sdp_unlock_or_finish(ssk);
+	sdp_unlock_and_reap(ssk);
 	sock_put(sk);
 }
 
-void sdp_engine_init(struct sdp_sock *ssk)
+void sdp_progress_init(struct sdp_sock *ssk)
 {
-	INIT_WORK(&ssk->work, work);
+	INIT_WORK(&ssk->work, sdp_sock_work);
 	init_waitqueue_head(&ssk->wait);
 	sdp_timers_init(ssk);
 }

@@ -14,17 +14,17 @@
 
 #include "quota.h"
 
-#define PARTS_OF_RAM		8
+#define RAM_DIVISOR		8
 /* Up to one part of a limit, no user is held to account for what others have taken. */
-#define PARTS_FOR_FLOOR		32
+#define FLOOR_DIVISOR		32
 /* Of a cgroup's limit. */
-#define PARTS_WHEN_SHORT	8
-#define PARTS_WHEN_SPENT	2
+#define MEMCG_PRESSURE_DIVISOR	8
+#define MEMCG_EXHAUSTED_DIVISOR	2
 /* One part of a device's QPs, CQs and PDs is left to its other consumers. */
-#define PARTS_OF_DEVICE		8
-#define RECOUNT_AFTER		HZ
-#define SHORT_AFTER_FAILURE	HZ
-#define EVERYBODY		INVALID_UID
+#define DEVICE_RESERVE_DIVISOR	8
+#define RECOUNT_INTERVAL	HZ
+#define PRESSURE_AFTER_FAILURE	HZ
+#define ALL_USERS		INVALID_UID
 
 static unsigned long memory_limit_kb;
 module_param(memory_limit_kb, ulong, 0644);
@@ -47,7 +47,7 @@ MODULE_PARM_DESC(orphan_limit, "closed sockets that may wait for their peers; de
  * @limit: a device's: how many connections it has room for
  * @counted_at: a device's: when @limit was worked out, in jiffies
  *
- * accounts_lock guards @node and the changes of @limit and @counted_at. @failed_at is a
+ * sdp_accounts_lock guards @node and the changes of @limit and @counted_at. @failed_at is a
  * hint, with no lock. The other fields are atomic or constant.
  */
 struct sdp_account {
@@ -63,22 +63,22 @@ struct sdp_account {
 	u64 counted_at;
 };
 
-static DEFINE_HASHTABLE(accounts, 8);
-static DEFINE_MUTEX(accounts_lock);
+static DEFINE_HASHTABLE(sdp_accounts, 8);
+static DEFINE_MUTEX(sdp_accounts_lock);
 
-void __init sdp_shares_init(void)
+void __init sdp_quota_set_defaults(void)
 {
 	if (!memory_limit_kb)
-		memory_limit_kb = totalram_pages() / PARTS_OF_RAM * (PAGE_SIZE / SZ_1K);
+		memory_limit_kb = totalram_pages() / RAM_DIVISOR * (PAGE_SIZE / SZ_1K);
 }
 
 static void sdp_account_put(struct sdp_account *account)
 {
-	while (account && refcount_dec_and_mutex_lock(&account->ref, &accounts_lock)) {
+	while (account && refcount_dec_and_mutex_lock(&account->ref, &sdp_accounts_lock)) {
 		struct sdp_account *parent = account->parent;
 
 		hash_del(&account->node);
-		mutex_unlock(&accounts_lock);
+		mutex_unlock(&sdp_accounts_lock);
 		mem_cgroup_put(account->memcg);
 		kfree(account);
 		account = parent;
@@ -92,8 +92,8 @@ static struct sdp_account *sdp_account_get(const void *resource, kuid_t uid,
 	unsigned long key = (unsigned long)resource + __kuid_val(uid);
 	struct sdp_account *account;
 
-	mutex_lock(&accounts_lock);
-	hash_for_each_possible(accounts, account, node, key) {
+	mutex_lock(&sdp_accounts_lock);
+	hash_for_each_possible(sdp_accounts, account, node, key) {
 		if (account->resource == resource && uid_eq(account->uid, uid)) {
 			refcount_inc(&account->ref);
 			goto out;
@@ -107,32 +107,32 @@ static struct sdp_account *sdp_account_get(const void *resource, kuid_t uid,
 	account->uid = uid;
 	account->parent = parent;
 	account->memcg = cm_memcg_get(memcg);
-	hash_add(accounts, &account->node, key);
+	hash_add(sdp_accounts, &account->node, key);
 	parent = NULL;
 out:
-	mutex_unlock(&accounts_lock);
+	mutex_unlock(&sdp_accounts_lock);
 	sdp_account_put(parent);
 	return account;
 }
 
 static struct sdp_account *sdp_user_account_get(const void *resource, kuid_t uid)
 {
-	struct sdp_account *everybody = sdp_account_get(resource, EVERYBODY, NULL, NULL);
+	struct sdp_account *total = sdp_account_get(resource, ALL_USERS, NULL, NULL);
 
-	return everybody ? sdp_account_get(resource, uid, everybody, NULL) : NULL;
+	return total ? sdp_account_get(resource, uid, total, NULL) : NULL;
 }
 
 /* From the top down, since the limit may be that of any cgroup above. */
 static struct sdp_account *sdp_cgroup_account_get(struct mem_cgroup *memcg)
 {
-	struct sdp_account *account = sdp_account_get(NULL, EVERYBODY, NULL, NULL);
+	struct sdp_account *account = sdp_account_get(NULL, ALL_USERS, NULL, NULL);
 
 	while (account && account->memcg != memcg) {
 		struct mem_cgroup *next = memcg;
 
 		while (parent_mem_cgroup(next) != account->memcg)
 			next = parent_mem_cgroup(next);
-		account = sdp_account_get(next, EVERYBODY, account, next);
+		account = sdp_account_get(next, ALL_USERS, account, next);
 	}
 	return account;
 }
@@ -143,82 +143,82 @@ static void sdp_account_add(struct sdp_account *account, long amount)
 		atomic_long_add(amount, &account->used);
 }
 
-/* How much more the user may have, if it had @parts times its present use. */
-static long sdp_room(const struct sdp_account *user, long limit, int parts)
+/* How much more the user may have, if it had @factor times its present use. */
+static long sdp_account_headroom(const struct sdp_account *user, long limit, int factor)
 {
 	long own = atomic_long_read(&user->used);
 	long others = atomic_long_read(&user->parent->used) - own;
 	long reserve = limit / 4;
 
 	if (uid_eq(user->uid, GLOBAL_ROOT_UID))
-		return max(limit - others, reserve) - own * parts;
-	return (limit - reserve - others) / 2 - own * parts;
+		return max(limit - others, reserve) - own * factor;
+	return (limit - reserve - others) / 2 - own * factor;
 }
 
 /* Others can pass their shares, by what their existing sockets need to go on. */
-static bool sdp_is_past_share(const struct sdp_account *user, long limit, int parts)
+static bool sdp_account_over_share(const struct sdp_account *user, long limit, int factor)
 {
-	return atomic_long_read(&user->used) * parts > limit / PARTS_FOR_FLOOR &&
-	       sdp_room(user, limit, parts) < 0;
+	return atomic_long_read(&user->used) * factor > limit / FLOOR_DIVISOR &&
+	       sdp_account_headroom(user, limit, factor) < 0;
 }
 
 /* The clients of a listener of root's must not use up what root needs to connect. */
-static long sdp_limit_for(const struct sdp_account *user, long limit, bool accepted)
+static long sdp_account_limit(const struct sdp_account *user, long limit, bool accepted)
 {
 	return accepted && uid_eq(user->uid, GLOBAL_ROOT_UID) ? limit - limit / 8 : limit;
 }
 
-/* For the calling process. After an error too, the caller calls sdp_payer_put(). */
-int sdp_payer_init(struct sdp_payer *payer, struct mem_cgroup *memcg)
+/* For the calling process. After an error too, the caller calls sdp_quota_put(). */
+int sdp_quota_init(struct sdp_quota *quota, struct mem_cgroup *memcg)
 {
 	kuid_t uid = cm_accountable_user(current_cred(), current_euid());
 
-	payer->memory = sdp_user_account_get(&memory_limit_kb, uid);
-	payer->orphans = sdp_user_account_get(&orphan_limit, uid);
-	payer->cgroup = sdp_cgroup_account_get(memcg);
-	return payer->memory && payer->orphans && payer->cgroup ? 0 : -ENOBUFS;
+	quota->memory = sdp_user_account_get(&memory_limit_kb, uid);
+	quota->orphans = sdp_user_account_get(&orphan_limit, uid);
+	quota->cgroup = sdp_cgroup_account_get(memcg);
+	return quota->memory && quota->orphans && quota->cgroup ? 0 : -ENOBUFS;
 }
 
-kuid_t sdp_payer_user(const struct sdp_payer *payer)
+kuid_t sdp_quota_uid(const struct sdp_quota *quota)
 {
-	return payer->memory->uid;
+	return quota->memory->uid;
 }
 
-void sdp_payer_hold(const struct sdp_payer *payer)
+void sdp_quota_hold(const struct sdp_quota *quota)
 {
-	refcount_inc(&payer->memory->ref);
-	refcount_inc(&payer->orphans->ref);
-	refcount_inc(&payer->cgroup->ref);
+	refcount_inc(&quota->memory->ref);
+	refcount_inc(&quota->orphans->ref);
+	refcount_inc(&quota->cgroup->ref);
 }
 
 /* May sleep. */
-void sdp_payer_put(const struct sdp_payer *payer)
+void sdp_quota_put(const struct sdp_quota *quota)
 {
-	sdp_account_put(payer->memory);
-	sdp_account_put(payer->orphans);
-	sdp_account_put(payer->cgroup);
+	sdp_account_put(quota->memory);
+	sdp_account_put(quota->orphans);
+	sdp_account_put(quota->cgroup);
 }
 
-void sdp_memory_charge(const struct sdp_payer *payer, long bytes)
+void sdp_memory_charge(const struct sdp_quota *quota, long bytes)
 {
-	sdp_account_add(payer->memory, bytes / SZ_1K);
-	sdp_account_add(payer->cgroup, bytes / SZ_1K);
+	sdp_account_add(quota->memory, bytes / SZ_1K);
+	sdp_account_add(quota->cgroup, bytes / SZ_1K);
 }
 
-void sdp_memory_note_failure(const struct sdp_payer *payer)
+void sdp_memory_note_failure(const struct sdp_quota *quota)
 {
-	WRITE_ONCE(payer->cgroup->failed_at, get_jiffies_64());
+	WRITE_ONCE(quota->cgroup->failed_at, get_jiffies_64());
 }
 
 /*
  * The kernel cannot reclaim a buffer. If they filled a cgroup, its program would be
  * killed at the next page that it touched.
  */
-static bool sdp_cgroup_is_past(const struct sdp_account *cgroup, int parts)
+static bool sdp_cgroup_over_limit(const struct sdp_account *cgroup, int factor)
 {
 	for (; cgroup->memcg; cgroup = cgroup->parent)
 		if (atomic_long_read(&cgroup->used) / (PAGE_SIZE / SZ_1K) >
-		    cm_memcg_limit(cgroup->memcg) / parts)
+		    cm_memcg_limit(cgroup->memcg) / factor)
 			return true;
 	return false;
 }
@@ -229,41 +229,42 @@ static long sdp_memory_limit(void)
 }
 
 /* Then a queue may grow only if it is empty: each socket goes on, and none hoards. */
-bool sdp_memory_is_short(const struct sdp_payer *payer)
+bool sdp_memory_under_pressure(const struct sdp_quota *quota)
 {
-	u64 failed_at = READ_ONCE(payer->cgroup->failed_at);
+	u64 failed_at = READ_ONCE(quota->cgroup->failed_at);
 
-	return (failed_at && get_jiffies_64() - failed_at < SHORT_AFTER_FAILURE) ||
-	       sdp_is_past_share(payer->memory, sdp_memory_limit(), 2) ||
-	       sdp_cgroup_is_past(payer->cgroup, PARTS_WHEN_SHORT);
+	return (failed_at && get_jiffies_64() - failed_at < PRESSURE_AFTER_FAILURE) ||
+	       sdp_account_over_share(quota->memory, sdp_memory_limit(), 2) ||
+	       sdp_cgroup_over_limit(quota->cgroup, MEMCG_PRESSURE_DIVISOR);
 }
 
 /* Then the socket gets no connection. */
-bool sdp_memory_is_spent(const struct sdp_payer *payer, bool accepted)
+bool sdp_memory_exhausted(const struct sdp_quota *quota, bool accepted)
 {
-	long limit = sdp_limit_for(payer->memory, sdp_memory_limit(), accepted);
+	long limit = sdp_account_limit(quota->memory, sdp_memory_limit(), accepted);
 
-	return sdp_is_past_share(payer->memory, limit, 1) ||
-	       sdp_cgroup_is_past(payer->cgroup, PARTS_WHEN_SPENT);
+	return sdp_account_over_share(quota->memory, limit, 1) ||
+	       sdp_cgroup_over_limit(quota->cgroup, MEMCG_EXHAUSTED_DIVISOR);
 }
 
-void sdp_orphans_charge(const struct sdp_payer *payer, int count)
+void sdp_orphans_charge(const struct sdp_quota *quota, int count)
 {
-	sdp_account_add(payer->orphans, count);
+	sdp_account_add(quota->orphans, count);
 }
 
-bool sdp_orphans_are_too_many(const struct sdp_payer *payer)
+bool sdp_too_many_orphans(const struct sdp_quota *quota)
 {
-	return sdp_is_past_share(payer->orphans, min_t(u32, READ_ONCE(orphan_limit), INT_MAX), 1);
+	return sdp_account_over_share(quota->orphans, min_t(u32, READ_ONCE(orphan_limit), INT_MAX),
+				      1);
 }
 
-/* How many connections fit, at @each of this resource apiece, beside its other users. */
-static long sdp_device_fits(struct ib_device *device, enum rdma_restrack_type type, int most,
-			    int each, long connections)
+/* How many connections fit, at @per_connection of this resource apiece, beside its other users. */
+static long sdp_device_capacity(struct ib_device *device, enum rdma_restrack_type type,
+				int device_max, int per_connection, long connections)
 {
-	long others = max((long)cm_restrack_count(device, type) - connections * each, 0L);
+	long others = max((long)cm_restrack_count(device, type) - connections * per_connection, 0L);
 
-	return (most - most / PARTS_OF_DEVICE - others) / each;
+	return (device_max - device_max / DEVICE_RESERVE_DIVISOR - others) / per_connection;
 }
 
 /* Counting walks all of the device's objects, so it is not done for each connection. */
@@ -273,50 +274,51 @@ static void sdp_device_recount(struct sdp_account *all, struct ib_device *device
 	long used = atomic_long_read(&all->used), qps, cqs, pds;
 	u64 now = get_jiffies_64();
 
-	if (all->counted_at && now - all->counted_at < RECOUNT_AFTER)
+	if (all->counted_at && now - all->counted_at < RECOUNT_INTERVAL)
 		return;
-	qps = sdp_device_fits(device, RDMA_RESTRACK_QP, attrs->max_qp, 1, used);
-	cqs = sdp_device_fits(device, RDMA_RESTRACK_CQ, attrs->max_cq, 2, used);
-	pds = sdp_device_fits(device, RDMA_RESTRACK_PD, attrs->max_pd, 1, used);
+	qps = sdp_device_capacity(device, RDMA_RESTRACK_QP, attrs->max_qp, 1, used);
+	cqs = sdp_device_capacity(device, RDMA_RESTRACK_CQ, attrs->max_cq, 2, used);
+	pds = sdp_device_capacity(device, RDMA_RESTRACK_PD, attrs->max_pd, 1, used);
 	WRITE_ONCE(all->limit, min3(qps, cqs, pds));
 	all->counted_at = now;
 }
 
 /* Unlike the other two limits, this one is never passed: it has no floor, and binds root. */
-static bool sdp_connections_are_spent(const struct sdp_account *connections, bool accepted)
+static bool sdp_connections_exhausted(const struct sdp_account *connections, bool accepted)
 {
-	long limit = sdp_limit_for(connections, READ_ONCE(connections->parent->limit), accepted);
+	long limit =
+		sdp_account_limit(connections, READ_ONCE(connections->parent->limit), accepted);
 
-	return sdp_room(connections, limit, 1) <= 0 ||
+	return sdp_account_headroom(connections, limit, 1) <= 0 ||
 	       atomic_long_read(&connections->parent->used) >= limit;
 }
 
 /* Is the user past any share by its own doing? */
-bool sdp_payer_has_too_much(const struct sdp_payer *payer, const struct sdp_account *connections)
+bool sdp_quota_exceeded(const struct sdp_quota *quota, const struct sdp_account *connections)
 {
-	return sdp_orphans_are_too_many(payer) ||
-	       sdp_is_past_share(payer->memory, sdp_memory_limit(), 1) ||
-	       (sdp_connections_are_spent(connections, true) &&
+	return sdp_too_many_orphans(quota) ||
+	       sdp_account_over_share(quota->memory, sdp_memory_limit(), 1) ||
+	       (sdp_connections_exhausted(connections, true) &&
 		atomic_long_read(&connections->used) >
-		max(READ_ONCE(connections->parent->limit) / PARTS_FOR_FLOOR, 1L));
+		max(READ_ONCE(connections->parent->limit) / FLOOR_DIVISOR, 1L));
 }
 
 /* -EDQUOT if the user may have no more. The caller holds @device until it uncharges. */
-struct sdp_account *sdp_connection_charge(const struct sdp_payer *payer, struct ib_device *device,
+struct sdp_account *sdp_connection_charge(const struct sdp_quota *quota, struct ib_device *device,
 					  bool accepted)
 {
-	struct sdp_account *connections = sdp_user_account_get(device, payer->memory->uid);
-	bool spent;
+	struct sdp_account *connections = sdp_user_account_get(device, quota->memory->uid);
+	bool exhausted;
 
 	if (!connections)
 		return ERR_PTR(-ENOMEM);
-	mutex_lock(&accounts_lock);
+	mutex_lock(&sdp_accounts_lock);
 	sdp_device_recount(connections->parent, device);
-	spent = sdp_connections_are_spent(connections, accepted);
-	if (!spent)
+	exhausted = sdp_connections_exhausted(connections, accepted);
+	if (!exhausted)
 		sdp_account_add(connections, 1);
-	mutex_unlock(&accounts_lock);
-	if (!spent)
+	mutex_unlock(&sdp_accounts_lock);
+	if (!exhausted)
 		return connections;
 	sdp_account_put(connections);
 	return ERR_PTR(-EDQUOT);

@@ -9,29 +9,29 @@ struct mem_cgroup;
 struct sdp_account;
 
 /* Whose a socket's buffers and closed state count as. Constant; each holds a reference. */
-struct sdp_payer {
+struct sdp_quota {
 	struct sdp_account *memory;
 	struct sdp_account *orphans;
 	struct sdp_account *cgroup;
 };
 
-void sdp_shares_init(void);
-int sdp_payer_init(struct sdp_payer *payer, struct mem_cgroup *memcg);
-kuid_t sdp_payer_user(const struct sdp_payer *payer);
-void sdp_payer_hold(const struct sdp_payer *payer);
-void sdp_payer_put(const struct sdp_payer *payer);
+void sdp_quota_set_defaults(void);
+int sdp_quota_init(struct sdp_quota *quota, struct mem_cgroup *memcg);
+kuid_t sdp_quota_uid(const struct sdp_quota *quota);
+void sdp_quota_hold(const struct sdp_quota *quota);
+void sdp_quota_put(const struct sdp_quota *quota);
 
-void sdp_memory_charge(const struct sdp_payer *payer, long bytes);
-void sdp_memory_note_failure(const struct sdp_payer *payer);
-bool sdp_memory_is_short(const struct sdp_payer *payer);
-bool sdp_memory_is_spent(const struct sdp_payer *payer, bool accepted);
+void sdp_memory_charge(const struct sdp_quota *quota, long bytes);
+void sdp_memory_note_failure(const struct sdp_quota *quota);
+bool sdp_memory_under_pressure(const struct sdp_quota *quota);
+bool sdp_memory_exhausted(const struct sdp_quota *quota, bool accepted);
 
-void sdp_orphans_charge(const struct sdp_payer *payer, int count);
-bool sdp_orphans_are_too_many(const struct sdp_payer *payer);
+void sdp_orphans_charge(const struct sdp_quota *quota, int count);
+bool sdp_too_many_orphans(const struct sdp_quota *quota);
 
-struct sdp_account *sdp_connection_charge(const struct sdp_payer *payer, struct ib_device *device,
+struct sdp_account *sdp_connection_charge(const struct sdp_quota *quota, struct ib_device *device,
 					  bool accepted);
 void sdp_connection_uncharge(struct sdp_account *connections);
-bool sdp_payer_has_too_much(const struct sdp_payer *payer, const struct sdp_account *connections);
+bool sdp_quota_exceeded(const struct sdp_quota *quota, const struct sdp_account *connections);
 
 #endif /* SDP_SHARE_H */

@@ -4,142 +4,144 @@
 
 #include "sock.h"
 
-#define FAULT_IN_AT_ONCE	SZ_256K
-#define SQUEEZE_RETRY		HZ
+#define SDP_FAULT_IN_CHUNK		SZ_256K
+#define SDP_PRESSURE_RECHECK_DELAY	HZ
 
 /* Takes @buffer over. Any two neighbours in the inbox hold more than the first has room for. */
-void sdp_inbox_add(struct sdp_sock *ssk, struct sdp_buffer *buffer)
+void sdp_rx_queue_add(struct sdp_sock *ssk, struct sdp_buffer *buffer)
 {
-	struct sdp_inbox *in = &ssk->in;
-	struct sdp_buffer *last = list_last_entry(&in->buffers, struct sdp_buffer, link);
+	struct sdp_rx_queue *rxq = &ssk->rx_queue;
+	struct sdp_buffer *last = list_last_entry(&rxq->buffers, struct sdp_buffer, node);
 	u32 len = buffer->end - buffer->start;
 
-	in->queued += len;
-	if (!list_empty(&in->buffers) && len <= last->size - last->end) {
+	rxq->queued += len;
+	if (!list_empty(&rxq->buffers) && len <= last->size - last->end) {
 		memcpy(last->data + last->end, buffer->data + buffer->start, len);
 		last->end += len;
 		sdp_buffer_put(ssk, buffer);
 		return;
 	}
-	list_add_tail(&buffer->link, &in->buffers);
-	WRITE_ONCE(in->memory, in->memory + buffer->size);
+	list_add_tail(&buffer->node, &rxq->buffers);
+	WRITE_ONCE(rxq->memory, rxq->memory + buffer->size);
 }
 
-static void consume(struct sdp_sock *ssk, u32 len)
+static void sdp_rx_queue_consume(struct sdp_sock *ssk, u32 len)
 {
-	struct sdp_inbox *in = &ssk->in;
-	struct sdp_buffer *buffer = list_first_entry(&in->buffers, struct sdp_buffer, link);
+	struct sdp_rx_queue *rxq = &ssk->rx_queue;
+	struct sdp_buffer *buffer = list_first_entry(&rxq->buffers, struct sdp_buffer, node);
 
-	if (in->urgency && in->mark - in->taken < len)
-		WRITE_ONCE(in->urgency, SDP_NOT_URGENT);
-	WRITE_ONCE(in->taken, in->taken + len);
+	if (rxq->urgent_state && rxq->urgent_mark - rxq->consumed < len)
+		WRITE_ONCE(rxq->urgent_state, SDP_NOT_URGENT);
+	WRITE_ONCE(rxq->consumed, rxq->consumed + len);
 	buffer->start += len;
 	if (buffer->start < buffer->end)
 		return;
-	list_del(&buffer->link);
-	WRITE_ONCE(in->memory, in->memory - buffer->size);
+	list_del(&buffer->node);
+	WRITE_ONCE(rxq->memory, rxq->memory - buffer->size);
 	sdp_buffer_put(ssk, buffer);
-	set_bit(SDP_NEWS, &ssk->flags);
+	set_bit(SDP_NEEDS_PROGRESS, &ssk->flags);
 }
 
-bool sdp_inbox_at_mark(struct sdp_sock *ssk)
+bool sdp_rx_at_urgent_mark(struct sdp_sock *ssk)
 {
-	struct sdp_inbox *in = &ssk->in;
+	struct sdp_rx_queue *rxq = &ssk->rx_queue;
 
-	return READ_ONCE(in->urgency) && READ_ONCE(in->mark) == READ_ONCE(in->taken);
+	return READ_ONCE(rxq->urgent_state) &&
+	       READ_ONCE(rxq->urgent_mark) == READ_ONCE(rxq->consumed);
 }
 
-static bool skips_next_byte(struct sdp_sock *ssk)
+static bool sdp_rx_skips_urgent_byte(struct sdp_sock *ssk)
 {
-	return sdp_inbox_at_mark(ssk) && !sock_flag(sdp_to_sk(ssk), SOCK_URGINLINE);
+	return sdp_rx_at_urgent_mark(ssk) && !sock_flag(sdp_to_sk(ssk), SOCK_URGINLINE);
 }
 
-void sdp_inbox_announce_urgent(struct sdp_sock *ssk)
+void sdp_rx_announce_urgent(struct sdp_sock *ssk)
 {
-	ssk->in.urgent_coming = true;
+	ssk->rx_queue.urgent_announced = true;
 	sk_send_sigurg(sdp_to_sk(ssk));
 }
 
 /* The urgent byte will be @ahead bytes into what is added next. An older one turns ordinary. */
-void sdp_inbox_mark_urgent(struct sdp_sock *ssk, u8 byte, u32 ahead)
+void sdp_rx_mark_urgent(struct sdp_sock *ssk, u8 byte, u32 ahead)
 {
-	struct sdp_inbox *in = &ssk->in;
+	struct sdp_rx_queue *rxq = &ssk->rx_queue;
 
-	if (!in->urgent_coming)
+	if (!rxq->urgent_announced)
 		sk_send_sigurg(sdp_to_sk(ssk));
-	if (skips_next_byte(ssk)) {
-		WRITE_ONCE(in->arrived, in->queued);
-		consume(ssk, 1);
+	if (sdp_rx_skips_urgent_byte(ssk)) {
+		WRITE_ONCE(rxq->published, rxq->queued);
+		sdp_rx_queue_consume(ssk, 1);
 	}
-	in->urgent_coming = false;
-	in->urgent_byte = byte;
-	WRITE_ONCE(in->mark, in->queued + ahead);
-	WRITE_ONCE(in->urgency, SDP_URGENT_UNREAD);
+	rxq->urgent_announced = false;
+	rxq->urgent_byte = byte;
+	WRITE_ONCE(rxq->urgent_mark, rxq->queued + ahead);
+	WRITE_ONCE(rxq->urgent_state, SDP_URGENT_UNREAD);
 }
 
 /* Also without the lock. */
-bool sdp_inbox_is_readable(struct sdp_sock *ssk)
+bool sdp_rx_queue_is_readable(struct sdp_sock *ssk)
 {
-	s32 unread = READ_ONCE(ssk->in.arrived) - READ_ONCE(ssk->in.taken) - skips_next_byte(ssk);
+	s32 unread = READ_ONCE(ssk->rx_queue.published) - READ_ONCE(ssk->rx_queue.consumed) -
+		     sdp_rx_skips_urgent_byte(ssk);
 
-	return unread > 0 &&
-	       (unread >= sock_rcvlowat(sdp_to_sk(ssk), 0, INT_MAX) || sdp_inbox_room(ssk) <= 0);
+	return unread > 0 && (unread >= sock_rcvlowat(sdp_to_sk(ssk), 0, INT_MAX) ||
+			      sdp_rx_queue_space(ssk) <= 0);
 }
 
 /* Nothing tells a socket that memory is back, so one that holds data looks again. */
-void sdp_inbox_follow_memory(struct sdp_sock *ssk)
+void sdp_rx_update_pressure(struct sdp_sock *ssk)
 {
-	bool was_squeezed = ssk->in.squeezed;
+	bool had_pressure = ssk->rx_queue.under_pressure;
 	struct sock *sk = sdp_to_sk(ssk);
 
-	WRITE_ONCE(ssk->in.squeezed, sdp_memory_is_short(&ssk->payer));
-	if (!ssk->in.squeezed || !ssk->in.memory)
+	WRITE_ONCE(ssk->rx_queue.under_pressure, sdp_memory_under_pressure(&ssk->quota));
+	if (!ssk->rx_queue.under_pressure || !ssk->rx_queue.memory)
 		return;
 	if (!test_bit(SDP_TIMER_RETRY, &ssk->timers))
-		sdp_timer_set(ssk, SDP_TIMER_RETRY, SQUEEZE_RETRY);
+		sdp_timer_set(ssk, SDP_TIMER_RETRY, SDP_PRESSURE_RECHECK_DELAY);
 	/* SO_RCVLOWAT can no longer be reached. */
-	if (!was_squeezed && sdp_inbox_is_readable(ssk))
+	if (!had_pressure && sdp_rx_queue_is_readable(ssk))
 		sk->sk_data_ready(sk);
 }
 
 /* Let the program see what has been added. */
-void sdp_inbox_publish(struct sdp_sock *ssk)
+void sdp_rx_queue_publish(struct sdp_sock *ssk)
 {
 	struct sock *sk = sdp_to_sk(ssk);
 
-	if (ssk->in.arrived == ssk->in.queued)
+	if (ssk->rx_queue.published == ssk->rx_queue.queued)
 		return;
-	WRITE_ONCE(ssk->in.arrived, ssk->in.queued);
+	WRITE_ONCE(ssk->rx_queue.published, ssk->rx_queue.queued);
 	sdp_wake_callers(ssk);
-	if (sdp_inbox_is_readable(ssk) || ssk->in.urgency == SDP_URGENT_UNREAD)
+	if (sdp_rx_queue_is_readable(ssk) || ssk->rx_queue.urgent_state == SDP_URGENT_UNREAD)
 		sk->sk_data_ready(sk);
 }
 
-void sdp_inbox_purge(struct sdp_sock *ssk)
+void sdp_rx_queue_purge(struct sdp_sock *ssk)
 {
-	struct sdp_inbox *in = &ssk->in;
+	struct sdp_rx_queue *rxq = &ssk->rx_queue;
 
-	sdp_buffers_free(ssk, &in->buffers);
-	WRITE_ONCE(in->memory, 0);
-	WRITE_ONCE(in->arrived, in->queued);
-	WRITE_ONCE(in->taken, in->queued);
-	WRITE_ONCE(in->urgency, SDP_NOT_URGENT);
-	in->urgent_coming = false;
+	sdp_buffers_free(ssk, &rxq->buffers);
+	WRITE_ONCE(rxq->memory, 0);
+	WRITE_ONCE(rxq->published, rxq->queued);
+	WRITE_ONCE(rxq->consumed, rxq->queued);
+	WRITE_ONCE(rxq->urgent_state, SDP_NOT_URGENT);
+	rxq->urgent_announced = false;
 }
 
 /* For FIONREAD. */
-u32 sdp_inbox_unread(struct sdp_sock *ssk)
+u32 sdp_rx_queue_inq(struct sdp_sock *ssk)
 {
-	struct sdp_inbox *in = &ssk->in;
-	u32 unread = in->arrived - in->taken;
+	struct sdp_rx_queue *rxq = &ssk->rx_queue;
+	u32 unread = rxq->published - rxq->consumed;
 
-	if (in->urgency && !sock_flag(sdp_to_sk(ssk), SOCK_URGINLINE))
-		return min(unread, in->mark - in->taken);
+	if (rxq->urgent_state && !sock_flag(sdp_to_sk(ssk), SOCK_URGINLINE))
+		return min(unread, rxq->urgent_mark - rxq->consumed);
 	return unread;
 }
 
 /* A call in progress. Others may read while it sleeps, so it keeps no pointers. */
-struct reading {
+struct sdp_recv_call {
 	struct msghdr *msg;
 	size_t wanted;
 	size_t done;
@@ -148,82 +150,82 @@ struct reading {
 };
 
 /* See the same in send.c. */
-static int fault_in(struct sdp_sock *ssk, struct iov_iter *iter, size_t len)
+static int sdp_recv_fault_in(struct sdp_sock *ssk, struct iov_iter *iter, size_t len)
 {
 	size_t missing;
 
 	if (!user_backed_iter(iter) || fatal_signal_pending(current))
 		return -EFAULT;
-	sdp_leave(ssk);
+	sdp_call_end(ssk);
 	missing = fault_in_iov_iter_writeable(iter, len);
 	cond_resched();
-	sdp_enter(ssk);
+	sdp_call_begin(ssk);
 	return missing == len ? -EFAULT : 0;
 }
 
-static void pass(struct sdp_sock *ssk, struct reading *reading, u32 len)
+static void sdp_recv_advance(struct sdp_sock *ssk, struct sdp_recv_call *call, u32 len)
 {
-	if (reading->flags & MSG_PEEK)
-		reading->peeked += len;
+	if (call->flags & MSG_PEEK)
+		call->peeked += len;
 	else
-		consume(ssk, len);
+		sdp_rx_queue_consume(ssk, len);
 }
 
-/* Copy up to @most bytes, which are there, as far as they are in one buffer. */
-static int copy_some(struct sdp_sock *ssk, struct reading *reading, u32 most)
+/* Copy up to @max_len bytes, which are there, as far as they are in one buffer. */
+static int sdp_recv_copy(struct sdp_sock *ssk, struct sdp_recv_call *call, u32 max_len)
 {
-	struct iov_iter *iter = &reading->msg->msg_iter;
-	u32 skip = reading->peeked, len;
+	struct iov_iter *iter = &call->msg->msg_iter;
+	u32 skip = call->peeked, len;
 	struct sdp_buffer *buffer;
 
-	buffer = list_first_entry(&ssk->in.buffers, struct sdp_buffer, link);
+	buffer = list_first_entry(&ssk->rx_queue.buffers, struct sdp_buffer, node);
 	while (skip >= buffer->end - buffer->start) {
 		skip -= buffer->end - buffer->start;
-		buffer = list_next_entry(buffer, link);
+		buffer = list_next_entry(buffer, node);
 	}
-	len = min(most, buffer->end - buffer->start - skip);
-	if (!(reading->flags & MSG_TRUNC)) {
+	len = min(max_len, buffer->end - buffer->start - skip);
+	if (!(call->flags & MSG_TRUNC)) {
 		pagefault_disable();
 		len = copy_to_iter(buffer->data + buffer->start + skip, len, iter);
 		pagefault_enable();
 	}
 	if (!len)
-		return fault_in(ssk, iter, min_t(u32, most, FAULT_IN_AT_ONCE));
-	reading->done += len;
-	pass(ssk, reading, len);
+		return sdp_recv_fault_in(ssk, iter, min_t(u32, max_len, SDP_FAULT_IN_CHUNK));
+	call->done += len;
+	sdp_recv_advance(ssk, call, len);
 	return 0;
 }
 
 /* Read what is there. Returns 1 if the call has to end, and 0 if it might wait for more. */
-static int read_present(struct sdp_sock *ssk, struct reading *reading)
+static int sdp_recv_queued(struct sdp_sock *ssk, struct sdp_recv_call *call)
 {
-	struct sdp_inbox *in = &ssk->in;
+	struct sdp_rx_queue *rxq = &ssk->rx_queue;
 	int ret = 0;
 
-	while (!ret && reading->done < reading->wanted) {
-		u32 at = in->taken + reading->peeked;
-		s32 present = in->arrived - at, to_mark = in->mark - at;
+	while (!ret && call->done < call->wanted) {
+		u32 at = rxq->consumed + call->peeked;
+		s32 avail = rxq->published - at, to_mark = rxq->urgent_mark - at;
 
-		if (present <= 0)
+		if (avail <= 0)
 			return 0;
-		if (in->urgency && !to_mark && reading->done)
+		if (rxq->urgent_state && !to_mark && call->done)
 			return 1;
-		if (in->urgency && !to_mark && !sock_flag(sdp_to_sk(ssk), SOCK_URGINLINE)) {
-			pass(ssk, reading, 1);
+		if (rxq->urgent_state && !to_mark && !sock_flag(sdp_to_sk(ssk), SOCK_URGINLINE)) {
+			sdp_recv_advance(ssk, call, 1);
 			continue;
 		}
-		if (in->urgency && to_mark > 0)
-			present = min(present, to_mark);
-		present = min_t(size_t, present, reading->wanted - reading->done);
-		ret = copy_some(ssk, reading, present);
+		if (rxq->urgent_state && to_mark > 0)
+			avail = min(avail, to_mark);
+		avail = min_t(size_t, avail, call->wanted - call->done);
+		ret = sdp_recv_copy(ssk, call, avail);
 	}
 	return ret ?: 1;
 }
 
 /* Why no more will come: 1 for the end of the file, or an errno. Otherwise 0. */
-static int stream_end(struct sock *sk, bool has_read)
+static int sdp_recv_check_end(struct sock *sk, bool read_any)
 {
-	if (has_read)
+	if (read_any)
 		return sk->sk_err || sk->sk_state == TCP_CLOSE || (sk->sk_shutdown & RCV_SHUTDOWN);
 	if (sock_flag(sk, SOCK_DONE))
 		return 1;
@@ -234,21 +236,21 @@ static int stream_end(struct sock *sk, bool has_read)
 	return sk->sk_state == TCP_CLOSE || sk->sk_state == TCP_LISTEN ? -ENOTCONN : 0;
 }
 
-static int read_stream(struct sdp_sock *ssk, struct msghdr *msg, size_t len, int flags)
+static int sdp_recv_stream(struct sdp_sock *ssk, struct msghdr *msg, size_t len, int flags)
 {
-	struct reading reading = { .msg = msg, .wanted = len, .flags = flags };
+	struct sdp_recv_call call = { .msg = msg, .wanted = len, .flags = flags };
 	struct sock *sk = sdp_to_sk(ssk);
-	size_t enough = sock_rcvlowat(sk, flags & MSG_WAITALL, len);
+	size_t target = sock_rcvlowat(sk, flags & MSG_WAITALL, len);
 	long timeout = sock_rcvtimeo(sk, flags & MSG_DONTWAIT);
 	int ret;
 
-	while (!(ret = read_present(ssk, &reading)) && reading.done < enough) {
+	while (!(ret = sdp_recv_queued(ssk, &call)) && call.done < target) {
 		/* The peer may be waiting for the room that we have made. */
-		if (test_bit(SDP_NEWS, &ssk->flags)) {
+		if (test_bit(SDP_NEEDS_PROGRESS, &ssk->flags)) {
 			sdp_progress(ssk);
 			continue;
 		}
-		ret = stream_end(sk, reading.done);
+		ret = sdp_recv_check_end(sk, call.done);
 		if (ret)
 			break;
 		sk_set_bit(SOCKWQ_ASYNC_WAITDATA, sk);
@@ -257,35 +259,35 @@ static int read_stream(struct sdp_sock *ssk, struct msghdr *msg, size_t len, int
 		if (ret)
 			break;
 	}
-	return reading.done ?: min(ret, 0);
+	return call.done ?: min(ret, 0);
 }
 
-static int take_urgent(struct sdp_sock *ssk, int flags)
+static int sdp_recv_urgent_byte(struct sdp_sock *ssk, int flags)
 {
 	struct sock *sk = sdp_to_sk(ssk);
-	struct sdp_inbox *in = &ssk->in;
+	struct sdp_rx_queue *rxq = &ssk->rx_queue;
 
 	if (sk->sk_state == TCP_LISTEN)
 		return -ENOTCONN;
 	if (sock_flag(sk, SOCK_URGINLINE))
 		return -EINVAL;
-	if (in->urgent_coming)
+	if (rxq->urgent_announced)
 		return sk->sk_shutdown & RCV_SHUTDOWN ? -ENODATA : -EAGAIN;
-	if (in->urgency != SDP_URGENT_UNREAD)
+	if (rxq->urgent_state != SDP_URGENT_UNREAD)
 		return -EINVAL;
 	if (!(flags & MSG_PEEK))
-		WRITE_ONCE(in->urgency, SDP_URGENT_READ);
-	return in->urgent_byte;
+		WRITE_ONCE(rxq->urgent_state, SDP_URGENT_READ);
+	return rxq->urgent_byte;
 }
 
-static int read_urgent(struct sdp_sock *ssk, struct msghdr *msg, size_t len, int flags)
+static int sdp_recv_urgent(struct sdp_sock *ssk, struct msghdr *msg, size_t len, int flags)
 {
 	int ret;
 	u8 byte;
 
-	sdp_enter(ssk);
-	ret = take_urgent(ssk, flags);
-	sdp_leave(ssk);
+	sdp_call_begin(ssk);
+	ret = sdp_recv_urgent_byte(ssk, flags);
+	sdp_call_end(ssk);
 	if (ret < 0)
 		return ret == -ENODATA ? 0 : ret;
 	byte = ret;
@@ -303,9 +305,9 @@ int sdp_recvmsg(struct socket *sock, struct msghdr *msg, size_t len, int flags)
 	if (flags & MSG_ERRQUEUE)
 		return -EAGAIN;
 	if (flags & MSG_OOB)
-		return read_urgent(ssk, msg, len, flags);
-	sdp_enter(ssk);
-	ret = read_stream(ssk, msg, len, flags);
-	sdp_leave(ssk);
+		return sdp_recv_urgent(ssk, msg, len, flags);
+	sdp_call_begin(ssk);
+	ret = sdp_recv_stream(ssk, msg, len, flags);
+	sdp_call_end(ssk);
 	return ret;
 }

@@ -7,95 +7,95 @@
 #include "link.h"
 
 /* The size that we post for a peer that asks for @wanted. */
-u32 sdp_resize_grant(struct sdp_sock *ssk, u32 wanted)
+u32 sdp_resize_choose_size(struct sdp_sock *ssk, u32 wanted)
 {
-	if (wanted > SDP_SMALL_BUFFER && !sdp_memory_is_short(&ssk->payer) &&
+	if (wanted > SDP_SMALL_BUFFER && !sdp_memory_under_pressure(&ssk->quota) &&
 	    READ_ONCE(ssk->inet.sk.sk_rcvbuf) >= 4 * SDP_LARGE_BUFFER)
 		return SDP_LARGE_BUFFER;
 	return SDP_SMALL_BUFFER;
 }
 
-enum cm_reason sdp_resize_got_request(struct sdp_link *link, const struct sdp_message *message)
+enum cm_reason sdp_rx_ch_rcv_buf(struct sdp_link *link, const struct sdp_message *message)
 {
-	struct sdp_sizes *sizes = &link->sizes;
-	u32 size = sizes->ours;
+	struct sdp_resize *resize = &link->resize;
+	u32 size = resize->local_size;
 
-	if (sizes->owes_ack)
+	if (resize->ack_pending)
 		return CM_REASON_SDP_UNEXPECTED;
 	/* Of two requests that cross, that of the side that connected is void. */
-	if (sizes->asked && (s32)(message->ack - sizes->asked_seq) < 0) {
+	if (resize->requested_size && (s32)(message->ack - resize->request_seq) < 0) {
 		if (link->accepted)
 			return CM_REASON_NONE;
-		sizes->asked = 0;
-		sizes->theirs = sizes->theirs_agreed;
+		resize->requested_size = 0;
+		resize->peer_size = resize->peer_size_agreed;
 	}
 	if (message->size > size)
-		size = max(size, sdp_resize_grant(link->ssk, message->size));
+		size = max(size, sdp_resize_choose_size(link->ssk, message->size));
 	else if (message->size <= SDP_SMALL_BUFFER)
 		size = SDP_SMALL_BUFFER;
-	sizes->old_buffers = size == sizes->ours ? 0 : link->credit.posted;
-	sizes->ours = size;
-	sizes->owes_ack = true;
+	resize->old_size_posted = size == resize->local_size ? 0 : link->credit.posted;
+	resize->local_size = size;
+	resize->ack_pending = true;
 	return CM_REASON_NONE;
 }
 
-enum cm_reason sdp_resize_got_ack(struct sdp_link *link, const struct sdp_message *message)
+enum cm_reason sdp_rx_ch_rcv_buf_ack(struct sdp_link *link, const struct sdp_message *message)
 {
-	struct sdp_sizes *sizes = &link->sizes;
+	struct sdp_resize *resize = &link->resize;
 
-	if (!sizes->asked)
+	if (!resize->requested_size)
 		return CM_REASON_SDP_UNEXPECTED;
-	if (message->size < sizes->theirs)
+	if (message->size < resize->peer_size)
 		return CM_REASON_SDP_BAD_SIZE;
-	if (sizes->asked > sizes->theirs_agreed)
-		sizes->grow_refused = message->size <= sizes->theirs_agreed;
+	if (resize->requested_size > resize->peer_size_agreed)
+		resize->grow_refused = message->size <= resize->peer_size_agreed;
 	else
-		sizes->shrink_refused = message->size >= sizes->theirs_agreed;
-	sizes->theirs = message->size;
-	sizes->theirs_agreed = message->size;
-	sizes->asked = 0;
+		resize->shrink_refused = message->size >= resize->peer_size_agreed;
+	resize->peer_size = message->size;
+	resize->peer_size_agreed = message->size;
+	resize->requested_size = 0;
 	return CM_REASON_NONE;
 }
 
-static u32 size_to_ask(struct sdp_link *link)
+static u32 sdp_resize_wanted_size(struct sdp_link *link)
 {
-	struct sdp_outbox *out = &link->ssk->out;
-	struct sdp_sizes *sizes = &link->sizes;
+	struct sdp_tx_queue *txq = &link->ssk->tx_queue;
+	struct sdp_resize *resize = &link->resize;
 
-	if (sizes->resting && !out->next)
-		return sizes->theirs > sizes->theirs_first && !sizes->shrink_refused ?
-		       sizes->theirs_first : 0;
-	if (sizes->theirs >= SDP_LARGE_BUFFER || sizes->grow_refused)
+	if (resize->idle && !txq->next)
+		return resize->peer_size > resize->peer_size_initial && !resize->shrink_refused ?
+		       resize->peer_size_initial : 0;
+	if (resize->peer_size >= SDP_LARGE_BUFFER || resize->grow_refused)
 		return 0;
-	return out->written - out->sent > 2 * SDP_SMALL_BUFFER ? SDP_LARGE_BUFFER : 0;
+	return txq->written - txq->sent > 2 * SDP_SMALL_BUFFER ? SDP_LARGE_BUFFER : 0;
 }
 
 /* True if a message was sent. */
 bool sdp_resize_output(struct sdp_link *link)
 {
-	struct sdp_sizes *sizes = &link->sizes;
+	struct sdp_resize *resize = &link->resize;
 	struct sdp_message message = {};
 
-	if (sizes->owes_ack && !sizes->old_buffers) {
+	if (resize->ack_pending && !resize->old_size_posted) {
 		message.mid = SDP_CH_RCV_BUF_ACK;
-		message.size = sizes->ours;
-		sizes->owes_ack = false;
+		message.size = resize->local_size;
+		resize->ack_pending = false;
 	} else if (!sdp_allows(link->ssk, SDP_SEND_PAYLOAD)) {
 		return false;
-	} else if (sizes->asked) {
-		if (!sizes->resting || !sizes->fillers || sdp_credit_left(&link->credit) < 2)
+	} else if (resize->requested_size) {
+		if (!resize->idle || !resize->empty_msgs_left || sdp_credit_left(&link->credit) < 2)
 			return false;
 		message.mid = SDP_DATA;
-		sizes->fillers--;
+		resize->empty_msgs_left--;
 	} else {
 		message.mid = SDP_CH_RCV_BUF;
-		message.size = size_to_ask(link);
+		message.size = sdp_resize_wanted_size(link);
 		if (!message.size)
 			return false;
-		sizes->asked = message.size;
-		sizes->asked_seq = link->credit.sent + 1;
-		sizes->theirs = min(sizes->theirs, message.size);
-		sizes->fillers = 2 * SDP_MOST_BUFFERS;
+		resize->requested_size = message.size;
+		resize->request_seq = link->credit.sent + 1;
+		resize->peer_size = min(resize->peer_size, message.size);
+		resize->empty_msgs_left = 2 * SDP_MAX_RECV_BUFFERS;
 	}
 	sdp_output_control(link, &message);
 	return true;

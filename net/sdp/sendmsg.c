@@ -4,15 +4,15 @@
 
 #include "link.h"
 
-static void charge(struct sdp_sock *ssk, int memory)
+static void sdp_tx_queue_charge(struct sdp_sock *ssk, int memory)
 {
 	sk_wmem_queued_add(sdp_to_sk(ssk), memory);
 }
 
 /* What sk_stream_memory_free() asks, beside SO_SNDBUF. */
-bool sdp_outbox_may_grow(const struct sock *sk, int wake)
+bool sdp_stream_memory_free(const struct sock *sk, int wake)
 {
-	return !READ_ONCE(sk->sk_wmem_queued) || !sdp_memory_is_short(&sdp_sk(sk)->payer);
+	return !READ_ONCE(sk->sk_wmem_queued) || !sdp_memory_under_pressure(&sdp_sk(sk)->quota);
 }
 
 /* Also after SO_SNDBUF has changed. */
@@ -34,66 +34,67 @@ void sdp_write_space(struct sock *sk)
 }
 
 /* The oldest message with payload has completed. */
-void sdp_outbox_complete(struct sdp_sock *ssk, u32 len)
+void sdp_tx_queue_complete(struct sdp_sock *ssk, u32 len)
 {
-	struct sdp_buffer *buffer = list_first_entry(&ssk->out.buffers, struct sdp_buffer, link);
+	struct sdp_buffer *buffer =
+		list_first_entry(&ssk->tx_queue.buffers, struct sdp_buffer, node);
 
-	ssk->out.completed += len;
+	ssk->tx_queue.completed += len;
 	sdp_delivery_update(ssk, len);
 	buffer->start += len;
 	if (buffer->start == buffer->end) {
-		list_del(&buffer->link);
-		charge(ssk, -buffer->size);
+		list_del(&buffer->node);
+		sdp_tx_queue_charge(ssk, -buffer->size);
 		sdp_buffer_put(ssk, buffer);
 		sdp_write_space(sdp_to_sk(ssk));
 	}
 }
 
-void sdp_outbox_purge(struct sdp_sock *ssk, struct list_head *to)
+void sdp_tx_queue_purge(struct sdp_sock *ssk, struct list_head *to)
 {
-	list_splice(&ssk->out.buffers, to);
-	memset(&ssk->out, 0, sizeof(ssk->out));
-	INIT_LIST_HEAD(&ssk->out.buffers);
-	charge(ssk, -sdp_to_sk(ssk)->sk_wmem_queued);
+	list_splice(&ssk->tx_queue.buffers, to);
+	memset(&ssk->tx_queue, 0, sizeof(ssk->tx_queue));
+	INIT_LIST_HEAD(&ssk->tx_queue.buffers);
+	sdp_tx_queue_charge(ssk, -sdp_to_sk(ssk)->sk_wmem_queued);
 }
 
-static struct sdp_buffer *open_buffer(struct sdp_outbox *out)
+static struct sdp_buffer *sdp_tx_queue_tail_with_space(struct sdp_tx_queue *txq)
 {
-	struct sdp_buffer *last = list_last_entry(&out->buffers, struct sdp_buffer, link);
+	struct sdp_buffer *last = list_last_entry(&txq->buffers, struct sdp_buffer, node);
 
-	return !list_empty(&out->buffers) && sdp_outbox_room(last) ? last : NULL;
+	return !list_empty(&txq->buffers) && sdp_tx_buffer_space(last) ? last : NULL;
 }
 
-static u32 size_for(struct sock *sk, size_t left)
+static u32 sdp_send_buffer_size(struct sock *sk, size_t left)
 {
 	return left > 2 * SDP_SMALL_BUFFER && READ_ONCE(sk->sk_sndbuf) >= 2 * SDP_LARGE_BUFFER &&
-	       !sdp_memory_is_short(&sdp_sk(sk)->payer) ? SDP_LARGE_BUFFER : SDP_SMALL_BUFFER;
+	       !sdp_memory_under_pressure(&sdp_sk(sk)->quota) ? SDP_LARGE_BUFFER : SDP_SMALL_BUFFER;
 }
 
 /* A fault may take as long as a program likes, and a device's removal needs the lock. */
-static int fault_in(struct sdp_sock *ssk, struct iov_iter *iter)
+static int sdp_send_fault_in(struct sdp_sock *ssk, struct iov_iter *iter)
 {
 	size_t len = min_t(size_t, iov_iter_count(iter), SDP_LARGE_BUFFER), missing;
 
 	if (!user_backed_iter(iter) || fatal_signal_pending(current))
 		return -EFAULT;
-	sdp_leave(ssk);
+	sdp_call_end(ssk);
 	missing = fault_in_iov_iter_readable(iter, len);
 	cond_resched();
-	sdp_enter(ssk);
+	sdp_call_begin(ssk);
 	return missing == len ? -EFAULT : 0;
 }
 
 /* Copy some of @msg, into @buffer or a new one. Returns how much, which may be nothing. */
-static int copy_some(struct sdp_sock *ssk, struct msghdr *msg, struct sdp_buffer *buffer)
+static int sdp_send_copy(struct sdp_sock *ssk, struct msghdr *msg, struct sdp_buffer *buffer)
 {
 	size_t left = msg_data_left(msg), len;
-	struct sdp_outbox *out = &ssk->out;
+	struct sdp_tx_queue *txq = &ssk->tx_queue;
 
 	if (!buffer)
-		buffer = sdp_buffer_get(ssk, size_for(sdp_to_sk(ssk), left), false);
+		buffer = sdp_buffer_get(ssk, sdp_send_buffer_size(sdp_to_sk(ssk), left), false);
 	/* Memory now counts as short, so the caller waits until the outbox has drained. */
-	if (!buffer && !list_empty(&out->buffers))
+	if (!buffer && !list_empty(&txq->buffers))
 		return 0;
 	if (!buffer)
 		buffer = sdp_buffer_get(ssk, SDP_SMALL_BUFFER, true);
@@ -101,30 +102,30 @@ static int copy_some(struct sdp_sock *ssk, struct msghdr *msg, struct sdp_buffer
 		return sdp_fail(ssk, CM_REASON_NO_MEMORY, -ENOMEM);
 	pagefault_disable();
 	len = copy_from_iter(buffer->data + buffer->end,
-			     min_t(size_t, left, sdp_outbox_room(buffer)), &msg->msg_iter);
+			     min_t(size_t, left, sdp_tx_buffer_space(buffer)), &msg->msg_iter);
 	pagefault_enable();
 	if (!len) {
 		if (!buffer->end)
 			sdp_buffer_put(ssk, buffer);
-		return fault_in(ssk, &msg->msg_iter);
+		return sdp_send_fault_in(ssk, &msg->msg_iter);
 	}
 	if (!buffer->end) {
-		list_add_tail(&buffer->link, &out->buffers);
-		charge(ssk, buffer->size);
+		list_add_tail(&buffer->node, &txq->buffers);
+		sdp_tx_queue_charge(ssk, buffer->size);
 	}
 	buffer->end += len;
-	out->written += len;
-	if (!out->next)
-		out->next = buffer;
+	txq->written += len;
+	if (!txq->next)
+		txq->next = buffer;
 	return len;
 }
 
-static int wait_for_room(struct sdp_sock *ssk, long *timeout)
+static int sdp_send_wait_for_space(struct sdp_sock *ssk, long *timeout)
 {
 	struct sock *sk = sdp_to_sk(ssk);
 	int ret;
 
-	ssk->out.pushed = ssk->out.written;
+	ssk->tx_queue.pushed = ssk->tx_queue.written;
 	sdp_progress(ssk);
 	if (sk_stream_memory_free(sk) || (sk->sk_shutdown & SEND_SHUTDOWN))
 		return 0;
@@ -137,7 +138,8 @@ static int wait_for_room(struct sdp_sock *ssk, long *timeout)
 }
 
 /* Returns how much has been taken, which may be nothing yet. */
-static ssize_t send_some(struct sdp_sock *ssk, struct msghdr *msg, long *timeout, bool *may_offer)
+static ssize_t sdp_send_chunk(struct sdp_sock *ssk, struct msghdr *msg, long *timeout,
+			      bool *may_zcopy)
 {
 	struct sock *sk = sdp_to_sk(ssk);
 	struct sdp_buffer *buffer;
@@ -152,17 +154,17 @@ static ssize_t send_some(struct sdp_sock *ssk, struct msghdr *msg, long *timeout
 	if (!msg_data_left(msg))
 		return -ENODATA;
 	if (ssk->link)
-		ssk->link->sizes.resting = false;
-	sdp_note_activity(ssk);
-	if (*may_offer && sdp_source_suits(ssk, msg, *timeout))
-		return sdp_source_send(ssk, msg, timeout, may_offer);
-	buffer = open_buffer(&ssk->out);
+		ssk->link->resize.idle = false;
+	sdp_arm_idle_timer(ssk);
+	if (*may_zcopy && sdp_source_should_zcopy(ssk, msg, *timeout))
+		return sdp_source_send(ssk, msg, timeout, may_zcopy);
+	buffer = sdp_tx_queue_tail_with_space(&ssk->tx_queue);
 	if (!buffer && !sk_stream_memory_free(sk))
-		return wait_for_room(ssk, timeout);
-	ret = copy_some(ssk, msg, buffer);
+		return sdp_send_wait_for_space(ssk, timeout);
+	ret = sdp_send_copy(ssk, msg, buffer);
 	/* Let the device begin. */
 	if (ret > 0 && msg_data_left(msg)) {
-		ssk->out.more = true;
+		ssk->tx_queue.more = true;
 		sdp_progress(ssk);
 	}
 	return ret;
@@ -173,31 +175,31 @@ int sdp_sendmsg(struct socket *sock, struct msghdr *msg, size_t len)
 	struct sock *sk = sock->sk;
 	long timeout = sock_sndtimeo(sk, msg->msg_flags & MSG_DONTWAIT);
 	struct sdp_sock *ssk = sdp_sk(sk);
-	struct sdp_outbox *out = &ssk->out;
-	bool may_offer = true;
-	size_t taken = 0;
+	struct sdp_tx_queue *txq = &ssk->tx_queue;
+	bool may_zcopy = true;
+	size_t accepted = 0;
 	ssize_t ret;
 
 	if (msg->msg_flags & MSG_FASTOPEN)
 		return -EOPNOTSUPP;
-	sdp_enter(ssk);
+	sdp_call_begin(ssk);
 	sk_clear_bit(SOCKWQ_ASYNC_NOSPACE, sk);
 	do {
-		ret = send_some(ssk, msg, &timeout, &may_offer);
-		taken += max_t(ssize_t, ret, 0);
-	} while (ret >= 0 && (!taken || msg_data_left(msg)));
+		ret = sdp_send_chunk(ssk, msg, &timeout, &may_zcopy);
+		accepted += max_t(ssize_t, ret, 0);
+	} while (ret >= 0 && (!accepted || msg_data_left(msg)));
 
-	if (taken && (msg->msg_flags & MSG_OOB) && out->next) {
-		out->urgent = true;
-		out->urgent_end = out->written;
-		out->pushed = out->written;
+	if (accepted && (msg->msg_flags & MSG_OOB) && txq->next) {
+		txq->urgent = true;
+		txq->urgent_end = txq->written;
+		txq->pushed = txq->written;
 	}
-	out->more = msg->msg_flags & MSG_MORE;
-	if (taken || ret == -ENODATA)
-		ret = taken;
+	txq->more = msg->msg_flags & MSG_MORE;
+	if (accepted || ret == -ENODATA)
+		ret = accepted;
 	else
 		ret = sk_stream_error(sk, msg->msg_flags, ret);
 	sdp_progress(ssk);
-	sdp_leave(ssk);
+	sdp_call_end(ssk);
 	return ret;
 }

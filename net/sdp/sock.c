@@ -8,13 +8,13 @@
 
 #define DEFAULT_SNDBUF		SZ_512K
 #define DEFAULT_RCVBUF		SZ_1M
-#define DEFAULT_CONNECT_MS	75000
-#define STALL_PATIENCE		(60 * HZ)
+#define SDP_DEFAULT_CONNECT_MS	75000
+#define SDP_STALL_TIMEOUT	(60 * HZ)
 /* For a peer that leaves it to us to disconnect. */
-#define PARTING_PATIENCE	(10 * HZ)
-#define ABORT_PATIENCE		HZ
+#define SDP_DISCONNECT_TIMEOUT	(10 * HZ)
+#define SDP_ABORT_TIMEOUT	HZ
 
-static const u8 tcp_states[SDP_STATES] = {
+static const u8 sdp_tcp_states[SDP_STATES] = {
 	[SDP_IDLE] = TCP_CLOSE,
 	[SDP_LISTENING] = TCP_LISTEN,
 	[SDP_CONNECTING] = TCP_SYN_SENT,
@@ -31,26 +31,26 @@ static const u8 tcp_states[SDP_STATES] = {
 };
 
 /* Our lock is taken outside those of TCP sockets, whose class it would share. */
-static void init_common(struct sdp_sock *ssk)
+static void sdp_sock_init_common(struct sdp_sock *ssk)
 {
 	static struct lock_class_key spin_class, owner_class;
 	struct sock *sk = sdp_to_sk(ssk);
 
 	sock_lock_init_class_and_name(sk, "slock-SDP", &spin_class, "sk_lock-SDP", &owner_class);
-	sdp_engine_init(ssk);
-	spin_lock_init(&ssk->queue.lock);
-	INIT_LIST_HEAD(&ssk->queue.requests);
-	INIT_LIST_HEAD(&ssk->queue.embryos);
-	INIT_LIST_HEAD(&ssk->queue.ready);
-	INIT_LIST_HEAD(&ssk->queue.held);
-	INIT_LIST_HEAD(&ssk->in_parent);
-	INIT_LIST_HEAD(&ssk->out.buffers);
-	INIT_LIST_HEAD(&ssk->in.buffers);
-	INIT_LIST_HEAD(&ssk->spares[0]);
-	INIT_LIST_HEAD(&ssk->spares[1]);
+	sdp_progress_init(ssk);
+	spin_lock_init(&ssk->accept_queue.lock);
+	INIT_LIST_HEAD(&ssk->accept_queue.requests);
+	INIT_LIST_HEAD(&ssk->accept_queue.connecting);
+	INIT_LIST_HEAD(&ssk->accept_queue.ready);
+	INIT_LIST_HEAD(&ssk->accept_queue.deferred);
+	INIT_LIST_HEAD(&ssk->child_node);
+	INIT_LIST_HEAD(&ssk->tx_queue.buffers);
+	INIT_LIST_HEAD(&ssk->rx_queue.buffers);
+	INIT_LIST_HEAD(&ssk->buffer_cache[0]);
+	INIT_LIST_HEAD(&ssk->buffer_cache[1]);
 }
 
-static int enlist(struct sdp_sock *ssk)
+static int sdp_sock_register(struct sdp_sock *ssk)
 {
 	struct net *net = sdp_net(ssk);
 
@@ -73,8 +73,8 @@ int sdp_sock_init(struct sock *sk)
 	sk->sk_write_space = sdp_write_space;
 	ssk->options.zcopy_threshold = READ_ONCE(sdp_namespace(sock_net(sk))->zcopy_threshold);
 	ssk->memcg = get_mem_cgroup_from_mm(current->mm);
-	init_common(ssk);
-	return enlist(ssk) ?: sdp_payer_init(&ssk->payer, ssk->memcg);
+	sdp_sock_init_common(ssk);
+	return sdp_sock_register(ssk) ?: sdp_quota_init(&ssk->quota, ssk->memcg);
 }
 
 /* Nothing is connected any more; work items and links may still hold references. */
@@ -88,8 +88,8 @@ void sdp_sock_destroy(struct sock *sk)
 	sk_stop_timer(sk, &sk->sk_timer);
 	if (ssk->parent)
 		sock_put(sdp_to_sk(ssk->parent));
-	put_cred(ssk->binder);
-	sdp_payer_put(&ssk->payer);
+	put_cred(ssk->bind_cred);
+	sdp_quota_put(&ssk->quota);
 	mem_cgroup_put(ssk->memcg);
 }
 
@@ -129,9 +129,9 @@ struct sdp_sock *sdp_sock_clone(struct sdp_sock *listener)
 	/* For its own TCP socket, if it ever connects again. */
 	sk->sk_memcg = cm_memcg_get(sdp_to_sk(listener)->sk_memcg);
 #endif
-	sdp_payer_hold(&ssk->payer);
-	init_common(ssk);
-	if (!enlist(ssk))
+	sdp_quota_hold(&ssk->quota);
+	sdp_sock_init_common(ssk);
+	if (!sdp_sock_register(ssk))
 		return ssk;
 	sk_common_release(sk);
 	return NULL;
@@ -142,22 +142,22 @@ static unsigned long sdp_state_timeout(struct sdp_sock *ssk)
 {
 	switch (ssk->state) {
 	case SDP_CONNECTING:
-		return msecs_to_jiffies(ssk->options.connect_timeout_ms ?: DEFAULT_CONNECT_MS);
+		return msecs_to_jiffies(ssk->options.connect_timeout_ms ?: SDP_DEFAULT_CONNECT_MS);
 	case SDP_ACCEPTING:
 	case SDP_RESUMING:
-		return msecs_to_jiffies(DEFAULT_CONNECT_MS);
+		return msecs_to_jiffies(SDP_DEFAULT_CONNECT_MS);
 	case SDP_ESTABLISHED:
 	case SDP_WE_ENDED:
 	case SDP_PEER_ENDED:
-		return ssk->orphan ? STALL_PATIENCE : 0;
+		return ssk->orphan ? SDP_STALL_TIMEOUT : 0;
 	case SDP_BOTH_ENDED:
-		return PARTING_PATIENCE;
+		return SDP_DISCONNECT_TIMEOUT;
 	case SDP_ABORTING:
-		return ABORT_PATIENCE;
+		return SDP_ABORT_TIMEOUT;
 	case SDP_SUSPENDING:
-		return STALL_PATIENCE;
+		return SDP_STALL_TIMEOUT;
 	case SDP_SUSPENDED:
-		return PARTING_PATIENCE;
+		return SDP_DISCONNECT_TIMEOUT;
 	default:
 		return 0;
 	}
@@ -174,48 +174,48 @@ void sdp_arm_state_timer(struct sdp_sock *ssk)
 }
 
 /* Let go of the connection, or of the attempt, or of the port. Waits for no peer. */
-static void hang_up(struct sdp_sock *ssk, bool keep_outbox)
+static void sdp_release_connection(struct sdp_sock *ssk, bool keep_tx_queue)
 {
 	struct sdp_link *link = ssk->link;
 
-	sdp_door_close(ssk);
-	sdp_iwarp_stop(ssk, -ECANCELED);
-	if (link && link->live)
+	sdp_tcp_listener_destroy(ssk);
+	sdp_iwarp_end_setup(ssk, -ECANCELED);
+	if (link && link->qp_ready)
 		rdma_disconnect(link->cm->id);
-	sdp_cm_destroy(ssk->handed);
+	sdp_cm_destroy(ssk->handoff_cm);
 	sdp_cm_destroy(ssk->cm);
-	ssk->handed = NULL;
+	ssk->handoff_cm = NULL;
 	ssk->cm = NULL;
-	sdp_cm_refuse_requests(ssk);
+	sdp_cm_reject_requests(ssk);
 	if (link) {
 		/* The device may read from it until the QP is gone. */
-		if (!keep_outbox)
-			sdp_outbox_purge(ssk, &link->leftovers);
+		if (!keep_tx_queue)
+			sdp_tx_queue_purge(ssk, &link->deferred_free);
 		ssk->link = NULL;
-		sdp_link_retire(link);
-	} else if (!keep_outbox) {
+		sdp_link_release(link);
+	} else if (!keep_tx_queue) {
 		LIST_HEAD(unsent);
 
-		sdp_outbox_purge(ssk, &unsent);
+		sdp_tx_queue_purge(ssk, &unsent);
 		sdp_buffers_free(ssk, &unsent);
 	}
-	sdp_delivery_forget_tcp(ssk);
-	sdp_spares_free(ssk);
+	sdp_delivery_untrack_tcp(ssk);
+	sdp_buffer_cache_drain(ssk);
 	ssk->timers = 0;
 }
 
-static void begin(struct sdp_sock *ssk)
+static void sdp_report_connected(struct sdp_sock *ssk)
 {
 	struct sock *sk = sdp_to_sk(ssk);
 
-	ssk->was_open = true;
+	ssk->was_connected = true;
 	sdp_count(ssk, ssk->parent ? SDP_PASSIVE_OPENS : SDP_ACTIVE_OPENS, 1);
 	sk_wake_async(sk, SOCK_WAKE_IO, POLL_OUT);
 	if (ssk->parent)
 		sdp_child_ready(ssk);
 }
 
-static void end_of_file(struct sdp_sock *ssk)
+static void sdp_report_eof(struct sdp_sock *ssk)
 {
 	struct sock *sk = sdp_to_sk(ssk);
 
@@ -224,7 +224,7 @@ static void end_of_file(struct sdp_sock *ssk)
 	sk_wake_async(sk, SOCK_WAKE_WAITD, sk->sk_shutdown == SHUTDOWN_MASK ? POLL_HUP : POLL_IN);
 }
 
-static void report(struct sdp_sock *ssk, enum sdp_state from, int error)
+static void sdp_report_error(struct sdp_sock *ssk, enum sdp_state from, int error)
 {
 	if (from == SDP_CONNECTING)
 		sdp_count(ssk, SDP_ATTEMPT_FAILS, 1);
@@ -235,25 +235,25 @@ static void report(struct sdp_sock *ssk, enum sdp_state from, int error)
 	smp_wmb();
 }
 
-static void enter_state(struct sdp_sock *ssk, enum sdp_state from)
+static void sdp_enter_state(struct sdp_sock *ssk, enum sdp_state from)
 {
 	struct sock *sk = sdp_to_sk(ssk);
-	u8 shown = tcp_states[ssk->state];
+	u8 tcp_state = sdp_tcp_states[ssk->state];
 
 	if (ssk->state == SDP_ABORTING)
-		ssk->link->owes_abort = from == SDP_WE_ENDED || from == SDP_BOTH_ENDED;
-	if (shown == TCP_CLOSE && ssk->state != SDP_IDLE)
+		ssk->link->abort_pending = from == SDP_WE_ENDED || from == SDP_BOTH_ENDED;
+	if (tcp_state == TCP_CLOSE && ssk->state != SDP_IDLE)
 		WRITE_ONCE(sk->sk_shutdown, SHUTDOWN_MASK);
 	/* Pairs with poll(). */
-	smp_store_release(&sk->sk_state, shown);
+	smp_store_release(&sk->sk_state, tcp_state);
 	if (ssk->state == SDP_ESTABLISHED)
 		sdp_keepalive(sk, sock_flag(sk, SOCK_KEEPOPEN));
 	if (ssk->state == SDP_CLOSED) {
-		hang_up(ssk, false);
+		sdp_release_connection(ssk, false);
 		if (from == SDP_LISTENING)
-			sdp_listener_disown(ssk);
+			sdp_listener_abort_children(ssk);
 		else if (ssk->parent && (from == SDP_IDLE || from == SDP_ACCEPTING))
-			sdp_child_lost(ssk);
+			sdp_child_failed(ssk);
 	}
 	sdp_restart_state_timer(ssk);
 }
@@ -273,21 +273,21 @@ bool sdp_step(struct sdp_sock *ssk, enum sdp_input input, int error)
 	if (trace_sdp_step_enabled())
 		trace_sdp_step(ssk, sdp_state_name(from), sdp_input_name(input),
 			       sdp_state_name(cell.next));
-	sdp_inbox_publish(ssk);
+	sdp_rx_queue_publish(ssk);
 	ssk->state = cell.next;
-	if (ssk->dial && input != SDP_ABORT)
-		sdp_iwarp_stop(ssk, input == SDP_OPENED ? 0 : -error);
-	if (cell.action == SDP_FAIL || cell.action == SDP_BREAK_PIPE)
-		report(ssk, from, cell.action == SDP_FAIL ? error : EPIPE);
-	enter_state(ssk, from);
+	if (ssk->iwarp_connect && input != SDP_ABORT)
+		sdp_iwarp_end_setup(ssk, input == SDP_OPENED ? 0 : -error);
+	if (cell.action == SDP_REPORT_ERROR || cell.action == SDP_REPORT_EPIPE)
+		sdp_report_error(ssk, from, cell.action == SDP_REPORT_ERROR ? error : EPIPE);
+	sdp_enter_state(ssk, from);
 
-	if (cell.action == SDP_BEGIN) {
-		begin(ssk);
-	} else if (cell.action == SDP_END_OF_FILE) {
-		end_of_file(ssk);
+	if (cell.action == SDP_REPORT_CONNECTED) {
+		sdp_report_connected(ssk);
+	} else if (cell.action == SDP_REPORT_EOF) {
+		sdp_report_eof(ssk);
 	} else if (cell.action == SDP_RECONNECT) {
 		sdp_address_set_port(&ssk->target, ssk->link->next_port);
-		hang_up(ssk, true);
+		sdp_release_connection(ssk, true);
 		sdp_restart_state_timer(ssk);
 		sdp_reconnect(ssk);
 	} else if (cell.action != SDP_NO_ACTION) {
@@ -299,21 +299,21 @@ bool sdp_step(struct sdp_sock *ssk, enum sdp_input input, int error)
 }
 
 /* End whatever the socket does, at once, and make it as it was after its bind. */
-void sdp_reuse(struct sdp_sock *ssk)
+void sdp_reset_to_idle(struct sdp_sock *ssk)
 {
-	static const union sdp_address nobody;
+	static const union sdp_address no_address;
 	struct sock *sk = sdp_to_sk(ssk);
 
 	sdp_step(ssk, SDP_ABORT, ECONNRESET);
 	sdp_progress(ssk);
 	sdp_step(ssk, SDP_DRAINED, 0);
-	sdp_inbox_purge(ssk);
+	sdp_rx_queue_purge(ssk);
 	ssk->accepted = false;
-	ssk->was_open = false;
+	ssk->was_connected = false;
 	sock_reset_flag(sk, SOCK_DONE);
 	WRITE_ONCE(sk->sk_shutdown, 0);
-	sdp_show_local(ssk, ssk->bound ? &ssk->local : &nobody);
-	sdp_show_peer(ssk, &nobody);
+	sdp_set_sock_name(ssk, ssk->bound ? &ssk->local : &no_address);
+	sdp_set_peer_name(ssk, &no_address);
 	sdp_step(ssk, SDP_REUSE, 0);
 }
 
@@ -321,26 +321,26 @@ void sdp_reuse(struct sdp_sock *ssk)
 void sdp_orphan(struct sdp_sock *ssk)
 {
 	sock_orphan(sdp_to_sk(ssk));
-	sdp_inbox_purge(ssk);
+	sdp_rx_queue_purge(ssk);
 	ssk->orphan = true;
-	sdp_orphans_charge(&ssk->payer, 1);
-	/* It may be one too many; see sdp_orphan_may_leave(). */
-	if (sdp_orphans_are_too_many(&ssk->payer))
-		sdp_signal(ssk);
+	sdp_orphans_charge(&ssk->quota, 1);
+	/* It may be one too many; see sdp_orphan_may_close_early(). */
+	if (sdp_too_many_orphans(&ssk->quota))
+		sdp_request_progress(ssk);
 	sdp_restart_state_timer(ssk);
 }
 
 /* For all that can see an orphan: the close, the work item and the listing. */
-void sdp_unlock_or_finish(struct sdp_sock *ssk)
+void sdp_unlock_and_reap(struct sdp_sock *ssk)
 {
-	bool finish = ssk->orphan && ssk->state == SDP_CLOSED && !ssk->finished;
+	bool reap = ssk->orphan && ssk->state == SDP_CLOSED && !ssk->reaped;
 
-	if (finish) {
-		ssk->finished = true;
-		sdp_inbox_purge(ssk);
-		sdp_orphans_charge(&ssk->payer, -1);
+	if (reap) {
+		ssk->reaped = true;
+		sdp_rx_queue_purge(ssk);
+		sdp_orphans_charge(&ssk->quota, -1);
 	}
 	release_sock(sdp_to_sk(ssk));
-	if (finish)
+	if (reap)
 		sk_common_release(sdp_to_sk(ssk));
 }

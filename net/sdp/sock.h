@@ -14,8 +14,8 @@
 #include "trace.h"
 
 struct sdp_cm;
-struct sdp_dial;
-struct sdp_door;
+struct sdp_iwarp_connect;
+struct sdp_tcp_listener;
 struct sdp_link;
 struct sdp_tcp;
 
@@ -34,7 +34,7 @@ union sdp_address {
 
 /* Contiguous memory. The bytes from @start to @end are still needed; up to @sent, posted. */
 struct sdp_buffer {
-	struct list_head link;
+	struct list_head node;
 	u8 *data;
 	u64 dma;
 	u32 size;
@@ -47,13 +47,13 @@ struct sdp_buffer {
  * What the program has written. Positions count copied bytes, and wrap. The memory
  * is sk_wmem_queued. @next is the first buffer with bytes to send, or NULL.
  */
-struct sdp_outbox {
+struct sdp_tx_queue {
 	struct list_head buffers;
 	struct sdp_buffer *next;
 	u32 written;
 	u32 sent;
 	u32 completed;
-	u32 unacked;		/* of those completed, at most these are still in host_tcp */
+	u32 tcp_unacked;		/* of those completed, at most these are still in host_tcp */
 	u32 pushed;		/* up to here, nothing waits for more */
 	u32 urgent_end;
 	bool urgent;
@@ -61,38 +61,38 @@ struct sdp_outbox {
 	bool more;		/* the last send had MSG_MORE */
 };
 
-enum sdp_urgency {
+enum sdp_urgent_state {
 	SDP_NOT_URGENT,
 	SDP_URGENT_UNREAD,
 	SDP_URGENT_READ,
 };
 
-/* What the program has yet to read. It sees up to @arrived; poll() reads without the lock. */
-struct sdp_inbox {
+/* What the program has yet to read. It sees up to @published; poll() reads without the lock. */
+struct sdp_rx_queue {
 	struct list_head buffers;
 	u32 memory;
 	u32 queued;
-	u32 arrived;
-	u32 taken;
-	u32 mark;
-	u8 urgency;
+	u32 published;
+	u32 consumed;
+	u32 urgent_mark;
+	u8 urgent_state;
 	u8 urgent_byte;
-	bool urgent_coming;
-	bool squeezed;		/* memory was short at the last look */
+	bool urgent_announced;
+	bool under_pressure;		/* memory was short at the last look */
 };
 
 /*
  * CM handlers, and children under their own lock, reach the first five fields
- * through @lock. @held is the socket's lock's.
+ * through @lock. @deferred is the socket's lock's.
  */
-struct sdp_queue {
+struct sdp_accept_queue {
 	spinlock_t lock;		/* see above */
 	struct list_head requests;	/* struct sdp_cm, not yet seen by the work item */
-	struct list_head embryos;
+	struct list_head connecting;
 	struct list_head ready;		/* sk_ack_backlog counts them */
-	u32 children;			/* on both lists */
-	struct list_head held;		/* requests that wait for room in the backlog */
-	atomic_t waiting;		/* on @requests and @held */
+	u32 nr_children;			/* on both lists */
+	struct list_head deferred;		/* requests that wait for room in the backlog */
+	atomic_t nr_requests;		/* on @requests and @deferred */
 };
 
 /*
@@ -106,17 +106,17 @@ struct sdp_queue {
 enum sdp_timer {
 	SDP_TIMER_STATE,
 	SDP_TIMER_CORK,
-	SDP_TIMER_REST,
+	SDP_TIMER_IDLE,
 	SDP_TIMER_KEEPALIVE,
-	SDP_TIMER_ACK,
+	SDP_TIMER_TCP_ACK,
 	SDP_TIMER_RETRY,
 	SDP_TIMERS
 };
 
 /* Atomic bits. */
 enum sdp_flag {
-	SDP_NEWS,		/* a completion, room in the inbox, or a child that is ready */
-	SDP_DISOWNED,		/* a child that nobody will accept */
+	SDP_NEEDS_PROGRESS,		/* a completion, room in the inbox, or a child that is ready */
+	SDP_CHILD_ABORTED,		/* a child that nobody will accept */
 };
 
 /* An accepted socket has its listener's. */
@@ -126,7 +126,7 @@ struct sdp_options {
 	u32 keep_idle;
 	u32 keep_interval;
 	u32 keep_count;
-	bool zcopy_chosen;	/* by the program */
+	bool zcopy_explicit;	/* by the program */
 	bool mapped_only;
 	bool nodelay;
 	bool cork;
@@ -146,21 +146,21 @@ struct sdp_sock {
 	bool enabled;			/* constant; if not, socket() fails and nothing is set up */
 	struct sdp_options options;
 	struct mem_cgroup *memcg;	/* constant; pays for the buffers */
-	struct sdp_payer payer;		/* constant */
+	struct sdp_quota quota;		/* constant */
 
 	/* A child begins with zeros from here on. */
 	u8 state;
 	bool bound;			/* by the program, to @local */
 	bool accepted;			/* its connection came to a listener */
-	bool was_open;
+	bool was_connected;
 	bool orphan;
-	bool finished;
+	bool reaped;
 	u32 index;			/* constant, in the namespace's table */
 	unsigned long flags;
 	union sdp_address local;
 	union sdp_address target;	/* of the connect in progress */
-	const struct cred *binder;	/* may take @local's port again */
-	const struct cred *owner;	/* of its TCP sockets; from connect, listen or accept */
+	const struct cred *bind_cred;	/* may take @local's port again */
+	const struct cred *owner_cred;	/* of its TCP sockets; from connect, listen or accept */
 	struct sock *tcp_sk;		/* iWARP: the latest of those, with a reference */
 
 	struct work_struct work;
@@ -172,22 +172,22 @@ struct sdp_sock {
 	u32 stalled_bytes;		/* what was undelivered then */
 
 	struct sdp_cm *cm;		/* has the port, and mostly the connection too */
-	struct sdp_dial *dial;		/* iWARP, connecting */
-	struct sdp_cm *handed;		/* iWARP, connecting: has the connection */
+	struct sdp_iwarp_connect *iwarp_connect;		/* iWARP, connecting */
+	struct sdp_cm *handoff_cm;		/* iWARP, connecting: has the connection */
 	struct sdp_tcp *tcp;		/* iWARP: until the handoff */
-	struct sdp_door *door;		/* iWARP, listening */
+	struct sdp_tcp_listener *tcp_listener;		/* iWARP, listening */
 	struct sock *host_tcp;		/* siw: under the link; held, and only read */
 	struct sdp_link *link;
 	struct sdp_hello hello;		/* a child's: what its peer said */
 
-	struct sdp_queue queue;
+	struct sdp_accept_queue accept_queue;
 	struct sdp_sock *parent;	/* until it is accepted */
-	struct list_head in_parent;	/* the parent's queue.lock */
+	struct list_head child_node;	/* the parent's queue.lock */
 
-	struct sdp_outbox out;
-	struct sdp_inbox in;
-	struct list_head spares[2];	/* small and large */
-	u32 spare_memory;
+	struct sdp_tx_queue tx_queue;
+	struct sdp_rx_queue rx_queue;
+	struct list_head buffer_cache[2];	/* small and large */
+	u32 buffer_cache_bytes;
 	u64 sent_copied;
 	u64 sent_by_read;
 	u64 received_copied;
@@ -222,7 +222,7 @@ static inline bool sdp_allows(const struct sdp_sock *ssk, enum sdp_input input)
 /* How much of what the program has written may not have reached the peer's device. */
 static inline u32 sdp_undelivered(const struct sdp_sock *ssk)
 {
-	return ssk->out.written - ssk->out.completed + ssk->out.unacked;
+	return ssk->tx_queue.written - ssk->tx_queue.completed + ssk->tx_queue.tcp_unacked;
 }
 
 /* Name a failure, and pass its status on. */
@@ -240,15 +240,16 @@ static inline bool sdp_has_filter(struct sdp_sock *ssk)
 }
 
 /* How much more the inbox may hold. */
-static inline int sdp_inbox_room(struct sdp_sock *ssk)
+static inline int sdp_rx_queue_space(struct sdp_sock *ssk)
 {
-	int most = READ_ONCE(ssk->in.squeezed) ? 1 : READ_ONCE(sdp_to_sk(ssk)->sk_rcvbuf);
+	int limit = READ_ONCE(ssk->rx_queue.under_pressure) ? 1 :
+							      READ_ONCE(sdp_to_sk(ssk)->sk_rcvbuf);
 
-	return most - READ_ONCE(ssk->in.memory);
+	return limit - READ_ONCE(ssk->rx_queue.memory);
 }
 
 /* A full buffer of the outbox makes a full message for a peer's buffer of the same size. */
-static inline u32 sdp_outbox_room(const struct sdp_buffer *buffer)
+static inline u32 sdp_tx_buffer_space(const struct sdp_buffer *buffer)
 {
 	return buffer->size - SDP_HEADER_SIZE - buffer->end;
 }
@@ -260,17 +261,17 @@ void sdp_address_copy(union sdp_address *to, const void *from);
 bool sdp_address_is_any(const union sdp_address *address);
 bool sdp_address_is_reachable(const union sdp_address *address);
 bool sdp_address_equal(const union sdp_address *a, const union sdp_address *b);
-void sdp_show_local(struct sdp_sock *ssk, const union sdp_address *address);
-void sdp_show_peer(struct sdp_sock *ssk, const union sdp_address *address);
-bool sdp_has_both_families(struct sdp_sock *ssk);
-int sdp_take_port(struct sdp_sock *ssk);
+void sdp_set_sock_name(struct sdp_sock *ssk, const union sdp_address *address);
+void sdp_set_peer_name(struct sdp_sock *ssk, const union sdp_address *address);
+bool sdp_is_dual_stack(struct sdp_sock *ssk);
+int sdp_get_port(struct sdp_sock *ssk);
 int sdp_bind(struct socket *sock, struct cm_sockaddr *address, int len);
 
 /* buffer.c */
 struct sdp_buffer *sdp_buffer_get(struct sdp_sock *ssk, u32 size, bool essential);
 void sdp_buffer_put(struct sdp_sock *ssk, struct sdp_buffer *buffer);
 void sdp_buffers_free(struct sdp_sock *ssk, struct list_head *buffers);
-void sdp_spares_free(struct sdp_sock *ssk);
+void sdp_buffer_cache_drain(struct sdp_sock *ssk);
 
 /* calls.c */
 int sdp_set_rcvlowat(struct sock *sk, int value);
@@ -282,18 +283,18 @@ void sdp_close(struct sock *sk, long linger);
 /* connect.c */
 int sdp_connect(struct socket *sock, struct cm_sockaddr *address, int len, int flags);
 void sdp_reconnect(struct sdp_sock *ssk);
-void sdp_set_up(struct sdp_sock *ssk);
+void sdp_handle_cm_events(struct sdp_sock *ssk);
 
 /* delivery.c */
-void sdp_delivery_follow_tcp(struct sdp_sock *ssk, struct ib_device *device, struct sock *tcp);
-void sdp_delivery_forget_tcp(struct sdp_sock *ssk);
+void sdp_delivery_track_tcp(struct sdp_sock *ssk, struct ib_device *device, struct sock *tcp);
+void sdp_delivery_untrack_tcp(struct sdp_sock *ssk);
 void sdp_delivery_update(struct sdp_sock *ssk, u32 len);
-void sdp_delivery_watch(struct sdp_sock *ssk);
+void sdp_arm_tcp_ack_timer(struct sdp_sock *ssk);
 bool sdp_link_is_acked(struct sdp_link *link);
 bool sdp_is_delivered(struct sdp_sock *ssk);
 void sdp_state_timer_expired(struct sdp_sock *ssk);
 void sdp_restart_state_timer(struct sdp_sock *ssk);
-bool sdp_orphan_may_leave(struct sdp_sock *ssk);
+bool sdp_orphan_may_close_early(struct sdp_sock *ssk);
 
 /* diag.c */
 void sdp_get_info(struct sdp_sock *ssk, struct sdp_info *info);
@@ -303,13 +304,13 @@ void sdp_diag_exit(void);
 /* engine.c */
 extern struct workqueue_struct *sdp_wq;
 
-void sdp_engine_init(struct sdp_sock *ssk);
-void sdp_kick(struct sdp_sock *ssk);
-void sdp_signal(struct sdp_sock *ssk);
+void sdp_progress_init(struct sdp_sock *ssk);
+void sdp_queue_work(struct sdp_sock *ssk);
+void sdp_request_progress(struct sdp_sock *ssk);
 void sdp_progress(struct sdp_sock *ssk);
-void sdp_enter(struct sdp_sock *ssk);
-void sdp_stop_calling(struct sdp_sock *ssk);
-void sdp_leave(struct sdp_sock *ssk);
+void sdp_call_begin(struct sdp_sock *ssk);
+void sdp_call_stop_polling(struct sdp_sock *ssk);
+void sdp_call_end(struct sdp_sock *ssk);
 void sdp_sleep(struct sdp_sock *ssk, unsigned int task_state, long *timeout);
 int sdp_wait(struct sdp_sock *ssk, long *timeout);
 void sdp_wake_callers(struct sdp_sock *ssk);
@@ -318,33 +319,34 @@ void sdp_wake_callers(struct sdp_sock *ssk);
 int sdp_listen(struct socket *sock, int backlog);
 int sdp_accept(struct socket *sock, struct socket *new, int flags);
 bool sdp_listener_has_room(struct sdp_sock *ssk);
-struct sdp_sock *sdp_listener_spawn(struct sdp_sock *ssk, const union sdp_address *local,
-				    const union sdp_address *peer, const struct sdp_hello *hello);
-void sdp_listener_serve(struct sdp_sock *ssk);
-void sdp_listener_disown(struct sdp_sock *ssk);
+struct sdp_sock *sdp_listener_create_child(struct sdp_sock *ssk, const union sdp_address *local,
+					   const union sdp_address *peer,
+					   const struct sdp_hello *hello);
+void sdp_listener_process(struct sdp_sock *ssk);
+void sdp_listener_abort_children(struct sdp_sock *ssk);
 void sdp_child_ready(struct sdp_sock *child);
-void sdp_child_lost(struct sdp_sock *child);
+void sdp_child_failed(struct sdp_sock *child);
 
 /* options.c */
 int sdp_setsockopt(struct socket *sock, int level, int name, sockptr_t value, unsigned int len);
 int sdp_getsockopt(struct socket *sock, int level, int name, char __user *value, int __user *len);
 
 /* receive.c */
-void sdp_inbox_add(struct sdp_sock *ssk, struct sdp_buffer *buffer);
-void sdp_inbox_announce_urgent(struct sdp_sock *ssk);
-void sdp_inbox_mark_urgent(struct sdp_sock *ssk, u8 byte, u32 ahead);
-void sdp_inbox_follow_memory(struct sdp_sock *ssk);
-void sdp_inbox_publish(struct sdp_sock *ssk);
-void sdp_inbox_purge(struct sdp_sock *ssk);
-bool sdp_inbox_is_readable(struct sdp_sock *ssk);
-bool sdp_inbox_at_mark(struct sdp_sock *ssk);
-u32 sdp_inbox_unread(struct sdp_sock *ssk);
+void sdp_rx_queue_add(struct sdp_sock *ssk, struct sdp_buffer *buffer);
+void sdp_rx_announce_urgent(struct sdp_sock *ssk);
+void sdp_rx_mark_urgent(struct sdp_sock *ssk, u8 byte, u32 ahead);
+void sdp_rx_update_pressure(struct sdp_sock *ssk);
+void sdp_rx_queue_publish(struct sdp_sock *ssk);
+void sdp_rx_queue_purge(struct sdp_sock *ssk);
+bool sdp_rx_queue_is_readable(struct sdp_sock *ssk);
+bool sdp_rx_at_urgent_mark(struct sdp_sock *ssk);
+u32 sdp_rx_queue_inq(struct sdp_sock *ssk);
 int sdp_recvmsg(struct socket *sock, struct msghdr *msg, size_t len, int flags);
 
 /* send.c */
-void sdp_outbox_complete(struct sdp_sock *ssk, u32 len);
-void sdp_outbox_purge(struct sdp_sock *ssk, struct list_head *to);
-bool sdp_outbox_may_grow(const struct sock *sk, int wake);
+void sdp_tx_queue_complete(struct sdp_sock *ssk, u32 len);
+void sdp_tx_queue_purge(struct sdp_sock *ssk, struct list_head *to);
+bool sdp_stream_memory_free(const struct sock *sk, int wake);
 void sdp_write_space(struct sock *sk);
 int sdp_sendmsg(struct socket *sock, struct msghdr *msg, size_t len);
 
@@ -354,9 +356,9 @@ void sdp_sock_destroy(struct sock *sk);
 struct sdp_sock *sdp_sock_clone(struct sdp_sock *listener);
 bool sdp_step(struct sdp_sock *ssk, enum sdp_input input, int error);
 void sdp_arm_state_timer(struct sdp_sock *ssk);
-void sdp_reuse(struct sdp_sock *ssk);
+void sdp_reset_to_idle(struct sdp_sock *ssk);
 void sdp_orphan(struct sdp_sock *ssk);
-void sdp_unlock_or_finish(struct sdp_sock *ssk);
+void sdp_unlock_and_reap(struct sdp_sock *ssk);
 
 static inline u16 sdp_address_port(const union sdp_address *address)
 {
@@ -385,7 +387,7 @@ void sdp_timers_init(struct sdp_sock *ssk);
 void sdp_timers_run(struct sdp_sock *ssk);
 void sdp_timer_set(struct sdp_sock *ssk, enum sdp_timer timer, unsigned long delay);
 void sdp_timer_clear(struct sdp_sock *ssk, enum sdp_timer timer);
-void sdp_note_activity(struct sdp_sock *ssk);
+void sdp_arm_idle_timer(struct sdp_sock *ssk);
 void sdp_keepalive(struct sock *sk, int on);
 
 #endif /* SDP_SOCK_H */

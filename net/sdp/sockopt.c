@@ -10,23 +10,23 @@
 /* What TCP says before it knows better. */
 #define DEFAULT_MSS		536
 /* Of the values at SOL_SOCKET, with room to spare. */
-#define LONGEST_GENERIC		64
+#define MAX_SOL_SOCKET_OPTLEN	64
 
-static int set_in_range(u32 *option, int value, int least, int most)
+static int sdp_set_bounded(u32 *option, int value, int lowest, int highest)
 {
-	if (value < least || value > most)
+	if (value < lowest || value > highest)
 		return -EINVAL;
 	*option = value;
 	return 0;
 }
 
-static void push(struct sdp_sock *ssk)
+static void sdp_push_pending(struct sdp_sock *ssk)
 {
-	ssk->out.pushed = ssk->out.written;
+	ssk->tx_queue.pushed = ssk->tx_queue.written;
 	sdp_progress(ssk);
 }
 
-static int set_v6(struct sock *sk, int name, int value)
+static int sdp_setsockopt_ipv6(struct sock *sk, int name, int value)
 {
 	if (sk->sk_family != AF_INET6)
 		return -ENOPROTOOPT;
@@ -42,7 +42,7 @@ static int set_v6(struct sock *sk, int name, int value)
 	return 0;
 }
 
-static int set(struct sdp_sock *ssk, int level, int name, int value)
+static int sdp_setsockopt_locked(struct sdp_sock *ssk, int level, int name, int value)
 {
 	struct sdp_options *options = &ssk->options;
 	struct sock *sk = sdp_to_sk(ssk);
@@ -55,46 +55,46 @@ static int set(struct sdp_sock *ssk, int level, int name, int value)
 		options->mapped_only = value;
 		return 0;
 	case OPTION(SOL_SDP, SDP_CONNECT_TIMEOUT):
-		return set_in_range(&options->connect_timeout_ms, value, 0, INT_MAX);
+		return sdp_set_bounded(&options->connect_timeout_ms, value, 0, INT_MAX);
 	case OPTION(SOL_SDP, SDP_ZCOPY_THRESHOLD):
-		ret = set_in_range(&options->zcopy_threshold, value, 0, INT_MAX);
-		options->zcopy_chosen |= !ret;
+		ret = sdp_set_bounded(&options->zcopy_threshold, value, 0, INT_MAX);
+		options->zcopy_explicit |= !ret;
 		return ret;
 	case OPTION(SOL_TCP, TCP_NODELAY):
 		options->nodelay = value;
 		if (value)
-			push(ssk);
+			sdp_push_pending(ssk);
 		return 0;
 	case OPTION(SOL_TCP, TCP_CORK):
 		options->cork = value;
 		if (!value)
-			push(ssk);
+			sdp_push_pending(ssk);
 		return 0;
 	case OPTION(SOL_TCP, TCP_KEEPIDLE):
-		ret = set_in_range(&options->keep_idle, value, 1, MAX_TCP_KEEPIDLE);
+		ret = sdp_set_bounded(&options->keep_idle, value, 1, MAX_TCP_KEEPIDLE);
 		if (!ret)
 			sdp_keepalive(sk, sock_flag(sk, SOCK_KEEPOPEN));
 		return ret;
 	/* Only kept: the device repeats a probe by itself. */
 	case OPTION(SOL_TCP, TCP_KEEPINTVL):
-		return set_in_range(&options->keep_interval, value, 1, MAX_TCP_KEEPINTVL);
+		return sdp_set_bounded(&options->keep_interval, value, 1, MAX_TCP_KEEPINTVL);
 	case OPTION(SOL_TCP, TCP_KEEPCNT):
-		return set_in_range(&options->keep_count, value, 1, MAX_TCP_KEEPCNT);
+		return sdp_set_bounded(&options->keep_count, value, 1, MAX_TCP_KEEPCNT);
 	case OPTION(SOL_IP, IP_TOS):
 		WRITE_ONCE(ssk->inet.tos, value & ~INET_ECN_MASK);
 		return 0;
 	case OPTION(SOL_IPV6, IPV6_V6ONLY):
 	case OPTION(SOL_IPV6, IPV6_TCLASS):
-		return set_v6(sk, name, value);
+		return sdp_setsockopt_ipv6(sk, name, value);
 	default:
 		return -ENOPROTOOPT;
 	}
 }
 
 /* The kernel would read the value under the socket's lock, and a fault may never end. */
-static int set_generic(struct socket *sock, int name, sockptr_t from, unsigned int len)
+static int sdp_setsockopt_socket(struct socket *sock, int name, sockptr_t from, unsigned int len)
 {
-	u64 value[LONGEST_GENERIC / sizeof(u64)] = {};
+	u64 value[MAX_SOL_SOCKET_OPTLEN / sizeof(u64)] = {};
 	struct sdp_sock *ssk = sdp_sk(sock->sk);
 	int ret;
 
@@ -106,9 +106,9 @@ static int set_generic(struct socket *sock, int name, sockptr_t from, unsigned i
 		return -EFAULT;
 	ret = sock_setsockopt(sock, SOL_SOCKET, name, KERNEL_SOCKPTR(value), len);
 	if (!ret && (name == SO_MARK || name == SO_PRIORITY)) {
-		sdp_enter(ssk);
-		sdp_owner_give_marks(ssk);
-		sdp_leave(ssk);
+		sdp_call_begin(ssk);
+		sdp_owner_set_mark_priority(ssk);
+		sdp_call_end(ssk);
 	}
 	return ret;
 }
@@ -119,26 +119,26 @@ int sdp_setsockopt(struct socket *sock, int level, int name, sockptr_t from, uns
 	int value, ret;
 
 	if (level == SOL_SOCKET)
-		return set_generic(sock, name, from, len);
+		return sdp_setsockopt_socket(sock, name, from, len);
 	if (len < sizeof(value))
 		return -EINVAL;
 	if (copy_from_sockptr(&value, from, sizeof(value)))
 		return -EFAULT;
-	sdp_enter(ssk);
-	ret = set(ssk, level, name, value);
-	sdp_leave(ssk);
+	sdp_call_begin(ssk);
+	ret = sdp_setsockopt_locked(ssk, level, name, value);
+	sdp_call_end(ssk);
 	return ret;
 }
 
-static int segment_size(struct sdp_sock *ssk)
+static int sdp_current_mss(struct sdp_sock *ssk)
 {
-	if (!ssk->link || !ssk->link->greeted)
+	if (!ssk->link || !ssk->link->got_hello)
 		return DEFAULT_MSS;
-	return min(ssk->link->sizes.theirs, SDP_LARGE_BUFFER) - SDP_HEADER_SIZE;
+	return min(ssk->link->resize.peer_size, SDP_LARGE_BUFFER) - SDP_HEADER_SIZE;
 }
 
 /* No value is negative. */
-static int get(struct sdp_sock *ssk, int level, int name)
+static int sdp_getsockopt_int(struct sdp_sock *ssk, int level, int name)
 {
 	const struct sdp_options *options = &ssk->options;
 	const struct netns_ipv4 *defaults = &sdp_net(ssk)->ipv4;
@@ -156,7 +156,7 @@ static int get(struct sdp_sock *ssk, int level, int name)
 	case OPTION(SOL_TCP, TCP_CORK):
 		return options->cork;
 	case OPTION(SOL_TCP, TCP_MAXSEG):
-		return segment_size(ssk);
+		return sdp_current_mss(ssk);
 	case OPTION(SOL_TCP, TCP_KEEPIDLE):
 		return options->keep_idle ?: READ_ONCE(defaults->sysctl_tcp_keepalive_time) / HZ;
 	case OPTION(SOL_TCP, TCP_KEEPINTVL):
@@ -175,14 +175,14 @@ static int get(struct sdp_sock *ssk, int level, int name)
 	}
 }
 
-union value {
+union sdp_optval {
 	int number;
 	struct sdp_info sdp;
 	struct tcp_info tcp;
 };
 
 /* Returns the value's size. */
-static int get_any(struct sdp_sock *ssk, int level, int name, union value *value)
+static int sdp_getsockopt_locked(struct sdp_sock *ssk, int level, int name, union sdp_optval *value)
 {
 	switch (OPTION(level, name)) {
 	case OPTION(SOL_SDP, SDP_INFO):
@@ -190,13 +190,13 @@ static int get_any(struct sdp_sock *ssk, int level, int name, union value *value
 		return sizeof(value->sdp);
 	case OPTION(SOL_TCP, TCP_INFO):
 		value->tcp.tcpi_state = sdp_to_sk(ssk)->sk_state;
-		value->tcp.tcpi_snd_mss = segment_size(ssk);
-		value->tcp.tcpi_notsent_bytes = ssk->out.written - ssk->out.sent;
+		value->tcp.tcpi_snd_mss = sdp_current_mss(ssk);
+		value->tcp.tcpi_notsent_bytes = ssk->tx_queue.written - ssk->tx_queue.sent;
 		value->tcp.tcpi_bytes_sent = ssk->sent_copied + ssk->sent_by_read;
 		value->tcp.tcpi_bytes_received = ssk->received_copied + ssk->received_by_read;
 		return sizeof(value->tcp);
 	default:
-		value->number = get(ssk, level, name);
+		value->number = sdp_getsockopt_int(ssk, level, name);
 		return value->number < 0 ? value->number : sizeof(value->number);
 	}
 }
@@ -204,7 +204,7 @@ static int get_any(struct sdp_sock *ssk, int level, int name, union value *value
 int sdp_getsockopt(struct socket *sock, int level, int name, char __user *to, int __user *to_len)
 {
 	struct sdp_sock *ssk = sdp_sk(sock->sk);
-	union value value;
+	union sdp_optval value;
 	int len, size;
 
 	if (get_user(len, to_len))
@@ -212,9 +212,9 @@ int sdp_getsockopt(struct socket *sock, int level, int name, char __user *to, in
 	if (len < 0)
 		return -EINVAL;
 	memset(&value, 0, sizeof(value));
-	sdp_enter(ssk);
-	size = get_any(ssk, level, name, &value);
-	sdp_leave(ssk);
+	sdp_call_begin(ssk);
+	size = sdp_getsockopt_locked(ssk, level, name, &value);
+	sdp_call_end(ssk);
 	if (size < 0)
 		return size;
 	len = min(len, size);

@@ -43,10 +43,10 @@ enum sdp_input {
 
 enum sdp_action {
 	SDP_NO_ACTION,
-	SDP_BEGIN,		/* tell the program or the listener */
-	SDP_END_OF_FILE,
-	SDP_FAIL,		/* with the input's errno */
-	SDP_BREAK_PIPE,		/* after the end of file, only a writer can care */
+	SDP_REPORT_CONNECTED,		/* tell the program or the listener */
+	SDP_REPORT_EOF,
+	SDP_REPORT_ERROR,		/* with the input's errno */
+	SDP_REPORT_EPIPE,		/* after the end of file, only a writer can care */
 	SDP_RECONNECT,
 };
 

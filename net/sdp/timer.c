@@ -4,9 +4,9 @@
 
 #include "link.h"
 
-#define REST_AFTER	HZ
+#define SDP_IDLE_TIMEOUT	HZ
 
-static void wake_by(struct sdp_sock *ssk, unsigned long deadline)
+static void sdp_timer_reduce(struct sdp_sock *ssk, unsigned long deadline)
 {
 	struct sock *sk = sdp_to_sk(ssk);
 
@@ -19,7 +19,7 @@ void sdp_timer_set(struct sdp_sock *ssk, enum sdp_timer timer, unsigned long del
 {
 	__set_bit(timer, &ssk->timers);
 	ssk->deadlines[timer] = jiffies + delay;
-	wake_by(ssk, ssk->deadlines[timer]);
+	sdp_timer_reduce(ssk, ssk->deadlines[timer]);
 }
 
 void sdp_timer_clear(struct sdp_sock *ssk, enum sdp_timer timer)
@@ -27,9 +27,9 @@ void sdp_timer_clear(struct sdp_sock *ssk, enum sdp_timer timer)
 	__clear_bit(timer, &ssk->timers);
 }
 
-void sdp_note_activity(struct sdp_sock *ssk)
+void sdp_arm_idle_timer(struct sdp_sock *ssk)
 {
-	sdp_timer_set(ssk, SDP_TIMER_REST, REST_AFTER);
+	sdp_timer_set(ssk, SDP_TIMER_IDLE, SDP_IDLE_TIMEOUT);
 }
 
 void sdp_keepalive(struct sock *sk, int on)
@@ -41,38 +41,38 @@ void sdp_keepalive(struct sock *sk, int on)
 		sdp_timer_clear(ssk, SDP_TIMER_KEEPALIVE);
 		return;
 	}
-	ssk->link->heard = false;
+	ssk->link->rx_since_keepalive = false;
 	sdp_timer_set(ssk, SDP_TIMER_KEEPALIVE,
 		      idle ?: READ_ONCE(sock_net(sk)->ipv4.sysctl_tcp_keepalive_time));
 }
 
-static void rest(struct sdp_link *link)
+static void sdp_idle_timer_expired(struct sdp_link *link)
 {
 	struct sdp_sock *ssk = link->ssk;
 
-	sdp_spares_free(ssk);
-	link->sizes.resting = true;
-	if (link->source.phase == SDP_SOURCE_IDLE)
+	sdp_buffer_cache_drain(ssk);
+	link->resize.idle = true;
+	if (link->source.state == SDP_SOURCE_IDLE)
 		sdp_source_free(link);
 	if (sdp_link_in_flight(link))
-		sdp_note_activity(ssk);
+		sdp_arm_idle_timer(ssk);
 }
 
-static void expire(struct sdp_sock *ssk, enum sdp_timer timer)
+static void sdp_timer_expired(struct sdp_sock *ssk, enum sdp_timer timer)
 {
 	struct sdp_link *link = ssk->link;
 
 	if (timer == SDP_TIMER_STATE) {
 		sdp_state_timer_expired(ssk);
-	} else if (timer == SDP_TIMER_ACK) {
+	} else if (timer == SDP_TIMER_TCP_ACK) {
 		sdp_wake_callers(ssk);
 	} else if (timer == SDP_TIMER_CORK) {
-		ssk->out.pushed = ssk->out.written;
-	} else if (timer == SDP_TIMER_REST && link) {
-		rest(link);
+		ssk->tx_queue.pushed = ssk->tx_queue.written;
+	} else if (timer == SDP_TIMER_IDLE && link) {
+		sdp_idle_timer_expired(link);
 	} else if (timer == SDP_TIMER_KEEPALIVE && link) {
-		if (link->live && link->greeted && !link->heard)
-			sdp_link_probe(link);
+		if (link->qp_ready && link->got_hello && !link->rx_since_keepalive)
+			sdp_link_send_probe(link);
 		sdp_keepalive(sdp_to_sk(ssk), true);
 	}
 }
@@ -85,23 +85,23 @@ void sdp_timers_run(struct sdp_sock *ssk)
 		if (!test_bit(timer, &ssk->timers))
 			continue;
 		if (time_before(jiffies, ssk->deadlines[timer])) {
-			wake_by(ssk, ssk->deadlines[timer]);
+			sdp_timer_reduce(ssk, ssk->deadlines[timer]);
 		} else {
 			sdp_timer_clear(ssk, timer);
-			expire(ssk, timer);
+			sdp_timer_expired(ssk, timer);
 		}
 	}
 }
 
-static void timer_fired(struct timer_list *timer)
+static void sdp_sk_timer_fn(struct timer_list *timer)
 {
 	struct sock *sk = container_of(timer, struct sock, sk_timer);
 
-	sdp_kick(sdp_sk(sk));
+	sdp_queue_work(sdp_sk(sk));
 	sock_put(sk);
 }
 
 void sdp_timers_init(struct sdp_sock *ssk)
 {
-	timer_setup(&sdp_to_sk(ssk)->sk_timer, timer_fired, 0);
+	timer_setup(&sdp_to_sk(ssk)->sk_timer, sdp_sk_timer_fn, 0);
 }

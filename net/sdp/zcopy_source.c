@@ -9,20 +9,20 @@
 #include "link.h"
 #include "namespace.h"
 
-#define STALL_PATIENCE	(HZ / 5)
-#define CANCEL_PATIENCE	(30 * HZ)
-#define DYING_PATIENCE	HZ
-#define MOST_PAGES	(SDP_LONGEST_OFFER / PAGE_SIZE + 1)
+#define SDP_ZCOPY_STALL_TIMEOUT		(HZ / 5)
+#define SDP_ZCOPY_CANCEL_TIMEOUT	(30 * HZ)
+#define SDP_ZCOPY_KILLED_TIMEOUT	HZ
+#define SDP_MAX_ADVERT_PAGES		(SDP_MAX_ADVERT_SIZE / PAGE_SIZE + 1)
 
-struct sdp_pages {
+struct sdp_zcopy_pages {
 	struct sg_table table;
 	u32 len;
 	u32 count;
 	u32 offset;
-	struct page *pages[MOST_PAGES];
+	struct page *pages[SDP_MAX_ADVERT_PAGES];
 };
 
-static void put_pages(struct sdp_pages *pages)
+static void sdp_source_put_pages(struct sdp_zcopy_pages *pages)
 {
 	u32 i;
 
@@ -33,15 +33,15 @@ static void put_pages(struct sdp_pages *pages)
 }
 
 /* Without the socket's lock. Leaves @iter where it is. */
-static struct sdp_pages *get_pages(struct iov_iter *iter, u32 most_pages)
+static struct sdp_zcopy_pages *sdp_source_get_pages(struct iov_iter *iter, u32 max_pages)
 {
-	struct sdp_pages *pages = kzalloc(sizeof(*pages), GFP_KERNEL_ACCOUNT);
+	struct sdp_zcopy_pages *pages = kzalloc(sizeof(*pages), GFP_KERNEL_ACCOUNT);
 	size_t offset;
 	ssize_t len;
 
 	if (!pages)
 		return NULL;
-	len = iov_iter_get_pages2(iter, pages->pages, SDP_LONGEST_OFFER, most_pages, &offset);
+	len = iov_iter_get_pages2(iter, pages->pages, SDP_MAX_ADVERT_SIZE, max_pages, &offset);
 	if (len <= 0) {
 		kfree(pages);
 		return NULL;
@@ -53,9 +53,9 @@ static struct sdp_pages *get_pages(struct iov_iter *iter, u32 most_pages)
 	return pages;
 }
 
-static u32 most_pages(struct sdp_link *link)
+static u32 sdp_source_max_pages(struct sdp_link *link)
 {
-	return min_t(u32, MOST_PAGES, link->device->attrs.max_fast_reg_page_list_len);
+	return min_t(u32, SDP_MAX_ADVERT_PAGES, link->device->attrs.max_fast_reg_page_list_len);
 }
 
 /*
@@ -69,36 +69,37 @@ static bool is_siw(struct sdp_link *link)
 	return cm_has_quirk(link->device, CM_QUIRK_READ_RESPONSE_BY_REFERENCE);
 }
 
-static bool can_offer(struct sdp_sock *ssk)
+static bool sdp_source_can_advertise(struct sdp_sock *ssk)
 {
 	struct sdp_link *link = ssk->link;
 
-	if (!link || (is_siw(link) && !ssk->options.zcopy_chosen))
+	if (!link || (is_siw(link) && !ssk->options.zcopy_explicit))
 		return false;
-	return link->source.usable && link->source.phase == SDP_SOURCE_IDLE &&
+	return link->source.usable && link->source.state == SDP_SOURCE_IDLE &&
 	       sdp_allows(ssk, SDP_SEND_PAYLOAD) && !(sdp_to_sk(ssk)->sk_shutdown & SEND_SHUTDOWN);
 }
 
-bool sdp_source_suits(struct sdp_sock *ssk, const struct msghdr *msg, long timeout)
+bool sdp_source_should_zcopy(struct sdp_sock *ssk, const struct msghdr *msg, long timeout)
 {
 	u32 threshold = ssk->options.zcopy_threshold;
 
-	if (!threshold || timeout <= STALL_PATIENCE || (msg->msg_flags & MSG_OOB) ||
+	if (!threshold || timeout <= SDP_ZCOPY_STALL_TIMEOUT || (msg->msg_flags & MSG_OOB) ||
 	    !user_backed_iter(&msg->msg_iter) ||
-	    iov_iter_single_seg_count(&msg->msg_iter) < max(threshold, 2U) || !can_offer(ssk))
+	    iov_iter_single_seg_count(&msg->msg_iter) < max(threshold, 2U) ||
+	    !sdp_source_can_advertise(ssk))
 		return false;
-	if (!ssk->out.next)
-		ssk->link->source.shy = false;
-	return !ssk->link->source.shy && !signal_pending(current);
+	if (!ssk->tx_queue.next)
+		ssk->link->source.stalled = false;
+	return !ssk->link->source.stalled && !signal_pending(current);
 }
 
-static bool map(struct sdp_link *link, struct sdp_pages *pages)
+static bool sdp_source_map(struct sdp_link *link, struct sdp_zcopy_pages *pages)
 {
 	struct sg_table *table = &pages->table;
 	struct ib_mr *mr = link->source.mr;
 
 	if (!mr)
-		mr = ib_alloc_mr(link->pd, IB_MR_TYPE_MEM_REG, most_pages(link));
+		mr = ib_alloc_mr(link->pd, IB_MR_TYPE_MEM_REG, sdp_source_max_pages(link));
 	if (IS_ERR(mr))
 		return false;
 	link->source.mr = mr;
@@ -116,34 +117,34 @@ static bool map(struct sdp_link *link, struct sdp_pages *pages)
 	return true;
 }
 
-static void unmap(struct sdp_link *link)
+static void sdp_source_unmap(struct sdp_link *link)
 {
-	struct sdp_pages *pages = link->source.pages;
+	struct sdp_zcopy_pages *pages = link->source.pages;
 
 	if (!pages)
 		return;
 	ib_dma_unmap_sgtable_attrs(link->device, &pages->table, DMA_TO_DEVICE, 0);
-	put_pages(pages);
+	sdp_source_put_pages(pages);
 	link->source.pages = NULL;
 }
 
 /* Let the sender go. The peer can no longer reach its memory. */
-void sdp_source_abandon(struct sdp_link *link)
+void sdp_source_wake_sender(struct sdp_link *link)
 {
 	struct sdp_source *source = &link->source;
 
-	if (!source->offer)
+	if (!source->zc_send)
 		return;
-	source->offer->over = true;
-	source->offer = NULL;
-	source->phase = SDP_SOURCE_IDLE;
+	source->zc_send->finished = true;
+	source->zc_send = NULL;
+	source->state = SDP_SOURCE_IDLE;
 	sdp_wake_callers(link->ssk);
 }
 
-static void finish(struct sdp_link *link)
+static void sdp_source_finish(struct sdp_link *link)
 {
-	unmap(link);
-	sdp_source_abandon(link);
+	sdp_source_unmap(link);
+	sdp_source_wake_sender(link);
 }
 
 /* While there is no offer, or no QP. */
@@ -152,14 +153,14 @@ void sdp_source_free(struct sdp_link *link)
 	if (link->source.mr)
 		ib_dereg_mr(link->source.mr);
 	link->source.mr = NULL;
-	unmap(link);
+	sdp_source_unmap(link);
 }
 
-static void count(struct sdp_link *link, u32 len, bool by_read)
+static void sdp_source_count_sent(struct sdp_link *link, u32 len, bool by_read)
 {
 	struct sdp_sock *ssk = link->ssk;
 
-	link->source.offer->done += len;
+	link->source.zc_send->done += len;
 	if (by_read)
 		ssk->sent_by_read += len;
 	else
@@ -181,7 +182,7 @@ static bool needs_fence(struct sdp_link *link)
 void sdp_source_advertise(struct sdp_link *link)
 {
 	struct sdp_source *source = &link->source;
-	struct sdp_pages *pages = source->pages;
+	struct sdp_zcopy_pages *pages = source->pages;
 	struct ib_send_wr send = { .opcode = IB_WR_SEND };
 	struct ib_reg_wr reg = {
 		.wr = { .next = &send, .opcode = IB_WR_REG_MR },
@@ -205,11 +206,11 @@ void sdp_source_advertise(struct sdp_link *link)
 
 	ib_update_fast_reg_key(source->mr, reg.key);
 	memcpy_from_page(sdp_link_next_header(link) + len, pages->pages[0], pages->offset, 1);
-	source->phase = SDP_SOURCE_OPEN;
+	source->state = SDP_SOURCE_ADVERTISED;
 	source->seq = message.seq;
 	source->key_valid = true;
-	count(link, 1, false);
-	sdp_link_post(link, needs_fence(link) ? &fence : &reg.wr, &send, len + 1, NULL, 0);
+	sdp_source_count_sent(link, 1, false);
+	sdp_link_post_message(link, needs_fence(link) ? &fence : &reg.wr, &send, len + 1, NULL, 0);
 }
 
 /* True if a message was sent. */
@@ -217,104 +218,106 @@ bool sdp_source_output(struct sdp_link *link)
 {
 	struct sdp_message message = { .mid = SDP_SRC_AVAIL_CANCEL };
 
-	if (link->source.phase != SDP_SOURCE_TO_CANCEL)
+	if (link->source.state != SDP_SOURCE_CANCEL_PENDING)
 		return false;
-	link->source.phase = SDP_SOURCE_CANCELLED;
-	link->source.has_cancelled = true;
+	link->source.state = SDP_SOURCE_CANCELLED;
+	link->source.cancel_sent = true;
 	sdp_output_control(link, &message);
 	return true;
 }
 
-void sdp_source_invalidated(struct ib_cq *cq, struct ib_wc *wc)
+void sdp_source_local_inv_done(struct ib_cq *cq, struct ib_wc *wc)
 {
-	finish(cq->cq_context);
+	sdp_source_finish(cq->cq_context);
 }
 
-static void withdraw_key(struct sdp_link *link)
+static void sdp_source_invalidate_key(struct sdp_link *link)
 {
 	struct ib_send_wr wr = {
-		.wr_cqe = &link->invalidated,
+		.wr_cqe = &link->local_inv_cqe,
 		.opcode = IB_WR_LOCAL_INV,
 		.send_flags = IB_SEND_SIGNALED,
 		.ex.invalidate_rkey = link->source.mr->rkey,
 	};
 
 	if (!link->source.key_valid && !is_siw(link)) {
-		finish(link);
+		sdp_source_finish(link);
 		return;
 	}
-	link->source.phase = SDP_SOURCE_INVALIDATING;
-	sdp_link_post_other(link, &wr);
+	link->source.state = SDP_SOURCE_INVALIDATING;
+	sdp_link_post_wr(link, &wr);
 }
 
 /* The message that is being taken came with a Send with Invalidate. */
-enum cm_reason sdp_source_lost_key(struct sdp_link *link, u32 key)
+enum cm_reason sdp_source_remote_invalidate(struct sdp_link *link, u32 key)
 {
-	if (!sdp_source_is_open(link) || key != link->source.mr->rkey)
+	if (!sdp_source_is_advertised(link) || key != link->source.mr->rkey)
 		return CM_REASON_SDP_BAD_KEY;
 	link->source.key_valid = false;
 	return CM_REASON_NONE;
 }
 
 /* RdmaRdCompl or SendSm. */
-enum cm_reason sdp_source_got_answer(struct sdp_link *link, const struct sdp_message *message)
+enum cm_reason sdp_rx_src_avail_reply(struct sdp_link *link, const struct sdp_message *message)
 {
 	struct sdp_source *source = &link->source;
 
-	if (!sdp_source_is_open(link) || (s32)(message->ack - source->seq) < 0) {
+	if (!sdp_source_is_advertised(link) || (s32)(message->ack - source->seq) < 0) {
 		/* A peer may answer a cancel even after it has read everything. */
-		if (message->mid != SDP_SEND_SM || !source->has_cancelled)
+		if (message->mid != SDP_SEND_SM || !source->cancel_sent)
 			return CM_REASON_SDP_UNEXPECTED;
-		source->has_cancelled = false;
+		source->cancel_sent = false;
 		return CM_REASON_NONE;
 	}
-	if (message->size > source->pages->len - source->offer->done)
+	if (message->size > source->pages->len - source->zc_send->done)
 		return CM_REASON_SDP_BAD_SIZE;
-	count(link, message->size, true);
-	if (message->mid == SDP_SEND_SM || source->offer->done == source->pages->len)
-		withdraw_key(link);
+	sdp_source_count_sent(link, message->size, true);
+	if (message->mid == SDP_SEND_SM || source->zc_send->done == source->pages->len)
+		sdp_source_invalidate_key(link);
 	return CM_REASON_NONE;
 }
 
 /* Until the offer is over, or has stalled, or the send has to return. */
-static void wait_for_reads(struct sdp_sock *ssk, struct sdp_offer *offer, long *timeout)
+static void sdp_source_wait_for_reads(struct sdp_sock *ssk, struct sdp_zcopy_send *zc_send,
+				      long *timeout)
 {
-	long patience = STALL_PATIENCE, slice, before;
+	long stall_left = SDP_ZCOPY_STALL_TIMEOUT, slice, before;
 	u32 seen = 0;
 
-	while (!offer->over && patience && *timeout && !signal_pending(current)) {
-		before = min(patience, *timeout);
+	while (!zc_send->finished && stall_left && *timeout && !signal_pending(current)) {
+		before = min(stall_left, *timeout);
 		slice = before;
 		sdp_sleep(ssk, TASK_INTERRUPTIBLE, &slice);
 		if (*timeout != MAX_SCHEDULE_TIMEOUT)
 			*timeout -= before - slice;
-		patience = offer->done == seen ? patience - (before - slice) : STALL_PATIENCE;
-		seen = offer->done;
+		stall_left = zc_send->done == seen ? stall_left - (before - slice) :
+						     SDP_ZCOPY_STALL_TIMEOUT;
+		seen = zc_send->done;
 	}
 }
 
 /* The program may change its memory once we return, so nothing cuts this short. */
-static void cancel(struct sdp_sock *ssk, struct sdp_offer *offer)
+static void sdp_source_cancel(struct sdp_sock *ssk, struct sdp_zcopy_send *zc_send)
 {
 	struct sdp_source *source = &ssk->link->source;
-	unsigned long deadline = jiffies + CANCEL_PATIENCE;
+	unsigned long deadline = jiffies + SDP_ZCOPY_CANCEL_TIMEOUT;
 	long left;
 
-	source->shy = true;
-	if (source->phase == SDP_SOURCE_QUEUED)
-		finish(ssk->link);
-	else if (source->phase == SDP_SOURCE_OPEN)
-		source->phase = SDP_SOURCE_TO_CANCEL;
+	source->stalled = true;
+	if (source->state == SDP_SOURCE_QUEUED)
+		sdp_source_finish(ssk->link);
+	else if (source->state == SDP_SOURCE_ADVERTISED)
+		source->state = SDP_SOURCE_CANCEL_PENDING;
 	sdp_progress(ssk);
-	while (!offer->over && time_before(jiffies, deadline)) {
-		bool dying = fatal_signal_pending(current);
+	while (!zc_send->finished && time_before(jiffies, deadline)) {
+		bool killed = fatal_signal_pending(current);
 
-		if (dying && time_after(deadline, jiffies + DYING_PATIENCE))
-			deadline = jiffies + DYING_PATIENCE;
+		if (killed && time_after(deadline, jiffies + SDP_ZCOPY_KILLED_TIMEOUT))
+			deadline = jiffies + SDP_ZCOPY_KILLED_TIMEOUT;
 		left = max_t(long, deadline - jiffies, 1);
-		sdp_sleep(ssk, dying ? TASK_UNINTERRUPTIBLE : TASK_KILLABLE, &left);
+		sdp_sleep(ssk, killed ? TASK_UNINTERRUPTIBLE : TASK_KILLABLE, &left);
 	}
-	if (!offer->over) {
+	if (!zc_send->finished) {
 		sdp_fail(ssk, CM_REASON_SDP_CANCEL_IGNORED, -ETIMEDOUT);
 		sdp_step(ssk, SDP_FAULT, ETIMEDOUT);
 	}
@@ -326,35 +329,35 @@ static void cancel(struct sdp_sock *ssk, struct sdp_offer *offer)
  */
 size_t sdp_source_send(struct sdp_sock *ssk, struct msghdr *msg, long *timeout, bool *whole)
 {
-	u32 most = most_pages(ssk->link), len;
-	struct sdp_offer offer = {};
+	u32 max_pages = sdp_source_max_pages(ssk->link), len;
+	struct sdp_zcopy_send zc_send = {};
 	struct sdp_source *source;
-	struct sdp_pages *pages;
+	struct sdp_zcopy_pages *pages;
 
 	*whole = false;
-	sdp_leave(ssk);
-	pages = get_pages(&msg->msg_iter, most);
-	sdp_enter(ssk);
+	sdp_call_end(ssk);
+	pages = sdp_source_get_pages(&msg->msg_iter, max_pages);
+	sdp_call_begin(ssk);
 	if (!pages)
 		return 0;
 	len = pages->len;
-	if (len < 2 || !can_offer(ssk) || !map(ssk->link, pages)) {
-		put_pages(pages);
+	if (len < 2 || !sdp_source_can_advertise(ssk) || !sdp_source_map(ssk->link, pages)) {
+		sdp_source_put_pages(pages);
 		return 0;
 	}
 	source = &ssk->link->source;
-	source->phase = SDP_SOURCE_QUEUED;
-	source->position = ssk->out.written;
+	source->state = SDP_SOURCE_QUEUED;
+	source->position = ssk->tx_queue.written;
 	source->pages = pages;
-	source->offer = &offer;
-	ssk->out.pushed = ssk->out.written;
+	source->zc_send = &zc_send;
+	ssk->tx_queue.pushed = ssk->tx_queue.written;
 
 	sdp_progress(ssk);
-	wait_for_reads(ssk, &offer, timeout);
+	sdp_source_wait_for_reads(ssk, &zc_send, timeout);
 	/* Until it is over, the link is the same. */
-	if (!offer.over)
-		cancel(ssk, &offer);
-	iov_iter_advance(&msg->msg_iter, offer.done);
-	*whole = offer.done == len;
-	return offer.done;
+	if (!zc_send.finished)
+		sdp_source_cancel(ssk, &zc_send);
+	iov_iter_advance(&msg->msg_iter, zc_send.done);
+	*whole = zc_send.done == len;
+	return zc_send.done;
 }

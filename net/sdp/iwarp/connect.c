@@ -11,37 +11,37 @@
 #include "../link.h"
 #include "tcp.h"
 
-enum stage {
-	ASKING,
-	CONNECTING,
+enum sdp_iwarp_stage {
+	SDP_IWARP_QUERYING,
+	SDP_IWARP_TCP_CONNECTING,
 	/*
 	 * The listener may have closed before our SYN, and a plain TCP server taken
 	 * its port. So SDP_MAPPED_ONLY asks again before it says Hello: for the
 	 * listener's own address and, as iwpmd denies that, then for the service.
 	 */
-	CHECKING_LISTENER,
-	CHECKING_SERVICE,
-	AWAITING_MPA,
-	AWAITING_HELLO_ACK,
+	SDP_IWARP_RECHECK_LISTENER,
+	SDP_IWARP_RECHECK_SERVICE,
+	SDP_IWARP_AWAITING_MPA,
+	SDP_IWARP_AWAITING_HELLO_ACK,
 };
 
 /**
- * struct sdp_dial - a connect in progress; the socket's lock guards it
+ * struct sdp_iwarp_connect - a connect in progress; the socket's lock guards it
  * @ssk: the socket
  * @stage: what it waits for
  * @query: the first
- * @check: a later one
+ * @recheck: a later one
  * @answer: to the last of them, or NULL; its callback writes it
  * @local: the TCP socket's address
  * @listener: where that connects to
  * @mapped: a mapper has named that address
  * @responder: the id that has been given the TCP socket
  */
-struct sdp_dial {
+struct sdp_iwarp_connect {
 	struct sdp_sock *ssk;
-	enum stage stage;
+	enum sdp_iwarp_stage stage;
 	struct iw_port_query *query;
-	struct iw_port_query *check;
+	struct iw_port_query *recheck;
 	const struct iw_port_answer *answer;
 	union sdp_address local;
 	union sdp_address listener;
@@ -49,102 +49,107 @@ struct sdp_dial {
 	struct sdp_cm *responder;
 };
 
-static void answered(void *context, const struct iw_port_answer *answer)
+static void sdp_iwarp_query_done(void *context, const struct iw_port_answer *answer)
 {
-	struct sdp_dial *dial = context;
+	struct sdp_iwarp_connect *conn = context;
 
-	/* Pairs with take_answer(). */
-	smp_store_release(&dial->answer, answer);
-	sdp_kick(dial->ssk);
+	/* Pairs with sdp_iwarp_take_answer(). */
+	smp_store_release(&conn->answer, answer);
+	sdp_queue_work(conn->ssk);
 }
 
-static const struct iw_port_answer *take_answer(struct sdp_dial *dial)
+static const struct iw_port_answer *sdp_iwarp_take_answer(struct sdp_iwarp_connect *conn)
 {
-	return xchg(&dial->answer, NULL);
+	return xchg(&conn->answer, NULL);
 }
 
-static int ask(struct sdp_dial *dial, enum stage stage, const union sdp_address *remote)
+static int sdp_iwarp_query_mapper(struct sdp_iwarp_connect *conn, enum sdp_iwarp_stage stage,
+				  const union sdp_address *remote)
 {
-	struct iw_port_query **slot = stage == ASKING ? &dial->query : &dial->check, *query;
+	struct iw_port_query **slot = stage == SDP_IWARP_QUERYING ? &conn->query : &conn->recheck;
+	struct iw_port_query *query;
 
 	iw_port_release(*slot);
 	*slot = NULL;
-	dial->stage = stage;
-	query = iw_port_query_for(sdp_net(dial->ssk), sdp_payer_user(&dial->ssk->payer),
-				  &dial->local.any, &remote->any, answered, dial);
+	conn->stage = stage;
+	query = iw_port_query_for(sdp_net(conn->ssk), sdp_quota_uid(&conn->ssk->quota),
+				  &conn->local.any, &remote->any, sdp_iwarp_query_done, conn);
 	if (IS_ERR(query))
-		return sdp_fail(dial->ssk, CM_REASON_SDP_NOT_MAPPED,
+		return sdp_fail(conn->ssk, CM_REASON_SDP_NOT_MAPPED,
 				PTR_ERR(query) == -ENOMEM ? -ENOBUFS : -ECONNREFUSED);
 	*slot = query;
 	return 0;
 }
 
 /* In this order, since a type of service brings a priority of its own. */
-static void set_traffic_class(struct sdp_sock *ssk)
+static void sdp_iwarp_set_traffic_class(struct sdp_sock *ssk)
 {
 	sdp_tcp_set_tos(ssk->tcp, sdp_tos(ssk, &ssk->target));
-	sdp_owner_give_marks(ssk);
+	sdp_owner_set_mark_priority(ssk);
 }
 
 /* The peer sees the TCP socket's port, so that is the program's if it can be. */
-static int bind_tcp(struct sdp_dial *dial)
+static int sdp_iwarp_bind_tcp(struct sdp_iwarp_connect *conn)
 {
-	struct sdp_sock *ssk = dial->ssk;
+	struct sdp_sock *ssk = conn->ssk;
 	struct sdp_tcp *tcp = ERR_PTR(-EADDRINUSE);
 
-	sdp_address_copy(&dial->local, &ssk->cm->id->route.addr.src_addr);
+	sdp_address_copy(&conn->local, &ssk->cm->id->route.addr.src_addr);
 	if (ssk->bound)
-		tcp = sdp_tcp_bind(ssk, &dial->local, false);
-	sdp_address_set_port(&dial->local, 0);
+		tcp = sdp_tcp_bind(ssk, &conn->local, false);
+	sdp_address_set_port(&conn->local, 0);
 	if (IS_ERR(tcp))
-		tcp = sdp_tcp_bind(ssk, &dial->local, false);
+		tcp = sdp_tcp_bind(ssk, &conn->local, false);
 	if (IS_ERR(tcp))
 		return sdp_fail(ssk, CM_REASON_SDP_TCP_FAILED, -EADDRNOTAVAIL);
 	ssk->tcp = tcp;
-	set_traffic_class(ssk);
-	sdp_tcp_local(tcp, &dial->local);
+	sdp_iwarp_set_traffic_class(ssk);
+	sdp_tcp_getsockname(tcp, &conn->local);
 	if (!ssk->bound && ssk->state == SDP_CONNECTING)
-		sdp_show_local(ssk, &dial->local);
+		sdp_set_sock_name(ssk, &conn->local);
 	return 0;
 }
 
 /* The socket's route leads through an iWARP device. */
-int sdp_iwarp_dial(struct sdp_sock *ssk)
+int sdp_iwarp_connect_start(struct sdp_sock *ssk)
 {
-	struct sdp_dial *dial = kzalloc(sizeof(*dial), SDP_GFP);
+	struct sdp_iwarp_connect *conn = kzalloc(sizeof(*conn), SDP_GFP);
 
-	if (!dial)
+	if (!conn)
 		return sdp_fail(ssk, CM_REASON_NO_MEMORY, -ENOBUFS);
-	dial->ssk = ssk;
-	ssk->dial = dial;
-	return bind_tcp(dial) ?: ask(dial, ASKING, &ssk->target);
+	conn->ssk = ssk;
+	ssk->iwarp_connect = conn;
+	return sdp_iwarp_bind_tcp(conn) ?:
+	       sdp_iwarp_query_mapper(conn, SDP_IWARP_QUERYING, &ssk->target);
 }
 
-static int connect_tcp(struct sdp_dial *dial, const struct iw_port_answer *answer)
+static int sdp_iwarp_connect_tcp(struct sdp_iwarp_connect *conn,
+				 const struct iw_port_answer *answer)
 {
-	struct sdp_sock *ssk = dial->ssk;
+	struct sdp_sock *ssk = conn->ssk;
 	int ret;
 
-	dial->mapped = answer->verdict == IW_PORT_MAPPED;
-	sdp_address_copy(&dial->listener, &answer->address);
-	if (answer->verdict == IW_PORT_DENIED || (!dial->mapped && ssk->options.mapped_only) ||
-	    !sdp_address_is_reachable(&dial->listener))
+	conn->mapped = answer->verdict == IW_PORT_MAPPED;
+	sdp_address_copy(&conn->listener, &answer->address);
+	if (answer->verdict == IW_PORT_DENIED || (!conn->mapped && ssk->options.mapped_only) ||
+	    !sdp_address_is_reachable(&conn->listener))
 		return sdp_fail(ssk, CM_REASON_SDP_NOT_MAPPED, -ECONNREFUSED);
-	dial->stage = CONNECTING;
+	conn->stage = SDP_IWARP_TCP_CONNECTING;
 	sdp_tcp_watch(ssk->tcp, ssk);
-	ret = kernel_connect(ssk->tcp->sock, (struct cm_sockaddr *)&dial->listener,
-			     sdp_address_len(&dial->listener), O_NONBLOCK);
+	ret = kernel_connect(ssk->tcp->sock, (struct cm_sockaddr *)&conn->listener,
+			     sdp_address_len(&conn->listener), O_NONBLOCK);
 	return ret && ret != -EINPROGRESS ? sdp_fail(ssk, CM_REASON_SDP_TCP_FAILED, ret) : 0;
 }
 
-static int hand_off(struct sdp_sock *ssk, struct sdp_cm *cm, struct rdma_handoff_param *param)
+static int sdp_iwarp_handoff(struct sdp_sock *ssk, struct sdp_cm *cm,
+			     struct rdma_handoff_param *param)
 {
 	int ret;
 
 	sdp_tcp_unwatch(ssk->tcp);
 	param->sock = ssk->tcp->sock;
 	/* First, since the socket may be gone as soon as it is handed off. */
-	sdp_delivery_follow_tcp(ssk, cm->id->device, param->sock->sk);
+	sdp_delivery_track_tcp(ssk, cm->id->device, param->sock->sk);
 	ret = rdma_handoff(cm->id, param);
 	if (ret)
 		return sdp_fail(ssk, CM_REASON_SDP_CONNECT_FAILED,
@@ -155,10 +160,10 @@ static int hand_off(struct sdp_sock *ssk, struct sdp_cm *cm, struct rdma_handoff
 	return 0;
 }
 
-static int say_hello(struct sdp_dial *dial)
+static int sdp_iwarp_send_hello(struct sdp_iwarp_connect *conn)
 {
-	struct sdp_hello hello = sdp_link_our_hello(NULL);
-	union sdp_address local = dial->local;
+	struct sdp_hello hello = sdp_link_local_hello(NULL);
+	union sdp_address local = conn->local;
 	u8 bytes[SDP_IWARP_HELLO_SIZE];
 	struct rdma_handoff_param param = {
 		.role = RDMA_HANDOFF_RESPONDER,
@@ -168,20 +173,20 @@ static int say_hello(struct sdp_dial *dial)
 		.last_message_len = sdp_hello_encode(&hello, SDP_HELLO, true, bytes),
 	};
 
-	dial->stage = AWAITING_MPA;
-	dial->responder = sdp_cm_create(dial->ssk);
-	if (!dial->responder)
-		return sdp_fail(dial->ssk, CM_REASON_NO_MEMORY, -ENOBUFS);
-	dial->responder->awaits_one = true;
+	conn->stage = SDP_IWARP_AWAITING_MPA;
+	conn->responder = sdp_cm_create(conn->ssk);
+	if (!conn->responder)
+		return sdp_fail(conn->ssk, CM_REASON_NO_MEMORY, -ENOBUFS);
+	conn->responder->is_responder = true;
 	sdp_address_set_port(&local, 0);
-	if (rdma_bind_addr(dial->responder->id, &local.any))
-		return sdp_fail(dial->ssk, CM_REASON_SDP_CONNECT_FAILED, -EADDRNOTAVAIL);
-	return hand_off(dial->ssk, dial->responder, &param);
+	if (rdma_bind_addr(conn->responder->id, &local.any))
+		return sdp_fail(conn->ssk, CM_REASON_SDP_CONNECT_FAILED, -EADDRNOTAVAIL);
+	return sdp_iwarp_handoff(conn->ssk, conn->responder, &param);
 }
 
-static int follow_tcp(struct sdp_dial *dial)
+static int sdp_iwarp_check_tcp(struct sdp_iwarp_connect *conn)
 {
-	struct socket *sock = dial->ssk->tcp->sock;
+	struct socket *sock = conn->ssk->tcp->sock;
 	int state = inet_sk_state_load(sock->sk), ret;
 
 	if (state == TCP_SYN_SENT || state == TCP_SYN_RECV)
@@ -190,42 +195,43 @@ static int follow_tcp(struct sdp_dial *dial)
 		ret = sock_error(sock->sk);
 		if (ret != -ETIMEDOUT && ret != -EHOSTUNREACH && ret != -ENETUNREACH)
 			ret = -ECONNREFUSED;
-		return sdp_fail(dial->ssk, CM_REASON_SDP_TCP_FAILED, ret);
+		return sdp_fail(conn->ssk, CM_REASON_SDP_TCP_FAILED, ret);
 	}
 	sock->state = SS_CONNECTED;
-	if (dial->ssk->options.mapped_only)
-		return ask(dial, CHECKING_LISTENER, &dial->listener);
-	return say_hello(dial);
+	if (conn->ssk->options.mapped_only)
+		return sdp_iwarp_query_mapper(conn, SDP_IWARP_RECHECK_LISTENER, &conn->listener);
+	return sdp_iwarp_send_hello(conn);
 }
 
-static int follow_check(struct sdp_dial *dial, const struct iw_port_answer *answer)
+static int sdp_iwarp_verify_listener(struct sdp_iwarp_connect *conn,
+				     const struct iw_port_answer *answer)
 {
 	union sdp_address named;
 
 	sdp_address_copy(&named, &answer->address);
-	if (answer->verdict == IW_PORT_MAPPED && sdp_address_equal(&named, &dial->listener))
-		return say_hello(dial);
-	if (dial->stage == CHECKING_LISTENER)
-		return ask(dial, CHECKING_SERVICE, &dial->ssk->target);
-	return sdp_fail(dial->ssk, CM_REASON_SDP_NOT_MAPPED, -ECONNREFUSED);
+	if (answer->verdict == IW_PORT_MAPPED && sdp_address_equal(&named, &conn->listener))
+		return sdp_iwarp_send_hello(conn);
+	if (conn->stage == SDP_IWARP_RECHECK_LISTENER)
+		return sdp_iwarp_query_mapper(conn, SDP_IWARP_RECHECK_SERVICE, &conn->ssk->target);
+	return sdp_fail(conn->ssk, CM_REASON_SDP_NOT_MAPPED, -ECONNREFUSED);
 }
 
-static int answer_mpa(struct sdp_dial *dial)
+static int sdp_iwarp_accept_mpa(struct sdp_iwarp_connect *conn)
 {
-	struct sdp_sock *ssk = dial->ssk;
+	struct sdp_sock *ssk = conn->ssk;
 	struct sdp_cm *request;
 	int ret;
 
 	sdp_cm_collect_requests(ssk);
-	request = list_first_entry_or_null(&ssk->queue.held, struct sdp_cm, link);
+	request = list_first_entry_or_null(&ssk->accept_queue.deferred, struct sdp_cm, node);
 	if (!request)
-		return sdp_cm_has_ended(dial->responder) ?
-		       sdp_fail(ssk, dial->responder->reason, -dial->responder->error) : 0;
-	sdp_cm_unhold(ssk, request);
-	ssk->handed = request;
-	sdp_cm_destroy(dial->responder);
-	dial->responder = NULL;
-	dial->stage = AWAITING_HELLO_ACK;
+		return sdp_cm_has_ended(conn->responder) ?
+		       sdp_fail(ssk, conn->responder->reason, -conn->responder->error) : 0;
+	sdp_cm_dequeue_request(ssk, request);
+	ssk->handoff_cm = request;
+	sdp_cm_destroy(conn->responder);
+	conn->responder = NULL;
+	conn->stage = SDP_IWARP_AWAITING_HELLO_ACK;
 
 	ret = sdp_link_create(ssk, request, false);
 	if (!ret && sdp_cm_accept(request, NULL, 0))
@@ -234,59 +240,59 @@ static int answer_mpa(struct sdp_dial *dial)
 }
 
 /* For the work item, while there is a dial. */
-int sdp_iwarp_advance(struct sdp_sock *ssk)
+int sdp_iwarp_connect_advance(struct sdp_sock *ssk)
 {
-	struct sdp_dial *dial = ssk->dial;
-	const struct iw_port_answer *answer = take_answer(dial);
+	struct sdp_iwarp_connect *conn = ssk->iwarp_connect;
+	const struct iw_port_answer *answer = sdp_iwarp_take_answer(conn);
 
-	switch (dial->stage) {
-	case ASKING:
-		return answer ? connect_tcp(dial, answer) : 0;
-	case CONNECTING:
-		return follow_tcp(dial);
-	case CHECKING_LISTENER:
-	case CHECKING_SERVICE:
-		return answer ? follow_check(dial, answer) : 0;
-	case AWAITING_MPA:
-		return answer_mpa(dial);
+	switch (conn->stage) {
+	case SDP_IWARP_QUERYING:
+		return answer ? sdp_iwarp_connect_tcp(conn, answer) : 0;
+	case SDP_IWARP_TCP_CONNECTING:
+		return sdp_iwarp_check_tcp(conn);
+	case SDP_IWARP_RECHECK_LISTENER:
+	case SDP_IWARP_RECHECK_SERVICE:
+		return answer ? sdp_iwarp_verify_listener(conn, answer) : 0;
+	case SDP_IWARP_AWAITING_MPA:
+		return sdp_iwarp_accept_mpa(conn);
 	default:
 		return 0;
 	}
 }
 
 /* A listener's child has its route back to the client, whose Hello has been read. */
-int sdp_iwarp_initiate(struct sdp_sock *ssk)
+int sdp_iwarp_accept_start(struct sdp_sock *ssk)
 {
 	struct rdma_handoff_param param = { .role = RDMA_HANDOFF_INITIATOR };
 	struct sdp_cm *cm = ssk->cm;
 	int ret;
 
-	set_traffic_class(ssk);
-	ret = hand_off(ssk, cm, &param) ?: sdp_link_create(ssk, cm, true);
+	sdp_iwarp_set_traffic_class(ssk);
+	ret = sdp_iwarp_handoff(ssk, cm, &param) ?: sdp_link_create(ssk, cm, true);
 	if (ret)
 		return ret;
-	cm->reads_out = min_t(u16, ssk->hello.ird, U8_MAX);
-	cm->reads_in = min_t(u16, ssk->hello.ord, U8_MAX);
+	cm->ord = min_t(u16, ssk->hello.ird, U8_MAX);
+	cm->ird = min_t(u16, ssk->hello.ord, U8_MAX);
 	if (sdp_cm_connect(cm, NULL, 0))
 		return sdp_fail(ssk, CM_REASON_SDP_CONNECT_FAILED, -ECONNABORTED);
-	sdp_link_greet(ssk->link, &ssk->hello);
+	sdp_link_apply_hello(ssk->link, &ssk->hello);
 	return 0;
 }
 
 /* The set-up is over, with 0 or a negative errno; -ECANCELED says nothing of the listener. */
-void sdp_iwarp_stop(struct sdp_sock *ssk, int status)
+void sdp_iwarp_end_setup(struct sdp_sock *ssk, int status)
 {
-	struct sdp_dial *dial = ssk->dial;
+	struct sdp_iwarp_connect *conn = ssk->iwarp_connect;
 
 	sdp_tcp_close(ssk->tcp);
 	ssk->tcp = NULL;
-	if (!dial)
+	if (!conn)
 		return;
-	if (dial->mapped && status != -ECANCELED)
-		iw_port_report(dial->query, status);
-	iw_port_release(dial->query);
-	iw_port_release(dial->check);
-	sdp_cm_destroy(dial->responder);
-	kfree(dial);
-	ssk->dial = NULL;
+	if (conn->mapped && status != -ECANCELED)
+		iw_port_report(conn->query, status);
+	iw_port_release(conn->query);
+	iw_port_release(conn->recheck);
+	sdp_cm_destroy(conn->responder);
+	kfree(conn);
+	ssk->iwarp_connect = NULL;
 }

@@ -5,17 +5,17 @@
 #include "../sock.h"
 
 /* door.c */
-int sdp_door_open(struct sdp_sock *ssk);
-void sdp_door_serve(struct sdp_sock *ssk);
-u16 sdp_door_port(struct sdp_sock *ssk);
-void sdp_door_close(struct sdp_sock *ssk);
-int sdp_doors_init(void);
-void sdp_doors_exit(void);
+int sdp_tcp_listener_create(struct sdp_sock *ssk);
+void sdp_tcp_listener_process(struct sdp_sock *ssk);
+u16 sdp_tcp_listener_port(struct sdp_sock *ssk);
+void sdp_tcp_listener_destroy(struct sdp_sock *ssk);
+int sdp_tcp_listeners_init(void);
+void sdp_tcp_listeners_exit(void);
 
 /* iwarp.c */
-int sdp_iwarp_dial(struct sdp_sock *ssk);
-int sdp_iwarp_advance(struct sdp_sock *ssk);
-int sdp_iwarp_initiate(struct sdp_sock *ssk);
-void sdp_iwarp_stop(struct sdp_sock *ssk, int status);
+int sdp_iwarp_connect_start(struct sdp_sock *ssk);
+int sdp_iwarp_connect_advance(struct sdp_sock *ssk);
+int sdp_iwarp_accept_start(struct sdp_sock *ssk);
+void sdp_iwarp_end_setup(struct sdp_sock *ssk, int status);
 
 #endif /* SDP_IWARP_H */

@@ -10,14 +10,14 @@
 #include "tcp.h"
 
 /* As for TCP, the owner is whoever made the file, by socket() or accept(). */
-void sdp_owner_note(struct sdp_sock *ssk, struct socket *sock)
+void sdp_owner_save_cred(struct sdp_sock *ssk, struct socket *sock)
 {
-	put_cred(ssk->owner);
-	ssk->owner = get_cred(sock->file ? sock->file->f_cred : current_cred());
+	put_cred(ssk->owner_cred);
+	ssk->owner_cred = get_cred(sock->file ? sock->file->f_cred : current_cred());
 }
 
 /* For a socket that cannot have traffic yet. Those that it accepts inherit this. */
-void sdp_owner_give_cgroup(struct sdp_sock *ssk, struct sock *tcp)
+void sdp_owner_set_cgroup(struct sdp_sock *ssk, struct sock *tcp)
 {
 #ifdef CONFIG_SOCK_CGROUP_DATA
 	struct cgroup *old = sock_cgroup_ptr(&tcp->sk_cgrp_data), *new;
@@ -32,7 +32,7 @@ void sdp_owner_give_cgroup(struct sdp_sock *ssk, struct sock *tcp)
 }
 
 /* A module cannot move charges, so this fails with -EBUSY if any data is queued. */
-int sdp_owner_give_memcg(struct sdp_sock *ssk, struct sock *tcp)
+int sdp_owner_set_memcg(struct sdp_sock *ssk, struct sock *tcp)
 {
 	int ret = 0;
 #ifdef CONFIG_MEMCG
@@ -56,7 +56,7 @@ int sdp_owner_give_memcg(struct sdp_sock *ssk, struct sock *tcp)
 }
 
 /* The program may change these at any time. */
-void sdp_owner_give_marks(struct sdp_sock *ssk)
+void sdp_owner_set_mark_priority(struct sdp_sock *ssk)
 {
 	struct sock *sk = sdp_to_sk(ssk), *tcp = ssk->tcp_sk;
 
@@ -68,24 +68,24 @@ void sdp_owner_give_marks(struct sdp_sock *ssk)
 		sock_set_priority(tcp, READ_ONCE(sk->sk_priority));
 }
 
-int sdp_owner_give_creds(struct sdp_sock *ssk)
+int sdp_owner_set_cred(struct sdp_sock *ssk)
 {
-	return ssk->tcp_sk ? iw_cm_set_socket_owner(ssk->tcp_sk, ssk->owner) : 0;
+	return ssk->tcp_sk ? iw_cm_set_socket_owner(ssk->tcp_sk, ssk->owner_cred) : 0;
 }
 
 /* From now on @tcp, which may be NULL, is the socket that follows such changes. */
-void sdp_owner_track(struct sdp_sock *ssk, struct sock *tcp)
+void sdp_owner_set_host_tcp(struct sdp_sock *ssk, struct sock *tcp)
 {
 	if (tcp)
 		sock_hold(tcp);
 	if (ssk->tcp_sk)
 		sock_put(ssk->tcp_sk);
 	ssk->tcp_sk = tcp;
-	sdp_owner_give_marks(ssk);
+	sdp_owner_set_mark_priority(ssk);
 }
 
-void sdp_owner_forget(struct sdp_sock *ssk)
+void sdp_owner_release(struct sdp_sock *ssk)
 {
-	sdp_owner_track(ssk, NULL);
-	put_cred(ssk->owner);
+	sdp_owner_set_host_tcp(ssk, NULL);
+	put_cred(ssk->owner_cred);
 }

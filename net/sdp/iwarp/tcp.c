@@ -6,12 +6,12 @@
 
 #include "tcp.h"
 
-static int stir(struct wait_queue_entry *wait, unsigned int mode, int flags, void *key)
+static int sdp_tcp_wake(struct wait_queue_entry *wait, unsigned int mode, int flags, void *key)
 {
 	struct sdp_tcp *tcp = container_of(wait, struct sdp_tcp, wait);
 
-	atomic_set(&tcp->stirred, 1);
-	sdp_kick(tcp->watcher);
+	atomic_set(&tcp->woken, 1);
+	sdp_queue_work(tcp->watcher);
 	return 0;
 }
 
@@ -19,8 +19,8 @@ static int stir(struct wait_queue_entry *wait, unsigned int mode, int flags, voi
 void sdp_tcp_watch(struct sdp_tcp *tcp, struct sdp_sock *watcher)
 {
 	tcp->watcher = watcher;
-	atomic_set(&tcp->stirred, 1);
-	init_waitqueue_func_entry(&tcp->wait, stir);
+	atomic_set(&tcp->woken, 1);
+	init_waitqueue_func_entry(&tcp->wait, sdp_tcp_wake);
 	add_wait_queue(&tcp->sock->wq.wait, &tcp->wait);
 	/* Pairs with skwq_has_sleeper(), as in sock_poll_wait(). */
 	smp_mb();
@@ -46,7 +46,8 @@ void sdp_tcp_close(struct sdp_tcp *tcp)
 /* With the privilege of whoever bound the SDP socket. */
 int sdp_tcp_bind_socket(struct sdp_sock *ssk, struct socket *sock, union sdp_address *address)
 {
-	const struct cred *old = override_creds(ssk->binder ?: ssk->owner ?: current_cred());
+	const struct cred *old =
+		override_creds(ssk->bind_cred ?: ssk->owner_cred ?: current_cred());
 	int ret;
 
 	sock->sk->sk_ipv6only = sdp_to_sk(ssk)->sk_ipv6only;
@@ -56,24 +57,24 @@ int sdp_tcp_bind_socket(struct sdp_sock *ssk, struct socket *sock, union sdp_add
 }
 
 /* Not as a kernel socket: security modules are to check it, and label it, as the owner's. */
-static int open_as_owner(struct sdp_tcp *tcp, struct sdp_sock *ssk, int family)
+static int sdp_tcp_create_as_owner(struct sdp_tcp *tcp, struct sdp_sock *ssk, int family)
 {
-	const struct cred *old = override_creds(ssk->owner);
+	const struct cred *old = override_creds(ssk->owner_cred);
 	int ret = __sock_create(sdp_net(ssk), family, SOCK_STREAM, IPPROTO_TCP, &tcp->sock, false);
 
 	revert_creds(old);
 	if (ret)
 		return ret;
-	sdp_owner_give_cgroup(ssk, tcp->sock->sk);
-	sdp_owner_track(ssk, tcp->sock->sk);
-	return sdp_owner_give_memcg(ssk, tcp->sock->sk) ?: sdp_owner_give_creds(ssk);
+	sdp_owner_set_cgroup(ssk, tcp->sock->sk);
+	sdp_owner_set_host_tcp(ssk, tcp->sock->sk);
+	return sdp_owner_set_memcg(ssk, tcp->sock->sk) ?: sdp_owner_set_cred(ssk);
 }
 
 /* @reserved: the port is the one that @ssk has reserved, and no other socket is in the way. */
 struct sdp_tcp *sdp_tcp_bind(struct sdp_sock *ssk, const union sdp_address *address, bool reserved)
 {
 	struct sdp_tcp *tcp = kzalloc(sizeof(*tcp), SDP_GFP);
-	int ret = tcp ? open_as_owner(tcp, ssk, address->any.sa_family) : -ENOMEM;
+	int ret = tcp ? sdp_tcp_create_as_owner(tcp, ssk, address->any.sa_family) : -ENOMEM;
 	union sdp_address copy = *address;
 
 	if (!ret) {
@@ -99,7 +100,7 @@ int sdp_tcp_listen(struct sdp_tcp *tcp, int backlog)
 /* The new socket has its listener's cgroup, mark and label, but not yet its memory cgroup. */
 struct sdp_tcp *sdp_tcp_accept(struct sdp_sock *ssk, struct sdp_tcp *listener)
 {
-	const struct cred *old = override_creds(ssk->owner);
+	const struct cred *old = override_creds(ssk->owner_cred);
 	struct socket *sock;
 	struct sdp_tcp *tcp;
 	int ret = kernel_accept(listener->sock, &sock, O_NONBLOCK);
@@ -108,7 +109,7 @@ struct sdp_tcp *sdp_tcp_accept(struct sdp_sock *ssk, struct sdp_tcp *listener)
 	if (ret)
 		return ERR_PTR(ret);
 	tcp = kzalloc(sizeof(*tcp), SDP_GFP);
-	ret = tcp ? iw_cm_set_socket_owner(sock->sk, ssk->owner) : -ENOMEM;
+	ret = tcp ? iw_cm_set_socket_owner(sock->sk, ssk->owner_cred) : -ENOMEM;
 	if (ret) {
 		kfree(tcp);
 		sock_release(sock);
@@ -132,8 +133,8 @@ void sdp_tcp_set_tos(struct sdp_tcp *tcp, u8 tos)
 	}
 }
 
-static int get_name(struct sdp_tcp *tcp, union sdp_address *address,
-		    int (*get)(struct socket *sock, struct sockaddr *name))
+static int sdp_tcp_getname(struct sdp_tcp *tcp, union sdp_address *address,
+			   int (*get)(struct socket *sock, struct sockaddr *name))
 {
 	struct sockaddr_storage name = {};
 	int ret = get(tcp->sock, (struct sockaddr *)&name);
@@ -142,12 +143,12 @@ static int get_name(struct sdp_tcp *tcp, union sdp_address *address,
 	return min(ret, 0);
 }
 
-int sdp_tcp_local(struct sdp_tcp *tcp, union sdp_address *address)
+int sdp_tcp_getsockname(struct sdp_tcp *tcp, union sdp_address *address)
 {
-	return get_name(tcp, address, kernel_getsockname);
+	return sdp_tcp_getname(tcp, address, kernel_getsockname);
 }
 
-int sdp_tcp_peer(struct sdp_tcp *tcp, union sdp_address *address)
+int sdp_tcp_getpeername(struct sdp_tcp *tcp, union sdp_address *address)
 {
-	return get_name(tcp, address, kernel_getpeername);
+	return sdp_tcp_getname(tcp, address, kernel_getpeername);
 }

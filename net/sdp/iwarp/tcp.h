@@ -9,8 +9,8 @@
  * @sock: has no descriptor, and keeps TCP's own callbacks
  * @watcher: whose work item runs when anything happens to it, or NULL
  * @wait: on the socket's queue while there is a watcher
- * @stirred: something has happened since the last look; atomic
- * @link: a listener's client: in the door's list
+ * @woken: something has happened since the last look; atomic
+ * @node: a listener's client: in the door's list
  * @deadline: for its Hello
  * @hello_len: how much of that has come
  * @hello: those bytes
@@ -19,21 +19,21 @@ struct sdp_tcp {
 	struct socket *sock;
 	struct sdp_sock *watcher;
 	struct wait_queue_entry wait;
-	atomic_t stirred;
-	struct list_head link;
+	atomic_t woken;
+	struct list_head node;
 	unsigned long deadline;
 	u8 hello_len;
 	u8 hello[SDP_IWARP_HELLO_SIZE];
 };
 
 /* owner.c */
-void sdp_owner_note(struct sdp_sock *ssk, struct socket *sock);
-void sdp_owner_give_cgroup(struct sdp_sock *ssk, struct sock *tcp);
-int sdp_owner_give_memcg(struct sdp_sock *ssk, struct sock *tcp);
-void sdp_owner_give_marks(struct sdp_sock *ssk);
-int sdp_owner_give_creds(struct sdp_sock *ssk);
-void sdp_owner_track(struct sdp_sock *ssk, struct sock *tcp);
-void sdp_owner_forget(struct sdp_sock *ssk);
+void sdp_owner_save_cred(struct sdp_sock *ssk, struct socket *sock);
+void sdp_owner_set_cgroup(struct sdp_sock *ssk, struct sock *tcp);
+int sdp_owner_set_memcg(struct sdp_sock *ssk, struct sock *tcp);
+void sdp_owner_set_mark_priority(struct sdp_sock *ssk);
+int sdp_owner_set_cred(struct sdp_sock *ssk);
+void sdp_owner_set_host_tcp(struct sdp_sock *ssk, struct sock *tcp);
+void sdp_owner_release(struct sdp_sock *ssk);
 
 /* tcp.c */
 int sdp_tcp_bind_socket(struct sdp_sock *ssk, struct socket *sock, union sdp_address *address);
@@ -43,8 +43,8 @@ struct sdp_tcp *sdp_tcp_accept(struct sdp_sock *ssk, struct sdp_tcp *listener);
 void sdp_tcp_watch(struct sdp_tcp *tcp, struct sdp_sock *watcher);
 void sdp_tcp_unwatch(struct sdp_tcp *tcp);
 void sdp_tcp_set_tos(struct sdp_tcp *tcp, u8 tos);
-int sdp_tcp_local(struct sdp_tcp *tcp, union sdp_address *address);
-int sdp_tcp_peer(struct sdp_tcp *tcp, union sdp_address *address);
+int sdp_tcp_getsockname(struct sdp_tcp *tcp, union sdp_address *address);
+int sdp_tcp_getpeername(struct sdp_tcp *tcp, union sdp_address *address);
 void sdp_tcp_close(struct sdp_tcp *tcp);
 
 #endif /* SDP_TCP_H */

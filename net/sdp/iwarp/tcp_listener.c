@@ -11,37 +11,37 @@
 #include "../namespace.h"
 #include "tcp.h"
 
-#define HELLO_PATIENCE	(10 * HZ)
-#define ACCEPT_RETRY	(HZ / 10)
+#define SDP_HELLO_TIMEOUT	(10 * HZ)
+#define SDP_ACCEPT_RETRY_DELAY	(HZ / 10)
 
 /**
- * struct sdp_door - the listener's lock guards it
+ * struct sdp_tcp_listener - the listener's lock guards it
  * @ssk: the listener
- * @link: in the list of doors
- * @stale: atomic: a device has come or gone
+ * @node: in the list of doors
+ * @devices_changed: atomic: a device has come or gone
  * @tcp: listens, or is NULL
  * @port: its own
  * @services: what the port mapper has been told; two for both families
  * @clients: struct sdp_tcp, oldest first
- * @count: of those
+ * @nr_clients: of those
  */
-struct sdp_door {
+struct sdp_tcp_listener {
 	struct sdp_sock *ssk;
-	struct list_head link;
-	atomic_t stale;
+	struct list_head node;
+	atomic_t devices_changed;
 	struct sdp_tcp *tcp;
 	u16 port;
 	struct iw_port_service *services[2];
 	struct list_head clients;
-	u32 count;
+	u32 nr_clients;
 };
 
 /* Guards both. It is taken inside a socket's lock. */
-static DEFINE_MUTEX(doors_lock);
-static LIST_HEAD(doors);
-static DEFINE_XARRAY(iwarp_devices);
+static DEFINE_MUTEX(sdp_tcp_listeners_lock);
+static LIST_HEAD(sdp_tcp_listeners);
+static DEFINE_XARRAY(sdp_iwarp_devices);
 
-static bool is_needed(struct sdp_sock *ssk)
+static bool sdp_tcp_listener_is_needed(struct sdp_sock *ssk)
 {
 	struct ib_device *device;
 	unsigned long index;
@@ -49,55 +49,57 @@ static bool is_needed(struct sdp_sock *ssk)
 
 	if (!sdp_address_is_any(&ssk->local))
 		return sdp_cm_is_iwarp(ssk->cm);
-	mutex_lock(&doors_lock);
-	xa_for_each(&iwarp_devices, index, device)
+	mutex_lock(&sdp_tcp_listeners_lock);
+	xa_for_each(&sdp_iwarp_devices, index, device)
 		needed |= rdma_dev_access_netns(device, sdp_net(ssk));
-	mutex_unlock(&doors_lock);
+	mutex_unlock(&sdp_tcp_listeners_lock);
 	return needed;
 }
 
-static void forget(struct sdp_door *door, struct sdp_tcp *client)
+static void sdp_tcp_listener_remove_client(struct sdp_tcp_listener *listener,
+					   struct sdp_tcp *client)
 {
-	list_del(&client->link);
-	door->count--;
+	list_del(&client->node);
+	listener->nr_clients--;
 	sdp_tcp_unwatch(client);
 }
 
-static void shut(struct sdp_door *door)
+static void sdp_tcp_listener_stop(struct sdp_tcp_listener *listener)
 {
 	struct sdp_tcp *client, *next;
 	int i;
 
 	/* First, since a plain TCP server may be the next to have the port. */
-	for (i = 0; i < ARRAY_SIZE(door->services); i++) {
-		iw_port_unregister(door->services[i]);
-		door->services[i] = NULL;
+	for (i = 0; i < ARRAY_SIZE(listener->services); i++) {
+		iw_port_unregister(listener->services[i]);
+		listener->services[i] = NULL;
 	}
-	sdp_tcp_close(door->tcp);
-	door->tcp = NULL;
-	door->port = 0;
-	list_for_each_entry_safe(client, next, &door->clients, link) {
-		forget(door, client);
+	sdp_tcp_close(listener->tcp);
+	listener->tcp = NULL;
+	listener->port = 0;
+	list_for_each_entry_safe(client, next, &listener->clients, node) {
+		sdp_tcp_listener_remove_client(listener, client);
 		sdp_tcp_close(client);
 	}
 }
 
-static int publish(struct sdp_door *door, int slot, const union sdp_address *address)
+static int sdp_tcp_listener_register(struct sdp_tcp_listener *listener, int slot,
+				     const union sdp_address *address)
 {
 	union sdp_address real = *address;
 	struct iw_port_service *service;
 
-	sdp_address_set_port(&real, door->port);
-	service = iw_port_register(sdp_net(door->ssk), &address->any, &real.any);
+	sdp_address_set_port(&real, listener->port);
+	service = iw_port_register(sdp_net(listener->ssk), &address->any, &real.any);
 	if (IS_ERR(service))
 		return PTR_ERR(service);
-	door->services[slot] = service;
+	listener->services[slot] = service;
 	return 0;
 }
 
-static int listen_and_publish(struct sdp_door *door)
+static int sdp_tcp_listener_start(struct sdp_tcp_listener *listener)
 {
-	struct sdp_sock *ssk = door->ssk;
+	struct sdp_sock *ssk = listener->ssk;
 	union sdp_address address = ssk->local;
 	union sdp_address any_v4 = { .v4 = { AF_INET, address.v4.sin_port } };
 	struct sdp_tcp *tcp;
@@ -105,73 +107,74 @@ static int listen_and_publish(struct sdp_door *door)
 
 	if (ssk->options.mapped_only || iw_port_can_redirect(sdp_net(ssk)))
 		sdp_address_set_port(&address, 0);
-	else if (!sdp_port_admits_tcp_listener(ssk))
+	else if (!sdp_port_allows_tcp_listener(ssk))
 		return -EADDRINUSE;
 	tcp = sdp_tcp_bind(ssk, &address, sdp_address_port(&address));
 	if (IS_ERR(tcp))
 		return PTR_ERR(tcp);
-	door->tcp = tcp;
+	listener->tcp = tcp;
 	sdp_tcp_watch(tcp, ssk);
-	ret = sdp_tcp_listen(tcp, SDP_MOST_HELD) ?: sdp_tcp_local(tcp, &address);
+	ret = sdp_tcp_listen(tcp, SDP_MAX_DEFERRED) ?: sdp_tcp_getsockname(tcp, &address);
 	if (ret)
 		return ret;
-	door->port = sdp_address_port(&address);
-	ret = publish(door, 0, &ssk->local);
-	return !ret && sdp_has_both_families(ssk) ? publish(door, 1, &any_v4) : ret;
+	listener->port = sdp_address_port(&address);
+	ret = sdp_tcp_listener_register(listener, 0, &ssk->local);
+	return !ret && sdp_is_dual_stack(ssk) ? sdp_tcp_listener_register(listener, 1, &any_v4) :
+						ret;
 }
 
-static int follow_devices(struct sdp_door *door)
+static int sdp_tcp_listener_update(struct sdp_tcp_listener *listener)
 {
 	int ret;
 
-	if (!is_needed(door->ssk)) {
-		shut(door);
+	if (!sdp_tcp_listener_is_needed(listener->ssk)) {
+		sdp_tcp_listener_stop(listener);
 		return 0;
 	}
-	ret = door->tcp ? 0 : listen_and_publish(door);
+	ret = listener->tcp ? 0 : sdp_tcp_listener_start(listener);
 	if (!ret)
 		return 0;
-	shut(door);
-	return sdp_fail(door->ssk, CM_REASON_SDP_TCP_FAILED, ret);
+	sdp_tcp_listener_stop(listener);
+	return sdp_fail(listener->ssk, CM_REASON_SDP_TCP_FAILED, ret);
 }
 
-/* After an error, too, the caller calls sdp_door_close(). */
-int sdp_door_open(struct sdp_sock *ssk)
+/* After an error, too, the caller calls sdp_tcp_listener_destroy(). */
+int sdp_tcp_listener_create(struct sdp_sock *ssk)
 {
-	struct sdp_door *door = kzalloc(sizeof(*door), GFP_KERNEL_ACCOUNT);
+	struct sdp_tcp_listener *listener = kzalloc(sizeof(*listener), GFP_KERNEL_ACCOUNT);
 
-	if (!door)
+	if (!listener)
 		return sdp_fail(ssk, CM_REASON_NO_MEMORY, -ENOMEM);
-	door->ssk = ssk;
-	INIT_LIST_HEAD(&door->clients);
-	ssk->door = door;
-	mutex_lock(&doors_lock);
-	list_add(&door->link, &doors);
-	mutex_unlock(&doors_lock);
-	return follow_devices(door);
+	listener->ssk = ssk;
+	INIT_LIST_HEAD(&listener->clients);
+	ssk->tcp_listener = listener;
+	mutex_lock(&sdp_tcp_listeners_lock);
+	list_add(&listener->node, &sdp_tcp_listeners);
+	mutex_unlock(&sdp_tcp_listeners_lock);
+	return sdp_tcp_listener_update(listener);
 }
 
-void sdp_door_close(struct sdp_sock *ssk)
+void sdp_tcp_listener_destroy(struct sdp_sock *ssk)
 {
-	struct sdp_door *door = ssk->door;
+	struct sdp_tcp_listener *listener = ssk->tcp_listener;
 
-	if (!door)
+	if (!listener)
 		return;
-	mutex_lock(&doors_lock);
-	list_del(&door->link);
-	mutex_unlock(&doors_lock);
-	shut(door);
-	kfree(door);
-	ssk->door = NULL;
+	mutex_lock(&sdp_tcp_listeners_lock);
+	list_del(&listener->node);
+	mutex_unlock(&sdp_tcp_listeners_lock);
+	sdp_tcp_listener_stop(listener);
+	kfree(listener);
+	ssk->tcp_listener = NULL;
 }
 
-u16 sdp_door_port(struct sdp_sock *ssk)
+u16 sdp_tcp_listener_port(struct sdp_sock *ssk)
 {
-	return ssk->door ? ssk->door->port : 0;
+	return ssk->tcp_listener ? ssk->tcp_listener->port : 0;
 }
 
 /* 0 once all of it is there, -EAGAIN until then, or why the client has to go. */
-static int read_hello(struct sdp_tcp *client)
+static int sdp_tcp_client_read_hello(struct sdp_tcp *client)
 {
 	struct kvec rest = {
 		client->hello + client->hello_len, sizeof(client->hello) - client->hello_len
@@ -181,7 +184,7 @@ static int read_hello(struct sdp_tcp *client)
 
 	if (READ_ONCE(client->sock->sk->sk_state) != TCP_ESTABLISHED)
 		return -ECONNRESET;
-	if (rest.iov_len && atomic_xchg(&client->stirred, 0)) {
+	if (rest.iov_len && atomic_xchg(&client->woken, 0)) {
 		ret = kernel_recvmsg(client->sock, &msg, &rest, 1, rest.iov_len, MSG_DONTWAIT);
 		if (ret <= 0 && ret != -EAGAIN)
 			return ret ?: -ECONNRESET;
@@ -195,7 +198,7 @@ static int read_hello(struct sdp_tcp *client)
 	return time_before(jiffies, client->deadline) ? -EAGAIN : -ETIMEDOUT;
 }
 
-static bool admit(struct sdp_sock *ssk, struct sdp_tcp *client)
+static bool sdp_tcp_client_admit(struct sdp_sock *ssk, struct sdp_tcp *client)
 {
 	union sdp_address local, peer;
 	struct sdp_sock *child;
@@ -203,83 +206,83 @@ static bool admit(struct sdp_sock *ssk, struct sdp_tcp *client)
 	enum cm_reason reason;
 
 	reason = sdp_hello_decode(client->hello, client->hello_len, SDP_HELLO, true, &hello);
-	if (!reason && (sdp_tcp_local(client, &local) || sdp_tcp_peer(client, &peer)))
+	if (!reason && (sdp_tcp_getsockname(client, &local) || sdp_tcp_getpeername(client, &peer)))
 		reason = CM_REASON_SDP_TCP_FAILED;
 	if (!reason && !(sdp_address_is_reachable(&local) && sdp_address_is_reachable(&peer)))
 		reason = CM_REASON_NO_RDMA_PORT;
 	/* It fails only if the client has sent more than its Hello. */
-	if (!reason && sdp_owner_give_memcg(ssk, client->sock->sk))
+	if (!reason && sdp_owner_set_memcg(ssk, client->sock->sk))
 		reason = CM_REASON_SDP_BAD_HELLO;
 	if (reason) {
 		sdp_fail(ssk, reason, -ECONNREFUSED);
 		return false;
 	}
-	child = sdp_listener_spawn(ssk, &local, &peer, &hello);
+	child = sdp_listener_create_child(ssk, &local, &peer, &hello);
 	if (!child)
 		return false;
 	lock_sock_nested(sdp_to_sk(child), SINGLE_DEPTH_NESTING);
 	child->tcp = client;
-	sdp_owner_track(child, client->sock->sk);
-	sdp_kick(child);
+	sdp_owner_set_host_tcp(child, client->sock->sk);
+	sdp_queue_work(child);
 	release_sock(sdp_to_sk(child));
 	return true;
 }
 
 /* False if the client stays. */
-static bool serve_client(struct sdp_door *door, struct sdp_tcp *client)
+static bool sdp_tcp_client_process(struct sdp_tcp_listener *listener, struct sdp_tcp *client)
 {
-	struct sdp_sock *ssk = door->ssk;
-	int ret = read_hello(client);
+	struct sdp_sock *ssk = listener->ssk;
+	int ret = sdp_tcp_client_read_hello(client);
 
 	if (ret == -EAGAIN || (!ret && !sdp_listener_has_room(ssk)))
 		return false;
-	forget(door, client);
+	sdp_tcp_listener_remove_client(listener, client);
 	if (ret)
 		sdp_fail(ssk, ret == -EPROTO ? CM_REASON_SDP_BAD_HELLO : CM_REASON_SDP_TCP_FAILED,
 			 ret);
-	if (ret || !admit(ssk, client))
+	if (ret || !sdp_tcp_client_admit(ssk, client))
 		sdp_tcp_close(client);
 	return true;
 }
 
 /* Past the limit, clients wait in TCP's own backlog. */
-static int take_clients(struct sdp_door *door)
+static int sdp_tcp_listener_accept(struct sdp_tcp_listener *listener)
 {
 	struct sdp_tcp *client;
 
-	while (door->count < SDP_MOST_HELD) {
-		client = sdp_tcp_accept(door->ssk, door->tcp);
+	while (listener->nr_clients < SDP_MAX_DEFERRED) {
+		client = sdp_tcp_accept(listener->ssk, listener->tcp);
 		if (IS_ERR(client))
 			return PTR_ERR(client);
-		client->deadline = jiffies + HELLO_PATIENCE;
-		list_add_tail(&client->link, &door->clients);
-		door->count++;
-		sdp_tcp_watch(client, door->ssk);
+		client->deadline = jiffies + SDP_HELLO_TIMEOUT;
+		list_add_tail(&client->node, &listener->clients);
+		listener->nr_clients++;
+		sdp_tcp_watch(client, listener->ssk);
 	}
 	return 0;
 }
 
 /* For the listener's work item. */
-void sdp_door_serve(struct sdp_sock *ssk)
+void sdp_tcp_listener_process(struct sdp_sock *ssk)
 {
-	struct sdp_door *door = ssk->door;
+	struct sdp_tcp_listener *listener = ssk->tcp_listener;
 	struct sdp_tcp *client, *next;
 	long delay = LONG_MAX;
 	int ret;
 
-	if (atomic_xchg(&door->stale, 0))
-		follow_devices(door);
-	if (!door->tcp)
+	if (atomic_xchg(&listener->devices_changed, 0))
+		sdp_tcp_listener_update(listener);
+	if (!listener->tcp)
 		return;
-	ret = take_clients(door);
+	ret = sdp_tcp_listener_accept(listener);
 	if (ret && ret != -EAGAIN) {
 		sdp_fail(ssk, CM_REASON_SDP_TCP_FAILED, ret);
-		delay = ACCEPT_RETRY;
+		delay = SDP_ACCEPT_RETRY_DELAY;
 	}
-	list_for_each_entry_safe(client, next, &door->clients, link) {
-		if (serve_client(door, client)) {
+	list_for_each_entry_safe(client, next, &listener->clients, node) {
+		if (sdp_tcp_client_process(listener, client)) {
 			if (!ret)
-				sdp_kick(ssk);
+				sdp_queue_work(ssk);
 		} else if (client->hello_len < sizeof(client->hello)) {
 			delay = min_t(long, delay, client->deadline - jiffies);
 		}
@@ -289,51 +292,52 @@ void sdp_door_serve(struct sdp_sock *ssk)
 		sdp_timer_set(ssk, SDP_TIMER_RETRY, max(delay, 1L));
 }
 
-static void tell_doors(void)
+static void sdp_tcp_listeners_notify(void)
 {
-	struct sdp_door *door;
+	struct sdp_tcp_listener *listener;
 
-	list_for_each_entry(door, &doors, link) {
-		atomic_set(&door->stale, 1);
-		sdp_kick(door->ssk);
+	list_for_each_entry(listener, &sdp_tcp_listeners, node) {
+		atomic_set(&listener->devices_changed, 1);
+		sdp_queue_work(listener->ssk);
 	}
 }
 
-static int add_device(struct ib_device *device)
+static int sdp_add_device(struct ib_device *device)
 {
 	unsigned int port;
 	int ret = -EOPNOTSUPP;
 
-	mutex_lock(&doors_lock);
+	mutex_lock(&sdp_tcp_listeners_lock);
 	rdma_for_each_port(device, port)
 		if (rdma_protocol_iwarp(device, port))
-			ret = xa_err(xa_store(&iwarp_devices, device->index, device, GFP_KERNEL));
+			ret = xa_err(
+				xa_store(&sdp_iwarp_devices, device->index, device, GFP_KERNEL));
 	if (!ret)
-		tell_doors();
-	mutex_unlock(&doors_lock);
+		sdp_tcp_listeners_notify();
+	mutex_unlock(&sdp_tcp_listeners_lock);
 	return ret;
 }
 
-static void remove_device(struct ib_device *device, void *unused)
+static void sdp_remove_device(struct ib_device *device, void *unused)
 {
-	mutex_lock(&doors_lock);
-	xa_erase(&iwarp_devices, device->index);
-	tell_doors();
-	mutex_unlock(&doors_lock);
+	mutex_lock(&sdp_tcp_listeners_lock);
+	xa_erase(&sdp_iwarp_devices, device->index);
+	sdp_tcp_listeners_notify();
+	mutex_unlock(&sdp_tcp_listeners_lock);
 }
 
-static struct ib_client device_client = {
+static struct ib_client sdp_ib_client = {
 	.name = "sdp",
-	.add = add_device,
-	.remove = remove_device,
+	.add = sdp_add_device,
+	.remove = sdp_remove_device,
 };
 
-int __init sdp_doors_init(void)
+int __init sdp_tcp_listeners_init(void)
 {
-	return ib_register_client(&device_client);
+	return ib_register_client(&sdp_ib_client);
 }
 
-void sdp_doors_exit(void)
+void sdp_tcp_listeners_exit(void)
 {
-	ib_unregister_client(&device_client);
+	ib_unregister_client(&sdp_ib_client);
 }

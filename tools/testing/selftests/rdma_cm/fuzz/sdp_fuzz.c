@@ -7,7 +7,7 @@
 static void expect_sound(const struct sdp_message *message, u32 len)
 {
 	EXPECT(strcmp(sdp_message_name(message->mid), "unknown"));
-	EXPECT_IN(len - message->payload, SDP_HEADER_SIZE, SDP_LONGEST_HEADER);
+	EXPECT_IN(len - message->payload, SDP_HEADER_SIZE, SDP_MAX_HEADER_SIZE);
 	EXPECT(!message->payload || message->mid >= SDP_SINK_AVAIL);
 	EXPECT(!message->flags || sdp_message_is_solicited(message));
 	if (message->flags & SDP_OOB_PRESENT)
@@ -17,7 +17,7 @@ static void expect_sound(const struct sdp_message *message, u32 len)
 	if (message->mid == SDP_SRC_AVAIL)
 		EXPECT(message->payload <= message->size);
 	if (message->mid == SDP_CH_RCV_BUF || message->mid == SDP_CH_RCV_BUF_ACK)
-		EXPECT(message->size >= SDP_SMALLEST_BUFFER);
+		EXPECT(message->size >= SDP_MIN_BUFFER_SIZE);
 }
 
 static bool try_message(const u8 *bytes, u32 len, bool iwarp)
@@ -51,7 +51,7 @@ static bool try_hello(const u8 *bytes, u32 len, enum sdp_mid mid, bool iwarp)
 		expect_reason(reason, "SDP_");
 		return false;
 	}
-	EXPECT(hello.bufs >= 3 && hello.size >= SDP_SMALLEST_BUFFER);
+	EXPECT(hello.bufs >= 3 && hello.size >= SDP_MIN_BUFFER_SIZE);
 	EXPECT(!iwarp || (hello.max_adverts && hello.ird && hello.ord));
 	encoded = input_exact(bytes, len);
 	EXPECT_EQ(sdp_hello_encode(&hello, mid, iwarp, encoded), len);
@@ -81,7 +81,7 @@ static void add_message(u8 mid, u32 payload, bool iwarp)
 	struct sdp_message message = {
 		.mid = mid, .bufs = 8, .payload = payload, .size = 4096, .port = 80,
 	};
-	u8 bytes[2 * SDP_LONGEST_HEADER] = {};
+	u8 bytes[2 * SDP_MAX_HEADER_SIZE] = {};
 
 	add_seed(bytes, sdp_message_encode(&message, iwarp, bytes) + payload);
 }
@@ -89,7 +89,7 @@ static void add_message(u8 mid, u32 payload, bool iwarp)
 void fuzz_seeds(void)
 {
 	struct sdp_hello hello = { .bufs = 8, .size = 4096, .max_adverts = 1, .ird = 1, .ord = 1 };
-	u8 bytes[SDP_LONGEST_HELLO];
+	u8 bytes[SDP_MAX_HELLO_SIZE];
 
 	for (int mid = SDP_DISCONN; mid <= SDP_SUSP_COMM_ACK; mid++)
 		add_message(mid, 0, false);

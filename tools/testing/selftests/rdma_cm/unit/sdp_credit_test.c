@@ -55,12 +55,12 @@ static void test_numbering(void)
 	struct sdp_message message = {};
 
 	tap_case("numbers wrap, and an ack that lags promises no more buffers");
-	sdp_credit_spend(&credit, credit.received, &message);
+	sdp_credit_consume(&credit, credit.received, &message);
 	EXPECT_EQ(message.seq, 0);
 	EXPECT_EQ(message.ack, U32_MAX);
 	EXPECT_EQ(message.bufs, FIRST_BUFFERS);
 	credit.received += 2;
-	sdp_credit_spend(&credit, U32_MAX, &message);
+	sdp_credit_consume(&credit, U32_MAX, &message);
 	EXPECT_EQ(message.ack + message.bufs, credit.received + FIRST_BUFFERS);
 
 	tap_case("a full receiver posts two buffers, and any other at least four");
@@ -122,7 +122,7 @@ static bool speak(struct end *end)
 	} else if (!sdp_credit_update_due(&end->credit, false)) {
 		return false;
 	}
-	sdp_credit_spend(&end->credit, end->credit.received, &message);
+	sdp_credit_consume(&end->credit, end->credit.received, &message);
 	EXPECT(end->put - end->taken < MOST_BUFFERS);
 	end->wire[end->put++ % MOST_BUFFERS] = message;
 	return true;

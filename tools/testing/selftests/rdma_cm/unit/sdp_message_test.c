@@ -145,7 +145,7 @@ static void test_random(void)
 static const struct greeting {
 	bool iwarp;
 	struct sdp_hello hello;
-	u8 bytes[SDP_LONGEST_HELLO];
+	u8 bytes[SDP_MAX_HELLO_SIZE];
 } greetings[] = {
 	{ false, { TERMS, .wanted_size = 9 }, GREETING(0, 92, 0x22, 1, 0, 0, 0, 9, 0x11, 0x12) },
 	{ false, { TERMS }, GREETING(1, 196, 0x22, 1, 0x11, 0x12) },
@@ -174,7 +174,7 @@ static void test_greeting(const struct greeting *greeting)
 {
 	u8 mid = greeting->bytes[0], len = greeting->bytes[7], version = greeting->bytes[16];
 	enum cm_reason only_iwarp = greeting->iwarp ? CM_REASON_SDP_BAD_HELLO : CM_REASON_NONE;
-	u8 bytes[SDP_LONGEST_HELLO];
+	u8 bytes[SDP_MAX_HELLO_SIZE];
 	struct sdp_hello got;
 
 	tap_case("%s on %s", sdp_message_name(mid), greeting->iwarp ? "iWARP" : "InfiniBand");
@@ -203,7 +203,7 @@ static void test_random_greetings(void)
 	tap_case("a random Hello or HelloAck survives a round trip");
 	for (int seed = 0; seed < 5000; seed++) {
 		enum sdp_mid mid = seed & 1 ? SDP_HELLO_ACK : SDP_HELLO;
-		u8 bytes[SDP_LONGEST_HELLO];
+		u8 bytes[SDP_MAX_HELLO_SIZE];
 		struct sdp_hello hello, got;
 		bool iwarp = seed & 2;
 		u64 random = seed;
@@ -212,7 +212,7 @@ static void test_random_greetings(void)
 		tap_at("seed %d", seed);
 		memset(&hello, 0, sizeof(hello));
 		hello.bufs = input_between(&random, 3, 0xffff);
-		hello.size = input_between(&random, SDP_SMALLEST_BUFFER, U32_MAX);
+		hello.size = input_between(&random, SDP_MIN_BUFFER_SIZE, U32_MAX);
 		hello.wanted_size = mid == SDP_HELLO ? input_random(&random) : 0;
 		hello.max_adverts = input_between(&random, iwarp, 0xffff);
 		hello.ird = iwarp ? input_between(&random, 1, 0xffff) : 0;

@@ -111,19 +111,19 @@ static void hang_up(struct sdp_socket *socket)
 
 static void act(struct sdp_socket *socket, enum sdp_action action)
 {
-	if (action == SDP_BEGIN) {
+	if (action == SDP_REPORT_CONNECTED) {
 		require(!socket->was_open, "a connection begins once");
 		socket->was_open = true;
-	} else if (action == SDP_END_OF_FILE) {
+	} else if (action == SDP_REPORT_EOF) {
 		require(!socket->end_of_file && !socket->error, "a stream ends once");
 		require(socket->received == world->written[side_of(id_of(peer_of(socket)))],
 			"the end of file follows all that was written");
 		socket->end_of_file = true;
 		socket->no_more_receives = true;
-	} else if (action == SDP_FAIL || action == SDP_BREAK_PIPE) {
+	} else if (action == SDP_REPORT_ERROR || action == SDP_REPORT_EPIPE) {
 		require(!socket->error, "a socket gets one error");
 		require(world->disturbed, "an error has a cause");
-		require(socket->end_of_file == (action == SDP_BREAK_PIPE),
+		require(socket->end_of_file == (action == SDP_REPORT_EPIPE),
 			"the error is EPIPE just if the end of file has come");
 		socket->error = true;
 	}
