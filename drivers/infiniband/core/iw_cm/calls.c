@@ -2,8 +2,8 @@
 /* The consumer's calls, passed down to the driver. */
 #include <cm_common/iw_cm_exports.h>
 
-#include "handoff.h"
-#include "portmap.h"
+#include "mpa/mpa.h"
+#include "portmap/portmap.h"
 
 /*
  * Requests that may wait beyond the backlog. They wait only for a handler to be

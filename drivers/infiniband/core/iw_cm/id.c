@@ -2,8 +2,8 @@
 /* The life of an id, and the steps that end its connection. */
 #include <cm_common/pending_count.h>
 
-#include "handoff.h"
-#include "portmap.h"
+#include "mpa/mpa.h"
+#include "portmap/portmap.h"
 
 static struct kmem_cache *id_cache;
 static atomic_t ids;

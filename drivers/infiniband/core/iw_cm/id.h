@@ -5,7 +5,7 @@
 #include <cm_common/event_queue.h>
 #include <rdma/iw_cm.h>
 
-#include "mapping.h"
+#include "portmap/hooks.h"
 #include "state.h"
 #include "trace.h"
 

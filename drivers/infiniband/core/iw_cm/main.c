@@ -4,7 +4,7 @@
 #include <rdma/rdma_netlink.h>
 
 #include "id.h"
-#include "portmap.h"
+#include "portmap/portmap.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"

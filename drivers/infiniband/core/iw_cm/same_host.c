@@ -10,7 +10,7 @@
 #include <linux/hash.h>
 
 #include "id.h"
-#include "portmap.h"
+#include "portmap/portmap.h"
 
 #define BUCKET_BITS 8
 

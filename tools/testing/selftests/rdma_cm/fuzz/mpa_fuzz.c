@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* MPA's frames and terms. The input is a struct setup, and then what the peer sends. */
-#include <iw_cm/mpa_terms.h>
+#include <iw_cm/mpa/negotiate.h>
 
 #include "fuzz.h"
 

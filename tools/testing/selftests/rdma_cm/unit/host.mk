@@ -11,7 +11,7 @@ KDIR	?= /lib/modules/$(shell uname -r)/build
 
 # Under $(core).
 sources	:= ib_cm/extension.c ib_cm/msg.c ib_cm/retry.c ib_cm/round_trip.c ib_cm/state.c \
-	   iw_cm/state.c iw_cm/mpa_frame.c iw_cm/mpa_state.c iw_cm/mpa_terms.c \
+	   iw_cm/state.c iw_cm/mpa/frame.c iw_cm/mpa/state.c iw_cm/mpa/negotiate.c \
 	   rdma_cm/transport/ip_header.c rdma_cm/state.c
 
 # Under tools: all of the port mapper that makes no system call.

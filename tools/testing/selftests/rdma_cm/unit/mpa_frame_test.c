@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* MPA's frames, against bytes laid out from the RFCs, and its negotiation. */
-#include <iw_cm/mpa_terms.h>
+#include <iw_cm/mpa/negotiate.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The state table of MPA's start-up, against the RFC's order and what iw_cm expects. */
-#include <iw_cm/mpa_state.h>
+#include <iw_cm/mpa/state.h>
 
 #include "table.h"
 

@@ -3,7 +3,7 @@
 #ifndef IW_MODEL_H
 #define IW_MODEL_H
 
-#include <iw_cm/mpa_state.h>
+#include <iw_cm/mpa/state.h>
 #include <iw_cm/state.h>
 
 #include "cells.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* After iw_cm/handoff.c. Any frame may turn out to be malformed, or to have bad terms. */
+/* After iw_cm/mpa/startup.c. Any frame may turn out to be malformed, or to have bad terms. */
 #include "iw_model.h"
 
 #define NO_NEWS MPA_INPUTS

@@ -5,7 +5,7 @@
 #include <linux/minmax.h>
 #include <linux/string.h>
 
-#include "mpa_frame.h"
+#include "frame.h"
 
 #define KEY_LEN		16
 #define FLAGS_AT	16

@@ -2,7 +2,7 @@
 /* What to ask for, what to answer, and what then holds. The frames here have no data. */
 #include <linux/minmax.h>
 
-#include "mpa_terms.h"
+#include "negotiate.h"
 
 static u8 preferred(u8 rtr)
 {

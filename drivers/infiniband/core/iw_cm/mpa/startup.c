@@ -5,7 +5,7 @@
  * has the connection. Whatever happens, advance() does all that can be done
  * without waiting.
  */
-#include "handoff.h"
+#include "mpa.h"
 
 /* As an input: nothing has happened. */
 #define NO_NEWS MPA_INPUTS

@@ -3,7 +3,7 @@
  * The start-up of MPA on a socket that was handed off, as a table of state
  * against input. An input that a state does not list is refused.
  */
-#include "mpa_state.h"
+#include "state.h"
 
 #define DO(next, action)	{ true, MPA_##next, MPA_##action }
 #define GO(next)		DO(next, NOTHING)

@@ -5,7 +5,7 @@
  * handler and anything in the driver.
  */
 #include "id.h"
-#include "portmap.h"
+#include "portmap/portmap.h"
 
 static void copy_event(struct iwcm_letter *letter, const struct iw_cm_event *event)
 {

@@ -4,9 +4,9 @@
 
 #include <rdma/iw_cm_handoff.h>
 
-#include "id.h"
-#include "mpa_state.h"
-#include "mpa_terms.h"
+#include "../id.h"
+#include "state.h"
+#include "negotiate.h"
 #include "stream.h"
 
 /**
@@ -73,8 +73,5 @@ int iwcm_handoff_accept(struct iwcm_id *id, const struct iw_cm_conn_param *param
 int iwcm_handoff_reject(struct iwcm_id *id, const void *data, u8 len);
 void iwcm_handoff_give_up(struct iwcm_id *id);
 void iwcm_handoffs_destroy(struct iwcm_id *id);
-
-/* handoff_drivers.c */
-const struct iw_handoff_ops *iwcm_handoff_driver(struct ib_device *device);
 
 #endif /* IW_CM_HANDOFF_PRIVATE_H */

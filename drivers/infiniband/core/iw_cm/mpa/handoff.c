@@ -1,18 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The handoff call: every reason to refuse a socket, and then taking it. */
+#include <cm_common/quirks.h>
 #include <compat/kernel.h>
 #include <linux/file.h>
 #include <net/ipv6.h>
 #include <net/tcp.h>
 #include <rdma/rdma_cm_handoff.h>
 
-#include "handoff.h"
+#include "mpa.h"
 
 #define DEFAULT_TIMEOUT_MS	10000
 #define KNOWN_FLAGS		(RDMA_HANDOFF_CRC | RDMA_HANDOFF_REVISION_1 | \
 				 RDMA_HANDOFF_PEER_TO_PEER)
 /* A listener's sockets whose request has not reached its handler. */
 #define MAX_WAITING		1024
+
+static DEFINE_XARRAY(drivers);
+
+/**
+ * iw_cm_register_handoff - let a driver's devices take TCP connections
+ * @ops: has to stay until it is unregistered
+ *
+ * Return: 0, -EINVAL, -ENOMEM, or -EBUSY if that driver id has ops already.
+ */
+int iw_cm_register_handoff(const struct iw_handoff_ops *ops)
+{
+	if (!ops->query || !ops->take)
+		return iwcm_fail(NULL, CM_REASON_BAD_VALUE, -EINVAL);
+	return xa_insert(&drivers, ops->driver_id, (void *)ops, GFP_KERNEL);
+}
+EXPORT_SYMBOL_GPL(iw_cm_register_handoff);
+
+/**
+ * iw_cm_unregister_handoff - for a driver that has unregistered all its devices
+ * @ops: nothing happens if they are not registered
+ */
+void iw_cm_unregister_handoff(const struct iw_handoff_ops *ops)
+{
+	xa_cmpxchg(&drivers, ops->driver_id, (void *)ops, NULL, 0);
+}
+EXPORT_SYMBOL_GPL(iw_cm_unregister_handoff);
+
+static const struct iw_handoff_ops *iwcm_handoff_driver(struct ib_device *device)
+{
+	return xa_load(&drivers, cm_driver_key(device));
+}
 
 static bool is_valid(const struct rdma_handoff_param *param)
 {

@@ -4,7 +4,7 @@
 
 #include <linux/skbuff.h>
 
-#include "id.h"
+#include "../id.h"
 
 /* portmap.c: the addresses of ids. A mapper that fails leaves them unmapped. */
 int iwcm_map(struct iwcm_id *id, bool active);

@@ -2,7 +2,7 @@
 #ifndef IW_CM_MPA_TERMS_H
 #define IW_CM_MPA_TERMS_H
 
-#include "mpa_frame.h"
+#include "frame.h"
 
 /* What the length in an event can hold. */
 #define MPA_MAX_CONSUMER_DATA 255
