@@ -21,7 +21,7 @@ unknown_neighbour()
 	expect_requests 1
 }
 
-vanished_peers()
+peers_vanish()
 {
 	local start
 
@@ -41,5 +41,5 @@ topo_clear
 topo_suites rxe
 run_suite firmware_peers
 run_suite stale_connections
-run_case "1,000 connections to vanished peers end, and a live client connects" vanished_peers
+run_case "1,000 connections to vanished peers end, and a live client connects" peers_vanish
 end_test
