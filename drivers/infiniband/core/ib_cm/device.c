@@ -6,9 +6,9 @@
 
 #include "device.h"
 #include "id.h"
-#include "receive.h"
-#include "send.h"
-#include "way_out.h"
+#include "rx.h"
+#include "tx.h"
+#include "tx_check.h"
 
 static atomic_t devices;
 

@@ -6,7 +6,7 @@
 #include <rdma/ib_mad.h>
 #include <rdma/ib_verbs.h>
 
-#include "msg.h"
+#include "codec.h"
 
 enum ibcm_counter {
 	IBCM_TX_MSGS,

@@ -8,8 +8,8 @@
  * with another CM. So it decides only whether an extension is worth sending:
  * each extension has to be harmless to a CM that does not know it.
  */
-#include "receive.h"
-#include "send.h"
+#include "rx.h"
+#include "tx.h"
 
 #define OUR_FEATURES		IBCM_FEATURE_EARLY_COPIES
 /* Between hellos while we know nothing, and once we have a verdict. */

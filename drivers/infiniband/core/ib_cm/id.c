@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of an id: creation, destruction, and its time as an orphan. */
-#include "index.h"
-#include "receive.h"
+#include "hash.h"
+#include "rx.h"
 
 /*
  * A request that the consumer saw and refused is remembered for as long as its

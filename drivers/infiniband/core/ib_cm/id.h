@@ -5,8 +5,8 @@
 #include <cm_common/event_queue.h>
 #include <rdma/ib_cm.h>
 
+#include "backoff.h"
 #include "path.h"
-#include "retry.h"
 #include "state.h"
 #include "trace.h"
 

@@ -3,8 +3,8 @@
 #include <compat/kernel.h>
 #include <gid_table/module.h>
 
-#include "index.h"
-#include "receive.h"
+#include "hash.h"
+#include "rx.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"

@@ -7,7 +7,7 @@
 #include <net/neighbour.h>
 #include <net/route.h>
 
-#include "way_out.h"
+#include "tx_check.h"
 
 struct route {
 	struct dst_entry *dst;

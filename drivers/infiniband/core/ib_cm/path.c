@@ -3,8 +3,8 @@
 #include <rdma/gid_table.h>
 #include <rdma/ib_cache.h>
 
+#include "backoff.h"
 #include "path.h"
-#include "retry.h"
 
 #define PERMISSIVE_LID be16_to_cpu(IB_LID_PERMISSIVE)
 

@@ -5,10 +5,10 @@
 #include <linux/rhashtable-types.h>
 #include <linux/xarray.h>
 
+#include "codec.h"
 #include "device.h"
-#include "extension.h"
 #include "fair_queue.h"
-#include "round_trip.h"
+#include "rtt.h"
 
 /*
  * Who a message is from or to; a hash key. That is a LID within an InfiniBand subnet, and

@@ -9,8 +9,8 @@
  */
 #include <cm_common/pending_count.h>
 
-#include "index.h"
-#include "receive.h"
+#include "hash.h"
+#include "rx.h"
 
 /**
  * struct successor - a connection to another's QP, from a LID that is yet to be checked

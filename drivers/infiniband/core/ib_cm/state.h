@@ -4,7 +4,7 @@
 
 #include <rdma/ib_cm.h>
 
-#include "msg.h"
+#include "codec.h"
 
 /* A state is an enum ib_cm_state, or one of these, which consumers see as ESTABLISHED. */
 enum {

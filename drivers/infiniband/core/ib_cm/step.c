@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Carrying out a cell of the state table: the only place where a state changes. */
 #include "id.h"
-#include "send.h"
+#include "tx.h"
 
 /* The peer chooses the length of timewait, and may choose hours. */
 #define MAX_ORPHAN_TIMEWAIT_MS 10000U

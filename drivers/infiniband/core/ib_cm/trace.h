@@ -8,7 +8,7 @@
 #include <cm_common/trace_failure.h>
 #include <cm_common/trace_step.h>
 
-#include "extension.h"
+#include "codec.h"
 
 DEFINE_EVENT(cm_failure_class, icm_failure,
 	     TP_PROTO(const void *id, enum cm_reason reason, int status),

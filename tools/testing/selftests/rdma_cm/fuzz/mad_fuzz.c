@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* CM MADs, against the unit tests' second codec. */
-#include <ib_cm/extension.h>
+#include <ib_cm/codec.h>
 
 #include "fuzz.h"
 #include "mad_model.h"

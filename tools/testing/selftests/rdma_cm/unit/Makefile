@@ -17,7 +17,7 @@ test_objects := $(patsubst %.c,$(OUTPUT)/obj/%.o,$(wildcard *_test.c))
 
 # The searches have their own objects, of the tables too: they cannot afford
 # the sanitizers' checks of pointers. Those of array bounds remain.
-search_sources	:= $(addprefix $(core)/,ib_cm/msg.c $(filter %state.c,$(sources))) \
+search_sources	:= $(addprefix $(core)/,ib_cm/codec.c $(filter %state.c,$(sources))) \
 		   $(top)/net/sdp/state.c $(abspath lib/tap.c $(wildcard search/*.c))
 search_objects	:= $(patsubst $(top)/%.c,$(OUTPUT)/obj/fast/%.o,$(search_sources))
 

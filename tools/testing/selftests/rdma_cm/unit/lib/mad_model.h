@@ -7,7 +7,7 @@
 #ifndef MAD_MODEL_H
 #define MAD_MODEL_H
 
-#include <ib_cm/msg.h>
+#include <ib_cm/codec.h>
 
 #define MODEL_MAD_SIZE		256
 #define MODEL_HEADER_SIZE	24

@@ -9,7 +9,7 @@
 #include <rdma/gid_table.h>
 #include <rdma/ib_cache.h>
 
-#include "receive.h"
+#include "rx.h"
 
 #define NEIGHBOUR_TIMEOUT_MS	1000
 #define NO_VLAN			0xffff

@@ -3,7 +3,7 @@
 #include <linux/moduleparam.h>
 
 #include "id.h"
-#include "send.h"
+#include "tx.h"
 
 /* A request keeps its slot until its first retransmission, but no longer than this. */
 #define SLOT_TIME msecs_to_jiffies(IBCM_FIRST_REPEAT_MS * 3 / 2)

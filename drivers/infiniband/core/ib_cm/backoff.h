@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef IB_CM_RETRY_H
-#define IB_CM_RETRY_H
+#ifndef IB_CM_BACKOFF_H
+#define IB_CM_BACKOFF_H
 
 #include <linux/types.h>
 
@@ -59,4 +59,4 @@ u32 ibcm_exponent_ms(u8 exponent);
 /* The exponent for twice @packet_life plus @ack_delay, to the nearest. */
 u8 ibcm_ack_timeout(u8 packet_life, u8 ack_delay);
 
-#endif /* IB_CM_RETRY_H */
+#endif /* IB_CM_BACKOFF_H */

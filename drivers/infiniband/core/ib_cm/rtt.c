@@ -8,8 +8,8 @@
  */
 #include <linux/minmax.h>
 
-#include "retry.h"
-#include "round_trip.h"
+#include "backoff.h"
+#include "rtt.h"
 
 #define SCALE 8
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef IB_CM_RECEIVE_H
-#define IB_CM_RECEIVE_H
+#ifndef IB_CM_RX_H
+#define IB_CM_RX_H
 
 #include "id.h"
 
@@ -125,4 +125,4 @@ bool ibcm_find_way_back(struct ibcm_rx *rx, enum ibcm_fate *otherwise);
 void ibcm_supersede_parked(const struct ibcm_rx *rx);
 void ibcm_park(struct ibcm_rx *rx);
 
-#endif /* IB_CM_RECEIVE_H */
+#endif /* IB_CM_RX_H */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef IB_CM_WAY_OUT_H
-#define IB_CM_WAY_OUT_H
+#ifndef IB_CM_TX_CHECK_H
+#define IB_CM_TX_CHECK_H
 
 #include <cm_common/quirks.h>
 
@@ -29,4 +29,4 @@ void ibcm_way_out_leave(struct ibcm_port *port);
 int ibcm_solicit_next_hop(struct net_device *ndev, const struct sockaddr *src,
 			  const struct sockaddr *dst);
 
-#endif /* IB_CM_WAY_OUT_H */
+#endif /* IB_CM_TX_CHECK_H */

@@ -2,7 +2,7 @@
 /* The two calls that begin an exchange: a REQ and a SIDR request. */
 #include <rdma/ib_cm_path.h>
 
-#include "index.h"
+#include "hash.h"
 
 /* All that a new exchange puts into its id, checked before the id is touched. */
 struct attempt {

@@ -6,8 +6,8 @@
  */
 #include <cm_common/quirks.h>
 
-#include "index.h"
-#include "receive.h"
+#include "hash.h"
+#include "rx.h"
 
 enum ibcm_fate ibcm_rx_drop(const struct ibcm_id *id, enum cm_reason reason)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef IB_CM_INDEX_H
-#define IB_CM_INDEX_H
+#ifndef IB_CM_HASH_H
+#define IB_CM_HASH_H
 
 #include "id.h"
 
@@ -29,4 +29,4 @@ struct ibcm_id *ibcm_find_by_origin(const struct ibcm_peer_key *sender, u32 comm
 /* @visit must not sleep, and may see an id twice. */
 void ibcm_visit_ids(struct ibcm_device *dev, void (*visit)(struct ibcm_id *id));
 
-#endif /* IB_CM_INDEX_H */
+#endif /* IB_CM_HASH_H */

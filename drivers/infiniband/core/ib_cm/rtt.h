@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef IB_CM_ROUND_TRIP_H
-#define IB_CM_ROUND_TRIP_H
+#ifndef IB_CM_RTT_H
+#define IB_CM_RTT_H
 
 #include <linux/types.h>
 
@@ -51,4 +51,4 @@ void ibcm_round_trip_peer_busy(struct ibcm_round_trip *trip, u32 now_ms, u32 age
 /* May a request be repeated early, although nothing shows that it was lost? */
 bool ibcm_round_trip_take_probe(struct ibcm_round_trip *trip, u32 now_ms);
 
-#endif /* IB_CM_ROUND_TRIP_H */
+#endif /* IB_CM_RTT_H */

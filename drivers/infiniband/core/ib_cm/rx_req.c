@@ -3,8 +3,8 @@
 #include <linux/jhash.h>
 #include <rdma/ib_cache.h>
 
-#include "index.h"
-#include "receive.h"
+#include "hash.h"
+#include "rx.h"
 
 static const struct {
 	enum cm_reason reason;

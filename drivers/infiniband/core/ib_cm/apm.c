@@ -7,7 +7,7 @@
 #include <rdma/ib_cache.h>
 #include <rdma/ib_cm_path.h>
 
-#include "receive.h"
+#include "rx.h"
 
 /* The partition and the MTU are the queue pair's, on whichever path. */
 static void inherit(struct ibcm_id *id, struct sa_path_rec *path)

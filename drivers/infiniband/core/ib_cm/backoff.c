@@ -7,7 +7,7 @@
 #include <linux/limits.h>
 #include <linux/minmax.h>
 
-#include "retry.h"
+#include "backoff.h"
 
 #define MAX_EXPONENT 31
 

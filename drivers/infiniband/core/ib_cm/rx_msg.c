@@ -2,9 +2,9 @@
 /* Messages about an exchange that has begun: find the id, check the sender, step. */
 #include <linux/jhash.h>
 
-#include "index.h"
-#include "receive.h"
-#include "send.h"
+#include "hash.h"
+#include "rx.h"
+#include "tx.h"
 
 static u32 fingerprint_of(const struct ibcm_msg *lap)
 {

@@ -9,8 +9,8 @@
 #include <compat/kernel.h>
 #include <rdma/ib_cache.h>
 
-#include "index.h"
-#include "receive.h"
+#include "hash.h"
+#include "rx.h"
 
 #define QUERY_TIMEOUT_MS 2000
 

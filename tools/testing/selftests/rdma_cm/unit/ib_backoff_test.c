@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ib_cm's timing of retransmissions and early copies. */
-#include <ib_cm/retry.h>
-#include <ib_cm/round_trip.h>
+#include <ib_cm/backoff.h>
+#include <ib_cm/rtt.h>
 
 #include "input.h"
 #include "tap.h"

@@ -8,7 +8,7 @@
 #include <linux/random.h>
 #include <linux/rhashtable.h>
 
-#include "index.h"
+#include "hash.h"
 
 #define LOCK_BITS 10
 

@@ -3,7 +3,7 @@
 #include <cm_common/ib_cm_exports.h>
 #include <rdma/ib_cache.h>
 
-#include "receive.h"
+#include "rx.h"
 
 static u16 packet_pkey(const struct ibcm_rx *rx)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef IB_CM_SEND_H
-#define IB_CM_SEND_H
+#ifndef IB_CM_TX_H
+#define IB_CM_TX_H
 
 #include "id.h"
 
@@ -47,4 +47,4 @@ bool ibcm_tx_hold(struct ibcm_port *port, const struct ibcm_tx *tx);
 void ibcm_tx_hold_flush(struct ibcm_port *port);
 void ibcm_tx_hold_exit(struct ibcm_port *port);
 
-#endif /* IB_CM_SEND_H */
+#endif /* IB_CM_TX_H */
