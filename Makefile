@@ -46,7 +46,7 @@ endif
 .PHONY: modules tools install install-modules install-tools uninstall uninstall-modules \
 	uninstall-tools may-install-modules may-install-tools deb graft docs help guest-modules \
 	selftests unit-tests fuzzers package-tests test test-long test-graft test-debug coverage \
-	soak fuzz lint demo shell bench clean
+	soak fuzz lint netlink demo shell bench clean
 
 modules:
 	+@KSRC='$(call path,$(KSRC))' \
@@ -123,7 +123,9 @@ Targets:
   test-debug     run the groups, or T, on a kernel with KASAN, lockdep and more
   coverage       the lines that ran under test-debug
   soak           30 minutes of storage and SDP traffic under faults
-  lint           checkpatch, sparse, W=1, shellcheck, flake8, mypy, Sphinx, SPDX lines
+  lint           checkpatch, sparse, W=1, shellcheck, flake8, mypy, Sphinx, SPDX lines,
+                 and that the generated netlink files match the YAML
+  netlink        regenerate the netlink policy and uapi header from the YAML
   shell          a prompt in a guest with the modules and soft devices
   bench          measure our modules against the distribution's
   guest-modules  fetch the guests' kernel and build the modules for it
@@ -206,8 +208,12 @@ fuzz: fuzzers
 	@$(selftests)/fuzz/run '$(out)/fuzz' '$(FUZZ_TIME)' '$(FUZZ_SEED)' $(T)
 
 lint:
-	@$(install-packages) build lint docs
+	@$(install-packages) build lint docs netlink
 	+@$(top)/tools/build/lint '$(KERNEL)' '$(out)/lint'
+
+netlink:
+	@$(install-packages) build netlink
+	@$(top)/tools/build/netlink-gen
 
 demo: guest-modules $(if $(D),selftests)
 	@echo '  BOOT    Linux $(KERNEL) in QEMU'

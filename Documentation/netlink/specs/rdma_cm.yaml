@@ -1,19 +1,30 @@
-# SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note
+# SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR BSD-3-Clause)
+#
+# After a change, run "make netlink" and commit the files that it generates. Attributes and
+# commands are numbered by their position, so add new ones at the end of their list.
 
 name: rdma_cm
 protocol: genetlink-legacy
 uapi-header: rdma/rdma_cm_netlink.h
 
 doc: |
-  Administration of the RDMA connection manager. Everything belongs to the
+  Administration of the RDMA connection manager. Every command applies to the
   caller's network namespace, and changes need CAP_NET_ADMIN there. A refused
   request changes nothing, and its extended ack says why and points at the
   attribute.
 
+kernel-family:
+  headers: [ rdma_cm/netlink/genl_ops.h ]
+
 definitions:
   - type: const
     name: max-rules
+    doc: The limit on RoCE rules, and that on proxy rules, in each network namespace.
     value: 1024
+  - type: const
+    name: max-failures
+    doc: The number of distinct failures that a network namespace remembers.
+    value: 128
   - type: enum
     name: roce-policy
     header: rdma/rdma_cm_options.h
@@ -42,6 +53,8 @@ attribute-sets:
       - name: device
         doc: The name of an RDMA device.
         type: string
+        checks:
+          max-len: 63
       - name: port
         type: u32
       - name: slot
@@ -56,13 +69,17 @@ attribute-sets:
         type: u32
         enum: gid-type
       - name: ifindex
-        type: u32
+        type: s32
+        checks:
+          min: 1
       - name: policy
-        doc: Never none.
+        doc: How the RoCE version is chosen. The value none is not allowed.
         type: u32
         enum: roce-policy
+        checks:
+          min: 1
       - name: versions
-        doc: Those that the port has.
+        doc: The RoCE versions that the port supports.
         type: u32
         enum: roce-version
       - name: default-version
@@ -70,7 +87,7 @@ attribute-sets:
         type: u32
         enum: roce-version
       - name: prefix
-        doc: 4 or 16 bytes, with no bit set beyond the length.
+        doc: An IP address of 4 or 16 bytes, with no bit set beyond prefix-len.
         type: binary
       - name: prefix-len
         type: u8
@@ -83,7 +100,7 @@ attribute-sets:
         nested-attributes: rule
         multi-attr: true
       - name: destination
-        doc: 4 or 16 bytes.
+        doc: The peer's IP address; 4 or 16 bytes.
         type: binary
       - name: source
         doc: A local address of the destination's family.
@@ -91,11 +108,11 @@ attribute-sets:
       - name: by-gateway
         type: flag
       - name: decider
-        doc: Whose policy counts.
+        doc: Whether the policy came from the port, from a rule or from the id's option.
         type: u32
         enum: decider
       - name: reason
-        doc: Why something fails; one of the stable names of rdma/cm_reason_list.h.
+        doc: The stable name of a failure reason, as "rdmacm reasons" lists them.
         type: string
       - name: error
         doc: The errno that goes with the reason, positive.
@@ -108,7 +125,7 @@ attribute-sets:
         nested-attributes: proxy
         multi-attr: true
       - name: replace
-        doc: The prefix may have a rule already.
+        doc: If the prefix already has a rule, replace that rule instead of failing.
         type: flag
       - name: destination-port
         type: u32
@@ -123,15 +140,15 @@ attribute-sets:
         doc: An id's number in its namespace.
         type: u32
       - name: state
-        doc: In capitals, as in ESTABLISHED.
+        doc: The name of the id's state, in capitals, as in ESTABLISHED.
         type: string
       - name: source-port
         type: u32
       - name: destination-gid
-        doc: Of an AF_IB id, whose own end is in gid.
+        doc: The peer's GID, for an AF_IB id. The local GID is in gid.
         type: binary
       - name: service-id
-        doc: Of an AF_IB id.
+        doc: The service ID of an AF_IB id.
         type: u64
       - name: port-space
         doc: An enum rdma_ucm_port_space, or 1 for SDP.
@@ -145,27 +162,27 @@ attribute-sets:
       - name: qp
         type: u32
       - name: owner
-        doc: A process's name, which can hold any byte, or a module's.
+        doc: The name of the owning process, which can hold any byte, or of the owning module.
         type: string
       - name: kernel
         doc: The owner is a module.
         type: flag
       - name: pid
-        doc: In the reader's pid namespace; only in dumps.
+        doc: The owner's pid in the reader's pid namespace; only in dumps.
         type: u32
       - name: uid
-        doc: In the reader's user namespace; only in dumps.
+        doc: The owner's uid in the reader's user namespace; only in dumps.
         type: u32
       - name: passive
-        doc: A listener took it.
+        doc: The id was created for a connect request that a listener received.
         type: flag
       - name: datagram
         type: flag
       - name: age
-        doc: Nanoseconds since it was made, or began to connect.
+        doc: Nanoseconds since the id was created, or began to connect.
         type: u64
       - name: retries
-        doc: Messages that were sent again.
+        doc: The number of messages that were retransmitted.
         type: u32
       - name: acknowledged
         doc: The peer has sent an MRA, so it has the message.
@@ -173,13 +190,13 @@ attribute-sets:
       - name: backlog
         type: u32
       - name: waiting
-        doc: Requests that a program's listener has not read.
+        doc: Connect requests that a userspace listener has not read yet.
         type: u32
       - name: step
         type: u32
         enum: step
       - name: remote
-        doc: The evidence points beyond this host.
+        doc: The cause appears to be the peer or the network, and not this host.
         type: flag
       - name: reject-code
         doc: The REJ's reason, or the SIDR status.
@@ -188,7 +205,7 @@ attribute-sets:
         doc: The reject's additional information.
         type: binary
       - name: reject-has-data
-        doc: Its private data was not all zero.
+        doc: The reject's private data was not all zero.
         type: flag
       - name: time
         doc: Nanoseconds since 1970.
@@ -196,32 +213,36 @@ attribute-sets:
       - name: count
         type: u64
       - name: message
-        doc: As in req or dreq; on iWARP request, reply, refusal or close.
+        doc: The message type, such as req or dreq; on iWARP request, reply, refusal or close.
         type: string
       - name: sent
+        doc: The message was sent, and not received.
         type: flag
       - name: repeat
+        doc: The message is a retransmission if it was sent, or a duplicate if it was received.
         type: flag
       - name: bounds
-        doc: Each bucket's upper bound in microseconds.
+        doc: The upper bound of each histogram bucket, in microseconds.
         type: binary
         sub-type: u32
       - name: counts
-        doc: Of each bucket, and of one beyond the last bound.
+        doc: The count of each bucket, followed by the count of times above the last bound.
         type: binary
         sub-type: u64
       - name: sum
-        doc: Microseconds.
+        doc: The sum of all set-up times in the histogram, in microseconds.
         type: u64
       - name: timeout
-        doc: Milliseconds, up to an hour; 0 for none.
+        doc: The default connect timeout in milliseconds, up to an hour; 0 for none.
         type: u32
       - name: route-time
-        doc: Nanoseconds, if that step was begun; likewise the next two.
+        doc: Nanoseconds that the IP route lookup took.
         type: u64
       - name: device-time
+        doc: Nanoseconds that finding the RDMA port took; absent if that step was not reached.
         type: u64
       - name: gid-time
+        doc: Nanoseconds that choosing the GID entry took; absent if that step was not reached.
         type: u64
   - name: proxy
     subset-of: rdma_cm
@@ -229,6 +250,7 @@ attribute-sets:
       - name: prefix
       - name: prefix-len
       - name: via
+      - name: replace
   - name: port-policy
     subset-of: rdma_cm
     attributes:
@@ -241,6 +263,7 @@ attribute-sets:
       - name: prefix
       - name: prefix-len
       - name: policy
+      - name: replace
 
 operations:
   list:
@@ -270,7 +293,7 @@ operations:
         reply:
           attributes: [ prefix, prefix-len, policy ]
     - name: rule-add
-      doc: Add a rule.
+      doc: Add a rule that gives a destination prefix its RoCE policy.
       attribute-set: rdma_cm
       flags: [ uns-admin-perm ]
       do:
@@ -311,14 +334,14 @@ operations:
         reply:
           attributes: [ prefix, prefix-len, via ]
     - name: proxy-add
-      doc: Name a prefix's proxy.
+      doc: Send the CM messages for a destination prefix to a proxy.
       attribute-set: rdma_cm
       flags: [ uns-admin-perm ]
       do:
         request:
           attributes: [ prefix, prefix-len, via, replace ]
     - name: proxy-del
-      doc: Forget a prefix's proxy.
+      doc: Delete the proxy rule of a prefix.
       attribute-set: rdma_cm
       flags: [ uns-admin-perm ]
       do:
@@ -341,7 +364,7 @@ operations:
       event:
         attributes: [ destination, destination-port, mapped, mapped-port, error ]
     - name: id-get
-      doc: List the ids that are past their creation. What is zero or unknown is left out.
+      doc: List the ids that are no longer idle. Values that are zero or unknown are left out.
       attribute-set: rdma_cm
       dump:
         reply:
@@ -351,7 +374,7 @@ operations:
                         owner, kernel, passive, datagram, pid, uid, age ]
     - name: failure-get
       doc: |
-        List the latest 128 unlike failures, in no order, each with how often it has
+        List the latest 128 distinct failures, in no order, each with how often it has
         happened and the details of the last time.
       attribute-set: rdma_cm
       dump:
@@ -381,14 +404,14 @@ operations:
         reply:
           attributes: [ timeout ]
     - name: timeout-set
-      doc: Set it, for the connects that begin afterwards.
+      doc: Set the default connect timeout, for the connects that begin afterwards.
       attribute-set: rdma_cm
       flags: [ uns-admin-perm ]
       do:
         request:
           attributes: [ timeout ]
     - name: monitor-start
-      doc: Ask for the namespace's events, after joining the group monitor.
+      doc: Turn on the namespace's notifications. Join the multicast group monitor first.
       attribute-set: rdma_cm
       flags: [ uns-admin-perm ]
       do: {}
@@ -404,7 +427,7 @@ operations:
                       transport, version, qp, retries, acknowledged, backlog, waiting,
                       owner, kernel, passive, datagram ]
     - name: message-ntf
-      doc: A message was sent or received. Of a destroyed id, only the number is given.
+      doc: A message was sent or received. For a destroyed id, only its number is given.
       attribute-set: rdma_cm
       mcgrp: monitor
       event:

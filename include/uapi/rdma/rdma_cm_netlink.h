@@ -1,16 +1,17 @@
-/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
-/* The generic netlink family; Documentation/netlink/specs/rdma_cm.yaml describes it. */
-#ifndef _UAPI_RDMA_CM_NETLINK_H
-#define _UAPI_RDMA_CM_NETLINK_H
+/* SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR BSD-3-Clause) */
+/* Do not edit directly, auto-generated from: */
+/*	Documentation/netlink/specs/rdma_cm.yaml */
+/* YNL-GEN uapi header */
+
+#ifndef _UAPI_LINUX_RDMA_CM_H
+#define _UAPI_LINUX_RDMA_CM_H
 
 #include <rdma/rdma_cm_options.h>
 
 #define RDMA_CM_FAMILY_NAME	"rdma_cm"
 #define RDMA_CM_FAMILY_VERSION	1
 
-/* Of each kind, per network namespace. */
 #define RDMA_CM_MAX_RULES	1024
-/* Unlike failures that a namespace remembers. */
 #define RDMA_CM_MAX_FAILURES	128
 
 enum rdma_cm_gid_type {
@@ -139,4 +140,4 @@ enum {
 #define RDMA_CM_MCGRP_PORT_MAPPER	"port-mapper"
 #define RDMA_CM_MCGRP_MONITOR		"monitor"
 
-#endif /* _UAPI_RDMA_CM_NETLINK_H */
+#endif /* _UAPI_LINUX_RDMA_CM_H */

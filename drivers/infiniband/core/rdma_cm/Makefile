@@ -13,8 +13,10 @@ rdma_cm-y += cm_path/cm_path.o cm_path/proxy.o cm_path/redirect.o cm_path/resolv
 rdma_cm-y += diag/diagnose.o diag/explain.o diag/failure.o diag/id_info.o diag/journal.o \
 	     diag/monitor.o diag/observer.o diag/refusal.o diag/sdp_failure.o diag/stats.o \
 	     diag/unusable.o
-rdma_cm-y += netlink/dump.o netlink/gid.o netlink/netlink.o netlink/outcome.o netlink/policy.o \
-	     netlink/route.o netlink/stats.o netlink/timeout.o
+rdma_cm-y += netlink/dump.o netlink/family.o netlink/genl.o netlink/policy.o netlink/portmap.o \
+	     netlink/route.o
+# netlink/family.c explains why the generated table of multicast groups is not used.
+CFLAGS_netlink/genl.o += -Wno-unused-const-variable
 rdma_cm-$(CONFIG_INFINIBAND_ADDR_TRANS_CONFIGFS) += configfs.o
 ifneq ($(KBUILD_EXTMOD),)
 rdma_cm-y += ../compat/listing.o

@@ -16,12 +16,12 @@ static void tell_news(struct work_struct *work)
 	struct sk_buff *skb;
 
 	while ((skb = skb_dequeue(&ns->news))) {
-		genlmsg_multicast_netns(&rcm_nl_family, ns->net, skb, 0, RCM_NL_GROUP_MONITOR,
+		genlmsg_multicast_netns(&rcm_nl_family, ns->net, skb, 0, RDMA_CM_NLGRP_MONITOR,
 					GFP_KERNEL);
 		cond_resched();
 	}
 	if (atomic_xchg(&ns->news_lost, 0))
-		genl_set_err(&rcm_nl_family, ns->net, 0, RCM_NL_GROUP_MONITOR, -ENOBUFS);
+		genl_set_err(&rcm_nl_family, ns->net, 0, RDMA_CM_NLGRP_MONITOR, -ENOBUFS);
 }
 
 void rcm_monitor_init(struct rcm_namespace *ns)
@@ -40,7 +40,7 @@ void rcm_monitor_stop(struct rcm_namespace *ns)
  * Netlink knows only whether the group has members in any namespace, and any user can
  * make one. So a monitor asks too, after it has joined.
  */
-int rcm_nl_monitor_start(struct sk_buff *skb, struct genl_info *info)
+int rdma_cm_nl_monitor_start_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct rcm_namespace *ns = rcm_namespace(genl_info_net(info));
 
@@ -56,7 +56,7 @@ bool rcm_is_monitored(struct rcm_namespace *ns)
 
 	if (!watched)
 		return false;
-	if (genl_has_listeners(&rcm_nl_family, ns->net, RCM_NL_GROUP_MONITOR) > 0)
+	if (genl_has_listeners(&rcm_nl_family, ns->net, RDMA_CM_NLGRP_MONITOR) > 0)
 		return true;
 	atomic_cmpxchg(&ns->watched, watched, 0);
 	return false;

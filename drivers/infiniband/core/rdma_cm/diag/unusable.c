@@ -41,7 +41,7 @@ static int put_if_unusable(struct sk_buff *skb, struct netlink_callback *cb,
 				 nla_put_u32(skb, RDMA_CM_A_ERROR, -error));
 }
 
-int rcm_nl_unusable_dump(struct sk_buff *skb, struct netlink_callback *cb)
+int rdma_cm_nl_unusable_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	return rcm_nl_dump_ports(skb, cb, put_if_unusable);
 }

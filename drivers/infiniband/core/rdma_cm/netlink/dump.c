@@ -1,10 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Showing a namespace's ids and its journal. No private data ever comes this far. */
+/*
+ * The dumps of a network namespace's ids, its latest failures, its counts of failures, its set-up
+ * times and its GID entries. No connection's private data ever reaches this file.
+ */
+#include <rdma/gid_table.h>
+#include <rdma/ib_cache.h>
+
 #include "../diag/journal.h"
+#include "../namespace.h"
 #include "netlink.h"
 
-static int put_end(struct sk_buff *skb, const union rcm_address *address, int ip_type,
-		   int gid_type, int port_type)
+static int rcm_nl_put_sockaddr(struct sk_buff *skb, const union rcm_address *address, int ip_type,
+			       int gid_type, int port_type)
 {
 	int ret;
 
@@ -19,75 +26,80 @@ static int put_end(struct sk_buff *skb, const union rcm_address *address, int ip
 	return ret ?: nla_put_u32(skb, port_type, rcm_address_port(address));
 }
 
-static int put_ends(struct sk_buff *skb, const struct rcm_portrait *who)
+static int rcm_nl_put_id_addresses(struct sk_buff *skb, const struct rcm_portrait *who)
 {
 	const union rcm_address *peer = &who->peer;
 	bool has_peer = peer->any.sa_family &&
 			(!rcm_address_is_zero(peer) || rcm_address_port(peer));
 
-	return put_end(skb, &who->local, RDMA_CM_A_SOURCE, RDMA_CM_A_GID, RDMA_CM_A_SOURCE_PORT) ||
-	       (has_peer && put_end(skb, peer, RDMA_CM_A_DESTINATION, RDMA_CM_A_DESTINATION_GID,
+	return rcm_nl_put_sockaddr(skb, &who->local, RDMA_CM_A_SOURCE, RDMA_CM_A_GID,
+				   RDMA_CM_A_SOURCE_PORT) ||
+	       (has_peer &&
+		rcm_nl_put_sockaddr(skb, peer, RDMA_CM_A_DESTINATION, RDMA_CM_A_DESTINATION_GID,
 				    RDMA_CM_A_DESTINATION_PORT)) ||
 	       (who->local.any.sa_family == AF_IB &&
 		rcm_nl_put_u64(skb, RDMA_CM_A_SERVICE_ID, be64_to_cpu(who->local.ib.sib_sid)));
 }
 
-static int put_if_set(struct sk_buff *skb, int type, u32 value)
+static int rcm_nl_put_nonzero(struct sk_buff *skb, int type, u32 value)
 {
 	return value ? nla_put_u32(skb, type, value) : 0;
 }
 
-static int put_flag_if(struct sk_buff *skb, int type, bool value)
+static int rcm_nl_put_flag_if(struct sk_buff *skb, int type, bool value)
 {
 	return value ? nla_put_flag(skb, type) : 0;
 }
 
-static int put_place(struct sk_buff *skb, const struct rcm_portrait *who)
+static int rcm_nl_put_id_device(struct sk_buff *skb, const struct rcm_portrait *who)
 {
-	return put_if_set(skb, RDMA_CM_A_IFINDEX, who->ifindex) ||
+	return rcm_nl_put_nonzero(skb, RDMA_CM_A_IFINDEX, who->ifindex) ||
 	       (who->device[0] && nla_put_string(skb, RDMA_CM_A_DEVICE, who->device)) ||
-	       put_if_set(skb, RDMA_CM_A_PORT, who->port_num) ||
-	       put_if_set(skb, RDMA_CM_A_TRANSPORT, who->transport) ||
-	       put_if_set(skb, RDMA_CM_A_VERSION, who->roce_version);
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_PORT, who->port_num) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_TRANSPORT, who->transport) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_VERSION, who->roce_version);
 }
 
-static int put_progress(struct sk_buff *skb, const struct rcm_portrait *who)
+static int rcm_nl_put_id_state(struct sk_buff *skb, const struct rcm_portrait *who)
 {
 	return nla_put_u32(skb, RDMA_CM_A_ID, who->serial) ||
 	       nla_put_string(skb, RDMA_CM_A_STATE, rcm_state_name(who->state)) ||
-	       put_if_set(skb, RDMA_CM_A_QP, who->qp_num) ||
-	       put_if_set(skb, RDMA_CM_A_RETRIES, who->repeats) ||
-	       put_flag_if(skb, RDMA_CM_A_ACKNOWLEDGED, who->acknowledged) ||
-	       put_if_set(skb, RDMA_CM_A_BACKLOG, who->backlog) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_QP, who->qp_num) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_RETRIES, who->repeats) ||
+	       rcm_nl_put_flag_if(skb, RDMA_CM_A_ACKNOWLEDGED, who->acknowledged) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_BACKLOG, who->backlog) ||
 	       (who->has_waiting && nla_put_u32(skb, RDMA_CM_A_WAITING, who->waiting));
 }
 
-/* All that is the same for every reader. */
+/* Put the attributes of an id that do not depend on the reader's namespaces. */
 int rcm_nl_put_portrait(struct sk_buff *skb, const struct rcm_portrait *who)
 {
-	return put_ends(skb, who) || put_place(skb, who) ||
-	       (who->serial && put_progress(skb, who)) ||
+	return rcm_nl_put_id_addresses(skb, who) || rcm_nl_put_id_device(skb, who) ||
+	       (who->serial && rcm_nl_put_id_state(skb, who)) ||
 	       (who->owner[0] && nla_put_string(skb, RDMA_CM_A_OWNER, who->owner)) ||
-	       put_flag_if(skb, RDMA_CM_A_KERNEL, !who->pid && who->owner[0]) ||
-	       put_if_set(skb, RDMA_CM_A_PORT_SPACE, who->port_space) ||
-	       put_flag_if(skb, RDMA_CM_A_PASSIVE, who->passive) ||
-	       put_flag_if(skb, RDMA_CM_A_DATAGRAM, who->datagram);
+	       rcm_nl_put_flag_if(skb, RDMA_CM_A_KERNEL, !who->pid && who->owner[0]) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_PORT_SPACE, who->port_space) ||
+	       rcm_nl_put_flag_if(skb, RDMA_CM_A_PASSIVE, who->passive) ||
+	       rcm_nl_put_flag_if(skb, RDMA_CM_A_DATAGRAM, who->datagram);
 }
 
 int rcm_nl_put_failure(struct sk_buff *skb, const struct rcm_failure *what)
 {
 	return nla_put_string(skb, RDMA_CM_A_REASON, cm_reason_name(what->reason)) ||
 	       nla_put_u32(skb, RDMA_CM_A_STEP, what->step) ||
-	       put_flag_if(skb, RDMA_CM_A_REMOTE, what->remote) ||
-	       put_if_set(skb, RDMA_CM_A_ERROR, what->error) ||
-	       put_if_set(skb, RDMA_CM_A_REJECT_CODE, what->reject_code) ||
-	       put_flag_if(skb, RDMA_CM_A_REJECT_HAS_DATA, what->with_data) ||
+	       rcm_nl_put_flag_if(skb, RDMA_CM_A_REMOTE, what->remote) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_ERROR, what->error) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_REJECT_CODE, what->reject_code) ||
+	       rcm_nl_put_flag_if(skb, RDMA_CM_A_REJECT_HAS_DATA, what->with_data) ||
 	       (what->info_len && nla_put(skb, RDMA_CM_A_REJECT_INFO, what->info_len, what->info));
 }
 
-/* In the reader's own numbers. Inside a pid namespace, only a living process has one. */
-static int put_process(struct sk_buff *skb, struct netlink_callback *cb,
-		       const struct rcm_portrait *who)
+/*
+ * Put the owner's pid and uid as the reader's namespaces number them. Outside the initial pid
+ * namespace, the pid can be translated only while the process still exists.
+ */
+static int rcm_nl_put_pid_uid(struct sk_buff *skb, struct netlink_callback *cb,
+			      const struct rcm_portrait *who)
 {
 	struct user_namespace *users = sk_user_ns(NETLINK_CB(cb->skb).sk);
 	pid_t pid = who->pid;
@@ -99,49 +111,57 @@ static int put_process(struct sk_buff *skb, struct netlink_callback *cb,
 		pid = pid_vnr(find_pid_ns(pid, &init_pid_ns));
 		rcu_read_unlock();
 	}
-	return put_if_set(skb, RDMA_CM_A_PID, pid) ||
+	return rcm_nl_put_nonzero(skb, RDMA_CM_A_PID, pid) ||
 	       nla_put_u32(skb, RDMA_CM_A_UID, from_kuid_munged(users, who->uid));
 }
 
-/* An idle id has nothing to show yet, and a wildcard listener is shown once. */
-static bool is_shown(struct rcm_id *id)
+/*
+ * An idle id has nothing to show yet. The per-device ids of a wildcard listener are left out,
+ * since the listener itself is listed.
+ */
+static bool rcm_nl_id_is_listed(struct rcm_id *id)
 {
 	/* Pairs with the store in rcm_step_locked(). */
 	return smp_load_acquire(&id->state) != RCM_IDLE && !id->parent;
 }
 
-/* False at the end. The portrait's serial is 0 for an id that is not shown. */
-static bool portray_next(struct rcm_namespace *ns, unsigned long *serial, struct rcm_portrait *who)
+/*
+ * Copy the details of the first id from *@serial on. Returns false if there is none. The copy's
+ * serial is 0 if that id is not to be listed.
+ */
+static bool rcm_nl_next_id_info(struct rcm_namespace *ns, unsigned long *serial,
+				struct rcm_portrait *who)
 {
 	struct rcm_id *id;
 
 	who->serial = 0;
 	xa_lock_irq(&ns->ids);
 	id = xa_find(&ns->ids, serial, ULONG_MAX, XA_PRESENT);
-	if (id && is_shown(id))
+	if (id && rcm_nl_id_is_listed(id))
 		rcm_portray(id, who);
 	xa_unlock_irq(&ns->ids);
 	return id;
 }
 
-static int list_id(struct sk_buff *skb, struct netlink_callback *cb, const struct rcm_portrait *who)
+static int rcm_nl_fill_id(struct sk_buff *skb, struct netlink_callback *cb,
+			  const struct rcm_portrait *who)
 {
 	void *header = rcm_nl_begin_record(skb, cb);
 
 	return rcm_nl_end_record(skb, header, !header || rcm_nl_put_portrait(skb, who) ||
-				 put_process(skb, cb, who) ||
+				 rcm_nl_put_pid_uid(skb, cb, who) ||
 				 rcm_nl_put_u64(skb, RDMA_CM_A_AGE, ktime_get() - who->since));
 }
 
-int rcm_nl_id_dump(struct sk_buff *skb, struct netlink_callback *cb)
+int rdma_cm_nl_id_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct rcm_namespace *ns = rcm_namespace(sock_net(skb->sk));
 	unsigned long serial = cb->args[0];
 	struct rcm_portrait who;
 	int ret = 0;
 
-	while (portray_next(ns, &serial, &who)) {
-		ret = who.serial ? list_id(skb, cb, &who) : 0;
+	while (rcm_nl_next_id_info(ns, &serial, &who)) {
+		ret = who.serial ? rcm_nl_fill_id(skb, cb, &who) : 0;
 		if (ret)
 			break;
 		cb->args[0] = ++serial;
@@ -150,8 +170,8 @@ int rcm_nl_id_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	return rcm_nl_dump_status(skb, ret);
 }
 
-static int list_failure(struct sk_buff *skb, struct netlink_callback *cb,
-			const struct rcm_entry *entry)
+static int rcm_nl_fill_failure(struct sk_buff *skb, struct netlink_callback *cb,
+			       const struct rcm_entry *entry)
 {
 	void *header = rcm_nl_begin_record(skb, cb);
 
@@ -160,24 +180,145 @@ static int list_failure(struct sk_buff *skb, struct netlink_callback *cb,
 				 rcm_nl_put_u64(skb, RDMA_CM_A_COUNT, entry->times) ||
 				 rcm_nl_put_failure(skb, &entry->what) ||
 				 rcm_nl_put_portrait(skb, &entry->who) ||
-				 put_process(skb, cb, &entry->who));
+				 rcm_nl_put_pid_uid(skb, cb, &entry->who));
 }
 
-int rcm_nl_failure_dump(struct sk_buff *skb, struct netlink_callback *cb)
+int rdma_cm_nl_failure_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct rcm_journal *journal = &rcm_namespace(sock_net(skb->sk))->journal;
 	struct { u64 number; u32 count; } *done = (void *)cb->ctx;
 	struct rcm_entry entry;
 	int ret = 0;
 
-	/* The count ends a dump that new entries keep ahead of. */
+	/* Without the count, a steady stream of new failures would keep the dump from ending. */
 	while (done->count < RDMA_CM_MAX_FAILURES &&
 	       rcm_journal_read(journal, done->number, &entry)) {
-		ret = list_failure(skb, cb, &entry);
+		ret = rcm_nl_fill_failure(skb, cb, &entry);
 		if (ret)
 			break;
 		done->number = entry.number;
 		done->count++;
 	}
 	return rcm_nl_dump_status(skb, ret);
+}
+
+static int rcm_nl_fill_count(struct sk_buff *skb, struct netlink_callback *cb,
+			     enum cm_reason reason)
+{
+	struct rcm_journal *journal = &rcm_namespace(sock_net(skb->sk))->journal;
+	void *header = rcm_nl_begin_record(skb, cb);
+	u64 count;
+
+	spin_lock_irq(&journal->lock);
+	count = journal->counts[reason];
+	spin_unlock_irq(&journal->lock);
+	return rcm_nl_end_record(skb, header, !header ||
+				 nla_put_string(skb, RDMA_CM_A_REASON, cm_reason_name(reason)) ||
+				 rcm_nl_put_u64(skb, RDMA_CM_A_COUNT, count));
+}
+
+int rdma_cm_nl_count_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	int ret = 0;
+
+	while (!ret && cb->args[0] + 1 < CM_REASONS) {
+		ret = rcm_nl_fill_count(skb, cb, cb->args[0] + 1);
+		cb->args[0] += !ret;
+	}
+	return rcm_nl_dump_status(skb, ret);
+}
+
+static int rcm_nl_fill_setup_times(struct sk_buff *skb, struct netlink_callback *cb, u32 transport,
+				   bool passive)
+{
+	struct rcm_namespace *ns = rcm_namespace(sock_net(skb->sk));
+	struct rcm_histogram *setups = &ns->setups[transport][passive];
+	void *header = rcm_nl_begin_record(skb, cb);
+	u64 sum_us = atomic64_read(&setups->sum_us);
+	u64 counts[ARRAY_SIZE(setups->counts)];
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(counts); i++)
+		counts[i] = atomic64_read(&setups->counts[i]);
+	return rcm_nl_end_record(skb, header, !header ||
+				 nla_put_u32(skb, RDMA_CM_A_TRANSPORT, transport) ||
+				 (passive && nla_put_flag(skb, RDMA_CM_A_PASSIVE)) ||
+				 nla_put(skb, RDMA_CM_A_BOUNDS, sizeof(rcm_setup_bounds_us),
+					 rcm_setup_bounds_us) ||
+				 nla_put(skb, RDMA_CM_A_COUNTS, sizeof(counts), counts) ||
+				 rcm_nl_put_u64(skb, RDMA_CM_A_SUM, sum_us));
+}
+
+int rdma_cm_nl_setup_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	int ret = 0;
+
+	while (!ret && cb->args[0] < 2 * RDMA_CM_TRANSPORT_IWARP) {
+		ret = rcm_nl_fill_setup_times(
+			skb, cb, RDMA_CM_TRANSPORT_INFINIBAND + cb->args[0] / 2, cb->args[0] % 2);
+		cb->args[0] += !ret;
+	}
+	return rcm_nl_dump_status(skb, ret);
+}
+
+int rcm_nl_put_gid(struct sk_buff *skb, const struct ib_gid_attr *entry)
+{
+	static const u8 types[] = {
+		[RDMA_NETWORK_IB] = RDMA_CM_GID_TYPE_INFINIBAND,
+		[RDMA_NETWORK_ROCE_V1] = RDMA_CM_GID_TYPE_ROCE_V1,
+		[RDMA_NETWORK_IPV4] = RDMA_CM_GID_TYPE_ROCE_V2_IPV4,
+		[RDMA_NETWORK_IPV6] = RDMA_CM_GID_TYPE_ROCE_V2_IPV6,
+	};
+
+	return nla_put_u32(skb, RDMA_CM_A_SLOT, entry->index) ?:
+	       nla_put(skb, RDMA_CM_A_GID, sizeof(entry->gid), &entry->gid) ?:
+	       nla_put_u32(skb, RDMA_CM_A_GID_TYPE, types[rdma_gid_entry_type(entry)]);
+}
+
+/* The index of the GID entry's network interface, or 0 if it has none in @net. */
+static int rcm_nl_gid_ifindex(const struct ib_gid_attr *entry, const struct net *net)
+{
+	struct net_device *ndev;
+	int ifindex = 0;
+
+	rcu_read_lock();
+	ndev = rdma_read_gid_attr_ndev_rcu(entry);
+	if (!IS_ERR(ndev) && net_eq(dev_net(ndev), net))
+		ifindex = ndev->ifindex;
+	rcu_read_unlock();
+	return ifindex;
+}
+
+static int rcm_nl_fill_gid(struct sk_buff *skb, struct netlink_callback *cb,
+			   const struct ib_gid_attr *entry)
+{
+	int ifindex = rcm_nl_gid_ifindex(entry, sock_net(skb->sk));
+	void *header;
+
+	if (!ifindex && entry->gid_type != IB_GID_TYPE_IB)
+		return 0;
+	header = rcm_nl_begin_record(skb, cb);
+	return rcm_nl_end_record(skb, header, !header ||
+				 rcm_nl_put_port(skb, entry->device, entry->port_num) ||
+				 rcm_nl_put_gid(skb, entry) ||
+				 (ifindex && nla_put_u32(skb, RDMA_CM_A_IFINDEX, ifindex)));
+}
+
+int rdma_cm_nl_gid_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct rdma_gid_cursor *done = (void *)cb->ctx, cursor = *done;
+	const struct ib_gid_attr *entry;
+	int ret;
+
+	BUILD_BUG_ON(sizeof(cursor) > sizeof(cb->ctx));
+	for (;;) {
+		entry = rdma_gid_table_next(sock_net(skb->sk), &cursor);
+		if (IS_ERR_OR_NULL(entry))
+			return PTR_ERR_OR_ZERO(entry);
+		ret = rcm_nl_fill_gid(skb, cb, entry);
+		rdma_gid_table_put(entry);
+		if (ret)
+			return rcm_nl_dump_status(skb, ret);
+		*done = cursor;
+	}
 }

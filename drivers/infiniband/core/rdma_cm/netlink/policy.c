@@ -1,18 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Showing and changing the RoCE policy and the proxies. */
+/*
+ * The commands that show and change a network namespace's settings: the RoCE policy of ports, the
+ * RoCE and proxy rules by destination, and the default connect timeout.
+ *
+ * A change is made to a copy of the policy, which replaces it only if the whole request is valid.
+ */
 #include <net/ipv6.h>
 
+#include "../namespace.h"
 #include "netlink.h"
 
-static u32 version_of(enum ib_gid_type type)
+static u32 rcm_nl_roce_version(enum ib_gid_type type)
 {
 	return type == IB_GID_TYPE_ROCE ? RDMA_CM_ROCE_VERSION_V1 : RDMA_CM_ROCE_VERSION_V2;
 }
 
-static int put_port(struct sk_buff *skb, struct netlink_callback *cb, struct rcm_device *dev,
-		    u32 num)
+static int rcm_nl_fill_roce_port(struct sk_buff *skb, struct netlink_callback *cb,
+				 struct rcm_device *dev, u32 num)
 {
-	u32 default_version = version_of(READ_ONCE(dev->defaults[num].gid_type));
+	u32 default_version = rcm_nl_roce_version(READ_ONCE(dev->defaults[num].gid_type));
 	void *header = rcm_nl_begin_record(skb, cb);
 	enum rdma_roce_policy policy;
 	u32 versions = 0;
@@ -30,33 +36,33 @@ static int put_port(struct sk_buff *skb, struct netlink_callback *cb, struct rcm
 				 nla_put_u32(skb, RDMA_CM_A_DEFAULT_VERSION, default_version));
 }
 
-static int put_if_roce(struct sk_buff *skb, struct netlink_callback *cb, struct rcm_device *dev,
-		       u32 num)
+static int rcm_nl_fill_port_if_roce(struct sk_buff *skb, struct netlink_callback *cb,
+				    struct rcm_device *dev, u32 num)
 {
-	return rdma_protocol_roce(dev->ibdev, num) ? put_port(skb, cb, dev, num) : 0;
+	return rdma_protocol_roce(dev->ibdev, num) ? rcm_nl_fill_roce_port(skb, cb, dev, num) : 0;
 }
 
-int rcm_nl_port_dump(struct sk_buff *skb, struct netlink_callback *cb)
+int rdma_cm_nl_port_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	return rcm_nl_dump_ports(skb, cb, put_if_roce);
+	return rcm_nl_dump_ports(skb, cb, rcm_nl_fill_port_if_roce);
 }
 
-/* The commands for the two kinds of rule differ only in what follows the prefix. */
-static enum rcm_rule_kind kind_of(const struct nlmsghdr *request)
+/* RoCE rules and proxy rules share their handlers; the command says which kind is meant. */
+static enum rcm_rule_kind rcm_nl_rule_kind(const struct nlmsghdr *request)
 {
 	u8 command = ((const struct genlmsghdr *)nlmsg_data(request))->cmd;
 
 	return command >= RDMA_CM_CMD_PROXY_GET ? RCM_RULE_PROXY : RCM_RULE_ROCE;
 }
 
-static int put_rule(struct sk_buff *skb, const struct rcm_rule *rule)
+static int rcm_nl_put_rule(struct sk_buff *skb, const struct rcm_rule *rule)
 {
 	return rcm_nl_put_prefix(skb, &rule->prefix) ?:
 	       rule->kind == RCM_RULE_PROXY ? rcm_nl_put_address(skb, RDMA_CM_A_VIA, &rule->via) :
 					      nla_put_u32(skb, RDMA_CM_A_POLICY, rule->policy);
 }
 
-int rcm_nl_rule_dump(struct sk_buff *skb, struct netlink_callback *cb)
+int rdma_cm_nl_rule_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	const struct rcm_policy *policy;
 	const struct rcm_rule *rule;
@@ -69,10 +75,10 @@ int rcm_nl_rule_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	cb->seq = policy->generation;
 	for (; *next < policy->rule_count; ++*next) {
 		rule = &policy->rules[*next];
-		if (rule->kind != kind_of(cb->nlh))
+		if (rule->kind != rcm_nl_rule_kind(cb->nlh))
 			continue;
 		header = rcm_nl_begin_record(skb, cb);
-		ret = rcm_nl_end_record(skb, header, !header || put_rule(skb, rule));
+		ret = rcm_nl_end_record(skb, header, !header || rcm_nl_put_rule(skb, rule));
 		if (ret)
 			break;
 	}
@@ -80,20 +86,24 @@ int rcm_nl_rule_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	return rcm_nl_dump_status(skb, ret);
 }
 
-/* The attributes of one port's or rule's setting: a whole request, or one @nest of it. */
-struct setting {
+/*
+ * The attributes that describe one port's policy or one rule: either the whole request, or one
+ * @nest of it. This lives on the handler's stack.
+ */
+struct rcm_nl_setting {
 	struct genl_info *info;
 	const struct nlattr *nest;
 	struct nlattr **attrs;
 };
 
-static bool lacks(const struct setting *setting, int type)
+static bool rcm_nl_attr_missing(const struct rcm_nl_setting *setting, int type)
 {
 	return NL_REQ_ATTR_CHECK(setting->info->extack, setting->nest, setting->attrs, type);
 }
 
-/* @text outlives the request. */
-static int refuse(const struct setting *setting, int type, const char *text, int status)
+/* Blame attribute @type in the extended ack, and return @status. @text must be a constant. */
+static int rcm_nl_bad_attr(const struct rcm_nl_setting *setting, int type, const char *text,
+			   int status)
 {
 	struct netlink_ext_ack *extack = setting->info->extack;
 
@@ -102,72 +112,75 @@ static int refuse(const struct setting *setting, int type, const char *text, int
 	return status;
 }
 
-static int check_port(const struct setting *setting, struct ib_device *ibdev,
-		      const struct rcm_port_policy *port)
+static int rcm_nl_check_port_policy(const struct rcm_nl_setting *setting, struct ib_device *ibdev,
+				    const struct rcm_port_policy *port)
 {
 	if (!rdma_is_port_valid(ibdev, port->port_num))
-		return refuse(setting, RDMA_CM_A_PORT, "the device has no such port", -ENODEV);
+		return rcm_nl_bad_attr(setting, RDMA_CM_A_PORT, "the device has no such port",
+				       -ENODEV);
 	if (!rdma_protocol_roce(ibdev, port->port_num))
-		return refuse(setting, RDMA_CM_A_PORT, "not a RoCE port", -EOPNOTSUPP);
+		return rcm_nl_bad_attr(setting, RDMA_CM_A_PORT, "not a RoCE port", -EOPNOTSUPP);
 	if ((port->policy == RDMA_ROCE_POLICY_V1 &&
 	     !rcm_port_has_type(ibdev, port->port_num, IB_GID_TYPE_ROCE)) ||
 	    (port->policy == RDMA_ROCE_POLICY_V2 &&
 	     !rcm_port_has_type(ibdev, port->port_num, IB_GID_TYPE_ROCE_UDP_ENCAP)))
-		return refuse(setting, RDMA_CM_A_POLICY, "the port lacks that RoCE version",
-			      -EPROTONOSUPPORT);
+		return rcm_nl_bad_attr(setting, RDMA_CM_A_POLICY,
+				       "the port lacks that RoCE version", -EPROTONOSUPPORT);
 	return 0;
 }
 
-static int set_port(struct rcm_policy *draft, const struct setting *setting)
+static int rcm_nl_set_port_policy(struct rcm_policy *draft, const struct rcm_nl_setting *setting)
 {
 	struct nlattr **attrs = setting->attrs;
 	struct rcm_port_policy port;
 	struct rcm_device *dev;
 	int ret;
 
-	if (lacks(setting, RDMA_CM_A_DEVICE) || lacks(setting, RDMA_CM_A_PORT) ||
-	    lacks(setting, RDMA_CM_A_POLICY))
+	if (rcm_nl_attr_missing(setting, RDMA_CM_A_DEVICE) ||
+	    rcm_nl_attr_missing(setting, RDMA_CM_A_PORT) ||
+	    rcm_nl_attr_missing(setting, RDMA_CM_A_POLICY))
 		return -EINVAL;
 	dev = rcm_device_named(nla_data(attrs[RDMA_CM_A_DEVICE]), genl_info_net(setting->info));
 	if (!dev)
-		return refuse(setting, RDMA_CM_A_DEVICE, "no such RDMA device", -ENODEV);
+		return rcm_nl_bad_attr(setting, RDMA_CM_A_DEVICE, "no such RDMA device", -ENODEV);
 	port.device_index = dev->ibdev->index;
 	port.port_num = nla_get_u32(attrs[RDMA_CM_A_PORT]);
 	port.policy = nla_get_u32(attrs[RDMA_CM_A_POLICY]);
-	ret = check_port(setting, dev->ibdev, &port);
+	ret = rcm_nl_check_port_policy(setting, dev->ibdev, &port);
 	rcm_device_put(dev);
 	if (!ret && rcm_draft_set_port(draft, &port, !setting->nest))
-		ret = refuse(setting, RDMA_CM_A_PORT, "the port is named twice", -EEXIST);
+		ret = rcm_nl_bad_attr(setting, RDMA_CM_A_PORT, "the port is named twice", -EEXIST);
 	return ret;
 }
 
-static int read_prefix(const struct setting *setting, struct rcm_prefix *prefix)
+static int rcm_nl_parse_prefix(const struct rcm_nl_setting *setting, struct rcm_prefix *prefix)
 {
 	const struct nlattr *address = setting->attrs[RDMA_CM_A_PREFIX];
 	struct in6_addr given = {};
 
-	if (lacks(setting, RDMA_CM_A_PREFIX) || lacks(setting, RDMA_CM_A_PREFIX_LEN))
+	if (rcm_nl_attr_missing(setting, RDMA_CM_A_PREFIX) ||
+	    rcm_nl_attr_missing(setting, RDMA_CM_A_PREFIX_LEN))
 		return -EINVAL;
 	prefix->family = rcm_nl_family_of(address, setting->info->extack);
 	if (!prefix->family)
 		return -EINVAL;
 	prefix->len = nla_get_u8(setting->attrs[RDMA_CM_A_PREFIX_LEN]);
 	if (prefix->len > nla_len(address) * BITS_PER_BYTE)
-		return refuse(setting, RDMA_CM_A_PREFIX_LEN,
-			      "the prefix is longer than its address", -EINVAL);
+		return rcm_nl_bad_attr(setting, RDMA_CM_A_PREFIX_LEN,
+				       "the prefix is longer than its address", -EINVAL);
 	nla_memcpy(&given, address, sizeof(given));
 	ipv6_addr_prefix(&prefix->address, &given, prefix->len);
 	if (!ipv6_addr_equal(&prefix->address, &given))
-		return refuse(setting, RDMA_CM_A_PREFIX,
-			      "the address has bits set beyond the prefix", -EINVAL);
+		return rcm_nl_bad_attr(setting, RDMA_CM_A_PREFIX,
+				       "the address has bits set beyond the prefix", -EINVAL);
 	return 0;
 }
 
-static int read_via(const struct setting *setting, struct rcm_prefix *via)
+static int rcm_nl_parse_proxy(const struct rcm_nl_setting *setting, struct rcm_prefix *via)
 {
 	union rcm_address address;
 
-	if (lacks(setting, RDMA_CM_A_VIA))
+	if (rcm_nl_attr_missing(setting, RDMA_CM_A_VIA))
 		return -EINVAL;
 	via->family = rcm_nl_family_of(setting->attrs[RDMA_CM_A_VIA], setting->info->extack);
 	if (!via->family)
@@ -177,95 +190,100 @@ static int read_via(const struct setting *setting, struct rcm_prefix *via)
 	if (rcm_address_is_wildcard(&address) ||
 	    (via->family == AF_INET ? ipv4_is_multicast(address.v4.sin_addr.s_addr) :
 				      ipv6_addr_is_multicast(&via->address)))
-		return refuse(setting, RDMA_CM_A_VIA, "not the address of a host", -EINVAL);
+		return rcm_nl_bad_attr(setting, RDMA_CM_A_VIA, "not the address of a host",
+				       -EINVAL);
 	return 0;
 }
 
-static int read_rule(const struct setting *setting, struct rcm_rule *rule)
+static int rcm_nl_parse_rule(const struct rcm_nl_setting *setting, struct rcm_rule *rule)
 {
-	*rule = (struct rcm_rule) { .kind = kind_of(setting->info->nlhdr) };
-	if (read_prefix(setting, &rule->prefix))
+	*rule = (struct rcm_rule) { .kind = rcm_nl_rule_kind(setting->info->nlhdr) };
+	if (rcm_nl_parse_prefix(setting, &rule->prefix))
 		return -EINVAL;
 	if (rule->kind == RCM_RULE_PROXY)
-		return read_via(setting, &rule->via);
-	if (lacks(setting, RDMA_CM_A_POLICY))
+		return rcm_nl_parse_proxy(setting, &rule->via);
+	if (rcm_nl_attr_missing(setting, RDMA_CM_A_POLICY))
 		return -EINVAL;
 	rule->policy = nla_get_u32(setting->attrs[RDMA_CM_A_POLICY]);
 	return 0;
 }
 
-static int add_rule(struct rcm_policy *draft, const struct setting *setting)
+static int rcm_nl_add_rule(struct rcm_policy *draft, const struct rcm_nl_setting *setting)
 {
 	struct rcm_rule rule;
 	int ret;
 
-	if (read_rule(setting, &rule))
+	if (rcm_nl_parse_rule(setting, &rule))
 		return -EINVAL;
 	ret = rcm_draft_add_rule(draft, &rule, setting->attrs[RDMA_CM_A_REPLACE]);
 	if (ret == -EEXIST)
-		return refuse(setting, RDMA_CM_A_PREFIX, "the prefix has a rule already", ret);
+		return rcm_nl_bad_attr(setting, RDMA_CM_A_PREFIX, "the prefix has a rule already",
+				       ret);
 	if (ret)
-		return refuse(setting, RDMA_CM_A_PREFIX,
-			      "the limit is " __stringify(RDMA_CM_MAX_RULES) " rules", ret);
+		return rcm_nl_bad_attr(setting, RDMA_CM_A_PREFIX,
+				       "the limit is " __stringify(RDMA_CM_MAX_RULES) " rules",
+				       ret);
 	return 0;
 }
 
-static int delete_rule(struct rcm_policy *draft, const struct setting *setting)
+static int rcm_nl_delete_rule(struct rcm_policy *draft, const struct rcm_nl_setting *setting)
 {
-	struct rcm_rule rule = { .kind = kind_of(setting->info->nlhdr) };
+	struct rcm_rule rule = { .kind = rcm_nl_rule_kind(setting->info->nlhdr) };
 
-	if (read_prefix(setting, &rule.prefix))
+	if (rcm_nl_parse_prefix(setting, &rule.prefix))
 		return -EINVAL;
 	if (rcm_draft_delete_rule(draft, &rule))
-		return refuse(setting, RDMA_CM_A_PREFIX, "the prefix has no rule", -ENOENT);
+		return rcm_nl_bad_attr(setting, RDMA_CM_A_PREFIX, "the prefix has no rule",
+				       -ENOENT);
 	return 0;
 }
 
-static int change(struct genl_info *info,
-		  int (*edit)(struct rcm_policy *draft, const struct setting *setting))
+static int rcm_nl_edit_policy(struct genl_info *info,
+			      int (*edit)(struct rcm_policy *draft,
+					  const struct rcm_nl_setting *setting))
 {
 	struct rcm_policy *draft = rcm_draft_begin(genl_info_net(info), 1, 1);
-	struct setting setting = { .info = info, .attrs = info->attrs };
+	struct rcm_nl_setting setting = { .info = info, .attrs = info->attrs };
 
 	return draft ? rcm_draft_end(genl_info_net(info), draft, edit(draft, &setting)) : -ENOMEM;
 }
 
-int rcm_nl_port_set(struct sk_buff *skb, struct genl_info *info)
+int rdma_cm_nl_port_set_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	return change(info, set_port);
+	return rcm_nl_edit_policy(info, rcm_nl_set_port_policy);
 }
 
-int rcm_nl_rule_add(struct sk_buff *skb, struct genl_info *info)
+int rdma_cm_nl_rule_add_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	return change(info, add_rule);
+	return rcm_nl_edit_policy(info, rcm_nl_add_rule);
 }
 
-int rcm_nl_rule_del(struct sk_buff *skb, struct genl_info *info)
+int rdma_cm_nl_rule_del_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	return change(info, delete_rule);
+	return rcm_nl_edit_policy(info, rcm_nl_delete_rule);
 }
 
-static int fill(struct rcm_policy *draft, struct genl_info *info)
+static int rcm_nl_parse_replacement(struct rcm_policy *draft, struct genl_info *info)
 {
 	struct nlattr *attrs[RDMA_CM_A_MAX + 1];
-	struct setting setting = { .info = info, .attrs = attrs };
+	struct rcm_nl_setting setting = { .info = info, .attrs = attrs };
 	int left, ret;
 
-	rcm_draft_clear(draft, kind_of(info->nlhdr));
+	rcm_draft_clear(draft, rcm_nl_rule_kind(info->nlhdr));
 	nlmsg_for_each_attr(setting.nest, info->nlhdr, GENL_HDRLEN, left) {
-		/* Its types have been checked along with the request. */
+		/* Netlink has validated the nest against its policy already. */
 		ret = nla_parse_nested(attrs, RDMA_CM_A_MAX, setting.nest, NULL, info->extack);
 		if (!ret && nla_type(setting.nest) == RDMA_CM_A_PORT_POLICY)
-			ret = set_port(draft, &setting);
+			ret = rcm_nl_set_port_policy(draft, &setting);
 		else if (!ret)
-			ret = add_rule(draft, &setting);
+			ret = rcm_nl_add_rule(draft, &setting);
 		if (ret)
 			return ret;
 	}
 	return 0;
 }
 
-int rcm_nl_policy_replace(struct sk_buff *skb, struct genl_info *info)
+int rdma_cm_nl_policy_replace_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct rcm_policy *draft;
 	const struct nlattr *nest;
@@ -279,5 +297,58 @@ int rcm_nl_policy_replace(struct sk_buff *skb, struct genl_info *info)
 			rules++;
 	}
 	draft = rcm_draft_begin(genl_info_net(info), ports, rules);
-	return draft ? rcm_draft_end(genl_info_net(info), draft, fill(draft, info)) : -ENOMEM;
+	return draft ? rcm_draft_end(genl_info_net(info), draft,
+				     rcm_nl_parse_replacement(draft, info)) :
+		       -ENOMEM;
+}
+
+/* Each proxy command shares the handler of its RoCE counterpart; see rcm_nl_rule_kind(). */
+int rdma_cm_nl_proxy_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return rdma_cm_nl_rule_get_dumpit(skb, cb);
+}
+
+int rdma_cm_nl_proxy_add_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	return rdma_cm_nl_rule_add_doit(skb, info);
+}
+
+int rdma_cm_nl_proxy_del_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	return rdma_cm_nl_rule_del_doit(skb, info);
+}
+
+int rdma_cm_nl_proxy_replace_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	return rdma_cm_nl_policy_replace_doit(skb, info);
+}
+
+int rdma_cm_nl_timeout_get_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	u32 timeout_ms = READ_ONCE(rcm_namespace(genl_info_net(info))->connect_timeout_ms);
+	struct sk_buff *reply = genlmsg_new(nla_total_size(sizeof(u32)), GFP_KERNEL);
+	void *header;
+
+	if (!reply)
+		return -ENOMEM;
+	header = genlmsg_put_reply(reply, info, &rcm_nl_family, 0, RDMA_CM_CMD_TIMEOUT_GET);
+	if (!rcm_nl_end_record(reply, header,
+			       !header || nla_put_u32(reply, RDMA_CM_A_TIMEOUT, timeout_ms)))
+		return genlmsg_reply(reply, info);
+	nlmsg_free(reply);
+	return -EMSGSIZE;
+}
+
+int rdma_cm_nl_timeout_set_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct nlattr *timeout = info->attrs[RDMA_CM_A_TIMEOUT];
+
+	if (GENL_REQ_ATTR_CHECK(info, RDMA_CM_A_TIMEOUT))
+		return -EINVAL;
+	if (nla_get_u32(timeout) > RDMA_CM_MAX_TIMEOUT_MS) {
+		NL_SET_ERR_MSG_ATTR(info->extack, timeout, "the limit is an hour");
+		return -ERANGE;
+	}
+	WRITE_ONCE(rcm_namespace(genl_info_net(info))->connect_timeout_ms, nla_get_u32(timeout));
+	return 0;
 }

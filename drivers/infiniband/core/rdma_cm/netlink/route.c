@@ -160,7 +160,7 @@ static int put_result(struct sk_buff *skb, struct trial *trial, int status)
 			   nla_put_u32(skb, RDMA_CM_A_ERROR, -status)));
 }
 
-int rcm_nl_route_get(struct sk_buff *skb, struct genl_info *info)
+int rdma_cm_nl_route_get_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct trial trial = {};
 	struct sk_buff *reply;
