@@ -6,14 +6,14 @@
 #include "ucm.h"
 
 /* Requests that one listener holds beyond its backlog. */
-#define MAX_HELD 1024
+#define UCM_MAX_HELD_REQUESTS 1024
 /* Events of one id, beyond which it cannot start another resolution. */
-#define MAX_UNREAD 64
+#define UCM_MAX_UNREAD_EVENTS 64
 
 /**
  * struct event - one that the program has not read
- * @in_file: in the file's queue, unless the request is held
- * @in_id: in @id's events or held requests
+ * @file_node: in the file's queue, unless the request is held
+ * @id_node: in @id's events or held requests
  * @id: whom it counts for; for a request, the listener
  * @child: a request's new id, which has no handle until the event is read
  * @group: the group that it is about, if any
@@ -21,31 +21,32 @@
  *
  * The lists are under the file's lock; the rest is constant once it is queued.
  */
-struct event {
-	struct list_head in_file;
-	struct list_head in_id;
+struct ucm_event {
+	struct list_head file_node;
+	struct list_head id_node;
 	struct ucm_id *id;
 	struct ucm_id *child;
 	struct ucm_group *group;
 	struct rdma_ucm_event_resp reply;
 };
 
-static struct kmem_cache *event_cache;
+static struct kmem_cache *ucm_event_cache;
 
 int __init ucm_events_init(void)
 {
-	event_cache = kmem_cache_create_usercopy("rdma_ucm_event", sizeof(struct event), 0, 0,
-						 offsetof(struct event, reply),
-						 sizeof_field(struct event, reply), NULL);
-	return event_cache ? 0 : -ENOMEM;
+	ucm_event_cache = kmem_cache_create_usercopy("rdma_ucm_event", sizeof(struct ucm_event), 0,
+						     0, offsetof(struct ucm_event, reply),
+						     sizeof_field(struct ucm_event, reply), NULL);
+	return ucm_event_cache ? 0 : -ENOMEM;
 }
 
 void ucm_events_exit(void)
 {
-	kmem_cache_destroy(event_cache);
+	kmem_cache_destroy(ucm_event_cache);
 }
 
-static void export_conn(const struct rdma_conn_param *param, struct rdma_ucm_conn_param *reply)
+static void ucm_export_conn_param(const struct rdma_conn_param *param,
+				  struct rdma_ucm_conn_param *reply)
 {
 	if (param->private_data_len)
 		memcpy(reply->private_data, param->private_data, param->private_data_len);
@@ -59,8 +60,8 @@ static void export_conn(const struct rdma_conn_param *param, struct rdma_ucm_con
 	reply->rnr_retry_count = param->rnr_retry_count;
 }
 
-static void export_ud(struct ib_device *device, struct rdma_ud_param *param,
-		      struct rdma_ucm_ud_param *reply)
+static void ucm_export_ud_param(struct ib_device *device, struct rdma_ud_param *param,
+				struct rdma_ucm_ud_param *reply)
 {
 	if (param->private_data_len)
 		memcpy(reply->private_data, param->private_data, param->private_data_len);
@@ -70,15 +71,15 @@ static void export_ud(struct ib_device *device, struct rdma_ud_param *param,
 	ib_copy_ah_attr_to_user(device, &reply->ah_attr, &param->ah_attr);
 }
 
-static struct event *make_event(struct ucm_id *id, struct rdma_cm_id *cm_id,
-				struct rdma_cm_event *cm_event, gfp_t gfp)
+static struct ucm_event *ucm_event_alloc(struct ucm_id *id, struct rdma_cm_id *cm_id,
+					 struct rdma_cm_event *cm_event, gfp_t gfp)
 {
-	struct event *event = kmem_cache_zalloc(event_cache, gfp);
+	struct ucm_event *event = kmem_cache_zalloc(ucm_event_cache, gfp);
 
 	if (!event)
 		return NULL;
 	atomic_inc(&id->user->events);
-	INIT_LIST_HEAD(&event->in_file);
+	INIT_LIST_HEAD(&event->file_node);
 	event->id = id;
 	event->reply.uid = id->uid;
 	event->reply.id = id->handle;
@@ -87,27 +88,27 @@ static struct event *make_event(struct ucm_id *id, struct rdma_cm_id *cm_id,
 	event->reply.ece = cm_event->ece;
 	/* The program reads a request by its listener's type, which iWARP does not check. */
 	if (id->cm_id->qp_type == IB_QPT_UD)
-		export_ud(cm_id->device, &cm_event->param.ud, &event->reply.param.ud);
+		ucm_export_ud_param(cm_id->device, &cm_event->param.ud, &event->reply.param.ud);
 	else
-		export_conn(&cm_event->param.conn, &event->reply.param.conn);
+		ucm_export_conn_param(&cm_event->param.conn, &event->reply.param.conn);
 	return event;
 }
 
-static void free_event(struct event *event)
+static void ucm_event_free(struct ucm_event *event)
 {
 	atomic_dec(&event->id->user->events);
-	kmem_cache_free(event_cache, event);
+	kmem_cache_free(ucm_event_cache, event);
 }
 
-static void enqueue(struct ucm_file *file, struct event *event)
+static void ucm_event_enqueue(struct ucm_file *file, struct ucm_event *event)
 {
 	lockdep_assert_held(&file->lock);
-	list_add_tail(&event->in_file, &file->events);
-	list_add_tail(&event->in_id, &event->id->events);
+	list_add_tail(&event->file_node, &file->events);
+	list_add_tail(&event->id_node, &event->id->events);
 }
 
 /* Returns what is wrong, or REQUEST_HELD. */
-static enum cm_reason enqueue_request(struct ucm_id *listener, struct event *event)
+static enum cm_reason ucm_enqueue_request(struct ucm_id *listener, struct ucm_event *event)
 {
 	struct rdma_backlog *backlog = &listener->extras->backlog;
 	enum cm_reason reason = CM_REASON_NONE;
@@ -115,11 +116,11 @@ static enum cm_reason enqueue_request(struct ucm_id *listener, struct event *eve
 
 	spin_lock(&file->lock);
 	if (backlog->waiting < backlog->limit) {
-		enqueue(file, event);
-	} else if (backlog->waiting - backlog->limit < MAX_HELD &&
+		ucm_event_enqueue(file, event);
+	} else if (backlog->waiting - backlog->limit < UCM_MAX_HELD_REQUESTS &&
 		   ucm_user_may_hold_request(listener->user)) {
 		reason = CM_REASON_REQUEST_HELD;
-		list_add_tail(&event->in_id, &listener->extras->held);
+		list_add_tail(&event->id_node, &listener->extras->held);
 	} else {
 		reason = CM_REASON_BACKLOG_FULL;
 	}
@@ -131,36 +132,36 @@ static enum cm_reason enqueue_request(struct ucm_id *listener, struct event *eve
 }
 
 /* Returns what is wrong, or REQUEST_HELD. */
-static enum cm_reason admit(struct ucm_id *listener, struct rdma_cm_id *cm_id,
-			    struct rdma_cm_event *cm_event)
+static enum cm_reason ucm_admit_request(struct ucm_id *listener, struct rdma_cm_id *cm_id,
+					struct rdma_cm_event *cm_event)
 {
 	enum cm_reason reason = CM_REASON_NO_MEMORY;
 	struct ucm_id *child;
-	struct event *event;
+	struct ucm_event *event;
 
 	if (!ucm_user_may_add_event(listener->user))
 		return CM_REASON_TOO_MANY_EVENTS;
 	child = ucm_id_alloc(listener->user, &reason);
 	if (!child)
 		return reason;
-	event = make_event(listener, cm_id, cm_event, GFP_KERNEL);
+	event = ucm_event_alloc(listener, cm_id, cm_event, GFP_KERNEL);
 	if (event) {
 		child->cm_id = cm_id;
 		cm_id->context = child;
 		event->child = child;
-		reason = enqueue_request(listener, event);
+		reason = ucm_enqueue_request(listener, event);
 		if (!reason || reason == CM_REASON_REQUEST_HELD)
 			return reason;
-		free_event(event);
+		ucm_event_free(event);
 	}
 	ucm_id_put(child);
 	return reason;
 }
 
-static int take_request(struct rdma_cm_id *cm_id, struct rdma_cm_event *cm_event)
+static int ucm_handle_connect_request(struct rdma_cm_id *cm_id, struct rdma_cm_event *cm_event)
 {
 	struct ucm_id *listener = cm_id->context;
-	enum cm_reason reason = admit(listener, cm_id, cm_event);
+	enum cm_reason reason = ucm_admit_request(listener, cm_id, cm_event);
 	int ret;
 
 	if (reason == CM_REASON_REQUEST_HELD)
@@ -175,57 +176,59 @@ static int take_request(struct rdma_cm_id *cm_id, struct rdma_cm_event *cm_event
 }
 
 /* The network can cause any number of these two. */
-static bool repeats_last(struct ucm_id *id, const struct event *event)
+static bool ucm_event_duplicates_last(struct ucm_id *id, const struct ucm_event *event)
 {
 	u32 type = event->reply.event;
 
 	return (type == RDMA_CM_EVENT_UNREACHABLE || type == RDMA_CM_EVENT_ADDR_CHANGE) &&
 	       !list_empty(&id->events) &&
-	       list_last_entry(&id->events, struct event, in_id)->reply.event == type;
+	       list_last_entry(&id->events, struct ucm_event, id_node)->reply.event == type;
 }
 
-int ucm_events_check_user(struct ucm_id *id)
+int ucm_check_user_event_limit(struct ucm_id *id)
 {
 	if (!ucm_user_may_add_event(id->user))
-		return ucm_fail(id, CM_REASON_TOO_MANY_EVENTS, -ENOBUFS);
+		return ucm_fail_id(id, CM_REASON_TOO_MANY_EVENTS, -ENOBUFS);
 	return 0;
 }
 
 /* A resolution that fails can be tried for ever, and each try leaves an event. */
-int ucm_events_check_room(struct ucm_id *id)
+int ucm_check_event_limits(struct ucm_id *id)
 {
-	int unread = 0, ret = ucm_events_check_user(id);
+	int unread = 0, ret = ucm_check_user_event_limit(id);
 	struct list_head *node;
 
 	if (ret)
 		return ret;
 	spin_lock(&id->file->lock);
 	list_for_each(node, &id->events)
-		if (++unread == MAX_UNREAD)
+		if (++unread == UCM_MAX_UNREAD_EVENTS)
 			break;
 	spin_unlock(&id->file->lock);
-	return unread < MAX_UNREAD ? 0 : ucm_fail(id, CM_REASON_TOO_MANY_UNREAD, -ENOBUFS);
+	return unread < UCM_MAX_UNREAD_EVENTS ?
+		       0 :
+		       ucm_fail_id(id, CM_REASON_TOO_MANY_UNREAD, -ENOBUFS);
 }
 
-static void take_event(struct ucm_id *id, struct rdma_cm_id *cm_id,
-		       struct rdma_cm_event *cm_event)
+static void ucm_queue_cm_event(struct ucm_id *id, struct rdma_cm_id *cm_id,
+			       struct rdma_cm_event *cm_event)
 {
-	bool of_group = cm_event->event == RDMA_CM_EVENT_MULTICAST_JOIN ||
+	bool is_multicast = cm_event->event == RDMA_CM_EVENT_MULTICAST_JOIN ||
 			cm_event->event == RDMA_CM_EVENT_MULTICAST_ERROR;
 	/* Nothing would repeat it, and the program would wait for ever. */
-	struct event *event = make_event(id, cm_id, cm_event, GFP_KERNEL | __GFP_NOFAIL);
+	struct ucm_event *event = ucm_event_alloc(id, cm_id, cm_event, GFP_KERNEL | __GFP_NOFAIL);
 	struct ucm_file *file = id->file;
 
-	if (of_group) {
+	if (is_multicast) {
 		event->group = (struct ucm_group *)cm_event->param.ud.private_data;
 		event->reply.uid = event->group->uid;
 		event->reply.id = event->group->handle;
 	}
 	spin_lock(&file->lock);
-	if (repeats_last(id, event))
-		free_event(event);
+	if (ucm_event_duplicates_last(id, event))
+		ucm_event_free(event);
 	else
-		enqueue(file, event);
+		ucm_event_enqueue(file, event);
 	spin_unlock(&file->lock);
 	wake_up_interruptible(&file->readers);
 }
@@ -235,28 +238,28 @@ int ucm_event_handler(struct rdma_cm_id *cm_id, struct rdma_cm_event *cm_event)
 	struct ucm_id *id = cm_id->context;
 
 	if (cm_event->event == RDMA_CM_EVENT_CONNECT_REQUEST)
-		return take_request(cm_id, cm_event);
+		return ucm_handle_connect_request(cm_id, cm_event);
 	/* First, so that whoever reads of the removal finds the id's commands failing. */
 	if (cm_event->event == RDMA_CM_EVENT_DEVICE_REMOVAL)
-		ucm_id_release_later(id);
+		ucm_id_defer_release(id);
 	/* The program cannot tell whose event it is until it has accepted the id. */
-	if (id->announced)
-		take_event(id, cm_id, cm_event);
+	if (id->reports_events)
+		ucm_queue_cm_event(id, cm_id, cm_event);
 	else if (cm_event->event == RDMA_CM_EVENT_REJECTED)
-		WRITE_ONCE(id->given_up, true);
+		WRITE_ONCE(id->peer_withdrew, true);
 	return 0;
 }
 
 /* Returns with the read_lock held, which keeps the event at the head of the queue. */
-static struct event *wait_for_event(struct ucm_file *file, bool nonblocking)
+static struct ucm_event *ucm_wait_for_event(struct ucm_file *file, bool nonblocking)
 {
-	struct event *event;
+	struct ucm_event *event;
 
 	for (;;) {
 		if (mutex_lock_interruptible(&file->read_lock))
 			return ERR_PTR(-ERESTARTSYS);
 		spin_lock(&file->lock);
-		event = list_first_entry_or_null(&file->events, struct event, in_file);
+		event = list_first_entry_or_null(&file->events, struct ucm_event, file_node);
 		spin_unlock(&file->lock);
 		if (event)
 			return event;
@@ -269,20 +272,20 @@ static struct event *wait_for_event(struct ucm_file *file, bool nonblocking)
 	}
 }
 
-static int hand_over(struct ucm_command *command, struct event *event)
+static int ucm_event_copy_to_user(struct ucm_command *command, struct ucm_event *event)
 {
 	size_t len = min_t(size_t, command->out_len, sizeof(event->reply));
 	struct ucm_id *child = event->child;
 	int ret;
 
 	if (!child)
-		return ucm_reply(command->in.response, &event->reply, len);
+		return ucm_copy_reply(command->in.response, &event->reply, len);
 	ret = ucm_handle_reserve(child);
 	if (ret)
 		return ret;
 	ucm_id_charge(child);
 	event->reply.id = child->handle;
-	ret = ucm_reply(command->in.response, &event->reply, len);
+	ret = ucm_copy_reply(command->in.response, &event->reply, len);
 	if (ret)
 		ucm_handle_cancel(child);
 	else
@@ -290,102 +293,102 @@ static int hand_over(struct ucm_command *command, struct event *event)
 	return ret;
 }
 
-static void free_unread(struct list_head *unread)
+static void ucm_free_unread_events(struct list_head *unread)
 {
-	struct event *event, *next;
+	struct ucm_event *event, *next;
 
-	list_for_each_entry_safe(event, next, unread, in_id) {
+	list_for_each_entry_safe(event, next, unread, id_node) {
 		if (event->child) {
 			ucm_id_release(event->child);
 			ucm_id_put(event->child);
 		}
-		free_event(event);
+		ucm_event_free(event);
 	}
 }
 
 /* A slot of the backlog is free. Requests that nobody waits for any more go to @dead. */
-static void pass_slot_on(struct ucm_id *listener, struct list_head *dead)
+static void ucm_release_backlog_slot(struct ucm_id *listener, struct list_head *withdrawn)
 {
 	struct rdma_backlog *backlog = &listener->extras->backlog;
-	struct event *held, *next;
+	struct ucm_event *held, *next;
 
 	WRITE_ONCE(backlog->waiting, backlog->waiting - 1);
-	list_for_each_entry_safe(held, next, &listener->extras->held, in_id) {
-		if (READ_ONCE(held->child->given_up)) {
+	list_for_each_entry_safe(held, next, &listener->extras->held, id_node) {
+		if (READ_ONCE(held->child->peer_withdrew)) {
 			WRITE_ONCE(backlog->waiting, backlog->waiting - 1);
-			list_move_tail(&held->in_id, dead);
+			list_move_tail(&held->id_node, withdrawn);
 			continue;
 		}
-		list_del(&held->in_id);
-		enqueue(listener->file, held);
+		list_del(&held->id_node);
+		ucm_event_enqueue(listener->file, held);
 		wake_up_interruptible(&listener->file->readers);
 		return;
 	}
 }
 
-static void count_as_read(struct ucm_file *file, struct event *event)
+static void ucm_event_mark_read(struct ucm_file *file, struct ucm_event *event)
 {
 	struct ucm_id *id = event->id;
-	LIST_HEAD(dead);
+	LIST_HEAD(withdrawn);
 
 	spin_lock(&file->lock);
-	list_del(&event->in_file);
-	list_del(&event->in_id);
+	list_del(&event->file_node);
+	list_del(&event->id_node);
 	WRITE_ONCE(id->events_read, id->events_read + 1);
 	if (event->group)
 		event->group->events_read++;
 	if (event->child)
-		pass_slot_on(id, &dead);
+		ucm_release_backlog_slot(id, &withdrawn);
 	spin_unlock(&file->lock);
-	free_event(event);
-	free_unread(&dead);
+	ucm_event_free(event);
+	ucm_free_unread_events(&withdrawn);
 }
 
 int ucm_get_event(struct ucm_command *command)
 {
-	struct event *event = wait_for_event(command->file, command->nonblocking);
+	struct ucm_event *event = ucm_wait_for_event(command->file, command->nonblocking);
 	int ret;
 
 	if (IS_ERR(event))
 		return PTR_ERR(event);
-	ret = hand_over(command, event);
+	ret = ucm_event_copy_to_user(command, event);
 	if (!ret)
-		count_as_read(command->file, event);
+		ucm_event_mark_read(command->file, event);
 	mutex_unlock(&command->file->read_lock);
 	return ret;
 }
 
 /* Drop the id's unread events, or @only a group's. No more may be coming. */
-void ucm_events_discard(struct ucm_id *id, struct ucm_group *only)
+void ucm_events_discard(struct ucm_id *id, struct ucm_group *only_group)
 {
 	struct ucm_file *file = id->file;
-	struct event *event, *next;
+	struct ucm_event *event, *next;
 	LIST_HEAD(unread);
 
 	lockdep_assert_held(&file->read_lock);
 	spin_lock(&file->lock);
-	list_for_each_entry_safe(event, next, &id->events, in_id) {
-		if (only && event->group != only)
+	list_for_each_entry_safe(event, next, &id->events, id_node) {
+		if (only_group && event->group != only_group)
 			continue;
-		list_del(&event->in_file);
-		list_move_tail(&event->in_id, &unread);
+		list_del(&event->file_node);
+		list_move_tail(&event->id_node, &unread);
 	}
-	if (!only && id->extras)
+	if (!only_group && id->extras)
 		list_splice_tail_init(&id->extras->held, &unread);
 	spin_unlock(&file->lock);
-	free_unread(&unread);
+	ucm_free_unread_events(&unread);
 }
 
 /* The id has moved to its new file. Both read_locks and the handler lock are held. */
 void ucm_events_move(struct ucm_id *id, struct ucm_file *from)
 {
 	struct ucm_file *to = id->file;
-	struct event *event;
+	struct ucm_event *event;
 	LIST_HEAD(moving);
 
 	spin_lock(&from->lock);
-	list_for_each_entry(event, &id->events, in_id)
-		list_move_tail(&event->in_file, &moving);
+	list_for_each_entry(event, &id->events, id_node)
+		list_move_tail(&event->file_node, &moving);
 	spin_unlock(&from->lock);
 
 	spin_lock(&to->lock);

@@ -9,123 +9,124 @@
 
 #include "ucm.h"
 
-enum needs {
-	NEEDS_NOTHING,	/* or finds its id by itself */
-	NEEDS_ID,
-	NEEDS_DEVICE,
+enum ucm_command_needs {
+	UCM_NEEDS_NOTHING,	/* or finds its id by itself */
+	UCM_NEEDS_ID,
+	UCM_NEEDS_DEVICE,
 };
 
-struct command_type {
+struct ucm_command_type {
 	int (*run)(struct ucm_command *command);
 	u16 size;
 	/* If not 0, the program may leave out what follows, and must not less. */
-	u16 short_size;
-	u16 least_reply;
-	u16 id_at;
-	enum needs needs;
+	u16 min_size;
+	u16 min_reply;
+	u16 id_offset;
+	enum ucm_command_needs needs;
 };
 
 #define INPUT(name) sizeof(struct rdma_ucm_##name)
 #define ID_OF(name) offsetof(struct rdma_ucm_##name, id)
 #define UP_TO(name, member) offsetof(struct rdma_ucm_##name, member)
 
-static const struct command_type command_types[] = {
+static const struct ucm_command_type ucm_command_types[] = {
 	[RDMA_USER_CM_CMD_CREATE_ID] = {
 		ucm_create_id, INPUT(create_id),
-		.least_reply = sizeof(struct rdma_ucm_create_id_resp),
+		.min_reply = sizeof(struct rdma_ucm_create_id_resp),
 	},
 	[RDMA_USER_CM_CMD_DESTROY_ID] = {
 		ucm_destroy_id, INPUT(destroy_id),
-		.least_reply = sizeof(struct rdma_ucm_destroy_id_resp),
+		.min_reply = sizeof(struct rdma_ucm_destroy_id_resp),
 	},
 	[RDMA_USER_CM_CMD_BIND_IP] = {
-		ucm_bind_ip, INPUT(bind_ip), .id_at = ID_OF(bind_ip), NEEDS_ID,
+		ucm_bind_ip, INPUT(bind_ip), .id_offset = ID_OF(bind_ip), UCM_NEEDS_ID,
 	},
 	[RDMA_USER_CM_CMD_RESOLVE_IP] = {
-		ucm_resolve_ip, INPUT(resolve_ip), .id_at = ID_OF(resolve_ip), NEEDS_ID,
+		ucm_resolve_ip, INPUT(resolve_ip), .id_offset = ID_OF(resolve_ip), UCM_NEEDS_ID,
 	},
 	[RDMA_USER_CM_CMD_RESOLVE_ROUTE] = {
 		ucm_resolve_route, INPUT(resolve_route),
-		.id_at = ID_OF(resolve_route), NEEDS_DEVICE,
+		.id_offset = ID_OF(resolve_route), UCM_NEEDS_DEVICE,
 	},
 	[RDMA_USER_CM_CMD_QUERY_ROUTE] = {
-		ucm_query_route, INPUT(query), .least_reply = UP_TO(query_route_resp, ibdev_index),
-		.id_at = ID_OF(query), NEEDS_ID,
+		ucm_query_route, INPUT(query), .min_reply = UP_TO(query_route_resp, ibdev_index),
+		.id_offset = ID_OF(query), UCM_NEEDS_ID,
 	},
 	[RDMA_USER_CM_CMD_CONNECT] = {
 		ucm_connect, INPUT(connect), UP_TO(connect, ece),
-		.id_at = ID_OF(connect), NEEDS_DEVICE,
+		.id_offset = ID_OF(connect), UCM_NEEDS_DEVICE,
 	},
 	[RDMA_USER_CM_CMD_LISTEN] = {
-		ucm_listen, INPUT(listen), .id_at = ID_OF(listen), NEEDS_ID,
+		ucm_listen, INPUT(listen), .id_offset = ID_OF(listen), UCM_NEEDS_ID,
 	},
 	[RDMA_USER_CM_CMD_ACCEPT] = {
 		ucm_accept, INPUT(accept), UP_TO(accept, ece),
-		.id_at = ID_OF(accept), NEEDS_DEVICE,
+		.id_offset = ID_OF(accept), UCM_NEEDS_DEVICE,
 	},
 	[RDMA_USER_CM_CMD_REJECT] = {
-		ucm_reject, INPUT(reject), .id_at = ID_OF(reject), NEEDS_DEVICE,
+		ucm_reject, INPUT(reject), .id_offset = ID_OF(reject), UCM_NEEDS_DEVICE,
 	},
 	[RDMA_USER_CM_CMD_DISCONNECT] = {
-		ucm_disconnect, INPUT(disconnect), .id_at = ID_OF(disconnect), NEEDS_DEVICE,
+		ucm_disconnect, INPUT(disconnect), .id_offset = ID_OF(disconnect), UCM_NEEDS_DEVICE,
 	},
 	[RDMA_USER_CM_CMD_INIT_QP_ATTR] = {
 		ucm_init_qp_attr, INPUT(init_qp_attr),
-		.least_reply = sizeof(struct ib_uverbs_qp_attr),
-		.id_at = ID_OF(init_qp_attr), NEEDS_DEVICE,
+		.min_reply = sizeof(struct ib_uverbs_qp_attr),
+		.id_offset = ID_OF(init_qp_attr), UCM_NEEDS_DEVICE,
 	},
 	[RDMA_USER_CM_CMD_GET_EVENT] = {
-		ucm_get_event, INPUT(get_event), .least_reply = UP_TO(event_resp, reserved),
+		ucm_get_event, INPUT(get_event), .min_reply = UP_TO(event_resp, reserved),
 	},
 	[RDMA_USER_CM_CMD_SET_OPTION] = { ucm_set_option, INPUT(set_option) },
 	[RDMA_USER_CM_CMD_NOTIFY] = {
-		ucm_notify, INPUT(notify), .id_at = ID_OF(notify), NEEDS_ID,
+		ucm_notify, INPUT(notify), .id_offset = ID_OF(notify), UCM_NEEDS_ID,
 	},
 	[RDMA_USER_CM_CMD_JOIN_IP_MCAST] = {
 		ucm_join_ip_mcast, INPUT(join_ip_mcast),
-		.least_reply = sizeof(struct rdma_ucm_create_id_resp),
+		.min_reply = sizeof(struct rdma_ucm_create_id_resp),
 	},
 	[RDMA_USER_CM_CMD_LEAVE_MCAST] = {
 		ucm_leave_mcast, INPUT(destroy_id),
-		.least_reply = sizeof(struct rdma_ucm_destroy_id_resp),
+		.min_reply = sizeof(struct rdma_ucm_destroy_id_resp),
 	},
 	[RDMA_USER_CM_CMD_MIGRATE_ID] = {
 		ucm_migrate_id, INPUT(migrate_id),
-		.least_reply = sizeof(struct rdma_ucm_migrate_resp),
+		.min_reply = sizeof(struct rdma_ucm_migrate_resp),
 	},
 	[RDMA_USER_CM_CMD_QUERY] = {
-		ucm_query, INPUT(query), .id_at = ID_OF(query), NEEDS_ID,
+		ucm_query, INPUT(query), .id_offset = ID_OF(query), UCM_NEEDS_ID,
 	},
 	[RDMA_USER_CM_CMD_BIND] = {
-		ucm_bind, INPUT(bind), .id_at = ID_OF(bind), NEEDS_ID,
+		ucm_bind, INPUT(bind), .id_offset = ID_OF(bind), UCM_NEEDS_ID,
 	},
 	[RDMA_USER_CM_CMD_RESOLVE_ADDR] = {
-		ucm_resolve_addr, INPUT(resolve_addr), .id_at = ID_OF(resolve_addr), NEEDS_ID,
+		ucm_resolve_addr, INPUT(resolve_addr),
+		.id_offset = ID_OF(resolve_addr), UCM_NEEDS_ID,
 	},
 	[RDMA_USER_CM_CMD_JOIN_MCAST] = {
 		ucm_join_mcast, INPUT(join_mcast),
-		.least_reply = sizeof(struct rdma_ucm_create_id_resp),
+		.min_reply = sizeof(struct rdma_ucm_create_id_resp),
 	},
 };
 
-int ucm_reply(u64 address, const void *reply, size_t len)
+int ucm_copy_reply(u64 address, const void *reply, size_t len)
 {
 	if (copy_to_user(u64_to_user_ptr(address), reply, len))
-		return ucm_refuse(NULL, CM_REASON_BAD_USER_POINTER, -EFAULT);
+		return ucm_fail_command(NULL, CM_REASON_BAD_USER_POINTER, -EFAULT);
 	return 0;
 }
 
-static int run_on_id(const struct command_type *type, struct ucm_command *command)
+static int ucm_run_on_id(const struct ucm_command_type *type, struct ucm_command *command)
 {
-	u32 handle = *(u32 *)((u8 *)&command->in + type->id_at);
+	u32 handle = *(u32 *)((u8 *)&command->in + type->id_offset);
 	struct ucm_id *id = ucm_id_lock(command->file, handle);
 	int ret;
 
 	if (IS_ERR(id))
 		return PTR_ERR(id);
 	command->id = id;
-	if (type->needs == NEEDS_DEVICE && !READ_ONCE(id->cm_id->device))
-		ret = ucm_fail(id, CM_REASON_NO_DEVICE_YET, -EINVAL);
+	if (type->needs == UCM_NEEDS_DEVICE && !READ_ONCE(id->cm_id->device))
+		ret = ucm_fail_id(id, CM_REASON_NO_DEVICE_YET, -EINVAL);
 	else
 		ret = type->run(command);
 	ucm_id_unlock(id);
@@ -133,24 +134,24 @@ static int run_on_id(const struct command_type *type, struct ucm_command *comman
 }
 
 /* @room is how much the program has written after the header. */
-static int run(const struct command_type *type, struct ucm_command *command,
-	       const char __user *input, size_t room)
+static int ucm_run_command(const struct ucm_command_type *type, struct ucm_command *command,
+			   const char __user *input, size_t input_len)
 {
-	size_t size = type->short_size ? min(command->in_len, type->size) : type->size;
+	size_t size = type->min_size ? min(command->in_len, type->size) : type->size;
 	int ret;
 
-	if (command->out_len < type->least_reply)
-		return ucm_refuse(NULL, CM_REASON_REPLY_TOO_SMALL, -ENOSPC);
-	if (size < type->short_size || size > room)
-		return ucm_refuse(NULL, CM_REASON_COMMAND_TRUNCATED, -EINVAL);
+	if (command->out_len < type->min_reply)
+		return ucm_fail_command(NULL, CM_REASON_REPLY_TOO_SMALL, -ENOSPC);
+	if (size < type->min_size || size > input_len)
+		return ucm_fail_command(NULL, CM_REASON_COMMAND_TRUNCATED, -EINVAL);
 	if (copy_from_user(&command->in, input, size))
-		return ucm_refuse(NULL, CM_REASON_BAD_USER_POINTER, -EFAULT);
+		return ucm_fail_command(NULL, CM_REASON_BAD_USER_POINTER, -EFAULT);
 
-	ret = type->needs ? run_on_id(type, command) : type->run(command);
+	ret = type->needs ? ucm_run_on_id(type, command) : type->run(command);
 	if (ret || !command->reply_len)
 		return ret;
-	return ucm_reply(command->in.response, &command->out,
-			 min_t(size_t, command->reply_len, command->out_len));
+	return ucm_copy_reply(command->in.response, &command->out,
+			      min_t(size_t, command->reply_len, command->out_len));
 }
 
 static ssize_t ucm_write(struct file *filp, const char __user *buf, size_t len, loff_t *pos)
@@ -159,27 +160,27 @@ static ssize_t ucm_write(struct file *filp, const char __user *buf, size_t len, 
 		.file = filp->private_data,
 		.nonblocking = filp->f_flags & O_NONBLOCK,
 	};
-	const struct command_type *type;
+	const struct ucm_command_type *type;
 	struct rdma_ucm_cmd_hdr header;
 
 	/* A write() that answers through pointers must not be made on another's behalf. */
 	if (!ib_safe_file_access(filp))
-		return ucm_refuse(NULL, CM_REASON_FOREIGN_CREDENTIALS, -EACCES);
+		return ucm_fail_command(NULL, CM_REASON_FOREIGN_CREDENTIALS, -EACCES);
 	if (len < sizeof(header))
-		return ucm_refuse(NULL, CM_REASON_COMMAND_TRUNCATED, -EINVAL);
+		return ucm_fail_command(NULL, CM_REASON_COMMAND_TRUNCATED, -EINVAL);
 	if (copy_from_user(&header, buf, sizeof(header)))
-		return ucm_refuse(NULL, CM_REASON_BAD_USER_POINTER, -EFAULT);
-	if (header.cmd >= ARRAY_SIZE(command_types))
-		return ucm_refuse(NULL, CM_REASON_COMMAND_UNKNOWN, -EINVAL);
+		return ucm_fail_command(NULL, CM_REASON_BAD_USER_POINTER, -EFAULT);
+	if (header.cmd >= ARRAY_SIZE(ucm_command_types))
+		return ucm_fail_command(NULL, CM_REASON_COMMAND_UNKNOWN, -EINVAL);
 	if (header.in > len - sizeof(header))
-		return ucm_refuse(NULL, CM_REASON_COMMAND_TRUNCATED, -EINVAL);
-	type = &command_types[array_index_nospec(header.cmd, ARRAY_SIZE(command_types))];
+		return ucm_fail_command(NULL, CM_REASON_COMMAND_TRUNCATED, -EINVAL);
+	type = &ucm_command_types[array_index_nospec(header.cmd, ARRAY_SIZE(ucm_command_types))];
 	if (!type->run)
-		return ucm_refuse(NULL, CM_REASON_COMMAND_UNKNOWN, -CM_ABI_NOT_IMPLEMENTED);
+		return ucm_fail_command(NULL, CM_REASON_COMMAND_UNKNOWN, -CM_ABI_NOT_IMPLEMENTED);
 
 	command.in_len = header.in;
 	command.out_len = header.out;
-	return run(type, &command, buf + sizeof(header), len - sizeof(header)) ?: len;
+	return ucm_run_command(type, &command, buf + sizeof(header), len - sizeof(header)) ?: len;
 }
 
 static __poll_t ucm_poll(struct file *filp, struct poll_table_struct *wait)
@@ -202,7 +203,7 @@ static int ucm_open(struct inode *inode, struct file *filp)
 		file->user = ucm_user_get(cm_accountable_user(filp->f_cred, filp->f_cred->uid));
 	if (!file || !file->user) {
 		kfree(file);
-		return ucm_refuse(NULL, CM_REASON_NO_MEMORY, -ENOMEM);
+		return ucm_fail_command(NULL, CM_REASON_NO_MEMORY, -ENOMEM);
 	}
 	mutex_init(&file->read_lock);
 	spin_lock_init(&file->lock);
@@ -217,7 +218,7 @@ static int ucm_close(struct inode *inode, struct file *filp)
 {
 	struct ucm_file *file = filp->private_data;
 
-	ucm_ids_destroy(file);
+	ucm_destroy_file_ids(file);
 	ucm_user_put(file->user);
 	kfree(file);
 	return 0;

@@ -11,22 +11,23 @@
 #include "ucm.h"
 
 /* One space for all files, since an id keeps its handle when it migrates. */
-static DEFINE_XARRAY_ALLOC(handles);
-static struct kmem_cache *id_cache;
+static DEFINE_XARRAY_ALLOC(ucm_handles);
+static struct kmem_cache *ucm_id_cache;
 
 int __init ucm_ids_init(void)
 {
-	id_cache = kmem_cache_create("rdma_ucm_id", sizeof(struct ucm_id), 0, SLAB_ACCOUNT, NULL);
-	return id_cache ? 0 : -ENOMEM;
+	ucm_id_cache =
+		kmem_cache_create("rdma_ucm_id", sizeof(struct ucm_id), 0, SLAB_ACCOUNT, NULL);
+	return ucm_id_cache ? 0 : -ENOMEM;
 }
 
 void ucm_ids_exit(void)
 {
-	kmem_cache_destroy(id_cache);
+	kmem_cache_destroy(ucm_id_cache);
 }
 
 /* Destroy the rdma_cm id. No handler runs after this. Needs command_lock. */
-static void release_locked(struct ucm_id *id)
+static void ucm_id_release_locked(struct ucm_id *id)
 {
 	if (id->cm_id)
 		rdma_destroy_id(id->cm_id);
@@ -37,19 +38,20 @@ static void release_locked(struct ucm_id *id)
 void ucm_id_release(struct ucm_id *id)
 {
 	mutex_lock(&id->command_lock);
-	release_locked(id);
+	ucm_id_release_locked(id);
 	mutex_unlock(&id->command_lock);
 }
 
 /* Holds @id. It is the work's alone, and too rare to be a part of every id. */
-struct late_release {
+struct ucm_deferred_release {
 	struct work_struct work;
 	struct ucm_id *id;
 };
 
-static void release_work(struct work_struct *work)
+static void ucm_id_release_work(struct work_struct *work)
 {
-	struct late_release *release = container_of(work, struct late_release, work);
+	struct ucm_deferred_release *release =
+		container_of(work, struct ucm_deferred_release, work);
 
 	ucm_id_release(release->id);
 	ucm_id_put(release->id);
@@ -57,14 +59,14 @@ static void release_work(struct work_struct *work)
 }
 
 /* From the handler, which must not wait for a command. Removal waits for no program. */
-void ucm_id_release_later(struct ucm_id *id)
+void ucm_id_defer_release(struct ucm_id *id)
 {
-	struct late_release *release = kmalloc(sizeof(*release), GFP_KERNEL | __GFP_NOFAIL);
+	struct ucm_deferred_release *release = kmalloc(sizeof(*release), GFP_KERNEL | __GFP_NOFAIL);
 
 	WRITE_ONCE(id->device_gone, true);
 	kref_get(&id->ref);
 	release->id = id;
-	INIT_WORK(&release->work, release_work);
+	INIT_WORK(&release->work, ucm_id_release_work);
 	queue_work(ucm_wq, &release->work);
 }
 
@@ -77,7 +79,7 @@ struct ucm_id *ucm_id_alloc(struct ucm_user *user, enum cm_reason *reason)
 		*reason = CM_REASON_TOO_MANY_IDS;
 		return NULL;
 	}
-	id = kmem_cache_zalloc(id_cache, GFP_KERNEL);
+	id = kmem_cache_zalloc(ucm_id_cache, GFP_KERNEL);
 	if (!id) {
 		ucm_user_remove_id(user);
 		*reason = CM_REASON_NO_MEMORY;
@@ -109,67 +111,67 @@ int ucm_id_add_extras(struct ucm_id *id)
 		return 0;
 	extras = kzalloc(sizeof(*extras), GFP_KERNEL_ACCOUNT);
 	if (!extras)
-		return ucm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
+		return ucm_fail_id(id, CM_REASON_NO_MEMORY, -ENOMEM);
 	INIT_LIST_HEAD(&extras->held);
 	INIT_LIST_HEAD(&extras->groups);
 	id->extras = extras;
 	return 0;
 }
 
-static void id_free(struct kref *ref)
+static void ucm_id_free(struct kref *ref)
 {
 	struct ucm_id *id = container_of(ref, struct ucm_id, ref);
 
 	ucm_user_remove_id(id->user);
 	kfree(id->extras);
-	kmem_cache_free(id_cache, id);
+	kmem_cache_free(ucm_id_cache, id);
 }
 
 void ucm_id_put(struct ucm_id *id)
 {
-	kref_put(&id->ref, id_free);
+	kref_put(&id->ref, ucm_id_free);
 }
 
 int ucm_handle_reserve(struct ucm_id *id)
 {
-	if (xa_alloc(&handles, &id->handle, NULL, xa_limit_32b, GFP_KERNEL))
-		return ucm_refuse(id, CM_REASON_NO_MEMORY, -ENOMEM);
+	if (xa_alloc(&ucm_handles, &id->handle, NULL, xa_limit_32b, GFP_KERNEL))
+		return ucm_fail_command(id, CM_REASON_NO_MEMORY, -ENOMEM);
 	return 0;
 }
 
 void ucm_handle_cancel(struct ucm_id *id)
 {
-	xa_erase(&handles, id->handle);
+	xa_erase(&ucm_handles, id->handle);
 }
 
 /* The handle takes over the caller's reference. Needs the file's read_lock. */
 void ucm_handle_publish(struct ucm_id *id, struct ucm_file *file)
 {
 	lockdep_assert_held(&file->read_lock);
-	list_add_tail(&id->in_file, &file->ids);
-	xa_lock(&handles);
+	list_add_tail(&id->file_node, &file->ids);
+	xa_lock(&ucm_handles);
 	id->file = file;
 	/* The slot is reserved, so this allocates nothing. */
-	__xa_store(&handles, id->handle, id, GFP_NOWAIT);
-	xa_unlock(&handles);
+	__xa_store(&ucm_handles, id->handle, id, GFP_NOWAIT);
+	xa_unlock(&ucm_handles);
 }
 
 /* Returns the id with a reference; with @withdraw, the handle's own. */
-static struct ucm_id *look_up(struct ucm_file *file, u32 handle, bool withdraw)
+static struct ucm_id *ucm_handle_lookup(struct ucm_file *file, u32 handle, bool withdraw)
 {
 	struct ucm_id *id;
 
-	xa_lock(&handles);
-	id = xa_load(&handles, handle);
+	xa_lock(&ucm_handles);
+	id = xa_load(&ucm_handles, handle);
 	if (!id)
-		id = ERR_PTR(ucm_refuse(NULL, CM_REASON_HANDLE_UNKNOWN, -ENOENT));
+		id = ERR_PTR(ucm_fail_command(NULL, CM_REASON_HANDLE_UNKNOWN, -ENOENT));
 	else if (id->file != file)
-		id = ERR_PTR(ucm_refuse(id, CM_REASON_HANDLE_FOREIGN, -EINVAL));
+		id = ERR_PTR(ucm_fail_command(id, CM_REASON_HANDLE_FOREIGN, -EINVAL));
 	else if (withdraw)
-		__xa_store(&handles, handle, NULL, GFP_NOWAIT);	/* stays reserved */
+		__xa_store(&ucm_handles, handle, NULL, GFP_NOWAIT);	/* stays reserved */
 	else
 		kref_get(&id->ref);
-	xa_unlock(&handles);
+	xa_unlock(&ucm_handles);
 	return id;
 }
 
@@ -183,11 +185,11 @@ int ucm_id_lock_held(struct ucm_file *file, struct ucm_id *id)
 		return -EINTR;
 	}
 	if (id->destroyed)
-		ret = ucm_refuse(id, CM_REASON_HANDLE_UNKNOWN, -ENOENT);
+		ret = ucm_fail_command(id, CM_REASON_HANDLE_UNKNOWN, -ENOENT);
 	else if (id->file != file)
-		ret = ucm_refuse(id, CM_REASON_HANDLE_FOREIGN, -EINVAL);
+		ret = ucm_fail_command(id, CM_REASON_HANDLE_FOREIGN, -EINVAL);
 	else if (READ_ONCE(id->device_gone))
-		ret = ucm_refuse(id, CM_REASON_DEVICE_REMOVED, -ENXIO);
+		ret = ucm_fail_command(id, CM_REASON_DEVICE_REMOVED, -ENXIO);
 	if (ret)
 		ucm_id_unlock(id);
 	return ret;
@@ -196,7 +198,7 @@ int ucm_id_lock_held(struct ucm_file *file, struct ucm_id *id)
 /* Until ucm_id_unlock(), the id stays on @file and keeps its rdma_cm id. */
 struct ucm_id *ucm_id_lock(struct ucm_file *file, u32 handle)
 {
-	struct ucm_id *id = look_up(file, handle, false);
+	struct ucm_id *id = ucm_handle_lookup(file, handle, false);
 	int ret = PTR_ERR_OR_ZERO(id) ?: ucm_id_lock_held(file, id);
 
 	return ret ? ERR_PTR(ret) : id;
@@ -208,7 +210,7 @@ void ucm_id_unlock(struct ucm_id *id)
 	ucm_id_put(id);
 }
 
-static int qp_type_of(const struct rdma_ucm_create_id *create)
+static int ucm_qp_type_for_port_space(const struct rdma_ucm_create_id *create)
 {
 	switch (create->ps) {
 	case RDMA_PS_TCP:
@@ -219,17 +221,18 @@ static int qp_type_of(const struct rdma_ucm_create_id *create)
 	case RDMA_PS_IB:
 		return create->qp_type;
 	default:
-		return ucm_refuse(NULL, CM_REASON_BAD_PORT_SPACE, -EINVAL);
+		return ucm_fail_command(NULL, CM_REASON_BAD_PORT_SPACE, -EINVAL);
 	}
 }
 
-static int create(struct ucm_id *id, const struct rdma_ucm_create_id *create, int qp_type)
+static int ucm_id_create_cm_id(struct ucm_id *id, const struct rdma_ucm_create_id *create,
+			       int qp_type)
 {
 	struct rdma_ucm_create_id_resp reply = { .id = id->handle };
 	struct rdma_cm_id *cm_id;
 	int ret;
 
-	ret = ucm_reply(create->response, &reply, sizeof(reply));
+	ret = ucm_copy_reply(create->response, &reply, sizeof(reply));
 	if (ret)
 		return ret;
 	cm_id = rdma_create_user_id(ucm_event_handler, id, create->ps, qp_type);
@@ -237,13 +240,13 @@ static int create(struct ucm_id *id, const struct rdma_ucm_create_id *create, in
 		return PTR_ERR(cm_id);
 	id->cm_id = cm_id;
 	id->uid = create->uid;
-	id->announced = true;
+	id->reports_events = true;
 	return 0;
 }
 
 int ucm_create_id(struct ucm_command *command)
 {
-	int qp_type = qp_type_of(&command->in.create_id);
+	int qp_type = ucm_qp_type_for_port_space(&command->in.create_id);
 	enum cm_reason reason;
 	struct ucm_id *id;
 	int ret;
@@ -252,11 +255,12 @@ int ucm_create_id(struct ucm_command *command)
 		return qp_type;
 	id = ucm_id_alloc(command->file->user, &reason);
 	if (!id)
-		return ucm_refuse(NULL, reason, reason == CM_REASON_NO_MEMORY ? -ENOMEM : -EDQUOT);
+		return ucm_fail_command(NULL, reason,
+					reason == CM_REASON_NO_MEMORY ? -ENOMEM : -EDQUOT);
 	ret = ucm_handle_reserve(id);
 	if (ret)
 		goto undo_id;
-	ret = create(id, &command->in.create_id, qp_type);
+	ret = ucm_id_create_cm_id(id, &command->in.create_id, qp_type);
 	if (ret)
 		goto undo_handle;
 
@@ -273,20 +277,20 @@ undo_id:
 }
 
 /* For an id whose handle is withdrawn. Returns how many of its events were read. */
-static u32 destroy(struct ucm_id *id)
+static u32 ucm_id_destroy(struct ucm_id *id)
 {
 	struct ucm_file *file;
 	u32 events_read;
 
 	mutex_lock(&id->command_lock);
 	id->destroyed = true;
-	release_locked(id);
+	ucm_id_release_locked(id);
 	file = id->file;
 	mutex_unlock(&id->command_lock);
 
 	mutex_lock(&file->read_lock);
 	ucm_events_discard(id, NULL);
-	list_del(&id->in_file);
+	list_del(&id->file_node);
 	events_read = id->events_read;
 	mutex_unlock(&file->read_lock);
 
@@ -298,65 +302,65 @@ static u32 destroy(struct ucm_id *id)
 
 int ucm_destroy_id(struct ucm_command *command)
 {
-	struct ucm_id *id = look_up(command->file, command->in.destroy_id.id, true);
+	struct ucm_id *id = ucm_handle_lookup(command->file, command->in.destroy_id.id, true);
 
 	if (IS_ERR(id))
 		return PTR_ERR(id);
-	command->out.destroy_id.events_reported = destroy(id);
+	command->out.destroy_id.events_reported = ucm_id_destroy(id);
 	command->reply_len = sizeof(command->out.destroy_id);
 	return 0;
 }
 
 /* The file is closed, so no command is running on it, nor migrating from it. */
-void ucm_ids_destroy(struct ucm_file *file)
+void ucm_destroy_file_ids(struct ucm_file *file)
 {
 	struct ucm_id *id, *next;
 
 	/* An iWARP connect has to be waited for, and these may be who it waits for. */
-	list_for_each_entry_safe(id, next, &file->ids, in_file)
-		if (id->listening || !id->announced)
-			destroy(look_up(file, id->handle, true));
-	list_for_each_entry_safe(id, next, &file->ids, in_file) {
-		destroy(look_up(file, id->handle, true));
+	list_for_each_entry_safe(id, next, &file->ids, file_node)
+		if (id->listening || !id->reports_events)
+			ucm_id_destroy(ucm_handle_lookup(file, id->handle, true));
+	list_for_each_entry_safe(id, next, &file->ids, file_node) {
+		ucm_id_destroy(ucm_handle_lookup(file, id->handle, true));
 		cond_resched();
 	}
 }
 
-static int move(struct ucm_id *id, struct ucm_file *to)
+static int ucm_id_move_to_file(struct ucm_id *id, struct ucm_file *to)
 {
 	struct ucm_file *from = id->file;
 	bool withdrawn;
 
 	rdma_lock_handler(id->cm_id);
 	/* A destroy that has begun counts on the file that it was written to. */
-	xa_lock(&handles);
-	withdrawn = xa_load(&handles, id->handle) != id;
+	xa_lock(&ucm_handles);
+	withdrawn = xa_load(&ucm_handles, id->handle) != id;
 	if (!withdrawn)
 		id->file = to;
-	xa_unlock(&handles);
+	xa_unlock(&ucm_handles);
 	if (!withdrawn) {
 		ucm_events_move(id, from);
-		list_move_tail(&id->in_file, &to->ids);
+		list_move_tail(&id->file_node, &to->ids);
 	}
 	rdma_unlock_handler(id->cm_id);
-	return withdrawn ? ucm_refuse(id, CM_REASON_HANDLE_UNKNOWN, -ENOENT) : 0;
+	return withdrawn ? ucm_fail_command(id, CM_REASON_HANDLE_UNKNOWN, -ENOENT) : 0;
 }
 
-static int migrate_locked(struct ucm_command *command, struct ucm_file *from)
+static int ucm_migrate_locked(struct ucm_command *command, struct ucm_file *from)
 {
 	struct ucm_id *id = ucm_id_lock(from, command->in.migrate_id.id);
 	int ret;
 
 	if (IS_ERR(id))
 		return PTR_ERR(id);
-	ret = from == command->file ? 0 : move(id, command->file);
+	ret = from == command->file ? 0 : ucm_id_move_to_file(id, command->file);
 	command->out.migrate_id.events_reported = id->events_read;
 	command->reply_len = sizeof(command->out.migrate_id);
 	ucm_id_unlock(id);
 	return ret;
 }
 
-static int migrate(struct ucm_command *command, struct ucm_file *from)
+static int ucm_lock_files_and_migrate(struct ucm_command *command, struct ucm_file *from)
 {
 	struct ucm_file *first = min(from, command->file), *second = max(from, command->file);
 	int ret = -EINTR;
@@ -364,9 +368,9 @@ static int migrate(struct ucm_command *command, struct ucm_file *from)
 	if (mutex_lock_killable(&first->read_lock))
 		return ret;
 	if (first == second) {
-		ret = migrate_locked(command, from);
+		ret = ucm_migrate_locked(command, from);
 	} else if (!mutex_lock_killable_nested(&second->read_lock, SINGLE_DEPTH_NESTING)) {
-		ret = migrate_locked(command, from);
+		ret = ucm_migrate_locked(command, from);
 		mutex_unlock(&second->read_lock);
 	}
 	mutex_unlock(&first->read_lock);
@@ -379,11 +383,11 @@ int ucm_migrate_id(struct ucm_command *command)
 	int ret;
 
 	if (!from)
-		return ucm_refuse(NULL, CM_REASON_BAD_DESCRIPTOR, -ENOENT);
+		return ucm_fail_command(NULL, CM_REASON_BAD_DESCRIPTOR, -ENOENT);
 	if (from->f_op == &ucm_fops)
-		ret = migrate(command, from->private_data);
+		ret = ucm_lock_files_and_migrate(command, from->private_data);
 	else
-		ret = ucm_refuse(NULL, CM_REASON_BAD_DESCRIPTOR, -EINVAL);
+		ret = ucm_fail_command(NULL, CM_REASON_BAD_DESCRIPTOR, -EINVAL);
 	fput(from);
 	return ret;
 }

@@ -14,9 +14,9 @@
 struct workqueue_struct *ucm_wq;
 int ucm_max_backlog = 1024;
 
-static struct ctl_table_header *sysctl_header;
+static struct ctl_table_header *ucm_sysctl_header;
 
-#define LIMIT(name) {				\
+#define UCM_LIMIT_SYSCTL(name) {				\
 	.procname = #name,			\
 	.data = &ucm_##name,			\
 	.maxlen = sizeof(int),			\
@@ -26,38 +26,38 @@ static struct ctl_table_header *sysctl_header;
 	.extra2 = SYSCTL_INT_MAX,		\
 }
 
-static struct ctl_table sysctls[CM_SYSCTL_ENTRIES(3)] = {
-	LIMIT(max_backlog),
-	LIMIT(max_user_ids),
-	LIMIT(max_user_events),
+static struct ctl_table ucm_sysctls[CM_SYSCTL_ENTRIES(3)] = {
+	UCM_LIMIT_SYSCTL(max_backlog),
+	UCM_LIMIT_SYSCTL(max_user_ids),
+	UCM_LIMIT_SYSCTL(max_user_events),
 };
 
-static ssize_t abi_version_show(struct device *dev, struct device_attribute *attr, char *buf)
+static ssize_t ucm_abi_version_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
 	return sysfs_emit(buf, "%d\n", RDMA_USER_CM_ABI_VERSION);
 }
-static DEVICE_ATTR_RO(abi_version);
+static DEVICE_ATTR(abi_version, 0444, ucm_abi_version_show, NULL);
 
-static struct attribute *misc_attrs[] = { &dev_attr_abi_version.attr, NULL };
-ATTRIBUTE_GROUPS(misc);
+static struct attribute *ucm_misc_attrs[] = { &dev_attr_abi_version.attr, NULL };
+ATTRIBUTE_GROUPS(ucm_misc);
 
-static struct miscdevice misc = {
+static struct miscdevice ucm_misc = {
 	.name = "rdma_cm",
 	.nodename = "infiniband/rdma_cm",
 	.minor = MISC_DYNAMIC_MINOR,
 	.mode = 0666,
 	.fops = &ucm_fops,
-	.groups = misc_groups,
+	.groups = ucm_misc_groups,
 };
 
-static int describe_chardev(struct ib_client_nl_info *info)
+static int ucm_describe_chardev(struct ib_client_nl_info *info)
 {
-	info->cdev = misc.this_device;
+	info->cdev = ucm_misc.this_device;
 	info->abi = RDMA_USER_CM_ABI_VERSION;
 	return 0;
 }
 
-static int add_device(struct ib_device *device)
+static int ucm_add_device(struct ib_device *device)
 {
 	rdma_admit_user_ids(device);
 	return 0;
@@ -67,35 +67,35 @@ static int add_device(struct ib_device *device)
  * We use symbols of both ib_uverbs and rdma_cm, so we are the newest of the
  * three clients and the first to be removed, in whatever order those loaded.
  */
-static void remove_device(struct ib_device *device, void *data)
+static void ucm_remove_device(struct ib_device *device, void *data)
 {
 	rdma_evict_user_ids(device);
 }
 
-static struct ib_client client = {
+static struct ib_client ucm_ib_client = {
 	.name = "rdma_cm",
-	.add = add_device,
-	.remove = remove_device,
-	.get_global_nl_info = describe_chardev,
+	.add = ucm_add_device,
+	.remove = ucm_remove_device,
+	.get_global_nl_info = ucm_describe_chardev,
 };
 
-static int __init make_reachable(void)
+static int __init ucm_register_interfaces(void)
 {
 	int ret;
 
-	sysctl_header = register_net_sysctl(&init_net, "net/rdma_ucm", sysctls);
-	if (!sysctl_header && IS_ENABLED(CONFIG_SYSCTL))
+	ucm_sysctl_header = register_net_sysctl(&init_net, "net/rdma_ucm", ucm_sysctls);
+	if (!ucm_sysctl_header && IS_ENABLED(CONFIG_SYSCTL))
 		return -ENOMEM;
-	ret = misc_register(&misc);
+	ret = misc_register(&ucm_misc);
 	if (ret)
 		goto undo_sysctl;
-	ret = ib_register_client(&client);
+	ret = ib_register_client(&ucm_ib_client);
 	if (!ret)
 		return 0;
 
-	misc_deregister(&misc);
+	misc_deregister(&ucm_misc);
 undo_sysctl:
-	unregister_net_sysctl_table(sysctl_header);
+	unregister_net_sysctl_table(ucm_sysctl_header);
 	return ret;
 }
 
@@ -112,7 +112,7 @@ static int __init ucm_init(void)
 	ret = ucm_events_init();
 	if (ret)
 		goto undo_ids;
-	ret = make_reachable();
+	ret = ucm_register_interfaces();
 	if (!ret)
 		return 0;
 
@@ -126,9 +126,9 @@ undo_wq:
 
 static void __exit ucm_exit(void)
 {
-	ib_unregister_client(&client);
-	misc_deregister(&misc);
-	unregister_net_sysctl_table(sysctl_header);
+	ib_unregister_client(&ucm_ib_client);
+	misc_deregister(&ucm_misc);
+	unregister_net_sysctl_table(ucm_sysctl_header);
 	destroy_workqueue(ucm_wq);
 	ucm_events_exit();
 	ucm_ids_exit();

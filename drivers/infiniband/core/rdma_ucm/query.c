@@ -5,44 +5,44 @@
 
 #include "ucm.h"
 
-#define MAX_PATHS 2
+#define UCM_MAX_PATHS 2
 
 static_assert(sizeof(struct rdma_ucm_query_path_resp) +
-	      MAX_PATHS * sizeof(struct ib_path_rec_data) <=
+	      UCM_MAX_PATHS * sizeof(struct ib_path_rec_data) <=
 	      sizeof_field(struct ucm_command, out));
 
 /* Address resolution may be giving the id its device at this moment. */
-static struct ib_device *device_of(struct rdma_cm_id *cm_id)
+static struct ib_device *ucm_load_device(struct rdma_cm_id *cm_id)
 {
 	/* Pairs with rdma_cm's store, which comes after that of the port. */
 	return smp_load_acquire(&cm_id->device);
 }
 
-static int path_count(struct rdma_route *route)
+static int ucm_load_path_count(struct rdma_route *route)
 {
 	/* Pairs with rdma_cm's store, which comes after that of the records. */
-	return min(smp_load_acquire(&route->num_pri_alt_paths), MAX_PATHS);
+	return min(smp_load_acquire(&route->num_pri_alt_paths), UCM_MAX_PATHS);
 }
 
-static u16 export_address(void *reply, size_t room, struct sockaddr_storage *address)
+static u16 ucm_export_address(void *reply, size_t reply_size, struct sockaddr_storage *address)
 {
-	size_t size = min_t(size_t, rdma_addr_size((struct sockaddr *)address), room);
+	size_t size = min_t(size_t, rdma_addr_size((struct sockaddr *)address), reply_size);
 
 	memcpy(reply, address, size);
 	return size;
 }
 
-static u16 pkey_of(struct rdma_cm_id *cm_id)
+static u16 ucm_get_pkey(struct rdma_cm_id *cm_id)
 {
 	return ib_addr_get_pkey(&cm_id->route.addr.dev_addr);
 }
 
-static void export_paths(struct rdma_cm_id *cm_id, struct rdma_ucm_query_route_resp *reply)
+static void ucm_export_paths(struct rdma_cm_id *cm_id, struct rdma_ucm_query_route_resp *reply)
 {
 	struct ib_user_path_rec *first = &reply->ib_route[0];
 	u32 i;
 
-	reply->num_paths = path_count(&cm_id->route);
+	reply->num_paths = ucm_load_path_count(&cm_id->route);
 	for (i = 0; i < reply->num_paths; i++)
 		ib_copy_path_rec_to_user(&reply->ib_route[i], &cm_id->route.path_rec[i]);
 	if (reply->num_paths)
@@ -51,49 +51,49 @@ static void export_paths(struct rdma_cm_id *cm_id, struct rdma_ucm_query_route_r
 	if (rdma_protocol_roce(cm_id->device, cm_id->port_num))
 		first->pkey = cpu_to_be16(IB_DEFAULT_PKEY_FULL);
 	else if (rdma_protocol_ib(cm_id->device, cm_id->port_num))
-		first->pkey = cpu_to_be16(pkey_of(cm_id));
+		first->pkey = cpu_to_be16(ucm_get_pkey(cm_id));
 }
 
 int ucm_query_route(struct ucm_command *command)
 {
 	struct rdma_ucm_query_route_resp *reply = &command->out.route;
 	struct rdma_cm_id *cm_id = command->id->cm_id;
-	struct ib_device *device = device_of(cm_id);
+	struct ib_device *device = ucm_load_device(cm_id);
 
 	command->reply_len = sizeof(*reply);
-	export_address(&reply->src_addr, sizeof(reply->src_addr), &cm_id->route.addr.src_addr);
-	export_address(&reply->dst_addr, sizeof(reply->dst_addr), &cm_id->route.addr.dst_addr);
+	ucm_export_address(&reply->src_addr, sizeof(reply->src_addr), &cm_id->route.addr.src_addr);
+	ucm_export_address(&reply->dst_addr, sizeof(reply->dst_addr), &cm_id->route.addr.dst_addr);
 	if (!device)
 		return 0;
 	reply->node_guid = (__force u64)device->node_guid;
 	reply->ibdev_index = device->index;
 	reply->port_num = cm_id->port_num;
-	export_paths(cm_id, reply);
+	ucm_export_paths(cm_id, reply);
 	return 0;
 }
 
-static void query_device(struct rdma_cm_id *cm_id, struct rdma_ucm_query_addr_resp *reply)
+static void ucm_query_device(struct rdma_cm_id *cm_id, struct rdma_ucm_query_addr_resp *reply)
 {
-	struct ib_device *device = device_of(cm_id);
+	struct ib_device *device = ucm_load_device(cm_id);
 
 	if (!device)
 		return;
 	reply->node_guid = (__force u64)device->node_guid;
 	reply->ibdev_index = device->index;
 	reply->port_num = cm_id->port_num;
-	reply->pkey = (__force u16)cpu_to_be16(pkey_of(cm_id));
+	reply->pkey = (__force u16)cpu_to_be16(ucm_get_pkey(cm_id));
 }
 
-static void query_addresses(struct rdma_cm_id *cm_id, struct rdma_ucm_query_addr_resp *reply)
+static void ucm_query_addresses(struct rdma_cm_id *cm_id, struct rdma_ucm_query_addr_resp *reply)
 {
-	reply->src_size = export_address(&reply->src_addr, sizeof(reply->src_addr),
-					 &cm_id->route.addr.src_addr);
-	reply->dst_size = export_address(&reply->dst_addr, sizeof(reply->dst_addr),
-					 &cm_id->route.addr.dst_addr);
+	reply->src_size = ucm_export_address(&reply->src_addr, sizeof(reply->src_addr),
+					     &cm_id->route.addr.src_addr);
+	reply->dst_size = ucm_export_address(&reply->dst_addr, sizeof(reply->dst_addr),
+					     &cm_id->route.addr.dst_addr);
 }
 
-static void export_as_gid(struct rdma_cm_id *cm_id, struct sockaddr_storage *address,
-			  const union ib_gid *gid, u16 pkey, struct sockaddr_ib *reply)
+static void ucm_export_as_sockaddr_ib(struct rdma_cm_id *cm_id, struct sockaddr_storage *address,
+				      const union ib_gid *gid, u16 pkey, struct sockaddr_ib *reply)
 {
 	if (address->ss_family == AF_IB) {
 		memcpy(reply, address, sizeof(*reply));
@@ -105,7 +105,7 @@ static void export_as_gid(struct rdma_cm_id *cm_id, struct sockaddr_storage *add
 	memcpy(&reply->sib_addr, gid, sizeof(*gid));
 }
 
-static void query_gids(struct rdma_cm_id *cm_id, struct rdma_ucm_query_addr_resp *reply)
+static void ucm_query_gids(struct rdma_cm_id *cm_id, struct rdma_ucm_query_addr_resp *reply)
 {
 	struct rdma_addr *addr = &cm_id->route.addr;
 	union ib_gid sgid, dgid;
@@ -113,20 +113,22 @@ static void query_gids(struct rdma_cm_id *cm_id, struct rdma_ucm_query_addr_resp
 	rdma_read_gids(cm_id, &sgid, &dgid);
 	reply->src_size = sizeof(struct sockaddr_ib);
 	reply->dst_size = sizeof(struct sockaddr_ib);
-	export_as_gid(cm_id, &addr->src_addr, &sgid, reply->pkey, (void *)&reply->src_addr);
-	export_as_gid(cm_id, &addr->dst_addr, &dgid, reply->pkey, (void *)&reply->dst_addr);
+	ucm_export_as_sockaddr_ib(cm_id, &addr->src_addr, &sgid, reply->pkey,
+				  (void *)&reply->src_addr);
+	ucm_export_as_sockaddr_ib(cm_id, &addr->dst_addr, &dgid, reply->pkey,
+				  (void *)&reply->dst_addr);
 }
 
 /* The count is the full one, even if fewer records fit. */
-static int query_paths(struct ucm_command *command)
+static int ucm_query_paths(struct ucm_command *command)
 {
 	struct rdma_route *route = &command->id->cm_id->route;
 	struct rdma_ucm_query_path_resp *reply = (void *)&command->out;
 	u32 i;
 
 	if (command->out_len < sizeof(*reply))
-		return ucm_fail(command->id, CM_REASON_REPLY_TOO_SMALL, -ENOSPC);
-	reply->num_paths = path_count(route);
+		return ucm_fail_id(command->id, CM_REASON_REPLY_TOO_SMALL, -ENOSPC);
+	reply->num_paths = ucm_load_path_count(route);
 	for (i = 0; i < reply->num_paths; i++) {
 		struct sa_path_rec path = route->path_rec[i];
 
@@ -147,17 +149,17 @@ int ucm_query(struct ucm_command *command)
 	u32 option = command->in.query.option;
 
 	if (option == RDMA_USER_CM_QUERY_PATH)
-		return query_paths(command);
+		return ucm_query_paths(command);
 	if (option != RDMA_USER_CM_QUERY_ADDR && option != RDMA_USER_CM_QUERY_GID)
-		return ucm_fail(command->id, CM_REASON_OPTION_UNKNOWN, -CM_ABI_NOT_IMPLEMENTED);
+		return ucm_fail_id(command->id, CM_REASON_OPTION_UNKNOWN, -CM_ABI_NOT_IMPLEMENTED);
 	if (command->out_len < offsetof(struct rdma_ucm_query_addr_resp, ibdev_index))
-		return ucm_fail(command->id, CM_REASON_REPLY_TOO_SMALL, -ENOSPC);
+		return ucm_fail_id(command->id, CM_REASON_REPLY_TOO_SMALL, -ENOSPC);
 
-	query_device(cm_id, reply);
+	ucm_query_device(cm_id, reply);
 	if (option == RDMA_USER_CM_QUERY_ADDR)
-		query_addresses(cm_id, reply);
+		ucm_query_addresses(cm_id, reply);
 	else
-		query_gids(cm_id, reply);
+		ucm_query_gids(cm_id, reply);
 	command->reply_len = sizeof(*reply);
 	return 0;
 }
@@ -170,7 +172,7 @@ int ucm_init_qp_attr(struct ucm_command *command)
 	int mask, ret;
 
 	if (command->in.init_qp_attr.qp_state > IB_QPS_ERR)
-		return ucm_fail(command->id, CM_REASON_BAD_QP_STATE, -EINVAL);
+		return ucm_fail_id(command->id, CM_REASON_BAD_QP_STATE, -EINVAL);
 	ret = rdma_init_qp_attr(cm_id, &attr, &mask);
 	if (ret)
 		return ret;

@@ -6,14 +6,14 @@
 #include "ucm.h"
 
 /* An iWARP driver's backlog has to have room for the requests that we hold. */
-#define LEAST_DRIVER_BACKLOG 128
+#define UCM_MIN_DRIVER_BACKLOG 128
 
-static int bad_size(struct ucm_command *command)
+static int ucm_fail_address_size(struct ucm_command *command)
 {
-	return ucm_fail(command->id, CM_REASON_BAD_ADDRESS_SIZE, -EINVAL);
+	return ucm_fail_id(command->id, CM_REASON_BAD_ADDRESS_SIZE, -EINVAL);
 }
 
-static bool has_size(struct __kernel_sockaddr_storage *address, u16 size)
+static bool ucm_address_size_matches(struct __kernel_sockaddr_storage *address, u16 size)
 {
 	return size && size == rdma_addr_size_kss(address);
 }
@@ -23,7 +23,7 @@ int ucm_bind_ip(struct ucm_command *command)
 	struct sockaddr_in6 *address = &command->in.bind_ip.addr;
 
 	if (!rdma_addr_size_in6(address))
-		return bad_size(command);
+		return ucm_fail_address_size(command);
 	return rdma_bind_addr(command->id->cm_id, (struct sockaddr *)address);
 }
 
@@ -31,8 +31,8 @@ int ucm_bind(struct ucm_command *command)
 {
 	struct rdma_ucm_bind *bind = &command->in.bind;
 
-	if (bind->reserved || !has_size(&bind->addr, bind->addr_size))
-		return bad_size(command);
+	if (bind->reserved || !ucm_address_size_matches(&bind->addr, bind->addr_size))
+		return ucm_fail_address_size(command);
 	return rdma_bind_addr(command->id->cm_id, (struct sockaddr *)&bind->addr);
 }
 
@@ -42,8 +42,8 @@ int ucm_resolve_ip(struct ucm_command *command)
 
 	if (!rdma_addr_size_in6(&resolve->dst_addr) ||
 	    (resolve->src_addr.sin6_family && !rdma_addr_size_in6(&resolve->src_addr)))
-		return bad_size(command);
-	return ucm_events_check_room(command->id) ?:
+		return ucm_fail_address_size(command);
+	return ucm_check_event_limits(command->id) ?:
 	       rdma_resolve_addr(command->id->cm_id, (struct sockaddr *)&resolve->src_addr,
 				 (struct sockaddr *)&resolve->dst_addr, resolve->timeout_ms);
 }
@@ -52,22 +52,22 @@ int ucm_resolve_addr(struct ucm_command *command)
 {
 	struct rdma_ucm_resolve_addr *resolve = &command->in.resolve_addr;
 
-	if (resolve->reserved || !has_size(&resolve->dst_addr, resolve->dst_size) ||
-	    (resolve->src_size && !has_size(&resolve->src_addr, resolve->src_size)))
-		return bad_size(command);
-	return ucm_events_check_room(command->id) ?:
+	if (resolve->reserved || !ucm_address_size_matches(&resolve->dst_addr, resolve->dst_size) ||
+	    (resolve->src_size && !ucm_address_size_matches(&resolve->src_addr, resolve->src_size)))
+		return ucm_fail_address_size(command);
+	return ucm_check_event_limits(command->id) ?:
 	       rdma_resolve_addr(command->id->cm_id, (struct sockaddr *)&resolve->src_addr,
 				 (struct sockaddr *)&resolve->dst_addr, resolve->timeout_ms);
 }
 
 int ucm_resolve_route(struct ucm_command *command)
 {
-	return ucm_events_check_room(command->id) ?:
+	return ucm_check_event_limits(command->id) ?:
 	       rdma_resolve_route(command->id->cm_id, command->in.resolve_route.timeout_ms);
 }
 
 /* Requests can come before the call returns. A second call must not disturb them. */
-int ucm_expect_requests(struct ucm_id *id, int backlog)
+int ucm_prepare_listen(struct ucm_id *id, int backlog)
 {
 	int ret = ucm_id_add_extras(id);
 
@@ -80,7 +80,7 @@ int ucm_expect_requests(struct ucm_id *id, int backlog)
 }
 
 /* Passes on the @status of the call that was to make the id a listener. */
-int ucm_now_listening(struct ucm_id *id, int status)
+int ucm_finish_listen(struct ucm_id *id, int status)
 {
 	if (status)
 		return status;
@@ -91,23 +91,23 @@ int ucm_now_listening(struct ucm_id *id, int status)
 
 int ucm_listen(struct ucm_command *command)
 {
-	int most = READ_ONCE(ucm_max_backlog);
+	int max_backlog = READ_ONCE(ucm_max_backlog);
 	int backlog = command->in.listen.backlog;
 	struct ucm_id *id = command->id;
 	int ret;
 
-	if (backlog <= 0 || backlog > most)
-		backlog = most;
-	ret = ucm_expect_requests(id, backlog);
+	if (backlog <= 0 || backlog > max_backlog)
+		backlog = max_backlog;
+	ret = ucm_prepare_listen(id, backlog);
 	if (ret)
 		return ret;
 	/* A max_backlog of 0 leaves the choice to iw_cm. */
-	ret = rdma_listen(id->cm_id, backlog ? max(backlog, LEAST_DRIVER_BACKLOG) : 0);
-	return ucm_now_listening(id, ret);
+	ret = rdma_listen(id->cm_id, backlog ? max(backlog, UCM_MIN_DRIVER_BACKLOG) : 0);
+	return ucm_finish_listen(id, ret);
 }
 
-static struct rdma_conn_param import_conn(struct rdma_cm_id *cm_id,
-					  const struct rdma_ucm_conn_param *given)
+static struct rdma_conn_param ucm_import_conn_param(struct rdma_cm_id *cm_id,
+						    const struct rdma_ucm_conn_param *given)
 {
 	return (struct rdma_conn_param) {
 		.private_data = given->private_data,
@@ -127,10 +127,10 @@ int ucm_connect(struct ucm_command *command)
 {
 	struct rdma_ucm_connect *connect = &command->in.connect;
 	struct rdma_cm_id *cm_id = command->id->cm_id;
-	struct rdma_conn_param param = import_conn(cm_id, &connect->conn_param);
+	struct rdma_conn_param param = ucm_import_conn_param(cm_id, &connect->conn_param);
 
 	if (!connect->conn_param.valid)
-		return ucm_fail(command->id, CM_REASON_NO_PARAMETERS, -EINVAL);
+		return ucm_fail_id(command->id, CM_REASON_NO_PARAMETERS, -EINVAL);
 	return rdma_connect_ece(cm_id, &param, &connect->ece);
 }
 
@@ -138,7 +138,7 @@ int ucm_accept(struct ucm_command *command)
 {
 	struct rdma_ucm_accept *accept = &command->in.accept;
 	struct ucm_id *id = command->id;
-	struct rdma_conn_param param = import_conn(id->cm_id, &accept->conn_param);
+	struct rdma_conn_param param = ucm_import_conn_param(id->cm_id, &accept->conn_param);
 	bool valid = accept->conn_param.valid;
 	int ret;
 
@@ -147,7 +147,7 @@ int ucm_accept(struct ucm_command *command)
 	ret = rdma_accept_ece(id->cm_id, valid ? &param : NULL, &accept->ece);
 	if (!ret && valid) {
 		id->uid = accept->uid;
-		id->announced = true;
+		id->reports_events = true;
 	}
 	rdma_unlock_handler(id->cm_id);
 	return ret;
@@ -159,7 +159,7 @@ int ucm_reject(struct ucm_command *command)
 	u8 reason = reject->reason ?: IB_CM_REJ_CONSUMER_DEFINED;
 
 	if (reason != IB_CM_REJ_CONSUMER_DEFINED && reason != IB_CM_REJ_VENDOR_OPTION_NOT_SUPPORTED)
-		return ucm_fail(command->id, CM_REASON_BAD_VALUE, -EINVAL);
+		return ucm_fail_id(command->id, CM_REASON_BAD_VALUE, -EINVAL);
 	return rdma_reject(command->id->cm_id, reject->private_data, reject->private_data_len,
 			   reason);
 }

@@ -78,14 +78,14 @@ struct ucm_extras {
  * @cm_id: NULL once it has been released
  * @destroyed: the handle has been withdrawn
  * @device_gone: set by the handler; commands fail from then on
- * @given_up: set by the handler if the peer has withdrawn an unaccepted request
- * @announced: events are passed on. Under the handler lock, like @uid.
+ * @peer_withdrew: set by the handler if the peer has withdrawn an unaccepted request
+ * @reports_events: events are passed on. Under the handler lock, like @uid.
  * @listening: under @command_lock
  * @uid: the program's name for the id
  * @user: whom it and its events count for, also after a migration; constant
  * @file: NULL until the request has been read. Changes under @command_lock, the
  *	handler lock and the lock of the handles, so any of them keeps it still.
- * @in_file: in @file's ids
+ * @file_node: in @file's ids
  * @events: its unread events, in the order of the file's
  * @extras: NULL until it listens or joins; set once, under @command_lock
  * @events_read: the program has to acknowledge as many
@@ -97,21 +97,21 @@ struct ucm_id {
 	struct rdma_cm_id *cm_id;
 	bool destroyed;
 	bool device_gone;
-	bool given_up;
-	bool announced;
+	bool peer_withdrew;
+	bool reports_events;
 	bool listening;
 	u32 events_read;
 	u64 uid;
 	struct ucm_user *user;
 	struct ucm_file *file;
-	struct list_head in_file;
+	struct list_head file_node;
 	struct list_head events;
 	struct ucm_extras *extras;
 };
 
 /* One multicast join. @events_read is under the file's lock; the rest is constant. */
 struct ucm_group {
-	struct list_head in_id;
+	struct list_head id_node;
 	u32 handle;
 	u32 events_read;
 	u64 uid;
@@ -167,7 +167,7 @@ extern int ucm_max_user_events;
 extern const struct file_operations ucm_fops;
 
 /* Name a failure that is not the id's own, and pass its status on. @id may be NULL. */
-static inline int ucm_refuse(const struct ucm_id *id, enum cm_reason reason, int status)
+static inline int ucm_fail_command(const struct ucm_id *id, enum cm_reason reason, int status)
 {
 	trace_ucm_failure(id, reason, status);
 	rdma_count_failure(current->nsproxy->net_ns, reason);
@@ -175,7 +175,7 @@ static inline int ucm_refuse(const struct ucm_id *id, enum cm_reason reason, int
 }
 
 /* The same for a command that has its @id locked. */
-static inline int ucm_fail(const struct ucm_id *id, enum cm_reason reason, int status)
+static inline int ucm_fail_id(const struct ucm_id *id, enum cm_reason reason, int status)
 {
 	trace_ucm_failure(id, reason, status);
 	rdma_note_failure(id->cm_id, reason, status);
@@ -183,7 +183,7 @@ static inline int ucm_fail(const struct ucm_id *id, enum cm_reason reason, int s
 }
 
 /* file.c */
-int ucm_reply(u64 address, const void *reply, size_t len);
+int ucm_copy_reply(u64 address, const void *reply, size_t len);
 
 /* id.c */
 int ucm_ids_init(void);
@@ -199,8 +199,8 @@ struct ucm_id *ucm_id_lock(struct ucm_file *file, u32 handle);
 int ucm_id_lock_held(struct ucm_file *file, struct ucm_id *id);
 void ucm_id_unlock(struct ucm_id *id);
 void ucm_id_release(struct ucm_id *id);
-void ucm_id_release_later(struct ucm_id *id);
-void ucm_ids_destroy(struct ucm_file *file);
+void ucm_id_defer_release(struct ucm_id *id);
+void ucm_destroy_file_ids(struct ucm_file *file);
 int ucm_create_id(struct ucm_command *command);
 int ucm_destroy_id(struct ucm_command *command);
 int ucm_migrate_id(struct ucm_command *command);
@@ -218,8 +218,8 @@ void ucm_user_remove_group(struct ucm_user *user);
 /* event.c */
 int ucm_events_init(void);
 void ucm_events_exit(void);
-int ucm_events_check_user(struct ucm_id *id);
-int ucm_events_check_room(struct ucm_id *id);
+int ucm_check_user_event_limit(struct ucm_id *id);
+int ucm_check_event_limits(struct ucm_id *id);
 int ucm_event_handler(struct rdma_cm_id *cm_id, struct rdma_cm_event *cm_event);
 int ucm_get_event(struct ucm_command *command);
 void ucm_events_discard(struct ucm_id *id, struct ucm_group *only);
@@ -231,8 +231,8 @@ int ucm_bind(struct ucm_command *command);
 int ucm_resolve_ip(struct ucm_command *command);
 int ucm_resolve_addr(struct ucm_command *command);
 int ucm_resolve_route(struct ucm_command *command);
-int ucm_expect_requests(struct ucm_id *id, int backlog);
-int ucm_now_listening(struct ucm_id *id, int status);
+int ucm_prepare_listen(struct ucm_id *id, int backlog);
+int ucm_finish_listen(struct ucm_id *id, int status);
 int ucm_listen(struct ucm_command *command);
 int ucm_connect(struct ucm_command *command);
 int ucm_accept(struct ucm_command *command);
@@ -256,7 +256,7 @@ int ucm_leave_mcast(struct ucm_command *command);
 void ucm_groups_free(struct ucm_id *id);
 
 /* handoff.c */
-int ucm_hand_off(struct ucm_id *id, void *value, size_t size);
-void ucm_close_handed_off(const void *value);
+int ucm_opt_handoff(struct ucm_id *id, void *value, size_t size);
+void ucm_handoff_close_fd(const void *value);
 
 #endif /* RDMA_UCM_UCM_H */

@@ -6,20 +6,20 @@
 #include "ucm.h"
 
 /* On RoCE each join walks all groups of its interface, under the RTNL lock. */
-#define MAX_USER_GROUPS SZ_16K
+#define UCM_MAX_USER_GROUPS SZ_16K
 
 int ucm_max_user_ids = SZ_1M;
 int ucm_max_user_events = SZ_256K;
 
 /* By uid. The lock keeps a lookup apart from a user's last reference. */
-static DEFINE_XARRAY(users);
-static DEFINE_MUTEX(users_lock);
+static DEFINE_XARRAY(ucm_users);
+static DEFINE_MUTEX(ucm_users_lock);
 
-static struct ucm_user *add_user(uid_t uid)
+static struct ucm_user *ucm_user_create(uid_t uid)
 {
 	struct ucm_user *user = kzalloc(sizeof(*user), GFP_KERNEL);
 
-	if (!user || xa_insert(&users, uid, user, GFP_KERNEL)) {
+	if (!user || xa_insert(&ucm_users, uid, user, GFP_KERNEL)) {
 		kfree(user);
 		return NULL;
 	}
@@ -34,22 +34,22 @@ struct ucm_user *ucm_user_get(kuid_t kuid)
 	uid_t uid = from_kuid(&init_user_ns, kuid);
 	struct ucm_user *user;
 
-	mutex_lock(&users_lock);
-	user = xa_load(&users, uid);
+	mutex_lock(&ucm_users_lock);
+	user = xa_load(&ucm_users, uid);
 	if (user)
 		refcount_inc(&user->ref);
 	else
-		user = add_user(uid);
-	mutex_unlock(&users_lock);
+		user = ucm_user_create(uid);
+	mutex_unlock(&ucm_users_lock);
 	return user;
 }
 
 void ucm_user_put(struct ucm_user *user)
 {
-	if (!refcount_dec_and_mutex_lock(&user->ref, &users_lock))
+	if (!refcount_dec_and_mutex_lock(&user->ref, &ucm_users_lock))
 		return;
-	xa_erase(&users, user->uid);
-	mutex_unlock(&users_lock);
+	xa_erase(&ucm_users, user->uid);
+	mutex_unlock(&ucm_users_lock);
 	kfree(user);
 }
 
@@ -87,7 +87,7 @@ void ucm_user_remove_id(struct ucm_user *user)
 /* A membership takes as much as an id, and counts as one. */
 enum cm_reason ucm_user_add_group(struct ucm_user *user)
 {
-	if (!atomic_add_unless(&user->groups, 1, MAX_USER_GROUPS))
+	if (!atomic_add_unless(&user->groups, 1, UCM_MAX_USER_GROUPS))
 		return CM_REASON_TOO_MANY_GROUPS;
 	if (ucm_user_add_id(user))
 		return CM_REASON_NONE;
