@@ -9,9 +9,9 @@
  * Requests that may wait beyond the backlog. They wait only for a handler to be
  * free, and the only other thing to do with them is to reset the connection.
  */
-#define EXTRA_ROOM 1024
+#define IWCM_EXTRA_REQUEST_SLOTS 1024
 
-static bool step(struct iwcm_id *id, enum iwcm_input input)
+static bool iwcm_lock_and_step(struct iwcm_id *id, enum iwcm_input input)
 {
 	unsigned long flags;
 	bool allowed;
@@ -31,40 +31,41 @@ int iw_cm_listen(struct iw_cm_id *cm_id, int backlog)
 
 	if (backlog <= 0)
 		backlog = READ_ONCE(iwcm_default_backlog);
-	if (!step(id, IWCM_LISTEN))
+	if (!iwcm_lock_and_step(id, IWCM_LISTEN))
 		return -EINVAL;
 	spin_lock_irq(&id->lock);
-	id->room = min(backlog, INT_MAX - EXTRA_ROOM) + EXTRA_ROOM;
+	id->request_slots =
+		min(backlog, INT_MAX - IWCM_EXTRA_REQUEST_SLOTS) + IWCM_EXTRA_REQUEST_SLOTS;
 	spin_unlock_irq(&id->lock);
 
-	ret = iwcm_map(id, false);
+	ret = iwcm_pm_map(id, false);
 	if (ret) {
-		step(id, IWCM_CALL_FAILED);
+		iwcm_lock_and_step(id, IWCM_CALL_FAILED);
 		return ret;
 	}
 	ret = cm_id->device->ops.iw_create_listen(cm_id, backlog);
 	if (!ret)
 		return 0;
-	iwcm_unmap(id);
-	step(id, IWCM_CALL_FAILED);
+	iwcm_pm_unmap(id);
+	iwcm_lock_and_step(id, IWCM_CALL_FAILED);
 	return iwcm_fail(id, CM_REASON_DRIVER_LISTEN_FAILED, ret);
 }
 EXPORT_SYMBOL(iw_cm_listen);
 
-/* Hold the event queue until finish_call(), so that a call that fails has no events. */
-static int begin_call(struct iwcm_id *id, enum iwcm_input input, u32 qpn)
+/* Hold the event queue until iwcm_finish_call(), so that a call that fails has no events. */
+static int iwcm_begin_call(struct iwcm_id *id, enum iwcm_input input, u32 qpn)
 {
-	struct iwcm_letter *outcome = kzalloc(sizeof(*outcome), GFP_KERNEL);
+	struct iwcm_event *result = kzalloc(sizeof(*result), GFP_KERNEL);
 	struct ib_device *device = id->pub.device;
 	struct ib_qp *qp;
 	bool allowed;
 
-	if (!outcome)
+	if (!result)
 		return iwcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
 	/* The drivers' lookup takes no reference: the caller has to keep its QP. */
 	qp = device->ops.iw_get_qp(device, qpn);
 	if (!qp) {
-		kfree(outcome);
+		kfree(result);
 		return iwcm_fail(id, CM_REASON_QP_UNKNOWN, -EINVAL);
 	}
 	device->ops.iw_add_ref(qp);
@@ -73,7 +74,7 @@ static int begin_call(struct iwcm_id *id, enum iwcm_input input, u32 qpn)
 	allowed = iwcm_step(id, input);
 	if (allowed) {
 		id->qp = qp;
-		id->outcome = outcome;
+		id->result_event = result;
 		cm_evq_pause(&id->evq);
 	}
 	spin_unlock_irq(&id->lock);
@@ -81,19 +82,19 @@ static int begin_call(struct iwcm_id *id, enum iwcm_input input, u32 qpn)
 		return 0;
 
 	device->ops.iw_rem_ref(qp);
-	kfree(outcome);
+	kfree(result);
 	return iwcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
 }
 
 /* A handoff has named the reason itself, and passes none. */
-static int finish_call(struct iwcm_id *id, int ret, enum cm_reason reason)
+static int iwcm_finish_call(struct iwcm_id *id, int ret, enum cm_reason reason)
 {
 	if (ret) {
-		iwcm_same_host_settled(id);
-		step(id, IWCM_CALL_FAILED);
+		iwcm_same_host_connect_done(id);
+		iwcm_lock_and_step(id, IWCM_CALL_FAILED);
 		iwcm_release_qp(id);
-		iwcm_discard_letters(id);
-		iwcm_unmap(id);
+		iwcm_discard_events(id);
+		iwcm_pm_unmap(id);
 		if (reason)
 			iwcm_fail(id, reason, ret);
 	}
@@ -106,19 +107,19 @@ static int finish_call(struct iwcm_id *id, int ret, enum cm_reason reason)
 int iw_cm_connect(struct iw_cm_id *cm_id, struct iw_cm_conn_param *iw_param)
 {
 	struct iwcm_id *id = to_iwcm_id(cm_id);
-	int ret = begin_call(id, IWCM_CONNECT, iw_param->qpn);
+	int ret = iwcm_begin_call(id, IWCM_CONNECT, iw_param->qpn);
 
 	if (ret)
 		return ret;
-	if (iwcm_hands_off(id))
-		return finish_call(id, iwcm_handoff_connect(id, iw_param), CM_REASON_NONE);
+	if (iwcm_has_handoff(id))
+		return iwcm_finish_call(id, iwcm_handoff_connect(id, iw_param), CM_REASON_NONE);
 	/* The port may have been chosen for it, so a clash there only leaves it unmapped. */
-	iwcm_map(id, true);
+	iwcm_pm_map(id, true);
 	iwcm_same_host_connecting(id);
 	ret = cm_id->device->ops.iw_connect(cm_id, iw_param);
 	if (ret)
-		iwcm_report_connect(id, ret);
-	return finish_call(id, ret, CM_REASON_DRIVER_CONNECT_FAILED);
+		iwcm_pm_report_connect(id, ret);
+	return iwcm_finish_call(id, ret, CM_REASON_DRIVER_CONNECT_FAILED);
 }
 EXPORT_SYMBOL(iw_cm_connect);
 
@@ -142,8 +143,8 @@ bool iw_cm_give_up(struct iw_cm_id *cm_id)
 	if (connecting)
 		WRITE_ONCE(id->given_up, true);
 	spin_unlock_irq(&id->lock);
-	if (connecting && iwcm_hands_off(id))
-		iwcm_handoff_give_up(id);
+	if (connecting && iwcm_has_handoff(id))
+		iwcm_handoff_abort(id);
 	return connecting;
 }
 EXPORT_SYMBOL_GPL(iw_cm_give_up);
@@ -151,15 +152,15 @@ EXPORT_SYMBOL_GPL(iw_cm_give_up);
 int iw_cm_accept(struct iw_cm_id *cm_id, struct iw_cm_conn_param *iw_param)
 {
 	struct iwcm_id *id = to_iwcm_id(cm_id);
-	int ret = begin_call(id, IWCM_ACCEPT, iw_param->qpn);
+	int ret = iwcm_begin_call(id, IWCM_ACCEPT, iw_param->qpn);
 
 	if (ret)
 		return ret;
 	iwcm_same_host_accepting(id);
-	if (iwcm_hands_off(id))
-		return finish_call(id, iwcm_handoff_accept(id, iw_param), CM_REASON_NONE);
+	if (iwcm_has_handoff(id))
+		return iwcm_finish_call(id, iwcm_handoff_accept(id, iw_param), CM_REASON_NONE);
 	ret = cm_id->device->ops.iw_accept(cm_id, iw_param);
-	return finish_call(id, ret, CM_REASON_DRIVER_ACCEPT_FAILED);
+	return iwcm_finish_call(id, ret, CM_REASON_DRIVER_ACCEPT_FAILED);
 }
 EXPORT_SYMBOL(iw_cm_accept);
 
@@ -168,9 +169,9 @@ int iw_cm_reject(struct iw_cm_id *cm_id, const void *private_data, u8 private_da
 	struct iwcm_id *id = to_iwcm_id(cm_id);
 	int ret;
 
-	if (!step(id, IWCM_REJECT))
+	if (!iwcm_lock_and_step(id, IWCM_REJECT))
 		return -EINVAL;
-	if (iwcm_hands_off(id))
+	if (iwcm_has_handoff(id))
 		return iwcm_handoff_reject(id, private_data, private_data_len);
 	ret = cm_id->device->ops.iw_reject(cm_id, private_data, private_data_len);
 	return ret ? iwcm_fail(id, CM_REASON_DRIVER_REJECT_FAILED, ret) : 0;
@@ -179,7 +180,7 @@ EXPORT_SYMBOL(iw_cm_reject);
 
 int iw_cm_disconnect(struct iw_cm_id *cm_id, int abrupt)
 {
-	return iwcm_end(to_iwcm_id(cm_id), IWCM_DISCONNECT, abrupt ? IB_QPS_ERR : IB_QPS_SQD);
+	return iwcm_close(to_iwcm_id(cm_id), IWCM_DISCONNECT, abrupt ? IB_QPS_ERR : IB_QPS_SQD);
 }
 EXPORT_SYMBOL(iw_cm_disconnect);
 
@@ -190,7 +191,7 @@ int iw_cm_init_qp_attr(struct iw_cm_id *cm_id, struct ib_qp_attr *qp_attr, int *
 
 	if (wanted != IB_QPS_INIT && wanted != IB_QPS_RTR && wanted != IB_QPS_RTS)
 		return iwcm_fail(id, CM_REASON_BAD_QP_STATE, -EINVAL);
-	if (!step(id, IWCM_ASK_ATTR))
+	if (!iwcm_lock_and_step(id, IWCM_ASK_ATTR))
 		return -EINVAL;
 
 	/* The driver itself takes the QP to RTS. */

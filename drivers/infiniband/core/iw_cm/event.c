@@ -7,30 +7,30 @@
 #include "id.h"
 #include "portmap/portmap.h"
 
-static void copy_event(struct iwcm_letter *letter, const struct iw_cm_event *event)
+static void iwcm_copy_event(struct iwcm_event *entry, const struct iw_cm_event *event)
 {
 	/* For a reply whose data it never read, siw gives a length and NULL plus 4. */
 	bool has_data = event->event != IW_CM_EVENT_ESTABLISHED && event->private_data_len &&
 			!ZERO_OR_NULL_PTR(event->private_data);
 
-	letter->event = *event;
+	entry->event = *event;
 	/* Consumers test the pointer, not the length. */
-	letter->event.private_data = has_data ? letter->data : NULL;
-	letter->event.private_data_len = has_data ? event->private_data_len : 0;
+	entry->event.private_data = has_data ? entry->data : NULL;
+	entry->event.private_data_len = has_data ? event->private_data_len : 0;
 	if (has_data)
-		memcpy(letter->data, event->private_data, event->private_data_len);
+		memcpy(entry->data, event->private_data, event->private_data_len);
 }
 
-static struct iwcm_letter *new_request(struct iwcm_id *listener, struct iw_cm_event *event)
+static struct iwcm_event *iwcm_create_child(struct iwcm_id *listener, struct iw_cm_event *event)
 {
-	struct iwcm_letter *letter = kmalloc(sizeof(*letter), GFP_ATOMIC);
+	struct iwcm_event *entry = kmalloc(sizeof(*entry), GFP_ATOMIC);
 	struct iwcm_id *child;
 
-	if (!letter)
+	if (!entry)
 		return NULL;
 	child = iwcm_id_create(listener->pub.device, GFP_ATOMIC);
 	if (IS_ERR(child)) {
-		kfree(letter);
+		kfree(entry);
 		return NULL;
 	}
 	child->pub.provider_data = event->provider_data;
@@ -43,27 +43,27 @@ static struct iwcm_letter *new_request(struct iwcm_id *listener, struct iw_cm_ev
 	iwcm_step(child, IWCM_NEW_REQUEST);
 	spin_unlock(&child->lock);
 
-	letter->child = child;
-	copy_event(letter, event);
-	return letter;
+	entry->child = child;
+	iwcm_copy_event(entry, event);
+	return entry;
 }
 
 /* After an error nobody answers the request, and not every driver cleans it up. */
-static int post_request(struct iwcm_id *listener, struct iw_cm_event *event)
+static int iwcm_queue_request(struct iwcm_id *listener, struct iw_cm_event *event)
 {
-	struct iwcm_letter *letter;
+	struct iwcm_event *entry;
 
 	if (!iwcm_step(listener, IWCM_GOT_REQUEST))
 		return iwcm_fail(listener, CM_REASON_NO_LISTENER, -ENOMEM);
-	if (listener->room <= 0)
+	if (listener->request_slots <= 0)
 		return iwcm_fail(listener, CM_REASON_BACKLOG_FULL, -ENOMEM);
-	letter = new_request(listener, event);
-	if (!letter)
+	entry = iwcm_create_child(listener, event);
+	if (!entry)
 		return iwcm_fail(listener, CM_REASON_NO_MEMORY, -ENOMEM);
-	listener->room--;
+	listener->request_slots--;
 	/* A destroy that has begun will yet reject what is in the event queue. */
-	if (!cm_evq_add(&listener->evq, &letter->node, iwcm_wq, &listener->ref))
-		list_add_tail(&letter->node, &listener->evq.events);
+	if (!cm_evq_add(&listener->evq, &entry->node, iwcm_wq, &listener->ref))
+		list_add_tail(&entry->node, &listener->evq.events);
 	return 0;
 }
 
@@ -71,10 +71,10 @@ static int post_request(struct iwcm_id *listener, struct iw_cm_event *event)
  * The request of a socket that was handed off, whose room has been reserved.
  * @handoff moves to the child, which is returned with a reference.
  */
-struct iwcm_id *iwcm_post_socket_request(struct iwcm_id *listener, struct iw_cm_event *event,
-					 struct hlist_node *handoff)
+struct iwcm_id *iwcm_queue_handoff_request(struct iwcm_id *listener, struct iw_cm_event *event,
+					   struct hlist_node *handoff)
 {
-	struct iwcm_letter *letter;
+	struct iwcm_event *entry;
 	struct iwcm_id *child;
 
 	spin_lock_irq(&listener->lock);
@@ -82,50 +82,51 @@ struct iwcm_id *iwcm_post_socket_request(struct iwcm_id *listener, struct iw_cm_
 		child = ERR_PTR(iwcm_fail(listener, CM_REASON_NO_LISTENER, -ECONNREFUSED));
 		goto unlock;
 	}
-	letter = new_request(listener, event);
-	if (!letter) {
+	entry = iwcm_create_child(listener, event);
+	if (!entry) {
 		child = ERR_PTR(iwcm_fail(listener, CM_REASON_NO_MEMORY, -ENOMEM));
 		goto unlock;
 	}
-	child = letter->child;
+	child = entry->child;
 	kref_get(&child->ref);
 	hlist_del(handoff);
 	hlist_add_head(handoff, &child->handoffs);
-	cm_evq_add(&listener->evq, &letter->node, iwcm_wq, &listener->ref);
+	cm_evq_add(&listener->evq, &entry->node, iwcm_wq, &listener->ref);
 unlock:
 	spin_unlock_irq(&listener->lock);
 	return child;
 }
 
 /* True if @handoff has left the listener's list. If not, a destroy is seeing to that. */
-bool iwcm_post_socket_lost(struct iwcm_id *listener, struct iw_cm_event *event,
-			   struct hlist_node *handoff)
+bool iwcm_queue_socket_lost(struct iwcm_id *listener, struct iw_cm_event *event,
+			    struct hlist_node *handoff)
 {
 	/* The consumer would wait for ever. */
-	struct iwcm_letter *letter = kzalloc(sizeof(*letter), GFP_KERNEL | __GFP_NOFAIL);
-	bool posted;
+	struct iwcm_event *entry = kzalloc(sizeof(*entry), GFP_KERNEL | __GFP_NOFAIL);
+	bool queued;
 
-	copy_event(letter, event);
+	iwcm_copy_event(entry, event);
 	spin_lock_irq(&listener->lock);
-	posted = iwcm_step(listener, IWCM_SOCKET_LOST) &&
-		 cm_evq_add(&listener->evq, &letter->node, iwcm_wq, &listener->ref);
-	if (posted)
+	queued = iwcm_step(listener, IWCM_SOCKET_LOST) &&
+		 cm_evq_add(&listener->evq, &entry->node, iwcm_wq, &listener->ref);
+	if (queued)
 		hlist_del(handoff);
 	spin_unlock_irq(&listener->lock);
-	if (!posted)
-		kfree(letter);
-	return posted;
+	if (!queued)
+		kfree(entry);
+	return queued;
 }
 
 /* IWCM_INPUTS for an event that we do not know. */
-static enum iwcm_input input_of(const struct iwcm_id *id, const struct iw_cm_event *event)
+static enum iwcm_input iwcm_event_to_input(const struct iwcm_id *id,
+					   const struct iw_cm_event *event)
 {
 	switch (event->event) {
 	case IW_CM_EVENT_CONNECT_REPLY:
 		if (!event->status)
 			return IWCM_GOT_REPLY;
 		/* irdma reports a reset just after the reply as another reply, and has no CLOSE. */
-		if (iwcm_cell(id->state, IWCM_GOT_REFUSAL)->verdict != IWCM_GO)
+		if (iwcm_cell(id->state, IWCM_GOT_REFUSAL)->verdict != IWCM_ALLOW)
 			return IWCM_GOT_CLOSE;
 		return IWCM_GOT_REFUSAL;
 	case IW_CM_EVENT_ESTABLISHED:
@@ -140,9 +141,9 @@ static enum iwcm_input input_of(const struct iwcm_id *id, const struct iw_cm_eve
 }
 
 /* The table lets an id have one outcome and one CLOSE, so this cannot fail. */
-static void post_event(struct iwcm_id *id, const struct iw_cm_event *event)
+static void iwcm_queue_event(struct iwcm_id *id, const struct iw_cm_event *event)
 {
-	enum iwcm_input input = input_of(id, event);
+	enum iwcm_input input = iwcm_event_to_input(id, event);
 	const struct iwcm_cell *cell = input == IWCM_INPUTS ? NULL : iwcm_step(id, input);
 
 	if (!cell) {
@@ -151,20 +152,20 @@ static void post_event(struct iwcm_id *id, const struct iw_cm_event *event)
 			iwcm_fail(id, CM_REASON_DRIVER_EVENT_UNEXPECTED, event->event);
 		return;
 	}
-	if (cell->action != IWCM_TELL)
+	if (cell->action != IWCM_DELIVER)
 		return;
 	/* An idle event queue does this itself, just before the handler. */
 	if (id->state == IWCM_CLOSED && (id->evq.scheduled || id->evq.pause_count))
-		iwcm_release_qp_soon(id);
+		iwcm_queue_release_qp(id);
 
 	if (input == IWCM_GOT_CLOSE) {
 		id->close_status = event->status;
-		cm_evq_add(&id->evq, &id->close, iwcm_wq, &id->ref);
+		cm_evq_add(&id->evq, &id->close_event, iwcm_wq, &id->ref);
 		return;
 	}
-	copy_event(id->outcome, event);
-	if (cm_evq_add(&id->evq, &id->outcome->node, iwcm_wq, &id->ref))
-		id->outcome = NULL;
+	iwcm_copy_event(id->result_event, event);
+	if (cm_evq_add(&id->evq, &id->result_event->node, iwcm_wq, &id->ref))
+		id->result_event = NULL;
 }
 
 int iwcm_driver_event(struct iw_cm_id *pub, struct iw_cm_event *event)
@@ -174,19 +175,19 @@ int iwcm_driver_event(struct iw_cm_id *pub, struct iw_cm_event *event)
 	int ret = 0;
 
 	if (event->event == IW_CM_EVENT_CONNECT_REPLY || event->event == IW_CM_EVENT_CLOSE)
-		iwcm_same_host_settled(id);
+		iwcm_same_host_connect_done(id);
 	spin_lock_irqsave(&id->lock, flags);
 	if (event->event == IW_CM_EVENT_CONNECT_REQUEST)
-		ret = post_request(id, event);
+		ret = iwcm_queue_request(id, event);
 	else
-		post_event(id, event);
+		iwcm_queue_event(id, event);
 	spin_unlock_irqrestore(&id->lock, flags);
 	return ret;
 }
 
-static void free_letter(struct iwcm_letter *letter)
+static void iwcm_free_event(struct iwcm_event *entry)
 {
-	struct iwcm_id *child = letter->child;
+	struct iwcm_id *child = entry->child;
 
 	if (child) {
 		spin_lock_irq(&child->lock);
@@ -194,34 +195,34 @@ static void free_letter(struct iwcm_letter *letter)
 		spin_unlock_irq(&child->lock);
 		iwcm_id_put(child);
 	}
-	kfree(letter);
+	kfree(entry);
 }
 
 /* For an event queue that is closed or held. Requests in it are rejected. */
-void iwcm_discard_letters(struct iwcm_id *id)
+void iwcm_discard_events(struct iwcm_id *id)
 {
-	struct iwcm_letter *letter, *unused = NULL;
+	struct iwcm_event *entry, *unused = NULL;
 	struct list_head *node, *next;
-	LIST_HEAD(unread);
+	LIST_HEAD(undelivered);
 
 	spin_lock_irq(&id->lock);
-	list_splice_init(&id->evq.events, &unread);
-	swap(unused, id->outcome);
+	list_splice_init(&id->evq.events, &undelivered);
+	swap(unused, id->result_event);
 	spin_unlock_irq(&id->lock);
 
 	kfree(unused);
-	list_for_each_safe(node, next, &unread) {
-		if (node == &id->close)
+	list_for_each_safe(node, next, &undelivered) {
+		if (node == &id->close_event)
 			continue;
-		letter = list_entry(node, struct iwcm_letter, node);
-		if (letter->child)
-			iw_destroy_cm_id(&letter->child->pub);
-		free_letter(letter);
+		entry = list_entry(node, struct iwcm_event, node);
+		if (entry->child)
+			iw_destroy_cm_id(&entry->child->pub);
+		iwcm_free_event(entry);
 	}
 }
 
 /* The caller has entered the id's event queue; this leaves it. */
-static void call_handler(struct iwcm_id *id, struct iw_cm_event *event)
+static void iwcm_call_handler(struct iwcm_id *id, struct iw_cm_event *event)
 {
 	int ret = id->pub.cm_handler(&id->pub, event);
 	bool destroy;
@@ -234,20 +235,20 @@ static void call_handler(struct iwcm_id *id, struct iw_cm_event *event)
 		iwcm_id_destroy_closed(id);
 }
 
-static void deliver_socket_lost(struct iwcm_id *listener, struct iw_cm_event *event)
+static void iwcm_deliver_socket_lost(struct iwcm_id *listener, struct iw_cm_event *event)
 {
 	spin_lock_irq(&listener->lock);
-	listener->room++;
+	listener->request_slots++;
 	spin_unlock_irq(&listener->lock);
-	call_handler(listener, event);
+	iwcm_call_handler(listener, event);
 }
 
-static void deliver_request(struct iwcm_id *listener, struct iwcm_letter *letter)
+static void iwcm_deliver_request(struct iwcm_id *listener, struct iwcm_event *entry)
 {
-	struct iw_cm_event *event = &letter->event;
-	struct iwcm_id *child = letter->child;
+	struct iw_cm_event *event = &entry->event;
+	struct iwcm_id *child = entry->child;
 
-	iwcm_unmap_request(listener, &event->local_addr, &event->remote_addr);
+	iwcm_pm_translate_request(listener, &event->local_addr, &event->remote_addr);
 	spin_lock_irq(&child->lock);
 	child->pub.local_addr = event->local_addr;
 	child->pub.remote_addr = event->remote_addr;
@@ -255,16 +256,16 @@ static void deliver_request(struct iwcm_id *listener, struct iwcm_letter *letter
 	child->pub.context = listener->pub.context;
 	cm_evq_enter_handler(&child->evq);
 	spin_unlock_irq(&child->lock);
-	call_handler(child, event);
+	iwcm_call_handler(child, event);
 
 	/* See iw_cm_handoff(). */
 	if (event->status && READ_ONCE(listener->state) == IWCM_RESPONDING) {
 		event->event = IW_CM_EVENT_CONNECT_REPLY;
-		deliver_socket_lost(listener, event);
+		iwcm_deliver_socket_lost(listener, event);
 		return;
 	}
 	spin_lock_irq(&listener->lock);
-	listener->room++;
+	listener->request_slots++;
 	cm_evq_leave_handler(&listener->evq);
 	spin_unlock_irq(&listener->lock);
 }
@@ -274,7 +275,7 @@ static void deliver_request(struct iwcm_id *listener, struct iwcm_letter *letter
  * asks for no port mapping, has made the TCP connection by the time that it replies.
  * From the others, -ECONNRESET is also what a closed port gives.
  */
-static void explain_refusal(struct iwcm_id *id, int status)
+static void iwcm_report_refusal(struct iwcm_id *id, int status)
 {
 	bool tcp_was_up = id->pub.device->iw_driver_flags & IW_F_NO_PORT_MAP;
 	enum cm_reason reason = CM_REASON_DRIVER_CONNECT_FAILED;
@@ -290,13 +291,13 @@ static void explain_refusal(struct iwcm_id *id, int status)
 	iwcm_fail(id, reason, status);
 }
 
-static void deliver_outcome(struct iwcm_id *id, struct iw_cm_event *event)
+static void iwcm_deliver_result(struct iwcm_id *id, struct iw_cm_event *event)
 {
 	if (event->event == IW_CM_EVENT_CONNECT_REPLY)
-		iwcm_report_connect(id, event->status);
+		iwcm_pm_report_connect(id, event->status);
 	if (event->event == IW_CM_EVENT_CONNECT_REPLY && event->status) {
-		if (!iwcm_hands_off(id))
-			explain_refusal(id, event->status);
+		if (!iwcm_has_handoff(id))
+			iwcm_report_refusal(id, event->status);
 		iwcm_release_qp(id);
 	} else if (event->event == IW_CM_EVENT_CONNECT_REPLY) {
 		/* The driver knows the real pair; the consumer keeps the one it asked for. */
@@ -308,21 +309,21 @@ static void deliver_outcome(struct iwcm_id *id, struct iw_cm_event *event)
 		event->remote_addr = id->pub.remote_addr;
 		/* Here, as the consumer's handler may be waiting for its QP to be let go. */
 		if (READ_ONCE(id->given_up))
-			iwcm_end(id, IWCM_DISCONNECT, IB_QPS_ERR);
+			iwcm_close(id, IWCM_DISCONNECT, IB_QPS_ERR);
 	}
-	call_handler(id, event);
+	iwcm_call_handler(id, event);
 }
 
-static void deliver_close(struct iwcm_id *id)
+static void iwcm_deliver_close(struct iwcm_id *id)
 {
 	struct iw_cm_event event = { .event = IW_CM_EVENT_CLOSE, .status = id->close_status };
 
 	/* First, since the handler may destroy the QP. */
 	iwcm_release_qp(id);
-	call_handler(id, &event);
+	iwcm_call_handler(id, &event);
 }
 
-static struct list_head *next_letter(struct iwcm_id *id)
+static struct list_head *iwcm_next_event(struct iwcm_id *id)
 {
 	struct list_head *node;
 
@@ -336,25 +337,25 @@ static struct list_head *next_letter(struct iwcm_id *id)
 	return node;
 }
 
-void iwcm_mailbox_work(struct work_struct *work)
+void iwcm_event_work(struct work_struct *work)
 {
 	struct iwcm_id *id = container_of(work, struct iwcm_id, evq.work);
-	struct iwcm_letter *letter;
+	struct iwcm_event *entry;
 	struct list_head *node;
 
-	while ((node = next_letter(id))) {
-		if (node == &id->close) {
-			deliver_close(id);
+	while ((node = iwcm_next_event(id))) {
+		if (node == &id->close_event) {
+			iwcm_deliver_close(id);
 			continue;
 		}
-		letter = list_entry(node, struct iwcm_letter, node);
-		if (letter->child)
-			deliver_request(id, letter);
+		entry = list_entry(node, struct iwcm_event, node);
+		if (entry->child)
+			iwcm_deliver_request(id, entry);
 		else if (READ_ONCE(id->state) == IWCM_RESPONDING)
-			deliver_socket_lost(id, &letter->event);
+			iwcm_deliver_socket_lost(id, &entry->event);
 		else
-			deliver_outcome(id, &letter->event);
-		free_letter(letter);
+			iwcm_deliver_result(id, &entry->event);
+		iwcm_free_event(entry);
 		cond_resched();
 	}
 	iwcm_id_put(id);

@@ -5,43 +5,43 @@
 #include "mpa/mpa.h"
 #include "portmap/portmap.h"
 
-static struct kmem_cache *id_cache;
-static atomic_t ids;
+static struct kmem_cache *iwcm_id_cache;
+static atomic_t iwcm_id_count;
 
-int __init iwcm_ids_init(void)
+int __init iwcm_id_cache_init(void)
 {
-	id_cache = kmem_cache_create("iw_cm_id", sizeof(struct iwcm_id), 0, 0, NULL);
-	return id_cache ? 0 : -ENOMEM;
+	iwcm_id_cache = kmem_cache_create("iw_cm_id", sizeof(struct iwcm_id), 0, 0, NULL);
+	return iwcm_id_cache ? 0 : -ENOMEM;
 }
 
 /* A driver holds an id, with pointers to our code, until its connection is gone. */
-void iwcm_ids_exit(void)
+void iwcm_id_cache_exit(void)
 {
-	cm_pending_count_wait(&ids);
+	cm_pending_count_wait(&iwcm_id_count);
 	synchronize_rcu();
-	kmem_cache_destroy(id_cache);
+	kmem_cache_destroy(iwcm_id_cache);
 }
 
-static void id_free(struct kref *ref)
+static void iwcm_id_free(struct kref *ref)
 {
 	/* Keeps the module in place until the wake-up is through. */
 	rcu_read_lock();
-	kmem_cache_free(id_cache, container_of(ref, struct iwcm_id, ref));
-	cm_pending_count_dec(&ids);
+	kmem_cache_free(iwcm_id_cache, container_of(ref, struct iwcm_id, ref));
+	cm_pending_count_dec(&iwcm_id_count);
 	rcu_read_unlock();
 }
 
 void iwcm_id_put(struct iwcm_id *id)
 {
-	kref_put(&id->ref, id_free);
+	kref_put(&id->ref, iwcm_id_free);
 }
 
-static void driver_get(struct iw_cm_id *pub)
+static void iwcm_driver_add_ref(struct iw_cm_id *pub)
 {
 	kref_get(&to_iwcm_id(pub)->ref);
 }
 
-static void driver_put(struct iw_cm_id *pub)
+static void iwcm_driver_rem_ref(struct iw_cm_id *pub)
 {
 	iwcm_id_put(to_iwcm_id(pub));
 }
@@ -58,19 +58,19 @@ void iwcm_release_qp(struct iwcm_id *id)
 		qp->device->ops.iw_rem_ref(qp);
 }
 
-static void release_qp_work(struct work_struct *work)
+static void iwcm_release_qp_work(struct work_struct *work)
 {
-	struct iwcm_id *id = container_of(work, struct iwcm_id, release_qp);
+	struct iwcm_id *id = container_of(work, struct iwcm_id, release_qp_work);
 
 	iwcm_release_qp(id);
 	iwcm_id_put(id);
 }
 
 /* From the driver's callback, once: the connection has ended. */
-void iwcm_release_qp_soon(struct iwcm_id *id)
+void iwcm_queue_release_qp(struct iwcm_id *id)
 {
 	kref_get(&id->ref);
-	queue_work(iwcm_wq, &id->release_qp);
+	queue_work(iwcm_wq, &id->release_qp_work);
 }
 
 struct iwcm_id *iwcm_id_create(struct ib_device *device, gfp_t gfp)
@@ -79,20 +79,20 @@ struct iwcm_id *iwcm_id_create(struct ib_device *device, gfp_t gfp)
 
 	if (!ib_device_try_get(device))
 		return ERR_PTR(iwcm_fail(NULL, CM_REASON_DEVICE_REMOVED, -ENODEV));
-	id = kmem_cache_zalloc(id_cache, gfp);
+	id = kmem_cache_zalloc(iwcm_id_cache, gfp);
 	if (!id) {
 		ib_device_put(device);
 		return ERR_PTR(iwcm_fail(NULL, CM_REASON_NO_MEMORY, -ENOMEM));
 	}
-	atomic_inc(&ids);
+	atomic_inc(&iwcm_id_count);
 	id->pub.device = device;
 	id->pub.event_handler = iwcm_driver_event;
-	id->pub.add_ref = driver_get;
-	id->pub.rem_ref = driver_put;
+	id->pub.add_ref = iwcm_driver_add_ref;
+	id->pub.rem_ref = iwcm_driver_rem_ref;
 	kref_init(&id->ref);
 	spin_lock_init(&id->lock);
-	cm_evq_init(&id->evq, iwcm_mailbox_work);
-	INIT_WORK(&id->release_qp, release_qp_work);
+	cm_evq_init(&id->evq, iwcm_event_work);
+	INIT_WORK(&id->release_qp_work, iwcm_release_qp_work);
 	return id;
 }
 
@@ -109,7 +109,7 @@ struct iw_cm_id *iw_create_cm_id(struct ib_device *device, iw_cm_handler cm_hand
 }
 EXPORT_SYMBOL(iw_create_cm_id);
 
-static bool must_wait(struct iwcm_id *id)
+static bool iwcm_close_must_wait(struct iwcm_id *id)
 {
 	return iwcm_cell(READ_ONCE(id->state), IWCM_DESTROY)->verdict == IWCM_WAIT;
 }
@@ -121,10 +121,10 @@ static bool must_wait(struct iwcm_id *id)
 const struct iwcm_cell *iwcm_step(struct iwcm_id *id, enum iwcm_input input)
 {
 	const struct iwcm_cell *cell = iwcm_cell(id->state, input);
-	bool had_waiters = must_wait(id);
+	bool had_waiters = iwcm_close_must_wait(id);
 
 	lockdep_assert_held(&id->lock);
-	if (cell->verdict != IWCM_GO)
+	if (cell->verdict != IWCM_ALLOW)
 		return NULL;
 	if (trace_iwcm_step_enabled())
 		trace_iwcm_step(id, iwcm_state_name(id->state), iwcm_input_name(input),
@@ -140,7 +140,7 @@ const struct iwcm_cell *iwcm_step(struct iwcm_id *id, enum iwcm_input input)
 }
 
 /* Disconnect or destroy: @qp_state is how an established QP is ended. */
-int iwcm_end(struct iwcm_id *id, enum iwcm_input input, enum ib_qp_state qp_state)
+int iwcm_close(struct iwcm_id *id, enum iwcm_input input, enum ib_qp_state qp_state)
 {
 	const struct ib_device_ops *ops = &id->pub.device->ops;
 	struct ib_qp_attr attr = { .qp_state = qp_state };
@@ -148,15 +148,15 @@ int iwcm_end(struct iwcm_id *id, enum iwcm_input input, enum ib_qp_state qp_stat
 	struct ib_qp *qp = NULL;
 
 	spin_lock_irq(&id->lock);
-	while (must_wait(id)) {
+	while (iwcm_close_must_wait(id)) {
 		spin_unlock_irq(&id->lock);
-		if (iwcm_hands_off(id))
-			iwcm_handoff_give_up(id);
-		wait_var_event(&id->state, !must_wait(id));
+		if (iwcm_has_handoff(id))
+			iwcm_handoff_abort(id);
+		wait_var_event(&id->state, !iwcm_close_must_wait(id));
 		spin_lock_irq(&id->lock);
 	}
 	cell = iwcm_step(id, input);
-	if (cell && cell->action == IWCM_END_QP) {
+	if (cell && cell->action == IWCM_CLOSE_QP) {
 		/* A CLOSE may drop the id's own reference at any moment. */
 		qp = id->qp;
 		ops->iw_add_ref(qp);
@@ -169,11 +169,11 @@ int iwcm_end(struct iwcm_id *id, enum iwcm_input input, enum ib_qp_state qp_stat
 		/* It fails only if the connection is going down anyway. */
 		ib_modify_qp(qp, &attr, IB_QP_STATE);
 		ops->iw_rem_ref(qp);
-	} else if (cell->action == IWCM_REJECT_REQUEST && iwcm_hands_off(id)) {
+	} else if (cell->action == IWCM_REJECT_REQUEST && iwcm_has_handoff(id)) {
 		iwcm_handoff_reject(id, NULL, 0);
 	} else if (cell->action == IWCM_REJECT_REQUEST) {
 		ops->iw_reject(&id->pub, NULL, 0);
-	} else if (cell->action == IWCM_STOP_LISTENING) {
+	} else if (cell->action == IWCM_DESTROY_LISTEN) {
 		ops->iw_destroy_listen(&id->pub);
 	}
 	return 0;
@@ -183,11 +183,11 @@ int iwcm_end(struct iwcm_id *id, enum iwcm_input input, enum ib_qp_state qp_stat
 void iwcm_id_destroy_closed(struct iwcm_id *id)
 {
 	cm_evq_wait_for_handler(&id->evq);
-	iwcm_end(id, IWCM_DESTROY, IB_QPS_ERR);
-	iwcm_handoffs_destroy(id);
+	iwcm_close(id, IWCM_DESTROY, IB_QPS_ERR);
+	iwcm_handoff_destroy_all(id);
 	iwcm_release_qp(id);
-	iwcm_discard_letters(id);
-	iwcm_unmap(id);
+	iwcm_discard_events(id);
+	iwcm_pm_unmap(id);
 	ib_device_put(id->pub.device);
 	iwcm_id_put(id);
 }

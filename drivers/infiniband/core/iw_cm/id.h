@@ -14,7 +14,7 @@
  * with the consumer's reference and one of the letter's own; its event queue is
  * held until the letter is freed. A letter has one owner at a time.
  */
-struct iwcm_letter {
+struct iwcm_event {
 	struct list_head node;
 	struct iwcm_id *child;
 	struct iw_cm_event event;
@@ -29,14 +29,14 @@ struct iwcm_letter {
  *	may come in any context.
  * @lock: guards what follows, down to @handoffs; interrupts are off under it
  * @state: changes inside the driver's callback, not when the consumer is told
- * @evq: struct iwcm_letter, and last of all @close
+ * @evq: struct iwcm_event, and last of all @close_event
  * @qp: with a reference of the driver's, which keeps it from being destroyed
- * @release_qp: lets @qp go after the connection's end, even if the event queue is
+ * @release_qp_work: lets @qp go after the connection's end, even if the event queue is
  *	stuck behind a consumer that is destroying the QP; holds a reference
- * @outcome: reserved before a connect or accept, as drivers do not try again
- * @close: the letter for IW_CM_EVENT_CLOSE
+ * @result_event: reserved before a connect or accept, as drivers do not try again
+ * @close_event: the letter for IW_CM_EVENT_CLOSE
  * @close_status: its status
- * @room: how many more requests may wait in a listener's event queue
+ * @request_slots: how many more requests may wait in a listener's event queue
  * @handoffs: struct iwcm_handoff, each with a reference. A connection keeps its
  *	one until it is destroyed; a listener has those that await their request.
  * @mapping: for the port mapper; @pub says mapped if a daemon was asked
@@ -53,13 +53,13 @@ struct iwcm_id {
 	enum iwcm_state state;
 	struct cm_event_queue evq;
 	struct ib_qp *qp;
-	struct work_struct release_qp;
-	struct iwcm_letter *outcome;
-	struct list_head close;
+	struct work_struct release_qp_work;
+	struct iwcm_event *result_event;
+	struct list_head close_event;
 	int close_status;
-	int room;
+	int request_slots;
 	struct hlist_head handoffs;
-	struct iwcm_mapping mapping;
+	struct iwcm_pm_mapping mapping;
 	struct sockaddr_storage mapped_local;
 	u64 tag;
 	bool given_up;
@@ -79,7 +79,7 @@ static inline struct iwcm_id *to_iwcm_id(struct iw_cm_id *pub)
 }
 
 /* For a connection: do we run MPA, and not the driver? */
-static inline bool iwcm_hands_off(const struct iwcm_id *id)
+static inline bool iwcm_has_handoff(const struct iwcm_id *id)
 {
 	return !hlist_empty(&id->handoffs);
 }
@@ -97,29 +97,29 @@ static inline int iwcm_fail(const struct iwcm_id *id, enum cm_reason reason, int
 }
 
 /* id.c */
-int iwcm_ids_init(void);
-void iwcm_ids_exit(void);
+int iwcm_id_cache_init(void);
+void iwcm_id_cache_exit(void);
 struct iwcm_id *iwcm_id_create(struct ib_device *device, gfp_t gfp);
 void iwcm_id_put(struct iwcm_id *id);
 const struct iwcm_cell *iwcm_step(struct iwcm_id *id, enum iwcm_input input);
-int iwcm_end(struct iwcm_id *id, enum iwcm_input input, enum ib_qp_state qp_state);
+int iwcm_close(struct iwcm_id *id, enum iwcm_input input, enum ib_qp_state qp_state);
 void iwcm_release_qp(struct iwcm_id *id);
-void iwcm_release_qp_soon(struct iwcm_id *id);
+void iwcm_queue_release_qp(struct iwcm_id *id);
 void iwcm_id_destroy_closed(struct iwcm_id *id);
 
 /* events.c */
 int iwcm_driver_event(struct iw_cm_id *pub, struct iw_cm_event *event);
-struct iwcm_id *iwcm_post_socket_request(struct iwcm_id *listener, struct iw_cm_event *event,
-					 struct hlist_node *handoff);
-bool iwcm_post_socket_lost(struct iwcm_id *listener, struct iw_cm_event *event,
-			   struct hlist_node *handoff);
-void iwcm_mailbox_work(struct work_struct *work);
-void iwcm_discard_letters(struct iwcm_id *id);
+struct iwcm_id *iwcm_queue_handoff_request(struct iwcm_id *listener, struct iw_cm_event *event,
+					   struct hlist_node *handoff);
+bool iwcm_queue_socket_lost(struct iwcm_id *listener, struct iw_cm_event *event,
+			    struct hlist_node *handoff);
+void iwcm_event_work(struct work_struct *work);
+void iwcm_discard_events(struct iwcm_id *id);
 
 /* same_host.c */
 void iwcm_same_host_init(void);
 void iwcm_same_host_connecting(struct iwcm_id *id);
 void iwcm_same_host_accepting(struct iwcm_id *child);
-void iwcm_same_host_settled(struct iwcm_id *id);
+void iwcm_same_host_connect_done(struct iwcm_id *id);
 
 #endif /* IW_CM_ID_H */

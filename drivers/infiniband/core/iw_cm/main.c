@@ -12,9 +12,9 @@
 struct workqueue_struct *iwcm_wq;
 int iwcm_default_backlog = 256;
 
-static struct ctl_table_header *sysctl_header;
+static struct ctl_table_header *iwcm_sysctl_header;
 
-static struct ctl_table sysctls[CM_SYSCTL_ENTRIES(1)] = {
+static struct ctl_table iwcm_sysctls[CM_SYSCTL_ENTRIES(1)] = {
 	{
 		.procname = "default_backlog",
 		.data = &iwcm_default_backlog,
@@ -28,7 +28,7 @@ static struct ctl_table sysctls[CM_SYSCTL_ENTRIES(1)] = {
 
 static int __init iwcm_init(void)
 {
-	int ret = iwcm_ids_init();
+	int ret = iwcm_id_cache_init();
 
 	if (ret)
 		return ret;
@@ -36,36 +36,36 @@ static int __init iwcm_init(void)
 	iwcm_wq = alloc_workqueue("iw_cm_wq", WQ_MEM_RECLAIM | CM_WQ_PERCPU, 0);
 	if (!iwcm_wq)
 		goto undo_ids;
-	if (iwcm_questions_init())
+	if (iwcm_pm_queue_init())
 		goto undo_wq;
-	if (iwcm_queries_init())
-		goto undo_questions;
-	sysctl_header = register_net_sysctl(&init_net, "net/iw_cm", sysctls);
-	if (!sysctl_header && IS_ENABLED(CONFIG_SYSCTL))
-		goto undo_queries;
+	if (iwcm_pm_service_init())
+		goto undo_pm_queue;
+	iwcm_sysctl_header = register_net_sysctl(&init_net, "net/iw_cm", iwcm_sysctls);
+	if (!iwcm_sysctl_header && IS_ENABLED(CONFIG_SYSCTL))
+		goto undo_pm_service;
 	iwcm_same_host_init();
-	iwcm_mapper_init();
+	iwcm_pm_netlink_init();
 	return 0;
 
-undo_queries:
-	iwcm_queries_exit();
-undo_questions:
-	iwcm_questions_exit();
+undo_pm_service:
+	iwcm_pm_service_exit();
+undo_pm_queue:
+	iwcm_pm_queue_exit();
 undo_wq:
 	destroy_workqueue(iwcm_wq);
 undo_ids:
-	iwcm_ids_exit();
+	iwcm_id_cache_exit();
 	return -ENOMEM;
 }
 
 static void __exit iwcm_exit(void)
 {
-	unregister_net_sysctl_table(sysctl_header);
-	iwcm_ids_exit();
+	unregister_net_sysctl_table(iwcm_sysctl_header);
+	iwcm_id_cache_exit();
 	destroy_workqueue(iwcm_wq);
-	iwcm_mapper_exit();
-	iwcm_queries_exit();
-	iwcm_questions_exit();
+	iwcm_pm_netlink_exit();
+	iwcm_pm_service_exit();
+	iwcm_pm_queue_exit();
 }
 
 module_init(iwcm_init);

@@ -4,11 +4,11 @@
 
 #include "id.h"
 
-static const struct cm_observer __rcu *observer;
+static const struct cm_observer __rcu *iwcm_observer;
 
 void iw_cm_set_observer(const struct cm_observer *new)
 {
-	rcu_assign_pointer(observer, new);
+	rcu_assign_pointer(iwcm_observer, new);
 	if (!new)
 		synchronize_rcu();
 }
@@ -26,11 +26,11 @@ void iwcm_report_failure(const struct iwcm_id *id, enum cm_reason reason, int st
 {
 	trace_iwcm_failure(id, reason, status);
 	if (!id)
-		cm_observe(observer, count, 0, reason);
+		cm_observe(iwcm_observer, count, 0, reason);
 	else if (reason == CM_REASON_DRIVER_EVENT_UNEXPECTED || READ_ONCE(id->given_up))
-		cm_observe(observer, count, READ_ONCE(id->tag), reason);
+		cm_observe(iwcm_observer, count, READ_ONCE(id->tag), reason);
 	else
-		cm_observe(observer, failed, READ_ONCE(id->tag), reason, status);
+		cm_observe(iwcm_observer, failed, READ_ONCE(id->tag), reason, status);
 }
 
 /* The wire is the driver's. What we see of a message is the call or event that it goes with. */
@@ -53,11 +53,11 @@ void iwcm_report_message(const struct iwcm_id *id, enum iwcm_input input,
 		kind = "reply";
 	else if (cell->action == IWCM_REJECT_REQUEST)
 		kind = "refusal";
-	else if (cell->action == IWCM_END_QP)
+	else if (cell->action == IWCM_CLOSE_QP)
 		kind = "close";
 	if (!kind)
 		return;
 	trace_iwcm_message(id, sent, kind);
 	if (tag)
-		cm_observe(observer, message, tag, kind, sent, false);
+		cm_observe(iwcm_observer, message, tag, kind, sent, false);
 }

@@ -15,35 +15,36 @@
 #define BUCKET_BITS 8
 
 /* Ids whose connect has no outcome yet, by their own port. Never nested with an id's lock. */
-static struct bucket {
+static struct iwcm_connect_bucket {
 	spinlock_t lock;	/* guards @ids, and the same_host fields of each */
 	struct hlist_head ids;
-} buckets[BIT(BUCKET_BITS)];
+} iwcm_connect_buckets[BIT(BUCKET_BITS)];
 
 void __init iwcm_same_host_init(void)
 {
 	size_t i;
 
-	for (i = 0; i < ARRAY_SIZE(buckets); i++)
-		spin_lock_init(&buckets[i].lock);
+	for (i = 0; i < ARRAY_SIZE(iwcm_connect_buckets); i++)
+		spin_lock_init(&iwcm_connect_buckets[i].lock);
 }
 
-static struct bucket *bucket_of(const struct sockaddr_storage *connecting_end)
+static struct iwcm_connect_bucket *
+iwcm_same_host_bucket(const struct sockaddr_storage *connecting_end)
 {
-	return &buckets[hash_32(ntohs(*iwcm_port_of(connecting_end)), BUCKET_BITS)];
+	return &iwcm_connect_buckets[hash_32(ntohs(*iwcm_addr_port(connecting_end)), BUCKET_BITS)];
 }
 
 /* Before the driver's connect. The mapped addresses stay as they are until the outcome. */
 void iwcm_same_host_connecting(struct iwcm_id *id)
 {
-	struct bucket *bucket = bucket_of(&id->pub.m_local_addr);
+	struct iwcm_connect_bucket *bucket = iwcm_same_host_bucket(&id->pub.m_local_addr);
 
 	spin_lock_irq(&bucket->lock);
 	hlist_add_head(&id->same_host.node, &bucket->ids);
 	spin_unlock_irq(&bucket->lock);
 }
 
-static void resume(struct iwcm_id *child)
+static void iwcm_same_host_resume(struct iwcm_id *child)
 {
 	unsigned long flags;
 
@@ -56,7 +57,7 @@ static void resume(struct iwcm_id *child)
 /* Before the driver's accept, with the event queue held. */
 void iwcm_same_host_accepting(struct iwcm_id *child)
 {
-	struct bucket *bucket = bucket_of(&child->pub.m_remote_addr);
+	struct iwcm_connect_bucket *bucket = iwcm_same_host_bucket(&child->pub.m_remote_addr);
 	struct iwcm_id *id;
 
 	kref_get(&child->ref);
@@ -67,31 +68,31 @@ void iwcm_same_host_accepting(struct iwcm_id *child)
 	spin_lock_irq(&bucket->lock);
 	hlist_for_each_entry(id, &bucket->ids, same_host.node) {
 		if (!id->same_host.child &&
-		    iwcm_same_endpoint(&id->pub.m_local_addr, &child->pub.m_remote_addr) &&
-		    iwcm_same_endpoint(&id->pub.m_remote_addr, &child->pub.m_local_addr)) {
+		    iwcm_addr_equal(&id->pub.m_local_addr, &child->pub.m_remote_addr) &&
+		    iwcm_addr_equal(&id->pub.m_remote_addr, &child->pub.m_local_addr)) {
 			id->same_host.child = child;
 			break;
 		}
 	}
 	spin_unlock_irq(&bucket->lock);
 	if (!id)
-		resume(child);
+		iwcm_same_host_resume(child);
 }
 
 /* For any id, in any context, before the end of its connect is stepped. */
-void iwcm_same_host_settled(struct iwcm_id *id)
+void iwcm_same_host_connect_done(struct iwcm_id *id)
 {
 	struct iwcm_id *child = NULL;
-	struct bucket *bucket;
+	struct iwcm_connect_bucket *bucket;
 	unsigned long flags;
 
 	if (hlist_unhashed_lockless(&id->same_host.node))
 		return;
-	bucket = bucket_of(&id->pub.m_local_addr);
+	bucket = iwcm_same_host_bucket(&id->pub.m_local_addr);
 	spin_lock_irqsave(&bucket->lock, flags);
 	hlist_del_init(&id->same_host.node);
 	swap(child, id->same_host.child);
 	spin_unlock_irqrestore(&bucket->lock, flags);
 	if (child)
-		resume(child);
+		iwcm_same_host_resume(child);
 }

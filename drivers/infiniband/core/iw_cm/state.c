@@ -5,11 +5,11 @@
  */
 #include "state.h"
 
-#define DO(next, action)	{ IWCM_GO, IWCM_##next, IWCM_##action }
-#define GO(next)		DO(next, NOTHING)
+#define DO(next, action)	{ IWCM_ALLOW, IWCM_##next, IWCM_##action }
+#define GO(next)		DO(next, NO_ACTION)
 #define WAIT			{ .verdict = IWCM_WAIT }
 
-static const struct iwcm_cell table[IWCM_STATES][IWCM_INPUTS] = {
+static const struct iwcm_cell iwcm_state_table[IWCM_STATES][IWCM_INPUTS] = {
 	[IWCM_IDLE] = {
 		[IWCM_LISTEN]		= GO(LISTENING),
 		[IWCM_CONNECT]		= GO(CONNECTING),
@@ -22,20 +22,20 @@ static const struct iwcm_cell table[IWCM_STATES][IWCM_INPUTS] = {
 	},
 	[IWCM_LISTENING] = {
 		[IWCM_CALL_FAILED]	= GO(IDLE),
-		[IWCM_GOT_REQUEST]	= DO(LISTENING, TELL),
-		[IWCM_DESTROY]		= DO(CLOSED, STOP_LISTENING),
+		[IWCM_GOT_REQUEST]	= DO(LISTENING, DELIVER),
+		[IWCM_DESTROY]		= DO(CLOSED, DESTROY_LISTEN),
 	},
 	[IWCM_RESPONDING] = {
 		[IWCM_RESPOND]		= GO(RESPONDING),
-		[IWCM_GOT_REQUEST]	= DO(RESPONDING, TELL),
-		[IWCM_SOCKET_LOST]	= DO(RESPONDING, TELL),
+		[IWCM_GOT_REQUEST]	= DO(RESPONDING, DELIVER),
+		[IWCM_SOCKET_LOST]	= DO(RESPONDING, DELIVER),
 		[IWCM_DESTROY]		= GO(CLOSED),
 	},
 	[IWCM_CONNECTING] = {
 		[IWCM_CALL_FAILED]	= GO(IDLE),
-		[IWCM_GOT_REPLY]	= DO(ESTABLISHED, TELL),
-		[IWCM_GOT_REFUSAL]	= DO(CLOSED, TELL),
-		[IWCM_GOT_CLOSE]	= DO(CLOSED, TELL),
+		[IWCM_GOT_REPLY]	= DO(ESTABLISHED, DELIVER),
+		[IWCM_GOT_REFUSAL]	= DO(CLOSED, DELIVER),
+		[IWCM_GOT_CLOSE]	= DO(CLOSED, DELIVER),
 		[IWCM_DISCONNECT]	= WAIT,
 		[IWCM_DESTROY]		= WAIT,
 		[IWCM_ASK_ATTR]		= GO(CONNECTING),
@@ -50,10 +50,10 @@ static const struct iwcm_cell table[IWCM_STATES][IWCM_INPUTS] = {
 	[IWCM_ACCEPTING] = {
 		/* Even an accept that fails has answered the request. */
 		[IWCM_CALL_FAILED]	= GO(CLOSED),
-		[IWCM_GOT_ESTABLISHED]	= DO(ESTABLISHED, TELL),
-		[IWCM_GOT_REFUSAL]	= DO(CLOSED, TELL),
+		[IWCM_GOT_ESTABLISHED]	= DO(ESTABLISHED, DELIVER),
+		[IWCM_GOT_REFUSAL]	= DO(CLOSED, DELIVER),
 		[IWCM_GOT_DISCONNECT]	= GO(CLOSING),
-		[IWCM_GOT_CLOSE]	= DO(CLOSED, TELL),
+		[IWCM_GOT_CLOSE]	= DO(CLOSED, DELIVER),
 		[IWCM_DISCONNECT]	= WAIT,
 		[IWCM_DESTROY]		= WAIT,
 		[IWCM_ASK_ATTR]		= GO(ACCEPTING),
@@ -61,16 +61,16 @@ static const struct iwcm_cell table[IWCM_STATES][IWCM_INPUTS] = {
 	/* A driver may raise events from inside a call, and still fail that call. */
 	[IWCM_ESTABLISHED] = {
 		[IWCM_CALL_FAILED]	= GO(CLOSED),
-		[IWCM_DISCONNECT]	= DO(CLOSING, END_QP),
-		[IWCM_DESTROY]		= DO(CLOSED, END_QP),
+		[IWCM_DISCONNECT]	= DO(CLOSING, CLOSE_QP),
+		[IWCM_DESTROY]		= DO(CLOSED, CLOSE_QP),
 		[IWCM_GOT_DISCONNECT]	= GO(CLOSING),
-		[IWCM_GOT_CLOSE]	= DO(CLOSED, TELL),
+		[IWCM_GOT_CLOSE]	= DO(CLOSED, DELIVER),
 		[IWCM_ASK_ATTR]		= GO(ESTABLISHED),
 	},
 	[IWCM_CLOSING] = {
 		[IWCM_CALL_FAILED]	= GO(CLOSED),
 		[IWCM_GOT_DISCONNECT]	= GO(CLOSING),
-		[IWCM_GOT_CLOSE]	= DO(CLOSED, TELL),
+		[IWCM_GOT_CLOSE]	= DO(CLOSED, DELIVER),
 		[IWCM_DISCONNECT]	= GO(CLOSING),
 		[IWCM_DESTROY]		= GO(CLOSED),
 	},
@@ -84,7 +84,7 @@ static const struct iwcm_cell table[IWCM_STATES][IWCM_INPUTS] = {
 
 const struct iwcm_cell *iwcm_cell(enum iwcm_state state, enum iwcm_input input)
 {
-	return &table[state][input];
+	return &iwcm_state_table[state][input];
 }
 
 const char *iwcm_state_name(enum iwcm_state state)

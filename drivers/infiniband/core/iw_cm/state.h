@@ -45,16 +45,16 @@ enum iwcm_input {
 
 enum iwcm_verdict {
 	IWCM_REFUSE,	/* a call fails, an event is dropped */
-	IWCM_GO,
+	IWCM_ALLOW,
 	IWCM_WAIT,	/* until the driver has moved the state on */
 };
 
 enum iwcm_action {
-	IWCM_NOTHING,
-	IWCM_TELL,		/* the consumer, of the driver's event */
-	IWCM_END_QP,		/* which makes the driver close the connection */
+	IWCM_NO_ACTION,
+	IWCM_DELIVER,		/* the consumer, of the driver's event */
+	IWCM_CLOSE_QP,		/* which makes the driver close the connection */
 	IWCM_REJECT_REQUEST,
-	IWCM_STOP_LISTENING,
+	IWCM_DESTROY_LISTEN,
 };
 
 /* What one input does in one state. @next and @action count only for GO. */

@@ -15,81 +15,82 @@
 #define OWN_REFERENCES 2
 
 /* Whoever meets the fence was a moment too early for the descriptor to be closed. */
-static int no_bind(struct socket *sock, struct cm_sockaddr *address, int len)
+static int iwcm_fenced_bind(struct socket *sock, struct cm_sockaddr *address, int len)
 {
 	return -EBADF;
 }
 
-static int no_getname(struct socket *sock, struct sockaddr *address, int peer)
+static int iwcm_fenced_getname(struct socket *sock, struct sockaddr *address, int peer)
 {
 	return -EBADF;
 }
 
-static int no_connect(struct socket *sock, struct cm_sockaddr *address, int len, int flags)
+static int iwcm_fenced_connect(struct socket *sock, struct cm_sockaddr *address, int len, int flags)
 {
 	return -EBADF;
 }
 
-static int no_change(struct socket *sock, int value)
+static int iwcm_fenced_listen_or_shutdown(struct socket *sock, int value)
 {
 	return -EBADF;
 }
 
-static int no_ioctl(struct socket *sock, unsigned int command, unsigned long arg)
+static int iwcm_fenced_ioctl(struct socket *sock, unsigned int command, unsigned long arg)
 {
 	return -EBADF;
 }
 
-static int no_setsockopt(struct socket *sock, int level, int name, sockptr_t value,
-			 unsigned int len)
+static int iwcm_fenced_setsockopt(struct socket *sock, int level, int name, sockptr_t value,
+				  unsigned int len)
 {
 	return -EBADF;
 }
 
-static int no_getsockopt(struct socket *sock, int level, int name, char __user *value,
-			 int __user *len)
+static int iwcm_fenced_getsockopt(struct socket *sock, int level, int name, char __user *value,
+				  int __user *len)
 {
 	return -EBADF;
 }
 
-static int no_sendmsg(struct socket *sock, struct msghdr *msg, size_t len)
+static int iwcm_fenced_sendmsg(struct socket *sock, struct msghdr *msg, size_t len)
 {
 	return -EBADF;
 }
 
-static int no_recvmsg(struct socket *sock, struct msghdr *msg, size_t len, int flags)
+static int iwcm_fenced_recvmsg(struct socket *sock, struct msghdr *msg, size_t len, int flags)
 {
 	return -EBADF;
 }
 
-static ssize_t no_splice_read(struct socket *sock, loff_t *pos, struct pipe_inode_info *pipe,
-			      size_t len, unsigned int flags)
+static ssize_t iwcm_fenced_splice_read(struct socket *sock, loff_t *pos,
+				       struct pipe_inode_info *pipe, size_t len, unsigned int flags)
 {
 	return -EBADF;
 }
 
-static void no_splice_eof(struct socket *sock)
+static void iwcm_fenced_splice_eof(struct socket *sock)
 {
 }
 
-static int no_gettstamp(struct socket *sock, void __user *stamp, bool timeval, bool time32)
-{
-	return -EBADF;
-}
-
-static int no_rcvlowat(struct sock *sk, int value)
+static int iwcm_fenced_gettstamp(struct socket *sock, void __user *stamp, bool timeval, bool time32)
 {
 	return -EBADF;
 }
 
-static __poll_t no_poll(struct file *file, struct socket *sock, struct poll_table_struct *wait)
+static int iwcm_fenced_set_rcvlowat(struct sock *sk, int value)
+{
+	return -EBADF;
+}
+
+static __poll_t iwcm_fenced_poll(struct file *file, struct socket *sock,
+				 struct poll_table_struct *wait)
 {
 	/* epoll joins the queue only once, and the fence may come down again. */
 	sock_poll_wait(file, sock, wait);
 	return EPOLLERR | EPOLLHUP;
 }
 
-static int move_out(struct socket *old)
+static int iwcm_fenced_release(struct socket *old)
 {
 	struct sock *sk = old->sk;
 	struct iwcm_stream *stream;
@@ -109,42 +110,42 @@ static int move_out(struct socket *old)
 	sock_graft(sk, stream->sock);
 	old->sk = NULL;
 	release_sock(sk);
-	iwcm_stream_adopt(stream);
-	iwcm_stream_file_released(stream);
+	iwcm_stream_attach(stream);
+	iwcm_handoff_file_released(stream);
 	return 0;
 }
 
 /* Optional ops too: a system call may test for one before the fence, and call it after. */
-static const struct proto_ops fenced_ops = {
+static const struct proto_ops iwcm_fenced_ops = {
 	.family = AF_UNSPEC,
 	.owner = THIS_MODULE,
-	.release = move_out,
-	.bind = no_bind,
-	.connect = no_connect,
+	.release = iwcm_fenced_release,
+	.bind = iwcm_fenced_bind,
+	.connect = iwcm_fenced_connect,
 	.socketpair = sock_no_socketpair,
 	.accept = sock_no_accept,
-	.getname = no_getname,
-	.poll = no_poll,
-	.ioctl = no_ioctl,
+	.getname = iwcm_fenced_getname,
+	.poll = iwcm_fenced_poll,
+	.ioctl = iwcm_fenced_ioctl,
 #ifdef CONFIG_COMPAT
-	.compat_ioctl = no_ioctl,
+	.compat_ioctl = iwcm_fenced_ioctl,
 #endif
-	.gettstamp = no_gettstamp,
-	.listen = no_change,
-	.shutdown = no_change,
-	.setsockopt = no_setsockopt,
-	.getsockopt = no_getsockopt,
-	.sendmsg = no_sendmsg,
-	.recvmsg = no_recvmsg,
+	.gettstamp = iwcm_fenced_gettstamp,
+	.listen = iwcm_fenced_listen_or_shutdown,
+	.shutdown = iwcm_fenced_listen_or_shutdown,
+	.setsockopt = iwcm_fenced_setsockopt,
+	.getsockopt = iwcm_fenced_getsockopt,
+	.sendmsg = iwcm_fenced_sendmsg,
+	.recvmsg = iwcm_fenced_recvmsg,
 	.mmap = sock_no_mmap,
-	.splice_read = no_splice_read,
-	.splice_eof = no_splice_eof,
-	.set_rcvlowat = no_rcvlowat,
+	.splice_read = iwcm_fenced_splice_read,
+	.splice_eof = iwcm_fenced_splice_eof,
+	.set_rcvlowat = iwcm_fenced_set_rcvlowat,
 	CM_SEND_PAGES_BY_SENDMSG
 };
 
 /* Is the caller's lookup the only hold on the file, but for the descriptor? */
-static bool is_exclusive(struct socket *sock, int fd)
+static bool iwcm_file_is_exclusive(struct socket *sock, int fd)
 {
 	struct files_struct *files = current->files;
 	bool exclusive;
@@ -161,24 +162,24 @@ static bool is_exclusive(struct socket *sock, int fd)
  * If true, no call is running on the socket, and none can start. The socket is
  * locked until the fence is final, since some options replace the ops too.
  */
-bool iwcm_fence_raise(struct iwcm_stream *stream, struct socket *sock, int fd)
+bool iwcm_fence_install(struct iwcm_stream *stream, struct socket *sock, int fd)
 {
 	/* Look first, so that other holders do not meet a fence that cannot stay. */
-	if (!is_exclusive(sock, fd))
+	if (!iwcm_file_is_exclusive(sock, fd))
 		return false;
 	stream->ops = sock->ops;
 	__module_get(THIS_MODULE);
-	WRITE_ONCE(sock->ops, &fenced_ops);
+	WRITE_ONCE(sock->ops, &iwcm_fenced_ops);
 	cm_route_all_options_to_ops(sock, true);
 	/* A call takes its reference before it reads the ops: one of us sees the other. */
 	smp_mb();
-	if (is_exclusive(sock, fd))
+	if (iwcm_file_is_exclusive(sock, fd))
 		return true;
-	iwcm_fence_lower(stream, sock);
+	iwcm_fence_remove(stream, sock);
 	return false;
 }
 
-void iwcm_fence_lower(struct iwcm_stream *stream, struct socket *sock)
+void iwcm_fence_remove(struct iwcm_stream *stream, struct socket *sock)
 {
 	cm_route_all_options_to_ops(sock, false);
 	WRITE_ONCE(sock->ops, stream->ops);

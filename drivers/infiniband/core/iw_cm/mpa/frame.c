@@ -8,23 +8,23 @@
 #include "frame.h"
 
 #define KEY_LEN		16
-#define FLAGS_AT	16
-#define REVISION_AT	17
-#define LENGTH_AT	18
-#define IRD_AT		20
-#define ORD_AT		22
-#define ENHANCEMENT_LEN	4
+#define FLAGS_OFFSET	16
+#define REVISION_OFFSET	17
+#define LENGTH_OFFSET	18
+#define IRD_OFFSET	20
+#define ORD_OFFSET	22
+#define ENHANCED_LEN	4
 
 #define FLAG_MARKERS	0x80
 #define FLAG_CRC	0x40
 #define FLAG_REJECTED	0x20
 #define FLAG_ENHANCED	0x10
 
-#define IRD_PEER_TO_PEER 0x8000
-#define IRD_RTR_SEND	0x4000
-#define ORD_RTR_WRITE	0x8000
-#define ORD_RTR_READ	0x4000
-#define DEPTH_MASK	0x3fff
+#define IRD_PEER_TO_PEER	0x8000
+#define IRD_RTR_SEND		0x4000
+#define ORD_RTR_WRITE		0x8000
+#define ORD_RTR_READ		0x4000
+#define DEPTH_MASK		0x3fff
 
 /* The parts of a framed PDU. */
 #define MARKER_LEN	4
@@ -35,14 +35,15 @@
 #define CAUSE_LEN	4
 #define CRC_LEN		4
 
-static const char *key_of(bool is_reply)
+static const char *iwcm_mpa_key(bool is_reply)
 {
 	return is_reply ? "MPA ID Rep Frame" : "MPA ID Req Frame";
 }
 
-static void parse_enhancement(const u8 *bytes, struct mpa_frame *frame)
+static void iwcm_mpa_parse_enhanced(const u8 *bytes, struct mpa_frame *frame)
 {
-	u16 ird = get_unaligned_be16(bytes + IRD_AT), ord = get_unaligned_be16(bytes + ORD_AT);
+	u16 ird = get_unaligned_be16(bytes + IRD_OFFSET),
+	    ord = get_unaligned_be16(bytes + ORD_OFFSET);
 
 	frame->ird = ird & DEPTH_MASK;
 	frame->ord = ord & DEPTH_MASK;
@@ -53,15 +54,15 @@ static void parse_enhancement(const u8 *bytes, struct mpa_frame *frame)
 			     (ord & ORD_RTR_READ ? IW_MPA_RTR_READ : 0);
 }
 
-static void write_enhancement(const struct mpa_frame *frame, u8 *bytes)
+static void iwcm_mpa_encode_enhanced(const struct mpa_frame *frame, u8 *bytes)
 {
 	u16 ird = frame->ird | (frame->peer_to_peer ? IRD_PEER_TO_PEER : 0) |
 		  (frame->rtr & IW_MPA_RTR_SEND ? IRD_RTR_SEND : 0);
 	u16 ord = frame->ord | (frame->rtr & IW_MPA_RTR_WRITE ? ORD_RTR_WRITE : 0) |
 		  (frame->rtr & IW_MPA_RTR_READ ? ORD_RTR_READ : 0);
 
-	put_unaligned_be16(ird, bytes + IRD_AT);
-	put_unaligned_be16(ord, bytes + ORD_AT);
+	put_unaligned_be16(ird, bytes + IRD_OFFSET);
+	put_unaligned_be16(ord, bytes + ORD_OFFSET);
 }
 
 /*
@@ -69,15 +70,15 @@ static void write_enhancement(const struct mpa_frame *frame, u8 *bytes)
  * how many more may be read without passing the frame's end, and once that is 0,
  * @frame is set. A peer that is still streaming is known by its first odd byte.
  */
-enum cm_reason mpa_parse(const u8 *bytes, size_t len, bool is_reply, struct mpa_frame *frame,
-			 size_t *missing)
+enum cm_reason iwcm_mpa_parse(const u8 *bytes, size_t len, bool is_reply, struct mpa_frame *frame,
+			      size_t *missing)
 {
-	size_t key_len = min_t(size_t, len, KEY_LEN), total, data_at;
+	size_t key_len = min_t(size_t, len, KEY_LEN), total, data_offset;
 	u8 flags, revision;
 	bool enhanced;
 
-	if (memcmp(bytes, key_of(is_reply), key_len)) {
-		if (memcmp(bytes, key_of(!is_reply), key_len))
+	if (memcmp(bytes, iwcm_mpa_key(is_reply), key_len)) {
+		if (memcmp(bytes, iwcm_mpa_key(!is_reply), key_len))
 			return CM_REASON_MPA_PEER_STREAMING;
 		if (key_len == KEY_LEN)
 			return CM_REASON_MPA_WRONG_ROLE;
@@ -87,14 +88,14 @@ enum cm_reason mpa_parse(const u8 *bytes, size_t len, bool is_reply, struct mpa_
 		return CM_REASON_NONE;
 	}
 
-	flags = bytes[FLAGS_AT];
-	revision = bytes[REVISION_AT];
+	flags = bytes[FLAGS_OFFSET];
+	revision = bytes[REVISION_OFFSET];
 	if (revision != 1 && revision != 2)
 		return CM_REASON_MPA_BAD_REVISION;
 	enhanced = revision == 2 && (flags & FLAG_ENHANCED);
-	data_at = MPA_HEADER_LEN + (enhanced ? ENHANCEMENT_LEN : 0);
-	total = MPA_HEADER_LEN + get_unaligned_be16(bytes + LENGTH_AT);
-	if (total < data_at || total > MPA_MAX_FRAME_LEN)
+	data_offset = MPA_HEADER_LEN + (enhanced ? ENHANCED_LEN : 0);
+	total = MPA_HEADER_LEN + get_unaligned_be16(bytes + LENGTH_OFFSET);
+	if (total < data_offset || total > MPA_MAX_FRAME_LEN)
 		return CM_REASON_MPA_BAD_LENGTH;
 	*missing = total - min(len, total);
 	if (*missing)
@@ -107,38 +108,38 @@ enum cm_reason mpa_parse(const u8 *bytes, size_t len, bool is_reply, struct mpa_
 		.rejected = is_reply && (flags & FLAG_REJECTED),
 		.enhanced = enhanced,
 		.revision = revision,
-		.data_len = total - data_at,
-		.data = bytes + data_at,
+		.data_len = total - data_offset,
+		.data = bytes + data_offset,
 	};
 	if (enhanced)
-		parse_enhancement(bytes, frame);
+		iwcm_mpa_parse_enhanced(bytes, frame);
 	return CM_REASON_NONE;
 }
 
 /* @bytes has room for MPA_MAX_FRAME_LEN, and the data fits. Returns the length. */
-size_t mpa_encode(const struct mpa_frame *frame, u8 *bytes)
+size_t iwcm_mpa_encode(const struct mpa_frame *frame, u8 *bytes)
 {
 	size_t len = MPA_HEADER_LEN;
 
-	memcpy(bytes, key_of(frame->is_reply), KEY_LEN);
-	bytes[FLAGS_AT] = (frame->markers ? FLAG_MARKERS : 0) | (frame->crc ? FLAG_CRC : 0) |
+	memcpy(bytes, iwcm_mpa_key(frame->is_reply), KEY_LEN);
+	bytes[FLAGS_OFFSET] = (frame->markers ? FLAG_MARKERS : 0) | (frame->crc ? FLAG_CRC : 0) |
 			  (frame->rejected ? FLAG_REJECTED : 0) |
 			  (frame->enhanced ? FLAG_ENHANCED : 0);
-	bytes[REVISION_AT] = frame->revision;
+	bytes[REVISION_OFFSET] = frame->revision;
 	if (frame->enhanced) {
-		write_enhancement(frame, bytes);
-		len += ENHANCEMENT_LEN;
+		iwcm_mpa_encode_enhanced(frame, bytes);
+		len += ENHANCED_LEN;
 	}
 	if (frame->data_len)
 		memcpy(bytes + len, frame->data, frame->data_len);
 	len += frame->data_len;
-	put_unaligned_be16(len - MPA_HEADER_LEN, bytes + LENGTH_AT);
+	put_unaligned_be16(len - MPA_HEADER_LEN, bytes + LENGTH_OFFSET);
 	return len;
 }
 
 /* An RDMAP Terminate, as the first framed PDU of a connection. Returns the length. */
-size_t mpa_encode_terminate(enum mpa_terminate_code code, const struct iw_mpa_terms *terms,
-			    u8 *bytes)
+size_t iwcm_mpa_encode_terminate(enum mpa_terminate_code code, const struct iw_mpa_terms *terms,
+				 u8 *bytes)
 {
 	const u8 pdu[LENGTH_LEN + UNTAGGED_LEN + CAUSE_LEN] = {
 		[1] = UNTAGGED_LEN + CAUSE_LEN,
@@ -163,7 +164,7 @@ size_t mpa_encode_terminate(enum mpa_terminate_code code, const struct iw_mpa_te
 }
 
 /* How many bytes the ready-to-receive message has when it arrives, if there is one. */
-size_t mpa_rtr_len(const struct iw_mpa_terms *terms)
+size_t iwcm_mpa_rtr_len(const struct iw_mpa_terms *terms)
 {
 	size_t framing = (terms->receive_markers ? MARKER_LEN : 0) + LENGTH_LEN + CRC_LEN;
 

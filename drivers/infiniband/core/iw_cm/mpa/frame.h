@@ -35,11 +35,11 @@ enum mpa_terminate_code {
 	MPA_TERMINATE_RTR = 7,
 };
 
-enum cm_reason mpa_parse(const u8 *bytes, size_t len, bool is_reply, struct mpa_frame *frame,
-			 size_t *missing);
-size_t mpa_encode(const struct mpa_frame *frame, u8 *bytes);
-size_t mpa_encode_terminate(enum mpa_terminate_code code, const struct iw_mpa_terms *terms,
-			    u8 *bytes);
-size_t mpa_rtr_len(const struct iw_mpa_terms *terms);
+enum cm_reason iwcm_mpa_parse(const u8 *bytes, size_t len, bool is_reply, struct mpa_frame *frame,
+			      size_t *missing);
+size_t iwcm_mpa_encode(const struct mpa_frame *frame, u8 *bytes);
+size_t iwcm_mpa_encode_terminate(enum mpa_terminate_code code, const struct iw_mpa_terms *terms,
+				 u8 *bytes);
+size_t iwcm_mpa_rtr_len(const struct iw_mpa_terms *terms);
 
 #endif /* IW_CM_MPA_FRAME_H */

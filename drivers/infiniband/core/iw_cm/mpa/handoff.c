@@ -13,9 +13,9 @@
 #define KNOWN_FLAGS		(RDMA_HANDOFF_CRC | RDMA_HANDOFF_REVISION_1 | \
 				 RDMA_HANDOFF_PEER_TO_PEER)
 /* A listener's sockets whose request has not reached its handler. */
-#define MAX_WAITING		1024
+#define MAX_PENDING_SOCKETS		1024
 
-static DEFINE_XARRAY(drivers);
+static DEFINE_XARRAY(iwcm_handoff_drivers);
 
 /**
  * iw_cm_register_handoff - let a driver's devices take TCP connections
@@ -27,7 +27,7 @@ int iw_cm_register_handoff(const struct iw_handoff_ops *ops)
 {
 	if (!ops->query || !ops->take)
 		return iwcm_fail(NULL, CM_REASON_BAD_VALUE, -EINVAL);
-	return xa_insert(&drivers, ops->driver_id, (void *)ops, GFP_KERNEL);
+	return xa_insert(&iwcm_handoff_drivers, ops->driver_id, (void *)ops, GFP_KERNEL);
 }
 EXPORT_SYMBOL_GPL(iw_cm_register_handoff);
 
@@ -37,16 +37,16 @@ EXPORT_SYMBOL_GPL(iw_cm_register_handoff);
  */
 void iw_cm_unregister_handoff(const struct iw_handoff_ops *ops)
 {
-	xa_cmpxchg(&drivers, ops->driver_id, (void *)ops, NULL, 0);
+	xa_cmpxchg(&iwcm_handoff_drivers, ops->driver_id, (void *)ops, NULL, 0);
 }
 EXPORT_SYMBOL_GPL(iw_cm_unregister_handoff);
 
 static const struct iw_handoff_ops *iwcm_handoff_driver(struct ib_device *device)
 {
-	return xa_load(&drivers, cm_driver_key(device));
+	return xa_load(&iwcm_handoff_drivers, cm_driver_key(device));
 }
 
-static bool is_valid(const struct rdma_handoff_param *param)
+static bool iwcm_handoff_param_is_valid(const struct rdma_handoff_param *param)
 {
 	u32 flags = param->flags;
 
@@ -58,14 +58,15 @@ static bool is_valid(const struct rdma_handoff_param *param)
 	return param->role == RDMA_HANDOFF_RESPONDER && !(flags & ~RDMA_HANDOFF_CRC);
 }
 
-static bool is_tcp(const struct sock *sk)
+static bool iwcm_sock_is_tcp(const struct sock *sk)
 {
 	return sk && (sk->sk_family == AF_INET || sk->sk_family == AF_INET6) &&
 	       sk->sk_type == SOCK_STREAM && sk->sk_protocol == IPPROTO_TCP;
 }
 
 /* An IPv6 socket that carries IPv4 has IPv4 addresses here. */
-static void get_address(const struct sock *sk, bool remote, struct sockaddr_storage *address)
+static void iwcm_sock_get_address(const struct sock *sk, bool remote,
+				  struct sockaddr_storage *address)
 {
 	__be16 port = remote ? sk->sk_dport : inet_sk(sk)->inet_sport;
 	struct sockaddr_in *v4 = (struct sockaddr_in *)address;
@@ -87,99 +88,102 @@ static void get_address(const struct sock *sk, bool remote, struct sockaddr_stor
 	v4->sin_addr.s_addr = remote ? sk->sk_daddr : sk->sk_rcv_saddr;
 }
 
-static bool is_same_host(const struct sockaddr_storage *of_socket,
-			 const struct sockaddr_storage *of_id)
+static bool iwcm_sock_address_matches(const struct sockaddr_storage *sock_addr,
+				      const struct sockaddr_storage *id_addr)
 {
-	const struct sockaddr_in6 *a6 = (const void *)of_socket, *b6 = (const void *)of_id;
-	const struct sockaddr_in *a4 = (const void *)of_socket, *b4 = (const void *)of_id;
+	const struct sockaddr_in6 *a6 = (const void *)sock_addr, *b6 = (const void *)id_addr;
+	const struct sockaddr_in *a4 = (const void *)sock_addr, *b4 = (const void *)id_addr;
 
-	if (of_socket->ss_family != of_id->ss_family)
+	if (sock_addr->ss_family != id_addr->ss_family)
 		return false;
-	if (of_socket->ss_family == AF_INET)
+	if (sock_addr->ss_family == AF_INET)
 		return a4->sin_addr.s_addr == b4->sin_addr.s_addr;
 	return ipv6_addr_equal(&a6->sin6_addr, &b6->sin6_addr) &&
 	       (!a6->sin6_scope_id || !b6->sin6_scope_id || a6->sin6_scope_id == b6->sin6_scope_id);
 }
 
 /* Something in the kernel has a hand on the stream that we cannot take off. */
-static bool is_layered(struct sock *sk)
+static bool iwcm_sock_is_layered(struct sock *sk)
 {
 	return sk->sk_user_data || inet_csk(sk)->icsk_ulp_ops || tcp_sk(sk)->repair ||
 	       (rcu_access_pointer(sk->sk_filter) && sock_flag(sk, SOCK_FILTER_LOCKED));
 }
 
-static int examine(struct iwcm_handoff *handoff, struct sock *sk, struct net *net)
+static int iwcm_handoff_check_socket(struct iwcm_handoff *handoff, struct sock *sk, struct net *net)
 {
 	struct iwcm_id *id = handoff->id;
 	int ret;
 
 	if (sk->sk_state != TCP_ESTABLISHED || sk->sk_shutdown)
 		return iwcm_fail(id, CM_REASON_SOCKET_NOT_ESTABLISHED, -ENOTCONN);
-	if (is_layered(sk))
+	if (iwcm_sock_is_layered(sk))
 		return iwcm_fail(id, CM_REASON_SOCKET_LAYERED, -EBUSY);
-	get_address(sk, false, &handoff->local);
-	get_address(sk, true, &handoff->remote);
-	if (!net_eq(sock_net(sk), net) || !is_same_host(&handoff->local, &id->pub.local_addr) ||
-	    (handoff->initiator && !is_same_host(&handoff->remote, &id->pub.remote_addr)))
+	iwcm_sock_get_address(sk, false, &handoff->local);
+	iwcm_sock_get_address(sk, true, &handoff->remote);
+	if (!net_eq(sock_net(sk), net) ||
+	    !iwcm_sock_address_matches(&handoff->local, &id->pub.local_addr) ||
+	    (handoff->initiator &&
+	     !iwcm_sock_address_matches(&handoff->remote, &id->pub.remote_addr)))
 		return iwcm_fail(id, CM_REASON_SOCKET_OTHER_ADDRESS, -EADDRNOTAVAIL);
 	if (handoff->initiator && tcp_sk(sk)->rcv_nxt != tcp_sk(sk)->copied_seq)
 		return iwcm_fail(id, CM_REASON_SOCKET_UNREAD_BYTES, -ENOTEMPTY);
 
-	ret = handoff->driver->query(id->pub.device, sk, &handoff->end.can);
+	ret = handoff->driver->query(id->pub.device, sk, &handoff->endpoint.caps);
 	if (ret)
 		return iwcm_fail(id, CM_REASON_DRIVER_REFUSED_SOCKET, ret);
-	if (!mpa_is_able(&handoff->end))
+	if (!iwcm_mpa_device_supports(&handoff->endpoint))
 		return iwcm_fail(id, CM_REASON_DRIVER_LACKS_FEATURE, -EOPNOTSUPP);
 	return 0;
 }
 
-static int join_id(struct iwcm_handoff *handoff)
+static int iwcm_handoff_link_to_id(struct iwcm_handoff *handoff)
 {
 	struct iwcm_id *id = handoff->id;
 	int ret = 0;
 
 	spin_lock_irq(&id->lock);
 	if (id->state == IWCM_IDLE)
-		id->room = MAX_WAITING;
-	if (id->state == IWCM_RESPONDING && !id->room)
+		id->request_slots = MAX_PENDING_SOCKETS;
+	if (id->state == IWCM_RESPONDING && !id->request_slots)
 		ret = iwcm_fail(id, CM_REASON_BACKLOG_FULL, -ENOBUFS);
-	else if ((id->state == IWCM_IDLE && iwcm_hands_off(id)) ||
+	else if ((id->state == IWCM_IDLE && iwcm_has_handoff(id)) ||
 		 !iwcm_step(id, handoff->initiator ? IWCM_INITIATE : IWCM_RESPOND))
 		ret = iwcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
 	if (!ret) {
-		id->room--;
+		id->request_slots--;
 		kref_get(&handoff->ref);
-		hlist_add_head(&handoff->in_id, &id->handoffs);
+		hlist_add_head(&handoff->id_node, &id->handoffs);
 	}
 	spin_unlock_irq(&id->lock);
 	return ret;
 }
 
 /* The last step that can fail. Other layers keep off a socket that has sk_user_data. */
-static int claim(struct iwcm_handoff *handoff, struct sock *sk)
+static int iwcm_handoff_claim_socket(struct iwcm_handoff *handoff, struct sock *sk)
 {
 	int ret;
 
 	write_lock_bh(&sk->sk_callback_lock);
 	ret = sk->sk_user_data ? iwcm_fail(handoff->id, CM_REASON_SOCKET_LAYERED, -EBUSY) :
-				 join_id(handoff);
+				 iwcm_handoff_link_to_id(handoff);
 	if (!ret)
 		sk->sk_user_data = &handoff->stream;
 	write_unlock_bh(&sk->sk_callback_lock);
 	return ret;
 }
 
-static int take_socket(struct iwcm_handoff *handoff, struct socket *sock, struct net *net)
+static int iwcm_handoff_kernel_socket(struct iwcm_handoff *handoff, struct socket *sock,
+				      struct net *net)
 {
 	struct sock *sk = sock->sk;
 	int ret;
 
-	if (!is_tcp(sk))
+	if (!iwcm_sock_is_tcp(sk))
 		return iwcm_fail(handoff->id, CM_REASON_SOCKET_NOT_TCP, -EPROTOTYPE);
 	if (sock->file && !iwcm_has_owned_ops(sock))
 		return iwcm_fail(handoff->id, CM_REASON_SOCKET_SHARED, -EBUSY);
 	lock_sock(sk);
-	ret = examine(handoff, sk, net) ?: claim(handoff, sk);
+	ret = iwcm_handoff_check_socket(handoff, sk, net) ?: iwcm_handoff_claim_socket(handoff, sk);
 	/* The socket may outlive the id, and with it all else that holds the namespace. */
 	if (!ret && !sk->sk_net_refcnt)
 		cm_sock_hold_net(sk);
@@ -187,41 +191,43 @@ static int take_socket(struct iwcm_handoff *handoff, struct socket *sock, struct
 	if (ret)
 		return ret;
 	handoff->stream.sock = sock;
-	iwcm_stream_adopt(&handoff->stream);
+	iwcm_stream_attach(&handoff->stream);
 	return 0;
 }
 
-static int fence_and_claim(struct iwcm_handoff *handoff, struct socket *sock, int fd)
+static int iwcm_handoff_fence_and_claim(struct iwcm_handoff *handoff, struct socket *sock, int fd)
 {
 	int ret;
 
-	if (!iwcm_fence_raise(&handoff->stream, sock, fd))
+	if (!iwcm_fence_install(&handoff->stream, sock, fd))
 		return iwcm_fail(handoff->id, CM_REASON_SOCKET_SHARED, -EBUSY);
-	ret = claim(handoff, sock->sk);
+	ret = iwcm_handoff_claim_socket(handoff, sock->sk);
 	if (ret)
-		iwcm_fence_lower(&handoff->stream, sock);
+		iwcm_fence_remove(&handoff->stream, sock);
 	return ret;
 }
 
-static int take_file(struct iwcm_handoff *handoff, struct socket *sock, int fd, struct net *net)
+static int iwcm_handoff_user_socket(struct iwcm_handoff *handoff, struct socket *sock, int fd,
+				    struct net *net)
 {
 	struct iwcm_stream *stream = &handoff->stream;
 	struct sock *sk = sock->sk;
 	int ret;
 
-	if (!is_tcp(sk))
+	if (!iwcm_sock_is_tcp(sk))
 		return iwcm_fail(handoff->id, CM_REASON_SOCKET_NOT_TCP, -EPROTOTYPE);
 	ret = sock_create_lite(sk->sk_family, SOCK_STREAM, IPPROTO_TCP, &stream->sock);
 	if (ret)
 		return iwcm_fail(handoff->id, CM_REASON_NO_MEMORY, ret);
-	stream->owner = iwcm_owner_file(sock->file->f_cred);
+	stream->owner = iwcm_owner_file_create(sock->file->f_cred);
 	if (IS_ERR(stream->owner)) {
 		sock_release(stream->sock);
 		return iwcm_fail(handoff->id, CM_REASON_NO_MEMORY, PTR_ERR(stream->owner));
 	}
 	/* A program can keep the lock for ever, by sending from a page that never comes. */
 	if (cm_trylock_sock(sk)) {
-		ret = examine(handoff, sk, net) ?: fence_and_claim(handoff, sock, fd);
+		ret = iwcm_handoff_check_socket(handoff, sk, net) ?:
+		      iwcm_handoff_fence_and_claim(handoff, sock, fd);
 		release_sock(sk);
 	} else {
 		ret = iwcm_fail(handoff->id, CM_REASON_SOCKET_SHARED, -EBUSY);
@@ -235,14 +241,14 @@ static int take_file(struct iwcm_handoff *handoff, struct socket *sock, int fd, 
 	return ret;
 }
 
-static int take_descriptor(struct iwcm_handoff *handoff, int fd, struct net *net)
+static int iwcm_handoff_fd(struct iwcm_handoff *handoff, int fd, struct net *net)
 {
 	int ret;
 	struct socket *sock = sockfd_lookup(fd, &ret);
 
 	if (!sock)
 		return iwcm_fail(handoff->id, CM_REASON_SOCKET_NOT_TCP, ret);
-	ret = take_file(handoff, sock, fd, net);
+	ret = iwcm_handoff_user_socket(handoff, sock, fd, net);
 	sockfd_put(sock);
 	return ret;
 }
@@ -268,7 +274,7 @@ int iw_cm_handoff(struct iw_cm_id *cm_id, struct net *net, const struct rdma_han
 	struct iwcm_handoff *handoff;
 	int ret;
 
-	if (!is_valid(param))
+	if (!iwcm_handoff_param_is_valid(param))
 		return iwcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
 	if (!driver)
 		return iwcm_fail(id, CM_REASON_DRIVER_NO_HANDOFF, -EOPNOTSUPP);
@@ -278,13 +284,13 @@ int iw_cm_handoff(struct iw_cm_id *cm_id, struct net *net, const struct rdma_han
 	handoff->driver = driver;
 	handoff->initiator = param->role == RDMA_HANDOFF_INITIATOR;
 	handoff->timeout = msecs_to_jiffies(param->timeout_ms ?: DEFAULT_TIMEOUT_MS);
-	handoff->end.crc = param->flags & RDMA_HANDOFF_CRC;
-	handoff->end.revision_1 = param->flags & RDMA_HANDOFF_REVISION_1;
-	handoff->end.peer_to_peer = param->flags & RDMA_HANDOFF_PEER_TO_PEER;
+	handoff->endpoint.crc = param->flags & RDMA_HANDOFF_CRC;
+	handoff->endpoint.revision_1 = param->flags & RDMA_HANDOFF_REVISION_1;
+	handoff->endpoint.peer_to_peer = param->flags & RDMA_HANDOFF_PEER_TO_PEER;
 
 	mutex_lock(&handoff->lock);
-	ret = param->sock ? take_socket(handoff, param->sock, net) :
-			    take_descriptor(handoff, param->fd, net);
+	ret = param->sock ? iwcm_handoff_kernel_socket(handoff, param->sock, net) :
+			    iwcm_handoff_fd(handoff, param->fd, net);
 	if (!ret)
 		iwcm_handoff_start(handoff);
 	mutex_unlock(&handoff->lock);

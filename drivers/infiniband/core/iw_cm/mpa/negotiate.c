@@ -4,116 +4,119 @@
 
 #include "negotiate.h"
 
-static u8 preferred(u8 rtr)
+static u8 iwcm_mpa_preferred_rtr(u8 rtr)
 {
 	return rtr & -rtr;
 }
 
-static bool wants_crc(const struct mpa_end *end)
+static bool iwcm_mpa_wants_crc(const struct mpa_endpoint *local)
 {
-	return end->crc || end->can.needs_crc;
+	return local->crc || local->caps.needs_crc;
 }
 
-bool mpa_is_able(const struct mpa_end *end)
+bool iwcm_mpa_device_supports(const struct mpa_endpoint *local)
 {
-	return (!end->crc || end->can.can_crc) && (!end->peer_to_peer || end->can.rtr);
+	return (!local->crc || local->caps.can_crc) && (!local->peer_to_peer || local->caps.rtr);
 }
 
-static enum cm_reason judge(const struct mpa_end *end, const struct mpa_frame *theirs)
+static enum cm_reason iwcm_mpa_check_frame(const struct mpa_endpoint *local,
+					   const struct mpa_frame *peer)
 {
-	if (theirs->data_len > MPA_MAX_CONSUMER_DATA)
+	if (peer->data_len > MPA_MAX_CONSUMER_DATA)
 		return CM_REASON_MPA_DATA_TOO_LONG;
-	if (theirs->markers && !end->can.can_send_markers)
+	if (peer->markers && !local->caps.can_send_markers)
 		return CM_REASON_MPA_NO_MARKERS;
-	if (theirs->crc && !end->can.can_crc)
+	if (peer->crc && !local->caps.can_crc)
 		return CM_REASON_MPA_NO_CRC;
 	return CM_REASON_NONE;
 }
 
-static struct iw_mpa_terms unenhanced_terms(const struct mpa_end *end,
-					    const struct mpa_frame *theirs)
+static struct iw_mpa_terms iwcm_mpa_base_terms(const struct mpa_endpoint *local,
+					       const struct mpa_frame *peer)
 {
 	return (struct iw_mpa_terms) {
-		.ird = end->ird,
-		.ord = end->ord,
-		.crc = wants_crc(end) || theirs->crc,
-		.send_markers = theirs->markers,
-		.receive_markers = end->can.needs_markers,
+		.ird = local->ird,
+		.ord = local->ord,
+		.crc = iwcm_mpa_wants_crc(local) || peer->crc,
+		.send_markers = peer->markers,
+		.receive_markers = local->caps.needs_markers,
 	};
 }
 
-struct mpa_frame mpa_request(const struct mpa_end *end)
+struct mpa_frame iwcm_mpa_build_request(const struct mpa_endpoint *local)
 {
 	return (struct mpa_frame) {
-		.markers = end->can.needs_markers,
-		.crc = wants_crc(end),
-		.enhanced = !end->revision_1,
-		.revision = end->revision_1 ? 1 : 2,
-		.peer_to_peer = end->peer_to_peer,
-		.rtr = end->peer_to_peer ? end->can.rtr : 0,
-		.ird = end->ird,
-		.ord = end->ord,
+		.markers = local->caps.needs_markers,
+		.crc = iwcm_mpa_wants_crc(local),
+		.enhanced = !local->revision_1,
+		.revision = local->revision_1 ? 1 : 2,
+		.peer_to_peer = local->peer_to_peer,
+		.rtr = local->peer_to_peer ? local->caps.rtr : 0,
+		.ird = local->ird,
+		.ord = local->ord,
 	};
 }
 
 /* @terms is set in any case, since a Terminate has to be framed as agreed. */
-enum cm_reason mpa_judge_reply(const struct mpa_end *end, const struct mpa_frame *reply,
-			       struct iw_mpa_terms *terms)
+enum cm_reason iwcm_mpa_check_reply(const struct mpa_endpoint *local, const struct mpa_frame *reply,
+				    struct iw_mpa_terms *terms)
 {
-	u8 usable = end->peer_to_peer ? reply->rtr & end->can.rtr : 0;
-	enum cm_reason reason = judge(end, reply);
+	u8 usable = local->peer_to_peer ? reply->rtr & local->caps.rtr : 0;
+	enum cm_reason reason = iwcm_mpa_check_frame(local, reply);
 
-	*terms = unenhanced_terms(end, reply);
+	*terms = iwcm_mpa_base_terms(local, reply);
 	if (reply->rejected)
 		return CM_REASON_PEER_REJECTED;
 	if (reason)
 		return reason;
-	if (reply->enhanced == end->revision_1)
+	if (reply->enhanced == local->revision_1)
 		return CM_REASON_MPA_BAD_REVISION;
 	if (!reply->enhanced)
 		return CM_REASON_NONE;
 
 	if (reply->ord != MPA_ANY_DEPTH)
 		terms->ird = max(terms->ird, reply->ord);
-	if (terms->ird > end->can.max_ird)
+	if (terms->ird > local->caps.max_ird)
 		return CM_REASON_MPA_IRD_TOO_LOW;
 	terms->ord = min(terms->ord, reply->ird);
 
 	if (!reply->ird)
 		usable &= ~IW_MPA_RTR_READ;
-	terms->rtr = preferred(usable);
-	if ((end->peer_to_peer || reply->peer_to_peer) && !terms->rtr)
+	terms->rtr = iwcm_mpa_preferred_rtr(usable);
+	if ((local->peer_to_peer || reply->peer_to_peer) && !terms->rtr)
 		return CM_REASON_MPA_NO_RTR;
 	if (terms->rtr == IW_MPA_RTR_READ && !terms->ord)
 		terms->ord = 1;
 	return CM_REASON_NONE;
 }
 
-enum cm_reason mpa_judge_request(const struct mpa_end *end, const struct mpa_frame *request)
+enum cm_reason iwcm_mpa_check_request(const struct mpa_endpoint *local,
+				      const struct mpa_frame *request)
 {
-	if (request->peer_to_peer && !end->can.rtr)
+	if (request->peer_to_peer && !local->caps.rtr)
 		return CM_REASON_MPA_NO_RTR;
-	return judge(end, request);
+	return iwcm_mpa_check_frame(local, request);
 }
 
-struct mpa_frame mpa_reply(const struct mpa_end *end, const struct mpa_frame *request,
-			   struct iw_mpa_terms *terms)
+struct mpa_frame iwcm_mpa_build_reply(const struct mpa_endpoint *local,
+				      const struct mpa_frame *request, struct iw_mpa_terms *terms)
 {
 	struct mpa_frame reply = {
 		.is_reply = true,
-		.markers = end->can.needs_markers,
+		.markers = local->caps.needs_markers,
 		.enhanced = request->enhanced,
 		.revision = request->revision,
 		.peer_to_peer = request->peer_to_peer,
 	};
 
-	*terms = unenhanced_terms(end, request);
+	*terms = iwcm_mpa_base_terms(local, request);
 	reply.crc = terms->crc;
 	if (!request->enhanced)
 		return reply;
 
 	if (request->peer_to_peer)
-		terms->rtr = preferred((request->rtr & end->can.rtr) ?: end->can.rtr);
+		terms->rtr =
+			iwcm_mpa_preferred_rtr((request->rtr & local->caps.rtr) ?: local->caps.rtr);
 	if (terms->rtr == IW_MPA_RTR_READ && !terms->ird)
 		terms->ird = 1;
 	terms->ord = min(terms->ord, request->ird);

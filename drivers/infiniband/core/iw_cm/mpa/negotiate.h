@@ -8,8 +8,8 @@
 #define MPA_MAX_CONSUMER_DATA 255
 
 /* This end: its device, and what the consumer wants of it. */
-struct mpa_end {
-	struct iw_mpa_abilities can;
+struct mpa_endpoint {
+	struct iw_mpa_abilities caps;
 	bool crc;
 	bool revision_1;
 	bool peer_to_peer;
@@ -17,16 +17,17 @@ struct mpa_end {
 	u16 ord;
 };
 
-bool mpa_is_able(const struct mpa_end *end);
+bool iwcm_mpa_device_supports(const struct mpa_endpoint *local);
 
 /* The Initiator */
-struct mpa_frame mpa_request(const struct mpa_end *end);
-enum cm_reason mpa_judge_reply(const struct mpa_end *end, const struct mpa_frame *reply,
-			       struct iw_mpa_terms *terms);
+struct mpa_frame iwcm_mpa_build_request(const struct mpa_endpoint *local);
+enum cm_reason iwcm_mpa_check_reply(const struct mpa_endpoint *local, const struct mpa_frame *reply,
+				    struct iw_mpa_terms *terms);
 
 /* The Responder */
-enum cm_reason mpa_judge_request(const struct mpa_end *end, const struct mpa_frame *request);
-struct mpa_frame mpa_reply(const struct mpa_end *end, const struct mpa_frame *request,
-			   struct iw_mpa_terms *terms);
+enum cm_reason iwcm_mpa_check_request(const struct mpa_endpoint *local,
+				      const struct mpa_frame *request);
+struct mpa_frame iwcm_mpa_build_reply(const struct mpa_endpoint *local,
+				      const struct mpa_frame *request, struct iw_mpa_terms *terms);
 
 #endif /* IW_CM_MPA_TERMS_H */

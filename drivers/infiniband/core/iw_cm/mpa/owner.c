@@ -16,7 +16,7 @@
 
 #include "stream.h"
 
-static const struct file_operations owner_fops = {
+static const struct file_operations iwcm_owner_fops = {
 	.owner = THIS_MODULE,
 };
 
@@ -53,7 +53,7 @@ bool iwcm_has_owned_ops(const struct socket *sock)
 	.sendmsg = inet_sendmsg,		\
 	.recvmsg = inet_recvmsg
 
-static const struct proto_ops owned_ops_v4 = {
+static const struct proto_ops iwcm_owned_ops_v4 = {
 	OWNED_OPS,
 	.family = PF_INET,
 	.bind = inet_bind,
@@ -61,7 +61,7 @@ static const struct proto_ops owned_ops_v4 = {
 	CM_SEND_PAGES_BY_SENDMSG
 };
 
-static const struct proto_ops owned_ops_v6 = {
+static const struct proto_ops iwcm_owned_ops_v6 = {
 	OWNED_OPS,
 	.family = PF_INET6,
 #if IS_ENABLED(CONFIG_IPV6)
@@ -71,10 +71,10 @@ static const struct proto_ops owned_ops_v6 = {
 	CM_SEND_PAGES_BY_SENDMSG
 };
 
-struct file *iwcm_owner_file(const struct cred *cred)
+struct file *iwcm_owner_file_create(const struct cred *cred)
 {
 	const struct cred *old = override_creds(cred);
-	struct file *file = anon_inode_getfile("[iw_cm]", &owner_fops, NULL, O_RDWR);
+	struct file *file = anon_inode_getfile("[iw_cm]", &iwcm_owner_fops, NULL, O_RDWR);
 
 	revert_creds(old);
 	return file;
@@ -86,7 +86,8 @@ void iwcm_set_owned_ops(struct socket *sock)
 	struct module *previous = sock->ops->owner;
 
 	__module_get(THIS_MODULE);
-	WRITE_ONCE(sock->ops, sock->ops->family == PF_INET6 ? &owned_ops_v6 : &owned_ops_v4);
+	WRITE_ONCE(sock->ops,
+		   sock->ops->family == PF_INET6 ? &iwcm_owned_ops_v6 : &iwcm_owned_ops_v4);
 	module_put(previous);
 }
 
@@ -102,7 +103,7 @@ void iwcm_set_owned_ops(struct socket *sock)
  */
 int iw_cm_set_socket_owner(struct sock *sk, const struct cred *cred)
 {
-	struct file *file = iwcm_owner_file(cred);
+	struct file *file = iwcm_owner_file_create(cred);
 	struct socket *sock;
 	int ret = 0;
 

@@ -8,9 +8,9 @@
 #include "mpa.h"
 
 /* As an input: nothing has happened. */
-#define NO_NEWS MPA_INPUTS
+#define MPA_NO_INPUT MPA_INPUTS
 
-static void handoff_free(struct kref *ref)
+static void iwcm_handoff_free(struct kref *ref)
 {
 	struct iwcm_handoff *handoff = container_of(ref, struct iwcm_handoff, ref);
 
@@ -20,11 +20,11 @@ static void handoff_free(struct kref *ref)
 
 void iwcm_handoff_put(struct iwcm_handoff *handoff)
 {
-	kref_put(&handoff->ref, handoff_free);
+	kref_put(&handoff->ref, iwcm_handoff_free);
 }
 
 /* In any context. Something else keeps the handoff alive meanwhile. */
-void iwcm_stream_stirred(struct iwcm_stream *stream)
+void iwcm_handoff_queue_work(struct iwcm_stream *stream)
 {
 	struct iwcm_handoff *handoff = container_of(stream, struct iwcm_handoff, stream);
 
@@ -33,42 +33,45 @@ void iwcm_stream_stirred(struct iwcm_stream *stream)
 		iwcm_handoff_put(handoff);
 }
 
-void iwcm_stream_file_released(struct iwcm_stream *stream)
+void iwcm_handoff_file_released(struct iwcm_stream *stream)
 {
-	iwcm_stream_stirred(stream);
+	iwcm_handoff_queue_work(stream);
 	iwcm_handoff_put(container_of(stream, struct iwcm_handoff, stream));
 }
 
-static void note(struct iwcm_handoff *handoff, enum cm_reason reason, int status)
+static void iwcm_mpa_set_error(struct iwcm_handoff *handoff, enum cm_reason reason, int status)
 {
 	handoff->status = iwcm_fail(handoff->id, reason, status);
 }
 
-static enum mpa_input fault(struct iwcm_handoff *handoff, enum cm_reason reason, int status)
+static enum mpa_input iwcm_mpa_fault(struct iwcm_handoff *handoff, enum cm_reason reason,
+				     int status)
 {
-	note(handoff, reason, status);
+	iwcm_mpa_set_error(handoff, reason, status);
 	return MPA_FAULT;
 }
 
-static void queue_frame(struct iwcm_handoff *handoff, struct mpa_frame *frame, const void *data,
-			u8 len)
+static void iwcm_mpa_queue_frame(struct iwcm_handoff *handoff, struct mpa_frame *frame,
+				 const void *data, u8 len)
 {
 	frame->data = data;
 	frame->data_len = len;
-	handoff->out_len += mpa_encode(frame, handoff->out + handoff->out_len);
+	handoff->tx_len += iwcm_mpa_encode(frame, handoff->tx_buf + handoff->tx_len);
 }
 
-static void queue_reply(struct iwcm_handoff *handoff, bool rejected, const void *data, u8 len)
+static void iwcm_mpa_queue_reply(struct iwcm_handoff *handoff, bool rejected, const void *data,
+				 u8 len)
 {
-	struct mpa_frame reply = mpa_reply(&handoff->end, &handoff->theirs, &handoff->terms);
+	struct mpa_frame reply =
+		iwcm_mpa_build_reply(&handoff->endpoint, &handoff->peer_frame, &handoff->terms);
 
 	reply.rejected = rejected;
-	queue_frame(handoff, &reply, data, len);
+	iwcm_mpa_queue_frame(handoff, &reply, data, len);
 }
 
 /* As in a driver's request, @ird bounds our own Reads and @ord is what we have to serve. */
-static struct iw_cm_event event_of(struct iwcm_handoff *handoff, enum iw_cm_event_type type,
-				   u16 ird, u16 ord)
+static struct iw_cm_event iwcm_mpa_build_event(struct iwcm_handoff *handoff,
+					       enum iw_cm_event_type type, u16 ird, u16 ord)
 {
 	struct iw_cm_event event = {
 		.event = type,
@@ -81,32 +84,33 @@ static struct iw_cm_event event_of(struct iwcm_handoff *handoff, enum iw_cm_even
 
 	/* A Responder is given the data once, in the request. */
 	if (handoff->initiator || type == IW_CM_EVENT_CONNECT_REQUEST) {
-		event.private_data = (void *)handoff->theirs.data;
-		event.private_data_len = min_t(u16, handoff->theirs.data_len, U8_MAX);
+		event.private_data = (void *)handoff->peer_frame.data;
+		event.private_data_len = min_t(u16, handoff->peer_frame.data_len, U8_MAX);
 	}
 	return event;
 }
 
-static void fail_listener(struct iwcm_handoff *handoff)
+static void iwcm_mpa_fail_listener(struct iwcm_handoff *handoff)
 {
-	struct iw_cm_event event = event_of(handoff, IW_CM_EVENT_CONNECT_REPLY, 0, 0);
+	struct iw_cm_event event = iwcm_mpa_build_event(handoff, IW_CM_EVENT_CONNECT_REPLY, 0, 0);
 
-	if (iwcm_post_socket_lost(handoff->id, &event, &handoff->in_id))
+	if (iwcm_queue_socket_lost(handoff->id, &event, &handoff->id_node))
 		iwcm_handoff_put(handoff);	/* the list's */
 }
 
-static void fail_call(struct iwcm_handoff *handoff)
+static void iwcm_mpa_fail_call(struct iwcm_handoff *handoff)
 {
-	struct iw_cm_event event = event_of(handoff, IW_CM_EVENT_CONNECT_REPLY,
-					    handoff->theirs.ird, handoff->theirs.ord);
+	struct iw_cm_event event = iwcm_mpa_build_event(handoff, IW_CM_EVENT_CONNECT_REPLY,
+							handoff->peer_frame.ird,
+							handoff->peer_frame.ord);
 
 	iwcm_driver_event(&handoff->id->pub, &event);
 }
 
-static enum mpa_input offer(struct iwcm_handoff *handoff)
+static enum mpa_input iwcm_mpa_deliver_request(struct iwcm_handoff *handoff)
 {
-	const struct mpa_frame *request = &handoff->theirs;
-	u16 ird = handoff->end.can.max_ord, ord = handoff->end.can.max_ird;
+	const struct mpa_frame *request = &handoff->peer_frame;
+	u16 ird = handoff->endpoint.caps.max_ord, ord = handoff->endpoint.caps.max_ird;
 	struct iw_cm_event event;
 	struct iwcm_id *child;
 
@@ -114,104 +118,107 @@ static enum mpa_input offer(struct iwcm_handoff *handoff)
 		ird = min(ird, request->ird);
 		ord = min(ord, request->ord);
 	}
-	event = event_of(handoff, IW_CM_EVENT_CONNECT_REQUEST, ird, ord);
-	child = iwcm_post_socket_request(handoff->id, &event, &handoff->in_id);
+	event = iwcm_mpa_build_event(handoff, IW_CM_EVENT_CONNECT_REQUEST, ird, ord);
+	child = iwcm_queue_handoff_request(handoff->id, &event, &handoff->id_node);
 	if (IS_ERR(child)) {
 		handoff->status = PTR_ERR(child);
-		fail_listener(handoff);
+		iwcm_mpa_fail_listener(handoff);
 		return MPA_FAULT;
 	}
 	iwcm_id_put(handoff->id);
 	handoff->id = child;
-	return NO_NEWS;
+	return MPA_NO_INPUT;
 }
 
-static enum mpa_input ask_driver(struct iwcm_handoff *handoff)
+static enum mpa_input iwcm_mpa_give_to_driver(struct iwcm_handoff *handoff)
 {
-	struct iw_cm_event established =
-		event_of(handoff, handoff->initiator ? IW_CM_EVENT_CONNECT_REPLY :
-						       IW_CM_EVENT_ESTABLISHED,
-			 handoff->terms.ord, handoff->terms.ird);
-	struct iw_handoff whole = {
-		.sock = iwcm_stream_let_go(&handoff->stream),
+	struct iw_cm_event established = iwcm_mpa_build_event(
+		handoff, handoff->initiator ? IW_CM_EVENT_CONNECT_REPLY : IW_CM_EVENT_ESTABLISHED,
+		handoff->terms.ord, handoff->terms.ird);
+	struct iw_handoff connection = {
+		.sock = iwcm_stream_detach(&handoff->stream),
 		.qpn = handoff->qpn,
 		.initiator = handoff->initiator,
 		.terms = handoff->terms,
 		.established = &established,
 	};
-	int ret = handoff->driver->take(&handoff->id->pub, &whole);
+	int ret = handoff->driver->take(&handoff->id->pub, &connection);
 
 	if (!ret)
 		return MPA_TAKEN;
-	sock_release(whole.sock);
-	return fault(handoff, CM_REASON_DRIVER_TAKE_FAILED, ret);
+	sock_release(connection.sock);
+	return iwcm_mpa_fault(handoff, CM_REASON_DRIVER_TAKE_FAILED, ret);
 }
 
 /* Returns the input that the action leads to. */
-static enum mpa_input act(struct iwcm_handoff *handoff, enum mpa_action action)
+static enum mpa_input iwcm_mpa_run_action(struct iwcm_handoff *handoff, enum mpa_action action)
 {
 	switch (action) {
-	case MPA_OFFER:
-		return offer(handoff);
-	case MPA_ASK_DRIVER:
-		return ask_driver(handoff);
+	case MPA_DELIVER_REQUEST:
+		return iwcm_mpa_deliver_request(handoff);
+	case MPA_GIVE_TO_DRIVER:
+		return iwcm_mpa_give_to_driver(handoff);
 	case MPA_FAIL_LISTENER:
-		fail_listener(handoff);
+		iwcm_mpa_fail_listener(handoff);
 		break;
 	case MPA_FAIL_CALL:
-		fail_call(handoff);
+		iwcm_mpa_fail_call(handoff);
 		break;
-	case MPA_NOTHING:
+	case MPA_NO_ACTION:
 		break;
 	}
-	return NO_NEWS;
+	return MPA_NO_INPUT;
 }
 
-static bool allows(struct iwcm_handoff *handoff, enum mpa_input input)
+static bool iwcm_mpa_allows(struct iwcm_handoff *handoff, enum mpa_input input)
 {
-	return input != NO_NEWS && mpa_cell(handoff->state, input).allowed;
+	return input != MPA_NO_INPUT && iwcm_mpa_cell(handoff->state, input).allowed;
 }
 
 /* The only place where a state changes. */
-static void step(struct iwcm_handoff *handoff, enum mpa_input input)
+static void iwcm_mpa_step(struct iwcm_handoff *handoff, enum mpa_input input)
 {
 	lockdep_assert_held(&handoff->lock);
-	while (allows(handoff, input)) {
-		struct mpa_cell cell = mpa_cell(handoff->state, input);
+	while (iwcm_mpa_allows(handoff, input)) {
+		struct mpa_cell cell = iwcm_mpa_cell(handoff->state, input);
 
 		if (trace_iwcm_mpa_step_enabled())
-			trace_iwcm_mpa_step(handoff->id, mpa_state_name(handoff->state),
-					    mpa_input_name(input), mpa_state_name(cell.next));
+			trace_iwcm_mpa_step(handoff->id, iwcm_mpa_state_name(handoff->state),
+					    iwcm_mpa_input_name(input),
+					    iwcm_mpa_state_name(cell.next));
 		handoff->state = cell.next;
 		handoff->deadline = jiffies + handoff->timeout;
-		input = act(handoff, cell.action);
+		input = iwcm_mpa_run_action(handoff, cell.action);
 	}
 }
 
-static bool is_overdue(struct iwcm_handoff *handoff)
+static bool iwcm_mpa_timed_out(struct iwcm_handoff *handoff)
 {
-	return mpa_state_is_timed(handoff->state) && time_after_eq(jiffies, handoff->deadline);
+	return iwcm_mpa_state_is_timed(handoff->state) && time_after_eq(jiffies, handoff->deadline);
 }
 
 /* What an error of the stream means. */
-static enum mpa_input held_up(struct iwcm_handoff *handoff, int error)
+static enum mpa_input iwcm_mpa_stream_error(struct iwcm_handoff *handoff, int error)
 {
 	if (error != -EAGAIN)
-		return fault(handoff, CM_REASON_MPA_PEER_CLOSED, -ECONNRESET);
-	return is_overdue(handoff) ? fault(handoff, CM_REASON_MPA_TIMEOUT, -ETIMEDOUT) : NO_NEWS;
+		return iwcm_mpa_fault(handoff, CM_REASON_MPA_PEER_CLOSED, -ECONNRESET);
+	return iwcm_mpa_timed_out(handoff) ?
+		       iwcm_mpa_fault(handoff, CM_REASON_MPA_TIMEOUT, -ETIMEDOUT) :
+		       MPA_NO_INPUT;
 }
 
 /* Between its Request and our Reply, an Initiator has nothing to say. */
-static enum mpa_input check_silence(struct iwcm_handoff *handoff)
+static enum mpa_input iwcm_mpa_check_early_bytes(struct iwcm_handoff *handoff)
 {
-	int ret = iwcm_stream_expect(&handoff->stream, 1);
+	int ret = iwcm_stream_check_queued(&handoff->stream, 1);
 
 	if (ret == -EAGAIN)
-		return NO_NEWS;
-	return ret ? held_up(handoff, ret) : fault(handoff, CM_REASON_MPA_EARLY_BYTES, -EPROTO);
+		return MPA_NO_INPUT;
+	return ret ? iwcm_mpa_stream_error(handoff, ret) :
+		     iwcm_mpa_fault(handoff, CM_REASON_MPA_EARLY_BYTES, -EPROTO);
 }
 
-static int status_of(enum cm_reason reason)
+static int iwcm_mpa_reason_to_errno(enum cm_reason reason)
 {
 	switch (reason) {
 	case CM_REASON_PEER_REJECTED:
@@ -230,116 +237,122 @@ static int status_of(enum cm_reason reason)
 	}
 }
 
-static enum mpa_input judge_request(struct iwcm_handoff *handoff)
+static enum mpa_input iwcm_mpa_rx_request(struct iwcm_handoff *handoff)
 {
-	enum cm_reason reason = mpa_judge_request(&handoff->end, &handoff->theirs);
+	enum cm_reason reason = iwcm_mpa_check_request(&handoff->endpoint, &handoff->peer_frame);
 
-	if (check_silence(handoff) == MPA_FAULT)
+	if (iwcm_mpa_check_early_bytes(handoff) == MPA_FAULT)
 		return MPA_FAULT;
 	if (!reason)
 		return MPA_GOT_FRAME;
-	note(handoff, reason, status_of(reason));
-	queue_reply(handoff, true, NULL, 0);
+	iwcm_mpa_set_error(handoff, reason, iwcm_mpa_reason_to_errno(reason));
+	iwcm_mpa_queue_reply(handoff, true, NULL, 0);
 	return MPA_GOT_BAD_TERMS;
 }
 
-static enum mpa_input judge_reply(struct iwcm_handoff *handoff)
+static enum mpa_input iwcm_mpa_rx_reply(struct iwcm_handoff *handoff)
 {
-	enum cm_reason reason = mpa_judge_reply(&handoff->end, &handoff->theirs, &handoff->terms);
-	u8 *next = handoff->out + handoff->out_len;
+	enum cm_reason reason =
+		iwcm_mpa_check_reply(&handoff->endpoint, &handoff->peer_frame, &handoff->terms);
+	u8 *next = handoff->tx_buf + handoff->tx_len;
 
 	if (!reason)
 		return MPA_GOT_FRAME;
-	note(handoff, reason, status_of(reason));
+	iwcm_mpa_set_error(handoff, reason, iwcm_mpa_reason_to_errno(reason));
 	if (reason == CM_REASON_MPA_IRD_TOO_LOW)
-		handoff->out_len += mpa_encode_terminate(MPA_TERMINATE_IRD, &handoff->terms, next);
+		handoff->tx_len +=
+			iwcm_mpa_encode_terminate(MPA_TERMINATE_IRD, &handoff->terms, next);
 	else if (reason == CM_REASON_MPA_NO_RTR)
-		handoff->out_len += mpa_encode_terminate(MPA_TERMINATE_RTR, &handoff->terms, next);
+		handoff->tx_len +=
+			iwcm_mpa_encode_terminate(MPA_TERMINATE_RTR, &handoff->terms, next);
 	return MPA_GOT_BAD_TERMS;
 }
 
 /* Never a byte too many: what follows the frame is the driver's. */
-static enum mpa_input read_frame(struct iwcm_handoff *handoff)
+static enum mpa_input iwcm_mpa_read_frame(struct iwcm_handoff *handoff)
 {
 	enum cm_reason reason;
 	size_t missing;
 	int ret;
 
 	for (;;) {
-		reason = mpa_parse(handoff->in, handoff->in_len, handoff->initiator,
-				   &handoff->theirs, &missing);
+		reason = iwcm_mpa_parse(handoff->rx_buf, handoff->rx_len, handoff->initiator,
+					&handoff->peer_frame, &missing);
 		if (reason)
-			return fault(handoff, reason, status_of(reason));
+			return iwcm_mpa_fault(handoff, reason, iwcm_mpa_reason_to_errno(reason));
 		if (!missing)
-			return handoff->initiator ? judge_reply(handoff) : judge_request(handoff);
-		ret = iwcm_stream_receive(&handoff->stream, handoff->in + handoff->in_len, missing);
+			return handoff->initiator ? iwcm_mpa_rx_reply(handoff) :
+						    iwcm_mpa_rx_request(handoff);
+		ret = iwcm_stream_recv(&handoff->stream, handoff->rx_buf + handoff->rx_len,
+				       missing);
 		if (ret < 0)
-			return held_up(handoff, ret);
-		handoff->in_len += ret;
+			return iwcm_mpa_stream_error(handoff, ret);
+		handoff->rx_len += ret;
 	}
 }
 
-static int flush(struct iwcm_handoff *handoff)
+static int iwcm_mpa_flush(struct iwcm_handoff *handoff)
 {
 	int ret;
 
-	while (handoff->out_sent < handoff->out_len) {
-		ret = iwcm_stream_send(&handoff->stream, handoff->out + handoff->out_sent,
-				       handoff->out_len - handoff->out_sent);
+	while (handoff->tx_sent < handoff->tx_len) {
+		ret = iwcm_stream_send(&handoff->stream, handoff->tx_buf + handoff->tx_sent,
+				       handoff->tx_len - handoff->tx_sent);
 		if (ret < 0)
 			return ret;
-		handoff->out_sent += ret;
+		handoff->tx_sent += ret;
 	}
 	return 0;
 }
 
-static enum mpa_input observe(struct iwcm_handoff *handoff)
+static enum mpa_input iwcm_mpa_poll_stream(struct iwcm_handoff *handoff)
 {
 	int ret;
 
-	if (!allows(handoff, MPA_FAULT))
-		return NO_NEWS;
+	if (!iwcm_mpa_allows(handoff, MPA_FAULT))
+		return MPA_NO_INPUT;
 	/* Someone got hold of the file at the last moment, and has kept it. */
-	if (!iwcm_stream_has_arrived(&handoff->stream))
-		return is_overdue(handoff) ? fault(handoff, CM_REASON_SOCKET_SHARED, -EBUSY) :
-					     NO_NEWS;
-	ret = flush(handoff);
+	if (!iwcm_stream_was_attached(&handoff->stream))
+		return iwcm_mpa_timed_out(handoff) ?
+			       iwcm_mpa_fault(handoff, CM_REASON_SOCKET_SHARED, -EBUSY) :
+			       MPA_NO_INPUT;
+	ret = iwcm_mpa_flush(handoff);
 	if (ret)
-		return held_up(handoff, ret);
+		return iwcm_mpa_stream_error(handoff, ret);
 
 	switch (handoff->state) {
 	case MPA_AWAITING_REPLY:
 	case MPA_AWAITING_REQUEST:
-		return read_frame(handoff);
+		return iwcm_mpa_read_frame(handoff);
 	case MPA_OFFERED:
-		return check_silence(handoff);
+		return iwcm_mpa_check_early_bytes(handoff);
 	case MPA_REPLYING:
 		/* The driver reads the RTR, but we wait for it, so that no driver needs a timer. */
-		ret = iwcm_stream_expect(&handoff->stream, mpa_rtr_len(&handoff->terms));
-		return ret ? held_up(handoff, ret) : MPA_FLUSHED;
+		ret = iwcm_stream_check_queued(&handoff->stream, iwcm_mpa_rtr_len(&handoff->terms));
+		return ret ? iwcm_mpa_stream_error(handoff, ret) : MPA_FLUSHED;
 	case MPA_PARTING:
 		return MPA_FLUSHED;
 	default:
-		return NO_NEWS;
+		return MPA_NO_INPUT;
 	}
 }
 
 /* The caller holds a reference. */
-static void advance(struct iwcm_handoff *handoff, enum mpa_input input)
+static void iwcm_mpa_advance(struct iwcm_handoff *handoff, enum mpa_input input)
 {
 	long left;
 
 	do {
-		step(handoff, input);
-		input = observe(handoff);
-	} while (input != NO_NEWS);
+		iwcm_mpa_step(handoff, input);
+		input = iwcm_mpa_poll_stream(handoff);
+	} while (input != MPA_NO_INPUT);
 
-	if (mpa_state_is_timed(handoff->state)) {
+	if (iwcm_mpa_state_is_timed(handoff->state)) {
 		left = handoff->deadline - jiffies;
 		kref_get(&handoff->ref);
 		if (!queue_delayed_work(iwcm_wq, &handoff->work, max(left, 0L)))
 			iwcm_handoff_put(handoff);
-	} else if (!allows(handoff, MPA_FAULT)) {
+	} else if (!iwcm_mpa_allows(handoff, MPA_FAULT)) {
 		/* In this order, or we could cancel the news that the socket has arrived. */
 		if (cancel_delayed_work(&handoff->work))
 			iwcm_handoff_put(handoff);
@@ -347,34 +360,35 @@ static void advance(struct iwcm_handoff *handoff, enum mpa_input input)
 	}
 }
 
-static void advance_and_put(struct iwcm_handoff *handoff, enum mpa_input input)
+static void iwcm_mpa_advance_and_put(struct iwcm_handoff *handoff, enum mpa_input input)
 {
 	mutex_lock(&handoff->lock);
-	advance(handoff, input);
+	iwcm_mpa_advance(handoff, input);
 	mutex_unlock(&handoff->lock);
 	iwcm_handoff_put(handoff);
 }
 
-static void handoff_work(struct work_struct *work)
+static void iwcm_handoff_work(struct work_struct *work)
 {
-	advance_and_put(container_of(work, struct iwcm_handoff, work.work), NO_NEWS);
+	iwcm_mpa_advance_and_put(container_of(work, struct iwcm_handoff, work.work), MPA_NO_INPUT);
 }
 
 struct iwcm_handoff *iwcm_handoff_create(struct iwcm_id *id, const void *last_message, size_t len)
 {
-	size_t room = len + MPA_MAX_FRAME_LEN + MPA_MAX_TERMINATE_LEN;
-	struct iwcm_handoff *handoff = kzalloc(struct_size(handoff, out, room), GFP_KERNEL_ACCOUNT);
+	size_t tx_size = len + MPA_MAX_FRAME_LEN + MPA_MAX_TERMINATE_LEN;
+	struct iwcm_handoff *handoff =
+		kzalloc(struct_size(handoff, tx_buf, tx_size), GFP_KERNEL_ACCOUNT);
 
 	if (!handoff)
 		return NULL;
 	kref_init(&handoff->ref);
 	mutex_init(&handoff->lock);
-	INIT_DELAYED_WORK(&handoff->work, handoff_work);
+	INIT_DELAYED_WORK(&handoff->work, iwcm_handoff_work);
 	kref_get(&id->ref);
 	handoff->id = id;
 	if (len)
-		memcpy(handoff->out, last_message, len);
-	handoff->out_len = len;
+		memcpy(handoff->tx_buf, last_message, len);
+	handoff->tx_len = len;
 	return handoff;
 }
 
@@ -389,130 +403,135 @@ void iwcm_handoff_start(struct iwcm_handoff *handoff)
 		pub->remote_addr = handoff->remote;
 		pub->m_remote_addr = handoff->remote;
 	}
-	advance(handoff, handoff->initiator ? MPA_INITIATE : MPA_RESPOND);
+	iwcm_mpa_advance(handoff, handoff->initiator ? MPA_INITIATE : MPA_RESPOND);
 }
 
 /* For the id of a connection, which keeps its one handoff until it is destroyed. */
-static struct iwcm_handoff *lock_handoff(struct iwcm_id *id)
+static struct iwcm_handoff *iwcm_handoff_get_and_lock(struct iwcm_id *id)
 {
-	struct iwcm_handoff *handoff = hlist_entry(id->handoffs.first, struct iwcm_handoff, in_id);
+	struct iwcm_handoff *handoff =
+		hlist_entry(id->handoffs.first, struct iwcm_handoff, id_node);
 
 	kref_get(&handoff->ref);
 	mutex_lock(&handoff->lock);
 	return handoff;
 }
 
-static void unlock_handoff(struct iwcm_handoff *handoff)
+static void iwcm_handoff_unlock_and_put(struct iwcm_handoff *handoff)
 {
 	mutex_unlock(&handoff->lock);
 	iwcm_handoff_put(handoff);
 }
 
 /* A call that comes too late gets the error that ended the connection. */
-static int check_call(struct iwcm_handoff *handoff, enum mpa_input input)
+static int iwcm_mpa_check_call(struct iwcm_handoff *handoff, enum mpa_input input)
 {
-	advance(handoff, NO_NEWS);
-	if (allows(handoff, input))
+	iwcm_mpa_advance(handoff, MPA_NO_INPUT);
+	if (iwcm_mpa_allows(handoff, input))
 		return 0;
 	return handoff->status ?: iwcm_fail(handoff->id, CM_REASON_WRONG_STATE, -EINVAL);
 }
 
-static void give_up_if_told(struct iwcm_handoff *handoff)
+static void iwcm_mpa_abort_if_requested(struct iwcm_handoff *handoff)
 {
-	if (handoff->told_to_give_up && allows(handoff, MPA_GIVE_UP)) {
-		note(handoff, CM_REASON_MPA_GIVEN_UP, -ECONNABORTED);
-		advance(handoff, MPA_GIVE_UP);
+	if (handoff->abort_requested && iwcm_mpa_allows(handoff, MPA_GIVE_UP)) {
+		iwcm_mpa_set_error(handoff, CM_REASON_MPA_GIVEN_UP, -ECONNABORTED);
+		iwcm_mpa_advance(handoff, MPA_GIVE_UP);
 	}
 }
 
-static int take_param(struct iwcm_handoff *handoff, const struct iw_cm_conn_param *param)
+static int iwcm_mpa_set_conn_param(struct iwcm_handoff *handoff,
+				   const struct iw_cm_conn_param *param)
 {
-	struct mpa_end *end = &handoff->end;
+	struct mpa_endpoint *local = &handoff->endpoint;
 
 	if (param->private_data_len > MPA_MAX_CONSUMER_DATA)
 		return iwcm_fail(handoff->id, CM_REASON_DATA_TOO_LONG, -EINVAL);
-	if (param->ird > end->can.max_ird || param->ord > end->can.max_ord ||
+	if (param->ird > local->caps.max_ird || param->ord > local->caps.max_ord ||
 	    max(param->ird, param->ord) >= MPA_ANY_DEPTH)
 		return iwcm_fail(handoff->id, CM_REASON_BAD_VALUE, -EINVAL);
-	end->ird = param->ird;
-	end->ord = param->ord;
+	local->ird = param->ird;
+	local->ord = param->ord;
 	handoff->qpn = param->qpn;
 	return 0;
 }
 
 int iwcm_handoff_connect(struct iwcm_id *id, const struct iw_cm_conn_param *param)
 {
-	struct iwcm_handoff *handoff = lock_handoff(id);
-	int ret = check_call(handoff, MPA_CONNECT) ?: take_param(handoff, param);
+	struct iwcm_handoff *handoff = iwcm_handoff_get_and_lock(id);
+	int ret = iwcm_mpa_check_call(handoff, MPA_CONNECT) ?:
+		  iwcm_mpa_set_conn_param(handoff, param);
 	struct mpa_frame request;
 
 	if (!ret) {
-		request = mpa_request(&handoff->end);
-		queue_frame(handoff, &request, param->private_data, param->private_data_len);
-		advance(handoff, MPA_CONNECT);
-		give_up_if_told(handoff);
+		request = iwcm_mpa_build_request(&handoff->endpoint);
+		iwcm_mpa_queue_frame(handoff, &request, param->private_data,
+				     param->private_data_len);
+		iwcm_mpa_advance(handoff, MPA_CONNECT);
+		iwcm_mpa_abort_if_requested(handoff);
 	}
-	unlock_handoff(handoff);
+	iwcm_handoff_unlock_and_put(handoff);
 	return ret;
 }
 
 /* As with a driver, an accept that fails has answered the request. */
 int iwcm_handoff_accept(struct iwcm_id *id, const struct iw_cm_conn_param *param)
 {
-	struct iwcm_handoff *handoff = lock_handoff(id);
-	int ret = check_call(handoff, MPA_ACCEPT);
+	struct iwcm_handoff *handoff = iwcm_handoff_get_and_lock(id);
+	int ret = iwcm_mpa_check_call(handoff, MPA_ACCEPT);
 
 	if (!ret) {
-		ret = take_param(handoff, param);
-		queue_reply(handoff, ret, param->private_data, ret ? 0 : param->private_data_len);
-		advance(handoff, ret ? MPA_REJECT : MPA_ACCEPT);
-		give_up_if_told(handoff);
+		ret = iwcm_mpa_set_conn_param(handoff, param);
+		iwcm_mpa_queue_reply(handoff, ret, param->private_data,
+				     ret ? 0 : param->private_data_len);
+		iwcm_mpa_advance(handoff, ret ? MPA_REJECT : MPA_ACCEPT);
+		iwcm_mpa_abort_if_requested(handoff);
 	}
-	unlock_handoff(handoff);
+	iwcm_handoff_unlock_and_put(handoff);
 	return ret;
 }
 
 int iwcm_handoff_reject(struct iwcm_id *id, const void *data, u8 len)
 {
-	struct iwcm_handoff *handoff = lock_handoff(id);
-	int ret = check_call(handoff, MPA_REJECT);
+	struct iwcm_handoff *handoff = iwcm_handoff_get_and_lock(id);
+	int ret = iwcm_mpa_check_call(handoff, MPA_REJECT);
 
 	if (!ret) {
-		queue_reply(handoff, true, data, len);
-		advance(handoff, MPA_REJECT);
+		iwcm_mpa_queue_reply(handoff, true, data, len);
+		iwcm_mpa_advance(handoff, MPA_REJECT);
 	}
-	unlock_handoff(handoff);
+	iwcm_handoff_unlock_and_put(handoff);
 	return ret;
 }
 
 /* Give a connect or accept its outcome now, or as soon as that call gets here. */
-void iwcm_handoff_give_up(struct iwcm_id *id)
+void iwcm_handoff_abort(struct iwcm_id *id)
 {
-	struct iwcm_handoff *handoff = lock_handoff(id);
+	struct iwcm_handoff *handoff = iwcm_handoff_get_and_lock(id);
 
-	handoff->told_to_give_up = true;
-	give_up_if_told(handoff);
-	unlock_handoff(handoff);
+	handoff->abort_requested = true;
+	iwcm_mpa_abort_if_requested(handoff);
+	iwcm_handoff_unlock_and_put(handoff);
 }
 
 /* With the list's reference. */
-static struct iwcm_handoff *take_first(struct iwcm_id *id)
+static struct iwcm_handoff *iwcm_handoff_unlink_first(struct iwcm_id *id)
 {
 	struct iwcm_handoff *handoff;
 
 	spin_lock_irq(&id->lock);
-	handoff = hlist_entry_safe(id->handoffs.first, struct iwcm_handoff, in_id);
+	handoff = hlist_entry_safe(id->handoffs.first, struct iwcm_handoff, id_node);
 	if (handoff)
-		hlist_del(&handoff->in_id);
+		hlist_del(&handoff->id_node);
 	spin_unlock_irq(&id->lock);
 	return handoff;
 }
 
 /* For an id whose event queue is closed. Afterwards none of its handoffs calls the driver. */
-void iwcm_handoffs_destroy(struct iwcm_id *id)
+void iwcm_handoff_destroy_all(struct iwcm_id *id)
 {
 	struct iwcm_handoff *handoff;
 
-	while (iwcm_hands_off(id) && (handoff = take_first(id)))
-		advance_and_put(handoff, MPA_DESTROY);
+	while (iwcm_has_handoff(id) && (handoff = iwcm_handoff_unlink_first(id)))
+		iwcm_mpa_advance_and_put(handoff, MPA_DESTROY);
 }

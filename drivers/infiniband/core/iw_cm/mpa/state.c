@@ -6,9 +6,9 @@
 #include "state.h"
 
 #define DO(next, action)	{ true, MPA_##next, MPA_##action }
-#define GO(next)		DO(next, NOTHING)
+#define GO(next)		DO(next, NO_ACTION)
 
-static const struct mpa_cell table[MPA_STATES][MPA_INPUTS] = {
+static const struct mpa_cell iwcm_mpa_state_table[MPA_STATES][MPA_INPUTS] = {
 	[MPA_NEW] = {
 		[MPA_INITIATE]		= GO(HOLDING),
 		[MPA_RESPOND]		= GO(AWAITING_REQUEST),
@@ -20,13 +20,13 @@ static const struct mpa_cell table[MPA_STATES][MPA_INPUTS] = {
 		[MPA_DESTROY]		= GO(CLOSED),
 	},
 	[MPA_AWAITING_REPLY] = {
-		[MPA_GOT_FRAME]		= DO(AGREED, ASK_DRIVER),
+		[MPA_GOT_FRAME]		= DO(AGREED, GIVE_TO_DRIVER),
 		[MPA_GOT_BAD_TERMS]	= DO(PARTING, FAIL_CALL),
 		[MPA_FAULT]		= DO(CLOSED, FAIL_CALL),
 		[MPA_GIVE_UP]		= DO(CLOSED, FAIL_CALL),
 	},
 	[MPA_AWAITING_REQUEST] = {
-		[MPA_GOT_FRAME]		= DO(OFFERED, OFFER),
+		[MPA_GOT_FRAME]		= DO(OFFERED, DELIVER_REQUEST),
 		[MPA_GOT_BAD_TERMS]	= DO(PARTING, FAIL_LISTENER),
 		[MPA_FAULT]		= DO(CLOSED, FAIL_LISTENER),
 		[MPA_DESTROY]		= GO(CLOSED),
@@ -37,7 +37,7 @@ static const struct mpa_cell table[MPA_STATES][MPA_INPUTS] = {
 		[MPA_FAULT]		= GO(CLOSED),
 	},
 	[MPA_REPLYING] = {
-		[MPA_FLUSHED]		= DO(AGREED, ASK_DRIVER),
+		[MPA_FLUSHED]		= DO(AGREED, GIVE_TO_DRIVER),
 		[MPA_FAULT]		= DO(CLOSED, FAIL_CALL),
 		[MPA_GIVE_UP]		= DO(CLOSED, FAIL_CALL),
 	},
@@ -52,19 +52,19 @@ static const struct mpa_cell table[MPA_STATES][MPA_INPUTS] = {
 	},
 };
 
-struct mpa_cell mpa_cell(enum mpa_state state, enum mpa_input input)
+struct mpa_cell iwcm_mpa_cell(enum mpa_state state, enum mpa_input input)
 {
-	return table[state][input];
+	return iwcm_mpa_state_table[state][input];
 }
 
 /* Does it wait for the peer? */
-bool mpa_state_is_timed(enum mpa_state state)
+bool iwcm_mpa_state_is_timed(enum mpa_state state)
 {
 	return state == MPA_AWAITING_REPLY || state == MPA_AWAITING_REQUEST ||
 	       state == MPA_REPLYING || state == MPA_PARTING;
 }
 
-const char *mpa_state_name(enum mpa_state state)
+const char *iwcm_mpa_state_name(enum mpa_state state)
 {
 	static const char * const names[MPA_STATES] = {
 		[MPA_NEW] = "NEW",
@@ -82,7 +82,7 @@ const char *mpa_state_name(enum mpa_state state)
 	return names[state];
 }
 
-const char *mpa_input_name(enum mpa_input input)
+const char *iwcm_mpa_input_name(enum mpa_input input)
 {
 	static const char * const names[MPA_INPUTS] = {
 		[MPA_INITIATE] = "INITIATE",

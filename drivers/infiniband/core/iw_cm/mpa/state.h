@@ -38,9 +38,9 @@ enum mpa_input {
 };
 
 enum mpa_action {
-	MPA_NOTHING,
-	MPA_OFFER,		/* the request, to the listener's consumer */
-	MPA_ASK_DRIVER,
+	MPA_NO_ACTION,
+	MPA_DELIVER_REQUEST,		/* the request, to the listener's consumer */
+	MPA_GIVE_TO_DRIVER,
 	MPA_FAIL_LISTENER,	/* tell it that this socket brings no request */
 	MPA_FAIL_CALL,		/* the connect or accept gets its bad outcome */
 };
@@ -52,9 +52,9 @@ struct mpa_cell {
 	u8 action;
 };
 
-struct mpa_cell mpa_cell(enum mpa_state state, enum mpa_input input);
-bool mpa_state_is_timed(enum mpa_state state);
-const char *mpa_state_name(enum mpa_state state);
-const char *mpa_input_name(enum mpa_input input);
+struct mpa_cell iwcm_mpa_cell(enum mpa_state state, enum mpa_input input);
+bool iwcm_mpa_state_is_timed(enum mpa_state state);
+const char *iwcm_mpa_state_name(enum mpa_state state);
+const char *iwcm_mpa_input_name(enum mpa_input input);
 
 #endif /* IW_CM_MPA_STATE_H */

@@ -6,21 +6,21 @@
 #include "stream.h"
 
 /* TCP calls these with the socket locked, so the stream cannot go away. */
-static void stirred(struct sock *sk)
+static void iwcm_stream_sk_event(struct sock *sk)
 {
-	iwcm_stream_stirred(sk->sk_user_data);
+	iwcm_handoff_queue_work(sk->sk_user_data);
 }
 
-static void has_space(struct sock *sk)
+static void iwcm_stream_write_space(struct sock *sk)
 {
 	struct iwcm_stream *stream = sk->sk_user_data;
 
 	stream->write_space(sk);
-	iwcm_stream_stirred(stream);
+	iwcm_handoff_queue_work(stream);
 }
 
 /* Undo the options that would hold back, drop or cut off the driver's bytes. */
-static void reset_options(struct sock *sk)
+static void iwcm_stream_reset_options(struct sock *sk)
 {
 	tcp_sock_set_cork(sk, false);
 	tcp_sock_set_nodelay(sk);
@@ -33,23 +33,23 @@ static void reset_options(struct sock *sk)
 }
 
 /* @stream is already the sk_user_data of its socket, which nobody else can reach. */
-void iwcm_stream_adopt(struct iwcm_stream *stream)
+void iwcm_stream_attach(struct iwcm_stream *stream)
 {
 	struct sock *sk = stream->sock->sk;
 
-	reset_options(sk);
+	iwcm_stream_reset_options(sk);
 	lock_sock(sk);
 	write_lock_bh(&sk->sk_callback_lock);
 	stream->data_ready = sk->sk_data_ready;
 	stream->write_space = sk->sk_write_space;
 	stream->state_change = sk->sk_state_change;
-	WRITE_ONCE(sk->sk_data_ready, stirred);
-	WRITE_ONCE(sk->sk_write_space, has_space);
-	WRITE_ONCE(sk->sk_state_change, stirred);
+	WRITE_ONCE(sk->sk_data_ready, iwcm_stream_sk_event);
+	WRITE_ONCE(sk->sk_write_space, iwcm_stream_write_space);
+	WRITE_ONCE(sk->sk_state_change, iwcm_stream_sk_event);
 	write_unlock_bh(&sk->sk_callback_lock);
 	release_sock(sk);
 	/* From here on the socket may be closed or given away. */
-	smp_store_release(&stream->arrived, true);
+	smp_store_release(&stream->attached, true);
 }
 
 /* Returns how many bytes TCP has taken, -EAGAIN, or the connection's error. */
@@ -63,7 +63,7 @@ int iwcm_stream_send(struct iwcm_stream *stream, void *bytes, size_t len)
 }
 
 /* Returns how many bytes were read, -EAGAIN, or the connection's error or end. */
-int iwcm_stream_receive(struct iwcm_stream *stream, void *bytes, size_t len)
+int iwcm_stream_recv(struct iwcm_stream *stream, void *bytes, size_t len)
 {
 	struct kvec vec = { bytes, len };
 	struct msghdr msg = {};
@@ -72,7 +72,7 @@ int iwcm_stream_receive(struct iwcm_stream *stream, void *bytes, size_t len)
 }
 
 /* 0 if @len bytes wait to be read, -EAGAIN if they may yet come, else -ECONNRESET. */
-int iwcm_stream_expect(struct iwcm_stream *stream, size_t len)
+int iwcm_stream_check_queued(struct iwcm_stream *stream, size_t len)
 {
 	struct sock *sk = stream->sock->sk;
 	int ret = 0;
@@ -85,7 +85,7 @@ int iwcm_stream_expect(struct iwcm_stream *stream, size_t len)
 }
 
 /* Returns the socket, with TCP's own callbacks again. */
-struct socket *iwcm_stream_let_go(struct iwcm_stream *stream)
+struct socket *iwcm_stream_detach(struct iwcm_stream *stream)
 {
 	struct socket *sock = stream->sock;
 	struct sock *sk = sock->sk;
@@ -105,6 +105,6 @@ struct socket *iwcm_stream_let_go(struct iwcm_stream *stream)
 /* Does nothing before the socket has arrived, or after it has gone. */
 void iwcm_stream_close(struct iwcm_stream *stream)
 {
-	if (iwcm_stream_has_arrived(stream) && stream->sock)
-		sock_release(iwcm_stream_let_go(stream));
+	if (iwcm_stream_was_attached(stream) && stream->sock)
+		sock_release(iwcm_stream_detach(stream));
 }

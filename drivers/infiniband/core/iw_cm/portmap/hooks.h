@@ -7,7 +7,7 @@
 #include <rdma/iw_port_mapper_netlink.h>
 
 /**
- * struct iwcm_mapping - an address that a port mapper daemon has to know
+ * struct iwcm_pm_mapping - an address that a port mapper daemon has to know
  * @node: in the table for the next daemon
  * @local: what the consumer asked for
  * @mapped: what is on the wire
@@ -22,7 +22,7 @@
  * The table's lock guards @node, @pending and @hidden. The rest is fixed while it is
  * listed and not pending.
  */
-struct iwcm_mapping {
+struct iwcm_pm_mapping {
 	struct hlist_node node;
 	const struct sockaddr_storage *local;
 	const struct sockaddr_storage *mapped;

@@ -13,69 +13,69 @@
 #define MAX_ATTRIBUTE	IWPM_NLA_RQUERY_MAPPING_ERR
 
 /* The daemon reads datagrams of up to a page. */
-#define DATAGRAM_SIZE	3584
-#define ADDRESS_ROOM	nla_total_size(sizeof(struct sockaddr_storage))
-#define REPLAY_ROOM	nlmsg_total_size(2 * ADDRESS_ROOM + 3 * nla_total_size(sizeof(u32)))
-#define MESSAGE_SIZE	(2 * ADDRESS_ROOM + 4 * nla_total_size(sizeof(u32)))
+#define DATAGRAM_SIZE		3584
+#define ADDRESS_ATTR_SIZE	nla_total_size(sizeof(struct sockaddr_storage))
+#define MAPINFO_SIZE		nlmsg_total_size(2 * ADDRESS_ATTR_SIZE + 3 * nla_total_size(sizeof(u32)))
+#define MESSAGE_SIZE		(2 * ADDRESS_ATTR_SIZE + 4 * nla_total_size(sizeof(u32)))
 
 /*
  * Bytes that the daemon has not read. Announcements wait at the first. We drop messages at
  * the size that it gave its buffer, within the next two, and netlink would at the last.
  */
-#define BUSY_BACKLOG		SZ_256K
-#define LEAST_MAX_BACKLOG	SZ_64M
-#define MOST_MAX_BACKLOG	SZ_1G
-#define LIFTED_BUFFER		(SZ_1G + SZ_512M)
+#define BACKLOG_THROTTLE	SZ_256K
+#define BACKLOG_LIMIT_MIN	SZ_64M
+#define BACKLOG_LIMIT_MAX	SZ_1G
+#define RAISED_RCVBUF		(SZ_1G + SZ_512M)
 
-enum presence {
-	MAPPER_UNKNOWN,		/* the next id has to register first */
-	MAPPER_ABSENT,		/* nobody asks again until a daemon speaks up */
-	MAPPER_READY,
+enum iwcm_pm_daemon_state {
+	IWCM_PM_DAEMON_UNKNOWN,		/* the next id has to register first */
+	IWCM_PM_DAEMON_ABSENT,		/* nobody asks again until a daemon speaks up */
+	IWCM_PM_DAEMON_READY,
 };
 
 /* A question whose sender sleeps. */
-struct waiter {
-	struct iwcm_question question;
-	struct completion answered;
+struct iwcm_pm_waiter {
+	struct iwcm_pm_request request;
+	struct completion done;
 };
 
-/* @lock guards every write, @sock and @max_backlog; @registering lets one id register for all. */
+/* @lock guards every write, @sock and @max_backlog; @register_lock lets one id register for all. */
 static struct {
 	spinlock_t lock;	/* see above */
-	struct mutex registering;	/* see above */
-	enum presence presence;
+	struct mutex register_lock;	/* see above */
+	enum iwcm_pm_daemon_state state;
 	struct sock *sock;
 	int max_backlog;
 	u32 port_id;
 	u32 generation;
 	u16 version;
-	bool knows_roles;
-} mapper = {
-	.lock = __SPIN_LOCK_UNLOCKED(mapper.lock),
-	.registering = __MUTEX_INITIALIZER(mapper.registering),
-	.max_backlog = LEAST_MAX_BACKLOG,
+	bool has_roles;
+} iwcm_pm_daemon = {
+	.lock = __SPIN_LOCK_UNLOCKED(iwcm_pm_daemon.lock),
+	.register_lock = __MUTEX_INITIALIZER(iwcm_pm_daemon.register_lock),
+	.max_backlog = BACKLOG_LIMIT_MIN,
 	.generation = 1,
 	.version = IWPM_UABI_VERSION_MIN,
 };
 
 /* Changes whenever a daemon comes or goes. */
-u32 iwcm_mapper_generation(void)
+u32 iwcm_pm_daemon_generation(void)
 {
-	return READ_ONCE(mapper.generation);
+	return READ_ONCE(iwcm_pm_daemon.generation);
 }
 
-bool iwcm_mapper_knows_roles(void)
+bool iwcm_pm_daemon_has_roles(void)
 {
-	return READ_ONCE(mapper.knows_roles);
+	return READ_ONCE(iwcm_pm_daemon.has_roles);
 }
 
-bool iwcm_mapper_knows_flags(void)
+bool iwcm_pm_daemon_has_flags(void)
 {
-	return READ_ONCE(mapper.version) > IWPM_UABI_VERSION_MIN;
+	return READ_ONCE(iwcm_pm_daemon.version) > IWPM_UABI_VERSION_MIN;
 }
 
 /* The buffer has room for the largest message, so no put can fail. */
-static struct sk_buff *new_message(int op)
+static struct sk_buff *iwcm_pm_new_message(int op)
 {
 	struct sk_buff *skb = nlmsg_new(MESSAGE_SIZE, GFP_KERNEL);
 
@@ -86,7 +86,8 @@ static struct sk_buff *new_message(int op)
 	return skb;
 }
 
-static void put_address(struct sk_buff *skb, int type, const struct sockaddr_storage *address)
+static void iwcm_pm_put_address(struct sk_buff *skb, int type,
+				const struct sockaddr_storage *address)
 {
 	struct sockaddr_storage clean = {};
 
@@ -94,7 +95,7 @@ static void put_address(struct sk_buff *skb, int type, const struct sockaddr_sto
 	nla_put(skb, type, sizeof(clean), &clean);
 }
 
-static void put_name(struct sk_buff *skb, int type, const char *name, size_t size)
+static void iwcm_pm_put_name(struct sk_buff *skb, int type, const char *name, size_t size)
 {
 	char padded[NAME_SIZE] = {};
 
@@ -108,38 +109,38 @@ static void put_name(struct sk_buff *skb, int type, const char *name, size_t siz
  * refuses the daemon's other messages until then. So that buffer must never be full: we
  * lift its limit, as the daemon's CAP_NET_ADMIN would allow, and keep to a lower one.
  */
-static void lift_buffer_limit(struct sock *sock)
+static void iwcm_pm_raise_rcvbuf(struct sock *sock)
 {
 	int size = READ_ONCE(sock->sk_rcvbuf);
 
-	if (size == LIFTED_BUFFER)
+	if (size == RAISED_RCVBUF)
 		return;
-	WRITE_ONCE(sock->sk_rcvbuf, LIFTED_BUFFER);
-	spin_lock(&mapper.lock);
-	mapper.max_backlog = clamp(size, LEAST_MAX_BACKLOG, MOST_MAX_BACKLOG);
-	spin_unlock(&mapper.lock);
+	WRITE_ONCE(sock->sk_rcvbuf, RAISED_RCVBUF);
+	spin_lock(&iwcm_pm_daemon.lock);
+	iwcm_pm_daemon.max_backlog = clamp(size, BACKLOG_LIMIT_MIN, BACKLOG_LIMIT_MAX);
+	spin_unlock(&iwcm_pm_daemon.lock);
 }
 
-static int backlog(void)
+static int iwcm_pm_backlog(void)
 {
-	lockdep_assert_held(&mapper.lock);
-	return mapper.sock ? sk_rmem_alloc_get(mapper.sock) : 0;
+	lockdep_assert_held(&iwcm_pm_daemon.lock);
+	return iwcm_pm_daemon.sock ? sk_rmem_alloc_get(iwcm_pm_daemon.sock) : 0;
 }
 
-static int send_datagram(struct sk_buff *skb)
+static int iwcm_pm_send_datagram(struct sk_buff *skb)
 {
 	u32 port_id;
 	int ret = 0;
 
-	spin_lock(&mapper.lock);
-	port_id = mapper.port_id;
-	if (backlog() >= mapper.max_backlog) {
+	spin_lock(&iwcm_pm_daemon.lock);
+	port_id = iwcm_pm_daemon.port_id;
+	if (iwcm_pm_backlog() >= iwcm_pm_daemon.max_backlog) {
 		/* As netlink reports an overrun. */
-		WRITE_ONCE(mapper.sock->sk_err, ENOBUFS);
-		sk_error_report(mapper.sock);
+		WRITE_ONCE(iwcm_pm_daemon.sock->sk_err, ENOBUFS);
+		sk_error_report(iwcm_pm_daemon.sock);
 		ret = -ENOBUFS;
 	}
-	spin_unlock(&mapper.lock);
+	spin_unlock(&iwcm_pm_daemon.lock);
 
 	if (!port_id || ret)
 		kfree_skb(skb);
@@ -150,108 +151,109 @@ static int send_datagram(struct sk_buff *skb)
 	return ret ? iwcm_fail(NULL, CM_REASON_MAPPER_UNREACHABLE, ret) : 0;
 }
 
-static int send_message(struct sk_buff *skb)
+static int iwcm_pm_send_message(struct sk_buff *skb)
 {
 	nlmsg_end(skb, nlmsg_hdr(skb));
-	return send_datagram(skb);
+	return iwcm_pm_send_datagram(skb);
 }
 
 /* For the queue, when the question's turn has come. */
-int iwcm_mapper_send_question(struct sk_buff *skb)
+int iwcm_pm_send_request(struct sk_buff *skb)
 {
 	if (RDMA_NL_GET_OP(nlmsg_hdr(skb)->nlmsg_type) != RDMA_NL_IWPM_REG_PID)
-		return send_message(skb);
+		return iwcm_pm_send_message(skb);
 	nlmsg_end(skb, nlmsg_hdr(skb));
 	return rdma_nl_multicast(&init_net, skb, RDMA_NL_GROUP_IWPM, GFP_KERNEL);
 }
 
-static void wake_waiter(struct iwcm_question *question)
+static void iwcm_pm_wake_waiter(struct iwcm_pm_request *request)
 {
-	complete(&container_of(question, struct waiter, question)->answered);
+	complete(&container_of(request, struct iwcm_pm_waiter, request)->done);
 }
 
-static int ask(struct sk_buff *skb, const struct sockaddr_storage *remote,
-	       struct iwcm_address_pair *answer, u32 *generation)
+static int iwcm_pm_submit_and_wait(struct sk_buff *skb, const struct sockaddr_storage *remote,
+				   struct iwcm_address_pair *reply, u32 *generation)
 {
-	struct waiter waiter = {
-		.question.user = cm_accountable_user(current_cred(), current_uid()),
-		.question.patience = IWCM_MAPPER_TIMEOUT,
-		.question.wake = wake_waiter,
+	struct iwcm_pm_waiter waiter = {
+		.request.user = cm_accountable_user(current_cred(), current_uid()),
+		.request.timeout = IWCM_PM_TIMEOUT,
+		.request.complete = iwcm_pm_wake_waiter,
 	};
 	int ret;
 
-	init_completion(&waiter.answered);
-	ret = iwcm_question_post(&waiter.question, skb, remote);
+	init_completion(&waiter.done);
+	ret = iwcm_pm_request_submit(&waiter.request, skb, remote);
 	if (ret)
 		return ret;
-	wait_for_completion_killable(&waiter.answered);
-	ret = iwcm_question_retract(&waiter.question);
+	wait_for_completion_killable(&waiter.done);
+	ret = iwcm_pm_request_finish(&waiter.request);
 	if (generation)
-		*generation = waiter.question.generation;
-	if (!ret && answer)
-		*answer = waiter.question.answer;
+		*generation = waiter.request.generation;
+	if (!ret && reply)
+		*reply = waiter.request.reply;
 	return ret;
 }
 
-static int ask_to_register(struct ib_device *device)
+static int iwcm_pm_send_reg_pid(struct ib_device *device)
 {
-	struct sk_buff *skb = new_message(RDMA_NL_IWPM_REG_PID);
+	struct sk_buff *skb = iwcm_pm_new_message(RDMA_NL_IWPM_REG_PID);
 
 	if (!skb)
 		return -ENOMEM;
 	nla_put_u32(skb, IWPM_NLA_REG_PID_SEQ, 0);
-	put_name(skb, IWPM_NLA_REG_IF_NAME, device ? device->iw_ifname : NO_DEVICE, IFNAMSIZ);
-	put_name(skb, IWPM_NLA_REG_IBDEV_NAME, device ? dev_name(&device->dev) : NO_DEVICE,
-		 NAME_SIZE);
-	put_name(skb, IWPM_NLA_REG_ULIB_NAME, LIBRARY_NAME, NAME_SIZE);
-	return ask(skb, NULL, NULL, NULL);
+	iwcm_pm_put_name(skb, IWPM_NLA_REG_IF_NAME, device ? device->iw_ifname : NO_DEVICE,
+			 IFNAMSIZ);
+	iwcm_pm_put_name(skb, IWPM_NLA_REG_IBDEV_NAME, device ? dev_name(&device->dev) : NO_DEVICE,
+			 NAME_SIZE);
+	iwcm_pm_put_name(skb, IWPM_NLA_REG_ULIB_NAME, LIBRARY_NAME, NAME_SIZE);
+	return iwcm_pm_submit_and_wait(skb, NULL, NULL, NULL);
 }
 
-static void register_with_daemon(struct ib_device *device)
+static void iwcm_pm_probe_daemon(struct ib_device *device)
 {
-	u32 port_id = READ_ONCE(mapper.port_id);
-	int ret = ask_to_register(device);
+	u32 port_id = READ_ONCE(iwcm_pm_daemon.port_id);
+	int ret = iwcm_pm_send_reg_pid(device);
 
-	spin_lock(&mapper.lock);
+	spin_lock(&iwcm_pm_daemon.lock);
 	/* Unless a daemon has started, or answered late, in the meantime. */
-	if (ret && ret != -EINTR && ret != -ENOMEM && mapper.port_id == port_id &&
-	    mapper.presence == MAPPER_UNKNOWN)
-		WRITE_ONCE(mapper.presence, MAPPER_ABSENT);
-	spin_unlock(&mapper.lock);
+	if (ret && ret != -EINTR && ret != -ENOMEM && iwcm_pm_daemon.port_id == port_id &&
+	    iwcm_pm_daemon.state == IWCM_PM_DAEMON_UNKNOWN)
+		WRITE_ONCE(iwcm_pm_daemon.state, IWCM_PM_DAEMON_ABSENT);
+	spin_unlock(&iwcm_pm_daemon.lock);
 }
 
 /*
  * Nothing answers an announcement, so a user could make them faster than the daemon
  * reads. It reads in order, and a registration is answered however often it is repeated.
  */
-void iwcm_mapper_catch_up(void)
+void iwcm_pm_throttle(void)
 {
 	bool busy;
 
-	spin_lock(&mapper.lock);
-	busy = backlog() >= BUSY_BACKLOG;
-	spin_unlock(&mapper.lock);
+	spin_lock(&iwcm_pm_daemon.lock);
+	busy = iwcm_pm_backlog() >= BACKLOG_THROTTLE;
+	spin_unlock(&iwcm_pm_daemon.lock);
 	if (busy)
-		ask_to_register(NULL);
+		iwcm_pm_send_reg_pid(NULL);
 }
 
 /* Is there a daemon for a mapping with these @flags? @device may be NULL. */
-bool iwcm_mapper_ready(struct ib_device *device, u32 flags)
+bool iwcm_pm_daemon_ready(struct ib_device *device, u32 flags)
 {
-	if (READ_ONCE(mapper.presence) == MAPPER_UNKNOWN &&
-	    !mutex_lock_killable(&mapper.registering)) {
-		if (READ_ONCE(mapper.presence) == MAPPER_UNKNOWN)
-			register_with_daemon(device);
-		mutex_unlock(&mapper.registering);
+	if (READ_ONCE(iwcm_pm_daemon.state) == IWCM_PM_DAEMON_UNKNOWN &&
+	    !mutex_lock_killable(&iwcm_pm_daemon.register_lock)) {
+		if (READ_ONCE(iwcm_pm_daemon.state) == IWCM_PM_DAEMON_UNKNOWN)
+			iwcm_pm_probe_daemon(device);
+		mutex_unlock(&iwcm_pm_daemon.register_lock);
 	}
-	/* Version 3 cannot be told to leave a port alone. Pairs with meet_daemon(). */
-	return smp_load_acquire(&mapper.presence) == MAPPER_READY &&
-	       (iwcm_mapper_knows_flags() || !flags);
+	/* Version 3 cannot be told to leave a port alone. Pairs with iwcm_pm_set_daemon(). */
+	return smp_load_acquire(&iwcm_pm_daemon.state) == IWCM_PM_DAEMON_READY &&
+	       (iwcm_pm_daemon_has_flags() || !flags);
 }
 
-static void put_role(struct sk_buff *skb, const struct iwcm_mapping *mapping)
+static void iwcm_pm_put_role(struct sk_buff *skb, const struct iwcm_pm_mapping *mapping)
 {
-	if (!iwcm_mapper_knows_roles())
+	if (!iwcm_pm_daemon_has_roles())
 		return;
 	nla_put_u32(skb, IWPM_NLA_ROLE, mapping->role);
 	if (mapping->ifindex)
@@ -259,75 +261,75 @@ static void put_role(struct sk_buff *skb, const struct iwcm_mapping *mapping)
 }
 
 /* A listener has no @remote. */
-static struct sk_buff *new_request(const struct iwcm_mapping *mapping,
-				   const struct sockaddr_storage *remote)
+static struct sk_buff *iwcm_pm_new_map_request(const struct iwcm_pm_mapping *mapping,
+					       const struct sockaddr_storage *remote)
 {
-	struct sk_buff *skb = new_message(remote ? RDMA_NL_IWPM_QUERY_MAPPING :
-						   RDMA_NL_IWPM_ADD_MAPPING);
+	struct sk_buff *skb =
+		iwcm_pm_new_message(remote ? RDMA_NL_IWPM_QUERY_MAPPING : RDMA_NL_IWPM_ADD_MAPPING);
 
 	if (!skb)
 		return NULL;
 	if (remote) {
 		nla_put_u32(skb, IWPM_NLA_QUERY_MAPPING_SEQ, 0);
-		put_address(skb, IWPM_NLA_QUERY_LOCAL_ADDR, mapping->local);
-		put_address(skb, IWPM_NLA_QUERY_REMOTE_ADDR, remote);
+		iwcm_pm_put_address(skb, IWPM_NLA_QUERY_LOCAL_ADDR, mapping->local);
+		iwcm_pm_put_address(skb, IWPM_NLA_QUERY_REMOTE_ADDR, remote);
 	} else {
 		nla_put_u32(skb, IWPM_NLA_MANAGE_MAPPING_SEQ, 0);
-		put_address(skb, IWPM_NLA_MANAGE_ADDR, mapping->local);
+		iwcm_pm_put_address(skb, IWPM_NLA_MANAGE_ADDR, mapping->local);
 	}
-	if (iwcm_mapper_knows_flags())
+	if (iwcm_pm_daemon_has_flags())
 		nla_put_u32(skb, remote ? IWPM_NLA_QUERY_FLAGS : IWPM_NLA_MANAGE_FLAGS,
 			    mapping->flags);
-	put_role(skb, mapping);
+	iwcm_pm_put_role(skb, mapping);
 	return skb;
 }
 
 /* Sets *@generation if the request was sent, whatever came of it. */
-int iwcm_mapper_ask(const struct iwcm_mapping *mapping, const struct sockaddr_storage *remote,
-		    struct iwcm_address_pair *mapped, u32 *generation)
+int iwcm_pm_map_sync(const struct iwcm_pm_mapping *mapping, const struct sockaddr_storage *remote,
+		     struct iwcm_address_pair *mapped, u32 *generation)
 {
-	struct sk_buff *skb = new_request(mapping, remote);
+	struct sk_buff *skb = iwcm_pm_new_map_request(mapping, remote);
 
-	return skb ? ask(skb, remote, mapped, generation) : -ENOMEM;
+	return skb ? iwcm_pm_submit_and_wait(skb, remote, mapped, generation) : -ENOMEM;
 }
 
 /* The same without waiting. After a success, the question has to be retracted. */
-int iwcm_mapper_post(const struct iwcm_mapping *mapping, const struct sockaddr_storage *remote,
-		     struct iwcm_question *question)
+int iwcm_pm_map_async(const struct iwcm_pm_mapping *mapping, const struct sockaddr_storage *remote,
+		      struct iwcm_pm_request *request)
 {
-	struct sk_buff *skb = new_request(mapping, remote);
+	struct sk_buff *skb = iwcm_pm_new_map_request(mapping, remote);
 
-	return skb ? iwcm_question_post(question, skb, remote) : -ENOMEM;
+	return skb ? iwcm_pm_request_submit(request, skb, remote) : -ENOMEM;
 }
 
-void iwcm_mapper_remove(const struct iwcm_mapping *mapping)
+void iwcm_pm_send_remove(const struct iwcm_pm_mapping *mapping)
 {
-	struct sk_buff *skb = new_message(RDMA_NL_IWPM_REMOVE_MAPPING);
+	struct sk_buff *skb = iwcm_pm_new_message(RDMA_NL_IWPM_REMOVE_MAPPING);
 
 	if (!skb)
 		return;
 	nla_put_u32(skb, IWPM_NLA_MANAGE_MAPPING_SEQ, 0);
-	put_address(skb, IWPM_NLA_MANAGE_ADDR, mapping->local);
-	put_role(skb, mapping);
-	if (mapping->role == IWPM_ROLE_STREAM && iwcm_mapper_knows_roles())
-		put_address(skb, IWPM_NLA_REMOVE_MAPPED_ADDR, mapping->mapped);
-	send_message(skb);
+	iwcm_pm_put_address(skb, IWPM_NLA_MANAGE_ADDR, mapping->local);
+	iwcm_pm_put_role(skb, mapping);
+	if (mapping->role == IWPM_ROLE_STREAM && iwcm_pm_daemon_has_roles())
+		iwcm_pm_put_address(skb, IWPM_NLA_REMOVE_MAPPED_ADDR, mapping->mapped);
+	iwcm_pm_send_message(skb);
 }
 
-static int send_batch(struct sk_buff *batch)
+static int iwcm_pm_batch_send(struct sk_buff *batch)
 {
 	nlmsg_put(batch, 0, 0, NLMSG_DONE, 0, NLM_F_MULTI);
-	return send_datagram(batch);
+	return iwcm_pm_send_datagram(batch);
 }
 
 /* Add one mapping to *@batch, which starts as NULL and is sent when it is full. */
-int iwcm_mapper_replay(struct sk_buff **batch, const struct iwcm_mapping *mapping)
+int iwcm_pm_batch_add(struct sk_buff **batch, const struct iwcm_pm_mapping *mapping)
 {
 	struct nlmsghdr *header;
 	int ret;
 
-	if (*batch && (*batch)->len + REPLAY_ROOM + NLMSG_HDRLEN > DATAGRAM_SIZE) {
-		ret = send_batch(*batch);
+	if (*batch && (*batch)->len + MAPINFO_SIZE + NLMSG_HDRLEN > DATAGRAM_SIZE) {
+		ret = iwcm_pm_batch_send(*batch);
 		*batch = NULL;
 		if (ret)
 			return ret;
@@ -338,40 +340,40 @@ int iwcm_mapper_replay(struct sk_buff **batch, const struct iwcm_mapping *mappin
 
 	header = nlmsg_put(*batch, 0, 0, RDMA_NL_GET_TYPE(RDMA_NL_IWCM, RDMA_NL_IWPM_MAPINFO), 0,
 			   NLM_F_MULTI);
-	put_address(*batch, IWPM_NLA_MAPINFO_LOCAL_ADDR, mapping->local);
-	put_address(*batch, IWPM_NLA_MAPINFO_MAPPED_ADDR, mapping->mapped);
-	if (iwcm_mapper_knows_flags())
+	iwcm_pm_put_address(*batch, IWPM_NLA_MAPINFO_LOCAL_ADDR, mapping->local);
+	iwcm_pm_put_address(*batch, IWPM_NLA_MAPINFO_MAPPED_ADDR, mapping->mapped);
+	if (iwcm_pm_daemon_has_flags())
 		nla_put_u32(*batch, IWPM_NLA_MAPINFO_FLAGS, mapping->flags);
-	put_role(*batch, mapping);
+	iwcm_pm_put_role(*batch, mapping);
 	nlmsg_end(*batch, header);
 	return 0;
 }
 
 /* A replay of one: the only message in which we, not the daemon, name the mapped address. */
-void iwcm_mapper_announce(const struct iwcm_mapping *mapping)
+void iwcm_pm_send_mapinfo(const struct iwcm_pm_mapping *mapping)
 {
 	struct sk_buff *batch = NULL;
 
-	if (!iwcm_mapper_replay(&batch, mapping))
-		send_batch(batch);
+	if (!iwcm_pm_batch_add(&batch, mapping))
+		iwcm_pm_batch_send(batch);
 }
 
-void iwcm_mapper_replay_end(struct sk_buff *batch, u32 count)
+void iwcm_pm_batch_finish(struct sk_buff *batch, u32 count)
 {
 	struct sk_buff *skb;
 
-	if (!batch || send_batch(batch))
+	if (!batch || iwcm_pm_batch_send(batch))
 		return;
-	skb = new_message(RDMA_NL_IWPM_MAPINFO_NUM);
+	skb = iwcm_pm_new_message(RDMA_NL_IWPM_MAPINFO_NUM);
 	if (!skb)
 		return;
 	nla_put_u32(skb, IWPM_NLA_MAPINFO_SEQ, 0);
 	nla_put_u32(skb, IWPM_NLA_MAPINFO_SEND_NUM, count);
-	send_message(skb);
+	iwcm_pm_send_message(skb);
 }
 
 /* A message from the daemon, parsed. What its kind does not carry is zero. */
-struct report {
+struct iwcm_pm_message {
 	int op;
 	struct sock *sock;
 	u32 port_id;
@@ -384,9 +386,9 @@ struct report {
 };
 
 /* Which attribute holds each member of a report; 0 for none. */
-static const struct shape {
+static const struct iwcm_pm_layout {
 	u8 sequence, error, version, library, remote, mapped_local, mapped_remote;
-} shapes[RDMA_NL_IWPM_NUM_OPS] = {
+} iwcm_pm_layouts[RDMA_NL_IWPM_NUM_OPS] = {
 	[RDMA_NL_IWPM_REG_PID] = {
 		.sequence = IWPM_NLA_RREG_PID_SEQ,
 		.library = IWPM_NLA_RREG_ULIB_NAME,
@@ -422,7 +424,7 @@ static const struct shape {
 	},
 };
 
-static bool take(struct nlattr **attrs, int type, void *member, int size)
+static bool iwcm_pm_copy_attr(struct nlattr **attrs, int type, void *member, int size)
 {
 	if (!type)
 		return true;
@@ -432,9 +434,9 @@ static bool take(struct nlattr **attrs, int type, void *member, int size)
 	return true;
 }
 
-static bool parse(const struct nlmsghdr *header, struct report *report)
+static bool iwcm_pm_parse(const struct nlmsghdr *header, struct iwcm_pm_message *msg)
 {
-	const struct shape *shape = &shapes[report->op];
+	const struct iwcm_pm_layout *layout = &iwcm_pm_layouts[msg->op];
 	const int address_size = sizeof(struct sockaddr_storage);
 	struct nlattr *attrs[MAX_ATTRIBUTE + 1], *features;
 
@@ -442,104 +444,105 @@ static bool parse(const struct nlmsghdr *header, struct report *report)
 		return false;
 	features = nlmsg_find_attr(header, 0, IWPM_NLA_FEATURES);
 	if (features && nla_len(features) >= (int)sizeof(u32))
-		report->features = nla_get_u32(features);
-	if (shape->library &&
-	    (!attrs[shape->library] || nla_strcmp(attrs[shape->library], LIBRARY_NAME)))
+		msg->features = nla_get_u32(features);
+	if (layout->library &&
+	    (!attrs[layout->library] || nla_strcmp(attrs[layout->library], LIBRARY_NAME)))
 		return false;
-	return take(attrs, shape->sequence, &report->sequence, sizeof(u32)) &&
-	       take(attrs, shape->error, &report->error, sizeof(u16)) &&
-	       take(attrs, shape->version, &report->version, sizeof(u16)) &&
-	       take(attrs, shape->remote, &report->remote, address_size) &&
-	       take(attrs, shape->mapped_local, &report->mapped.local, address_size) &&
-	       take(attrs, shape->mapped_remote, &report->mapped.remote, address_size) &&
-	       (!shape->version || report->version >= IWPM_UABI_VERSION_MIN);
+	return iwcm_pm_copy_attr(attrs, layout->sequence, &msg->sequence, sizeof(u32)) &&
+	       iwcm_pm_copy_attr(attrs, layout->error, &msg->error, sizeof(u16)) &&
+	       iwcm_pm_copy_attr(attrs, layout->version, &msg->version, sizeof(u16)) &&
+	       iwcm_pm_copy_attr(attrs, layout->remote, &msg->remote, address_size) &&
+	       iwcm_pm_copy_attr(attrs, layout->mapped_local, &msg->mapped.local, address_size) &&
+	       iwcm_pm_copy_attr(attrs, layout->mapped_remote, &msg->mapped.remote, address_size) &&
+	       (!layout->version || msg->version >= IWPM_UABI_VERSION_MIN);
 }
 
-static void set_sock(struct sock *sock)
+static void iwcm_pm_set_daemon_sock(struct sock *sock)
 {
-	lockdep_assert_held(&mapper.lock);
+	lockdep_assert_held(&iwcm_pm_daemon.lock);
 	if (sock)
 		sock_hold(sock);
-	if (mapper.sock)
-		sock_put(mapper.sock);
-	mapper.sock = sock;
+	if (iwcm_pm_daemon.sock)
+		sock_put(iwcm_pm_daemon.sock);
+	iwcm_pm_daemon.sock = sock;
 }
 
-static void meet_daemon(const struct report *report, enum presence presence)
+static void iwcm_pm_set_daemon(const struct iwcm_pm_message *msg, enum iwcm_pm_daemon_state state)
 {
-	spin_lock(&mapper.lock);
-	if (mapper.port_id != report->port_id)
-		WRITE_ONCE(mapper.generation, mapper.generation + 1);
-	set_sock(report->sock);
-	WRITE_ONCE(mapper.port_id, report->port_id);
-	WRITE_ONCE(mapper.version, min_t(u16, report->version, IWPM_UABI_VERSION));
-	WRITE_ONCE(mapper.knows_roles, !!(report->features & IWPM_FEATURE_ROLES));
+	spin_lock(&iwcm_pm_daemon.lock);
+	if (iwcm_pm_daemon.port_id != msg->port_id)
+		WRITE_ONCE(iwcm_pm_daemon.generation, iwcm_pm_daemon.generation + 1);
+	iwcm_pm_set_daemon_sock(msg->sock);
+	WRITE_ONCE(iwcm_pm_daemon.port_id, msg->port_id);
+	WRITE_ONCE(iwcm_pm_daemon.version, min_t(u16, msg->version, IWPM_UABI_VERSION));
+	WRITE_ONCE(iwcm_pm_daemon.has_roles, !!(msg->features & IWPM_FEATURE_ROLES));
 	/* Whoever finds the daemon ready must know its version. */
-	smp_store_release(&mapper.presence, presence);
-	spin_unlock(&mapper.lock);
+	smp_store_release(&iwcm_pm_daemon.state, state);
+	spin_unlock(&iwcm_pm_daemon.lock);
 }
 
-static int status_of(const struct report *report)
+static int iwcm_pm_message_status(const struct iwcm_pm_message *msg)
 {
-	if (report->error == IWPM_ERROR_DENIED)
+	if (msg->error == IWPM_ERROR_DENIED)
 		return -ECONNREFUSED;
-	if (report->error == IWPM_ERROR_NO_ANSWER)
+	if (msg->error == IWPM_ERROR_NO_ANSWER)
 		return -EHOSTUNREACH;
-	return report->error || report->op == RDMA_NL_IWPM_HANDLE_ERR ? -EREMOTEIO : 0;
+	return msg->error || msg->op == RDMA_NL_IWPM_HANDLE_ERR ? -EREMOTEIO : 0;
 }
 
 /* An iwpmd that has just started ignores us until we have registered again. */
-static void greet(const struct report *report)
+static void iwcm_pm_rx_daemon_start(const struct iwcm_pm_message *msg)
 {
 	struct sk_buff *skb;
 
-	meet_daemon(report, report->features & IWPM_FEATURE_ROLES ? MAPPER_READY : MAPPER_UNKNOWN);
-	if (report->op == RDMA_NL_IWPM_MAPINFO) {
-		iwcm_replay_mappings(true);
+	iwcm_pm_set_daemon(msg, msg->features & IWPM_FEATURE_ROLES ? IWCM_PM_DAEMON_READY :
+								     IWCM_PM_DAEMON_UNKNOWN);
+	if (msg->op == RDMA_NL_IWPM_MAPINFO) {
+		iwcm_pm_replay_mappings(true);
 		return;
 	}
-	skb = new_message(RDMA_NL_IWPM_HELLO);
+	skb = iwcm_pm_new_message(RDMA_NL_IWPM_HELLO);
 	if (!skb)
 		return;
-	nla_put_u16(skb, IWPM_NLA_HELLO_ABI_VERSION, READ_ONCE(mapper.version));
-	send_message(skb);
+	nla_put_u16(skb, IWPM_NLA_HELLO_ABI_VERSION, READ_ONCE(iwcm_pm_daemon.version));
+	iwcm_pm_send_message(skb);
 }
 
 /* It counts even if its question has expired. A daemon older than this module asks no replay. */
-static void take_registration(const struct report *report)
+static void iwcm_pm_rx_reg_pid(const struct iwcm_pm_message *msg)
 {
-	meet_daemon(report, MAPPER_READY);
-	if (iwcm_mapper_knows_roles())
-		iwcm_replay_mappings(false);
+	iwcm_pm_set_daemon(msg, IWCM_PM_DAEMON_READY);
+	if (iwcm_pm_daemon_has_roles())
+		iwcm_pm_replay_mappings(false);
 }
 
 /* The RDMA netlink core runs this client's handlers only as dumps. */
-static int receive(struct sk_buff *unused, struct netlink_callback *callback)
+static int iwcm_pm_receive(struct sk_buff *unused, struct netlink_callback *callback)
 {
-	struct report report = {
+	struct iwcm_pm_message msg = {
 		.op = RDMA_NL_GET_OP(callback->nlh->nlmsg_type),
 		.sock = NETLINK_CB(callback->skb).sk,
 		.port_id = NETLINK_CB(callback->skb).portid,
 	};
 
-	lift_buffer_limit(report.sock);
-	if (!parse(callback->nlh, &report))
+	iwcm_pm_raise_rcvbuf(msg.sock);
+	if (!iwcm_pm_parse(callback->nlh, &msg))
 		return iwcm_fail(NULL, CM_REASON_MAPPER_BAD_MESSAGE, -EINVAL);
 
-	if (report.op == RDMA_NL_IWPM_HELLO || report.op == RDMA_NL_IWPM_MAPINFO)
-		greet(&report);
-	else if (report.op == RDMA_NL_IWPM_REMOTE_INFO)
-		iwcm_peer_announced(&report.mapped.local, &report.mapped.remote, &report.remote);
-	else if (report.op == RDMA_NL_IWPM_REG_PID && !report.error)
-		take_registration(&report);
-	iwcm_questions_hear(report.sequence, report.op, status_of(&report), &report.mapped);
+	if (msg.op == RDMA_NL_IWPM_HELLO || msg.op == RDMA_NL_IWPM_MAPINFO)
+		iwcm_pm_rx_daemon_start(&msg);
+	else if (msg.op == RDMA_NL_IWPM_REMOTE_INFO)
+		iwcm_pm_remote_add(&msg.mapped.local, &msg.mapped.remote, &msg.remote);
+	else if (msg.op == RDMA_NL_IWPM_REG_PID && !msg.error)
+		iwcm_pm_rx_reg_pid(&msg);
+	iwcm_pm_queue_handle_reply(msg.sequence, msg.op, iwcm_pm_message_status(&msg), &msg.mapped);
 	return 0;
 }
 
 /* Whoever answers chooses where connections go. */
-#define FROM_DAEMON { .dump = receive, .flags = RDMA_NL_ADMIN_PERM }
+#define FROM_DAEMON { .dump = iwcm_pm_receive, .flags = RDMA_NL_ADMIN_PERM }
 
-static const struct rdma_nl_cbs handlers[RDMA_NL_IWPM_NUM_OPS] = {
+static const struct rdma_nl_cbs iwcm_pm_handlers[RDMA_NL_IWPM_NUM_OPS] = {
 	[RDMA_NL_IWPM_REG_PID] = FROM_DAEMON,
 	[RDMA_NL_IWPM_ADD_MAPPING] = FROM_DAEMON,
 	[RDMA_NL_IWPM_QUERY_MAPPING] = FROM_DAEMON,
@@ -550,20 +553,20 @@ static const struct rdma_nl_cbs handlers[RDMA_NL_IWPM_NUM_OPS] = {
 	[RDMA_NL_IWPM_HELLO] = FROM_DAEMON,
 };
 
-static void lose_daemon(void)
+static void iwcm_pm_clear_daemon(void)
 {
-	lockdep_assert_held(&mapper.lock);
-	WRITE_ONCE(mapper.presence, MAPPER_ABSENT);
-	set_sock(NULL);
-	WRITE_ONCE(mapper.port_id, 0);
-	WRITE_ONCE(mapper.generation, mapper.generation + 1);
+	lockdep_assert_held(&iwcm_pm_daemon.lock);
+	WRITE_ONCE(iwcm_pm_daemon.state, IWCM_PM_DAEMON_ABSENT);
+	iwcm_pm_set_daemon_sock(NULL);
+	WRITE_ONCE(iwcm_pm_daemon.port_id, 0);
+	WRITE_ONCE(iwcm_pm_daemon.generation, iwcm_pm_daemon.generation + 1);
 }
 
 /*
  * Any process can take a closed socket's address. It would read our requests,
  * and each of them would wait in vain.
  */
-static int socket_closed(struct notifier_block *block, unsigned long event, void *data)
+static int iwcm_pm_netlink_event(struct notifier_block *block, unsigned long event, void *data)
 {
 	const struct netlink_notify *closed = data;
 	bool lost;
@@ -572,32 +575,32 @@ static int socket_closed(struct notifier_block *block, unsigned long event, void
 	    !net_eq(closed->net, &init_net))
 		return NOTIFY_DONE;
 
-	spin_lock(&mapper.lock);
-	lost = closed->portid == mapper.port_id;
+	spin_lock(&iwcm_pm_daemon.lock);
+	lost = closed->portid == iwcm_pm_daemon.port_id;
 	if (lost)
-		lose_daemon();
-	spin_unlock(&mapper.lock);
+		iwcm_pm_clear_daemon();
+	spin_unlock(&iwcm_pm_daemon.lock);
 	if (lost)
-		iwcm_questions_abort();
+		iwcm_pm_queue_daemon_lost();
 	return NOTIFY_OK;
 }
 
-static struct notifier_block socket_notifier = { .notifier_call = socket_closed };
+static struct notifier_block iwcm_pm_netlink_notifier = { .notifier_call = iwcm_pm_netlink_event };
 
-void __init iwcm_mapper_init(void)
+void __init iwcm_pm_netlink_init(void)
 {
-	netlink_register_notifier(&socket_notifier);
-	rdma_nl_register(RDMA_NL_IWCM, handlers);
+	netlink_register_notifier(&iwcm_pm_netlink_notifier);
+	rdma_nl_register(RDMA_NL_IWCM, iwcm_pm_handlers);
 }
 
 /* After this, no question is woken. */
-void __exit iwcm_mapper_exit(void)
+void __exit iwcm_pm_netlink_exit(void)
 {
 	rdma_nl_unregister(RDMA_NL_IWCM);
-	netlink_unregister_notifier(&socket_notifier);
-	spin_lock(&mapper.lock);
-	lose_daemon();
-	spin_unlock(&mapper.lock);
-	iwcm_questions_abort();
-	iwcm_peers_forget();
+	netlink_unregister_notifier(&iwcm_pm_netlink_notifier);
+	spin_lock(&iwcm_pm_daemon.lock);
+	iwcm_pm_clear_daemon();
+	spin_unlock(&iwcm_pm_daemon.lock);
+	iwcm_pm_queue_daemon_lost();
+	iwcm_pm_remote_flush();
 }

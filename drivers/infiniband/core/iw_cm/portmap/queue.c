@@ -17,20 +17,20 @@
 #define TOTAL_WINDOW	4096
 /* A user may have one in flight for every so many slots that are free. */
 #define USER_SHARE	4
-#define TICK		(HZ / 10)
+#define EXPIRY_INTERVAL	(HZ / 10)
 
 /**
- * struct iwcm_asker - a user who has questions
+ * struct iwcm_pm_user - a user who has questions
  * @node: in the table of users
- * @turn: among the users with a flow that is ready
+ * @ready_node: among the users with a flow that is ready
  * @ready: the flows that have both a request that waits and room for it
  * @uid: the key
  * @flows: how many point here
  * @in_flight: of all of them
  */
-struct iwcm_asker {
+struct iwcm_pm_user {
 	struct hlist_node node;
-	struct list_head turn;
+	struct list_head ready_node;
 	struct list_head ready;
 	kuid_t uid;
 	unsigned int flows;
@@ -38,119 +38,119 @@ struct iwcm_asker {
 };
 
 /**
- * struct iwcm_flow - one user's questions about one host
+ * struct iwcm_pm_flow - one user's questions about one host
  * @node: in the table of flows
- * @turn: among its user's ready flows
+ * @ready_node: among its user's ready flows
  * @waiting: the requests that have not been sent, oldest first
- * @asker: part of the key
+ * @user: part of the key
  * @host: the rest of it; zero for questions that the local daemon answers alone
- * @requests: how many point here
+ * @entries: how many point here
  * @in_flight: of those
- * @answered: in jiffies, when one last was
+ * @last_reply: in jiffies, when one last was
  */
-struct iwcm_flow {
+struct iwcm_pm_flow {
 	struct hlist_node node;
-	struct list_head turn;
+	struct list_head ready_node;
 	struct list_head waiting;
-	struct iwcm_asker *asker;
+	struct iwcm_pm_user *user;
 	struct in6_addr host;
-	unsigned int requests;
+	unsigned int entries;
 	unsigned int in_flight;
-	unsigned long answered;
+	unsigned long last_reply;
 };
 
 /**
- * struct iwcm_request - a question's place in the queue
+ * struct iwcm_pm_entry - a question's place in the queue
  * @node: in its flow while it waits, and then in flight
  * @flow: constant
- * @question: NULL once retracted. The slot stays taken while the daemon works on it.
+ * @request: NULL once retracted. The slot stays taken while the daemon works on it.
  * @skb: NULL once sent
  * @op: which the answer repeats
  * @sequence: likewise
  * @generation: of the daemon that it was sent to
- * @posted: in jiffies
+ * @submitted: in jiffies
  * @sent: likewise
- * @patience: likewise; see has_expired()
+ * @timeout: likewise; see iwcm_pm_entry_has_expired()
  */
-struct iwcm_request {
+struct iwcm_pm_entry {
 	struct list_head node;
-	struct iwcm_flow *flow;
-	struct iwcm_question *question;
+	struct iwcm_pm_flow *flow;
+	struct iwcm_pm_request *request;
 	struct sk_buff *skb;
 	int op;
 	u32 sequence;
 	u32 generation;
-	unsigned long posted;
+	unsigned long submitted;
 	unsigned long sent;
-	unsigned long patience;
+	unsigned long timeout;
 };
 
-static void iwcm_expire_requests(struct work_struct *work);
+static void iwcm_pm_expire_work_fn(struct work_struct *work);
 
 /* Guards all that is in this file. */
-static DEFINE_MUTEX(queue_lock);
-static DEFINE_HASHTABLE(askers, 6);
+static DEFINE_MUTEX(iwcm_pm_queue_lock);
+static DEFINE_HASHTABLE(iwcm_pm_users, 6);
 static DEFINE_HASHTABLE(flows, 8);
-static LIST_HEAD(turns);
+static LIST_HEAD(iwcm_pm_ready_users);
 static LIST_HEAD(in_flight);
 static unsigned int in_flight_count;
 static u32 last_sequence;
 /* In jiffies, when the daemon last said anything. */
-static unsigned long daemon_heard;
+static unsigned long iwcm_pm_last_rx;
 /* It has left a question unanswered, and is asked nothing until it speaks again. */
-static bool daemon_stalled;
+static bool iwcm_pm_daemon_stalled;
 
 /* Of its own, since those who wait for an answer may fill any other. */
-static struct workqueue_struct *expiry_wq;
-static DECLARE_DELAYED_WORK(expiry_work, iwcm_expire_requests);
+static struct workqueue_struct *iwcm_pm_expiry_wq;
+static DECLARE_DELAYED_WORK(iwcm_pm_expiry_work, iwcm_pm_expire_work_fn);
 
-static struct iwcm_asker *find_or_add_asker(kuid_t uid)
+static struct iwcm_pm_user *iwcm_pm_get_user(kuid_t uid)
 {
-	struct iwcm_asker *asker;
+	struct iwcm_pm_user *user;
 
-	hash_for_each_possible(askers, asker, node, __kuid_val(uid))
-		if (uid_eq(asker->uid, uid))
-			return asker;
-	asker = kzalloc(sizeof(*asker), GFP_KERNEL);
-	if (!asker)
+	hash_for_each_possible(iwcm_pm_users, user, node, __kuid_val(uid))
+		if (uid_eq(user->uid, uid))
+			return user;
+	user = kzalloc(sizeof(*user), GFP_KERNEL);
+	if (!user)
 		return NULL;
-	INIT_LIST_HEAD(&asker->turn);
-	INIT_LIST_HEAD(&asker->ready);
-	asker->uid = uid;
-	hash_add(askers, &asker->node, __kuid_val(uid));
-	return asker;
+	INIT_LIST_HEAD(&user->ready_node);
+	INIT_LIST_HEAD(&user->ready);
+	user->uid = uid;
+	hash_add(iwcm_pm_users, &user->node, __kuid_val(uid));
+	return user;
 }
 
-static struct iwcm_flow *find_or_add_flow(kuid_t uid, const struct sockaddr_storage *remote)
+static struct iwcm_pm_flow *iwcm_pm_get_flow(kuid_t uid, const struct sockaddr_storage *remote)
 {
 	struct in6_addr host = {};
-	struct iwcm_flow *flow;
+	struct iwcm_pm_flow *flow;
 	u32 key;
 
 	if (remote)
 		rdma_ip2gid((struct sockaddr *)remote, (union ib_gid *)&host);
 	key = ipv6_addr_hash(&host) ^ __kuid_val(uid);
 	hash_for_each_possible(flows, flow, node, key)
-		if (uid_eq(flow->asker->uid, uid) && ipv6_addr_equal(&flow->host, &host))
+		if (uid_eq(flow->user->uid, uid) && ipv6_addr_equal(&flow->host, &host))
 			return flow;
 
 	flow = kzalloc(sizeof(*flow), GFP_KERNEL);
 	if (flow)
-		flow->asker = find_or_add_asker(uid);
-	if (!flow || !flow->asker) {
+		flow->user = iwcm_pm_get_user(uid);
+	if (!flow || !flow->user) {
 		kfree(flow);
 		return NULL;
 	}
-	flow->asker->flows++;
-	INIT_LIST_HEAD(&flow->turn);
+	flow->user->flows++;
+	INIT_LIST_HEAD(&flow->ready_node);
 	INIT_LIST_HEAD(&flow->waiting);
 	flow->host = host;
-	flow->answered = jiffies - 1;
+	flow->last_reply = jiffies - 1;
 	hash_add(flows, &flow->node, key);
 	return flow;
 }
 
-static void set_listed(struct list_head *node, struct list_head *list, bool listed)
+static void iwcm_pm_set_listed(struct list_head *node, struct list_head *list, bool listed)
 {
 	if (!listed)
 		list_del_init(node);
@@ -159,104 +159,104 @@ static void set_listed(struct list_head *node, struct list_head *list, bool list
 }
 
 /* Such a question is answered at once, and a listen may hold locks that others need meanwhile. */
-static bool is_for_local_daemon(const struct iwcm_flow *flow)
+static bool iwcm_pm_flow_is_local(const struct iwcm_pm_flow *flow)
 {
 	return ipv6_addr_any(&flow->host);
 }
 
 /* After any change to a flow. It is freed if it has no requests left. */
-static void update_flow(struct iwcm_flow *flow)
+static void iwcm_pm_update_flow(struct iwcm_pm_flow *flow)
 {
-	struct iwcm_asker *asker = flow->asker;
+	struct iwcm_pm_user *user = flow->user;
 
-	set_listed(&flow->turn, &asker->ready,
-		   !list_empty(&flow->waiting) && flow->in_flight < FLOW_WINDOW);
-	if (is_for_local_daemon(flow) && !list_empty(&flow->turn))
-		list_move(&flow->turn, &asker->ready);
-	set_listed(&asker->turn, &turns, !list_empty(&asker->ready));
-	if (flow->requests)
+	iwcm_pm_set_listed(&flow->ready_node, &user->ready,
+			   !list_empty(&flow->waiting) && flow->in_flight < FLOW_WINDOW);
+	if (iwcm_pm_flow_is_local(flow) && !list_empty(&flow->ready_node))
+		list_move(&flow->ready_node, &user->ready);
+	iwcm_pm_set_listed(&user->ready_node, &iwcm_pm_ready_users, !list_empty(&user->ready));
+	if (flow->entries)
 		return;
 	hash_del(&flow->node);
 	kfree(flow);
-	if (--asker->flows)
+	if (--user->flows)
 		return;
-	hash_del(&asker->node);
-	kfree(asker);
+	hash_del(&user->node);
+	kfree(user);
 }
 
-static void finish_request(struct iwcm_request *request, int status)
+static void iwcm_pm_complete_entry(struct iwcm_pm_entry *entry, int status)
 {
-	struct iwcm_question *question = request->question;
-	struct iwcm_flow *flow = request->flow;
+	struct iwcm_pm_request *request = entry->request;
+	struct iwcm_pm_flow *flow = entry->flow;
 
-	if (!request->skb) {
+	if (!entry->skb) {
 		flow->in_flight--;
-		flow->asker->in_flight--;
+		flow->user->in_flight--;
 		in_flight_count--;
 	}
-	list_del(&request->node);
-	kfree_skb(request->skb);
-	kfree(request);
-	flow->requests--;
-	update_flow(flow);
-	if (!question)
+	list_del(&entry->node);
+	kfree_skb(entry->skb);
+	kfree(entry);
+	flow->entries--;
+	iwcm_pm_update_flow(flow);
+	if (!request)
 		return;
-	question->request = NULL;
-	question->status = status;
-	question->wake(question);
+	request->entry = NULL;
+	request->status = status;
+	request->complete(request);
 }
 
-static void send_request(struct iwcm_request *request)
+static void iwcm_pm_send_entry(struct iwcm_pm_entry *entry)
 {
-	struct iwcm_flow *flow = request->flow;
-	struct sk_buff *skb = request->skb;
+	struct iwcm_pm_flow *flow = entry->flow;
+	struct sk_buff *skb = entry->skb;
 
 	/* Both go to the end of their lists. */
-	list_del_init(&flow->turn);
-	list_del_init(&flow->asker->turn);
-	list_move_tail(&request->node, &in_flight);
+	list_del_init(&flow->ready_node);
+	list_del_init(&flow->user->ready_node);
+	list_move_tail(&entry->node, &in_flight);
 	flow->in_flight++;
-	flow->asker->in_flight++;
+	flow->user->in_flight++;
 	in_flight_count++;
-	update_flow(flow);
+	iwcm_pm_update_flow(flow);
 
-	request->skb = NULL;
-	request->sent = jiffies;
-	request->generation = iwcm_mapper_generation();
+	entry->skb = NULL;
+	entry->sent = jiffies;
+	entry->generation = iwcm_pm_daemon_generation();
 	/* Zero marks the daemon's messages that answer nothing. */
-	request->sequence = ++last_sequence ?: ++last_sequence;
-	nlmsg_hdr(skb)->nlmsg_seq = request->sequence;
-	if (iwcm_mapper_send_question(skb)) {
-		finish_request(request, -ENOTCONN);
+	entry->sequence = ++last_sequence ?: ++last_sequence;
+	nlmsg_hdr(skb)->nlmsg_seq = entry->sequence;
+	if (iwcm_pm_send_request(skb)) {
+		iwcm_pm_complete_entry(entry, -ENOTCONN);
 		return;
 	}
-	request->question->generation = request->generation;
-	queue_delayed_work(expiry_wq, &expiry_work, TICK);
+	entry->request->generation = entry->generation;
+	queue_delayed_work(iwcm_pm_expiry_wq, &iwcm_pm_expiry_work, EXPIRY_INTERVAL);
 }
 
-static struct iwcm_request *next_to_send(void)
+static struct iwcm_pm_entry *iwcm_pm_next_entry(void)
 {
-	struct iwcm_asker *asker;
-	struct iwcm_flow *flow;
+	struct iwcm_pm_user *user;
+	struct iwcm_pm_flow *flow;
 
-	list_for_each_entry(asker, &turns, turn) {
-		flow = list_first_entry(&asker->ready, struct iwcm_flow, turn);
-		if (is_for_local_daemon(flow) ||
-		    asker->in_flight * USER_SHARE + in_flight_count < TOTAL_WINDOW)
-			return list_first_entry(&flow->waiting, struct iwcm_request, node);
+	list_for_each_entry(user, &iwcm_pm_ready_users, ready_node) {
+		flow = list_first_entry(&user->ready, struct iwcm_pm_flow, ready_node);
+		if (iwcm_pm_flow_is_local(flow) ||
+		    user->in_flight * USER_SHARE + in_flight_count < TOTAL_WINDOW)
+			return list_first_entry(&flow->waiting, struct iwcm_pm_entry, node);
 	}
 	return NULL;
 }
 
-static void send_what_fits(void)
+static void iwcm_pm_run_queue(void)
 {
-	struct iwcm_request *request;
+	struct iwcm_pm_entry *entry;
 
-	while ((request = next_to_send())) {
-		if (daemon_stalled)
-			finish_request(request, -ETIMEDOUT);
+	while ((entry = iwcm_pm_next_entry())) {
+		if (iwcm_pm_daemon_stalled)
+			iwcm_pm_complete_entry(entry, -ETIMEDOUT);
 		else
-			send_request(request);
+			iwcm_pm_send_entry(entry);
 		cond_resched();
 	}
 }
@@ -265,53 +265,53 @@ static void send_what_fits(void)
  * Takes @skb, which is complete but for its sequence number. @remote is NULL unless the
  * daemon has to ask that host. After a success, the question has to be retracted.
  */
-int iwcm_question_post(struct iwcm_question *question, struct sk_buff *skb,
-		       const struct sockaddr_storage *remote)
+int iwcm_pm_request_submit(struct iwcm_pm_request *request, struct sk_buff *skb,
+			   const struct sockaddr_storage *remote)
 {
-	struct iwcm_request *request = kzalloc(sizeof(*request), GFP_KERNEL);
-	struct iwcm_flow *flow;
+	struct iwcm_pm_entry *entry = kzalloc(sizeof(*entry), GFP_KERNEL);
+	struct iwcm_pm_flow *flow;
 
-	mutex_lock(&queue_lock);
-	flow = request ? find_or_add_flow(question->user, remote) : NULL;
+	mutex_lock(&iwcm_pm_queue_lock);
+	flow = entry ? iwcm_pm_get_flow(request->user, remote) : NULL;
 	if (!flow) {
-		mutex_unlock(&queue_lock);
-		kfree(request);
+		mutex_unlock(&iwcm_pm_queue_lock);
+		kfree(entry);
 		kfree_skb(skb);
 		return iwcm_fail(NULL, CM_REASON_NO_MEMORY, -ENOMEM);
 	}
-	request->flow = flow;
-	request->question = question;
-	request->skb = skb;
-	request->op = RDMA_NL_GET_OP(nlmsg_hdr(skb)->nlmsg_type);
-	request->posted = jiffies;
-	request->patience = question->patience;
-	question->request = request;
-	question->generation = 0;
-	question->status = -EINTR;
-	list_add_tail(&request->node, &flow->waiting);
-	flow->requests++;
-	update_flow(flow);
-	send_what_fits();
-	mutex_unlock(&queue_lock);
+	entry->flow = flow;
+	entry->request = request;
+	entry->skb = skb;
+	entry->op = RDMA_NL_GET_OP(nlmsg_hdr(skb)->nlmsg_type);
+	entry->submitted = jiffies;
+	entry->timeout = request->timeout;
+	request->entry = entry;
+	request->generation = 0;
+	request->status = -EINTR;
+	list_add_tail(&entry->node, &flow->waiting);
+	flow->entries++;
+	iwcm_pm_update_flow(flow);
+	iwcm_pm_run_queue();
+	mutex_unlock(&iwcm_pm_queue_lock);
 	return 0;
 }
 
 /* Returns the question's last status. Its wake function is not called after this. */
-int iwcm_question_retract(struct iwcm_question *question)
+int iwcm_pm_request_finish(struct iwcm_pm_request *request)
 {
-	struct iwcm_request *request;
+	struct iwcm_pm_entry *entry;
 	int status;
 
-	mutex_lock(&queue_lock);
-	request = question->request;
-	if (request) {
-		request->question = NULL;
-		if (request->skb)
-			finish_request(request, -EINTR);
+	mutex_lock(&iwcm_pm_queue_lock);
+	entry = request->entry;
+	if (entry) {
+		entry->request = NULL;
+		if (entry->skb)
+			iwcm_pm_complete_entry(entry, -EINTR);
 	}
-	mutex_unlock(&queue_lock);
+	mutex_unlock(&iwcm_pm_queue_lock);
 
-	status = question->status;
+	status = request->status;
 	if (!status || status == -EINTR)
 		return status;
 	if (status == -ENOTCONN)
@@ -322,91 +322,92 @@ int iwcm_question_retract(struct iwcm_question *question)
 }
 
 /* For each message of the daemon's. One that answers nothing has a @sequence of 0. */
-void iwcm_questions_hear(u32 sequence, int op, int status, const struct iwcm_address_pair *answer)
+void iwcm_pm_queue_handle_reply(u32 sequence, int op, int status,
+				const struct iwcm_address_pair *reply)
 {
-	struct iwcm_request *request;
+	struct iwcm_pm_entry *entry;
 
-	mutex_lock(&queue_lock);
-	daemon_heard = jiffies;
-	daemon_stalled = false;
-	list_for_each_entry(request, &in_flight, node) {
-		if (request->sequence != sequence || (!status && request->op != op))
+	mutex_lock(&iwcm_pm_queue_lock);
+	iwcm_pm_last_rx = jiffies;
+	iwcm_pm_daemon_stalled = false;
+	list_for_each_entry(entry, &in_flight, node) {
+		if (entry->sequence != sequence || (!status && entry->op != op))
 			continue;
-		request->flow->answered = jiffies;
-		if (request->question)
-			request->question->answer = *answer;
-		finish_request(request, status);
-		send_what_fits();
+		entry->flow->last_reply = jiffies;
+		if (entry->request)
+			entry->request->reply = *reply;
+		iwcm_pm_complete_entry(entry, status);
+		iwcm_pm_run_queue();
 		break;
 	}
-	mutex_unlock(&queue_lock);
+	mutex_unlock(&iwcm_pm_queue_lock);
 }
 
 /* A daemon has gone. What still waits goes to the next, or fails if there is none. */
-void iwcm_questions_abort(void)
+void iwcm_pm_queue_daemon_lost(void)
 {
-	struct iwcm_request *request, *next;
+	struct iwcm_pm_entry *entry, *next;
 
-	mutex_lock(&queue_lock);
-	daemon_stalled = false;
-	list_for_each_entry_safe(request, next, &in_flight, node)
-		if (request->generation != iwcm_mapper_generation())
-			finish_request(request, -ENOTCONN);
-	send_what_fits();
-	mutex_unlock(&queue_lock);
+	mutex_lock(&iwcm_pm_queue_lock);
+	iwcm_pm_daemon_stalled = false;
+	list_for_each_entry_safe(entry, next, &in_flight, node)
+		if (entry->generation != iwcm_pm_daemon_generation())
+			iwcm_pm_complete_entry(entry, -ENOTCONN);
+	iwcm_pm_run_queue();
+	mutex_unlock(&iwcm_pm_queue_lock);
 }
 
 /* A host that answers other questions is busy, and not silent. */
-static bool has_expired(const struct iwcm_request *request)
+static bool iwcm_pm_entry_has_expired(const struct iwcm_pm_entry *entry)
 {
-	return time_after_eq(jiffies, request->sent + IWCM_MAPPER_TIMEOUT) ||
-	       (time_after_eq(jiffies, request->sent + request->patience) &&
-		time_after_eq(jiffies, request->flow->answered + request->patience));
+	return time_after_eq(jiffies, entry->sent + IWCM_PM_TIMEOUT) ||
+	       (time_after_eq(jiffies, entry->sent + entry->timeout) &&
+		time_after_eq(jiffies, entry->flow->last_reply + entry->timeout));
 }
 
-static void expire_request(struct iwcm_request *request)
+static void iwcm_pm_expire_entry(struct iwcm_pm_entry *entry)
 {
-	struct iwcm_flow *flow = request->flow;
-	struct iwcm_request *waiting, *next;
+	struct iwcm_pm_flow *flow = entry->flow;
+	struct iwcm_pm_entry *waiting, *next;
 
 	/* iwpmd leaves other questions unanswered in the ordinary course. */
-	if (time_before_eq(daemon_heard, request->sent) &&
-	    (iwcm_mapper_knows_roles() || request->op == RDMA_NL_IWPM_REG_PID))
-		daemon_stalled = true;
+	if (time_before_eq(iwcm_pm_last_rx, entry->sent) &&
+	    (iwcm_pm_daemon_has_roles() || entry->op == RDMA_NL_IWPM_REG_PID))
+		iwcm_pm_daemon_stalled = true;
 	/* Else each window of them would wait for the same silent host. */
-	if (time_after_eq(jiffies, flow->answered + request->patience))
+	if (time_after_eq(jiffies, flow->last_reply + entry->timeout))
 		list_for_each_entry_safe(waiting, next, &flow->waiting, node)
-			if (time_after_eq(jiffies, waiting->posted + waiting->patience))
-				finish_request(waiting, -ETIMEDOUT);
-	finish_request(request, -ETIMEDOUT);
+			if (time_after_eq(jiffies, waiting->submitted + waiting->timeout))
+				iwcm_pm_complete_entry(waiting, -ETIMEDOUT);
+	iwcm_pm_complete_entry(entry, -ETIMEDOUT);
 }
 
-static void iwcm_expire_requests(struct work_struct *work)
+static void iwcm_pm_expire_work_fn(struct work_struct *work)
 {
-	struct iwcm_request *request, *next;
+	struct iwcm_pm_entry *entry, *next;
 
-	mutex_lock(&queue_lock);
-	list_for_each_entry_safe(request, next, &in_flight, node)
-		if (has_expired(request))
-			expire_request(request);
-	send_what_fits();
+	mutex_lock(&iwcm_pm_queue_lock);
+	list_for_each_entry_safe(entry, next, &in_flight, node)
+		if (iwcm_pm_entry_has_expired(entry))
+			iwcm_pm_expire_entry(entry);
+	iwcm_pm_run_queue();
 	if (in_flight_count)
-		queue_delayed_work(expiry_wq, &expiry_work, TICK);
-	mutex_unlock(&queue_lock);
+		queue_delayed_work(iwcm_pm_expiry_wq, &iwcm_pm_expiry_work, EXPIRY_INTERVAL);
+	mutex_unlock(&iwcm_pm_queue_lock);
 }
 
-int __init iwcm_questions_init(void)
+int __init iwcm_pm_queue_init(void)
 {
-	daemon_heard = jiffies;
+	iwcm_pm_last_rx = jiffies;
 	/* Storage consumers reconnect while they free memory. */
-	expiry_wq = alloc_ordered_workqueue("iw_cm_mapper", WQ_MEM_RECLAIM);
-	return expiry_wq ? 0 : -ENOMEM;
+	iwcm_pm_expiry_wq = alloc_ordered_workqueue("iw_cm_mapper", WQ_MEM_RECLAIM);
+	return iwcm_pm_expiry_wq ? 0 : -ENOMEM;
 }
 
 /* After the last daemon has gone, and every question has been retracted. */
-void iwcm_questions_exit(void)
+void iwcm_pm_queue_exit(void)
 {
-	iwcm_questions_abort();
-	cancel_delayed_work_sync(&expiry_work);
-	destroy_workqueue(expiry_wq);
+	iwcm_pm_queue_daemon_lost();
+	cancel_delayed_work_sync(&iwcm_pm_expiry_work);
+	destroy_workqueue(iwcm_pm_expiry_wq);
 }

@@ -8,14 +8,14 @@
 #include "portmap.h"
 
 /* iwpmd repeats a request every second, and never says that it has given up. */
-#define IWPMD_PATIENCE	(5 * HZ / 2)
+#define IWPMD_QUERY_TIMEOUT	(5 * HZ / 2)
 
 /* A query's work may sleep until a daemon has registered, which events must not wait for. */
-static struct workqueue_struct *query_wq;
+static struct workqueue_struct *iwcm_pm_query_wq;
 
-/* Fixed, but for what struct iwcm_mapping says. */
+/* Fixed, but for what struct iwcm_pm_mapping says. */
 struct iw_port_service {
-	struct iwcm_mapping mapping;
+	struct iwcm_pm_mapping mapping;
 	struct sockaddr_storage address;
 	struct sockaddr_storage real;
 };
@@ -26,7 +26,7 @@ struct iw_port_service {
  *	when it frees the query. It alone uses what follows, down to @answer.
  * @stage: how far it has come
  * @mapping: describes @local to the daemon, and is never listed
- * @question: in flight while ASKED
+ * @request: in flight while ASKED
  * @local: the connection's source
  * @remote: the service
  * @answer: fixed once ANSWERED
@@ -36,9 +36,9 @@ struct iw_port_service {
  */
 struct iw_port_query {
 	struct work_struct work;
-	enum { UNASKED, UNASKABLE, ASKED, ANSWERED } stage;
-	struct iwcm_mapping mapping;
-	struct iwcm_question question;
+	enum { QUERY_NEW, QUERY_OTHER_NETNS, QUERY_SUBMITTED, QUERY_DONE } stage;
+	struct iwcm_pm_mapping mapping;
+	struct iwcm_pm_request request;
 	struct sockaddr_storage local;
 	struct sockaddr_storage remote;
 	struct iw_port_answer answer;
@@ -47,8 +47,8 @@ struct iw_port_query {
 	void *context;
 };
 
-static int import_pair(struct sockaddr_storage *to_a, const struct sockaddr *a,
-		       struct sockaddr_storage *to_b, const struct sockaddr *b)
+static int iwcm_pm_import_addresses(struct sockaddr_storage *to_a, const struct sockaddr *a,
+				    struct sockaddr_storage *to_b, const struct sockaddr *b)
 {
 	if (a->sa_family != AF_INET && a->sa_family != AF_INET6)
 		return iwcm_fail(NULL, CM_REASON_BAD_FAMILY, -EAFNOSUPPORT);
@@ -59,16 +59,16 @@ static int import_pair(struct sockaddr_storage *to_a, const struct sockaddr *a,
 	return 0;
 }
 
-static int check_port(const struct sockaddr_storage *address)
+static int iwcm_pm_check_port(const struct sockaddr_storage *address)
 {
-	return *iwcm_port_of(address) ? 0 : iwcm_fail(NULL, CM_REASON_BAD_VALUE, -EINVAL);
+	return *iwcm_addr_port(address) ? 0 : iwcm_fail(NULL, CM_REASON_BAD_VALUE, -EINVAL);
 }
 
 /* The caller's socket holds the port, so the daemon must not try to. */
-static struct iwcm_mapping stream_mapping(const struct sockaddr_storage *local,
-					  const struct sockaddr_storage *mapped)
+static struct iwcm_pm_mapping iwcm_pm_stream_mapping(const struct sockaddr_storage *local,
+						     const struct sockaddr_storage *mapped)
 {
-	return (struct iwcm_mapping) {
+	return (struct iwcm_pm_mapping) {
 		.local = local,
 		.mapped = mapped,
 		.role = IWPM_ROLE_STREAM,
@@ -76,14 +76,14 @@ static struct iwcm_mapping stream_mapping(const struct sockaddr_storage *local,
 	};
 }
 
-static bool daemon_is_ready(void)
+static bool iwcm_pm_ready_for_streams(void)
 {
-	return iwcm_mapper_ready(NULL, IWPM_FLAGS_NO_PORT_MAP);
+	return iwcm_pm_daemon_ready(NULL, IWPM_FLAGS_NO_PORT_MAP);
 }
 
 bool iw_port_can_redirect(struct net *net)
 {
-	return net_eq(net, &init_net) && daemon_is_ready();
+	return net_eq(net, &init_net) && iwcm_pm_ready_for_streams();
 }
 EXPORT_SYMBOL_GPL(iw_port_can_redirect);
 
@@ -95,14 +95,14 @@ struct iw_port_service *iw_port_register(struct net *net, const struct sockaddr 
 
 	if (!service)
 		return ERR_PTR(iwcm_fail(NULL, CM_REASON_NO_MEMORY, -ENOMEM));
-	ret = import_pair(&service->address, address, &service->real, real) ?:
-	      check_port(&service->address) ?: check_port(&service->real);
+	ret = iwcm_pm_import_addresses(&service->address, address, &service->real, real) ?:
+	      iwcm_pm_check_port(&service->address) ?: iwcm_pm_check_port(&service->real);
 	if (!ret && net_eq(net, &init_net)) {
-		service->mapping = stream_mapping(&service->address, &service->real);
+		service->mapping = iwcm_pm_stream_mapping(&service->address, &service->real);
 		/* Finds a daemon that is older than this module. */
-		daemon_is_ready();
-		iwcm_mapper_catch_up();
-		ret = iwcm_publish(&service->mapping);
+		iwcm_pm_ready_for_streams();
+		iwcm_pm_throttle();
+		ret = iwcm_pm_add_service(&service->mapping);
 	}
 	if (!ret)
 		return service;
@@ -114,38 +114,38 @@ EXPORT_SYMBOL_GPL(iw_port_register);
 void iw_port_unregister(struct iw_port_service *service)
 {
 	if (service)
-		iwcm_withdraw(&service->mapping);
+		iwcm_pm_remove_mapping(&service->mapping);
 	kfree(service);
 }
 EXPORT_SYMBOL_GPL(iw_port_unregister);
 
-static void wake_query(struct iwcm_question *question)
+static void iwcm_pm_query_complete(struct iwcm_pm_request *request)
 {
-	struct iw_port_query *query = container_of(question, struct iw_port_query, question);
+	struct iw_port_query *query = container_of(request, struct iw_port_query, request);
 
-	queue_work(query_wq, &query->work);
+	queue_work(iwcm_pm_query_wq, &query->work);
 }
 
-static int post_query(struct iw_port_query *query)
+static int iwcm_pm_query_submit(struct iw_port_query *query)
 {
 	/* rdmapmd says when it has given up. */
-	query->question.patience = IWCM_MAPPER_TIMEOUT;
-	if (!iwcm_mapper_knows_roles()) {
-		query->question.patience = IWPMD_PATIENCE;
-		iwcm_choose_query_port(&query->local);
+	query->request.timeout = IWCM_PM_TIMEOUT;
+	if (!iwcm_pm_daemon_has_roles()) {
+		query->request.timeout = IWPMD_QUERY_TIMEOUT;
+		iwcm_pm_choose_query_port(&query->local);
 	}
-	return iwcm_mapper_post(&query->mapping, &query->remote, &query->question);
+	return iwcm_pm_map_async(&query->mapping, &query->remote, &query->request);
 }
 
-static enum iw_port_verdict take_answer(struct iw_port_query *query)
+static enum iw_port_verdict iwcm_pm_query_verdict(struct iw_port_query *query)
 {
-	const struct sockaddr_storage *mapped = &query->question.answer.remote;
-	int status = iwcm_question_retract(&query->question);
+	const struct sockaddr_storage *mapped = &query->request.reply.remote;
+	int status = iwcm_pm_request_finish(&query->request);
 
 	/* iwpmd has made an entry for our end. After a refusal, it would be another's. */
-	if (!iwcm_mapper_knows_roles() && status != -EREMOTEIO &&
-	    query->question.generation == iwcm_mapper_generation())
-		iwcm_remove_query_entry(&query->mapping);
+	if (!iwcm_pm_daemon_has_roles() && status != -EREMOTEIO &&
+	    query->request.generation == iwcm_pm_daemon_generation())
+		iwcm_pm_remove_query_entry(&query->mapping);
 
 	if (status == -ECONNREFUSED)
 		return IW_PORT_DENIED;
@@ -154,31 +154,31 @@ static enum iw_port_verdict take_answer(struct iw_port_query *query)
 	if (status)
 		return IW_PORT_NO_DAEMON;
 	/* Else the service's own port would pass for the listener's. */
-	if (mapped->ss_family != query->remote.ss_family || !*iwcm_port_of(mapped)) {
+	if (mapped->ss_family != query->remote.ss_family || !*iwcm_addr_port(mapped)) {
 		iwcm_fail(NULL, CM_REASON_MAPPER_BAD_MESSAGE, -EINVAL);
 		return IW_PORT_DENIED;
 	}
-	iwcm_adopt_address(&query->answer.address, mapped);
+	iwcm_pm_apply_address(&query->answer.address, mapped);
 	return IW_PORT_MAPPED;
 }
 
-static void query_work(struct work_struct *work)
+static void iwcm_pm_query_work(struct work_struct *work)
 {
 	struct iw_port_query *query = container_of(work, struct iw_port_query, work);
-	bool is_news = query->stage != ANSWERED, released;
+	bool first_result = query->stage != QUERY_DONE, released;
 
-	if (query->stage == UNASKED && READ_ONCE(query->done) && daemon_is_ready() &&
-	    !post_query(query)) {
-		query->stage = ASKED;
+	if (query->stage == QUERY_NEW && READ_ONCE(query->done) && iwcm_pm_ready_for_streams() &&
+	    !iwcm_pm_query_submit(query)) {
+		query->stage = QUERY_SUBMITTED;
 		return;
 	}
-	if (query->stage == ASKED)
-		query->answer.verdict = take_answer(query);
-	query->stage = ANSWERED;
+	if (query->stage == QUERY_SUBMITTED)
+		query->answer.verdict = iwcm_pm_query_verdict(query);
+	query->stage = QUERY_DONE;
 
 	spin_lock_bh(&query->lock);
 	released = !query->done;
-	if (!released && is_news)
+	if (!released && first_result)
 		query->done(query->context, &query->answer);
 	spin_unlock_bh(&query->lock);
 
@@ -198,23 +198,23 @@ struct iw_port_query *iw_port_query_for(struct net *net, kuid_t user, const stru
 
 	if (!query)
 		return ERR_PTR(iwcm_fail(NULL, CM_REASON_NO_MEMORY, -ENOMEM));
-	ret = import_pair(&query->remote, remote, &query->local, local) ?:
-	      check_port(&query->remote);
+	ret = iwcm_pm_import_addresses(&query->remote, remote, &query->local, local) ?:
+	      iwcm_pm_check_port(&query->remote);
 	if (ret) {
 		kfree(query);
 		return ERR_PTR(ret);
 	}
-	INIT_WORK(&query->work, query_work);
-	query->stage = net_eq(net, &init_net) ? UNASKED : UNASKABLE;
-	query->mapping = stream_mapping(&query->local, &query->local);
-	query->question.user = user;
-	query->question.wake = wake_query;
+	INIT_WORK(&query->work, iwcm_pm_query_work);
+	query->stage = net_eq(net, &init_net) ? QUERY_NEW : QUERY_OTHER_NETNS;
+	query->mapping = iwcm_pm_stream_mapping(&query->local, &query->local);
+	query->request.user = user;
+	query->request.complete = iwcm_pm_query_complete;
 	query->answer.verdict = IW_PORT_NO_DAEMON;
 	query->answer.address = query->remote;
 	spin_lock_init(&query->lock);
 	query->done = done;
 	query->context = context;
-	queue_work(query_wq, &query->work);
+	queue_work(iwcm_pm_query_wq, &query->work);
 	return query;
 }
 EXPORT_SYMBOL_GPL(iw_port_query_for);
@@ -232,7 +232,7 @@ EXPORT_SYMBOL_GPL(iw_port_query);
 void iw_port_report(struct iw_port_query *query, int status)
 {
 	if (query->answer.verdict == IW_PORT_MAPPED)
-		iwcm_report_outcome(&query->remote, &query->answer.address, status);
+		iwcm_pm_notify_outcome(&query->remote, &query->answer.address, status);
 }
 EXPORT_SYMBOL_GPL(iw_port_report);
 
@@ -242,19 +242,19 @@ void iw_port_release(struct iw_port_query *query)
 		return;
 	spin_lock_bh(&query->lock);
 	WRITE_ONCE(query->done, NULL);
-	queue_work(query_wq, &query->work);
+	queue_work(iwcm_pm_query_wq, &query->work);
 	spin_unlock_bh(&query->lock);
 }
 EXPORT_SYMBOL_GPL(iw_port_release);
 
-int __init iwcm_queries_init(void)
+int __init iwcm_pm_service_init(void)
 {
-	query_wq = alloc_workqueue("iw_cm_query", CM_WQ_PERCPU, 0);
-	return query_wq ? 0 : -ENOMEM;
+	iwcm_pm_query_wq = alloc_workqueue("iw_cm_query", CM_WQ_PERCPU, 0);
+	return iwcm_pm_query_wq ? 0 : -ENOMEM;
 }
 
 /* All have been released, but some may not be freed yet. */
-void iwcm_queries_exit(void)
+void iwcm_pm_service_exit(void)
 {
-	destroy_workqueue(query_wq);
+	destroy_workqueue(iwcm_pm_query_wq);
 }

@@ -16,16 +16,16 @@ struct setup {
 	u8 segment;		/* the stream comes in pieces of one byte more */
 };
 
-static struct mpa_end end_of(const struct setup *setup)
+static struct mpa_endpoint end_of(const struct setup *setup)
 {
-	return (struct mpa_end) {
-		.can.max_ird = (setup->ird + setup->spare_ird) ?: 1,
-		.can.max_ord = (setup->ord + setup->spare_ord) ?: 1,
-		.can.rtr = setup->rtr & ALL_RTR,
-		.can.can_crc = setup->can_crc,
-		.can.needs_crc = setup->can_crc && setup->needs_crc,
-		.can.can_send_markers = setup->can_send_markers,
-		.can.needs_markers = setup->needs_markers,
+	return (struct mpa_endpoint) {
+		.caps.max_ird = (setup->ird + setup->spare_ird) ?: 1,
+		.caps.max_ord = (setup->ord + setup->spare_ord) ?: 1,
+		.caps.rtr = setup->rtr & ALL_RTR,
+		.caps.can_crc = setup->can_crc,
+		.caps.needs_crc = setup->can_crc && setup->needs_crc,
+		.caps.can_send_markers = setup->can_send_markers,
+		.caps.needs_markers = setup->needs_markers,
 		.crc = setup->crc,
 		.revision_1 = setup->initiator && setup->revision_1,
 		.peer_to_peer = setup->initiator && !setup->revision_1 && setup->peer_to_peer,
@@ -53,10 +53,10 @@ static void expect_same(const struct mpa_frame *got, const struct mpa_frame *wan
 static size_t expect_round_trip(const struct mpa_frame *frame)
 {
 	u8 bytes[MPA_MAX_FRAME_LEN];
-	size_t len = mpa_encode(frame, bytes), missing;
+	size_t len = iwcm_mpa_encode(frame, bytes), missing;
 	struct mpa_frame again;
 
-	if (EXPECT(!mpa_parse(bytes, len, frame->is_reply, &again, &missing) && !missing))
+	if (EXPECT(!iwcm_mpa_parse(bytes, len, frame->is_reply, &again, &missing) && !missing))
 		expect_same(&again, frame);
 	return len;
 }
@@ -72,7 +72,7 @@ static enum cm_reason read_in_pieces(const struct setup *setup, const u8 *stream
 	for (*used = 0;; *used += min(min(missing, len - *used), setup->segment + 1UL)) {
 		u8 *exact = input_exact(stream, *used);
 
-		reason = mpa_parse(exact, *used, setup->initiator, &frame, &missing);
+		reason = iwcm_mpa_parse(exact, *used, setup->initiator, &frame, &missing);
 		free(exact);
 		if (reason || !EXPECT(*used + missing <= MPA_MAX_FRAME_LEN) || !missing ||
 		    *used == len)
@@ -81,33 +81,33 @@ static enum cm_reason read_in_pieces(const struct setup *setup, const u8 *stream
 }
 
 /* Whatever the peer says, the device is asked for nothing that it cannot do. */
-static void expect_within(const struct mpa_end *end, const struct mpa_frame *theirs,
+static void expect_within(const struct mpa_endpoint *end, const struct mpa_frame *theirs,
 			  const struct iw_mpa_terms *terms)
 {
-	EXPECT(terms->ird <= end->can.max_ird && terms->ord <= end->can.max_ord);
+	EXPECT(terms->ird <= end->caps.max_ird && terms->ord <= end->caps.max_ord);
 	EXPECT(!theirs->enhanced || terms->ord <= theirs->ird);
-	EXPECT_EQ(terms->crc, end->crc || end->can.needs_crc || theirs->crc);
-	EXPECT(!terms->crc || end->can.can_crc);
+	EXPECT_EQ(terms->crc, end->crc || end->caps.needs_crc || theirs->crc);
+	EXPECT(!terms->crc || end->caps.can_crc);
 	EXPECT_EQ(terms->send_markers, theirs->markers);
-	EXPECT(!terms->send_markers || end->can.can_send_markers);
-	EXPECT_EQ(terms->receive_markers, end->can.needs_markers);
-	EXPECT_EQ(terms->rtr & ~end->can.rtr, 0);
+	EXPECT(!terms->send_markers || end->caps.can_send_markers);
+	EXPECT_EQ(terms->receive_markers, end->caps.needs_markers);
+	EXPECT_EQ(terms->rtr & ~end->caps.rtr, 0);
 	EXPECT_EQ(__builtin_popcount(terms->rtr), theirs->peer_to_peer);
-	EXPECT_EQ(!!mpa_rtr_len(terms), theirs->peer_to_peer);
+	EXPECT_EQ(!!iwcm_mpa_rtr_len(terms), theirs->peer_to_peer);
 	EXPECT(theirs->data_len <= MPA_MAX_CONSUMER_DATA);
 }
 
-static void initiate(const struct mpa_end *end, const struct mpa_frame *reply)
+static void initiate(const struct mpa_endpoint *end, const struct mpa_frame *reply)
 {
-	struct mpa_frame request = mpa_request(end);
+	struct mpa_frame request = iwcm_mpa_build_request(end);
 	u8 terminate[MPA_MAX_TERMINATE_LEN];
 	struct iw_mpa_terms terms;
-	enum cm_reason reason = mpa_judge_reply(end, reply, &terms);
+	enum cm_reason reason = iwcm_mpa_check_reply(end, reply, &terms);
 
 	expect_round_trip(&request);
 	if (reason) {
 		expect_reason(reason, reply->rejected ? "PEER_REJECTED" : "MPA_");
-		EXPECT_EQ(mpa_encode_terminate(MPA_TERMINATE_IRD, &terms, terminate),
+		EXPECT_EQ(iwcm_mpa_encode_terminate(MPA_TERMINATE_IRD, &terms, terminate),
 			  sizeof(terminate) - (reply->markers ? 0 : 4));
 		return;
 	}
@@ -119,11 +119,11 @@ static void initiate(const struct mpa_end *end, const struct mpa_frame *reply)
 	expect_within(end, reply, &terms);
 }
 
-static void respond(const struct mpa_end *end, const struct mpa_frame *request)
+static void respond(const struct mpa_endpoint *end, const struct mpa_frame *request)
 {
-	enum cm_reason reason = mpa_judge_request(end, request);
+	enum cm_reason reason = iwcm_mpa_check_request(end, request);
 	struct iw_mpa_terms terms;
-	struct mpa_frame reply = mpa_reply(end, request, &terms);
+	struct mpa_frame reply = iwcm_mpa_build_reply(end, request, &terms);
 
 	reply.rejected = reason;
 	expect_round_trip(&reply);
@@ -141,7 +141,7 @@ bool fuzz_one(const u8 *bytes, size_t len)
 	struct mpa_frame frame, untouched;
 	size_t missing, used;
 	enum cm_reason reason;
-	struct mpa_end end;
+	struct mpa_endpoint end;
 
 	if (len < sizeof(*setup))
 		return false;
@@ -150,7 +150,7 @@ bool fuzz_one(const u8 *bytes, size_t len)
 
 	memset(&frame, 0xa5, sizeof(frame));
 	memset(&untouched, 0xa5, sizeof(untouched));
-	reason = mpa_parse(bytes, len, setup->initiator, &frame, &missing);
+	reason = iwcm_mpa_parse(bytes, len, setup->initiator, &frame, &missing);
 	EXPECT_EQ(read_in_pieces(setup, bytes, len, &used), reason);
 	if (reason)
 		expect_reason(reason, "MPA_");
@@ -162,7 +162,7 @@ bool fuzz_one(const u8 *bytes, size_t len)
 	EXPECT_EQ(expect_round_trip(&frame), used);
 
 	end = end_of(setup);
-	if (!mpa_is_able(&end))
+	if (!iwcm_mpa_device_supports(&end))
 		return false;
 	(setup->initiator ? initiate : respond)(&end, &frame);
 	return true;
@@ -177,7 +177,7 @@ static void add_frame(struct setup setup, struct mpa_frame frame, u16 data_len)
 	frame.data = data;
 	frame.data_len = data_len;
 	memcpy(bytes, &setup, sizeof(setup));
-	add_seed(bytes, sizeof(setup) + mpa_encode(&frame, bytes + sizeof(setup)));
+	add_seed(bytes, sizeof(setup) + iwcm_mpa_encode(&frame, bytes + sizeof(setup)));
 }
 
 void fuzz_seeds(void)
@@ -190,11 +190,11 @@ void fuzz_seeds(void)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(setups); i++) {
-		struct mpa_end end = end_of(&setups[i]);
-		struct mpa_frame request = mpa_request(&end);
+		struct mpa_endpoint end = end_of(&setups[i]);
+		struct mpa_frame request = iwcm_mpa_build_request(&end);
 		struct iw_mpa_terms terms;
 
 		add_frame(setups[i], request, i ? 0 : MPA_MAX_CONSUMER_DATA);
-		add_frame(setups[i], mpa_reply(&end, &request, &terms), i);
+		add_frame(setups[i], iwcm_mpa_build_reply(&end, &request, &terms), i);
 	}
 }

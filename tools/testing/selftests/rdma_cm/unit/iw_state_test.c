@@ -22,20 +22,20 @@ static const char * const known_states[IWCM_STATES] = {
 
 static const struct input_rules expected[IWCM_INPUTS] = {
 	ON(LISTEN, GOES(IN(IDLE), IWCM_LISTENING, NONE, NONE)),
-	ON(GOT_REQUEST, GOES(IN(LISTENING) | IN(RESPONDING), SAME, IWCM_TELL, NONE)),
+	ON(GOT_REQUEST, GOES(IN(LISTENING) | IN(RESPONDING), SAME, IWCM_DELIVER, NONE)),
 	ON(NEW_REQUEST, GOES(IN(IDLE), IWCM_REQUESTED, NONE, NONE)),
 	ON(ACCEPT, GOES(IN(REQUESTED), IWCM_ACCEPTING, NONE, NONE)),
 	ON(REJECT, GOES(IN(REQUESTED), IWCM_CLOSED, IWCM_REJECT_REQUEST, NONE)),
-	ON(GOT_ESTABLISHED, GOES(IN(ACCEPTING), IWCM_ESTABLISHED, IWCM_TELL, NONE)),
+	ON(GOT_ESTABLISHED, GOES(IN(ACCEPTING), IWCM_ESTABLISHED, IWCM_DELIVER, NONE)),
 
 	ON(CONNECT, GOES(IN(IDLE), IWCM_CONNECTING, NONE, NONE)),
-	ON(GOT_REPLY, GOES(IN(CONNECTING), IWCM_ESTABLISHED, IWCM_TELL, NONE)),
-	ON(GOT_REFUSAL, GOES(PENDING, IWCM_CLOSED, IWCM_TELL, NONE)),
+	ON(GOT_REPLY, GOES(IN(CONNECTING), IWCM_ESTABLISHED, IWCM_DELIVER, NONE)),
+	ON(GOT_REFUSAL, GOES(PENDING, IWCM_CLOSED, IWCM_DELIVER, NONE)),
 
 	/* The driver knows nothing of a listener for sockets that are handed off. */
 	ON(INITIATE, STAYS(IN(IDLE))),
 	ON(RESPOND, GOES(IN(IDLE) | IN(RESPONDING), IWCM_RESPONDING, NONE, NONE)),
-	ON(SOCKET_LOST, GOES(IN(RESPONDING), SAME, IWCM_TELL, NONE)),
+	ON(SOCKET_LOST, GOES(IN(RESPONDING), SAME, IWCM_DELIVER, NONE)),
 
 	/* Events from inside the call may have moved the id on already. */
 	ON(CALL_FAILED,
@@ -45,16 +45,16 @@ static const struct input_rules expected[IWCM_INPUTS] = {
 
 	/* The consumer is not shown a DISCONNECT, and a CLOSE can come alone. */
 	ON(GOT_DISCONNECT, GOES(IN(ACCEPTING) | OPEN, IWCM_CLOSING, NONE, NONE)),
-	ON(GOT_CLOSE, GOES(PENDING | OPEN, IWCM_CLOSED, IWCM_TELL, NONE)),
+	ON(GOT_CLOSE, GOES(PENDING | OPEN, IWCM_CLOSED, IWCM_DELIVER, NONE)),
 	/* It fails on a listener only. */
 	ON(DISCONNECT,
 	   WAITS(PENDING),
-	   GOES(IN(ESTABLISHED), IWCM_CLOSING, IWCM_END_QP, NONE),
+	   GOES(IN(ESTABLISHED), IWCM_CLOSING, IWCM_CLOSE_QP, NONE),
 	   STAYS(IN(IDLE) | IN(REQUESTED) | IN(CLOSING) | IN(CLOSED))),
 	ON(DESTROY,
 	   WAITS(PENDING),
-	   GOES(IN(ESTABLISHED), IWCM_CLOSED, IWCM_END_QP, NONE),
-	   GOES(IN(LISTENING), IWCM_CLOSED, IWCM_STOP_LISTENING, NONE),
+	   GOES(IN(ESTABLISHED), IWCM_CLOSED, IWCM_CLOSE_QP, NONE),
+	   GOES(IN(LISTENING), IWCM_CLOSED, IWCM_DESTROY_LISTEN, NONE),
 	   GOES(IN(REQUESTED), IWCM_CLOSED, IWCM_REJECT_REQUEST, NONE),
 	   GOES(IN(IDLE) | IN(RESPONDING) | IN(CLOSING) | IN(CLOSED), IWCM_CLOSED, NONE, NONE)),
 };
@@ -62,9 +62,9 @@ static const struct input_rules expected[IWCM_INPUTS] = {
 static struct outcome cell(int state, int input)
 {
 	const struct iwcm_cell *cell = iwcm_cell(state, input);
-	int action = cell->action == IWCM_NOTHING ? NONE : cell->action;
+	int action = cell->action == IWCM_NO_ACTION ? NONE : cell->action;
 
-	if (cell->verdict == IWCM_GO)
+	if (cell->verdict == IWCM_ALLOW)
 		return (struct outcome) { TAKEN, cell->next, action, NONE };
 	if (cell->verdict == IWCM_WAIT)
 		return (struct outcome) { DEFERRED, state, NONE, NONE };
@@ -96,7 +96,7 @@ static void test_destroy(void)
 {
 	tap_case("every state can be destroyed, at once or after the driver's next word");
 	for (int state = 0; state < IWCM_STATES; state++) {
-		int ways_out = 0;
+		int exits = 0;
 
 		tap_at("%s", state_name(state));
 		if (cell(state, IWCM_DESTROY).verdict != DEFERRED) {
@@ -107,9 +107,9 @@ static void test_destroy(void)
 			if (cell(state, input).next == state)
 				continue;
 			expect_destroyable(cell(state, input).next);
-			ways_out++;
+			exits++;
 		}
-		EXPECT(ways_out);
+		EXPECT(exits);
 	}
 }
 
@@ -124,52 +124,53 @@ static void test_waits(void)
 	}
 }
 
-/* Every @debt is paid once, by the time that the id is closed, and nothing else is. */
-static int settle(int owed, const struct step *step, bool debt, bool payment)
+/* Every @opens is paid once, by the time that the id is closed, and nothing else is. */
+static int expect_paired(int pending, const struct step *step, bool opens, bool closes)
 {
-	owed += debt - payment;
-	if (!EXPECT_IN(owed, 0, 1))
+	pending += opens - closes;
+	if (!EXPECT_IN(pending, 0, 1))
 		return 0;
 	if (step->outcome.next == IWCM_CLOSED)
-		EXPECT_EQ(owed, 0);
-	return owed;
+		EXPECT_EQ(pending, 0);
+	return pending;
 }
 
-static int answered_once(int owed, const struct step *step)
+static int answered_once(int pending, const struct step *step)
 {
-	return settle(owed, step, step->input == IWCM_NEW_REQUEST,
-		      step->input == IWCM_ACCEPT || step->outcome.action == IWCM_REJECT_REQUEST);
+	return expect_paired(pending, step, step->input == IWCM_NEW_REQUEST,
+			     step->input == IWCM_ACCEPT ||
+				     step->outcome.action == IWCM_REJECT_REQUEST);
 }
 
-static int listen_undone_once(int owed, const struct step *step)
+static int listen_undone_once(int pending, const struct step *step)
 {
-	return settle(owed, step, step->input == IWCM_LISTEN,
-		      step->outcome.action == IWCM_STOP_LISTENING ||
-		      (owed && step->input == IWCM_CALL_FAILED));
+	return expect_paired(pending, step, step->input == IWCM_LISTEN,
+			     step->outcome.action == IWCM_DESTROY_LISTEN ||
+				     (pending && step->input == IWCM_CALL_FAILED));
 }
 
 enum {
-	TOLD_OUTCOME	= BIT(0),
-	TOLD_END	= BIT(1),
+	DELIVERED_RESULT	= BIT(0),
+	DELIVERED_END	= BIT(1),
 };
 
 /* An id has room for one outcome and one CLOSE, and no more. */
-static int events_in_order(int told, const struct step *step)
+static int events_in_order(int delivered, const struct step *step)
 {
-	if (step->outcome.action != IWCM_TELL || step->input == IWCM_GOT_REQUEST ||
+	if (step->outcome.action != IWCM_DELIVER || step->input == IWCM_GOT_REQUEST ||
 	    step->input == IWCM_SOCKET_LOST)
-		return told;
-	EXPECT(!(told & TOLD_END));
+		return delivered;
+	EXPECT(!(delivered & DELIVERED_END));
 	if (step->input == IWCM_GOT_CLOSE)
-		return told | TOLD_END;
-	EXPECT(!(told & TOLD_OUTCOME));
-	return told | TOLD_OUTCOME | (step->input == IWCM_GOT_REFUSAL ? TOLD_END : 0);
+		return delivered | DELIVERED_END;
+	EXPECT(!(delivered & DELIVERED_RESULT));
+	return delivered | DELIVERED_RESULT | (step->input == IWCM_GOT_REFUSAL ? DELIVERED_END : 0);
 }
 
 /* END_QP uses the QP of the connect or accept, which any end of it releases. */
 static int ends_a_held_qp(int held, const struct step *step)
 {
-	if (step->outcome.action == IWCM_END_QP) {
+	if (step->outcome.action == IWCM_CLOSE_QP) {
 		EXPECT(held);
 		return false;
 	}

@@ -34,7 +34,7 @@ static void expect_encoding(const struct mpa_frame *frame, const void *want, siz
 {
 	u8 bytes[MPA_MAX_FRAME_LEN];
 
-	if (EXPECT_EQ(mpa_encode(frame, bytes), len))
+	if (EXPECT_EQ(iwcm_mpa_encode(frame, bytes), len))
 		EXPECT_MEM(bytes, want, len);
 }
 
@@ -52,7 +52,8 @@ static void test_samples(void)
 			u8 *bytes = input_exact(sample->bytes, len);
 
 			frame = (struct mpa_frame) {};
-			EXPECT_EQ(mpa_parse(bytes, len, sample->frame.is_reply, &frame, &missing),
+			EXPECT_EQ(iwcm_mpa_parse(bytes, len, sample->frame.is_reply, &frame,
+						 &missing),
 				  CM_REASON_NONE);
 			EXPECT_IN(missing, len < sample->len, sample->len - len);
 			if (!missing)
@@ -87,8 +88,9 @@ static void test_round_trips(void)
 		frame.rtr = frame.peer_to_peer ? input_random(&random) & ALL_RTR : 0;
 		frame.ird = frame.enhanced ? input_random(&random) & MPA_ANY_DEPTH : 0;
 		frame.ord = frame.enhanced ? input_random(&random) & MPA_ANY_DEPTH : 0;
-		len = mpa_encode(&frame, bytes);
-		if (!EXPECT(!mpa_parse(bytes, len, frame.is_reply, &got, &missing) && !missing))
+		len = iwcm_mpa_encode(&frame, bytes);
+		if (!EXPECT(!iwcm_mpa_parse(bytes, len, frame.is_reply, &got, &missing) &&
+			    !missing))
 			continue;
 		EXPECT_MEM(&got, &frame, offsetof(struct mpa_frame, data_len));
 		if (EXPECT_EQ(got.data_len, frame.data_len))
@@ -102,7 +104,7 @@ static enum cm_reason parse(const char *bytes, size_t len, bool is_reply)
 {
 	size_t missing;
 
-	return mpa_parse((const u8 *)bytes, len, is_reply, &parsed, &missing);
+	return iwcm_mpa_parse((const u8 *)bytes, len, is_reply, &parsed, &missing);
 }
 
 static void test_wrong_frames(void)
@@ -142,68 +144,68 @@ static void test_terminate(void)
 	u8 bytes[MPA_MAX_TERMINATE_LEN];
 
 	tap_case("a Terminate, with and without a marker");
-	EXPECT_EQ(mpa_encode_terminate(MPA_TERMINATE_RTR, &terms, bytes), 28);
+	EXPECT_EQ(iwcm_mpa_encode_terminate(MPA_TERMINATE_RTR, &terms, bytes), 28);
 	EXPECT_MEM(bytes, want + 4, 28);
 	terms.send_markers = true;
-	EXPECT_EQ(mpa_encode_terminate(MPA_TERMINATE_RTR, &terms, bytes), 32);
+	EXPECT_EQ(iwcm_mpa_encode_terminate(MPA_TERMINATE_RTR, &terms, bytes), 32);
 	EXPECT_MEM(bytes, want, 32);
 
 	tap_case("the length of each ready-to-receive message");
-	EXPECT_EQ(mpa_rtr_len(&(struct iw_mpa_terms) { .receive_markers = true }), 0);
-	EXPECT_EQ(mpa_rtr_len(&(struct iw_mpa_terms) { .rtr = IW_MPA_RTR_WRITE }), 20);
-	EXPECT_EQ(mpa_rtr_len(&(struct iw_mpa_terms) { .rtr = IW_MPA_RTR_READ }), 52);
+	EXPECT_EQ(iwcm_mpa_rtr_len(&(struct iw_mpa_terms) { .receive_markers = true }), 0);
+	EXPECT_EQ(iwcm_mpa_rtr_len(&(struct iw_mpa_terms) { .rtr = IW_MPA_RTR_WRITE }), 20);
+	EXPECT_EQ(iwcm_mpa_rtr_len(&(struct iw_mpa_terms) { .rtr = IW_MPA_RTR_READ }), 52);
 	terms = (struct iw_mpa_terms) { .rtr = IW_MPA_RTR_SEND, .receive_markers = true };
-	EXPECT_EQ(mpa_rtr_len(&terms), 28);
+	EXPECT_EQ(iwcm_mpa_rtr_len(&terms), 28);
 }
 
-static struct mpa_end random_end(u64 *seed, bool initiator)
+static struct mpa_endpoint random_end(u64 *seed, bool initiator)
 {
 	u32 bits = input_random(seed);
-	struct mpa_end end = {
-		.can.max_ird = 1 + input_random(seed) % 4,
-		.can.max_ord = 1 + input_random(seed) % 4,
-		.can.rtr = input_random(seed) & ALL_RTR,
-		.can.can_crc = bits & 0x03,
-		.can.needs_crc = (bits & 0x03) == 3,
-		.can.can_send_markers = bits & 0x0c,
-		.can.needs_markers = !(bits & 0x30),
+	struct mpa_endpoint end = {
+		.caps.max_ird = 1 + input_random(seed) % 4,
+		.caps.max_ord = 1 + input_random(seed) % 4,
+		.caps.rtr = input_random(seed) & ALL_RTR,
+		.caps.can_crc = bits & 0x03,
+		.caps.needs_crc = (bits & 0x03) == 3,
+		.caps.can_send_markers = bits & 0x0c,
+		.caps.needs_markers = !(bits & 0x30),
 		.revision_1 = initiator && !(bits & 0xc0),
 	};
 
-	end.crc = end.can.can_crc && !(bits & 0x300);
-	end.peer_to_peer = initiator && !end.revision_1 && end.can.rtr && (bits & 0x400);
-	end.ird = input_random(seed) % (end.can.max_ird + 1);
-	end.ord = input_random(seed) % (end.can.max_ord + 1);
+	end.crc = end.caps.can_crc && !(bits & 0x300);
+	end.peer_to_peer = initiator && !end.revision_1 && end.caps.rtr && (bits & 0x400);
+	end.ird = input_random(seed) % (end.caps.max_ird + 1);
+	end.ord = input_random(seed) % (end.caps.max_ord + 1);
 	return end;
 }
 
-static void expect_within(const struct mpa_end *end, const struct iw_mpa_terms *terms)
+static void expect_within(const struct mpa_endpoint *end, const struct iw_mpa_terms *terms)
 {
-	EXPECT(terms->ird <= end->can.max_ird && terms->ord <= end->can.max_ord);
-	EXPECT(terms->crc ? end->can.can_crc : !end->crc && !end->can.needs_crc);
-	EXPECT(!terms->send_markers || end->can.can_send_markers);
-	EXPECT_EQ(terms->receive_markers, end->can.needs_markers);
-	EXPECT_EQ(terms->rtr & ~end->can.rtr, 0);
+	EXPECT(terms->ird <= end->caps.max_ird && terms->ord <= end->caps.max_ord);
+	EXPECT(terms->crc ? end->caps.can_crc : !end->crc && !end->caps.needs_crc);
+	EXPECT(!terms->send_markers || end->caps.can_send_markers);
+	EXPECT_EQ(terms->receive_markers, end->caps.needs_markers);
+	EXPECT_EQ(terms->rtr & ~end->caps.rtr, 0);
 }
 
-static bool lacks(const struct mpa_end *end, const struct mpa_end *other)
+static bool lacks(const struct mpa_endpoint *end, const struct mpa_endpoint *other)
 {
-	return (other->can.needs_markers && !end->can.can_send_markers) ||
-	       ((other->crc || other->can.needs_crc) && !end->can.can_crc);
+	return (other->caps.needs_markers && !end->caps.can_send_markers) ||
+	       ((other->crc || other->caps.needs_crc) && !end->caps.can_crc);
 }
 
-static void negotiate(const struct mpa_end *a, const struct mpa_end *b)
+static void negotiate(const struct mpa_endpoint *a, const struct mpa_endpoint *b)
 {
-	struct mpa_frame request = mpa_request(a), reply = {};
-	enum cm_reason reason = mpa_judge_request(b, &request);
+	struct mpa_frame request = iwcm_mpa_build_request(a), reply = {};
+	enum cm_reason reason = iwcm_mpa_check_request(b, &request);
 	struct iw_mpa_terms at_a, at_b;
 
 	if (!reason) {
-		reply = mpa_reply(b, &request, &at_b);
-		reason = mpa_judge_reply(a, &reply, &at_a);
+		reply = iwcm_mpa_build_reply(b, &request, &at_b);
+		reason = iwcm_mpa_check_reply(a, &reply, &at_a);
 	}
 	EXPECT_EQ(!!reason,
-		  lacks(a, b) || lacks(b, a) || (a->peer_to_peer && !(a->can.rtr & b->can.rtr)));
+		  lacks(a, b) || lacks(b, a) || (a->peer_to_peer && !(a->caps.rtr & b->caps.rtr)));
 	if (reason)
 		return;
 	expect_within(a, &at_a);
@@ -223,35 +225,35 @@ static void test_negotiation(void)
 
 	tap_case("two ends agree on the same terms, unless a device cannot meet them");
 	for (int i = 0; i < 20000; i++) {
-		struct mpa_end a = random_end(&seed, true), b = random_end(&seed, false);
+		struct mpa_endpoint a = random_end(&seed, true), b = random_end(&seed, false);
 
 		tap_at("pair %d", i);
-		EXPECT(mpa_is_able(&a) && mpa_is_able(&b));
+		EXPECT(iwcm_mpa_device_supports(&a) && iwcm_mpa_device_supports(&b));
 		negotiate(&a, &b);
 	}
 	tap_case("a wish that the device cannot meet");
-	EXPECT(!mpa_is_able(&(struct mpa_end) { .crc = true }));
-	EXPECT(!mpa_is_able(&(struct mpa_end) { .peer_to_peer = true }));
+	EXPECT(!iwcm_mpa_device_supports(&(struct mpa_endpoint) { .crc = true }));
+	EXPECT(!iwcm_mpa_device_supports(&(struct mpa_endpoint) { .peer_to_peer = true }));
 }
 
 static void test_depths(void)
 {
-	struct mpa_end end = { .can = { .max_ird = 8, .max_ord = 8 }, .ird = 2, .ord = 3 };
+	struct mpa_endpoint end = { .caps = { .max_ird = 8, .max_ord = 8 }, .ird = 2, .ord = 3 };
 	struct mpa_frame theirs = { .enhanced = true, .ird = MPA_ANY_DEPTH, .ord = MPA_ANY_DEPTH };
 	struct iw_mpa_terms terms;
 	struct mpa_frame reply;
 
 	tap_case("depths that are not negotiated stay, and the Initiator raises its IRD");
-	reply = mpa_reply(&end, &theirs, &terms);
+	reply = iwcm_mpa_build_reply(&end, &theirs, &terms);
 	EXPECT(reply.ird == MPA_ANY_DEPTH && reply.ord == MPA_ANY_DEPTH);
 	EXPECT(terms.ird == 2 && terms.ord == 3);
-	EXPECT_EQ(mpa_judge_reply(&end, &theirs, &terms), CM_REASON_NONE);
+	EXPECT_EQ(iwcm_mpa_check_reply(&end, &theirs, &terms), CM_REASON_NONE);
 	EXPECT(terms.ird == 2 && terms.ord == 3);
 	theirs.ord = 8;
-	EXPECT_EQ(mpa_judge_reply(&end, &theirs, &terms), CM_REASON_NONE);
+	EXPECT_EQ(iwcm_mpa_check_reply(&end, &theirs, &terms), CM_REASON_NONE);
 	EXPECT_EQ(terms.ird, 8);
 	theirs.ord = 9;
-	EXPECT_EQ(mpa_judge_reply(&end, &theirs, &terms), CM_REASON_MPA_IRD_TOO_LOW);
+	EXPECT_EQ(iwcm_mpa_check_reply(&end, &theirs, &terms), CM_REASON_MPA_IRD_TOO_LOW);
 }
 
 int main(void)

@@ -26,13 +26,13 @@ static const struct input_rules expected[MPA_INPUTS] = {
 	ON(ACCEPT, GOES(IN(OFFERED), MPA_REPLYING, NONE, NONE)),
 	ON(REJECT, GOES(IN(OFFERED), MPA_PARTING, NONE, NONE)),
 	ON(GOT_FRAME,
-	   GOES(IN(AWAITING_REQUEST), MPA_OFFERED, MPA_OFFER, NONE),
-	   GOES(IN(AWAITING_REPLY), MPA_AGREED, MPA_ASK_DRIVER, NONE)),
+	   GOES(IN(AWAITING_REQUEST), MPA_OFFERED, MPA_DELIVER_REQUEST, NONE),
+	   GOES(IN(AWAITING_REPLY), MPA_AGREED, MPA_GIVE_TO_DRIVER, NONE)),
 	ON(GOT_BAD_TERMS,
 	   GOES(IN(AWAITING_REQUEST), MPA_PARTING, MPA_FAIL_LISTENER, NONE),
 	   GOES(IN(AWAITING_REPLY), MPA_PARTING, MPA_FAIL_CALL, NONE)),
 	ON(FLUSHED,
-	   GOES(IN(REPLYING), MPA_AGREED, MPA_ASK_DRIVER, NONE),
+	   GOES(IN(REPLYING), MPA_AGREED, MPA_GIVE_TO_DRIVER, NONE),
 	   GOES(IN(PARTING), MPA_CLOSED, NONE, NONE)),
 	ON(TAKEN, GOES(IN(AGREED), MPA_HANDED_OVER, NONE, NONE)),
 	ON(FAULT,
@@ -46,7 +46,7 @@ static const struct input_rules expected[MPA_INPUTS] = {
 
 static struct outcome cell(int state, int input)
 {
-	struct mpa_cell cell = mpa_cell(state, input);
+	struct mpa_cell cell = iwcm_mpa_cell(state, input);
 
 	if (!cell.allowed)
 		return (struct outcome) { REFUSED, state, NONE, NONE };
@@ -55,43 +55,43 @@ static struct outcome cell(int state, int input)
 
 static const char *state_name(int state)
 {
-	return mpa_state_name(state);
+	return iwcm_mpa_state_name(state);
 }
 
 static const char *input_name(int input)
 {
-	return mpa_input_name(input);
+	return iwcm_mpa_input_name(input);
 }
 
 static const struct table table = {
 	MPA_STATES, MPA_INPUTS, cell, state_name, input_name, known_states, expected,
 };
 
-static int settle(int owed, const struct step *step, bool debt, bool payment)
+static int expect_paired(int pending, const struct step *step, bool opens, bool closes)
 {
 	int next = step->outcome.next;
 
-	owed += debt - payment;
-	if (!EXPECT_IN(owed, 0, 1))
+	pending += opens - closes;
+	if (!EXPECT_IN(pending, 0, 1))
 		return 0;
 	if (next == MPA_PARTING || next == MPA_CLOSED || next == MPA_HANDED_OVER)
-		EXPECT_EQ(owed, 0);
-	return owed;
+		EXPECT_EQ(pending, 0);
+	return pending;
 }
 
-static int one_outcome(int owed, const struct step *step)
+static int one_outcome(int pending, const struct step *step)
 {
-	return settle(owed, step, step->input == MPA_CONNECT || step->input == MPA_ACCEPT,
-		      step->input == MPA_TAKEN || step->outcome.action == MPA_FAIL_CALL);
+	return expect_paired(pending, step, step->input == MPA_CONNECT || step->input == MPA_ACCEPT,
+			     step->input == MPA_TAKEN || step->outcome.action == MPA_FAIL_CALL);
 }
 
-static int one_word_to_listener(int owed, const struct step *step)
+static int one_event_for_listener(int pending, const struct step *step)
 {
 	int action = step->outcome.action;
 
-	return settle(owed, step, step->input == MPA_RESPOND,
-		      action == MPA_OFFER || action == MPA_FAIL_LISTENER ||
-		      (owed && step->input == MPA_DESTROY));
+	return expect_paired(pending, step, step->input == MPA_RESPOND,
+			     action == MPA_DELIVER_REQUEST || action == MPA_FAIL_LISTENER ||
+				     (pending && step->input == MPA_DESTROY));
 }
 
 int main(void)
@@ -100,11 +100,11 @@ int main(void)
 	tap_case("a state is timed if, and only if, it waits for the peer");
 	for (int state = 0; state < MPA_STATES; state++) {
 		tap_at("%s", state_name(state));
-		EXPECT_EQ(mpa_state_is_timed(state), !!(BIT(state) & PEERS_TURN));
+		EXPECT_EQ(iwcm_mpa_state_is_timed(state), !!(BIT(state) & PEERS_TURN));
 	}
 	tap_case("every connect and accept has exactly one outcome");
 	table_walk(&table, one_outcome);
 	tap_case("a listener that lasts hears of each socket exactly once");
-	table_walk(&table, one_word_to_listener);
+	table_walk(&table, one_event_for_listener);
 	return tap_done();
 }

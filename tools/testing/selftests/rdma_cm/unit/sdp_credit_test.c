@@ -5,21 +5,21 @@
 #include "input.h"
 #include "tap.h"
 
-#define FIRST_BUFFERS	6
-#define MOST_BUFFERS	8
+#define INITIAL_BUFFERS	6
+#define MAX_BUFFERS	8
 #define RUNS		3000
 #define STEPS		300
 /* Far more than it takes two ends to run out of things to say. */
 #define SETTLING_STEPS	2000
 
-/* One unit of @room holds one message's payload. @wire is what it has sent, in flight. */
+/* One unit of @space holds one message's payload. @wire is what it has sent, in flight. */
 struct end {
 	struct sdp_credit credit;
-	int room;
+	int space;
 	int unread;
 	int payloads;
 	int controls;
-	struct sdp_message wire[MOST_BUFFERS];
+	struct sdp_message wire[MAX_BUFFERS];
 	u32 put;
 	u32 taken;
 };
@@ -27,8 +27,8 @@ struct end {
 static struct sdp_credit fresh(u32 start)
 {
 	return (struct sdp_credit) {
-		.sent = start, .acked = start, .limit = start + FIRST_BUFFERS,
-		.received = start, .granted = start + FIRST_BUFFERS, .posted = FIRST_BUFFERS,
+		.sent = start, .acked = start, .limit = start + INITIAL_BUFFERS,
+		.received = start, .granted = start + INITIAL_BUFFERS, .posted = INITIAL_BUFFERS,
 	};
 }
 
@@ -58,10 +58,10 @@ static void test_numbering(void)
 	sdp_credit_consume(&credit, credit.received, &message);
 	EXPECT_EQ(message.seq, 0);
 	EXPECT_EQ(message.ack, U32_MAX);
-	EXPECT_EQ(message.bufs, FIRST_BUFFERS);
+	EXPECT_EQ(message.bufs, INITIAL_BUFFERS);
 	credit.received += 2;
 	sdp_credit_consume(&credit, U32_MAX, &message);
-	EXPECT_EQ(message.ack + message.bufs, credit.received + FIRST_BUFFERS);
+	EXPECT_EQ(message.ack + message.bufs, credit.received + INITIAL_BUFFERS);
 
 	tap_case("a full receiver posts two buffers, and any other at least four");
 	EXPECT_EQ(sdp_credit_buffers_wanted(-5, 4096, 31), 2);
@@ -106,9 +106,9 @@ static void test_violations(void)
 }
 
 /* In the module's order: post buffers, and then send what matters most. */
-static bool speak(struct end *end)
+static bool transmit(struct end *end)
 {
-	u32 wanted = sdp_credit_buffers_wanted(end->room - end->unread, 1, MOST_BUFFERS);
+	u32 wanted = sdp_credit_buffers_wanted(end->space - end->unread, 1, MAX_BUFFERS);
 	struct sdp_message message = { .mid = SDP_DATA };
 
 	if (end->credit.posted < wanted)
@@ -123,14 +123,14 @@ static bool speak(struct end *end)
 		return false;
 	}
 	sdp_credit_consume(&end->credit, end->credit.received, &message);
-	EXPECT(end->put - end->taken < MOST_BUFFERS);
-	end->wire[end->put++ % MOST_BUFFERS] = message;
+	EXPECT(end->put - end->taken < MAX_BUFFERS);
+	end->wire[end->put++ % MAX_BUFFERS] = message;
 	return true;
 }
 
-static bool hear(struct end *end, struct end *peer)
+static bool receive(struct end *end, struct end *peer)
 {
-	struct sdp_message *message = &peer->wire[peer->taken % MOST_BUFFERS];
+	struct sdp_message *message = &peer->wire[peer->taken % MAX_BUFFERS];
 
 	if (peer->taken == peer->put)
 		return false;
@@ -138,7 +138,7 @@ static bool hear(struct end *end, struct end *peer)
 	EXPECT(end->credit.posted);
 	EXPECT_EQ(sdp_credit_receive(&end->credit, message), CM_REASON_NONE);
 	end->unread += message->payload;
-	EXPECT(end->unread <= end->room + FIRST_BUFFERS);
+	EXPECT(end->unread <= end->space + INITIAL_BUFFERS);
 	return true;
 }
 
@@ -150,22 +150,22 @@ static void settle(struct end *ends, u64 *random)
 	for (int steps = 0; idle != 0xf && EXPECT(steps < SETTLING_STEPS); steps++) {
 		u32 choice = input_random(random) % 4, side = choice % 2;
 
-		if (choice / 2 ? speak(&ends[side]) : hear(&ends[side], &ends[!side]))
+		if (choice / 2 ? transmit(&ends[side]) : receive(&ends[side], &ends[!side]))
 			idle = 0;
 		else
 			idle |= BIT(choice);
 	}
 	for (int side = 0; side < 2; side++)
-		if (ends[!side].unread < ends[!side].room)
+		if (ends[!side].unread < ends[!side].space)
 			EXPECT_EQ(ends[side].payloads + ends[side].controls, 0);
 }
 
 static void act(struct end *end, struct end *peer, u32 choice)
 {
 	if (choice < 5)
-		speak(end);
+		transmit(end);
 	else if (choice < 10)
-		hear(end, peer);
+		receive(end, peer);
 	else if (choice < 13)
 		end->payloads++;
 	else if (choice < 14)

@@ -138,67 +138,71 @@ static void test_random(void)
 	}
 }
 
-#define TERMS	.bufs = 0x0102, .size = 0x11120000, .max_adverts = 5, .invalidate = true
-#define GREETING(mid, len, version, capabilities, ...) \
+#define HELLO_FIELDS	.bufs = 0x0102, .size = 0x11120000, .max_adverts = 5, .invalidate = true
+#define HELLO_BYTES(mid, len, version, capabilities, ...) \
 	{ mid, 0, 1, 2, 0, 0, 0, len, [16] = version, capabilities, 0, 5, __VA_ARGS__ }
 
-static const struct greeting {
+static const struct hello_sample {
 	bool iwarp;
 	struct sdp_hello hello;
 	u8 bytes[SDP_MAX_HELLO_SIZE];
-} greetings[] = {
-	{ false, { TERMS, .wanted_size = 9 }, GREETING(0, 92, 0x22, 1, 0, 0, 0, 9, 0x11, 0x12) },
-	{ false, { TERMS }, GREETING(1, 196, 0x22, 1, 0x11, 0x12) },
-	{ true, { TERMS, .wanted_size = 9, .ird = 6, .ord = 7 },
-	  GREETING(0, 32, 0x11, 0, 0, 0, 0, 9, 0x11, 0x12, 0, 0, 0, 6, 0, 7) },
-	{ true, { TERMS, .ird = 6, .ord = 7 },
-	  GREETING(1, 28, 0x11, 0, 0x11, 0x12, 0, 0, 0, 6, 0, 7) },
+} hello_samples[] = {
+	{ false,
+	  { HELLO_FIELDS, .wanted_size = 9 },
+	  HELLO_BYTES(0, 92, 0x22, 1, 0, 0, 0, 9, 0x11, 0x12) },
+	{ false, { HELLO_FIELDS }, HELLO_BYTES(1, 196, 0x22, 1, 0x11, 0x12) },
+	{ true,
+	  { HELLO_FIELDS, .wanted_size = 9, .ird = 6, .ord = 7 },
+	  HELLO_BYTES(0, 32, 0x11, 0, 0, 0, 0, 9, 0x11, 0x12, 0, 0, 0, 6, 0, 7) },
+	{ true,
+	  { HELLO_FIELDS, .ird = 6, .ord = 7 },
+	  HELLO_BYTES(1, 28, 0x11, 0, 0x11, 0x12, 0, 0, 0, 6, 0, 7) },
 };
 
 /* With two bytes at @at changed to @value. */
-static enum cm_reason decode_changed(const struct greeting *greeting, int at, u16 value)
+static enum cm_reason decode_changed(const struct hello_sample *sample, int at, u16 value)
 {
-	u32 len = greeting->bytes[7];
-	u8 *bytes = input_exact(greeting->bytes, len);
+	u32 len = sample->bytes[7];
+	u8 *bytes = input_exact(sample->bytes, len);
 	enum cm_reason reason;
 	struct sdp_hello got;
 
 	bytes[at] = value >> 8;
 	bytes[at + 1] = value;
-	reason = sdp_hello_decode(bytes, len, greeting->bytes[0], greeting->iwarp, &got);
+	reason = sdp_hello_decode(bytes, len, sample->bytes[0], sample->iwarp, &got);
 	free(bytes);
 	return reason;
 }
 
-static void test_greeting(const struct greeting *greeting)
+static void test_hello(const struct hello_sample *sample)
 {
-	u8 mid = greeting->bytes[0], len = greeting->bytes[7], version = greeting->bytes[16];
-	enum cm_reason only_iwarp = greeting->iwarp ? CM_REASON_SDP_BAD_HELLO : CM_REASON_NONE;
+	u8 mid = sample->bytes[0], len = sample->bytes[7], version = sample->bytes[16];
+	enum cm_reason only_iwarp = sample->iwarp ? CM_REASON_SDP_BAD_HELLO : CM_REASON_NONE;
 	u8 bytes[SDP_MAX_HELLO_SIZE];
 	struct sdp_hello got;
 
-	tap_case("%s on %s", sdp_message_name(mid), greeting->iwarp ? "iWARP" : "InfiniBand");
+	tap_case("%s on %s", sdp_message_name(mid), sample->iwarp ? "iWARP" : "InfiniBand");
 	memset(bytes, 0xa5, sizeof(bytes));
-	EXPECT_EQ(sdp_hello_encode(&greeting->hello, mid, greeting->iwarp, bytes), len);
-	EXPECT_MEM(bytes, greeting->bytes, len);
-	EXPECT_EQ(sdp_hello_decode(bytes, len, mid, greeting->iwarp, &got), CM_REASON_NONE);
-	EXPECT_MEM(&got, &greeting->hello, sizeof(got));
-	EXPECT_EQ(sdp_hello_decode(bytes, len - 1, mid, greeting->iwarp, &got),
+	EXPECT_EQ(sdp_hello_encode(&sample->hello, mid, sample->iwarp, bytes), len);
+	EXPECT_MEM(bytes, sample->bytes, len);
+	EXPECT_EQ(sdp_hello_decode(bytes, len, mid, sample->iwarp, &got), CM_REASON_NONE);
+	EXPECT_MEM(&got, &sample->hello, sizeof(got));
+	EXPECT_EQ(sdp_hello_decode(bytes, len - 1, mid, sample->iwarp, &got),
 		  CM_REASON_SDP_BAD_LENGTH);
 
-	EXPECT_EQ(decode_changed(greeting, 0, !mid << 8), CM_REASON_SDP_BAD_HELLO);
-	EXPECT_EQ(decode_changed(greeting, 2, 2), CM_REASON_SDP_BAD_HELLO);
-	EXPECT_EQ(decode_changed(greeting, 2, 3), CM_REASON_NONE);
-	EXPECT_EQ(decode_changed(greeting, 6, 64), only_iwarp);
-	EXPECT_EQ(decode_changed(greeting, 16, (version + 1) << 8), CM_REASON_NONE);
-	EXPECT_EQ(decode_changed(greeting, 16, (version + 16) << 8), CM_REASON_SDP_BAD_VERSION);
-	EXPECT_EQ(decode_changed(greeting, 18, 0), only_iwarp);
-	EXPECT_EQ(decode_changed(greeting, mid ? 20 : 24, 0), CM_REASON_SDP_BAD_HELLO);
-	EXPECT_EQ(decode_changed(greeting, len - 4, 0), only_iwarp);
-	EXPECT_EQ(decode_changed(greeting, len - 2, 0), only_iwarp);
+	EXPECT_EQ(decode_changed(sample, 0, !mid << 8), CM_REASON_SDP_BAD_HELLO);
+	EXPECT_EQ(decode_changed(sample, 2, 2), CM_REASON_SDP_BAD_HELLO);
+	EXPECT_EQ(decode_changed(sample, 2, 3), CM_REASON_NONE);
+	EXPECT_EQ(decode_changed(sample, 6, 64), only_iwarp);
+	EXPECT_EQ(decode_changed(sample, 16, (version + 1) << 8), CM_REASON_NONE);
+	EXPECT_EQ(decode_changed(sample, 16, (version + 16) << 8), CM_REASON_SDP_BAD_VERSION);
+	EXPECT_EQ(decode_changed(sample, 18, 0), only_iwarp);
+	EXPECT_EQ(decode_changed(sample, mid ? 20 : 24, 0), CM_REASON_SDP_BAD_HELLO);
+	EXPECT_EQ(decode_changed(sample, len - 4, 0), only_iwarp);
+	EXPECT_EQ(decode_changed(sample, len - 2, 0), only_iwarp);
 }
 
-static void test_random_greetings(void)
+static void test_random_hellos(void)
 {
 	tap_case("a random Hello or HelloAck survives a round trip");
 	for (int seed = 0; seed < 5000; seed++) {
@@ -252,9 +256,9 @@ int main(void)
 		test_example(&examples[i]);
 	test_refusals();
 	test_random();
-	for (int i = 0; i < ARRAY_SIZE(greetings); i++)
-		test_greeting(&greetings[i]);
-	test_random_greetings();
+	for (int i = 0; i < ARRAY_SIZE(hello_samples); i++)
+		test_hello(&hello_samples[i]);
+	test_random_hellos();
 	test_addresses();
 	return tap_done();
 }

@@ -14,10 +14,10 @@ static bool is_owned(int id)
 	return socket->allocated && !socket->orphan && socket->state != SDP_ACCEPTING;
 }
 
-static void program_moves(int id)
+static void user_moves(int id)
 {
 	const struct sdp_socket *socket = &world.sdp.sockets[id];
-	bool can_send = socket->was_open && !socket->no_more_sends;
+	bool can_send = socket->was_connected && !socket->no_more_sends;
 	bool done = socket->error || (socket->end_of_file && socket->no_more_sends) ||
 		    socket->state == SDP_IDLE;
 
@@ -26,7 +26,7 @@ static void program_moves(int id)
 	while (may(can_send, "the %s shuts down", id_name(id)))
 		sdp_model_shutdown(id);
 	while (may(id != LISTENER, "the %s connects to AF_UNSPEC", id_name(id)))
-		sdp_model_dissolve(id);
+		sdp_model_connect_unspec(id);
 	while (may(true, "the %s closes with unread data or no linger", id_name(id)))
 		sdp_model_close(id, true);
 	while (may(!done, "the %s closes early", id_name(id)))
@@ -39,7 +39,7 @@ static void moves(void)
 {
 	for (int id = 0; id < IDS; id++)
 		if (is_owned(id))
-			program_moves(id);
+			user_moves(id);
 	sdp_model_moves();
 }
 
@@ -48,11 +48,11 @@ static void check_end(const struct sdp_socket *socket, const struct sdp_socket *
 	if (!socket->allocated)
 		return;
 	require(!socket->orphan, "a socket that no program has is freed");
-	require(socket->was_open && socket->link.live,
+	require(socket->was_connected && socket->link.qp_ready,
 		"a socket is connected, or its program has been told of the end");
 	if (world.sdp.path_is_dead)
 		return;
-	require(peer->link.live, "while the path lives, both ends are connected or neither");
+	require(peer->link.qp_ready, "while the path lives, both ends are connected or neither");
 	if (world.sdp.stalled)
 		return;
 	require(socket->received == peer->written, "all that is written arrives");
@@ -81,19 +81,19 @@ static void start_stalled(void)
 	world.sdp.stalled = true;
 }
 
-#define MOVING (BIT(SDP_SUSPENDING) | BIT(SDP_SUSPENDED) | BIT(SDP_RESUMING))
+#define SUSPEND_STATES (BIT(SDP_SUSPENDING) | BIT(SDP_SUSPENDED) | BIT(SDP_RESUMING))
 
 static const u32 missed[SDP_INPUTS] = {
 	/* We answer SuspComm, but never send it. */
 	[SDP_GOT_SUSP_COMM] = ALL_STATES,
-	[SDP_SEND_SUSP_ACK] = MOVING,
-	[SDP_OPENED] = MOVING,
-	[SDP_ABORT] = MOVING,
-	[SDP_TIMEOUT] = MOVING,
+	[SDP_SEND_SUSP_ACK] = SUSPEND_STATES,
+	[SDP_OPENED] = SUSPEND_STATES,
+	[SDP_ABORT] = SUSPEND_STATES,
+	[SDP_TIMEOUT] = SUSPEND_STATES,
 	/* Only on iWARP does a socket that connects have a link. */
-	[SDP_LINK_LOST] = MOVING | BIT(SDP_CONNECTING),
+	[SDP_LINK_LOST] = SUSPEND_STATES | BIT(SDP_CONNECTING),
 	/* An idle one has nothing that could fail. */
-	[SDP_FAULT] = MOVING | BIT(SDP_IDLE),
+	[SDP_FAULT] = SUSPEND_STATES | BIT(SDP_IDLE),
 };
 
 int main(void)

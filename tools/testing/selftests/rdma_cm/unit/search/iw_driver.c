@@ -18,9 +18,9 @@ void iw_stream_send(enum side side, enum iw_frame frame)
 
 	if (iw_world->path_is_dead || peer->closed)
 		return;
-	require(!peer->inbox, "the ends take turns");
-	peer->inbox = frame;
-	peer->stirred = true;
+	require(!peer->rx_frame, "the ends take turns");
+	peer->rx_frame = frame;
+	peer->woken = true;
 }
 
 void iw_stream_close(enum side side)
@@ -33,7 +33,7 @@ void iw_stream_close(enum side side)
 	if (iw_world->path_is_dead || peer->closed)
 		return;
 	peer->peer_closed = true;
-	peer->stirred = true;
+	peer->woken = true;
 }
 
 static void finish(enum side side, enum iw_event event)
@@ -45,14 +45,14 @@ static void finish(enum side side, enum iw_event event)
 static void open_end(enum side side)
 {
 	end_of(side)->phase = IW_OPEN;
-	end_of(side)->inbox = IW_NO_FRAME;
+	end_of(side)->rx_frame = IW_NO_FRAME;
 	iw_post_event(iw_id_of(side), side == ACTIVE_SIDE ? IW_REPLY : IW_ESTABLISHED);
 }
 
-static void break_off(enum side side)
+static void end_connection(enum side side)
 {
 	enum iw_phase phase = end_of(side)->phase;
-	bool pending = phase == IW_DIALING || phase == IW_ACCEPTING;
+	bool pending = phase == IW_CONNECTING || phase == IW_ACCEPTING;
 
 	if (pending && either("it reports an error")) {
 		finish(side, either("that is a timeout") ? IW_TIMED_OUT : IW_FAILED);
@@ -67,7 +67,7 @@ static void break_off(enum side side)
 static bool end_call(enum side side)
 {
 	while (!end_of(side)->closed && either("the connection breaks inside the call"))
-		break_off(side);
+		end_connection(side);
 	if (!either("the driver fails the call"))
 		return true;
 	iw_stream_close(side);
@@ -76,7 +76,7 @@ static bool end_call(enum side side)
 
 bool iw_driver_connect(void)
 {
-	end_of(ACTIVE_SIDE)->phase = IW_DIALING;
+	end_of(ACTIVE_SIDE)->phase = IW_CONNECTING;
 	iw_stream_send(ACTIVE_SIDE, IW_REQUEST_FRAME);
 	return end_call(ACTIVE_SIDE);
 }
@@ -114,7 +114,7 @@ bool iw_driver_take(enum side side)
 
 static void take_request(void)
 {
-	end_of(PASSIVE_SIDE)->inbox = IW_NO_FRAME;
+	end_of(PASSIVE_SIDE)->rx_frame = IW_NO_FRAME;
 	if (iw_world->driver_listens && iw_post_request())
 		end_of(PASSIVE_SIDE)->phase = IW_OFFERED;
 	else
@@ -123,7 +123,7 @@ static void take_request(void)
 
 static void take_reply(void)
 {
-	if (end_of(ACTIVE_SIDE)->inbox == IW_REPLY_FRAME)
+	if (end_of(ACTIVE_SIDE)->rx_frame == IW_REPLY_FRAME)
 		open_end(ACTIVE_SIDE);
 	else
 		finish(ACTIVE_SIDE, IW_REFUSED);
@@ -133,26 +133,27 @@ static void end_moves(enum side side)
 {
 	const struct iw_end *end = end_of(side);
 	/* A connect has the driver's own timeout. */
-	bool doomed = end->phase == IW_DIALING || end->phase == IW_HALF_CLOSED ||
+	bool must_end = end->phase == IW_CONNECTING || end->phase == IW_HALF_CLOSED ||
 		      (end->phase == IW_OPEN && (end->qp_ended || end->peer_closed));
-	bool healthy = !doomed && (end->phase == IW_ACCEPTING || end->phase == IW_OPEN);
+	bool healthy = !must_end && (end->phase == IW_ACCEPTING || end->phase == IW_OPEN);
 
-	while (must(end->phase == IW_DIALING && (end->inbox || end->peer_closed),
+	while (must(end->phase == IW_CONNECTING && (end->rx_frame || end->peer_closed),
 		    "the active driver has its answer"))
 		take_reply();
 	while (must(end->phase == IW_ACCEPTING, "the passive driver is ready"))
 		open_end(side);
-	while (must(doomed, "the driver of the %s ends the connection", side_name(side)))
-		break_off(side);
+	while (must(must_end, "the driver of the %s ends the connection", side_name(side)))
+		end_connection(side);
 	while (may(healthy, "the connection breaks at the %s", side_name(side)))
-		break_off(side);
+		end_connection(side);
 }
 
 void iw_driver_moves(void)
 {
 	const struct iw_end *passive = end_of(PASSIVE_SIDE);
 
-	while (must(passive->inbox == IW_REQUEST_FRAME && !iw_world->handoffs[PASSIVE_SIDE].state,
+	while (must(passive->rx_frame == IW_REQUEST_FRAME &&
+			    !iw_world->handoffs[PASSIVE_SIDE].state,
 		    "the request reaches the passive driver"))
 		take_request();
 	end_moves(ACTIVE_SIDE);

@@ -41,7 +41,7 @@ static const struct iwcm_cell *step(int id, enum iwcm_input input)
 	u8 *state = &id_of(id)->state;
 	const struct iwcm_cell *cell = iwcm_cell(*state, input);
 
-	if (!id_of(id)->allocated || cell->verdict != IWCM_GO)
+	if (!id_of(id)->allocated || cell->verdict != IWCM_ALLOW)
 		return NULL;
 	cells_reach(&iw_cells, *state, input);
 	note("iw_cm, %s: %s, %s -> %s", id_name(id), state_name(*state), input_name(input),
@@ -57,7 +57,7 @@ static bool must_wait(int id)
 
 static bool reject_below(int id)
 {
-	if (mpa_hands_off(id))
+	if (mpa_has_handoff(id))
 		return mpa_reject();
 	iw_driver_reject();
 	return true;
@@ -70,20 +70,20 @@ static bool end(int id, enum iwcm_input input)
 
 	if (must_wait(id)) {
 		cells_reach(&iw_cells, id_of(id)->state, input);
-		if (mpa_hands_off(id))
-			mpa_give_up(id);
+		if (mpa_has_handoff(id))
+			mpa_abort(id);
 		return false;
 	}
 	cell = step(id, input);
 	require(cell || input != IWCM_DESTROY, "every state can be destroyed");
 	if (!cell)
 		return true;
-	if (cell->action == IWCM_END_QP) {
+	if (cell->action == IWCM_CLOSE_QP) {
 		require(id_of(id)->has_qp, "only a QP that the id holds is ended");
 		iw_world->ends[side_of(id)].qp_ended = true;
 	} else if (cell->action == IWCM_REJECT_REQUEST) {
 		reject_below(id);
-	} else if (cell->action == IWCM_STOP_LISTENING) {
+	} else if (cell->action == IWCM_DESTROY_LISTEN) {
 		require(iw_world->driver_listens, "only a listener of the driver's is stopped");
 		iw_world->driver_listens = false;
 	}
@@ -93,12 +93,12 @@ static bool end(int id, enum iwcm_input input)
 void iw_destroy(int id)
 {
 	id_of(id)->destroying = true;
-	memset(id_of(id)->letters, 0, IW_MAX_LETTERS);
+	memset(id_of(id)->events, 0, IW_MAX_EVENTS);
 	if (!end(id, IWCM_DESTROY))
 		return;
 	mpa_destroy(id);
 	memset(id_of(id), 0, sizeof(*id_of(id)));
-	if (id == LISTENER && id_of(CHILD)->letters[0] == IW_REQUEST)
+	if (id == LISTENER && id_of(CHILD)->events[0] == IW_REQUEST)
 		iw_destroy(CHILD);
 }
 
@@ -122,24 +122,24 @@ static bool call_driver(int id, enum iwcm_input input, bool (*below)(void))
 	if (!step(id, IWCM_ASK_ATTR) || either("the QP is unknown") || !step(id, input))
 		return false;
 	self->has_qp = true;
-	self->has_outcome = true;
+	self->has_result_event = true;
 	if (below())
 		return true;
 	require(step(id, IWCM_CALL_FAILED), "a call that has begun can fail");
 	self->has_qp = false;
-	self->has_outcome = false;
-	memset(self->letters, 0, IW_MAX_LETTERS);
+	self->has_result_event = false;
+	memset(self->events, 0, IW_MAX_EVENTS);
 	return false;
 }
 
 bool iw_connect(int id)
 {
-	return call_driver(id, IWCM_CONNECT, mpa_hands_off(id) ? mpa_connect : iw_driver_connect);
+	return call_driver(id, IWCM_CONNECT, mpa_has_handoff(id) ? mpa_connect : iw_driver_connect);
 }
 
 bool iw_accept(int id)
 {
-	return call_driver(id, IWCM_ACCEPT, mpa_hands_off(id) ? mpa_accept : iw_driver_accept);
+	return call_driver(id, IWCM_ACCEPT, mpa_has_handoff(id) ? mpa_accept : iw_driver_accept);
 }
 
 bool iw_reject(int id)
@@ -152,8 +152,8 @@ bool iw_give_up(int id)
 	if (id_of(id)->state != IWCM_CONNECTING)
 		return false;
 	id_of(id)->given_up = true;
-	if (mpa_hands_off(id))
-		mpa_give_up(id);
+	if (mpa_has_handoff(id))
+		mpa_abort(id);
 	return true;
 }
 
@@ -166,12 +166,12 @@ void iw_disconnect(int id)
 
 static void post(int id, enum iw_event event)
 {
-	u8 *letters = id_of(id)->letters;
+	u8 *events = id_of(id)->events;
 
 	if (id_of(id)->destroying)
 		return;
-	require(!letters[IW_MAX_LETTERS - 1], "few events wait for one id");
-	letters[!!letters[0]] = event;
+	require(!events[IW_MAX_EVENTS - 1], "few events wait for one id");
+	events[!!events[0]] = event;
 }
 
 bool iw_post_request(void)
@@ -206,7 +206,7 @@ void iw_post_event(int id, enum iw_event event)
 	const struct iwcm_cell *cell = step(id, inputs[event]);
 	struct iw_id *self = id_of(id);
 
-	if (!cell || cell->action != IWCM_TELL)
+	if (!cell || cell->action != IWCM_DELIVER)
 		return;
 	/* At the soonest. */
 	if (self->state == IWCM_CLOSED)
@@ -215,8 +215,8 @@ void iw_post_event(int id, enum iw_event event)
 		require(!self->had_close, "an id has one CLOSE");
 		self->had_close = true;
 	} else {
-		require(self->has_outcome, "an id has one outcome, whose letter was reserved");
-		self->has_outcome = false;
+		require(self->has_result_event, "an id has one outcome, whose letter was reserved");
+		self->has_result_event = false;
 	}
 	post(id, event);
 }
@@ -224,10 +224,10 @@ void iw_post_event(int id, enum iw_event event)
 static void deliver(int id)
 {
 	struct iw_id *self = id_of(id);
-	enum iw_event event = self->letters[0];
+	enum iw_event event = self->events[0];
 
-	self->letters[0] = self->letters[1];
-	self->letters[1] = IW_NO_EVENT;
+	self->events[0] = self->events[1];
+	self->events[1] = IW_NO_EVENT;
 	if (event == IW_REPLY && self->given_up)
 		require(end(id, IWCM_DISCONNECT), "the mailbox does not wait for the driver");
 	if (!handler(id, event))
@@ -239,7 +239,7 @@ void iw_moves(void)
 	for (int id = 0; id < IDS; id++) {
 		const struct iw_id *self = id_of(id);
 
-		while (must(self->letters[0], "the %s gets its next event", id_name(id)))
+		while (must(self->events[0], "the %s gets its next event", id_name(id)))
 			deliver(id);
 		while (must(self->disconnecting && !must_wait(id), "the %s's disconnect goes on",
 			    id_name(id)))

@@ -9,7 +9,7 @@
 #include "cells.h"
 #include "ids.h"
 
-#define IW_MAX_LETTERS 2
+#define IW_MAX_EVENTS 2
 
 /* An event, with what counts of its status. */
 enum iw_event {
@@ -27,10 +27,10 @@ enum iw_event {
 /* What counts of struct iwcm_id. A child's request is its own first letter. */
 struct iw_id {
 	u8 state;
-	u8 letters[IW_MAX_LETTERS];
+	u8 events[IW_MAX_EVENTS];
 	u8 allocated:1;
 	u8 has_qp:1;
-	u8 has_outcome:1;
+	u8 has_result_event:1;
 	u8 had_close:1;
 	u8 given_up:1;
 	u8 disconnecting:1;	/* the call waits for the driver */
@@ -49,7 +49,7 @@ enum iw_frame {
 /* The driver holds the id from DIALING to HALF_CLOSED. */
 enum iw_phase {
 	IW_UNUSED,
-	IW_DIALING,
+	IW_CONNECTING,
 	IW_OFFERED,
 	IW_ACCEPTING,
 	IW_OPEN,
@@ -59,10 +59,10 @@ enum iw_phase {
 
 /* One end of the TCP connection. */
 struct iw_end {
-	u8 inbox;
+	u8 rx_frame;
 	u8 peer_closed:1;
 	u8 closed:1;
-	u8 stirred:1;
+	u8 woken:1;
 	u8 qp_ended:1;
 	u8 phase;
 };
@@ -74,7 +74,7 @@ struct iw_handoff {
 	u8 out;
 	u8 failure;
 	u8 listed:1;
-	u8 told_to_give_up:1;
+	u8 abort_requested:1;
 	u8 congested:1;
 };
 
@@ -123,12 +123,12 @@ void iw_driver_moves(void);
 void iw_driver_check_rest(void);
 
 /* mpa_model.c */
-bool mpa_hands_off(int id);
+bool mpa_has_handoff(int id);
 void mpa_start(int id);
 bool mpa_connect(void);
 bool mpa_accept(void);
 bool mpa_reject(void);
-void mpa_give_up(int id);
+void mpa_abort(int id);
 void mpa_destroy(int id);
 void mpa_moves(void);
 void mpa_check_rest(void);

@@ -2,21 +2,21 @@
 /* After iw_cm/mpa/startup.c. Any frame may turn out to be malformed, or to have bad terms. */
 #include "iw_model.h"
 
-#define NO_NEWS MPA_INPUTS
+#define MPA_NO_INPUT MPA_INPUTS
 
 static bool is_listed(int state, int input)
 {
-	return mpa_cell(state, input).allowed;
+	return iwcm_mpa_cell(state, input).allowed;
 }
 
 static const char *state_name(int state)
 {
-	return mpa_state_name(state);
+	return iwcm_mpa_state_name(state);
 }
 
 static const char *input_name(int input)
 {
-	return mpa_input_name(input);
+	return iwcm_mpa_input_name(input);
 }
 
 struct cells mpa_cells = { "MPA", MPA_STATES, MPA_INPUTS, is_listed, state_name, input_name };
@@ -28,10 +28,10 @@ static struct iw_handoff *handoff_of(enum side side)
 
 static bool allows(enum side side, enum mpa_input input)
 {
-	return input != NO_NEWS && is_listed(handoff_of(side)->state, input);
+	return input != MPA_NO_INPUT && is_listed(handoff_of(side)->state, input);
 }
 
-bool mpa_hands_off(int id)
+bool mpa_has_handoff(int id)
 {
 	return handoff_of(side_of(id))->listed && handoff_of(side_of(id))->id == id;
 }
@@ -54,14 +54,14 @@ static enum mpa_input act(enum side side, enum mpa_action action)
 	struct iw_handoff *handoff = handoff_of(side);
 
 	switch (action) {
-	case MPA_OFFER:
+	case MPA_DELIVER_REQUEST:
 		if (iw_post_request()) {
 			handoff->id = CHILD;
 			break;
 		}
 		fail_listener(handoff);
 		return MPA_FAULT;
-	case MPA_ASK_DRIVER:
+	case MPA_GIVE_TO_DRIVER:
 		require(handoff->listed, "the driver is not called for an id that is destroyed");
 		return iw_driver_take(side) ? MPA_TAKEN : fault(side, IW_FAILED);
 	case MPA_FAIL_LISTENER:
@@ -71,10 +71,10 @@ static enum mpa_input act(enum side side, enum mpa_action action)
 		require(handoff->failure, "a call fails with an error");
 		iw_post_event(handoff->id, handoff->failure);
 		break;
-	case MPA_NOTHING:
+	case MPA_NO_ACTION:
 		break;
 	}
-	return NO_NEWS;
+	return MPA_NO_INPUT;
 }
 
 static void step(enum side side, enum mpa_input input)
@@ -82,7 +82,7 @@ static void step(enum side side, enum mpa_input input)
 	struct iw_handoff *handoff = handoff_of(side);
 
 	while (allows(side, input)) {
-		struct mpa_cell cell = mpa_cell(handoff->state, input);
+		struct mpa_cell cell = iwcm_mpa_cell(handoff->state, input);
 
 		cells_reach(&mpa_cells, handoff->state, input);
 		note("MPA, %s: %s, %s -> %s", side_name(side), state_name(handoff->state),
@@ -92,22 +92,22 @@ static void step(enum side side, enum mpa_input input)
 	}
 }
 
-static enum mpa_input held_up(enum side side, bool overdue)
+static enum mpa_input stream_error(enum side side, bool overdue)
 {
 	if (iw_world->ends[side].peer_closed)
 		return fault(side, IW_REFUSED);
-	return overdue ? fault(side, IW_TIMED_OUT) : NO_NEWS;
+	return overdue ? fault(side, IW_TIMED_OUT) : MPA_NO_INPUT;
 }
 
 static enum mpa_input read_frame(enum side side, bool overdue)
 {
 	struct iw_handoff *handoff = handoff_of(side);
 	struct iw_end *end = &iw_world->ends[side];
-	enum iw_frame frame = end->inbox;
+	enum iw_frame frame = end->rx_frame;
 
 	if (!frame)
-		return held_up(side, overdue);
-	end->inbox = IW_NO_FRAME;
+		return stream_error(side, overdue);
+	end->rx_frame = IW_NO_FRAME;
 	if (either("the frame is malformed"))
 		return fault(side, IW_FAILED);
 	if (side == PASSIVE_SIDE && end->peer_closed)
@@ -123,14 +123,14 @@ static enum mpa_input read_frame(enum side side, bool overdue)
 	return MPA_GOT_BAD_TERMS;
 }
 
-static enum mpa_input observe(enum side side, bool overdue)
+static enum mpa_input poll_stream(enum side side, bool overdue)
 {
 	struct iw_handoff *handoff = handoff_of(side);
 
 	if (!allows(side, MPA_FAULT))
-		return NO_NEWS;
+		return MPA_NO_INPUT;
 	if (handoff->out && handoff->congested)
-		return held_up(side, overdue);
+		return stream_error(side, overdue);
 	if (handoff->out)
 		iw_stream_send(side, handoff->out);
 	handoff->out = IW_NO_FRAME;
@@ -140,15 +140,15 @@ static enum mpa_input observe(enum side side, bool overdue)
 	case MPA_AWAITING_REQUEST:
 		return read_frame(side, overdue);
 	case MPA_OFFERED:
-		return held_up(side, false);
+		return stream_error(side, false);
 	case MPA_REPLYING:
-		if (iw_world->peer_to_peer && !iw_world->ends[side].inbox)
-			return held_up(side, overdue);
+		if (iw_world->peer_to_peer && !iw_world->ends[side].rx_frame)
+			return stream_error(side, overdue);
 		return MPA_FLUSHED;
 	case MPA_PARTING:
 		return MPA_FLUSHED;
 	default:
-		return NO_NEWS;
+		return MPA_NO_INPUT;
 	}
 }
 
@@ -158,11 +158,11 @@ static void advance(enum side side, enum mpa_input input)
 
 	do {
 		step(side, input);
-		input = observe(side, false);
-	} while (input != NO_NEWS);
+		input = poll_stream(side, false);
+	} while (input != MPA_NO_INPUT);
 
 	/* The socket is ours unless the driver has taken it. */
-	if (!mpa_state_is_timed(handoff->state) && !allows(side, MPA_FAULT) &&
+	if (!iwcm_mpa_state_is_timed(handoff->state) && !allows(side, MPA_FAULT) &&
 	    iw_world->ends[side].phase == IW_UNUSED)
 		iw_stream_close(side);
 }
@@ -175,13 +175,13 @@ void mpa_start(int id)
 
 static bool check_call(enum side side, enum mpa_input input)
 {
-	advance(side, NO_NEWS);
+	advance(side, MPA_NO_INPUT);
 	return allows(side, input);
 }
 
-static void give_up_if_told(enum side side)
+static void abort_if_requested(enum side side)
 {
-	if (handoff_of(side)->told_to_give_up && allows(side, MPA_GIVE_UP)) {
+	if (handoff_of(side)->abort_requested && allows(side, MPA_GIVE_UP)) {
 		handoff_of(side)->failure = IW_FAILED;
 		advance(side, MPA_GIVE_UP);
 	}
@@ -191,7 +191,7 @@ static void send_and_advance(enum side side, enum iw_frame frame, enum mpa_input
 {
 	handoff_of(side)->out = frame;
 	advance(side, input);
-	give_up_if_told(side);
+	abort_if_requested(side);
 }
 
 bool mpa_connect(void)
@@ -222,15 +222,15 @@ bool mpa_reject(void)
 	return true;
 }
 
-void mpa_give_up(int id)
+void mpa_abort(int id)
 {
-	handoff_of(side_of(id))->told_to_give_up = true;
-	give_up_if_told(side_of(id));
+	handoff_of(side_of(id))->abort_requested = true;
+	abort_if_requested(side_of(id));
 }
 
 void mpa_destroy(int id)
 {
-	if (!mpa_hands_off(id))
+	if (!mpa_has_handoff(id))
 		return;
 	handoff_of(side_of(id))->listed = false;
 	advance(side_of(id), MPA_DESTROY);
@@ -244,16 +244,16 @@ void mpa_moves(void)
 
 		if (!handoff->state || end->phase != IW_UNUSED)
 			continue;
-		while (must(end->stirred, "the socket of the %s has news", side_name(side))) {
-			end->stirred = false;
-			advance(side, NO_NEWS);
+		while (must(end->woken, "the socket of the %s has news", side_name(side))) {
+			end->woken = false;
+			advance(side, MPA_NO_INPUT);
 		}
-		while (must(mpa_state_is_timed(handoff->state), "the time of the %s is up",
+		while (must(iwcm_mpa_state_is_timed(handoff->state), "the time of the %s is up",
 			    side_name(side)))
-			advance(side, observe(side, true));
+			advance(side, poll_stream(side, true));
 		while (may(true, "the socket of the %s fills or drains", side_name(side))) {
 			handoff->congested = !handoff->congested;
-			end->stirred = true;
+			end->woken = true;
 		}
 		while (may(handoff->state == MPA_HOLDING, "the last streaming message cannot go"))
 			advance(side, fault(side, IW_REFUSED));

@@ -61,20 +61,20 @@ static void post(struct sdp_socket *socket, enum sdp_kind kind)
 {
 	struct sdp_socket *peer = peer_of(socket);
 
-	socket->link.owes_ack = false;
+	socket->link.disconn_ack_pending = false;
 	require(queued_for(peer) < SDP_MAX_QUEUED, "few messages are sent");
-	if (peer->link.live)
+	if (peer->link.qp_ready)
 		peer->link.inbound[queued_for(peer)] =
 			(struct sdp_packet) { kind, socket->link.got_disconn };
 }
 
-static void tell_peer(struct sdp_socket *socket, bool of_the_end)
+static void send_cm_event(struct sdp_socket *socket, bool is_disconnect)
 {
 	struct sdp_socket *peer = peer_of(socket);
 
 	if (world->path_is_dead || !peer->has_cm)
 		return;
-	if (of_the_end)
+	if (is_disconnect)
 		peer->cm_ended = true;
 	else
 		peer->cm_answered = true;
@@ -98,22 +98,22 @@ static bool is_timed(const struct sdp_socket *socket)
 	}
 }
 
-static void hang_up(struct sdp_socket *socket)
+static void release_connection(struct sdp_socket *socket)
 {
 	if (socket->has_cm && id_of(socket) != LISTENER)
-		tell_peer(socket, true);
+		send_cm_event(socket, true);
 	memset(&socket->link, 0, sizeof(socket->link));
 	socket->has_cm = false;
 	socket->cm_answered = false;
 	socket->cm_ended = false;
-	socket->news = false;
+	socket->needs_progress = false;
 }
 
 static void act(struct sdp_socket *socket, enum sdp_action action)
 {
 	if (action == SDP_REPORT_CONNECTED) {
-		require(!socket->was_open, "a connection begins once");
-		socket->was_open = true;
+		require(!socket->was_connected, "a connection begins once");
+		socket->was_connected = true;
 	} else if (action == SDP_REPORT_EOF) {
 		require(!socket->end_of_file && !socket->error, "a stream ends once");
 		require(socket->received == world->written[side_of(id_of(peer_of(socket)))],
@@ -141,19 +141,19 @@ static bool step(struct sdp_socket *socket, enum sdp_input input)
 	socket->state = cell.next;
 	act(socket, cell.action);
 	if (cell.next == SDP_ABORTING) {
-		require(socket->link.live, "only a socket with a link waits for its sends");
-		socket->link.owes_abort = from == SDP_WE_ENDED || from == SDP_BOTH_ENDED;
-		socket->news = true;
+		require(socket->link.qp_ready, "only a socket with a link waits for its sends");
+		socket->link.abort_pending = from == SDP_WE_ENDED || from == SDP_BOTH_ENDED;
+		socket->needs_progress = true;
 	}
 	if (cell.next == SDP_ABORTING || cell.next == SDP_CLOSED) {
 		require(socket->end_of_file || socket->error || socket->orphan ||
-			(!socket->was_open && from != SDP_CONNECTING),
+			(!socket->was_connected && from != SDP_CONNECTING),
 			"a program is told of the end, by an error or the end of file");
 		socket->no_more_sends = true;
 		socket->no_more_receives = true;
 	}
 	if (cell.next == SDP_CLOSED) {
-		hang_up(socket);
+		release_connection(socket);
 		socket->orphan |= from == SDP_ACCEPTING;
 	}
 	return true;
@@ -167,7 +167,7 @@ static void disturb(struct sdp_socket *socket, enum sdp_input input)
 
 /* input.c */
 
-static void take(struct sdp_socket *socket, struct sdp_packet packet)
+static void rx_message(struct sdp_socket *socket, struct sdp_packet packet)
 {
 	struct sdp_model_link *link = &socket->link;
 
@@ -182,7 +182,7 @@ static void take(struct sdp_socket *socket, struct sdp_packet packet)
 		return;
 	if (packet.kind == SDP_KIND_DISCONN) {
 		require(step(socket, SDP_GOT_DISCONN), "our own DisConn is no violation");
-		link->owes_ack = socket->state == SDP_BOTH_ENDED;
+		link->disconn_ack_pending = socket->state == SDP_BOTH_ENDED;
 	} else if (packet.kind == SDP_KIND_PAYLOAD) {
 		require(allows(socket, SDP_GOT_PAYLOAD), "our own payload is no violation");
 		if (socket->no_more_sends && socket->no_more_receives)
@@ -201,9 +201,9 @@ static void output(struct sdp_socket *socket)
 	if (socket->state == SDP_ACCEPTING)
 		return;
 	if (socket->state == SDP_ABORTING) {
-		if (link->owes_abort)
+		if (link->abort_pending)
 			post(socket, SDP_KIND_ABORT_CONN);
-		link->owes_abort = false;
+		link->abort_pending = false;
 		return;
 	}
 	while (socket->sent < socket->written && !world->stalled &&
@@ -216,7 +216,7 @@ static void output(struct sdp_socket *socket)
 		post(socket, SDP_KIND_DISCONN);
 		step(socket, SDP_SEND_DISCONN);
 	}
-	if (link->owes_ack)
+	if (link->disconn_ack_pending)
 		post(socket, SDP_KIND_BARE_DATA);
 }
 
@@ -225,7 +225,7 @@ static void output(struct sdp_socket *socket)
 static bool is_drained(const struct sdp_socket *socket)
 {
 	if (socket->state == SDP_ABORTING)
-		return !socket->link.owes_abort && !has_sends_in_flight(socket);
+		return !socket->link.abort_pending && !has_sends_in_flight(socket);
 	return socket->state == SDP_BOTH_ENDED && socket->link.disconn_acked;
 }
 
@@ -238,18 +238,18 @@ static void progress(struct sdp_socket *socket)
 
 		memmove(link->inbound, link->inbound + 1, sizeof(link->inbound) - sizeof(packet));
 		memset(&link->inbound[SDP_MAX_QUEUED - 1], 0, sizeof(packet));
-		take(socket, packet);
+		rx_message(socket, packet);
 	}
-	socket->news = false;
-	if (!link->peer_aborted && link->broken && socket->state == SDP_PEER_ENDED &&
+	socket->needs_progress = false;
+	if (!link->peer_aborted && link->lost && socket->state == SDP_PEER_ENDED &&
 	    peer_of(socket)->received == socket->written && either("the peer had disconnected"))
 		step(socket, SDP_DRAINED);
-	else if (link->peer_aborted || link->broken)
+	else if (link->peer_aborted || link->lost)
 		require(step(socket, link->peer_aborted ? SDP_FAULT : SDP_LINK_LOST),
 			"a link's failure is taken");
 	else if (is_drained(socket))
 		step(socket, SDP_DRAINED);
-	else if (link->live)
+	else if (link->qp_ready)
 		output(socket);
 }
 
@@ -261,28 +261,28 @@ static void admit(void)
 
 	world->requested = false;
 	if (world->sockets[LISTENER].state != SDP_LISTENING) {
-		tell_peer(child, true);
+		send_cm_event(child, true);
 		return;
 	}
 	child->allocated = true;
 	child->has_cm = true;
-	child->link.live = true;
+	child->link.qp_ready = true;
 	child->cm_ended = !peer_of(child)->has_cm;
 	require(step(child, SDP_ADMIT), "a new socket takes a request");
-	tell_peer(child, false);
+	send_cm_event(child, false);
 }
 
 static void work(struct sdp_socket *socket)
 {
 	if (socket->cm_answered) {
 		socket->cm_answered = false;
-		if (!socket->link.live)
-			tell_peer(socket, false);
-		socket->link.live = true;
+		if (!socket->link.qp_ready)
+			send_cm_event(socket, false);
+		socket->link.qp_ready = true;
 		step(socket, SDP_OPENED);
 	}
-	if (socket->cm_ended && socket->link.live)
-		socket->link.broken = true;
+	if (socket->cm_ended && socket->link.qp_ready)
+		socket->link.lost = true;
 	else if (socket->cm_ended)
 		step(socket, SDP_FAULT);
 	progress(socket);
@@ -294,7 +294,7 @@ void sdp_model_write(int id)
 {
 	world->sockets[id].written++;
 	world->written[side_of(id)]++;
-	world->sockets[id].news = true;
+	world->sockets[id].needs_progress = true;
 	if (!either("the data is held back"))
 		progress(&world->sockets[id]);
 }
@@ -305,7 +305,7 @@ void sdp_model_shutdown(int id)
 	progress(&world->sockets[id]);
 }
 
-void sdp_model_dissolve(int id)
+void sdp_model_connect_unspec(int id)
 {
 	struct sdp_socket *socket = &world->sockets[id];
 
@@ -322,7 +322,7 @@ void sdp_model_close(int id, bool abort)
 
 	socket->no_more_sends = true;
 	socket->no_more_receives = true;
-	if (abort || !socket->was_open)
+	if (abort || !socket->was_connected)
 		disturb(socket, SDP_ABORT);
 	progress(socket);
 	socket->orphan = true;
@@ -335,19 +335,19 @@ static void socket_moves(struct sdp_socket *socket)
 	const char *name = id_name(id_of(socket));
 	struct sdp_socket *peer = peer_of(socket);
 
-	while (must(socket->news || socket->cm_answered || socket->cm_ended,
+	while (must(socket->needs_progress || socket->cm_answered || socket->cm_ended,
 		    "the work item of the %s runs", name))
 		work(socket);
 	while (must(!world->path_is_dead && queued_for(socket) > socket->link.arrived,
 		    "a message reaches the %s", name)) {
 		socket->link.arrived++;
-		socket->news = true;
-		peer->news |= peer->state == SDP_ABORTING;
+		socket->needs_progress = true;
+		peer->needs_progress |= peer->state == SDP_ABORTING;
 	}
-	while (may(socket->link.live && !socket->link.broken, "the QP of the %s fails", name)) {
+	while (may(socket->link.qp_ready && !socket->link.lost, "the QP of the %s fails", name)) {
 		world->disturbed = true;
-		socket->link.broken = true;
-		socket->news = true;
+		socket->link.lost = true;
+		socket->needs_progress = true;
 	}
 	while (may(socket->orphan && socket->state == SDP_WE_ENDED && !has_sends_in_flight(socket),
 		   "the %s is one orphan too many", name)) {

@@ -29,13 +29,13 @@ enum sdp_kind {
 struct sdp_model_link {
 	struct sdp_packet inbound[SDP_MAX_QUEUED];
 	u8 arrived;
-	u8 live:1;
-	u8 broken:1;
+	u8 qp_ready:1;
+	u8 lost:1;
 	u8 peer_aborted:1;
 	u8 got_disconn:1;
 	u8 disconn_acked:1;
-	u8 owes_ack:1;
-	u8 owes_abort:1;
+	u8 disconn_ack_pending:1;
+	u8 abort_pending:1;
 };
 
 /* What counts of struct sdp_sock. Data is counted in writes. */
@@ -50,8 +50,8 @@ struct sdp_socket {
 	u8 has_cm:1;
 	u8 cm_answered:1;	/* CONNECT_RESPONSE, or ESTABLISHED */
 	u8 cm_ended:1;
-	u8 news:1;
-	u8 was_open:1;
+	u8 needs_progress:1;
+	u8 was_connected:1;
 	u8 no_more_sends:1;
 	u8 no_more_receives:1;
 	u8 end_of_file:1;
@@ -77,7 +77,7 @@ extern struct cells sdp_cells;
 void sdp_model_start(struct sdp_world *world);
 void sdp_model_write(int id);
 void sdp_model_shutdown(int id);
-void sdp_model_dissolve(int id);
+void sdp_model_connect_unspec(int id);
 void sdp_model_close(int id, bool abort);
 
 /* After the program's, since some timers wait for those. */
