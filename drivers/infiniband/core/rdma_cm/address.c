@@ -136,7 +136,7 @@ __be64 rdma_get_service_id(struct rdma_cm_id *id, struct sockaddr *addr)
 }
 EXPORT_SYMBOL(rdma_get_service_id);
 
-static void read_gid(struct rdma_cm_id *id, bool source, union ib_gid *gid)
+static void rcm_read_gid(struct rdma_cm_id *id, bool source, union ib_gid *gid)
 {
 	struct rdma_dev_addr *dev_addr = &id->route.addr.dev_addr;
 
@@ -157,7 +157,7 @@ static void read_gid(struct rdma_cm_id *id, bool source, union ib_gid *gid)
 
 void rdma_read_gids(struct rdma_cm_id *cm_id, union ib_gid *sgid, union ib_gid *dgid)
 {
-	read_gid(cm_id, true, sgid);
-	read_gid(cm_id, false, dgid);
+	rcm_read_gid(cm_id, true, sgid);
+	rcm_read_gid(cm_id, false, dgid);
 }
 EXPORT_SYMBOL(rdma_read_gids);

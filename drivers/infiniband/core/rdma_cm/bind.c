@@ -6,15 +6,16 @@
 #include "port.h"
 
 /* The id does not have the address that it has failed to get. */
-static int refuse(struct rcm_id *id, enum cm_reason reason, int status,
-		  const union rcm_address *src, const struct rdma_dev_addr *dev_addr)
+static int rcm_bind_fail(struct rcm_id *id, enum cm_reason reason, int status,
+			 const union rcm_address *src, const struct rdma_dev_addr *dev_addr)
 {
-	return rcm_fail_at(id, reason, status,
-			   (struct rcm_scene) { .local = src, .ifindex = dev_addr->bound_dev_if });
+	return rcm_fail_ctx(id, reason, status,
+			    (struct rcm_failure_ctx){ .local = src,
+						      .ifindex = dev_addr->bound_dev_if });
 }
 
-static int find_interface(struct rcm_id *id, const union rcm_address *src,
-			  struct rdma_dev_addr *dev_addr)
+static int rcm_bind_find_netdev(struct rcm_id *id, const union rcm_address *src,
+				struct rdma_dev_addr *dev_addr)
 {
 	int ret;
 
@@ -27,13 +28,13 @@ static int find_interface(struct rcm_id *id, const union rcm_address *src,
 	if (rcm_address_is_link_local(src)) {
 		dev_addr->bound_dev_if = src->v6.sin6_scope_id;
 		if (!dev_addr->bound_dev_if)
-			return refuse(id, CM_REASON_NO_SCOPE, -EINVAL, src, dev_addr);
+			return rcm_bind_fail(id, CM_REASON_NO_SCOPE, -EINVAL, src, dev_addr);
 	}
 	ret = rdma_translate_ip(&src->any, dev_addr);
-	return ret ? refuse(id, CM_REASON_ADDRESS_NOT_LOCAL, ret, src, dev_addr) : 0;
+	return ret ? rcm_bind_fail(id, CM_REASON_ADDRESS_NOT_LOCAL, ret, src, dev_addr) : 0;
 }
 
-static void default_afonly(struct rcm_id *id, sa_family_t family)
+static void rcm_set_default_afonly(struct rcm_id *id, sa_family_t family)
 {
 	bool afonly = family == AF_INET;
 
@@ -47,20 +48,20 @@ static void default_afonly(struct rcm_id *id, sa_family_t family)
 	spin_unlock_irq(&id->lock);
 }
 
-static int bind_to_device(struct rcm_id *id, union rcm_address *src,
-			  const union rcm_address *dst)
+static int rcm_bind_to_device(struct rcm_id *id, union rcm_address *src,
+			      const union rcm_address *dst)
 {
 	struct rdma_dev_addr dev_addr = { .net = rcm_net(id) };
 	struct rcm_source source;
 	int ret;
 
-	ret = find_interface(id, src, &dev_addr);
+	ret = rcm_bind_find_netdev(id, src, &dev_addr);
 	if (ret)
 		return ret;
 	if (id->pub.ps == RDMA_PS_IPOIB && dev_addr.dev_type != ARPHRD_INFINIBAND)
-		return refuse(id, CM_REASON_BAD_PORT_SPACE, -EINVAL, src, &dev_addr);
+		return rcm_bind_fail(id, CM_REASON_BAD_PORT_SPACE, -EINVAL, src, &dev_addr);
 	if (rcm_source_by_address(src, &dev_addr, rcm_options(id).node_type, &source))
-		return refuse(id, CM_REASON_NO_RDMA_PORT, -ENODEV, src, &dev_addr);
+		return rcm_bind_fail(id, CM_REASON_NO_RDMA_PORT, -ENODEV, src, &dev_addr);
 
 	ret = rcm_port_claim(id, src, dst);
 	if (!ret) {
@@ -85,11 +86,11 @@ int rcm_bind(struct rcm_id *id, union rcm_address *src, const union rcm_address 
 	if (ret)
 		return ret;
 	rcm_address_make_zero(&unknown, src->any.sa_family);
-	default_afonly(id, src->any.sa_family);
+	rcm_set_default_afonly(id, src->any.sa_family);
 	if (rcm_address_is_wildcard(src))
 		ret = rcm_port_claim(id, src, dst ?: &unknown);
 	else
-		ret = bind_to_device(id, src, dst ?: &unknown);
+		ret = rcm_bind_to_device(id, src, dst ?: &unknown);
 	if (!ret)
 		rcm_step(id, RCM_BIND);
 	return ret;

@@ -24,7 +24,8 @@ static const char * const mode_names[] = { "IB/RoCE v1", "RoCE v2" };
 
 typedef ssize_t (*access_fn)(struct rcm_device *dev, u32 port_num, char *text);
 
-static ssize_t access_port(struct config_item *item, access_fn access, const char *text)
+static ssize_t rcm_configfs_access_port(struct config_item *item, access_fn access,
+					const char *text)
 {
 	struct port_dir *port = container_of(to_config_group(item), struct port_dir, group);
 	struct device_dir *dir = container_of(to_config_group(item->ci_parent), struct device_dir,
@@ -41,14 +42,14 @@ static ssize_t access_port(struct config_item *item, access_fn access, const cha
 	return ret;
 }
 
-static ssize_t read_mode(struct rcm_device *dev, u32 port_num, char *text)
+static ssize_t rcm_configfs_read_mode(struct rcm_device *dev, u32 port_num, char *text)
 {
 	bool v2 = READ_ONCE(dev->defaults[port_num].gid_type) == IB_GID_TYPE_ROCE_UDP_ENCAP;
 
 	return sysfs_emit(text, "%s\n", mode_names[v2]);
 }
 
-static ssize_t write_mode(struct rcm_device *dev, u32 port_num, char *text)
+static ssize_t rcm_configfs_write_mode(struct rcm_device *dev, u32 port_num, char *text)
 {
 	int mode = sysfs_match_string(mode_names, text);
 	enum ib_gid_type type;
@@ -65,12 +66,12 @@ static ssize_t write_mode(struct rcm_device *dev, u32 port_num, char *text)
 	return 0;
 }
 
-static ssize_t read_tos(struct rcm_device *dev, u32 port_num, char *text)
+static ssize_t rcm_configfs_read_tos(struct rcm_device *dev, u32 port_num, char *text)
 {
 	return sysfs_emit(text, "%u\n", READ_ONCE(dev->defaults[port_num].tos));
 }
 
-static ssize_t write_tos(struct rcm_device *dev, u32 port_num, char *text)
+static ssize_t rcm_configfs_write_tos(struct rcm_device *dev, u32 port_num, char *text)
 {
 	u8 tos;
 	int ret = kstrtou8(text, 0, &tos);
@@ -83,22 +84,22 @@ static ssize_t write_tos(struct rcm_device *dev, u32 port_num, char *text)
 
 static ssize_t default_roce_mode_show(struct config_item *item, char *page)
 {
-	return access_port(item, read_mode, page);
+	return rcm_configfs_access_port(item, rcm_configfs_read_mode, page);
 }
 
 static ssize_t default_roce_mode_store(struct config_item *item, const char *page, size_t count)
 {
-	return access_port(item, write_mode, page) ?: count;
+	return rcm_configfs_access_port(item, rcm_configfs_write_mode, page) ?: count;
 }
 
 static ssize_t default_roce_tos_show(struct config_item *item, char *page)
 {
-	return access_port(item, read_tos, page);
+	return rcm_configfs_access_port(item, rcm_configfs_read_tos, page);
 }
 
 static ssize_t default_roce_tos_store(struct config_item *item, const char *page, size_t count)
 {
-	return access_port(item, write_tos, page) ?: count;
+	return rcm_configfs_access_port(item, rcm_configfs_write_tos, page) ?: count;
 }
 
 CONFIGFS_ATTR(, default_roce_mode);
@@ -117,19 +118,19 @@ static const struct config_item_type port_type = {
 
 static const struct config_item_type ports_type = { .ct_owner = THIS_MODULE };
 
-static void free_device_dir(struct config_item *item)
+static void rcm_configfs_free_device(struct config_item *item)
 {
 	kfree(container_of(to_config_group(item), struct device_dir, group));
 }
 
-static struct configfs_item_operations device_ops = { .release = free_device_dir };
+static struct configfs_item_operations device_ops = { .release = rcm_configfs_free_device };
 
 static const struct config_item_type device_type = {
 	.ct_owner = THIS_MODULE,
 	.ct_item_ops = &device_ops,
 };
 
-static struct config_group *make_device_dir(struct config_group *root, const char *name)
+static struct config_group *rcm_configfs_make_device(struct config_group *root, const char *name)
 {
 	struct rcm_device *dev = rcm_device_named(name, NULL);
 	struct device_dir *dir;
@@ -160,7 +161,7 @@ static struct config_group *make_device_dir(struct config_group *root, const cha
 	return &dir->group;
 }
 
-static void drop_device_dir(struct config_group *root, struct config_item *item)
+static void rcm_configfs_drop_device(struct config_group *root, struct config_item *item)
 {
 	struct device_dir *dir = container_of(to_config_group(item), struct device_dir, group);
 
@@ -170,8 +171,8 @@ static void drop_device_dir(struct config_group *root, struct config_item *item)
 }
 
 static struct configfs_group_operations root_ops = {
-	.make_group = make_device_dir,
-	.drop_item = drop_device_dir,
+	.make_group = rcm_configfs_make_device,
+	.drop_item = rcm_configfs_drop_device,
 };
 
 static const struct config_item_type root_type = {

@@ -4,7 +4,7 @@
 #include "device.h"
 
 /* Without a QP of ours, the consumer names one of its own. */
-static void take_qp_number(struct rcm_id *id, const struct rdma_conn_param *param)
+static void rcm_set_user_qp_num(struct rcm_id *id, const struct rdma_conn_param *param)
 {
 	if (id->pub.qp || !param)
 		return;
@@ -12,8 +12,8 @@ static void take_qp_number(struct rcm_id *id, const struct rdma_conn_param *para
 	id->has_srq = param->srq;
 }
 
-static int connect(struct rcm_id *id, struct rdma_conn_param *param,
-		   const struct rdma_ucm_ece *ece)
+static int rcm_connect(struct rcm_id *id, struct rdma_conn_param *param,
+		       const struct rdma_ucm_ece *ece)
 {
 	u32 qp_num = id->qp_num;
 	int ret = rcm_check(id, RCM_CONNECT);
@@ -27,13 +27,13 @@ static int connect(struct rcm_id *id, struct rdma_conn_param *param,
 	/* A driver's connect can block for minutes, and removal would wait for each. */
 	if (rcm_device_closed_to(id->dev, id))
 		return rcm_fail(id, CM_REASON_DEVICE_REMOVED, -ENODEV);
-	if (id->transport == &rcm_iwarp_transport && rcm_wants_detour(id))
+	if (id->transport == &rcm_iwarp_transport && rcm_cm_path_wanted(id))
 		return rcm_fail(id, CM_REASON_NOT_ON_IWARP, -EOPNOTSUPP);
-	timeout_ms = rcm_deadline_prepare(id);
+	timeout_ms = rcm_timeout_prepare(id);
 	if (timeout_ms < 0)
 		return timeout_ms;
 	id->since = ktime_get();
-	take_qp_number(id, param);
+	rcm_set_user_qp_num(id, param);
 	conn = id->transport->connect(id, param, ece);
 	if (IS_ERR(conn)) {
 		WRITE_ONCE(id->qp_num, qp_num);
@@ -42,7 +42,7 @@ static int connect(struct rcm_id *id, struct rdma_conn_param *param,
 	rcm_set_conn(id, conn);
 	rcm_step(id, RCM_CONNECT);
 	if (timeout_ms)
-		rcm_deadline_start(id, timeout_ms);
+		rcm_timeout_start(id, timeout_ms);
 	return 0;
 }
 
@@ -50,7 +50,7 @@ int rdma_connect_locked(struct rdma_cm_id *id, struct rdma_conn_param *conn_para
 {
 	struct rdma_ucm_ece none = {};
 
-	return connect(to_rcm_id(id), conn_param, &none);
+	return rcm_connect(to_rcm_id(id), conn_param, &none);
 }
 EXPORT_SYMBOL(rdma_connect_locked);
 
@@ -60,7 +60,7 @@ int rdma_connect_ece(struct rdma_cm_id *id, struct rdma_conn_param *conn_param,
 	int ret;
 
 	rdma_lock_handler(id);
-	ret = connect(to_rcm_id(id), conn_param, ece);
+	ret = rcm_connect(to_rcm_id(id), conn_param, ece);
 	rdma_unlock_handler(id);
 	return ret;
 }
@@ -84,12 +84,12 @@ int rdma_accept_ece(struct rdma_cm_id *pub, struct rdma_conn_param *conn_param,
 	lockdep_assert_held(&id->handler_lock);
 	if (!rcm_step(id, RCM_ACCEPT).allowed)
 		return rcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
-	take_qp_number(id, conn_param);
+	rcm_set_user_qp_num(id, conn_param);
 	ret = id->transport->accept(id, conn, conn_param, ece);
 	if (ret) {
 		rcm_step(id, RCM_CALL_FAILED);
 		/* Consumers count on this, and do not reject after a failed accept. */
-		rcm_qp_stop(id);
+		rcm_qp_to_error(id);
 		id->transport->reject(id, conn, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
 	}
 	return ret;
@@ -105,7 +105,7 @@ int rdma_accept(struct rdma_cm_id *id, struct rdma_conn_param *conn_param)
 EXPORT_SYMBOL(rdma_accept);
 
 /* Reject and disconnect take no lock: a consumer may hold one that its handler wants. */
-static void *conn_for(struct rcm_id *id, enum rcm_input input)
+static void *rcm_conn_if_allowed(struct rcm_id *id, enum rcm_input input)
 {
 	void *conn = rcm_conn(id);
 
@@ -118,7 +118,7 @@ static void *conn_for(struct rcm_id *id, enum rcm_input input)
 int rdma_reject(struct rdma_cm_id *pub, const void *private_data, u8 private_data_len, u8 reason)
 {
 	struct rcm_id *id = to_rcm_id(pub);
-	void *conn = conn_for(id, RCM_REJECT);
+	void *conn = rcm_conn_if_allowed(id, RCM_REJECT);
 	int ret;
 
 	if (!conn)
@@ -128,7 +128,7 @@ int rdma_reject(struct rdma_cm_id *pub, const void *private_data, u8 private_dat
 		return ret;
 	if (id->transport != &rcm_ib_transport)
 		reason = id->transport == &rcm_sidr_transport ? IB_SIDR_REJECT : 0;
-	rcm_keep_failure(id, CM_REASON_CONSUMER_REJECTED, reason, NULL);
+	rcm_record_failure(id, CM_REASON_CONSUMER_REJECTED, reason, NULL);
 	rcm_step(id, RCM_REJECT);
 	return 0;
 }
@@ -137,7 +137,7 @@ EXPORT_SYMBOL(rdma_reject);
 int rdma_disconnect(struct rdma_cm_id *pub)
 {
 	struct rcm_id *id = to_rcm_id(pub);
-	void *conn = conn_for(id, RCM_DISCONNECT);
+	void *conn = rcm_conn_if_allowed(id, RCM_DISCONNECT);
 
 	return conn ? id->transport->disconnect(id, conn) : -EINVAL;
 }

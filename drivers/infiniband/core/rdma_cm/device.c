@@ -10,7 +10,7 @@
 /* Changed under rcm_wildcards_lock, read under RCU. */
 static DEFINE_XARRAY_ALLOC(devices);
 
-static struct rcm_device *first_from(unsigned long index, xa_mark_t mark)
+static struct rcm_device *rcm_device_get_from(unsigned long index, xa_mark_t mark)
 {
 	struct rcm_device *dev;
 
@@ -26,7 +26,7 @@ static struct rcm_device *first_from(unsigned long index, xa_mark_t mark)
 /* Walk the devices in the order of their registration, from NULL. Puts @previous. */
 struct rcm_device *rcm_device_next_marked(struct rcm_device *previous, xa_mark_t mark)
 {
-	struct rcm_device *dev = first_from(previous ? previous->index + 1UL : 0, mark);
+	struct rcm_device *dev = rcm_device_get_from(previous ? previous->index + 1UL : 0, mark);
 
 	if (previous)
 		rcm_device_put(previous);
@@ -64,8 +64,8 @@ void rcm_device_put(struct rcm_device *dev)
 		complete(&dev->unused);
 }
 
-static const struct rcm_transport *transport_for(struct rcm_id *id, struct ib_device *ibdev,
-						 u32 port_num)
+static const struct rcm_transport *rcm_transport_for(struct rcm_id *id, struct ib_device *ibdev,
+						     u32 port_num)
 {
 	if (rdma_cap_iw_cm(ibdev, port_num))
 		return &rcm_iwarp_transport;
@@ -75,7 +75,7 @@ static const struct rcm_transport *transport_for(struct rcm_id *id, struct ib_de
 /* Has removal begun to tell ids like this one? Without the device's lock, a hint. */
 bool rcm_device_closed_to(struct rcm_device *dev, struct rcm_id *id)
 {
-	return READ_ONCE(dev->closed) || (READ_ONCE(dev->closed_to_programs) && rcm_is_program(id));
+	return READ_ONCE(dev->closed) || (READ_ONCE(dev->closed_to_user) && rcm_is_user(id));
 }
 
 /*
@@ -105,14 +105,14 @@ int rcm_attach(struct rcm_id *id, struct rcm_source *source)
 		return rcm_fail(id, CM_REASON_DEVICE_REMOVED, -ENODEV);
 
 	id->dev = dev;
-	id->transport = transport_for(id, ibdev, port_num);
+	id->transport = rcm_transport_for(id, ibdev, port_num);
 	id->pub.port_num = source->port_num;
 	rcm_dev_addr(id)->transport = rdma_node_get_transport(ibdev->node_type);
 	rcm_dev_addr(id)->sgid_attr = source->gid;
 	/* Calls that take no lock start from the device, and then need all of the above. */
 	smp_store_release(&id->pub.device, ibdev);
 	*source = (struct rcm_source) {};
-	rcm_id_list(id);
+	rcm_restrack_add(id);
 	return 0;
 }
 
@@ -128,7 +128,7 @@ void rcm_detach(struct rcm_id *id)
 	rcm_source_put(&source);
 }
 
-static void tell_removal(struct rcm_id *id)
+static void rcm_deliver_removal(struct rcm_id *id)
 {
 	struct rdma_cm_event event = {};
 	struct rcm_cell cell;
@@ -140,34 +140,34 @@ static void tell_removal(struct rcm_id *id)
 	mutex_lock(&id->call_lock);
 	cell = rcm_step(id, RCM_DEVICE_GONE);
 	mutex_unlock(&id->call_lock);
-	rcm_end_event(id, rcm_tell(id, cell, &event));
+	rcm_end_event(id, rcm_call_handler(id, cell, &event));
 }
 
-static void evict(struct rcm_device *dev, bool programs_only)
+static void rcm_device_remove_ids(struct rcm_device *dev, bool user_only)
 {
 	struct rcm_id *id, *next;
-	LIST_HEAD(untold);
+	LIST_HEAD(remaining);
 
 	spin_lock(&dev->lock);
-	WRITE_ONCE(dev->closed, dev->closed || !programs_only);
-	WRITE_ONCE(dev->closed_to_programs, true);
+	WRITE_ONCE(dev->closed, dev->closed || !user_only);
+	WRITE_ONCE(dev->closed_to_user, true);
 	/*
 	 * A kernel server's ids come first. If a client on this device hung up before them,
 	 * ib_isert would destroy its id, and only later its QP, with the device gone between.
 	 */
 	list_for_each_entry_safe(id, next, &dev->ids, in_device)
-		if (!programs_only && !rcm_is_program(id) && id->passive)
-			list_move_tail(&id->in_device, &untold);
+		if (!user_only && !rcm_is_user(id) && id->passive)
+			list_move_tail(&id->in_device, &remaining);
 	list_for_each_entry_safe(id, next, &dev->ids, in_device)
-		if (!programs_only || rcm_is_program(id))
-			list_move_tail(&id->in_device, &untold);
+		if (!user_only || rcm_is_user(id))
+			list_move_tail(&id->in_device, &remaining);
 
 	/* An id that is destroyed meanwhile takes itself off our list. */
-	while ((id = list_first_entry_or_null(&untold, struct rcm_id, in_device))) {
+	while ((id = list_first_entry_or_null(&remaining, struct rcm_id, in_device))) {
 		list_del_init(&id->in_device);
 		kref_get(&id->ref);
 		spin_unlock(&dev->lock);
-		tell_removal(id);
+		rcm_deliver_removal(id);
 		rcm_id_put(id);
 		spin_lock(&dev->lock);
 	}
@@ -189,7 +189,7 @@ void rdma_evict_user_ids(struct ib_device *device)
 
 	if (!dev)
 		return;
-	evict(dev, true);
+	rcm_device_remove_ids(dev, true);
 	rcm_device_put(dev);
 }
 EXPORT_SYMBOL_GPL(rdma_evict_user_ids);
@@ -205,13 +205,13 @@ void rdma_admit_user_ids(struct ib_device *device)
 	if (!dev)
 		return;
 	spin_lock(&dev->lock);
-	WRITE_ONCE(dev->closed_to_programs, false);
+	WRITE_ONCE(dev->closed_to_user, false);
 	spin_unlock(&dev->lock);
 	rcm_device_put(dev);
 }
 EXPORT_SYMBOL_GPL(rdma_admit_user_ids);
 
-static bool set_defaults(struct rcm_device *dev)
+static bool rcm_device_set_defaults(struct rcm_device *dev)
 {
 	struct ib_device *ibdev = dev->ibdev;
 	bool has_cm = false;
@@ -229,7 +229,7 @@ static bool set_defaults(struct rcm_device *dev)
 	return has_cm;
 }
 
-static bool has_iwarp(struct ib_device *ibdev)
+static bool rcm_device_has_iwarp(struct ib_device *ibdev)
 {
 	unsigned int num;
 
@@ -239,7 +239,7 @@ static bool has_iwarp(struct ib_device *ibdev)
 	return false;
 }
 
-static int add_device(struct ib_device *ibdev)
+static int rcm_add_device(struct ib_device *ibdev)
 {
 	static u32 next_index;
 	struct rcm_device *dev;
@@ -249,16 +249,16 @@ static int add_device(struct ib_device *ibdev)
 	if (!dev)
 		return -ENOMEM;
 	dev->ibdev = ibdev;
-	dev->has_iwarp = has_iwarp(ibdev);
+	dev->has_iwarp = rcm_device_has_iwarp(ibdev);
 	refcount_set(&dev->users, 1);
 	init_completion(&dev->unused);
 	spin_lock_init(&dev->lock);
 	INIT_LIST_HEAD(&dev->ids);
-	if (!set_defaults(dev)) {
+	if (!rcm_device_set_defaults(dev)) {
 		kfree(dev);
 		return -EOPNOTSUPP;
 	}
-	rcm_path_cache_start(&dev->paths, ibdev);
+	rcm_sa_cache_init(&dev->paths, ibdev);
 
 	mutex_lock(&rcm_wildcards_lock);
 	ret = xa_alloc_cyclic(&devices, &dev->index, dev, xa_limit_31b, &next_index, GFP_KERNEL);
@@ -272,12 +272,12 @@ static int add_device(struct ib_device *ibdev)
 		rcm_wildcards_add_device(dev);
 		return 0;
 	}
-	rcm_path_cache_stop(&dev->paths);
+	rcm_sa_cache_exit(&dev->paths);
 	kfree(dev);
 	return ret;
 }
 
-static void remove_device(struct ib_device *ibdev, void *data)
+static void rcm_remove_device(struct ib_device *ibdev, void *data)
 {
 	struct rcm_device *dev = data;
 	LIST_HEAD(listeners);
@@ -288,16 +288,16 @@ static void remove_device(struct ib_device *ibdev, void *data)
 	mutex_unlock(&rcm_wildcards_lock);
 	rcm_wildcards_destroy(&listeners);
 
-	evict(dev, false);
+	rcm_device_remove_ids(dev, false);
 	rcm_device_put(dev);
 	wait_for_completion(&dev->unused);
-	rcm_path_cache_stop(&dev->paths);
+	rcm_sa_cache_exit(&dev->paths);
 	ib_set_client_data(ibdev, &rcm_client, NULL);
 	kfree_rcu(dev, rcu);
 }
 
 struct ib_client rcm_client = {
 	.name = "cma",
-	.add = add_device,
-	.remove = remove_device,
+	.add = rcm_add_device,
+	.remove = rcm_remove_device,
 };

@@ -20,7 +20,7 @@ struct rcm_port_defaults {
  * @lock: guards the next three; nests outside an id's spinlock
  * @ids: those that are to be told of removal
  * @closed: to all new ids
- * @closed_to_programs: to the ids of programs
+ * @closed_to_user: to the ids of programs
  * @paths: on InfiniBand, what the SA has been asked
  * @rcu: lookups take no lock
  * @defaults: indexed by port number
@@ -34,8 +34,8 @@ struct rcm_device {
 	spinlock_t lock;	/* see above */
 	struct list_head ids;
 	bool closed;
-	bool closed_to_programs;
-	struct rcm_path_cache paths;
+	bool closed_to_user;
+	struct rcm_sa_cache paths;
 	struct rcu_head rcu;
 	struct rcm_port_defaults defaults[];
 };

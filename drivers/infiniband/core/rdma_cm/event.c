@@ -4,7 +4,7 @@
  * below, from the id's own event queue, and from device removal. Each goes:
  *
  *	if (rcm_begin_event(id))
- *		rcm_end_event(id, rcm_report(id, input, &event));
+ *		rcm_end_event(id, rcm_deliver_event(id, input, &event));
  */
 #include "id.h"
 
@@ -20,7 +20,7 @@ void rdma_unlock_handler(struct rdma_cm_id *id)
 }
 EXPORT_SYMBOL(rdma_unlock_handler);
 
-static bool enter(struct rcm_id *id)
+static bool rcm_enter_handler(struct rcm_id *id)
 {
 	bool entered;
 
@@ -34,7 +34,7 @@ static bool enter(struct rcm_id *id)
 bool rcm_begin_event(struct rcm_id *id)
 {
 	mutex_lock(&id->handler_lock);
-	if (enter(id))
+	if (rcm_enter_handler(id))
 		return true;
 	mutex_unlock(&id->handler_lock);
 	return false;
@@ -46,9 +46,9 @@ bool rcm_begin_event(struct rcm_id *id)
  */
 bool rcm_begin_prompt_event(struct rcm_id *id)
 {
-	if (!rcm_is_program(id) || !mutex_trylock(&id->handler_lock))
+	if (!rcm_is_user(id) || !mutex_trylock(&id->handler_lock))
 		return false;
-	if (enter(id))
+	if (rcm_enter_handler(id))
 		return true;
 	mutex_unlock(&id->handler_lock);
 	return false;
@@ -59,34 +59,34 @@ void rcm_begin_first_event(struct rcm_id *child)
 {
 	/* It cannot be taken, and a trylock gives lockdep no order to hold against us. */
 	WARN_ON_ONCE(!mutex_trylock(&child->handler_lock));
-	enter(child);
+	rcm_enter_handler(child);
 }
 
 /* Give the consumer the event of a step that has been taken. Returns its verdict. */
-int rcm_tell(struct rcm_id *id, struct rcm_cell cell, struct rdma_cm_event *event)
+int rcm_call_handler(struct rcm_id *id, struct rcm_cell cell, struct rdma_cm_event *event)
 {
 	lockdep_assert_held(&id->handler_lock);
 	if (!cell.allowed || cell.event == RCM_NO_EVENT)
 		return 0;
 	if (cell.next != RCM_CONNECTING)
-		rcm_deadline_stop(id);
+		rcm_timeout_stop(id);
 	event->event = cell.event;
 	trace_cm_event(id, id->serial, event->event, event->status);
 	return id->pub.event_handler(&id->pub, event);
 }
 
-int rcm_report(struct rcm_id *id, enum rcm_input input, struct rdma_cm_event *event)
+int rcm_deliver_event(struct rcm_id *id, enum rcm_input input, struct rdma_cm_event *event)
 {
-	return rcm_tell(id, rcm_step(id, input), event);
+	return rcm_call_handler(id, rcm_step(id, input), event);
 }
 
 /* True if the id is ours to destroy. */
-static bool leave(struct rcm_id *id, int verdict)
+static bool rcm_leave_handler(struct rcm_id *id, int handler_ret)
 {
 	bool destroy;
 
 	spin_lock_irq(&id->lock);
-	destroy = verdict && cm_evq_close(&id->evq);
+	destroy = handler_ret && cm_evq_close(&id->evq);
 	cm_evq_leave_handler(&id->evq);
 	spin_unlock_irq(&id->lock);
 	mutex_unlock(&id->handler_lock);
@@ -94,9 +94,9 @@ static bool leave(struct rcm_id *id, int verdict)
 }
 
 /* The caller holds a reference. */
-void rcm_end_event(struct rcm_id *id, int verdict)
+void rcm_end_event(struct rcm_id *id, int handler_ret)
 {
-	if (leave(id, verdict))
+	if (rcm_leave_handler(id, handler_ret))
 		rcm_id_destroy_closed(id);
 }
 
@@ -105,110 +105,110 @@ void rcm_end_event(struct rcm_id *id, int verdict)
  * returning what this returns. Another thread's destroy waits for that handler,
  * so the caller needs no reference.
  */
-int rcm_end_lower_event(struct rcm_id *id, int verdict)
+int rcm_end_lower_event(struct rcm_id *id, int handler_ret)
 {
-	if (!leave(id, verdict))
+	if (!rcm_leave_handler(id, handler_ret))
 		return 0;
 	rcm_set_conn(id, NULL);
 	rcm_id_destroy_closed(id);
-	return verdict;
+	return handler_ret;
 }
 
 /* From any context. A notice that is already waiting is not given twice. */
-void rcm_notify(struct rcm_id *id, enum rcm_notice notice)
+void rcm_queue_work(struct rcm_id *id, enum rcm_work work)
 {
 	unsigned long flags;
 
 	spin_lock_irqsave(&id->lock, flags);
 	if (!id->evq.closed) {
-		id->notices |= BIT(notice);
+		id->pending_work |= BIT(work);
 		cm_evq_schedule(&id->evq, rcm_wq, &id->ref);
 	}
 	spin_unlock_irqrestore(&id->lock, flags);
 }
 
-static int report_notice(struct rcm_id *id, enum rcm_notice notice)
+static int rcm_run_work(struct rcm_id *id, enum rcm_work work)
 {
 	struct rdma_cm_event event = {};
 
-	switch (notice) {
-	case RCM_NOTICE_LOOKUP_DONE:
-		return rcm_lookup_report(id);
-	case RCM_NOTICE_ROUTE_DONE:
-		return rcm_route_report(id);
-	case RCM_NOTICE_PATH_DOUBT:
-		return rcm_path_doubt_report(id);
-	case RCM_NOTICE_SCOUT_BACK:
-		return rcm_scout_report(id);
-	case RCM_NOTICE_DEADLINE:
-		return rcm_deadline_report(id);
-	case RCM_NOTICE_OWN_MAC:
-		return rcm_report(id, RCM_OWN_MAC_CHANGED, &event);
-	case RCM_NOTICE_PEER_MAC:
+	switch (work) {
+	case RCM_WORK_ADDR_DONE:
+		return rcm_addr_complete(id);
+	case RCM_WORK_ROUTE_DONE:
+		return rcm_route_complete(id);
+	case RCM_WORK_PATH_RECHECK:
+		return rcm_path_query_recheck(id);
+	case RCM_WORK_RESOLVER_ID_DONE:
+		return rcm_resolver_id_complete(id);
+	case RCM_WORK_TIMEOUT:
+		return rcm_timeout_expired(id);
+	case RCM_WORK_OWN_MAC:
+		return rcm_deliver_event(id, RCM_OWN_MAC_CHANGED, &event);
+	case RCM_WORK_PEER_MAC:
 		if (rcm_allows(id, RCM_PEER_MAC_CHANGED))
 			event.status = rcm_fail(id, CM_REASON_NEIGHBOUR_CHANGED, -ETIMEDOUT);
-		return rcm_report(id, RCM_PEER_MAC_CHANGED, &event);
+		return rcm_deliver_event(id, RCM_PEER_MAC_CHANGED, &event);
 	}
 	return 0;
 }
 
-static void notify_caller(struct rcm_id *id, enum rcm_notice notice)
+static void rcm_run_or_queue_work(struct rcm_id *id, enum rcm_work work)
 {
 	if (rcm_begin_prompt_event(id))
-		rcm_end_event(id, report_notice(id, notice));
+		rcm_end_event(id, rcm_run_work(id, work));
 	else
-		rcm_notify(id, notice);
+		rcm_queue_work(id, work);
 }
 
 /*
  * The last act of a call that holds call_lock. If it is @done already, @notice
  * reports that. Once the lock is dropped, an event's handler can end the id.
  */
-void rcm_end_call(struct rcm_id *id, bool done, enum rcm_notice notice)
+void rcm_end_call(struct rcm_id *id, bool done, enum rcm_work work)
 {
 	kref_get(&id->ref);
 	mutex_unlock(&id->call_lock);
 	if (done)
-		notify_caller(id, notice);
+		rcm_run_or_queue_work(id, work);
 	rcm_id_put(id);
 }
 
 /* The letters are multicast groups, which may be left until the handler is shut out. */
-static int report_next(struct rcm_id *id)
+static int rcm_deliver_next(struct rcm_id *id)
 {
-	struct list_head *letter = NULL;
-	unsigned long notices;
+	struct list_head *event_node = NULL;
+	unsigned long pending_work;
 
 	spin_lock_irq(&id->lock);
-	notices = id->notices;
-	id->notices &= notices - 1;
-	if (!notices)
-		letter = cm_evq_dequeue(&id->evq);
+	pending_work = id->pending_work;
+	id->pending_work &= pending_work - 1;
+	if (!pending_work)
+		event_node = cm_evq_dequeue(&id->evq);
 	spin_unlock_irq(&id->lock);
 
-	if (notices)
-		return report_notice(id, __ffs(notices));
-	return letter ? rcm_group_report(id, letter) : 0;
+	if (pending_work)
+		return rcm_run_work(id, __ffs(pending_work));
+	return event_node ? rcm_multicast_deliver_event(id, event_node) : 0;
 }
 
-static bool has_more(struct rcm_id *id)
+static bool rcm_events_pending(struct rcm_id *id)
 {
 	bool more;
 
 	spin_lock_irq(&id->lock);
-	more = !id->evq.closed && (id->notices || !list_empty(&id->evq.events));
+	more = !id->evq.closed && (id->pending_work || !list_empty(&id->evq.events));
 	if (!more)
 		cm_evq_work_done(&id->evq);
 	spin_unlock_irq(&id->lock);
 	return more;
 }
 
-void rcm_mailbox_work(struct work_struct *work)
+void rcm_event_work(struct work_struct *work)
 {
 	struct rcm_id *id = container_of(work, struct rcm_id, evq.work);
 
-	while (has_more(id))
+	while (rcm_events_pending(id))
 		if (rcm_begin_event(id))
-			rcm_end_event(id, report_next(id));
+			rcm_end_event(id, rcm_deliver_next(id));
 	rcm_id_put(id);
 }

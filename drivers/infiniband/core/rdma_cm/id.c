@@ -31,7 +31,7 @@ void rcm_ids_exit(void)
 }
 
 /* Others find it in its namespace at once, but pass over it while it is IDLE. */
-static struct rcm_id *allocate(struct net *net, gfp_t gfp)
+static struct rcm_id *rcm_id_alloc(struct net *net, gfp_t gfp)
 {
 	struct rcm_id *id = kmem_cache_zalloc(id_cache, gfp);
 
@@ -47,10 +47,10 @@ static struct rcm_id *allocate(struct net *net, gfp_t gfp)
 	return id;
 }
 
-static struct rcm_id *create(struct net *net, rdma_cm_event_handler handler, void *context,
-			     enum rdma_ucm_port_space ps, enum ib_qp_type qp_type, gfp_t gfp)
+static struct rcm_id *rcm_id_create(struct net *net, rdma_cm_event_handler handler, void *context,
+				    enum rdma_ucm_port_space ps, enum ib_qp_type qp_type, gfp_t gfp)
 {
-	struct rcm_id *id = allocate(net, gfp);
+	struct rcm_id *id = rcm_id_alloc(net, gfp);
 
 	if (!id)
 		return ERR_PTR(rcm_fail(NULL, CM_REASON_NO_MEMORY, -ENOMEM));
@@ -65,14 +65,14 @@ static struct rcm_id *create(struct net *net, rdma_cm_event_handler handler, voi
 	mutex_init(&id->call_lock);
 	mutex_init(&id->qp_lock);
 	spin_lock_init(&id->lock);
-	cm_evq_init(&id->evq, rcm_mailbox_work);
+	cm_evq_init(&id->evq, rcm_event_work);
 	INIT_LIST_HEAD(&id->in_device);
 	rdma_restrack_new(&id->res, RDMA_RESTRACK_CM_ID);
 	return id;
 }
 
 /* A NULL @owner is the calling process. */
-static struct rdma_cm_id *own(struct rcm_id *id, const char *owner)
+static struct rdma_cm_id *rcm_id_set_owner(struct rcm_id *id, const char *owner)
 {
 	if (IS_ERR(id))
 		return ERR_CAST(id);
@@ -85,15 +85,17 @@ struct rdma_cm_id *__rdma_create_kernel_id(struct net *net, rdma_cm_event_handle
 					   void *context, enum rdma_ucm_port_space ps,
 					   enum ib_qp_type qp_type, const char *caller)
 {
-	return own(create(net, event_handler, context, ps, qp_type, GFP_KERNEL), caller);
+	return rcm_id_set_owner(rcm_id_create(net, event_handler, context, ps, qp_type, GFP_KERNEL),
+				caller);
 }
 EXPORT_SYMBOL(__rdma_create_kernel_id);
 
 struct rdma_cm_id *rdma_create_user_id(rdma_cm_event_handler event_handler, void *context,
 				       enum rdma_ucm_port_space ps, enum ib_qp_type qp_type)
 {
-	return own(create(current->nsproxy->net_ns, event_handler, context, ps, qp_type,
-			  GFP_KERNEL_ACCOUNT), NULL);
+	return rcm_id_set_owner(rcm_id_create(current->nsproxy->net_ns, event_handler, context, ps,
+					      qp_type, GFP_KERNEL_ACCOUNT),
+				NULL);
 }
 EXPORT_SYMBOL(rdma_create_user_id);
 
@@ -114,11 +116,12 @@ EXPORT_SYMBOL_GPL(rdma_set_id_user);
 /* For a request, or for one device of a wildcard listener. */
 struct rcm_id *rcm_id_create_like(struct rcm_id *listener, enum ib_qp_type qp_type)
 {
-	struct rcm_id *id = create(rcm_net(listener), listener->pub.event_handler,
-				   listener->pub.context, listener->pub.ps, qp_type, GFP_KERNEL);
+	struct rcm_id *id = rcm_id_create(rcm_net(listener), listener->pub.event_handler,
+					  listener->pub.context, listener->pub.ps, qp_type,
+					  GFP_KERNEL);
 
 	if (IS_ERR(id)) {
-		rcm_keep_failure(listener, CM_REASON_NO_MEMORY, PTR_ERR(id), NULL);
+		rcm_record_failure(listener, CM_REASON_NO_MEMORY, PTR_ERR(id), NULL);
 		return id;
 	}
 	id->passive = true;
@@ -127,7 +130,7 @@ struct rcm_id *rcm_id_create_like(struct rcm_id *listener, enum ib_qp_type qp_ty
 	return id;
 }
 
-static void id_free(struct kref *ref)
+static void rcm_id_free(struct kref *ref)
 {
 	struct rcm_id *id = container_of(ref, struct rcm_id, ref);
 
@@ -143,7 +146,7 @@ static void id_free(struct kref *ref)
 
 void rcm_id_put(struct rcm_id *id)
 {
-	kref_put(&id->ref, id_free);
+	kref_put(&id->ref, rcm_id_free);
 }
 
 /*
@@ -158,7 +161,7 @@ void rcm_unlock(struct rcm_id *id, struct mutex *lock)
 }
 
 /* Show the id, which now has a device, in "rdma resource show cm_id". */
-void rcm_id_list(struct rcm_id *id)
+void rcm_restrack_add(struct rcm_id *id)
 {
 	if (listing)
 		rdma_restrack_add(&id->res);
@@ -171,14 +174,14 @@ struct rdma_cm_id *rdma_res_to_id(struct rdma_restrack_entry *res)
 EXPORT_SYMBOL(rdma_res_to_id);
 
 /* The peer will see these, and the consumer's own log may say nothing. */
-static void note_abandonment(struct rcm_id *id)
+static void rcm_record_abandoned_connect(struct rcm_id *id)
 {
 	enum rcm_state state = READ_ONCE(id->state);
 
 	if (state == RCM_CONNECTING)
-		rcm_keep_failure(id, CM_REASON_CONNECT_ABANDONED, 0, NULL);
+		rcm_record_failure(id, CM_REASON_CONNECT_ABANDONED, 0, NULL);
 	else if (state == RCM_REQUESTED && !READ_ONCE(id->failure))
-		rcm_keep_failure(id, CM_REASON_REQUEST_ABANDONED, 0, NULL);
+		rcm_record_failure(id, CM_REASON_REQUEST_ABANDONED, 0, NULL);
 }
 
 /* For whoever closed the event queue. Drops the consumer's reference. */
@@ -187,15 +190,15 @@ void rcm_id_destroy_closed(struct rcm_id *id)
 	void *conn;
 
 	cm_evq_wait_for_handler(&id->evq);
-	note_abandonment(id);
+	rcm_record_abandoned_connect(id);
 	rcm_step(id, RCM_DESTROY);
 	rcm_namespace_leave(id);
-	rcm_deadline_free(id);
+	rcm_timeout_free(id);
 	rcm_lookup_cancel(id);
 	rcm_path_query_end(id);
-	rcm_detour_end(id);
-	rcm_unwatch_neighbour(id);
-	rcm_groups_leave(id);
+	rcm_cm_path_free(id);
+	rcm_neigh_unwatch(id);
+	rcm_multicast_leave_all(id);
 	rcm_wildcard_stop(id);
 	/* This waits for readers, which may follow the id to its device and iw_cm id. */
 	rdma_restrack_del(&id->res);

@@ -14,8 +14,8 @@
 
 struct ib_cm_event;
 struct ib_cm_req_param;
-struct rcm_deadline;
-struct rcm_detour;
+struct rcm_timeout;
+struct rcm_cm_path;
 struct rcm_device;
 struct rcm_failure;
 struct rcm_lookup;
@@ -25,14 +25,14 @@ struct rcm_transport;
 struct rdma_backlog;
 
 /* Events that carry nothing, and so need no memory. Delivered in this order. */
-enum rcm_notice {
-	RCM_NOTICE_LOOKUP_DONE,
-	RCM_NOTICE_ROUTE_DONE,
-	RCM_NOTICE_PATH_DOUBT,
-	RCM_NOTICE_SCOUT_BACK,
-	RCM_NOTICE_DEADLINE,
-	RCM_NOTICE_OWN_MAC,
-	RCM_NOTICE_PEER_MAC,
+enum rcm_work {
+	RCM_WORK_ADDR_DONE,
+	RCM_WORK_ROUTE_DONE,
+	RCM_WORK_PATH_RECHECK,
+	RCM_WORK_RESOLVER_ID_DONE,
+	RCM_WORK_TIMEOUT,
+	RCM_WORK_OWN_MAC,
+	RCM_WORK_PEER_MAC,
 };
 
 /* Guarded by the id's spinlock, but @reuseaddr and @afonly are read without. */
@@ -84,7 +84,10 @@ struct rcm_id {
 			struct rcm_lookup *lookup;
 			/* Constant: the wildcard listener that this id serves one device for. */
 			struct rcm_id *parent;
-			/* Like in_device and in_watch, under the lock of the list that it is in. */
+			/*
+			 * Like in_device and in_neigh_hash, under the lock of the list that it is
+			 * in.
+			 */
 			struct hlist_node in_ports;
 			struct kref ref;
 			/* The key of in_ports. Its bucket's lock guards pub's addresses too. */
@@ -112,11 +115,11 @@ struct rcm_id {
 			struct rcm_path_query *path_query;
 			struct rcm_options options;
 			u8 state;
-			u8 notices;
+			u8 pending_work;
 			/* Fixed before the id connects or listens. */
 			bool has_srq;
 			bool is_wildcard;
-			bool hands_off;
+			bool uses_handoff;
 		};
 		struct {
 			u8 before_qp_num[CM_ID_QPN_AT];
@@ -124,7 +127,7 @@ struct rcm_id {
 			u32 qp_num;
 			/* Fixed before the id listens. */
 			int backlog;
-			struct hlist_node in_watch;
+			struct hlist_node in_neigh_hash;
 		};
 		struct {
 			u8 before_res[CM_ID_RES_AT];
@@ -137,9 +140,9 @@ struct rcm_id {
 	spinlock_t lock;		/* see above */
 	/* Each set once, with cmpxchg(). */
 	u32 qkey;
-	struct rcm_deadline *deadline;
+	struct rcm_timeout *timeout;
 	/* Each set once, under call_lock, and NULL for most ids. */
-	struct rcm_detour *detour;
+	struct rcm_cm_path *cm_path;
 	struct rcm_proxy *proxy;
 	/* Of a program's listener; set once. */
 	const struct rdma_backlog *shared_backlog;
@@ -157,9 +160,9 @@ struct rcm_id {
 static_assert(offsetofend(struct rcm_id, evq.work) == sizeof(struct rdma_cm_id));
 static_assert(offsetofend(struct rcm_id, psn) <= CM_ID_STATE_AT);
 static_assert(offsetof(struct rcm_id, listed_state) == CM_ID_STATE_AT);
-static_assert(offsetofend(struct rcm_id, hands_off) <= CM_ID_QPN_AT);
+static_assert(offsetofend(struct rcm_id, uses_handoff) <= CM_ID_QPN_AT);
 static_assert(offsetof(struct rcm_id, qp_num) == CM_ID_QPN_AT);
-static_assert(offsetofend(struct rcm_id, in_watch) <= CM_ID_RES_AT);
+static_assert(offsetofend(struct rcm_id, in_neigh_hash) <= CM_ID_RES_AT);
 static_assert(offsetof(struct rcm_id, res) == CM_ID_RES_AT);
 
 extern struct workqueue_struct *rcm_wq;
@@ -179,7 +182,7 @@ static inline struct net *rcm_net(struct rcm_id *id)
 	return rcm_dev_addr(id)->net;
 }
 
-static inline bool rcm_is_program(struct rcm_id *id)
+static inline bool rcm_is_user(struct rcm_id *id)
 {
 	return !rdma_is_kernel_res(&id->res);
 }
@@ -215,7 +218,7 @@ void rcm_ids_exit(void);
 struct rcm_id *rcm_id_create_like(struct rcm_id *listener, enum ib_qp_type qp_type);
 void rcm_id_put(struct rcm_id *id);
 void rcm_unlock(struct rcm_id *id, struct mutex *lock);
-void rcm_id_list(struct rcm_id *id);
+void rcm_restrack_add(struct rcm_id *id);
 void rcm_id_destroy_closed(struct rcm_id *id);
 struct rcm_cell rcm_step(struct rcm_id *id, enum rcm_input input);
 bool rcm_allows(struct rcm_id *id, enum rcm_input input);
@@ -224,36 +227,36 @@ int rcm_check(struct rcm_id *id, enum rcm_input input);
 /* events.c */
 bool rcm_begin_event(struct rcm_id *id);
 bool rcm_begin_prompt_event(struct rcm_id *id);
-int rcm_tell(struct rcm_id *id, struct rcm_cell cell, struct rdma_cm_event *event);
-int rcm_report(struct rcm_id *id, enum rcm_input input, struct rdma_cm_event *event);
-void rcm_end_event(struct rcm_id *id, int verdict);
-int rcm_end_lower_event(struct rcm_id *id, int verdict);
+int rcm_call_handler(struct rcm_id *id, struct rcm_cell cell, struct rdma_cm_event *event);
+int rcm_deliver_event(struct rcm_id *id, enum rcm_input input, struct rdma_cm_event *event);
+void rcm_end_event(struct rcm_id *id, int handler_ret);
+int rcm_end_lower_event(struct rcm_id *id, int handler_ret);
 void rcm_begin_first_event(struct rcm_id *child);
-void rcm_notify(struct rcm_id *id, enum rcm_notice notice);
-void rcm_end_call(struct rcm_id *id, bool done, enum rcm_notice notice);
-void rcm_mailbox_work(struct work_struct *work);
+void rcm_queue_work(struct rcm_id *id, enum rcm_work work);
+void rcm_end_call(struct rcm_id *id, bool done, enum rcm_work work);
+void rcm_event_work(struct work_struct *work);
 
 /* bind.c; needs call_lock */
 int rcm_bind(struct rcm_id *id, union rcm_address *src, const union rcm_address *dst);
 
 /* deadline.c; all but the last need handler_lock */
-int rcm_deadline_prepare(struct rcm_id *id);
-void rcm_deadline_start(struct rcm_id *id, int timeout_ms);
-void rcm_deadline_stop(struct rcm_id *id);
-int rcm_deadline_report(struct rcm_id *id);
-void rcm_deadline_free(struct rcm_id *id);
+int rcm_timeout_prepare(struct rcm_id *id);
+void rcm_timeout_start(struct rcm_id *id, int timeout_ms);
+void rcm_timeout_stop(struct rcm_id *id);
+int rcm_timeout_expired(struct rcm_id *id);
+void rcm_timeout_free(struct rcm_id *id);
 
 /* options.c */
 struct rcm_options rcm_options(struct rcm_id *id);
 
 /* resolve.c */
-int rcm_lookup_report(struct rcm_id *id);
+int rcm_addr_complete(struct rcm_id *id);
 void rcm_lookup_cancel(struct rcm_id *id);
 
 /* route.c */
 void rcm_set_path(struct rcm_id *id, const struct sa_path_rec *path);
 int rcm_set_alternate_path(struct rcm_id *id, const struct sa_path_rec *path);
-int rcm_route_report(struct rcm_id *id);
+int rcm_route_complete(struct rcm_id *id);
 void rcm_route_free(struct rcm_id *id);
 
 /* sa_path.c */
@@ -264,28 +267,28 @@ enum cm_reason rcm_sa_reason(int status);
 /* path_query.c */
 int rcm_path_query_start(struct rcm_id *id, unsigned long timeout_ms, bool *done);
 int rcm_path_query_finish(struct rcm_id *id);
-int rcm_path_query_watch(struct rcm_id *id, const struct ib_cm_req_param *req, int status);
-void rcm_path_query_heard(struct rcm_id *id, const struct ib_cm_event *event);
-int rcm_path_doubt_report(struct rcm_id *id);
+int rcm_path_query_req_sent(struct rcm_id *id, const struct ib_cm_req_param *req, int status);
+void rcm_path_query_peer_responded(struct rcm_id *id, const struct ib_cm_event *event);
+int rcm_path_query_recheck(struct rcm_id *id);
 void rcm_path_query_end(struct rcm_id *id);
 
 /* detour.c, scout.c */
-void rcm_detour_end(struct rcm_id *id);
-int rcm_scout_report(struct rcm_id *id);
+void rcm_cm_path_free(struct rcm_id *id);
+int rcm_resolver_id_complete(struct rcm_id *id);
 
 /* multicast.c */
-int rcm_group_report(struct rcm_id *id, struct list_head *letter);
-void rcm_groups_leave(struct rcm_id *id);
+int rcm_multicast_deliver_event(struct rcm_id *id, struct list_head *event_node);
+void rcm_multicast_leave_all(struct rcm_id *id);
 
 /* watch.c */
-int rcm_watch_init(void);
-void rcm_watch_exit(void);
-void rcm_watch_neighbour(struct rcm_id *id);
-void rcm_unwatch_neighbour(struct rcm_id *id);
+int rcm_notifiers_init(void);
+void rcm_notifiers_exit(void);
+void rcm_neigh_watch(struct rcm_id *id);
+void rcm_neigh_unwatch(struct rcm_id *id);
 
 /* qp.c */
 int rcm_qp_advance(struct rcm_id *id, void *conn, enum ib_qp_state last,
 		   const struct rdma_conn_param *depths);
-int rcm_qp_stop(struct rcm_id *id);
+int rcm_qp_to_error(struct rcm_id *id);
 
 #endif /* RDMA_CM_ID_H */

@@ -12,7 +12,7 @@
 DEFINE_MUTEX(rcm_wildcards_lock);
 static LIST_HEAD(wildcards);
 
-static int listen_on_device(struct rcm_id *id)
+static int rcm_listen_on_device(struct rcm_id *id)
 {
 	void *conn;
 
@@ -23,11 +23,11 @@ static int listen_on_device(struct rcm_id *id)
 	if (IS_ERR(conn))
 		return PTR_ERR(conn);
 	rcm_set_conn(id, conn);
-	rcm_note_unusable_ports(id);
+	rcm_journal_unusable_ports(id);
 	return 0;
 }
 
-static enum rcm_listen_need need_of(struct rcm_id *listener, struct rcm_device *dev)
+static enum rcm_listen_need rcm_wildcard_need(struct rcm_id *listener, struct rcm_device *dev)
 {
 	struct ib_device *ibdev = dev->ibdev;
 
@@ -40,7 +40,7 @@ static enum rcm_listen_need need_of(struct rcm_id *listener, struct rcm_device *
 	return RCM_LISTEN_ALWAYS;
 }
 
-static bool listens_on(struct rcm_id *listener, struct rcm_device *dev)
+static bool rcm_wildcard_listens_on(struct rcm_id *listener, struct rcm_device *dev)
 {
 	struct rcm_id *id;
 
@@ -50,7 +50,7 @@ static bool listens_on(struct rcm_id *listener, struct rcm_device *dev)
 	return false;
 }
 
-static int add_listener_on(struct rcm_id *listener, struct rcm_device *dev)
+static int rcm_wildcard_listen_on(struct rcm_id *listener, struct rcm_device *dev)
 {
 	struct rcm_source source;
 	struct rcm_id *id;
@@ -68,7 +68,7 @@ static int add_listener_on(struct rcm_id *listener, struct rcm_device *dev)
 	rcm_step(id, RCM_LISTEN);
 
 	rcm_source_hold(&source, dev, 0, NULL);
-	ret = rcm_attach(id, &source) ?: listen_on_device(id);
+	ret = rcm_attach(id, &source) ?: rcm_listen_on_device(id);
 	rcm_source_put(&source);
 	if (ret)
 		rdma_destroy_id(&id->pub);	/* it has no handler to wait for */
@@ -77,27 +77,27 @@ static int add_listener_on(struct rcm_id *listener, struct rcm_device *dev)
 	return ret;
 }
 
-static int extend_to(struct rcm_id *listener, struct rcm_device *dev)
+static int rcm_wildcard_extend(struct rcm_id *listener, struct rcm_device *dev)
 {
-	enum rcm_listen_need need = need_of(listener, dev);
+	enum rcm_listen_need need = rcm_wildcard_need(listener, dev);
 	int ret;
 
 	lockdep_assert_held(&rcm_wildcards_lock);
-	if (need == RCM_LISTEN_NEVER || listens_on(listener, dev) ||
+	if (need == RCM_LISTEN_NEVER || rcm_wildcard_listens_on(listener, dev) ||
 	    !rcm_iwarp_caller_can_listen(rcm_net(listener), dev->ibdev))
 		return 0;
-	ret = add_listener_on(listener, dev);
+	ret = rcm_wildcard_listen_on(listener, dev);
 	return need == RCM_LISTEN_ALWAYS ? ret : 0;
 }
 
 /* A listener that cannot have the device keeps its others, and so do the rest. */
-static void extend_all_to(struct rcm_device *dev)
+static void rcm_wildcards_extend(struct rcm_device *dev)
 {
 	struct rcm_id *listener;
 	int ret;
 
 	list_for_each_entry(listener, &wildcards, in_wildcards) {
-		ret = extend_to(listener, dev);
+		ret = rcm_wildcard_extend(listener, dev);
 		if (ret)
 			ibdev_warn_ratelimited(dev->ibdev,
 					       "rdma_cm: cannot listen on port %u: %pe\n",
@@ -106,7 +106,7 @@ static void extend_all_to(struct rcm_device *dev)
 }
 
 /* Comes before extending, as another listener or device may need the same TCP port. */
-static void leave_unneeded_devices(void)
+static void rcm_wildcards_prune(void)
 {
 	struct rcm_id *listener, *id, *next;
 	LIST_HEAD(taken);
@@ -114,7 +114,8 @@ static void leave_unneeded_devices(void)
 	mutex_lock(&rcm_wildcards_lock);
 	list_for_each_entry(listener, &wildcards, in_wildcards)
 		list_for_each_entry_safe(id, next, &listener->per_device, in_wildcards)
-			if (id->dev->has_iwarp && need_of(listener, id->dev) == RCM_LISTEN_NEVER)
+			if (id->dev->has_iwarp &&
+			    rcm_wildcard_need(listener, id->dev) == RCM_LISTEN_NEVER)
 				list_move_tail(&id->in_wildcards, &taken);
 	mutex_unlock(&rcm_wildcards_lock);
 	rcm_wildcards_destroy(&taken);
@@ -123,9 +124,9 @@ static void leave_unneeded_devices(void)
 void rcm_wildcards_add_device(struct rcm_device *dev)
 {
 	if (dev->has_iwarp)
-		leave_unneeded_devices();
+		rcm_wildcards_prune();
 	mutex_lock(&rcm_wildcards_lock);
-	extend_all_to(dev);
+	rcm_wildcards_extend(dev);
 	mutex_unlock(&rcm_wildcards_lock);
 }
 
@@ -134,10 +135,10 @@ void rcm_wildcards_follow_netdevs(void)
 {
 	struct rcm_device *dev = NULL;
 
-	leave_unneeded_devices();
+	rcm_wildcards_prune();
 	mutex_lock(&rcm_wildcards_lock);
 	while ((dev = rcm_device_next_marked(dev, RCM_HAS_IWARP)))
-		extend_all_to(dev);
+		rcm_wildcards_extend(dev);
 	mutex_unlock(&rcm_wildcards_lock);
 }
 
@@ -177,7 +178,7 @@ void rcm_wildcard_stop(struct rcm_id *listener)
 	rcm_wildcards_destroy(&taken);
 }
 
-static int listen_everywhere(struct rcm_id *listener)
+static int rcm_wildcard_listen(struct rcm_id *listener)
 {
 	struct rcm_device *dev = NULL;
 	int ret = 0;
@@ -187,7 +188,7 @@ static int listen_everywhere(struct rcm_id *listener)
 	mutex_lock(&rcm_wildcards_lock);
 	list_add_tail(&listener->in_wildcards, &wildcards);
 	while (!ret && (dev = rcm_device_next(dev)))
-		ret = extend_to(listener, dev);
+		ret = rcm_wildcard_extend(listener, dev);
 	mutex_unlock(&rcm_wildcards_lock);
 	if (ret) {
 		rcm_device_put(dev);
@@ -196,7 +197,7 @@ static int listen_everywhere(struct rcm_id *listener)
 	return ret;
 }
 
-static int listen(struct rcm_id *id, int backlog)
+static int rcm_listen(struct rcm_id *id, int backlog)
 {
 	bool reuseaddr;
 	int ret;
@@ -208,7 +209,7 @@ static int listen(struct rcm_id *id, int backlog)
 	id->backlog = backlog;
 	ret = rcm_port_make_exclusive(id);
 	if (!ret)
-		ret = id->dev ? listen_on_device(id) : listen_everywhere(id);
+		ret = id->dev ? rcm_listen_on_device(id) : rcm_wildcard_listen(id);
 	if (ret) {
 		WRITE_ONCE(id->options.reuseaddr, reuseaddr);
 		rcm_step(id, RCM_CALL_FAILED);
@@ -226,7 +227,7 @@ int rdma_listen(struct rdma_cm_id *pub, int backlog)
 	mutex_lock(&id->call_lock);
 	if (rcm_allows(id, RCM_BIND))
 		ret = rcm_bind(id, &any, NULL);
-	ret = ret ?: listen(id, backlog);
+	ret = ret ?: rcm_listen(id, backlog);
 	mutex_unlock(&id->call_lock);
 	return ret;
 }
@@ -248,7 +249,7 @@ int rcm_offer_child(struct rcm_id *child, struct rcm_source *source, void *conn,
 	if (!ret) {
 		rcm_set_conn(child, conn);
 		rcm_monitor_request(child);
-		ret = rcm_report(child, RCM_NEW_REQUEST, event);
+		ret = rcm_deliver_event(child, RCM_NEW_REQUEST, event);
 	}
 	return rcm_end_lower_event(child, ret);
 }

@@ -26,7 +26,7 @@ static int __init rcm_init(void)
 	ret = rcm_ports_init();
 	if (ret)
 		goto undo_ids;
-	ret = rcm_watch_init();
+	ret = rcm_notifiers_init();
 	if (ret)
 		goto undo_ports;
 	ret = rcm_namespaces_init();
@@ -54,7 +54,7 @@ undo_namespaces:
 	ib_sa_unregister_client(&rcm_sa_client);
 	rcm_namespaces_exit();
 undo_watch:
-	rcm_watch_exit();
+	rcm_notifiers_exit();
 undo_ports:
 	rcm_ports_exit();
 undo_ids:
@@ -74,7 +74,7 @@ static void __exit rcm_exit(void)
 	genl_unregister_family(&rcm_nl_family);
 	ib_unregister_client(&rcm_client);
 	ib_sa_unregister_client(&rcm_sa_client);
-	rcm_watch_exit();
+	rcm_notifiers_exit();
 	rcm_ids_exit();
 	rcm_namespaces_exit();
 	rcm_ports_exit();

@@ -39,7 +39,7 @@ void rcm_namespace_leave(struct rcm_id *id)
 	xa_erase_irq(&rcm_namespace(rcm_net(id))->ids, id->serial);
 }
 
-static int __net_init add_namespace(struct net *net)
+static int __net_init rcm_net_init(struct net *net)
 {
 	struct rcm_namespace *ns = rcm_namespace(net);
 	static u32 next_index;
@@ -53,13 +53,13 @@ static int __net_init add_namespace(struct net *net)
 }
 
 /* A grace period passes between this and the next. */
-static void __net_exit withdraw_namespace(struct net *net)
+static void __net_exit rcm_net_pre_exit(struct net *net)
 {
 	xa_erase(&namespaces, rcm_namespace(net)->index);
 }
 
 /* Each id holds its namespace, so none is left. */
-static void __net_exit free_namespace(struct net *net)
+static void __net_exit rcm_net_exit(struct net *net)
 {
 	struct rcm_namespace *ns = rcm_namespace(net);
 
@@ -70,9 +70,9 @@ static void __net_exit free_namespace(struct net *net)
 }
 
 static struct pernet_operations namespace_ops = {
-	.init = add_namespace,
-	.pre_exit = withdraw_namespace,
-	.exit = free_namespace,
+	.init = rcm_net_init,
+	.pre_exit = rcm_net_pre_exit,
+	.exit = rcm_net_exit,
 	.id = &namespace_id,
 	.size = sizeof(struct rcm_namespace),
 };

@@ -22,7 +22,7 @@ struct rcm_histogram {
  * struct rcm_journal - the failures of one namespace
  * @lock: guards the rest, and the failure of each id. Interrupts are off, and no
  *	lock nests in it.
- * @entries: struct rcm_entry, the latest first
+ * @entries: struct rcm_journal_entry, the latest first
  * @length: of @entries
  * @last_number: of the entry that was made last
  * @counts: by reason
@@ -49,7 +49,7 @@ struct rcm_journal {
  * @setups: by transport, and for the active and the passive side
  * @watched: 0, or a number that changes with each monitor that asks for news
  * @news: messages that wait to go to the monitors
- * @news_lost: some had no room
+ * @monitor_overrun: some had no room
  * @tell_news: sends them
  */
 struct rcm_namespace {
@@ -61,10 +61,10 @@ struct rcm_namespace {
 	u32 next_serial;
 	struct rcm_journal journal;
 	struct rcm_histogram setups[RDMA_CM_TRANSPORT_IWARP + 1][2];
-	atomic_t watched;
-	struct sk_buff_head news;
-	atomic_t news_lost;
-	struct work_struct tell_news;
+	atomic_t monitored;
+	struct sk_buff_head monitor_queue;
+	atomic_t monitor_overrun;
+	struct work_struct monitor_work;
 };
 
 /* namespace.c */

@@ -7,7 +7,7 @@
 
 #define MAX_RNR_TIMER 31
 
-static void set_option(struct rcm_id *id, u8 *option, bool *is_set, u8 value)
+static void rcm_set_option(struct rcm_id *id, u8 *option, bool *is_set, u8 value)
 {
 	unsigned long flags;
 
@@ -32,7 +32,7 @@ void rdma_set_service_type(struct rdma_cm_id *pub, int tos)
 {
 	struct rcm_id *id = to_rcm_id(pub);
 
-	set_option(id, &id->options.tos, &id->options.tos_set, tos);
+	rcm_set_option(id, &id->options.tos, &id->options.tos_set, tos);
 }
 EXPORT_SYMBOL(rdma_set_service_type);
 
@@ -42,7 +42,7 @@ int rdma_set_ack_timeout(struct rdma_cm_id *pub, u8 timeout)
 
 	if (pub->qp_type != IB_QPT_RC && pub->qp_type != IB_QPT_XRC_INI)
 		return rcm_fail(id, CM_REASON_BAD_QP_TYPE, -EINVAL);
-	set_option(id, &id->options.ack_timeout, &id->options.ack_timeout_set, timeout);
+	rcm_set_option(id, &id->options.ack_timeout, &id->options.ack_timeout_set, timeout);
 	return 0;
 }
 EXPORT_SYMBOL(rdma_set_ack_timeout);
@@ -55,7 +55,8 @@ int rdma_set_min_rnr_timer(struct rdma_cm_id *pub, u8 min_rnr_timer)
 		return rcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
 	if (pub->qp_type != IB_QPT_RC && pub->qp_type != IB_QPT_XRC_TGT)
 		return rcm_fail(id, CM_REASON_BAD_QP_TYPE, -EINVAL);
-	set_option(id, &id->options.min_rnr_timer, &id->options.min_rnr_timer_set, min_rnr_timer);
+	rcm_set_option(id, &id->options.min_rnr_timer, &id->options.min_rnr_timer_set,
+		       min_rnr_timer);
 	return 0;
 }
 EXPORT_SYMBOL(rdma_set_min_rnr_timer);

@@ -11,49 +11,49 @@
 #include "device.h"
 #include "port.h"
 
-#define BUCKETS 8192
+#define PORT_BUCKETS 8192
 /* How many ports to try for one that TCP does not use. */
-#define CHOOSY_TRIES 64
+#define TCP_AVOIDANCE_TRIES 64
 
-static struct bucket {
+static struct rcm_port_bucket {
 	spinlock_t lock;	/* guards @ids and their addresses */
 	struct hlist_head ids;
-} *buckets;
+} *port_buckets;
 
 int __init rcm_ports_init(void)
 {
 	size_t i;
 
-	buckets = kvcalloc(BUCKETS, sizeof(*buckets), GFP_KERNEL);
-	if (!buckets)
+	port_buckets = kvcalloc(PORT_BUCKETS, sizeof(*port_buckets), GFP_KERNEL);
+	if (!port_buckets)
 		return -ENOMEM;
-	for (i = 0; i < BUCKETS; i++)
-		spin_lock_init(&buckets[i].lock);
+	for (i = 0; i < PORT_BUCKETS; i++)
+		spin_lock_init(&port_buckets[i].lock);
 	return 0;
 }
 
 void rcm_ports_exit(void)
 {
-	kvfree(buckets);
+	kvfree(port_buckets);
 }
 
-static struct bucket *bucket_of(const struct net *net, u16 space, u16 port)
+static struct rcm_port_bucket *rcm_port_bucket(const struct net *net, u16 space, u16 port)
 {
-	return &buckets[(jhash_1word(space, net_hash_mix(net)) + port) % BUCKETS];
+	return &port_buckets[(jhash_1word(space, net_hash_mix(net)) + port) % PORT_BUCKETS];
 }
 
-static struct bucket *own_bucket(struct rcm_id *id)
+static struct rcm_port_bucket *rcm_port_bucket_of_id(struct rcm_id *id)
 {
-	return bucket_of(rcm_net(id), id->port_space, id->port);
+	return rcm_port_bucket(rcm_net(id), id->port_space, id->port);
 }
 
-static bool has_port(struct rcm_id *id, const struct net *net, u16 space, u16 port)
+static bool rcm_id_has_port(struct rcm_id *id, const struct net *net, u16 space, u16 port)
 {
 	return id->port == port && id->port_space == space && net_eq(rcm_net(id), net);
 }
 
 /* An id that wants a port, with the addresses that it will have. */
-struct claim {
+struct rcm_port_claim {
 	struct rcm_id *id;
 	const union rcm_address *src;
 	const union rcm_address *dst;
@@ -62,28 +62,29 @@ struct claim {
 	bool reuseaddr;
 };
 
-static bool known_to_differ(const union rcm_address *a, const union rcm_address *b)
+static bool rcm_addresses_known_to_differ(const union rcm_address *a, const union rcm_address *b)
 {
 	return !rcm_address_is_wildcard(a) && !rcm_address_is_wildcard(b) &&
 	       !rcm_address_equal(a, b);
 }
 
 /* A port that we choose may be shared by connections that can be told apart. */
-static bool may_share_ephemeral(const struct claim *claim, struct rcm_id *owner)
+static bool rcm_may_share_ephemeral_port(const struct rcm_port_claim *claim, struct rcm_id *owner)
 {
 	u16 ours = rcm_address_port(claim->dst), theirs = rcm_address_port(rcm_dst(&owner->pub));
 
 	return (ours && theirs && ours != theirs) ||
-	       known_to_differ(claim->src, rcm_src(&owner->pub)) ||
-	       known_to_differ(claim->dst, rcm_dst(&owner->pub));
+	       rcm_addresses_known_to_differ(claim->src, rcm_src(&owner->pub)) ||
+	       rcm_addresses_known_to_differ(claim->dst, rcm_dst(&owner->pub));
 }
 
-static enum cm_reason clash(const struct claim *claim, struct rcm_id *owner)
+static enum cm_reason rcm_port_conflict(const struct rcm_port_claim *claim, struct rcm_id *owner)
 {
 	const union rcm_address *theirs = rcm_src(&owner->pub);
 
 	if (claim->ephemeral)
-		return may_share_ephemeral(claim, owner) ? CM_REASON_NONE : CM_REASON_PORT_IN_USE;
+		return rcm_may_share_ephemeral_port(claim, owner) ? CM_REASON_NONE :
+								    CM_REASON_PORT_IN_USE;
 	if (claim->reuseaddr && READ_ONCE(owner->options.reuseaddr))
 		return CM_REASON_NONE;
 	if (READ_ONCE(claim->id->options.afonly) && READ_ONCE(owner->options.afonly) &&
@@ -94,42 +95,46 @@ static enum cm_reason clash(const struct claim *claim, struct rcm_id *owner)
 	return rcm_address_equal(claim->src, theirs) ? CM_REASON_PORT_IN_USE : CM_REASON_NONE;
 }
 
-static enum cm_reason first_clash(struct bucket *bucket, const struct claim *claim, u16 port)
+static enum cm_reason rcm_port_find_conflict(struct rcm_port_bucket *bucket,
+					     const struct rcm_port_claim *claim, u16 port)
 {
 	enum cm_reason reason;
 	struct rcm_id *owner;
 
 	hlist_for_each_entry(owner, &bucket->ids, in_ports) {
-		if (owner == claim->id || !has_port(owner, rcm_net(claim->id), claim->space, port))
+		if (owner == claim->id ||
+		    !rcm_id_has_port(owner, rcm_net(claim->id), claim->space, port))
 			continue;
-		reason = clash(claim, owner);
+		reason = rcm_port_conflict(claim, owner);
 		if (reason)
 			return reason;
 	}
 	return CM_REASON_NONE;
 }
 
-static int refuse(const struct claim *claim, enum cm_reason reason, int status)
+static int rcm_port_claim_fail(const struct rcm_port_claim *claim, enum cm_reason reason,
+			       int status)
 {
-	return rcm_fail_at(claim->id, reason, status,
-			   (struct rcm_scene) { .local = claim->src, .peer = claim->dst });
+	return rcm_fail_ctx(claim->id, reason, status,
+			    (struct rcm_failure_ctx){ .local = claim->src, .peer = claim->dst });
 }
 
-static int clash_error(const struct claim *claim, enum cm_reason reason)
+static int rcm_port_conflict_error(const struct rcm_port_claim *claim, enum cm_reason reason)
 {
 	bool as_tcp = reason == CM_REASON_PORT_IN_USE || rcm_is_sdp(claim->id);
 
-	return reason ? refuse(claim, reason, as_tcp ? -EADDRINUSE : -EADDRNOTAVAIL) : 0;
+	return reason ? rcm_port_claim_fail(claim, reason, as_tcp ? -EADDRINUSE : -EADDRNOTAVAIL) :
+			0;
 }
 
-static enum cm_reason try_port(const struct claim *claim, u16 port)
+static enum cm_reason rcm_port_try_claim(const struct rcm_port_claim *claim, u16 port)
 {
 	struct rcm_id *id = claim->id;
-	struct bucket *bucket = bucket_of(rcm_net(id), claim->space, port);
+	struct rcm_port_bucket *bucket = rcm_port_bucket(rcm_net(id), claim->space, port);
 	enum cm_reason reason;
 
 	spin_lock(&bucket->lock);
-	reason = first_clash(bucket, claim, port);
+	reason = rcm_port_find_conflict(bucket, claim, port);
 	if (!reason) {
 		*rcm_src(&id->pub) = *claim->src;
 		*rcm_dst(&id->pub) = *claim->dst;
@@ -142,7 +147,7 @@ static enum cm_reason try_port(const struct claim *claim, u16 port)
 	return reason;
 }
 
-static bool may_have_port(struct rcm_id *id, u16 port)
+static bool rcm_may_bind_port(struct rcm_id *id, u16 port)
 {
 	struct net *net = rcm_net(id);
 
@@ -152,7 +157,7 @@ static bool may_have_port(struct rcm_id *id, u16 port)
 	return port >= PROT_SOCK || capable(CAP_NET_BIND_SERVICE);
 }
 
-static bool tcp_uses(struct net *net, u16 port)
+static bool rcm_tcp_port_in_use(struct net *net, u16 port)
 {
 	struct inet_hashinfo *tcp = net->ipv4.tcp_death_row.hashinfo;
 	struct inet_bind_hashbucket *head = &tcp->bhash[inet_bhashfn(net, port, tcp->bhash_size)];
@@ -170,41 +175,41 @@ static bool tcp_uses(struct net *net, u16 port)
  * On iWARP the port is a TCP port, and one that a socket has would fail the
  * connect or listen. The device may not be known yet, so avoid those anyway.
  */
-static int claim_ephemeral(const struct claim *claim)
+static int rcm_port_claim_ephemeral(const struct rcm_port_claim *claim)
 {
 	/* Its connection may have only just closed. A hint, shared by all spaces. */
 	static u16 last_given;
 	u16 avoided = READ_ONCE(last_given);
 	struct net *net = rcm_net(claim->id);
-	int low, high, count, choosy, start, i;
+	int low, high, count, avoid_tcp, start, i;
 
 	inet_get_local_port_range(net, &low, &high);
 	/* Any user can make a namespace, and set its range. */
-	if (!may_have_port(claim->id, low))
+	if (!rcm_may_bind_port(claim->id, low))
 		low = max(low, PROT_SOCK);
 	count = high - low + 1;
 	if (count < 1)
-		return refuse(claim, CM_REASON_PORT_PRIVILEGED, -EACCES);
-	choosy = claim->space == RDMA_PS_TCP ? CHOOSY_TRIES : 0;
+		return rcm_port_claim_fail(claim, CM_REASON_PORT_PRIVILEGED, -EACCES);
+	avoid_tcp = claim->space == RDMA_PS_TCP ? TCP_AVOIDANCE_TRIES : 0;
 	start = get_random_u32_below(count);
-	for (i = 0; i < choosy + count; i++) {
+	for (i = 0; i < avoid_tcp + count; i++) {
 		u16 port = low + (start + i) % count;
 
-		if (i < choosy && tcp_uses(net, port))
+		if (i < avoid_tcp && rcm_tcp_port_in_use(net, port))
 			continue;
-		if (port != avoided && !try_port(claim, port)) {
+		if (port != avoided && !rcm_port_try_claim(claim, port)) {
 			WRITE_ONCE(last_given, port);
 			return 0;
 		}
 		cond_resched();
 	}
-	if (avoided >= low && avoided <= high && !try_port(claim, avoided))
+	if (avoided >= low && avoided <= high && !rcm_port_try_claim(claim, avoided))
 		return 0;
-	return refuse(claim, CM_REASON_NO_FREE_PORT, -EADDRNOTAVAIL);
+	return rcm_port_claim_fail(claim, CM_REASON_NO_FREE_PORT, -EADDRNOTAVAIL);
 }
 
 /* The masked service id of an AF_IB address chooses among the spaces open to the id. */
-static u16 choose_ib_space(struct rcm_id *id, struct sockaddr_ib *address)
+static u16 rcm_choose_ib_port_space(struct rcm_id *id, struct sockaddr_ib *address)
 {
 	static const u16 spaces[] = { RDMA_PS_IB, RDMA_PS_TCP, RDMA_PS_UDP };
 	u64 mask = be64_to_cpu(address->sib_sid_mask);
@@ -224,12 +229,12 @@ static u16 choose_ib_space(struct rcm_id *id, struct sockaddr_ib *address)
 	return 0;
 }
 
-static u16 choose_space(struct rcm_id *id, union rcm_address *address)
+static u16 rcm_choose_port_space(struct rcm_id *id, union rcm_address *address)
 {
 	enum rdma_ucm_port_space ps = id->pub.ps;
 
 	if (address->any.sa_family == AF_IB)
-		return choose_ib_space(id, &address->ib);
+		return rcm_choose_ib_port_space(id, &address->ib);
 	if (ps == RDMA_PS_TCP || ps == RDMA_PS_UDP || ps == RDMA_PS_IB || ps == RDMA_PS_IPOIB)
 		return ps;
 	return rcm_is_sdp(id) ? ps : 0;
@@ -238,40 +243,42 @@ static u16 choose_space(struct rcm_id *id, union rcm_address *address)
 /* Take @src's port, or any if it has none, and give the id both addresses. */
 int rcm_port_claim(struct rcm_id *id, union rcm_address *src, const union rcm_address *dst)
 {
-	u16 space = choose_space(id, src);
+	u16 space = rcm_choose_port_space(id, src);
 	u16 port = rcm_address_port(src);
-	struct claim claim = { id, src, dst, space, !port, READ_ONCE(id->options.reuseaddr) };
+	struct rcm_port_claim claim = {
+		id, src, dst, space, !port, READ_ONCE(id->options.reuseaddr)
+	};
 
 	if (!space)
-		return refuse(&claim, CM_REASON_BAD_PORT_SPACE, -EPROTONOSUPPORT);
+		return rcm_port_claim_fail(&claim, CM_REASON_BAD_PORT_SPACE, -EPROTONOSUPPORT);
 	if (!port)
-		return claim_ephemeral(&claim);
-	if (!may_have_port(id, port))
-		return refuse(&claim, CM_REASON_PORT_PRIVILEGED, -EACCES);
-	return clash_error(&claim, try_port(&claim, port));
+		return rcm_port_claim_ephemeral(&claim);
+	if (!rcm_may_bind_port(id, port))
+		return rcm_port_claim_fail(&claim, CM_REASON_PORT_PRIVILEGED, -EACCES);
+	return rcm_port_conflict_error(&claim, rcm_port_try_claim(&claim, port));
 }
 
 /* A listener cannot share its address, whatever it allowed when it was bound. */
 int rcm_port_make_exclusive(struct rcm_id *id)
 {
-	struct claim claim = { id, rcm_src(&id->pub), rcm_dst(&id->pub), id->port_space };
+	struct rcm_port_claim claim = { id, rcm_src(&id->pub), rcm_dst(&id->pub), id->port_space };
 	enum cm_reason reason = CM_REASON_NONE;
-	struct bucket *bucket = own_bucket(id);
+	struct rcm_port_bucket *bucket = rcm_port_bucket_of_id(id);
 
 	spin_lock(&bucket->lock);
 	if (READ_ONCE(id->options.reuseaddr))
-		reason = first_clash(bucket, &claim, id->port);
+		reason = rcm_port_find_conflict(bucket, &claim, id->port);
 	if (!reason)
 		WRITE_ONCE(id->options.reuseaddr, false);
 	spin_unlock(&bucket->lock);
-	return clash_error(&claim, reason);
+	return rcm_port_conflict_error(&claim, reason);
 }
 
 /* Either may be NULL, to stay as it is. The id keeps the port that it has claimed. */
 void rcm_port_set_addresses(struct rcm_id *id, const union rcm_address *src,
 			    const union rcm_address *dst)
 {
-	struct bucket *bucket = own_bucket(id);
+	struct rcm_port_bucket *bucket = rcm_port_bucket_of_id(id);
 
 	spin_lock(&bucket->lock);
 	if (src)
@@ -283,7 +290,7 @@ void rcm_port_set_addresses(struct rcm_id *id, const union rcm_address *src,
 
 void rcm_port_release(struct rcm_id *id)
 {
-	struct bucket *bucket = own_bucket(id);
+	struct rcm_port_bucket *bucket = rcm_port_bucket_of_id(id);
 
 	if (!id->port)
 		return;
@@ -294,49 +301,49 @@ void rcm_port_release(struct rcm_id *id)
 }
 
 /* The request's addresses are another device's, so only where it arrived can count. */
-static bool listens_for_other(struct rcm_id *id, const struct rcm_wanted *wanted)
+static bool rcm_proxy_listener_matches(struct rcm_id *id, const struct rcm_listen_key *key)
 {
 	const struct ib_gid_attr *own = rcm_dev_addr(id)->sgid_attr;
 
-	if (!rcm_proxy_answers_for(id, wanted->other))
+	if (!rcm_proxy_answers_for(id, key->other))
 		return false;
 	if (rcm_address_is_wildcard(rcm_src(&id->pub)))
 		return true;
-	if (rdma_protocol_roce(wanted->ibdev, wanted->port_num))
-		return own && !memcmp(&own->gid, &wanted->arrival->gid, sizeof(own->gid));
-	return id->pub.device == wanted->ibdev && id->pub.port_num == wanted->port_num;
+	if (rdma_protocol_roce(key->ibdev, key->port_num))
+		return own && !memcmp(&own->gid, &key->arrival->gid, sizeof(own->gid));
+	return id->pub.device == key->ibdev && id->pub.port_num == key->port_num;
 }
 
-static bool listens_for(struct rcm_id *id, const struct rcm_wanted *wanted)
+static bool rcm_listener_matches(struct rcm_id *id, const struct rcm_listen_key *key)
 {
 	const union rcm_address *own = rcm_src(&id->pub);
-	sa_family_t family = wanted->address->any.sa_family;
+	sa_family_t family = key->address->any.sa_family;
 	bool same_family = own->any.sa_family == family;
 
 	if (!rcm_allows(id, RCM_GOT_REQUEST) || READ_ONCE(id->evq.closed))
 		return false;
-	if (!rcm_may_use(id, wanted->ibdev))
+	if (!rcm_may_use(id, key->ibdev))
 		return false;
-	if (wanted->other)
-		return listens_for_other(id, wanted);
+	if (key->other)
+		return rcm_proxy_listener_matches(id, key);
 	if (rcm_address_is_wildcard(own))
 		return same_family || (family != AF_IB && !READ_ONCE(id->options.afonly));
 	/* A SIDR request does not say which of the port's GIDs it is for. */
 	if (family == AF_IB)
-		return same_family && id->pub.device == wanted->ibdev &&
-		       id->pub.port_num == wanted->port_num;
-	return rcm_address_equal(own, wanted->address);
+		return same_family && id->pub.device == key->ibdev &&
+		       id->pub.port_num == key->port_num;
+	return rcm_address_equal(own, key->address);
 }
 
-struct rcm_id *rcm_port_find_listener(const struct rcm_wanted *wanted)
+struct rcm_id *rcm_port_find_listener(const struct rcm_listen_key *key)
 {
-	u16 space = wanted->service_id >> 16, port = wanted->service_id;
-	struct bucket *bucket = bucket_of(wanted->net, space, port);
+	u16 space = key->service_id >> 16, port = key->service_id;
+	struct rcm_port_bucket *bucket = rcm_port_bucket(key->net, space, port);
 	struct rcm_id *id;
 
 	spin_lock(&bucket->lock);
 	hlist_for_each_entry(id, &bucket->ids, in_ports) {
-		if (has_port(id, wanted->net, space, port) && listens_for(id, wanted)) {
+		if (rcm_id_has_port(id, key->net, space, port) && rcm_listener_matches(id, key)) {
 			kref_get(&id->ref);
 			break;
 		}

@@ -15,7 +15,7 @@ void rcm_port_set_addresses(struct rcm_id *id, const union rcm_address *src,
 void rcm_port_release(struct rcm_id *id);
 
 /* What a request tells of the listener that it is for. */
-struct rcm_wanted {
+struct rcm_listen_key {
 	struct net *net;
 	u64 service_id;
 	const union rcm_address *address;
@@ -26,6 +26,6 @@ struct rcm_wanted {
 };
 
 /* Returns it with a reference, or NULL. */
-struct rcm_id *rcm_port_find_listener(const struct rcm_wanted *wanted);
+struct rcm_id *rcm_port_find_listener(const struct rcm_listen_key *key);
 
 #endif /* RDMA_CM_PORT_H */

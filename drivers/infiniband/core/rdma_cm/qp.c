@@ -2,7 +2,7 @@
 /* The queue pair of an id, and the transitions that we make for the consumer. */
 #include "transport/transport.h"
 
-static int qp_attr(struct rcm_id *id, void *conn, struct ib_qp_attr *attr, int *mask)
+static int rcm_init_qp_attr(struct rcm_id *id, void *conn, struct ib_qp_attr *attr, int *mask)
 {
 	struct rcm_options options = rcm_options(id);
 	int ret = id->transport->qp_attr(id, conn, attr, mask);
@@ -22,31 +22,31 @@ int rdma_init_qp_attr(struct rdma_cm_id *pub, struct ib_qp_attr *attr, int *attr
 
 	if (!rcm_ibdev(id))
 		return rcm_fail(id, CM_REASON_NO_DEVICE_YET, -EINVAL);
-	return qp_attr(id, rcm_conn(id), attr, attr_mask);
+	return rcm_init_qp_attr(id, rcm_conn(id), attr, attr_mask);
 }
 EXPORT_SYMBOL(rdma_init_qp_attr);
 
-static int modify(struct rcm_id *id, struct ib_qp *qp, struct ib_qp_attr *attr, int mask)
+static int rcm_modify_qp(struct rcm_id *id, struct ib_qp *qp, struct ib_qp_attr *attr, int mask)
 {
 	int ret = ib_modify_qp(qp, attr, mask);
 
 	return ret ? rcm_fail(id, CM_REASON_QP_MODIFY_FAILED, ret) : 0;
 }
 
-static int move(struct rcm_id *id, void *conn, struct ib_qp *qp, enum ib_qp_state state,
-		const struct rdma_conn_param *depths)
+static int rcm_qp_to_state(struct rcm_id *id, void *conn, struct ib_qp *qp, enum ib_qp_state state,
+			   const struct rdma_conn_param *depths)
 {
 	struct ib_qp_attr attr = { .qp_state = state };
 	int mask, ret;
 
-	ret = qp_attr(id, conn, &attr, &mask);
+	ret = rcm_init_qp_attr(id, conn, &attr, &mask);
 	if (ret)
 		return ret;
 	if (depths) {
 		attr.max_dest_rd_atomic = depths->responder_resources;
 		attr.max_rd_atomic = depths->initiator_depth;
 	}
-	return modify(id, qp, &attr, mask);
+	return rcm_modify_qp(id, qp, &attr, mask);
 }
 
 /* Take the id's QP, if it has one, through INIT to @last. @depths may be NULL. */
@@ -58,31 +58,31 @@ int rcm_qp_advance(struct rcm_id *id, void *conn, enum ib_qp_state last,
 
 	mutex_lock(&id->qp_lock);
 	for (state = IB_QPS_INIT; id->pub.qp && !ret && state <= last; state++)
-		ret = move(id, conn, id->pub.qp, state, depths);
+		ret = rcm_qp_to_state(id, conn, id->pub.qp, state, depths);
 	mutex_unlock(&id->qp_lock);
 	return ret;
 }
 
-int rcm_qp_stop(struct rcm_id *id)
+int rcm_qp_to_error(struct rcm_id *id)
 {
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
 	int ret = 0;
 
 	mutex_lock(&id->qp_lock);
 	if (id->pub.qp)
-		ret = modify(id, id->pub.qp, &attr, IB_QP_STATE);
+		ret = rcm_modify_qp(id, id->pub.qp, &attr, IB_QP_STATE);
 	mutex_unlock(&id->qp_lock);
 	return ret;
 }
 
 /* A datagram QP has no peer to wait for. */
-static int start_datagrams(struct rcm_id *id, struct ib_qp *qp)
+static int rcm_ud_qp_to_rts(struct rcm_id *id, struct ib_qp *qp)
 {
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_RTR };
-	int ret = modify(id, qp, &attr, IB_QP_STATE);
+	int ret = rcm_modify_qp(id, qp, &attr, IB_QP_STATE);
 
 	attr.qp_state = IB_QPS_RTS;
-	return ret ?: modify(id, qp, &attr, IB_QP_STATE | IB_QP_SQ_PSN);
+	return ret ?: rcm_modify_qp(id, qp, &attr, IB_QP_STATE | IB_QP_SQ_PSN);
 }
 
 int rdma_create_qp(struct rdma_cm_id *pub, struct ib_pd *pd, struct ib_qp_init_attr *init_attr)
@@ -98,9 +98,9 @@ int rdma_create_qp(struct rdma_cm_id *pub, struct ib_pd *pd, struct ib_qp_init_a
 	if (IS_ERR(qp))
 		return rcm_fail(id, CM_REASON_QP_CREATE_FAILED, PTR_ERR(qp));
 
-	ret = move(id, rcm_conn(id), qp, IB_QPS_INIT, NULL);
+	ret = rcm_qp_to_state(id, rcm_conn(id), qp, IB_QPS_INIT, NULL);
 	if (!ret && pub->qp_type == IB_QPT_UD)
-		ret = start_datagrams(id, qp);
+		ret = rcm_ud_qp_to_rts(id, qp);
 	if (ret) {
 		ib_destroy_qp(qp);
 		return ret;

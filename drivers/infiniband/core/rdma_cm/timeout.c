@@ -6,7 +6,7 @@
 #include "transport/transport.h"
 
 /**
- * struct rcm_deadline - only an id that has a timeout has this
+ * struct rcm_timeout - only an id that has a timeout has this
  * @id: constant
  * @timer: set and stopped under the id's handler_lock
  * @end: of the timeout, in jiffies; under the same lock
@@ -14,7 +14,7 @@
  * @running: it was set for the connect that is in progress; under the same lock
  * @own_ms: 0 leaves it to the namespace; needs no lock
  */
-struct rcm_deadline {
+struct rcm_timeout {
 	struct rcm_id *id;
 	struct timer_list timer;
 	unsigned long end;
@@ -23,26 +23,26 @@ struct rcm_deadline {
 	u32 own_ms;
 };
 
-static void expire(struct timer_list *timer)
+static void rcm_timeout_timer_fn(struct timer_list *timer)
 {
-	rcm_notify(container_of(timer, struct rcm_deadline, timer)->id, RCM_NOTICE_DEADLINE);
+	rcm_queue_work(container_of(timer, struct rcm_timeout, timer)->id, RCM_WORK_TIMEOUT);
 }
 
-static struct rcm_deadline *get_deadline(struct rcm_id *id)
+static struct rcm_timeout *rcm_timeout_get(struct rcm_id *id)
 {
-	struct rcm_deadline *deadline = READ_ONCE(id->deadline), *earlier;
+	struct rcm_timeout *timeout = READ_ONCE(id->timeout), *earlier;
 
-	if (deadline)
-		return deadline;
-	deadline = kzalloc(sizeof(*deadline), rcm_is_program(id) ? GFP_KERNEL_ACCOUNT : GFP_KERNEL);
-	if (!deadline)
+	if (timeout)
+		return timeout;
+	timeout = kzalloc(sizeof(*timeout), rcm_is_user(id) ? GFP_KERNEL_ACCOUNT : GFP_KERNEL);
+	if (!timeout)
 		return NULL;
-	deadline->id = id;
-	timer_setup(&deadline->timer, expire, 0);
-	earlier = cmpxchg(&id->deadline, NULL, deadline);
+	timeout->id = id;
+	timer_setup(&timeout->timer, rcm_timeout_timer_fn, 0);
+	earlier = cmpxchg(&id->timeout, NULL, timeout);
 	if (earlier)
-		kfree(deadline);
-	return earlier ?: deadline;
+		kfree(timeout);
+	return earlier ?: timeout;
 }
 
 /**
@@ -62,29 +62,29 @@ static struct rcm_deadline *get_deadline(struct rcm_id *id)
 int rdma_set_connect_timeout(struct rdma_cm_id *pub, unsigned int timeout_ms)
 {
 	struct rcm_id *id = to_rcm_id(pub);
-	struct rcm_deadline *deadline;
+	struct rcm_timeout *timeout;
 	int ret = rcm_check(id, RCM_PREPARE_CONNECT);
 
 	if (ret)
 		return ret;
 	if (timeout_ms > RDMA_CM_MAX_TIMEOUT_MS)
 		return rcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
-	deadline = get_deadline(id);
-	if (!deadline)
+	timeout = rcm_timeout_get(id);
+	if (!timeout)
 		return rcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
-	WRITE_ONCE(deadline->own_ms, timeout_ms);
+	WRITE_ONCE(timeout->own_ms, timeout_ms);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(rdma_set_connect_timeout);
 
-/* The timeout in ms, for which rcm_deadline_start() then cannot fail; or an error. */
-int rcm_deadline_prepare(struct rcm_id *id)
+/* The timeout in ms, for which rcm_timeout_start() then cannot fail; or an error. */
+int rcm_timeout_prepare(struct rcm_id *id)
 {
-	struct rcm_deadline *deadline = READ_ONCE(id->deadline);
-	u32 timeout_ms = deadline ? READ_ONCE(deadline->own_ms) : 0;
+	struct rcm_timeout *timeout = READ_ONCE(id->timeout);
+	u32 timeout_ms = timeout ? READ_ONCE(timeout->own_ms) : 0;
 
 	timeout_ms = timeout_ms ?: READ_ONCE(rcm_namespace(rcm_net(id))->connect_timeout_ms);
-	if (timeout_ms && !get_deadline(id))
+	if (timeout_ms && !rcm_timeout_get(id))
 		return rcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
 	return timeout_ms;
 }
@@ -93,55 +93,55 @@ int rcm_deadline_prepare(struct rcm_id *id)
  * Only once the driver's connect has returned: while that blocks, the timer's
  * notice would keep a worker waiting for the handler_lock.
  */
-void rcm_deadline_start(struct rcm_id *id, int timeout_ms)
+void rcm_timeout_start(struct rcm_id *id, int timeout_ms)
 {
 	s64 left_ms = timeout_ms - ktime_ms_delta(ktime_get(), id->since);
 	unsigned long left = msecs_to_jiffies(max_t(s64, left_ms, 0));
-	struct rcm_deadline *deadline = id->deadline;
+	struct rcm_timeout *timeout = id->timeout;
 
 	lockdep_assert_held(&id->handler_lock);
-	deadline->running = true;
-	deadline->end = jiffies + left;
-	deadline->first_half = id->transport->hurry;
-	mod_timer(&deadline->timer, deadline->end - (deadline->first_half ? left / 2 : 0));
+	timeout->running = true;
+	timeout->end = jiffies + left;
+	timeout->first_half = id->transport->retransmit_now;
+	mod_timer(&timeout->timer, timeout->end - (timeout->first_half ? left / 2 : 0));
 }
 
 /* Its notice may be on its way already. */
-void rcm_deadline_stop(struct rcm_id *id)
+void rcm_timeout_stop(struct rcm_id *id)
 {
-	struct rcm_deadline *deadline = READ_ONCE(id->deadline);
+	struct rcm_timeout *timeout = READ_ONCE(id->timeout);
 
-	if (!deadline || !deadline->running)
+	if (!timeout || !timeout->running)
 		return;
-	deadline->running = false;
-	timer_delete_sync(&deadline->timer);
+	timeout->running = false;
+	timer_delete_sync(&timeout->timer);
 }
 
 /* For an id that is being destroyed. */
-void rcm_deadline_free(struct rcm_id *id)
+void rcm_timeout_free(struct rcm_id *id)
 {
-	rcm_deadline_stop(id);
-	kfree(id->deadline);
-	id->deadline = NULL;
+	rcm_timeout_stop(id);
+	kfree(id->timeout);
+	id->timeout = NULL;
 }
 
 /* Inside an event. A REP that has just beaten the timer still counts; a refusal may not. */
-int rcm_deadline_report(struct rcm_id *id)
+int rcm_timeout_expired(struct rcm_id *id)
 {
-	struct rcm_deadline *deadline = id->deadline;
+	struct rcm_timeout *timeout = id->timeout;
 	struct rdma_cm_event event = {};
 
-	if (!deadline->running || timer_pending(&deadline->timer) ||
+	if (!timeout->running || timer_pending(&timeout->timer) ||
 	    !rcm_allows(id, RCM_GOT_RESPONSE))
 		return 0;
-	if (deadline->first_half && time_before(jiffies, deadline->end)) {
-		deadline->first_half = false;
-		id->transport->hurry(rcm_conn(id));
-		mod_timer(&deadline->timer, deadline->end);
+	if (timeout->first_half && time_before(jiffies, timeout->end)) {
+		timeout->first_half = false;
+		id->transport->retransmit_now(rcm_conn(id));
+		mod_timer(&timeout->timer, timeout->end);
 		return 0;
 	}
-	if (!id->transport->give_up(rcm_conn(id)))
+	if (!id->transport->abort_connect(rcm_conn(id)))
 		return 0;
 	event.status = rcm_fail(id, CM_REASON_CONNECT_TIMEOUT, -ETIMEDOUT);
-	return rcm_report(id, RCM_GOT_NO_ANSWER, &event);
+	return rcm_deliver_event(id, RCM_GOT_NO_ANSWER, &event);
 }

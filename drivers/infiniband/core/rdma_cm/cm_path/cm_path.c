@@ -11,21 +11,21 @@
 #include "../route/roce_policy.h"
 #include "cm_path.h"
 
-static int allocate(struct rcm_id *id)
+static int rcm_cm_path_alloc(struct rcm_id *id)
 {
 	lockdep_assert_held(&id->call_lock);
-	if (!id->detour)
-		id->detour = kzalloc(sizeof(*id->detour), GFP_KERNEL_ACCOUNT);
-	return id->detour ? 0 : rcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
+	if (!id->cm_path)
+		id->cm_path = kzalloc(sizeof(*id->cm_path), GFP_KERNEL_ACCOUNT);
+	return id->cm_path ? 0 : rcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
 }
 
-static int prepare_setting(struct rcm_id *id)
+static int rcm_cm_path_prepare_option(struct rcm_id *id)
 {
 	if (id->transport == &rcm_iwarp_transport)
 		return rcm_fail(id, CM_REASON_NOT_ON_IWARP, -EOPNOTSUPP);
 	if (id->pub.qp_type == IB_QPT_UD)
 		return rcm_fail(id, CM_REASON_BAD_QP_TYPE, -EINVAL);
-	return rcm_check(id, RCM_PREPARE_CONNECT) ?: allocate(id);
+	return rcm_check(id, RCM_PREPARE_CONNECT) ?: rcm_cm_path_alloc(id);
 }
 
 /**
@@ -51,11 +51,11 @@ int rdma_set_cm_address(struct rdma_cm_id *pub, const struct sockaddr *address)
 	if (copy.any.sa_family && rcm_address_is_wildcard(&copy))
 		return rcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
 	mutex_lock(&id->call_lock);
-	ret = prepare_setting(id);
+	ret = rcm_cm_path_prepare_option(id);
 	if (!ret) {
-		id->detour->address = copy;
-		id->detour->has_record = false;
-		id->detour->overrules = true;
+		id->cm_path->address = copy;
+		id->cm_path->has_given_path = false;
+		id->cm_path->overrides_rules = true;
 	}
 	mutex_unlock(&id->call_lock);
 	return ret;
@@ -79,12 +79,12 @@ int rdma_set_cm_path(struct rdma_cm_id *pub, const struct sa_path_rec *path)
 	int ret;
 
 	mutex_lock(&id->call_lock);
-	ret = prepare_setting(id);
+	ret = rcm_cm_path_prepare_option(id);
 	if (!ret) {
-		id->detour->record = *path;
-		id->detour->has_record = true;
-		id->detour->overrules = true;
-		rcm_address_make_zero(&id->detour->address, AF_UNSPEC);
+		id->cm_path->given_path = *path;
+		id->cm_path->has_given_path = true;
+		id->cm_path->overrides_rules = true;
+		rcm_address_make_zero(&id->cm_path->address, AF_UNSPEC);
 	}
 	mutex_unlock(&id->call_lock);
 	return ret;
@@ -107,21 +107,21 @@ int rdma_set_max_redirects(struct rdma_cm_id *pub, unsigned int count)
 	if (count > RDMA_CM_MAX_REDIRECTS)
 		return rcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
 	mutex_lock(&id->call_lock);
-	ret = prepare_setting(id);
+	ret = rcm_cm_path_prepare_option(id);
 	if (!ret)
-		id->detour->max_redirects = count;
+		id->cm_path->max_redirects = count;
 	mutex_unlock(&id->call_lock);
 	return ret;
 }
 EXPORT_SYMBOL_GPL(rdma_set_max_redirects);
 
 /* The id's own setting, or else the administrator's rule. False if there is neither. */
-static bool find_cm_address(struct rcm_id *id, union rcm_address *address)
+static bool rcm_find_cm_address(struct rcm_id *id, union rcm_address *address)
 {
 	const struct rcm_rule *rule;
 
-	if (id->detour && id->detour->overrules) {
-		*address = id->detour->address;
+	if (id->cm_path && id->cm_path->overrides_rules) {
+		*address = id->cm_path->address;
 		return address->any.sa_family;
 	}
 	rcu_read_lock();
@@ -133,74 +133,74 @@ static bool find_cm_address(struct rcm_id *id, union rcm_address *address)
 }
 
 /* Are this id's CM messages meant for another host than its destination? */
-bool rcm_wants_detour(struct rcm_id *id)
+bool rcm_cm_path_wanted(struct rcm_id *id)
 {
 	union rcm_address address;
 
-	return (id->detour && id->detour->has_record) || find_cm_address(id, &address);
+	return (id->cm_path && id->cm_path->has_given_path) || rcm_find_cm_address(id, &address);
 }
 
 /* @gid may be NULL, and so may @path: then messages follow the data again. */
-void rcm_detour_set_cm_path(struct rcm_detour *detour, const struct sa_path_rec *path,
-			    const struct ib_gid_attr *gid)
+void rcm_cm_path_set_route(struct rcm_cm_path *cm_path, const struct sa_path_rec *path,
+			   const struct ib_gid_attr *gid)
 {
 	if (gid)
 		rdma_hold_gid_attr(gid);
-	if (detour->cm_gid)
-		rdma_put_gid_attr(detour->cm_gid);
-	detour->cm_gid = gid;
-	detour->apart = path;
+	if (cm_path->sgid_attr)
+		rdma_put_gid_attr(cm_path->sgid_attr);
+	cm_path->sgid_attr = gid;
+	cm_path->separate = path;
 	if (path)
-		detour->cm_path = *path;
+		cm_path->path = *path;
 }
 
-int rcm_detour_send(struct rcm_id *id, struct ib_cm_id *lower)
+int rcm_cm_path_send_req(struct rcm_id *id, struct ib_cm_id *lower)
 {
-	struct rcm_detour *detour = id->detour;
+	struct rcm_cm_path *cm_path = id->cm_path;
 
-	rcm_ib_aim_request(id, &detour->req, detour->data);
-	return ib_send_cm_req_via(lower, &detour->req, detour->apart ? &detour->cm_path : NULL,
-				  detour->cm_gid);
+	rcm_ib_set_req_route(id, &cm_path->req, cm_path->data);
+	return ib_send_cm_req_via(lower, &cm_path->req, cm_path->separate ? &cm_path->path : NULL,
+				  cm_path->sgid_attr);
 }
 
 /* Send @req, now or when the CM's address has been resolved. */
-int rcm_detour_connect(struct rcm_id *id, struct ib_cm_id *lower, struct ib_cm_req_param *req)
+int rcm_cm_path_connect(struct rcm_id *id, struct ib_cm_id *lower, struct ib_cm_req_param *req)
 {
-	struct rcm_detour *detour;
+	struct rcm_cm_path *cm_path;
 	union rcm_address address;
 	int ret;
 
-	if (!id->detour && !rcm_wants_detour(id))
-		return rcm_path_query_watch(id, req, ib_send_cm_req(lower, req));
+	if (!id->cm_path && !rcm_cm_path_wanted(id))
+		return rcm_path_query_req_sent(id, req, ib_send_cm_req(lower, req));
 	mutex_lock(&id->call_lock);
-	ret = allocate(id);
+	ret = rcm_cm_path_alloc(id);
 	mutex_unlock(&id->call_lock);
 	if (ret)
 		return ret;
-	detour = id->detour;
-	detour->req = *req;
-	memcpy(detour->data, req->private_data, sizeof(detour->data));
-	rcm_detour_set_cm_path(detour, NULL, NULL);
+	cm_path = id->cm_path;
+	cm_path->req = *req;
+	memcpy(cm_path->data, req->private_data, sizeof(cm_path->data));
+	rcm_cm_path_set_route(cm_path, NULL, NULL);
 
-	if (detour->has_record && rdma_protocol_roce(id->pub.device, id->pub.port_num)) {
-		rcm_address_from_gid(&address, &detour->record.dgid);
-		return rcm_scout_start(id, &address, RCM_FIND_CM);
+	if (cm_path->has_given_path && rdma_protocol_roce(id->pub.device, id->pub.port_num)) {
+		rcm_address_from_gid(&address, &cm_path->given_path.dgid);
+		return rcm_resolver_id_start(id, &address, RCM_RESOLVE_CM_PATH);
 	}
-	if (detour->has_record)
-		rcm_detour_set_cm_path(detour, &detour->record, NULL);
-	else if (find_cm_address(id, &address))
-		return rcm_scout_start(id, &address, RCM_FIND_CM);
-	ret = rcm_detour_send(id, lower);
-	return detour->apart ? ret : rcm_path_query_watch(id, req, ret);
+	if (cm_path->has_given_path)
+		rcm_cm_path_set_route(cm_path, &cm_path->given_path, NULL);
+	else if (rcm_find_cm_address(id, &address))
+		return rcm_resolver_id_start(id, &address, RCM_RESOLVE_CM_PATH);
+	ret = rcm_cm_path_send_req(id, lower);
+	return cm_path->separate ? ret : rcm_path_query_req_sent(id, req, ret);
 }
 
 /* For an id that is being destroyed, while it still has its device. */
-void rcm_detour_end(struct rcm_id *id)
+void rcm_cm_path_free(struct rcm_id *id)
 {
-	if (!id->detour)
+	if (!id->cm_path)
 		return;
-	rcm_scout_dismiss(id->detour);
-	rcm_detour_set_cm_path(id->detour, NULL, NULL);
-	kfree(id->detour);
-	id->detour = NULL;
+	rcm_resolver_id_destroy(id->cm_path);
+	rcm_cm_path_set_route(id->cm_path, NULL, NULL);
+	kfree(id->cm_path);
+	id->cm_path = NULL;
 }

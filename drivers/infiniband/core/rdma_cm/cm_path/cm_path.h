@@ -5,13 +5,13 @@
 #include "../transport/transport.h"
 
 /* Which of a connection's two paths is being looked for. */
-enum rcm_goal {
-	RCM_FIND_CM = BIT(0),
-	RCM_FIND_DATA = BIT(1),
+enum rcm_resolve_target {
+	RCM_RESOLVE_CM_PATH = BIT(0),
+	RCM_RESOLVE_DATA_PATH = BIT(1),
 };
 
 /**
- * struct rcm_detour - a connect that does not simply follow the id's route
+ * struct rcm_cm_path - a connect that does not simply follow the id's route
  * @address: where the consumer wants CM messages to go, or of no family
  * @record: or along which path
  * @has_record: whether that is given
@@ -25,41 +25,41 @@ enum rcm_goal {
  * @redirects: how many have been followed
  * @scout: an id of ours that is resolving an address for us
  * @goal: which paths take its result
- * @scout_status: -EINPROGRESS, and then that result; the scout's handler sets it once,
+ * @resolver_status: -EINPROGRESS, and then that result; the scout's handler sets it once,
  *	under the scout's own lock, before it tells the id's event queue
  *
  * The first five are set under the id's call_lock, before it connects. The rest
  * is under its handler_lock.
  */
-struct rcm_detour {
+struct rcm_cm_path {
 	union rcm_address address;
-	struct sa_path_rec record;
-	bool has_record;
-	bool overrules;
+	struct sa_path_rec given_path;
+	bool has_given_path;
+	bool overrides_rules;
 	u8 max_redirects;
 
 	struct ib_cm_req_param req;
 	u8 data[IB_CM_REQ_PRIVATE_DATA_SIZE];
-	struct sa_path_rec cm_path;
-	const struct ib_gid_attr *cm_gid;
-	bool apart;
+	struct sa_path_rec path;
+	const struct ib_gid_attr *sgid_attr;
+	bool separate;
 	u8 redirects;
-	struct rcm_id *scout;
-	u8 goal;
-	int scout_status;
+	struct rcm_id *resolver_id;
+	u8 target;
+	int resolver_status;
 };
 
 /* detour.c */
-bool rcm_wants_detour(struct rcm_id *id);
-int rcm_detour_connect(struct rcm_id *id, struct ib_cm_id *lower, struct ib_cm_req_param *req);
-int rcm_detour_send(struct rcm_id *id, struct ib_cm_id *lower);
-void rcm_detour_set_cm_path(struct rcm_detour *detour, const struct sa_path_rec *path,
-			    const struct ib_gid_attr *gid);
+bool rcm_cm_path_wanted(struct rcm_id *id);
+int rcm_cm_path_connect(struct rcm_id *id, struct ib_cm_id *lower, struct ib_cm_req_param *req);
+int rcm_cm_path_send_req(struct rcm_id *id, struct ib_cm_id *lower);
+void rcm_cm_path_set_route(struct rcm_cm_path *cm_path, const struct sa_path_rec *path,
+			   const struct ib_gid_attr *gid);
 
 /* scout.c */
-bool rcm_is_scout(const struct rcm_id *id);
-int rcm_scout_start(struct rcm_id *id, const union rcm_address *dst, u8 goal);
-void rcm_scout_dismiss(struct rcm_detour *detour);
+bool rcm_is_resolver_id(const struct rcm_id *id);
+int rcm_resolver_id_start(struct rcm_id *id, const union rcm_address *dst, u8 target);
+void rcm_resolver_id_destroy(struct rcm_cm_path *cm_path);
 
 /* redirect.c */
 bool rcm_follow_redirect(struct rcm_id *id, struct ib_cm_id *lower,

@@ -9,19 +9,19 @@
 
 #define PSN_MASK 0xffffff
 
-static bool has_gid(const struct rdma_cm_endpoint *endpoint)
+static bool rcm_endpoint_has_gid(const struct rdma_cm_endpoint *endpoint)
 {
 	return memchr_inv(endpoint->gid, 0, sizeof(endpoint->gid));
 }
 
-static bool is_valid(const struct rdma_cm_endpoint *endpoint)
+static bool rcm_endpoint_is_valid(const struct rdma_cm_endpoint *endpoint)
 {
-	return (has_gid(endpoint) || endpoint->lid) && !endpoint->reserved &&
+	return (rcm_endpoint_has_gid(endpoint) || endpoint->lid) && !endpoint->reserved &&
 	       endpoint->lid < be16_to_cpu(IB_MULTICAST_LID_BASE);
 }
 
 /* Takes @proxy, which is NULL if memory was short. */
-static int install(struct rcm_id *id, struct rcm_proxy *proxy)
+static int rcm_proxy_install(struct rcm_id *id, struct rcm_proxy *proxy)
 {
 	lockdep_assert_held(&id->call_lock);
 	if (!proxy)
@@ -35,8 +35,8 @@ static int install(struct rcm_id *id, struct rcm_proxy *proxy)
 	return 0;
 }
 
-static struct rcm_proxy *new_proxy(__be64 ca_guid, const struct rdma_cm_endpoint *endpoints,
-				   size_t count)
+static struct rcm_proxy *rcm_proxy_alloc(__be64 ca_guid, const struct rdma_cm_endpoint *endpoints,
+					 size_t count)
 {
 	struct rcm_proxy *proxy = kmalloc(struct_size(proxy, endpoints, count), GFP_KERNEL);
 
@@ -71,7 +71,7 @@ int rdma_set_proxy_for(struct rdma_cm_id *pub, const struct rdma_cm_endpoint *en
 	if (!count || count > RDMA_CM_MAX_ENDPOINTS)
 		return rcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
 	for (i = 0; i < count; i++)
-		if (!is_valid(&endpoints[i]))
+		if (!rcm_endpoint_is_valid(&endpoints[i]))
 			return rcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
 	if (pub->qp_type == IB_QPT_UD)
 		return rcm_fail(id, CM_REASON_BAD_QP_TYPE, -EINVAL);
@@ -80,7 +80,8 @@ int rdma_set_proxy_for(struct rdma_cm_id *pub, const struct rdma_cm_endpoint *en
 	if (id->transport == &rcm_iwarp_transport)
 		ret = rcm_fail(id, CM_REASON_NOT_ON_IWARP, -EOPNOTSUPP);
 	else
-		ret = rcm_check(id, RCM_CONFIGURE) ?: install(id, new_proxy(0, endpoints, count));
+		ret = rcm_check(id, RCM_CONFIGURE) ?:
+			      rcm_proxy_install(id, rcm_proxy_alloc(0, endpoints, count));
 	mutex_unlock(&id->call_lock);
 	return ret;
 }
@@ -105,7 +106,7 @@ int rdma_set_proxy_identity(struct rdma_cm_id *pub, const struct rdma_cm_identit
 	ret = rcm_check(id, RCM_PREPARE_ANSWER);
 	if (!ret && (id->transport != &rcm_ib_transport || !ib_cm_is_for_other(rcm_conn(id))))
 		ret = rcm_fail(id, CM_REASON_NOT_FOR_OTHER, -EINVAL);
-	ret = ret ?: install(id, new_proxy(identity->ca_guid, NULL, 0));
+	ret = ret ?: rcm_proxy_install(id, rcm_proxy_alloc(identity->ca_guid, NULL, 0));
 	if (!ret)
 		id->psn = identity->starting_psn;
 	mutex_unlock(&id->call_lock);
@@ -124,7 +125,8 @@ bool rcm_proxy_answers_for(struct rcm_id *listener, const struct sa_path_rec *pa
 	for (i = 0; proxy && i < proxy->count; i++) {
 		endpoint = &proxy->endpoints[i];
 		if ((!endpoint->lid || endpoint->lid == lid) &&
-		    (!has_gid(endpoint) || !memcmp(endpoint->gid, &path->sgid, sizeof(path->sgid))))
+		    (!rcm_endpoint_has_gid(endpoint) ||
+		     !memcmp(endpoint->gid, &path->sgid, sizeof(path->sgid))))
 			return true;
 	}
 	return false;

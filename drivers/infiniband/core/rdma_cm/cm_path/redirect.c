@@ -58,7 +58,7 @@ int rdma_redirect(struct rdma_cm_id *pub, const struct rdma_cm_redirect *target)
 }
 EXPORT_SYMBOL_GPL(rdma_redirect);
 
-static int go_to_gid(struct rcm_id *id, const void *bytes, __be16 pkey, u8 goal)
+static int rcm_redirect_to_gid(struct rcm_id *id, const void *bytes, __be16 pkey, u8 resolve)
 {
 	union rcm_address address;
 	union ib_gid gid;
@@ -73,14 +73,15 @@ static int go_to_gid(struct rcm_id *id, const void *bytes, __be16 pkey, u8 goal)
 	}
 	if (rcm_address_is_wildcard(&address) || rdma_is_multicast_addr((struct in6_addr *)&gid))
 		return rcm_fail(id, CM_REASON_BAD_REDIRECT, -EINVAL);
-	return rcm_scout_start(id, &address, goal);
+	return rcm_resolver_id_start(id, &address, resolve);
 }
 
 /* Without a GID there is no path to ask for, and no port to name: only the messages move. */
-static int go_to_lid(struct rcm_id *id, struct ib_cm_id *lower, const struct ib_class_port_info *cm)
+static int rcm_redirect_to_lid(struct rcm_id *id, struct ib_cm_id *lower,
+			       const struct ib_class_port_info *cm)
 {
-	struct rcm_detour *detour = id->detour;
-	struct sa_path_rec path = detour->apart ? detour->cm_path : id->path;
+	struct rcm_cm_path *cm_path = id->cm_path;
+	struct sa_path_rec path = cm_path->separate ? cm_path->path : id->path;
 
 	if (sa_path_is_roce(&path) || !cm->redirect_lid ||
 	    be16_to_cpu(cm->redirect_lid) >= be16_to_cpu(IB_MULTICAST_LID_BASE))
@@ -88,20 +89,21 @@ static int go_to_lid(struct rcm_id *id, struct ib_cm_id *lower, const struct ib_
 	sa_path_set_dlid(&path, be16_to_cpu(cm->redirect_lid));
 	path.pkey = cm->redirect_pkey ?: path.pkey;
 	path.hop_limit = 0;
-	rcm_detour_set_cm_path(detour, &path, NULL);
-	return rcm_detour_send(id, lower);
+	rcm_cm_path_set_route(cm_path, &path, NULL);
+	return rcm_cm_path_send_req(id, lower);
 }
 
-static int go_to_cm(struct rcm_id *id, struct ib_cm_id *lower, const void *info)
+static int rcm_redirect_to_cm(struct rcm_id *id, struct ib_cm_id *lower, const void *info)
 {
 	struct ib_class_port_info cm;
 
 	memcpy(&cm, info, sizeof(cm));
 	lower->remote_cm_qpn = be32_to_cpu(cm.redirect_qp) & IB_QPN_MASK ?: 1;
 	if (rdma_is_zero_gid((union ib_gid *)cm.redirect_gid))
-		return go_to_lid(id, lower, &cm);
-	return go_to_gid(id, cm.redirect_gid, cm.redirect_pkey,
-			 id->detour->apart ? RCM_FIND_CM : RCM_FIND_CM | RCM_FIND_DATA);
+		return rcm_redirect_to_lid(id, lower, &cm);
+	return rcm_redirect_to_gid(id, cm.redirect_gid, cm.redirect_pkey,
+				   id->cm_path->separate ? RCM_RESOLVE_CM_PATH :
+						       RCM_RESOLVE_CM_PATH | RCM_RESOLVE_DATA_PATH);
 }
 
 /*
@@ -112,23 +114,23 @@ bool rcm_follow_redirect(struct rcm_id *id, struct ib_cm_id *lower,
 			 const struct ib_cm_rej_event_param *rej, enum cm_reason *why)
 {
 	bool to_cm = rej->reason == IB_CM_REJ_PORT_CM_REDIRECT;
-	struct rcm_detour *detour = id->detour;
+	struct rcm_cm_path *cm_path = id->cm_path;
 
 	*why = CM_REASON_PEER_REJECTED;
 	if ((!to_cm && rej->reason != IB_CM_REJ_PORT_REDIRECT) || !rcm_allows(id, RCM_GOT_RESPONSE))
 		return false;
-	if (!detour || !detour->max_redirects) {
+	if (!cm_path || !cm_path->max_redirects) {
 		*why = CM_REASON_REDIRECT_NOT_ALLOWED;
-	} else if (detour->redirects == detour->max_redirects) {
+	} else if (cm_path->redirects == cm_path->max_redirects) {
 		*why = CM_REASON_TOO_MANY_REDIRECTS;
 	} else if (rej->ari_length < (to_cm ? sizeof(struct ib_class_port_info) :
 					      sizeof(union ib_gid))) {
 		*why = CM_REASON_BAD_REDIRECT;
 	} else {
 		*why = CM_REASON_NONE;
-		detour->redirects++;
-		return !(to_cm ? go_to_cm(id, lower, rej->ari) :
-				 go_to_gid(id, rej->ari, 0, RCM_FIND_DATA));
+		cm_path->redirects++;
+		return !(to_cm ? rcm_redirect_to_cm(id, lower, rej->ari) :
+				 rcm_redirect_to_gid(id, rej->ari, 0, RCM_RESOLVE_DATA_PATH));
 	}
 	trace_cm_failure(id, *why, rej->reason);
 	return false;

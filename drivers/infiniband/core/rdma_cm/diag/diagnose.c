@@ -11,7 +11,7 @@
 #include "../device.h"
 #include "journal.h"
 
-static bool follows_from_link(enum cm_reason reason)
+static bool rcm_may_be_link_down(enum cm_reason reason)
 {
 	switch (reason) {
 	case CM_REASON_NO_ROUTE:
@@ -29,7 +29,7 @@ static bool follows_from_link(enum cm_reason reason)
 	}
 }
 
-static bool interface_is_down(struct net *net, int ifindex)
+static bool rcm_netdev_is_down(struct net *net, int ifindex)
 {
 	struct net_device *ndev;
 	bool down;
@@ -42,13 +42,13 @@ static bool interface_is_down(struct net *net, int ifindex)
 }
 
 /* InfiniBand needs the port's MADs for every step; RoCE only for the connect itself. */
-static bool follows_from_qp1(enum cm_reason reason, struct ib_device *ibdev, u32 port_num)
+static bool rcm_caused_by_no_qp1(enum cm_reason reason, struct ib_device *ibdev, u32 port_num)
 {
 	if (!ib_cm_port_error(ibdev, port_num))
 		return false;
 	if (!rdma_protocol_ib(ibdev, port_num))
 		return reason == CM_REASON_NO_RDMA_PORT;
-	return follows_from_link(reason) || reason == CM_REASON_SA_UNKNOWN ||
+	return rcm_may_be_link_down(reason) || reason == CM_REASON_SA_UNKNOWN ||
 	       reason == CM_REASON_SA_QUERY_FAILED;
 }
 
@@ -58,19 +58,19 @@ enum cm_reason rcm_root_cause(enum cm_reason reason, struct net *net, int ifinde
 {
 	enum ib_port_state state;
 
-	if (ibdev && follows_from_qp1(reason, ibdev, port_num))
+	if (ibdev && rcm_caused_by_no_qp1(reason, ibdev, port_num))
 		return CM_REASON_NO_QP1;
-	if (!follows_from_link(reason))
+	if (!rcm_may_be_link_down(reason))
 		return reason;
 	/* An IPoIB interface also loses its carrier with the subnet manager. */
 	if (ibdev && port_num && rdma_protocol_ib(ibdev, port_num) &&
 	    !ib_get_cached_port_state(ibdev, port_num, &state))
 		return state == IB_PORT_ACTIVE ? reason : CM_REASON_LINK_DOWN;
-	return interface_is_down(net, ifindex) ? CM_REASON_LINK_DOWN : reason;
+	return rcm_netdev_is_down(net, ifindex) ? CM_REASON_LINK_DOWN : reason;
 }
 
 /* An interface that is shut down loses its routes, but keeps its IPv4 addresses. */
-static int shut_interface_for(struct net *net, const union rcm_address *dst)
+static int rcm_find_down_netdev_for(struct net *net, const union rcm_address *dst)
 {
 	struct in_device *in_dev;
 	struct net_device *ndev;
@@ -93,7 +93,7 @@ static int shut_interface_for(struct net *net, const union rcm_address *dst)
 }
 
 /* No event tells that a port has come up as far as INIT, so ib_core's copy may not know. */
-static bool awaits_manager(const struct rcm_source *source)
+static bool rcm_port_awaits_sm(const struct rcm_source *source)
 {
 	struct ib_port_attr attr;
 
@@ -109,19 +109,19 @@ int rcm_fail_to_resolve(struct rcm_id *id, enum cm_reason reason, int status,
 	struct rdma_dev_addr dev_addr = *rcm_dev_addr(id);
 	union rcm_address src = *rcm_src(&id->pub);
 	struct rcm_source source = {};
-	struct rcm_scene scene = { RDMA_CM_STEP_ADDRESS, &src, dst, &source };
+	struct rcm_failure_ctx ctx = { RDMA_CM_STEP_ADDRESS, &src, dst, &source };
 
 	trace_cm_failure(id, reason, status);
 	if (!dev_addr.bound_dev_if && rcm_address_is_link_local(dst))
 		dev_addr.bound_dev_if = dst->v6.sin6_scope_id;
 	if (!rdma_route_ip(&src.any, &dst->any, &dev_addr))
 		rcm_source_by_address(&src, &dev_addr, 0, &source);
-	scene.ifindex = dev_addr.bound_dev_if;
+	ctx.ifindex = dev_addr.bound_dev_if;
 	if (!source.dev && !id->dev)
-		scene.ifindex = shut_interface_for(rcm_net(id), dst) ?: scene.ifindex;
-	if (reason == CM_REASON_NO_NEIGHBOUR && awaits_manager(&source))
+		ctx.ifindex = rcm_find_down_netdev_for(rcm_net(id), dst) ?: ctx.ifindex;
+	if (reason == CM_REASON_NO_NEIGHBOUR && rcm_port_awaits_sm(&source))
 		reason = CM_REASON_SA_UNKNOWN;
-	rcm_keep_failure(id, reason, status, &scene);
+	rcm_record_failure(id, reason, status, &ctx);
 	rcm_source_put(&source);
 	return status;
 }

@@ -10,7 +10,7 @@
 static struct rcm_failure no_memory = { .reason = CM_REASON_NO_MEMORY, .error = ENOMEM };
 
 /* Does the evidence point beyond this host: to the peer, the network or the SA? */
-static bool is_remote(enum cm_reason reason, int status)
+static bool rcm_reason_is_remote(enum cm_reason reason, int status)
 {
 	switch (reason) {
 	case CM_REASON_DRIVER_CONNECT_FAILED:
@@ -34,25 +34,25 @@ static bool is_remote(enum cm_reason reason, int status)
 	}
 }
 
-static bool is_reject(enum cm_reason reason)
+static bool rcm_reason_is_reject(enum cm_reason reason)
 {
 	return reason == CM_REASON_PEER_REJECTED || reason == CM_REASON_CONSUMER_REJECTED ||
 	       reason == CM_REASON_REDIRECT_NOT_ALLOWED || reason == CM_REASON_TOO_MANY_REDIRECTS ||
 	       reason == CM_REASON_BAD_REDIRECT;
 }
 
-struct rcm_failure rcm_failure_of(enum cm_reason reason, int status, enum rdma_cm_step step)
+struct rcm_failure rcm_make_failure(enum cm_reason reason, int status, enum rdma_cm_step step)
 {
 	return (struct rcm_failure) {
 		.reason = reason,
 		.error = status < 0 ? -status : 0,
-		.reject_code = status > 0 && is_reject(reason) ? status : 0,
+		.reject_code = status > 0 && rcm_reason_is_reject(reason) ? status : 0,
 		.step = step,
-		.remote = is_remote(reason, status),
+		.remote = rcm_reason_is_remote(reason, status),
 	};
 }
 
-static enum rdma_cm_step step_of(enum rcm_state state)
+static enum rdma_cm_step rcm_step_of_state(enum rcm_state state)
 {
 	static const u8 steps[RCM_STATES] = {
 		[RCM_IDLE] = RDMA_CM_STEP_BIND,
@@ -74,8 +74,8 @@ static enum rdma_cm_step step_of(enum rcm_state state)
 }
 
 /* The failure that has ended a connection stays: what follows is only its echo. */
-static bool keep(struct rcm_id *id, struct rcm_journal *journal, const struct rcm_failure *what,
-		 bool ended)
+static bool rcm_store_failure(struct rcm_id *id, struct rcm_journal *journal,
+			      const struct rcm_failure *failure, bool ended)
 {
 	unsigned long flags;
 	bool kept;
@@ -84,60 +84,64 @@ static bool keep(struct rcm_id *id, struct rcm_journal *journal, const struct rc
 	kept = !ended || !id->failure;
 	if (!id->failure || (kept && id->failure == &no_memory))
 		WRITE_ONCE(id->failure,
-			   kmalloc(sizeof(*what), GFP_ATOMIC | __GFP_NOWARN) ?: &no_memory);
+			   kmalloc(sizeof(*failure), GFP_ATOMIC | __GFP_NOWARN) ?: &no_memory);
 	if (kept && id->failure != &no_memory)
-		*id->failure = *what;
+		*id->failure = *failure;
 	spin_unlock_irqrestore(&journal->lock, flags);
 	return kept;
 }
 
-static void add_scene(struct rcm_portrait *who, const struct rcm_scene *scene)
+static void rcm_apply_failure_ctx(struct rcm_id_info *id_info, const struct rcm_failure_ctx *ctx)
 {
-	const struct rcm_source *source = scene->source;
+	const struct rcm_source *source = ctx->source;
 
-	if (scene->local)
-		who->local = *scene->local;
-	if (scene->peer)
-		who->peer = *scene->peer;
+	if (ctx->local)
+		id_info->local = *ctx->local;
+	if (ctx->peer)
+		id_info->peer = *ctx->peer;
 	if (source && source->dev)
-		rcm_portray_port(who, source->dev->ibdev, source->port_num, NULL);
-	who->ifindex = scene->ifindex ?: who->ifindex;
+		rcm_id_info_set_port(id_info, source->dev->ibdev, source->port_num, NULL);
+	id_info->ifindex = ctx->ifindex ?: id_info->ifindex;
 }
 
-/* As rcm_name_failure(), for one that the layer below has traced. @scene may be NULL. */
-void rcm_keep_failure(struct rcm_id *id, enum cm_reason reason, int status,
-		      const struct rcm_scene *scene)
+/*
+ * As rcm_trace_and_record_failure(), for one that the layer below has traced. @scene may be NULL.
+ */
+void rcm_record_failure(struct rcm_id *id, enum cm_reason reason, int status,
+			const struct rcm_failure_ctx *ctx)
 {
 	struct rcm_namespace *ns = rcm_namespace(rcm_net(id));
-	static const struct rcm_scene plain;
-	struct rcm_portrait who;
-	struct rcm_failure what;
+	static const struct rcm_failure_ctx plain;
+	struct rcm_id_info id_info;
+	struct rcm_failure failure;
 	struct ib_device *ibdev;
 
 	id = id->parent ?: id;
-	scene = scene ?: &plain;
-	rcm_portray(id, &who);
-	add_scene(&who, scene);
-	ibdev = scene->source && scene->source->dev ? scene->source->dev->ibdev : rcm_ibdev(id);
-	reason = rcm_root_cause(reason, ns->net, who.ifindex, ibdev, who.port_num);
-	what = rcm_failure_of(reason, status, scene->step ?: step_of(who.state));
-	what.with_data = scene->with_data;
-	what.info_len = min_t(u8, scene->info_len, sizeof(what.info));
-	if (what.info_len)
-		memcpy(what.info, scene->info, what.info_len);
+	ctx = ctx ?: &plain;
+	rcm_get_id_info(id, &id_info);
+	rcm_apply_failure_ctx(&id_info, ctx);
+	ibdev = ctx->source && ctx->source->dev ? ctx->source->dev->ibdev : rcm_ibdev(id);
+	reason = rcm_root_cause(reason, ns->net, id_info.ifindex, ibdev, id_info.port_num);
+	failure = rcm_make_failure(reason, status, ctx->step ?: rcm_step_of_state(id_info.state));
+	failure.with_data = ctx->with_data;
+	failure.info_len = min_t(u8, ctx->info_len, sizeof(failure.info));
+	if (failure.info_len)
+		memcpy(failure.info, ctx->info, failure.info_len);
 
-	if (keep(id, &ns->journal, &what, !step_of(who.state) || who.state == RCM_DISCONNECTED))
-		rcm_journal_write(ns, &what, &who);
+	if (rcm_store_failure(id, &ns->journal, &failure,
+			      !rcm_step_of_state(id_info.state) ||
+				      id_info.state == RCM_DISCONNECTED))
+		rcm_journal_write(ns, &failure, &id_info);
 	else
 		rcm_journal_count(ns, reason);
 }
 
-void rcm_name_failure(struct rcm_id *id, enum cm_reason reason, int status,
-		      const struct rcm_scene *scene)
+void rcm_trace_and_record_failure(struct rcm_id *id, enum cm_reason reason, int status,
+				  const struct rcm_failure_ctx *ctx)
 {
 	trace_cm_failure(id, reason, status);
 	if (id)
-		rcm_keep_failure(id, reason, status, scene);
+		rcm_record_failure(id, reason, status, ctx);
 	else
 		rcm_journal_count(rcm_namespace(&init_net), reason);
 }
@@ -159,34 +163,34 @@ void rcm_failure_free(struct rcm_id *id)
  * Context: any.
  * Return: true if the id has had a failure.
  */
-bool rdma_get_failure(struct rdma_cm_id *pub, struct rdma_cm_failure *failure)
+bool rdma_get_failure(struct rdma_cm_id *pub, struct rdma_cm_failure *out)
 {
 	struct rcm_id *id = to_rcm_id(pub);
 	struct rcm_journal *journal = &rcm_namespace(rcm_net(id))->journal;
-	struct rcm_failure what = {};
+	struct rcm_failure failure = {};
 	unsigned long flags;
 
 	spin_lock_irqsave(&journal->lock, flags);
 	if (id->failure)
-		what = *id->failure;
+		failure = *id->failure;
 	spin_unlock_irqrestore(&journal->lock, flags);
 
-	memset(failure, 0, sizeof(*failure));
-	strscpy(failure->reason, cm_reason_name(what.reason), sizeof(failure->reason));
-	failure->step = what.step;
-	failure->remote = what.remote;
-	failure->error = what.error;
-	failure->reject_code = what.reject_code;
-	failure->reject_info_len = what.info_len;
-	memcpy(failure->reject_info, what.info, what.info_len);
-	return what.reason;
+	memset(out, 0, sizeof(*out));
+	strscpy(out->reason, cm_reason_name(failure.reason), sizeof(out->reason));
+	out->step = failure.step;
+	out->remote = failure.remote;
+	out->error = failure.error;
+	out->reject_code = failure.reject_code;
+	out->reject_info_len = failure.info_len;
+	memcpy(out->reject_info, failure.info, failure.info_len);
+	return failure.reason;
 }
 EXPORT_SYMBOL_GPL(rdma_get_failure);
 
 /* For a failure that rdma_ucm has found, and traced. */
 void rdma_note_failure(struct rdma_cm_id *pub, enum cm_reason reason, int status)
 {
-	rcm_keep_failure(to_rcm_id(pub), reason, status, NULL);
+	rcm_record_failure(to_rcm_id(pub), reason, status, NULL);
 }
 EXPORT_SYMBOL_GPL(rdma_note_failure);
 
@@ -200,11 +204,12 @@ EXPORT_SYMBOL_GPL(rdma_count_failure);
 /* The child may yet be accepted, so this is news only to the administrator. */
 void rdma_note_request_held(struct rdma_cm_id *child)
 {
-	struct rcm_failure what = rcm_failure_of(CM_REASON_REQUEST_HELD, 0, RDMA_CM_STEP_ACCEPT);
+	struct rcm_failure failure =
+		rcm_make_failure(CM_REASON_REQUEST_HELD, 0, RDMA_CM_STEP_ACCEPT);
 	struct rcm_id *id = to_rcm_id(child);
-	struct rcm_portrait who;
+	struct rcm_id_info id_info;
 
-	rcm_portray(id, &who);
-	rcm_journal_write(rcm_namespace(rcm_net(id)), &what, &who);
+	rcm_get_id_info(id, &id_info);
+	rcm_journal_write(rcm_namespace(rcm_net(id)), &failure, &id_info);
 }
 EXPORT_SYMBOL_GPL(rdma_note_request_held);

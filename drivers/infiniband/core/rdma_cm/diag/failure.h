@@ -16,7 +16,7 @@ struct rcm_id;
 struct rcm_source;
 
 /* What a site knows of its failure that the id does not say. Zero leaves it to the id. */
-struct rcm_scene {
+struct rcm_failure_ctx {
 	enum rdma_cm_step step;
 	const union rcm_address *local;
 	const union rcm_address *peer;
@@ -28,23 +28,23 @@ struct rcm_scene {
 };
 
 /* failure.c */
-void rcm_name_failure(struct rcm_id *id, enum cm_reason reason, int status,
-		      const struct rcm_scene *scene);
-void rcm_keep_failure(struct rcm_id *id, enum cm_reason reason, int status,
-		      const struct rcm_scene *scene);
+void rcm_trace_and_record_failure(struct rcm_id *id, enum cm_reason reason, int status,
+				  const struct rcm_failure_ctx *ctx);
+void rcm_record_failure(struct rcm_id *id, enum cm_reason reason, int status,
+			const struct rcm_failure_ctx *ctx);
 void rcm_failure_free(struct rcm_id *id);
 
 /* These pass the status on. @id may be NULL. A positive status is a reject's code. */
-static inline int rcm_fail_at(struct rcm_id *id, enum cm_reason reason, int status,
-			      struct rcm_scene scene)
+static inline int rcm_fail_ctx(struct rcm_id *id, enum cm_reason reason, int status,
+			       struct rcm_failure_ctx ctx)
 {
-	rcm_name_failure(id, reason, status, &scene);
+	rcm_trace_and_record_failure(id, reason, status, &ctx);
 	return status;
 }
 
 static inline int rcm_fail(struct rcm_id *id, enum cm_reason reason, int status)
 {
-	rcm_name_failure(id, reason, status, NULL);
+	rcm_trace_and_record_failure(id, reason, status, NULL);
 	return status;
 }
 
@@ -53,10 +53,10 @@ int rcm_fail_to_resolve(struct rcm_id *id, enum cm_reason reason, int status,
 			const union rcm_address *dst);
 
 /* refusal.c; @net may be NULL */
-void rcm_note_refusal(struct net *net, const struct cm_refusal *refusal);
+void rcm_journal_refusal(struct net *net, const struct cm_refusal *refusal);
 
 /* unusable.c */
-void rcm_note_unusable_ports(struct rcm_id *id);
+void rcm_journal_unusable_ports(struct rcm_id *id);
 
 /* observer.c */
 void rcm_observer_start(void);

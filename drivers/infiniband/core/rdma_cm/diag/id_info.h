@@ -8,7 +8,7 @@
  * What an administrator is shown of an id, or of a request that never got one.
  * It is a copy, so it needs no lock and outlives both. Zero means "not known".
  */
-struct rcm_portrait {
+struct rcm_id_info {
 	union rcm_address local;
 	union rcm_address peer;
 	char owner[32];
@@ -34,8 +34,8 @@ struct rcm_portrait {
 };
 
 enum rdma_cm_transport rcm_transport_of(const struct ib_device *ibdev, u32 port_num);
-void rcm_portray(struct rcm_id *id, struct rcm_portrait *portrait);
-void rcm_portray_port(struct rcm_portrait *portrait, struct ib_device *ibdev, u32 port_num,
-		      const struct ib_gid_attr *gid);
+void rcm_get_id_info(struct rcm_id *id, struct rcm_id_info *id_info);
+void rcm_id_info_set_port(struct rcm_id_info *id_info, struct ib_device *ibdev, u32 port_num,
+			  const struct ib_gid_attr *gid);
 
 #endif /* RDMA_CM_PORTRAIT_H */

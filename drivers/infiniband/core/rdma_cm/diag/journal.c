@@ -8,7 +8,7 @@
 #include "journal.h"
 #include "monitor.h"
 
-#define PART_SIZE 48
+#define QUOTA_ENTRIES 48
 
 void rcm_journal_init(struct rcm_journal *journal)
 {
@@ -18,7 +18,7 @@ void rcm_journal_init(struct rcm_journal *journal)
 
 void rcm_journal_free(struct rcm_journal *journal)
 {
-	struct rcm_entry *entry, *next;
+	struct rcm_journal_entry *entry, *next;
 
 	list_for_each_entry_safe(entry, next, &journal->entries, node)
 		kfree(entry);
@@ -34,42 +34,47 @@ void rcm_journal_count(struct rcm_namespace *ns, enum cm_reason reason)
 }
 
 /* The client's port differs from try to try. */
-static u16 service_port(const struct rcm_portrait *who)
+static u16 rcm_journal_service_port(const struct rcm_id_info *id_info)
 {
-	u16 peers = who->passive ? 0 : rcm_address_port(&who->peer);
+	u16 peers = id_info->passive ? 0 : rcm_address_port(&id_info->peer);
 
-	return peers ?: rcm_address_port(&who->local);
+	return peers ?: rcm_address_port(&id_info->local);
 }
 
-static bool same_host(const union rcm_address *a, const union rcm_address *b)
+static bool rcm_journal_same_host(const union rcm_address *a, const union rcm_address *b)
 {
 	return a->any.sa_family ? rcm_address_equal(a, b) : !b->any.sa_family;
 }
 
-static bool same_port(const struct rcm_portrait *a, const struct rcm_portrait *b)
+static bool rcm_journal_same_port(const struct rcm_id_info *a, const struct rcm_id_info *b)
 {
 	return a->port_num == b->port_num && !strcmp(a->device, b->device);
 }
 
-static bool is_like(const struct rcm_entry *entry, const struct rcm_failure *what,
-		    const struct rcm_portrait *who)
+static bool rcm_journal_entry_matches(const struct rcm_journal_entry *entry,
+				      const struct rcm_failure *failure,
+				      const struct rcm_id_info *id_info)
 {
-	return entry->what.reason == what->reason && entry->what.step == what->step &&
-	       entry->what.error == what->error && entry->what.reject_code == what->reject_code &&
-	       entry->who.passive == who->passive && entry->who.transport == who->transport &&
-	       (what->reason != CM_REASON_NO_QP1 || same_port(&entry->who, who)) &&
-	       entry->who.acknowledged == who->acknowledged &&
-	       service_port(&entry->who) == service_port(who) &&
-	       same_host(&entry->who.peer, &who->peer) &&
-	       same_host(&entry->who.local, &who->local) &&
-	       uid_eq(entry->who.uid, who->uid) && !strcmp(entry->who.owner, who->owner);
+	return entry->failure.reason == failure->reason && entry->failure.step == failure->step &&
+	       entry->failure.error == failure->error &&
+	       entry->failure.reject_code == failure->reject_code &&
+	       entry->id_info.passive == id_info->passive &&
+	       entry->id_info.transport == id_info->transport &&
+	       (failure->reason != CM_REASON_NO_QP1 ||
+		rcm_journal_same_port(&entry->id_info, id_info)) &&
+	       entry->id_info.acknowledged == id_info->acknowledged &&
+	       rcm_journal_service_port(&entry->id_info) == rcm_journal_service_port(id_info) &&
+	       rcm_journal_same_host(&entry->id_info.peer, &id_info->peer) &&
+	       rcm_journal_same_host(&entry->id_info.local, &id_info->local) &&
+	       uid_eq(entry->id_info.uid, id_info->uid) &&
+	       !strcmp(entry->id_info.owner, id_info->owner);
 }
 
 /*
  * Peers share one part of the journal, and each user but root has one. Root's SDP
  * sockets have a part too, since a preloaded program can fail at every connect.
  */
-static bool shares_part(const struct rcm_portrait *a, const struct rcm_portrait *b)
+static bool rcm_journal_shares_quota(const struct rcm_id_info *a, const struct rcm_id_info *b)
 {
 	if (a->passive || b->passive)
 		return a->passive == b->passive;
@@ -80,9 +85,9 @@ static bool shares_part(const struct rcm_portrait *a, const struct rcm_portrait 
 }
 
 /* Without memory, the oldest entry makes room; NULL if there is none. */
-static struct rcm_entry *make_room(struct rcm_journal *journal)
+static struct rcm_journal_entry *rcm_journal_make_room(struct rcm_journal *journal)
 {
-	struct rcm_entry *entry = NULL;
+	struct rcm_journal_entry *entry = NULL;
 
 	if (journal->length < RDMA_CM_MAX_FAILURES)
 		entry = kmalloc(sizeof(*entry), GFP_ATOMIC | __GFP_NOWARN);
@@ -90,24 +95,27 @@ static struct rcm_entry *make_room(struct rcm_journal *journal)
 		list_add_tail(&entry->node, &journal->entries);
 		journal->length++;
 	}
-	return journal->length ? list_last_entry(&journal->entries, struct rcm_entry, node) : NULL;
+	return journal->length ?
+		       list_last_entry(&journal->entries, struct rcm_journal_entry, node) :
+		       NULL;
 }
 
-static struct rcm_entry *entry_for(struct rcm_journal *journal, const struct rcm_failure *what,
-				   const struct rcm_portrait *who)
+static struct rcm_journal_entry *rcm_journal_get_entry(struct rcm_journal *journal,
+						       const struct rcm_failure *failure,
+						       const struct rcm_id_info *id_info)
 {
-	struct rcm_entry *entry, *oldest_in_part = NULL;
-	unsigned int in_part = 0;
+	struct rcm_journal_entry *entry, *oldest_in_quota = NULL;
+	unsigned int in_quota = 0;
 
 	list_for_each_entry(entry, &journal->entries, node) {
-		if (is_like(entry, what, who))
+		if (rcm_journal_entry_matches(entry, failure, id_info))
 			return entry;
-		if (shares_part(&entry->who, who)) {
-			oldest_in_part = entry;
-			in_part++;
+		if (rcm_journal_shares_quota(&entry->id_info, id_info)) {
+			oldest_in_quota = entry;
+			in_quota++;
 		}
 	}
-	entry = in_part < PART_SIZE ? make_room(journal) : oldest_in_part;
+	entry = in_quota < QUOTA_ENTRIES ? rcm_journal_make_room(journal) : oldest_in_quota;
 	if (entry) {
 		entry->number = ++journal->last_number;
 		entry->times = 0;
@@ -115,31 +123,31 @@ static struct rcm_entry *entry_for(struct rcm_journal *journal, const struct rcm
 	return entry;
 }
 
-void rcm_journal_write(struct rcm_namespace *ns, const struct rcm_failure *what,
-		       const struct rcm_portrait *who)
+void rcm_journal_write(struct rcm_namespace *ns, const struct rcm_failure *failure,
+		       const struct rcm_id_info *id_info)
 {
 	struct rcm_journal *journal = &ns->journal;
-	struct rcm_entry *entry;
+	struct rcm_journal_entry *entry;
 	unsigned long flags;
 
 	spin_lock_irqsave(&journal->lock, flags);
-	journal->counts[what->reason]++;
-	entry = entry_for(journal, what, who);
+	journal->counts[failure->reason]++;
+	entry = rcm_journal_get_entry(journal, failure, id_info);
 	if (entry) {
 		list_move(&entry->node, &journal->entries);
 		entry->times++;
 		entry->real_time = ktime_get_real();
-		entry->what = *what;
-		entry->who = *who;
+		entry->failure = *failure;
+		entry->id_info = *id_info;
 	}
 	spin_unlock_irqrestore(&journal->lock, flags);
-	rcm_monitor_failure(ns, what, who);
+	rcm_monitor_failure(ns, failure, id_info);
 }
 
 /* The entry with the lowest number above @after. False if there is none. */
-bool rcm_journal_read(struct rcm_journal *journal, u64 after, struct rcm_entry *copy)
+bool rcm_journal_read(struct rcm_journal *journal, u64 after, struct rcm_journal_entry *copy)
 {
-	struct rcm_entry *entry, *next = NULL;
+	struct rcm_journal_entry *entry, *next = NULL;
 	unsigned long flags;
 
 	spin_lock_irqsave(&journal->lock, flags);

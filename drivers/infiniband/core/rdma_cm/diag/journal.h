@@ -17,25 +17,25 @@ struct rcm_failure {
 };
 
 /* A failure and those like it, with the details of the latest. Under the journal's lock. */
-struct rcm_entry {
+struct rcm_journal_entry {
 	struct list_head node;
 	u64 number;
 	u64 times;
 	ktime_t real_time;
-	struct rcm_failure what;
-	struct rcm_portrait who;
+	struct rcm_failure failure;
+	struct rcm_id_info id_info;
 };
 
 /* journal.c; all but the first two work in any context */
 void rcm_journal_init(struct rcm_journal *journal);
 void rcm_journal_free(struct rcm_journal *journal);
 void rcm_journal_count(struct rcm_namespace *ns, enum cm_reason reason);
-void rcm_journal_write(struct rcm_namespace *ns, const struct rcm_failure *what,
-		       const struct rcm_portrait *who);
-bool rcm_journal_read(struct rcm_journal *journal, u64 after, struct rcm_entry *copy);
+void rcm_journal_write(struct rcm_namespace *ns, const struct rcm_failure *failure,
+		       const struct rcm_id_info *id_info);
+bool rcm_journal_read(struct rcm_journal *journal, u64 after, struct rcm_journal_entry *copy);
 
 /* failure.c */
-struct rcm_failure rcm_failure_of(enum cm_reason reason, int status, enum rdma_cm_step step);
+struct rcm_failure rcm_make_failure(enum cm_reason reason, int status, enum rdma_cm_step step);
 
 /* diagnose.c */
 enum cm_reason rcm_root_cause(enum cm_reason reason, struct net *net, int ifindex,

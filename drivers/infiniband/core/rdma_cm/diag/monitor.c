@@ -7,33 +7,33 @@
 #include "../transport/transport.h"
 #include "monitor.h"
 
-#define MAX_WAITING	4096
-#define NEWS_SIZE	640
+#define MAX_QUEUED	4096
+#define NOTIFICATION_SIZE	640
 
-static void tell_news(struct work_struct *work)
+static void rcm_monitor_work(struct work_struct *work)
 {
-	struct rcm_namespace *ns = container_of(work, struct rcm_namespace, tell_news);
+	struct rcm_namespace *ns = container_of(work, struct rcm_namespace, monitor_work);
 	struct sk_buff *skb;
 
-	while ((skb = skb_dequeue(&ns->news))) {
+	while ((skb = skb_dequeue(&ns->monitor_queue))) {
 		genlmsg_multicast_netns(&rcm_nl_family, ns->net, skb, 0, RDMA_CM_NLGRP_MONITOR,
 					GFP_KERNEL);
 		cond_resched();
 	}
-	if (atomic_xchg(&ns->news_lost, 0))
+	if (atomic_xchg(&ns->monitor_overrun, 0))
 		genl_set_err(&rcm_nl_family, ns->net, 0, RDMA_CM_NLGRP_MONITOR, -ENOBUFS);
 }
 
 void rcm_monitor_init(struct rcm_namespace *ns)
 {
-	skb_queue_head_init(&ns->news);
-	INIT_WORK(&ns->tell_news, tell_news);
+	skb_queue_head_init(&ns->monitor_queue);
+	INIT_WORK(&ns->monitor_work, rcm_monitor_work);
 }
 
 void rcm_monitor_stop(struct rcm_namespace *ns)
 {
-	cancel_work_sync(&ns->tell_news);
-	skb_queue_purge(&ns->news);
+	cancel_work_sync(&ns->monitor_work);
+	skb_queue_purge(&ns->monitor_queue);
 }
 
 /*
@@ -44,7 +44,7 @@ int rdma_cm_nl_monitor_start_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct rcm_namespace *ns = rcm_namespace(genl_info_net(info));
 
-	while (!atomic_inc_return(&ns->watched))
+	while (!atomic_inc_return(&ns->monitored))
 		;
 	return 0;
 }
@@ -52,69 +52,70 @@ int rdma_cm_nl_monitor_start_doit(struct sk_buff *skb, struct genl_info *info)
 bool rcm_is_monitored(struct rcm_namespace *ns)
 {
 	/* Whoever has asked is then seen to be a member. */
-	int watched = atomic_read_acquire(&ns->watched);
+	int monitored = atomic_read_acquire(&ns->monitored);
 
-	if (!watched)
+	if (!monitored)
 		return false;
 	if (genl_has_listeners(&rcm_nl_family, ns->net, RDMA_CM_NLGRP_MONITOR) > 0)
 		return true;
-	atomic_cmpxchg(&ns->watched, watched, 0);
+	atomic_cmpxchg(&ns->monitored, monitored, 0);
 	return false;
 }
 
 /* One of the three, or with only @who a change of state. */
-struct news {
+struct rcm_notification {
 	u32 serial;
-	const struct rcm_portrait *who;
+	const struct rcm_id_info *id_info;
 	const struct rcm_message *message;
 	const struct rcm_failure *failure;
 };
 
-static int put_message(struct sk_buff *skb, const struct rcm_message *message)
+static int rcm_monitor_put_message(struct sk_buff *skb, const struct rcm_message *message)
 {
 	return nla_put_string(skb, RDMA_CM_A_MESSAGE, message->kind) ||
 	       (message->sent && nla_put_flag(skb, RDMA_CM_A_SENT)) ||
 	       (message->repeat && nla_put_flag(skb, RDMA_CM_A_REPEAT));
 }
 
-static int put_news(struct sk_buff *skb, const struct news *news)
+static int rcm_monitor_put_notification(struct sk_buff *skb, const struct rcm_notification *ntf)
 {
-	u8 command = news->failure ? RDMA_CM_CMD_FAILURE_NTF :
-		     news->message ? RDMA_CM_CMD_MESSAGE_NTF : RDMA_CM_CMD_STATE_NTF;
+	u8 command = ntf->failure ? RDMA_CM_CMD_FAILURE_NTF :
+		     ntf->message ? RDMA_CM_CMD_MESSAGE_NTF : RDMA_CM_CMD_STATE_NTF;
 	void *header = genlmsg_put(skb, 0, 0, &rcm_nl_family, 0, command);
 
-	return rcm_nl_end_record(skb, header, !header ||
-				 rcm_nl_put_u64(skb, RDMA_CM_A_TIME, ktime_get_real_ns()) ||
-				 (news->who ? rcm_nl_put_portrait(skb, news->who) :
-					      nla_put_u32(skb, RDMA_CM_A_ID, news->serial)) ||
-				 (news->message && put_message(skb, news->message)) ||
-				 (news->failure && rcm_nl_put_failure(skb, news->failure)));
+	return rcm_nl_end_record(
+		skb, header,
+		!header || rcm_nl_put_u64(skb, RDMA_CM_A_TIME, ktime_get_real_ns()) ||
+			(ntf->id_info ? rcm_nl_put_id_info(skb, ntf->id_info) :
+					nla_put_u32(skb, RDMA_CM_A_ID, ntf->serial)) ||
+			(ntf->message && rcm_monitor_put_message(skb, ntf->message)) ||
+			(ntf->failure && rcm_nl_put_failure(skb, ntf->failure)));
 }
 
-static void post(struct rcm_namespace *ns, const struct news *news)
+static void rcm_monitor_queue(struct rcm_namespace *ns, const struct rcm_notification *ntf)
 {
 	struct sk_buff *skb = NULL;
 
-	if (skb_queue_len_lockless(&ns->news) < MAX_WAITING)
-		skb = genlmsg_new(NEWS_SIZE, GFP_ATOMIC | __GFP_NOWARN);
-	if (skb && !put_news(skb, news)) {
-		skb_queue_tail(&ns->news, skb);
+	if (skb_queue_len_lockless(&ns->monitor_queue) < MAX_QUEUED)
+		skb = genlmsg_new(NOTIFICATION_SIZE, GFP_ATOMIC | __GFP_NOWARN);
+	if (skb && !rcm_monitor_put_notification(skb, ntf)) {
+		skb_queue_tail(&ns->monitor_queue, skb);
 	} else {
 		nlmsg_free(skb);
-		atomic_set(&ns->news_lost, 1);
+		atomic_set(&ns->monitor_overrun, 1);
 	}
-	queue_work(rcm_wq, &ns->tell_news);
+	queue_work(rcm_wq, &ns->monitor_work);
 }
 
 /* For a namespace that is monitored. @id is NULL once it has been destroyed. */
 void rcm_monitor_message(struct rcm_namespace *ns, u32 serial, struct rcm_id *id,
 			 const struct rcm_message *message)
 {
-	struct rcm_portrait who;
+	struct rcm_id_info id_info;
 
 	if (id)
-		rcm_portray(id, &who);
-	post(ns, &(struct news) { serial, id ? &who : NULL, message });
+		rcm_get_id_info(id, &id_info);
+	rcm_monitor_queue(ns, &(struct rcm_notification) { serial, id ? &id_info : NULL, message });
 }
 
 void rcm_monitor_state(struct rcm_id *id)
@@ -140,9 +141,10 @@ void rcm_monitor_request(struct rcm_id *child)
 	rcm_monitor_message(ns, child->serial, child, &request);
 }
 
-void rcm_monitor_failure(struct rcm_namespace *ns, const struct rcm_failure *what,
-			 const struct rcm_portrait *who)
+void rcm_monitor_failure(struct rcm_namespace *ns, const struct rcm_failure *failure,
+			 const struct rcm_id_info *id_info)
 {
 	if (rcm_is_monitored(ns))
-		post(ns, &(struct news) { .who = who, .failure = what });
+		rcm_monitor_queue(ns, &(struct rcm_notification){ .id_info = id_info,
+								  .failure = failure });
 }

@@ -3,7 +3,7 @@
 #include "journal.h"
 #include "monitor.h"
 
-static void count(u64 tag, enum cm_reason reason)
+static void rcm_observe_count(u64 tag, enum cm_reason reason)
 {
 	struct rcm_namespace *ns = rcm_namespace_of_tag(tag);
 
@@ -11,7 +11,7 @@ static void count(u64 tag, enum cm_reason reason)
 		rcm_journal_count(ns, reason);
 }
 
-static void failed(u64 tag, enum cm_reason reason, int status)
+static void rcm_observe_failure(u64 tag, enum cm_reason reason, int status)
 {
 	struct rcm_namespace *ns = rcm_namespace_of_tag(tag);
 	unsigned long flags;
@@ -22,13 +22,13 @@ static void failed(u64 tag, enum cm_reason reason, int status)
 	xa_lock_irqsave(&ns->ids, flags);
 	id = xa_load(&ns->ids, lower_32_bits(tag));
 	if (id)
-		rcm_keep_failure(id, reason, status, NULL);
+		rcm_record_failure(id, reason, status, NULL);
 	else
 		rcm_journal_count(ns, reason);
 	xa_unlock_irqrestore(&ns->ids, flags);
 }
 
-static void message(u64 tag, const char *kind, bool sent, bool repeat)
+static void rcm_observe_message(u64 tag, const char *kind, bool sent, bool repeat)
 {
 	struct rcm_namespace *ns = rcm_namespace_of_tag(tag);
 	struct rcm_message passed = { kind, sent, repeat };
@@ -41,12 +41,17 @@ static void message(u64 tag, const char *kind, bool sent, bool repeat)
 	xa_unlock_irqrestore(&ns->ids, flags);
 }
 
-static void refused(const struct cm_refusal *refusal)
+static void rcm_observe_refusal(const struct cm_refusal *refusal)
 {
-	rcm_note_refusal(NULL, refusal);
+	rcm_journal_refusal(NULL, refusal);
 }
 
-static const struct cm_observer observer = { failed, count, message, refused };
+static const struct cm_observer observer = {
+	.failed = rcm_observe_failure,
+	.count = rcm_observe_count,
+	.message = rcm_observe_message,
+	.refused = rcm_observe_refusal,
+};
 
 void rcm_observer_start(void)
 {

@@ -7,12 +7,12 @@
 #include "journal.h"
 
 /* @id has begun to listen. That succeeds, so only the journal learns of these ports. */
-void rcm_note_unusable_ports(struct rcm_id *id)
+void rcm_journal_unusable_ports(struct rcm_id *id)
 {
 	struct rcm_id *listener = id->parent ?: id;
 	struct ib_device *ibdev = id->pub.device;
-	struct rcm_portrait who;
-	struct rcm_failure what;
+	struct rcm_id_info id_info;
+	struct rcm_failure failure;
 	unsigned int num;
 	int error;
 
@@ -21,10 +21,10 @@ void rcm_note_unusable_ports(struct rcm_id *id)
 		if (!error || (id->pub.port_num && id->pub.port_num != num))
 			continue;
 		trace_cm_failure(listener, CM_REASON_NO_QP1, error);
-		what = rcm_failure_of(CM_REASON_NO_QP1, error, RDMA_CM_STEP_LISTEN);
-		rcm_portray(listener, &who);
-		rcm_portray_port(&who, ibdev, num, NULL);
-		rcm_journal_write(rcm_namespace(rcm_net(listener)), &what, &who);
+		failure = rcm_make_failure(CM_REASON_NO_QP1, error, RDMA_CM_STEP_LISTEN);
+		rcm_get_id_info(listener, &id_info);
+		rcm_id_info_set_port(&id_info, ibdev, num, NULL);
+		rcm_journal_write(rcm_namespace(rcm_net(listener)), &failure, &id_info);
 	}
 }
 

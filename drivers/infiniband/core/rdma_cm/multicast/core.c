@@ -10,19 +10,20 @@
 #include "multicast.h"
 
 /* News that has not been reported yet is outdated by this. */
-void rcm_group_news(struct rcm_group *group, int status, const struct ib_sa_mcmember_rec *record)
+void rcm_multicast_queue_event(struct rcm_multicast *group, int status,
+			       const struct ib_sa_mcmember_rec *record)
 {
 	struct rcm_id *id = group->id;
 
 	spin_lock_irq(&id->lock);
 	group->status = status;
 	group->record = *record;
-	if (list_empty(&group->letter))
-		cm_evq_add(&id->evq, &group->letter, rcm_wq, &id->ref);
+	if (list_empty(&group->event_node))
+		cm_evq_add(&id->evq, &group->event_node, rcm_wq, &id->ref);
 	spin_unlock_irq(&id->lock);
 }
 
-static int join(struct rcm_id *id, struct rcm_group *group, u8 join_state)
+static int rcm_multicast_join(struct rcm_id *id, struct rcm_multicast *group, u8 join_state)
 {
 	struct rdma_cm_id *pub = &id->pub;
 	int ret = rcm_check(id, RCM_JOIN);
@@ -30,14 +31,14 @@ static int join(struct rcm_id *id, struct rcm_group *group, u8 join_state)
 	if (ret)
 		return ret;
 	if (!id->dev)
-		return rcm_group_fail(id, CM_REASON_NO_DEVICE_YET, -EINVAL);
+		return rcm_multicast_fail(id, CM_REASON_NO_DEVICE_YET, -EINVAL);
 	/* We would have to attach a QP of ours, and detach it again. */
 	if (pub->qp_type != IB_QPT_UD || pub->qp)
-		return rcm_group_fail(id, CM_REASON_BAD_QP_TYPE, -EINVAL);
+		return rcm_multicast_fail(id, CM_REASON_BAD_QP_TYPE, -EINVAL);
 	if (rdma_protocol_iwarp(pub->device, pub->port_num))
-		return rcm_group_fail(id, CM_REASON_BAD_GROUP, -CM_ABI_NOT_IMPLEMENTED);
+		return rcm_multicast_fail(id, CM_REASON_BAD_GROUP, -CM_ABI_NOT_IMPLEMENTED);
 	ret = rdma_protocol_roce(pub->device, pub->port_num) ?
-	      rcm_group_join_roce(group, join_state) : rcm_group_join_ib(group, join_state);
+	      rcm_multicast_join_roce(group, join_state) : rcm_multicast_join_ib(group, join_state);
 	if (!ret)
 		hlist_add_head(&group->in_id, &id->groups);
 	return ret;
@@ -46,19 +47,19 @@ static int join(struct rcm_id *id, struct rcm_group *group, u8 join_state)
 int rdma_join_multicast(struct rdma_cm_id *pub, struct sockaddr *addr, u8 join_state,
 			void *context)
 {
-	struct rcm_group *group = kzalloc(sizeof(*group), GFP_KERNEL_ACCOUNT);
+	struct rcm_multicast *group = kzalloc(sizeof(*group), GFP_KERNEL_ACCOUNT);
 	struct rcm_id *id = to_rcm_id(pub);
 	int ret;
 
 	if (!group)
-		return rcm_group_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
-	INIT_LIST_HEAD(&group->letter);
+		return rcm_multicast_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
+	INIT_LIST_HEAD(&group->event_node);
 	rcm_address_import(&group->address, addr);
 	group->id = id;
 	group->context = context;
 
 	mutex_lock(&id->call_lock);
-	ret = join(id, group, join_state);
+	ret = rcm_multicast_join(id, group, join_state);
 	mutex_unlock(&id->call_lock);
 	if (ret)
 		kfree(group);
@@ -67,8 +68,8 @@ int rdma_join_multicast(struct rdma_cm_id *pub, struct sockaddr *addr, u8 join_s
 EXPORT_SYMBOL(rdma_join_multicast);
 
 /* On success, @ah holds its source entry. */
-static int address_group(struct rcm_group *group, struct ib_sa_mcmember_rec *record,
-			 struct rdma_ah_attr *ah)
+static int rcm_multicast_init_ah(struct rcm_multicast *group, struct ib_sa_mcmember_rec *record,
+				 struct rdma_ah_attr *ah)
 {
 	struct rdma_cm_id *pub = &group->id->pub;
 	struct rcm_source source;
@@ -88,64 +89,65 @@ static int address_group(struct rcm_group *group, struct ib_sa_mcmember_rec *rec
 		source.gid = NULL;
 	}
 	rcm_source_put(&source);
-	return ret ? rcm_group_fail(group->id, CM_REASON_NO_SOURCE_GID, ret) : 0;
+	return ret ? rcm_multicast_fail(group->id, CM_REASON_NO_SOURCE_GID, ret) : 0;
 }
 
 /* Inside an event. */
-int rcm_group_report(struct rcm_id *id, struct list_head *letter)
+int rcm_multicast_deliver_event(struct rcm_id *id, struct list_head *event_node)
 {
-	struct rcm_group *group = list_entry(letter, struct rcm_group, letter);
+	struct rcm_multicast *group = list_entry(event_node, struct rcm_multicast, event_node);
 	struct rdma_cm_event event = { .param.ud.private_data = group->context };
 	struct rdma_ud_param *ud = &event.param.ud;
 	struct ib_sa_mcmember_rec record;
 
 	spin_lock_irq(&id->lock);
 	/* News since the letter was taken is in this report. */
-	list_del_init(letter);
+	list_del_init(event_node);
 	event.status = group->status;
 	record = group->record;
 	spin_unlock_irq(&id->lock);
 
 	if (event.status)
-		rcm_group_fail(id, rcm_sa_reason(event.status), event.status);
+		rcm_multicast_fail(id, rcm_sa_reason(event.status), event.status);
 	else
-		event.status = address_group(group, &record, &ud->ah_attr);
+		event.status = rcm_multicast_init_ah(group, &record, &ud->ah_attr);
 	if (!event.status) {
 		ud->qp_num = IB_MULTICAST_QPN;
 		ud->qkey = be32_to_cpu(record.qkey);
 	}
 	/* A handler cannot ask for the id's end from a group's event. */
-	if (rcm_report(id, event.status ? RCM_JOIN_FAILED : RCM_JOINED, &event))
+	if (rcm_deliver_event(id, event.status ? RCM_JOIN_FAILED : RCM_JOINED, &event))
 		pr_warn_once("rdma_cm: %ps refused a multicast event; ignored\n",
 			     id->pub.event_handler);
 	rdma_destroy_ah_attr(&ud->ah_attr);
 	return 0;
 }
 
-static void leave(struct rcm_id *id, struct rcm_group *group)
+static void rcm_multicast_leave(struct rcm_id *id, struct rcm_multicast *group)
 {
 	/* This waits for a callback that is running, and not for the subnet. */
 	if (group->membership)
 		ib_sa_free_multicast(group->membership);
-	rcm_group_leave_roce(group);
+	rcm_multicast_leave_roce(group);
 	spin_lock_irq(&id->lock);
-	list_del(&group->letter);
+	list_del(&group->event_node);
 	spin_unlock_irq(&id->lock);
 	hlist_del(&group->in_id);
 	kfree(group);
 }
 
 /* The newest join to @address, or if that is NULL the one with @context. */
-static void leave_one(struct rcm_id *id, const union rcm_address *address, void *context)
+static void rcm_multicast_find_and_leave(struct rcm_id *id, const union rcm_address *address,
+					 void *context)
 {
-	struct rcm_group *group;
+	struct rcm_multicast *group;
 
 	mutex_lock(&id->handler_lock);
 	mutex_lock(&id->call_lock);
 	hlist_for_each_entry(group, &id->groups, in_id) {
 		if (address ? !memcmp(&group->address, address, sizeof(*address)) :
 			      group->context == context) {
-			leave(id, group);
+			rcm_multicast_leave(id, group);
 			break;
 		}
 	}
@@ -158,7 +160,7 @@ void rdma_leave_multicast(struct rdma_cm_id *pub, struct sockaddr *addr)
 	union rcm_address address;
 
 	rcm_address_import(&address, addr);
-	leave_one(to_rcm_id(pub), &address, NULL);
+	rcm_multicast_find_and_leave(to_rcm_id(pub), &address, NULL);
 }
 EXPORT_SYMBOL(rdma_leave_multicast);
 
@@ -169,16 +171,16 @@ EXPORT_SYMBOL(rdma_leave_multicast);
  */
 void rdma_leave_multicast_context(struct rdma_cm_id *id, void *context)
 {
-	leave_one(to_rcm_id(id), NULL, context);
+	rcm_multicast_find_and_leave(to_rcm_id(id), NULL, context);
 }
 EXPORT_SYMBOL_GPL(rdma_leave_multicast_context);
 
 /* For an id that is being destroyed. */
-void rcm_groups_leave(struct rcm_id *id)
+void rcm_multicast_leave_all(struct rcm_id *id)
 {
 	struct hlist_node *next;
-	struct rcm_group *group;
+	struct rcm_multicast *group;
 
 	hlist_for_each_entry_safe(group, next, &id->groups, in_id)
-		leave(id, group);
+		rcm_multicast_leave(id, group);
 }

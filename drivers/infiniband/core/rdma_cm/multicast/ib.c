@@ -14,7 +14,8 @@
 #define UDP_SIGNATURE		0x01
 
 /* A zero GID asks for a new group. */
-static void choose_mgid(struct rcm_id *id, const union rcm_address *address, union ib_gid *mgid)
+static void rcm_multicast_ib_mgid(struct rcm_id *id, const union rcm_address *address,
+				  union ib_gid *mgid)
 {
 	const u8 *broadcast = rcm_dev_addr(id)->broadcast;
 	const struct in6_addr *v6 = &address->v6.sin6_addr;
@@ -39,14 +40,14 @@ static void choose_mgid(struct rcm_id *id, const union rcm_address *address, uni
 }
 
 /* Once for the join, and once more if the subnet loses the group. */
-static int membership_changed(int status, struct ib_sa_multicast *membership)
+static int rcm_multicast_ib_callback(int status, struct ib_sa_multicast *membership)
 {
-	rcm_group_news(membership->context, status, &membership->rec);
+	rcm_multicast_queue_event(membership->context, status, &membership->rec);
 	return 0;
 }
 
 /* A new group is made like the partition's broadcast group. */
-int rcm_group_join_ib(struct rcm_group *group, u8 join_state)
+int rcm_multicast_join_ib(struct rcm_multicast *group, u8 join_state)
 {
 	ib_sa_comp_mask given = IB_SA_MCMEMBER_REC_MGID | IB_SA_MCMEMBER_REC_PORT_GID |
 				IB_SA_MCMEMBER_REC_JOIN_STATE | IB_SA_MCMEMBER_REC_QKEY |
@@ -57,10 +58,10 @@ int rcm_group_join_ib(struct rcm_group *group, u8 join_state)
 	struct rcm_id *id = group->id;
 	int ret;
 
-	ret = rcm_broadcast_group(id, &wanted) ?: rcm_settle_qkey(id, 0);
+	ret = rcm_get_broadcast_group(id, &wanted) ?: rcm_set_qkey(id, 0);
 	if (ret)
 		return ret;
-	choose_mgid(id, &group->address, &wanted.mgid);
+	rcm_multicast_ib_mgid(id, &group->address, &wanted.mgid);
 	rdma_read_gids(&id->pub, &wanted.port_gid, NULL);
 	wanted.pkey = cpu_to_be16(ib_addr_get_pkey(rcm_dev_addr(id)));
 	wanted.qkey = cpu_to_be32(READ_ONCE(id->qkey));
@@ -72,10 +73,11 @@ int rcm_group_join_ib(struct rcm_group *group, u8 join_state)
 			 IB_SA_MCMEMBER_REC_HOP_LIMIT;
 
 	group->gid_type = IB_GID_TYPE_IB;
-	membership = ib_sa_join_multicast(&rcm_sa_client, id->pub.device, id->pub.port_num,
-					  &wanted, given, GFP_KERNEL, membership_changed, group);
+	membership = ib_sa_join_multicast(&rcm_sa_client, id->pub.device, id->pub.port_num, &wanted,
+					  given, GFP_KERNEL, rcm_multicast_ib_callback, group);
 	if (IS_ERR(membership))
-		return rcm_group_fail(id, rcm_sa_reason(PTR_ERR(membership)), PTR_ERR(membership));
+		return rcm_multicast_fail(id, rcm_sa_reason(PTR_ERR(membership)),
+					  PTR_ERR(membership));
 	group->membership = membership;
 	return 0;
 }

@@ -5,7 +5,7 @@
 #include "../id.h"
 
 /**
- * struct rcm_group - one join of a multicast group
+ * struct rcm_multicast - one join of a multicast group
  * @id: whose it is
  * @in_id: under the id's call_lock
  * @address: as the consumer gave it
@@ -20,12 +20,12 @@
  * The rest is constant once joined. Leaving shuts the handler out, so a report
  * never sees its group freed.
  */
-struct rcm_group {
+struct rcm_multicast {
 	struct rcm_id *id;
 	struct hlist_node in_id;
 	union rcm_address address;
 	void *context;
-	struct list_head letter;
+	struct list_head event_node;
 	int status;
 	struct ib_sa_mcmember_rec record;
 	enum ib_gid_type gid_type;
@@ -34,18 +34,19 @@ struct rcm_group {
 };
 
 /* multicast.c */
-void rcm_group_news(struct rcm_group *group, int status, const struct ib_sa_mcmember_rec *record);
+void rcm_multicast_queue_event(struct rcm_multicast *group, int status,
+			       const struct ib_sa_mcmember_rec *record);
 
 /* multicast_ib.c */
-int rcm_group_join_ib(struct rcm_group *group, u8 join_state);
+int rcm_multicast_join_ib(struct rcm_multicast *group, u8 join_state);
 
 /* multicast_roce.c */
-int rcm_group_join_roce(struct rcm_group *group, u8 join_state);
-void rcm_group_leave_roce(struct rcm_group *group);
+int rcm_multicast_join_roce(struct rcm_multicast *group, u8 join_state);
+void rcm_multicast_leave_roce(struct rcm_multicast *group);
 
-static inline int rcm_group_fail(struct rcm_id *id, enum cm_reason reason, int status)
+static inline int rcm_multicast_fail(struct rcm_id *id, enum cm_reason reason, int status)
 {
-	return rcm_fail_at(id, reason, status, (struct rcm_scene) { RDMA_CM_STEP_MULTICAST });
+	return rcm_fail_ctx(id, reason, status, (struct rcm_failure_ctx){ RDMA_CM_STEP_MULTICAST });
 }
 
 #endif /* RDMA_CM_GROUP_H */

@@ -10,7 +10,7 @@
 #define SEND_ONLY BIT(SENDONLY_FULLMEMBER_JOIN)
 
 /* The IP stack does not say whether it had the memory. */
-static int join_igmp(struct in_device *in_dev, __be32 address)
+static int rcm_igmp_join(struct in_device *in_dev, __be32 address)
 {
 	struct ip_mc_list *entry;
 
@@ -22,7 +22,7 @@ static int join_igmp(struct in_device *in_dev, __be32 address)
 	return -ENOMEM;
 }
 
-static int set_igmp(struct net *net, int ifindex, __be32 address, bool member)
+static int rcm_igmp_set_membership(struct net *net, int ifindex, __be32 address, bool member)
 {
 	struct in_device *in_dev = NULL;
 	struct net_device *ndev;
@@ -35,7 +35,7 @@ static int set_igmp(struct net *net, int ifindex, __be32 address, bool member)
 	if (!in_dev)
 		ret = -ENODEV;
 	else if (member)
-		ret = join_igmp(in_dev, address);
+		ret = rcm_igmp_join(in_dev, address);
 	else
 		ip_mc_dec_group(in_dev, address);
 	rtnl_unlock();
@@ -43,10 +43,10 @@ static int set_igmp(struct net *net, int ifindex, __be32 address, bool member)
 }
 
 /* An id that has resolved an address has its version. For another, the group is on-link. */
-static int choose_version(struct rcm_group *group)
+static int rcm_multicast_roce_version(struct rcm_multicast *group)
 {
 	struct rcm_id *id = group->id;
-	struct rcm_decision decision = {
+	struct rcm_roce_decision decision = {
 		.src = rcm_src(&id->pub),
 		.dst = &group->address,
 		.dev_addr = rcm_dev_addr(id),
@@ -62,14 +62,14 @@ static int choose_version(struct rcm_group *group)
 	rcm_source_hold(&source, id->dev, id->pub.port_num, NULL);
 	ret = rcm_roce_decide(&source, &decision);
 	if (ret)
-		rcm_group_fail(id, decision.reason, ret);
+		rcm_multicast_fail(id, decision.reason, ret);
 	else
 		group->gid_type = source.gid->gid_type;
 	rcm_source_put(&source);
 	return ret;
 }
 
-static int describe(struct rcm_group *group, struct ib_sa_mcmember_rec *record)
+static int rcm_multicast_roce_record(struct rcm_multicast *group, struct ib_sa_mcmember_rec *record)
 {
 	const union rcm_address *address = &group->address;
 	struct rcm_id *id = group->id;
@@ -78,17 +78,17 @@ static int describe(struct rcm_group *group, struct ib_sa_mcmember_rec *record)
 
 	if (rdma_ip2gid((struct sockaddr *)&address->any, &record->mgid) ||
 	    !rdma_is_multicast_addr((struct in6_addr *)&record->mgid))
-		return rcm_group_fail(id, CM_REASON_BAD_GROUP, -EINVAL);
+		return rcm_multicast_fail(id, CM_REASON_BAD_GROUP, -EINVAL);
 	ndev = dev_get_by_index(rcm_net(id), rcm_dev_addr(id)->bound_dev_if);
 	if (!ndev)
-		return rcm_group_fail(id, CM_REASON_NO_NETDEV, -ENODEV);
+		return rcm_multicast_fail(id, CM_REASON_NO_NETDEV, -ENODEV);
 	record->mtu = iboe_get_mtu(READ_ONCE(ndev->mtu));
 	dev_put(ndev);
 	if (!record->mtu)
-		return rcm_group_fail(id, CM_REASON_MTU_TOO_SMALL, -EINVAL);
+		return rcm_multicast_fail(id, CM_REASON_MTU_TOO_SMALL, -EINVAL);
 	record->rate = IB_RATE_PORT_CURRENT;
 	rdma_read_gids(&id->pub, &record->port_gid, NULL);
-	ret = choose_version(group);
+	ret = rcm_multicast_roce_version(group);
 	if (ret)
 		return ret;
 
@@ -96,7 +96,7 @@ static int describe(struct rcm_group *group, struct ib_sa_mcmember_rec *record)
 		record->hop_limit = IPV6_DEFAULT_HOPLIMIT;
 		/* Not an errno for programs, but the one that they have always had. */
 		return address->any.sa_family == AF_INET ? 0 :
-		       rcm_group_fail(id, CM_REASON_BAD_GROUP, -ENOTSUPP);
+		       rcm_multicast_fail(id, CM_REASON_BAD_GROUP, -ENOTSUPP);
 	}
 	record->hop_limit = 1;
 	/* RoCE v1 has no IPv4 header, so the GID itself must say multicast. */
@@ -107,30 +107,32 @@ static int describe(struct rcm_group *group, struct ib_sa_mcmember_rec *record)
 	return 0;
 }
 
-int rcm_group_join_roce(struct rcm_group *group, u8 join_state)
+int rcm_multicast_join_roce(struct rcm_multicast *group, u8 join_state)
 {
 	struct ib_sa_mcmember_rec record = {};
 	struct rcm_id *id = group->id;
 	int ifindex = rcm_dev_addr(id)->bound_dev_if;
-	int ret = describe(group, &record) ?: rcm_settle_qkey(id, 0);
+	int ret = rcm_multicast_roce_record(group, &record) ?: rcm_set_qkey(id, 0);
 
 	if (ret)
 		return ret;
 	if (group->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP && join_state != SEND_ONLY) {
-		ret = set_igmp(rcm_net(id), ifindex, group->address.v4.sin_addr.s_addr, true);
+		ret = rcm_igmp_set_membership(rcm_net(id), ifindex,
+					      group->address.v4.sin_addr.s_addr, true);
 		if (ret)
-			return rcm_group_fail(id, ret == -ENOMEM ? CM_REASON_NO_MEMORY :
-								   CM_REASON_NO_NETDEV, ret);
+			return rcm_multicast_fail(
+				id, ret == -ENOMEM ? CM_REASON_NO_MEMORY : CM_REASON_NO_NETDEV,
+				ret);
 		group->igmp_ifindex = ifindex;
 	}
 	record.qkey = cpu_to_be32(READ_ONCE(id->qkey));
-	rcm_group_news(group, 0, &record);
+	rcm_multicast_queue_event(group, 0, &record);
 	return 0;
 }
 
-void rcm_group_leave_roce(struct rcm_group *group)
+void rcm_multicast_leave_roce(struct rcm_multicast *group)
 {
 	if (group->igmp_ifindex)
-		set_igmp(rcm_net(group->id), group->igmp_ifindex,
-			 group->address.v4.sin_addr.s_addr, false);
+		rcm_igmp_set_membership(rcm_net(group->id), group->igmp_ifindex,
+					group->address.v4.sin_addr.s_addr, false);
 }

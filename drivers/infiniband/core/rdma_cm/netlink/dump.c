@@ -26,7 +26,7 @@ static int rcm_nl_put_sockaddr(struct sk_buff *skb, const union rcm_address *add
 	return ret ?: nla_put_u32(skb, port_type, rcm_address_port(address));
 }
 
-static int rcm_nl_put_id_addresses(struct sk_buff *skb, const struct rcm_portrait *who)
+static int rcm_nl_put_id_addresses(struct sk_buff *skb, const struct rcm_id_info *who)
 {
 	const union rcm_address *peer = &who->peer;
 	bool has_peer = peer->any.sa_family &&
@@ -51,7 +51,7 @@ static int rcm_nl_put_flag_if(struct sk_buff *skb, int type, bool value)
 	return value ? nla_put_flag(skb, type) : 0;
 }
 
-static int rcm_nl_put_id_device(struct sk_buff *skb, const struct rcm_portrait *who)
+static int rcm_nl_put_id_device(struct sk_buff *skb, const struct rcm_id_info *who)
 {
 	return rcm_nl_put_nonzero(skb, RDMA_CM_A_IFINDEX, who->ifindex) ||
 	       (who->device[0] && nla_put_string(skb, RDMA_CM_A_DEVICE, who->device)) ||
@@ -60,7 +60,7 @@ static int rcm_nl_put_id_device(struct sk_buff *skb, const struct rcm_portrait *
 	       rcm_nl_put_nonzero(skb, RDMA_CM_A_VERSION, who->roce_version);
 }
 
-static int rcm_nl_put_id_state(struct sk_buff *skb, const struct rcm_portrait *who)
+static int rcm_nl_put_id_state(struct sk_buff *skb, const struct rcm_id_info *who)
 {
 	return nla_put_u32(skb, RDMA_CM_A_ID, who->serial) ||
 	       nla_put_string(skb, RDMA_CM_A_STATE, rcm_state_name(who->state)) ||
@@ -72,7 +72,7 @@ static int rcm_nl_put_id_state(struct sk_buff *skb, const struct rcm_portrait *w
 }
 
 /* Put the attributes of an id that do not depend on the reader's namespaces. */
-int rcm_nl_put_portrait(struct sk_buff *skb, const struct rcm_portrait *who)
+int rcm_nl_put_id_info(struct sk_buff *skb, const struct rcm_id_info *who)
 {
 	return rcm_nl_put_id_addresses(skb, who) || rcm_nl_put_id_device(skb, who) ||
 	       (who->serial && rcm_nl_put_id_state(skb, who)) ||
@@ -99,7 +99,7 @@ int rcm_nl_put_failure(struct sk_buff *skb, const struct rcm_failure *what)
  * namespace, the pid can be translated only while the process still exists.
  */
 static int rcm_nl_put_pid_uid(struct sk_buff *skb, struct netlink_callback *cb,
-			      const struct rcm_portrait *who)
+			      const struct rcm_id_info *who)
 {
 	struct user_namespace *users = sk_user_ns(NETLINK_CB(cb->skb).sk);
 	pid_t pid = who->pid;
@@ -130,7 +130,7 @@ static bool rcm_nl_id_is_listed(struct rcm_id *id)
  * serial is 0 if that id is not to be listed.
  */
 static bool rcm_nl_next_id_info(struct rcm_namespace *ns, unsigned long *serial,
-				struct rcm_portrait *who)
+				struct rcm_id_info *who)
 {
 	struct rcm_id *id;
 
@@ -138,26 +138,27 @@ static bool rcm_nl_next_id_info(struct rcm_namespace *ns, unsigned long *serial,
 	xa_lock_irq(&ns->ids);
 	id = xa_find(&ns->ids, serial, ULONG_MAX, XA_PRESENT);
 	if (id && rcm_nl_id_is_listed(id))
-		rcm_portray(id, who);
+		rcm_get_id_info(id, who);
 	xa_unlock_irq(&ns->ids);
 	return id;
 }
 
 static int rcm_nl_fill_id(struct sk_buff *skb, struct netlink_callback *cb,
-			  const struct rcm_portrait *who)
+			  const struct rcm_id_info *who)
 {
 	void *header = rcm_nl_begin_record(skb, cb);
 
-	return rcm_nl_end_record(skb, header, !header || rcm_nl_put_portrait(skb, who) ||
-				 rcm_nl_put_pid_uid(skb, cb, who) ||
-				 rcm_nl_put_u64(skb, RDMA_CM_A_AGE, ktime_get() - who->since));
+	return rcm_nl_end_record(
+		skb, header,
+		!header || rcm_nl_put_id_info(skb, who) || rcm_nl_put_pid_uid(skb, cb, who) ||
+			rcm_nl_put_u64(skb, RDMA_CM_A_AGE, ktime_get() - who->since));
 }
 
 int rdma_cm_nl_id_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct rcm_namespace *ns = rcm_namespace(sock_net(skb->sk));
 	unsigned long serial = cb->args[0];
-	struct rcm_portrait who;
+	struct rcm_id_info who;
 	int ret = 0;
 
 	while (rcm_nl_next_id_info(ns, &serial, &who)) {
@@ -171,23 +172,23 @@ int rdma_cm_nl_id_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 }
 
 static int rcm_nl_fill_failure(struct sk_buff *skb, struct netlink_callback *cb,
-			       const struct rcm_entry *entry)
+			       const struct rcm_journal_entry *entry)
 {
 	void *header = rcm_nl_begin_record(skb, cb);
 
 	return rcm_nl_end_record(skb, header, !header ||
 				 rcm_nl_put_u64(skb, RDMA_CM_A_TIME, entry->real_time) ||
 				 rcm_nl_put_u64(skb, RDMA_CM_A_COUNT, entry->times) ||
-				 rcm_nl_put_failure(skb, &entry->what) ||
-				 rcm_nl_put_portrait(skb, &entry->who) ||
-				 rcm_nl_put_pid_uid(skb, cb, &entry->who));
+				 rcm_nl_put_failure(skb, &entry->failure) ||
+				 rcm_nl_put_id_info(skb, &entry->id_info) ||
+				 rcm_nl_put_pid_uid(skb, cb, &entry->id_info));
 }
 
 int rdma_cm_nl_failure_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct rcm_journal *journal = &rcm_namespace(sock_net(skb->sk))->journal;
 	struct { u64 number; u32 count; } *done = (void *)cb->ctx;
-	struct rcm_entry entry;
+	struct rcm_journal_entry entry;
 	int ret = 0;
 
 	/* Without the count, a steady stream of new failures would keep the dump from ending. */

@@ -10,7 +10,7 @@
 #include "genl.h"
 
 struct rcm_failure;
-struct rcm_portrait;
+struct rcm_id_info;
 
 /* family.c */
 extern struct genl_family rcm_nl_family;
@@ -38,7 +38,7 @@ static inline int rcm_nl_dump_status(struct sk_buff *skb, int status)
 
 /* dump.c; these return non-zero if the message has no room */
 int rcm_nl_put_gid(struct sk_buff *skb, const struct ib_gid_attr *entry);
-int rcm_nl_put_portrait(struct sk_buff *skb, const struct rcm_portrait *who);
+int rcm_nl_put_id_info(struct sk_buff *skb, const struct rcm_id_info *who);
 int rcm_nl_put_failure(struct sk_buff *skb, const struct rcm_failure *what);
 
 /* portmap.c */

@@ -9,7 +9,7 @@ struct trial {
 	union rcm_address src;
 	union rcm_address dst;
 	struct rdma_dev_addr dev_addr;
-	struct rcm_decision decision;
+	struct rcm_roce_decision decision;
 	struct rcm_source source;
 	struct rcm_prefix proxy;
 	bool routed;
@@ -51,7 +51,7 @@ static int read_request(struct genl_info *info, struct trial *trial)
 	trial->dev_addr.net = genl_info_net(info);
 	if (info->attrs[RDMA_CM_A_IFINDEX])
 		trial->dev_addr.bound_dev_if = nla_get_u32(info->attrs[RDMA_CM_A_IFINDEX]);
-	trial->decision = (struct rcm_decision) { &trial->src, &trial->dst, &trial->dev_addr };
+	trial->decision = (struct rcm_roce_decision) { &trial->src, &trial->dst, &trial->dev_addr };
 	if (info->attrs[RDMA_CM_A_POLICY])
 		trial->decision.policy = nla_get_u32(info->attrs[RDMA_CM_A_POLICY]);
 	return 0;
@@ -133,7 +133,7 @@ static int put_route(struct sk_buff *skb, struct trial *trial)
 
 static int put_source(struct sk_buff *skb, const struct trial *trial, int status)
 {
-	const struct rcm_decision *decision = &trial->decision;
+	const struct rcm_roce_decision *decision = &trial->decision;
 	const struct rcm_source *source = &trial->source;
 	bool chosen = source->gid && (!status || decision->reason == CM_REASON_GID_SLOT_TOO_HIGH);
 

@@ -27,14 +27,14 @@ struct rcm_lookup {
 	bool queued;
 };
 
-static void lookup_done(int status, struct sockaddr *src, struct rdma_dev_addr *dev_addr,
-			void *context)
+static void rcm_lookup_callback(int status, struct sockaddr *src, struct rdma_dev_addr *dev_addr,
+				void *context)
 {
 	struct rcm_lookup *lookup = context;
 
 	lookup->status = status;
 	rcm_address_import(&lookup->src, src);
-	rcm_notify(lookup->id, RCM_NOTICE_LOOKUP_DONE);
+	rcm_queue_work(lookup->id, RCM_WORK_ADDR_DONE);
 }
 
 /* A bound id stays on its port. Whatever the result, @source is to be put. */
@@ -42,7 +42,7 @@ static int choose_source(struct rcm_lookup *lookup, const union rcm_address *dst
 			 struct rcm_source *source, enum cm_reason *reason)
 {
 	struct rcm_id *id = lookup->id;
-	struct rcm_decision decision = {
+	struct rcm_roce_decision decision = {
 		.src = &lookup->src,
 		.dst = dst,
 		.dev_addr = &lookup->dev_addr,
@@ -79,7 +79,8 @@ static bool is_hopeless(struct rcm_lookup *lookup, const union rcm_address *dst)
 	return true;
 }
 
-static int start_lookup(struct rcm_id *id, const union rcm_address *dst, unsigned long timeout_ms)
+static int rcm_lookup_start(struct rcm_id *id, const union rcm_address *dst,
+			    unsigned long timeout_ms)
 {
 	struct rcm_lookup *lookup = kzalloc(sizeof(*lookup), GFP_KERNEL);
 	int ret;
@@ -100,7 +101,7 @@ static int start_lookup(struct rcm_id *id, const union rcm_address *dst, unsigne
 	} else if (ret == -EWOULDBLOCK) {
 		lookup->queued = true;
 		ret = rdma_resolve_ip(&lookup->src.any, &dst->any, &lookup->dev_addr, timeout_ms,
-				      lookup_done, false, lookup);
+				      rcm_lookup_callback, false, lookup);
 	}
 	if (ret) {
 		kfree(lookup);
@@ -120,8 +121,8 @@ void rcm_lookup_cancel(struct rcm_id *id)
 }
 
 /* Put the id on @source, or nowhere new if that is empty, with these addresses. */
-static int adopt(struct rcm_id *id, struct rcm_source *source, const union rcm_address *src,
-		 struct rdma_dev_addr *dev_addr)
+static int rcm_commit_addresses(struct rcm_id *id, struct rcm_source *source,
+				const union rcm_address *src, struct rdma_dev_addr *dev_addr)
 {
 	int ret = 0;
 
@@ -136,7 +137,7 @@ static int adopt(struct rcm_id *id, struct rcm_source *source, const union rcm_a
 	return ret;
 }
 
-static int adopt_lookup(struct rcm_id *id, struct rcm_lookup *lookup)
+static int rcm_lookup_commit(struct rcm_id *id, struct rcm_lookup *lookup)
 {
 	const union rcm_address *dst = rcm_dst(&id->pub);
 	enum cm_reason reason = lookup->reason;
@@ -157,27 +158,27 @@ static int adopt_lookup(struct rcm_id *id, struct rcm_lookup *lookup)
 			swap(lookup->dev_addr.sgid_attr, source.gid);
 		rcm_source_put(&source);
 	}
-	return adopt(id, &source, &lookup->src, &lookup->dev_addr);
+	return rcm_commit_addresses(id, &source, &lookup->src, &lookup->dev_addr);
 }
 
 /* Inside an event. A destination that needed no lookup has been adopted already. */
-int rcm_lookup_report(struct rcm_id *id)
+int rcm_addr_complete(struct rcm_id *id)
 {
 	struct rdma_cm_event event = {};
 	struct rcm_cell cell;
 
 	mutex_lock(&id->call_lock);
 	if (id->lookup && rcm_allows(id, RCM_ADDR_FOUND))
-		event.status = adopt_lookup(id, id->lookup);
+		event.status = rcm_lookup_commit(id, id->lookup);
 	rcm_lookup_cancel(id);
 	cell = rcm_step(id, event.status ? RCM_ADDR_NOT_FOUND : RCM_ADDR_FOUND);
 	mutex_unlock(&id->call_lock);
-	return rcm_tell(id, cell, &event);
+	return rcm_call_handler(id, cell, &event);
 }
 
 /* The port's first GID and partition stand for the host itself. */
-static int describe_loopback(struct rcm_id *id, struct rcm_source *source,
-			     struct rdma_dev_addr *dev_addr)
+static int rcm_fill_loopback_dev_addr(struct rcm_id *id, struct rcm_source *source,
+				      struct rdma_dev_addr *dev_addr)
 {
 	struct ib_device *ibdev = source->dev->ibdev;
 	union ib_gid gid;
@@ -197,7 +198,7 @@ static int describe_loopback(struct rcm_id *id, struct rcm_source *source,
 	return 0;
 }
 
-static int resolve_loopback(struct rcm_id *id)
+static int rcm_resolve_loopback(struct rcm_id *id)
 {
 	struct rdma_dev_addr dev_addr = *rcm_dev_addr(id);
 	union rcm_address src = *rcm_src(&id->pub);
@@ -208,7 +209,7 @@ static int resolve_loopback(struct rcm_id *id)
 	if (!id->dev) {
 		if (rcm_source_for_loopback(id, &source))
 			return rcm_fail(id, CM_REASON_NO_RDMA_PORT, -ENODEV);
-		ret = describe_loopback(id, &source, &dev_addr);
+		ret = rcm_fill_loopback_dev_addr(id, &source, &dev_addr);
 		if (ret) {
 			rcm_source_put(&source);
 			return ret;
@@ -217,10 +218,10 @@ static int resolve_loopback(struct rcm_id *id)
 	}
 	rdma_addr_get_sgid(&dev_addr, &gid);
 	rdma_addr_set_dgid(&dev_addr, &gid);
-	return adopt(id, &source, &src, &dev_addr);
+	return rcm_commit_addresses(id, &source, &src, &dev_addr);
 }
 
-static int resolve_gid(struct rcm_id *id, const struct sockaddr_ib *dst)
+static int rcm_resolve_gid(struct rcm_id *id, const struct sockaddr_ib *dst)
 {
 	struct rdma_dev_addr dev_addr = *rcm_dev_addr(id);
 	union rcm_address src = *rcm_src(&id->pub);
@@ -228,18 +229,19 @@ static int resolve_gid(struct rcm_id *id, const struct sockaddr_ib *dst)
 
 	if (!id->dev) {
 		if (rcm_source_for_gid(id, dst, &source))
-			return rcm_fail_at(id, CM_REASON_NO_RDMA_PORT, -ENODEV,
-					   (struct rcm_scene) { .peer = (const void *)dst });
+			return rcm_fail_ctx(id, CM_REASON_NO_RDMA_PORT, -ENODEV,
+					    (struct rcm_failure_ctx){ .peer = (const void *)dst });
 		memcpy(&src.ib.sib_addr, &source.gid->gid, sizeof(src.ib.sib_addr));
 		dev_addr.dev_type = ARPHRD_INFINIBAND;
 		rdma_addr_set_sgid(&dev_addr, (union ib_gid *)&src.ib.sib_addr);
 		ib_addr_set_pkey(&dev_addr, ntohs(src.ib.sib_pkey));
 	}
 	rdma_addr_set_dgid(&dev_addr, (union ib_gid *)&dst->sib_addr);
-	return adopt(id, &source, &src, &dev_addr);
+	return rcm_commit_addresses(id, &source, &src, &dev_addr);
 }
 
-static int bind_for(struct rcm_id *id, const struct sockaddr *given, const union rcm_address *dst)
+static int rcm_bind_for_resolve(struct rcm_id *id, const struct sockaddr *given,
+				const union rcm_address *dst)
 {
 	union rcm_address src;
 
@@ -257,7 +259,8 @@ static int bind_for(struct rcm_id *id, const struct sockaddr *given, const union
 	return rcm_bind(id, &src, dst);
 }
 
-static int resolve(struct rcm_id *id, const union rcm_address *dst, unsigned long timeout_ms)
+static int rcm_resolve_addr(struct rcm_id *id, const union rcm_address *dst,
+			    unsigned long timeout_ms)
 {
 	int ret = rcm_check(id, RCM_RESOLVE_ADDR);
 
@@ -267,11 +270,11 @@ static int resolve(struct rcm_id *id, const union rcm_address *dst, unsigned lon
 		return rcm_fail(id, CM_REASON_FAMILY_MISMATCH, -EINVAL);
 
 	if (rcm_address_is_wildcard(dst))
-		ret = resolve_loopback(id);
+		ret = rcm_resolve_loopback(id);
 	else if (dst->any.sa_family == AF_IB)
-		ret = resolve_gid(id, &dst->ib);
+		ret = rcm_resolve_gid(id, &dst->ib);
 	else
-		ret = start_lookup(id, dst, timeout_ms);
+		ret = rcm_lookup_start(id, dst, timeout_ms);
 	if (ret)
 		return ret;
 
@@ -291,10 +294,10 @@ int rdma_resolve_addr(struct rdma_cm_id *pub, struct sockaddr *src_addr,
 	rcm_address_import(&dst, dst_addr);
 	mutex_lock(&id->call_lock);
 	if (rcm_allows(id, RCM_BIND))
-		ret = bind_for(id, src_addr, &dst);
-	ret = ret ?: resolve(id, &dst, timeout_ms);
+		ret = rcm_bind_for_resolve(id, src_addr, &dst);
+	ret = ret ?: rcm_resolve_addr(id, &dst, timeout_ms);
 	done = !ret && (!id->lookup || !id->lookup->queued);
-	rcm_end_call(id, done, RCM_NOTICE_LOOKUP_DONE);
+	rcm_end_call(id, done, RCM_WORK_ADDR_DONE);
 	return ret;
 }
 EXPORT_SYMBOL(rdma_resolve_addr);

@@ -8,13 +8,13 @@
 
 #include "../device.h"
 
-#define BUCKETS 256
+#define NEIGH_BUCKETS 256
 
 /* Active RoCE ids, by interface and destination. The locks nest outside an id's. */
-static struct bucket {
+static struct rcm_neigh_bucket {
 	spinlock_t lock;	/* guards @ids; taken in softirqs */
 	struct hlist_head ids;
-} buckets[BUCKETS];
+} neigh_buckets[NEIGH_BUCKETS];
 
 struct neighbour_key {
 	int ifindex;
@@ -22,7 +22,7 @@ struct neighbour_key {
 	size_t size;
 };
 
-static struct neighbour_key key_of_id(struct rcm_id *id)
+static struct neighbour_key rcm_neigh_key_of_id(struct rcm_id *id)
 {
 	const union rcm_address *dst = rcm_dst(&id->pub);
 	int ifindex = rcm_dev_addr(id)->bound_dev_if;
@@ -32,38 +32,38 @@ static struct neighbour_key key_of_id(struct rcm_id *id)
 	return (struct neighbour_key) { ifindex, &dst->v6.sin6_addr, sizeof(struct in6_addr) };
 }
 
-static struct bucket *bucket_of(struct neighbour_key key)
+static struct rcm_neigh_bucket *rcm_neigh_bucket(struct neighbour_key key)
 {
-	return &buckets[jhash(key.address, key.size, key.ifindex) % BUCKETS];
+	return &neigh_buckets[jhash(key.address, key.size, key.ifindex) % NEIGH_BUCKETS];
 }
 
 /* The id's destination and interface are final by now. */
-void rcm_watch_neighbour(struct rcm_id *id)
+void rcm_neigh_watch(struct rcm_id *id)
 {
-	struct bucket *bucket = bucket_of(key_of_id(id));
+	struct rcm_neigh_bucket *bucket = rcm_neigh_bucket(rcm_neigh_key_of_id(id));
 
 	spin_lock_bh(&bucket->lock);
-	hlist_add_head(&id->in_watch, &bucket->ids);
+	hlist_add_head(&id->in_neigh_hash, &bucket->ids);
 	spin_unlock_bh(&bucket->lock);
 }
 
-void rcm_unwatch_neighbour(struct rcm_id *id)
+void rcm_neigh_unwatch(struct rcm_id *id)
 {
-	struct bucket *bucket;
+	struct rcm_neigh_bucket *bucket;
 
-	if (hlist_unhashed_lockless(&id->in_watch))
+	if (hlist_unhashed_lockless(&id->in_neigh_hash))
 		return;
-	bucket = bucket_of(key_of_id(id));
+	bucket = rcm_neigh_bucket(rcm_neigh_key_of_id(id));
 	spin_lock_bh(&bucket->lock);
-	hlist_del_init(&id->in_watch);
+	hlist_del_init(&id->in_neigh_hash);
 	spin_unlock_bh(&bucket->lock);
 }
 
-static int neighbour_event(struct notifier_block *block, unsigned long event, void *data)
+static int rcm_neigh_event(struct notifier_block *block, unsigned long event, void *data)
 {
 	struct neighbour *neighbour = data;
 	struct neighbour_key key, own;
-	struct bucket *bucket;
+	struct rcm_neigh_bucket *bucket;
 	u8 mac[MAX_ADDR_LEN];
 	struct rcm_id *id;
 
@@ -75,21 +75,21 @@ static int neighbour_event(struct notifier_block *block, unsigned long event, vo
 	};
 	neigh_ha_snapshot(mac, neighbour, neighbour->dev);
 
-	bucket = bucket_of(key);
+	bucket = rcm_neigh_bucket(key);
 	spin_lock_bh(&bucket->lock);
-	hlist_for_each_entry(id, &bucket->ids, in_watch) {
-		own = key_of_id(id);
+	hlist_for_each_entry(id, &bucket->ids, in_neigh_hash) {
+		own = rcm_neigh_key_of_id(id);
 		if (own.ifindex == key.ifindex && own.size == key.size &&
 		    !memcmp(own.address, key.address, key.size) &&
 		    net_eq(rcm_net(id), dev_net(neighbour->dev)) &&
 		    !ether_addr_equal_unaligned(rcm_dev_addr(id)->dst_dev_addr, mac))
-			rcm_notify(id, RCM_NOTICE_PEER_MAC);
+			rcm_queue_work(id, RCM_WORK_PEER_MAC);
 	}
 	spin_unlock_bh(&bucket->lock);
 	return NOTIFY_OK;
 }
 
-static bool has_old_mac_of(struct rcm_id *id, struct net_device *bond)
+static bool rcm_has_stale_bond_mac(struct rcm_id *id, struct net_device *bond)
 {
 	struct rdma_dev_addr *dev_addr = rcm_dev_addr(id);
 
@@ -107,7 +107,7 @@ static void rcm_follow_netdevs(struct work_struct *work)
 
 static DECLARE_WORK(follow_work, rcm_follow_netdevs);
 
-static void follow_netdevs_soon(void)
+static void rcm_queue_follow_netdevs(void)
 {
 	struct rcm_device *dev = rcm_device_next_marked(NULL, RCM_HAS_IWARP);
 
@@ -117,7 +117,7 @@ static void follow_netdevs_soon(void)
 	queue_work(system_long_wq, &follow_work);
 }
 
-static int interface_event(struct notifier_block *block, unsigned long event, void *data)
+static int rcm_netdev_event(struct notifier_block *block, unsigned long event, void *data)
 {
 	struct net_device *ndev = netdev_notifier_info_to_dev(data);
 	struct rcm_device *dev = NULL;
@@ -125,29 +125,29 @@ static int interface_event(struct notifier_block *block, unsigned long event, vo
 
 	if (event == NETDEV_REGISTER || event == NETDEV_UNREGISTER || event == NETDEV_CHANGEUPPER ||
 	    event == NETDEV_CHANGEADDR)
-		follow_netdevs_soon();
+		rcm_queue_follow_netdevs();
 	if (event != NETDEV_BONDING_FAILOVER || !netif_is_bond_master(ndev))
 		return NOTIFY_DONE;
 	while ((dev = rcm_device_next(dev))) {
 		spin_lock(&dev->lock);
 		list_for_each_entry(id, &dev->ids, in_device)
-			if (has_old_mac_of(id, ndev))
-				rcm_notify(id, RCM_NOTICE_OWN_MAC);
+			if (rcm_has_stale_bond_mac(id, ndev))
+				rcm_queue_work(id, RCM_WORK_OWN_MAC);
 		spin_unlock(&dev->lock);
 	}
 	return NOTIFY_OK;
 }
 
-static struct notifier_block neighbour_notifier = { .notifier_call = neighbour_event };
-static struct notifier_block interface_notifier = { .notifier_call = interface_event };
+static struct notifier_block neighbour_notifier = { .notifier_call = rcm_neigh_event };
+static struct notifier_block interface_notifier = { .notifier_call = rcm_netdev_event };
 
-int __init rcm_watch_init(void)
+int __init rcm_notifiers_init(void)
 {
 	size_t i;
 	int ret;
 
-	for (i = 0; i < BUCKETS; i++)
-		spin_lock_init(&buckets[i].lock);
+	for (i = 0; i < NEIGH_BUCKETS; i++)
+		spin_lock_init(&neigh_buckets[i].lock);
 	ret = register_netdevice_notifier(&interface_notifier);
 	if (ret)
 		return ret;
@@ -157,7 +157,7 @@ int __init rcm_watch_init(void)
 	return ret;
 }
 
-void rcm_watch_exit(void)
+void rcm_notifiers_exit(void)
 {
 	unregister_netevent_notifier(&neighbour_notifier);
 	unregister_netdevice_notifier(&interface_notifier);

@@ -12,7 +12,7 @@ struct priority_query {
 	u8 sl;
 };
 
-static int sl_of_interface(struct net_device *ndev, struct netdev_nested_priv *context)
+static int rcm_netdev_priority_to_sl(struct net_device *ndev, struct netdev_nested_priv *context)
 {
 	struct priority_query *query = context->data;
 	struct net_device *real = rdma_vlan_dev_real_dev(ndev) ?: ndev;
@@ -27,20 +27,21 @@ static int sl_of_interface(struct net_device *ndev, struct netdev_nested_priv *c
 }
 
 /* The service level is the priority that the interface would give an IP packet. */
-static u8 sl_for_tos(struct net_device *ndev, u8 tos)
+static u8 rcm_tos_to_sl(struct net_device *ndev, u8 tos)
 {
 	struct priority_query query = { .priority = rt_tos2priority(tos) };
 	struct netdev_nested_priv context = { .data = &query };
 
 	rcu_read_lock();
-	if (is_vlan_dev(ndev) || !netdev_walk_all_lower_dev_rcu(ndev, sl_of_interface, &context))
-		sl_of_interface(ndev, &context);
+	if (is_vlan_dev(ndev) ||
+	    !netdev_walk_all_lower_dev_rcu(ndev, rcm_netdev_priority_to_sl, &context))
+		rcm_netdev_priority_to_sl(ndev, &context);
 	rcu_read_unlock();
 	return query.sl;
 }
 
 /* RoCE v2 turns it into the UDP source port, which spreads flows over links. */
-static __be32 flow_label(struct rcm_id *id)
+static __be32 rcm_roce_flow_label(struct rcm_id *id)
 {
 	const union rcm_address *src = rcm_src(&id->pub);
 	u32 label = 0;
@@ -52,7 +53,7 @@ static __be32 flow_label(struct rcm_id *id)
 }
 
 /* Put into @path what only the IP stack knows. Returns the interface, held. */
-static struct net_device *add_ethernet(struct rcm_id *id, struct sa_path_rec *path)
+static struct net_device *rcm_path_add_ethernet(struct rcm_id *id, struct sa_path_rec *path)
 {
 	struct rdma_dev_addr *dev_addr = rcm_dev_addr(id);
 	struct net_device *ndev = dev_get_by_index(rcm_net(id), dev_addr->bound_dev_if);
@@ -67,7 +68,7 @@ static struct net_device *add_ethernet(struct rcm_id *id, struct sa_path_rec *pa
 	return ndev;
 }
 
-static int make_roce_path(struct rcm_id *id, struct sa_path_rec *path)
+static int rcm_make_roce_path(struct rcm_id *id, struct sa_path_rec *path)
 {
 	struct rcm_options options = rcm_options(id);
 	struct net_device *ndev;
@@ -86,10 +87,10 @@ static int make_roce_path(struct rcm_id *id, struct sa_path_rec *path)
 		.packet_life_time = options.ack_timeout ? options.ack_timeout - 1 :
 							  ROCE_PACKET_LIFE,
 	};
-	ndev = add_ethernet(id, path);
+	ndev = rcm_path_add_ethernet(id, path);
 	if (IS_ERR(ndev))
 		return PTR_ERR(ndev);
-	path->sl = sl_for_tos(ndev, path->traffic_class);
+	path->sl = rcm_tos_to_sl(ndev, path->traffic_class);
 	path->mtu = iboe_get_mtu(READ_ONCE(ndev->mtu));
 	dev_put(ndev);
 	if (!path->mtu)
@@ -97,7 +98,7 @@ static int make_roce_path(struct rcm_id *id, struct sa_path_rec *path)
 
 	rdma_read_gids(&id->pub, &path->sgid, &path->dgid);
 	if (path->rec_type == SA_PATH_REC_TYPE_ROCE_V2)
-		path->flow_label = flow_label(id);
+		path->flow_label = rcm_roce_flow_label(id);
 	return 0;
 }
 
@@ -135,7 +136,7 @@ void rcm_route_free(struct rcm_id *id)
 }
 
 /* Inside an event. */
-int rcm_route_report(struct rcm_id *id)
+int rcm_route_complete(struct rcm_id *id)
 {
 	struct rdma_cm_event event = {};
 	struct rcm_cell cell;
@@ -145,10 +146,10 @@ int rcm_route_report(struct rcm_id *id)
 		event.status = rcm_path_query_finish(id);
 	cell = rcm_step(id, event.status ? RCM_ROUTE_NOT_FOUND : RCM_ROUTE_FOUND);
 	mutex_unlock(&id->call_lock);
-	return rcm_tell(id, cell, &event);
+	return rcm_call_handler(id, cell, &event);
 }
 
-static int resolve_route(struct rcm_id *id, unsigned long timeout_ms, bool *done)
+static int rcm_resolve_route(struct rcm_id *id, unsigned long timeout_ms, bool *done)
 {
 	struct sa_path_rec path;
 	int ret;
@@ -157,11 +158,11 @@ static int resolve_route(struct rcm_id *id, unsigned long timeout_ms, bool *done
 		return 0;
 	if (!rdma_protocol_roce(id->pub.device, id->pub.port_num))
 		return rcm_path_query_start(id, timeout_ms, done);
-	ret = make_roce_path(id, &path);
+	ret = rcm_make_roce_path(id, &path);
 	if (ret)
 		return ret;
 	rcm_set_path(id, &path);
-	rcm_watch_neighbour(id);
+	rcm_neigh_watch(id);
 	return 0;
 }
 
@@ -174,20 +175,20 @@ int rdma_resolve_route(struct rdma_cm_id *pub, unsigned long timeout_ms)
 	if (!timeout_ms)
 		return rcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
 	mutex_lock(&id->call_lock);
-	ret = rcm_check(id, RCM_RESOLVE_ROUTE) ?: resolve_route(id, timeout_ms, &done);
+	ret = rcm_check(id, RCM_RESOLVE_ROUTE) ?: rcm_resolve_route(id, timeout_ms, &done);
 	if (!ret)
 		rcm_step(id, RCM_RESOLVE_ROUTE);
-	rcm_end_call(id, !ret && done, RCM_NOTICE_ROUTE_DONE);
+	rcm_end_call(id, !ret && done, RCM_WORK_ROUTE_DONE);
 	return ret;
 }
 EXPORT_SYMBOL(rdma_resolve_route);
 
-static int take_path(struct rcm_id *id, struct sa_path_rec path)
+static int rcm_set_user_path(struct rcm_id *id, struct sa_path_rec path)
 {
 	struct net_device *ndev;
 
 	if (rdma_protocol_roce(id->pub.device, id->pub.port_num)) {
-		ndev = add_ethernet(id, &path);
+		ndev = rcm_path_add_ethernet(id, &path);
 		if (IS_ERR(ndev))
 			return PTR_ERR(ndev);
 		dev_put(ndev);
@@ -203,7 +204,7 @@ int rdma_set_ib_path(struct rdma_cm_id *pub, struct sa_path_rec *path_rec)
 	int ret;
 
 	mutex_lock(&id->call_lock);
-	ret = rcm_check(id, RCM_SET_PATH) ?: take_path(id, *path_rec);
+	ret = rcm_check(id, RCM_SET_PATH) ?: rcm_set_user_path(id, *path_rec);
 	mutex_unlock(&id->call_lock);
 	return ret;
 }

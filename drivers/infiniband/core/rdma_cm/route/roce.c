@@ -18,7 +18,8 @@ bool rcm_port_has_type(struct ib_device *ibdev, u32 port_num, enum ib_gid_type t
 			    rdma_protocol_roce_udp_encap(ibdev, port_num);
 }
 
-static void find_policy(const struct rcm_source *source, struct rcm_decision *decision)
+static void rcm_roce_find_policy(const struct rcm_source *source,
+				 struct rcm_roce_decision *decision)
 {
 	const struct rcm_policy *policy;
 	const struct rcm_rule *rule;
@@ -40,8 +41,8 @@ static void find_policy(const struct rcm_source *source, struct rcm_decision *de
 	rcu_read_unlock();
 }
 
-static enum ib_gid_type type_for(const struct rcm_source *source,
-				 const struct rcm_decision *decision)
+static enum ib_gid_type rcm_roce_gid_type(const struct rcm_source *source,
+					  const struct rcm_roce_decision *decision)
 {
 	struct ib_device *ibdev = source->dev->ibdev;
 
@@ -59,29 +60,29 @@ static enum ib_gid_type type_for(const struct rcm_source *source,
 	}
 }
 
-static int refuse(struct rcm_decision *decision, enum cm_reason reason, int status)
+static int rcm_roce_refuse(struct rcm_roce_decision *decision, enum cm_reason reason, int status)
 {
 	decision->reason = reason;
 	return status;
 }
 
 /* Give @source the entry that policy wants, if it is a RoCE port. An error leaves it a port. */
-int rcm_roce_decide(struct rcm_source *source, struct rcm_decision *decision)
+int rcm_roce_decide(struct rcm_source *source, struct rcm_roce_decision *decision)
 {
 	enum ib_gid_type type;
 
 	if (!rdma_protocol_roce(source->dev->ibdev, source->port_num))
 		return 0;
-	find_policy(source, decision);
-	type = type_for(source, decision);
+	rcm_roce_find_policy(source, decision);
+	type = rcm_roce_gid_type(source, decision);
 	if (!rcm_port_has_type(source->dev->ibdev, source->port_num, type))
-		return refuse(decision, CM_REASON_ROCE_VERSION_MISSING, -EPROTONOSUPPORT);
+		return rcm_roce_refuse(decision, CM_REASON_ROCE_VERSION_MISSING, -EPROTONOSUPPORT);
 	if (type == V1 && rcm_by_gateway(decision->dev_addr))
-		return refuse(decision, CM_REASON_ROCE_V1_NOT_ROUTABLE, -ENETUNREACH);
+		return rcm_roce_refuse(decision, CM_REASON_ROCE_V1_NOT_ROUTABLE, -ENETUNREACH);
 	if ((!source->gid || source->gid->gid_type != type) &&
 	    rcm_source_find_entry(source, decision->src, decision->dev_addr, type))
-		return refuse(decision, CM_REASON_NO_SOURCE_GID, -ENODEV);
+		return rcm_roce_refuse(decision, CM_REASON_NO_SOURCE_GID, -ENODEV);
 	if (!rdma_gid_is_addressable(source->gid))
-		return refuse(decision, CM_REASON_GID_SLOT_TOO_HIGH, -EOVERFLOW);
+		return rcm_roce_refuse(decision, CM_REASON_GID_SLOT_TOO_HIGH, -EOVERFLOW);
 	return 0;
 }

@@ -16,8 +16,8 @@ const struct rcm_policy *rcm_policy_rcu(const struct net *net)
 	       &nothing_set;
 }
 
-static struct rcm_port_policy *find_port(const struct rcm_policy *policy, u32 device_index,
-					 u32 port_num)
+static struct rcm_port_policy *rcm_policy_find_port(const struct rcm_policy *policy,
+						    u32 device_index, u32 port_num)
 {
 	u32 i;
 
@@ -31,7 +31,7 @@ static struct rcm_port_policy *find_port(const struct rcm_policy *policy, u32 de
 enum rdma_roce_policy rcm_policy_of_port(const struct rcm_policy *policy,
 					 const struct ib_device *ibdev, u32 port_num)
 {
-	const struct rcm_port_policy *port = find_port(policy, ibdev->index, port_num);
+	const struct rcm_port_policy *port = rcm_policy_find_port(policy, ibdev->index, port_num);
 
 	return port ? port->policy : RDMA_ROCE_POLICY_DEFAULT;
 }
@@ -55,7 +55,7 @@ const struct rcm_rule *rcm_policy_match(const struct rcm_policy *policy, enum rc
 }
 
 /* Settings of devices that have gone are left behind. */
-static void copy_ports(struct rcm_policy *draft, const struct rcm_policy *old)
+static void rcm_draft_copy_ports(struct rcm_policy *draft, const struct rcm_policy *old)
 {
 	struct rcm_device *dev = NULL;
 	u32 i;
@@ -85,7 +85,7 @@ struct rcm_policy *rcm_draft_begin(struct net *net, u32 more_ports, u32 more_rul
 	}
 	draft->generation = old->generation + 1;
 	draft->ports = (void *)(draft->rules + rules);
-	copy_ports(draft, old);
+	rcm_draft_copy_ports(draft, old);
 	draft->rule_count = old->rule_count;
 	memcpy(draft->rules, old->rules, flex_array_size(old, rules, old->rule_count));
 	return draft;
@@ -118,7 +118,8 @@ void rcm_draft_clear(struct rcm_policy *draft, enum rcm_rule_kind kind)
 
 int rcm_draft_set_port(struct rcm_policy *draft, const struct rcm_port_policy *port, bool replace)
 {
-	struct rcm_port_policy *place = find_port(draft, port->device_index, port->port_num);
+	struct rcm_port_policy *place =
+		rcm_policy_find_port(draft, port->device_index, port->port_num);
 
 	if (place && !replace)
 		return -EEXIST;
@@ -126,14 +127,14 @@ int rcm_draft_set_port(struct rcm_policy *draft, const struct rcm_port_policy *p
 	return 0;
 }
 
-static int compare(const struct rcm_rule *a, const struct rcm_rule *b)
+static int rcm_rule_compare(const struct rcm_rule *a, const struct rcm_rule *b)
 {
 	return (int)a->kind - (int)b->kind ?: a->prefix.family - b->prefix.family ?:
 	       b->prefix.len - a->prefix.len ?:
 	       ipv6_addr_cmp(&a->prefix.address, &b->prefix.address);
 }
 
-static u32 count_rules(const struct rcm_policy *draft, enum rcm_rule_kind kind)
+static u32 rcm_draft_count_rules(const struct rcm_policy *draft, enum rcm_rule_kind kind)
 {
 	u32 i, count = 0;
 
@@ -143,12 +144,13 @@ static u32 count_rules(const struct rcm_policy *draft, enum rcm_rule_kind kind)
 }
 
 /* Sets *@place to where a rule of that kind and prefix is, or belongs. True if it is there. */
-static bool locate(const struct rcm_policy *draft, const struct rcm_rule *rule, u32 *place)
+static bool rcm_draft_locate_rule(const struct rcm_policy *draft, const struct rcm_rule *rule,
+				  u32 *place)
 {
 	int order = -1;
 
 	for (*place = 0; *place < draft->rule_count; ++*place) {
-		order = compare(&draft->rules[*place], rule);
+		order = rcm_rule_compare(&draft->rules[*place], rule);
 		if (order >= 0)
 			break;
 	}
@@ -159,8 +161,8 @@ int rcm_draft_add_rule(struct rcm_policy *draft, const struct rcm_rule *rule, bo
 {
 	u32 i;
 
-	if (!locate(draft, rule, &i)) {
-		if (count_rules(draft, rule->kind) == RDMA_CM_MAX_RULES)
+	if (!rcm_draft_locate_rule(draft, rule, &i)) {
+		if (rcm_draft_count_rules(draft, rule->kind) == RDMA_CM_MAX_RULES)
 			return -ENOSPC;
 		memmove(&draft->rules[i + 1], &draft->rules[i],
 			flex_array_size(draft, rules, draft->rule_count - i));
@@ -176,7 +178,7 @@ int rcm_draft_delete_rule(struct rcm_policy *draft, const struct rcm_rule *rule)
 {
 	u32 i;
 
-	if (!locate(draft, rule, &i))
+	if (!rcm_draft_locate_rule(draft, rule, &i))
 		return -ENOENT;
 	draft->rule_count--;
 	memmove(&draft->rules[i], &draft->rules[i + 1],

@@ -63,7 +63,7 @@ int rcm_draft_add_rule(struct rcm_policy *draft, const struct rcm_rule *rule, bo
 int rcm_draft_delete_rule(struct rcm_policy *draft, const struct rcm_rule *rule);
 
 /**
- * struct rcm_decision - the choice of one connection's RoCE version
+ * struct rcm_roce_decision - the choice of one connection's RoCE version
  * @src: asked: the local address
  * @dst: asked: the peer or group
  * @dev_addr: asked: the interface, and whether there is a gateway
@@ -72,7 +72,7 @@ int rcm_draft_delete_rule(struct rcm_policy *draft, const struct rcm_rule *rule)
  * @prefix: answered: of the rule, if one decided
  * @reason: answered: why it cannot work
  */
-struct rcm_decision {
+struct rcm_roce_decision {
 	const union rcm_address *src;
 	const union rcm_address *dst;
 	const struct rdma_dev_addr *dev_addr;
@@ -84,7 +84,7 @@ struct rcm_decision {
 
 /* roce.c */
 bool rcm_port_has_type(struct ib_device *ibdev, u32 port_num, enum ib_gid_type type);
-int rcm_roce_decide(struct rcm_source *source, struct rcm_decision *decision);
+int rcm_roce_decide(struct rcm_source *source, struct rcm_roce_decision *decision);
 
 static inline bool rcm_by_gateway(const struct rdma_dev_addr *dev_addr)
 {

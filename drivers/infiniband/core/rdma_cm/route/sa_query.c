@@ -8,7 +8,7 @@
 /* ib_core cannot cancel a query that it is just sending, and that one holds the module. */
 #define MAX_TIMEOUT_MS	60000UL
 #define MAX_SLACK_MS	250UL
-#define ANSWER_LIFE	(2 * HZ)
+#define SA_CACHE_LIFETIME	(2 * HZ)
 
 struct ib_sa_client rcm_sa_client;
 static struct cm_sa_cookies sa_cookies = CM_SA_COOKIES_INIT(sa_cookies);
@@ -32,7 +32,7 @@ enum cm_reason rcm_sa_reason(int status)
 	}
 }
 
-static void path_free(struct kref *ref)
+static void rcm_sa_path_free(struct kref *ref)
 {
 	struct rcm_sa_path *path = container_of(ref, struct rcm_sa_path, ref);
 
@@ -43,11 +43,12 @@ static void path_free(struct kref *ref)
 
 void rcm_sa_path_put(struct rcm_sa_path *path)
 {
-	kref_put(&path->ref, path_free);
+	kref_put(&path->ref, rcm_sa_path_free);
 }
 
 /* The SA gives one record, without flags. A local daemon such as ibacm may give three. */
-static int sort_records(struct rcm_sa_path *path, const struct sa_path_rec *records, int count)
+static int rcm_sa_store_records(struct rcm_sa_path *path, const struct sa_path_rec *records,
+				int count)
 {
 	const struct sa_path_rec *record;
 	struct sa_path_rec **place;
@@ -69,40 +70,41 @@ static int sort_records(struct rcm_sa_path *path, const struct sa_path_rec *reco
 	return ret;
 }
 
-static void answered(int status, struct sa_path_rec *records, cm_path_count_t count, void *context)
+static void rcm_sa_path_callback(int status, struct sa_path_rec *records, cm_path_count_t count,
+				 void *context)
 {
 	struct rcm_sa_path *path = cm_sa_cookie_take(&sa_cookies, context);
 	struct rcm_path_waiter *waiter;
 
 	if (!path)
 		return;
-	status = status ?: sort_records(path, records, count);
+	status = status ?: rcm_sa_store_records(path, records, count);
 	spin_lock(&path->lock);
 	path->query = NULL;
 	path->status = status;
-	path->answered_at = jiffies;
+	path->responded_at = jiffies;
 	list_for_each_entry(waiter, &path->waiters, node)
-		rcm_notify(waiter->id, waiter->notice);
+		rcm_queue_work(waiter->id, waiter->work);
 	spin_unlock(&path->lock);
 	rcm_sa_path_put(path);
 }
 
 /* A query lasts a little longer than its first id asks, so that it also suits the next ones. */
-static unsigned long with_slack(unsigned long timeout_ms)
+static unsigned long rcm_sa_timeout_with_slack(unsigned long timeout_ms)
 {
 	timeout_ms = min(timeout_ms, MAX_TIMEOUT_MS);
 	return timeout_ms + min(timeout_ms / 8, MAX_SLACK_MS);
 }
 
-static int send_query(struct rcm_sa_path *path, struct ib_device *ibdev, unsigned long timeout_ms,
-		      void *sa_cookie)
+static int rcm_sa_send_query(struct rcm_sa_path *path, struct ib_device *ibdev,
+			     unsigned long timeout_ms, void *sa_cookie)
 {
-	const struct rcm_path_question *question = &path->question;
+	const struct rcm_path_key *key = &path->key;
 	struct sa_path_rec wanted = {
-		.sgid = question->sgid,
-		.dgid = question->dgid,
-		.service_id = question->service_id,
-		.pkey = question->pkey,
+		.sgid = key->sgid,
+		.dgid = key->dgid,
+		.service_id = key->service_id,
+		.pkey = key->pkey,
 		.reversible = 1,
 		.numb_path = 1,
 	};
@@ -110,20 +112,20 @@ static int send_query(struct rcm_sa_path *path, struct ib_device *ibdev, unsigne
 				IB_SA_PATH_REC_REVERSIBLE | IB_SA_PATH_REC_NUMB_PATH |
 				IB_SA_PATH_REC_SGID | IB_SA_PATH_REC_DGID;
 
-	if (question->by_qos_class) {
-		wanted.qos_class = cpu_to_be16(question->class);
+	if (key->by_qos_class) {
+		wanted.qos_class = cpu_to_be16(key->class);
 		given |= IB_SA_PATH_REC_QOS_CLASS;
 	} else {
-		wanted.traffic_class = question->class;
+		wanted.traffic_class = key->class;
 		given |= IB_SA_PATH_REC_TRAFFIC_CLASS;
 	}
-	return ib_sa_path_rec_get(&rcm_sa_client, ibdev, question->port_num, &wanted, given,
-				  timeout_ms, GFP_KERNEL, answered, sa_cookie, &path->query);
+	return ib_sa_path_rec_get(&rcm_sa_client, ibdev, key->port_num, &wanted, given, timeout_ms,
+				  GFP_KERNEL, rcm_sa_path_callback, sa_cookie, &path->query);
 }
 
 /* Start a new query. The notice may come before this returns. */
-int rcm_sa_path_ask(struct rcm_path_waiter *waiter, const struct rcm_path_question *question,
-		    unsigned long timeout_ms)
+int rcm_sa_path_query(struct rcm_path_waiter *waiter, const struct rcm_path_key *key,
+		      unsigned long timeout_ms)
 {
 	struct rcm_sa_path *path = kzalloc(sizeof(*path), GFP_KERNEL);
 	void *sa_cookie = path ? cm_sa_cookie_alloc(&sa_cookies, path) : NULL;
@@ -135,52 +137,54 @@ int rcm_sa_path_ask(struct rcm_path_waiter *waiter, const struct rcm_path_questi
 	}
 	kref_init(&path->ref);
 	kref_get(&path->ref);
-	path->question = *question;
-	path->deadline = jiffies + msecs_to_jiffies(with_slack(timeout_ms));
+	path->key = *key;
+	path->deadline = jiffies + msecs_to_jiffies(rcm_sa_timeout_with_slack(timeout_ms));
 	path->status = -EINPROGRESS;
 	spin_lock_init(&path->lock);
 	INIT_LIST_HEAD(&path->waiters);
 	list_add(&waiter->node, &path->waiters);
 
-	ret = send_query(path, waiter->id->pub.device, with_slack(timeout_ms), sa_cookie);
+	ret = rcm_sa_send_query(path, waiter->id->pub.device, rcm_sa_timeout_with_slack(timeout_ms),
+				sa_cookie);
 	if (ret < 0) {
 		kfree(cm_sa_cookie_take(&sa_cookies, sa_cookie));
 		return ret;
 	}
 	path->number = ret;
 	waiter->path = path;
-	waiter->borrowed = false;
+	waiter->from_cache = false;
 	return 0;
 }
 
 /* A failure must come neither before the id's own timeout nor long after. */
-static bool deadline_suits(const struct rcm_sa_path *path, unsigned long timeout_ms)
+static bool rcm_sa_deadline_suits(const struct rcm_sa_path *path, unsigned long timeout_ms)
 {
 	unsigned long now = jiffies;
 
 	return time_in_range(path->deadline,
 			     now + msecs_to_jiffies(min(timeout_ms, MAX_TIMEOUT_MS)),
-			     now + msecs_to_jiffies(with_slack(timeout_ms)));
+			     now + msecs_to_jiffies(rcm_sa_timeout_with_slack(timeout_ms)));
 }
 
 /* False if @path is of no use to this waiter. */
 bool rcm_sa_path_join(struct rcm_path_waiter *waiter, struct rcm_sa_path *path,
-		      unsigned long timeout_ms, bool may_borrow)
+		      unsigned long timeout_ms, bool may_use_cached)
 {
 	bool suits;
 
 	spin_lock(&path->lock);
-	if (path->outdated)
+	if (path->invalid)
 		suits = false;
 	else if (path->status == -EINPROGRESS)
-		suits = deadline_suits(path, timeout_ms);
+		suits = rcm_sa_deadline_suits(path, timeout_ms);
 	else
-		suits = may_borrow && !path->status && jiffies - path->answered_at < ANSWER_LIFE;
+		suits = may_use_cached && !path->status &&
+			jiffies - path->responded_at < SA_CACHE_LIFETIME;
 	if (suits) {
 		kref_get(&path->ref);
 		list_add_tail(&waiter->node, &path->waiters);
 		waiter->path = path;
-		waiter->borrowed = !path->status;
+		waiter->from_cache = !path->status;
 	}
 	spin_unlock(&path->lock);
 	return suits;
@@ -196,10 +200,10 @@ int rcm_sa_path_status(struct rcm_sa_path *path)
 	return status;
 }
 
-void rcm_sa_path_outdate(struct rcm_sa_path *path)
+void rcm_sa_path_invalidate(struct rcm_sa_path *path)
 {
 	spin_lock(&path->lock);
-	path->outdated = true;
+	path->invalid = true;
 	spin_unlock(&path->lock);
 }
 
@@ -214,7 +218,7 @@ void rcm_sa_path_leave(struct rcm_path_waiter *waiter)
 	list_del(&waiter->node);
 	/* ib_core frees its query, and gives its number to another, after the callback. */
 	if (path->query && list_empty(&path->waiters)) {
-		path->outdated = true;
+		path->invalid = true;
 		ib_sa_cancel_query(path->number, path->query);
 	}
 	spin_unlock(&path->lock);

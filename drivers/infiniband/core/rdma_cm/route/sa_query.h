@@ -7,7 +7,7 @@
 #include "../id.h"
 
 /* All that the SA is told. A hash key, without padding. */
-struct rcm_path_question {
+struct rcm_path_key {
 	union ib_gid sgid;
 	union ib_gid dgid;
 	__be64 service_id;
@@ -22,7 +22,7 @@ struct rcm_path_question {
  * @ref: held by the cache, by ib_core until it has called back, and by each id
  * @question: constant
  * @deadline: constant: when ib_core gives up, in jiffies
- * @by_question: in the cache, under its lock
+ * @by_key: in the cache, under its lock
  * @by_age: likewise
  * @lock: guards the rest; nests inside the cache's and outside an id's spinlock
  * @waiters: struct rcm_path_waiter
@@ -31,24 +31,24 @@ struct rcm_path_question {
  * @status: -EINPROGRESS; then 0, or why there is no path. From then on it is
  *	constant, like what follows @outdated.
  * @outdated: no other id is to have it
- * @answered_at: in jiffies
+ * @responded_at: in jiffies
  * @primary: the answer
  * @inbound: between subnets, the way to us, or NULL
  * @outbound: likewise, from us
  */
 struct rcm_sa_path {
 	struct kref ref;
-	struct rcm_path_question question;
+	struct rcm_path_key key;
 	unsigned long deadline;
-	struct hlist_node by_question;
+	struct hlist_node by_key;
 	struct list_head by_age;
 	spinlock_t lock;	/* see above */
 	struct list_head waiters;
 	struct ib_sa_query *query;
 	int number;
 	int status;
-	bool outdated;
-	unsigned long answered_at;
+	bool invalid;
+	unsigned long responded_at;
 	struct sa_path_rec primary;
 	struct sa_path_rec *inbound;
 	struct sa_path_rec *outbound;
@@ -57,52 +57,52 @@ struct rcm_sa_path {
 /**
  * struct rcm_path_waiter - an id's share in a struct rcm_sa_path
  * @id: is given @notice when the answer comes
- * @notice: an enum rcm_notice
+ * @notice: an enum rcm_work
  * @borrowed: the answer was there before the id asked, and no notice comes
  * @path: held; NULL until the id has asked
  * @node: in @path's waiters, under its lock
  */
 struct rcm_path_waiter {
 	struct rcm_id *id;
-	u8 notice;
-	bool borrowed;
+	u8 work;
+	bool from_cache;
 	struct rcm_sa_path *path;
 	struct list_head node;
 };
 
 /**
- * struct rcm_path_cache - one device's recent queries
+ * struct rcm_sa_cache - one device's recent queries
  * @events: of the device, which outdate them all
  * @lock: guards the rest
  * @epoch: counts those events
  * @count: of queries
  * @by_age: oldest first
- * @by_question: at most one for each
+ * @by_key: at most one for each
  */
-struct rcm_path_cache {
+struct rcm_sa_cache {
 	struct ib_event_handler events;
 	spinlock_t lock;	/* see above */
 	unsigned int epoch;
 	unsigned int count;
 	struct list_head by_age;
-	DECLARE_HASHTABLE(by_question, 7);
+	DECLARE_HASHTABLE(by_key, 7);
 };
 
 /* sa_path.c */
-int rcm_sa_path_ask(struct rcm_path_waiter *waiter, const struct rcm_path_question *question,
-		    unsigned long timeout_ms);
+int rcm_sa_path_query(struct rcm_path_waiter *waiter, const struct rcm_path_key *key,
+		      unsigned long timeout_ms);
 bool rcm_sa_path_join(struct rcm_path_waiter *waiter, struct rcm_sa_path *path,
-		      unsigned long timeout_ms, bool may_borrow);
+		      unsigned long timeout_ms, bool may_use_cached);
 int rcm_sa_path_status(struct rcm_sa_path *path);
-void rcm_sa_path_outdate(struct rcm_sa_path *path);
+void rcm_sa_path_invalidate(struct rcm_sa_path *path);
 void rcm_sa_path_leave(struct rcm_path_waiter *waiter);
 void rcm_sa_path_put(struct rcm_sa_path *path);
 
 /* path_cache.c */
-void rcm_path_cache_start(struct rcm_path_cache *cache, struct ib_device *ibdev);
-void rcm_path_cache_stop(struct rcm_path_cache *cache);
-int rcm_path_cache_ask(struct rcm_path_cache *cache, struct rcm_path_waiter *waiter,
-		       const struct rcm_path_question *question, unsigned long timeout_ms,
-		       bool may_borrow);
+void rcm_sa_cache_init(struct rcm_sa_cache *cache, struct ib_device *ibdev);
+void rcm_sa_cache_exit(struct rcm_sa_cache *cache);
+int rcm_sa_cache_query(struct rcm_sa_cache *cache, struct rcm_path_waiter *waiter,
+		       const struct rcm_path_key *key, unsigned long timeout_ms,
+		       bool may_use_cached);
 
 #endif /* RDMA_CM_SA_PATH_H */

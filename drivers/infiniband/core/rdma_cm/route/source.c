@@ -24,8 +24,8 @@ void rcm_source_put(struct rcm_source *source)
 }
 
 /* The entries of the local @address, whose interface @dev_addr describes. Holds that interface. */
-static int make_query(const union rcm_address *address, const struct rdma_dev_addr *dev_addr,
-		      struct rdma_gid_query *query)
+static int rcm_source_gid_query(const union rcm_address *address,
+				const struct rdma_dev_addr *dev_addr, struct rdma_gid_query *query)
 {
 	*query = (struct rdma_gid_query) { .types = BIT(IB_GID_TYPE_IB) };
 	if (dev_addr->dev_type == ARPHRD_INFINIBAND) {
@@ -39,8 +39,8 @@ static int make_query(const union rcm_address *address, const struct rdma_dev_ad
 	return query->ndev ? 0 : -ENODEV;
 }
 
-static int replace_entry(struct rcm_source *source, struct rdma_gid_query query,
-			 enum ib_gid_type type)
+static int rcm_source_replace_gid(struct rcm_source *source, struct rdma_gid_query query,
+				  enum ib_gid_type type)
 {
 	const struct ib_gid_attr *gid;
 
@@ -59,14 +59,15 @@ int rcm_source_find_entry(struct rcm_source *source, const union rcm_address *ad
 			  const struct rdma_dev_addr *dev_addr, enum ib_gid_type type)
 {
 	struct rdma_gid_query query;
-	int ret = make_query(address, dev_addr, &query) ?: replace_entry(source, query, type);
+	int ret = rcm_source_gid_query(address, dev_addr, &query) ?:
+			  rcm_source_replace_gid(source, query, type);
 
 	dev_put(query.ndev);
 	return ret;
 }
 
-static void find_in_gid_table(struct net *net, const struct rdma_gid_query *query,
-			      struct rcm_source *source)
+static void rcm_source_from_gid_table(struct net *net, const struct rdma_gid_query *query,
+				      struct rcm_source *source)
 {
 	const struct ib_gid_attr *gid = rdma_gid_table_find(net, query);
 	enum ib_gid_type usual;
@@ -80,7 +81,7 @@ static void find_in_gid_table(struct net *net, const struct rdma_gid_query *quer
 		source->port_num = gid->port_num;
 		usual = READ_ONCE(source->dev->defaults[gid->port_num].gid_type);
 		if (gid->gid_type != usual)
-			replace_entry(source, *query, usual);
+			rcm_source_replace_gid(source, *query, usual);
 	}
 	rdma_gid_table_put(gid);
 }
@@ -97,7 +98,7 @@ u32 rcm_iwarp_port_for(struct ib_device *ibdev, struct net_device *ndev)
 }
 
 /* iWARP has no use for a GID. Of two devices on one interface, the older wins. */
-static void find_among_iwarp(struct net_device *ndev, struct rcm_source *source)
+static void rcm_source_from_iwarp(struct net_device *ndev, struct rcm_source *source)
 {
 	struct rcm_device *dev = NULL;
 	u32 port_num;
@@ -125,12 +126,12 @@ int rcm_source_by_address(const union rcm_address *address, const struct rdma_de
 	struct rdma_gid_query query;
 
 	*source = (struct rcm_source) {};
-	if (make_query(address, dev_addr, &query))
+	if (rcm_source_gid_query(address, dev_addr, &query))
 		return -ENODEV;
 	if (node_type != RDMA_NODE_RNIC)
-		find_in_gid_table(dev_addr->net, &query, source);
+		rcm_source_from_gid_table(dev_addr->net, &query, source);
 	if (query.ndev && node_type != RDMA_NODE_IB_CA)
-		find_among_iwarp(query.ndev, source);
+		rcm_source_from_iwarp(query.ndev, source);
 	dev_put(query.ndev);
 	return source->dev ? 0 : -ENODEV;
 }
@@ -149,7 +150,8 @@ bool rcm_may_use(struct rcm_id *id, struct ib_device *ibdev)
 	       (!node_type || ibdev->node_type == node_type);
 }
 
-static int search(struct rcm_id *id, try_port_fn try_port, void *query, struct rcm_source *source)
+static int rcm_source_search(struct rcm_id *id, try_port_fn try_port, void *query,
+			     struct rcm_source *source)
 {
 	struct rcm_device *dev = NULL;
 	enum fit best = UNFIT, fit;
@@ -177,28 +179,28 @@ static int search(struct rcm_id *id, try_port_fn try_port, void *query, struct r
 	return best == UNFIT ? -ENODEV : 0;
 }
 
-static bool is_active(struct ib_device *ibdev, u32 port_num)
+static bool rcm_port_is_active(struct ib_device *ibdev, u32 port_num)
 {
 	enum ib_port_state state;
 
 	return !ib_get_cached_port_state(ibdev, port_num, &state) && state == IB_PORT_ACTIVE;
 }
 
-static enum fit try_loopback(struct rcm_device *dev, u32 port_num, void *query,
-			     struct rcm_source *source)
+static enum fit rcm_source_try_loopback(struct rcm_device *dev, u32 port_num, void *query,
+					struct rcm_source *source)
 {
 	rcm_source_hold(source, dev, port_num, NULL);
-	return is_active(dev->ibdev, port_num) ? BEST : USABLE;
+	return rcm_port_is_active(dev->ibdev, port_num) ? BEST : USABLE;
 }
 
 /* The first active port, or else the first. Its GID entry is left open. */
 int rcm_source_for_loopback(struct rcm_id *id, struct rcm_source *source)
 {
-	return search(id, try_loopback, NULL, source);
+	return rcm_source_search(id, rcm_source_try_loopback, NULL, source);
 }
 
-static enum fit try_gid(struct rcm_device *dev, u32 port_num, void *query,
-			struct rcm_source *source)
+static enum fit rcm_source_try_gid(struct rcm_device *dev, u32 port_num, void *query,
+				   struct rcm_source *source)
 {
 	const struct sockaddr_ib *dst = query;
 	const union ib_gid *wanted = (const union ib_gid *)&dst->sib_addr;
@@ -219,12 +221,12 @@ static enum fit try_gid(struct rcm_device *dev, u32 port_num, void *query,
 	if (IS_ERR(gid))
 		return UNFIT;
 	rcm_source_hold(source, dev, port_num, gid);
-	return is_active(ibdev, port_num) &&
+	return rcm_port_is_active(ibdev, port_num) &&
 	       gid->gid.global.subnet_prefix == wanted->global.subnet_prefix ? USABLE : UNFIT;
 }
 
 /* A port of @dst's partition that has its GID, or else is active on its subnet. */
 int rcm_source_for_gid(struct rcm_id *id, const struct sockaddr_ib *dst, struct rcm_source *source)
 {
-	return search(id, try_gid, (void *)dst, source);
+	return rcm_source_search(id, rcm_source_try_gid, (void *)dst, source);
 }

@@ -12,7 +12,7 @@
 #include "iwarp.h"
 #include "transport.h"
 
-static int report_lost_socket(struct rcm_id *listener, struct iw_cm_event *iw_event)
+static int rcm_handoff_socket_lost(struct rcm_id *listener, struct iw_cm_event *iw_event)
 {
 	struct sockaddr *peer = (struct sockaddr *)&iw_event->remote_addr;
 	struct rdma_cm_event event = {
@@ -23,10 +23,10 @@ static int report_lost_socket(struct rcm_id *listener, struct iw_cm_event *iw_ev
 
 	if (!rcm_begin_event(listener))
 		return 0;
-	return rcm_end_lower_event(listener, rcm_report(listener, RCM_SOCKET_LOST, &event));
+	return rcm_end_lower_event(listener, rcm_deliver_event(listener, RCM_SOCKET_LOST, &event));
 }
 
-static int responder_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
+static int rcm_handoff_responder_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
 {
 	struct rcm_id *listener = lower->context;
 
@@ -34,16 +34,18 @@ static int responder_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
 	mutex_lock(&listener->call_lock);
 	mutex_unlock(&listener->call_lock);
 	if (iw_event->event != IW_CM_EVENT_CONNECT_REQUEST)
-		return report_lost_socket(listener, iw_event);
-	return rcm_iwarp_request_event(lower, iw_event);
+		return rcm_handoff_socket_lost(listener, iw_event);
+	return rcm_iwarp_listen_event(lower, iw_event);
 }
 
-static int first_handoff(struct rcm_id *id, const struct rdma_handoff_param *param, bool initiator)
+static int rcm_handoff_first(struct rcm_id *id, const struct rdma_handoff_param *param,
+			     bool initiator)
 {
 	struct iw_cm_id *lower;
 	int ret;
 
-	lower = rcm_iwarp_create_lower(id, initiator ? rcm_iwarp_event : responder_event);
+	lower = rcm_iwarp_create_lower(id,
+				       initiator ? rcm_iwarp_event : rcm_handoff_responder_event);
 	if (IS_ERR(lower))
 		return PTR_ERR(lower);
 	lower->remote_addr = id->pub.route.addr.dst_addr;
@@ -55,12 +57,12 @@ static int first_handoff(struct rcm_id *id, const struct rdma_handoff_param *par
 	if (initiator)
 		rcm_port_set_addresses(id, (union rcm_address *)&lower->local_addr,
 				       (union rcm_address *)&lower->remote_addr);
-	id->hands_off = true;
+	id->uses_handoff = true;
 	rcm_set_conn(id, lower);
 	return 0;
 }
 
-static int handoff(struct rcm_id *id, const struct rdma_handoff_param *param)
+static int rcm_handoff(struct rcm_id *id, const struct rdma_handoff_param *param)
 {
 	bool initiator = param->role == RDMA_HANDOFF_INITIATOR;
 	enum rcm_input input = initiator ? RCM_INITIATE : RCM_RESPOND;
@@ -79,7 +81,8 @@ static int handoff(struct rcm_id *id, const struct rdma_handoff_param *param)
 	if (rcm_device_closed_to(id->dev, id))
 		return rcm_fail(id, CM_REASON_DEVICE_REMOVED, -ENODEV);
 
-	ret = conn ? iw_cm_handoff(conn, rcm_net(id), param) : first_handoff(id, param, initiator);
+	ret = conn ? iw_cm_handoff(conn, rcm_net(id), param) :
+		     rcm_handoff_first(id, param, initiator);
 	if (!ret)
 		rcm_step(id, input);
 	return ret;
@@ -103,7 +106,7 @@ int rdma_handoff(struct rdma_cm_id *pub, const struct rdma_handoff_param *param)
 	int ret;
 
 	mutex_lock(&id->call_lock);
-	ret = handoff(id, param);
+	ret = rcm_handoff(id, param);
 	rcm_unlock(id, &id->call_lock);
 	return ret;
 }

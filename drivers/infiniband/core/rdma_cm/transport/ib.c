@@ -16,14 +16,14 @@ void *rcm_ib_listen(struct rcm_id *id)
 	struct ib_cm_id *lower;
 
 	/* Every address and namespace on the device shares this one. */
-	lower = ib_cm_insert_listen(id->pub.device, rcm_ib_request,
+	lower = ib_cm_insert_listen(id->pub.device, rcm_ib_listen_event,
 				    rdma_get_service_id(&id->pub, &rcm_src(&id->pub)->any));
 	if (IS_ERR(lower))
-		return rcm_no_lower(id, lower);
+		return rcm_lower_create_failed(id, lower);
 	if (rcm_proxy(id->parent ?: id))
 		ib_cm_listen_for_others(lower);
-	if (rcm_is_program(id))
-		ib_cm_set_prompt_handler(lower, rcm_ib_prompt_request);
+	if (rcm_is_user(id))
+		ib_cm_set_prompt_handler(lower, rcm_ib_prompt_listen_event);
 	return lower;
 }
 
@@ -32,17 +32,17 @@ struct ib_cm_id *rcm_ib_create_lower(struct rcm_id *id)
 	struct ib_cm_id *lower = ib_create_cm_id(id->pub.device, NULL, NULL);
 
 	if (IS_ERR(lower))
-		return rcm_no_lower(id, lower);
-	rcm_ib_adopt(id, lower);
+		return rcm_lower_create_failed(id, lower);
+	rcm_ib_own_lower(id, lower);
 	return lower;
 }
 
-static void hurry(void *conn)
+static void rcm_ib_retransmit_now(void *conn)
 {
 	ib_cm_hurry(conn);
 }
 
-bool rcm_ib_give_up(void *conn)
+bool rcm_ib_abort_connect(void *conn)
 {
 	return ib_cm_give_up(conn);
 }
@@ -53,7 +53,7 @@ void rcm_ib_release(void *conn)
 }
 
 /* The result of a connect whose request was sent with @status. */
-void *rcm_ib_started(struct ib_cm_id *lower, int status)
+void *rcm_ib_lower_or_error(struct ib_cm_id *lower, int status)
 {
 	if (!status)
 		return lower;
@@ -61,7 +61,7 @@ void *rcm_ib_started(struct ib_cm_id *lower, int status)
 	return ERR_PTR(status);
 }
 
-static void put_ip_header(struct rcm_id *id, u8 *data)
+static void rcm_ib_put_ip_header(struct rcm_id *id, u8 *data)
 {
 	const union rcm_address *src = rcm_src(&id->pub), *dst = rcm_dst(&id->pub);
 	struct rcm_ip_header header = { .source_port = rcm_address_port(src) };
@@ -96,14 +96,14 @@ int rcm_ib_request_data(struct rcm_id *id, const struct rdma_conn_param *param, 
 	if (param->private_data)
 		memcpy(data + start, param->private_data, param->private_data_len);
 	if (has_ip)
-		put_ip_header(id, data);
+		rcm_ib_put_ip_header(id, data);
 	else
 		data[0] = 0;	/* the peer reads it as the header's version */
 	return 0;
 }
 
 /* The parts of @req, and of its private @data, that follow from the id's route. */
-void rcm_ib_aim_request(struct rcm_id *id, struct ib_cm_req_param *req, u8 *data)
+void rcm_ib_set_req_route(struct rcm_id *id, struct ib_cm_req_param *req, u8 *data)
 {
 	struct rdma_route *route = &id->pub.route;
 
@@ -114,11 +114,11 @@ void rcm_ib_aim_request(struct rcm_id *id, struct ib_cm_req_param *req, u8 *data
 	req->ppath_sgid_attr = rcm_dev_addr(id)->sgid_attr;
 	req->private_data = data;
 	if (rcm_src(&id->pub)->any.sa_family != AF_IB)
-		put_ip_header(id, data);
+		rcm_ib_put_ip_header(id, data);
 }
 
-static void *connect(struct rcm_id *id, const struct rdma_conn_param *param,
-		     const struct rdma_ucm_ece *ece)
+static void *rcm_ib_connect(struct rcm_id *id, const struct rdma_conn_param *param,
+			    const struct rdma_ucm_ece *ece)
 {
 	u8 data[IB_CM_REQ_PRIVATE_DATA_SIZE];
 	struct ib_cm_req_param req;
@@ -145,26 +145,26 @@ static void *connect(struct rcm_id *id, const struct rdma_conn_param *param,
 		.private_data_len = sizeof(data),
 		.ece = *ece,
 	};
-	rcm_ib_aim_request(id, &req, data);
+	rcm_ib_set_req_route(id, &req, data);
 
 	lower = rcm_ib_create_lower(id);
 	if (IS_ERR(lower))
 		return lower;
-	return rcm_ib_started(lower, rcm_detour_connect(id, lower, &req));
+	return rcm_ib_lower_or_error(lower, rcm_cm_path_connect(id, lower, &req));
 }
 
-static int confirm(struct rcm_id *id, struct ib_cm_id *lower)
+static int rcm_ib_send_rtu(struct rcm_id *id, struct ib_cm_id *lower)
 {
 	return rcm_qp_advance(id, lower, IB_QPS_RTS, NULL) ?: ib_send_cm_rtu(lower, NULL, 0);
 }
 
-static int accept(struct rcm_id *id, void *conn, const struct rdma_conn_param *param,
-		  const struct rdma_ucm_ece *ece)
+static int rcm_ib_accept(struct rcm_id *id, void *conn, const struct rdma_conn_param *param,
+			 const struct rdma_ucm_ece *ece)
 {
 	struct ib_cm_rep_param rep;
 
 	if (!param)
-		return confirm(id, conn);
+		return rcm_ib_send_rtu(id, conn);
 	rep = (struct ib_cm_rep_param) {
 		.qp_num = id->qp_num,
 		.srq = id->has_srq,
@@ -182,7 +182,7 @@ static int accept(struct rcm_id *id, void *conn, const struct rdma_conn_param *p
 	return rcm_qp_advance(id, conn, IB_QPS_RTS, param) ?: ib_send_cm_rep(conn, &rep);
 }
 
-static int reject(struct rcm_id *id, void *conn, const void *data, u8 len, u8 reason)
+static int rcm_ib_reject(struct rcm_id *id, void *conn, const void *data, u8 len, u8 reason)
 {
 	return ib_send_cm_rej(conn, reason, NULL, 0, data, len);
 }
@@ -191,7 +191,7 @@ static int reject(struct rcm_id *id, void *conn, const void *data, u8 len, u8 re
 int rcm_ib_disconnect(struct rcm_id *id, void *conn)
 {
 	struct ib_cm_id *lower = conn;
-	int ret = rcm_qp_stop(id);
+	int ret = rcm_qp_to_error(id);
 
 	if (ret)
 		return ret;
@@ -217,7 +217,7 @@ int rcm_ib_port_attr(struct rcm_id *id, struct ib_qp_attr *attr, int *mask)
 	return 0;
 }
 
-static int qp_attr(struct rcm_id *id, void *conn, struct ib_qp_attr *attr, int *mask)
+static int rcm_ib_qp_attr(struct rcm_id *id, void *conn, struct ib_qp_attr *attr, int *mask)
 {
 	int ret;
 
@@ -238,18 +238,19 @@ static int qp_attr(struct rcm_id *id, void *conn, struct ib_qp_attr *attr, int *
 
 const struct rcm_transport rcm_ib_transport = {
 	.listen = rcm_ib_listen,
-	.connect = connect,
-	.accept = accept,
-	.reject = reject,
+	.connect = rcm_ib_connect,
+	.accept = rcm_ib_accept,
+	.reject = rcm_ib_reject,
 	.disconnect = rcm_ib_disconnect,
-	.hurry = hurry,
-	.give_up = rcm_ib_give_up,
-	.qp_attr = qp_attr,
+	.retransmit_now = rcm_ib_retransmit_now,
+	.abort_connect = rcm_ib_abort_connect,
+	.qp_attr = rcm_ib_qp_attr,
 	.release = rcm_ib_release,
 };
 
-static enum rcm_input take_reply(struct rcm_id *id, struct ib_cm_id *lower,
-				 const struct ib_cm_event *ib_event, struct rdma_cm_event *event)
+static enum rcm_input rcm_ib_rep_received(struct rcm_id *id, struct ib_cm_id *lower,
+					  const struct ib_cm_event *ib_event,
+					  struct rdma_cm_event *event)
 {
 	const struct ib_cm_rep_event_param *rep = &ib_event->param.rep_rcvd;
 
@@ -267,19 +268,20 @@ static enum rcm_input take_reply(struct rcm_id *id, struct ib_cm_id *lower,
 	if (!id->pub.qp || rcm_is_sdp(id) || !rcm_allows(id, RCM_GOT_RESPONSE))
 		return RCM_GOT_RESPONSE;
 
-	event->status = confirm(id, lower);
+	event->status = rcm_ib_send_rtu(id, lower);
 	if (!event->status)
 		return RCM_GOT_ESTABLISHED;
-	rcm_qp_stop(id);
-	reject(id, lower, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
+	rcm_qp_to_error(id);
+	rcm_ib_reject(id, lower, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
 	return RCM_GOT_ERROR;
 }
 
-static enum rcm_input take_reject(struct rcm_id *id, struct ib_cm_id *lower,
-				  const struct ib_cm_event *ib_event, struct rdma_cm_event *event)
+static enum rcm_input rcm_ib_rej_received(struct rcm_id *id, struct ib_cm_id *lower,
+					  const struct ib_cm_event *ib_event,
+					  struct rdma_cm_event *event)
 {
 	const struct ib_cm_rej_event_param *rej = &ib_event->param.rej_rcvd;
-	struct rcm_scene scene = {
+	struct rcm_failure_ctx ctx = {
 		.info = rej->ari,
 		.info_len = rej->ari_length,
 		.with_data = memchr_inv(ib_event->private_data, 0, IB_CM_REJ_PRIVATE_DATA_SIZE),
@@ -293,16 +295,17 @@ static enum rcm_input take_reject(struct rcm_id *id, struct ib_cm_id *lower,
 	event->param.conn.private_data_len = IB_CM_REJ_PRIVATE_DATA_SIZE;
 	/* After a final event, the consumer may have freed the QP. */
 	if (rcm_allows(id, RCM_GOT_REJECT)) {
-		rcm_qp_stop(id);
+		rcm_qp_to_error(id);
 		if (why)
-			rcm_keep_failure(id, why, rej->reason, &scene);
+			rcm_record_failure(id, why, rej->reason, &ctx);
 	}
 	return RCM_GOT_REJECT;
 }
 
 /* RCM_INPUTS for an event that is no news to us. */
-static enum rcm_input translate(struct rcm_id *id, struct ib_cm_id *lower,
-				const struct ib_cm_event *ib_event, struct rdma_cm_event *event)
+static enum rcm_input rcm_ib_translate_event(struct rcm_id *id, struct ib_cm_id *lower,
+					     const struct ib_cm_event *ib_event,
+					     struct rdma_cm_event *event)
 {
 	switch (ib_event->event) {
 	case IB_CM_REQ_ERROR:
@@ -311,11 +314,11 @@ static enum rcm_input translate(struct rcm_id *id, struct ib_cm_id *lower,
 		event->status = -ETIMEDOUT;
 		return RCM_GOT_NO_ANSWER;
 	case IB_CM_REP_RECEIVED:
-		return take_reply(id, lower, ib_event, event);
+		return rcm_ib_rep_received(id, lower, ib_event, event);
 	case IB_CM_SIDR_REP_RECEIVED:
-		return rcm_sidr_reply(id, ib_event, event);
+		return rcm_sidr_rep_received(id, ib_event, event);
 	case IB_CM_REJ_RECEIVED:
-		return take_reject(id, lower, ib_event, event);
+		return rcm_ib_rej_received(id, lower, ib_event, event);
 	case IB_CM_RTU_RECEIVED:
 	case IB_CM_USER_ESTABLISHED:
 		return RCM_GOT_ESTABLISHED;
@@ -336,25 +339,27 @@ static enum rcm_input translate(struct rcm_id *id, struct ib_cm_id *lower,
 }
 
 /* Ends the event that the caller has begun. */
-static int pass_up(struct rcm_id *id, struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
+static int rcm_ib_deliver_event(struct rcm_id *id, struct ib_cm_id *lower,
+				const struct ib_cm_event *ib_event)
 {
 	struct rdma_cm_event event = {};
 	enum rcm_input input;
 
-	rcm_path_query_heard(id, ib_event);
-	input = translate(id, lower, ib_event, &event);
-	return rcm_end_lower_event(id, input == RCM_INPUTS ? 0 : rcm_report(id, input, &event));
+	rcm_path_query_peer_responded(id, ib_event);
+	input = rcm_ib_translate_event(id, lower, ib_event, &event);
+	return rcm_end_lower_event(id,
+				   input == RCM_INPUTS ? 0 : rcm_deliver_event(id, input, &event));
 }
 
 static int rcm_ib_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
 {
 	struct rcm_id *id = lower->context;
 
-	return rcm_begin_event(id) ? pass_up(id, lower, ib_event) : 0;
+	return rcm_begin_event(id) ? rcm_ib_deliver_event(id, lower, ib_event) : 0;
 }
 
 /* Only those of a plain connection: a REJ, for one, may start a resolution. */
-static int prompt_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
+static int rcm_ib_prompt_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
 {
 	struct rcm_id *id = lower->context;
 
@@ -364,19 +369,19 @@ static int prompt_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_eve
 	case IB_CM_DREQ_RECEIVED:
 	case IB_CM_DREP_RECEIVED:
 		if (!id->pub.qp && rcm_begin_prompt_event(id))
-			return pass_up(id, lower, ib_event);
+			return rcm_ib_deliver_event(id, lower, ib_event);
 		fallthrough;
 	default:
 		return -EWOULDBLOCK;
 	}
 }
 
-void rcm_ib_adopt(struct rcm_id *id, struct ib_cm_id *lower)
+void rcm_ib_own_lower(struct rcm_id *id, struct ib_cm_id *lower)
 {
 	lower->cm_handler = rcm_ib_event;
 	lower->context = id;
 	ib_cm_set_tag(lower, rcm_tag(id));
 	ib_cm_set_user(lower, id->user);
-	if (rcm_is_program(id))
-		ib_cm_set_prompt_handler(lower, prompt_event);
+	if (rcm_is_user(id))
+		ib_cm_set_prompt_handler(lower, rcm_ib_prompt_event);
 }

@@ -12,7 +12,7 @@
 #include "transport.h"
 
 /* Either kind of request, as seen from here. */
-struct request {
+struct rcm_request {
 	struct ib_device *ibdev;
 	u32 port_num;
 	u16 pkey;				/* the message's; some mlx5 send all with one */
@@ -21,7 +21,7 @@ struct request {
 	const struct sa_path_rec *path;		/* NULL for SIDR */
 	const struct sa_path_rec *alternate;	/* NULL for most */
 	const struct ib_gid_attr *gid;		/* where the packet arrived, if known */
-	bool for_other;				/* @local and @path name another device */
+	bool proxied;				/* @local and @path name another device */
 	bool prompt;				/* we are in ib_cm's receive worker */
 	union rcm_address local;
 	union rcm_address peer;
@@ -31,8 +31,8 @@ struct request {
 };
 
 /* The listener, if there is one, may be on its way out, and has not failed itself. */
-static int refuse(const struct request *request, const struct rcm_id *listener,
-		  enum cm_reason reason, int status)
+static int rcm_req_refuse(const struct rcm_request *request, const struct rcm_id *listener,
+			  enum cm_reason reason, int status)
 {
 	struct cm_refusal refusal = {
 		.device = request->ibdev,
@@ -44,17 +44,17 @@ static int refuse(const struct request *request, const struct rcm_id *listener,
 	};
 
 	trace_cm_failure(listener, reason, status);
-	rcm_note_refusal(request->dev_addr.net, &refusal);
+	rcm_journal_refusal(request->dev_addr.net, &refusal);
 	return status;
 }
 
-static void read_req(const struct ib_cm_event *ib_event, struct request *request)
+static void rcm_req_parse(const struct ib_cm_event *ib_event, struct rcm_request *request)
 {
 	const struct ib_cm_req_event_param *req = &ib_event->param.req_rcvd;
 
 	request->port_num = req->port;
 	/* A request for another device names a partition that this port need not be in. */
-	request->pkey = request->for_other ? req->bth_pkey : be16_to_cpu(req->primary_path->pkey);
+	request->pkey = request->proxied ? req->bth_pkey : be16_to_cpu(req->primary_path->pkey);
 	request->qp_type = req->qp_type;
 	request->path = req->primary_path;
 	request->alternate = req->alternate_path;
@@ -73,7 +73,7 @@ static void read_req(const struct ib_cm_event *ib_event, struct request *request
 	};
 }
 
-static void read_sidr_req(const struct ib_cm_event *ib_event, struct request *request)
+static void rcm_sidr_req_parse(const struct ib_cm_event *ib_event, struct rcm_request *request)
 {
 	const struct ib_cm_sidr_req_event_param *req = &ib_event->param.sidr_req_rcvd;
 
@@ -85,7 +85,7 @@ static void read_sidr_req(const struct ib_cm_event *ib_event, struct request *re
 	request->event.param.ud.private_data_len = IB_CM_SIDR_REQ_PRIVATE_DATA_SIZE;
 }
 
-static void make_ib_addresses(struct request *request)
+static void rcm_req_set_ib_addresses(struct rcm_request *request)
 {
 	struct sockaddr_ib *local = &request->local.ib, *peer = &request->peer.ib;
 	const struct sa_path_rec *path = request->path;
@@ -106,13 +106,14 @@ static void make_ib_addresses(struct request *request)
 	memcpy(&peer->sib_addr, &path->dgid, sizeof(peer->sib_addr));
 }
 
-static bool can_be_an_end(__be32 address)
+static bool rcm_ipv4_is_endpoint(__be32 address)
 {
 	return !ipv4_is_zeronet(address) && !ipv4_is_loopback(address) &&
 	       !ipv4_is_lbcast(address);
 }
 
-static enum cm_reason check_way_back_v4(const struct request *request, struct net_device *ndev)
+static enum cm_reason rcm_validate_reverse_path_v4(const struct rcm_request *request,
+						   struct net_device *ndev)
 {
 	struct flowi4 flow = {
 		.flowi4_oif = ndev->ifindex,
@@ -121,7 +122,7 @@ static enum cm_reason check_way_back_v4(const struct request *request, struct ne
 	};
 	struct fib_result route;
 
-	if (!can_be_an_end(flow.saddr) || !can_be_an_end(flow.daddr) ||
+	if (!rcm_ipv4_is_endpoint(flow.saddr) || !rcm_ipv4_is_endpoint(flow.daddr) ||
 	    ipv4_is_multicast(flow.saddr))
 		return CM_REASON_IP_HEADER_ADDRESS;
 	if (fib_lookup(dev_net(ndev), &flow, &route, 0) || !fib_info_nh_uses_dev(route.fi, ndev))
@@ -129,7 +130,8 @@ static enum cm_reason check_way_back_v4(const struct request *request, struct ne
 	return CM_REASON_NONE;
 }
 
-static enum cm_reason check_way_back_v6(struct request *request, struct net_device *ndev)
+static enum cm_reason rcm_validate_reverse_path_v6(struct rcm_request *request,
+						   struct net_device *ndev)
 {
 	struct sockaddr_in6 *local = &request->local.v6, *peer = &request->peer.v6;
 	struct rt6_info *route;
@@ -151,13 +153,13 @@ static enum cm_reason check_way_back_v6(struct request *request, struct net_devi
 	return same ? CM_REASON_NONE : CM_REASON_ASYMMETRIC_ROUTE;
 }
 
-static struct net_device *arrival_interface(const struct request *request)
+static struct net_device *rcm_req_get_netdev(const struct rcm_request *request)
 {
 	struct net_device *ndev = NULL;
 
 	if (!rdma_protocol_roce(request->ibdev, request->port_num))
 		return ib_get_net_dev_by_params(request->ibdev, request->port_num, request->pkey,
-						request->path && !request->for_other ?
+						request->path && !request->proxied ?
 						&request->path->sgid : NULL,
 						&request->local.any);
 	rcu_read_lock();
@@ -170,14 +172,14 @@ static struct net_device *arrival_interface(const struct request *request)
 }
 
 /* The interface is let go at once: a handler may take long, or delete it. */
-static enum cm_reason check_interface(struct request *request)
+static enum cm_reason rcm_req_validate_netdev(struct rcm_request *request)
 {
-	struct net_device *ndev = arrival_interface(request);
+	struct net_device *ndev = rcm_req_get_netdev(request);
 	struct rdma_dev_addr *dev_addr = &request->dev_addr;
 	enum cm_reason reason;
 
 	/* A proxy on InfiniBand needs no address of its own. */
-	if (!ndev && request->for_other && request->path->rec_type == SA_PATH_REC_TYPE_IB) {
+	if (!ndev && request->proxied && request->path->rec_type == SA_PATH_REC_TYPE_IB) {
 		dev_addr->net = get_net(&init_net);
 		return CM_REASON_NONE;
 	}
@@ -185,14 +187,14 @@ static enum cm_reason check_interface(struct request *request)
 		return CM_REASON_NO_NETDEV;
 	/* An interface that is up does not change its namespace under RCU. */
 	rcu_read_lock();
-	if (request->for_other)
+	if (request->proxied)
 		reason = CM_REASON_NONE;
 	else if (!(ndev->flags & IFF_UP))
 		reason = CM_REASON_LINK_DOWN;
 	else if (request->local.any.sa_family == AF_INET)
-		reason = check_way_back_v4(request, ndev);
+		reason = rcm_validate_reverse_path_v4(request, ndev);
 	else
-		reason = check_way_back_v6(request, ndev);
+		reason = rcm_validate_reverse_path_v6(request, ndev);
 	dev_addr->net = maybe_get_net(dev_net(ndev));
 	dev_addr->bound_dev_if = ndev->ifindex;
 	if (!reason && (!dev_addr->net || rdma_translate_ip(&request->local.any, dev_addr)))
@@ -202,7 +204,7 @@ static enum cm_reason check_interface(struct request *request)
 	return reason;
 }
 
-static bool is_gid_of(const union ib_gid *gid, union rcm_address *address)
+static bool rcm_gid_matches_address(const union ib_gid *gid, union rcm_address *address)
 {
 	union ib_gid own;
 
@@ -213,18 +215,18 @@ static bool is_gid_of(const union ib_gid *gid, union rcm_address *address)
  * The endpoints that a proxy has named are held against the path, and it sees the addresses.
  * An SDP socket's peer name is trusted as TCP's is, and a SuspComm makes us connect to it.
  */
-static bool addresses_belie_path(struct request *request, bool sdp)
+static bool rcm_req_addresses_contradict_path(struct rcm_request *request, bool sdp)
 {
 	const struct sa_path_rec *path = request->path;
 
 	if (!path || path->rec_type == SA_PATH_REC_TYPE_IB)
 		return false;
-	if (request->for_other && !is_gid_of(&path->sgid, &request->local))
+	if (request->proxied && !rcm_gid_matches_address(&path->sgid, &request->local))
 		return true;
-	return (request->for_other || sdp) && !is_gid_of(&path->dgid, &request->peer);
+	return (request->proxied || sdp) && !rcm_gid_matches_address(&path->dgid, &request->peer);
 }
 
-static enum cm_reason read_addresses(const u8 *data, struct request *request)
+static enum cm_reason rcm_req_parse_addresses(const u8 *data, struct rcm_request *request)
 {
 	/* The two kinds of event begin alike. */
 	struct rdma_conn_param *rest = &request->event.param.conn;
@@ -236,9 +238,9 @@ static enum cm_reason read_addresses(const u8 *data, struct request *request)
 	if (reason)
 		return reason;
 	if (!header.ip_version) {
-		if (addresses_belie_path(request, sdp))
+		if (rcm_req_addresses_contradict_path(request, sdp))
 			return CM_REASON_IP_HEADER_ADDRESS;
-		make_ib_addresses(request);
+		rcm_req_set_ib_addresses(request);
 		return CM_REASON_NONE;
 	}
 	rcm_addresses_from_header(&request->local, &request->peer, &header,
@@ -247,27 +249,27 @@ static enum cm_reason read_addresses(const u8 *data, struct request *request)
 		rest->private_data += RCM_IP_HEADER_SIZE;
 		rest->private_data_len -= RCM_IP_HEADER_SIZE;
 	}
-	if (addresses_belie_path(request, sdp))
+	if (rcm_req_addresses_contradict_path(request, sdp))
 		return CM_REASON_IP_HEADER_ADDRESS;
-	return check_interface(request);
+	return rcm_req_validate_netdev(request);
 }
 
-static bool arrived_at_local_address(struct request *request)
+static bool rcm_req_arrived_at_local_address(struct rcm_request *request)
 {
 	return request->gid && rdma_protocol_roce(request->ibdev, request->port_num) &&
-	       is_gid_of(&request->gid->gid, &request->local);
+	       rcm_gid_matches_address(&request->gid->gid, &request->local);
 }
 
 /* We answer in the RoCE version that we were asked in, whatever our own policy. */
-static enum cm_reason find_source(struct request *request, struct rcm_source *source)
+static enum cm_reason rcm_req_find_source(struct rcm_request *request, struct rcm_source *source)
 {
 	enum ib_gid_type type = request->gid ? request->gid->gid_type : IB_GID_TYPE_IB;
 
 	*source = (struct rcm_source) { rcm_device_get(request->ibdev), request->port_num };
 	if (!source->dev)
 		return CM_REASON_DEVICE_REMOVED;
-	if (request->local.any.sa_family == AF_IB || request->for_other ||
-	    arrived_at_local_address(request)) {
+	if (request->local.any.sa_family == AF_IB || request->proxied ||
+	    rcm_req_arrived_at_local_address(request)) {
 		if (request->gid)
 			rdma_hold_gid_attr(request->gid);
 		source->gid = request->gid;
@@ -279,7 +281,8 @@ static enum cm_reason find_source(struct request *request, struct rcm_source *so
 	return CM_REASON_NONE;
 }
 
-static void give_addresses(struct rcm_id *child, struct rcm_id *listener, struct request *request)
+static void rcm_req_set_child_addresses(struct rcm_id *child, struct rcm_id *listener,
+					struct rcm_request *request)
 {
 	struct rdma_dev_addr *dev_addr = &request->dev_addr;
 	struct sockaddr_ib *local = &request->local.ib;
@@ -291,7 +294,7 @@ static void give_addresses(struct rcm_id *child, struct rcm_id *listener, struct
 		rdma_addr_set_sgid(dev_addr, (union ib_gid *)&local->sib_addr);
 		ib_addr_set_pkey(dev_addr, ntohs(local->sib_pkey));
 	}
-	if (request->for_other && request->path->rec_type == SA_PATH_REC_TYPE_IB) {
+	if (request->proxied && request->path->rec_type == SA_PATH_REC_TYPE_IB) {
 		dev_addr->dev_type = ARPHRD_INFINIBAND;
 		rdma_addr_set_sgid(dev_addr, (union ib_gid *)&request->path->sgid);
 		ib_addr_set_pkey(dev_addr, ntohs(request->path->pkey));
@@ -305,105 +308,107 @@ static void give_addresses(struct rcm_id *child, struct rcm_id *listener, struct
 	*rcm_dst(&child->pub) = request->peer;
 }
 
-static struct rcm_id *create_child(struct rcm_id *listener, struct request *request)
+static struct rcm_id *rcm_req_create_child(struct rcm_id *listener, struct rcm_request *request)
 {
 	struct rcm_id *child = rcm_id_create_like(listener, request->qp_type);
 
 	if (IS_ERR(child))
 		return child;
-	give_addresses(child, listener, request);
+	rcm_req_set_child_addresses(child, listener, request);
 	if (!request->alternate || !rcm_set_alternate_path(child, request->alternate))
 		return child;
 	rdma_destroy_id(&child->pub);
 	return ERR_PTR(-ENOMEM);
 }
 
-static int offer(struct rcm_id *listener, struct ib_cm_id *lower, struct request *request)
+static int rcm_req_offer_child(struct rcm_id *listener, struct ib_cm_id *lower,
+			       struct rcm_request *request)
 {
 	struct rcm_source source;
 	enum cm_reason reason;
 	struct rcm_id *child;
 
 	if (!rcm_allows(listener, RCM_GOT_REQUEST))
-		return refuse(request, listener, CM_REASON_NO_LISTENER, -ECONNREFUSED);
+		return rcm_req_refuse(request, listener, CM_REASON_NO_LISTENER, -ECONNREFUSED);
 	if (listener->pub.qp_type && listener->pub.qp_type != request->qp_type)
-		return refuse(request, listener, CM_REASON_QP_TYPE_MISMATCH, -EINVAL);
-	reason = find_source(request, &source);
-	child = reason ? ERR_PTR(refuse(request, listener, reason, -ENODEV)) :
-			 create_child(listener, request);
+		return rcm_req_refuse(request, listener, CM_REASON_QP_TYPE_MISMATCH, -EINVAL);
+	reason = rcm_req_find_source(request, &source);
+	child = reason ? ERR_PTR(rcm_req_refuse(request, listener, reason, -ENODEV)) :
+			 rcm_req_create_child(listener, request);
 	if (IS_ERR(child)) {
 		rcm_source_put(&source);
 		return PTR_ERR(child);
 	}
-	rcm_ib_adopt(child, lower);
+	rcm_ib_own_lower(child, lower);
 	return rcm_offer_child(child, &source, lower, &request->event);
 }
 
-static int pass_to_listener(struct ib_cm_id *lower, struct request *request)
+static int rcm_req_deliver(struct ib_cm_id *lower, struct rcm_request *request)
 {
-	struct rcm_wanted wanted = {
+	struct rcm_listen_key key = {
 		.net = request->dev_addr.net,
 		.service_id = be64_to_cpu(request->service_id),
 		.address = &request->local,
 		.ibdev = request->ibdev,
 		.port_num = request->port_num,
-		.other = request->for_other ? request->path : NULL,
+		.other = request->proxied ? request->path : NULL,
 		.arrival = request->gid,
 	};
-	struct rcm_id *listener = rcm_port_find_listener(&wanted);
+	struct rcm_id *listener = rcm_port_find_listener(&key);
 	int ret;
 
-	if (!listener && request->for_other) {
-		ret = refuse(request, NULL, CM_REASON_ENDPOINT_NOT_NAMED, -ECONNREFUSED);
+	if (!listener && request->proxied) {
+		ret = rcm_req_refuse(request, NULL, CM_REASON_ENDPOINT_NOT_NAMED, -ECONNREFUSED);
 		/* As if there were no proxy on this device at all. */
 		ib_send_cm_rej(lower, IB_CM_REJ_INVALID_GID, NULL, 0, NULL, 0);
 		return ret;
 	}
 	if (!listener)
-		return refuse(request, NULL, CM_REASON_NO_LISTENER, -ECONNREFUSED);
+		return rcm_req_refuse(request, NULL, CM_REASON_NO_LISTENER, -ECONNREFUSED);
 	if (request->prompt ? rcm_begin_prompt_event(listener) : rcm_begin_event(listener)) {
-		ret = offer(listener, lower, request);
+		ret = rcm_req_offer_child(listener, lower, request);
 		rcm_end_event(listener, 0);
 	} else if (request->prompt) {
 		ret = -EWOULDBLOCK;
 	} else {
-		ret = refuse(request, listener, CM_REASON_NO_LISTENER, -ECONNREFUSED);
+		ret = rcm_req_refuse(request, listener, CM_REASON_NO_LISTENER, -ECONNREFUSED);
 	}
 	rcm_id_put(listener);
 	return ret;
 }
 
-static int take_request(struct ib_cm_id *lower, const struct ib_cm_event *ib_event, bool prompt)
+static int rcm_req_handle(struct ib_cm_id *lower, const struct ib_cm_event *ib_event, bool prompt)
 {
-	struct request request = { .ibdev = lower->device, .service_id = lower->service_id };
+	struct rcm_request request = { .ibdev = lower->device, .service_id = lower->service_id };
 	enum cm_reason reason;
 	int ret;
 
 	request.prompt = prompt;
 	request.private_data = ib_event->private_data;
-	request.for_other = ib_cm_is_for_other(lower);
+	request.proxied = ib_cm_is_for_other(lower);
 	if (ib_event->event == IB_CM_REQ_RECEIVED)
-		read_req(ib_event, &request);
+		rcm_req_parse(ib_event, &request);
 	else
-		read_sidr_req(ib_event, &request);
-	reason = read_addresses(request.private_data, &request);
-	ret = reason ? refuse(&request, NULL, reason, -EINVAL) : pass_to_listener(lower, &request);
+		rcm_sidr_req_parse(ib_event, &request);
+	reason = rcm_req_parse_addresses(request.private_data, &request);
+	ret = reason ? rcm_req_refuse(&request, NULL, reason, -EINVAL) :
+		       rcm_req_deliver(lower, &request);
 	if (request.dev_addr.net)
 		put_net(request.dev_addr.net);
 	return ret;
 }
 
 /* The handler of every listener. An error makes ib_cm refuse the request. */
-int rcm_ib_request(struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
+int rcm_ib_listen_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
 {
-	return take_request(lower, ib_event, false);
+	return rcm_req_handle(lower, ib_event, false);
 }
 
 /* On InfiniBand, finding the interface waits for locks of ib_core and IPoIB. */
-int rcm_ib_prompt_request(struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
+int rcm_ib_prompt_listen_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
 {
 	if (ib_event->event != IB_CM_REQ_RECEIVED || ib_cm_is_for_other(lower) ||
 	    !sa_path_is_roce(ib_event->param.req_rcvd.primary_path))
 		return -EWOULDBLOCK;
-	return take_request(lower, ib_event, true);
+	return rcm_req_handle(lower, ib_event, true);
 }

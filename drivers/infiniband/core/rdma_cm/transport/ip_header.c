@@ -19,14 +19,14 @@ struct layout {
 static const struct layout annex = { 1, 2, 20, 36 };
 static const struct layout hello = { 17, 28, 48, 64 };
 
-static size_t address_size(u8 ip_version)
+static size_t rcm_ip_address_size(u8 ip_version)
 {
 	return ip_version == 4 ? 4 : 16;
 }
 
 static void encode(const struct layout *layout, const struct rcm_ip_header *header, u8 *bytes)
 {
-	size_t size = address_size(header->ip_version);
+	size_t size = rcm_ip_address_size(header->ip_version);
 
 	bytes[layout->ip_version_at] &= 0x0f;
 	bytes[layout->ip_version_at] |= header->ip_version << 4;
@@ -41,7 +41,7 @@ static void encode(const struct layout *layout, const struct rcm_ip_header *head
 static void decode(const struct layout *layout, const u8 *bytes, struct rcm_ip_header *header)
 {
 	u8 ip_version = bytes[layout->ip_version_at] >> 4;
-	size_t size = address_size(ip_version);
+	size_t size = rcm_ip_address_size(ip_version);
 
 	if (ip_version != 4 && ip_version != 6)
 		return;

@@ -7,7 +7,7 @@
 #include "iwarp.h"
 #include "transport.h"
 
-static struct rdma_conn_param conn_param_of(const struct iw_cm_event *iw_event)
+static struct rdma_conn_param rcm_iwarp_event_conn_param(const struct iw_cm_event *iw_event)
 {
 	return (struct rdma_conn_param) {
 		.private_data = iw_event->private_data,
@@ -17,7 +17,7 @@ static struct rdma_conn_param conn_param_of(const struct iw_cm_event *iw_event)
 	};
 }
 
-static enum rcm_input input_of(const struct iw_cm_event *iw_event)
+static enum rcm_input rcm_iwarp_event_input(const struct iw_cm_event *iw_event)
 {
 	if (iw_event->event == IW_CM_EVENT_CLOSE)
 		return RCM_GOT_DISCONNECT;
@@ -29,7 +29,7 @@ static enum rcm_input input_of(const struct iw_cm_event *iw_event)
 }
 
 /* Even an orderly close is an error if it comes in place of the reply. */
-static int close_status(struct rcm_id *id, int status)
+static int rcm_iwarp_close_status(struct rcm_id *id, int status)
 {
 	if (!status && rcm_allows(id, RCM_GOT_RESPONSE))
 		status = -ECONNRESET;
@@ -40,26 +40,27 @@ static int close_status(struct rcm_id *id, int status)
 
 int rcm_iwarp_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
 {
-	enum rcm_input input = input_of(iw_event);
+	enum rcm_input input = rcm_iwarp_event_input(iw_event);
 	struct rcm_id *id = lower->context;
 	struct rdma_cm_event event = {};
 
 	event.status = iw_event->status;
-	event.param.conn = conn_param_of(iw_event);
+	event.param.conn = rcm_iwarp_event_conn_param(iw_event);
 	/* A Reply that rejects may say which depths would do. Stock hides a driver's. */
-	if (input != RCM_GOT_ESTABLISHED && !id->hands_off) {
+	if (input != RCM_GOT_ESTABLISHED && !id->uses_handoff) {
 		event.param.conn.initiator_depth = 0;
 		event.param.conn.responder_resources = 0;
 	}
 	if (!rcm_begin_event(id))
 		return 0;
 	if (input == RCM_GOT_DISCONNECT)
-		event.status = close_status(id, event.status);
-	return rcm_end_lower_event(id, rcm_report(id, input, &event));
+		event.status = rcm_iwarp_close_status(id, event.status);
+	return rcm_end_lower_event(id, rcm_deliver_event(id, input, &event));
 }
 
 /* The driver has the connection, even if its address is on another interface. */
-static void find_source(struct rcm_id *child, struct rcm_id *on_device, struct rcm_source *source)
+static void rcm_iwarp_find_source(struct rcm_id *child, struct rcm_id *on_device,
+				  struct rcm_source *source)
 {
 	struct ib_device *ibdev = on_device->pub.device;
 	struct net_device *ndev;
@@ -72,8 +73,9 @@ static void find_source(struct rcm_id *child, struct rcm_id *on_device, struct r
 			port_num ?: on_device->pub.port_num ?: rdma_start_port(ibdev), NULL);
 }
 
-static int offer(struct rcm_id *listener, struct rcm_id *on_device, struct iw_cm_id *lower,
-		 struct iw_cm_event *iw_event, struct rdma_cm_event *event)
+static int rcm_iwarp_offer_child(struct rcm_id *listener, struct rcm_id *on_device,
+				 struct iw_cm_id *lower, struct iw_cm_event *iw_event,
+				 struct rdma_cm_event *event)
 {
 	struct rcm_source source;
 	union rcm_address *src;
@@ -103,8 +105,8 @@ static int offer(struct rcm_id *listener, struct rcm_id *on_device, struct iw_cm
 		return rcm_fail(listener, CM_REASON_ADDRESS_NOT_LOCAL, ret);
 	}
 
-	find_source(child, on_device, &source);
-	event->param.conn = conn_param_of(iw_event);
+	rcm_iwarp_find_source(child, on_device, &source);
+	event->param.conn = rcm_iwarp_event_conn_param(iw_event);
 	lower->cm_handler = rcm_iwarp_event;
 	lower->context = child;
 	iw_cm_set_tag(lower, rcm_tag(child));
@@ -112,7 +114,7 @@ static int offer(struct rcm_id *listener, struct rcm_id *on_device, struct iw_cm
 }
 
 /* An error makes iw_cm reject the request. */
-int rcm_iwarp_request_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
+int rcm_iwarp_listen_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
 {
 	struct rcm_id *on_device = lower->context;
 	struct rcm_id *listener = on_device->parent ?: on_device;
@@ -121,10 +123,10 @@ int rcm_iwarp_request_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event
 
 	if (!rcm_begin_event(listener))
 		return rcm_fail(NULL, CM_REASON_NO_LISTENER, -ECONNREFUSED);
-	ret = offer(listener, on_device, lower, iw_event, &event);
+	ret = rcm_iwarp_offer_child(listener, on_device, lower, iw_event, &event);
 	/* A Responder hears of each socket. A program never sees a request that is refused. */
-	if (listener->hands_off &&
-	    (event.event != RDMA_CM_EVENT_CONNECT_REQUEST || rcm_is_program(listener)))
+	if (listener->uses_handoff &&
+	    (event.event != RDMA_CM_EVENT_CONNECT_REQUEST || rcm_is_user(listener)))
 		iw_event->status = ret;
 	rcm_end_event(listener, 0);
 	return ret;
@@ -136,7 +138,7 @@ struct iw_cm_id *rcm_iwarp_create_lower(struct rcm_id *id, iw_cm_handler handler
 	struct rcm_options options = rcm_options(id);
 
 	if (IS_ERR(lower))
-		return rcm_no_lower(id, lower);
+		return rcm_lower_create_failed(id, lower);
 	iw_cm_set_tag(lower, rcm_tag(id));
 	lower->local_addr = id->pub.route.addr.src_addr;
 	lower->tos = options.tos;
@@ -146,7 +148,7 @@ struct iw_cm_id *rcm_iwarp_create_lower(struct rcm_id *id, iw_cm_handler handler
 	return lower;
 }
 
-static void *started(struct iw_cm_id *lower, int status)
+static void *rcm_iwarp_lower_or_error(struct iw_cm_id *lower, int status)
 {
 	if (!status)
 		return lower;
@@ -154,17 +156,18 @@ static void *started(struct iw_cm_id *lower, int status)
 	return ERR_PTR(status);
 }
 
-static void *listen(struct rcm_id *id)
+static void *rcm_iwarp_listen(struct rcm_id *id)
 {
-	struct iw_cm_id *lower = rcm_iwarp_create_lower(id, rcm_iwarp_request_event);
+	struct iw_cm_id *lower = rcm_iwarp_create_lower(id, rcm_iwarp_listen_event);
 
 	if (IS_ERR(lower))
 		return lower;
 	lower->afonly = rcm_options(id).afonly;
-	return started(lower, iw_cm_listen(lower, id->backlog));
+	return rcm_iwarp_lower_or_error(lower, iw_cm_listen(lower, id->backlog));
 }
 
-static struct iw_cm_conn_param iw_param_of(struct rcm_id *id, const struct rdma_conn_param *param)
+static struct iw_cm_conn_param rcm_iwarp_conn_param(struct rcm_id *id,
+						    const struct rdma_conn_param *param)
 {
 	struct iw_cm_conn_param iw_param = { .qpn = id->qp_num };
 
@@ -177,40 +180,40 @@ static struct iw_cm_conn_param iw_param_of(struct rcm_id *id, const struct rdma_
 	return iw_param;
 }
 
-static int connect_lower(struct rcm_id *id, struct iw_cm_id *lower,
-			 const struct rdma_conn_param *param)
+static int rcm_iwarp_connect_lower(struct rcm_id *id, struct iw_cm_id *lower,
+				   const struct rdma_conn_param *param)
 {
-	struct iw_cm_conn_param iw_param = iw_param_of(id, param);
+	struct iw_cm_conn_param iw_param = rcm_iwarp_conn_param(id, param);
 
 	return rcm_qp_advance(id, lower, IB_QPS_RTR, NULL) ?: iw_cm_connect(lower, &iw_param);
 }
 
-static void *connect(struct rcm_id *id, const struct rdma_conn_param *param,
-		     const struct rdma_ucm_ece *ece)
+static void *rcm_iwarp_connect(struct rcm_id *id, const struct rdma_conn_param *param,
+			       const struct rdma_ucm_ece *ece)
 {
 	struct iw_cm_id *lower = rcm_conn(id);
 
 	/* After a handoff it exists, and keeps its socket through a call that fails. */
 	if (lower)
-		return ERR_PTR(connect_lower(id, lower, param)) ?: lower;
+		return ERR_PTR(rcm_iwarp_connect_lower(id, lower, param)) ?: lower;
 	lower = rcm_iwarp_create_lower(id, rcm_iwarp_event);
 	if (IS_ERR(lower))
 		return lower;
 	lower->remote_addr = id->pub.route.addr.dst_addr;
-	return started(lower, connect_lower(id, lower, param));
+	return rcm_iwarp_lower_or_error(lower, rcm_iwarp_connect_lower(id, lower, param));
 }
 
-static int accept(struct rcm_id *id, void *conn, const struct rdma_conn_param *param,
-		  const struct rdma_ucm_ece *ece)
+static int rcm_iwarp_accept(struct rcm_id *id, void *conn, const struct rdma_conn_param *param,
+			    const struct rdma_ucm_ece *ece)
 {
-	struct iw_cm_conn_param iw_param = iw_param_of(id, param);
+	struct iw_cm_conn_param iw_param = rcm_iwarp_conn_param(id, param);
 
 	if (!param)
 		return rcm_fail(id, CM_REASON_NO_PARAMETERS, -EINVAL);
 	return rcm_qp_advance(id, conn, IB_QPS_RTR, NULL) ?: iw_cm_accept(conn, &iw_param);
 }
 
-static int reject(struct rcm_id *id, void *conn, const void *data, u8 len, u8 reason)
+static int rcm_iwarp_reject(struct rcm_id *id, void *conn, const void *data, u8 len, u8 reason)
 {
 	int ret = iw_cm_reject(conn, data, data ? len : 0);
 
@@ -220,17 +223,17 @@ static int reject(struct rcm_id *id, void *conn, const void *data, u8 len, u8 re
 	return ret;
 }
 
-static int disconnect(struct rcm_id *id, void *conn)
+static int rcm_iwarp_disconnect(struct rcm_id *id, void *conn)
 {
 	return iw_cm_disconnect(conn, 0);
 }
 
-static bool give_up(void *conn)
+static bool rcm_iwarp_abort_connect(void *conn)
 {
 	return iw_cm_give_up(conn);
 }
 
-static int qp_attr(struct rcm_id *id, void *conn, struct ib_qp_attr *attr, int *mask)
+static int rcm_iwarp_qp_attr(struct rcm_id *id, void *conn, struct ib_qp_attr *attr, int *mask)
 {
 	int ret = 0;
 
@@ -247,20 +250,20 @@ static int qp_attr(struct rcm_id *id, void *conn, struct ib_qp_attr *attr, int *
 	return 0;
 }
 
-static void release(void *conn)
+static void rcm_iwarp_release(void *conn)
 {
 	iw_destroy_cm_id(conn);
 }
 
 const struct rcm_transport rcm_iwarp_transport = {
-	.listen = listen,
-	.connect = connect,
-	.accept = accept,
-	.reject = reject,
-	.disconnect = disconnect,
-	.give_up = give_up,
-	.qp_attr = qp_attr,
-	.release = release,
+	.listen = rcm_iwarp_listen,
+	.connect = rcm_iwarp_connect,
+	.accept = rcm_iwarp_accept,
+	.reject = rcm_iwarp_reject,
+	.disconnect = rcm_iwarp_disconnect,
+	.abort_connect = rcm_iwarp_abort_connect,
+	.qp_attr = rcm_iwarp_qp_attr,
+	.release = rcm_iwarp_release,
 };
 
 struct iw_cm_id *rdma_iw_cm_id(struct rdma_cm_id *pub)

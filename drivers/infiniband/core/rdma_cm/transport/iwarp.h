@@ -10,6 +10,6 @@ struct iw_cm_id *rcm_iwarp_create_lower(struct rcm_id *id, iw_cm_handler handler
 
 /* The handlers of a connection and of a listener. */
 int rcm_iwarp_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event);
-int rcm_iwarp_request_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event);
+int rcm_iwarp_listen_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event);
 
 #endif /* RDMA_CM_IWARP_H */

@@ -16,7 +16,7 @@ struct upper_search {
 };
 
 /* An adapter takes a container's connections only at its own MAC address: not a macvlan's. */
-static int is_usable_upper(struct net_device *upper, struct netdev_nested_priv *priv)
+static int rcm_iwarp_upper_is_usable(struct net_device *upper, struct netdev_nested_priv *priv)
 {
 	const struct upper_search *search = priv->data;
 
@@ -25,15 +25,15 @@ static int is_usable_upper(struct net_device *upper, struct netdev_nested_priv *
 		ether_addr_equal(upper->dev_addr, search->own->dev_addr));
 }
 
-static bool has_upper_in(struct net *net, struct net_device *own)
+static bool rcm_iwarp_has_upper_in(struct net *net, struct net_device *own)
 {
 	struct upper_search search = { net, own };
 	struct netdev_nested_priv priv = { .data = &search };
 
-	return netdev_walk_all_upper_dev_rcu(own, is_usable_upper, &priv);
+	return netdev_walk_all_upper_dev_rcu(own, rcm_iwarp_upper_is_usable, &priv);
 }
 
-static bool has_own_iwarp_device(struct net_device *ndev)
+static bool rcm_netdev_has_iwarp_device(struct net_device *ndev)
 {
 	struct rcm_device *dev = NULL;
 	unsigned int num;
@@ -49,8 +49,8 @@ static bool has_own_iwarp_device(struct net_device *ndev)
  * Such a driver binds its socket to the index of its interface, in the listener's own
  * namespace. So it serves a VLAN there that happens to have the same index.
  */
-static enum rcm_listen_need need_of_socket(struct net *net, struct ib_device *ibdev,
-					   struct net_device *own)
+static enum rcm_listen_need rcm_iwarp_socket_listen_need(struct net *net, struct ib_device *ibdev,
+							 struct net_device *own)
 {
 	struct net_device *same_index = dev_get_by_index_rcu(net, own->ifindex);
 
@@ -58,12 +58,13 @@ static enum rcm_listen_need need_of_socket(struct net *net, struct ib_device *ib
 	if (!same_index)
 		return cm_has_quirk(ibdev, CM_QUIRK_REMOVED_ON_NETDEV_MOVE) ? RCM_LISTEN_NEVER :
 									      RCM_LISTEN_IF_FREE;
-	if (rcm_iwarp_port_for(ibdev, same_index) && !has_own_iwarp_device(same_index))
+	if (rcm_iwarp_port_for(ibdev, same_index) && !rcm_netdev_has_iwarp_device(same_index))
 		return RCM_LISTEN_IF_FREE;
 	return RCM_LISTEN_NEVER;
 }
 
-static enum rcm_listen_need need_of_port(struct net *net, struct ib_device *ibdev, u32 port_num)
+static enum rcm_listen_need rcm_iwarp_port_listen_need(struct net *net, struct ib_device *ibdev,
+						       u32 port_num)
 {
 	struct net_device *own = cm_port_netdev_rcu(ibdev, port_num);
 
@@ -74,8 +75,8 @@ static enum rcm_listen_need need_of_port(struct net *net, struct ib_device *ibde
 	if (!own)
 		return RCM_LISTEN_NEVER;
 	if (cm_has_quirk(ibdev, CM_QUIRK_LISTENS_BY_SOCKET))
-		return need_of_socket(net, ibdev, own);
-	return has_upper_in(net, own) ? RCM_LISTEN_ALWAYS : RCM_LISTEN_NEVER;
+		return rcm_iwarp_socket_listen_need(net, ibdev, own);
+	return rcm_iwarp_has_upper_in(net, own) ? RCM_LISTEN_ALWAYS : RCM_LISTEN_NEVER;
 }
 
 /* A driver listens on all ports of a device, so any of them is reason enough. */
@@ -86,7 +87,7 @@ enum rcm_listen_need rcm_iwarp_wildcard_need(struct net *net, struct ib_device *
 
 	rcu_read_lock();
 	rdma_for_each_port(ibdev, num)
-		need = max(need, need_of_port(net, ibdev, num));
+		need = max(need, rcm_iwarp_port_listen_need(net, ibdev, num));
 	rcu_read_unlock();
 	return need;
 }
@@ -94,5 +95,6 @@ enum rcm_listen_need rcm_iwarp_wildcard_need(struct net *net, struct ib_device *
 /* A driver's socket is made in the namespace of the calling task, whoever it is for. */
 bool rcm_iwarp_caller_can_listen(struct net *net, struct ib_device *ibdev)
 {
-	return !cm_has_quirk(ibdev, CM_QUIRK_LISTENS_BY_SOCKET) || net_eq(current->nsproxy->net_ns, net);
+	return !cm_has_quirk(ibdev, CM_QUIRK_LISTENS_BY_SOCKET) ||
+	       net_eq(current->nsproxy->net_ns, net);
 }

@@ -8,7 +8,7 @@
 #define RESPONSE_TIMEOUT_MS (1 << (RCM_RESPONSE_TIMEOUT - 8))
 
 /* The record of the IPoIB broadcast group of the id's interface. */
-int rcm_broadcast_group(struct rcm_id *id, struct ib_sa_mcmember_rec *record)
+int rcm_get_broadcast_group(struct rcm_id *id, struct ib_sa_mcmember_rec *record)
 {
 	int ret;
 
@@ -17,7 +17,7 @@ int rcm_broadcast_group(struct rcm_id *id, struct ib_sa_mcmember_rec *record)
 	return ret ? rcm_fail(id, CM_REASON_NO_BROADCAST_GROUP, ret) : 0;
 }
 
-static int default_qkey(struct rcm_id *id, u32 *qkey)
+static int rcm_default_qkey(struct rcm_id *id, u32 *qkey)
 {
 	struct ib_sa_mcmember_rec broadcast;
 	int ret;
@@ -26,20 +26,20 @@ static int default_qkey(struct rcm_id *id, u32 *qkey)
 		*qkey = RDMA_UDP_QKEY;
 	if (id->pub.ps != RDMA_PS_IPOIB)
 		return 0;
-	ret = rcm_broadcast_group(id, &broadcast);
+	ret = rcm_get_broadcast_group(id, &broadcast);
 	if (!ret)
 		*qkey = be32_to_cpu(broadcast.qkey);
 	return ret;
 }
 
 /* An id's Q_Key is fixed when it is first needed: @wanted, or if that is 0 the default. */
-int rcm_settle_qkey(struct rcm_id *id, u32 wanted)
+int rcm_set_qkey(struct rcm_id *id, u32 wanted)
 {
 	u32 qkey = wanted, earlier;
 	int ret;
 
 	if (!wanted && !READ_ONCE(id->qkey)) {
-		ret = default_qkey(id, &qkey);
+		ret = rcm_default_qkey(id, &qkey);
 		if (ret)
 			return ret;
 	}
@@ -49,8 +49,8 @@ int rcm_settle_qkey(struct rcm_id *id, u32 wanted)
 	return 0;
 }
 
-static void *connect(struct rcm_id *id, const struct rdma_conn_param *param,
-		     const struct rdma_ucm_ece *ece)
+static void *rcm_sidr_connect(struct rcm_id *id, const struct rdma_conn_param *param,
+			      const struct rdma_ucm_ece *ece)
 {
 	u8 data[IB_CM_SIDR_REQ_PRIVATE_DATA_SIZE];
 	struct ib_cm_sidr_req_param req = {
@@ -71,14 +71,14 @@ static void *connect(struct rcm_id *id, const struct rdma_conn_param *param,
 	lower = rcm_ib_create_lower(id);
 	if (IS_ERR(lower))
 		return lower;
-	return rcm_ib_started(lower, ib_send_cm_sidr_req(lower, &req));
+	return rcm_ib_lower_or_error(lower, ib_send_cm_sidr_req(lower, &req));
 }
 
-static int accept(struct rcm_id *id, void *conn, const struct rdma_conn_param *param,
-		  const struct rdma_ucm_ece *ece)
+static int rcm_sidr_accept(struct rcm_id *id, void *conn, const struct rdma_conn_param *param,
+			   const struct rdma_ucm_ece *ece)
 {
 	struct ib_cm_sidr_rep_param rep = { .status = IB_SIDR_SUCCESS, .ece = *ece };
-	int ret = rcm_settle_qkey(id, param ? param->qkey : 0);
+	int ret = rcm_set_qkey(id, param ? param->qkey : 0);
 
 	if (ret)
 		return ret;
@@ -91,7 +91,7 @@ static int accept(struct rcm_id *id, void *conn, const struct rdma_conn_param *p
 	return ib_send_cm_sidr_rep(conn, &rep);
 }
 
-static int reject(struct rcm_id *id, void *conn, const void *data, u8 len, u8 reason)
+static int rcm_sidr_reject(struct rcm_id *id, void *conn, const void *data, u8 len, u8 reason)
 {
 	struct ib_cm_sidr_rep_param rep = {
 		.status = IB_SIDR_REJECT,
@@ -102,9 +102,9 @@ static int reject(struct rcm_id *id, void *conn, const void *data, u8 len, u8 re
 	return ib_send_cm_sidr_rep(conn, &rep);
 }
 
-static int qp_attr(struct rcm_id *id, void *conn, struct ib_qp_attr *attr, int *mask)
+static int rcm_sidr_qp_attr(struct rcm_id *id, void *conn, struct ib_qp_attr *attr, int *mask)
 {
-	int ret = rcm_ib_port_attr(id, attr, mask) ?: rcm_settle_qkey(id, 0);
+	int ret = rcm_ib_port_attr(id, attr, mask) ?: rcm_set_qkey(id, 0);
 
 	if (ret)
 		return ret;
@@ -115,17 +115,17 @@ static int qp_attr(struct rcm_id *id, void *conn, struct ib_qp_attr *attr, int *
 
 const struct rcm_transport rcm_sidr_transport = {
 	.listen = rcm_ib_listen,
-	.connect = connect,
-	.accept = accept,
-	.reject = reject,
+	.connect = rcm_sidr_connect,
+	.accept = rcm_sidr_accept,
+	.reject = rcm_sidr_reject,
 	.disconnect = rcm_ib_disconnect,
-	.give_up = rcm_ib_give_up,
-	.qp_attr = qp_attr,
+	.abort_connect = rcm_ib_abort_connect,
+	.qp_attr = rcm_sidr_qp_attr,
 	.release = rcm_ib_release,
 };
 
-enum rcm_input rcm_sidr_reply(struct rcm_id *id, const struct ib_cm_event *ib_event,
-			      struct rdma_cm_event *event)
+enum rcm_input rcm_sidr_rep_received(struct rcm_id *id, const struct ib_cm_event *ib_event,
+				     struct rdma_cm_event *event)
 {
 	const struct ib_cm_sidr_rep_event_param *rep = &ib_event->param.sidr_rep_rcvd;
 	struct rdma_ud_param *ud = &event->param.ud;
@@ -134,12 +134,12 @@ enum rcm_input rcm_sidr_reply(struct rcm_id *id, const struct ib_cm_event *ib_ev
 	ud->private_data = ib_event->private_data;
 	ud->private_data_len = IB_CM_SIDR_REP_PRIVATE_DATA_SIZE;
 	if (rep->status != IB_SIDR_SUCCESS) {
-		struct rcm_scene scene = { .info = rep->info, .info_len = rep->info_len };
+		struct rcm_failure_ctx ctx = { .info = rep->info, .info_len = rep->info_len };
 
-		event->status = rcm_fail_at(id, CM_REASON_PEER_REJECTED, rep->status, scene);
+		event->status = rcm_fail_ctx(id, CM_REASON_PEER_REJECTED, rep->status, ctx);
 		return RCM_GOT_NO_ANSWER;
 	}
-	event->status = rep->qkey ? rcm_settle_qkey(id, rep->qkey) :
+	event->status = rep->qkey ? rcm_set_qkey(id, rep->qkey) :
 				    rcm_fail(id, CM_REASON_QKEY_MISMATCH, -EINVAL);
 	if (event->status)
 		return RCM_GOT_WRONG_QKEY;

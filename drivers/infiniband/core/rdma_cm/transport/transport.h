@@ -19,9 +19,9 @@ struct rcm_transport {
 	int (*reject)(struct rcm_id *id, void *conn, const void *data, u8 len, u8 reason);
 	int (*disconnect)(struct rcm_id *id, void *conn);
 	/* Half of a connect's time is over. NULL if the transport has no use for that. */
-	void (*hurry)(void *conn);
+	void (*retransmit_now)(void *conn);
 	/* Of a connect. False if its answer has come. */
-	bool (*give_up)(void *conn);
+	bool (*abort_connect)(void *conn);
 	/* Here @conn is NULL until a connection has been started. */
 	int (*qp_attr)(struct rcm_id *id, void *conn, struct ib_qp_attr *attr, int *mask);
 	void (*release)(void *conn);
@@ -32,7 +32,7 @@ extern const struct rcm_transport rcm_sidr_transport;
 extern const struct rcm_transport rcm_iwarp_transport;
 
 /* An id that the layer below could not make had no tag to tell of that by. */
-static inline void *rcm_no_lower(struct rcm_id *id, void *error)
+static inline void *rcm_lower_create_failed(struct rcm_id *id, void *error)
 {
 	enum cm_reason reason = CM_REASON_DEVICE_REMOVED;
 
@@ -40,7 +40,7 @@ static inline void *rcm_no_lower(struct rcm_id *id, void *error)
 		reason = CM_REASON_NO_MEMORY;
 	else if (PTR_ERR(error) != -ENODEV)
 		reason = CM_REASON_SERVICE_IN_USE;
-	rcm_keep_failure(id, reason, PTR_ERR(error), NULL);
+	rcm_record_failure(id, reason, PTR_ERR(error), NULL);
 	return error;
 }
 
@@ -51,24 +51,24 @@ static inline void *rcm_no_lower(struct rcm_id *id, void *error)
 /* ib.c, also for SIDR */
 void *rcm_ib_listen(struct rcm_id *id);
 struct ib_cm_id *rcm_ib_create_lower(struct rcm_id *id);
-void *rcm_ib_started(struct ib_cm_id *lower, int status);
-void rcm_ib_adopt(struct rcm_id *id, struct ib_cm_id *lower);
+void *rcm_ib_lower_or_error(struct ib_cm_id *lower, int status);
+void rcm_ib_own_lower(struct rcm_id *id, struct ib_cm_id *lower);
 int rcm_ib_request_data(struct rcm_id *id, const struct rdma_conn_param *param, u8 *data,
 			size_t size);
-void rcm_ib_aim_request(struct rcm_id *id, struct ib_cm_req_param *req, u8 *data);
+void rcm_ib_set_req_route(struct rcm_id *id, struct ib_cm_req_param *req, u8 *data);
 int rcm_ib_port_attr(struct rcm_id *id, struct ib_qp_attr *attr, int *mask);
 int rcm_ib_disconnect(struct rcm_id *id, void *conn);
-bool rcm_ib_give_up(void *conn);
+bool rcm_ib_abort_connect(void *conn);
 void rcm_ib_release(void *conn);
 
 /* sidr.c */
-enum rcm_input rcm_sidr_reply(struct rcm_id *id, const struct ib_cm_event *ib_event,
-			      struct rdma_cm_event *event);
-int rcm_broadcast_group(struct rcm_id *id, struct ib_sa_mcmember_rec *record);
-int rcm_settle_qkey(struct rcm_id *id, u32 wanted);
+enum rcm_input rcm_sidr_rep_received(struct rcm_id *id, const struct ib_cm_event *ib_event,
+				     struct rdma_cm_event *event);
+int rcm_get_broadcast_group(struct rcm_id *id, struct ib_sa_mcmember_rec *record);
+int rcm_set_qkey(struct rcm_id *id, u32 wanted);
 
 /* ib_request.c */
-int rcm_ib_request(struct ib_cm_id *lower, const struct ib_cm_event *ib_event);
-int rcm_ib_prompt_request(struct ib_cm_id *lower, const struct ib_cm_event *ib_event);
+int rcm_ib_listen_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_event);
+int rcm_ib_prompt_listen_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_event);
 
 #endif /* RDMA_CM_TRANSPORT_H */
