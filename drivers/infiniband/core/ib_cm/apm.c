@@ -10,7 +10,7 @@
 #include "rx.h"
 
 /* The partition and the MTU are the queue pair's, on whichever path. */
-static void inherit(struct ibcm_id *id, struct sa_path_rec *path)
+static void ibcm_apm_inherit_path_attrs(struct ibcm_id *id, struct sa_path_rec *path)
 {
 	u16 pkey_index, pkey = 0;
 	u32 port_num;
@@ -25,7 +25,8 @@ static void inherit(struct ibcm_id *id, struct sa_path_rec *path)
 	path->pkey = cpu_to_be16(pkey);
 }
 
-bool ibcm_paths_agree(const struct sa_path_rec *primary, const struct sa_path_rec *alternate)
+bool ibcm_apm_paths_compatible(const struct sa_path_rec *primary,
+			       const struct sa_path_rec *alternate)
 {
 	const u16 membership = 0x8000;
 
@@ -33,14 +34,15 @@ bool ibcm_paths_agree(const struct sa_path_rec *primary, const struct sa_path_re
 	       primary->mtu == alternate->mtu;
 }
 
-static int propose(struct ibcm_id *id, struct ibcm_msg *lap, struct ibcm_alternate **alternate)
+static int ibcm_apm_send_lap(struct ibcm_id *id, struct ibcm_msg *lap,
+			     struct ibcm_alternate **alternate)
 {
 	int ret;
 
 	if (id->passive)
 		return ibcm_fail(id, CM_REASON_NOT_ACTIVE_SIDE, -EINVAL);
 	lap->lap.remote_qpn = id->qp.remote_qpn;
-	lap->lap.remote_response_timeout = id->request.response_timeout;
+	lap->lap.remote_response_timeout = id->retransmit.response_timeout;
 	ret = ibcm_step(id, IBCM_SEND_LAP, lap);
 	if (ret)
 		return ret;
@@ -80,8 +82,8 @@ int ib_send_cm_lap(struct ib_cm_id *cm_id, struct sa_path_rec *alternate_path,
 		return ibcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
 	if (sa_path_is_roce(alternate_path))
 		return ibcm_fail(id, CM_REASON_NEEDS_INFINIBAND, -EINVAL);
-	inherit(id, &primary);
-	if (!ibcm_paths_agree(&primary, alternate_path))
+	ibcm_apm_inherit_path_attrs(id, &primary);
+	if (!ibcm_apm_paths_compatible(&primary, alternate_path))
 		return ibcm_fail(id, CM_REASON_ALTERNATE_MISMATCH, -EINVAL);
 	alternate = ibcm_alternate_create(id->dev, alternate_path, &reason);
 	if (IS_ERR(alternate))
@@ -89,7 +91,7 @@ int ib_send_cm_lap(struct ib_cm_id *cm_id, struct sa_path_rec *alternate_path,
 	ibcm_path_to_wire(alternate_path, cm_id->device->attrs.local_ca_ack_delay, &lap.lap.path);
 
 	spin_lock_irq(&id->lock);
-	ret = propose(id, &lap, &alternate);
+	ret = ibcm_apm_send_lap(id, &lap, &alternate);
 	spin_unlock_irq(&id->lock);
 	ibcm_alternate_free(alternate);
 	return ret;
@@ -97,7 +99,7 @@ int ib_send_cm_lap(struct ib_cm_id *cm_id, struct sa_path_rec *alternate_path,
 EXPORT_SYMBOL_GPL(ib_send_cm_lap);
 
 /* An APR with @status has been sent or received. */
-void ibcm_proposal_answered(struct ibcm_id *id, enum ib_cm_apr_status status)
+void ibcm_apm_finish_lap(struct ibcm_id *id, enum ib_cm_apr_status status)
 {
 	if (status == IB_CM_APR_SUCCESS)
 		swap(id->alternate, id->proposed);
@@ -138,14 +140,14 @@ int ib_send_cm_apr(struct ib_cm_id *cm_id, enum ib_cm_apr_status status, const v
 	spin_lock_irqsave(&id->lock, flags);
 	ret = ibcm_step(id, IBCM_SEND_APR, &apr);
 	if (!ret)
-		ibcm_proposal_answered(id, status);
+		ibcm_apm_finish_lap(id, status);
 	spin_unlock_irqrestore(&id->lock, flags);
 	return ret;
 }
 EXPORT_SYMBOL_GPL(ib_send_cm_apr);
 
 /* Make rx->alternate from the path in a REQ or LAP, whose other fields are set. May sleep. */
-enum cm_reason ibcm_read_alternate(struct ibcm_rx *rx, const struct ibcm_wire_path *wire)
+enum cm_reason ibcm_apm_parse_path(struct ibcm_rx *rx, const struct ibcm_wire_path *wire)
 {
 	struct ibcm_alternate *alternate;
 	enum cm_reason reason;
@@ -159,19 +161,19 @@ enum cm_reason ibcm_read_alternate(struct ibcm_rx *rx, const struct ibcm_wire_pa
 	return CM_REASON_NONE;
 }
 
-enum cm_reason ibcm_read_lap(struct ibcm_id *id, struct ibcm_rx *rx)
+enum cm_reason ibcm_apm_parse_lap(struct ibcm_id *id, struct ibcm_rx *rx)
 {
-	inherit(id, &rx->alternate_path);
-	return ibcm_read_alternate(rx, &rx->msg.lap.path);
+	ibcm_apm_inherit_path_attrs(id, &rx->alternate_path);
+	return ibcm_apm_parse_path(rx, &rx->msg.lap.path);
 }
 
 /* The queue pair has moved to its alternate path, and our messages follow it. */
-int ibcm_migrate(struct ibcm_id *id)
+int ibcm_apm_migrate(struct ibcm_id *id)
 {
 	struct ibcm_alternate *alternate = id->alternate;
 	int ret;
 
-	if (!alternate || alternate->spent)
+	if (!alternate || alternate->migrated)
 		return ibcm_fail(id, CM_REASON_NO_ALTERNATE, -EINVAL);
 	ret = ibcm_step(id, IBCM_QP_MIGRATED, NULL);
 	if (ret)
@@ -179,8 +181,8 @@ int ibcm_migrate(struct ibcm_id *id)
 	swap(id->data_route, alternate->route);
 	id->qp.packet_life = alternate->packet_life;
 	id->qp.ack_timeout = alternate->ack_timeout;
-	alternate->spent = true;
-	if (id->cm_path_apart)
+	alternate->migrated = true;
+	if (id->separate_cm_path)
 		return 0;
 	rdma_destroy_ah_attr(&id->cm_route.ah);
 	ibcm_route_copy(&id->cm_route, &id->data_route);

@@ -11,7 +11,7 @@
 
 #define MAX_EXPONENT 31
 
-u32 ibcm_exponent_ms(u8 exponent)
+u32 ibcm_exponent_to_ms(u8 exponent)
 {
 	exponent &= MAX_EXPONENT;
 	return exponent > 8 ? 1U << (exponent - 8) : 1;
@@ -19,77 +19,78 @@ u32 ibcm_exponent_ms(u8 exponent)
 
 u8 ibcm_ack_timeout(u8 packet_life, u8 ack_delay)
 {
-	int round_trip = packet_life + 1;
-	int larger = max_t(int, round_trip, ack_delay);
-	int smaller = min_t(int, round_trip, ack_delay);
+	int rtt = packet_life + 1;
+	int larger = max_t(int, rtt, ack_delay);
+	int smaller = min_t(int, rtt, ack_delay);
 
 	return min(larger + (larger - smaller <= 1), MAX_EXPONENT);
 }
 
-void ibcm_retry_init(struct ibcm_retry *retry, u32 interval_ms, u8 retransmits, bool early)
+void ibcm_backoff_init(struct ibcm_backoff *backoff, u32 interval_ms, u8 retransmits, bool early)
 {
 	u8 copies = 0;
 
 	interval_ms = clamp_t(u32, interval_ms, 1, S32_MAX / (retransmits + 1));
 	/* With its jitter, an early wait must be shorter than a declared one. */
-	while (early && retransmits && copies < IBCM_EARLY_COPIES &&
-	       (2U * IBCM_FIRST_REPEAT_MS << copies) <= interval_ms)
+	while (early && retransmits && copies < IBCM_MAX_EARLY_COPIES &&
+	       (2U * IBCM_INITIAL_RTO_MS << copies) <= interval_ms)
 		copies++;
 
-	*retry = (struct ibcm_retry) {
+	*backoff = (struct ibcm_backoff) {
 		.interval_ms = interval_ms,
 		.retransmits_left = retransmits,
 		.early_left = copies,
 	};
 }
 
-bool ibcm_retry_retransmit(struct ibcm_retry *retry)
+bool ibcm_backoff_next_retransmit(struct ibcm_backoff *backoff)
 {
-	if (!retry->retransmits_left)
+	if (!backoff->retransmits_left)
 		return false;
-	retry->retransmits++;
-	retry->retransmits_left--;
-	retry->failures = 0;
+	backoff->retransmits++;
+	backoff->retransmits_left--;
+	backoff->send_failures = 0;
 	return true;
 }
 
-u32 ibcm_retry_send_failed(struct ibcm_retry *retry)
+u32 ibcm_backoff_send_failed(struct ibcm_backoff *backoff)
 {
-	u32 wait_ms = IBCM_RESEND_MS << retry->failures;
+	u32 wait_ms = IBCM_SEND_RETRY_MS << backoff->send_failures;
 
-	if (wait_ms < retry->interval_ms || !retry->failures)
-		retry->failures++;
+	if (wait_ms < backoff->interval_ms || !backoff->send_failures)
+		backoff->send_failures++;
 	return wait_ms;
 }
 
-u32 ibcm_retry_early_wait(const struct ibcm_retry *retry, u32 timeout_ms, u32 random)
+u32 ibcm_backoff_early_delay(const struct ibcm_backoff *backoff, u32 rto_ms, u32 random)
 {
 	u32 wait_ms;
 
 	/* A near peer's quick first copy must not use the others up as quickly. */
-	if (retry->early_sent)
-		timeout_ms = max_t(u32, timeout_ms, IBCM_FIRST_REPEAT_MS);
-	wait_ms = min(timeout_ms << retry->early_sent, retry->interval_ms / 2);
+	if (backoff->early_sent)
+		rto_ms = max_t(u32, rto_ms, IBCM_INITIAL_RTO_MS);
+	wait_ms = min(rto_ms << backoff->early_sent, backoff->interval_ms / 2);
 	return wait_ms + random % (wait_ms / 2);
 }
 
-u32 ibcm_retry_defer_early(struct ibcm_retry *retry, u32 age_ms, u32 timeout_ms)
+u32 ibcm_backoff_defer_early(struct ibcm_backoff *backoff, u32 age_ms, u32 rto_ms)
 {
 	/* Doubling, since a storm has thousands of requests that wait like this. */
-	u32 wait_ms = max(age_ms, timeout_ms);
+	u32 wait_ms = max(age_ms, rto_ms);
 
-	if ((u64)age_ms + wait_ms < retry->interval_ms)
+	if ((u64)age_ms + wait_ms < backoff->interval_ms)
 		return wait_ms;
-	retry->early_left = 0;
+	backoff->early_left = 0;
 	return 0;
 }
 
-bool ibcm_retry_extend(struct ibcm_retry *retry, u32 service_ms)
+bool ibcm_backoff_extend(struct ibcm_backoff *backoff, u32 service_ms)
 {
-	if (retry->extended)
+	if (backoff->extended)
 		return false;
-	retry->extended = true;
-	retry->interval_ms = max(retry->interval_ms,
-				 min_t(u32, service_ms, S32_MAX / (retry->retransmits_left + 1)));
+	backoff->extended = true;
+	backoff->interval_ms =
+		max(backoff->interval_ms,
+		    min_t(u32, service_ms, S32_MAX / (backoff->retransmits_left + 1)));
 	return true;
 }

@@ -7,7 +7,7 @@
 
 #include "rx.h"
 
-static int call(struct ib_cm_id *cm_id, enum ibcm_input input, struct ibcm_msg *msg)
+static int ibcm_call(struct ib_cm_id *cm_id, enum ibcm_input input, struct ibcm_msg *msg)
 {
 	struct ibcm_id *id = to_ibcm_id(cm_id);
 	unsigned long flags;
@@ -17,24 +17,24 @@ static int call(struct ib_cm_id *cm_id, enum ibcm_input input, struct ibcm_msg *
 		return ibcm_fail(id, CM_REASON_DATA_TOO_LONG, -EINVAL);
 	spin_lock_irqsave(&id->lock, flags);
 	if (input == IBCM_PREPARE_MRA)
-		ret = ibcm_step_keeping(id, input, msg);
+		ret = ibcm_step_and_save_mad(id, input, msg);
 	else
 		ret = ibcm_step(id, input, msg);
 	spin_unlock_irqrestore(&id->lock, flags);
 	return ret;
 }
 
-static int call_with_data(struct ib_cm_id *cm_id, enum ibcm_input input, enum ibcm_kind kind,
-			  const void *data, u8 data_len)
+static int ibcm_call_with_data(struct ib_cm_id *cm_id, enum ibcm_input input, enum ibcm_kind kind,
+			       const void *data, u8 data_len)
 {
 	struct ibcm_msg msg;
 
 	ibcm_msg_init(&msg, kind, data, data_len);
-	return call(cm_id, input, &msg);
+	return ibcm_call(cm_id, input, &msg);
 }
 
-static void describe_rep(const struct ibcm_id *id, const struct ib_cm_rep_param *param,
-			 struct ibcm_rep *rep)
+static void ibcm_fill_rep(const struct ibcm_id *id, const struct ib_cm_rep_param *param,
+			  struct ibcm_rep *rep)
 {
 	rep->target_ack_delay = id->pub.device->attrs.local_ca_ack_delay;
 	rep->failover = id->qp.ignored_alternate ? IBCM_FAILOVER_UNSUPPORTED :
@@ -54,7 +54,7 @@ static void describe_rep(const struct ibcm_id *id, const struct ib_cm_rep_param 
 	rep->qp.srq = param->srq;
 }
 
-static int send_rep(struct ibcm_id *id, struct ib_cm_rep_param *param, __be64 ca_guid)
+static int ibcm_send_rep(struct ibcm_id *id, struct ib_cm_rep_param *param, __be64 ca_guid)
 {
 	u32 qpn = param->qp_num & IBCM_24_BITS;
 	struct ibcm_msg msg;
@@ -69,7 +69,7 @@ static int send_rep(struct ibcm_id *id, struct ib_cm_rep_param *param, __be64 ca
 	msg.rep.qp.ca_guid = be64_to_cpu(ca_guid);
 
 	spin_lock_irqsave(&id->lock, flags);
-	describe_rep(id, param, &msg.rep);
+	ibcm_fill_rep(id, param, &msg.rep);
 	/* The window needs the number during the step. */
 	swap(id->qp.local_qpn, qpn);
 	ret = ibcm_step(id, IBCM_SEND_REP, &msg);
@@ -90,7 +90,7 @@ int ib_send_cm_rep(struct ib_cm_id *cm_id, struct ib_cm_rep_param *param)
 
 	if (id->for_other)
 		return ibcm_fail(id, CM_REASON_PROXY_NO_IDENTITY, -EINVAL);
-	return send_rep(id, param, cm_id->device->node_guid);
+	return ibcm_send_rep(id, param, cm_id->device->node_guid);
 }
 EXPORT_SYMBOL(ib_send_cm_rep);
 
@@ -111,25 +111,27 @@ int ib_send_cm_rep_for(struct ib_cm_id *cm_id, struct ib_cm_rep_param *param, __
 		return ibcm_fail(id, CM_REASON_NOT_FOR_OTHER, -EINVAL);
 	if (!ca_guid)
 		return ibcm_fail(id, CM_REASON_PROXY_NO_IDENTITY, -EINVAL);
-	return send_rep(id, param, ca_guid);
+	return ibcm_send_rep(id, param, ca_guid);
 }
 EXPORT_SYMBOL_GPL(ib_send_cm_rep_for);
 
 int ib_send_cm_rtu(struct ib_cm_id *cm_id, const void *private_data, u8 private_data_len)
 {
-	return call_with_data(cm_id, IBCM_SEND_RTU, IBCM_RTU, private_data, private_data_len);
+	return ibcm_call_with_data(cm_id, IBCM_SEND_RTU, IBCM_RTU, private_data, private_data_len);
 }
 EXPORT_SYMBOL(ib_send_cm_rtu);
 
 int ib_send_cm_dreq(struct ib_cm_id *cm_id, const void *private_data, u8 private_data_len)
 {
-	return call_with_data(cm_id, IBCM_SEND_DREQ, IBCM_DREQ, private_data, private_data_len);
+	return ibcm_call_with_data(cm_id, IBCM_SEND_DREQ, IBCM_DREQ, private_data,
+				   private_data_len);
 }
 EXPORT_SYMBOL(ib_send_cm_dreq);
 
 int ib_send_cm_drep(struct ib_cm_id *cm_id, const void *private_data, u8 private_data_len)
 {
-	return call_with_data(cm_id, IBCM_SEND_DREP, IBCM_DREP, private_data, private_data_len);
+	return ibcm_call_with_data(cm_id, IBCM_SEND_DREP, IBCM_DREP, private_data,
+				   private_data_len);
 }
 EXPORT_SYMBOL(ib_send_cm_drep);
 
@@ -142,7 +144,7 @@ int ib_send_cm_rej(struct ib_cm_id *cm_id, enum ib_cm_rej_reason reason, void *a
 	msg.rej.reason = reason;
 	msg.info = ari;
 	msg.info_len = ari ? ari_length : 0;
-	return call(cm_id, IBCM_SEND_REJ, &msg);
+	return ibcm_call(cm_id, IBCM_SEND_REJ, &msg);
 }
 EXPORT_SYMBOL(ib_send_cm_rej);
 
@@ -182,7 +184,7 @@ void ib_cm_hurry(struct ib_cm_id *cm_id)
 
 	spin_lock_irq(&id->lock);
 	if (cm_id->state == IB_CM_REQ_SENT)
-		ibcm_request_hurry(id);
+		ibcm_early_copy_hurry(id);
 	spin_unlock_irq(&id->lock);
 }
 EXPORT_SYMBOL_GPL(ib_cm_hurry);
@@ -204,7 +206,7 @@ bool ib_cm_give_up(struct ib_cm_id *cm_id)
 	bool idle;
 
 	spin_lock_irqsave(&id->lock, flags);
-	awaited = ibcm_state_awaits(ibcm_state(id));
+	awaited = ibcm_state_pending_msg(ibcm_id_state(id));
 	if (awaited == IBCM_REQ)
 		ibcm_step(id, IBCM_SEND_REJ, NULL);
 	else if (awaited == IBCM_SIDR_REQ)
@@ -218,12 +220,12 @@ EXPORT_SYMBOL_GPL(ib_cm_give_up);
 int ib_send_cm_mra(struct ib_cm_id *cm_id, u8 service_timeout, const void *private_data,
 		   u8 private_data_len)
 {
-	bool later = service_timeout & IB_CM_MRA_FLAG_DELAY;
+	bool on_duplicate = service_timeout & IB_CM_MRA_FLAG_DELAY;
 	struct ibcm_msg msg;
 
 	ibcm_msg_init(&msg, IBCM_MRA, private_data, private_data_len);
 	msg.mra.service_timeout = service_timeout;
-	return call(cm_id, later ? IBCM_PREPARE_MRA : IBCM_SEND_MRA, &msg);
+	return ibcm_call(cm_id, on_duplicate ? IBCM_PREPARE_MRA : IBCM_SEND_MRA, &msg);
 }
 EXPORT_SYMBOL(ib_send_cm_mra);
 
@@ -232,7 +234,7 @@ int ib_prepare_cm_mra(struct ib_cm_id *cm_id)
 	struct ibcm_msg msg;
 
 	ibcm_default_msg(to_ibcm_id(cm_id), IBCM_MRA, &msg);
-	return call(cm_id, IBCM_PREPARE_MRA, &msg);
+	return ibcm_call(cm_id, IBCM_PREPARE_MRA, &msg);
 }
 EXPORT_SYMBOL(ib_prepare_cm_mra);
 
@@ -248,13 +250,13 @@ int ib_send_cm_sidr_rep(struct ib_cm_id *cm_id, struct ib_cm_sidr_rep_param *par
 	msg.info_len = param->info ? param->info_length : 0;
 	msg.ece_vendor = param->ece.vendor_id;
 	msg.ece_options = param->ece.attr_mod;
-	return call(cm_id, IBCM_SEND_SIDR_REP, &msg);
+	return ibcm_call(cm_id, IBCM_SEND_SIDR_REP, &msg);
 }
 EXPORT_SYMBOL(ib_send_cm_sidr_rep);
 
-static int establish(struct ibcm_id *id)
+static int ibcm_notify_comm_est(struct ibcm_id *id)
 {
-	const struct ibcm_cell *cell = ibcm_cell(ibcm_state(id), IBCM_QP_GOT_DATA);
+	const struct ibcm_cell *cell = ibcm_state_cell(ibcm_id_state(id), IBCM_QP_GOT_DATA);
 	struct ibcm_rx *rx;
 
 	/* The RTU has won the race, which is nobody's fault. */
@@ -267,7 +269,7 @@ static int establish(struct ibcm_id *id)
 		return ibcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
 	rx->event = cell->event;
 	ibcm_step(id, IBCM_QP_GOT_DATA, NULL);
-	if (!cm_evq_add(&id->evq, &rx->letter, ibcm_wq, &id->ref))
+	if (!cm_evq_add(&id->evq, &rx->node, ibcm_wq, &id->ref))
 		kfree(rx);
 	return 0;
 }
@@ -282,13 +284,13 @@ int ib_cm_notify(struct ib_cm_id *cm_id, enum ib_event_type event)
 	if (event != IB_EVENT_COMM_EST && event != IB_EVENT_PATH_MIG)
 		return ibcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
 	spin_lock_irqsave(&id->lock, flags);
-	ret = event == IB_EVENT_COMM_EST ? establish(id) : ibcm_migrate(id);
+	ret = event == IB_EVENT_COMM_EST ? ibcm_notify_comm_est(id) : ibcm_apm_migrate(id);
 	spin_unlock_irqrestore(&id->lock, flags);
 	return ret;
 }
 EXPORT_SYMBOL(ib_cm_notify);
 
-static const char * const texts[] = {
+static const char * const ibcm_reject_texts[] = {
 	[IB_CM_REJ_NO_QP] = "peer has no QP to spare",
 	[IB_CM_REJ_NO_EEC] = "peer has no EE context to spare",
 	[IB_CM_REJ_NO_RESOURCES] = "peer is out of resources",
@@ -327,8 +329,8 @@ static const char * const texts[] = {
 
 const char *__attribute_const__ ibcm_reject_msg(int reason)
 {
-	if (reason < 0 || reason >= ARRAY_SIZE(texts) || !texts[reason])
+	if (reason < 0 || reason >= ARRAY_SIZE(ibcm_reject_texts) || !ibcm_reject_texts[reason])
 		return "unknown reject code";
-	return texts[reason];
+	return ibcm_reject_texts[reason];
 }
 EXPORT_SYMBOL(ibcm_reject_msg);

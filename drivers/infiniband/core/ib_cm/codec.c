@@ -194,7 +194,7 @@ static const struct layout {
 	u8 field_count;
 	struct area data;
 	struct area info;
-} layouts[IBCM_KINDS] = {
+} ibcm_layouts[IBCM_KINDS] = {
 	[IBCM_NO_MSG] = { "none" },
 	[IBCM_REQ] = {
 		"req", req_fields, ARRAY_SIZE(req_fields),
@@ -242,7 +242,7 @@ static const struct layout {
 	},
 };
 
-static u64 load_word(const u8 *word, u8 size)
+static u64 ibcm_load_word(const u8 *word, u8 size)
 {
 	u64 value = 0;
 
@@ -252,13 +252,13 @@ static u64 load_word(const u8 *word, u8 size)
 }
 
 /* Fields share words and members, so both of these add to zeroed memory. */
-static void add_to_word(u8 *word, u8 size, u64 value)
+static void ibcm_or_into_word(u8 *word, u8 size, u64 value)
 {
 	for (; size--; value >>= 8)
 		word[size] |= value;
 }
 
-static void add_to_member(void *member, u8 size, u64 value)
+static void ibcm_or_into_member(void *member, u8 size, u64 value)
 {
 	if (size == sizeof(u8))
 		*(u8 *)member |= value;
@@ -270,7 +270,7 @@ static void add_to_member(void *member, u8 size, u64 value)
 		*(u64 *)member |= value;
 }
 
-static u64 load_member(const void *member, u8 size)
+static u64 ibcm_load_member(const void *member, u8 size)
 {
 	if (size == sizeof(u8))
 		return *(const u8 *)member;
@@ -281,7 +281,7 @@ static u64 load_member(const void *member, u8 size)
 	return *(const u64 *)member;
 }
 
-static void encode_field(const struct field *field, const void *member, u8 *word)
+static void ibcm_encode_field(const struct field *field, const void *member, u8 *word)
 {
 	u64 value;
 
@@ -289,11 +289,11 @@ static void encode_field(const struct field *field, const void *member, u8 *word
 		memcpy(word, member, field->size);
 		return;
 	}
-	value = load_member(member, field->member_size) >> field->member_shift;
-	add_to_word(word, field->size, (value << __ffs64(field->mask)) & field->mask);
+	value = ibcm_load_member(member, field->member_size) >> field->member_shift;
+	ibcm_or_into_word(word, field->size, (value << __ffs64(field->mask)) & field->mask);
 }
 
-static void decode_field(const struct field *field, const u8 *word, void *member)
+static void ibcm_decode_field(const struct field *field, const u8 *word, void *member)
 {
 	u64 value;
 
@@ -301,13 +301,13 @@ static void decode_field(const struct field *field, const u8 *word, void *member
 		memcpy(member, word, field->size);
 		return;
 	}
-	value = (load_word(word, field->size) & field->mask) >> __ffs64(field->mask);
-	add_to_member(member, field->member_size, value << field->member_shift);
+	value = (ibcm_load_word(word, field->size) & field->mask) >> __ffs64(field->mask);
+	ibcm_or_into_member(member, field->member_size, value << field->member_shift);
 }
 
 bool ibcm_msg_fits(const struct ibcm_msg *msg)
 {
-	const struct layout *layout = &layouts[msg->kind];
+	const struct layout *layout = &ibcm_layouts[msg->kind];
 
 	return msg->data_len <= layout->data.size && msg->info_len <= layout->info.size;
 }
@@ -326,7 +326,7 @@ void ibcm_mad_init(struct ibcm_mad *mad, u16 attribute)
 
 void ibcm_encode(const struct ibcm_msg *msg, struct ibcm_mad *mad)
 {
-	const struct layout *layout = &layouts[msg->kind];
+	const struct layout *layout = &ibcm_layouts[msg->kind];
 	struct ib_mad_hdr *header = (void *)mad->bytes;
 	const struct field *field;
 
@@ -335,7 +335,7 @@ void ibcm_encode(const struct ibcm_msg *msg, struct ibcm_mad *mad)
 	header->attr_mod = cpu_to_be32(msg->ece_options);
 
 	for (field = layout->fields; field < layout->fields + layout->field_count; field++)
-		encode_field(field, (const u8 *)msg + field->member, mad->bytes + field->at);
+		ibcm_encode_field(field, (const u8 *)msg + field->member, mad->bytes + field->at);
 	if (msg->data_len)
 		memcpy(mad->bytes + layout->data.at, msg->data, msg->data_len);
 	if (msg->info_len)
@@ -368,11 +368,11 @@ enum cm_reason ibcm_decode(const void *bytes, size_t len, struct ibcm_msg *msg)
 	if (!msg->kind)
 		return CM_REASON_MAD_UNKNOWN;
 
-	layout = &layouts[msg->kind];
+	layout = &ibcm_layouts[msg->kind];
 	msg->tid = be64_to_cpu(header->tid);
 	msg->ece_options = be32_to_cpu(header->attr_mod);
 	for (field = layout->fields; field < layout->fields + layout->field_count; field++)
-		decode_field(field, mad + field->at, (u8 *)msg + field->member);
+		ibcm_decode_field(field, mad + field->at, (u8 *)msg + field->member);
 	msg->data = mad + layout->data.at;
 	msg->data_len = layout->data.size;
 	if (layout->info.size)
@@ -389,7 +389,7 @@ enum ibcm_kind ibcm_mad_kind(const struct ibcm_mad *mad)
 
 const char *ibcm_kind_name(enum ibcm_kind kind)
 {
-	return layouts[kind].name;
+	return ibcm_layouts[kind].name;
 }
 
 /*
@@ -417,7 +417,7 @@ const char *ibcm_kind_name(enum ibcm_kind kind)
 
 #define HELLO_REPLY		BIT(0)
 
-struct hello_mad {
+struct ibcm_hello_mad {
 	struct ib_mad_hdr header;
 	u8 no_comm_ids[8];
 	__be32 flags;
@@ -425,7 +425,7 @@ struct hello_mad {
 	__be32 epoch;
 };
 
-static bool has_early_copies(enum ibcm_kind kind)
+static bool ibcm_kind_has_early_copies(enum ibcm_kind kind)
 {
 	return kind == IBCM_REQ || kind == IBCM_MRA || kind == IBCM_REP || kind == IBCM_DREQ ||
 	       kind == IBCM_LAP;
@@ -447,7 +447,8 @@ bool ibcm_unmark_early(struct ibcm_mad *mad)
 	u16 attribute = be16_to_cpu(header->attr_id) ^ EXTENSION_ATTRIBUTE;
 	enum ibcm_kind kind = ibcm_attribute_kind(attribute);
 
-	if (header->class_specific != cpu_to_be16(EXTENSION_MAGIC) || !has_early_copies(kind))
+	if (header->class_specific != cpu_to_be16(EXTENSION_MAGIC) ||
+	    !ibcm_kind_has_early_copies(kind))
 		return false;
 	if (kind == IBCM_REQ) {
 		if (mad->bytes[REQ_RESERVED_AT] != NO_COMM_ID)
@@ -461,7 +462,7 @@ bool ibcm_unmark_early(struct ibcm_mad *mad)
 
 void ibcm_encode_hello(const struct ibcm_hello *hello, struct ibcm_mad *mad)
 {
-	struct hello_mad *wire = (void *)mad->bytes;
+	struct ibcm_hello_mad *wire = (void *)mad->bytes;
 
 	ibcm_mad_init(mad, EXTENSION_ATTRIBUTE);
 	wire->header.class_specific = cpu_to_be16(EXTENSION_MAGIC);
@@ -473,7 +474,7 @@ void ibcm_encode_hello(const struct ibcm_hello *hello, struct ibcm_mad *mad)
 
 bool ibcm_decode_hello(const struct ibcm_mad *mad, struct ibcm_hello *hello)
 {
-	const struct hello_mad *wire = (const void *)mad->bytes;
+	const struct ibcm_hello_mad *wire = (const void *)mad->bytes;
 
 	if (wire->header.attr_id != cpu_to_be16(EXTENSION_ATTRIBUTE) ||
 	    wire->header.class_specific != cpu_to_be16(EXTENSION_MAGIC) || !wire->epoch)

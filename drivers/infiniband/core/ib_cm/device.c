@@ -10,15 +10,15 @@
 #include "tx.h"
 #include "tx_check.h"
 
-static atomic_t devices;
+static atomic_t ibcm_device_count;
 
-static void device_free(struct kref *ref)
+static void ibcm_device_release(struct kref *ref)
 {
 	struct ibcm_device *dev = container_of(ref, struct ibcm_device, ref);
 
 	put_device(&dev->ibdev->dev);
 	kfree(dev);
-	cm_pending_count_dec(&devices);
+	cm_pending_count_dec(&ibcm_device_count);
 }
 
 struct ibcm_device *ibcm_device_get(struct ib_device *ibdev)
@@ -27,7 +27,7 @@ struct ibcm_device *ibcm_device_get(struct ib_device *ibdev)
 
 	rcu_read_lock();
 	dev = ib_get_client_data(ibdev, &ibcm_client);
-	if (dev && READ_ONCE(dev->gone))
+	if (dev && READ_ONCE(dev->removed))
 		dev = NULL;
 	if (dev)
 		kref_get(&dev->ref);
@@ -37,19 +37,19 @@ struct ibcm_device *ibcm_device_get(struct ib_device *ibdev)
 
 void ibcm_device_put(struct ibcm_device *dev)
 {
-	kref_put(&dev->ref, device_free);
+	kref_put(&dev->ref, ibcm_device_release);
 }
 
 /* Each id holds its device, so this outwaits every id, timer and work item. */
 void ibcm_devices_wait_freed(void)
 {
-	cm_pending_count_wait(&devices);
+	cm_pending_count_wait(&ibcm_device_count);
 }
 
-static int port_open(struct ibcm_port *port)
+static int ibcm_port_open(struct ibcm_port *port)
 {
 	struct ib_port_modify advertise = { .set_port_cap_mask = IB_PORT_CM_SUP };
-	struct ib_mad_reg_req wanted = {
+	struct ib_mad_reg_req reg_req = {
 		.mgmt_class = IB_MGMT_CLASS_CM,
 		.mgmt_class_version = IBCM_CLASS_VERSION,
 	};
@@ -57,25 +57,25 @@ static int port_open(struct ibcm_port *port)
 	struct ib_mad_agent *agent;
 	int ret;
 
-	ret = ibcm_counters_show(port);
+	ret = ibcm_counters_register(port);
 	if (ret)
 		return ret;
 
 	/* Messages arrive as soon as the agent is registered. */
 	port->epoch = get_random_u32() ?: 1;
-	spin_lock_init(&port->parked_lock);
-	INIT_LIST_HEAD(&port->parked_requests);
+	spin_lock_init(&port->deferred_lock);
+	INIT_LIST_HEAD(&port->deferred_requests);
 	ibcm_tx_hold_init(port);
 
-	__set_bit(IB_MGMT_METHOD_SEND, wanted.method_mask);
-	agent = ib_register_mad_agent(ibdev, port->num, IB_QPT_GSI, &wanted, 0,
-				      ibcm_send_done, ibcm_receive, port, 0);
+	__set_bit(IB_MGMT_METHOD_SEND, reg_req.method_mask);
+	agent = ib_register_mad_agent(ibdev, port->num, IB_QPT_GSI, &reg_req, 0,
+				      ibcm_send_completion, ibcm_rx_mad, port, 0);
 	if (IS_ERR(agent)) {
-		ibcm_counters_hide(port);
+		ibcm_counters_unregister(port);
 		return PTR_ERR(agent);
 	}
 	port->hi_tid = agent->hi_tid;
-	ibcm_way_out_open(port);
+	ibcm_tx_check_init(port);
 	rcu_assign_pointer(port->agent, agent);
 
 	/* The bit only informs the fabric's managers. Messages come and go without it. */
@@ -90,7 +90,7 @@ static int port_open(struct ibcm_port *port)
  * A port that cannot be opened fails only the connects that would leave from it. Its
  * device stays ours, even with no port left, so that a listener on every device can start.
  */
-static void port_add(struct ibcm_device *dev, u32 num)
+static void ibcm_port_add(struct ibcm_device *dev, u32 num)
 {
 	struct ibcm_port *port = &dev->ports[num];
 
@@ -102,7 +102,7 @@ static void port_add(struct ibcm_device *dev, u32 num)
 	}
 	port->dev = dev;
 	port->num = num;
-	port->error = port_open(port);
+	port->error = ibcm_port_open(port);
 	if (!port->error)
 		return;
 	port->dev = NULL;
@@ -133,7 +133,7 @@ int ib_cm_port_error(struct ib_device *device, u32 port_num)
 }
 EXPORT_SYMBOL_GPL(ib_cm_port_error);
 
-static void port_close(struct ibcm_port *port)
+static void ibcm_port_close(struct ibcm_port *port)
 {
 	struct ib_port_modify withdraw = { .clr_port_cap_mask = IB_PORT_CM_SUP };
 	struct ib_mad_agent *agent = rcu_dereference_protected(port->agent, true);
@@ -147,21 +147,21 @@ static void port_close(struct ibcm_port *port)
 	ibcm_tx_hold_exit(port);
 	/* This waits for what has been posted, and for the receive callback. */
 	ib_unregister_mad_agent(agent);
-	ibcm_way_out_close(port);
-	cm_pending_count_wait(&port->parked);
-	ibcm_counters_hide(port);
+	ibcm_tx_check_exit(port);
+	cm_pending_count_wait(&port->pending_lookups);
+	ibcm_counters_unregister(port);
 }
 
-static void remove_device(struct ib_device *ibdev, void *data)
+static void ibcm_device_remove(struct ib_device *ibdev, void *data)
 {
 	struct ibcm_device *dev = data;
 	unsigned int num;
 
-	WRITE_ONCE(dev->gone, true);
+	WRITE_ONCE(dev->removed, true);
 	/* While the ports still send, for the DREQs that wait their turn. */
 	ibcm_ids_device_gone(dev);
 	rdma_for_each_port(ibdev, num)
-		port_close(&dev->ports[num]);
+		ibcm_port_close(&dev->ports[num]);
 	/* Again, for the requests that were just arriving. */
 	ibcm_ids_device_gone(dev);
 	ibcm_peers_device_gone(dev);
@@ -171,7 +171,7 @@ static void remove_device(struct ib_device *ibdev, void *data)
 	ibcm_device_put(dev);
 }
 
-static bool has_cm_port(struct ib_device *ibdev)
+static bool ibcm_device_has_cm_port(struct ib_device *ibdev)
 {
 	unsigned int num;
 
@@ -181,12 +181,12 @@ static bool has_cm_port(struct ib_device *ibdev)
 	return false;
 }
 
-static int add_device(struct ib_device *ibdev)
+static int ibcm_device_add(struct ib_device *ibdev)
 {
 	struct ibcm_device *dev;
 	unsigned int num;
 
-	if (!has_cm_port(ibdev))
+	if (!ibcm_device_has_cm_port(ibdev))
 		return -EOPNOTSUPP;
 	dev = kzalloc(struct_size(dev, ports, rdma_end_port(ibdev) + 1), GFP_KERNEL);
 	if (!dev)
@@ -194,17 +194,17 @@ static int add_device(struct ib_device *ibdev)
 	kref_init(&dev->ref);
 	dev->ibdev = ibdev;
 	get_device(&ibdev->dev);
-	atomic_inc(&devices);
+	atomic_inc(&ibcm_device_count);
 	ib_set_client_data(ibdev, &ibcm_client, dev);
 
 	rdma_for_each_port(ibdev, num)
 		if (rdma_cap_ib_cm(ibdev, num))
-			port_add(dev, num);
+			ibcm_port_add(dev, num);
 	return 0;
 }
 
 struct ib_client ibcm_client = {
 	.name = "cm",
-	.add = add_device,
-	.remove = remove_device,
+	.add = ibcm_device_add,
+	.remove = ibcm_device_remove,
 };

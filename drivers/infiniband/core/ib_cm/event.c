@@ -5,7 +5,7 @@
 
 #include "rx.h"
 
-static u16 packet_pkey(const struct ibcm_rx *rx)
+static u16 ibcm_rx_bth_pkey(const struct ibcm_rx *rx)
 {
 	struct ibcm_port *port = rx->sender.port;
 	u16 pkey = 0;
@@ -15,18 +15,18 @@ static u16 packet_pkey(const struct ibcm_rx *rx)
 }
 
 /* An event shows depths and timeouts from the receiver's side. */
-static void describe_req(struct ibcm_id *listener, struct ibcm_rx *rx,
-			 struct ib_cm_req_event_param *param)
+static void ibcm_event_fill_req(struct ibcm_id *listener, struct ibcm_rx *rx,
+				struct ib_cm_req_event_param *param)
 {
 	const struct ibcm_req *req = &rx->msg.req;
 
 	param->listen_id = &listener->pub;
 	param->port = rdma_ah_get_port_num(&rx->child->data_route.ah);
-	param->bth_pkey = packet_pkey(rx);
+	param->bth_pkey = ibcm_rx_bth_pkey(rx);
 	param->primary_path = &rx->path;
 	param->alternate_path = rx->has_alternate ? &rx->alternate_path : NULL;
 	if (param->port == rx->sender.port->num)
-		param->ppath_sgid_attr = rx->back.ah.grh.sgid_attr;
+		param->ppath_sgid_attr = rx->reply_path.ah.grh.sgid_attr;
 	param->qp_type = rx->child->qp.type;
 	param->remote_ca_guid = cpu_to_be64(req->qp.ca_guid);
 	param->remote_qpn = req->qp.qpn;
@@ -43,8 +43,8 @@ static void describe_req(struct ibcm_id *listener, struct ibcm_rx *rx,
 	param->ece = (struct rdma_ucm_ece) { rx->msg.ece_vendor, rx->msg.ece_options };
 }
 
-static void describe_rep(const struct ibcm_id *id, const struct ibcm_msg *msg,
-			 struct ib_cm_rep_event_param *param)
+static void ibcm_event_fill_rep(const struct ibcm_id *id, const struct ibcm_msg *msg,
+				struct ib_cm_rep_event_param *param)
 {
 	const struct ibcm_rep *rep = &msg->rep;
 
@@ -62,7 +62,7 @@ static void describe_rep(const struct ibcm_id *id, const struct ibcm_msg *msg,
 	param->ece = (struct rdma_ucm_ece) { msg->ece_vendor, msg->ece_options };
 }
 
-static void describe(struct ibcm_id *id, struct ibcm_rx *rx, struct ib_cm_event *event)
+static void ibcm_event_fill(struct ibcm_id *id, struct ibcm_rx *rx, struct ib_cm_event *event)
 {
 	const struct ibcm_msg *msg = &rx->msg;
 
@@ -71,10 +71,10 @@ static void describe(struct ibcm_id *id, struct ibcm_rx *rx, struct ib_cm_event 
 
 	switch (msg->kind) {
 	case IBCM_REQ:
-		describe_req(id->desk.listener, rx, &event->param.req_rcvd);
+		ibcm_event_fill_req(id->listen_queue.listener, rx, &event->param.req_rcvd);
 		break;
 	case IBCM_REP:
-		describe_rep(id, msg, &event->param.rep_rcvd);
+		ibcm_event_fill_rep(id, msg, &event->param.rep_rcvd);
 		break;
 	case IBCM_MRA:
 		event->param.mra_rcvd.service_timeout = msg->mra.service_timeout;
@@ -98,10 +98,10 @@ static void describe(struct ibcm_id *id, struct ibcm_rx *rx, struct ib_cm_event 
 		break;
 	case IBCM_SIDR_REQ:
 		event->param.sidr_req_rcvd = (struct ib_cm_sidr_req_event_param) {
-			.listen_id = &id->desk.listener->pub,
+			.listen_id = &id->listen_queue.listener->pub,
 			.service_id = cpu_to_be64(msg->sidr_req.service_id),
-			.sgid_attr = rx->back.ah.grh.sgid_attr,
-			.bth_pkey = packet_pkey(rx),
+			.sgid_attr = rx->reply_path.ah.grh.sgid_attr,
+			.bth_pkey = ibcm_rx_bth_pkey(rx),
 			.port = rx->sender.port->num,
 			.pkey = msg->sidr_req.pkey,
 		};
@@ -122,129 +122,129 @@ static void describe(struct ibcm_id *id, struct ibcm_rx *rx, struct ib_cm_event 
 }
 
 /* The caller has entered the id's event queue; this leaves it. */
-static void end_event(struct ibcm_id *id, const struct ib_cm_event *event, int verdict)
+static void ibcm_event_finish(struct ibcm_id *id, const struct ib_cm_event *event, int handler_ret)
 {
 	bool destroy;
 
 	spin_lock_irq(&id->lock);
-	destroy = verdict && cm_evq_close(&id->evq);
+	destroy = handler_ret && cm_evq_close(&id->evq);
 	cm_evq_leave_handler(&id->evq);
 	spin_unlock_irq(&id->lock);
 	if (destroy)
-		ibcm_id_destroy_closed(id,
-				       verdict == -ENOMEM && event->event == IB_CM_REQ_RECEIVED);
+		ibcm_id_destroy_closed(id, handler_ret == -ENOMEM &&
+						   event->event == IB_CM_REQ_RECEIVED);
 }
 
-static struct ibcm_id *begin_request(struct ibcm_id *desk, struct ibcm_rx *rx)
+static struct ibcm_id *ibcm_event_begin_request(struct ibcm_id *queue, struct ibcm_rx *rx)
 {
-	struct ibcm_id *listener = desk->desk.listener;
+	struct ibcm_id *listener = queue->listen_queue.listener;
 	struct ibcm_id *child = rx->child;
 
 	spin_lock_irq(&child->lock);
 	child->pub.cm_handler = listener->pub.cm_handler;
 	child->pub.context = listener->pub.context;
-	child->announced = true;
+	child->delivered = true;
 	cm_evq_enter_handler(&child->evq);
 	spin_unlock_irq(&child->lock);
 	return child;
 }
 
-static void take_request_back(struct ibcm_id *child)
+static void ibcm_event_undo_request(struct ibcm_id *child)
 {
 	spin_lock_irq(&child->lock);
-	child->announced = false;
+	child->delivered = false;
 	cm_evq_leave_handler(&child->evq);
 	spin_unlock_irq(&child->lock);
 }
 
 /* A letter that the handler has declined stays first. */
-static void put_back(struct ibcm_id *id, struct ibcm_rx *rx)
+static void ibcm_event_requeue(struct ibcm_id *id, struct ibcm_rx *rx)
 {
 	if (rx->child)
-		take_request_back(rx->child);
+		ibcm_event_undo_request(rx->child);
 	spin_lock_irq(&id->lock);
-	list_add(&rx->letter, &id->evq.events);
+	list_add(&rx->node, &id->evq.events);
 	cm_evq_leave_handler(&id->evq);
 	spin_unlock_irq(&id->lock);
 }
 
 /* The caller has entered the event queue that @rx was in; this leaves it. */
-static void deliver(struct ibcm_id *id, struct ibcm_rx *rx, const struct ib_cm_event *event,
-		    ib_cm_handler prompt_handler)
+static void ibcm_event_deliver(struct ibcm_id *id, struct ibcm_rx *rx,
+			       const struct ib_cm_event *event, ib_cm_handler prompt_handler)
 {
-	struct ibcm_id *target = rx->child ? begin_request(id, rx) : id;
-	int verdict = (prompt_handler ?: target->pub.cm_handler)(&target->pub, event);
+	struct ibcm_id *target = rx->child ? ibcm_event_begin_request(id, rx) : id;
+	int handler_ret = (prompt_handler ?: target->pub.cm_handler)(&target->pub, event);
 
-	if (prompt_handler && verdict == -EWOULDBLOCK) {
-		put_back(id, rx);
+	if (prompt_handler && handler_ret == -EWOULDBLOCK) {
+		ibcm_event_requeue(id, rx);
 		return;
 	}
-	end_event(target, event, verdict);
+	ibcm_event_finish(target, event, handler_ret);
 	/* For a request, before the listener's destroy returns: it holds a GID entry. */
 	ibcm_rx_free(rx);
 	if (target == id)
 		return;
 	spin_lock_irq(&id->lock);
-	id->desk.waiting--;
+	id->listen_queue.backlog--;
 	cm_evq_leave_handler(&id->evq);
 	spin_unlock_irq(&id->lock);
 }
 
 /* Leaving a state that has a TIMEOUT cell stops the timer, so the id is still in one. */
-static void take_timeout(struct ibcm_id *id, struct ib_cm_event *event)
+static void ibcm_event_take_timeout(struct ibcm_id *id, struct ib_cm_event *event)
 {
 	id->timed_out = false;
-	event->event = ibcm_cell(ibcm_state(id), IBCM_TIMEOUT)->event;
-	if (ibcm_state_awaits(ibcm_state(id)))
-		event->param.send_status = id->request.send_status ?: IB_WC_RESP_TIMEOUT_ERR;
+	event->event = ibcm_state_cell(ibcm_id_state(id), IBCM_TIMEOUT)->event;
+	if (ibcm_state_pending_msg(ibcm_id_state(id)))
+		event->param.send_status = id->retransmit.send_status ?: IB_WC_RESP_TIMEOUT_ERR;
 	ibcm_step(id, IBCM_TIMEOUT, NULL);
 }
 
 /* Needs the id's lock. If there is a letter, this enters the event queue. */
-static struct ibcm_rx *take_letter(struct ibcm_id *id, struct ib_cm_event *event)
+static struct ibcm_rx *ibcm_event_dequeue(struct ibcm_id *id, struct ib_cm_event *event)
 {
-	struct list_head *letter = cm_evq_dequeue(&id->evq);
+	struct list_head *node = cm_evq_dequeue(&id->evq);
 	struct ibcm_rx *rx;
 
-	if (!letter)
+	if (!node)
 		return NULL;
-	rx = list_entry(letter, struct ibcm_rx, letter);
-	describe(id, rx, event);
+	rx = list_entry(node, struct ibcm_rx, node);
+	ibcm_event_fill(id, rx, event);
 	cm_evq_enter_handler(&id->evq);
 	return rx;
 }
 
 /* A timeout waits until the event queue is empty, so its event needs no letter. */
-static bool serve_next(struct ibcm_id *id)
+static bool ibcm_event_deliver_next(struct ibcm_id *id)
 {
 	struct ib_cm_event event = {};
-	bool tell_timeout = false;
+	bool report_timeout = false;
 	struct ibcm_rx *rx;
-	bool served;
+	bool found;
 
 	spin_lock_irq(&id->lock);
-	rx = take_letter(id, &event);
-	served = rx || id->timed_out;
-	if (!served) {
+	rx = ibcm_event_dequeue(id, &event);
+	found = rx || id->timed_out;
+	if (!found) {
 		cm_evq_work_done(&id->evq);
 	} else if (!rx) {
-		take_timeout(id, &event);
-		tell_timeout = cm_evq_enter_handler(&id->evq);
+		ibcm_event_take_timeout(id, &event);
+		report_timeout = cm_evq_enter_handler(&id->evq);
 	}
 	spin_unlock_irq(&id->lock);
 
 	if (rx)
-		deliver(id, rx, &event, NULL);
-	else if (tell_timeout)
-		end_event(id, &event, id->pub.cm_handler(&id->pub, &event));
-	return served;
+		ibcm_event_deliver(id, rx, &event, NULL);
+	else if (report_timeout)
+		ibcm_event_finish(id, &event, id->pub.cm_handler(&id->pub, &event));
+	return found;
 }
 
 void ibcm_mailbox_work(struct work_struct *work)
 {
 	struct ibcm_id *id = container_of(work, struct ibcm_id, evq.work);
 
-	while (serve_next(id))
+	while (ibcm_event_deliver_next(id))
 		cond_resched();
 	ibcm_id_put(id);
 }
@@ -291,10 +291,10 @@ void ibcm_prompt_end(struct ibcm_id *id)
 	struct ibcm_rx *rx;
 
 	spin_lock_irq(&id->lock);
-	rx = handler ? take_letter(id, &event) : NULL;
+	rx = handler ? ibcm_event_dequeue(id, &event) : NULL;
 	if (rx) {
 		spin_unlock_irq(&id->lock);
-		deliver(id, rx, &event, handler);
+		ibcm_event_deliver(id, rx, &event, handler);
 		spin_lock_irq(&id->lock);
 	}
 	id->evq.deferred = id->timed_out || !list_empty(&id->evq.events);

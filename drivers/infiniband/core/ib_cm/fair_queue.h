@@ -7,14 +7,14 @@
 
 /**
  * struct ibcm_fair_queue - entries by user and service, served in turn at both levels
- * @turns: the users, or one user's services, in the order in which they are served
+ * @round_robin: the users, or one user's services, in the order in which they are served
  * @by_key: the same, for lookup
  *
  * An entry is a list_head, and leaves by list_del_init(). The queue's owner locks it,
  * and may free it only after ibcm_fair_queue_next() has returned NULL.
  */
 struct ibcm_fair_queue {
-	struct list_head turns;
+	struct list_head round_robin;
 	struct rb_root by_key;
 };
 
@@ -31,7 +31,7 @@ struct list_head *ibcm_fair_queue_next(struct ibcm_fair_queue *queue);
 /* False for as long as ibcm_fair_queue_next() has entries to give or memory to free. */
 static inline bool ibcm_fair_queue_is_idle(const struct ibcm_fair_queue *queue)
 {
-	return list_empty(&queue->turns);
+	return list_empty(&queue->round_robin);
 }
 
 #endif /* IB_CM_FAIR_QUEUE_H */

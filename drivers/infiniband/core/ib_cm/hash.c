@@ -12,14 +12,14 @@
 
 #define LOCK_BITS 10
 
-static struct rhashtable comm_ids, origins, remote_qps;
+static struct rhashtable ibcm_comm_id_table, ibcm_sender_table, ibcm_remote_qp_table;
 
 /* Ids share these, since each needs one just twice in its life. Never take two. */
-static struct mutex locks[1 << LOCK_BITS];
+static struct mutex ibcm_hash_locks[1 << LOCK_BITS];
 
-struct mutex *ibcm_index_lock(const struct ibcm_id *id)
+struct mutex *ibcm_hash_lock(const struct ibcm_id *id)
 {
-	return &locks[hash_ptr(id, LOCK_BITS)];
+	return &ibcm_hash_locks[hash_ptr(id, LOCK_BITS)];
 }
 
 static const struct rhashtable_params comm_id_params = {
@@ -29,10 +29,10 @@ static const struct rhashtable_params comm_id_params = {
 	.automatic_shrinking = true,
 };
 
-static const struct rhashtable_params origin_params = {
-	.head_offset = offsetof(struct ibcm_id, by_origin),
-	.key_offset = offsetof(struct ibcm_id, origin),
-	.key_len = sizeof(struct ibcm_origin),
+static const struct rhashtable_params sender_params = {
+	.head_offset = offsetof(struct ibcm_id, by_sender),
+	.key_offset = offsetof(struct ibcm_id, sender_key),
+	.key_len = sizeof(struct ibcm_sender_key),
 	.automatic_shrinking = true,
 };
 
@@ -43,112 +43,114 @@ static const struct rhashtable_params remote_qp_params = {
 	.automatic_shrinking = true,
 };
 
-int __init ibcm_index_init(void)
+int __init ibcm_hash_init(void)
 {
 	int ret, i;
 
-	for (i = 0; i < ARRAY_SIZE(locks); i++)
-		mutex_init(&locks[i]);
-	ret = rhashtable_init(&comm_ids, &comm_id_params);
+	for (i = 0; i < ARRAY_SIZE(ibcm_hash_locks); i++)
+		mutex_init(&ibcm_hash_locks[i]);
+	ret = rhashtable_init(&ibcm_comm_id_table, &comm_id_params);
 	if (ret)
 		return ret;
-	ret = rhashtable_init(&origins, &origin_params);
+	ret = rhashtable_init(&ibcm_sender_table, &sender_params);
 	if (ret)
 		goto undo_comm_ids;
-	ret = rhashtable_init(&remote_qps, &remote_qp_params);
+	ret = rhashtable_init(&ibcm_remote_qp_table, &remote_qp_params);
 	if (!ret)
 		return 0;
 
-	rhashtable_destroy(&origins);
+	rhashtable_destroy(&ibcm_sender_table);
 undo_comm_ids:
-	rhashtable_destroy(&comm_ids);
+	rhashtable_destroy(&ibcm_comm_id_table);
 	return ret;
 }
 
-void ibcm_index_exit(void)
+void ibcm_hash_exit(void)
 {
-	rhashtable_destroy(&remote_qps);
-	rhashtable_destroy(&origins);
-	rhashtable_destroy(&comm_ids);
+	rhashtable_destroy(&ibcm_remote_qp_table);
+	rhashtable_destroy(&ibcm_sender_table);
+	rhashtable_destroy(&ibcm_comm_id_table);
 }
 
 /* Give the id a communication id that nobody can guess. Zero means none. */
-int ibcm_index_add(struct ibcm_id *id)
+int ibcm_hash_add(struct ibcm_id *id)
 {
 	int ret;
 
 	do {
 		WRITE_ONCE(id->pub.local_id, cpu_to_be32(get_random_u32() ?: 1));
-		ret = rhashtable_lookup_insert_fast(&comm_ids, &id->by_comm_id, comm_id_params);
+		ret = rhashtable_lookup_insert_fast(&ibcm_comm_id_table, &id->by_comm_id,
+						    comm_id_params);
 	} while (ret == -EEXIST);
 	return ret;
 }
 
-void ibcm_index_remove(struct ibcm_id *id)
+void ibcm_hash_remove(struct ibcm_id *id)
 {
-	rhashtable_remove_fast(&comm_ids, &id->by_comm_id, comm_id_params);
-	if (id->in_origins)
-		rhashtable_remove_fast(&origins, &id->by_origin, origin_params);
-	id->in_origins = false;
-	ibcm_release_remote_qp(id);
+	rhashtable_remove_fast(&ibcm_comm_id_table, &id->by_comm_id, comm_id_params);
+	if (id->hashed_by_sender)
+		rhashtable_remove_fast(&ibcm_sender_table, &id->by_sender, sender_params);
+	id->hashed_by_sender = false;
+	ibcm_hash_remove_remote_qp(id);
 }
 
 /* For a second attempt on one id: no message of the first may reach it. */
-int ibcm_index_renew(struct ibcm_id *id)
+int ibcm_hash_renew_comm_id(struct ibcm_id *id)
 {
-	ibcm_index_remove(id);
-	return ibcm_index_add(id);
+	ibcm_hash_remove(id);
+	return ibcm_hash_add(id);
 }
 
-static __always_inline struct ibcm_id *claim(struct rhashtable *table, struct ibcm_id *id,
-					     const struct rhashtable_params params)
+static __always_inline struct ibcm_id *
+ibcm_hash_insert_unique(struct rhashtable *table, struct ibcm_id *id,
+			const struct rhashtable_params params)
 {
-	struct ibcm_id *rival;
+	struct ibcm_id *existing;
 
 	rcu_read_lock();
 	for (;;) {
-		rival = rhashtable_lookup_get_insert_fast(table, (void *)id + params.head_offset,
-							  params);
-		if (IS_ERR_OR_NULL(rival))
+		existing = rhashtable_lookup_get_insert_fast(table, (void *)id + params.head_offset,
+							     params);
+		if (IS_ERR_OR_NULL(existing))
 			break;
 		/* An orphan may still await its DREP, but it has no QP that could be stale. */
-		if (!ibcm_state_finished(READ_ONCE(rival->pub.state)) &&
-		    !READ_ONCE(rival->orphan) && kref_get_unless_zero(&rival->ref))
+		if (!ibcm_state_is_finished(READ_ONCE(existing->pub.state)) &&
+		    !READ_ONCE(existing->orphan) && kref_get_unless_zero(&existing->ref))
 			break;
-		rhashtable_remove_fast(table, (void *)rival + params.head_offset, params);
+		rhashtable_remove_fast(table, (void *)existing + params.head_offset, params);
 	}
 	rcu_read_unlock();
-	return rival;
+	return existing;
 }
 
-struct ibcm_id *ibcm_claim_origin(struct ibcm_id *id)
+struct ibcm_id *ibcm_hash_add_sender(struct ibcm_id *id)
 {
-	struct ibcm_id *rival = claim(&origins, id, origin_params);
+	struct ibcm_id *existing = ibcm_hash_insert_unique(&ibcm_sender_table, id, sender_params);
 
-	id->in_origins = !rival;
-	return rival;
+	id->hashed_by_sender = !existing;
+	return existing;
 }
 
-void ibcm_release_remote_qp(struct ibcm_id *id)
+void ibcm_hash_remove_remote_qp(struct ibcm_id *id)
 {
-	if (id->in_remote_qps)
-		rhashtable_remove_fast(&remote_qps, &id->by_remote_qp, remote_qp_params);
-	id->in_remote_qps = false;
+	if (id->hashed_by_remote_qp)
+		rhashtable_remove_fast(&ibcm_remote_qp_table, &id->by_remote_qp, remote_qp_params);
+	id->hashed_by_remote_qp = false;
 }
 
-struct ibcm_id *ibcm_claim_remote_qp(struct ibcm_id *id, struct ibcm_remote_qp qp)
+struct ibcm_id *ibcm_hash_add_remote_qp(struct ibcm_id *id, struct ibcm_remote_qp qp)
 {
-	struct ibcm_id *rival;
+	struct ibcm_id *existing;
 
-	ibcm_release_remote_qp(id);
+	ibcm_hash_remove_remote_qp(id);
 	id->remote_qp = qp;
-	rival = claim(&remote_qps, id, remote_qp_params);
-	id->in_remote_qps = !rival;
-	return rival;
+	existing = ibcm_hash_insert_unique(&ibcm_remote_qp_table, id, remote_qp_params);
+	id->hashed_by_remote_qp = !existing;
+	return existing;
 }
 
-static __always_inline struct ibcm_id *find(struct rhashtable *table, const void *key,
-					    const struct rhashtable_params params)
+static __always_inline struct ibcm_id *ibcm_hash_lookup(struct rhashtable *table, const void *key,
+							const struct rhashtable_params params)
 {
 	struct ibcm_id *id;
 
@@ -160,32 +162,32 @@ static __always_inline struct ibcm_id *find(struct rhashtable *table, const void
 	return id;
 }
 
-struct ibcm_id *ibcm_find(u32 comm_id)
+struct ibcm_id *ibcm_hash_find(u32 comm_id)
 {
 	__be32 key = cpu_to_be32(comm_id);
 
-	return find(&comm_ids, &key, comm_id_params);
+	return ibcm_hash_lookup(&ibcm_comm_id_table, &key, comm_id_params);
 }
 
-struct ibcm_id *ibcm_find_by_origin(const struct ibcm_peer_key *sender, u32 comm_id,
-				    bool is_sidr)
+struct ibcm_id *ibcm_hash_find_by_sender(const struct ibcm_peer_key *sender, u32 comm_id,
+					 bool is_sidr)
 {
-	struct ibcm_origin key = { ibcm_peer_find(sender), comm_id, is_sidr };
+	struct ibcm_sender_key key = { ibcm_peer_find(sender), comm_id, is_sidr };
 	struct ibcm_id *id;
 
 	if (!key.peer)
 		return NULL;
-	id = find(&origins, &key, origin_params);
+	id = ibcm_hash_lookup(&ibcm_sender_table, &key, sender_params);
 	ibcm_peer_put(key.peer);
 	return id;
 }
 
-void ibcm_visit_ids(struct ibcm_device *dev, void (*visit)(struct ibcm_id *id))
+void ibcm_hash_for_each_id(struct ibcm_device *dev, void (*visit)(struct ibcm_id *id))
 {
 	struct rhashtable_iter walk;
 	struct ibcm_id *id;
 
-	rhashtable_walk_enter(&comm_ids, &walk);
+	rhashtable_walk_enter(&ibcm_comm_id_table, &walk);
 	rhashtable_walk_start(&walk);
 	while ((id = rhashtable_walk_next(&walk))) {
 		/* An error means that the table was resized and the walk starts over. */

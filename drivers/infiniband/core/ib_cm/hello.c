@@ -14,32 +14,32 @@
 #define OUR_FEATURES		IBCM_FEATURE_EARLY_COPIES
 /* Between hellos while we know nothing, and once we have a verdict. */
 #define HELLO_INTERVAL		msecs_to_jiffies(200)
-#define VERDICT_LIFE		(10 * HZ)
+#define HELLO_RECHECK_INTERVAL		(10 * HZ)
 /* So many hellos that a live peer has ignored are not put down to loss. */
-#define MAX_IGNORED		3
+#define MAX_IGNORED_HELLOS		3
 
 /* False once the peer is taken for another CM, or has said that it lacks @feature. */
 bool ibcm_peer_may_support(struct ibcm_id *id, u32 feature)
 {
 	struct ibcm_peer *peer = id->peer;
-	bool may;
+	bool supported;
 
 	spin_lock(&peer->lock);
-	may = peer->hello.ignored < MAX_IGNORED &&
+	supported = peer->hello.ignored < MAX_IGNORED_HELLOS &&
 	      (!peer->hello.epoch || (peer->hello.features & feature));
 	spin_unlock(&peer->lock);
-	return may;
+	return supported;
 }
 
-static bool hello_is_due(const struct ibcm_peer *peer)
+static bool ibcm_hello_is_due(const struct ibcm_peer *peer)
 {
-	bool has_verdict = peer->hello.ignored >= MAX_IGNORED || peer->hello.confirmed;
+	bool is_known = peer->hello.ignored >= MAX_IGNORED_HELLOS || peer->hello.confirmed;
 
-	return !peer->hello.updated ||
-	       jiffies - peer->hello.updated >= (has_verdict ? VERDICT_LIFE : HELLO_INTERVAL);
+	return !peer->hello.updated || jiffies - peer->hello.updated >=
+					       (is_known ? HELLO_RECHECK_INTERVAL : HELLO_INTERVAL);
 }
 
-static void compose_hello(struct ibcm_port *port, bool is_reply, struct ibcm_mad *mad)
+static void ibcm_hello_compose(struct ibcm_port *port, bool is_reply, struct ibcm_mad *mad)
 {
 	struct ibcm_hello hello = { OUR_FEATURES, port->epoch, is_reply };
 
@@ -54,7 +54,7 @@ void ibcm_hello_send_if_due(struct ibcm_id *id)
 	bool due;
 
 	spin_lock(&peer->lock);
-	due = hello_is_due(peer);
+	due = ibcm_hello_is_due(peer);
 	if (due) {
 		peer->hello.updated = jiffies;
 		peer->hello.confirmed = false;
@@ -63,8 +63,8 @@ void ibcm_hello_send_if_due(struct ibcm_id *id)
 	spin_unlock(&peer->lock);
 	if (!due)
 		return;
-	ibcm_peer_linger(peer);
-	compose_hello(port, false, &mad);
+	ibcm_peer_extend_lifetime(peer);
+	ibcm_hello_compose(port, false, &mad);
 	ibcm_send_hello(port, &id->cm_route, id->pub.remote_cm_qpn, &mad);
 }
 
@@ -75,19 +75,19 @@ void ibcm_hello_send_if_due(struct ibcm_id *id)
 void ibcm_hello_peer_is_alive(struct ibcm_peer *peer)
 {
 	lockdep_assert_held(&peer->lock);
-	if (peer->hello.outstanding && peer->hello.ignored < MAX_IGNORED)
+	if (peer->hello.outstanding && peer->hello.ignored < MAX_IGNORED_HELLOS)
 		peer->hello.ignored++;
 	peer->hello.outstanding = false;
 }
 
-static void learn_hello(struct ibcm_peer *peer, const struct ibcm_hello *hello)
+static void ibcm_hello_record(struct ibcm_peer *peer, const struct ibcm_hello *hello)
 {
 	int i;
 
 	/* Its load before the restart says nothing of its load now. */
 	if (peer->hello.epoch && peer->hello.epoch != hello->epoch)
-		for (i = 0; i < IBCM_LANES; i++)
-			peer->lanes[i].trip = (struct ibcm_round_trip) {};
+		for (i = 0; i < IBCM_RTT_CLASSES; i++)
+			peer->rtt_classes[i].rtt = (struct ibcm_rtt) {};
 	peer->hello.epoch = hello->epoch;
 	peer->hello.features = hello->features;
 	peer->hello.updated = jiffies;
@@ -95,7 +95,7 @@ static void learn_hello(struct ibcm_peer *peer, const struct ibcm_hello *hello)
 }
 
 /* @hello is NULL for an early copy. No peer is created for the sake of either. */
-void ibcm_hello_sender_is_ours(const struct ibcm_peer_key *sender, const struct ibcm_hello *hello)
+void ibcm_hello_note_sender(const struct ibcm_peer_key *sender, const struct ibcm_hello *hello)
 {
 	struct ibcm_peer *peer = ibcm_peer_find(sender);
 
@@ -105,22 +105,22 @@ void ibcm_hello_sender_is_ours(const struct ibcm_peer_key *sender, const struct 
 	peer->hello.ignored = 0;
 	peer->hello.outstanding = false;
 	if (hello)
-		learn_hello(peer, hello);
+		ibcm_hello_record(peer, hello);
 	spin_unlock_irq(&peer->lock);
 	ibcm_peer_put(peer);
 }
 
 /* It is not worth parking: its sender asks again. */
-void ibcm_handle_hello(struct ibcm_rx *rx, const struct ibcm_hello *hello)
+void ibcm_hello_receive(struct ibcm_rx *rx, const struct ibcm_hello *hello)
 {
 	struct ibcm_port *port = rx->sender.port;
-	enum ibcm_fate unused;
+	enum ibcm_rx_result unused;
 	struct ibcm_mad mad;
 
 	trace_icm_hello(rx->sender.gid.raw, rx->sender.lid, hello);
-	ibcm_hello_sender_is_ours(&rx->sender, hello);
-	if (hello->is_reply || !ibcm_find_way_back(rx, &unused))
+	ibcm_hello_note_sender(&rx->sender, hello);
+	if (hello->is_reply || !ibcm_reply_path_resolve(rx, &unused))
 		return;
-	compose_hello(port, true, &mad);
-	ibcm_send_hello(port, &rx->back, 1, &mad);
+	ibcm_hello_compose(port, true, &mad);
+	ibcm_send_hello(port, &rx->reply_path, 1, &mad);
 }

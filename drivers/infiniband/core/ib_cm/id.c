@@ -9,22 +9,22 @@
  * that has ended without a timewait, are remembered across the early copies. The
  * limit is for each kind, per device.
  */
-#define LONG_MEMORY	(120 * HZ)
-#define SHORT_MEMORY	(2 * HZ)
-#define MAX_MEMORIES	8192
+#define LINGER_LONG_TIME	(120 * HZ)
+#define LINGER_SHORT_TIME	(2 * HZ)
+#define MAX_LINGERING_IDS	8192
 
-static struct kmem_cache *id_cache;
+static struct kmem_cache *ibcm_id_cache;
 
 int __init ibcm_ids_init(void)
 {
-	id_cache = kmem_cache_create("ib_cm_id", sizeof(struct ibcm_id), 0, 0, NULL);
-	return id_cache ? 0 : -ENOMEM;
+	ibcm_id_cache = kmem_cache_create("ib_cm_id", sizeof(struct ibcm_id), 0, 0, NULL);
+	return ibcm_id_cache ? 0 : -ENOMEM;
 }
 
 void ibcm_ids_exit(void)
 {
 	rcu_barrier();
-	kmem_cache_destroy(id_cache);
+	kmem_cache_destroy(ibcm_id_cache);
 }
 
 struct ibcm_id *ibcm_id_create(struct ib_device *ibdev, ib_cm_handler handler, void *context)
@@ -34,7 +34,7 @@ struct ibcm_id *ibcm_id_create(struct ib_device *ibdev, ib_cm_handler handler, v
 
 	if (!dev)
 		return ERR_PTR(ibcm_fail(NULL, CM_REASON_NO_RDMA_PORT, -ENODEV));
-	id = kmem_cache_zalloc(id_cache, GFP_KERNEL);
+	id = kmem_cache_zalloc(ibcm_id_cache, GFP_KERNEL);
 	if (!id) {
 		ibcm_device_put(dev);
 		return ERR_PTR(ibcm_fail(NULL, CM_REASON_NO_MEMORY, -ENOMEM));
@@ -48,9 +48,9 @@ struct ibcm_id *ibcm_id_create(struct ib_device *ibdev, ib_cm_handler handler, v
 	spin_lock_init(&id->lock);
 	cm_evq_init(&id->evq, ibcm_mailbox_work);
 	ibcm_timer_init(id);
-	INIT_LIST_HEAD(&id->request.ticket.node);
+	INIT_LIST_HEAD(&id->retransmit.slot.node);
 
-	if (ibcm_index_add(id)) {
+	if (ibcm_hash_add(id)) {
 		ibcm_id_put(id);
 		return ERR_PTR(ibcm_fail(NULL, CM_REASON_NO_MEMORY, -ENOMEM));
 	}
@@ -66,9 +66,9 @@ struct ib_cm_id *ib_create_cm_id(struct ib_device *device, ib_cm_handler cm_hand
 }
 EXPORT_SYMBOL(ib_create_cm_id);
 
-static void id_free(struct rcu_head *rcu)
+static void ibcm_id_free_rcu(struct rcu_head *rcu)
 {
-	kmem_cache_free(id_cache, container_of(rcu, struct ibcm_id, rcu));
+	kmem_cache_free(ibcm_id_cache, container_of(rcu, struct ibcm_id, rcu));
 }
 
 /* A route pins a slot of the port's GID table. */
@@ -83,32 +83,32 @@ void ibcm_id_drop_routes(struct ibcm_id *id)
 	id->proposed = NULL;
 }
 
-static atomic_t *count_of(struct ibcm_id *id, enum ibcm_memory memory)
+static atomic_t *ibcm_linger_count(struct ibcm_id *id, enum ibcm_linger linger)
 {
-	if (memory == IBCM_DREQ_MEMORY)
-		return &id->dev->long_dreqs;
-	return memory == IBCM_LONG_MEMORY ? &id->dev->long_memories : &id->dev->short_memories;
+	if (linger == IBCM_LINGER_DREQ)
+		return &id->dev->lingering_dreqs;
+	return linger == IBCM_LINGER_LONG ? &id->dev->lingering_long : &id->dev->lingering_short;
 }
 
-static void id_release(struct kref *ref)
+static void ibcm_id_release(struct kref *ref)
 {
 	struct ibcm_id *id = container_of(ref, struct ibcm_id, ref);
 	struct ibcm_device *dev = id->dev;
 
-	ibcm_index_remove(id);
+	ibcm_hash_remove(id);
 	ibcm_id_drop_routes(id);
 	ibcm_peer_put(id->peer);
 	kfree(id->alternate);
-	kfree(id->kept);
-	if (id->remembered)
-		atomic_dec(count_of(id, id->remembered));
-	call_rcu(&id->rcu, id_free);
+	kfree(id->last_mad);
+	if (id->linger)
+		atomic_dec(ibcm_linger_count(id, id->linger));
+	call_rcu(&id->rcu, ibcm_id_free_rcu);
 	ibcm_device_put(dev);
 }
 
 void ibcm_id_put(struct ibcm_id *id)
 {
-	kref_put(&id->ref, id_release);
+	kref_put(&id->ref, ibcm_id_release);
 }
 
 void ibcm_id_put_not_last(struct ibcm_id *id)
@@ -116,48 +116,50 @@ void ibcm_id_put_not_last(struct ibcm_id *id)
 	refcount_dec(&id->ref.refcount);
 }
 
-static bool remember(struct ibcm_id *id, enum ibcm_memory memory)
+static bool ibcm_id_linger(struct ibcm_id *id, enum ibcm_linger linger)
 {
-	if (!atomic_add_unless(count_of(id, memory), 1, MAX_MEMORIES))
+	if (!atomic_add_unless(ibcm_linger_count(id, linger), 1, MAX_LINGERING_IDS))
 		return false;
-	id->remembered = memory;
-	ibcm_timer_set(id, jiffies + (memory == IBCM_LONG_MEMORY ? LONG_MEMORY : SHORT_MEMORY));
+	id->linger = linger;
+	ibcm_timer_set(id, jiffies + (linger == IBCM_LINGER_LONG ? LINGER_LONG_TIME :
+								   LINGER_SHORT_TIME));
 	return true;
 }
 
 /* May an orphan whose DREQ is unanswered go on with it? */
-bool ibcm_id_keep_dreq(struct ibcm_id *id)
+bool ibcm_id_linger_for_dreq(struct ibcm_id *id)
 {
-	if (!id->remembered && atomic_add_unless(count_of(id, IBCM_DREQ_MEMORY), 1, MAX_MEMORIES))
-		id->remembered = IBCM_DREQ_MEMORY;
-	return id->remembered;
+	if (!id->linger &&
+	    atomic_add_unless(ibcm_linger_count(id, IBCM_LINGER_DREQ), 1, MAX_LINGERING_IDS))
+		id->linger = IBCM_LINGER_DREQ;
+	return id->linger;
 }
 
-static void remember_request(struct ibcm_id *id, bool abandoned)
+static void ibcm_id_linger_for_duplicates(struct ibcm_id *id, bool abandoned)
 {
-	enum ibcm_kind last = id->kept ? ibcm_mad_kind(id->kept) : IBCM_NO_MSG;
+	enum ibcm_kind last = id->last_mad ? ibcm_mad_kind(id->last_mad) : IBCM_NO_MSG;
 
-	if (READ_ONCE(id->dev->gone))
+	if (READ_ONCE(id->dev->removed))
 		return;
 	if (last == IBCM_REJ || last == IBCM_SIDR_REP) {
-		if (!id->announced || !remember(id, IBCM_LONG_MEMORY))
-			remember(id, IBCM_SHORT_MEMORY);
-	} else if (id->passive && !abandoned && !id->outlived_copies) {
-		remember(id, IBCM_SHORT_MEMORY);
+		if (!id->delivered || !ibcm_id_linger(id, IBCM_LINGER_LONG))
+			ibcm_id_linger(id, IBCM_LINGER_SHORT);
+	} else if (id->passive && !abandoned && !id->outlasts_early_copies) {
+		ibcm_id_linger(id, IBCM_LINGER_SHORT);
 	}
 }
 
 /* From here on only the timer or the window keeps the id alive. */
-static void make_orphan(struct ibcm_id *id, bool abandoned)
+static void ibcm_id_make_orphan(struct ibcm_id *id, bool abandoned)
 {
 	WRITE_ONCE(id->orphan, true);
 	if (id->pub.state == IB_CM_DREQ_SENT) {
-		ibcm_request_orphaned(id);
+		ibcm_retransmit_orphaned(id);
 	} else if (id->pub.state == IB_CM_TIMEWAIT) {
 		ibcm_start_timewait(id);
 	} else {
 		ibcm_id_drop_routes(id);
-		remember_request(id, abandoned);
+		ibcm_id_linger_for_duplicates(id, abandoned);
 	}
 }
 
@@ -168,25 +170,25 @@ static void make_orphan(struct ibcm_id *id, bool abandoned)
 void ibcm_id_destroy_closed(struct ibcm_id *id, bool silently)
 {
 	struct ibcm_rx *rx, *next;
-	LIST_HEAD(unread);
+	LIST_HEAD(undelivered);
 
 	cm_evq_wait_for_handler(&id->evq);
-	if (id->listens)
-		ibcm_desks_destroy(id);
+	if (id->is_listener)
+		ibcm_listen_queues_destroy(id);
 
 	spin_lock_irq(&id->lock);
 	/* An XRC target's QP is shared, and outlives the id that connected it. */
 	if (id->pub.state == IB_CM_ESTABLISHED)
 		silently = id->qp.type == IB_QPT_XRC_TGT;
-	silently = silently && ibcm_cell(ibcm_state(id), IBCM_ABANDON)->verdict == IBCM_GO;
+	silently = silently && ibcm_state_cell(ibcm_id_state(id), IBCM_ABANDON)->verdict == IBCM_GO;
 	if (silently)
 		ibcm_step(id, IBCM_ABANDON, NULL);
 	ibcm_step(id, IBCM_DESTROY, NULL);
-	make_orphan(id, silently);
-	list_splice_init(&id->evq.events, &unread);
+	ibcm_id_make_orphan(id, silently);
+	list_splice_init(&id->evq.events, &undelivered);
 	spin_unlock_irq(&id->lock);
 
-	list_for_each_entry_safe(rx, next, &unread, letter) {
+	list_for_each_entry_safe(rx, next, &undelivered, node) {
 		if (rx->child)
 			ibcm_id_destroy(rx->child, false);
 		ibcm_rx_free(rx);
@@ -210,16 +212,16 @@ void ib_destroy_cm_id(struct ib_cm_id *cm_id)
 	struct ibcm_id *id = to_ibcm_id(cm_id);
 
 	might_sleep();
-	if (ibcm_listener_leave(id))
+	if (ibcm_listener_drop_owner(id))
 		ibcm_id_destroy(id, false);
 }
 EXPORT_SYMBOL(ib_destroy_cm_id);
 
-static void tell_device_gone(struct ibcm_id *id)
+static void ibcm_id_device_gone(struct ibcm_id *id)
 {
 	spin_lock_irq(&id->lock);
 	if (id->pub.state == IB_CM_DREQ_SENT)
-		ibcm_request_send_waiting(id);
+		ibcm_retransmit_send_queued(id);
 	ibcm_step(id, IBCM_DEVICE_GONE, NULL);
 	ibcm_timer_stop(id);
 	ibcm_id_drop_routes(id);
@@ -228,5 +230,5 @@ static void tell_device_gone(struct ibcm_id *id)
 
 void ibcm_ids_device_gone(struct ibcm_device *dev)
 {
-	ibcm_visit_ids(dev, tell_device_gone);
+	ibcm_hash_for_each_id(dev, ibcm_id_device_gone);
 }

@@ -29,75 +29,76 @@ struct ibcm_qp {
 };
 
 /**
- * struct ibcm_request - the message that the id's state awaits an answer to
- * @ticket: its place in the peer's window
+ * struct ibcm_retransmit - the message that the id's state awaits an answer to
+ * @slot: its place in the peer's window
  * @first_sent: in jiffies
- * @due: when the next standard retransmission is, or the end
- * @extra_due: when the next early copy is, or the next try at a send that has failed
- * @retry: its schedule
+ * @deadline: when the next standard retransmission is, or the end
+ * @extra_deadline: when the next early copy is, or the next try at a send that has failed
+ * @backoff: its schedule
  * @interval_ms: the declared wait, for this request and later ones
- * @max_repeats: likewise
+ * @max_retries: likewise
  * @response_timeout: the exponent that our REQ granted the peer
- * @unsent: it has not yet left the window's queue; the window reads it under the peer's lock
- * @has_left: the device has taken at least one send of it
- * @acknowledged: an MRA has come for it
+ * @queued: it has not yet left the window's queue; the window reads it under the peer's lock
+ * @was_posted: the device has taken at least one send of it
+ * @mra_received: an MRA has come for it
  * @send_status: not IB_WC_SUCCESS if it cannot be sent
  */
-struct ibcm_request {
-	struct ibcm_ticket ticket;
+struct ibcm_retransmit {
+	struct ibcm_window_slot slot;
 	unsigned long first_sent;
-	unsigned long due;
-	unsigned long extra_due;
-	struct ibcm_retry retry;
+	unsigned long deadline;
+	unsigned long extra_deadline;
+	struct ibcm_backoff backoff;
 	u32 interval_ms;
-	u8 max_repeats;
+	u8 max_retries;
 	u8 response_timeout;
-	bool unsent;
-	bool has_left;
-	bool acknowledged;
+	bool queued;
+	bool was_posted;
+	bool mra_received;
 	u8 send_status;
 };
 
-/* Under the lock of the listeners' table, but @desks under the id's. */
+/* Under the lock of the listeners' table, but @queues under the id's. */
 struct ibcm_listen {
 	struct hlist_node node;
-	struct hlist_head desks;
-	unsigned int sharers;
+	struct hlist_head queues;
+	unsigned int owners;
 	bool for_others;
 };
 
 /*
- * See desk.c. @waiting is under the desk's lock; the rest is set once, under the
+ * See desk.c. @backlog is under the desk's lock; the rest is set once, under the
  * listener's. The listener outlives its desks.
  */
-struct ibcm_desk {
+struct ibcm_listen_queue {
 	struct hlist_node node;
 	struct ibcm_id *listener;
 	u32 key;
-	u32 waiting;
+	u32 backlog;
 };
 
 /* Which of its device's counts an orphan is in, for the message that it keeps. */
-enum ibcm_memory {
-	IBCM_NO_MEMORY,
-	IBCM_SHORT_MEMORY,
-	IBCM_LONG_MEMORY,
-	IBCM_DREQ_MEMORY,
+enum ibcm_linger {
+	IBCM_LINGER_NONE,
+	IBCM_LINGER_SHORT,
+	IBCM_LINGER_LONG,
+	IBCM_LINGER_DREQ,
 };
 
 /**
- * struct ibcm_seen - how an id knows a message again that it has dealt with; under its lock
+ * struct ibcm_duplicate_filter - how an id knows a message again that it has dealt with; under its
+ * lock
  * @key: on the passive side, a hash of the REQ's transaction id; on the active side, the
  *	communication id of a REP that was rejected as stale
- * @until: in jiffies, cut to 32 bits; see ibcm_seen_lately()
+ * @expires: in jiffies, cut to 32 bits; see ibcm_duplicate_filter_is_armed()
  */
-struct ibcm_seen {
+struct ibcm_duplicate_filter {
 	u32 key;
-	u32 until;
+	u32 expires;
 };
 
 /* Hash keys, both without padding. */
-struct ibcm_origin {
+struct ibcm_sender_key {
 	struct ibcm_peer *peer;
 	u32 comm_id;
 	u32 is_sidr;
@@ -119,12 +120,12 @@ struct ibcm_remote_qp {
  * @user: see ib_cm_set_user(); likewise
  * @ref: held by the consumer, a pending @timer, the event queue's work and the
  *	window's queue. The last put needs process context with interrupts on.
- * @lock: guards @pub's state and ids, and everything from here to @remembered.
+ * @lock: guards @pub's state and ids, and everything from here to @linger.
  *	Interrupts are off under it.
  * @evq: struct ibcm_rx, each with an event for the consumer
  * @timer: for a repeat, for timewait, or for how long an answer is remembered
  * @rcu: lookups take no lock
- * @timer_wanted: set, and neither stopped nor fired
+ * @timer_armed: set, and neither stopped nor fired
  * @timed_out: the event queue's work is to take the TIMEOUT step, and tell the consumer
  * @peer: whose window it uses; changes only in IDLE, and then under the index lock too
  * @cm_route: where this id's messages go
@@ -132,32 +133,32 @@ struct ibcm_remote_qp {
  * @alternate: where they go after a migration, or NULL
  * @proposed: the alternate that the latest LAP offered, until its APR
  * @qp: see struct ibcm_qp
- * @request: see struct ibcm_request
- * @listen: in its place, once @listens
- * @desk: in its place, in a desk
- * @kept: the last message sent, if it could not be made again from the fields
+ * @retransmit: see struct ibcm_retransmit
+ * @listen: in its place, once @is_listener
+ * @listen_queue: in its place, in a desk
+ * @last_mad: the last message sent, if it could not be made again from the fields
  * @tid: of the current exchange
- * @seen: see struct ibcm_seen
- * @lap_fingerprint: of the last LAP's path, since a peer may use one @tid for all
- * @cm_path_apart: its messages do not follow its data, even if that migrates
+ * @dup_filter: see struct ibcm_duplicate_filter
+ * @lap_path_hash: of the last LAP's path, since a peer may use one @tid for all
+ * @separate_cm_path: its messages do not follow its data, even if that migrates
  * @for_other: the request names another device; set with @passive
  * @passive: the id was made by a request
- * @announced: that request was passed to the consumer
+ * @delivered: that request was passed to the consumer
  * @orphan: destroyed, and finishing with the peer alone; also read without the lock
- * @outlived_copies: it has had a timewait that no early copy of its REQ outlasts
- * @original_due: the last message that it took was an early copy, and the standard
+ * @outlasts_early_copies: it has had a timewait that no early copy of its REQ outlasts
+ * @original_expected: the last message that it took was an early copy, and the standard
  *	one has not come since
- * @listens: it has been made a listener; set under the lock of their table too
- * @repeats: how many messages it has sent again, up to 255; also read without the lock
- * @remembered: an enum ibcm_memory
- * @in_origins: @by_origin was inserted; a successor may have removed it. From here
- *	on, all is under ibcm_index_lock(), which is taken before @lock.
- * @in_remote_qps: likewise
- * @fingerprint: of the request, to tell its repeats from a new one
+ * @is_listener: it has been made a listener; set under the lock of their table too
+ * @retransmit_count: how many messages it has sent again, up to 255; also read without the lock
+ * @linger: an enum ibcm_linger
+ * @hashed_by_sender: @by_sender was inserted; a successor may have removed it. From here
+ *	on, all is under ibcm_hash_lock(), which is taken before @lock.
+ * @hashed_by_remote_qp: likewise
+ * @request_hash: of the request, to tell its repeats from a new one
  * @by_comm_id: every id is in this table
- * @by_origin: a passive id, by who asked
+ * @by_sender: a passive id, by who asked
  * @by_remote_qp: a connection, by the peer's queue pair
- * @origin: key of @by_origin
+ * @sender_key: key of @by_sender
  * @remote_qp: key of @by_remote_qp
  */
 struct ibcm_id {
@@ -180,35 +181,35 @@ struct ibcm_id {
 	struct ibcm_alternate *alternate;
 	struct ibcm_alternate *proposed;
 	union {
-		struct ibcm_request request;
+		struct ibcm_retransmit retransmit;
 		struct ibcm_listen listen;
-		struct ibcm_desk desk;
+		struct ibcm_listen_queue listen_queue;
 	};
-	struct ibcm_mad *kept;
+	struct ibcm_mad *last_mad;
 	u64 tid;
 	struct ibcm_qp qp;
-	struct ibcm_seen seen;
-	u32 lap_fingerprint;
-	bool timer_wanted;
+	struct ibcm_duplicate_filter dup_filter;
+	u32 lap_path_hash;
+	bool timer_armed;
 	bool timed_out;
-	bool cm_path_apart;
+	bool separate_cm_path;
 	bool for_other;
 	bool passive;
-	bool announced;
+	bool delivered;
 	bool orphan;
-	bool outlived_copies;
-	bool original_due;
-	bool listens;
-	u8 repeats;
-	u8 remembered;
+	bool outlasts_early_copies;
+	bool original_expected;
+	bool is_listener;
+	u8 retransmit_count;
+	u8 linger;
 
-	bool in_origins;
-	bool in_remote_qps;
-	u32 fingerprint;
+	bool hashed_by_sender;
+	bool hashed_by_remote_qp;
+	u32 request_hash;
 	struct rhash_head by_comm_id;
-	struct rhash_head by_origin;
+	struct rhash_head by_sender;
 	struct rhash_head by_remote_qp;
-	struct ibcm_origin origin;
+	struct ibcm_sender_key sender_key;
 	struct ibcm_remote_qp remote_qp;
 };
 
@@ -218,7 +219,7 @@ static inline struct ibcm_id *to_ibcm_id(struct ib_cm_id *pub)
 }
 
 /* The id's row in the state table. */
-static inline unsigned int ibcm_state(const struct ibcm_id *id)
+static inline unsigned int ibcm_id_state(const struct ibcm_id *id)
 {
 	if (id->pub.state != IB_CM_ESTABLISHED)
 		return id->pub.state;
@@ -236,20 +237,20 @@ static inline unsigned int ibcm_state(const struct ibcm_id *id)
 	}
 }
 
-static inline void ibcm_seen_keep(struct ibcm_seen *seen, u32 ms)
+static inline void ibcm_duplicate_filter_arm(struct ibcm_duplicate_filter *dup_filter, u32 ms)
 {
-	seen->until = jiffies + msecs_to_jiffies(ms);
+	dup_filter->expires = jiffies + msecs_to_jiffies(ms);
 }
 
-static inline bool ibcm_seen_lately(const struct ibcm_seen *seen)
+static inline bool ibcm_duplicate_filter_is_armed(const struct ibcm_duplicate_filter *dup_filter)
 {
-	return (s32)(seen->until - (u32)jiffies) > 0;
+	return (s32)(dup_filter->expires - (u32)jiffies) > 0;
 }
 
 /* report.c; none needs a lock, and @id may be NULL */
 void ibcm_report_failure(const struct ibcm_id *id, enum cm_reason reason, int status);
 /* A failure that leaves the connection as it is. */
-void ibcm_mishap(const struct ibcm_id *id, enum cm_reason reason, int status);
+void ibcm_count_error(const struct ibcm_id *id, enum cm_reason reason, int status);
 void ibcm_report_message(const struct ibcm_id *id, enum ibcm_kind kind, bool sent, bool repeat);
 
 /* Name a failure, and pass its status on. */
@@ -273,7 +274,7 @@ void ibcm_id_put(struct ibcm_id *id);
 void ibcm_id_put_not_last(struct ibcm_id *id);
 void ibcm_id_destroy(struct ibcm_id *id, bool silently);
 void ibcm_id_destroy_closed(struct ibcm_id *id, bool silently);
-bool ibcm_id_keep_dreq(struct ibcm_id *id);
+bool ibcm_id_linger_for_dreq(struct ibcm_id *id);
 void ibcm_id_drop_routes(struct ibcm_id *id);
 void ibcm_ids_device_gone(struct ibcm_device *dev);
 
@@ -287,30 +288,31 @@ void ibcm_timer_stop(struct ibcm_id *id);
 /* step.c */
 int ibcm_step(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg);
 void ibcm_start_timewait(struct ibcm_id *id);
-int ibcm_step_keeping(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg);
+int ibcm_step_and_save_mad(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg);
 
 /* alternate.c; the first needs no lock */
-bool ibcm_paths_agree(const struct sa_path_rec *primary, const struct sa_path_rec *alternate);
-void ibcm_proposal_answered(struct ibcm_id *id, enum ib_cm_apr_status status);
-int ibcm_migrate(struct ibcm_id *id);
+bool ibcm_apm_paths_compatible(const struct sa_path_rec *primary,
+			       const struct sa_path_rec *alternate);
+void ibcm_apm_finish_lap(struct ibcm_id *id, enum ib_cm_apr_status status);
+int ibcm_apm_migrate(struct ibcm_id *id);
 
 /* compose.c; the first needs no lock */
 void ibcm_msg_init(struct ibcm_msg *msg, enum ibcm_kind kind, const void *data, u8 data_len);
 void ibcm_compose(struct ibcm_id *id, struct ibcm_msg *msg, struct ibcm_mad *mad);
 void ibcm_default_msg(struct ibcm_id *id, enum ibcm_kind kind, struct ibcm_msg *msg);
-bool ibcm_compose_again(struct ibcm_id *id, enum ibcm_kind kind, struct ibcm_mad *mad);
+bool ibcm_compose_retransmit(struct ibcm_id *id, enum ibcm_kind kind, struct ibcm_mad *mad);
 
 /* request.c */
-int ibcm_request_start(struct ibcm_id *id, const struct ibcm_mad *mad);
-void ibcm_request_send_waiting(struct ibcm_id *id);
-void ibcm_request_acknowledged(struct ibcm_id *id, u8 service_timeout, bool early);
-bool ibcm_request_may_send_early(struct ibcm_id *id);
-void ibcm_request_end_early_copies(struct ibcm_id *id);
-void ibcm_request_send_failed(struct ibcm_id *id, enum ib_wc_status status);
-bool ibcm_request_timer(struct ibcm_id *id);
-void ibcm_request_hurry(struct ibcm_id *id);
-void ibcm_request_orphaned(struct ibcm_id *id);
-void ibcm_request_stop(struct ibcm_id *id, bool answered);
+int ibcm_retransmit_start(struct ibcm_id *id, const struct ibcm_mad *mad);
+void ibcm_retransmit_send_queued(struct ibcm_id *id);
+void ibcm_retransmit_mra_received(struct ibcm_id *id, u8 service_timeout, bool early);
+bool ibcm_early_copy_allowed(struct ibcm_id *id);
+void ibcm_early_copies_stop(struct ibcm_id *id);
+void ibcm_retransmit_abort(struct ibcm_id *id, enum ib_wc_status status);
+bool ibcm_retransmit_timer_expired(struct ibcm_id *id);
+void ibcm_early_copy_hurry(struct ibcm_id *id);
+void ibcm_retransmit_orphaned(struct ibcm_id *id);
+void ibcm_retransmit_stop(struct ibcm_id *id, bool answered);
 
 /* deliver.c; these take the lock themselves */
 void ibcm_mailbox_work(struct work_struct *work);
@@ -319,6 +321,6 @@ void ibcm_prompt_end(struct ibcm_id *id);
 
 /* listen.c; none of these needs a lock */
 struct ibcm_id *ibcm_listener_find(struct ib_device *ibdev, u64 service_id);
-bool ibcm_listener_leave(struct ibcm_id *id);
+bool ibcm_listener_drop_owner(struct ibcm_id *id);
 
 #endif /* IB_CM_ID_H */

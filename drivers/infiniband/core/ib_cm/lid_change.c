@@ -14,59 +14,62 @@
 
 #define QUERY_TIMEOUT_MS 2000
 
-static struct ib_sa_client sa_client;
+static struct ib_sa_client ibcm_sa_client;
 static struct cm_sa_cookies sa_cookies = CM_SA_COOKIES_INIT(sa_cookies);
 
 /* A message that waits for its check, which owns it. */
-struct question {
+struct ibcm_deferred_lid_check {
 	struct ibcm_lid_check check;
 	struct ibcm_rx *rx;
 };
 
-void __init ibcm_moved_init(void)
+void __init ibcm_lid_change_init(void)
 {
-	ib_sa_register_client(&sa_client);
+	ib_sa_register_client(&ibcm_sa_client);
 }
 
-void ibcm_moved_exit(void)
+void ibcm_lid_change_exit(void)
 {
-	ib_sa_unregister_client(&sa_client);
+	ib_sa_unregister_client(&ibcm_sa_client);
 }
 
 /* Only within a subnet is a peer known by its LID. */
-static bool is_on_same_subnet(const struct ibcm_id *id, const struct ibcm_peer_key *sender)
+static bool ibcm_peer_is_on_same_subnet(const struct ibcm_id *id,
+					const struct ibcm_peer_key *sender)
 {
 	struct ibcm_peer_key peer;
 
 	if (id->cm_route.ah.type == RDMA_AH_ATTR_TYPE_ROCE || sender->port->dev != id->dev ||
 	    id->cm_route.ah.port_num != sender->port->num)
 		return false;
-	ibcm_route_far_end(&id->cm_route, sender->port, &peer);
+	ibcm_route_peer_key(&id->cm_route, sender->port, &peer);
 	return !ibcm_peer_key_has_gid(&peer) && !ibcm_peer_key_has_gid(sender);
 }
 
 /* True if @rx is to be parked for a question. Needs the id's lock. */
-bool ibcm_may_have_moved(const struct ibcm_id *id, struct ibcm_rx *rx)
+bool ibcm_lid_may_have_changed(const struct ibcm_id *id, struct ibcm_rx *rx)
 {
-	if (rx->sender_confirmed || !is_on_same_subnet(id, &rx->sender))
+	if (rx->sender_confirmed || !ibcm_peer_is_on_same_subnet(id, &rx->sender))
 		return false;
 	rx->claimed_gid = id->cm_route.ah.grh.dgid;
 	return true;
 }
 
 /* A check has confirmed that @sender, whose LID with path bits is @slid, has @gid. */
-void ibcm_follow_move(struct ibcm_id *id, const struct ibcm_peer_key *sender,
-		      const union ib_gid *gid, u32 slid)
+void ibcm_update_peer_lid(struct ibcm_id *id, const struct ibcm_peer_key *sender,
+			  const union ib_gid *gid, u32 slid)
 {
 	/* A REP's sender is checked twice under this lock, and must not change between. */
-	lockdep_assert_held(ibcm_index_lock(id));
+	lockdep_assert_held(ibcm_hash_lock(id));
 	spin_lock_irq(&id->lock);
-	if (is_on_same_subnet(id, sender) && !memcmp(&id->cm_route.ah.grh.dgid, gid, sizeof(*gid)))
+	if (ibcm_peer_is_on_same_subnet(id, sender) &&
+	    !memcmp(&id->cm_route.ah.grh.dgid, gid, sizeof(*gid)))
 		rdma_ah_set_dlid(&id->cm_route.ah, slid);
 	spin_unlock_irq(&id->lock);
 }
 
-static void answered(int status, struct sa_path_rec *paths, cm_path_count_t count, void *context)
+static void ibcm_lid_check_sa_callback(int status, struct sa_path_rec *paths, cm_path_count_t count,
+				       void *context)
 {
 	struct ibcm_lid_check *check = cm_sa_cookie_take(&sa_cookies, context);
 	struct ibcm_peer_key owner;
@@ -94,44 +97,46 @@ enum cm_reason ibcm_lid_check_start(struct ibcm_lid_check *check)
 	sa_cookie = cm_sa_cookie_alloc(&sa_cookies, check);
 	if (!sa_cookie)
 		return CM_REASON_NO_MEMORY;
-	if (ib_sa_path_rec_get(&sa_client, ibdev, port->num, &path,
+	if (ib_sa_path_rec_get(&ibcm_sa_client, ibdev, port->num, &path,
 			       IB_SA_PATH_REC_SGID | IB_SA_PATH_REC_DGID | IB_SA_PATH_REC_NUMB_PATH,
-			       QUERY_TIMEOUT_MS, GFP_KERNEL, answered, sa_cookie, &query) >= 0)
+			       QUERY_TIMEOUT_MS, GFP_KERNEL, ibcm_lid_check_sa_callback, sa_cookie,
+			       &query) >= 0)
 		return CM_REASON_NONE;
 	/* The callback may have come first. */
 	return cm_sa_cookie_take(&sa_cookies, sa_cookie) ? CM_REASON_WRONG_SENDER : CM_REASON_NONE;
 }
 
-static void conclude(struct work_struct *work)
+static void ibcm_rx_lid_check_work(struct work_struct *work)
 {
-	struct question *question = container_of(work, struct question, check.work);
-	struct ibcm_rx *rx = question->rx;
+	struct ibcm_deferred_lid_check *deferred =
+		container_of(work, struct ibcm_deferred_lid_check, check.work);
+	struct ibcm_rx *rx = deferred->rx;
 	struct ibcm_port *port = rx->sender.port;
 
-	rx->sender_confirmed = question->check.confirmed;
+	rx->sender_confirmed = deferred->check.confirmed;
 	if (rx->sender_confirmed) {
-		ibcm_dispatch(rx);
+		ibcm_rx_dispatch(rx);
 	} else {
 		ibcm_rx_drop(NULL, CM_REASON_WRONG_SENDER);
 		ibcm_rx_free(rx);
 	}
-	kfree(question);
-	cm_pending_count_dec(&port->parked);
+	kfree(deferred);
+	cm_pending_count_dec(&port->pending_lookups);
 }
 
-enum cm_reason ibcm_ask_for_lid(struct ibcm_rx *rx)
+enum cm_reason ibcm_rx_defer_for_lid_check(struct ibcm_rx *rx)
 {
-	struct question *question = kzalloc(sizeof(*question), GFP_KERNEL);
+	struct ibcm_deferred_lid_check *deferred = kzalloc(sizeof(*deferred), GFP_KERNEL);
 	enum cm_reason reason;
 
-	if (!question)
+	if (!deferred)
 		return CM_REASON_NO_MEMORY;
-	INIT_WORK(&question->check.work, conclude);
-	question->check.sender = rx->sender;
-	question->check.gid = rx->claimed_gid;
-	question->rx = rx;
-	reason = ibcm_lid_check_start(&question->check);
+	INIT_WORK(&deferred->check.work, ibcm_rx_lid_check_work);
+	deferred->check.sender = rx->sender;
+	deferred->check.gid = rx->claimed_gid;
+	deferred->rx = rx;
+	reason = ibcm_lid_check_start(&deferred->check);
 	if (reason)
-		kfree(question);
+		kfree(deferred);
 	return reason;
 }

@@ -7,15 +7,15 @@
 #include "rx.h"
 
 /* Readers use RCU. The lock also guards each id's listen fields; it nests outside an id's. */
-static DEFINE_HASHTABLE(listeners, 10);
-static DEFINE_SPINLOCK(listeners_lock);
+static DEFINE_HASHTABLE(ibcm_listeners, 10);
+static DEFINE_SPINLOCK(ibcm_listeners_lock);
 
-static struct ibcm_id *lookup(struct ib_device *ibdev, u64 service_id)
+static struct ibcm_id *ibcm_listener_lookup(struct ib_device *ibdev, u64 service_id)
 {
 	struct ibcm_id *id;
 
-	hash_for_each_possible_rcu(listeners, id, listen.node, service_id,
-				   lockdep_is_held(&listeners_lock))
+	hash_for_each_possible_rcu(ibcm_listeners, id, listen.node, service_id,
+				   lockdep_is_held(&ibcm_listeners_lock))
 		if (id->pub.device == ibdev && id->pub.service_id == cpu_to_be64(service_id))
 			return id;
 	return NULL;
@@ -26,35 +26,35 @@ struct ibcm_id *ibcm_listener_find(struct ib_device *ibdev, u64 service_id)
 	struct ibcm_id *id;
 
 	rcu_read_lock();
-	id = lookup(ibdev, service_id);
+	id = ibcm_listener_lookup(ibdev, service_id);
 	if (id && !kref_get_unless_zero(&id->ref))
 		id = NULL;
 	rcu_read_unlock();
 	return id;
 }
 
-static int insert(struct ibcm_id *id, __be64 service_id)
+static int ibcm_listener_insert(struct ibcm_id *id, __be64 service_id)
 {
 	static u64 assigned;
 	int ret = 0;
 
-	lockdep_assert_held(&listeners_lock);
+	lockdep_assert_held(&ibcm_listeners_lock);
 	spin_lock(&id->lock);
-	if (id->listens || ibcm_cell(ibcm_state(id), IBCM_LISTEN)->verdict != IBCM_GO)
+	if (id->is_listener || ibcm_state_cell(ibcm_id_state(id), IBCM_LISTEN)->verdict != IBCM_GO)
 		ret = ibcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
 	else if (service_id == IB_CM_ASSIGN_SERVICE_ID)
 		service_id |= cpu_to_be64(++assigned);
 	else if ((service_id & IB_SERVICE_ID_AGN_MASK) == IB_CM_ASSIGN_SERVICE_ID)
 		ret = ibcm_fail(id, CM_REASON_SERVICE_RESERVED, -EINVAL);
-	else if (lookup(id->pub.device, be64_to_cpu(service_id)))
+	else if (ibcm_listener_lookup(id->pub.device, be64_to_cpu(service_id)))
 		ret = ibcm_fail(id, CM_REASON_SERVICE_IN_USE, -EBUSY);
 
 	if (!ret) {
 		ibcm_step(id, IBCM_LISTEN, NULL);
 		id->pub.service_id = service_id;
-		id->listen = (struct ibcm_listen) { .sharers = 1 };
-		WRITE_ONCE(id->listens, true);
-		hash_add_rcu(listeners, &id->listen.node, be64_to_cpu(service_id));
+		id->listen = (struct ibcm_listen) { .owners = 1 };
+		WRITE_ONCE(id->is_listener, true);
+		hash_add_rcu(ibcm_listeners, &id->listen.node, be64_to_cpu(service_id));
 	}
 	spin_unlock(&id->lock);
 	return ret;
@@ -65,9 +65,9 @@ int ib_cm_listen(struct ib_cm_id *cm_id, __be64 service_id)
 	unsigned long flags;
 	int ret;
 
-	spin_lock_irqsave(&listeners_lock, flags);
-	ret = insert(to_ibcm_id(cm_id), service_id);
-	spin_unlock_irqrestore(&listeners_lock, flags);
+	spin_lock_irqsave(&ibcm_listeners_lock, flags);
+	ret = ibcm_listener_insert(to_ibcm_id(cm_id), service_id);
+	spin_unlock_irqrestore(&ibcm_listeners_lock, flags);
 	return ret;
 }
 EXPORT_SYMBOL(ib_cm_listen);
@@ -91,15 +91,15 @@ struct ib_cm_id *ib_cm_insert_listen(struct ib_device *device, ib_cm_handler cm_
 	if (IS_ERR(id))
 		return ERR_CAST(id);
 
-	spin_lock_irq(&listeners_lock);
-	shared = lookup(device, be64_to_cpu(service_id));
+	spin_lock_irq(&ibcm_listeners_lock);
+	shared = ibcm_listener_lookup(device, be64_to_cpu(service_id));
 	if (!shared)
-		ret = insert(id, service_id);
+		ret = ibcm_listener_insert(id, service_id);
 	else if (shared->pub.cm_handler == cm_handler && !shared->pub.context)
-		shared->listen.sharers++;
+		shared->listen.owners++;
 	else
 		ret = ibcm_fail(shared, CM_REASON_SERVICE_IN_USE, -EINVAL);
-	spin_unlock_irq(&listeners_lock);
+	spin_unlock_irq(&ibcm_listeners_lock);
 
 	if (shared || ret)
 		ibcm_id_destroy(id, false);
@@ -122,7 +122,7 @@ void ib_cm_listen_for_others(struct ib_cm_id *cm_id)
 {
 	struct ibcm_id *id = to_ibcm_id(cm_id);
 
-	if (READ_ONCE(id->listens))
+	if (READ_ONCE(id->is_listener))
 		WRITE_ONCE(id->listen.for_others, true);
 }
 EXPORT_SYMBOL_GPL(ib_cm_listen_for_others);
@@ -144,17 +144,17 @@ bool ib_cm_is_for_other(struct ib_cm_id *cm_id)
 EXPORT_SYMBOL_GPL(ib_cm_is_for_other);
 
 /* One of the id's owners lets go. True if it was the last, or the id no listener. */
-bool ibcm_listener_leave(struct ibcm_id *id)
+bool ibcm_listener_drop_owner(struct ibcm_id *id)
 {
 	bool last;
 
-	if (!READ_ONCE(id->listens))
+	if (!READ_ONCE(id->is_listener))
 		return true;
-	spin_lock_irq(&listeners_lock);
-	last = !--id->listen.sharers;
+	spin_lock_irq(&ibcm_listeners_lock);
+	last = !--id->listen.owners;
 	if (last)
 		hash_del_rcu(&id->listen.node);
-	spin_unlock_irq(&listeners_lock);
+	spin_unlock_irq(&ibcm_listeners_lock);
 	return last;
 }
 
@@ -167,47 +167,49 @@ bool ibcm_listener_leave(struct ibcm_id *id)
  */
 
 /* Requests that wait at one desk; more are dropped. */
-#define MAX_WAITING 16384
+#define LISTEN_QUEUE_MAX_BACKLOG 16384
 
 /* Table slots, so a listener's desks are as few as its device's entries. */
-static u32 key_of(const struct ibcm_rx *rx)
+static u32 ibcm_listen_queue_key(const struct ibcm_rx *rx)
 {
-	const struct ib_gid_attr *gid = rx->back.ah.grh.sgid_attr;
-	bool roce = rx->back.ah.type == RDMA_AH_ATTR_TYPE_ROCE;
+	const struct ib_gid_attr *gid = rx->reply_path.ah.grh.sgid_attr;
+	bool roce = rx->reply_path.ah.type == RDMA_AH_ATTR_TYPE_ROCE;
 
-	return rx->sender.port->num << 16 | (roce ? gid->index : rx->back.pkey_index);
+	return rx->sender.port->num << 16 | (roce ? gid->index : rx->reply_path.pkey_index);
 }
 
 /* Installs *@spare, if there is one, in place of a desk that is missing. */
-static struct ibcm_id *find_desk(struct ibcm_id *listener, u32 key, struct ibcm_id **spare)
+static struct ibcm_id *ibcm_listen_queue_find(struct ibcm_id *listener, u32 key,
+					      struct ibcm_id **spare)
 {
-	struct ibcm_id *desk;
+	struct ibcm_id *queue;
 
 	lockdep_assert_held(&listener->lock);
 	if (listener->evq.closed)
 		return ERR_PTR(-ECONNREFUSED);
-	hlist_for_each_entry(desk, &listener->listen.desks, desk.node)
-		if (desk->desk.key == key)
+	hlist_for_each_entry(queue, &listener->listen.queues, listen_queue.node)
+		if (queue->listen_queue.key == key)
 			break;
-	if (!desk && *spare) {
-		swap(desk, *spare);
-		desk->desk = (struct ibcm_desk) { .listener = listener, .key = key };
-		hlist_add_head(&desk->desk.node, &listener->listen.desks);
+	if (!queue && *spare) {
+		swap(queue, *spare);
+		queue->listen_queue =
+			(struct ibcm_listen_queue){ .listener = listener, .key = key };
+		hlist_add_head(&queue->listen_queue.node, &listener->listen.queues);
 	}
-	if (desk)
-		kref_get(&desk->ref);
-	return desk;
+	if (queue)
+		kref_get(&queue->ref);
+	return queue;
 }
 
-static struct ibcm_id *get_desk(struct ibcm_id *listener, u32 key)
+static struct ibcm_id *ibcm_listen_queue_get(struct ibcm_id *listener, u32 key)
 {
-	struct ibcm_id *desk, *spare = NULL;
+	struct ibcm_id *queue, *spare = NULL;
 
 	for (;;) {
 		spin_lock_irq(&listener->lock);
-		desk = find_desk(listener, key, &spare);
+		queue = ibcm_listen_queue_find(listener, key, &spare);
 		spin_unlock_irq(&listener->lock);
-		if (desk)
+		if (queue)
 			break;
 		spare = ibcm_id_create(listener->pub.device, NULL, NULL);
 		if (IS_ERR(spare))
@@ -215,39 +217,39 @@ static struct ibcm_id *get_desk(struct ibcm_id *listener, u32 key)
 	}
 	if (spare)
 		ibcm_id_destroy(spare, false);
-	return desk;
+	return queue;
 }
 
-enum cm_reason ibcm_desk_post(struct ibcm_id *listener, struct ibcm_rx *rx)
+enum cm_reason ibcm_listen_queue_add(struct ibcm_id *listener, struct ibcm_rx *rx)
 {
-	struct ibcm_id *desk = get_desk(listener, key_of(rx));
+	struct ibcm_id *queue = ibcm_listen_queue_get(listener, ibcm_listen_queue_key(rx));
 	enum cm_reason reason = CM_REASON_NONE;
 	bool prompt;
 
-	if (IS_ERR(desk))
-		return PTR_ERR(desk) == -ENOMEM ? CM_REASON_NO_MEMORY : CM_REASON_NO_LISTENER;
-	WRITE_ONCE(desk->prompt_handler, READ_ONCE(listener->prompt_handler));
-	prompt = ibcm_prompt_begin(desk);
-	spin_lock_irq(&desk->lock);
-	if (desk->desk.waiting >= MAX_WAITING)
+	if (IS_ERR(queue))
+		return PTR_ERR(queue) == -ENOMEM ? CM_REASON_NO_MEMORY : CM_REASON_NO_LISTENER;
+	WRITE_ONCE(queue->prompt_handler, READ_ONCE(listener->prompt_handler));
+	prompt = ibcm_prompt_begin(queue);
+	spin_lock_irq(&queue->lock);
+	if (queue->listen_queue.backlog >= LISTEN_QUEUE_MAX_BACKLOG)
 		reason = CM_REASON_BACKLOG_FULL;
-	else if (cm_evq_add(&desk->evq, &rx->letter, ibcm_wq, &desk->ref))
-		desk->desk.waiting++;
+	else if (cm_evq_add(&queue->evq, &rx->node, ibcm_wq, &queue->ref))
+		queue->listen_queue.backlog++;
 	else
 		reason = CM_REASON_NO_LISTENER;
-	spin_unlock_irq(&desk->lock);
+	spin_unlock_irq(&queue->lock);
 	if (prompt)
-		ibcm_prompt_end(desk);
-	ibcm_id_put(desk);
+		ibcm_prompt_end(queue);
+	ibcm_id_put(queue);
 	return reason;
 }
 
 /* For a closed listener. Waits for the handlers, and rejects what still waits. */
-void ibcm_desks_destroy(struct ibcm_id *listener)
+void ibcm_listen_queues_destroy(struct ibcm_id *listener)
 {
 	struct hlist_node *next;
-	struct ibcm_id *desk;
+	struct ibcm_id *queue;
 
-	hlist_for_each_entry_safe(desk, next, &listener->listen.desks, desk.node)
-		ibcm_id_destroy(desk, false);
+	hlist_for_each_entry_safe(queue, next, &listener->listen.queues, listen_queue.node)
+		ibcm_id_destroy(queue, false);
 }

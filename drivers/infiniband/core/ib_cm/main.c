@@ -24,27 +24,27 @@ static int __init ibcm_init(void)
 	ret = ibcm_ids_init();
 	if (ret)
 		goto undo_wq;
-	ret = ibcm_index_init();
+	ret = ibcm_hash_init();
 	if (ret)
 		goto undo_ids;
 	ret = ibcm_peers_init();
 	if (ret)
-		goto undo_index;
+		goto undo_hash;
 	/* Ahead of our own client, so that it has a device first and loses it last. */
 	ret = gid_table_init();
 	if (ret)
 		goto undo_peers;
-	ibcm_moved_init();
+	ibcm_lid_change_init();
 	ret = ib_register_client(&ibcm_client);
 	if (!ret)
 		return 0;
 
-	ibcm_moved_exit();
+	ibcm_lid_change_exit();
 	gid_table_exit();
 undo_peers:
 	ibcm_peers_exit();
-undo_index:
-	ibcm_index_exit();
+undo_hash:
+	ibcm_hash_exit();
 undo_ids:
 	ibcm_ids_exit();
 undo_wq:
@@ -56,11 +56,11 @@ static void __exit ibcm_exit(void)
 {
 	ib_unregister_client(&ibcm_client);
 	ibcm_devices_wait_freed();
-	ibcm_moved_exit();
+	ibcm_lid_change_exit();
 	gid_table_exit();
 	destroy_workqueue(ibcm_wq);
 	ibcm_peers_exit();
-	ibcm_index_exit();
+	ibcm_hash_exit();
 	ibcm_ids_exit();
 }
 

@@ -9,7 +9,7 @@
 
 #include "tx_check.h"
 
-struct route {
+struct ibcm_ip_route {
 	struct dst_entry *dst;
 	const void *destination;
 	struct in6_addr source;		/* IPv4 in its first word */
@@ -17,8 +17,8 @@ struct route {
 	bool by_gateway;
 };
 
-static int route_v4(const struct sockaddr_in *src, const struct sockaddr_in *dst,
-		    const struct rdma_dev_addr *addr, struct route *route)
+static int ibcm_ip_route_lookup_v4(const struct sockaddr_in *src, const struct sockaddr_in *dst,
+				   const struct rdma_dev_addr *addr, struct ibcm_ip_route *route)
 {
 	struct flowi4 flow = {
 		.flowi4_oif = addr->bound_dev_if,
@@ -37,8 +37,8 @@ static int route_v4(const struct sockaddr_in *src, const struct sockaddr_in *dst
 	return 0;
 }
 
-static int route_v6(const struct sockaddr_in6 *src, const struct sockaddr_in6 *dst,
-		    const struct rdma_dev_addr *addr, struct route *route)
+static int ibcm_ip_route_lookup_v6(const struct sockaddr_in6 *src, const struct sockaddr_in6 *dst,
+				   const struct rdma_dev_addr *addr, struct ibcm_ip_route *route)
 {
 	struct flowi6 flow = {
 		.flowi6_oif = addr->bound_dev_if,
@@ -60,12 +60,12 @@ static int route_v6(const struct sockaddr_in6 *src, const struct sockaddr_in6 *d
 	return 0;
 }
 
-static int find_ip_route(const struct sockaddr *src, const struct sockaddr *dst,
-			 const struct rdma_dev_addr *addr, struct route *route)
+static int ibcm_ip_route_lookup(const struct sockaddr *src, const struct sockaddr *dst,
+				const struct rdma_dev_addr *addr, struct ibcm_ip_route *route)
 {
 	if (dst->sa_family == AF_INET)
-		return route_v4((const void *)src, (const void *)dst, addr, route);
-	return route_v6((const void *)src, (const void *)dst, addr, route);
+		return ibcm_ip_route_lookup_v4((const void *)src, (const void *)dst, addr, route);
+	return ibcm_ip_route_lookup_v6((const void *)src, (const void *)dst, addr, route);
 }
 
 /*
@@ -77,10 +77,10 @@ int ibcm_solicit_next_hop(struct net_device *ndev, const struct sockaddr *src,
 {
 	struct rdma_dev_addr addr = { .net = dev_net(ndev), .bound_dev_if = ndev->ifindex };
 	struct neighbour *neighbour;
-	struct route route;
+	struct ibcm_ip_route route;
 	int ret;
 
-	ret = find_ip_route(src, dst, &addr, &route);
+	ret = ibcm_ip_route_lookup(src, dst, &addr, &route);
 	if (ret)
 		return ret;
 	neighbour = dst_neigh_lookup(route.dst, route.destination);
@@ -92,7 +92,7 @@ int ibcm_solicit_next_hop(struct net_device *ndev, const struct sockaddr *src,
 	return ret;
 }
 
-static bool is_assigned(struct net *net, sa_family_t family, const void *address)
+static bool ibcm_ip_is_local(struct net *net, sa_family_t family, const void *address)
 {
 	if (family == AF_INET)
 		return __ip_dev_find(net, *(const __be32 *)address, false);
@@ -100,18 +100,18 @@ static bool is_assigned(struct net *net, sa_family_t family, const void *address
 }
 
 /* A route to ourselves names lo, but the packet stays in the owner's device. */
-static bool fill_own_host(const struct route *route, const struct sockaddr *dst,
-			  struct rdma_dev_addr *addr)
+static bool ibcm_dev_addr_from_loopback(const struct ibcm_ip_route *route,
+					const struct sockaddr *dst, struct rdma_dev_addr *addr)
 {
-	if (!is_assigned(addr->net, dst->sa_family, route->destination) ||
+	if (!ibcm_ip_is_local(addr->net, dst->sa_family, route->destination) ||
 	    rdma_translate_ip(dst, addr))
 		return false;
 	memcpy(addr->dst_dev_addr, addr->src_dev_addr, MAX_ADDR_LEN);
 	return true;
 }
 
-static bool fill_neighbour(const struct route *route, const struct net_device *ndev,
-			   struct rdma_dev_addr *addr)
+static bool ibcm_dev_addr_from_neighbour(const struct ibcm_ip_route *route,
+					 const struct net_device *ndev, struct rdma_dev_addr *addr)
 {
 	struct neighbour *neighbour;
 	bool known;
@@ -132,8 +132,9 @@ static bool fill_neighbour(const struct route *route, const struct net_device *n
 	return known;
 }
 
-static bool fill(const struct route *route, const struct sockaddr *src, const struct sockaddr *dst,
-		 struct rdma_dev_addr *addr, bool with_neighbour)
+static bool ibcm_dev_addr_from_route(const struct ibcm_ip_route *route, const struct sockaddr *src,
+				     const struct sockaddr *dst, struct rdma_dev_addr *addr,
+				     bool with_neighbour)
 {
 	struct net_device *ndev = READ_ONCE(route->dst->dev);
 
@@ -142,27 +143,27 @@ static bool fill(const struct route *route, const struct sockaddr *src, const st
 	if (route->by_gateway && ndev->type != ARPHRD_INFINIBAND)
 		addr->network = dst->sa_family == AF_INET ? RDMA_NETWORK_IPV4 : RDMA_NETWORK_IPV6;
 	if (ndev->flags & IFF_LOOPBACK)
-		return fill_own_host(route, dst, addr);
+		return ibcm_dev_addr_from_loopback(route, dst, addr);
 	addr->bound_dev_if = ndev->ifindex;
-	return (!with_neighbour || fill_neighbour(route, ndev, addr)) &&
+	return (!with_neighbour || ibcm_dev_addr_from_neighbour(route, ndev, addr)) &&
 	       !rdma_translate_ip(src, addr);
 }
 
-static int resolve(struct sockaddr *src, const struct sockaddr *dst, struct rdma_dev_addr *addr,
-		   bool with_neighbour)
+static int ibcm_resolve_ip_nowait(struct sockaddr *src, const struct sockaddr *dst,
+				  struct rdma_dev_addr *addr, bool with_neighbour)
 {
 	bool v4 = dst->sa_family == AF_INET;
 	struct rdma_dev_addr result = *addr;
-	struct route route;
+	struct ibcm_ip_route route;
 	bool known;
 	int ret;
 
-	ret = find_ip_route(src, dst, addr, &route);
+	ret = ibcm_ip_route_lookup(src, dst, addr, &route);
 	if (ret)
 		return ret;
 
 	rcu_read_lock();
-	known = fill(&route, src, dst, &result, with_neighbour);
+	known = ibcm_dev_addr_from_route(&route, src, dst, &result, with_neighbour);
 	rcu_read_unlock();
 	dst_release(route.dst);
 	if (!known)
@@ -190,7 +191,7 @@ static int resolve(struct sockaddr *src, const struct sockaddr *dst, struct rdma
 int rdma_resolve_ip_now(struct sockaddr *src, const struct sockaddr *dst,
 			struct rdma_dev_addr *addr)
 {
-	return resolve(src, dst, addr, true);
+	return ibcm_resolve_ip_nowait(src, dst, addr, true);
 }
 EXPORT_SYMBOL_GPL(rdma_resolve_ip_now);
 
@@ -204,6 +205,6 @@ EXPORT_SYMBOL_GPL(rdma_resolve_ip_now);
  */
 int rdma_route_ip(struct sockaddr *src, const struct sockaddr *dst, struct rdma_dev_addr *addr)
 {
-	return resolve(src, dst, addr, false);
+	return ibcm_resolve_ip_nowait(src, dst, addr, false);
 }
 EXPORT_SYMBOL_GPL(rdma_route_ip);

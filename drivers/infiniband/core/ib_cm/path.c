@@ -62,9 +62,9 @@ void ibcm_path_from_wire(const struct ibcm_wire_path *wire, const struct ib_wc *
 		sa_path_set_slid(path, packet->dlid_path_bits);
 }
 
-static int route_from_gid(struct ibcm_route *route, struct ibcm_device *dev,
-			  struct sa_path_rec *path, const struct ib_gid_attr *gid,
-			  enum cm_reason *reason)
+static int ibcm_route_from_gid(struct ibcm_route *route, struct ibcm_device *dev,
+			       struct sa_path_rec *path, const struct ib_gid_attr *gid,
+			       enum cm_reason *reason)
 {
 	int ret;
 
@@ -96,13 +96,13 @@ int ibcm_route_init(struct ibcm_route *route, struct ibcm_device *dev, struct sa
 	int ret;
 
 	if (gid)
-		return route_from_gid(route, dev, path, gid, reason);
+		return ibcm_route_from_gid(route, dev, path, gid, reason);
 	gid = rdma_gid_table_find_on(dev->ibdev, 0, &query);
 	if (IS_ERR(gid)) {
 		*reason = CM_REASON_NO_SOURCE_GID;
 		return -EINVAL;
 	}
-	ret = route_from_gid(route, dev, path, gid, reason);
+	ret = ibcm_route_from_gid(route, dev, path, gid, reason);
 	rdma_put_gid_attr(gid);
 	return ret;
 }
@@ -115,12 +115,12 @@ void ibcm_route_copy(struct ibcm_route *to, const struct ibcm_route *from)
 }
 
 /* Whom @route reaches, if it leaves from @port. */
-void ibcm_route_far_end(const struct ibcm_route *route, struct ibcm_port *port,
-			struct ibcm_peer_key *far_end)
+void ibcm_route_peer_key(const struct ibcm_route *route, struct ibcm_port *port,
+			 struct ibcm_peer_key *peer_key)
 {
 	bool has_grh = rdma_ah_get_ah_flags(&route->ah) & IB_AH_GRH;
 
-	ibcm_peer_key_init(far_end, port, has_grh ? &route->ah.grh.dgid : &zgid,
+	ibcm_peer_key_init(peer_key, port, has_grh ? &route->ah.grh.dgid : &zgid,
 			   rdma_ah_get_dlid(&route->ah));
 }
 
@@ -128,13 +128,13 @@ void ibcm_route_far_end(const struct ibcm_route *route, struct ibcm_port *port,
 bool ibcm_route_leads_to(const struct ibcm_route *route, const struct ibcm_peer_key *sender)
 {
 	struct ibcm_port *port = sender->port;
-	struct ibcm_peer_key far_end;
+	struct ibcm_peer_key peer_key;
 
 	if (route->ah.type != rdma_ah_find_type(port->dev->ibdev, port->num) ||
 	    (route->ah.type != RDMA_AH_ATTR_TYPE_ROCE && route->ah.port_num != port->num))
 		return false;
-	ibcm_route_far_end(route, port, &far_end);
-	return !memcmp(&far_end, sender, sizeof(far_end));
+	ibcm_route_peer_key(route, port, &peer_key);
+	return !memcmp(&peer_key, sender, sizeof(peer_key));
 }
 
 /* May sleep. The ack timeout is the caller's to set. */

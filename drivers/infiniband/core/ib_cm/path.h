@@ -20,13 +20,13 @@ struct ibcm_route {
  * @route: the way
  * @packet_life: of its path record
  * @ack_timeout: for the queue pair, on this way
- * @spent: the queue pair has migrated, and @route is the one that it left
+ * @migrated: the queue pair has migrated, and @route is the one that it left
  */
 struct ibcm_alternate {
 	struct ibcm_route route;
 	u8 packet_life;
 	u8 ack_timeout;
-	bool spent;
+	bool migrated;
 };
 
 void ibcm_path_to_wire(struct sa_path_rec *path, u8 ack_delay, struct ibcm_wire_path *wire);
@@ -36,8 +36,8 @@ void ibcm_path_from_wire(const struct ibcm_wire_path *wire, const struct ib_wc *
 int ibcm_route_init(struct ibcm_route *route, struct ibcm_device *dev, struct sa_path_rec *path,
 		    const struct ib_gid_attr *gid, enum cm_reason *reason);
 void ibcm_route_copy(struct ibcm_route *to, const struct ibcm_route *from);
-void ibcm_route_far_end(const struct ibcm_route *route, struct ibcm_port *port,
-			struct ibcm_peer_key *far_end);
+void ibcm_route_peer_key(const struct ibcm_route *route, struct ibcm_port *port,
+			 struct ibcm_peer_key *peer_key);
 bool ibcm_route_leads_to(const struct ibcm_route *route, const struct ibcm_peer_key *sender);
 
 struct ibcm_alternate *ibcm_alternate_create(struct ibcm_device *dev, struct sa_path_rec *path,

@@ -8,9 +8,9 @@
 #include "id.h"
 #include "peer.h"
 
-#define LINGER_TIME (60 * HZ)
+#define HELLO_STATE_LIFETIME (60 * HZ)
 
-static struct rhashtable peers;
+static struct rhashtable ibcm_peers;
 
 static const struct rhashtable_params peer_params = {
 	.head_offset = offsetof(struct ibcm_peer, node),
@@ -21,15 +21,15 @@ static const struct rhashtable_params peer_params = {
 
 int __init ibcm_peers_init(void)
 {
-	return rhashtable_init(&peers, &peer_params);
+	return rhashtable_init(&ibcm_peers, &peer_params);
 }
 
 void ibcm_peers_exit(void)
 {
-	rhashtable_destroy(&peers);
+	rhashtable_destroy(&ibcm_peers);
 }
 
-static bool is_beyond_router(struct ibcm_port *port, const union ib_gid *gid)
+static bool ibcm_gid_is_behind_router(struct ibcm_port *port, const union ib_gid *gid)
 {
 	union ib_gid own;
 
@@ -46,7 +46,8 @@ void ibcm_peer_key_init(struct ibcm_peer_key *key, struct ibcm_port *port,
 
 	memset(key, 0, sizeof(*key));
 	key->port = port;
-	if (rdma_protocol_roce(port->dev->ibdev, port->num) || is_beyond_router(port, gid)) {
+	if (rdma_protocol_roce(port->dev->ibdev, port->num) ||
+	    ibcm_gid_is_behind_router(port, gid)) {
 		key->gid = *gid;
 		return;
 	}
@@ -60,23 +61,23 @@ struct ibcm_peer *ibcm_peer_find(const struct ibcm_peer_key *key)
 	struct ibcm_peer *peer;
 
 	rcu_read_lock();
-	peer = rhashtable_lookup(&peers, key, peer_params);
+	peer = rhashtable_lookup(&ibcm_peers, key, peer_params);
 	if (peer && !kref_get_unless_zero(&peer->ref))
 		peer = NULL;
 	rcu_read_unlock();
 	return peer;
 }
 
-static void peer_linger_work(struct work_struct *work)
+static void ibcm_peer_expire_work(struct work_struct *work)
 {
-	ibcm_peer_put(container_of(work, struct ibcm_peer, linger.work));
+	ibcm_peer_put(container_of(work, struct ibcm_peer, expire_work.work));
 }
 
 /* The caller holds a reference. Any context. */
-void ibcm_peer_linger(struct ibcm_peer *peer)
+void ibcm_peer_extend_lifetime(struct ibcm_peer *peer)
 {
 	kref_get(&peer->ref);
-	if (mod_delayed_work(ibcm_wq, &peer->linger, LINGER_TIME))
+	if (mod_delayed_work(ibcm_wq, &peer->expire_work, HELLO_STATE_LIFETIME))
 		refcount_dec(&peer->ref.refcount);
 }
 
@@ -86,15 +87,15 @@ void ibcm_peers_device_gone(struct ibcm_device *dev)
 	struct rhashtable_iter walk;
 	struct ibcm_peer *peer;
 
-	rhashtable_walk_enter(&peers, &walk);
+	rhashtable_walk_enter(&ibcm_peers, &walk);
 	rhashtable_walk_start(&walk);
 	while ((peer = rhashtable_walk_next(&walk))) {
 		if (IS_ERR(peer) || peer->dev != dev)
 			continue;
 		/* It has to run, since it leads to freeing what is left of the queue. */
-		if (cancel_delayed_work(&peer->free_withdrawn))
-			queue_delayed_work(ibcm_wq, &peer->free_withdrawn, 0);
-		if (cancel_delayed_work(&peer->linger))
+		if (cancel_delayed_work(&peer->free_withdrawn_work))
+			queue_delayed_work(ibcm_wq, &peer->free_withdrawn_work, 0);
+		if (cancel_delayed_work(&peer->expire_work))
 			ibcm_peer_put(peer);
 	}
 	rhashtable_walk_stop(&walk);
@@ -105,7 +106,7 @@ void ibcm_peers_device_gone(struct ibcm_device *dev)
 struct ibcm_peer *ibcm_peer_get(const struct ibcm_peer_key *key)
 {
 	struct ibcm_peer *peer = ibcm_peer_find(key);
-	struct ibcm_peer *rival;
+	struct ibcm_peer *existing;
 
 	if (peer)
 		return peer;
@@ -116,106 +117,107 @@ struct ibcm_peer *ibcm_peer_get(const struct ibcm_peer_key *key)
 	peer->dev = key->port->dev;
 	kref_init(&peer->ref);
 	spin_lock_init(&peer->lock);
-	ibcm_fair_queue_init(&peer->waiting);
-	xa_init(&peer->waiting_dreqs);
-	INIT_LIST_HEAD(&peer->admitted);
-	INIT_WORK(&peer->admit, ibcm_window_admit_work);
-	INIT_DELAYED_WORK(&peer->free_withdrawn, ibcm_window_free_withdrawn_work);
-	INIT_DELAYED_WORK(&peer->linger, peer_linger_work);
+	ibcm_fair_queue_init(&peer->queue);
+	xa_init(&peer->queued_dreqs);
+	INIT_LIST_HEAD(&peer->in_flight);
+	INIT_WORK(&peer->admit_work, ibcm_window_admit_work);
+	INIT_DELAYED_WORK(&peer->free_withdrawn_work, ibcm_window_free_withdrawn_work);
+	INIT_DELAYED_WORK(&peer->expire_work, ibcm_peer_expire_work);
 
 	rcu_read_lock();
 	for (;;) {
-		rival = rhashtable_lookup_get_insert_fast(&peers, &peer->node, peer_params);
-		if (IS_ERR_OR_NULL(rival) || kref_get_unless_zero(&rival->ref))
+		existing = rhashtable_lookup_get_insert_fast(&ibcm_peers, &peer->node, peer_params);
+		if (IS_ERR_OR_NULL(existing) || kref_get_unless_zero(&existing->ref))
 			break;
 		/* It is on its way out. */
-		rhashtable_remove_fast(&peers, &rival->node, peer_params);
+		rhashtable_remove_fast(&ibcm_peers, &existing->node, peer_params);
 	}
 	rcu_read_unlock();
-	if (!rival)
+	if (!existing)
 		return peer;
 	kfree(peer);
-	return IS_ERR(rival) ? NULL : rival;
+	return IS_ERR(existing) ? NULL : existing;
 }
 
-static void peer_free(struct kref *ref)
+static void ibcm_peer_release(struct kref *ref)
 {
 	struct ibcm_peer *peer = container_of(ref, struct ibcm_peer, ref);
 
-	rhashtable_remove_fast(&peers, &peer->node, peer_params);
+	rhashtable_remove_fast(&ibcm_peers, &peer->node, peer_params);
 	kfree_rcu(peer, rcu);
 }
 
 void ibcm_peer_put(struct ibcm_peer *peer)
 {
 	if (peer)
-		kref_put(&peer->ref, peer_free);
+		kref_put(&peer->ref, ibcm_peer_release);
 }
 
 /* What one request learns from the others of its kind to the same peer, and teaches them. */
 
-static enum ibcm_lane lane_of(const struct ibcm_id *id)
+static enum ibcm_rtt_class ibcm_rtt_class_of(const struct ibcm_id *id)
 {
-	switch (id->request.ticket.kind) {
+	switch (id->retransmit.slot.kind) {
 	case IBCM_REP:
-		return IBCM_LANE_REP;
+		return IBCM_RTT_CLASS_REP;
 	case IBCM_DREQ:
-		return IBCM_LANE_DREQ;
+		return IBCM_RTT_CLASS_DREQ;
 	default:
-		return IBCM_LANE_REQ;
+		return IBCM_RTT_CLASS_REQ;
 	}
 }
 
-static struct ibcm_round_trip *trip_of(struct ibcm_id *id)
+static struct ibcm_rtt *ibcm_peer_rtt(struct ibcm_id *id)
 {
-	return &id->peer->lanes[lane_of(id)].trip;
+	return &id->peer->rtt_classes[ibcm_rtt_class_of(id)].rtt;
 }
 
-static u32 now_ms(void)
+static u32 ibcm_now_ms(void)
 {
 	return ktime_to_ms(ktime_get_coarse());
 }
 
-u32 ibcm_lane_timeout(struct ibcm_id *id)
+u32 ibcm_peer_rto(struct ibcm_id *id)
 {
-	u32 timeout_ms;
+	u32 rto_ms;
 
 	spin_lock(&id->peer->lock);
-	timeout_ms = ibcm_round_trip_timeout(trip_of(id), now_ms());
+	rto_ms = ibcm_rtt_rto(ibcm_peer_rtt(id), ibcm_now_ms());
 	spin_unlock(&id->peer->lock);
-	return timeout_ms;
+	return rto_ms;
 }
 
 /* An answer to a younger request is a sign of loss. Without one, a repeat is a probe. */
-bool ibcm_lane_allows_repeat(struct ibcm_id *id)
+bool ibcm_peer_rtt_allows_early_copy(struct ibcm_id *id)
 {
 	struct ibcm_peer *peer = id->peer;
 	bool allowed;
 
 	spin_lock(&peer->lock);
-	allowed = (s32)(peer->lanes[lane_of(id)].answered_serial - id->request.ticket.serial) > 0 ||
-		  ibcm_round_trip_take_probe(trip_of(id), now_ms());
+	allowed = (s32)(peer->rtt_classes[ibcm_rtt_class_of(id)].answered_seq -
+			id->retransmit.slot.seq) > 0 ||
+		  ibcm_rtt_take_probe(ibcm_peer_rtt(id), ibcm_now_ms());
 	spin_unlock(&peer->lock);
 	return allowed;
 }
 
-void ibcm_lane_answered(struct ibcm_id *id, u32 age_ms)
+void ibcm_peer_rtt_answered(struct ibcm_id *id, u32 age_ms)
 {
-	struct ibcm_request *request = &id->request;
+	struct ibcm_retransmit *rtx = &id->retransmit;
 
 	spin_lock(&id->peer->lock);
 	ibcm_hello_peer_is_alive(id->peer);
-	id->peer->lanes[lane_of(id)].answered_serial = request->ticket.serial;
-	if ((request->retry.retransmits || request->retry.early_sent) && !request->acknowledged)
-		ibcm_round_trip_recovered(trip_of(id), now_ms(), age_ms);
+	id->peer->rtt_classes[ibcm_rtt_class_of(id)].answered_seq = rtx->slot.seq;
+	if ((rtx->backoff.retransmits || rtx->backoff.early_sent) && !rtx->mra_received)
+		ibcm_rtt_ambiguous_sample(ibcm_peer_rtt(id), ibcm_now_ms(), age_ms);
 	else
-		ibcm_round_trip_sample(trip_of(id), now_ms(), age_ms);
+		ibcm_rtt_sample(ibcm_peer_rtt(id), ibcm_now_ms(), age_ms);
 	spin_unlock(&id->peer->lock);
 }
 
-void ibcm_lane_acknowledged(struct ibcm_id *id, u32 age_ms)
+void ibcm_peer_rtt_mra_received(struct ibcm_id *id, u32 age_ms)
 {
 	spin_lock(&id->peer->lock);
-	ibcm_round_trip_peer_busy(trip_of(id), now_ms(), age_ms);
+	ibcm_rtt_peer_busy(ibcm_peer_rtt(id), ibcm_now_ms(), age_ms);
 	spin_unlock(&id->peer->lock);
 }

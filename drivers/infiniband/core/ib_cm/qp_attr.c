@@ -4,7 +4,7 @@
 
 #include "id.h"
 
-static int init_attr(const struct ibcm_id *id, struct ib_qp_attr *attr)
+static int ibcm_qp_attr_init(const struct ibcm_id *id, struct ib_qp_attr *attr)
 {
 	attr->port_num = rdma_ah_get_port_num(&id->data_route.ah);
 	attr->pkey_index = id->data_route.pkey_index;
@@ -15,22 +15,22 @@ static int init_attr(const struct ibcm_id *id, struct ib_qp_attr *attr)
 	return IB_QP_STATE | IB_QP_PORT | IB_QP_PKEY_INDEX | IB_QP_ACCESS_FLAGS;
 }
 
-static bool is_loaded(const struct ibcm_alternate *alternate)
+static bool ibcm_alternate_is_usable(const struct ibcm_alternate *alternate)
 {
-	return alternate && !alternate->spent;
+	return alternate && !alternate->migrated;
 }
 
 /* The GID entry is lent: the id's reference covers the caller's use. */
-static void lend(const struct ibcm_route *route, struct rdma_ah_attr *ah)
+static void ibcm_qp_attr_borrow_ah(const struct ibcm_route *route, struct rdma_ah_attr *ah)
 {
 	*ah = route->ah;
 	if (!(rdma_ah_get_ah_flags(ah) & IB_AH_GRH))
 		memset(&ah->grh, 0, sizeof(ah->grh));
 }
 
-static int alternate_attr(const struct ibcm_alternate *alternate, struct ib_qp_attr *attr)
+static int ibcm_qp_attr_alt_path(const struct ibcm_alternate *alternate, struct ib_qp_attr *attr)
 {
-	lend(&alternate->route, &attr->alt_ah_attr);
+	ibcm_qp_attr_borrow_ah(&alternate->route, &attr->alt_ah_attr);
 	/* An APR can end this reference at any time. ib_core finds the entry by its slot. */
 	attr->alt_ah_attr.grh.sgid_attr = NULL;
 	attr->alt_port_num = rdma_ah_get_port_num(&alternate->route.ah);
@@ -39,19 +39,19 @@ static int alternate_attr(const struct ibcm_alternate *alternate, struct ib_qp_a
 	return IB_QP_ALT_PATH;
 }
 
-static int rearm_attr(struct ib_qp_attr *attr)
+static int ibcm_qp_attr_rearm(struct ib_qp_attr *attr)
 {
 	attr->path_mig_state = IB_MIG_REARM;
 	return IB_QP_PATH_MIG_STATE;
 }
 
-static int rtr_attr(const struct ibcm_id *id, struct ib_qp_attr *attr)
+static int ibcm_qp_attr_rtr(const struct ibcm_id *id, struct ib_qp_attr *attr)
 {
 	int mask = IB_QP_STATE | IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN;
 
-	lend(&id->data_route, &attr->ah_attr);
-	if (is_loaded(id->alternate))
-		mask |= alternate_attr(id->alternate, attr);
+	ibcm_qp_attr_borrow_ah(&id->data_route, &attr->ah_attr);
+	if (ibcm_alternate_is_usable(id->alternate))
+		mask |= ibcm_qp_attr_alt_path(id->alternate, attr);
 	attr->path_mtu = id->qp.mtu;
 	attr->dest_qp_num = id->qp.remote_qpn;
 	attr->rq_psn = id->qp.rq_psn;
@@ -62,18 +62,18 @@ static int rtr_attr(const struct ibcm_id *id, struct ib_qp_attr *attr)
 	return mask | IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER;
 }
 
-static int rts_attr(const struct ibcm_id *id, struct ib_qp_attr *attr)
+static int ibcm_qp_attr_rts(const struct ibcm_id *id, struct ib_qp_attr *attr)
 {
 	enum ib_cm_lap_state lap = id->pub.lap_state;
 	int mask = IB_QP_STATE | IB_QP_SQ_PSN;
 
 	/* After a LAP the queue pair is in RTS, and wants only the path. */
 	if (lap == IB_CM_LAP_RCVD || lap == IB_CM_MRA_LAP_SENT)
-		return alternate_attr(id->proposed, attr) | rearm_attr(attr);
-	if (is_loaded(id->alternate) && lap != IB_CM_LAP_UNINIT)
-		return alternate_attr(id->alternate, attr) | rearm_attr(attr);
-	if (is_loaded(id->alternate))
-		mask |= rearm_attr(attr);
+		return ibcm_qp_attr_alt_path(id->proposed, attr) | ibcm_qp_attr_rearm(attr);
+	if (ibcm_alternate_is_usable(id->alternate) && lap != IB_CM_LAP_UNINIT)
+		return ibcm_qp_attr_alt_path(id->alternate, attr) | ibcm_qp_attr_rearm(attr);
+	if (ibcm_alternate_is_usable(id->alternate))
+		mask |= ibcm_qp_attr_rearm(attr);
 
 	attr->sq_psn = id->qp.sq_psn;
 	if (id->qp.type == IB_QPT_UC)
@@ -99,13 +99,13 @@ int ib_cm_init_qp_attr(struct ib_cm_id *cm_id, struct ib_qp_attr *qp_attr, int *
 	switch (qp_attr->qp_state) {
 	case IB_QPS_INIT:
 		input = IBCM_ASK_INIT_ATTR;
-		fill = init_attr;
+		fill = ibcm_qp_attr_init;
 		break;
 	case IB_QPS_RTR:
-		fill = rtr_attr;
+		fill = ibcm_qp_attr_rtr;
 		break;
 	case IB_QPS_RTS:
-		fill = rts_attr;
+		fill = ibcm_qp_attr_rts;
 		break;
 	default:
 		return ibcm_fail(id, CM_REASON_BAD_QP_STATE, -EINVAL);

@@ -14,25 +14,25 @@
 #define NEIGHBOUR_TIMEOUT_MS	1000
 #define NO_VLAN			0xffff
 
-union ip_address {
+union ibcm_sockaddr {
 	struct sockaddr any;
 	struct sockaddr_in6 largest;
 };
 
 /*
- * Owned by ib_core until it calls back, and then by @work. @in_port and @superseded are
- * under the port's parked_lock.
+ * Owned by ib_core until it calls back, and then by @work. @node and @superseded are
+ * under the port's deferred_lock.
  */
-struct parked {
+struct ibcm_deferred_rx {
 	struct work_struct work;
-	struct list_head in_port;
+	struct list_head node;
 	bool superseded;
 	struct ibcm_rx *rx;
 	struct rdma_dev_addr addr;
 	int status;
 };
 
-static enum rdma_network_type network_of(const struct ib_mad_recv_wc *wc)
+static enum rdma_network_type ibcm_rx_network_type(const struct ib_mad_recv_wc *wc)
 {
 	const struct ib_grh *grh = wc->recv_buf.grh;
 
@@ -43,14 +43,14 @@ static enum rdma_network_type network_of(const struct ib_mad_recv_wc *wc)
 	return grh->next_hdr == IPPROTO_UDP ? RDMA_NETWORK_IPV6 : RDMA_NETWORK_ROCE_V1;
 }
 
-bool ibcm_identify_sender(struct ibcm_rx *rx, struct ibcm_port *port)
+bool ibcm_rx_identify_sender(struct ibcm_rx *rx, struct ibcm_port *port)
 {
 	const struct ib_wc *wc = rx->wc->wc;
 	enum rdma_network_type network;
 	union ib_gid source = {};
 
 	if (rdma_protocol_roce(port->dev->ibdev, port->num)) {
-		network = network_of(rx->wc);
+		network = ibcm_rx_network_type(rx->wc);
 		rx->gid_type = ib_network_to_gid_type(network);
 		if (!(wc->wc_flags & IB_WC_GRH) ||
 		    ib_get_gids_from_rdma_hdr((const void *)rx->wc->recv_buf.grh, network,
@@ -64,7 +64,7 @@ bool ibcm_identify_sender(struct ibcm_rx *rx, struct ibcm_port *port)
 }
 
 /* Several VLANs can have one address, and all have one link-local GID. */
-static const struct ib_gid_attr *find_receiving_gid(const struct ibcm_rx *rx)
+static const struct ib_gid_attr *ibcm_rx_find_local_gid(const struct ibcm_rx *rx)
 {
 	const struct ib_wc *wc = rx->wc->wc;
 	struct rdma_gid_query query = {
@@ -77,16 +77,16 @@ static const struct ib_gid_attr *find_receiving_gid(const struct ibcm_rx *rx)
 	return rdma_gid_table_find_on(rx->sender.port->dev->ibdev, rx->sender.port->num, &query);
 }
 
-static void take_next_hop(struct ibcm_rx *rx, const struct rdma_dev_addr *addr)
+static void ibcm_reply_path_set_next_hop(struct ibcm_rx *rx, const struct rdma_dev_addr *addr)
 {
-	ether_addr_copy(rx->back.ah.roce.dmac, addr->dst_dev_addr);
-	rx->back.ah.grh.hop_limit = addr->hoplimit;
+	ether_addr_copy(rx->reply_path.ah.roce.dmac, addr->dst_dev_addr);
+	rx->reply_path.ah.grh.hop_limit = addr->hoplimit;
 }
 
-static int look_up_next_hop(struct ibcm_rx *rx)
+static int ibcm_reply_path_find_next_hop(struct ibcm_rx *rx)
 {
 	struct rdma_dev_addr addr = {};
-	union ip_address local, remote;
+	union ibcm_sockaddr local, remote;
 	struct net_device *ndev;
 	int ret = -ENODEV;
 
@@ -96,7 +96,7 @@ static int look_up_next_hop(struct ibcm_rx *rx)
 		return -EINVAL;
 
 	rcu_read_lock();
-	ndev = rdma_read_gid_attr_ndev_rcu(rx->back.ah.grh.sgid_attr);
+	ndev = rdma_read_gid_attr_ndev_rcu(rx->reply_path.ah.grh.sgid_attr);
 	if (!IS_ERR(ndev)) {
 		addr.net = dev_net(ndev);
 		addr.bound_dev_if = ndev->ifindex;
@@ -104,20 +104,20 @@ static int look_up_next_hop(struct ibcm_rx *rx)
 	}
 	rcu_read_unlock();
 	if (!ret)
-		take_next_hop(rx, &addr);
+		ibcm_reply_path_set_next_hop(rx, &addr);
 	return ret;
 }
 
-static int roce_way_back(struct ibcm_rx *rx)
+static int ibcm_reply_path_resolve_roce(struct ibcm_rx *rx)
 {
 	const union rdma_network_hdr *header = (const void *)rx->wc->recv_buf.grh;
 	u32 class_and_flow = be32_to_cpu(header->ibgrh.version_tclass_flow);
-	const struct ib_gid_attr *gid = find_receiving_gid(rx);
-	struct rdma_ah_attr *ah = &rx->back.ah;
+	const struct ib_gid_attr *gid = ibcm_rx_find_local_gid(rx);
+	struct rdma_ah_attr *ah = &rx->reply_path.ah;
 
 	if (IS_ERR(gid))
 		return PTR_ERR(gid);
-	if (network_of(rx->wc) == RDMA_NETWORK_IPV4)
+	if (ibcm_rx_network_type(rx->wc) == RDMA_NETWORK_IPV4)
 		class_and_flow = header->roce4grh.tos << 20;
 	ah->type = RDMA_AH_ATTR_TYPE_ROCE;
 	rdma_ah_set_port_num(ah, rx->sender.port->num);
@@ -130,32 +130,32 @@ static int roce_way_back(struct ibcm_rx *rx)
 		rdma_get_ll_mac((void *)&rx->sender.gid, ah->roce.dmac);
 		return 0;
 	}
-	return look_up_next_hop(rx);
+	return ibcm_reply_path_find_next_hop(rx);
 }
 
-/* Fill in rx->back. If that cannot be done now, say what is to become of @rx. */
-bool ibcm_find_way_back(struct ibcm_rx *rx, enum ibcm_fate *otherwise)
+/* Fill in rx->reply_path. If that cannot be done now, say what is to become of @rx. */
+bool ibcm_reply_path_resolve(struct ibcm_rx *rx, enum ibcm_rx_result *result)
 {
 	struct ibcm_port *port = rx->sender.port;
 	int ret;
 
-	if (rx->has_back)
+	if (rx->has_reply_path)
 		return true;
-	rx->back.pkey_index = rx->wc->wc->pkey_index;
+	rx->reply_path.pkey_index = rx->wc->wc->pkey_index;
 	if (rdma_protocol_roce(port->dev->ibdev, port->num))
-		ret = roce_way_back(rx);
+		ret = ibcm_reply_path_resolve_roce(rx);
 	else
 		ret = ib_init_ah_attr_from_wc(port->dev->ibdev, port->num, rx->wc->wc,
-					      rx->wc->recv_buf.grh, &rx->back.ah);
-	rx->has_back = !ret;
+					      rx->wc->recv_buf.grh, &rx->reply_path.ah);
+	rx->has_reply_path = !ret;
 	if (ret)
-		*otherwise = ret == -EWOULDBLOCK ? IBCM_RX_LATER : IBCM_RX_DONE;
+		*result = ret == -EWOULDBLOCK ? IBCM_RX_DEFER : IBCM_RX_DONE;
 	if (ret && ret != -EWOULDBLOCK)
 		ibcm_report_refusal(rx, CM_REASON_NO_RETURN_PATH);
-	return rx->has_back;
+	return rx->has_reply_path;
 }
 
-static bool is_same_request(const struct ibcm_rx *a, const struct ibcm_rx *b)
+static bool ibcm_rx_is_same_request(const struct ibcm_rx *a, const struct ibcm_rx *b)
 {
 	return a->msg.local_id == b->msg.local_id && a->msg.kind == b->msg.kind &&
 	       !memcmp(&a->sender, &b->sender, sizeof(a->sender));
@@ -165,101 +165,101 @@ static bool is_same_request(const struct ibcm_rx *a, const struct ibcm_rx *b)
  * ib_core can take a second to notice a neighbour, and by then the connection that a
  * later copy of the request has made may be over and forgotten.
  */
-void ibcm_supersede_parked(const struct ibcm_rx *rx)
+void ibcm_rx_supersede_deferred(const struct ibcm_rx *rx)
 {
 	struct ibcm_port *port = rx->sender.port;
-	struct parked *parked;
+	struct ibcm_deferred_rx *deferred;
 
-	if (!atomic_read(&port->parked))
+	if (!atomic_read(&port->pending_lookups))
 		return;
-	spin_lock(&port->parked_lock);
-	list_for_each_entry(parked, &port->parked_requests, in_port)
-		parked->superseded |= is_same_request(parked->rx, rx);
-	spin_unlock(&port->parked_lock);
+	spin_lock(&port->deferred_lock);
+	list_for_each_entry(deferred, &port->deferred_requests, node)
+		deferred->superseded |= ibcm_rx_is_same_request(deferred->rx, rx);
+	spin_unlock(&port->deferred_lock);
 }
 
-static void unlist_parked(struct parked *parked)
+static void ibcm_deferred_rx_unlink(struct ibcm_deferred_rx *deferred)
 {
-	struct ibcm_port *port = parked->rx->sender.port;
+	struct ibcm_port *port = deferred->rx->sender.port;
 
-	spin_lock(&port->parked_lock);
-	list_del(&parked->in_port);
-	spin_unlock(&port->parked_lock);
+	spin_lock(&port->deferred_lock);
+	list_del(&deferred->node);
+	spin_unlock(&port->deferred_lock);
 }
 
-static void unpark(struct work_struct *work)
+static void ibcm_deferred_rx_work(struct work_struct *work)
 {
-	struct parked *parked = container_of(work, struct parked, work);
-	struct ibcm_rx *rx = parked->rx;
+	struct ibcm_deferred_rx *deferred = container_of(work, struct ibcm_deferred_rx, work);
+	struct ibcm_rx *rx = deferred->rx;
 	struct ibcm_port *port = rx->sender.port;
 
 	/* ib_core knows the request by this address until its callback has returned. */
-	rdma_addr_cancel(&parked->addr);
-	unlist_parked(parked);
-	if (parked->superseded) {
-		ibcm_count(port, IBCM_RX_DUPLICATES, rx->msg.kind);
+	rdma_addr_cancel(&deferred->addr);
+	ibcm_deferred_rx_unlink(deferred);
+	if (deferred->superseded) {
+		ibcm_count_msg(port, IBCM_RX_DUPLICATES, rx->msg.kind);
 		ibcm_rx_free(rx);
-	} else if (parked->status) {
+	} else if (deferred->status) {
 		ibcm_report_refusal(rx, CM_REASON_NO_NEIGHBOUR);
 		ibcm_rx_free(rx);
 	} else {
-		take_next_hop(rx, &parked->addr);
-		rx->has_back = true;
-		ibcm_dispatch(rx);
+		ibcm_reply_path_set_next_hop(rx, &deferred->addr);
+		rx->has_reply_path = true;
+		ibcm_rx_dispatch(rx);
 	}
-	kfree(parked);
-	cm_pending_count_dec(&port->parked);
+	kfree(deferred);
+	cm_pending_count_dec(&port->pending_lookups);
 }
 
-static void neighbour_settled(int status, struct sockaddr *src, struct rdma_dev_addr *addr,
-			      void *context)
+static void ibcm_deferred_rx_addr_callback(int status, struct sockaddr *src,
+					   struct rdma_dev_addr *addr, void *context)
 {
-	struct parked *parked = context;
+	struct ibcm_deferred_rx *deferred = context;
 
-	parked->status = status;
-	queue_work(ibcm_wq, &parked->work);
+	deferred->status = status;
+	queue_work(ibcm_wq, &deferred->work);
 }
 
-static enum cm_reason ask_for_neighbour(struct ibcm_rx *rx)
+static enum cm_reason ibcm_rx_defer_for_neighbour(struct ibcm_rx *rx)
 {
-	struct parked *parked = kzalloc(sizeof(*parked), GFP_KERNEL);
+	struct ibcm_deferred_rx *deferred = kzalloc(sizeof(*deferred), GFP_KERNEL);
 	struct ibcm_port *port = rx->sender.port;
-	union ip_address local, remote;
+	union ibcm_sockaddr local, remote;
 
-	if (!parked)
+	if (!deferred)
 		return CM_REASON_NO_MEMORY;
-	INIT_WORK(&parked->work, unpark);
-	parked->rx = rx;
-	INIT_LIST_HEAD(&parked->in_port);
-	if (ibcm_is_request(rx)) {
-		spin_lock(&port->parked_lock);
-		list_add_tail(&parked->in_port, &port->parked_requests);
-		spin_unlock(&port->parked_lock);
+	INIT_WORK(&deferred->work, ibcm_deferred_rx_work);
+	deferred->rx = rx;
+	INIT_LIST_HEAD(&deferred->node);
+	if (ibcm_rx_is_request(rx)) {
+		spin_lock(&port->deferred_lock);
+		list_add_tail(&deferred->node, &port->deferred_requests);
+		spin_unlock(&port->deferred_lock);
 	}
 	/* ib_core takes the namespace from the GID, but insists on one here. */
-	parked->addr.net = &init_net;
-	parked->addr.sgid_attr = rx->back.ah.grh.sgid_attr;
+	deferred->addr.net = &init_net;
+	deferred->addr.sgid_attr = rx->reply_path.ah.grh.sgid_attr;
 	rdma_gid2ip(&local.any, &rx->local_gid);
 	rdma_gid2ip(&remote.any, &rx->sender.gid);
-	if (!rdma_resolve_ip(&local.any, &remote.any, &parked->addr, NEIGHBOUR_TIMEOUT_MS,
-			     neighbour_settled, true, parked))
+	if (!rdma_resolve_ip(&local.any, &remote.any, &deferred->addr, NEIGHBOUR_TIMEOUT_MS,
+			     ibcm_deferred_rx_addr_callback, true, deferred))
 		return CM_REASON_NONE;
-	unlist_parked(parked);
-	kfree(parked);
+	ibcm_deferred_rx_unlink(deferred);
+	kfree(deferred);
 	return CM_REASON_NO_RETURN_PATH;
 }
 
-void ibcm_park(struct ibcm_rx *rx)
+void ibcm_rx_defer(struct ibcm_rx *rx)
 {
 	enum cm_reason reason = CM_REASON_TOO_MANY_LOOKUPS;
 	struct ibcm_port *port = rx->sender.port;
 
-	if (atomic_inc_return(&port->parked) <= IBCM_MAX_PARKED)
-		reason = rx->gid_type == IB_GID_TYPE_IB ? ibcm_ask_for_lid(rx) :
-							  ask_for_neighbour(rx);
+	if (atomic_inc_return(&port->pending_lookups) <= IBCM_MAX_PENDING_LOOKUPS)
+		reason = rx->gid_type == IB_GID_TYPE_IB ? ibcm_rx_defer_for_lid_check(rx) :
+							  ibcm_rx_defer_for_neighbour(rx);
 	if (reason) {
 		ibcm_report_refusal(rx, reason);
 		ibcm_rx_free(rx);
-		cm_pending_count_dec(&port->parked);
+		cm_pending_count_dec(&port->pending_lookups);
 	}
 }

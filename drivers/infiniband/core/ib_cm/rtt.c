@@ -11,85 +11,85 @@
 #include "backoff.h"
 #include "rtt.h"
 
-#define SCALE 8
+#define RTT_SCALE 8
 
 /* Over the mean, for a timer that ticks every few milliseconds. */
 #define MIN_MARGIN_MS 8U
 
-static void forget_if_old(struct ibcm_round_trip *trip, u32 now_ms)
+static void ibcm_rtt_expire(struct ibcm_rtt *rtt, u32 now_ms)
 {
-	if (now_ms - trip->updated_ms <= IBCM_ROUND_TRIP_LIFE_MS)
+	if (now_ms - rtt->updated_ms <= IBCM_RTT_LIFETIME_MS)
 		return;
-	trip->sampled = false;
-	trip->at_least_ms = 0;
+	rtt->sampled = false;
+	rtt->min_rto_ms = 0;
 }
 
-u32 ibcm_round_trip_timeout(struct ibcm_round_trip *trip, u32 now_ms)
+u32 ibcm_rtt_rto(struct ibcm_rtt *rtt, u32 now_ms)
 {
-	u32 timeout = IBCM_FIRST_REPEAT_MS;
+	u32 rto = IBCM_INITIAL_RTO_MS;
 
-	forget_if_old(trip, now_ms);
-	if (trip->sampled)
-		timeout = trip->mean / SCALE + max(4 * trip->deviation / SCALE, MIN_MARGIN_MS);
-	timeout = max(timeout, trip->at_least_ms);
-	return clamp_t(u32, timeout, IBCM_MIN_TIMEOUT_MS, IBCM_MAX_TIMEOUT_MS);
+	ibcm_rtt_expire(rtt, now_ms);
+	if (rtt->sampled)
+		rto = rtt->srtt / RTT_SCALE + max(4 * rtt->rttvar / RTT_SCALE, MIN_MARGIN_MS);
+	rto = max(rto, rtt->min_rto_ms);
+	return clamp_t(u32, rto, IBCM_MIN_RTO_MS, IBCM_MAX_RTO_MS);
 }
 
-void ibcm_round_trip_sample(struct ibcm_round_trip *trip, u32 now_ms, u32 age_ms)
+void ibcm_rtt_sample(struct ibcm_rtt *rtt, u32 now_ms, u32 age_ms)
 {
-	u32 sample = min_t(u32, age_ms, IBCM_MAX_TIMEOUT_MS) * SCALE;
+	u32 sample = min_t(u32, age_ms, IBCM_MAX_RTO_MS) * RTT_SCALE;
 
-	forget_if_old(trip, now_ms);
-	if (trip->sampled) {
-		u32 error = max(sample, trip->mean) - min(sample, trip->mean);
+	ibcm_rtt_expire(rtt, now_ms);
+	if (rtt->sampled) {
+		u32 error = max(sample, rtt->srtt) - min(sample, rtt->srtt);
 
-		trip->deviation = (3 * trip->deviation + error) / 4;
-		trip->mean = (7 * trip->mean + sample) / 8;
+		rtt->rttvar = (3 * rtt->rttvar + error) / 4;
+		rtt->srtt = (7 * rtt->srtt + sample) / 8;
 	} else {
-		trip->deviation = sample / 2;
-		trip->mean = sample;
+		rtt->rttvar = sample / 2;
+		rtt->srtt = sample;
 	}
-	trip->sampled = true;
-	trip->at_least_ms = 0;
-	trip->backoff = 0;
-	trip->updated_ms = now_ms;
+	rtt->sampled = true;
+	rtt->min_rto_ms = 0;
+	rtt->probe_backoff = 0;
+	rtt->updated_ms = now_ms;
 }
 
 /* Without this, a peer that is slower than our timeout would never yield a sample. */
-static void wait_at_least(struct ibcm_round_trip *trip, u32 now_ms, u32 wait_ms)
+static void ibcm_rtt_raise_min_rto(struct ibcm_rtt *rtt, u32 now_ms, u32 wait_ms)
 {
-	forget_if_old(trip, now_ms);
-	trip->at_least_ms = max(trip->at_least_ms, wait_ms);
-	trip->backoff = 0;
-	trip->updated_ms = now_ms;
+	ibcm_rtt_expire(rtt, now_ms);
+	rtt->min_rto_ms = max(rtt->min_rto_ms, wait_ms);
+	rtt->probe_backoff = 0;
+	rtt->updated_ms = now_ms;
 }
 
-void ibcm_round_trip_recovered(struct ibcm_round_trip *trip, u32 now_ms, u32 age_ms)
+void ibcm_rtt_ambiguous_sample(struct ibcm_rtt *rtt, u32 now_ms, u32 age_ms)
 {
-	wait_at_least(trip, now_ms, min_t(u32, age_ms, IBCM_MAX_TIMEOUT_MS) + MIN_MARGIN_MS);
-	trip->probes_spent -= min_t(u8, trip->probes_spent, 2);
+	ibcm_rtt_raise_min_rto(rtt, now_ms, min_t(u32, age_ms, IBCM_MAX_RTO_MS) + MIN_MARGIN_MS);
+	rtt->probes_used -= min_t(u8, rtt->probes_used, 2);
 }
 
-void ibcm_round_trip_peer_busy(struct ibcm_round_trip *trip, u32 now_ms, u32 age_ms)
+void ibcm_rtt_peer_busy(struct ibcm_rtt *rtt, u32 now_ms, u32 age_ms)
 {
-	wait_at_least(trip, now_ms, 2 * min_t(u32, age_ms, IBCM_MAX_TIMEOUT_MS));
-	trip->probes_spent = IBCM_PROBES;
+	ibcm_rtt_raise_min_rto(rtt, now_ms, 2 * min_t(u32, age_ms, IBCM_MAX_RTO_MS));
+	rtt->probes_used = IBCM_PROBE_BUDGET;
 }
 
-bool ibcm_round_trip_take_probe(struct ibcm_round_trip *trip, u32 now_ms)
+bool ibcm_rtt_take_probe(struct ibcm_rtt *rtt, u32 now_ms)
 {
-	u32 quiet_ms = now_ms - trip->probed_ms;
+	u32 since_probe_ms = now_ms - rtt->probed_ms;
 
-	if (quiet_ms > IBCM_ROUND_TRIP_LIFE_MS) {
-		trip->probes_spent = 0;
-		trip->backoff = 0;
+	if (since_probe_ms > IBCM_RTT_LIFETIME_MS) {
+		rtt->probes_used = 0;
+		rtt->probe_backoff = 0;
 	}
-	if (trip->probes_spent < IBCM_PROBES)
-		trip->probes_spent++;
-	else if (quiet_ms < ibcm_round_trip_timeout(trip, now_ms) << trip->backoff)
+	if (rtt->probes_used < IBCM_PROBE_BUDGET)
+		rtt->probes_used++;
+	else if (since_probe_ms < ibcm_rtt_rto(rtt, now_ms) << rtt->probe_backoff)
 		return false;
-	else if (trip->backoff < IBCM_MAX_BACKOFF)
-		trip->backoff++;
-	trip->probed_ms = now_ms;
+	else if (rtt->probe_backoff < IBCM_MAX_PROBE_BACKOFF)
+		rtt->probe_backoff++;
+	rtt->probed_ms = now_ms;
 	return true;
 }

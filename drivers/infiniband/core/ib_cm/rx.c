@@ -9,9 +9,9 @@
 #include "hash.h"
 #include "rx.h"
 
-enum ibcm_fate ibcm_rx_drop(const struct ibcm_id *id, enum cm_reason reason)
+enum ibcm_rx_result ibcm_rx_drop(const struct ibcm_id *id, enum cm_reason reason)
 {
-	ibcm_mishap(id, reason, 0);
+	ibcm_count_error(id, reason, 0);
 	return IBCM_RX_DONE;
 }
 
@@ -26,35 +26,35 @@ void ibcm_rx_free(struct ibcm_rx *rx)
 		ibcm_id_put(child);
 	}
 	ibcm_alternate_free(rx->alternate);
-	rdma_destroy_ah_attr(&rx->back.ah);
+	rdma_destroy_ah_attr(&rx->reply_path.ah);
 	if (rx->wc)
 		ib_free_recv_mad(rx->wc);
 	kfree(rx);
 }
 
-void ibcm_dispatch(struct ibcm_rx *rx)
+void ibcm_rx_dispatch(struct ibcm_rx *rx)
 {
-	enum ibcm_fate fate = ibcm_is_request(rx) ? ibcm_handle_request(rx) :
-						    ibcm_handle_message(rx);
+	enum ibcm_rx_result result = ibcm_rx_is_request(rx) ? ibcm_rx_req(rx) :
+						    ibcm_rx_msg(rx);
 
-	if (fate == IBCM_RX_DONE)
+	if (result == IBCM_RX_DONE)
 		ibcm_rx_free(rx);
-	else if (fate == IBCM_RX_LATER)
-		ibcm_park(rx);
+	else if (result == IBCM_RX_DEFER)
+		ibcm_rx_defer(rx);
 }
 
 /*
  * mad_len is the buffer's size, whatever has arrived. Even where byte_len is believed, a whole
  * MAD without its GRH is taken for that until the port has shown that it counts the GRH.
  */
-static size_t received_length(struct ibcm_port *port, const struct ib_mad_recv_wc *wc)
+static size_t ibcm_rx_length(struct ibcm_port *port, const struct ib_mad_recv_wc *wc)
 {
 	u32 length = wc->wc->byte_len;
 
 	if (length > IBCM_MAD_SIZE)
-		port->counts_grh = true;
+		port->byte_len_has_grh = true;
 	if (!cm_has_quirk(port->dev->ibdev, CM_QUIRK_EXACT_MAD_LENGTH) ||
-	    (length == IBCM_MAD_SIZE && !port->counts_grh))
+	    (length == IBCM_MAD_SIZE && !port->byte_len_has_grh))
 		return IBCM_MAD_SIZE;
 	return max_t(size_t, length, sizeof(struct ib_grh)) - sizeof(struct ib_grh);
 }
@@ -63,23 +63,23 @@ static size_t received_length(struct ibcm_port *port, const struct ib_mad_recv_w
  * A client that gives up before our REP puts 0 for our id. mlx4's SR-IOV has a use for
  * that number, and rewrites it to another id of ours. So go by the client's id alone.
  */
-static void ignore_our_id_in_timeout_rej(struct ibcm_rx *rx)
+static void ibcm_rx_fixup_timeout_rej(struct ibcm_rx *rx)
 {
 	struct ibcm_id *id;
 
 	if (rx->msg.kind != IBCM_REJ || rx->msg.rej.reason != IB_CM_REJ_TIMEOUT)
 		return;
-	id = ibcm_find_by_origin(&rx->sender, rx->msg.local_id, false);
+	id = ibcm_hash_find_by_sender(&rx->sender, rx->msg.local_id, false);
 	if (!id)
 		return;
 	rx->msg.remote_id = 0;
 	ibcm_id_put(id);
 }
 
-void ibcm_receive(struct ib_mad_agent *agent, struct ib_mad_send_buf *sent,
-		  struct ib_mad_recv_wc *wc)
+void ibcm_rx_mad(struct ib_mad_agent *agent, struct ib_mad_send_buf *sent,
+		 struct ib_mad_recv_wc *wc)
 {
-	size_t len = received_length(agent->context, wc);
+	size_t len = ibcm_rx_length(agent->context, wc);
 	struct ibcm_rx *rx = kzalloc(sizeof(*rx), GFP_KERNEL);
 	struct ibcm_mad *mad = (void *)wc->recv_buf.mad;
 	struct ibcm_port *port = agent->context;
@@ -95,12 +95,12 @@ void ibcm_receive(struct ib_mad_agent *agent, struct ib_mad_send_buf *sent,
 	rx->early = ibcm_unmark_early(mad);
 	reason = ibcm_decode(mad, len, &rx->msg);
 	if (reason == CM_REASON_MAD_UNKNOWN && ibcm_decode_hello(mad, &hello)) {
-		if (ibcm_identify_sender(rx, port))
-			ibcm_handle_hello(rx, &hello);
+		if (ibcm_rx_identify_sender(rx, port))
+			ibcm_hello_receive(rx, &hello);
 		ibcm_rx_free(rx);
 		return;
 	}
-	if (!reason && !ibcm_identify_sender(rx, port))
+	if (!reason && !ibcm_rx_identify_sender(rx, port))
 		reason = CM_REASON_NO_RETURN_PATH;
 	if (reason) {
 		ibcm_rx_drop(NULL, reason);
@@ -108,9 +108,9 @@ void ibcm_receive(struct ib_mad_agent *agent, struct ib_mad_send_buf *sent,
 		return;
 	}
 	if (rx->early)
-		ibcm_hello_sender_is_ours(&rx->sender, NULL);
-	ibcm_count(port, IBCM_RX_MSGS, rx->msg.kind);
+		ibcm_hello_note_sender(&rx->sender, NULL);
+	ibcm_count_msg(port, IBCM_RX_MSGS, rx->msg.kind);
 	trace_icm_message(false, rx->msg.kind, rx->msg.tid, rx->msg.remote_id);
-	ignore_our_id_in_timeout_rej(rx);
-	ibcm_dispatch(rx);
+	ibcm_rx_fixup_timeout_rej(rx);
+	ibcm_rx_dispatch(rx);
 }

@@ -6,13 +6,13 @@
 #include "rx.h"
 #include "tx.h"
 
-static u32 fingerprint_of(const struct ibcm_msg *lap)
+static u32 ibcm_lap_path_hash(const struct ibcm_msg *lap)
 {
 	return jhash(&lap->lap.path, sizeof(lap->lap.path), 0);
 }
 
 /* IBCM_INPUTS for a message that no state has a use for. */
-static enum ibcm_input input_of(const struct ibcm_id *id, const struct ibcm_msg *msg)
+static enum ibcm_input ibcm_msg_to_input(const struct ibcm_id *id, const struct ibcm_msg *msg)
 {
 	bool current_lap = id->pub.lap_state != IB_CM_LAP_UNINIT && msg->tid == id->tid;
 
@@ -38,7 +38,7 @@ static enum ibcm_input input_of(const struct ibcm_id *id, const struct ibcm_msg 
 	case IBCM_LAP:
 		if (!id->passive)
 			return IBCM_INPUTS;
-		return current_lap && fingerprint_of(msg) == id->lap_fingerprint ?
+		return current_lap && ibcm_lap_path_hash(msg) == id->lap_path_hash ?
 		       IBCM_GOT_LAP_AGAIN : IBCM_GOT_LAP;
 	case IBCM_APR:
 		return current_lap ? IBCM_GOT_APR : IBCM_INPUTS;
@@ -52,7 +52,7 @@ static enum ibcm_input input_of(const struct ibcm_id *id, const struct ibcm_msg 
 }
 
 /* Needs the id's lock. */
-bool ibcm_is_from_peer(const struct ibcm_id *id, const struct ibcm_rx *rx)
+bool ibcm_rx_is_from_peer(const struct ibcm_id *id, const struct ibcm_rx *rx)
 {
 	/* An IP address means the same at every device, as in a bond. A LID does not. */
 	if (rx->gid_type == IB_GID_TYPE_IB && rx->sender.port->dev != id->dev)
@@ -64,49 +64,49 @@ bool ibcm_is_from_peer(const struct ibcm_id *id, const struct ibcm_rx *rx)
 				 ibcm_route_leads_to(&id->data_route, &rx->sender));
 }
 
-static enum cm_reason vet_content(const struct ibcm_id *id, const struct ibcm_msg *msg)
+static enum cm_reason ibcm_validate_msg(const struct ibcm_id *id, const struct ibcm_msg *msg)
 {
-	u32 peers_id = be32_to_cpu(id->pub.remote_id);
-	enum ibcm_input input = input_of(id, msg);
+	u32 remote_comm_id = be32_to_cpu(id->pub.remote_id);
+	enum ibcm_input input = ibcm_msg_to_input(id, msg);
 
 	/* The id may have begun a new attempt since it was looked up. */
 	if (msg->remote_id ? msg->remote_id != be32_to_cpu(id->pub.local_id) : !id->passive)
 		return CM_REASON_WRONG_COMM_ID;
 	/* Until the REP, the active side does not know the peer's id. */
-	if (peers_id && msg->local_id != peers_id)
+	if (remote_comm_id && msg->local_id != remote_comm_id)
 		return CM_REASON_WRONG_COMM_ID;
 	/* An attempt that has ended without a REP has no use for one. */
-	if (msg->kind == IBCM_REP && !peers_id && ibcm_state_finished(id->pub.state))
+	if (msg->kind == IBCM_REP && !remote_comm_id && ibcm_state_is_finished(id->pub.state))
 		return CM_REASON_WRONG_COMM_ID;
 	if ((msg->kind == IBCM_DREQ && msg->dreq.remote_qpn != id->qp.local_qpn) ||
 	    (msg->kind == IBCM_LAP && msg->lap.remote_qpn != id->qp.local_qpn))
 		return CM_REASON_WRONG_QPN;
 	if (input == IBCM_INPUTS || (msg->kind == IBCM_REP && id->passive) ||
-	    ibcm_cell(ibcm_state(id), input)->verdict == IBCM_REFUSE)
+	    ibcm_state_cell(ibcm_id_state(id), input)->verdict == IBCM_REFUSE)
 		return CM_REASON_MAD_UNEXPECTED;
 	return CM_REASON_NONE;
 }
 
 /* Why does @rx not count for @id? Needs the id's lock. */
-static enum cm_reason vet(const struct ibcm_id *id, const struct ibcm_rx *rx)
+static enum cm_reason ibcm_validate_rx(const struct ibcm_id *id, const struct ibcm_rx *rx)
 {
-	if (!id->peer || !ibcm_is_from_peer(id, rx))
+	if (!id->peer || !ibcm_rx_is_from_peer(id, rx))
 		return CM_REASON_WRONG_SENDER;
-	return vet_content(id, &rx->msg);
+	return ibcm_validate_msg(id, &rx->msg);
 }
 
-static enum ibcm_fate answer(struct ibcm_rx *rx, const struct ibcm_mad *mad,
-			     enum ibcm_send_type type)
+static enum ibcm_rx_result ibcm_rx_reply(struct ibcm_rx *rx, const struct ibcm_mad *mad,
+					 enum ibcm_send_type type)
 {
-	enum ibcm_fate fate = IBCM_RX_DONE;
+	enum ibcm_rx_result result = IBCM_RX_DONE;
 
-	if (ibcm_find_way_back(rx, &fate))
-		ibcm_send_answer(rx->sender.port, &rx->back, mad, type);
-	return fate;
+	if (ibcm_reply_path_resolve(rx, &result))
+		ibcm_send_reply(rx->sender.port, &rx->reply_path, mad, type);
+	return result;
 }
 
 /* For an answer that belongs to no id. @msg has its own fields set. */
-static enum ibcm_fate answer_without_id(struct ibcm_rx *rx, struct ibcm_msg *msg)
+static enum ibcm_rx_result ibcm_rx_reply_without_id(struct ibcm_rx *rx, struct ibcm_msg *msg)
 {
 	struct ibcm_mad mad;
 
@@ -114,17 +114,17 @@ static enum ibcm_fate answer_without_id(struct ibcm_rx *rx, struct ibcm_msg *msg
 	msg->local_id = rx->msg.remote_id;
 	msg->remote_id = rx->msg.local_id;
 	ibcm_encode(msg, &mad);
-	return answer(rx, &mad, IBCM_SEND_FIRST);
+	return ibcm_rx_reply(rx, &mad, IBCM_SEND_FIRST);
 }
 
-static enum ibcm_fate reject_rep(struct ibcm_rx *rx, enum ib_cm_rej_reason code)
+static enum ibcm_rx_result ibcm_reject_rep(struct ibcm_rx *rx, enum ib_cm_rej_reason code)
 {
 	struct ibcm_msg rej = {
 		.kind = IBCM_REJ,
 		.rej = { .subject = IBCM_ABOUT_REP, .reason = code },
 	};
 
-	return answer_without_id(rx, &rej);
+	return ibcm_rx_reply_without_id(rx, &rej);
 }
 
 /*
@@ -132,48 +132,48 @@ static enum ibcm_fate reject_rep(struct ibcm_rx *rx, enum ib_cm_rej_reason code)
  * REP would stay half open, and refuse its peer's QP number as stale, until it timed out.
  * An early copy is left alone, since it may be of a connection that has come and gone.
  */
-static enum ibcm_fate about_no_connection(const struct ibcm_id *id, struct ibcm_rx *rx,
-					  enum cm_reason reason)
+static enum ibcm_rx_result ibcm_rx_unknown_connection(const struct ibcm_id *id, struct ibcm_rx *rx,
+						      enum cm_reason reason)
 {
 	struct ibcm_msg drep = { .kind = IBCM_DREP };
 
 	if (rx->msg.kind == IBCM_DREQ)
-		return answer_without_id(rx, &drep);
+		return ibcm_rx_reply_without_id(rx, &drep);
 	if (rx->msg.kind == IBCM_REP && !rx->early &&
-	    reject_rep(rx, IB_CM_REJ_INVALID_COMM_ID) == IBCM_RX_LATER)
-		return IBCM_RX_LATER;
+	    ibcm_reject_rep(rx, IB_CM_REJ_INVALID_COMM_ID) == IBCM_RX_DEFER)
+		return IBCM_RX_DEFER;
 	return ibcm_rx_drop(id, reason);
 }
 
-static u32 qpn_of_rep(const struct ibcm_id *id, const struct ibcm_rep *rep)
+static u32 ibcm_rep_qpn(const struct ibcm_id *id, const struct ibcm_rep *rep)
 {
 	return id->qp.type == IB_QPT_XRC_INI ? rep->qp.eecn : rep->qp.qpn;
 }
 
-static void learn_from(struct ibcm_id *id, struct ibcm_rx *rx)
+static void ibcm_update_id_from_msg(struct ibcm_id *id, struct ibcm_rx *rx)
 {
 	const struct ibcm_msg *msg = &rx->msg;
 	const struct ibcm_rep *rep = &msg->rep;
 
 	if (msg->kind == IBCM_MRA) {
-		ibcm_request_acknowledged(id, msg->mra.service_timeout, rx->early);
+		ibcm_retransmit_mra_received(id, msg->mra.service_timeout, rx->early);
 	} else if (msg->kind == IBCM_DREQ) {
 		id->tid = msg->tid;
 	} else if (msg->kind == IBCM_LAP) {
 		id->tid = msg->tid;
-		id->lap_fingerprint = fingerprint_of(msg);
+		id->lap_path_hash = ibcm_lap_path_hash(msg);
 		swap(id->proposed, rx->alternate);
 	} else if (msg->kind == IBCM_APR) {
-		ibcm_proposal_answered(id, msg->apr.status);
+		ibcm_apm_finish_lap(id, msg->apr.status);
 	} else if (msg->kind == IBCM_REJ) {
 		/* Only the consumer knows whether it is the end: it may follow a redirect. */
 		trace_icm_failure(id, CM_REASON_PEER_REJECTED, msg->rej.reason);
 		/* Whoever finds our REP stale goes on with its REQ, which is then a new one. */
 		if (msg->rej.reason == IB_CM_REJ_STALE_CONN)
-			ibcm_seen_keep(&id->seen, 0);
+			ibcm_duplicate_filter_arm(&id->dup_filter, 0);
 	} else if (msg->kind == IBCM_REP) {
 		id->pub.remote_id = cpu_to_be32(msg->local_id);
-		id->qp.remote_qpn = qpn_of_rep(id, rep);
+		id->qp.remote_qpn = ibcm_rep_qpn(id, rep);
 		id->qp.sq_psn = rep->qp.starting_psn;
 		id->qp.initiator_depth = rep->qp.responder_resources;
 		id->qp.responder_resources = rep->qp.initiator_depth;
@@ -190,12 +190,13 @@ static void learn_from(struct ibcm_id *id, struct ibcm_rx *rx)
 	}
 }
 
-static enum ibcm_fate advance(struct ibcm_id *id, struct ibcm_rx *rx, enum ibcm_input input)
+static enum ibcm_rx_result ibcm_rx_step(struct ibcm_id *id, struct ibcm_rx *rx,
+					enum ibcm_input input)
 {
-	const struct ibcm_cell *cell = ibcm_cell(ibcm_state(id), input);
+	const struct ibcm_cell *cell = ibcm_state_cell(ibcm_id_state(id), input);
 
-	learn_from(id, rx);
-	id->original_due = rx->early;
+	ibcm_update_id_from_msg(id, rx);
+	id->original_expected = rx->early;
 	ibcm_step(id, input, NULL);
 	/* Nobody else would answer a DREQ that crossed an orphan's own. */
 	if (id->orphan && id->pub.state == IB_CM_DREQ_RCVD)
@@ -203,8 +204,8 @@ static enum ibcm_fate advance(struct ibcm_id *id, struct ibcm_rx *rx, enum ibcm_
 	if (cell->event == IBCM_NO_EVENT)
 		return IBCM_RX_DONE;
 	rx->event = cell->event;
-	return cm_evq_add(&id->evq, &rx->letter, ibcm_wq, &id->ref) ?
-	       IBCM_RX_POSTED : IBCM_RX_DONE;
+	return cm_evq_add(&id->evq, &rx->node, ibcm_wq, &id->ref) ?
+	       IBCM_RX_QUEUED : IBCM_RX_DONE;
 }
 
 /*
@@ -213,11 +214,11 @@ static enum ibcm_fate advance(struct ibcm_id *id, struct ibcm_rx *rx, enum ibcm_
  * which puts the next one off for a minute. A standard message that its own early copy
  * has overtaken is no retransmission either. Needs the id's lock.
  */
-static enum ibcm_send_type type_of_answer(struct ibcm_id *id, const struct ibcm_rx *duplicate,
-					  enum ibcm_kind kind)
+static enum ibcm_send_type
+ibcm_duplicate_reply_type(struct ibcm_id *id, const struct ibcm_rx *duplicate, enum ibcm_kind kind)
 {
-	if (kind == IBCM_MRA && !duplicate->early && id->original_due) {
-		id->original_due = false;
+	if (kind == IBCM_MRA && !duplicate->early && id->original_expected) {
+		id->original_expected = false;
 		return IBCM_SEND_EARLY;
 	}
 	if (kind == IBCM_REP || (kind == IBCM_MRA && duplicate->early))
@@ -225,57 +226,57 @@ static enum ibcm_send_type type_of_answer(struct ibcm_id *id, const struct ibcm_
 	return IBCM_SEND_RETRANSMIT;
 }
 
-enum ibcm_fate ibcm_apply_message(struct ibcm_id *id, struct ibcm_rx *rx)
+enum ibcm_rx_result ibcm_rx_msg_apply(struct ibcm_id *id, struct ibcm_rx *rx)
 {
-	enum ibcm_fate fate = IBCM_RX_DONE;
+	enum ibcm_rx_result result = IBCM_RX_DONE;
 	const struct ibcm_cell *cell;
 	enum ibcm_send_type type;
 	enum ibcm_input input;
-	bool repeated = false;
-	bool answers = false;
+	bool duplicate = false;
+	bool has_reply = false;
 	enum cm_reason reason;
 	struct ibcm_mad mad;
 
 	spin_lock_irq(&id->lock);
-	reason = vet(id, rx);
-	if (reason == CM_REASON_WRONG_SENDER && id->peer && !vet_content(id, &rx->msg) &&
-	    ibcm_may_have_moved(id, rx))
-		fate = IBCM_RX_LATER;
+	reason = ibcm_validate_rx(id, rx);
+	if (reason == CM_REASON_WRONG_SENDER && id->peer && !ibcm_validate_msg(id, &rx->msg) &&
+	    ibcm_lid_may_have_changed(id, rx))
+		result = IBCM_RX_DEFER;
 	/* An RTU would establish another stack's id, which reads none of our DREQ's copies. */
-	if (!reason && rx->msg.kind == IBCM_REP && id->remembered == IBCM_DREQ_MEMORY)
+	if (!reason && rx->msg.kind == IBCM_REP && id->linger == IBCM_LINGER_DREQ)
 		reason = CM_REASON_WRONG_COMM_ID;
 	if (!reason) {
-		input = input_of(id, &rx->msg);
-		cell = ibcm_cell(ibcm_state(id), input);
-		repeated = cell->verdict == IBCM_REPEATED;
-		ibcm_report_message(id, rx->msg.kind, false, repeated);
-		if (repeated) {
-			answers = (cell->send != IBCM_REP || ibcm_request_may_send_early(id)) &&
-				  ibcm_compose_again(id, cell->send, &mad);
-			type = type_of_answer(id, rx, cell->send);
+		input = ibcm_msg_to_input(id, &rx->msg);
+		cell = ibcm_state_cell(ibcm_id_state(id), input);
+		duplicate = cell->verdict == IBCM_DUPLICATE;
+		ibcm_report_message(id, rx->msg.kind, false, duplicate);
+		if (duplicate) {
+			has_reply = (cell->send != IBCM_REP || ibcm_early_copy_allowed(id)) &&
+				  ibcm_compose_retransmit(id, cell->send, &mad);
+			type = ibcm_duplicate_reply_type(id, rx, cell->send);
 		} else {
-			fate = advance(id, rx, input);
+			result = ibcm_rx_step(id, rx, input);
 		}
 	}
 	spin_unlock_irq(&id->lock);
 
-	if (fate == IBCM_RX_LATER)
-		return fate;
+	if (result == IBCM_RX_DEFER)
+		return result;
 	if (reason == CM_REASON_WRONG_COMM_ID)
-		return about_no_connection(id, rx, reason);
+		return ibcm_rx_unknown_connection(id, rx, reason);
 	if (reason)
 		return ibcm_rx_drop(id, reason);
-	if (answers) {
+	if (has_reply) {
 		((struct ib_mad_hdr *)mad.bytes)->tid = cpu_to_be64(rx->msg.tid);
 		ibcm_report_message(id, cell->send, true, cell->send != IBCM_MRA);
-		fate = answer(rx, &mad, type);
+		result = ibcm_rx_reply(rx, &mad, type);
 		/* Once it is unparked its id may be gone, and it would pass for a new request. */
-		if (rx->early && ibcm_is_request(rx))
-			fate = IBCM_RX_DONE;
+		if (rx->early && ibcm_rx_is_request(rx))
+			result = IBCM_RX_DONE;
 	}
-	if (repeated && fate == IBCM_RX_DONE)
-		ibcm_count(rx->sender.port, IBCM_RX_DUPLICATES, rx->msg.kind);
-	return fate;
+	if (duplicate && result == IBCM_RX_DONE)
+		ibcm_count_msg(rx->sender.port, IBCM_RX_DUPLICATES, rx->msg.kind);
+	return result;
 }
 
 /*
@@ -284,90 +285,91 @@ enum ibcm_fate ibcm_apply_message(struct ibcm_id *id, struct ibcm_rx *rx)
  * REJ, so a duplicate that is still on its way must not be accepted either. We can
  * remember one such REP, and so leave a second stale one unanswered meanwhile.
  */
-static enum ibcm_fate apply_rep(struct ibcm_id *id, struct ibcm_rx *rx)
+static enum ibcm_rx_result ibcm_rx_rep(struct ibcm_id *id, struct ibcm_rx *rx)
 {
 	const struct ibcm_rep *rep = &rx->msg.rep;
 	enum cm_reason reason = CM_REASON_NONE;
-	bool is_first, remembers, was_rejected;
+	bool is_first, filter_armed, was_rejected;
 
-	lockdep_assert_held(ibcm_index_lock(id));
+	lockdep_assert_held(ibcm_hash_lock(id));
 	spin_lock_irq(&id->lock);
-	is_first = !vet(id, rx) && ibcm_state_awaits(ibcm_state(id)) == IBCM_REQ;
-	remembers = ibcm_seen_lately(&id->seen);
-	was_rejected = remembers && id->seen.key == rx->msg.local_id;
+	is_first = !ibcm_validate_rx(id, rx) &&
+		   ibcm_state_pending_msg(ibcm_id_state(id)) == IBCM_REQ;
+	filter_armed = ibcm_duplicate_filter_is_armed(&id->dup_filter);
+	was_rejected = filter_armed && id->dup_filter.key == rx->msg.local_id;
 	spin_unlock_irq(&id->lock);
 
 	if (is_first && was_rejected)
-		return reject_rep(rx, IB_CM_REJ_STALE_CONN);
+		return ibcm_reject_rep(rx, IB_CM_REJ_STALE_CONN);
 	if (is_first)
-		reason = ibcm_check_stale(id, rx, rep->qp.ca_guid, qpn_of_rep(id, rep));
+		reason = ibcm_check_stale(id, rx, rep->qp.ca_guid, ibcm_rep_qpn(id, rep));
 	if (!reason)
-		return ibcm_apply_message(id, rx);
-	if (reason != CM_REASON_STALE_CONNECTION || remembers)
+		return ibcm_rx_msg_apply(id, rx);
+	if (reason != CM_REASON_STALE_CONNECTION || filter_armed)
 		return ibcm_rx_drop(id, reason);
 
 	spin_lock_irq(&id->lock);
-	id->seen.key = rx->msg.local_id;
-	ibcm_seen_keep(&id->seen, id->request.interval_ms / 2);
-	ibcm_request_end_early_copies(id);
+	id->dup_filter.key = rx->msg.local_id;
+	ibcm_duplicate_filter_arm(&id->dup_filter, id->retransmit.interval_ms / 2);
+	ibcm_early_copies_stop(id);
 	spin_unlock_irq(&id->lock);
-	return reject_rep(rx, IB_CM_REJ_STALE_CONN);
+	return ibcm_reject_rep(rx, IB_CM_REJ_STALE_CONN);
 }
 
 /* A path that we cannot use is refused without the consumer. */
-static enum ibcm_fate apply_lap(struct ibcm_id *id, struct ibcm_rx *rx)
+static enum ibcm_rx_result ibcm_rx_lap(struct ibcm_id *id, struct ibcm_rx *rx)
 {
 	struct ibcm_msg apr = { .kind = IBCM_APR, .apr.status = IB_CM_APR_INVALID_GID };
-	enum cm_reason fault, reason;
+	enum cm_reason parse_error, reason;
 
 	if (rx->gid_type != IB_GID_TYPE_IB)
 		return ibcm_rx_drop(id, CM_REASON_NEEDS_INFINIBAND);
-	fault = rx->alternate ? CM_REASON_NONE : ibcm_read_lap(id, rx);
-	if (!fault)
-		return ibcm_apply_message(id, rx);
+	parse_error = rx->alternate ? CM_REASON_NONE : ibcm_apm_parse_lap(id, rx);
+	if (!parse_error)
+		return ibcm_rx_msg_apply(id, rx);
 
 	spin_lock_irq(&id->lock);
-	reason = vet(id, rx);
+	reason = ibcm_validate_rx(id, rx);
 	spin_unlock_irq(&id->lock);
-	ibcm_rx_drop(id, reason ?: fault);
-	if (reason || fault == CM_REASON_NO_MEMORY)
+	ibcm_rx_drop(id, reason ?: parse_error);
+	if (reason || parse_error == CM_REASON_NO_MEMORY)
 		return IBCM_RX_DONE;
-	return answer_without_id(rx, &apr);
+	return ibcm_rx_reply_without_id(rx, &apr);
 }
 
-enum ibcm_fate ibcm_handle_message(struct ibcm_rx *rx)
+enum ibcm_rx_result ibcm_rx_msg(struct ibcm_rx *rx)
 {
 	const struct ibcm_msg *msg = &rx->msg;
-	enum ibcm_fate fate;
+	enum ibcm_rx_result result;
 	struct ibcm_id *id;
 	bool prompt;
 
 	/* A peer that gives up before our REP cannot name our id. */
 	if (msg->kind == IBCM_REJ && !msg->remote_id)
-		id = ibcm_find_by_origin(&rx->sender, msg->local_id, false);
+		id = ibcm_hash_find_by_sender(&rx->sender, msg->local_id, false);
 	else
-		id = ibcm_find(msg->remote_id);
+		id = ibcm_hash_find(msg->remote_id);
 
 	if (!id)
-		return about_no_connection(NULL, rx, CM_REASON_UNKNOWN_COMM_ID);
+		return ibcm_rx_unknown_connection(NULL, rx, CM_REASON_UNKNOWN_COMM_ID);
 
 	prompt = ibcm_prompt_begin(id);
 	if (rx->sender_confirmed) {
-		mutex_lock(ibcm_index_lock(id));
-		ibcm_follow_move(id, &rx->sender, &rx->claimed_gid, rx->wc->wc->slid);
-		mutex_unlock(ibcm_index_lock(id));
+		mutex_lock(ibcm_hash_lock(id));
+		ibcm_update_peer_lid(id, &rx->sender, &rx->claimed_gid, rx->wc->wc->slid);
+		mutex_unlock(ibcm_hash_lock(id));
 	}
 	if (msg->kind == IBCM_LAP) {
-		fate = apply_lap(id, rx);
+		result = ibcm_rx_lap(id, rx);
 	} else if (msg->kind == IBCM_REP) {
-		mutex_lock(ibcm_index_lock(id));
-		fate = apply_rep(id, rx);
-		mutex_unlock(ibcm_index_lock(id));
+		mutex_lock(ibcm_hash_lock(id));
+		result = ibcm_rx_rep(id, rx);
+		mutex_unlock(ibcm_hash_lock(id));
 	} else {
-		fate = ibcm_apply_message(id, rx);
+		result = ibcm_rx_msg_apply(id, rx);
 	}
 	if (prompt)
 		ibcm_prompt_end(id);
 	ibcm_id_put(id);
-	return fate;
+	return result;
 }

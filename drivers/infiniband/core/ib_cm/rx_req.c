@@ -9,7 +9,7 @@
 static const struct {
 	enum cm_reason reason;
 	enum ib_cm_rej_reason code;
-} rej_codes[] = {
+} ibcm_rej_codes[] = {
 	{ CM_REASON_NO_LISTENER,	IB_CM_REJ_INVALID_SERVICE_ID },
 	{ CM_REASON_STALE_CONNECTION,	IB_CM_REJ_STALE_CONN },
 	{ CM_REASON_REQ_BAD_TRANSPORT,	IB_CM_REJ_INVALID_TRANSPORT_TYPE },
@@ -28,25 +28,25 @@ static const struct {
  * Any reason without a code passes, so the sender is left to try again. So is the sender of
  * an early copy: a server that is restarting may listen again by the standard retransmission.
  */
-static void refuse(struct ibcm_rx *rx, enum cm_reason reason)
+static void ibcm_req_reject(struct ibcm_rx *rx, enum cm_reason reason)
 {
 	struct ib_cm_sidr_rep_param no_service = { .status = IB_SIDR_UNSUPPORTED };
 	struct ib_cm_id *child = &rx->child->pub;
 	size_t i;
 
 	ibcm_report_refusal(rx, reason);
-	for (i = 0; i < ARRAY_SIZE(rej_codes) && !rx->early; i++) {
-		if (rej_codes[i].reason != reason)
+	for (i = 0; i < ARRAY_SIZE(ibcm_rej_codes) && !rx->early; i++) {
+		if (ibcm_rej_codes[i].reason != reason)
 			continue;
 		if (rx->msg.kind == IBCM_SIDR_REQ)
 			ib_send_cm_sidr_rep(child, &no_service);
 		else
-			ib_send_cm_rej(child, rej_codes[i].code, NULL, 0, NULL, 0);
+			ib_send_cm_rej(child, ibcm_rej_codes[i].code, NULL, 0, NULL, 0);
 	}
 	ibcm_id_destroy(rx->child, true);
 }
 
-static enum ib_qp_type local_qp_type(const struct ibcm_req *req)
+static enum ib_qp_type ibcm_req_local_qp_type(const struct ibcm_req *req)
 {
 	if (req->transport == IBCM_TRANSPORT_RC)
 		return IB_QPT_RC;
@@ -59,7 +59,7 @@ static enum ib_qp_type local_qp_type(const struct ibcm_req *req)
 }
 
 /* The REQ's path as seen from here, with what only the packet tells. */
-static void read_primary(struct ibcm_rx *rx)
+static void ibcm_req_parse_primary_path(struct ibcm_rx *rx)
 {
 	const struct ibcm_req *req = &rx->msg.req;
 	struct sa_path_rec *path = &rx->path;
@@ -73,12 +73,12 @@ static void read_primary(struct ibcm_rx *rx)
 	ibcm_path_from_wire(&req->primary, rx->wc->wc, path);
 	if (!sa_path_is_roce(path))
 		return;
-	path->hop_limit = rx->back.ah.grh.hop_limit;
+	path->hop_limit = rx->reply_path.ah.grh.hop_limit;
 	path->roce.route_resolved = true;
-	sa_path_set_dmac(path, rx->back.ah.roce.dmac);
+	sa_path_set_dmac(path, rx->reply_path.ah.roce.dmac);
 }
 
-static enum cm_reason read_alternate(struct ibcm_rx *rx)
+static enum cm_reason ibcm_req_parse_alternate_path(struct ibcm_rx *rx)
 {
 	const struct ibcm_wire_path *wire = &rx->msg.req.alternate;
 	enum cm_reason reason;
@@ -87,7 +87,7 @@ static enum cm_reason read_alternate(struct ibcm_rx *rx)
 	if (!wire->local_lid || sa_path_is_roce(&rx->path))
 		return CM_REASON_NONE;
 	rx->alternate_path = rx->path;
-	reason = ibcm_read_alternate(rx, wire);
+	reason = ibcm_apm_parse_path(rx, wire);
 	if (!reason || reason == CM_REASON_NO_MEMORY)
 		return reason;
 	ibcm_fail(rx->child, reason, 0);
@@ -95,14 +95,14 @@ static enum cm_reason read_alternate(struct ibcm_rx *rx)
 }
 
 /* For a proxy to pass on. Our port, partition and source entry stand in for the other's. */
-static enum cm_reason describe_other_route(struct ibcm_rx *rx, struct ibcm_route *route)
+static enum cm_reason ibcm_req_init_proxy_route(struct ibcm_rx *rx, struct ibcm_route *route)
 {
-	const struct ib_gid_attr *gid = rx->back.ah.grh.sgid_attr;
+	const struct ib_gid_attr *gid = rx->reply_path.ah.grh.sgid_attr;
 	struct ibcm_port *port = rx->sender.port;
 	int ret;
 
 	rx->child->for_other = true;
-	route->pkey_index = rx->back.pkey_index;
+	route->pkey_index = rx->reply_path.pkey_index;
 	if (gid)
 		rdma_hold_gid_attr(gid);
 	else
@@ -115,36 +115,37 @@ static enum cm_reason describe_other_route(struct ibcm_rx *rx, struct ibcm_route
 }
 
 /* May sleep. */
-static enum cm_reason find_data_route(struct ibcm_rx *rx, struct ibcm_route *route)
+static enum cm_reason ibcm_req_init_data_route(struct ibcm_rx *rx, struct ibcm_route *route)
 {
-	bool roce = rx->back.ah.type == RDMA_AH_ATTR_TYPE_ROCE;
+	bool roce = rx->reply_path.ah.type == RDMA_AH_ATTR_TYPE_ROCE;
 	struct ibcm_port *port = rx->sender.port;
 	struct sa_path_rec *path = &rx->path;
 	enum cm_reason reason;
 
-	if (local_qp_type(&rx->msg.req) == IB_QPT_SMI)
+	if (ibcm_req_local_qp_type(&rx->msg.req) == IB_QPT_SMI)
 		return CM_REASON_REQ_BAD_TRANSPORT;
-	read_primary(rx);
+	ibcm_req_parse_primary_path(rx);
 	if (!path->mtu ||
 	    (path->mtu > IB_MTU_4096 && !rdma_cap_opa_mad(port->dev->ibdev, port->num)))
 		return CM_REASON_REQ_BAD_MTU;
 	/* The MAC address and the GID entry that we have are the packet's. */
 	if (roce && memcmp(&path->sgid, &rx->local_gid, sizeof(path->sgid)))
-		return describe_other_route(rx, route);
+		return ibcm_req_init_proxy_route(rx, route);
 	if (roce && memcmp(&path->dgid, &rx->sender.gid, sizeof(path->dgid)))
 		return CM_REASON_REQ_BAD_GID;
-	ibcm_route_init(route, port->dev, path, roce ? rx->back.ah.grh.sgid_attr : NULL, &reason);
+	ibcm_route_init(route, port->dev, path, roce ? rx->reply_path.ah.grh.sgid_attr : NULL,
+			&reason);
 	if (reason == CM_REASON_NO_SOURCE_GID)
-		return describe_other_route(rx, route);
-	return reason ?: read_alternate(rx);
+		return ibcm_req_init_proxy_route(rx, route);
+	return reason ?: ibcm_req_parse_alternate_path(rx);
 }
 
-static void adopt_req(struct ibcm_id *child, struct ibcm_rx *rx)
+static void ibcm_req_copy_to_child(struct ibcm_id *child, struct ibcm_rx *rx)
 {
 	const struct ibcm_req *req = &rx->msg.req;
 
 	child->qp = (struct ibcm_qp) {
-		.type = local_qp_type(req),
+		.type = ibcm_req_local_qp_type(req),
 		.remote_qpn = req->qp.qpn,
 		.sq_psn = req->qp.starting_psn,
 		.mtu = req->mtu,
@@ -154,8 +155,8 @@ static void adopt_req(struct ibcm_id *child, struct ibcm_rx *rx)
 		.retry_count = req->retry_count,
 		.rnr_retry_count = req->qp.rnr_retry_count,
 	};
-	child->request.interval_ms = ibcm_exponent_ms(req->local_response_timeout);
-	child->request.max_repeats = req->max_cm_retries;
+	child->retransmit.interval_ms = ibcm_exponent_to_ms(req->local_response_timeout);
+	child->retransmit.max_retries = req->max_cm_retries;
 	child->qp.ignored_alternate = req->alternate.local_lid && !rx->alternate;
 	rx->has_alternate = rx->alternate;
 	swap(child->alternate, rx->alternate);
@@ -163,76 +164,79 @@ static void adopt_req(struct ibcm_id *child, struct ibcm_rx *rx)
 		memcpy(&child->cm_route.ah.grh.dgid, req->primary.local_gid, IBCM_GID_SIZE);
 }
 
-static u32 tid_key(const struct ibcm_rx *rx)
+static u32 ibcm_req_tid_hash(const struct ibcm_rx *rx)
 {
 	return jhash_2words(lower_32_bits(rx->msg.tid), upper_32_bits(rx->msg.tid), 0);
 }
 
-static u64 service_id_of(const struct ibcm_msg *request)
+static u64 ibcm_req_service_id(const struct ibcm_msg *request)
 {
 	return request->kind == IBCM_SIDR_REQ ? request->sidr_req.service_id :
 						request->req.service_id;
 }
 
 /* Even a request that is found wanting gets far enough to be rejected. */
-static enum cm_reason start_child(struct ibcm_rx *rx, struct ibcm_peer *peer, u32 fingerprint)
+static enum cm_reason ibcm_req_init_child(struct ibcm_rx *rx, struct ibcm_peer *peer,
+					  u32 request_hash)
 {
 	bool is_sidr = rx->msg.kind == IBCM_SIDR_REQ;
 	enum ibcm_input input = is_sidr ? IBCM_NEW_SIDR_REQ : IBCM_NEW_REQ;
 	enum cm_reason reason = CM_REASON_NONE;
 	struct ibcm_id *child = rx->child;
 	struct ibcm_route data_route = {};
-	bool like_data;
+	bool use_data_route;
 
 	if (!is_sidr)
-		reason = find_data_route(rx, &data_route);
+		reason = ibcm_req_init_data_route(rx, &data_route);
 	/* A RoCE completion does not tell the priority that the peer chose; the REQ does. */
-	like_data = !is_sidr && !reason && !child->for_other &&
+	use_data_route = !is_sidr && !reason && !child->for_other &&
 		    data_route.ah.type == RDMA_AH_ATTR_TYPE_ROCE;
-	child->origin = (struct ibcm_origin) { peer, rx->msg.local_id, is_sidr };
-	child->fingerprint = fingerprint;
+	child->sender_key = (struct ibcm_sender_key) { peer, rx->msg.local_id, is_sidr };
+	child->request_hash = request_hash;
 	kref_get(&child->ref);
 
 	spin_lock_irq(&child->lock);
 	cm_evq_pause(&child->evq);
 	child->passive = true;
-	child->original_due = rx->early;
+	child->original_expected = rx->early;
 	child->peer = peer;
 	child->tid = rx->msg.tid;
-	child->seen.key = tid_key(rx);
-	ibcm_seen_keep(&child->seen,
-		       is_sidr ? 0 : ibcm_exponent_ms(rx->msg.req.remote_response_timeout) / 2);
+	child->dup_filter.key = ibcm_req_tid_hash(rx);
+	ibcm_duplicate_filter_arm(
+		&child->dup_filter,
+		is_sidr ? 0 : ibcm_exponent_to_ms(rx->msg.req.remote_response_timeout) / 2);
 	child->pub.remote_id = cpu_to_be32(rx->msg.local_id);
-	child->pub.service_id = cpu_to_be64(service_id_of(&rx->msg));
-	child->cm_route.pkey_index = rx->back.pkey_index;
-	rdma_copy_ah_attr(&child->cm_route.ah, like_data ? &data_route.ah : &rx->back.ah);
+	child->pub.service_id = cpu_to_be64(ibcm_req_service_id(&rx->msg));
+	child->cm_route.pkey_index = rx->reply_path.pkey_index;
+	rdma_copy_ah_attr(&child->cm_route.ah,
+			  use_data_route ? &data_route.ah : &rx->reply_path.ah);
 	child->data_route = data_route;
-	child->cm_path_apart = !ibcm_route_leads_to(&data_route, &rx->sender);
+	child->separate_cm_path = !ibcm_route_leads_to(&data_route, &rx->sender);
 	if (!is_sidr)
-		adopt_req(child, rx);
-	rx->event = ibcm_cell(ibcm_state(child), input)->event;
+		ibcm_req_copy_to_child(child, rx);
+	rx->event = ibcm_state_cell(ibcm_id_state(child), input)->event;
 	ibcm_step(child, input, NULL);
 	spin_unlock_irq(&child->lock);
 	return reason;
 }
 
 /* A request that is refused for any other reason ends no connection as stale. */
-static enum cm_reason claim_keys(struct ibcm_rx *rx, struct ibcm_id *listener,
-				 enum cm_reason fault)
+static enum cm_reason ibcm_req_hash_and_check(struct ibcm_rx *rx, struct ibcm_id *listener,
+					      enum cm_reason parse_error)
 {
 	struct ibcm_id *child = rx->child;
-	struct ibcm_id *rival;
+	struct ibcm_id *existing;
 
-	lockdep_assert_held(ibcm_index_lock(child));
-	rival = ibcm_claim_origin(child);
-	if (IS_ERR(rival))
+	lockdep_assert_held(ibcm_hash_lock(child));
+	existing = ibcm_hash_add_sender(child);
+	if (IS_ERR(existing))
 		return CM_REASON_NO_MEMORY;
-	if (rival) {
-		ibcm_id_put(rival);
+	if (existing) {
+		ibcm_id_put(existing);
 		return CM_REASON_WRONG_COMM_ID;
 	}
-	if (fault)
-		return fault;
+	if (parse_error)
+		return parse_error;
 	if (!listener)
 		return CM_REASON_NO_LISTENER;
 	if (child->for_other && !READ_ONCE(listener->listen.for_others))
@@ -242,16 +246,16 @@ static enum cm_reason claim_keys(struct ibcm_rx *rx, struct ibcm_id *listener,
 	return ibcm_check_stale(child, rx, rx->msg.req.qp.ca_guid, rx->msg.req.qp.qpn);
 }
 
-static enum ibcm_fate handle_new(struct ibcm_rx *rx, u32 fingerprint)
+static enum ibcm_rx_result ibcm_rx_new_req(struct ibcm_rx *rx, u32 request_hash)
 {
 	struct ibcm_id *child, *listener;
 	enum cm_reason reason;
 	struct ibcm_peer *peer;
-	enum ibcm_fate fate;
+	enum ibcm_rx_result result;
 
-	if (!ibcm_find_way_back(rx, &fate))
-		return fate;
-	ibcm_supersede_parked(rx);
+	if (!ibcm_reply_path_resolve(rx, &result))
+		return result;
+	ibcm_rx_supersede_deferred(rx);
 	peer = ibcm_peer_get(&rx->sender);
 	if (!peer)
 		return ibcm_rx_drop(NULL, CM_REASON_NO_MEMORY);
@@ -262,56 +266,57 @@ static enum ibcm_fate handle_new(struct ibcm_rx *rx, u32 fingerprint)
 	}
 	rx->child = child;
 
-	listener = ibcm_listener_find(child->pub.device, service_id_of(&rx->msg));
-	mutex_lock(ibcm_index_lock(child));
-	reason = claim_keys(rx, listener, start_child(rx, peer, fingerprint));
-	mutex_unlock(ibcm_index_lock(child));
-	reason = reason ?: ibcm_desk_post(listener, rx);
+	listener = ibcm_listener_find(child->pub.device, ibcm_req_service_id(&rx->msg));
+	mutex_lock(ibcm_hash_lock(child));
+	reason = ibcm_req_hash_and_check(rx, listener, ibcm_req_init_child(rx, peer, request_hash));
+	mutex_unlock(ibcm_hash_lock(child));
+	reason = reason ?: ibcm_listen_queue_add(listener, rx);
 	if (listener)
 		ibcm_id_put(listener);
 	if (!reason)
-		return IBCM_RX_POSTED;
-	refuse(rx, reason);
+		return IBCM_RX_QUEUED;
+	ibcm_req_reject(rx, reason);
 	return IBCM_RX_DONE;
 }
 
 /*
- * @rx has the communication id and the body of @first's request. Some peers change the
+ * @rx has the communication id and the body of @original's request. Some peers change the
  * transaction id for each retransmission, and some only for each attempt, so that
- * counts only once @first is over.
+ * counts only once @original is over.
  *
- * If @first has ended without an answer to give again, a sender that still retransmits
+ * If @original has ended without an answer to give again, a sender that still retransmits
  * is served anew. What comes too soon to be a retransmission is a late duplicate.
  */
-static bool is_duplicate(struct ibcm_id *first, const struct ibcm_rx *rx)
+static bool ibcm_req_is_duplicate(struct ibcm_id *original, const struct ibcm_rx *rx)
 {
 	enum ibcm_kind answer = rx->msg.kind == IBCM_REQ ? IBCM_REJ : IBCM_SIDR_REP;
 	bool duplicate = true;
 
-	spin_lock_irq(&first->lock);
-	if (ibcm_state_finished(first->pub.state) || first->orphan)
-		duplicate = first->seen.key == tid_key(rx) &&
-			    ((first->kept && ibcm_mad_kind(first->kept) == answer) || rx->early ||
-			     ibcm_seen_lately(&first->seen));
-	spin_unlock_irq(&first->lock);
+	spin_lock_irq(&original->lock);
+	if (ibcm_state_is_finished(original->pub.state) || original->orphan)
+		duplicate = original->dup_filter.key == ibcm_req_tid_hash(rx) &&
+			    ((original->last_mad && ibcm_mad_kind(original->last_mad) == answer) ||
+			     rx->early || ibcm_duplicate_filter_is_armed(&original->dup_filter));
+	spin_unlock_irq(&original->lock);
 	return duplicate;
 }
 
-enum ibcm_fate ibcm_handle_request(struct ibcm_rx *rx)
+enum ibcm_rx_result ibcm_rx_req(struct ibcm_rx *rx)
 {
-	u32 fingerprint = jhash2((const u32 *)rx->wc->recv_buf.mad->data,
-				 IB_MGMT_MAD_DATA / sizeof(u32), 0);
-	struct ibcm_id *first;
-	enum ibcm_fate fate;
+	u32 request_hash =
+		jhash2((const u32 *)rx->wc->recv_buf.mad->data, IB_MGMT_MAD_DATA / sizeof(u32), 0);
+	struct ibcm_id *original;
+	enum ibcm_rx_result result;
 
-	first = ibcm_find_by_origin(&rx->sender, rx->msg.local_id,
-				    rx->msg.kind == IBCM_SIDR_REQ);
+	original = ibcm_hash_find_by_sender(&rx->sender, rx->msg.local_id,
+					    rx->msg.kind == IBCM_SIDR_REQ);
 	/* A repeat is unchanged. A stock peer makes new attempts under an old id. */
-	if (first && first->fingerprint == fingerprint && is_duplicate(first, rx))
-		fate = ibcm_apply_message(first, rx);
+	if (original && original->request_hash == request_hash &&
+	    ibcm_req_is_duplicate(original, rx))
+		result = ibcm_rx_msg_apply(original, rx);
 	else
-		fate = handle_new(rx, fingerprint);
-	if (first)
-		ibcm_id_put(first);
-	return fate;
+		result = ibcm_rx_new_req(rx, request_hash);
+	if (original)
+		ibcm_id_put(original);
+	return result;
 }

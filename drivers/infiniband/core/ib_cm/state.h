@@ -64,7 +64,7 @@ enum ibcm_input {
 enum ibcm_verdict {
 	IBCM_REFUSE,	/* a call fails, a message is dropped */
 	IBCM_GO,
-	IBCM_REPEATED,	/* seen before: stay, and answer as before */
+	IBCM_DUPLICATE,	/* seen before: stay, and answer as before */
 };
 
 #define IBCM_NO_EVENT 0xff
@@ -83,16 +83,16 @@ struct ibcm_cell {
 	u8 event;
 };
 
-const struct ibcm_cell *ibcm_cell(unsigned int state, enum ibcm_input input);
+const struct ibcm_cell *ibcm_state_cell(unsigned int state, enum ibcm_input input);
 
 /* The message that is repeated in this state until it is answered, if any. */
-enum ibcm_kind ibcm_state_awaits(unsigned int state);
+enum ibcm_kind ibcm_state_pending_msg(unsigned int state);
 
 /* What an MRA or REJ that is sent in this state is about. */
-enum ibcm_subject ibcm_state_owes(unsigned int state);
+enum ibcm_subject ibcm_state_unanswered_msg(unsigned int state);
 
 /* Is the peer's QP free for another connection? */
-static inline bool ibcm_state_finished(unsigned int state)
+static inline bool ibcm_state_is_finished(unsigned int state)
 {
 	return state == IB_CM_IDLE || state == IB_CM_TIMEWAIT;
 }

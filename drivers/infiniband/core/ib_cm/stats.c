@@ -7,30 +7,30 @@
 #include "device.h"
 #include "rx.h"
 
-struct counter_file {
+struct ibcm_counter_file {
 	struct ib_port_attribute attr;
 	enum ibcm_counter counter;
 	enum ibcm_kind kind;
 };
 
 /* Written once, at load. Both pointer arrays end with NULL. */
-static struct counter_directory {
+static struct ibcm_counter_directory {
 	struct attribute_group group;
-	struct counter_file files[IBCM_KINDS - IBCM_REQ];
+	struct ibcm_counter_file files[IBCM_KINDS - IBCM_REQ];
 	struct attribute *attrs[IBCM_KINDS - IBCM_REQ + 1];
-} directories[IBCM_COUNTERS] = {
+} ibcm_counter_dirs[IBCM_COUNTERS] = {
 	[IBCM_TX_MSGS].group.name = "cm_tx_msgs",
 	[IBCM_TX_RETRIES].group.name = "cm_tx_retries",
 	[IBCM_RX_MSGS].group.name = "cm_rx_msgs",
 	[IBCM_RX_DUPLICATES].group.name = "cm_rx_duplicates",
 };
 
-static const struct attribute_group *groups[IBCM_COUNTERS + 1];
+static const struct attribute_group *ibcm_counter_groups[IBCM_COUNTERS + 1];
 
-static ssize_t counter_show(struct ib_device *ibdev, u32 port_num,
-			    struct ib_port_attribute *attr, char *buf)
+static ssize_t ibcm_counter_show(struct ib_device *ibdev, u32 port_num,
+				 struct ib_port_attribute *attr, char *buf)
 {
-	struct counter_file *file = container_of(attr, struct counter_file, attr);
+	struct ibcm_counter_file *file = container_of(attr, struct ibcm_counter_file, attr);
 	struct ibcm_device *dev = ib_get_client_data(ibdev, &ibcm_client);
 	struct ibcm_port *port = &dev->ports[port_num];
 
@@ -44,41 +44,41 @@ void __init ibcm_counters_init(void)
 	size_t i;
 
 	for (counter = 0; counter < IBCM_COUNTERS; counter++) {
-		struct counter_directory *directory = &directories[counter];
+		struct ibcm_counter_directory *directory = &ibcm_counter_dirs[counter];
 
 		for (i = 0; i < ARRAY_SIZE(directory->files); i++) {
-			struct counter_file *file = &directory->files[i];
+			struct ibcm_counter_file *file = &directory->files[i];
 
 			file->counter = counter;
 			file->kind = IBCM_REQ + i;
 			sysfs_attr_init(&file->attr.attr);
 			file->attr.attr.name = ibcm_kind_name(file->kind);
 			file->attr.attr.mode = 0444;
-			file->attr.show = counter_show;
+			file->attr.show = ibcm_counter_show;
 			directory->attrs[i] = &file->attr.attr;
 		}
 		directory->group.attrs = directory->attrs;
-		groups[counter] = &directory->group;
+		ibcm_counter_groups[counter] = &directory->group;
 	}
 }
 
-int ibcm_counters_show(struct ibcm_port *port)
+int ibcm_counters_register(struct ibcm_port *port)
 {
-	return ib_port_register_client_groups(port->dev->ibdev, port->num, groups);
+	return ib_port_register_client_groups(port->dev->ibdev, port->num, ibcm_counter_groups);
 }
 
-void ibcm_counters_hide(struct ibcm_port *port)
+void ibcm_counters_unregister(struct ibcm_port *port)
 {
-	ib_port_unregister_client_groups(port->dev->ibdev, port->num, groups);
+	ib_port_unregister_client_groups(port->dev->ibdev, port->num, ibcm_counter_groups);
 }
 
 /* Telling the tracepoints and the observer of failures and messages. */
 
-static const struct cm_observer __rcu *observer;
+static const struct cm_observer __rcu *ibcm_observer;
 
 void ib_cm_set_observer(const struct cm_observer *new)
 {
-	rcu_assign_pointer(observer, new);
+	rcu_assign_pointer(ibcm_observer, new);
 	if (!new)
 		synchronize_rcu();
 }
@@ -92,36 +92,36 @@ void ib_cm_set_tag(struct ib_cm_id *cm_id, u64 tag)
 }
 EXPORT_SYMBOL_GPL(ib_cm_set_tag);
 
-u8 ib_cm_repeats(struct ib_cm_id *cm_id, bool *acknowledged)
+u8 ib_cm_repeats(struct ib_cm_id *cm_id, bool *mra_received)
 {
 	struct ibcm_id *id = to_ibcm_id(cm_id);
 
 	/* For display: a stale value does no harm. */
-	*acknowledged = !READ_ONCE(id->listens) && data_race(id->request.acknowledged);
-	return READ_ONCE(id->repeats);
+	*mra_received = !READ_ONCE(id->is_listener) && data_race(id->retransmit.mra_received);
+	return READ_ONCE(id->retransmit_count);
 }
 EXPORT_SYMBOL_GPL(ib_cm_repeats);
 
-static u64 tag_of(const struct ibcm_id *id)
+static u64 ibcm_id_tag(const struct ibcm_id *id)
 {
 	return id ? READ_ONCE(id->tag) : 0;
 }
 
-void ibcm_mishap(const struct ibcm_id *id, enum cm_reason reason, int status)
+void ibcm_count_error(const struct ibcm_id *id, enum cm_reason reason, int status)
 {
 	trace_icm_failure(id, reason, status);
-	cm_observe(observer, count, tag_of(id), reason);
+	cm_observe(ibcm_observer, count, ibcm_id_tag(id), reason);
 }
 
 void ibcm_report_failure(const struct ibcm_id *id, enum cm_reason reason, int status)
 {
 	/* If its consumer lets go just now, the observer gets a tag that it no longer knows. */
 	if (!id || data_race(id->orphan)) {
-		ibcm_mishap(id, reason, status);
+		ibcm_count_error(id, reason, status);
 		return;
 	}
 	trace_icm_failure(id, reason, status);
-	cm_observe(observer, failed, tag_of(id), reason, status);
+	cm_observe(ibcm_observer, failed, ibcm_id_tag(id), reason, status);
 }
 
 void ibcm_report_refusal(const struct ibcm_rx *rx, enum cm_reason reason)
@@ -130,25 +130,25 @@ void ibcm_report_refusal(const struct ibcm_rx *rx, enum cm_reason reason)
 	struct cm_refusal refusal = {
 		.device = rx->sender.port->dev->ibdev,
 		.port_num = rx->sender.port->num,
-		.gid = rx->back.ah.grh.sgid_attr,
+		.gid = rx->reply_path.ah.grh.sgid_attr,
 		.service_id = msg->kind == IBCM_REQ ? msg->req.service_id :
 						      msg->sidr_req.service_id,
 		.private_data = msg->data,
 		.reason = reason,
 	};
 
-	if (!ibcm_is_request(rx)) {
-		ibcm_mishap(NULL, reason, 0);
+	if (!ibcm_rx_is_request(rx)) {
+		ibcm_count_error(NULL, reason, 0);
 		return;
 	}
 	trace_icm_failure(rx->child, reason, 0);
-	cm_observe(observer, refused, &refusal);
+	cm_observe(ibcm_observer, refused, &refusal);
 }
 
-void ibcm_report_message(const struct ibcm_id *id, enum ibcm_kind kind, bool sent, bool repeat)
+void ibcm_report_message(const struct ibcm_id *id, enum ibcm_kind kind, bool sent, bool is_retry)
 {
-	u64 tag = tag_of(id);
+	u64 tag = ibcm_id_tag(id);
 
 	if (tag)
-		cm_observe(observer, message, tag, ibcm_kind_name(kind), sent, repeat);
+		cm_observe(ibcm_observer, message, tag, ibcm_kind_name(kind), sent, is_retry);
 }

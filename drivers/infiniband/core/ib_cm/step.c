@@ -6,85 +6,85 @@
 /* The peer chooses the length of timewait, and may choose hours. */
 #define MAX_ORPHAN_TIMEWAIT_MS 10000U
 /* It may also choose far less than an early copy can be late. This is rdma_cm's on RoCE. */
-#define EARLY_COPY_LIFE_MS 512U
+#define EARLY_COPY_LIFETIME_MS 512U
 
-static void keep(struct ibcm_id *id, struct ibcm_mad *mad)
+static void ibcm_save_last_mad(struct ibcm_id *id, struct ibcm_mad *mad)
 {
-	kfree(id->kept);
-	id->kept = mad;
+	kfree(id->last_mad);
+	id->last_mad = mad;
 }
 
 /* These three, without private data, follow from the id's fields alone. */
-static bool needs_keeping(const struct ibcm_msg *msg)
+static bool ibcm_msg_needs_saving(const struct ibcm_msg *msg)
 {
 	return msg->data_len ||
 	       (msg->kind != IBCM_RTU && msg->kind != IBCM_DREQ && msg->kind != IBCM_DREP);
 }
 
-static int send(struct ibcm_id *id, const struct ibcm_cell *cell, struct ibcm_msg *msg)
+static int ibcm_step_send(struct ibcm_id *id, const struct ibcm_cell *cell, struct ibcm_msg *msg)
 {
 	/* An end is not held up by a message that cannot go: that is a loss. */
-	bool is_end = ibcm_state_finished(cell->next) || cell->send == IBCM_DREQ;
+	bool is_teardown = ibcm_state_is_finished(cell->next) || cell->send == IBCM_DREQ;
 	struct ibcm_mad mad, *copy = NULL;
-	struct ibcm_msg plain;
+	struct ibcm_msg default_msg;
 	int ret = 0;
 
 	if (!msg) {
-		ibcm_default_msg(id, cell->send, &plain);
-		msg = &plain;
+		ibcm_default_msg(id, cell->send, &default_msg);
+		msg = &default_msg;
 	}
 	if (cell->send == IBCM_DREQ || cell->send == IBCM_LAP)
 		id->tid = ibcm_new_tid(id, get_random_u32());
 	ibcm_compose(id, msg, &mad);
 
-	if (needs_keeping(msg)) {
+	if (ibcm_msg_needs_saving(msg)) {
 		copy = kmemdup(&mad, sizeof(mad), GFP_ATOMIC);
-		if (!copy && !is_end)
+		if (!copy && !is_teardown)
 			return ibcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
 	}
 
 	/* A DREQ takes the place of a LAP. */
-	if (cell->send == IBCM_DREQ && ibcm_state_awaits(ibcm_state(id)))
-		ibcm_request_stop(id, false);
-	if (ibcm_state_awaits(cell->next) == cell->send) {
-		ret = ibcm_request_start(id, &mad);
-	} else if (!id->request.unsent || id->passive) {	/* no REJ for an unsent REQ */
+	if (cell->send == IBCM_DREQ && ibcm_state_pending_msg(ibcm_id_state(id)))
+		ibcm_retransmit_stop(id, false);
+	if (ibcm_state_pending_msg(cell->next) == cell->send) {
+		ret = ibcm_retransmit_start(id, &mad);
+	} else if (!id->retransmit.queued || id->passive) {	/* no REJ for an unsent REQ */
 		ret = ibcm_send(id, &mad, IBCM_SEND_FIRST);
 		if (ret)
 			ibcm_fail(id, CM_REASON_SEND_FAILED, ret);
 	}
-	if (ret && !is_end) {
+	if (ret && !is_teardown) {
 		kfree(copy);
 		return ret;
 	}
-	keep(id, copy);
+	ibcm_save_last_mad(id, copy);
 	return 0;
 }
 
 /* Also for an id that becomes an orphan during its timewait. */
 void ibcm_start_timewait(struct ibcm_id *id)
 {
-	u32 declared = ibcm_exponent_ms(id->qp.ack_timeout), length = declared;
+	u32 declared = ibcm_exponent_to_ms(id->qp.ack_timeout), length = declared;
 
 	if (id->orphan) {
 		/* Repeats are answered along their own way back. */
 		ibcm_id_drop_routes(id);
-		length = clamp(length, id->passive ? EARLY_COPY_LIFE_MS : 0U,
+		length = clamp(length, id->passive ? EARLY_COPY_LIFETIME_MS : 0U,
 			       MAX_ORPHAN_TIMEWAIT_MS);
-		if (id->timer_wanted && length == declared)
+		if (id->timer_armed && length == declared)
 			return;
 	}
-	id->outlived_copies = length >= EARLY_COPY_LIFE_MS;
+	id->outlasts_early_copies = length >= EARLY_COPY_LIFETIME_MS;
 	ibcm_timer_set(id, jiffies + msecs_to_jiffies(length));
 }
 
-static bool is_message(enum ibcm_input input)
+static bool ibcm_input_is_msg(enum ibcm_input input)
 {
 	return input >= IBCM_GOT_REQ && input <= IBCM_GOT_SIDR_REP;
 }
 
-/* The inverse of ibcm_state(). */
-static void set_state(struct ibcm_id *id, unsigned int state)
+/* The inverse of ibcm_id_state(). */
+static void ibcm_set_state(struct ibcm_id *id, unsigned int state)
 {
 	static const u8 lap_states[IBCM_STATES] = {
 		[IB_CM_AWAITS_APR] = IB_CM_LAP_SENT,
@@ -102,9 +102,10 @@ static void set_state(struct ibcm_id *id, unsigned int state)
 	WRITE_ONCE(id->pub.state, lap_states[state] ? IB_CM_ESTABLISHED : state);
 }
 
-static void move(struct ibcm_id *id, enum ibcm_input input, const struct ibcm_cell *cell)
+static void ibcm_step_change_state(struct ibcm_id *id, enum ibcm_input input,
+				   const struct ibcm_cell *cell)
 {
-	unsigned int from = ibcm_state(id), to = cell->next;
+	unsigned int from = ibcm_id_state(id), to = cell->next;
 
 	if (trace_icm_step_enabled())
 		trace_icm_step(id, ibcm_state_name(from), ibcm_input_name(input),
@@ -112,14 +113,14 @@ static void move(struct ibcm_id *id, enum ibcm_input input, const struct ibcm_ce
 	if (from == to)
 		return;
 
-	if (ibcm_state_awaits(from) && !ibcm_state_awaits(to)) {
-		ibcm_request_stop(id, is_message(input));
+	if (ibcm_state_pending_msg(from) && !ibcm_state_pending_msg(to)) {
+		ibcm_retransmit_stop(id, ibcm_input_is_msg(input));
 		if (!cell->send)
-			keep(id, NULL);
+			ibcm_save_last_mad(id, NULL);
 	}
 	if (to == IB_CM_TIMEWAIT)
 		ibcm_start_timewait(id);
-	set_state(id, to);
+	ibcm_set_state(id, to);
 }
 
 /*
@@ -129,23 +130,23 @@ static void move(struct ibcm_id *id, enum ibcm_input input, const struct ibcm_ce
  */
 int ibcm_step(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg)
 {
-	const struct ibcm_cell *cell = ibcm_cell(ibcm_state(id), input);
+	const struct ibcm_cell *cell = ibcm_state_cell(ibcm_id_state(id), input);
 	int ret;
 
 	lockdep_assert_held(&id->lock);
 	if (cell->verdict != IBCM_GO)
 		return ibcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
 	if (cell->send) {
-		ret = send(id, cell, msg);
+		ret = ibcm_step_send(id, cell, msg);
 		if (ret)
 			return ret;
 	}
-	move(id, input, cell);
+	ibcm_step_change_state(id, input, cell);
 	return 0;
 }
 
 /* For a cell that sends nothing: @msg is kept as the answer to a repeat. */
-int ibcm_step_keeping(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg)
+int ibcm_step_and_save_mad(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg)
 {
 	struct ibcm_mad *mad = kmalloc(sizeof(*mad), GFP_ATOMIC);
 	int ret;
@@ -157,6 +158,6 @@ int ibcm_step_keeping(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg
 	if (ret)
 		kfree(mad);
 	else
-		keep(id, mad);
+		ibcm_save_last_mad(id, mad);
 	return ret;
 }

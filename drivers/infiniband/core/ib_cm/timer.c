@@ -10,12 +10,12 @@
  */
 #include "id.h"
 
-static void expire(struct ibcm_id *id)
+static void ibcm_timer_expired(struct ibcm_id *id)
 {
-	id->timer_wanted = false;
-	if (ibcm_cell(ibcm_state(id), IBCM_TIMEOUT)->verdict != IBCM_GO)
+	id->timer_armed = false;
+	if (ibcm_state_cell(ibcm_id_state(id), IBCM_TIMEOUT)->verdict != IBCM_GO)
 		return;
-	if (ibcm_state_awaits(ibcm_state(id)) && ibcm_request_timer(id))
+	if (ibcm_state_pending_msg(ibcm_id_state(id)) && ibcm_retransmit_timer_expired(id))
 		return;
 	if (id->orphan) {
 		ibcm_step(id, IBCM_TIMEOUT, NULL);
@@ -25,28 +25,28 @@ static void expire(struct ibcm_id *id)
 	cm_evq_schedule(&id->evq, ibcm_wq, &id->ref);
 }
 
-static void timer_work(struct work_struct *work)
+static void ibcm_timer_work(struct work_struct *work)
 {
 	struct ibcm_id *id = container_of(work, struct ibcm_id, timer.work);
 
 	spin_lock_irq(&id->lock);
 	/* It may have been stopped or set anew while we waited for the lock. */
-	if (id->timer_wanted && !delayed_work_pending(&id->timer))
-		expire(id);
+	if (id->timer_armed && !delayed_work_pending(&id->timer))
+		ibcm_timer_expired(id);
 	spin_unlock_irq(&id->lock);
 	ibcm_id_put(id);
 }
 
 void ibcm_timer_init(struct ibcm_id *id)
 {
-	INIT_DELAYED_WORK(&id->timer, timer_work);
+	INIT_DELAYED_WORK(&id->timer, ibcm_timer_work);
 }
 
 void ibcm_timer_set(struct ibcm_id *id, unsigned long expires)
 {
 	long delay = expires - jiffies;
 
-	id->timer_wanted = true;
+	id->timer_armed = true;
 	id->timed_out = false;
 	if (!mod_delayed_work(ibcm_wq, &id->timer, max(delay, 0L)))
 		kref_get(&id->ref);
@@ -54,7 +54,7 @@ void ibcm_timer_set(struct ibcm_id *id, unsigned long expires)
 
 void ibcm_timer_stop(struct ibcm_id *id)
 {
-	id->timer_wanted = false;
+	id->timer_armed = false;
 	id->timed_out = false;
 	if (cancel_delayed_work(&id->timer))
 		ibcm_id_put_not_last(id);

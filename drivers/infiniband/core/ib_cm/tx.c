@@ -11,7 +11,7 @@
 /* The parts of an outgoing message that come from the id and not the consumer. */
 
 /* What we ask for when a request is repeated before the consumer has decided. */
-#define DEFAULT_SERVICE_TIMEOUT 24
+#define MRA_SERVICE_TIMEOUT 24
 
 void ibcm_msg_init(struct ibcm_msg *msg, enum ibcm_kind kind, const void *data, u8 data_len)
 {
@@ -26,10 +26,10 @@ void ibcm_default_msg(struct ibcm_id *id, enum ibcm_kind kind, struct ibcm_msg *
 {
 	ibcm_msg_init(msg, kind, NULL, 0);
 	if (kind == IBCM_MRA) {
-		msg->mra.service_timeout = DEFAULT_SERVICE_TIMEOUT;
+		msg->mra.service_timeout = MRA_SERVICE_TIMEOUT;
 	} else if (kind == IBCM_SIDR_REP) {
 		msg->sidr_rep.status = IB_SIDR_REJECT;
-	} else if (kind == IBCM_REJ && ibcm_state_awaits(ibcm_state(id)) == IBCM_REQ) {
+	} else if (kind == IBCM_REJ && ibcm_state_pending_msg(ibcm_id_state(id)) == IBCM_REQ) {
 		/* We lack the peer's id, so it finds the request by our GUID. */
 		msg->rej.reason = IB_CM_REJ_TIMEOUT;
 		msg->info = &id->pub.device->node_guid;
@@ -47,12 +47,12 @@ void ibcm_compose(struct ibcm_id *id, struct ibcm_msg *msg, struct ibcm_mad *mad
 
 	switch (msg->kind) {
 	case IBCM_MRA:
-		msg->mra.subject = ibcm_state_owes(ibcm_state(id));
+		msg->mra.subject = ibcm_state_unanswered_msg(ibcm_id_state(id));
 		break;
 	case IBCM_REJ:
-		msg->rej.subject = ibcm_state_owes(ibcm_state(id));
+		msg->rej.subject = ibcm_state_unanswered_msg(ibcm_id_state(id));
 		/* The peer cannot know of a REP that is still in the window's queue. */
-		if (id->pub.state == IB_CM_REQ_RCVD || (id->passive && id->request.unsent)) {
+		if (id->pub.state == IB_CM_REQ_RCVD || (id->passive && id->retransmit.queued)) {
 			msg->rej.subject = IBCM_ABOUT_REQ;
 			msg->local_id = 0;
 		}
@@ -70,12 +70,12 @@ void ibcm_compose(struct ibcm_id *id, struct ibcm_msg *msg, struct ibcm_mad *mad
 }
 
 /* Make a message of @kind once more. False if there is none to make. */
-bool ibcm_compose_again(struct ibcm_id *id, enum ibcm_kind kind, struct ibcm_mad *mad)
+bool ibcm_compose_retransmit(struct ibcm_id *id, enum ibcm_kind kind, struct ibcm_mad *mad)
 {
 	struct ibcm_msg msg;
 
-	if (id->kept && ibcm_mad_kind(id->kept) == kind) {
-		*mad = *id->kept;
+	if (id->last_mad && ibcm_mad_kind(id->last_mad) == kind) {
+		*mad = *id->last_mad;
 		return true;
 	}
 	if (kind != IBCM_MRA && kind != IBCM_RTU && kind != IBCM_DREQ && kind != IBCM_DREP)
@@ -85,7 +85,7 @@ bool ibcm_compose_again(struct ibcm_id *id, enum ibcm_kind kind, struct ibcm_mad
 	return true;
 }
 
-static int post(struct ib_mad_agent *agent, const struct ibcm_tx *tx)
+static int ibcm_post_mad(struct ib_mad_agent *agent, const struct ibcm_tx *tx)
 {
 	struct ibcm_port *port = agent->context;
 	struct ib_mad_send_buf *buf;
@@ -107,46 +107,46 @@ static int post(struct ib_mad_agent *agent, const struct ibcm_tx *tx)
 	buf->ah = ah;
 	buf->context[0] = (void *)(uintptr_t)tx->comm_id;
 	buf->context[1] = (void *)(uintptr_t)tx->type;
-	ibcm_way_out_enter(port);
+	ibcm_tx_note_posted(port);
 	ret = ib_post_send_mad(buf, NULL);
 	if (!ret)
 		return 0;
 
-	ibcm_way_out_leave(port);
+	ibcm_tx_note_completed(port);
 	ib_free_send_mad(buf);
 undo_ah:
 	rdma_destroy_ah(ah, 0);
 	return ret;
 }
 
-static int transmit(struct ibcm_port *port, const struct ibcm_tx *tx, bool may_hold)
+static int ibcm_transmit(struct ibcm_port *port, const struct ibcm_tx *tx, bool may_hold)
 {
 	struct ib_mad_agent *agent;
 	int ret;
 
 	rcu_read_lock();
 	agent = rcu_dereference(port->agent);
-	ret = agent ? ibcm_way_out_check(port, &tx->route->ah) : -ENODEV;
+	ret = agent ? ibcm_tx_check(port, &tx->route->ah) : -ENODEV;
 	/* A link may come back: the message is lost, as it would be in an adapter. */
 	if (ret == -ENETDOWN)
 		ret = 0;
 	else if (!ret && !(may_hold && ibcm_tx_hold(port, tx)))
-		ret = post(agent, tx);
+		ret = ibcm_post_mad(agent, tx);
 	rcu_read_unlock();
 	return ret;
 }
 
-static int transmit_and_count(struct ibcm_port *port, const struct ibcm_tx *tx)
+static int ibcm_transmit_and_count(struct ibcm_port *port, const struct ibcm_tx *tx)
 {
 	const struct ib_mad_hdr *header = (const void *)tx->mad->bytes;
 	enum ibcm_kind kind = ibcm_mad_kind(tx->mad);
-	int ret = transmit(port, tx, true);
+	int ret = ibcm_transmit(port, tx, true);
 
 	if (ret)
 		return ret;
-	ibcm_count(port, IBCM_TX_MSGS, kind);
+	ibcm_count_msg(port, IBCM_TX_MSGS, kind);
 	if (tx->type != IBCM_SEND_FIRST)
-		ibcm_count(port, IBCM_TX_RETRIES, kind);
+		ibcm_count_msg(port, IBCM_TX_RETRIES, kind);
 	trace_icm_message(true, kind, be64_to_cpu(header->tid), tx->comm_id);
 	return 0;
 }
@@ -160,14 +160,14 @@ int ibcm_send(struct ibcm_id *id, const struct ibcm_mad *mad, enum ibcm_send_typ
 		.comm_id = be32_to_cpu(id->pub.local_id),
 		.type = type,
 	};
-	int ret = transmit_and_count(ibcm_route_port(id->dev, &id->cm_route), &tx);
-	bool again = type != IBCM_SEND_FIRST;
+	int ret = ibcm_transmit_and_count(ibcm_route_port(id->dev, &id->cm_route), &tx);
+	bool is_retransmit = type != IBCM_SEND_FIRST;
 
 	if (ret)
 		return ret;
-	if (again && id->repeats < U8_MAX)
-		WRITE_ONCE(id->repeats, id->repeats + 1);
-	ibcm_report_message(id, ibcm_mad_kind(mad), true, again);
+	if (is_retransmit && id->retransmit_count < U8_MAX)
+		WRITE_ONCE(id->retransmit_count, id->retransmit_count + 1);
+	ibcm_report_message(id, ibcm_mad_kind(mad), true, is_retransmit);
 	return 0;
 }
 
@@ -179,23 +179,23 @@ bool ibcm_route_is_gone(struct ibcm_id *id)
 
 	rcu_read_lock();
 	gone = !rcu_access_pointer(port->agent) ||
-	       ibcm_way_out_check(port, &id->cm_route.ah) == -ENODEV;
+	       ibcm_tx_check(port, &id->cm_route.ah) == -ENODEV;
 	rcu_read_unlock();
 	return gone;
 }
 
-static void count_if_lost(int status)
+static void ibcm_count_send_error(int status)
 {
 	if (status)
-		ibcm_mishap(NULL, CM_REASON_SEND_FAILED, status);
+		ibcm_count_error(NULL, CM_REASON_SEND_FAILED, status);
 }
 
-void ibcm_send_answer(struct ibcm_port *port, struct ibcm_route *route,
-		      const struct ibcm_mad *mad, enum ibcm_send_type type)
+void ibcm_send_reply(struct ibcm_port *port, struct ibcm_route *route, const struct ibcm_mad *mad,
+		     enum ibcm_send_type type)
 {
 	struct ibcm_tx tx = { .route = route, .mad = mad, .qpn = 1, .type = type };
 
-	count_if_lost(transmit_and_count(port, &tx));
+	ibcm_count_send_error(ibcm_transmit_and_count(port, &tx));
 }
 
 void ibcm_send_hello(struct ibcm_port *port, struct ibcm_route *route, u32 qpn,
@@ -203,49 +203,49 @@ void ibcm_send_hello(struct ibcm_port *port, struct ibcm_route *route, u32 qpn,
 {
 	struct ibcm_tx tx = { .route = route, .mad = mad, .qpn = qpn, .type = IBCM_SEND_EARLY };
 
-	count_if_lost(transmit(port, &tx, true));
+	ibcm_count_send_error(ibcm_transmit(port, &tx, true));
 }
 
 void ibcm_send_held(struct ibcm_port *port, const struct ibcm_tx *tx)
 {
-	count_if_lost(transmit(port, tx, false));
+	ibcm_count_send_error(ibcm_transmit(port, tx, false));
 }
 
-static bool awaits_answer_to(struct ibcm_id *id, const struct ibcm_mad *mad)
+static bool ibcm_mad_is_pending(struct ibcm_id *id, const struct ibcm_mad *mad)
 {
 	const struct ib_mad_hdr *header = (const void *)mad->bytes;
 
-	return ibcm_state_awaits(ibcm_state(id)) == ibcm_mad_kind(mad) &&
+	return ibcm_state_pending_msg(ibcm_id_state(id)) == ibcm_mad_kind(mad) &&
 	       be64_to_cpu(header->tid) == id->tid;
 }
 
-static void report_failure(struct ib_mad_send_wc *wc)
+static void ibcm_handle_completion_error(struct ib_mad_send_wc *wc)
 {
-	struct ibcm_id *id = ibcm_find((uintptr_t)wc->send_buf->context[0]);
+	struct ibcm_id *id = ibcm_hash_find((uintptr_t)wc->send_buf->context[0]);
 	enum ibcm_send_type type = (uintptr_t)wc->send_buf->context[1];
 
 	if (!id) {
-		ibcm_mishap(NULL, CM_REASON_SEND_FAILED, wc->status);
+		ibcm_count_error(NULL, CM_REASON_SEND_FAILED, wc->status);
 		return;
 	}
 	spin_lock_irq(&id->lock);
-	if (type == IBCM_SEND_FIRST && awaits_answer_to(id, wc->send_buf->mad)) {
+	if (type == IBCM_SEND_FIRST && ibcm_mad_is_pending(id, wc->send_buf->mad)) {
 		ibcm_fail(id, CM_REASON_SEND_FAILED, wc->status);
-		ibcm_request_send_failed(id, wc->status);
+		ibcm_retransmit_abort(id, wc->status);
 	} else {
 		/* A retransmission, or an answer that the peer will ask for again: a loss. */
-		ibcm_mishap(id, CM_REASON_SEND_FAILED, wc->status);
+		ibcm_count_error(id, CM_REASON_SEND_FAILED, wc->status);
 	}
 	spin_unlock_irq(&id->lock);
 	ibcm_id_put(id);
 }
 
-void ibcm_send_done(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
+void ibcm_send_completion(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 {
-	ibcm_way_out_leave(agent->context);
+	ibcm_tx_note_completed(agent->context);
 	/* A flush is the fault of an earlier send: to this one it is a loss. */
 	if (wc->status != IB_WC_SUCCESS && wc->status != IB_WC_WR_FLUSH_ERR)
-		report_failure(wc);
+		ibcm_handle_completion_error(wc);
 	rdma_destroy_ah(wc->send_buf->ah, RDMA_DESTROY_AH_SLEEPABLE);
 	ib_free_send_mad(wc->send_buf);
 }

@@ -31,15 +31,15 @@ int ibcm_send(struct ibcm_id *id, const struct ibcm_mad *mad, enum ibcm_send_typ
 bool ibcm_route_is_gone(struct ibcm_id *id);
 
 /* These need no id and never sleep. To both a failure is a loss. */
-void ibcm_send_answer(struct ibcm_port *port, struct ibcm_route *route,
-		      const struct ibcm_mad *mad, enum ibcm_send_type type);
+void ibcm_send_reply(struct ibcm_port *port, struct ibcm_route *route, const struct ibcm_mad *mad,
+		     enum ibcm_send_type type);
 void ibcm_send_hello(struct ibcm_port *port, struct ibcm_route *route, u32 qpn,
 		     const struct ibcm_mad *mad);
 
 /* For a datagram that ibcm_tx_hold() has kept back. */
 void ibcm_send_held(struct ibcm_port *port, const struct ibcm_tx *tx);
 
-void ibcm_send_done(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc);
+void ibcm_send_completion(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc);
 
 /* tx_hold.c */
 void ibcm_tx_hold_init(struct ibcm_port *port);

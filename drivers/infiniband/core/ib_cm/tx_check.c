@@ -19,7 +19,7 @@
 /* rxe stalls behind packets for a dead neighbour, which ARP takes 3 s to give up. */
 #define DRAIN_TIMEOUT	(5 * HZ)
 
-static bool has_ipv4_address(struct net_device *ndev, __be32 address)
+static bool ibcm_netdev_has_ipv4(struct net_device *ndev, __be32 address)
 {
 	struct in_device *in_dev = __in_dev_get_rcu(ndev);
 	const struct in_ifaddr *ifa;
@@ -32,18 +32,18 @@ static bool has_ipv4_address(struct net_device *ndev, __be32 address)
 	return false;
 }
 
-static bool has_address(struct net_device *ndev, const union ib_gid *gid)
+static bool ibcm_netdev_has_gid_address(struct net_device *ndev, const union ib_gid *gid)
 {
 	const struct in6_addr *address = (const struct in6_addr *)gid;
 
 	if (ipv6_addr_v4mapped(address))
-		return has_ipv4_address(ndev, address->s6_addr32[3]);
+		return ibcm_netdev_has_ipv4(ndev, address->s6_addr32[3]);
 	/* A port's default GID needs no address. */
 	return !IS_ENABLED(CONFIG_IPV6) || (ipv6_addr_type(address) & IPV6_ADDR_LINKLOCAL) ||
 	       ipv6_chk_addr_and_flags(dev_net(ndev), address, ndev, false, true, 0);
 }
 
-int ibcm_way_out_check(struct ibcm_port *port, const struct rdma_ah_attr *ah)
+int ibcm_tx_check(struct ibcm_port *port, const struct rdma_ah_attr *ah)
 {
 	const struct ib_gid_attr *source = ah->grh.sgid_attr;
 	struct net_device *ndev;
@@ -55,46 +55,46 @@ int ibcm_way_out_check(struct ibcm_port *port, const struct rdma_ah_attr *ah)
 		return -ENODEV;
 	/* No lasting error yet: an address is also missed while it is being promoted. */
 	if (!netif_running(ndev) ||
-	    (ibcm_routes_in_software(port) && !has_address(ndev, &source->gid)))
+	    (ibcm_port_uses_ip_stack(port) && !ibcm_netdev_has_gid_address(ndev, &source->gid)))
 		return -ENETDOWN;
 	/* A port may reach itself without a cable. */
 	if (ether_addr_equal_unaligned(ah->roce.dmac, ndev->dev_addr))
 		return 0;
 	/* The queues start a little after the carrier has come. */
-	if (!netif_carrier_ok(ndev) || (ibcm_routes_in_software(port) && qdisc_tx_is_noop(ndev)))
+	if (!netif_carrier_ok(ndev) || (ibcm_port_uses_ip_stack(port) && qdisc_tx_is_noop(ndev)))
 		return -ENETDOWN;
 	return 0;
 }
 
-void ibcm_way_out_enter(struct ibcm_port *port)
+void ibcm_tx_note_posted(struct ibcm_port *port)
 {
-	if (ibcm_routes_in_software(port))
-		atomic_inc(&port->posted);
+	if (ibcm_port_uses_ip_stack(port))
+		atomic_inc(&port->tx_posted);
 }
 
-void ibcm_way_out_leave(struct ibcm_port *port)
+void ibcm_tx_note_completed(struct ibcm_port *port)
 {
-	if (!ibcm_routes_in_software(port))
+	if (!ibcm_port_uses_ip_stack(port))
 		return;
-	atomic_inc(&port->completed);
+	atomic_inc(&port->tx_completed);
 	/* wake_up_var() looks for waiters without a lock. */
 	smp_mb__after_atomic();
-	wake_up_var(&port->completed);
+	wake_up_var(&port->tx_completed);
 }
 
 /* Sends complete in order, so later ones do not prolong this. */
-static void wait_for_earlier_sends(struct ibcm_port *port)
+static void ibcm_tx_wait_for_posted(struct ibcm_port *port)
 {
 	int posted;
 
 	/* Wait until each sender that still saw the address has posted. */
 	synchronize_net();
-	posted = atomic_read(&port->posted);
-	wait_var_event_timeout(&port->completed, atomic_read(&port->completed) - posted >= 0,
+	posted = atomic_read(&port->tx_posted);
+	wait_var_event_timeout(&port->tx_completed, atomic_read(&port->tx_completed) - posted >= 0,
 			       DRAIN_TIMEOUT);
 }
 
-static bool is_source(struct ibcm_port *port, const struct in_ifaddr *ifa)
+static bool ibcm_port_has_address(struct ibcm_port *port, const struct in_ifaddr *ifa)
 {
 	const struct ib_gid_attr *entry;
 	union ib_gid gid;
@@ -109,27 +109,27 @@ static bool is_source(struct ibcm_port *port, const struct in_ifaddr *ifa)
 }
 
 /* Under the RTNL, for every namespace: only the port's own addresses may cost any time. */
-static int address_changed(struct notifier_block *block, unsigned long event, void *ifa)
+static int ibcm_inetaddr_event(struct notifier_block *block, unsigned long event, void *ifa)
 {
-	struct ibcm_port *port = container_of(block, struct ibcm_port, address_watch);
+	struct ibcm_port *port = container_of(block, struct ibcm_port, inetaddr_notifier);
 
-	if (event == NETDEV_DOWN && is_source(port, ifa))
-		wait_for_earlier_sends(port);
+	if (event == NETDEV_DOWN && ibcm_port_has_address(port, ifa))
+		ibcm_tx_wait_for_posted(port);
 	return NOTIFY_DONE;
 }
 
-void ibcm_way_out_open(struct ibcm_port *port)
+void ibcm_tx_check_init(struct ibcm_port *port)
 {
-	if (!ibcm_routes_in_software(port))
+	if (!ibcm_port_uses_ip_stack(port))
 		return;
-	port->address_watch.notifier_call = address_changed;
+	port->inetaddr_notifier.notifier_call = ibcm_inetaddr_event;
 	/* Ahead of the FIB and of the GID table, which both still have the address then. */
-	port->address_watch.priority = 1;
-	register_inetaddr_notifier(&port->address_watch);
+	port->inetaddr_notifier.priority = 1;
+	register_inetaddr_notifier(&port->inetaddr_notifier);
 }
 
-void ibcm_way_out_close(struct ibcm_port *port)
+void ibcm_tx_check_exit(struct ibcm_port *port)
 {
-	if (ibcm_routes_in_software(port))
-		unregister_inetaddr_notifier(&port->address_watch);
+	if (ibcm_port_uses_ip_stack(port))
+		unregister_inetaddr_notifier(&port->inetaddr_notifier);
 }

@@ -27,16 +27,16 @@
 #define FLUSH_TIME	(HZ / 10)
 
 /**
- * struct destination - one remote address; under the lock of the port's struct ibcm_held
+ * struct ibcm_hold_dest - one remote address; under the lock of the port's struct ibcm_hold_queue
  * @node: in the port's list
- * @messages: struct held_mad, oldest first
+ * @messages: struct ibcm_held_mad, oldest first
  * @unresolved: the work has found that its next hop is not resolved
  * @since: when it was made, in jiffies
  * @next_try: when the work looks at it again; only the work uses it
  * @source: constant, and held
  * @gid: constant
  */
-struct destination {
+struct ibcm_hold_dest {
 	struct list_head node;
 	struct list_head messages;
 	bool unresolved;
@@ -47,7 +47,7 @@ struct destination {
 };
 
 /* Constant, but for @node. @tx points at @route and @mad. */
-struct held_mad {
+struct ibcm_held_mad {
 	struct list_head node;
 	unsigned long expires;
 	struct ibcm_tx tx;
@@ -55,7 +55,7 @@ struct held_mad {
 	struct ibcm_mad mad;
 };
 
-static bool has_valid_neighbour(struct net_device *ndev, const union ib_gid *gid)
+static bool ibcm_has_valid_neighbour(struct net_device *ndev, const union ib_gid *gid)
 {
 	const struct in6_addr *address = (const struct in6_addr *)gid;
 	struct neighbour *neighbour = NULL;
@@ -71,15 +71,15 @@ static bool has_valid_neighbour(struct net_device *ndev, const union ib_gid *gid
  * Given an interface, IPv4 takes any address to be on the link. IPv6 needs a route, without
  * which rxe stops QP 1, and that cannot be looked up with interrupts off.
  */
-static bool needs_route(const union ib_gid *gid)
+static bool ibcm_needs_route_lookup(const union ib_gid *gid)
 {
 	return !ipv6_addr_v4mapped((const struct in6_addr *)gid);
 }
 
-static struct destination *find_destination(struct ibcm_held *held,
-					    const struct ib_global_route *grh)
+static struct ibcm_hold_dest *ibcm_hold_dest_find(struct ibcm_hold_queue *held,
+						  const struct ib_global_route *grh)
 {
-	struct destination *dest;
+	struct ibcm_hold_dest *dest;
 
 	list_for_each_entry(dest, &held->destinations, node)
 		if (dest->source == grh->sgid_attr &&
@@ -88,10 +88,10 @@ static struct destination *find_destination(struct ibcm_held *held,
 	return NULL;
 }
 
-static struct destination *add_destination(struct ibcm_held *held,
-					   const struct ib_global_route *grh)
+static struct ibcm_hold_dest *ibcm_hold_dest_add(struct ibcm_hold_queue *held,
+						 const struct ib_global_route *grh)
 {
-	struct destination *dest = kzalloc(sizeof(*dest), GFP_ATOMIC | __GFP_NOWARN);
+	struct ibcm_hold_dest *dest = kzalloc(sizeof(*dest), GFP_ATOMIC | __GFP_NOWARN);
 
 	if (!dest)
 		return NULL;
@@ -107,9 +107,9 @@ static struct destination *add_destination(struct ibcm_held *held,
 }
 
 /* False if memory is short. An early copy is not worth keeping beside its original. */
-static bool add_message(struct destination *dest, const struct ibcm_tx *tx)
+static bool ibcm_hold_enqueue(struct ibcm_hold_dest *dest, const struct ibcm_tx *tx)
 {
-	struct held_mad *message;
+	struct ibcm_held_mad *message;
 
 	if (dest->unresolved && tx->type == IBCM_SEND_EARLY)
 		return true;
@@ -130,13 +130,13 @@ static bool add_message(struct destination *dest, const struct ibcm_tx *tx)
 bool ibcm_tx_hold(struct ibcm_port *port, const struct ibcm_tx *tx)
 {
 	const struct rdma_ah_attr *ah = &tx->route->ah;
-	struct ibcm_held *held = &port->held;
-	struct destination *dest;
+	struct ibcm_hold_queue *held = &port->tx_hold;
+	struct ibcm_hold_dest *dest;
 	struct net_device *ndev;
 	unsigned long flags;
 	bool taken, valid;
 
-	if (!ibcm_routes_in_software(port) || !ah->grh.sgid_attr)
+	if (!ibcm_port_uses_ip_stack(port) || !ah->grh.sgid_attr)
 		return false;
 	ndev = rcu_dereference(ah->grh.sgid_attr->ndev);
 	/* rxe loops these back itself. */
@@ -144,20 +144,20 @@ bool ibcm_tx_hold(struct ibcm_port *port, const struct ibcm_tx *tx)
 		return false;
 
 	spin_lock_irqsave(&held->lock, flags);
-	valid = has_valid_neighbour(ndev, &ah->grh.dgid);
-	dest = find_destination(held, &ah->grh);
-	if (!dest && (!valid || needs_route(&ah->grh.dgid))) {
-		dest = add_destination(held, &ah->grh);
+	valid = ibcm_has_valid_neighbour(ndev, &ah->grh.dgid);
+	dest = ibcm_hold_dest_find(held, &ah->grh);
+	if (!dest && (!valid || ibcm_needs_route_lookup(&ah->grh.dgid))) {
+		dest = ibcm_hold_dest_add(held, &ah->grh);
 	} else if (dest && valid && dest->unresolved) {
 		dest->unresolved = false;
 		mod_delayed_work(ibcm_wq, &held->work, 0);
 	}
-	taken = dest && add_message(dest, tx);
+	taken = dest && ibcm_hold_enqueue(dest, tx);
 	spin_unlock_irqrestore(&held->lock, flags);
 	return taken;
 }
 
-static int solicit(const struct destination *dest)
+static int ibcm_hold_dest_solicit(const struct ibcm_hold_dest *dest)
 {
 	union {
 		struct sockaddr any;
@@ -177,9 +177,10 @@ static int solicit(const struct destination *dest)
 }
 
 /* The oldest message, unless @only_expired spares it. Needs the lock. */
-static struct held_mad *take_message(struct destination *dest, bool only_expired)
+static struct ibcm_held_mad *ibcm_hold_dequeue(struct ibcm_hold_dest *dest, bool only_expired)
 {
-	struct held_mad *message = list_first_entry_or_null(&dest->messages, struct held_mad, node);
+	struct ibcm_held_mad *message =
+		list_first_entry_or_null(&dest->messages, struct ibcm_held_mad, node);
 
 	if (!message || (only_expired && time_before(jiffies, message->expires)))
 		return NULL;
@@ -192,35 +193,35 @@ static struct held_mad *take_message(struct destination *dest, bool only_expired
  * else drop all. Needs the lock, and drops it meanwhile. The destination stays listed
  * until it is empty, so that no new message overtakes an older one.
  */
-static void release_messages(struct ibcm_port *port, struct destination *dest, int status)
-	__must_hold(&port->held.lock)
+static void ibcm_hold_dest_drain(struct ibcm_port *port, struct ibcm_hold_dest *dest, int status)
+	__must_hold(&port->tx_hold.lock)
 {
-	struct held_mad *message;
+	struct ibcm_held_mad *message;
 
 	dest->unresolved = status;
-	while ((message = take_message(dest, status == -EWOULDBLOCK))) {
-		spin_unlock_irq(&port->held.lock);
+	while ((message = ibcm_hold_dequeue(dest, status == -EWOULDBLOCK))) {
+		spin_unlock_irq(&port->tx_hold.lock);
 		if (!status)
 			ibcm_send_held(port, &message->tx);
 		rdma_destroy_ah_attr(&message->route.ah);
 		kfree(message);
 		cond_resched();
-		spin_lock_irq(&port->held.lock);
+		spin_lock_irq(&port->tx_hold.lock);
 	}
 }
 
-static void free_destination(struct destination *dest)
+static void ibcm_hold_dest_free(struct ibcm_hold_dest *dest)
 {
 	list_del(&dest->node);
 	rdma_put_gid_attr(dest->source);
 	kfree(dest);
 }
 
-static void tx_hold_work(struct work_struct *work)
+static void ibcm_tx_hold_work(struct work_struct *work)
 {
-	struct ibcm_port *port = container_of(work, struct ibcm_port, held.work.work);
-	struct ibcm_held *held = &port->held;
-	struct destination *dest, *next;
+	struct ibcm_port *port = container_of(work, struct ibcm_port, tx_hold.work.work);
+	struct ibcm_hold_queue *held = &port->tx_hold;
+	struct ibcm_hold_dest *dest, *next;
 	long delay = MAX_SCHEDULE_TIMEOUT;
 	int status;
 
@@ -228,16 +229,16 @@ static void tx_hold_work(struct work_struct *work)
 	list_for_each_entry_safe(dest, next, &held->destinations, node) {
 		if (!dest->unresolved || time_after_eq(jiffies, dest->next_try)) {
 			spin_unlock_irq(&held->lock);
-			status = solicit(dest);
+			status = ibcm_hold_dest_solicit(dest);
 			spin_lock_irq(&held->lock);
-			release_messages(port, dest, status);
+			ibcm_hold_dest_drain(port, dest, status);
 			/* Polling adds at most an eighth to the wait. */
 			dest->next_try = jiffies + 1 + min(jiffies - dest->since, 1UL * HZ) / 8;
 		}
 		if (!list_empty(&dest->messages))
 			delay = min_t(long, delay, dest->next_try - jiffies);
 		else
-			free_destination(dest);
+			ibcm_hold_dest_free(dest);
 	}
 	if (delay != MAX_SCHEDULE_TIMEOUT)
 		queue_delayed_work(ibcm_wq, &held->work, max(delay, 0L));
@@ -246,9 +247,9 @@ static void tx_hold_work(struct work_struct *work)
 
 void ibcm_tx_hold_init(struct ibcm_port *port)
 {
-	spin_lock_init(&port->held.lock);
-	INIT_LIST_HEAD(&port->held.destinations);
-	INIT_DELAYED_WORK(&port->held.work, tx_hold_work);
+	spin_lock_init(&port->tx_hold.lock);
+	INIT_LIST_HEAD(&port->tx_hold.destinations);
+	INIT_DELAYED_WORK(&port->tx_hold.work, ibcm_tx_hold_work);
 }
 
 /* Nothing will retransmit the DREQs of a device that is being removed. */
@@ -256,21 +257,21 @@ void ibcm_tx_hold_flush(struct ibcm_port *port)
 {
 	unsigned long end = jiffies + FLUSH_TIME;
 
-	flush_delayed_work(&port->held.work);
-	while (!list_empty_careful(&port->held.destinations) && time_before(jiffies, end))
+	flush_delayed_work(&port->tx_hold.work);
+	while (!list_empty_careful(&port->tx_hold.destinations) && time_before(jiffies, end))
 		msleep(20);
 }
 
 /* Once no sender can see the port open. */
 void ibcm_tx_hold_exit(struct ibcm_port *port)
 {
-	struct destination *dest, *next;
+	struct ibcm_hold_dest *dest, *next;
 
-	cancel_delayed_work_sync(&port->held.work);
-	spin_lock_irq(&port->held.lock);
-	list_for_each_entry_safe(dest, next, &port->held.destinations, node) {
-		release_messages(port, dest, -ENODEV);
-		free_destination(dest);
+	cancel_delayed_work_sync(&port->tx_hold.work);
+	spin_lock_irq(&port->tx_hold.lock);
+	list_for_each_entry_safe(dest, next, &port->tx_hold.destinations, node) {
+		ibcm_hold_dest_drain(port, dest, -ENODEV);
+		ibcm_hold_dest_free(dest);
 	}
-	spin_unlock_irq(&port->held.lock);
+	spin_unlock_irq(&port->tx_hold.lock);
 }

@@ -5,7 +5,7 @@
 #include "hash.h"
 
 /* All that a new exchange puts into its id, checked before the id is touched. */
-struct attempt {
+struct ibcm_attempt {
 	enum ibcm_input input;
 	struct ibcm_peer *peer;
 	struct ibcm_route cm_route;
@@ -14,15 +14,15 @@ struct attempt {
 	struct ibcm_qp qp;
 	__be64 service_id;
 	u32 interval_ms;
-	u8 max_repeats;
+	u8 max_retries;
 	u8 response_timeout;
-	bool cm_path_apart;
+	bool separate_cm_path;
 	struct ibcm_msg msg;
 };
 
-/* Whatever the result, the attempt is to be ended with discard(). */
-static int find_route(struct ibcm_id *id, struct attempt *attempt, struct sa_path_rec *path,
-		      const struct ib_gid_attr *gid)
+/* Whatever the result, the attempt is to be ended with ibcm_attempt_cleanup(). */
+static int ibcm_attempt_init_cm_route(struct ibcm_id *id, struct ibcm_attempt *attempt,
+				      struct sa_path_rec *path, const struct ib_gid_attr *gid)
 {
 	struct ibcm_route *route = &attempt->cm_route;
 	struct ibcm_peer_key key;
@@ -32,12 +32,12 @@ static int find_route(struct ibcm_id *id, struct attempt *attempt, struct sa_pat
 	ret = ibcm_route_init(route, id->dev, path, gid, &reason);
 	if (ret)
 		return ibcm_fail(id, reason, ret);
-	ibcm_route_far_end(route, ibcm_route_port(id->dev, route), &key);
+	ibcm_route_peer_key(route, ibcm_route_port(id->dev, route), &key);
 	attempt->peer = ibcm_peer_get(&key);
 	return attempt->peer ? 0 : ibcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
 }
 
-static void discard(struct attempt *attempt)
+static void ibcm_attempt_cleanup(struct ibcm_attempt *attempt)
 {
 	rdma_destroy_ah_attr(&attempt->cm_route.ah);
 	rdma_destroy_ah_attr(&attempt->data_route.ah);
@@ -45,19 +45,19 @@ static void discard(struct attempt *attempt)
 	ibcm_peer_put(attempt->peer);
 }
 
-static int check_idle(struct ibcm_id *id, enum ibcm_input input)
+static int ibcm_check_idle(struct ibcm_id *id, enum ibcm_input input)
 {
-	if (READ_ONCE(id->dev->gone))
+	if (READ_ONCE(id->dev->removed))
 		return ibcm_fail(id, CM_REASON_DEVICE_REMOVED, -ENODEV);
-	if (ibcm_cell(READ_ONCE(id->pub.state), input)->verdict != IBCM_GO)
+	if (ibcm_state_cell(READ_ONCE(id->pub.state), input)->verdict != IBCM_GO)
 		return ibcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
 	return 0;
 }
 
 /* The attempt takes over what an earlier one left in the id. */
-static int commit(struct ibcm_id *id, struct attempt *attempt)
+static int ibcm_attempt_commit(struct ibcm_id *id, struct ibcm_attempt *attempt)
 {
-	int ret = check_idle(id, attempt->input);
+	int ret = ibcm_check_idle(id, attempt->input);
 
 	if (ret)
 		return ret;
@@ -66,41 +66,41 @@ static int commit(struct ibcm_id *id, struct attempt *attempt)
 	swap(id->data_route, attempt->data_route);
 	swap(id->alternate, attempt->alternate);
 	id->qp = attempt->qp;
-	id->cm_path_apart = attempt->cm_path_apart;
+	id->separate_cm_path = attempt->separate_cm_path;
 	id->for_other = false;
 	id->passive = false;
-	id->seen = (struct ibcm_seen) { .until = jiffies };
+	id->dup_filter = (struct ibcm_duplicate_filter) { .expires = jiffies };
 	id->pub.remote_id = 0;
 	id->pub.service_id = attempt->service_id;
-	id->request.interval_ms = attempt->interval_ms;
-	id->request.max_repeats = attempt->max_repeats;
-	id->request.response_timeout = attempt->response_timeout;
+	id->retransmit.interval_ms = attempt->interval_ms;
+	id->retransmit.max_retries = attempt->max_retries;
+	id->retransmit.response_timeout = attempt->response_timeout;
 	id->tid = ibcm_new_tid(id, be32_to_cpu(id->pub.local_id));
 	return ibcm_step(id, attempt->input, &attempt->msg);
 }
 
-static int begin(struct ibcm_id *id, struct attempt *attempt)
+static int ibcm_attempt_start(struct ibcm_id *id, struct ibcm_attempt *attempt)
 {
 	int ret;
 
 	if (!ibcm_msg_fits(&attempt->msg))
 		return ibcm_fail(id, CM_REASON_DATA_TOO_LONG, -EINVAL);
 
-	mutex_lock(ibcm_index_lock(id));
-	ret = check_idle(id, attempt->input);
-	if (!ret && id->peer && ibcm_index_renew(id))
+	mutex_lock(ibcm_hash_lock(id));
+	ret = ibcm_check_idle(id, attempt->input);
+	if (!ret && id->peer && ibcm_hash_renew_comm_id(id))
 		ret = ibcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
 	if (!ret) {
 		spin_lock_irq(&id->lock);
-		ret = commit(id, attempt);
+		ret = ibcm_attempt_commit(id, attempt);
 		spin_unlock_irq(&id->lock);
 	}
-	mutex_unlock(ibcm_index_lock(id));
+	mutex_unlock(ibcm_hash_lock(id));
 	return ret;
 }
 
-static void describe_req(struct ibcm_id *id, const struct ib_cm_req_param *param,
-			 struct attempt *attempt)
+static void ibcm_attempt_fill_req(struct ibcm_id *id, const struct ib_cm_req_param *param,
+				  struct ibcm_attempt *attempt)
 {
 	struct sa_path_rec *path = param->primary_path;
 	u8 ack_delay = id->pub.device->attrs.local_ca_ack_delay;
@@ -123,7 +123,7 @@ static void describe_req(struct ibcm_id *id, const struct ib_cm_req_param *param
 	req->mtu = path->mtu;
 	req->remote_response_timeout = param->remote_cm_response_timeout;
 	req->local_response_timeout = param->local_cm_response_timeout;
-	req->max_cm_retries = attempt->max_repeats;
+	req->max_cm_retries = attempt->max_retries;
 	req->qp.ca_guid = be64_to_cpu(id->pub.device->node_guid);
 	req->qp.qpn = param->qp_num;
 	req->qp.starting_psn = param->starting_psn;
@@ -147,7 +147,8 @@ static void describe_req(struct ibcm_id *id, const struct ib_cm_req_param *param
 }
 
 /* Between subnets, each direction of the data may have a router of its own. */
-static void use_routers(const struct ib_cm_req_param *param, struct attempt *attempt)
+static void ibcm_attempt_set_router_lids(const struct ib_cm_req_param *param,
+					 struct ibcm_attempt *attempt)
 {
 	struct ibcm_wire_path *wire = &attempt->msg.req.primary;
 	struct sa_path_rec *inbound = param->primary_path_inbound;
@@ -161,25 +162,25 @@ static void use_routers(const struct ib_cm_req_param *param, struct attempt *att
 		rdma_ah_set_dlid(&attempt->data_route.ah, be32_to_cpu(sa_path_get_dlid(outbound)));
 }
 
-static int find_data_routes(struct ibcm_id *id, struct attempt *attempt,
-			    const struct ib_cm_req_param *param)
+static int ibcm_attempt_init_data_routes(struct ibcm_id *id, struct ibcm_attempt *attempt,
+					 const struct ib_cm_req_param *param)
 {
 	struct ibcm_alternate *alternate;
 	enum cm_reason reason;
 	int ret = 0;
 
-	if (attempt->cm_path_apart)
+	if (attempt->separate_cm_path)
 		ret = ibcm_route_init(&attempt->data_route, id->dev, param->primary_path,
 				      param->ppath_sgid_attr, &reason);
 	else
 		ibcm_route_copy(&attempt->data_route, &attempt->cm_route);
 	if (ret)
 		return ibcm_fail(id, reason, ret);
-	use_routers(param, attempt);
+	ibcm_attempt_set_router_lids(param, attempt);
 	if (!param->alternate_path)
 		return 0;
 
-	if (!ibcm_paths_agree(param->primary_path, param->alternate_path))
+	if (!ibcm_apm_paths_compatible(param->primary_path, param->alternate_path))
 		return ibcm_fail(id, CM_REASON_ALTERNATE_MISMATCH, -EINVAL);
 	alternate = ibcm_alternate_create(id->dev, param->alternate_path, &reason);
 	if (IS_ERR(alternate))
@@ -206,12 +207,12 @@ int ib_send_cm_req_via(struct ib_cm_id *cm_id, struct ib_cm_req_param *param,
 {
 	struct sa_path_rec *path = param->primary_path;
 	struct ibcm_id *id = to_ibcm_id(cm_id);
-	struct attempt attempt = {
+	struct ibcm_attempt attempt = {
 		.input = IBCM_SEND_REQ,
 		.service_id = param->service_id,
-		.max_repeats = min_t(u8, param->max_cm_retries, 15),
+		.max_retries = min_t(u8, param->max_cm_retries, 15),
 		.response_timeout = param->remote_cm_response_timeout,
-		.cm_path_apart = cm_path,
+		.separate_cm_path = cm_path,
 		.msg = {
 			.kind = IBCM_REQ,
 			.data = param->private_data,
@@ -232,12 +233,13 @@ int ib_send_cm_req_via(struct ib_cm_id *cm_id, struct ib_cm_req_param *param,
 		cm_path = path;
 		cm_sgid_attr = param->ppath_sgid_attr;
 	}
-	attempt.interval_ms = 2 * ibcm_exponent_ms(cm_path->packet_life_time) +
-			      ibcm_exponent_ms(param->remote_cm_response_timeout);
-	describe_req(id, param, &attempt);
-	ret = find_route(id, &attempt, cm_path, cm_sgid_attr) ?:
-	      find_data_routes(id, &attempt, param) ?: begin(id, &attempt);
-	discard(&attempt);
+	attempt.interval_ms = 2 * ibcm_exponent_to_ms(cm_path->packet_life_time) +
+			      ibcm_exponent_to_ms(param->remote_cm_response_timeout);
+	ibcm_attempt_fill_req(id, param, &attempt);
+	ret = ibcm_attempt_init_cm_route(id, &attempt, cm_path, cm_sgid_attr) ?:
+		      ibcm_attempt_init_data_routes(id, &attempt, param)      ?:
+		      ibcm_attempt_start(id, &attempt);
+	ibcm_attempt_cleanup(&attempt);
 	return ret;
 }
 EXPORT_SYMBOL_GPL(ib_send_cm_req_via);
@@ -251,11 +253,11 @@ EXPORT_SYMBOL(ib_send_cm_req);
 int ib_send_cm_sidr_req(struct ib_cm_id *cm_id, struct ib_cm_sidr_req_param *param)
 {
 	struct ibcm_id *id = to_ibcm_id(cm_id);
-	struct attempt attempt = {
+	struct ibcm_attempt attempt = {
 		.input = IBCM_SEND_SIDR_REQ,
 		.service_id = param->service_id,
 		.interval_ms = min_t(unsigned long, param->timeout_ms, U32_MAX),
-		.max_repeats = param->max_cm_retries,
+		.max_retries = param->max_cm_retries,
 		.msg = {
 			.kind = IBCM_SIDR_REQ,
 			.data = param->private_data,
@@ -268,8 +270,9 @@ int ib_send_cm_sidr_req(struct ib_cm_id *cm_id, struct ib_cm_sidr_req_param *par
 	if (!param->path)
 		return ibcm_fail(id, CM_REASON_BAD_PATH, -EINVAL);
 	attempt.msg.sidr_req.pkey = be16_to_cpu(param->path->pkey);
-	ret = find_route(id, &attempt, param->path, param->sgid_attr) ?: begin(id, &attempt);
-	discard(&attempt);
+	ret = ibcm_attempt_init_cm_route(id, &attempt, param->path, param->sgid_attr) ?:
+		      ibcm_attempt_start(id, &attempt);
+	ibcm_attempt_cleanup(&attempt);
 	return ret;
 }
 EXPORT_SYMBOL(ib_send_cm_sidr_req);

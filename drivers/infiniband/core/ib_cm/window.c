@@ -28,46 +28,47 @@ void ib_cm_set_user(struct ib_cm_id *cm_id, kuid_t uid)
 }
 EXPORT_SYMBOL_GPL(ib_cm_set_user);
 
-static bool has_room(const struct ibcm_peer *peer)
+static bool ibcm_window_has_room(const struct ibcm_peer *peer)
 {
 	return peer->slots_used + peer->slots_withdrawn < WINDOW_SLOTS;
 }
 
-/* The peer's lock covers all use of waiting_dreqs, and has interrupts off already. */
-static void forget_waiting_dreq(struct ibcm_peer *peer, struct ibcm_ticket *ticket)
+/* The peer's lock covers all use of queued_dreqs, and has interrupts off already. */
+static void ibcm_window_unindex_dreq(struct ibcm_peer *peer, struct ibcm_window_slot *slot)
 {
-	if (ticket->kind == IBCM_DREQ && ticket->place == IBCM_WAITING)
-		xa_cmpxchg(&peer->waiting_dreqs, ticket->qpn, ticket, NULL, 0);
+	if (slot->kind == IBCM_DREQ && slot->state == IBCM_SLOT_QUEUED)
+		xa_cmpxchg(&peer->queued_dreqs, slot->qpn, slot, NULL, 0);
 }
 
-static void take_slot(struct ibcm_peer *peer, struct ibcm_ticket *ticket)
+static void ibcm_window_take_slot(struct ibcm_peer *peer, struct ibcm_window_slot *slot)
 {
-	forget_waiting_dreq(peer, ticket);
-	ticket->serial = ++peer->next_serial;
-	list_move_tail(&ticket->node, &peer->admitted);
-	WRITE_ONCE(ticket->place, IBCM_ADMITTED);
+	ibcm_window_unindex_dreq(peer, slot);
+	slot->seq = ++peer->next_seq;
+	list_move_tail(&slot->node, &peer->in_flight);
+	WRITE_ONCE(slot->state, IBCM_SLOT_IN_FLIGHT);
 	peer->slots_used++;
 }
 
 /* Has the work admitted it, and yet to post it? */
-static bool is_in_transit(struct ibcm_ticket *ticket)
+static bool ibcm_slot_is_unposted(struct ibcm_window_slot *slot)
 {
-	return READ_ONCE(container_of(ticket, struct ibcm_request, ticket)->unsent);
+	return READ_ONCE(container_of(slot, struct ibcm_retransmit, slot)->queued);
 }
 
-/* The DREQ, waiting or admitted, that has to go before @ticket; or NULL. */
-static struct ibcm_ticket *find_blocker(struct ibcm_peer *peer, const struct ibcm_ticket *ticket)
+/* The DREQ, waiting or admitted, that has to go before @slot; or NULL. */
+static struct ibcm_window_slot *ibcm_window_find_blocking_dreq(struct ibcm_peer *peer,
+							       const struct ibcm_window_slot *slot)
 {
-	bool is_req = ticket->kind == IBCM_REQ;
-	struct ibcm_ticket *dreq;
+	bool is_req = slot->kind == IBCM_REQ;
+	struct ibcm_window_slot *dreq;
 
-	if (!is_req && ticket->kind != IBCM_REP)
+	if (!is_req && slot->kind != IBCM_REP)
 		return NULL;
-	list_for_each_entry(dreq, &peer->admitted, node)
-		if (dreq->kind == IBCM_DREQ && dreq->qpn == ticket->qpn &&
-		    (is_req || is_in_transit(dreq)))
+	list_for_each_entry(dreq, &peer->in_flight, node)
+		if (dreq->kind == IBCM_DREQ && dreq->qpn == slot->qpn &&
+		    (is_req || ibcm_slot_is_unposted(dreq)))
 			goto found;
-	dreq = xa_load(&peer->waiting_dreqs, ticket->qpn);
+	dreq = xa_load(&peer->queued_dreqs, slot->qpn);
 	if (!dreq)
 		return NULL;
 found:
@@ -76,51 +77,51 @@ found:
 	return dreq;
 }
 
-static struct ibcm_ticket *choose_next(struct ibcm_peer *peer)
+static struct ibcm_window_slot *ibcm_window_choose_next(struct ibcm_peer *peer)
 {
-	struct ibcm_ticket *ticket, *dreq;
+	struct ibcm_window_slot *slot, *dreq;
 	struct list_head *entry;
 	unsigned int blocked;
 
 	/* No more can be blocked than hold a slot. Each of those brings us back as it leaves. */
 	for (blocked = 0; blocked <= peer->slots_used; blocked++) {
-		entry = ibcm_fair_queue_next(&peer->waiting);
+		entry = ibcm_fair_queue_next(&peer->queue);
 		if (!entry)
 			break;
-		ticket = list_entry(entry, struct ibcm_ticket, node);
-		dreq = find_blocker(peer, ticket);
+		slot = list_entry(entry, struct ibcm_window_slot, node);
+		dreq = ibcm_window_find_blocking_dreq(peer, slot);
 		if (!dreq)
-			return ticket;
-		if (dreq->place == IBCM_WAITING)
+			return slot;
+		if (dreq->state == IBCM_SLOT_QUEUED)
 			return dreq;
 	}
 	return NULL;
 }
 
 /* Returns it with the reference that the window held. */
-static struct ibcm_id *admit_next(struct ibcm_peer *peer)
+static struct ibcm_id *ibcm_window_admit_next(struct ibcm_peer *peer)
 {
-	struct ibcm_ticket *ticket = NULL;
+	struct ibcm_window_slot *slot = NULL;
 
 	spin_lock_irq(&peer->lock);
-	if (has_room(peer))
-		ticket = choose_next(peer);
-	if (ticket)
-		take_slot(peer, ticket);
+	if (ibcm_window_has_room(peer))
+		slot = ibcm_window_choose_next(peer);
+	if (slot)
+		ibcm_window_take_slot(peer, slot);
 	spin_unlock_irq(&peer->lock);
-	return ticket ? container_of(ticket, struct ibcm_id, request.ticket) : NULL;
+	return slot ? container_of(slot, struct ibcm_id, retransmit.slot) : NULL;
 }
 
 void ibcm_window_admit_work(struct work_struct *work)
 {
-	struct ibcm_peer *peer = container_of(work, struct ibcm_peer, admit);
+	struct ibcm_peer *peer = container_of(work, struct ibcm_peer, admit_work);
 	struct ibcm_id *id;
 
-	while ((id = admit_next(peer))) {
+	while ((id = ibcm_window_admit_next(peer))) {
 		spin_lock_irq(&id->lock);
 		/* The request may have ended, and another begun, in between. */
-		if (READ_ONCE(id->request.ticket.place) == IBCM_ADMITTED)
-			ibcm_request_send_waiting(id);
+		if (READ_ONCE(id->retransmit.slot.state) == IBCM_SLOT_IN_FLIGHT)
+			ibcm_retransmit_send_queued(id);
 		spin_unlock_irq(&id->lock);
 		ibcm_id_put(id);
 		cond_resched();
@@ -129,81 +130,80 @@ void ibcm_window_admit_work(struct work_struct *work)
 }
 
 /* The caller holds the peer, so the put cannot be the last. */
-static void admit_if_room(struct ibcm_peer *peer)
+static void ibcm_window_schedule_admit(struct ibcm_peer *peer)
 {
-	if (ibcm_fair_queue_is_idle(&peer->waiting) || !has_room(peer))
+	if (ibcm_fair_queue_is_idle(&peer->queue) || !ibcm_window_has_room(peer))
 		return;
 	kref_get(&peer->ref);
-	if (!queue_work(ibcm_wq, &peer->admit))
+	if (!queue_work(ibcm_wq, &peer->admit_work))
 		ibcm_peer_put(peer);
 }
 
 /* False if memory is short: it is better to send unpaced than to fail. */
-static bool enqueue(struct ibcm_id *id, u32 user)
+static bool ibcm_window_enqueue(struct ibcm_id *id, u32 user)
 {
-	struct ibcm_ticket *ticket = &id->request.ticket;
+	struct ibcm_window_slot *slot = &id->retransmit.slot;
 	/* A REP waits for one DREQ, and not behind all that its service has. */
-	u64 service = ticket->kind == IBCM_REP ? 0 : be64_to_cpu(id->pub.service_id);
+	u64 service = slot->kind == IBCM_REP ? 0 : be64_to_cpu(id->pub.service_id);
 	struct ibcm_peer *peer = id->peer;
 
-	if (!ibcm_fair_queue_add(&peer->waiting, user, service, &ticket->node))
+	if (!ibcm_fair_queue_add(&peer->queue, user, service, &slot->node))
 		return false;
-	if (ticket->kind == IBCM_DREQ &&
-	    xa_err(xa_store(&peer->waiting_dreqs, ticket->qpn, ticket,
-			    GFP_ATOMIC | __GFP_NOWARN))) {
-		list_del_init(&ticket->node);
+	if (slot->kind == IBCM_DREQ &&
+	    xa_err(xa_store(&peer->queued_dreqs, slot->qpn, slot, GFP_ATOMIC | __GFP_NOWARN))) {
+		list_del_init(&slot->node);
 		return false;
 	}
 	kref_get(&id->ref);
-	WRITE_ONCE(ticket->place, IBCM_WAITING);
+	WRITE_ONCE(slot->state, IBCM_SLOT_QUEUED);
 	return true;
 }
 
 /* True if the request may go now. Otherwise the window will send it. */
 bool ibcm_window_enter(struct ibcm_id *id, enum ibcm_kind kind)
 {
-	struct ibcm_ticket *ticket = &id->request.ticket;
+	struct ibcm_window_slot *slot = &id->retransmit.slot;
 	struct ibcm_peer *peer = id->peer;
 	u32 user = READ_ONCE(id->user);
-	bool blocked, waits = false;
+	bool blocked, queued = false;
 
 	spin_lock(&peer->lock);
-	ticket->serial = ++peer->next_serial;
-	ticket->qpn = id->qp.local_qpn;
-	ticket->kind = kind;
-	ticket->blocks_req = false;
-	blocked = find_blocker(peer, ticket);
-	if (!blocked && kind != IBCM_REP && has_room(peer) &&
-	    !ibcm_fair_queue_has_user(&peer->waiting, user))
-		take_slot(peer, ticket);
+	slot->seq = ++peer->next_seq;
+	slot->qpn = id->qp.local_qpn;
+	slot->kind = kind;
+	slot->blocks_req = false;
+	blocked = ibcm_window_find_blocking_dreq(peer, slot);
+	if (!blocked && kind != IBCM_REP && ibcm_window_has_room(peer) &&
+	    !ibcm_fair_queue_has_user(&peer->queue, user))
+		ibcm_window_take_slot(peer, slot);
 	else if (blocked || kind != IBCM_REP)
-		waits = enqueue(id, user);
-	admit_if_room(peer);
+		queued = ibcm_window_enqueue(id, user);
+	ibcm_window_schedule_admit(peer);
 	spin_unlock(&peer->lock);
-	return !waits;
+	return !queued;
 }
 
 /* Give up the slot or the place in the queue, if the id has either. */
 void ibcm_window_leave(struct ibcm_id *id, bool answered)
 {
-	struct ibcm_ticket *ticket = &id->request.ticket;
+	struct ibcm_window_slot *slot = &id->retransmit.slot;
 	struct ibcm_peer *peer = id->peer;
 
 	spin_lock(&peer->lock);
 	if (answered) {
-		peer->answered_serial = ticket->serial;
+		peer->answered_seq = slot->seq;
 		peer->answered_at = jiffies;
-		if (ticket->place == IBCM_ADMITTED)
+		if (slot->state == IBCM_SLOT_IN_FLIGHT)
 			peer->slot_freed_at = peer->answered_at;
 	}
-	forget_waiting_dreq(peer, ticket);
-	if (ticket->place == IBCM_WAITING)
+	ibcm_window_unindex_dreq(peer, slot);
+	if (slot->state == IBCM_SLOT_QUEUED)
 		ibcm_id_put_not_last(id);
-	else if (ticket->place == IBCM_ADMITTED)
+	else if (slot->state == IBCM_SLOT_IN_FLIGHT)
 		peer->slots_used--;
-	list_del_init(&ticket->node);
-	WRITE_ONCE(ticket->place, IBCM_OUTSIDE);
-	admit_if_room(peer);
+	list_del_init(&slot->node);
+	WRITE_ONCE(slot->state, IBCM_SLOT_NONE);
+	ibcm_window_schedule_admit(peer);
 	spin_unlock(&peer->lock);
 }
 
@@ -218,9 +218,9 @@ void ibcm_window_withdraw(struct ibcm_id *id, unsigned long slot_time)
 	struct ibcm_peer *peer = id->peer;
 
 	spin_lock(&peer->lock);
-	if (id->request.ticket.place == IBCM_ADMITTED && !peer->slots_withdrawn++) {
+	if (id->retransmit.slot.state == IBCM_SLOT_IN_FLIGHT && !peer->slots_withdrawn++) {
 		kref_get(&peer->ref);
-		queue_delayed_work(ibcm_wq, &peer->free_withdrawn, slot_time);
+		queue_delayed_work(ibcm_wq, &peer->free_withdrawn_work, slot_time);
 	}
 	spin_unlock(&peer->lock);
 	ibcm_window_leave(id, false);
@@ -228,11 +228,11 @@ void ibcm_window_withdraw(struct ibcm_id *id, unsigned long slot_time)
 
 void ibcm_window_free_withdrawn_work(struct work_struct *work)
 {
-	struct ibcm_peer *peer = container_of(work, struct ibcm_peer, free_withdrawn.work);
+	struct ibcm_peer *peer = container_of(work, struct ibcm_peer, free_withdrawn_work.work);
 
 	spin_lock_irq(&peer->lock);
 	peer->slots_withdrawn = 0;
-	admit_if_room(peer);
+	ibcm_window_schedule_admit(peer);
 	spin_unlock_irq(&peer->lock);
 	ibcm_peer_put(peer);
 }
@@ -241,18 +241,19 @@ void ibcm_window_free_withdrawn_work(struct work_struct *work)
  * If the peer's latest answer was to an older request than this id's, then the
  * peer is working through a queue and this one is probably in it, not lost.
  */
-bool ibcm_window_is_moving(struct ibcm_id *id, unsigned long *since, unsigned long *slot_freed)
+bool ibcm_window_peer_is_progressing(struct ibcm_id *id, unsigned long *answered_at,
+				     unsigned long *slot_freed)
 {
 	struct ibcm_peer *peer = id->peer;
-	bool moving;
+	bool progressing;
 
 	spin_lock(&peer->lock);
-	moving = peer->answered_at &&
-		 (s32)(peer->answered_serial - id->request.ticket.serial) < 0;
-	*since = peer->answered_at;
-	*slot_freed = peer->slot_freed_at ?: id->request.first_sent;
+	progressing = peer->answered_at &&
+		 (s32)(peer->answered_seq - id->retransmit.slot.seq) < 0;
+	*answered_at = peer->answered_at;
+	*slot_freed = peer->slot_freed_at ?: id->retransmit.first_sent;
 	spin_unlock(&peer->lock);
-	return moving;
+	return progressing;
 }
 
 /* A storm's timeouts come all at once, so only a window's worth is hurried in @period. */

@@ -11,7 +11,7 @@
 #define OPA_MAD_SIZE	2048
 
 /* Whatever a codec leaves unwritten keeps this value. */
-#define DIRT 0xa5
+#define POISON 0xa5
 
 static void clear(struct ibcm_msg *msg, enum ibcm_kind kind)
 {
@@ -29,7 +29,7 @@ static struct ibcm_mad blank_mad(enum ibcm_kind kind)
 	return mad;
 }
 
-static enum cm_reason verdict_on(const void *bytes, size_t len)
+static enum cm_reason decode_result(const void *bytes, size_t len)
 {
 	void *copy = input_exact(bytes, len);
 	struct ibcm_msg msg;
@@ -45,7 +45,7 @@ static void expect_decodes(enum ibcm_kind kind, const struct ibcm_mad *mad)
 	enum cm_reason reason;
 
 	model_decode(kind, mad->bytes, &want);
-	memset(&got, DIRT, sizeof(got));
+	memset(&got, POISON, sizeof(got));
 	reason = ibcm_decode(mad->bytes, MODEL_MAD_SIZE, &got);
 	if (want.info_len > model_layouts[kind].info_size)
 		EXPECT_EQ(reason, CM_REASON_MAD_BAD_LENGTH);
@@ -54,11 +54,11 @@ static void expect_decodes(enum ibcm_kind kind, const struct ibcm_mad *mad)
 }
 
 /* Checks both directions, and returns what the module wrote. */
-static struct ibcm_mad expect_codes(const struct ibcm_msg *msg)
+static struct ibcm_mad expect_encodes_and_decodes(const struct ibcm_msg *msg)
 {
 	struct ibcm_mad got, want;
 
-	memset(&got, DIRT, sizeof(got));
+	memset(&got, POISON, sizeof(got));
 	if (!EXPECT(ibcm_msg_fits(msg)))
 		return got;
 	model_encode(msg, want.bytes);
@@ -70,7 +70,7 @@ static struct ibcm_mad expect_codes(const struct ibcm_msg *msg)
 }
 
 /* A slip in the model must not pass for a reserved bit. */
-static void expect_sound(const struct model_layout *layout)
+static void expect_consistent_layout(const struct model_layout *layout)
 {
 	int end = MODEL_HEADER_SIZE * 8;
 
@@ -100,10 +100,10 @@ static void expect_each_field(enum ibcm_kind kind, const struct model_field *fie
 			clear(&one, kind);
 			model_set_bit(&one, field, bit);
 			model_set_bit(&all, field, bit);
-			expect_codes(&one);
+			expect_encodes_and_decodes(&one);
 		}
 		tap_at("all of %s", field->name);
-		expect_codes(&all);
+		expect_encodes_and_decodes(&all);
 	}
 }
 
@@ -112,19 +112,19 @@ static void test_fields(enum ibcm_kind kind, const struct model_layout *layout)
 	struct ibcm_msg msg;
 
 	tap_case("%s: each field alone, bit by bit and all ones", layout->name);
-	expect_sound(layout);
+	expect_consistent_layout(layout);
 	expect_each_field(kind, model_header);
 	expect_each_field(kind, layout->fields);
 
 	tap_case("%s: reserved bits are sent as zero", layout->name);
 	clear(&msg, kind);
-	expect_codes(&msg);
+	expect_encodes_and_decodes(&msg);
 	/* The members that belong to other messages too. */
 	memset(&msg, 0xff, sizeof(msg));
 	msg.kind = kind;
 	msg.data_len = 0;
 	msg.info_len = 0;
-	expect_codes(&msg);
+	expect_encodes_and_decodes(&msg);
 }
 
 /* The rest of the header, with the status, is not looked at. */
@@ -165,7 +165,7 @@ static void test_round_trips(enum ibcm_kind kind, const struct model_layout *lay
 		msg.info = info;
 		msg.data_len %= layout->data_size + 1;
 		msg.info_len %= layout->info_size + 1;
-		first = expect_codes(&msg);
+		first = expect_encodes_and_decodes(&msg);
 
 		if (!EXPECT_EQ(ibcm_decode(first.bytes, MODEL_MAD_SIZE, &msg), CM_REASON_NONE))
 			continue;
@@ -174,7 +174,7 @@ static void test_round_trips(enum ibcm_kind kind, const struct model_layout *lay
 	}
 }
 
-static void test_noise(enum ibcm_kind kind, const struct model_layout *layout)
+static void test_random_bytes(enum ibcm_kind kind, const struct model_layout *layout)
 {
 	tap_case("%s: random bytes under a good header", layout->name);
 	for (int seed = 0; seed < ROUNDS; seed++) {
@@ -209,7 +209,7 @@ static void expect_lengths(enum ibcm_kind kind, int data_len, int info_len)
 	msg.info = info;
 	msg.info_len = info_len;
 	if (data_len <= layout->data_size && info_len <= layout->info_size)
-		expect_codes(&msg);
+		expect_encodes_and_decodes(&msg);
 	else
 		EXPECT(!ibcm_msg_fits(&msg));
 	free(data);
@@ -236,13 +236,13 @@ static void test_truncated(enum ibcm_kind kind, const struct model_layout *layou
 	tap_case("%s: a short MAD is refused, a long one is not", layout->name);
 	for (int len = 0; len < MODEL_MAD_SIZE; len++) {
 		tap_at("%d bytes", len);
-		EXPECT_EQ(verdict_on(mad.bytes, len), CM_REASON_MAD_TRUNCATED);
+		EXPECT_EQ(decode_result(mad.bytes, len), CM_REASON_MAD_TRUNCATED);
 	}
 	tap_at("whole");
 	memcpy(jumbo, mad.bytes, MODEL_MAD_SIZE);
-	EXPECT_EQ(verdict_on(jumbo, MODEL_MAD_SIZE), CM_REASON_NONE);
-	EXPECT_EQ(verdict_on(jumbo, MODEL_MAD_SIZE + 1), CM_REASON_NONE);
-	EXPECT_EQ(verdict_on(jumbo, sizeof(jumbo)), CM_REASON_NONE);
+	EXPECT_EQ(decode_result(jumbo, MODEL_MAD_SIZE), CM_REASON_NONE);
+	EXPECT_EQ(decode_result(jumbo, MODEL_MAD_SIZE + 1), CM_REASON_NONE);
+	EXPECT_EQ(decode_result(jumbo, sizeof(jumbo)), CM_REASON_NONE);
 }
 
 static void test_bad_header(enum ibcm_kind kind, const struct model_layout *layout)
@@ -254,7 +254,7 @@ static void test_bad_header(enum ibcm_kind kind, const struct model_layout *layo
 
 			mad.bytes[byte] ^= flip;
 			tap_at("byte %d is %#x", byte, mad.bytes[byte]);
-			EXPECT_EQ(verdict_on(&mad, sizeof(mad)), CM_REASON_MAD_BAD_HEADER);
+			EXPECT_EQ(decode_result(&mad, sizeof(mad)), CM_REASON_MAD_BAD_HEADER);
 		}
 	}
 }
@@ -268,7 +268,7 @@ static void test_inner_length(enum ibcm_kind kind, int at, int reserved)
 
 		tap_at("the byte is %#x", value);
 		mad.bytes[MODEL_HEADER_SIZE + at] = value;
-		EXPECT_EQ(verdict_on(&mad, sizeof(mad)),
+		EXPECT_EQ(decode_result(&mad, sizeof(mad)),
 			  value >> reserved > 72 ? CM_REASON_MAD_BAD_LENGTH : CM_REASON_NONE);
 	}
 }
@@ -283,7 +283,7 @@ static void test_attributes(void)
 		tap_at("attribute %#x", attribute);
 		mad.bytes[MODEL_ATTRIBUTE_AT] = attribute >> 8;
 		mad.bytes[MODEL_ATTRIBUTE_AT + 1] = attribute;
-		EXPECT_EQ(verdict_on(&mad, sizeof(mad)),
+		EXPECT_EQ(decode_result(&mad, sizeof(mad)),
 			  known ? CM_REASON_NONE : CM_REASON_MAD_UNKNOWN);
 	}
 }
@@ -334,7 +334,7 @@ static void test_example_req(void)
 	struct ibcm_mad got;
 
 	tap_case("a REQ, byte for byte");
-	got = expect_codes(&msg);
+	got = expect_encodes_and_decodes(&msg);
 	EXPECT_MEM(got.bytes, want, sizeof(want));
 }
 
@@ -358,7 +358,7 @@ static void test_example_rej(void)
 	struct ibcm_mad got;
 
 	tap_case("a REJ, byte for byte");
-	got = expect_codes(&msg);
+	got = expect_encodes_and_decodes(&msg);
 	EXPECT_MEM(got.bytes, want, sizeof(want));
 }
 
@@ -389,7 +389,7 @@ int main(void)
 		test_fields(kind, layout);
 		test_wire_bits(kind, layout);
 		test_round_trips(kind, layout);
-		test_noise(kind, layout);
+		test_random_bytes(kind, layout);
 		test_lengths(kind, layout);
 		test_truncated(kind, layout);
 		test_bad_header(kind, layout);

@@ -19,13 +19,13 @@ static const char no_duplicate_rep[] = IB_NO_DUPLICATE_REP;
 static const char ends_agree[] = "both ends are connected or neither";
 
 /* What comes between the two attempts. */
-enum story {
+enum restart_mode {
 	RETRY,			/* a reject, a disconnect, or the client gives up */
 	SERVER_RESTARTS,	/* the client keeps its first connection */
 	CLIENT_RESTARTS,	/* the server does */
 };
 
-static const char * const story_names[] = {
+static const char * const restart_mode_names[] = {
 	[RETRY] = "a retry",
 	[SERVER_RESTARTS] = "the server restarts",
 	[CLIENT_RESTARTS] = "the client restarts",
@@ -36,7 +36,7 @@ struct scenario {
 	const char *ends;
 	unsigned int client;
 	unsigned int server;
-	enum story story;
+	enum restart_mode restart_mode;
 	int early;
 	int losses;
 	int duplicates;
@@ -111,7 +111,7 @@ static struct {
 	u8 attempts:2;
 	u8 restarted:1;
 	u8 first_answered:1;	/* by a REJ or DREP, so the server has finished with it */
-	u8 began_at_rest:1;	/* the second attempt did */
+	u8 began_quiescent:1;	/* the second attempt did */
 	struct ib_world ib;
 } __aligned(8) world;
 
@@ -123,7 +123,7 @@ static void claim(bool holds, const char *what)
 
 static bool is_ours(enum side side)
 {
-	return !(bounds.habits[side] & IB_FOREIGN);
+	return !(bounds.quirks[side] & IB_FOREIGN);
 }
 
 static bool got_stale_rej(int id)
@@ -132,10 +132,10 @@ static bool got_stale_rej(int id)
 }
 
 /* Is nothing on its way, and no answer owed? */
-static bool is_calm(void)
+static bool is_quiescent(void)
 {
 	for (int id = ACTIVE; id < MAX_IDS; id++)
-		if (world.consumers[id].debt)
+		if (world.consumers[id].reply_due)
 			return false;
 	return !world.ib.in_flight[0].bits;
 }
@@ -182,9 +182,9 @@ static bool second_must_connect(void)
 {
 	bool late_req = world.ib.duplicates || (world.ib.retransmitted && world.ib.early);
 
-	if (scenario->story != RETRY)
-		return scenario->story == SERVER_RESTARTS;
-	return world.began_at_rest || (world.first_answered && !late_req);
+	if (scenario->restart_mode != RETRY)
+		return scenario->restart_mode == SERVER_RESTARTS;
+	return world.began_quiescent || (world.first_answered && !late_req);
 }
 
 static int handler(int id, enum ib_cm_event_type event)
@@ -222,7 +222,7 @@ static int handler(int id, enum ib_cm_event_type event)
 
 static void begin_attempt(void)
 {
-	world.began_at_rest = world.attempts && is_calm() && !world.ib.losses;
+	world.began_quiescent = world.attempts && is_quiescent() && !world.ib.losses;
 	consumer_ask(ACTIVE + world.attempts++, IBCM_SEND_REQ);
 }
 
@@ -249,12 +249,12 @@ static void consumer_moves(int id)
 {
 	const struct consumer *consumer = &world.consumers[id];
 	bool is_first = id == ACTIVE || (id == CHILD && world.ib.ids[id].remote == ACTIVE);
-	bool may_end = scenario->story == RETRY && is_first;
+	bool may_end = scenario->restart_mode == RETRY && is_first;
 
-	while (must(consumer->debt, "the %s answers", id_name(id)))
+	while (must(consumer->reply_due, "the %s answers", id_name(id)))
 		consumer_answer(id);
-	offer_call(id, IBCM_PREPARE_MRA, consumer->debt == OWES_REP && !is_ours(PASSIVE_SIDE));
-	offer_call(id, IBCM_SEND_REJ, may_end && consumer->debt == OWES_REP);
+	offer_call(id, IBCM_PREPARE_MRA, consumer->reply_due == OWES_REP && !is_ours(PASSIVE_SIDE));
+	offer_call(id, IBCM_SEND_REJ, may_end && consumer->reply_due == OWES_REP);
 	offer_call(id, IBCM_SEND_DREQ, may_end);
 	/* A stock client that gives up ignores the REP, whoever sends it. */
 	while (may(consumer->ended || (may_end && consumer->connected) ||
@@ -265,13 +265,13 @@ static void consumer_moves(int id)
 
 static enum ibcm_kind awaited_by(int id)
 {
-	return ibcm_state_awaits(world.ib.ids[id].state);
+	return ibcm_state_pending_msg(world.ib.ids[id].state);
 }
 
 /* A child is half open if it awaits an RTU from an id that no longer awaits its REP. */
 static void check_half_open(void)
 {
-	if (!is_ours(ACTIVE_SIDE) || world.ib.losses || !is_calm())
+	if (!is_ours(ACTIVE_SIDE) || world.ib.losses || !is_quiescent())
 		return;
 	for (int id = CHILD; id < CHILD + world.ib.children; id++)
 		if (awaited_by(id) == IBCM_REP)
@@ -280,16 +280,18 @@ static void check_half_open(void)
 
 static void moves(void)
 {
-	enum side side = scenario->story == SERVER_RESTARTS ? PASSIVE_SIDE : ACTIVE_SIDE;
-	bool may_retry = scenario->story == RETRY ? !world.consumers[ACTIVE].owns : world.restarted;
+	enum side side = scenario->restart_mode == SERVER_RESTARTS ? PASSIVE_SIDE : ACTIVE_SIDE;
+	bool may_retry = scenario->restart_mode == RETRY ? !world.consumers[ACTIVE].owns :
+							   world.restarted;
 
 	check_half_open();
 	while (must(!world.attempts, "the client connects"))
 		begin_attempt();
 	while (may(world.attempts == 1 && may_retry, "the client connects again"))
 		begin_attempt();
-	while (may(scenario->story != RETRY && !world.restarted && is_calm() &&
-		   world.consumers[CHILD].connected, "the %s restarts", side_name(side)))
+	while (may(scenario->restart_mode != RETRY && !world.restarted && is_quiescent() &&
+			   world.consumers[CHILD].connected,
+		   "the %s restarts", side_name(side)))
 		restart(side);
 	for (int id = ACTIVE; id < CHILD + world.ib.children; id++)
 		if (world.consumers[id].owns)
@@ -336,17 +338,18 @@ static void run(void)
 	bounds = (struct ib_bounds) {
 		.children = MAX_IDS - CHILD,
 		/* One for each loss, and one for a REP that is stale. */
-		.repeats = scenario->losses + 1,
+		.retries = scenario->losses + 1,
 		.prompt = true,
 		.counted = true,
 		.losses = scenario->losses,
 		.duplicates = scenario->duplicates,
 		.early = scenario->early,
-		.habits = { scenario->client, scenario->server },
+		.quirks = { scenario->client, scenario->server },
 	};
 	snprintf(name, sizeof(name), "%s%s; %s; %d early, %d lost, %d duplicated",
 		 scenario->refuted ? "a fault is found: " : "", scenario->ends,
-		 story_names[scenario->story], bounds.early, bounds.losses, bounds.duplicates);
+		 restart_mode_names[scenario->restart_mode], bounds.early, bounds.losses,
+		 bounds.duplicates);
 	if (scenario->refuted)
 		search_refute(name, &search, scenario->refuted);
 	else

@@ -22,7 +22,7 @@ static const struct scenario {
 	unsigned int features;
 	struct ib_bounds bounds;
 } scenarios[] = {
-	{ "a connection", MRA | ABANDON, { .children = 1, .repeats = 1 } },
+	{ "a connection", MRA | ABANDON, { .children = 1, .retries = 1 } },
 	{ "a late REQ makes a second child", MRA, { .in_flight = 2, .children = 2 } },
 	{ "a REQ is served anew", MRA,
 	  { .in_flight = 2, .children = 2, .prompt = true, .serves_anew = true } },
@@ -32,23 +32,23 @@ static const struct scenario {
 	{ "a QP is used again", RECONNECT, { .in_flight = 2, .children = 2, .prompt = true } },
 	{ "a REP is stale", RECONNECT | OVERLAP,
 	  { .in_flight = 2, .children = 2, .prompt = true } },
-	{ "SIDR", SIDR | REMOVAL | ABANDON, { .children = 2, .repeats = 2 } },
+	{ "SIDR", SIDR | REMOVAL | ABANDON, { .children = 2, .retries = 2 } },
 	{ "a connection on a timely network", MRA,
-	  { .children = 1, .repeats = 1, .timely = true, .losses = 1 } },
+	  { .children = 1, .retries = 1, .timely = true, .losses = 1 } },
 	/* A LAP that overtakes the RTU is dropped, which costs a repeat. */
 	{ "alternate paths on a timely network", LAP,
-	  { .children = 1, .repeats = 2, .prompt = true, .timely = true, .losses = 1 } },
+	  { .children = 1, .retries = 2, .prompt = true, .timely = true, .losses = 1 } },
 	{ "SIDR on a timely network", SIDR,
-	  { .children = 1, .repeats = 2, .timely = true, .losses = 2 } },
-	{ "a stock client", MRA, { .children = 1, .repeats = 1, .habits = { IB_STOCK, IB_OURS } } },
+	  { .children = 1, .retries = 2, .timely = true, .losses = 2 } },
+	{ "a stock client", MRA, { .children = 1, .retries = 1, .quirks = { IB_STOCK, IB_OURS } } },
 	{ "a stock server", MRA,
-	  { .in_flight = 2, .children = 2, .prompt = true, .habits = { IB_OURS, IB_STOCK } } },
+	  { .in_flight = 2, .children = 2, .prompt = true, .quirks = { IB_OURS, IB_STOCK } } },
 	{ "a stock client uses a QP again", RECONNECT,
-	  { .in_flight = 2, .children = 2, .prompt = true, .habits = { IB_STOCK, IB_OURS } } },
+	  { .in_flight = 2, .children = 2, .prompt = true, .quirks = { IB_STOCK, IB_OURS } } },
 	{ "a QP is used again with a stock server", RECONNECT,
-	  { .in_flight = 2, .children = 2, .prompt = true, .habits = { IB_OURS, IB_STOCK } } },
+	  { .in_flight = 2, .children = 2, .prompt = true, .quirks = { IB_OURS, IB_STOCK } } },
 	{ "a stock server's REP is stale", RECONNECT | OVERLAP,
-	  { .in_flight = 2, .children = 2, .prompt = true, .habits = { IB_OURS, IB_STOCK } } },
+	  { .in_flight = 2, .children = 2, .prompt = true, .quirks = { IB_OURS, IB_STOCK } } },
 }, *scenario;
 
 static struct {
@@ -89,14 +89,14 @@ static void exchange_moves(int id)
 	const struct ib_id *lower = &world.ib.ids[id];
 	bool is_active = side_of(id) == ACTIVE_SIDE;
 	/* Most consumers do. */
-	bool may_ignore = consumer->debt == OWES_APR && !scenario->bounds.timely;
+	bool may_ignore = consumer->reply_due == OWES_APR && !scenario->bounds.timely;
 
 	while (may(may_ignore, "the %s answers", id_name(id)))
 		consumer_answer(id);
-	while (must(consumer->debt && !may_ignore, "the %s answers", id_name(id)))
+	while (must(consumer->reply_due && !may_ignore, "the %s answers", id_name(id)))
 		consumer_answer(id);
-	offer_call(id, IBCM_SEND_MRA, has(MRA) && consumer->debt);
-	offer_call(id, IBCM_PREPARE_MRA, has(MRA) && consumer->debt);
+	offer_call(id, IBCM_SEND_MRA, has(MRA) && consumer->reply_due);
+	offer_call(id, IBCM_PREPARE_MRA, has(MRA) && consumer->reply_due);
 	offer_call(id, IBCM_SEND_REJ, !has(RECONNECT));
 	offer_call(id, IBCM_SEND_DREQ, true);
 	offer_call(id, IBCM_SEND_DREP, true);
@@ -120,7 +120,7 @@ static void begin_attempt(void)
 static void moves(void)
 {
 	const struct consumer *first = &world.consumers[ACTIVE];
-	bool may_reconnect = has(OVERLAP) ? first->leaving : !first->owns;
+	bool may_reconnect = has(OVERLAP) ? first->disconnecting : !first->owns;
 
 	while (must(!world.attempts, "the active side connects"))
 		begin_attempt();

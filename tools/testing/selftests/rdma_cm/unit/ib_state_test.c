@@ -145,13 +145,13 @@ static const struct input_rules expected[IBCM_INPUTS] = {
 
 static struct outcome cell(int state, int input)
 {
-	const struct ibcm_cell *cell = ibcm_cell(state, input);
+	const struct ibcm_cell *cell = ibcm_state_cell(state, input);
 	int send = cell->send == IBCM_NO_MSG ? NONE : cell->send;
 	int event = cell->event == IBCM_NO_EVENT ? NONE : cell->event;
 
 	if (cell->verdict == IBCM_GO)
 		return (struct outcome) { TAKEN, cell->next, send, event };
-	if (cell->verdict == IBCM_REPEATED)
+	if (cell->verdict == IBCM_DUPLICATE)
 		return (struct outcome) { REPEATED, state, send, NONE };
 	EXPECT_EQ(cell->verdict, IBCM_REFUSE);
 	return (struct outcome) { REFUSED, state, NONE, NONE };
@@ -176,7 +176,7 @@ static u32 states_awaiting(enum ibcm_kind kind)
 	u32 states = 0;
 
 	for (int state = 0; state < IBCM_STATES; state++)
-		if (ibcm_state_awaits(state) == kind)
+		if (ibcm_state_pending_msg(state) == kind)
 			states |= BIT(state);
 	return states;
 }
@@ -204,11 +204,11 @@ static void test_owes(void)
 	for (int state = 0; state < IBCM_STATES; state++) {
 		tap_at("%s", state_name(state));
 		if (BIT(state) & REQ_IN)
-			EXPECT_EQ(ibcm_state_owes(state), IBCM_ABOUT_REQ);
+			EXPECT_EQ(ibcm_state_unanswered_msg(state), IBCM_ABOUT_REQ);
 		else if (BIT(state) & REP_IN)
-			EXPECT_EQ(ibcm_state_owes(state), IBCM_ABOUT_REP);
+			EXPECT_EQ(ibcm_state_unanswered_msg(state), IBCM_ABOUT_REP);
 		else
-			EXPECT_EQ(ibcm_state_owes(state), IBCM_ABOUT_OTHER);
+			EXPECT_EQ(ibcm_state_unanswered_msg(state), IBCM_ABOUT_OTHER);
 	}
 }
 
@@ -217,7 +217,8 @@ static void test_finished(void)
 	tap_case("the peer's QP is free from the start of timewait");
 	for (int state = 0; state < IBCM_STATES; state++) {
 		tap_at("%s", state_name(state));
-		EXPECT_EQ(ibcm_state_finished(state), !!(BIT(state) & (IN(IDLE) | IN(TIMEWAIT))));
+		EXPECT_EQ(ibcm_state_is_finished(state),
+			  !!(BIT(state) & (IN(IDLE) | IN(TIMEWAIT))));
 	}
 }
 
@@ -227,7 +228,7 @@ static void test_timeouts(void)
 	for (int state = 0; state < IBCM_STATES; state++) {
 		tap_at("%s", state_name(state));
 		EXPECT_EQ(cell(state, IBCM_TIMEOUT).verdict == TAKEN,
-			  ibcm_state_awaits(state) || state == IB_CM_TIMEWAIT);
+			  ibcm_state_pending_msg(state) || state == IB_CM_TIMEWAIT);
 	}
 }
 
@@ -263,11 +264,11 @@ static void test_removal(void)
 /* The step starts the timer when it sends the message that its next state awaits. */
 static int sends_what_it_awaits(int memory, const struct step *step)
 {
-	enum ibcm_kind awaited = ibcm_state_awaits(step->outcome.next);
+	enum ibcm_kind awaited = ibcm_state_pending_msg(step->outcome.next);
 
 	if (awaited)
 		EXPECT_EQ(step->outcome.action,
-			  awaited == ibcm_state_awaits(step->from) ? NONE : (int)awaited);
+			  awaited == ibcm_state_pending_msg(step->from) ? NONE : (int)awaited);
 	return 0;
 }
 

@@ -15,10 +15,10 @@ static void end(struct consumer *consumer, bool timewait_follows)
 	require(!consumer->ended, "an exchange ends once");
 	consumer->ended = true;
 	consumer->awaits_timewait = timewait_follows;
-	consumer->debt = OWES_NOTHING;
+	consumer->reply_due = OWES_NOTHING;
 	consumer->connected = false;
 	consumer->awaits_apr = false;
-	consumer->leaving = false;
+	consumer->disconnecting = false;
 }
 
 static void establish(struct consumer *consumer)
@@ -29,10 +29,10 @@ static void establish(struct consumer *consumer)
 }
 
 /* An event that was on its way when the consumer ended the exchange asks for nothing. */
-static void incur(struct consumer *consumer, enum debt debt)
+static void owe_reply(struct consumer *consumer, enum reply_due reply_due)
 {
 	if (!consumer->ended)
-		consumer->debt = debt;
+		consumer->reply_due = reply_due;
 }
 
 void consumer_check_event(int id, enum ib_cm_event_type event)
@@ -55,18 +55,18 @@ void consumer_take_event(int id, enum ib_cm_event_type event)
 	case IB_CM_REQ_RECEIVED:
 	case IB_CM_SIDR_REQ_RECEIVED:
 		consumer->owns = true;
-		incur(consumer, event == IB_CM_REQ_RECEIVED ? OWES_REP : OWES_SIDR_REP);
+		owe_reply(consumer, event == IB_CM_REQ_RECEIVED ? OWES_REP : OWES_SIDR_REP);
 		break;
 	case IB_CM_REP_RECEIVED:
-		incur(consumer, OWES_RTU);
+		owe_reply(consumer, OWES_RTU);
 		break;
 	case IB_CM_RTU_RECEIVED:
 	case IB_CM_USER_ESTABLISHED:
 		establish(consumer);
 		break;
 	case IB_CM_LAP_RECEIVED:
-		require(consumer->debt != OWES_APR, "there is one proposal at a time");
-		incur(consumer, OWES_APR);
+		require(consumer->reply_due != OWES_APR, "there is one proposal at a time");
+		owe_reply(consumer, OWES_APR);
 		break;
 	case IB_CM_APR_RECEIVED:
 	case IB_CM_LAP_ERROR:
@@ -74,9 +74,9 @@ void consumer_take_event(int id, enum ib_cm_event_type event)
 		consumer->awaits_apr = false;
 		break;
 	case IB_CM_DREQ_RECEIVED:
-		require(consumer->debt != OWES_DREP, "a DREQ is reported once");
+		require(consumer->reply_due != OWES_DREP, "a DREQ is reported once");
 		consumer->connected = false;
-		incur(consumer, OWES_DREP);
+		owe_reply(consumer, OWES_DREP);
 		break;
 	case IB_CM_REQ_ERROR:
 	case IB_CM_REP_ERROR:
@@ -124,7 +124,7 @@ void consumer_call(int id, enum ibcm_input input)
 	else if (input == IBCM_SEND_RTU)
 		establish(consumer);
 	else if (input == IBCM_SEND_DREQ)
-		consumer->leaving = true;
+		consumer->disconnecting = true;
 	else if (input == IBCM_SEND_LAP)
 		consumer->awaits_apr = true;
 }
@@ -140,10 +140,10 @@ void consumer_answer(int id)
 		[OWES_SIDR_REP] = IBCM_SEND_SIDR_REP,
 	};
 	struct consumer *consumer = &consumers[id];
-	enum debt debt = consumer->debt;
+	enum reply_due reply_due = consumer->reply_due;
 
-	consumer->debt = OWES_NOTHING;
-	consumer_call(id, answers[debt]);
+	consumer->reply_due = OWES_NOTHING;
+	consumer_call(id, answers[reply_due]);
 }
 
 void consumer_destroy(int id, bool silently)
@@ -161,7 +161,7 @@ void consumer_check_rest(int id)
 	require(!consumer->awaits_timewait, "TIMEWAIT_EXIT follows a disconnect");
 	if (consumer->ended)
 		return;
-	require(consumer->connected && !consumer->leaving,
+	require(consumer->connected && !consumer->disconnecting,
 		"a consumer is connected and wants to be, or has been told of the end");
 	require(!consumer->awaits_apr, "a LAP has an outcome");
 	require(ib_cell(id, IBCM_SEND_DREQ)->verdict == IBCM_GO,

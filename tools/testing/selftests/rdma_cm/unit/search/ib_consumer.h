@@ -8,7 +8,7 @@
 
 #include "ib_model.h"
 
-enum debt {
+enum reply_due {
 	OWES_NOTHING,
 	OWES_REP,
 	OWES_RTU,
@@ -20,11 +20,11 @@ enum debt {
 /* An exchange ends once: by a final event, or by the consumer's own REJ, DREP or SIDR reply. */
 struct consumer {
 	u16 owns:1;
-	u16 debt:3;
+	u16 reply_due:3;
 	u16 connected:1;
 	u16 was_established:1;
 	u16 awaits_apr:1;
-	u16 leaving:1;
+	u16 disconnecting:1;
 	u16 ended:1;
 	u16 had_final_event:1;
 	u16 awaits_timewait:1;

@@ -14,7 +14,7 @@ static struct ib_id *ids_end;
 
 static bool is_listed(int state, int input)
 {
-	return ibcm_cell(state, input)->verdict != IBCM_REFUSE;
+	return ibcm_state_cell(state, input)->verdict != IBCM_REFUSE;
 }
 
 static bool stock_lists(int state, int input)
@@ -52,19 +52,20 @@ static bool is_gone(enum side side)
 	return world->gone & BIT(side);
 }
 
-static bool side_has(enum side side, enum ib_habit habit)
+static bool side_has(enum side side, enum ib_quirk quirk)
 {
-	return bounds->habits[side] & habit;
+	return bounds->quirks[side] & quirk;
 }
 
-static bool has(const struct ib_id *id, enum ib_habit habit)
+static bool has(const struct ib_id *id, enum ib_quirk quirk)
 {
-	return side_has(side_of(number_of(id)), habit);
+	return side_has(side_of(number_of(id)), quirk);
 }
 
 static const struct ibcm_cell *cell_of(const struct ib_id *id, enum ibcm_input input)
 {
-	return has(id, IB_FOREIGN) ? ib_stock_cell(id->state, input) : ibcm_cell(id->state, input);
+	return has(id, IB_FOREIGN) ? ib_stock_cell(id->state, input) :
+				     ibcm_state_cell(id->state, input);
 }
 
 const struct ibcm_cell *ib_cell(int number, enum ibcm_input input)
@@ -82,14 +83,14 @@ static bool goes(const struct ib_id *id, enum ibcm_input input)
 	return cell_of(id, input)->verdict == IBCM_GO;
 }
 
-static void post(struct ib_id *id, int event)
+static void queue_event(struct ib_id *id, int event)
 {
-	size_t count = strnlen((char *)id->letters, IB_MAX_LETTERS);
+	size_t count = strnlen((char *)id->events, IB_MAX_EVENTS);
 
 	if (event == IBCM_NO_EVENT || id->orphan)
 		return;
-	require(count < IB_MAX_LETTERS, "few events wait for one id");
-	id->letters[count] = event + 1;
+	require(count < IB_MAX_EVENTS, "few events wait for one id");
+	id->events[count] = event + 1;
 }
 
 /* compose.c */
@@ -99,7 +100,7 @@ static union ib_message compose(const struct ib_id *id, enum ibcm_kind kind)
 	union ib_message message = { .kind = kind, .from = number_of(id), .to = id->remote };
 
 	if (kind == IBCM_MRA)
-		message.subject = ibcm_state_owes(id->state);
+		message.subject = ibcm_state_unanswered_msg(id->state);
 	if (kind == IBCM_REJ && id->state == IB_CM_REQ_RCVD)
 		message.from = 0;
 	if (kind == IBCM_REQ || kind == IBCM_REP)
@@ -109,17 +110,17 @@ static union ib_message compose(const struct ib_id *id, enum ibcm_kind kind)
 	return message;
 }
 
-static bool needs_keeping(enum ibcm_kind kind)
+static bool needs_saving(enum ibcm_kind kind)
 {
 	return kind != IBCM_RTU && kind != IBCM_DREQ && kind != IBCM_DREP;
 }
 
 /* All zero if there is none to make. */
-static union ib_message compose_again(const struct ib_id *id, enum ibcm_kind kind)
+static union ib_message compose_retransmit(const struct ib_id *id, enum ibcm_kind kind)
 {
-	if (kind && id->kept.kind == kind)
-		return id->kept;
-	if (kind == IBCM_MRA || !needs_keeping(kind))
+	if (kind && id->last_mad.kind == kind)
+		return id->last_mad;
+	if (kind == IBCM_MRA || !needs_saving(kind))
 		return compose(id, kind);
 	return (union ib_message) {};
 }
@@ -150,12 +151,12 @@ static void set_due(const struct ib_id *id, bool is_due)
 		world->due[strlen((char *)world->due)] = number_of(id);
 }
 
-static void set_timer(struct ib_id *id, bool running, int repeats)
+static void set_timer(struct ib_id *id, bool running, int retries)
 {
 	set_due(id, false);
 	id->timer = running;
 	id->timed_out = false;
-	id->repeats_left = repeats;
+	id->retries_left = retries;
 	id->sends_early = false;
 }
 
@@ -170,26 +171,26 @@ static void send_message(struct ib_id *id, const struct ibcm_cell *cell, bool st
 	message = compose(id, cell->send);
 	if (stale)
 		message.number = IB_REJ_STALE;
-	if (cell->send == IBCM_DREQ && ibcm_state_awaits(id->state))
+	if (cell->send == IBCM_DREQ && ibcm_state_pending_msg(id->state))
 		set_timer(id, false, 0);
-	if (ibcm_state_awaits(cell->next) == cell->send) {
+	if (ibcm_state_pending_msg(cell->next) == cell->send) {
 		require(!id->timer && !id->timed_out, "an id has one request at a time");
-		set_timer(id, true, bounds->repeats);
+		set_timer(id, true, bounds->retries);
 		set_due(id, true);
 		id->sends_early = bounds->early && !has(id, IB_FOREIGN);
 	}
 	ib_network_send(message);
-	id->kept.bits = needs_keeping(cell->send) ? message.bits : 0;
+	id->last_mad.bits = needs_saving(cell->send) ? message.bits : 0;
 }
 
-static void move(struct ib_id *id, const struct ibcm_cell *cell)
+static void change_state(struct ib_id *id, const struct ibcm_cell *cell)
 {
 	if (id->state == cell->next)
 		return;
-	if (ibcm_state_awaits(id->state) && !ibcm_state_awaits(cell->next)) {
+	if (ibcm_state_pending_msg(id->state) && !ibcm_state_pending_msg(cell->next)) {
 		set_timer(id, false, 0);
 		if (!cell->send)
-			id->kept.bits = 0;
+			id->last_mad.bits = 0;
 	}
 	if (cell->next == IB_CM_TIMEWAIT)
 		set_timer(id, true, 0);
@@ -211,7 +212,7 @@ static const struct ibcm_cell *step_as(struct ib_id *id, enum ibcm_input input, 
 	     state_name(cell->next));
 	if (cell->send)
 		send_message(id, cell, stale);
-	move(id, cell);
+	change_state(id, cell);
 	return cell;
 }
 
@@ -242,10 +243,10 @@ bool ib_call(int number, enum ibcm_input input)
 	if (input == IBCM_SEND_REQ || input == IBCM_SEND_REP)
 		id->qp = free_qp(id);
 	if (input == IBCM_PREPARE_MRA)
-		id->kept = compose(id, IBCM_MRA);
+		id->last_mad = compose(id, IBCM_MRA);
 	cell = step(id, input);
 	if (input == IBCM_QP_GOT_DATA)
-		post(id, cell->event);
+		queue_event(id, cell->event);
 	return true;
 }
 
@@ -253,13 +254,13 @@ bool ib_call(int number, enum ibcm_input input)
 
 void ib_create(int number)
 {
-	world->ids[number] = (struct ib_id) { .allocated = true, .announced = number < CHILD };
+	world->ids[number] = (struct ib_id) { .allocated = true, .delivered = number < CHILD };
 }
 
 static void make_orphan(struct ib_id *id, bool abandoned)
 {
-	bool has_answer = id->kept.kind == IBCM_REJ || id->kept.kind == IBCM_SIDR_REP;
-	bool remembers = id->remote && is_passive(id) && !abandoned &&
+	bool has_answer = id->last_mad.kind == IBCM_REJ || id->last_mad.kind == IBCM_SIDR_REP;
+	bool lingers = id->remote && is_passive(id) && !abandoned &&
 			 !has(id, IB_FORGETS_ENDED_REQ);
 
 	if (id->state == IB_CM_TIMEWAIT) {
@@ -269,16 +270,16 @@ static void make_orphan(struct ib_id *id, bool abandoned)
 		id->timed_out = false;
 		/* It goes on with early copies alone. Elsewhere the repeats stand for those. */
 		if (bounds->counted) {
-			id->repeats_left = 0;
+			id->retries_left = 0;
 			set_due(id, false);
 		}
-	} else if (!has(id, IB_FOREIGN) && (has_answer || remembers)) {
+	} else if (!has(id, IB_FOREIGN) && (has_answer || lingers)) {
 		set_timer(id, !is_gone(side_of(number_of(id))), 0);
-		id->long_memory = bounds->counted && has_answer && id->announced;
+		id->lingers_long = bounds->counted && has_answer && id->delivered;
 	}
 	id->orphan = true;
-	id->announced = false;
-	memset(id->letters, 0, sizeof(id->letters));
+	id->delivered = false;
+	memset(id->events, 0, sizeof(id->events));
 }
 
 void ib_destroy(int number, bool silently)
@@ -287,7 +288,7 @@ void ib_destroy(int number, bool silently)
 
 	if (number == LISTENER)
 		for (int child = CHILD; child < CHILD + bounds->children; child++)
-			if (world->ids[child].letters[0] && !world->ids[child].announced)
+			if (world->ids[child].events[0] && !world->ids[child].delivered)
 				ib_destroy(child, false);
 	silently = silently && step(id, IBCM_ABANDON);
 	require(step(id, IBCM_DESTROY), "every state can be destroyed");
@@ -317,23 +318,24 @@ void ib_restart(enum side side)
 
 /* index.c */
 
-static struct ib_id *find_by_origin(int origin)
+static struct ib_id *find_by_sender(int sender)
 {
 	for (struct ib_id *id = &world->ids[CHILD]; id < ids_end; id++)
-		if (id->allocated && id->remote == origin && !id->lost_origin &&
-		    !(has(id, IB_FOREIGN) && ibcm_state_finished(id->state)))
+		if (id->allocated && id->remote == sender && !id->lost_sender_key &&
+		    !(has(id, IB_FOREIGN) && ibcm_state_is_finished(id->state)))
 			return id;
 	return NULL;
 }
 
 /* True if another connection has the peer's @qp. That one is then ended. */
-static bool claim_remote_qp(struct ib_id *id, int qp)
+static bool add_remote_qp(struct ib_id *id, int qp)
 {
-	for (struct ib_id *rival = world->ids; rival < ids_end; rival++) {
-		if (rival->remote_qp != qp || is_passive(rival) != is_passive(id) ||
-		    ibcm_state_finished(rival->state) || (rival->orphan && !has(id, IB_FOREIGN)))
+	for (struct ib_id *existing = world->ids; existing < ids_end; existing++) {
+		if (existing->remote_qp != qp || is_passive(existing) != is_passive(id) ||
+		    ibcm_state_is_finished(existing->state) ||
+		    (existing->orphan && !has(id, IB_FOREIGN)))
 			continue;
-		step(rival, IBCM_PEER_QP_REUSED);
+		step(existing, IBCM_PEER_QP_REUSED);
 		return true;
 	}
 	id->remote_qp = qp;
@@ -342,7 +344,7 @@ static bool claim_remote_qp(struct ib_id *id, int qp)
 
 /* message.c */
 
-static enum ibcm_input input_of(const struct ib_id *id, union ib_message message)
+static enum ibcm_input msg_to_input(const struct ib_id *id, union ib_message message)
 {
 	static const u8 plain[IBCM_KINDS] = {
 		[IBCM_REQ] = IBCM_GOT_REQ,
@@ -373,7 +375,7 @@ static enum ibcm_input input_of(const struct ib_id *id, union ib_message message
 	}
 }
 
-static void answer_without_id(union ib_message message, enum ibcm_kind kind, int reason)
+static void reply_without_id(union ib_message message, enum ibcm_kind kind, int reason)
 {
 	ib_network_send((union ib_message) {
 		.kind = kind, .from = message.to, .to = message.from, .number = reason,
@@ -394,39 +396,39 @@ static bool is_for(const struct ib_id *id, union ib_message message)
 		return false;
 	if (id->remote)
 		return message.from == id->remote;
-	return message.kind != IBCM_REP || !ibcm_state_finished(id->state);
+	return message.kind != IBCM_REP || !ibcm_state_is_finished(id->state);
 }
 
-static void about_no_connection(union ib_message message)
+static void unknown_connection(union ib_message message)
 {
 	if (is_answered_without_id(message))
-		answer_without_id(message, message.kind == IBCM_DREQ ? IBCM_DREP : IBCM_REJ, 0);
+		reply_without_id(message, message.kind == IBCM_DREQ ? IBCM_DREP : IBCM_REJ, 0);
 }
 
 /* True if @rep names a QP that is still connected, or did when it first came. */
 static bool refuse_stale_rep(struct ib_id *id, union ib_message rep)
 {
-	if (id->seen != rep.from) {
-		if (!claim_remote_qp(id, rep.number))
+	if (id->dup_filter != rep.from) {
+		if (!add_remote_qp(id, rep.number))
 			return false;
 		/* Only one can be remembered, so a second is left to be retransmitted. */
-		if (id->seen && !has(id, IB_REPLACES_STALE_REP))
+		if (id->dup_filter && !has(id, IB_REPLACES_STALE_REP))
 			return true;
 	}
 	if (!has(id, IB_FORGETS_STALE_REP))
-		id->seen = rep.from;
+		id->dup_filter = rep.from;
 	if (!has(id, IB_COPIES_AFTER_STALE))
 		id->sends_early = false;
-	answer_without_id(rep, IBCM_REJ, IB_REJ_STALE);
+	reply_without_id(rep, IBCM_REJ, IB_REJ_STALE);
 	return true;
 }
 
-static void advance(struct ib_id *id, union ib_message message, enum ibcm_input input)
+static void rx_step(struct ib_id *id, union ib_message message, enum ibcm_input input)
 {
 	if (message.kind == IBCM_REP && refuse_stale_rep(id, message))
 		return;
 	if (input == IBCM_GOT_STALE_REJ || input == IBCM_GOT_REP)
-		id->seen = 0;
+		id->dup_filter = 0;
 	if (input == IBCM_GOT_STALE_REJ && bounds->counted)
 		world->got_stale_rej |= BIT(number_of(id));
 	if (message.kind == IBCM_MRA)
@@ -435,7 +437,7 @@ static void advance(struct ib_id *id, union ib_message message, enum ibcm_input 
 		id->remote = message.from;
 	if (message.kind == IBCM_DREQ || message.kind == IBCM_LAP)
 		id->lap = message.number;
-	post(id, step(id, input)->event);
+	queue_event(id, step(id, input)->event);
 	if (id->orphan && id->state == IB_CM_DREQ_RCVD)
 		step(id, IBCM_DESTROY);
 }
@@ -443,30 +445,30 @@ static void advance(struct ib_id *id, union ib_message message, enum ibcm_input 
 static void apply_message(struct ib_id *id, union ib_message message)
 {
 	enum ibcm_input input;
-	union ib_message again;
+	union ib_message resent;
 
 	if (!is_for(id, message)) {
-		about_no_connection(message);
+		unknown_connection(message);
 		return;
 	}
-	input = input_of(id, message);
+	input = msg_to_input(id, message);
 	if (input == NO_INPUT || cell_of(id, input)->verdict == IBCM_REFUSE)
 		return;
 	if (goes(id, input)) {
-		advance(id, message, input);
+		rx_step(id, message, input);
 		return;
 	}
 	reach(id, input);
-	again = compose_again(id, cell_of(id, input)->send);
-	if (again.kind == IBCM_REP)
-		send_marked(id, again);
-	else if (again.bits)
-		ib_network_send(again);
+	resent = compose_retransmit(id, cell_of(id, input)->send);
+	if (resent.kind == IBCM_REP)
+		send_marked(id, resent);
+	else if (resent.bits)
+		ib_network_send(resent);
 }
 
 /* incoming.c */
 
-static void handle_new(union ib_message request, struct ib_id *first)
+static void rx_new_req(union ib_message request, struct ib_id *first)
 {
 	bool is_sidr = request.kind == IBCM_SIDR_REQ, stale;
 	bool listens = world->ids[LISTENER].state == IB_CM_LISTEN;
@@ -481,23 +483,23 @@ static void handle_new(union ib_message request, struct ib_id *first)
 	ib_create(number_of(child));
 	child->remote = request.from;
 	if (bounds->counted && !has(child, IB_FOREIGN))
-		child->seen = request.from;
+		child->dup_filter = request.from;
 	if (request.marked)
 		world->made_by_copy |= BIT(number_of(child));
 	if (first)
-		first->lost_origin = true;
+		first->lost_sender_key = true;
 	cell = step(child, is_sidr ? IBCM_NEW_SIDR_REQ : IBCM_NEW_REQ);
 	require(cell, "a new id takes a request");
 	/* Only another stack looks for a stale connection before it looks for a listener. */
 	stale = !is_sidr && !has(child, IB_NO_DUPLICATE_CHECK) &&
-		(listens || has(child, IB_FOREIGN)) && claim_remote_qp(child, request.number);
+		(listens || has(child, IB_FOREIGN)) && add_remote_qp(child, request.number);
 	if (stale || !listens) {
 		step_as(child, is_sidr ? IBCM_SEND_SIDR_REP : IBCM_SEND_REJ, stale);
 		ib_destroy(number_of(child), true);
 	} else if (!bounds->timely && !bounds->counted && either("the desk is full")) {
 		ib_destroy(number_of(child), true);
 	} else {
-		post(child, cell->event);
+		queue_event(child, cell->event);
 	}
 }
 
@@ -506,20 +508,20 @@ static bool is_duplicate(const struct ib_id *first, union ib_message request)
 	if (has(first, IB_NO_DUPLICATE_CHECK))
 		return false;
 	if (has(first, IB_FOREIGN | IB_KEEPS_STALE_REQ) ||
-	    (!ibcm_state_finished(first->state) && !first->orphan))
+	    (!ibcm_state_is_finished(first->state) && !first->orphan))
 		return true;
 	if (request.kind == IBCM_SIDR_REQ)
-		return first->kept.kind == IBCM_SIDR_REP;
-	if (first->kept.kind == IBCM_REJ || request.marked)
+		return first->last_mad.kind == IBCM_SIDR_REP;
+	if (first->last_mad.kind == IBCM_REJ || request.marked)
 		return true;
 	if (bounds->counted)
-		return first->seen;
+		return first->dup_filter;
 	return !bounds->serves_anew || either("it comes too soon to be a retransmission");
 }
 
 void ib_receive(union ib_message message)
 {
-	struct ib_id *id = message.to ? &world->ids[message.to] : find_by_origin(message.from);
+	struct ib_id *id = message.to ? &world->ids[message.to] : find_by_sender(message.from);
 	bool is_request = message.kind == IBCM_REQ || message.kind == IBCM_SIDR_REQ;
 
 	if (message.marked && side_has(ib_destination(message), IB_FOREIGN)) {
@@ -531,34 +533,34 @@ void ib_receive(union ib_message message)
 	if (message.kind == IBCM_REP && has(id, IB_NO_DUPLICATE_CHECK))
 		require(id->remote != message.from, IB_NO_DUPLICATE_REP);
 	if (is_request && (!id || !is_duplicate(id, message)))
-		handle_new(message, id);
+		rx_new_req(message, id);
 	else
 		apply_message(id, message);
 }
 
 /* timer.c and request.c */
 
-static void repeat(struct ib_id *id)
+static void retransmit(struct ib_id *id)
 {
-	union ib_message again = compose_again(id, ibcm_state_awaits(id->state));
+	union ib_message resent = compose_retransmit(id, ibcm_state_pending_msg(id->state));
 
-	require(again.bits, "a request can be made again");
-	id->repeats_left--;
+	require(resent.bits, "a request can be made again");
+	id->retries_left--;
 	set_due(id, true);
 	world->retransmitted |= bounds->counted;
-	ib_network_send(again);
+	ib_network_send(resent);
 }
 
 static void send_early_copy(struct ib_id *id)
 {
 	world->early++;
-	send_marked(id, compose_again(id, ibcm_state_awaits(id->state)));
+	send_marked(id, compose_retransmit(id, ibcm_state_pending_msg(id->state)));
 }
 
 /* Nobody answers a LAP for a connection that has ended. */
 static bool deserves_answer(const struct ib_id *id)
 {
-	enum ibcm_kind request = ibcm_state_awaits(id->state);
+	enum ibcm_kind request = ibcm_state_pending_msg(id->state);
 
 	return request == IBCM_LAP ? goes(&world->ids[id->remote], IBCM_SEND_DREQ) : request;
 }
@@ -576,7 +578,7 @@ static void expire(struct ib_id *id)
 }
 
 /* Timers that wait for all else fire by rank, the lowest first. */
-enum { ANY_TIME, SHORT_MEMORY, NEXT_REQUEST, LATER };
+enum { ANY_TIME, SHORT_LINGER, NEXT_REQUEST, LATER };
 
 /*
  * Timely timers keep pace: one with more repeats left goes first, and timewait last.
@@ -586,15 +588,15 @@ enum { ANY_TIME, SHORT_MEMORY, NEXT_REQUEST, LATER };
 static int rank_of(const struct ib_id *id)
 {
 	if (bounds->timely)
-		return LATER + bounds->repeats - id->repeats_left;
+		return LATER + bounds->retries - id->retries_left;
 	if (!bounds->counted)
 		return ANY_TIME;
 	if (id->state == IB_CM_TIMEWAIT &&
 	    (!id->orphan || !is_passive(id) || has(id, IB_FORGETS_ENDED_REQ)))
 		return ANY_TIME;
-	if (ibcm_state_awaits(id->state) && !id->orphan)
+	if (ibcm_state_pending_msg(id->state) && !id->orphan)
 		return world->due[0] == number_of(id) ? NEXT_REQUEST : LATER;
-	return id->long_memory ? LATER : SHORT_MEMORY;
+	return id->lingers_long ? LATER : SHORT_LINGER;
 }
 
 static void timer_moves(int rank)
@@ -602,14 +604,14 @@ static void timer_moves(int rank)
 	for (struct ib_id *id = world->ids; id < ids_end; id++) {
 		while (must(id->timer && rank_of(id) == rank, "the timer of the %s fires",
 			    id_name(number_of(id)))) {
-			if (id->repeats_left)
-				repeat(id);
+			if (id->retries_left)
+				retransmit(id);
 			else
 				expire(id);
 		}
-		while (must(id->seen && rank == (bounds->counted ? SHORT_MEMORY : ANY_TIME),
+		while (must(id->dup_filter && rank == (bounds->counted ? SHORT_LINGER : ANY_TIME),
 			    "half an interval passes for the %s", id_name(number_of(id))))
-			id->seen = 0;
+			id->dup_filter = 0;
 		while (may(id->sends_early && world->early < bounds->early && rank == ANY_TIME,
 			   "the %s sends an early copy", id_name(number_of(id))))
 			send_early_copy(id);
@@ -620,24 +622,24 @@ static void timer_moves(int rank)
 
 static bool has_event(const struct ib_id *id)
 {
-	return id->letters[0] || id->timed_out;
+	return id->events[0] || id->timed_out;
 }
 
-static void serve_next(struct ib_id *id)
+static void deliver_next_event(struct ib_id *id)
 {
 	int event, verdict;
 
-	if (id->letters[0]) {
-		event = id->letters[0] - 1;
-		memmove(id->letters, id->letters + 1, IB_MAX_LETTERS - 1);
-		id->letters[IB_MAX_LETTERS - 1] = 0;
+	if (id->events[0]) {
+		event = id->events[0] - 1;
+		memmove(id->events, id->events + 1, IB_MAX_EVENTS - 1);
+		id->events[IB_MAX_EVENTS - 1] = 0;
 	} else {
 		require(goes(id, IBCM_TIMEOUT), "a timer that has run out finds its state");
 		id->timed_out = false;
 		event = step(id, IBCM_TIMEOUT)->event;
 		require(event != IBCM_NO_EVENT, "a timeout has an event");
 	}
-	id->announced = true;
+	id->delivered = true;
 	verdict = handler(number_of(id), event);
 	if (verdict)
 		ib_destroy(number_of(id), verdict == -ENOMEM && event == IB_CM_REQ_RECEIVED);
@@ -647,21 +649,21 @@ void ib_moves(void)
 {
 	for (struct ib_id *id = world->ids; id < ids_end; id++)
 		while (must(has_event(id), "the %s gets its next event", id_name(number_of(id))))
-			serve_next(id);
+			deliver_next_event(id);
 	ib_network_moves();
 	timer_moves(ANY_TIME);
-	for (int rank = SHORT_MEMORY; rank <= LATER + bounds->repeats && search_is_quiet(); rank++)
+	for (int rank = SHORT_LINGER; rank <= LATER + bounds->retries && search_is_quiet(); rank++)
 		timer_moves(rank);
 }
 
 /* It would be dropped, now and at any later time. Not keeping it saves states. */
-static bool is_futile(union ib_message message)
+static bool would_be_dropped(union ib_message message)
 {
 	if ((message.marked && !bounds->counted) || is_gone(ib_destination(message)))
 		return true;
 	if (!message.to)
 		return !bounds->counted && world->children == bounds->children &&
-		       !find_by_origin(message.from);
+		       !find_by_sender(message.from);
 	return !is_answered_without_id(message) && !world->ids[message.to].allocated;
 }
 
@@ -670,20 +672,20 @@ void ib_settle(void)
 {
 	for (struct ib_id *id = world->ids; id < ids_end; id++) {
 		while (bounds->prompt && has_event(id))
-			serve_next(id);
+			deliver_next_event(id);
 		if (!id->orphan || id->timer)
 			continue;
 		require(id->state == IB_CM_IDLE, "an id is idle when it is freed");
 		memset(id, 0, sizeof(*id));
 	}
-	ib_network_forget(is_futile);
+	ib_network_forget(would_be_dropped);
 }
 
 void ib_check_rest(void)
 {
 	for (struct ib_id *id = world->ids; id < ids_end; id++) {
-		require(!id->allocated || id->announced, "only a consumer keeps an id allocated");
-		require(!ibcm_state_awaits(id->state), "a request ends");
+		require(!id->allocated || id->delivered, "only a consumer keeps an id allocated");
+		require(!ibcm_state_pending_msg(id->state), "a request ends");
 	}
 }
 

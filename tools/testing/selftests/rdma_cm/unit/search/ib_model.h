@@ -8,7 +8,7 @@
 #include "cells.h"
 #include "ids.h"
 
-#define IB_MAX_LETTERS		6
+#define IB_MAX_EVENTS		6
 #define IB_MAX_IN_FLIGHT	14
 
 /* Only this reason of a REJ makes a difference. */
@@ -28,26 +28,26 @@ union ib_message {
 	u16 bits;
 };
 
-/* What counts of struct ibcm_id. @letters are events plus 1. */
+/* What counts of struct ibcm_id. @events are events plus 1. */
 struct ib_id {
-	union ib_message kept;
-	u8 letters[IB_MAX_LETTERS];
+	union ib_message last_mad;
+	u8 events[IB_MAX_EVENTS];
 	u8 state:5;
 	u8 remote:3;
 	u8 allocated:1;
-	u8 announced:1;
+	u8 delivered:1;
 	u8 orphan:1;
 	u8 timer:1;
 	u8 timed_out:1;
-	u8 repeats_left:3;
+	u8 retries_left:3;
 	u8 qp:3;
 	u8 remote_qp:3;
 	u8 sends_early:1;
 	u8 lap:2;
 	u8 laps_sent:2;
-	u8 lost_origin:1;	/* to a later child of the same REQ */
-	u8 long_memory:1;
-	u8 seen:3;		/* the sender of a recent REQ, or of a recent stale REP */
+	u8 lost_sender_key:1;	/* to a later child of the same REQ */
+	u8 lingers_long:1;
+	u8 dup_filter:3;		/* the sender of a recent REQ, or of a recent stale REP */
 };
 
 /* @in_flight is in falling order. */
@@ -74,7 +74,7 @@ struct ib_world {
 	((offsetof(typeof(world), ib.ids[max(CHILD + (bounds)->children, IDS)]) + 7) & ~7UL)
 
 /* How an end differs from ours. */
-enum ib_habit {
+enum ib_quirk {
 	/* Has ib_stock.c's table, forgets a finished request, and knows no early copies. */
 	IB_FOREIGN		= BIT(0),
 	IB_NO_DUPLICATE_CHECK	= BIT(1),	/* every REQ is a new request */
@@ -101,7 +101,7 @@ enum ib_habit {
  * struct ib_bounds - how far a search goes
  * @in_flight: different messages at a time; one more is lost. 0 is no limit.
  * @children: ids that requests make; after that they are dropped
- * @repeats: of each request
+ * @retries: of each request
  * @prompt: a handler gets each event at once
  * @serves_anew: a REQ may come so late that a finished id of ours takes it for a new
  *	one. Otherwise that needs the id to be freed, or a counted network.
@@ -114,12 +114,12 @@ enum ib_habit {
  *	first and those of requests in turn. @children must then suffice.
  * @duplicates: see @counted
  * @early: copies of requests, in all. Any other network makes such copies by itself.
- * @habits: of each side, from enum ib_habit
+ * @quirks: of each side, from enum ib_quirk
  */
 struct ib_bounds {
 	int in_flight;
 	int children;
-	int repeats;
+	int retries;
 	bool prompt;
 	bool serves_anew;
 	bool timely;
@@ -127,7 +127,7 @@ struct ib_bounds {
 	bool counted;
 	int duplicates;
 	int early;
-	unsigned int habits[SIDES];
+	unsigned int quirks[SIDES];
 };
 
 extern struct cells ib_cells, ib_stock_cells;
@@ -153,7 +153,7 @@ void ib_check_rest(void);
 void ib_network_start(struct ib_world *world, const struct ib_bounds *bounds);
 void ib_network_send(union ib_message message);
 void ib_network_moves(void);
-void ib_network_forget(bool (*is_futile)(union ib_message message));
+void ib_network_forget(bool (*would_be_dropped)(union ib_message message));
 void ib_receive(union ib_message message);
 
 static inline enum side ib_destination(union ib_message message)

@@ -33,7 +33,7 @@ void ib_network_send(union ib_message message)
 	set[at] = message;
 }
 
-static void take_out(int at)
+static void remove_in_flight(int at)
 {
 	union ib_message *set = world->in_flight;
 
@@ -41,11 +41,11 @@ static void take_out(int at)
 	set[IB_MAX_IN_FLIGHT - 1].bits = 0;
 }
 
-void ib_network_forget(bool (*is_futile)(union ib_message message))
+void ib_network_forget(bool (*would_be_dropped)(union ib_message message))
 {
 	for (int at = 0; at < IB_MAX_IN_FLIGHT && world->in_flight[at].bits; at++)
-		if (is_futile(world->in_flight[at]))
-			take_out(at--);
+		if (would_be_dropped(world->in_flight[at]))
+			remove_in_flight(at--);
 }
 
 static bool counts_losses(void)
@@ -60,7 +60,7 @@ static void lose(int at)
 		world->lost_rej |= world->in_flight[at].kind == IBCM_REJ;
 		world->lost_dreq |= world->in_flight[at].kind == IBCM_DREQ && bounds->counted;
 	}
-	take_out(at);
+	remove_in_flight(at);
 }
 
 void ib_network_moves(void)
@@ -74,7 +74,7 @@ void ib_network_moves(void)
 		if (at && message.bits == world->in_flight[at - 1].bits)
 			continue;
 		while (must(true, "%s%s reaches the %s", mark, kind, side)) {
-			take_out(at);
+			remove_in_flight(at);
 			ib_receive(message);
 		}
 		while (may(!bounds->counted || world->duplicates < bounds->duplicates,

@@ -11,7 +11,7 @@
 #define QUIET(state)		{ TO(state), .event = IBCM_NO_EVENT }
 #define SENDS(kind, state)	{ TO(state), .send = IBCM_##kind, .event = IBCM_NO_EVENT }
 #define REPORTS(what, state)	{ TO(state), .event = IB_CM_##what }
-#define RESENDS(kind)		{ .verdict = IBCM_REPEATED, .send = IBCM_##kind }
+#define RESENDS(kind)		{ .verdict = IBCM_DUPLICATE, .send = IBCM_##kind }
 
 #define AWAITS_REP								\
 	[IBCM_GOT_REP]		= REPORTS(REP_RECEIVED, REP_RCVD),		\

@@ -15,7 +15,7 @@ static const struct scenario {
 	bool removal;
 	struct ib_bounds bounds;
 } scenarios[] = {
-	{ "on ib_cm, with a QP", .has_qp = true, .bounds = { .children = 1, .repeats = 1 } },
+	{ "on ib_cm, with a QP", .has_qp = true, .bounds = { .children = 1, .retries = 1 } },
 	{ "on ib_cm, without a QP", .bounds = { .children = 1 } },
 	{ "on ib_cm, a late REQ makes a second child", .has_qp = true,
 	  .bounds = { .in_flight = 2, .children = 2 } },
@@ -24,9 +24,9 @@ static const struct scenario {
 	{ "on ib_cm, a device or the listener goes", .removal = true,
 	  .bounds = { .in_flight = 2, .children = 1 } },
 	{ "on ib_cm, on a timely network", .has_qp = true,
-	  .bounds = { .children = 1, .repeats = 1, .timely = true, .losses = 1 } },
+	  .bounds = { .children = 1, .retries = 1, .timely = true, .losses = 1 } },
 	{ "on ib_cm, datagram ids", .datagrams = true, .removal = true,
-	  .bounds = { .children = 2, .repeats = 2 } },
+	  .bounds = { .children = 2, .retries = 2 } },
 }, *scenario;
 
 static struct {
@@ -76,7 +76,7 @@ static void lower_disconnect(int id)
 
 static bool lower_give_up(int id)
 {
-	enum ibcm_kind awaited = ibcm_state_awaits(world.ib.ids[id].state);
+	enum ibcm_kind awaited = ibcm_state_pending_msg(world.ib.ids[id].state);
 
 	if (awaited == IBCM_REQ)
 		ib_call(id, IBCM_SEND_REJ);
