@@ -2,8 +2,9 @@
 /* The consumer's calls, passed down to the driver. */
 #include <cm_common/iw_cm_exports.h>
 
-#include "mpa/mpa.h"
-#include "portmap/portmap.h"
+#include "core.h"
+#include "mpa/hooks.h"
+#include "portmap/hooks.h"
 
 /*
  * Requests that may wait beyond the backlog. They wait only for a handler to be
@@ -24,6 +25,13 @@ static bool iwcm_lock_and_step(struct iwcm_id *id, enum iwcm_input input)
 	return allowed;
 }
 
+/* The driver uses these addresses: the consumer's own, unless a port mapper changes them. */
+static void iwcm_init_mapped_addrs(struct iw_cm_id *cm_id)
+{
+	cm_id->m_local_addr = cm_id->local_addr;
+	cm_id->m_remote_addr = cm_id->remote_addr;
+}
+
 int iw_cm_listen(struct iw_cm_id *cm_id, int backlog)
 {
 	struct iwcm_id *id = to_iwcm_id(cm_id);
@@ -38,6 +46,7 @@ int iw_cm_listen(struct iw_cm_id *cm_id, int backlog)
 		min(backlog, INT_MAX - IWCM_EXTRA_REQUEST_SLOTS) + IWCM_EXTRA_REQUEST_SLOTS;
 	spin_unlock_irq(&id->lock);
 
+	iwcm_init_mapped_addrs(cm_id);
 	ret = iwcm_pm_map(id, false);
 	if (ret) {
 		iwcm_lock_and_step(id, IWCM_CALL_FAILED);
@@ -46,7 +55,7 @@ int iw_cm_listen(struct iw_cm_id *cm_id, int backlog)
 	ret = cm_id->device->ops.iw_create_listen(cm_id, backlog);
 	if (!ret)
 		return 0;
-	iwcm_pm_unmap(id);
+	iwcm_unmap(id);
 	iwcm_lock_and_step(id, IWCM_CALL_FAILED);
 	return iwcm_fail(id, CM_REASON_DRIVER_LISTEN_FAILED, ret);
 }
@@ -94,7 +103,7 @@ static int iwcm_finish_call(struct iwcm_id *id, int ret, enum cm_reason reason)
 		iwcm_lock_and_step(id, IWCM_CALL_FAILED);
 		iwcm_release_qp(id);
 		iwcm_discard_events(id);
-		iwcm_pm_unmap(id);
+		iwcm_unmap(id);
 		if (reason)
 			iwcm_fail(id, reason, ret);
 	}
@@ -113,11 +122,13 @@ int iw_cm_connect(struct iw_cm_id *cm_id, struct iw_cm_conn_param *iw_param)
 		return ret;
 	if (iwcm_has_handoff(id))
 		return iwcm_finish_call(id, iwcm_handoff_connect(id, iw_param), CM_REASON_NONE);
+	iwcm_init_mapped_addrs(cm_id);
 	/* The port may have been chosen for it, so a clash there only leaves it unmapped. */
-	iwcm_pm_map(id, true);
+	if (!iwcm_pm_daemon_is_absent())
+		iwcm_pm_map(id, true);
 	iwcm_same_host_connecting(id);
 	ret = cm_id->device->ops.iw_connect(cm_id, iw_param);
-	if (ret)
+	if (ret && cm_id->mapped)
 		iwcm_pm_report_connect(id, ret);
 	return iwcm_finish_call(id, ret, CM_REASON_DRIVER_CONNECT_FAILED);
 }

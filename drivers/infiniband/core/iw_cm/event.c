@@ -4,8 +4,8 @@
  * its own locks, so its half only steps and posts; the event queue's work calls the
  * handler and anything in the driver.
  */
-#include "id.h"
-#include "portmap/portmap.h"
+#include "core.h"
+#include "portmap/hooks.h"
 
 static void iwcm_copy_event(struct iwcm_event *entry, const struct iw_cm_event *event)
 {
@@ -248,7 +248,8 @@ static void iwcm_deliver_request(struct iwcm_id *listener, struct iwcm_event *en
 	struct iw_cm_event *event = &entry->event;
 	struct iwcm_id *child = entry->child;
 
-	iwcm_pm_translate_request(listener, &event->local_addr, &event->remote_addr);
+	if (iwcm_has_mapping(listener))
+		iwcm_pm_translate_request(listener, &event->local_addr, &event->remote_addr);
 	spin_lock_irq(&child->lock);
 	child->pub.local_addr = event->local_addr;
 	child->pub.remote_addr = event->remote_addr;
@@ -293,7 +294,7 @@ static void iwcm_report_refusal(struct iwcm_id *id, int status)
 
 static void iwcm_deliver_result(struct iwcm_id *id, struct iw_cm_event *event)
 {
-	if (event->event == IW_CM_EVENT_CONNECT_REPLY)
+	if (event->event == IW_CM_EVENT_CONNECT_REPLY && id->pub.mapped)
 		iwcm_pm_report_connect(id, event->status);
 	if (event->event == IW_CM_EVENT_CONNECT_REPLY && event->status) {
 		if (!iwcm_has_handoff(id))

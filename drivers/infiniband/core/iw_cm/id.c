@@ -2,8 +2,9 @@
 /* The life of an id, and the steps that end its connection. */
 #include <cm_common/pending_count.h>
 
-#include "mpa/mpa.h"
-#include "portmap/portmap.h"
+#include "core.h"
+#include "mpa/hooks.h"
+#include "portmap/hooks.h"
 
 static struct kmem_cache *iwcm_id_cache;
 static atomic_t iwcm_id_count;
@@ -179,15 +180,22 @@ int iwcm_close(struct iwcm_id *id, enum iwcm_input input, enum ib_qp_state qp_st
 	return 0;
 }
 
+void iwcm_unmap(struct iwcm_id *id)
+{
+	if (iwcm_has_mapping(id))
+		iwcm_pm_unmap(id);
+}
+
 /* For whoever closed the event queue. Drops the consumer's reference. */
 void iwcm_id_destroy_closed(struct iwcm_id *id)
 {
 	cm_evq_wait_for_handler(&id->evq);
 	iwcm_close(id, IWCM_DESTROY, IB_QPS_ERR);
-	iwcm_handoff_destroy_all(id);
+	if (iwcm_has_handoff(id))
+		iwcm_handoff_destroy_all(id);
 	iwcm_release_qp(id);
 	iwcm_discard_events(id);
-	iwcm_pm_unmap(id);
+	iwcm_unmap(id);
 	ib_device_put(id->pub.device);
 	iwcm_id_put(id);
 }

@@ -7,7 +7,6 @@
 
 #include "portmap/hooks.h"
 #include "state.h"
-#include "trace.h"
 
 /*
  * A copy of a request, a reply or ESTABLISHED. @child is a request's new id,
@@ -70,9 +69,6 @@ struct iwcm_id {
 	} same_host;
 };
 
-extern struct workqueue_struct *iwcm_wq;
-extern int iwcm_default_backlog;
-
 static inline struct iwcm_id *to_iwcm_id(struct iw_cm_id *pub)
 {
 	return container_of(pub, struct iwcm_id, pub);
@@ -84,42 +80,10 @@ static inline bool iwcm_has_handoff(const struct iwcm_id *id)
 	return !hlist_empty(&id->handoffs);
 }
 
-/* report.c */
-void iwcm_report_failure(const struct iwcm_id *id, enum cm_reason reason, int status);
-void iwcm_report_message(const struct iwcm_id *id, enum iwcm_input input,
-			 const struct iwcm_cell *cell);
-
-/* Name a failure, and pass its status on. @id may be NULL. */
-static inline int iwcm_fail(const struct iwcm_id *id, enum cm_reason reason, int status)
+/* Is the id in the port mapper's table? Without a daemon, only listeners are. */
+static inline bool iwcm_has_mapping(const struct iwcm_id *id)
 {
-	iwcm_report_failure(id, reason, status);
-	return status;
+	return !hlist_unhashed_lockless(&id->mapping.node);
 }
-
-/* id.c */
-int iwcm_id_cache_init(void);
-void iwcm_id_cache_exit(void);
-struct iwcm_id *iwcm_id_create(struct ib_device *device, gfp_t gfp);
-void iwcm_id_put(struct iwcm_id *id);
-const struct iwcm_cell *iwcm_step(struct iwcm_id *id, enum iwcm_input input);
-int iwcm_close(struct iwcm_id *id, enum iwcm_input input, enum ib_qp_state qp_state);
-void iwcm_release_qp(struct iwcm_id *id);
-void iwcm_queue_release_qp(struct iwcm_id *id);
-void iwcm_id_destroy_closed(struct iwcm_id *id);
-
-/* events.c */
-int iwcm_driver_event(struct iw_cm_id *pub, struct iw_cm_event *event);
-struct iwcm_id *iwcm_queue_handoff_request(struct iwcm_id *listener, struct iw_cm_event *event,
-					   struct hlist_node *handoff);
-bool iwcm_queue_socket_lost(struct iwcm_id *listener, struct iw_cm_event *event,
-			    struct hlist_node *handoff);
-void iwcm_event_work(struct work_struct *work);
-void iwcm_discard_events(struct iwcm_id *id);
-
-/* same_host.c */
-void iwcm_same_host_init(void);
-void iwcm_same_host_connecting(struct iwcm_id *id);
-void iwcm_same_host_accepting(struct iwcm_id *child);
-void iwcm_same_host_connect_done(struct iwcm_id *id);
 
 #endif /* IW_CM_ID_H */

@@ -3,8 +3,8 @@
 #include <compat/kernel.h>
 #include <rdma/rdma_netlink.h>
 
-#include "id.h"
-#include "portmap/portmap.h"
+#include "core.h"
+#include "portmap/hooks.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
@@ -36,21 +36,16 @@ static int __init iwcm_init(void)
 	iwcm_wq = alloc_workqueue("iw_cm_wq", WQ_MEM_RECLAIM | CM_WQ_PERCPU, 0);
 	if (!iwcm_wq)
 		goto undo_ids;
-	if (iwcm_pm_queue_init())
-		goto undo_wq;
-	if (iwcm_pm_service_init())
-		goto undo_pm_queue;
 	iwcm_sysctl_header = register_net_sysctl(&init_net, "net/iw_cm", iwcm_sysctls);
 	if (!iwcm_sysctl_header && IS_ENABLED(CONFIG_SYSCTL))
-		goto undo_pm_service;
+		goto undo_wq;
 	iwcm_same_host_init();
-	iwcm_pm_netlink_init();
+	if (iwcm_pm_init())
+		goto undo_sysctl;
 	return 0;
 
-undo_pm_service:
-	iwcm_pm_service_exit();
-undo_pm_queue:
-	iwcm_pm_queue_exit();
+undo_sysctl:
+	unregister_net_sysctl_table(iwcm_sysctl_header);
 undo_wq:
 	destroy_workqueue(iwcm_wq);
 undo_ids:
@@ -63,9 +58,7 @@ static void __exit iwcm_exit(void)
 	unregister_net_sysctl_table(iwcm_sysctl_header);
 	iwcm_id_cache_exit();
 	destroy_workqueue(iwcm_wq);
-	iwcm_pm_netlink_exit();
-	iwcm_pm_service_exit();
-	iwcm_pm_queue_exit();
+	iwcm_pm_exit();
 }
 
 module_init(iwcm_init);

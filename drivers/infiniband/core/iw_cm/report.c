@@ -2,7 +2,7 @@
 /* Telling the tracepoints and the observer of failures and messages. */
 #include <cm_common/observer.h>
 
-#include "id.h"
+#include "core.h"
 
 static const struct cm_observer __rcu *iwcm_observer;
 

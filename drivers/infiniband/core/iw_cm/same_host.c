@@ -9,8 +9,8 @@
  */
 #include <linux/hash.h>
 
-#include "id.h"
-#include "portmap/portmap.h"
+#include "address.h"
+#include "core.h"
 
 #define BUCKET_BITS 8
 

@@ -9,7 +9,7 @@
 #include <linux/fdtable.h>
 #include <linux/module.h>
 
-#include "stream.h"
+#include "mpa.h"
 
 /* The descriptor, and the handoff call itself. */
 #define OWN_REFERENCES 2

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef IW_CM_MPA_TERMS_H
-#define IW_CM_MPA_TERMS_H
+#ifndef IW_CM_MPA_NEGOTIATE_H
+#define IW_CM_MPA_NEGOTIATE_H
 
 #include "frame.h"
 
@@ -30,4 +30,4 @@ enum cm_reason iwcm_mpa_check_request(const struct mpa_endpoint *local,
 struct mpa_frame iwcm_mpa_build_reply(const struct mpa_endpoint *local,
 				      const struct mpa_frame *request, struct iw_mpa_terms *terms);
 
-#endif /* IW_CM_MPA_TERMS_H */
+#endif /* IW_CM_MPA_NEGOTIATE_H */

@@ -14,7 +14,7 @@
 #include <net/ipv6.h>
 #include <rdma/iw_cm_handoff.h>
 
-#include "stream.h"
+#include "mpa.h"
 
 static const struct file_operations iwcm_owner_fops = {
 	.owner = THIS_MODULE,

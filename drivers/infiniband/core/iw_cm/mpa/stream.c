@@ -3,7 +3,7 @@
 #include <linux/filter.h>
 #include <net/tcp.h>
 
-#include "stream.h"
+#include "mpa.h"
 
 /* TCP calls these with the socket locked, so the stream cannot go away. */
 static void iwcm_stream_sk_event(struct sock *sk)

@@ -1,10 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef IW_CM_MAPPING_H
-#define IW_CM_MAPPING_H
+/*
+ * All that iw_cm's core may use of the port mapper client. While no daemon runs, a connect
+ * calls none of these functions.
+ */
+#ifndef IW_CM_PORTMAP_HOOKS_H
+#define IW_CM_PORTMAP_HOOKS_H
 
+#include <linux/compiler.h>
 #include <linux/socket.h>
 #include <linux/uidgid.h>
 #include <rdma/iw_port_mapper_netlink.h>
+
+struct iwcm_id;
 
 /**
  * struct iwcm_pm_mapping - an address that a port mapper daemon has to know
@@ -35,4 +42,32 @@ struct iwcm_pm_mapping {
 	bool hidden;
 };
 
-#endif /* IW_CM_MAPPING_H */
+enum iwcm_pm_daemon_state {
+	IWCM_PM_DAEMON_UNKNOWN,		/* the next id has to register first */
+	IWCM_PM_DAEMON_ABSENT,		/* nobody asks again until a daemon speaks up */
+	IWCM_PM_DAEMON_READY,
+};
+
+/* Written in netlink.c, under iwcm_pm_daemon.lock. */
+extern enum iwcm_pm_daemon_state iwcm_pm_daemon_state;
+
+static inline bool iwcm_pm_daemon_is_absent(void)
+{
+	return READ_ONCE(iwcm_pm_daemon_state) == IWCM_PM_DAEMON_ABSENT;
+}
+
+int iwcm_pm_init(void);
+void iwcm_pm_exit(void);
+
+/* Called before the driver's listen or connect. It may change the id's mapped addresses. */
+int iwcm_pm_map(struct iwcm_id *id, bool active);
+
+/* Only for an id for which iwcm_has_mapping() is true. */
+void iwcm_pm_unmap(struct iwcm_id *id);
+void iwcm_pm_translate_request(struct iwcm_id *listener, struct sockaddr_storage *local,
+			       struct sockaddr_storage *remote);
+
+/* Only for an id that has pub.mapped set. */
+void iwcm_pm_report_connect(struct iwcm_id *id, int status);
+
+#endif /* IW_CM_PORTMAP_HOOKS_H */

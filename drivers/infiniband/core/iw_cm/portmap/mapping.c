@@ -22,17 +22,6 @@ static DEFINE_MUTEX(iwcm_pm_mappings_lock);
 
 static ATOMIC_NOTIFIER_HEAD(iwcm_pm_outcome_chain);
 
-bool iwcm_addr_equal(const struct sockaddr_storage *a, const struct sockaddr_storage *b)
-{
-	if (a->ss_family != b->ss_family || *iwcm_addr_port(a) != *iwcm_addr_port(b))
-		return false;
-	if (a->ss_family == AF_INET)
-		return ((const struct sockaddr_in *)a)->sin_addr.s_addr ==
-		       ((const struct sockaddr_in *)b)->sin_addr.s_addr;
-	return ipv6_addr_equal(&((const struct sockaddr_in6 *)a)->sin6_addr,
-			       &((const struct sockaddr_in6 *)b)->sin6_addr);
-}
-
 static bool iwcm_addr_is_wildcard(const struct sockaddr_storage *address)
 {
 	if (address->ss_family == AF_INET)
@@ -257,8 +246,6 @@ int iwcm_pm_map(struct iwcm_id *id, bool active)
 	int ret = -ENOTCONN;
 	u32 sent_generation = 0;
 
-	pub->m_local_addr = pub->local_addr;
-	pub->m_remote_addr = pub->remote_addr;
 	if (id->never_mapped)
 		return 0;
 	mapping->user = current_euid();
@@ -327,8 +314,6 @@ void iwcm_pm_unmap(struct iwcm_id *id)
 void iwcm_pm_translate_request(struct iwcm_id *listener, struct sockaddr_storage *local,
 			       struct sockaddr_storage *remote)
 {
-	if (hlist_unhashed_lockless(&listener->mapping.node))
-		return;
 	iwcm_pm_remote_translate(local, remote);
 	*iwcm_addr_port(local) = *iwcm_addr_port(&listener->pub.local_addr);
 }
@@ -368,8 +353,7 @@ void iwcm_pm_notify_outcome(const struct sockaddr_storage *asked,
 /* Before the consumer hears of it, so that a retry finds the daemon's cache purged. */
 void iwcm_pm_report_connect(struct iwcm_id *id, int status)
 {
-	if (id->pub.mapped)
-		iwcm_pm_notify_outcome(&id->pub.remote_addr, &id->pub.m_remote_addr, status);
+	iwcm_pm_notify_outcome(&id->pub.remote_addr, &id->pub.m_remote_addr, status);
 }
 
 void iw_cm_watch_outcomes(struct notifier_block *watcher)
@@ -383,3 +367,25 @@ void iw_cm_unwatch_outcomes(struct notifier_block *watcher)
 	atomic_notifier_chain_unregister(&iwcm_pm_outcome_chain, watcher);
 }
 EXPORT_SYMBOL_GPL(iw_cm_unwatch_outcomes);
+
+int __init iwcm_pm_init(void)
+{
+	int ret = iwcm_pm_queue_init();
+
+	if (ret)
+		return ret;
+	ret = iwcm_pm_service_init();
+	if (ret) {
+		iwcm_pm_queue_exit();
+		return ret;
+	}
+	iwcm_pm_netlink_init();
+	return 0;
+}
+
+void __exit iwcm_pm_exit(void)
+{
+	iwcm_pm_netlink_exit();
+	iwcm_pm_service_exit();
+	iwcm_pm_queue_exit();
+}

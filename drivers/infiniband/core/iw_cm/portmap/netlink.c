@@ -27,11 +27,7 @@
 #define BACKLOG_LIMIT_MAX	SZ_1G
 #define RAISED_RCVBUF		(SZ_1G + SZ_512M)
 
-enum iwcm_pm_daemon_state {
-	IWCM_PM_DAEMON_UNKNOWN,		/* the next id has to register first */
-	IWCM_PM_DAEMON_ABSENT,		/* nobody asks again until a daemon speaks up */
-	IWCM_PM_DAEMON_READY,
-};
+enum iwcm_pm_daemon_state iwcm_pm_daemon_state;
 
 /* A question whose sender sleeps. */
 struct iwcm_pm_waiter {
@@ -43,7 +39,6 @@ struct iwcm_pm_waiter {
 static struct {
 	spinlock_t lock;	/* see above */
 	struct mutex register_lock;	/* see above */
-	enum iwcm_pm_daemon_state state;
 	struct sock *sock;
 	int max_backlog;
 	u32 port_id;
@@ -217,8 +212,8 @@ static void iwcm_pm_probe_daemon(struct ib_device *device)
 	spin_lock(&iwcm_pm_daemon.lock);
 	/* Unless a daemon has started, or answered late, in the meantime. */
 	if (ret && ret != -EINTR && ret != -ENOMEM && iwcm_pm_daemon.port_id == port_id &&
-	    iwcm_pm_daemon.state == IWCM_PM_DAEMON_UNKNOWN)
-		WRITE_ONCE(iwcm_pm_daemon.state, IWCM_PM_DAEMON_ABSENT);
+	    iwcm_pm_daemon_state == IWCM_PM_DAEMON_UNKNOWN)
+		WRITE_ONCE(iwcm_pm_daemon_state, IWCM_PM_DAEMON_ABSENT);
 	spin_unlock(&iwcm_pm_daemon.lock);
 }
 
@@ -240,14 +235,14 @@ void iwcm_pm_throttle(void)
 /* Is there a daemon for a mapping with these @flags? @device may be NULL. */
 bool iwcm_pm_daemon_ready(struct ib_device *device, u32 flags)
 {
-	if (READ_ONCE(iwcm_pm_daemon.state) == IWCM_PM_DAEMON_UNKNOWN &&
+	if (READ_ONCE(iwcm_pm_daemon_state) == IWCM_PM_DAEMON_UNKNOWN &&
 	    !mutex_lock_killable(&iwcm_pm_daemon.register_lock)) {
-		if (READ_ONCE(iwcm_pm_daemon.state) == IWCM_PM_DAEMON_UNKNOWN)
+		if (READ_ONCE(iwcm_pm_daemon_state) == IWCM_PM_DAEMON_UNKNOWN)
 			iwcm_pm_probe_daemon(device);
 		mutex_unlock(&iwcm_pm_daemon.register_lock);
 	}
 	/* Version 3 cannot be told to leave a port alone. Pairs with iwcm_pm_set_daemon(). */
-	return smp_load_acquire(&iwcm_pm_daemon.state) == IWCM_PM_DAEMON_READY &&
+	return smp_load_acquire(&iwcm_pm_daemon_state) == IWCM_PM_DAEMON_READY &&
 	       (iwcm_pm_daemon_has_flags() || !flags);
 }
 
@@ -477,7 +472,7 @@ static void iwcm_pm_set_daemon(const struct iwcm_pm_message *msg, enum iwcm_pm_d
 	WRITE_ONCE(iwcm_pm_daemon.version, min_t(u16, msg->version, IWPM_UABI_VERSION));
 	WRITE_ONCE(iwcm_pm_daemon.has_roles, !!(msg->features & IWPM_FEATURE_ROLES));
 	/* Whoever finds the daemon ready must know its version. */
-	smp_store_release(&iwcm_pm_daemon.state, state);
+	smp_store_release(&iwcm_pm_daemon_state, state);
 	spin_unlock(&iwcm_pm_daemon.lock);
 }
 
@@ -556,7 +551,7 @@ static const struct rdma_nl_cbs iwcm_pm_handlers[RDMA_NL_IWPM_NUM_OPS] = {
 static void iwcm_pm_clear_daemon(void)
 {
 	lockdep_assert_held(&iwcm_pm_daemon.lock);
-	WRITE_ONCE(iwcm_pm_daemon.state, IWCM_PM_DAEMON_ABSENT);
+	WRITE_ONCE(iwcm_pm_daemon_state, IWCM_PM_DAEMON_ABSENT);
 	iwcm_pm_set_daemon_sock(NULL);
 	WRITE_ONCE(iwcm_pm_daemon.port_id, 0);
 	WRITE_ONCE(iwcm_pm_daemon.generation, iwcm_pm_daemon.generation + 1);

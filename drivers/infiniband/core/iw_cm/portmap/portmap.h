@@ -4,14 +4,11 @@
 
 #include <linux/skbuff.h>
 
-#include "../id.h"
+#include "../address.h"
+#include "../core.h"
+#include "hooks.h"
 
 /* portmap.c: the addresses of ids. A mapper that fails leaves them unmapped. */
-int iwcm_pm_map(struct iwcm_id *id, bool active);
-void iwcm_pm_unmap(struct iwcm_id *id);
-void iwcm_pm_translate_request(struct iwcm_id *listener, struct sockaddr_storage *local,
-			       struct sockaddr_storage *remote);
-void iwcm_pm_report_connect(struct iwcm_id *id, int status);
 void iwcm_pm_notify_outcome(const struct sockaddr_storage *asked,
 			    const struct sockaddr_storage *mapped, int status);
 int iwcm_pm_add_service(struct iwcm_pm_mapping *mapping);
@@ -19,7 +16,6 @@ void iwcm_pm_remove_mapping(struct iwcm_pm_mapping *mapping);
 void iwcm_pm_choose_query_port(struct sockaddr_storage *local);
 void iwcm_pm_remove_query_entry(const struct iwcm_pm_mapping *query);
 void iwcm_pm_replay_mappings(bool force);
-bool iwcm_addr_equal(const struct sockaddr_storage *a, const struct sockaddr_storage *b);
 void iwcm_pm_apply_address(struct sockaddr_storage *address, const struct sockaddr_storage *reply);
 
 /* portmap_stream.c */
@@ -92,11 +88,5 @@ void iwcm_pm_send_mapinfo(const struct iwcm_pm_mapping *mapping);
 void iwcm_pm_send_remove(const struct iwcm_pm_mapping *mapping);
 int iwcm_pm_batch_add(struct sk_buff **batch, const struct iwcm_pm_mapping *mapping);
 void iwcm_pm_batch_finish(struct sk_buff *batch, u32 count);
-
-/* The port is at the same place in both families. */
-static inline __be16 *iwcm_addr_port(const struct sockaddr_storage *address)
-{
-	return &((struct sockaddr_in *)address)->sin_port;
-}
 
 #endif /* IW_CM_PORTMAP_H */
