@@ -2,7 +2,7 @@
 /* Buffers of two sizes. A busy socket keeps those that it has finished with, as spares. */
 #include <linux/sched/mm.h>
 
-#include "sock.h"
+#include "sdp.h"
 
 static struct list_head *sdp_buffer_cache_list(struct sdp_sock *ssk, u32 size)
 {

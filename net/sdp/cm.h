@@ -4,7 +4,7 @@
 
 #include <rdma/rdma_cm_sdp.h>
 
-#include "sock.h"
+#include "sdp.h"
 
 /* Requests that a listener keeps waiting when its backlog is full; likewise TCP clients. */
 #define SDP_MAX_DEFERRED	1024
@@ -59,11 +59,5 @@ int sdp_cm_send_rtu(struct sdp_cm *cm);
 void sdp_cm_collect_requests(struct sdp_sock *ssk);
 void sdp_cm_dequeue_request(struct sdp_sock *ssk, struct sdp_cm *request);
 void sdp_cm_reject_requests(struct sdp_sock *ssk);
-
-/* port.c, for a socket whose id is bound */
-bool sdp_port_is_used_by_tcp(struct sdp_sock *ssk);
-bool sdp_port_allows_tcp_listener(struct sdp_sock *ssk);
-int sdp_port_reserve(struct sdp_sock *ssk, bool listening);
-void sdp_port_unreserve(struct sdp_cm *cm);
 
 #endif /* SDP_CM_H */

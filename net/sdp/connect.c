@@ -5,7 +5,6 @@
  */
 #include "iwarp/iwarp.h"
 #include "link.h"
-#include "iwarp/tcp.h"
 
 static int sdp_resolve_addr(struct sdp_sock *ssk, union sdp_address *source)
 {

@@ -159,7 +159,6 @@ static inline bool sdp_source_is_advertised(const struct sdp_link *link)
 	       link->source.state <= SDP_SOURCE_CANCELLED;
 }
 
-/* link.c */
 struct sdp_hello sdp_link_local_hello(const struct sdp_link *link);
 int sdp_link_create(struct sdp_sock *ssk, struct sdp_cm *cm, bool accepted);
 void sdp_link_apply_hello(struct sdp_link *link, const struct sdp_hello *peer);
@@ -174,40 +173,5 @@ void sdp_link_post_message(struct sdp_link *link, struct ib_send_wr *first, stru
 			   u32 header_len, void *payload, u32 payload_len);
 bool sdp_link_post_wr(struct sdp_link *link, struct ib_send_wr *wr);
 void sdp_link_send_probe(struct sdp_link *link);
-
-/* input.c */
-void sdp_input(struct sdp_link *link, struct sdp_buffer *buffer, const struct ib_wc *wc);
-
-/* output.c */
-u32 sdp_output_header(struct sdp_link *link, struct sdp_message *message, struct ib_send_wr *wr);
-void sdp_output_control(struct sdp_link *link, struct sdp_message *message);
-void sdp_output_hello_ack(struct sdp_link *link);
-void sdp_output(struct sdp_link *link);
-
-/* resize.c */
-u32 sdp_resize_choose_size(struct sdp_sock *ssk, u32 wanted);
-enum cm_reason sdp_rx_ch_rcv_buf(struct sdp_link *link, const struct sdp_message *message);
-enum cm_reason sdp_rx_ch_rcv_buf_ack(struct sdp_link *link, const struct sdp_message *message);
-bool sdp_resize_output(struct sdp_link *link);
-
-/* sink.c */
-enum cm_reason sdp_rx_src_avail(struct sdp_link *link, const struct sdp_message *message);
-enum cm_reason sdp_rx_mode_change(struct sdp_link *link, const struct sdp_message *message);
-void sdp_rx_src_avail_cancel(struct sdp_link *link, const struct sdp_message *message);
-void sdp_sink_post_read(struct sdp_link *link);
-void sdp_sink_read_done(struct ib_cq *cq, struct ib_wc *wc);
-bool sdp_sink_output(struct sdp_link *link);
-void sdp_sink_stop(struct sdp_link *link);
-
-/* source.c */
-bool sdp_source_should_zcopy(struct sdp_sock *ssk, const struct msghdr *msg, long timeout);
-size_t sdp_source_send(struct sdp_sock *ssk, struct msghdr *msg, long *timeout, bool *whole);
-void sdp_source_advertise(struct sdp_link *link);
-bool sdp_source_output(struct sdp_link *link);
-enum cm_reason sdp_rx_src_avail_reply(struct sdp_link *link, const struct sdp_message *message);
-enum cm_reason sdp_source_remote_invalidate(struct sdp_link *link, u32 key);
-void sdp_source_local_inv_done(struct ib_cq *cq, struct ib_wc *wc);
-void sdp_source_wake_sender(struct sdp_link *link);
-void sdp_source_free(struct sdp_link *link);
 
 #endif /* SDP_LINK_H */

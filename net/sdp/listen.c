@@ -8,7 +8,6 @@
 
 #include "iwarp/iwarp.h"
 #include "link.h"
-#include "iwarp/tcp.h"
 
 /* As in TCP, a backlog of 0 has room for one. */
 bool sdp_listener_has_room(struct sdp_sock *ssk)

@@ -9,7 +9,6 @@
 
 #include "iwarp/iwarp.h"
 #include "namespace.h"
-#include "iwarp/tcp.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"

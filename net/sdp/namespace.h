@@ -5,7 +5,7 @@
 #include <compat/kernel.h>
 #include <linux/xarray.h>
 
-#include "sock.h"
+#include "sdp.h"
 
 enum sdp_counter {
 	SDP_ACTIVE_OPENS,

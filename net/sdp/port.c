@@ -11,7 +11,7 @@
 #include <net/ipv6.h>
 
 #include "cm.h"
-#include "iwarp/tcp.h"
+#include "iwarp/iwarp.h"
 
 /**
  * struct sdp_port_search - a walk over the TCP sockets that overlap a socket's address

@@ -2,7 +2,7 @@
 /* recvmsg() and the inbox. Urgent data behaves as in Linux's TCP. */
 #include <linux/uaccess.h>
 
-#include "sock.h"
+#include "sdp.h"
 
 #define SDP_FAULT_IN_CHUNK		SZ_256K
 #define SDP_PRESSURE_RECHECK_DELAY	HZ

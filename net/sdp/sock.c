@@ -6,13 +6,8 @@
 #include "link.h"
 #include "namespace.h"
 
-#define DEFAULT_SNDBUF		SZ_512K
-#define DEFAULT_RCVBUF		SZ_1M
-#define SDP_DEFAULT_CONNECT_MS	75000
-#define SDP_STALL_TIMEOUT	(60 * HZ)
-/* For a peer that leaves it to us to disconnect. */
-#define SDP_DISCONNECT_TIMEOUT	(10 * HZ)
-#define SDP_ABORT_TIMEOUT	HZ
+#define DEFAULT_SNDBUF	SZ_512K
+#define DEFAULT_RCVBUF	SZ_1M
 
 static const u8 sdp_tcp_states[SDP_STATES] = {
 	[SDP_IDLE] = TCP_CLOSE,
@@ -135,42 +130,6 @@ struct sdp_sock *sdp_sock_clone(struct sdp_sock *listener)
 		return ssk;
 	sk_common_release(sk);
 	return NULL;
-}
-
-/* How long the state may last, or 0. With undelivered data, see sdp_state_timer_expired(). */
-static unsigned long sdp_state_timeout(struct sdp_sock *ssk)
-{
-	switch (ssk->state) {
-	case SDP_CONNECTING:
-		return msecs_to_jiffies(ssk->options.connect_timeout_ms ?: SDP_DEFAULT_CONNECT_MS);
-	case SDP_ACCEPTING:
-	case SDP_RESUMING:
-		return msecs_to_jiffies(SDP_DEFAULT_CONNECT_MS);
-	case SDP_ESTABLISHED:
-	case SDP_WE_ENDED:
-	case SDP_PEER_ENDED:
-		return ssk->orphan ? SDP_STALL_TIMEOUT : 0;
-	case SDP_BOTH_ENDED:
-		return SDP_DISCONNECT_TIMEOUT;
-	case SDP_ABORTING:
-		return SDP_ABORT_TIMEOUT;
-	case SDP_SUSPENDING:
-		return SDP_STALL_TIMEOUT;
-	case SDP_SUSPENDED:
-		return SDP_DISCONNECT_TIMEOUT;
-	default:
-		return 0;
-	}
-}
-
-void sdp_arm_state_timer(struct sdp_sock *ssk)
-{
-	unsigned long delay = sdp_state_timeout(ssk);
-
-	if (delay)
-		sdp_timer_set(ssk, SDP_TIMER_STATE, delay);
-	else
-		sdp_timer_clear(ssk, SDP_TIMER_STATE);
 }
 
 /* Let go of the connection, or of the attempt, or of the port. Waits for no peer. */

@@ -9,6 +9,7 @@
 #include <rdma/rdma_cm_sdp.h>
 #include <rdma/sdp.h>
 
+#include "address.h"
 #include "quota.h"
 #include "state.h"
 #include "trace.h"
@@ -18,13 +19,6 @@ struct sdp_iwarp_connect;
 struct sdp_tcp_listener;
 struct sdp_link;
 struct sdp_tcp;
-
-/* An IPv4 address is never written as IPv6. */
-union sdp_address {
-	struct sockaddr any;
-	struct sockaddr_in v4;
-	struct sockaddr_in6 v6;
-};
 
 #define SDP_SMALL_BUFFER	((u32)PAGE_SIZE)
 #define SDP_LARGE_BUFFER	((u32)ALIGN(SZ_32K, PAGE_SIZE))
@@ -254,140 +248,10 @@ static inline u32 sdp_tx_buffer_space(const struct sdp_buffer *buffer)
 	return buffer->size - SDP_HEADER_SIZE - buffer->end;
 }
 
-/* address.c */
-int sdp_address_import(struct sdp_sock *ssk, const struct sockaddr *from, int len,
-		       union sdp_address *to);
-void sdp_address_copy(union sdp_address *to, const void *from);
-bool sdp_address_is_any(const union sdp_address *address);
-bool sdp_address_is_reachable(const union sdp_address *address);
-bool sdp_address_equal(const union sdp_address *a, const union sdp_address *b);
-void sdp_set_sock_name(struct sdp_sock *ssk, const union sdp_address *address);
-void sdp_set_peer_name(struct sdp_sock *ssk, const union sdp_address *address);
-bool sdp_is_dual_stack(struct sdp_sock *ssk);
-int sdp_get_port(struct sdp_sock *ssk);
-int sdp_bind(struct socket *sock, struct cm_sockaddr *address, int len);
-
-/* buffer.c */
-struct sdp_buffer *sdp_buffer_get(struct sdp_sock *ssk, u32 size, bool essential);
-void sdp_buffer_put(struct sdp_sock *ssk, struct sdp_buffer *buffer);
-void sdp_buffers_free(struct sdp_sock *ssk, struct list_head *buffers);
-void sdp_buffer_cache_drain(struct sdp_sock *ssk);
-
-/* calls.c */
-int sdp_set_rcvlowat(struct sock *sk, int value);
-__poll_t sdp_poll(struct file *file, struct socket *sock, poll_table *wait);
-int sdp_ioctl(struct socket *sock, unsigned int command, unsigned long argument);
-int sdp_shutdown(struct socket *sock, int how);
-void sdp_close(struct sock *sk, long linger);
-
-/* connect.c */
-int sdp_connect(struct socket *sock, struct cm_sockaddr *address, int len, int flags);
-void sdp_reconnect(struct sdp_sock *ssk);
-void sdp_handle_cm_events(struct sdp_sock *ssk);
-
-/* delivery.c */
-void sdp_delivery_track_tcp(struct sdp_sock *ssk, struct ib_device *device, struct sock *tcp);
-void sdp_delivery_untrack_tcp(struct sdp_sock *ssk);
-void sdp_delivery_update(struct sdp_sock *ssk, u32 len);
-void sdp_arm_tcp_ack_timer(struct sdp_sock *ssk);
-bool sdp_link_is_acked(struct sdp_link *link);
-bool sdp_is_delivered(struct sdp_sock *ssk);
-void sdp_state_timer_expired(struct sdp_sock *ssk);
-void sdp_restart_state_timer(struct sdp_sock *ssk);
-bool sdp_orphan_may_close_early(struct sdp_sock *ssk);
-
-/* diag.c */
-void sdp_get_info(struct sdp_sock *ssk, struct sdp_info *info);
-int sdp_diag_init(void);
-void sdp_diag_exit(void);
-
-/* engine.c */
-extern struct workqueue_struct *sdp_wq;
-
-void sdp_progress_init(struct sdp_sock *ssk);
-void sdp_queue_work(struct sdp_sock *ssk);
-void sdp_request_progress(struct sdp_sock *ssk);
-void sdp_progress(struct sdp_sock *ssk);
-void sdp_call_begin(struct sdp_sock *ssk);
-void sdp_call_stop_polling(struct sdp_sock *ssk);
-void sdp_call_end(struct sdp_sock *ssk);
-void sdp_sleep(struct sdp_sock *ssk, unsigned int task_state, long *timeout);
-int sdp_wait(struct sdp_sock *ssk, long *timeout);
-void sdp_wake_callers(struct sdp_sock *ssk);
-
-/* listen.c */
-int sdp_listen(struct socket *sock, int backlog);
-int sdp_accept(struct socket *sock, struct socket *new, int flags);
-bool sdp_listener_has_room(struct sdp_sock *ssk);
-struct sdp_sock *sdp_listener_create_child(struct sdp_sock *ssk, const union sdp_address *local,
-					   const union sdp_address *peer,
-					   const struct sdp_hello *hello);
-void sdp_listener_process(struct sdp_sock *ssk);
-void sdp_listener_abort_children(struct sdp_sock *ssk);
-void sdp_child_ready(struct sdp_sock *child);
-void sdp_child_failed(struct sdp_sock *child);
-
-/* options.c */
-int sdp_setsockopt(struct socket *sock, int level, int name, sockptr_t value, unsigned int len);
-int sdp_getsockopt(struct socket *sock, int level, int name, char __user *value, int __user *len);
-
-/* receive.c */
-void sdp_rx_queue_add(struct sdp_sock *ssk, struct sdp_buffer *buffer);
-void sdp_rx_announce_urgent(struct sdp_sock *ssk);
-void sdp_rx_mark_urgent(struct sdp_sock *ssk, u8 byte, u32 ahead);
-void sdp_rx_update_pressure(struct sdp_sock *ssk);
-void sdp_rx_queue_publish(struct sdp_sock *ssk);
-void sdp_rx_queue_purge(struct sdp_sock *ssk);
-bool sdp_rx_queue_is_readable(struct sdp_sock *ssk);
-bool sdp_rx_at_urgent_mark(struct sdp_sock *ssk);
-u32 sdp_rx_queue_inq(struct sdp_sock *ssk);
-int sdp_recvmsg(struct socket *sock, struct msghdr *msg, size_t len, int flags);
-
-/* send.c */
-void sdp_tx_queue_complete(struct sdp_sock *ssk, u32 len);
-void sdp_tx_queue_purge(struct sdp_sock *ssk, struct list_head *to);
-bool sdp_stream_memory_free(const struct sock *sk, int wake);
-void sdp_write_space(struct sock *sk);
-int sdp_sendmsg(struct socket *sock, struct msghdr *msg, size_t len);
-
-/* sock.c */
-int sdp_sock_init(struct sock *sk);
-void sdp_sock_destroy(struct sock *sk);
-struct sdp_sock *sdp_sock_clone(struct sdp_sock *listener);
-bool sdp_step(struct sdp_sock *ssk, enum sdp_input input, int error);
-void sdp_arm_state_timer(struct sdp_sock *ssk);
-void sdp_reset_to_idle(struct sdp_sock *ssk);
-void sdp_orphan(struct sdp_sock *ssk);
-void sdp_unlock_and_reap(struct sdp_sock *ssk);
-
-static inline u16 sdp_address_port(const union sdp_address *address)
-{
-	/* Both families have it in the same place. */
-	return ntohs(address->v4.sin_port);
-}
-
-static inline void sdp_address_set_port(union sdp_address *address, u16 port)
-{
-	address->v4.sin_port = htons(port);
-}
-
-static inline int sdp_address_len(const union sdp_address *address)
-{
-	return address->any.sa_family == AF_INET6 ? sizeof(address->v6) : sizeof(address->v4);
-}
-
 /* The type of service for a connection with @peer. */
 static inline u8 sdp_tos(struct sdp_sock *ssk, const union sdp_address *peer)
 {
 	return peer->any.sa_family == AF_INET6 ? ssk->inet.pinet6->tclass : ssk->inet.tos;
 }
-
-/* timer.c */
-void sdp_timers_init(struct sdp_sock *ssk);
-void sdp_timers_run(struct sdp_sock *ssk);
-void sdp_timer_set(struct sdp_sock *ssk, enum sdp_timer timer, unsigned long delay);
-void sdp_timer_clear(struct sdp_sock *ssk, enum sdp_timer timer);
-void sdp_arm_idle_timer(struct sdp_sock *ssk);
-void sdp_keepalive(struct sock *sk, int on);
 
 #endif /* SDP_SOCK_H */

@@ -3,8 +3,8 @@
 #include <net/inet_ecn.h>
 #include <net/tcp.h>
 
+#include "iwarp/iwarp.h"
 #include "link.h"
-#include "iwarp/tcp.h"
 
 #define OPTION(level, name)	((u64)(level) << 32 | (u32)(name))
 /* What TCP says before it knows better. */

@@ -4,6 +4,11 @@
 
 #include "link.h"
 
+#define SDP_DEFAULT_CONNECT_MS	75000
+#define SDP_STALL_TIMEOUT	(60 * HZ)
+/* For a peer that leaves it to us to disconnect. */
+#define SDP_DISCONNECT_TIMEOUT	(10 * HZ)
+#define SDP_ABORT_TIMEOUT	HZ
 #define SDP_IDLE_TIMEOUT	HZ
 
 static void sdp_timer_reduce(struct sdp_sock *ssk, unsigned long deadline)
@@ -25,6 +30,42 @@ void sdp_timer_set(struct sdp_sock *ssk, enum sdp_timer timer, unsigned long del
 void sdp_timer_clear(struct sdp_sock *ssk, enum sdp_timer timer)
 {
 	__clear_bit(timer, &ssk->timers);
+}
+
+/* How long the state may last, or 0. With undelivered data, see sdp_state_timer_expired(). */
+static unsigned long sdp_state_timeout(struct sdp_sock *ssk)
+{
+	switch (ssk->state) {
+	case SDP_CONNECTING:
+		return msecs_to_jiffies(ssk->options.connect_timeout_ms ?: SDP_DEFAULT_CONNECT_MS);
+	case SDP_ACCEPTING:
+	case SDP_RESUMING:
+		return msecs_to_jiffies(SDP_DEFAULT_CONNECT_MS);
+	case SDP_ESTABLISHED:
+	case SDP_WE_ENDED:
+	case SDP_PEER_ENDED:
+		return ssk->orphan ? SDP_STALL_TIMEOUT : 0;
+	case SDP_BOTH_ENDED:
+		return SDP_DISCONNECT_TIMEOUT;
+	case SDP_ABORTING:
+		return SDP_ABORT_TIMEOUT;
+	case SDP_SUSPENDING:
+		return SDP_STALL_TIMEOUT;
+	case SDP_SUSPENDED:
+		return SDP_DISCONNECT_TIMEOUT;
+	default:
+		return 0;
+	}
+}
+
+void sdp_arm_state_timer(struct sdp_sock *ssk)
+{
+	unsigned long delay = sdp_state_timeout(ssk);
+
+	if (delay)
+		sdp_timer_set(ssk, SDP_TIMER_STATE, delay);
+	else
+		sdp_timer_clear(ssk, SDP_TIMER_STATE);
 }
 
 void sdp_arm_idle_timer(struct sdp_sock *ssk)

@@ -7,9 +7,8 @@
 #include <rdma/iw_port_mapper.h>
 #include <rdma/rdma_cm_handoff.h>
 
-#include "iwarp.h"
 #include "../link.h"
-#include "tcp.h"
+#include "iwarp.h"
 
 enum sdp_iwarp_stage {
 	SDP_IWARP_QUERYING,

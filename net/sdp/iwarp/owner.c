@@ -7,7 +7,7 @@
 #include <linux/memcontrol.h>
 #include <rdma/iw_cm_handoff.h>
 
-#include "tcp.h"
+#include "iwarp.h"
 
 /* As for TCP, the owner is whoever made the file, by socket() or accept(). */
 void sdp_owner_save_cred(struct sdp_sock *ssk, struct socket *sock)

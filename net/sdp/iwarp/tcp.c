@@ -4,7 +4,7 @@
 #include <net/ip.h>
 #include <rdma/iw_cm_handoff.h>
 
-#include "tcp.h"
+#include "iwarp.h"
 
 static int sdp_tcp_wake(struct wait_queue_entry *wait, unsigned int mode, int flags, void *key)
 {

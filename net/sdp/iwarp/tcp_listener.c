@@ -7,9 +7,8 @@
 #include <rdma/iw_port_mapper.h>
 
 #include "../cm.h"
-#include "iwarp.h"
 #include "../namespace.h"
-#include "tcp.h"
+#include "iwarp.h"
 
 #define SDP_HELLO_TIMEOUT	(10 * HZ)
 #define SDP_ACCEPT_RETRY_DELAY	(HZ / 10)
