@@ -13,20 +13,15 @@
 #define SDP_ORPHAN_STALL_TIMEOUT	(15 * 60 * HZ)
 #define SDP_OVER_QUOTA_STALL_TIMEOUT	(60 * HZ)
 
-/* @tcp has been handed to @device. */
-void sdp_delivery_track_tcp(struct sdp_sock *ssk, struct ib_device *device, struct sock *tcp)
+/* ssk->host_tcp is being handed to @device. */
+void sdp_delivery_track_tcp(struct sdp_sock *ssk, struct ib_device *device)
 {
-	if (!cm_has_quirk(device, CM_QUIRK_SENDS_COMPLETE_IN_HOST_TCP))
-		return;
-	sock_hold(tcp);
-	ssk->host_tcp = tcp;
+	ssk->sends_complete_in_tcp = cm_has_quirk(device, CM_QUIRK_SENDS_COMPLETE_IN_HOST_TCP);
 }
 
 void sdp_delivery_untrack_tcp(struct sdp_sock *ssk)
 {
-	if (ssk->host_tcp)
-		sock_put(ssk->host_tcp);
-	ssk->host_tcp = NULL;
+	ssk->sends_complete_in_tcp = false;
 	ssk->tx_queue.tcp_unacked = 0;
 }
 
@@ -36,7 +31,7 @@ static u32 sdp_tcp_unacked(const struct sdp_sock *ssk)
 	struct sock *sk = ssk->host_tcp;
 	u32 acked, unacked;
 
-	if (!sk)
+	if (!ssk->sends_complete_in_tcp)
 		return 0;
 	acked = READ_ONCE(tcp_sk(sk)->snd_una);
 	/* Both only advance, and in this order the first cannot pass the second. */

@@ -33,7 +33,7 @@ void sdp_reconnect(struct sdp_sock *ssk);
 void sdp_handle_cm_events(struct sdp_sock *ssk);
 
 /* delivery.c */
-void sdp_delivery_track_tcp(struct sdp_sock *ssk, struct ib_device *device, struct sock *tcp);
+void sdp_delivery_track_tcp(struct sdp_sock *ssk, struct ib_device *device);
 void sdp_delivery_untrack_tcp(struct sdp_sock *ssk);
 void sdp_delivery_update(struct sdp_sock *ssk, u32 len);
 void sdp_arm_tcp_ack_timer(struct sdp_sock *ssk);

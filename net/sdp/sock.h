@@ -147,6 +147,7 @@ struct sdp_sock {
 	bool bound;			/* by the program, to @local */
 	bool accepted;			/* its connection came to a listener */
 	bool was_connected;
+	bool sends_complete_in_tcp;
 	bool orphan;
 	bool reaped;
 	u32 index;			/* constant, in the namespace's table */
@@ -155,7 +156,7 @@ struct sdp_sock {
 	union sdp_address target;	/* of the connect in progress */
 	const struct cred *bind_cred;	/* may take @local's port again */
 	const struct cred *owner_cred;	/* of its TCP sockets; from connect, listen or accept */
-	struct sock *tcp_sk;		/* iWARP: the latest of those, with a reference */
+	struct sock *host_tcp;		/* iWARP: the latest of those, with a reference */
 
 	struct work_struct work;
 	atomic_t callers;		/* they poll the completion queues in place of @work */
@@ -170,7 +171,6 @@ struct sdp_sock {
 	struct sdp_cm *handoff_cm;		/* iWARP, connecting: has the connection */
 	struct sdp_tcp *tcp;		/* iWARP: until the handoff */
 	struct sdp_tcp_listener *tcp_listener;		/* iWARP, listening */
-	struct sock *host_tcp;		/* siw: under the link; held, and only read */
 	struct sdp_link *link;
 	struct sdp_hello hello;		/* a child's: what its peer said */
 

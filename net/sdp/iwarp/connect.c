@@ -147,8 +147,7 @@ static int sdp_iwarp_handoff(struct sdp_sock *ssk, struct sdp_cm *cm,
 
 	sdp_tcp_unwatch(ssk->tcp);
 	param->sock = ssk->tcp->sock;
-	/* First, since the socket may be gone as soon as it is handed off. */
-	sdp_delivery_track_tcp(ssk, cm->id->device, param->sock->sk);
+	sdp_delivery_track_tcp(ssk, cm->id->device);
 	ret = rdma_handoff(cm->id, param);
 	if (ret)
 		return sdp_fail(ssk, CM_REASON_SDP_CONNECT_FAILED,

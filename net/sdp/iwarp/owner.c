@@ -58,7 +58,7 @@ int sdp_owner_set_memcg(struct sdp_sock *ssk, struct sock *tcp)
 /* The program may change these at any time. */
 void sdp_owner_set_mark_priority(struct sdp_sock *ssk)
 {
-	struct sock *sk = sdp_to_sk(ssk), *tcp = ssk->tcp_sk;
+	struct sock *sk = sdp_to_sk(ssk), *tcp = ssk->host_tcp;
 
 	if (!tcp)
 		return;
@@ -70,7 +70,7 @@ void sdp_owner_set_mark_priority(struct sdp_sock *ssk)
 
 int sdp_owner_set_cred(struct sdp_sock *ssk)
 {
-	return ssk->tcp_sk ? iw_cm_set_socket_owner(ssk->tcp_sk, ssk->owner_cred) : 0;
+	return ssk->host_tcp ? iw_cm_set_socket_owner(ssk->host_tcp, ssk->owner_cred) : 0;
 }
 
 /* From now on @tcp, which may be NULL, is the socket that follows such changes. */
@@ -78,9 +78,9 @@ void sdp_owner_set_host_tcp(struct sdp_sock *ssk, struct sock *tcp)
 {
 	if (tcp)
 		sock_hold(tcp);
-	if (ssk->tcp_sk)
-		sock_put(ssk->tcp_sk);
-	ssk->tcp_sk = tcp;
+	if (ssk->host_tcp)
+		sock_put(ssk->host_tcp);
+	ssk->host_tcp = tcp;
 	sdp_owner_set_mark_priority(ssk);
 }
 
