@@ -11,7 +11,7 @@ static void siw_call_bh(void (*callback)(struct sock *sk), struct sock *sk)
 
 static void siw_cm_llp_data_ready(struct sock *sk)
 {
-	siw_call_bh(siw_own_cm_data_ready, sk);
+	siw_call_bh(siw_orig_cm_data_ready, sk);
 }
 
 static void siw_qp_data_ready_bh(struct sock *sk)
@@ -32,7 +32,7 @@ static void siw_rtr_data_ready(struct sock *sk)
 	if (!down_read_trylock(&qp->state_lock))
 		return;
 	if (qp->attrs.state == SIW_QP_STATE_RTS)
-		siw_call_bh(siw_own_rtr_data_ready, sk);
+		siw_call_bh(siw_orig_rtr_data_ready, sk);
 	up_read(&qp->state_lock);
 }
 
@@ -51,7 +51,7 @@ static void siw_cm_llp_state_change(struct sock *sk)
 		      READ_ONCE(cep->state) != SIW_EPSTATE_LISTENING;
 	read_unlock_bh(&sk->sk_callback_lock);
 	if (has_own_cep || sk->sk_state == TCP_ESTABLISHED)
-		siw_call_bh(siw_own_state_change, sk);
+		siw_call_bh(siw_orig_state_change, sk);
 }
 
 /* Nobody waits on a socket that is not accepted, and its listener's endpoint may be gone. */
@@ -59,12 +59,12 @@ static void siw_cm_llp_error_report(struct sock *sk)
 {
 	read_lock_bh(&sk->sk_callback_lock);
 	if (sk->sk_socket)
-		siw_own_error_report(sk);
+		siw_orig_error_report(sk);
 	read_unlock_bh(&sk->sk_callback_lock);
 }
 
 /* Tell new callbacks what they have missed. The socket is locked. */
-static void siw_catch_up(struct sock *sk)
+static void siw_replay_callbacks(struct sock *sk)
 {
 	if (tcp_inq(sk) > 0)
 		sk->sk_data_ready(sk);
@@ -73,12 +73,12 @@ static void siw_catch_up(struct sock *sk)
 }
 
 /* The same for an endpoint, if its connection is established. */
-static void siw_cep_catch_up(struct siw_cep *cep)
+static void siw_cep_replay_callbacks(struct siw_cep *cep)
 {
 	siw_cep_set_inuse(cep);
 	if (cep->sock && cep->state == SIW_EPSTATE_RDMA_MODE) {
 		lock_sock(cep->sock->sk);
-		siw_catch_up(cep->sock->sk);
+		siw_replay_callbacks(cep->sock->sk);
 		release_sock(cep->sock->sk);
 	}
 	siw_cep_set_free(cep);
@@ -120,5 +120,5 @@ void siw_qp_cm_drop(struct siw_qp *qp, int schedule)
 			siw_stop_callbacks(cep);
 		siw_cep_set_free(cep);
 	}
-	siw_own_cm_drop(qp, schedule);
+	siw_orig_qp_cm_drop(qp, schedule);
 }

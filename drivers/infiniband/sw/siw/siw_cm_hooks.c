@@ -14,12 +14,12 @@
 #include "siw_guard.h"
 
 /* The rest of siw calls ours in place of these, and ours call its own. */
-static int siw_own_cm_init(void);
-static void siw_own_cm_exit(void);
-static void siw_own_cm_drop(struct siw_qp *qp, int schedule);
-#define siw_cm_init siw_own_cm_init
-#define siw_cm_exit siw_own_cm_exit
-#define siw_qp_cm_drop siw_own_cm_drop
+static int siw_orig_cm_init(void);
+static void siw_orig_cm_exit(void);
+static void siw_orig_qp_cm_drop(struct siw_qp *qp, int schedule);
+#define siw_cm_init siw_orig_cm_init
+#define siw_cm_exit siw_orig_cm_exit
+#define siw_qp_cm_drop siw_orig_qp_cm_drop
 
 /* These rename only what has arguments, so the callbacks that siw installs are ours. */
 static void siw_cm_llp_state_change(struct sock *sk);
@@ -27,11 +27,11 @@ static void siw_cm_llp_error_report(struct sock *sk);
 static void siw_cm_llp_data_ready(struct sock *sk);
 static void siw_rtr_data_ready(struct sock *sk);
 static void siw_cm_work_handler(struct work_struct *item);
-#define siw_cm_llp_state_change(sk) siw_own_state_change(sk)
-#define siw_cm_llp_error_report(sk) siw_own_error_report(sk)
-#define siw_cm_llp_data_ready(sk) siw_own_cm_data_ready(sk)
-#define siw_rtr_data_ready(sk) siw_own_rtr_data_ready(sk)
-#define siw_cm_work_handler(item) siw_own_work_handler(item)
+#define siw_cm_llp_state_change(sk) siw_orig_state_change(sk)
+#define siw_cm_llp_error_report(sk) siw_orig_error_report(sk)
+#define siw_cm_llp_data_ready(sk) siw_orig_cm_data_ready(sk)
+#define siw_rtr_data_ready(sk) siw_orig_rtr_data_ready(sk)
+#define siw_cm_work_handler(item) siw_orig_work_handler(item)
 
 /* What siw_cm.c uses from elsewhere. The last two also pass on a variable of their one caller. */
 static void siw_qp_data_ready_bh(struct sock *sk);
@@ -40,13 +40,13 @@ static int siw_accept_if_open(struct socket *listener, struct socket **sock, int
 static int siw_send_mpa_frame(struct socket *sock, struct msghdr *msg, struct kvec *iov,
 			      size_t count, size_t len);
 static void siw_close_qp(struct siw_cep *cep, struct siw_qp *qp);
-static bool siw_request_has_begun(struct socket *sock, const atomic_t *rmem_alloc);
+static bool siw_mpa_request_is_readable(struct socket *sock, const atomic_t *rmem_alloc);
 #define siw_qp_llp_data_ready siw_qp_data_ready_bh
 #define siw_qp_llp_write_space siw_qp_write_space_bh
 #define kernel_accept siw_accept_if_open
 #define kernel_sendmsg siw_send_mpa_frame
 #define siw_qp_llp_close(qp) siw_close_qp(cep, qp)
-#define atomic_read(rmem_alloc) siw_request_has_begun(new_s, rmem_alloc)
+#define atomic_read(rmem_alloc) siw_mpa_request_is_readable(new_s, rmem_alloc)
 
 #include "siw_cm.c"
 

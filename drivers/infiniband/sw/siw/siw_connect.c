@@ -66,7 +66,7 @@ int siw_guarded_accept(struct iw_cm_id *id, struct iw_cm_conn_param *params)
 	siw_cep_get(cep);
 	ret = siw_accept(id, params);
 	/* siw sends its Reply before it listens for data. What came between would wait for more. */
-	siw_cep_catch_up(cep);
+	siw_cep_replay_callbacks(cep);
 	siw_cep_put(cep);
 	siw_qp_unclaim(qp);
 	return ret;

@@ -19,20 +19,20 @@
  * struct siw_guarded_qp - a QP, with the fields that we add
  * @qp: siw's own
  * @live: created, and not being destroyed; under the lock of the device's qp_xa
- * @finder: the task that is between iw_get_qp and iw_add_ref; set under that lock, and
+ * @lookup_task: the task that is between iw_get_qp and iw_add_ref; set under that lock, and
  *	    cleared by that task
  * @claim: held while a connect, an accept or a handoff gives the QP an endpoint
  * @last_cep: a reference to the endpoint that it had in RTS; under qp.state_lock
- * @sent_whole: TCP has taken the last byte of the current work request; only for the task
+ * @wqe_fully_sent: TCP has taken the last byte of the current work request; only for the task
  *		that processes the send queue
  */
 struct siw_guarded_qp {
 	struct siw_qp qp;
 	bool live;
-	struct task_struct *finder;
+	struct task_struct *lookup_task;
 	struct mutex claim; /* before an endpoint's in_use and qp.state_lock */
 	struct siw_cep *last_cep;
-	bool sent_whole;
+	bool wqe_fully_sent;
 };
 
 static inline struct siw_guarded_qp *siw_guard_of(struct siw_qp *qp)

@@ -8,7 +8,7 @@
 #endif
 
 /* As many as siw gives any endpoint. */
-#define WORK_ITEMS 4
+#define SIW_HANDOFF_WORK_ITEMS 4
 
 static int siw_handoff_query(struct ib_device *device, const struct sock *sk,
 			     struct iw_mpa_abilities *abilities)
@@ -26,7 +26,7 @@ static int siw_handoff_query(struct ib_device *device, const struct sock *sk,
 	return 0;
 }
 
-static int siw_handoff_ready_qp(struct siw_qp *qp, const struct iw_handoff *handoff)
+static int siw_handoff_qp_to_rts(struct siw_qp *qp, const struct iw_handoff *handoff)
 {
 	struct siw_qp_attrs attrs = {
 		.state = SIW_QP_STATE_RTS,
@@ -57,7 +57,7 @@ static void siw_handoff_start(struct siw_cep *cep, const struct iw_handoff *hand
 	    siw_qp_mpa_rts(cep->qp, rtr == IW_MPA_RTR_WRITE ? MPA_V2_RDMA_WRITE_RTR :
 							      MPA_V2_RDMA_READ_RTR))
 		siw_qp_cm_drop(cep->qp, 1);
-	siw_catch_up(sk);
+	siw_replay_callbacks(sk);
 	release_sock(sk);
 }
 
@@ -67,7 +67,7 @@ static int siw_handoff_attach(struct siw_cep *cep, struct siw_qp *qp, struct iw_
 	int ret;
 
 	down_write(&qp->state_lock);
-	ret = siw_handoff_ready_qp(qp, handoff);
+	ret = siw_handoff_qp_to_rts(qp, handoff);
 	if (ret) {
 		up_write(&qp->state_lock);
 		return ret;
@@ -107,7 +107,8 @@ static int siw_handoff_take(struct iw_cm_id *id, const struct iw_handoff *handof
 	/* Until it is free, siw raises no event of its own. */
 	siw_cep_get(cep);
 	siw_cep_set_inuse(cep);
-	ret = siw_cm_alloc_work(cep, WORK_ITEMS) ?: siw_handoff_attach(cep, qp, id, handoff);
+	ret = siw_cm_alloc_work(cep, SIW_HANDOFF_WORK_ITEMS) ?:
+		      siw_handoff_attach(cep, qp, id, handoff);
 	siw_cep_set_free_and_put(cep);
 	if (ret)
 		siw_cep_put(cep);
@@ -124,11 +125,11 @@ static const struct iw_handoff_ops siw_handoff_ops = {
 int siw_cm_init(void)
 {
 	/* After a failure, too, siw calls siw_cm_exit(). */
-	return siw_own_cm_init() ?: iw_cm_register_handoff(&siw_handoff_ops);
+	return siw_orig_cm_init() ?: iw_cm_register_handoff(&siw_handoff_ops);
 }
 
 void siw_cm_exit(void)
 {
 	iw_cm_unregister_handoff(&siw_handoff_ops);
-	siw_own_cm_exit();
+	siw_orig_cm_exit();
 }

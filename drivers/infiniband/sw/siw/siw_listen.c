@@ -2,17 +2,17 @@
 /* Listeners, guarded against clients that are too quick, slow, silent or many. */
 
 /**
- * struct siw_sweep - the search of a device for clients that have lost their listener
+ * struct siw_orphan_scan - the search of a device for clients that have lost their listener
  * @work: runs on siw_cm_wq, whose one thread alone touches such an endpoint
  * @sdev: constant
  */
-struct siw_sweep {
+struct siw_orphan_scan {
 	struct work_struct work;
 	struct siw_device *sdev;
 };
 
 /* While it closes, the socket may outlive the listener's endpoint. */
-static void siw_discard(struct socket *sock, struct siw_cep *listener)
+static void siw_release_dead_client(struct socket *sock, struct siw_cep *listener)
 {
 	struct sock *sk = sock->sk;
 
@@ -37,7 +37,7 @@ static int siw_accept_if_open(struct socket *listener, struct socket **sock, int
 			return ret;
 		if (READ_ONCE((*sock)->sk->sk_state) == TCP_ESTABLISHED)
 			break;
-		siw_discard(*sock, sk_to_cep(listener->sk));
+		siw_release_dead_client(*sock, sk_to_cep(listener->sk));
 		*sock = NULL;
 		cond_resched();
 	}
@@ -57,7 +57,7 @@ static bool siw_has_unread_bytes(struct sock *sk)
 }
 
 /* siw reads at once if a new socket holds any memory. That may be a segment behind a gap. */
-static bool siw_request_has_begun(struct socket *sock, const atomic_t *rmem_alloc)
+static bool siw_mpa_request_is_readable(struct socket *sock, const atomic_t *rmem_alloc)
 {
 	return atomic_read(rmem_alloc) && siw_has_unread_bytes(sock->sk);
 }
@@ -66,7 +66,7 @@ static bool siw_request_has_begun(struct socket *sock, const atomic_t *rmem_allo
  * On siw_cm_wq. siw accepts one client for each work item, and has only as many of those as
  * the backlog, while TCP queues one more. So each item accepts all who are waiting.
  */
-static void siw_accept_waiting(struct siw_cep *listener)
+static void siw_accept_backlog(struct siw_cep *listener)
 {
 	u32 waiting = 0;
 
@@ -114,7 +114,7 @@ static void siw_drop_client(struct siw_cep *cep)
 
 static void siw_drop_orphans(struct work_struct *item)
 {
-	struct siw_device *sdev = container_of(item, struct siw_sweep, work)->sdev;
+	struct siw_device *sdev = container_of(item, struct siw_orphan_scan, work)->sdev;
 	struct siw_cep *cep, *next;
 	LIST_HEAD(orphans);
 
@@ -135,13 +135,13 @@ static void siw_drop_orphans(struct work_struct *item)
 /* An endpoint holds neither its device nor the module, so none may outlast its listener. */
 int siw_guarded_destroy_listen(struct iw_cm_id *id)
 {
-	struct siw_sweep sweep = { .sdev = to_siw_dev(id->device) };
+	struct siw_orphan_scan scan = { .sdev = to_siw_dev(id->device) };
 	int ret = siw_destroy_listen(id);
 
-	INIT_WORK_ONSTACK(&sweep.work, siw_drop_orphans);
-	queue_work(siw_cm_wq, &sweep.work);
-	flush_work(&sweep.work);
-	destroy_work_on_stack(&sweep.work);
+	INIT_WORK_ONSTACK(&scan.work, siw_drop_orphans);
+	queue_work(siw_cm_wq, &scan.work);
+	flush_work(&scan.work);
+	destroy_work_on_stack(&scan.work);
 	/* What the sockets queued before they were dropped still holds their endpoints. */
 	flush_workqueue(siw_cm_wq);
 	return ret;

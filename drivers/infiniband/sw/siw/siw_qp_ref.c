@@ -64,8 +64,8 @@ struct ib_qp *siw_guarded_get_qp(struct ib_device *device, int qpn)
 
 	xa_lock(&sdev->qp_xa);
 	qp = siw_qp_find_live(sdev, qpn);
-	if (qp && !READ_ONCE(siw_guard_of(qp)->finder)) {
-		WRITE_ONCE(siw_guard_of(qp)->finder, current);
+	if (qp && !READ_ONCE(siw_guard_of(qp)->lookup_task)) {
+		WRITE_ONCE(siw_guard_of(qp)->lookup_task, current);
 		siw_qp_get(qp);
 		found = &qp->base_qp;
 	}
@@ -77,8 +77,8 @@ void siw_guarded_add_ref(struct ib_qp *base_qp)
 {
 	struct siw_guarded_qp *guard = siw_guard_of(to_siw_qp(base_qp));
 
-	if (in_task() && READ_ONCE(guard->finder) == current)
-		WRITE_ONCE(guard->finder, NULL);
+	if (in_task() && READ_ONCE(guard->lookup_task) == current)
+		WRITE_ONCE(guard->lookup_task, NULL);
 	else
 		siw_qp_get(&guard->qp);
 }

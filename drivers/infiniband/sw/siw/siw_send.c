@@ -41,21 +41,21 @@ static int siw_tx_sendmsg(struct socket *sock, struct msghdr *msg, struct kvec *
 
 	if (exceeds)
 		memalloc_noreclaim_restore(flags);
-	siw_guard_of(qp)->sent_whole = last && ret == len;
+	siw_guard_of(qp)->wqe_fully_sent = last && ret == len;
 	return ret;
 }
 
 /* siw calls this after each work request that has succeeded. After a failure it sends no more. */
 static int siw_tx_activate_next(struct siw_qp *qp)
 {
-	siw_guard_of(qp)->sent_whole = false;
+	siw_guard_of(qp)->wqe_fully_sent = false;
 	return siw_activate_tx(qp);
 }
 
 static int siw_tx_complete(struct siw_qp *qp, struct siw_sqe *sqe, u32 bytes,
 			   enum siw_wc_status status)
 {
-	if (!siw_guard_of(qp)->sent_whole)
+	if (!siw_guard_of(qp)->wqe_fully_sent)
 		return siw_sqe_complete(qp, sqe, bytes, status);
 	if (sqe->flags & SIW_WQE_SIGNALLED)
 		return siw_sqe_complete(qp, sqe, bytes, SIW_WC_SUCCESS);
@@ -64,7 +64,7 @@ static int siw_tx_complete(struct siw_qp *qp, struct siw_sqe *sqe, u32 bytes,
 
 static void siw_tx_error_event(struct siw_qp *qp, enum ib_event_type type)
 {
-	if (!siw_guard_of(qp)->sent_whole)
+	if (!siw_guard_of(qp)->wqe_fully_sent)
 		siw_qp_event(qp, type);
 }
 
