@@ -21,18 +21,29 @@
 #	run_tap "faults" some_program -d "$RDMA_DEV"
 #	end_test
 #
-# Each "guest:" line is one run, with those options of tools/guest/run.
+# It is the test GROUP_name of "make test T=...", and belongs to the group GROUP. There
+# is no list to edit. These lines in a script's header say how it is run:
+#
+#	# guest: OPTION...		one run, with those options of tools/guest/run
+#	# long guest: OPTION...		the same, for "make test-long"
+#	# also selected by: WORD...	other groups or names in T that select it
+#	# needs: THING...		what kselftest skips it without; see lib/run-kselftest
+#
 # Any command that fails, in a pipeline too, fails its case or, outside a case,
 # ends the test. Bash exempts "! command" from that: write "refute command".
 #
-# Sourcing this file starts nothing, so scripts that are not tests may use it.
+# Sourcing this file starts nothing, so scripts that are not tests may use it. It brings in
+# these files of lib/sh/; a test sources any others that it wants.
 #
-#	lib/sh/process.sh    spawn, defer, wait_for, assertions
-#	lib/sh/cases.sh      begin_test, run_case, run_tap, end_test
-#	lib/sh/health.sh     whose modules are loaded, leaked ids, the kernel log
-#	lib/sh/topology.sh   devices and addresses
-#	lib/sh/wire.sh       capturing and losing packets
-#	lib/sh/pair.sh       two guests
+#	tap.sh        TAP output
+#	process.sh    spawn, defer, wait_for, assertions
+#	cases.sh      begin_test, run_case, run_tap, end_test
+#	health.sh     whose modules are loaded, leaked ids, the kernel log
+#	topology.sh   devices and addresses
+#	wire.sh       capturing and dropping packets
+#	pair.sh       two or three guests
+#
+# needs: rdma_ucm.ko ip ss rdma ping nft rping
 
 set -eEu -o pipefail
 shopt -s inherit_errexit
@@ -45,6 +56,7 @@ PATH=$BUILT:$PATH
 
 # shellcheck source-path=SCRIPTDIR
 {
+	. "$SELFTESTS/lib/sh/tap.sh"
 	. "$SELFTESTS/lib/sh/process.sh"
 	. "$SELFTESTS/lib/sh/pair.sh"
 	. "$SELFTESTS/lib/sh/health.sh"

@@ -1,14 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The habits of the iWARP drivers cxgb4, irdma, erdma and qedr (kmod/rnic_habits.h): on the
-# scripted device, and on plain siw, which carries data. All of it holds for the stock
-# modules, whose runs prove the profiles.
+# Emulates the behaviour of the iWARP drivers cxgb4, irdma, erdma and qedr
+# (kmod/rnic_habits.h), on the scripted device and on plain siw, which carries data. Every
+# case also passes on the stock modules, which shows that the profiles are sound.
 #
+# needs: scripted_rnic.ko rnic_habits.ko rdmacm
 # guest: --timeout 200
 # long guest: --timeout 400 --env FULL=1 --modules stock
 # long guest: --timeout 400 --env FULL=1
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/nfs.sh"
 . "$SELFTESTS/lib/sh/portmap.sh"
@@ -40,7 +40,7 @@ scripted()
 	modprobe scripted_rnic netdev=cm0 address=192.0.2.1 habits=1
 	[ "$MODULES" = stock ] || trace_failures
 	cat /proc/scripted_rnic
-	# What a driver does in the ordinary course is not counted against it.
+	# Nothing that these drivers normally do may be reported as a driver's fault.
 	[ "$MODULES" = stock ] || refute has_reason DRIVER_EVENT_UNEXPECTED
 }
 
@@ -51,7 +51,8 @@ pings()
 	has_habit ipv4_only || run_rping "$ADDR6"
 }
 
-# These drivers report it as a reset, which from siw would mean that something listens.
+# These drivers report a closed port as a reset. From siw, a reset would mean that something
+# listens there.
 closed_port()
 {
 	[ "$MODULES" = stock ] || trace_failures
@@ -62,7 +63,7 @@ closed_port()
 	[ "$MODULES" != ours ] || says 'nothing listens there' rdmacm why
 }
 
-# 100 connect at once, and each must get its own private data back.
+# 100 clients connect at once, and each must get its own private data back.
 storm()
 {
 	says '^ok 1 200 connections' many_connections -d "$RDMA_DEV" -a "$ADDR4"
@@ -75,7 +76,7 @@ habit_case()
 	run_case "$profile: $1" "${@:2}"
 }
 
-# A server for each case, as it has to listen through the profile.
+# Each case starts its own NFS server, which has to listen through the current profile.
 nfs()
 {
 	nfs_serve
@@ -93,7 +94,7 @@ start_daemon()
 	wait_for 20 is_mapped
 }
 
-# Does a new listener take another port than own_tcp would give it without a mapper?
+# True if a new listener gets a port other than the one that own_tcp gives it without a mapper.
 is_mapped()
 {
 	local status=0
@@ -105,7 +106,8 @@ is_mapped()
 	return "$status"
 }
 
-# siw alone never has its own port mapped. Each end must know the other's by its real number.
+# Without a profile, siw's local port is never mapped. Here it is, and each end must still
+# report the other's unmapped port.
 mapped()
 {
 	local ends
@@ -129,7 +131,7 @@ for profile in "${PROFILES[@]}"; do
 done
 remove_netdev cm0
 
-# So that no port of own_tcp is one that the host's TCP uses.
+# This keeps the ports that own_tcp picks apart from those that the host's TCP uses.
 set_sysctl net/ipv4/ip_local_port_range "40000 50000"
 load_plain_siw
 topo_single siw

@@ -3,9 +3,9 @@
 # An Omni-Path adapter is added to a host that runs our modules. It is rxe with hfi1's
 # capability bit. tools/testing/package/cases has the refusal to install.
 #
+# needs: rdma_rxe.ko omni_path_ports.ko rdmacm
 # guest: --timeout 100
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/programs.sh"
 
@@ -49,7 +49,7 @@ others_serve()
 }
 
 # is_refused_anew RPING_OPTION...
-# With no record of the earlier failure.
+# Reload the modules first, so that "rdmacm why" has no record of the earlier failure.
 is_refused_anew()
 {
 	unload_modules

@@ -8,7 +8,6 @@
 # long guest: --env FULL=1 --timeout 400
 # guest: --timeout 200
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/fabric.sh"
 . "$SELFTESTS/lib/sh/nfs.sh"
@@ -66,7 +65,7 @@ add_vlan()
 		address add $PEER6/64 dev cm1.7 nodad
 		link set cm1.7 up
 	END
-	greet_peer
+	wait_for_peer
 	wait_for 10 has_gid hca0 "$ADDR6"
 	wait_for 10 has_gid hca1 "$PEER6"
 }
@@ -76,7 +75,7 @@ profile_cases()
 {
 	local profile depth=${#deferred[@]}
 
-	# Before the NFS server, whose ids these cases would take for leaked ones.
+	# These run before the NFS server starts, since they would take its ids for leaked ones.
 	for profile in "${@:2}"; do
 		run_case "$profile on $1: a storm" passes_with "$profile" storm: ${FULL:+traffic:}
 	done
@@ -109,6 +108,7 @@ profile_cases "RoCE v2" "${ROCE_PROFILES[@]}"
 [ -z "${FULL-}" ] || more_roce_cases
 topo_clear
 topo_ib peer
-# A virtual function first: it could not use a path that is remembered from another profile.
+# The virtual function goes first, since it could not use a path that was cached under
+# another profile.
 profile_cases InfiniBand mlx5_vf mlx5 mlx4
 end_test

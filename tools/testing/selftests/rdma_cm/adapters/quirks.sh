@@ -2,10 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # One quirk of a real InfiniBand or RoCE adapter at a time.
 #
+# needs: rdma_rxe.ko short_byte_len.ko
 # long guest: --modules stock --timeout 150
 # guest: --timeout 150
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/fabric.sh"
 . "$SELFTESTS/lib/sh/ib_paths.sh"
@@ -25,7 +25,7 @@ on_fabric()
 }
 
 # add_bad_hca DEFECT
-# Its first port has the defect and $BAD4, and its second $GOOD4.
+# Add an HCA whose first port has the defect and $BAD4, and whose second has $GOOD4.
 add_bad_hca()
 {
 	add_netdev bad1 type dummy
@@ -65,7 +65,7 @@ names_bad_ports()
 		[('bad', int(n)) for n in '$*'.split()]" rdmacm -j status
 }
 
-# The MAD layer gives up the whole device.
+# Without QP 1 on one port, the MAD layer drops the whole device.
 wildcard_beside_bad_device()
 {
 	add_bad_hca qp1
@@ -79,7 +79,7 @@ bad_device_comes_later()
 	port=7001
 	listen_everywhere
 	add_bad_hca qp1
-	if_ours why_says "sport $port" NO_QP1 "link bad/"
+	if_ours expect_why "sport $port" NO_QP1 "link bad/"
 	reaches_server "$ADDR4" "${AT_PEER[@]}"
 }
 
@@ -88,10 +88,10 @@ uses_bad_device()
 	port=7002
 	add_bad_hca qp1
 	serve rping -s -a "$BAD4" -p "$port"
-	if_ours why_says "sport $port" NO_QP1 "link bad/1"
+	if_ours expect_why "sport $port" NO_QP1 "link bad/1"
 	refute timeout 5 rdma_client -s "$BAD4" -p "$port" 2>"$CASE_DIR/said"
 	has_all "$(<"$CASE_DIR/said")" "rdma_connect: Invalid argument"
-	if_ours why_says "dport $port" NO_QP1 "link bad/1"
+	if_ours expect_why "dport $port" NO_QP1 "link bad/1"
 }
 
 wildcard_beside_bad_port()
@@ -104,7 +104,7 @@ wildcard_beside_bad_port()
 }
 
 # serves_despite DEFECT ADDRESS
-# The distribution's modules give up the whole device.
+# The stock modules drop the whole device in these cases.
 serves_despite()
 {
 	port=7004
@@ -159,7 +159,7 @@ has_unmapped()
 	[ "$(port_counter hca1 unmapped_id)" = "$1" ]
 }
 
-# An early copy of a REQ has no id of the receiver's where other messages have one.
+# An early copy of a REQ has none of the receiver's ids at the offset where other messages have one.
 drops_unknown_attribute()
 {
 	local before
@@ -191,10 +191,10 @@ topo_children()
 	done
 	ipoib_child hca0 1 "$ADDR4" "$ADDR6"
 	ipoib_child hca1 1 "$PEER4" "$PEER6" peer
-	greet_peer
+	wait_for_peer
 }
 
-# rxe is the one driver whose lengths are looked at.
+# rxe is the only driver whose receive lengths ib_cm checks.
 rxe_without_grh()
 {
 	modprobe -a rdma_rxe short_byte_len

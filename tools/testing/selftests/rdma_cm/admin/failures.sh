@@ -1,12 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Failures and timeouts as programs and kernel consumers see them, and twelve ordinary
-# mistakes as an administrator does. Each mistake is made with rping, and then looked at
-# with "why" and "ping".
+# Failures and timeouts as userspace and kernel consumers see them, and twelve common
+# mistakes as an administrator sees them. Each mistake is made with rping, and then examined
+# with "rdmacm why" and "rdmacm ping".
 #
+# needs: siw.ko rdma_rxe.ko failure_consumer.ko sdp.ko connect_why
 # guest: --timeout 420
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/fabric.sh"
 . "$SELFTESTS/lib/sh/nfs.sh"
@@ -16,8 +16,8 @@
 
 readonly FAR=198.51.100.2
 
-# kernel_hears OUTCOME PARAMETER...
-kernel_hears()
+# expect_kernel_outcome OUTCOME PARAMETER...
+expect_kernel_outcome()
 {
 	local outcome
 
@@ -29,10 +29,11 @@ kernel_hears()
 
 kernel_consumer()
 {
-	kernel_hears "-101 NO_ROUTE step 3 remote 0 code 0" address=203.0.113.1
-	kernel_hears "8 PEER_REJECTED step 5 remote 1 code 8" address="$MAIN_ADDR"
-	kernel_hears "-110 CONNECT_TIMEOUT step 5 remote 1 code 0" address=198.18.0.2 timeout_ms=200
-	why_says "owner failure_consumer" CONNECT_TIMEOUT "owner failure_consumer kernel"
+	expect_kernel_outcome "-101 NO_ROUTE step 3 remote 0 code 0" address=203.0.113.1
+	expect_kernel_outcome "8 PEER_REJECTED step 5 remote 1 code 8" address="$MAIN_ADDR"
+	expect_kernel_outcome "-110 CONNECT_TIMEOUT step 5 remote 1 code 0" address=198.18.0.2 \
+		timeout_ms=200
+	expect_why "owner failure_consumer" CONNECT_TIMEOUT "owner failure_consumer kernel"
 }
 
 # client_fails ADDRESS
@@ -41,8 +42,8 @@ client_fails()
 	refute rping -c -a "$1" -p "$port" -C 1
 }
 
-# Unchanged programs need not wait 74 s.
-be_hasty()
+# Set the host's connect timeout, so that unmodified programs do not wait for 74 s.
+set_connect_timeout()
 {
 	rdmacm timeout set "${1:-1s}"
 	defer rdmacm timeout unset
@@ -51,8 +52,8 @@ be_hasty()
 no_route()
 {
 	client_fails "$FAR"
-	why_says "owner rping" NO_ROUTE "There is no route to $FAR" "ip route get $FAR"
-	ping_stops route "$FAR $port" NO_ROUTE "no route to $FAR"
+	expect_why "owner rping" NO_ROUTE "There is no route to $FAR" "ip route get $FAR"
+	expect_ping_failure route "$FAR $port" NO_ROUTE "no route to $FAR"
 }
 
 plain_interface()
@@ -65,14 +66,14 @@ no_device()
 {
 	plain_interface
 	client_fails "$FAR"
-	why_says "owner rping" NO_RDMA_PORT "No RDMA device serves the interface plain0"
-	ping_stops device "$FAR $port" "No RDMA device serves the interface plain0"
+	expect_why "owner rping" NO_RDMA_PORT "No RDMA device serves the interface plain0"
+	expect_ping_failure device "$FAR $port" "No RDMA device serves the interface plain0"
 }
 
 no_device_at_all()
 {
 	plain_interface
-	ping_stops device "$FAR $port" "No RDMA device serves the interface plain0"
+	expect_ping_failure device "$FAR $port" "No RDMA device serves the interface plain0"
 }
 
 link_down()
@@ -81,43 +82,47 @@ link_down()
 	add_address far0 198.51.100.1 2001:db8:1::1
 	add_rdma_device rxe far0
 	client_fails "$FAR"
-	why_says "owner rping" LINK_DOWN "The link of far0 is down"
-	ping_stops neighbour "$FAR $port timeout 200ms" LINK_DOWN "The link of far0 is down"
+	expect_why "owner rping" LINK_DOWN "The link of far0 is down"
+	expect_ping_failure neighbour "$FAR $port timeout 200ms" LINK_DOWN \
+		"The link of far0 is down"
 	ip link set far0 down
-	ping_stops route "$FAR $port" LINK_DOWN "The link of far0 is down"
+	expect_ping_failure route "$FAR $port" LINK_DOWN "The link of far0 is down"
 }
 
 no_neighbour()
 {
 	client_fails 192.0.2.77
-	why_says "owner rping" NO_NEIGHBOUR "origin remote" "192.0.2.77, or the gateway" "ARP"
-	ping_stops neighbour "192.0.2.77 $port timeout 200ms" "does not answer ARP"
+	expect_why "owner rping" NO_NEIGHBOUR "origin remote" "192.0.2.77, or the gateway" "ARP"
+	expect_ping_failure neighbour "192.0.2.77 $port timeout 200ms" "does not answer ARP"
 }
 
 # rping hangs if rdma_connect() itself fails, as it does on siw.
 no_iwarp_listener()
 {
 	refute rdma_client -s "$PEER4" -p "$port"
-	why_says "owner rdma_client" ECONNREFUSED "$PEER4 port $port was refused: nothing listens"
-	ping_stops request "$PEER4 $port" "nothing listens there"
+	expect_why "owner rdma_client" ECONNREFUSED "$PEER4 port $port was refused: nothing listens"
+	expect_ping_failure request "$PEER4 $port" "nothing listens there"
 }
 
 no_listener()
 {
 	client_fails "$PEER4"
-	why_says "owner rping" "reject 8" "Nothing listens for RDMA at $PEER4 port $port"
-	why_says "src $PEER4" NO_LISTENER "$ADDR4 asked for $PEER4 port $port, where nothing listens"
-	ping_stops request "$PEER4 $port" "reject 8" "Nothing listens"
+	expect_why "owner rping" "reject 8" "Nothing listens for RDMA at $PEER4 port $port"
+	expect_why "src $PEER4" NO_LISTENER \
+		"$ADDR4 asked for $PEER4 port $port, where nothing listens"
+	expect_ping_failure request "$PEER4 $port" "reject 8" "Nothing listens"
 	has_all "$(connect_why "$PEER4" "$port" 2>&1)" "PEER_REJECTED, remote, reject code 8"
 }
 
-# With a listener on another address of its device, a REJ is the one that an application sends.
+# If the device has a listener on another of its addresses, the REJ has the reason that an
+# application's reject has.
 listener_elsewhere()
 {
 	serve rping -s -a "$PEER6" -p "$port"
 	client_fails "$PEER4"
-	why_says "owner rping" "reject 28" "either by the application or because" "another address"
-	why_says "src $PEER4" NO_LISTENER "where nothing listens"
+	expect_why "owner rping" "reject 28" "either by the application or because" \
+		"another address"
+	expect_why "src $PEER4" NO_LISTENER "where nothing listens"
 }
 
 rejected()
@@ -129,11 +134,11 @@ listener = CMID(creator=AddrInfo(src='$PEER4', src_service='$port', port_space=c
 listener.listen()
 listener.get_request().reject()"
 	client_fails "$PEER4"
-	why_says "src $PEER4" CONSUMER_REJECTED "python3 rejected the connection from $ADDR4"
+	expect_why "src $PEER4" CONSUMER_REJECTED "python3 rejected the connection from $ADDR4"
 	if [ "$DRIVER" = siw ]; then
-		why_says "owner rping" "either its application rejected us" "or it is a plain TCP"
+		expect_why "owner rping" "either its application rejected us" "or it is a plain TCP"
 	else
-		why_says "owner rping" "reject 28" "application"
+		expect_why "owner rping" "reject 28" "application"
 	fi
 }
 
@@ -155,14 +160,15 @@ fill_backlog()
 	wait_for 30 has_waiting "$i"
 }
 
-full_backlog()
+backlog_is_full()
 {
 	fill_backlog
-	ping_stops request "$PEER4 $port timeout 1s" "has the request" "either its backlog is full"
+	expect_ping_failure request "$PEER4 $port timeout 1s" "has the request" \
+		"either its backlog is full"
 	has_all "$(rdmacm why src "$PEER4")" "The backlog at $PEER4 port $port is full" "rping still"
 }
 
-# Each MRA doubles the time before the next request is repeated, up to 512 ms.
+# Each MRA doubles the time before the next request is retransmitted, up to 512 ms.
 timeout_at_busy_peer()
 {
 	local i
@@ -171,20 +177,20 @@ timeout_at_busy_peer()
 	for i in 1 2 3 4; do
 		refute rdmacm ping "$PEER4" "$port" timeout 800ms
 	done
-	be_hasty 200ms
+	set_connect_timeout 200ms
 	client_fails "$PEER4"
-	why_says "src $ADDR4" CONNECT_TIMEOUT "retries 1 owner rping"
+	expect_why "src $ADDR4" CONNECT_TIMEOUT "retries 1 owner rping"
 }
 
 filtered()
 {
 	serve rping -s -a "$PEER4" -p "$port"
 	drop
-	be_hasty
+	set_connect_timeout
 	client_fails "$PEER4"
-	why_says "owner rping" CONNECT_TIMEOUT "UDP port 4791 is filtered" "speaks only RoCE v1" \
+	expect_why "owner rping" CONNECT_TIMEOUT "UDP port 4791 is filtered" "speaks only RoCE v1" \
 		"tcpdump udp port 4791"
-	ping_stops request "$PEER4 $port timeout 200ms" "UDP port 4791 is filtered"
+	expect_ping_failure request "$PEER4 $port timeout 200ms" "UDP port 4791 is filtered"
 }
 
 # The client has both versions and prefers v2.
@@ -192,13 +198,15 @@ version_mismatch()
 {
 	topo_roce both v1
 	serve rping -s -a "$PEER4" -p "$port" -C 1
-	be_hasty
+	set_connect_timeout
 	client_fails "$PEER4"
-	why_says "owner rping" "roce v2" "UDP port 4791 is filtered" "speaks only RoCE v1" "rdmacm gid"
+	expect_why "owner rping" "roce v2" "UDP port 4791 is filtered" "speaks only RoCE v1" \
+		"rdmacm gid"
 	rdmacm roce set hca1/1 default
 	rdmacm roce add "$ADDR4" v2
 	defer rdmacm roce flush
-	ping_stops gid "$ADDR4 $port from $PEER4" ROCE_VERSION_MISSING "lacks the RoCE version"
+	expect_ping_failure gid "$ADDR4 $port from $PEER4" ROCE_VERSION_MISSING \
+		"lacks the RoCE version"
 	rdmacm roce add "$PEER4" v1
 	rdmacm timeout unset
 	rping -c -a "$PEER4" -p "$port" -C 1
@@ -222,26 +230,26 @@ while True:
 	wait_for 20 has_tcp_listener "$port"
 }
 
-talkative_tcp_server()
+answering_tcp_server()
 {
 	tcp_server 'HTTP/1.1 400 Bad Request\r\n\r\n'
 	client_fails "$PEER4"
-	why_says "owner rping" LIKELY_PEER_STREAMING "most likely a plain TCP server" "ss -ltnp"
-	ping_stops request "$PEER4 $port" "most likely a plain TCP server"
+	expect_why "owner rping" LIKELY_PEER_STREAMING "most likely a plain TCP server" "ss -ltnp"
+	expect_ping_failure request "$PEER4 $port" "most likely a plain TCP server"
 }
 
 silent_tcp_server()
 {
 	tcp_server ''
-	ping_stops request "$PEER4 $port timeout 200ms" CONNECT_TIMEOUT "it is a plain TCP server" \
-		"or an iWARP application that does not accept"
+	expect_ping_failure request "$PEER4 $port timeout 200ms" CONNECT_TIMEOUT \
+		"it is a plain TCP server" "or an iWARP application that does not accept"
 }
 
 port_in_use()
 {
 	serve rping -s -a "$ADDR4" -p "$port"
 	refute rping -s -a "$ADDR4" -p "$port"
-	why_says "owner rping" PORT_IN_USE "$ADDR4 port $port is in use" "rdmacm show sport $port"
+	expect_why "owner rping" PORT_IN_USE "$ADDR4 port $port is in use" "rdmacm show sport $port"
 	has_all "$(rdmacm show sport "$port")" "owner rping pid $server "
 }
 
@@ -249,7 +257,7 @@ port_in_use_by_tcp()
 {
 	tcp_server ''
 	refute rping -s -a "$PEER4" -p "$port"
-	why_says "owner rping" DRIVER_LISTEN_FAILED EADDRINUSE "shares its ports with TCP"
+	expect_why "owner rping" DRIVER_LISTEN_FAILED EADDRINUSE "shares its ports with TCP"
 }
 
 no_subnet_manager()
@@ -259,21 +267,23 @@ no_subnet_manager()
 	configure_netdev "$(ipoib_netdev hca0)" 198.51.100.1 2001:db8:1::1
 	wait_for 10 port_is INIT hca0
 	client_fails "$FAR"
-	why_says "owner rping" SA_UNKNOWN "No subnet manager has set up the port of hca0" opensm
+	expect_why "owner rping" SA_UNKNOWN "No subnet manager has set up the port of hca0" opensm
 	cable_pull hca0
-	ping_stops neighbour "$FAR $port timeout 200ms" LINK_DOWN "The port hca0 is not active"
+	expect_ping_failure neighbour "$FAR $port timeout 200ms" LINK_DOWN \
+		"The port hca0 is not active"
 }
 
 # On InfiniBand the mistakes come after a connection that works.
-infiniband()
+silent_peer_and_sa()
 {
 	topo_ib peer
 	spawn "${AT_PEER[@]}" rping -s -P -a "$PEER4" -p "$port"
 	wait_for 20 rdmacm ping "$PEER4" "$port"
 	fault_cm lost drop req
-	ping_stops request "$PEER4 $port timeout 300ms" CONNECT_TIMEOUT "has not loaded ib_cm"
+	expect_ping_failure request "$PEER4 $port timeout 300ms" CONNECT_TIMEOUT \
+		"has not loaded ib_cm"
 	sm_signal STOP
-	ping_stops path "$PEER4 $((port + 1)) timeout 300ms" SA_SILENT sminfo
+	expect_ping_failure path "$PEER4 $((port + 1)) timeout 300ms" SA_SILENT sminfo
 	sm_signal CONT
 }
 
@@ -281,9 +291,9 @@ hanging_mount()
 {
 	modprobe -a nfs rpcrdma
 	mkdir "$CASE_DIR/mount"
-	# It would try for minutes.
+	# mount.nfs would go on trying for minutes, so it runs in the background.
 	spawn mount.nfs -o vers=4.2,proto=rdma,port="$NFS_PORT" "$PEER4:/" "$CASE_DIR/mount"
-	why_says "owner rpcrdma" "owner rpcrdma kernel" \
+	expect_why "owner rpcrdma" "owner rpcrdma kernel" \
 		"Nothing listens for RDMA at $PEER4 port $NFS_PORT"
 }
 
@@ -305,7 +315,7 @@ run_case "no neighbour" no_neighbour
 run_case "no listener" no_listener
 run_case "the listener is on another address" listener_elsewhere
 run_case "rejected by the application" rejected
-run_case "a full backlog" full_backlog
+run_case "a full backlog" backlog_is_full
 run_case "a short timeout at a busy peer still has one repeat" timeout_at_busy_peer
 run_case "UDP 4791 is filtered" filtered
 run_case "the port is in use" port_in_use
@@ -315,7 +325,7 @@ topo_clear
 topo_veth siw
 run_case "iWARP: no listener" no_iwarp_listener
 run_case "iWARP: rejected by the application" rejected
-run_case "iWARP: a TCP server that answers" talkative_tcp_server
+run_case "iWARP: a TCP server that answers" answering_tcp_server
 port=7001
 run_case "iWARP: a TCP server that waits" silent_tcp_server
 port=7002
@@ -324,5 +334,5 @@ topo_clear
 
 run_case "the RoCE versions differ" version_mismatch
 run_case "no subnet manager" no_subnet_manager
-run_case "InfiniBand: a silent peer, and a silent subnet manager" infiniband
+run_case "InfiniBand: a silent peer, and a silent subnet manager" silent_peer_and_sa
 end_test

@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # rdmacm on a host that has ours installed, but still runs the distribution's modules.
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/rdmacm.sh"
 

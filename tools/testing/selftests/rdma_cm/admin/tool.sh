@@ -2,9 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # rdmacm's views of ids, events and counters; its timeout; and what it must not show.
 #
+# needs: siw.ko rdma_rxe.ko ../../../rdmacm/completion.bash
 # guest: --timeout 360
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/programs.sh"
 . "$SELFTESTS/lib/sh/rdmacm.sh"
@@ -30,7 +30,7 @@ shows()
 	[ "$(lines_of rdmacm show "${@:2}")" = "$1" ]
 }
 
-# A listener and both ends of a connection, which then lies idle.
+# Make a listener and both ends of a connection, and then stop the client.
 connect()
 {
 	serve "${1:-rping}" -s -a "$PEER4" -p "$port"
@@ -170,7 +170,7 @@ monitor()
 	refuses 2 CAP_NET_ADMIN setpriv --bounding-set -net_admin rdmacm monitor
 }
 
-# Prometheus's own parser is the judge.
+# The metrics are checked with Prometheus's own parser.
 stats()
 {
 	local transport=roce
@@ -295,7 +295,7 @@ timeout_setting()
 	expect_eq "after an empty one" "$(rdmacm timeout)" "connect none"
 }
 
-# The kernel's list is the judge of what is complete.
+# rdmacm must have a sentence for each reason that the kernel lists.
 reasons()
 {
 	rdmacm -j stats >"$CASE_DIR/stats"

@@ -2,9 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # A client, a proxy and a device with no connection manager, each in its own guest.
 #
+# needs: rdma_rxe.ko rdmacm tcpdump
 # guest: --trio --modules ours,ours,stock --cpus 1 --memory 512 --timeout 200
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/proxy.sh"
 
@@ -32,22 +32,22 @@ through_proxy()
 {
 	on_guest "$CLIENT" capture_start "$CASE_DIR/capture" "udp port $ROCE_PORT"
 	if [ "$4" = option ]; then
-		start_trio "$1" "$2" "$3"
+		start_proxy_programs "$1" "$2" "$3"
 	else
 		on_guest "$CLIENT" rdmacm proxy add "$2" via "$3"
 		on_guest "$CLIENT" defer rdmacm proxy delete "$2"
-		start_trio "$1" "$2"
+		start_proxy_programs "$1" "$2"
 	fi
 	exchange "with the proxy"
 	cut_proxy_link
 	exchange "without it"
-	mend_proxy_link
-	end_trio
+	restore_proxy_link
+	end_proxy_programs
 	on_guest "$CLIENT" judge_capture "$2" "$3"
 	on_guest "$DEVICE" has_no_cm
 }
 
-# The device's guest loads the distribution's modules, and is asked as if it were a proxy.
+# The device's guest loads the stock modules, and gets a request as if it were a proxy.
 stock_proxy()
 {
 	if [ "$GUEST" = "$DEVICE" ]; then

@@ -1,14 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The same random librdmacm calls on our modules and on the distribution's. The
-# traces stay among the results; SEED and SEQUENCES choose other ones.
+# Makes the same random librdmacm calls on our modules and on the stock ones, and compares
+# the outcomes. The traces stay among the results. SEED and SEQUENCES choose other calls.
 #
-# With one CPU, the sequences can tell when the kernel has finished with a call.
-# The distribution's modules for 6.1 have other timers than ours.
+# With one CPU, random_calls can tell when the kernel has finished with a call. The kernel
+# is 6.12 because the stock modules of 6.1 have other timers than ours.
 #
+# needs: siw.ko rdma_rxe.ko
 # guest: --pair --modules ours,stock --kernel 6.12 --cpus 1 --timeout 200
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 
 : "${SEED:=1}" "${SEQUENCES:=250}"

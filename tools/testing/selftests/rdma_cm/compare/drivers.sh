@@ -3,9 +3,9 @@
 # iw_cm under a scripted driver (kmod/), which raises its events in the orders
 # of cxgb4, irdma and qedr.
 #
+# needs: scripted_rnic.ko
 # guest: --timeout 100
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 
 begin_test

@@ -9,15 +9,15 @@
 # With one CPU, a scenario can tell when the kernel has finished with a message.
 # The distribution's modules for 6.1 have other timers than ours.
 #
+# needs: rdma_rxe.ko
 # guest: --pair --kernel 6.12 --cpus 1 --timeout 400
 # long guest: --pair --kernel 6.12 --cpus 1 --env SEEDS=2,3,4,5 --timeout 1000
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 
 : "${SEEDS:=1}" "${SCENARIOS:=80}"
 CASE_TIMEOUT=200
-# One for all scenarios, and one for each direction of each that has crashes.
+# One link is shared by all scenarios. Each scenario with a crash has one more for each direction.
 readonly LINKS=17
 readonly RECORDS=${RESULTS:-$SYNC_DIR}
 
@@ -53,7 +53,8 @@ add_links()
 }
 
 # reload STACK
-# Nothing of an earlier round is left afterwards. Any other stack is what modprobe picks.
+# Reload the modules, so that no state of an earlier round is left. For any STACK but
+# "stock", modprobe picks the files.
 reload()
 {
 	local stock i

@@ -6,7 +6,6 @@
 # guest: --pair --modules mixed --timeout 150
 # guest: --pair --kernel 6.1 --timeout 150
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/rxe_and_siw.sh"
 . "$SELFTESTS/lib/sh/nfs.sh"

@@ -3,9 +3,9 @@
 # The distribution's hardware drivers, and all of its modules that import one of
 # our symbols, load beside ours. A load fails if a symbol or its CRC differs.
 #
+# needs: mlx5_ib.ko mlx4_ib.ko irdma.ko iw_cxgb4.ko bnxt_re.ko qedr.ko
 # guest: --timeout 150
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 
 readonly HARDWARE_DRIVERS=(mlx5_ib mlx4_ib irdma iw_cxgb4 bnxt_re qedr)

@@ -3,9 +3,9 @@
 # rdma_restrict_node_type(), by which SMB Direct gives iWARP a port of its own,
 # on an interface that has both rxe and siw.
 #
+# needs: siw.ko rdma_rxe.ko node_type_consumer.ko
 # guest: --timeout 100
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 
 # enum rdma_node_type
@@ -29,7 +29,7 @@ is_refused()
 }
 
 # hears_over_roce REQUESTS NODE_TYPE
-# The listener on IPv6 makes ib_cm pass up requests for the port in any case.
+# rping's IPv6 listener makes ib_cm deliver requests for the port, whatever the node type.
 hears_over_roce()
 {
 	local said

@@ -3,9 +3,9 @@
 # RDS, which does not run on iWARP, between two guests on rxe. Its listener
 # lasts as long as its module, so a server that goes away needs its own kernel.
 #
+# needs: rdma_rxe.ko rds_rdma.ko
 # guest: --pair --timeout 200
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/recovery.sh"
 

@@ -2,9 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # The kernel's storage protocols and rdma-core's tests, unmodified, on rxe.
 #
+# needs: rdma_rxe.ko
 # guest: --timeout 280
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/nfs.sh"
 . "$SELFTESTS/lib/sh/pyverbs.sh"

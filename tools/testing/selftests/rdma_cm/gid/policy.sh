@@ -2,12 +2,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # The RoCE version that each policy picks, as tshark sees it on the wire.
 #
+# needs: rdmacm tshark tcpdump
 # guest: --timeout 250
 #
 #	client (namespace) --+-- near0, on the same link
 #	                     +-- router (namespace) -- far0
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/fabric.sh"
 . "$SELFTESTS/lib/sh/nfs.sh"
@@ -17,7 +17,7 @@ readonly DESTINATIONS=("$NEAR4" "$NEAR6" "$FAR4" "$FAR6")
 readonly NO_V1_ROUTE="ENETUNREACH ROCE_V1_NOT_ROUTABLE" MISSING="EPROTONOSUPPORT ROCE_VERSION_MISSING"
 readonly OPTION_DEFAULT=1 OPTION_BY_ROUTE=2 OPTION_V1=3 OPTION_V2=4
 
-# By the port's types and the policy: on the link, and through the router.
+# The expected outcome for each port type and policy: on the link / through the router.
 declare -rA OUTCOME=(
 	[both default]="v2/v2"		[both by-route]="v1/v2"
 	[both v1]="v1/$NO_V1_ROUTE"	[both v2]="v2/v2"
@@ -85,9 +85,9 @@ ports()
 	wait_active own near
 }
 
-# dials EXPECTED ARGUMENT...
-# The outcomes are joined by commas.
-dials()
+# expect_versions EXPECTED ARGUMENT...
+# Run probe_roce_version. EXPECTED is its output, with commas between the lines.
+expect_versions()
 {
 	local got
 
@@ -95,8 +95,8 @@ dials()
 	expect_eq "probe_roce_version ${*:2}" "${got//$'\n'/,}" "$1"
 }
 
-# foretells OUTCOME ADDRESS
-foretells()
+# route_predicts OUTCOME ADDRESS
+route_predicts()
 {
 	local line
 
@@ -104,7 +104,7 @@ foretells()
 	[[ $line == *" type roce-$1"* || $line == *" fails ${1#* }" ]] || fail "not $1: $line"
 }
 
-# Notes in $EXPECTED the frames that each port number must have.
+# Try each policy, and append to $EXPECTED the kind of frame that each port number must use.
 matrix()
 {
 	local policy near far outcome address
@@ -119,10 +119,10 @@ matrix()
 		else
 			at_client rdmacm roce set own/1 "$policy"
 		fi
-		dials "$near,$near,$far,$far" "port=$2" "${DESTINATIONS[@]}"
+		expect_versions "$near,$near,$far,$far" "port=$2" "${DESTINATIONS[@]}"
 		for address in "${DESTINATIONS[@]}"; do
 			[[ $address == "$NEAR4" || $address == "$NEAR6" ]] && outcome=$near || outcome=$far
-			foretells "$outcome" "$address"
+			route_predicts "$outcome" "$address"
 			[[ $outcome != v2 ]] || { [[ $address == *:* ]] && outcome=ipv6 || outcome=ip; }
 			[[ $outcome == *" "* ]] || echo "$2 $outcome" >>"$EXPECTED"
 			set -- "$1" $(($2 + 1))
@@ -131,7 +131,8 @@ matrix()
 	done
 }
 
-# Every frame from one REQ to the next, in both directions, data too, has that REQ's version.
+# From one REQ to the next, every frame in either direction must have that REQ's RoCE
+# version, data frames included.
 judge_frames()
 {
 	tshark -r "$CAPTURE" -Y infiniband -T fields -e frame.protocols \
@@ -149,15 +150,15 @@ precedence()
 	ports both both
 	at_client rdmacm roce set own/1 by-route
 	at_client rdmacm roce add 192.0.2.0/24 v2
-	dials v2,v1 "$NEAR4" "$NEAR6"
+	expect_versions v2,v1 "$NEAR4" "$NEAR6"
 	at_client rdmacm roce add 192.0.2.0/30 v1
 	at_client rdmacm roce add 192.0.2.4/32 v2
 	at_client rdmacm roce add 2001:db8::/32 default
-	dials v1,v2 "$NEAR4" "$NEAR6"
-	dials v2,v1,v1,v2 option="$OPTION_V2" "$NEAR4" option="$OPTION_V1" "$NEAR6" \
+	expect_versions v1,v2 "$NEAR4" "$NEAR6"
+	expect_versions v2,v1,v1,v2 option="$OPTION_V2" "$NEAR4" option="$OPTION_V1" "$NEAR6" \
 		option="$OPTION_BY_ROUTE" "$NEAR6" option="$OPTION_DEFAULT" "$NEAR4"
-	# An id that is bound has an entry already.
-	dials v1,v2 from="$OWN4" "$NEAR4" "$FAR4"
+	# An id that is bound already has a GID entry.
+	expect_versions v1,v2 from="$OWN4" "$NEAR4" "$FAR4"
 	expect_eq "the route" "$(at_client rdmacm route "$NEAR4" | sed 's/slot [0-9]*/slot N/')" \
 		"$NEAR4 from $OWN4 netdev cm0 link own/1 slot N gid ::ffff:$OWN4 type roce-v1 policy v1 by rule 192.0.2.0/30"
 	at_client rdmacm route "$FAR4" | grep " gateway .* type roce-v2-ipv4 policy by-route by port$"
@@ -172,11 +173,11 @@ default_mode()
 	mkdir "$config"
 	defer rmdir "$config"
 	echo "IB/RoCE v1" >"$config"/ports/1/default_roce_mode
-	dials "v1,$NO_V1_ROUTE" "$NEAR4" "$FAR4"
-	# Nor does a silent gateway put that off.
+	expect_versions "v1,$NO_V1_ROUTE" "$NEAR4" "$FAR4"
+	# The failure does not wait for a gateway that is silent.
 	ip -n client route add "$FAR4" via 192.0.2.77
 	defer ip -n client route delete "$FAR4"
-	dials "$NO_V1_ROUTE" "$FAR4"
+	expect_versions "$NO_V1_ROUTE" "$FAR4"
 	at_client rdmacm roce | grep "^link own/1 policy default versions v1,v2 default v1$"
 }
 
@@ -188,26 +189,27 @@ passive_side()
 	rdmacm roce set near/1 v1
 	rdmacm roce set own/1 v1
 	rdmacm roce add 0.0.0.0/0 v1
-	dials v2,v2 "$NEAR4" sidr "$NEAR4"
+	expect_versions v2,v2 "$NEAR4" sidr "$NEAR4"
 	rdmacm roce replace 0.0.0.0/0 v2
-	dials v1,v1 option="$OPTION_V1" "$NEAR4" sidr "$NEAR4"
+	expect_versions v1,v1 option="$OPTION_V1" "$NEAR4" sidr "$NEAR4"
 }
 
 datagrams()
 {
 	ports both both
 	at_client rdmacm roce set own/1 by-route
-	dials v1,v1,v2,v2 sidr "${DESTINATIONS[@]}"
-	dials v1 from="$OWN4" group=233.252.0.1 "$NEAR4"
+	expect_versions v1,v1,v2,v2 sidr "${DESTINATIONS[@]}"
+	expect_versions v1 from="$OWN4" group=233.252.0.1 "$NEAR4"
 	at_client rdmacm roce add 233.252.0.0/24 v2
-	dials v2 from="$OWN4" group=233.252.0.1 "$NEAR4"
+	expect_versions v2 from="$OWN4" group=233.252.0.1 "$NEAR4"
 }
 
 established_stays()
 {
 	ports both both
 	at_client rdmacm roce set own/1 v1
-	dials v1,v2 "meanwhile=nsenter --net=/run/netns/client rdmacm roce set own/1 v2" "$NEAR4" "$NEAR4"
+	expect_versions v1,v2 \
+		"meanwhile=nsenter --net=/run/netns/client rdmacm roce set own/1 v2" "$NEAR4" "$NEAR4"
 }
 
 nfs_to_both()

@@ -2,9 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # hcasim's RoCE mode in one guest, judged by what tcpdump sees on the interface.
 #
+# needs: rdma_rxe.ko bonding.ko tshark mckey tcpdump
 # long guest: --modules stock --timeout 150
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/fabric.sh"
 . "$SELFTESTS/lib/sh/programs.sh"

@@ -1,16 +1,16 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The GID table keeps up with ib_core, whatever comes and goes.
+# The GID table stays equal to ib_core's while addresses, VLANs and devices come and go.
 #
+# needs: siw.ko rdma_rxe.ko gid_probe.ko bonding.ko 8021q.ko rdmacm
 # guest: --timeout 200
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/fabric.sh"
 
 readonly SEED=${SEED:-4791} ROUNDS=20 CHANGES_PER_ROUND=50
 
-# Holds at any moment, also while ib_core is still at work.
+# This must hold at any moment, even while ib_core is still updating its table.
 lookups_agree()
 {
 	local report
@@ -25,8 +25,8 @@ table_is_whole()
 	[ "${BASH_REMATCH[1]}" = "${BASH_REMATCH[2]}" ] && "$SELFTESTS/gid/compare_gids.py"
 }
 
-# knows ADDRESS NETDEV COUNT
-knows()
+# has_gid_entries ADDRESS NETDEV COUNT
+has_gid_entries()
 {
 	[ "$(rdmacm gid | grep -cE "gid (::ffff:)?$1 .*netdev $2\$")" = "$3" ]
 }
@@ -42,12 +42,13 @@ all_types()
 	add_netdev iw0 type dummy
 	modprobe siw
 	add_rdma_device siw iw0
-	wait_for 10 knows "$ADDR4" cm0 3
+	wait_for 10 has_gid_entries "$ADDR4" cm0 3
 	wait_for 20 table_is_whole
 	rdmacm gid show link hca0/2 | grep "^link hca0/2 slot 0 gid fe80::.* type infiniband$"
 	rdmacm gid show link rxe_cm0 netdev cm0 | grep "gid $ADDR6 type roce-v2-ipv6 netdev cm0$"
 	refute rdmacm gid show link siw_iw0
-	# Of two devices with the address and the interface, the first wins; then the next.
+	# Of two devices with the same address and interface, the first is chosen; once it
+	# is removed, the second is.
 	rdmacm route 192.0.2.9%cm0 | grep " link rxe_cm0/1 .* type roce-v2-ipv4 "
 	remove_rdma_device rxe_cm0
 	rdmacm route 192.0.2.9%cm0 | grep " link both/1 .* type roce-v2-ipv4 "
@@ -65,21 +66,21 @@ vlans_bonds_and_namespaces()
 	add_netdev bond7 type bond mode active-backup
 	ip link set cm0 master bond7
 	configure_netdev bond7 192.0.2.1 2001:db8::1
-	wait_for 10 knows 192.0.2.1 bond7 2
+	wait_for 10 has_gid_entries 192.0.2.1 bond7 2
 	ip link add link bond7 name vlan7 type vlan id 7
 	configure_netdev vlan7 192.0.2.1 2001:db8::1
-	wait_for 10 knows 192.0.2.1 vlan7 2
+	wait_for 10 has_gid_entries 192.0.2.1 vlan7 2
 	wait_for 20 table_is_whole
 
 	add_namespace away
 	configure_netdev vlan7 198.51.100.1 2001:db8:1::1 away
-	wait_for 10 knows 192.0.2.1 vlan7 0
+	wait_for 10 has_gid_entries 192.0.2.1 vlan7 0
 	wait_for 10 in_namespace away bash -c "rdmacm gid | grep -q ':198.51.100.1 .* netdev vlan7$'"
 	refute in_namespace away bash -c "rdmacm gid | grep -v ' netdev vlan7$'"
-	knows 198.51.100.1 ".*" 0
+	has_gid_entries 198.51.100.1 ".*" 0
 	ip -n away link delete vlan7
 	ip link set cm0 nomaster
-	wait_for 10 knows 192.0.2.1 bond7 0
+	wait_for 10 has_gid_entries 192.0.2.1 bond7 0
 	wait_for 20 table_is_whole
 }
 
@@ -91,7 +92,7 @@ high_slots()
 	for ((host = 1; host <= 254; host++)); do
 		echo "address add 198.18.0.$host/24 dev cm0"
 	done | ip -batch -
-	wait_for 20 knows 198.18.0.254 cm0 1
+	wait_for 20 has_gid_entries 198.18.0.254 cm0 1
 	lookups_agree
 	ip netns attach home $$
 	defer ip netns delete home
@@ -132,7 +133,7 @@ next_change()
 	fi
 }
 
-keep_dialling()
+keep_connecting()
 {
 	until [ -e "$CASE_DIR/enough" ]; do
 		probe_roce_version home "$PEER4" "$PEER6" option=3 "$PEER4" "$PEER6" \
@@ -140,11 +141,11 @@ keep_dialling()
 	done
 }
 
-# In each round, one of the changes is that a second device on the interface comes or goes.
-churn()
+# Each round makes random changes, and adds or deletes a second device on the interface.
+changes_during_connects()
 {
 	local -A present
-	local round change dialler
+	local round change connector
 
 	RANDOM=$SEED
 	modprobe 8021q
@@ -152,8 +153,8 @@ churn()
 	ip netns attach home $$
 	defer ip netns delete home
 	modprobe rdma_rxe
-	spawn keep_dialling
-	dialler=$!
+	spawn keep_connecting
+	connector=$!
 	for ((round = 0; round < ROUNDS; round++)); do
 		for ((change = 1; change < CHANGES_PER_ROUND; change++)); do
 			next_change
@@ -169,7 +170,7 @@ churn()
 		lookups_agree
 	done
 	touch "$CASE_DIR/enough"
-	wait "$dialler"
+	wait "$connector"
 	expect_eq "outcomes" "$(sort -u "$CASE_DIR/outcomes" | xargs)" "v1 v2"
 	wait_for 20 table_is_whole
 }
@@ -180,5 +181,5 @@ modprobe gid_probe
 run_case "entries of each type, and two devices with one address" all_types
 run_case "a bond, a VLAN and a namespace" vlans_bonds_and_namespaces
 run_case "a slot that no address handle can name" high_slots
-run_case "$((ROUNDS * CHANGES_PER_ROUND)) changes during connects" churn
+run_case "$((ROUNDS * CHANGES_PER_ROUND)) changes during connects" changes_during_connects
 end_test

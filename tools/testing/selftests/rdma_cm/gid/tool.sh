@@ -2,9 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # rdmacm: its output, its errors and its saved files; on rxe, which has only v2.
 #
+# needs: siw.ko rdma_rxe.ko 8021q.ko ../../../install/restore-rules
 # guest: --timeout 150
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/rdmacm.sh"
 
@@ -118,8 +118,8 @@ bad_words()
 	is_as_saved
 }
 
-# restores_not STATUS MESSAGE TEXT
-restores_not()
+# restore_is_refused STATUS MESSAGE TEXT
+restore_is_refused()
 {
 	printf '%b' "$3" >"$CASE_DIR/file"
 	refuses "$1" "$CASE_DIR/file$2" rdmacm roce restore "$CASE_DIR/file"
@@ -130,16 +130,18 @@ bad_files()
 	local good='rdmacm roce format 1\nrule 198.18.0.0/15 v2\n'
 
 	restore_both
-	restores_not 1 ': the file does not begin with' ''
-	restores_not 1 ':1: the file does not begin with' "$PROXY_FORMAT_1"
-	restores_not 1 ':1: format "2" is unknown' 'rdmacm roce format 2\n'
-	restores_not 1 ':1: not plain text' '\xff\xfer\0d\0'
-	restores_not 1 ':2: "v" is not a policy' 'rdmacm roce format 1 # x\rrule 198.18.0.0/15 v\r'
-	restores_not 1 ':3: "route" is neither' "${good}route 198.18.0.0/16 v2\n"
-	restores_not 1 ':3: "v" is not a policy' "${good}rule 198.18.0.0/16 v"
-	restores_not 2 ':4: "198.18.0.0/15": the prefix has a rule already' \
+	restore_is_refused 1 ': the file does not begin with' ''
+	restore_is_refused 1 ':1: the file does not begin with' "$PROXY_FORMAT_1"
+	restore_is_refused 1 ':1: format "2" is unknown' 'rdmacm roce format 2\n'
+	restore_is_refused 1 ':1: not plain text' '\xff\xfer\0d\0'
+	restore_is_refused 1 ':2: "v" is not a policy' \
+		'rdmacm roce format 1 # x\rrule 198.18.0.0/15 v\r'
+	restore_is_refused 1 ':3: "route" is neither' "${good}route 198.18.0.0/16 v2\n"
+	restore_is_refused 1 ':3: "v" is not a policy' "${good}rule 198.18.0.0/16 v"
+	restore_is_refused 2 ':4: "198.18.0.0/15": the prefix has a rule already' \
 		"$good\nrule 198.18.0.0/15 v1\nrule ::/0 v2\n"
-	restores_not 2 ':3: "gone/1": no such RDMA device' "${good}link gone/1 v2\nrule ::/0 v2\n"
+	restore_is_refused 2 ':3: "gone/1": no such RDMA device' \
+		"${good}link gone/1 v2\nrule ::/0 v2\n"
 	refuses 1 "$CASE_DIR/none: No such file" rdmacm roce restore "$CASE_DIR/none"
 	is_as_saved
 }
@@ -155,7 +157,7 @@ edited_file()
 }
 
 # at_boot TEXT [DEVICE]
-# What the unit does with such a roce.conf, or udev if there is a DEVICE.
+# Run what the systemd unit runs at boot, with TEXT as roce.conf. With a DEVICE, run what udev does.
 at_boot()
 {
 	mkdir -p /etc/rdma "$CASE_DIR/bin" "$CASE_DIR/libexec"

@@ -3,9 +3,9 @@
 # A handoff against a scripted peer, the sockets that are refused, calls that
 # race with it, and a kernel consumer.
 #
+# needs: siw.ko rdma_rxe.ko handoff_consumer.ko tls.ko
 # guest: --threads multi --timeout 150
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/suites.sh"
 

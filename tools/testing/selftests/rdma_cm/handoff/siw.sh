@@ -2,9 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # Our siw completes an RDMA Read that a disconnect cuts short. Plain siw does not.
 #
+# needs: siw.ko
 # guest: --timeout 150
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/nfs.sh"
 . "$SELFTESTS/lib/sh/recovery.sh"
@@ -15,7 +15,8 @@ has_lost_packets()
 	[ "$(count_dropped)" -gt 0 ]
 }
 
-# The server fetches a write's data with a Read. If that keeps its MR, ib_core warns.
+# The server fetches a write's data with an RDMA Read. If that Read never completes it holds
+# its MR, and ib_core warns at the removal.
 removal_amid_read()
 {
 	local data=$CASE_DIR/data writer

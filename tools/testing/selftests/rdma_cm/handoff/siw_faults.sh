@@ -1,17 +1,17 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The faults of plain siw that ours mends. With one CPU and a kernel that can be preempted,
-# priorities decide each race.
+# The bugs of plain siw that our siw fixes. With one CPU and a preemptible kernel, the
+# threads' priorities decide each race.
 #
+# needs: siw.ko slow_qp_lookup.ko
 # guest: --cpus 1 --timeout 120
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/suites.sh"
 
 readonly PREEMPT=/sys/kernel/debug/sched/preempt
 
-# A kernel without that file has one model only.
+# A kernel without that file has only one preemption model.
 preempt_fully()
 {
 	mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug
@@ -25,7 +25,8 @@ set_preemption()
 	echo "$1" >$PREEMPT
 }
 
-# Softirqs that take long, as they do in an emulator, are left to this thread.
+# Softirqs that take long, as they do in an emulator, are deferred to ksoftirqd. Give it
+# priority over the test's threads.
 deliver_packets_first()
 {
 	local pid

@@ -5,7 +5,6 @@
 #
 # guest: --pair --modules ours,stock --timeout 100
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/handoff.sh"
 
@@ -21,7 +20,8 @@ pings()
 
 	[ "$GUEST" = 1 ] || rping=(HANDOFF_FLAGS="$3" "${rping[@]}")
 	rping=(env LD_PRELOAD="$BUILT/preload_handoff.so" ACCEPTED="$SYNC_DIR/$port" "${rping[@]}")
-	serve_and_dial "$1" "$port" "${rping[@]}" -s -- "${rping[@]}" -c 2>&1 | tee "$CASE_DIR/out"
+	serve_and_connect "$1" "$port" "${rping[@]}" -s -- "${rping[@]}" -c 2>&1 |
+		tee "$CASE_DIR/out"
 	on_guest 0 grep -q "^handed off" "$CASE_DIR/out"
 }
 

@@ -3,9 +3,9 @@
 # The example program between two guests, in every pairing of TCP and MPA roles.
 # tshark finds plain bytes, MPA's two frames and framed data in one TCP stream.
 #
+# needs: tshark tcpdump
 # guest: --pair --timeout 120
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/handoff.sh"
 

@@ -2,9 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # What an ordinary user may have, and may not do.
 #
+# needs: siw.ko rdma_rxe.ko sdp.ko
 # guest: --timeout 200
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/suites.sh"
 . "$SELFTESTS/lib/sh/rdmacm.sh"
@@ -12,7 +12,7 @@
 readonly CGROUPS=/sys/fs/cgroup
 
 # charged CASE
-# A cgroup for each: what the last one freed would be taken off late.
+# Each case gets a new cgroup, because memory that the last case freed is uncharged late.
 charged()
 {
 	mkdir $CGROUPS/rdma_cm_test
@@ -20,7 +20,7 @@ charged()
 	wait_for 10 rmdir $CGROUPS/rdma_cm_test
 }
 
-# Not the limit on ids, but their own.
+# Raise the limit on ids, so that the case reaches the limit on multicast groups.
 most_groups()
 {
 	local limit=/proc/sys/net/rdma_ucm/max_user_ids before
@@ -65,7 +65,7 @@ is_powerless()
 	has_all "$(refute timeout 20 "$@" rping -s -a "$MAIN_ADDR" -p 80 2>&1)" "Permission denied"
 }
 
-# Root of a network namespace of its own, in which the host's devices are visible.
+# The commands run as root of a new network namespace, in which the host's devices are visible.
 own_namespace()
 {
 	local before

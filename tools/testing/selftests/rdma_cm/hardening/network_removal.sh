@@ -1,11 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# A link, an address or a namespace goes away under ids in every state; see network_removal.c.
+# A link, an address or a namespace is removed under ids in every state. The cases are in
+# network_removal.c.
 #
+# needs: siw.ko rdma_rxe.ko
 # also selected by: hardening_losses
 # guest: --timeout 200
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/fabric.sh"
 . "$SELFTESTS/lib/sh/suites.sh"

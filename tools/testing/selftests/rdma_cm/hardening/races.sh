@@ -2,9 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # Threads race every command of /dev/infiniband/rdma_cm; see command_races.c.
 #
+# needs: siw.ko rdma_rxe.ko
 # guest: --threads multi --timeout 300
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/suites.sh"
 

@@ -2,10 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # Each send fails in turn, on simulated InfiniBand; see send_failures.c.
 #
+# needs: sdp.ko
 # also selected by: hardening_sends
 # guest: --timeout 400
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/fabric.sh"
 . "$SELFTESTS/lib/sh/ib_paths.sh"
@@ -18,9 +18,10 @@ on_alternate_paths()
 
 	topo_partitions
 	echo N >$early
-	run_case "LAP, MRA and APR find the queue full" in_kernel lap_with_full_queue SEND_FAILED
-	run_case "LAP, MRA and APR are refused" in_kernel lap_with_refused_post SEND_FAILED
-	run_case "LAP, MRA and APR complete badly" in_kernel lap_with_bad_completion SEND_FAILED
+	run_case "LAP, MRA and APR find the queue full" run_path_case lap_with_full_queue \
+		SEND_FAILED
+	run_case "LAP, MRA and APR are refused" run_path_case lap_with_refused_post SEND_FAILED
+	run_case "LAP, MRA and APR complete badly" run_path_case lap_with_bad_completion SEND_FAILED
 	echo Y >$early
 }
 

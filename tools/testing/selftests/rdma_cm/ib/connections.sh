@@ -6,28 +6,13 @@
 #
 # guest: --pair --modules ours,stock --timeout 250
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/fabric.sh"
 . "$SELFTESTS/lib/sh/ib_paths.sh"
 
 CASE_TIMEOUT=150
-readonly PARTITION_PEER=198.51.100.2
 
-# on_fabric PROGRAM
-on_fabric()
-{
-	defer faults_clear
-	"$1" -d hca0 -a "$ADDR4" -b "$PEER4" -6 "$PEER6" -s "$PARTITION_PEER" -n "$PEER_NAMESPACE"
-}
-
-greet()
-{
-	greet_peer
-	wait_for 20 ping -q -c1 -W1 $PARTITION_PEER >/dev/null
-}
-
-# An early repeat that found its request undecided would bring an MRA more.
+# Early copies are switched off: one that arrived before the accept would cause an extra MRA.
 same_mads()
 {
 	local early=/sys/module/ib_cm/parameters/early_retries
@@ -37,46 +22,35 @@ same_mads()
 		defer sh -c "echo Y >$early"
 	fi
 	fabric_capture_start
-	in_kernel alternate_in_request
-	in_kernel incoming_lap
-	on_fabric sample_exchanges
+	run_path_case alternate_in_request
+	run_path_case incoming_lap
+	run_on_partitions sample_exchanges
 	fabric_capture_stop "$SYNC_DIR/mads.$GUEST"
 	cp "$SYNC_DIR/mads.$GUEST" "${RESULTS:-$CASE_DIR}/mads.$GUEST.pcap"
 	barrier
 	on_guest 0 "$SELFTESTS/ib/compare_mads.py" "$SYNC_DIR"/mads.{0,1}
 }
 
-# The stock modules report a removal only in this order.
+# The stock modules report a device's removal only if ib_uverbs was loaded before them.
 modprobe ib_uverbs
 
 begin_test
 if_ours trace_failures
-topo_partitions
-hca_add lone
-begin_simulated hca0_1 hca1_1 peer
-ipoib_up hca0 "$ADDR4" "$ADDR6"
-modprobe ib_ipoib
-ip link set "$(ipoib_netdev hca1)" up
-ipoib_child hca0 1 198.51.100.1 2001:db8:1::1
-ipoib_child hca1 1 $PARTITION_PEER 2001:db8:1::2 peer
-ip link set "$(ipoib_netdev hca1)" down
-ipoib_up hca1 "$PEER4" "$PEER6" peer
-greet
+topo_ipoib_partitions
 
 run_case "ours and the distribution's send the same MADs" same_mads
-run_case "an alternate path in the REQ" in_kernel alternate_in_request
-run_case "an alternate path, to rdma_cm" in_kernel alternate_to_rdma_cm
+run_case "an alternate path in the REQ" run_path_case alternate_in_request
+run_case "an alternate path, to rdma_cm" run_path_case alternate_to_rdma_cm
 run_case "an alternate path of another MTU or partition" \
-	in_kernel alternate_mismatch ALTERNATE_MISMATCH NO_ALTERNATE
+	run_path_case alternate_mismatch ALTERNATE_MISMATCH NO_ALTERNATE
 run_case "an alternate path to another HCA" \
-	if_ours in_kernel alternate_to_other_hca ALTERNATE_OTHER_DEVICE
-run_case "an incoming LAP" in_kernel incoming_lap
-run_case "a message from another LID does not count" if_ours in_kernel other_sender WRONG_SENDER
+	if_ours run_path_case alternate_to_other_hca ALTERNATE_OTHER_DEVICE
+run_case "an incoming LAP" run_path_case incoming_lap
+run_case "a message from another LID does not count" if_ours run_path_case other_sender WRONG_SENDER
 for message in rep rej rtu lap drep; do
-	run_case "nor does its ${message^^}" if_ours in_kernel stranger_$message WRONG_SENDER
+	run_case "nor does its ${message^^}" if_ours run_path_case stranger_$message WRONG_SENDER
 done
-run_tap "scripted senders" on_fabric sender_checks
-run_tap "multicast" on_fabric ib_multicast
-greet
-run_tap "connections" on_fabric ib_connections
+run_tap "scripted senders" run_on_partitions sender_checks
+wait_for_ipoib_peers
+run_tap "connections" run_on_partitions ib_connections
 end_test

@@ -3,10 +3,10 @@
 # The kernel's consumers carry checked data over native InfiniBand, from one HCA
 # through the switch to another.
 #
+# needs: ibsrpdm
 # long guest: --modules stock --timeout 150
 # guest: --timeout 150
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/fabric.sh"
 . "$SELFTESTS/lib/sh/nfs.sh"
@@ -89,7 +89,7 @@ ipoib()
 	ip -n "$PEER_NAMESPACE" link set "$PEER_NETDEV" mtu "$2"
 	ip neighbour flush dev "$NETDEV"
 	ip -n "$PEER_NAMESPACE" neighbour flush dev "$PEER_NETDEV"
-	greet_peer
+	wait_for_peer
 
 	fault packets count "opcode=$3"
 	crosses $((5 * size)) pings "$PEER4" "$size"
@@ -166,7 +166,7 @@ finds_target()
 }
 
 begin_test
-# An acknowledgement is then awaited for half a second.
+# With this subnet timeout, a QP waits half a second for an acknowledgement.
 topo_ib peer "subnet_timeout 16"
 run_case "IPoIB in datagram mode" ipoib datagram 2044 $UD_SEND
 run_case "NFS/RDMA" nfs

@@ -2,9 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # hcasim's RoCE v2 against rxe in a second guest. rxe checks every ICRC.
 #
+# needs: rdma_rxe.ko
 # guest: --pair --modules ours,stock --timeout 150
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/fabric.sh"
 
@@ -41,7 +41,7 @@ if [ "$GUEST" = 0 ]; then
 	add_address "$CABLE" "$ADDR4" "$ADDR6"
 	roce_add hca0 "$CABLE" v2
 	barrier
-	greet_peer
+	wait_for_peer
 	barrier
 else
 	topo_cable rxe

@@ -3,16 +3,16 @@
 # hcasim's InfiniBand fabric, judged by OpenSM, infiniband-diags, tshark and the
 # distribution's connection manager.
 #
+# needs: tshark ibstat
 # long guest: --modules stock --timeout 150
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/fabric.sh"
 . "$SELFTESTS/lib/sh/programs.sh"
 
 readonly SETTINGS=("lmc 1" "subnet_timeout 14" "partition_config_file $FABRIC_DIR/partitions")
 
-# hcasim_verbs.c knows these.
+# hcasim_verbs.c relies on these partitions.
 write_partitions()
 {
 	cat >$FABRIC_DIR/partitions <<-END
@@ -30,7 +30,8 @@ shows_fabric()
 	grep "State: Active" "$CASE_DIR/output"
 	says "^Switch[[:space:]]12 .*\"$SWITCH\"" ibnetdiscover -C hca0
 	for port in "${FABRIC_PORTS[@]}"; do
-		grep -E "^\[$(socket_of "$port")\].*\[${port#*/}\].*\"${port%/*}\" lid $(port_lid "$port") " \
+		grep -E \
+			"^\[$(switch_port_of "$port")\].*\[${port#*/}\].*\"${port%/*}\" lid $(port_lid "$port") " \
 			"$CASE_DIR/output"
 	done
 	lids=$(port_lid hca0):$(port_lid hca1)
@@ -59,7 +60,7 @@ connects()
 	run_rping "$PEER4" "$@"
 }
 
-# The stock module's own count of what its port was handed.
+# Print the stock module's count of the messages that a port has received.
 received()
 {
 	port_attribute "$1" "cm_rx_msgs/$2"
@@ -108,7 +109,7 @@ dreqs()
 }
 
 # answers COUNT ACTION [FILE=VALUE]...
-# Of four DREQs, with this fault on them, so many arrive.
+# Inject four DREQs under that fault. COUNT of them must arrive.
 answers()
 {
 	local before

@@ -2,10 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # Our modules against the distribution's, in both roles.
 #
+# needs: siw.ko rdma_rxe.ko
 # guest: --pair --modules ours,stock
 # long guest: --pair --modules mixed,stock
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/cm_endpoint.sh"
 

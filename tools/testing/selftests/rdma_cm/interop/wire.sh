@@ -3,9 +3,9 @@
 # tshark finds in our MADs what the program asked for. Each guest checks what it
 # sent, so the stock one proves the expectations in the same run.
 #
+# needs: rdma_rxe.ko tshark tcpdump
 # guest: --pair --modules ours,stock
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/cm_endpoint.sh"
 
@@ -26,8 +26,8 @@ answer_after_mra()
 	touch "$SYNC_DIR/$port/go"
 }
 
-# An MRA answers a request that is repeated while the program thinks. Earlier
-# exchanges may have had one by chance, so watch for it in a capture of its own.
+# An MRA answers a duplicate REQ that arrives before the server has accepted. Earlier
+# exchanges may have had one by chance, so this one has a capture of its own.
 slow_exchange()
 {
 	capture_start "$CASE_DIR/mra" \

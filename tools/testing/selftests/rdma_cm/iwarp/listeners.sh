@@ -3,32 +3,32 @@
 # Wildcard listeners in network namespaces, on siw and on the scripted adapter; and answers
 # to a request whose client has gone.
 #
+# needs: scripted_rnic.ko
 # guest: --timeout 120
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/portmap.sh"
 . "$SELFTESTS/lib/sh/sdp.sh"
 
-readonly BOX=rdma_cm_box INSIDE=198.51.100.2 OUTSIDE=198.51.100.1
+readonly CONTAINER=rdma_cm_box INSIDE=198.51.100.2 OUTSIDE=198.51.100.1
 
-in_box()
+in_container()
 {
-	nsenter --net=/run/netns/"$BOX" "$@"
+	nsenter --net=/run/netns/"$CONTAINER" "$@"
 }
 
-add_box()
+add_container()
 {
-	ip netns add "$BOX"
-	defer ip netns delete "$BOX"
+	ip netns add "$CONTAINER"
+	defer ip netns delete "$CONTAINER"
 }
 
-# add_box_link OUTER_NETDEV
-# Addresses for that and box0, and a device on the first.
-add_box_link()
+# add_container_link OUTER_NETDEV
+# Give addresses to that interface and to the container's box0, and add a siw device on the first.
+add_container_link()
 {
 	ip -batch - <<<"address add $OUTSIDE/24 dev $1"$'\n'"link set $1 up"
-	ip -netns "$BOX" -batch - <<<"address add $INSIDE/24 dev box0"$'\nlink set box0 up'
+	ip -netns "$CONTAINER" -batch - <<<"address add $INSIDE/24 dev box0"$'\nlink set box0 up'
 	wait_for 20 ping -q -c1 -W1 "$INSIDE" >/dev/null
 	add_rdma_device siw "$1"
 }
@@ -44,74 +44,76 @@ listeners_on()
 
 siw_devices()
 {
-	local box_server
+	local container_server
 
-	add_box
-	SERVER_IN=$BOX start_server 0.0.0.0 7000 box
-	box_server=$server
-	enable_sdp "$BOX"
-	spawn nsenter --net=/run/netns/"$BOX" portmap_storm listen 0.0.0.0 7002 1 >"$CASE_DIR/sdp"
+	add_container
+	SERVER_IN=$CONTAINER start_server 0.0.0.0 7000 box
+	container_server=$server
+	enable_sdp "$CONTAINER"
+	spawn nsenter --net=/run/netns/"$CONTAINER" portmap_storm listen 0.0.0.0 7002 1 \
+		>"$CASE_DIR/sdp"
 	wait_for 20 has_line "$CASE_DIR/sdp" listening
 	start_server 0.0.0.0 7001 host
-	add_netdev out0 type veth peer name box0 netns "$BOX"
-	add_box_link out0
-	# The removal of a device waits for them.
-	defer stop "$box_server"
+	add_netdev out0 type veth peer name box0 netns "$CONTAINER"
+	add_container_link out0
+	# The removal of a device waits for these servers, so they are stopped first.
+	defer stop "$container_server"
 	defer stop "$server"
 	refute has_tcp_listener 7000
 	refute has_tcp_listener 7002
 	listeners_on "$RDMA_DEV" 7001
 
-	in_box rdma link add siw_box0 type siw netdev box0
-	expect_eq "the box's sockets on the host's port" "$(in_box ss -Hltn 'sport = 7001')" ""
+	in_container rdma link add siw_box0 type siw netdev box0
+	expect_eq "the box's sockets on the host's port" \
+		"$(in_container ss -Hltn 'sport = 7001')" ""
 	expect_answers "$INSIDE" 7000 box
-	expect_eq "the host's answer" "$(in_box identify_server call "$OUTSIDE" 7001 1)" host
+	expect_eq "the host's answer" "$(in_container identify_server call "$OUTSIDE" 7001 1)" host
 }
 
-# siw binds to its interface's index, in any namespace. That gives a container's VLAN of the
-# same index a server, until it has a device of its own.
+# siw binds its socket to its interface's index, in whichever namespace. A container's VLAN
+# with the same index is therefore served, until the container has a device of its own.
 same_index()
 {
-	add_box
+	add_container
 	add_netdev nic0 index 900 type veth peer name out0
 	ip -batch - <<-END
 		link set nic0 up
 		link set out0 up
 		link add out0.5 link out0 type vlan id 5
 		link add box0 link nic0 type vlan id 5
-		link set box0 netns $BOX index 900
+		link set box0 netns $CONTAINER index 900
 	END
 	add_rdma_device siw nic0
-	add_box_link out0.5
-	SERVER_IN=$BOX start_server 0.0.0.0 7000 box
+	add_container_link out0.5
+	SERVER_IN=$CONTAINER start_server 0.0.0.0 7000 box
 	refute has_tcp_listener 7000
 	expect_answers "$INSIDE" 7000 box
 
-	in_box rdma link add siw_box0 type siw netdev box0
+	in_container rdma link add siw_box0 type siw netdev box0
 	listeners_on siw_nic0
 	expect_answers "$INSIDE" 7000 box
 }
 
 adapter()
 {
-	add_box
+	add_container
 	add_netdev nic0 type dummy
 	modprobe scripted_rnic netdev=nic0 address=203.0.113.1
 	defer unload scripted_rnic
 	start_server 0.0.0.0 7001 host
-	SERVER_IN=$BOX start_server 0.0.0.0 7000 box
+	SERVER_IN=$CONTAINER start_server 0.0.0.0 7000 box
 	listeners_on scripted0 7001
 
-	ip link add mac0 link nic0 netns "$BOX" type macvlan
+	ip link add mac0 link nic0 netns "$CONTAINER" type macvlan
 	listeners_on scripted0 7001
-	ip link add vlan0 link nic0 netns "$BOX" type vlan id 5
+	ip link add vlan0 link nic0 netns "$CONTAINER" type vlan id 5
 	wait_for 10 listeners_on scripted0 7000 7001
-	ip -netns "$BOX" -batch - <<<$'link delete vlan0\nlink delete mac0'
+	ip -netns "$CONTAINER" -batch - <<<$'link delete vlan0\nlink delete mac0'
 	wait_for 10 listeners_on scripted0 7001
 
-	ip link set nic0 netns "$BOX"
+	ip link set nic0 netns "$CONTAINER"
 	wait_for 10 listeners_on scripted0 7000
-	ip -netns "$BOX" link set nic0 netns $$
+	ip -netns "$CONTAINER" link set nic0 netns $$
 	wait_for 10 listeners_on scripted0 7001
 }
 

@@ -2,9 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # NFS/RDMA carries a file intact over siw.
 #
+# needs: siw.ko
 # guest: --timeout 200
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/nfs.sh"
 

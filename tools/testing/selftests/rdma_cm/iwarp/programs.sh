@@ -2,9 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # Unmodified programs run over siw, and their ids are listed.
 #
+# needs: siw.ko
 # guest: --timeout 280
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/cm_endpoint.sh"
 . "$SELFTESTS/lib/sh/listing.sh"
@@ -21,7 +21,7 @@ send_overtakes_accept()
 		defer sh -c "echo ${BASH_REMATCH[1]} >$PREEMPTION"
 		echo full >"$PREEMPTION"
 	fi
-	# It keeps kernel threads off the other CPU.
+	# This busy loop keeps kernel threads off the other CPU.
 	spawn taskset -c 1 sh -c 'while :; do :; done'
 	for _ in 1 2 3 4 5; do
 		port=$((port + 1))

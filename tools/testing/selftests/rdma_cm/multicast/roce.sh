@@ -3,10 +3,10 @@
 # mckey's datagrams reach a group's member. rxe does not loop multicast back, so
 # this takes two guests.
 #
+# needs: rdma_rxe.ko mckey
 # also selected by: roce roce_multicast
 # guest: --pair --cpus 1 --timeout 200
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 
 # From the range for documentation.

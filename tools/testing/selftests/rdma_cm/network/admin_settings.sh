@@ -3,10 +3,10 @@
 # What an administrator sees and sets. All but the failure events are as in the
 # distribution's modules.
 #
+# needs: siw.ko rdma_rxe.ko
 # also selected by: network_knobs
 # guest: --timeout 150
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/suites.sh"
 

@@ -1,8 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Where the distribution's modules stall, repeat themselves or keep silent.
+# Lost and duplicate messages, outages, full backlogs and device removal: the situations in
+# which the stock modules stall, deliver a request twice or report nothing.
+#
+# needs: siw.ko rdma_rxe.ko storm_consumer.ko
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/suites.sh"
 
@@ -74,8 +76,9 @@ storm_passes_sleeper()
 	expect_eq "whether it ended first" "$(</sys/module/storm_consumer/parameters/overtook)" Y
 }
 
-# ib_core removes its clients newest first, so here ib_uverbs, which waits for
-# every program, comes before rdma_cm, which would tell them to leave.
+# ib_core removes its clients in reverse order of loading. In this order ib_uverbs, which
+# waits for every process to close the device, comes before rdma_cm, which would tell them
+# to.
 unload ib_uverbs
 modprobe rdma_cm
 modprobe ib_uverbs

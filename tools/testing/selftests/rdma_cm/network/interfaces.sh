@@ -2,10 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # Link-local addresses, VLANs, a bond, several devices, namespaces and options.
 #
+# needs: siw.ko rdma_rxe.ko bonding.ko
 # also selected by: network_setups
 # guest: --timeout 200
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/suites.sh"
 
@@ -83,7 +83,7 @@ run_on()
 	topo_clear
 }
 
-# The stock modules report a removal only in this order.
+# The stock modules report a device's removal only if ib_uverbs was loaded before them.
 modprobe -a ib_uverbs rdma_rxe siw
 
 begin_test

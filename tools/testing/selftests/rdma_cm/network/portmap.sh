@@ -4,7 +4,6 @@
 #
 # guest: --timeout 150
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/portmap.sh"
 . "$SELFTESTS/lib/sh/suites.sh"

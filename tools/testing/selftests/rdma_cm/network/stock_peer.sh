@@ -1,10 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The distribution's modules drop our early copies and hellos, and a loss costs what it does there.
+# A stock peer drops our early copies and hellos, and a lost message then costs as much time
+# as it does between two stock hosts.
 #
+# needs: rdma_rxe.ko
 # guest: --pair --modules ours,stock
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 
 readonly PORT=7471

@@ -6,9 +6,9 @@
 # makes. That also does the compiling, with the same commands, and its modules are
 # copied in here where the compiler would run.
 #
+# needs: rdma_rxe.ko rdmacm
 # guest: --modules stock --memory 2048 --timeout 600
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/nfs.sh"
 
@@ -22,7 +22,7 @@ inside()
 		unshare --root="$MACHINE" "$@"
 }
 
-# The kernel, too, then loads what is installed there.
+# Mount the machine's modules over the guest's, so that the kernel loads what is installed there.
 adopt_machine()
 {
 	local folder
@@ -37,7 +37,7 @@ adopt_machine()
 }
 
 # reload ours|stock [BUILD]
-# Ours are known by the build ids of BUILD's files.
+# Our modules are recognised by the build ids of BUILD's files.
 reload()
 {
 	unload_modules
@@ -74,7 +74,8 @@ under_mount()
 
 	mount_nfs
 	before=$(cm_ids)
-	# Whatever is installed next, this half of a stack must get the rest of its own.
+	# Unload rdma_ucm. Whatever is installed next, the modules that are still loaded
+	# must get the rdma_ucm of their own stack.
 	rmmod rdma_ucm
 	"$@"
 	nfs_round_trip
@@ -119,7 +120,7 @@ mount_over_stock()
 	mount_nfs
 }
 
-# The machine's own systemd, as far as sysinit.target, less what only costs time.
+# Start the machine's own systemd as far as sysinit.target, without the units that only cost time.
 boot_machine()
 {
 	local masked=(ldconfig systemd-{udev-trigger,hwdb-update,journal-catalog-update})

@@ -1,17 +1,17 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Peers that are not ours, and peers that are gone, fare as they do with the
-# distribution's modules.
+# Scripted peers of other vendors, and peers that have vanished, are treated as the stock
+# modules treat them.
 #
+# needs: rdma_rxe.ko
 # guest: --timeout 150
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/reconnect.sh"
 . "$SELFTESTS/lib/sh/suites.sh"
 
-# Over a veth pair the ARP reply comes before ib_core waits for it, so a lookup
-# takes its whole second. A REQ that waited for it must not come up afterwards.
+# Over a veth pair the ARP reply comes before ib_core waits for it, so a lookup takes its
+# whole second. A REQ that waited for that lookup must not be delivered as a second request.
 unknown_neighbour()
 {
 	start_server "$PEER_RDMA_DEV" "$PEER4" serve "$PORT"

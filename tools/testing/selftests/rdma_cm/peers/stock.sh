@@ -3,9 +3,9 @@
 # What works between two hosts with the distribution's modules still works when
 # guest 0 has ours.
 #
+# needs: rdma_rxe.ko tc
 # guest: --pair --modules ours,stock --timeout 300
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/reconnect.sh"
 
@@ -19,7 +19,7 @@ serve()
 }
 
 # add_delay TIME [JITTER]
-# To all that this guest sends.
+# Delay every packet that this guest sends.
 add_delay()
 {
 	tc qdisc add dev "$NETDEV" root netem delay "$@"
@@ -38,7 +38,7 @@ retry_after_reject()
 	on_guest 1 expect_requests 2
 }
 
-# It also forgets one at the disconnect, which a duplicate can come after.
+# The stock server also forgets a request at the disconnect, and a duplicate can arrive after that.
 reconnects()
 {
 	add_delay 100ms 80ms
@@ -50,8 +50,8 @@ reconnects()
 }
 
 # restarted_server GUEST
-# The client hears nothing of the restart, so it rejects the REP as stale and
-# gives its old connection up. Its retransmitted REQ must be a new request.
+# The client does not learn of the restart, so it rejects the REP as stale and ends its old
+# connection. The server must take the retransmitted REQ as a new request.
 restarted_server()
 {
 	local pid
@@ -104,8 +104,8 @@ flood_and_bystander()
 		kill -USR1 "$bystander"
 		wait "$bystander"
 		stop "$flood"
-		# Behind the last REJ on the cable.
-		greet_peer
+		# The ping follows the last REJ on the cable, so all have arrived when it returns.
+		wait_for_peer
 	fi
 	barrier
 }

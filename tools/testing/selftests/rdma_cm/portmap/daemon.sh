@@ -3,17 +3,17 @@
 # rdmapmd over our modules (guest 0, mostly the client) and over the distribution's
 # (guest 1, mostly the server), against itself and against rdma-core's iwpmd.
 #
+# needs: portmap_consumer.ko ../../../rdmapmd/rdmapmd.conf
 # guest: --pair --modules ours,stock --timeout 240
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/nfs.sh"
 . "$SELFTESTS/lib/sh/portmap.sh"
 
 readonly A=192.0.2.1 B=192.0.2.2 B2=192.0.2.3 A6=2001:db8::1 B6=2001:db8::2
-# In a namespace behind guest 1, with no RDMA.
+# The central mapper's address, in a namespace behind guest 1 that has no RDMA device.
 readonly CENTRAL=198.51.100.2
-# What it answers for; no host has this address.
+# The service address that the central mapper answers for. No host has it.
 readonly SERVICE=198.51.100.100
 readonly FROM="$A 999"
 CASE_TIMEOUT=60
@@ -53,7 +53,7 @@ build_network()
 }
 
 # both_mappers [LINE]...
-# The lines are guest 1's.
+# Start a mapper on each guest. The lines are guest 1's configuration.
 both_mappers()
 {
 	[ "$GUEST" = 1 ] || set --
@@ -86,7 +86,7 @@ distributed()
 	wait_for 10 mapper_shows 'tables: ports [13] .* exchanges 0'
 }
 
-# A slow machine repeats requests, but there is one ack for each that counts.
+# A slow machine retransmits requests, but each exchange has exactly one ack.
 expect_exchanges()
 {
 	local requests
@@ -134,14 +134,14 @@ lost()
 
 	both_mappers "map $B:7000 to $B:7001 $B2:7002"
 	on_guest 1 two_servers
-	on_guest 0 watch_datagrams "$(is_a accept) $first"
-	at 1 watch_datagrams "$(is_a request) $first" "$(is_a ack) $first"
+	on_guest 0 watch_datagrams "$(match_datagram accept) $first"
+	at 1 watch_datagrams "$(match_datagram request) $first" "$(match_datagram ack) $first"
 	at 0 expect_answers "$B" 7000 x y x
 	on_guest 0 test "$(count_datagrams accept)" -ge 4
 	on_guest 1 test "$(count_datagrams request)" -ge 5
 }
 
-send_by_hand()
+send_raw_datagrams()
 {
 	local fd bytes
 
@@ -151,17 +151,17 @@ send_by_hand()
 		# shellcheck disable=SC2059 # the padding is the format's
 		printf "$bytes" >&"$fd"
 	done
-	# An answer to any of those would come first.
-	expect_eq "the answer" "$(ask_by_hand "$fd" 7000 1)" "14 1b59"
-	expect_eq "the answer to its repeat" "$(ask_by_hand "$fd" 7000 1)" "14 1b59"
-	expect_eq "the next answer" "$(ask_by_hand "$fd" 7000 2)" "14 1b5a"
-	expect_eq "the answer for another port" "$(ask_by_hand "$fd" 7005 3)" "34 1b5d"
+	# An answer to any of the malformed datagrams would arrive before this one.
+	expect_eq "the answer" "$(send_raw_request "$fd" 7000 1)" "14 1b59"
+	expect_eq "the answer to its repeat" "$(send_raw_request "$fd" 7000 1)" "14 1b59"
+	expect_eq "the next answer" "$(send_raw_request "$fd" 7000 2)" "14 1b5a"
+	expect_eq "the answer for another port" "$(send_raw_request "$fd" 7005 3)" "34 1b5d"
 }
 
-by_hand()
+raw_datagrams()
 {
 	at 1 start_mapper "map $B:7000 to $B:7001 $B2:7002"
-	at 0 send_by_hand
+	at 0 send_raw_datagrams
 	on_guest 1 mapper_shows 'malformed 8$'
 }
 
@@ -174,14 +174,14 @@ no_mapper()
 	at 1 watch_datagrams "ip daddr $B drop"
 	start=$SECONDS
 	at 0 expect_answers "$B" 7001 x x x
-	# Under iwpmd, 30 s.
+	# With iwpmd this would take 30 s.
 	((SECONDS - start < 10))
 	at 0 consumer "query $FROM $B 80" "no-answer $B:80"
 	at 0 mapper_shows 'asked 1 cache-hits 0 unanswered 1'
-	# The fifth would be a probe.
+	# A fifth request would be a probe.
 	on_guest 1 test "$(count_datagrams request)" -le 5
 
-	# This address says by ICMP that it has none.
+	# This address answers with ICMP that it has no mapper.
 	at 0 expect_answers "$B2" 7002 y y
 	at 0 mapper_shows 'asked 2 cache-hits 0 unanswered 2'
 }
@@ -224,7 +224,7 @@ central()
 	at 1 wait_for 10 mapper_shows 'registered listener' 2
 	at 0 spreads
 
-	# The daemon first, so that nothing is withdrawn.
+	# Kill the daemon before the server, so that it does not withdraw the registration.
 	on_guest 1 stop "$own_mapper"
 	on_guest 1 stop "$server"
 	at 1 wait_for 10 has_left_rotation "$B":7000
@@ -243,7 +243,7 @@ restart_central()
 	start_central "allow $A"
 }
 
-# No renewal comes within the case.
+# The lease is so long that it is not renewed during the case.
 central_restarts()
 {
 	at 1 start_central "allow $A"
@@ -361,7 +361,7 @@ outsiders()
 	nsenter --net=/run/netns/central ss -Hltn | grep :7002
 }
 
-# The withdrawal is among the messages that do not fit.
+# The daemon's netlink socket overflows, and the withdrawal is among the lost messages.
 overrun()
 {
 	defer consumer unregister
@@ -382,7 +382,7 @@ has_acks()
 	[ "$(count_datagrams ack)" -gt 0 ]
 }
 
-# Until iwpmd has had the listener replayed, it denies.
+# iwpmd denies requests until the kernel has replayed the listener to it.
 is_accepted()
 {
 	answers "$B" 7001 x && [ "$(count_datagrams accept)" -gt 0 ]
@@ -483,7 +483,7 @@ reserves_ports()
 	start_server "$A" "$port" z
 }
 
-# rdma_cm's family and its group get new numbers.
+# After a reload, rdma_cm's netlink family and its multicast group have new numbers.
 modules_reload()
 {
 	start_mapper "map $A:7000 to $A:7001 $A:7002 cache forever"
@@ -504,7 +504,7 @@ run_case "other ports, other addresses and turns, in both directions" distribute
 run_case "requests on the wire for one-shot, cached and expired mappings" cached
 run_case "a cached mapping that fails is dropped" cached_fails
 run_case "a lost request, accept and ack" lost
-run_case "malformed and repeated datagrams" by_hand
+run_case "malformed and repeated datagrams" raw_datagrams
 run_case "a peer without a mapper is waited for once" no_mapper
 run_case "a central mapper refuses, then spreads over two servers, and one dies" central
 run_case "a central mapper restarts; its word alone names no stream service" central_restarts

@@ -3,10 +3,10 @@
 # The port mapper among users who flood it or share a port, and with a daemon that falls
 # behind. iwpmd is rdma-core's.
 #
+# needs: scripted_rnic.ko portmap_consumer.ko sdp.ko
 # guest: --timeout 150
 # long guest: --timeout 400 --memory 3072 --env FULL=1
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/portmap.sh"
 
@@ -173,7 +173,7 @@ has_deferred_dump()
 	netlink_has 6
 }
 
-# Until then it may be in the middle of a dump.
+# Until the daemon has stopped, it may be in the middle of a dump.
 has_stopped()
 {
 	pause 0.002
@@ -210,7 +210,8 @@ unloads()
 	done
 	chrt -op 0 "$BASHPID"
 	unload_modules
-	# Else the daemon's next message would load the same code at the same address.
+	# Turn off autoloading: the daemon's next message would load the same code at the
+	# same address, and hide a stale pointer to it.
 	depth=${#deferred[@]}
 	set_sysctl kernel/modprobe /bin/false
 	kill -CONT "$mapper"

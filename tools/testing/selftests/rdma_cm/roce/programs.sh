@@ -2,9 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # Unmodified programs run over rxe, and their ids are listed.
 #
+# needs: rdma_rxe.ko
 # guest: --timeout 280
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/cm_endpoint.sh"
 . "$SELFTESTS/lib/sh/listing.sh"

@@ -3,9 +3,9 @@
 # Who may use SDP, and as whom: loading and enabling it, the owner of a port number,
 # and the owner of TCP's packets on iWARP, also after a program's own handoff.
 #
+# needs: siw.ko rdma_rxe.ko handoff
 # guest: --timeout 150
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/preload.sh"
 . "$SELFTESTS/lib/sh/sdp.sh"

@@ -5,7 +5,6 @@
 #
 # guest: --threads multi --timeout 300
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/portmap.sh"
 . "$SELFTESTS/lib/sh/sdp.sh"

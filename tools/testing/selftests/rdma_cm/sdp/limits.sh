@@ -3,10 +3,10 @@
 # A closed SDP socket delivers its data as TCP does, and no user or peer takes
 # what others need. The late readers wait while the other cases run.
 #
+# needs: siw.ko rdma_rxe.ko few_qps.ko ip_label.ko
 # guest: --timeout 400
 # long guest: --env LONG=1 --timeout 600
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/sdp.sh"
 
@@ -29,7 +29,7 @@ set_parameter()
 	echo "$2" >"$1"
 }
 
-# The limit is the parent's, as a pod's is.
+# Run a command with a cgroup whose memory limit is set on its parent, as in a Kubernetes pod.
 in_cgroup()
 {
 	mountpoint -q /sys/fs/cgroup || mount -t cgroup2 none /sys/fs/cgroup
@@ -58,7 +58,7 @@ suite()
 }
 
 # start_late_readers CARRIER
-# Before trace_sdp, since only one program at a time can read the trace.
+# Call this before trace_sdp, since only one program at a time can read the trace.
 start_late_readers()
 {
 	local base=$late_dir/$1
@@ -84,7 +84,7 @@ with_stall()
 {
 	add_loss_chain
 	BREAK="nft add rule inet rdma_cm_test loss $1 drop" \
-		MEND="nft flush chain inet rdma_cm_test loss" "${@:2}"
+		RESTORE="nft flush chain inet rdma_cm_test loss" "${@:2}"
 }
 
 short_run()
@@ -131,7 +131,7 @@ late_dir=$(mktemp -d)
 
 begin_test
 modprobe sdp
-# So that a whole reply fits in the TCP socket under siw.
+# This lets a whole reply fit in the TCP socket under siw.
 echo 4096 2097152 4194304 >/proc/sys/net/ipv4/tcp_wmem
 if [ "${LONG:-}" ]; then
 	long_run

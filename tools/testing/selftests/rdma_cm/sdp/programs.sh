@@ -3,9 +3,9 @@
 # Unmodified programs under the preload library: guest 0 is the client of guest 1.
 # Then the library's own cases and "rdmacm sdp".
 #
+# needs: rdma_rxe.ko nginx curl iperf3 redis-server
 # guest: --pair --timeout 240
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/preload.sh"
 . "$SELFTESTS/lib/sh/portmap.sh"
@@ -29,7 +29,8 @@ start_servers()
 } 2>>"$test_dir/servers.log"
 
 # by PROTOCOL LEAST_BYTES COMMAND...
-# Both guests count: SDP has carried at least so many bytes, or none at all.
+# Run a command, and check on both guests that SDP has carried at least LEAST_BYTES, or none
+# if PROTOCOL is TCP.
 by()
 {
 	local before carried
@@ -66,7 +67,8 @@ fetches()
 	on_guest 1 wait_for 10 has_requests $'200 /file\n200 /file'
 }
 
-# Its server takes the first bytes of any connection for a client's cookie.
+# iperf3's server takes the first bytes of any connection for a client's cookie, so a stray
+# Hello would show as an error.
 measures()
 {
 	barrier

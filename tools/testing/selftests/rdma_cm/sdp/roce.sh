@@ -3,9 +3,9 @@
 # The socket suite on TCP, as the control, and SDP on rxe: the same suite, load,
 # loss, a dead peer, removal, a scripted CM, and what tshark makes of it.
 #
+# needs: rdma_rxe.ko tshark tcpdump
 # guest: --threads multi --timeout 300
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/sdp.sh"
 . "$SELFTESTS/lib/sh/suites.sh"
@@ -14,7 +14,7 @@ dead_peer()
 {
 	add_loss_chain
 	BREAK="nft add rule inet rdma_cm_test loss udp dport $ROCE_PORT drop" \
-		MEND="nft flush chain inet rdma_cm_test loss" \
+		RESTORE="nft flush chain inet rdma_cm_test loss" \
 		sdp_beyond_tcp roce "$PEER4" "$PEER6" "dead peer"
 }
 
@@ -23,7 +23,7 @@ last_reply()
 {
 	add_loss_chain
 	BREAK="nft add rule inet rdma_cm_test loss udp dport $ROCE_PORT drop" \
-		MEND="rdma link delete $PEER_RDMA_DEV && nft flush chain inet rdma_cm_test loss &&
+		RESTORE="rdma link delete $PEER_RDMA_DEV && nft flush chain inet rdma_cm_test loss &&
 			rdma link add $PEER_RDMA_DEV type rxe netdev $PEER_NETDEV" \
 		sdp_beyond_tcp roce "$PEER4" "$PEER6" "last reply"
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * What SDP has and TCP has not: <rdma/sdp.h>, its ports, the mapper, and devices that
- * go. The cases that break something run the shell commands $BREAK and $MEND.
+ * go. The cases that break something run the shell commands $BREAK and $RESTORE.
  */
 #include <linux/filter.h>
 #include <netinet/tcp.h>
@@ -285,7 +285,7 @@ static void device_goes(int unused)
 	CHECK(get_option(held, SOL_SOCKET, SO_ERROR));
 	EXPECT_SDP_REASON(DEVICE_REMOVED);
 
-	run_command("MEND");
+	run_command("RESTORE");
 	CHECK_OK(listen(idle.listener, 1));
 	exchange(ends_join(idle.listener, socket_new(AF_INET, 0), local_name(idle.listener)));
 	exchange(ends_join(wildcard, socket_new(AF_INET, 0), addr));
@@ -299,7 +299,7 @@ static void first_device(int unused)
 	run_command("BREAK");
 	listener = listener_at(&any, 1);
 	CHECK_EQ(sdp_info(listener).tcp_port, 0);
-	run_command("MEND");
+	run_command("RESTORE");
 	EVENTUALLY(sdp_info(listener).tcp_port == addr_port(any));
 	exchange(ends_join(listener, socket_new(AF_INET, 0),
 			   addr_with_port(site.server4, addr_port(any))));
@@ -313,7 +313,7 @@ static void dead_peer(int unused)
 	set_option(ends.client, SOL_TCP, TCP_KEEPIDLE, 1);
 	set_option(ends.client, SOL_SOCKET, SO_KEEPALIVE, 1);
 	CHECK_ERRNO(recv(ends.client, &byte, 1, 0), ETIMEDOUT);
-	run_command("MEND");
+	run_command("RESTORE");
 	close_with_reset(ends.server);
 }
 
@@ -326,7 +326,7 @@ static void last_reply_and_no_device(int unused)
 	run_command("BREAK");
 	put_text(ends.server, 0, "reply");
 	CHECK_OK(shutdown(ends.server, SHUT_WR));
-	run_command("MEND");
+	run_command("RESTORE");
 	EXPECT_SDP_REASON(DEVICE_REMOVED);
 	CHECK_EQ(get_option(ends.server, SOL_SOCKET, SO_ERROR), EPIPE);
 	close_with_reset(ends.client);

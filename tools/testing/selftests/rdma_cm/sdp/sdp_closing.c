@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * What write() has accepted reaches the peer after a close, as on TCP. The cases that stall
- * the link run the shell commands $BREAK and $MEND.
+ * the link run the shell commands $BREAK and $RESTORE.
  */
 #include <linux/sockios.h>
 #include <sys/ioctl.h>
@@ -80,7 +80,7 @@ static void orphan_of_dead_peer(int unused)
 	run_command("BREAK");
 	sleep_ms(LATE_S * 1000);
 	EXPECT_SDP_REASON(SDP_LINK_FAILED);
-	run_command("MEND");
+	run_command("RESTORE");
 	close_with_reset(ends.server);
 }
 
@@ -137,7 +137,7 @@ static void stalled_reply(int ending)
 	else
 		CHECK_OK(shutdown(ends.server, SHUT_WR));
 	sleep_ms(STALL_S * 1000);
-	run_command("MEND");
+	run_command("RESTORE");
 	CHECK(readable(ends.client, 2 * STALL_S * 1000));
 	expect_whole(ends.client, sent + reply);
 }
@@ -154,7 +154,7 @@ static void reply_is_lost(int unused)
 	close_with_reset(ends.client);
 	/* On RoCE the script lets CM messages pass, and the DREQ follows within a second. */
 	sleep_ms(site.transport == SDP_TRANSPORT_ROCE ? 2000 : QUIET_MS);
-	run_command("MEND");
+	run_command("RESTORE");
 	EVENTUALLY(poll(&pfd, 1, 0) == 1 && (pfd.revents & POLLERR));
 }
 
@@ -172,7 +172,7 @@ static void lingers(int unused)
 	began = now_ms();
 	close(stalled.client);
 	CHECK(now_ms() - began >= 990);
-	run_command("MEND");
+	run_command("RESTORE");
 	CHECK(readable(stalled.server, 4 * PROMPT_MS));
 	EXPECT_TEXT(stalled.server, 0, "last");
 

@@ -4,9 +4,9 @@
 # packets are lost, links flap, devices are replaced and memory runs short. This group is
 # only for "make soak".
 #
+# needs: siw.ko rdma_rxe.ko
 # guest: --threads multi --memory 2048 --timeout 2700
 
-# shellcheck source-path=SCRIPTDIR/..
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/nfs.sh"
 . "$SELFTESTS/lib/sh/recovery.sh"
@@ -108,7 +108,8 @@ flap_link()
 	ip link set "$PEER_NETDEV" up
 	ip route replace "$ADDR4" dev "$PEER_NETDEV" src "$PEER4" table 4791
 	wait_for 20 ping -q -c1 -W1 -I "$ADDR4" "$PEER4" >/dev/null
-	# rxe has stopped its QPs for good: at the far end all, here each that tried to send.
+	# rxe has now stopped QPs for good: all of those at the far end, and each one here
+	# that tried to send.
 	[ "$DRIVER" != rxe ] || replace_devices "$NETDEV" "$PEER_NETDEV"
 }
 
@@ -134,7 +135,7 @@ lose_packets()
 soak()
 {
 	local end=$((SECONDS + $2)) turn=0 name
-	local upsets=(flap_link "replace_devices cm0" squeeze_memory "replace_devices cm1")
+	local faults=(flap_link "replace_devices cm0" squeeze_memory "replace_devices cm1")
 
 	topo_veth "$1"
 	defer_mount -t tmpfs tmpfs "$CASE_DIR"
@@ -154,11 +155,11 @@ soak()
 	expect_progress
 	while [ "$SECONDS" -lt "$end" ]; do
 		pause "$CALM_SECONDS"
-		echo "$SECONDS s: ${upsets[turn % 4]}"
-		${upsets[turn++ % 4]}
+		echo "$SECONDS s: ${faults[turn % 4]}"
+		${faults[turn++ % 4]}
 		expect_progress
 	done
-	echo "$1: $turn upsets, $(count_dropped) packets lost" >>"$tally"
+	echo "$1: $turn faults, $(count_dropped) packets lost" >>"$tally"
 	for name in "${!workers[@]}"; do
 		echo "$1: $(successes "$name") $name" >>"$tally"
 	done
@@ -199,7 +200,7 @@ cp /proc/slabinfo "$RESULTS/slabinfo.before"
 tally=$RESULTS/tally
 run_case "$((MINUTES * 40)) s on rxe" soak rxe $((MINUTES * 40))
 run_case "$((MINUTES * 20)) s on siw" soak siw $((MINUTES * 20))
-diagnose "$tally"
+tap_diagnose "$tally"
 run_case "at least $((MINUTES * CONNECTIONS_A_MINUTE)) short connections" has_enough_connections
 run_case "slab use is back where it began" wait_for 90 slab_is_back
 echo "# unreclaimable slab: $slab_before KiB before, $(slab_kib) KiB after"

@@ -1,39 +1,27 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
+# shellcheck disable=SC2154 # the tap_ variables are tap.sh's
 #
-# Running cases and reporting them in TAP. The plan comes last, so a test that
-# ends early has none.
+# The frame of a test: begin_test, then run_case or run_tap for each case, then end_test.
 
-# Seconds. A test may raise it.
+# The time limit of one case, in seconds. A test may raise it.
 CASE_TIMEOUT=90
 
 steps=0
-reported=0
-failures=0
-
-diagnose()
-{
-	sed 's/^/# /' "$@"
-}
 
 # report STATUS NAME
+# Every guest counts its cases, but only guest 0 prints TAP.
 report()
 {
-	local verdict=ok
-
-	reported=$((reported + 1))
-	if [ "$1" != 0 ]; then
-		verdict="not ok"
-		failures=$((failures + 1))
-	fi
 	if [ "$GUEST" = 0 ]; then
-		echo "$verdict $reported $2"
-	elif [ "$1" != 0 ]; then
-		echo "# failed: $2"
+		tap_result "$1" "$2"
+	else
+		tap_result "$1" "$2" >/dev/null
+		[ "$1" = 0 ] || echo "# failed: $2"
 	fi
 }
 
-# A subshell has its own cleanups and barriers.
+# Give a subshell its own list of cleanups and its own barriers.
 begin_scope()
 {
 	# shellcheck disable=SC2034 # they are process.sh's and pair.sh's
@@ -79,12 +67,13 @@ interrupt_step()
 	eventually 10 has_ended "$step_pid" || true
 }
 
-# conclude NAME
-# Report the last step, given the kernel's log and the other guest's verdict.
-conclude()
+# report_step NAME
+# Report the last step as a case. It also fails if the kernel has logged a warning, or if it
+# failed on another guest.
+report_step()
 {
 	check_kernel_log >>"$step_log" || step_status=1
-	[ "$step_status" = 0 ] || tail -n 120 "$step_log" | diagnose
+	[ "$step_status" = 0 ] || tail -n 120 "$step_log" | tap_diagnose
 	if is_pair; then
 		post "verdict.$steps" "$step_status"
 		await "verdict.$steps" && [[ $THEIRS =~ ^0+$ ]] || step_status=1
@@ -93,8 +82,8 @@ conclude()
 }
 
 # run_case NAME COMMAND...
-# Run a command or function in a subshell; its output is shown if it fails. It
-# must leave no more ids than it found, and the kernel must not complain.
+# Run a command or function in a subshell; its output is shown if it fails. It must leave no
+# more ids than it found, and the kernel must log no warning.
 run_case()
 {
 	local ids
@@ -102,7 +91,7 @@ run_case()
 	ids=$(count_ids)
 	supervise "${@:2}"
 	check_ids "$ids" >>"$step_log" || step_status=1
-	conclude "$1"
+	report_step "$1"
 }
 
 # run_tap NAME PROGRAM...
@@ -110,34 +99,24 @@ run_case()
 # covers its plan, its exit status and all that run_case checks.
 run_tap()
 {
-	local ids line planned=none seen=0 before=$failures
+	local ids before=$tap_failures
 
 	ids=$(count_ids)
 	supervise "${@:2}"
-	while IFS= read -r line; do
-		if [[ $line =~ ^1\.\.([1-9][0-9]*)$ ]]; then
-			planned=${BASH_REMATCH[1]}
-		elif [[ $line =~ ^(not )?ok\ [0-9]+\ *(- )?(.*) ]]; then
-			seen=$((seen + 1))
-			set -- "$1" "${BASH_REMATCH[1]:-0}" "${BASH_REMATCH[3]}"
-			[[ ! ${3^^} =~ \#\ *(SKIP|TODO) ]] || set -- "$1" 1 "${3//\#/-}"
-			report "$2" "$1: $3"
-		elif [[ $line != "TAP version "* ]]; then
-			echo "# ${line#\# }"
-		fi
-	done <"$step_log"
+	tap_forward "$step_log" "$1: " report
 
 	step_log=$step_log.end
 	{
 		# A case that failed explains a bad exit status.
-		[ $failures = $before ] || step_status=0
+		[ "$tap_failures" = "$before" ] || step_status=0
 		[ $step_status = 0 ] || echo "the program failed"
-		[ "$planned" = $seen ] || { echo "$seen cases, planned: $planned"; step_status=1; }
+		[ -z "$tap_plan_error" ] || { echo "$tap_plan_error"; step_status=1; }
 		check_ids "$ids" || step_status=1
 	} >"$step_log"
-	conclude "$1: runs to its end and leaves nothing behind"
+	report_step "$1: runs to its end and leaves nothing behind"
 }
 
+# The EXIT trap of a test: end the running case, and clean up.
 leave_test()
 {
 	local status=$?
@@ -145,7 +124,7 @@ leave_test()
 	[ -z "${step_pid-}" ] || { kill -TERM -- -"$step_pid" && wait "$step_pid"; } || true
 	run_deferred || status=1
 	if [ -z "${test_ended-}" ]; then
-		echo "Bail out! ${0##*/} ended early"
+		tap_bail_out "${0##*/} ended early"
 		status=1
 	fi
 	! is_pair || post verdict.test $status
@@ -153,11 +132,12 @@ leave_test()
 	exit $status
 }
 
+# Start the TAP output. The first case loads the modules and checks whose they are.
 begin_test()
 {
-	on_guest 0 echo "TAP version 13"
+	on_guest 0 tap_begin
 	if [ $EUID != 0 ]; then
-		echo "Bail out! ${0##*/} needs root"
+		tap_bail_out "${0##*/} needs root"
 		exit 1
 	fi
 	test_dir=$(mktemp -d)
@@ -168,29 +148,30 @@ begin_test()
 
 	open_kernel_log
 	supervise load_modules
-	conclude "the loaded modules are $MODULES"
-	[ $failures = 0 ] || exit 1
-	fixed_cases=$reported
+	report_step "the loaded modules are $MODULES"
+	[ "$tap_failures" = 0 ] || exit 1
+	fixed_cases=$tap_cases
 }
 
 check_end()
 {
 	[ "$cleanup_status" = 0 ] || fail "cleaning up failed: $(<"$test_dir/cleanup")"
-	[ $reported -gt "$fixed_cases" ] || fail "the test has no case"
+	[ "$tap_cases" -gt "$fixed_cases" ] || fail "the test has no case"
 	check_ids 0
 	validate_slabs
 	unload_modules
 	save_coverage
-	ask_checkers
+	check_lockdep_and_kmemleak
 }
 
+# Clean up, check that nothing is left and that the modules unload, and exit.
 end_test()
 {
 	cleanup_status=0
 	run_deferred &>"$test_dir/cleanup" || cleanup_status=1
 	supervise check_end
-	conclude "no id is left and the modules unload"
-	on_guest 0 echo "1..$reported"
+	report_step "no id is left and the modules unload"
 	test_ended=1
-	exit $((failures != 0))
+	on_guest 0 tap_end || true
+	exit $((tap_failures != 0))
 }

@@ -19,8 +19,10 @@
 #	fabric/netdev.sh  namespaces, IPoIB and RoCE
 #	fabric/faults.sh  faults
 #	fabric/quirks.sh  profiles of real adapters
+#
+# needs: hcasim.ko ib_ipoib.ko opensm
 
-# shellcheck source-path=SCRIPTDIR/..
+# shellcheck source-path=SCRIPTDIR/../..
 {
 	. "$SELFTESTS/lib/sh/fabric/hca.sh"
 	. "$SELFTESTS/lib/sh/fabric/switch.sh"
@@ -46,7 +48,7 @@ begin_simulated()
 	AT_PEER=(nsenter "--net=/run/netns/$PEER_NAMESPACE")
 }
 
-join_ends()
+connect_ends()
 {
 	local netdev
 
@@ -58,7 +60,7 @@ join_ends()
 		cross_veth -4 "$ADDR4" "$PEER4"
 		cross_veth -6 "$ADDR6" "$PEER6"
 	fi
-	greet_peer
+	wait_for_peer
 }
 
 # topo_ipoib [NAMESPACE]
@@ -68,7 +70,7 @@ topo_ipoib()
 	begin_simulated hca0_1 hca1_1 "${1-}"
 	ipoib_up hca0 "$ADDR4" "$ADDR6"
 	ipoib_up hca1 "$PEER4" "$PEER6" "$PEER_NAMESPACE"
-	join_ends
+	connect_ends
 }
 
 # topo_ib [NAMESPACE [SETTING]...]
@@ -92,6 +94,6 @@ topo_roce()
 	configure_netdev cm1 "$PEER4" "$PEER6" "$PEER_NAMESPACE"
 	roce_add hca0 cm0 "$1"
 	roce_add hca1 cm1 "${2:-$1}" "" "$PEER_NAMESPACE"
-	join_ends
+	connect_ends
 	wait_active hca0 hca1
 }

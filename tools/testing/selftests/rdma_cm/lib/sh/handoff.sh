@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # Socket handoff, for tests to source after lib.sh.
+#
+# needs: siw.ko handoff
 
 # address_of GUEST 4|6
 address_of()
@@ -11,9 +13,9 @@ address_of()
 	echo "${!name}"
 }
 
-# serve_and_dial GUEST PORT SERVER_COMMAND... -- CLIENT_COMMAND...
+# serve_and_connect GUEST PORT SERVER_COMMAND... -- CLIENT_COMMAND...
 # The server runs on that guest, and the client on the other once the port is open.
-serve_and_dial()
+serve_and_connect()
 {
 	local host=$1 port=$2 server=()
 
@@ -41,6 +43,6 @@ run_example()
 
 	address=$(address_of 0 "$1")
 	[ "$3" = responder ] || other=responder
-	serve_and_dial 0 "$2" handoff listen "$address" "${@:2}" -- \
+	serve_and_connect 0 "$2" handoff listen "$address" "${@:2}" -- \
 		handoff connect "$address" "$2" $other "${@:4}"
 }

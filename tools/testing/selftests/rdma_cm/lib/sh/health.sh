@@ -3,12 +3,12 @@
 # The checks that surround every test: modules, ids and the kernel log.
 
 : "${MODULES:=ours}"
-# Each before those that it uses.
+# Each module is listed before those that it depends on.
 readonly CM_MODULES=(rdma_ucm rdma_cm iw_cm ib_cm)
 
-KERNEL_COMPLAINTS='WARNING:|\bBUG\b|Oops|Call Trace:|UBSAN:|refcount_t:|list_(add|del) '
-KERNEL_COMPLAINTS+='|blocked for more than|detected stall|waiting for .* to become free'
-readonly KERNEL_COMPLAINTS
+KERNEL_WARNINGS='WARNING:|\bBUG\b|Oops|Call Trace:|UBSAN:|refcount_t:|list_(add|del) '
+KERNEL_WARNINGS+='|blocked for more than|detected stall|waiting for .* to become free'
+readonly KERNEL_WARNINGS
 
 is_built_in()
 {
@@ -88,8 +88,8 @@ unload_modules()
 	done
 }
 
-# Before any siw device is added. The siw that takes sockets needs iw_cm, and would
-# be unloaded with it.
+# Replace our siw with the kernel's unmodified one; call this before any siw device is
+# added. Our siw depends on iw_cm, and would be unloaded with it.
 load_plain_siw()
 {
 	local plain=${MODULE_DIR-}/../extra/siw.ko
@@ -135,7 +135,8 @@ wait_listener()
 }
 
 # check_ids COUNT
-# Drivers and kernel consumers let go of an id a little after its user does.
+# Wait until at most COUNT ids exist. Drivers and kernel consumers release an id a little
+# later than userspace does.
 check_ids()
 {
 	eventually 10 has_at_most_ids "$1" && return
@@ -144,8 +145,8 @@ check_ids()
 	return 1
 }
 
-# Each check reads on from where the last one stopped, so that nothing falls
-# between two cases and nothing is blamed twice.
+# Each check of the log continues where the last one stopped, so that no message is missed
+# between two cases, and none fails two of them.
 open_kernel_log()
 {
 	exec {kernel_log_fd}</dev/kmsg
@@ -165,8 +166,8 @@ check_kernel_log()
 	log=$(read_kernel_log)
 	if [[ $log == *"dd: "*"Broken pipe"* ]]; then
 		echo "the kernel logged more than its buffer holds"
-	elif [[ $log =~ $KERNEL_COMPLAINTS ]]; then
-		grep -E -m1 -B5 -A60 "$KERNEL_COMPLAINTS" <<<"$log" | cut -s -d';' -f2-
+	elif [[ $log =~ $KERNEL_WARNINGS ]]; then
+		grep -E -m1 -B5 -A60 "$KERNEL_WARNINGS" <<<"$log" | cut -s -d';' -f2-
 	else
 		return 0
 	fi
@@ -186,8 +187,8 @@ validate_slabs()
 
 readonly KMEMLEAK=/sys/kernel/debug/kmemleak
 
-# Only the kernel of "make test-debug" has these.
-ask_checkers()
+# Only the kernel of "make test-debug" has lockdep and kmemleak.
+check_lockdep_and_kmemleak()
 {
 	local leaks
 
@@ -195,7 +196,7 @@ ask_checkers()
 		grep -q 'debug_locks: *1' /proc/lockdep_stats || fail "lockdep has given up"
 	fi
 	[ -e $KMEMLEAK ] || return 0
-	# It reports what is 5 s old, and has not changed since the scan before.
+	# kmemleak reports only objects that are 5 s old and unchanged since the previous scan.
 	echo scan >$KMEMLEAK
 	pause 5
 	echo scan >$KMEMLEAK
@@ -203,11 +204,11 @@ ask_checkers()
 	[ -z "$leaks" ] || fail "kmemleak says: $(head -n 100 <<<"$leaks")"
 }
 
-# For "make coverage". The counts outlast their modules.
+# Save gcov's counters for "make coverage". They remain after a module is unloaded.
 save_coverage()
 {
 	[[ -d /sys/kernel/debug/gcov && -n ${RESULTS-} ]] || return 0
-	# As one file, each part under a heading: writes to the host are slow.
+	# Join them in one file, each under a heading, because writes to the host are slow.
 	env -C /sys/kernel/debug/gcov find . -name '*.gcda' -exec tail -v -c +1 {} + \
 		>"$CASE_DIR/gcov"
 	cp "$CASE_DIR/gcov" "$RESULTS/guest$GUEST.gcov"
@@ -215,7 +216,7 @@ save_coverage()
 
 readonly TRACING=/sys/kernel/tracing/instances/rdma_cm_test
 
-# Record the reason of every failure there, where lib/c/failure_trace.h looks too.
+# Record every failure's tracepoint in that trace instance. lib/c/failure_trace.h reads it too.
 trace_failures()
 {
 	mkdir $TRACING

@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The fabric of the tests of paths, and their kernel consumer. Source fabric.sh first.
+# An InfiniBand fabric with partitions and several paths, and the kernel consumer that tests
+# alternate paths on it. Source fabric.sh first.
+#
+# needs: ib_cm_paths.ko
 
 # topo_partitions
 # hca0, hca1 and hca2, with two ports of two LIDs each, and topo_ipoib's interfaces.
@@ -19,6 +22,39 @@ topo_partitions()
 	defer faults_clear
 }
 
+readonly PARTITION_PEER=198.51.100.2
+
+wait_for_ipoib_peers()
+{
+	wait_for_peer
+	wait_for 20 ping -q -c1 -W1 $PARTITION_PEER >/dev/null
+}
+
+# topo_partitions, with IPoIB between hca0 and hca1 in the default partition and in
+# partition 1. hca1's interfaces are in the namespace "peer". The HCA "lone" has no cable.
+topo_ipoib_partitions()
+{
+	topo_partitions
+	hca_add lone
+	begin_simulated hca0_1 hca1_1 peer
+	ipoib_up hca0 "$ADDR4" "$ADDR6"
+	modprobe ib_ipoib
+	ip link set "$(ipoib_netdev hca1)" up
+	ipoib_child hca0 1 198.51.100.1 2001:db8:1::1
+	ipoib_child hca1 1 $PARTITION_PEER 2001:db8:1::2 peer
+	ip link set "$(ipoib_netdev hca1)" down
+	ipoib_up hca1 "$PEER4" "$PEER6" peer
+	wait_for_ipoib_peers
+}
+
+# run_on_partitions PROGRAM
+# Run a C suite with the addresses of topo_ipoib_partitions.
+run_on_partitions()
+{
+	defer faults_clear
+	"$1" -d hca0 -a "$ADDR4" -b "$PEER4" -6 "$PEER6" -s "$PARTITION_PEER" -n "$PEER_NAMESPACE"
+}
+
 faults_clear()
 {
 	local dir
@@ -28,9 +64,9 @@ faults_clear()
 	done
 }
 
-# in_kernel CASE [REASON]...
+# run_path_case CASE [REASON]...
 # Run a case of kmod/ib_cm_path_cases.c, which must leave these reasons in the trace.
-in_kernel()
+run_path_case()
 {
 	local reason trace
 
@@ -45,7 +81,7 @@ in_kernel()
 }
 
 # if_ours COMMAND...
-# For a case that the distribution's modules have no part in.
+# Run the command only on our modules, for cases that do not apply to the stock ones.
 if_ours()
 {
 	[ "$MODULES" != ours ] || "$@"

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# What "rdma resource show cm_id" says. Source exchange.sh first.
+# Checking the output of "rdma resource show cm_id". Source cm_endpoint.sh first.
 
 # expect_listed LINE...
-# The listing is these lines, in any order, but for the ids' numbers and for a
-# destination that is not set.
+# The listing must be these lines, in any order. The ids' numbers and a destination that is
+# not set are ignored.
 expect_listed()
 {
 	diff -u <(printf '%s\n' "$@" | sort) \

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # An NFS/RDMA server and its client, on one machine.
+#
+# needs: nfsd.ko rpcrdma.ko rpcbind rpc.nfsd mount.nfs
 
 readonly NFS_PORT=20049
 readonly NFS_FILE_MIB=4

@@ -28,12 +28,14 @@ on_guest()
 }
 
 # has_left GUEST
+# True once that guest has finished the current case, or the whole test.
 has_left()
 {
 	[ -e "$SYNC_DIR/verdict.$sync_scope.$1" ] || [ -e "$SYNC_DIR/verdict.test.$1" ]
 }
 
 # post NAME VALUE
+# Publish a value to the other guests.
 post()
 {
 	echo "$2" >"$SYNC_DIR/$1.$GUEST"
@@ -45,7 +47,8 @@ posted_or_left()
 }
 
 # await NAME
-# Set $THEIRS to what the other guests post, run together. False if one never will.
+# Wait for each other guest to post NAME, and set $THEIRS to their values, concatenated.
+# Returns false if one of them never will.
 await()
 {
 	local file guest

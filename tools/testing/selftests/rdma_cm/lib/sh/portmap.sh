@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # Port mappers and their users, for tests to source after lib.sh.
+#
+# needs: siw.ko rdmapmd iwpmd
 
 readonly MAPPER_PORT=3935
 # The first byte of each kind of datagram about IPv4.
@@ -22,8 +24,8 @@ bring_online()
 	echo 1 >"$1"
 }
 
-# The distribution's iw_cm crashes if a daemon answers before the asker has begun to
-# wait. On one CPU, and without preemption, none can.
+# The stock iw_cm crashes if the daemon answers a request before its sender has begun to
+# wait. That cannot happen on one CPU without preemption, so take the others offline.
 protect_stock_from_mapper()
 {
 	local online
@@ -37,10 +39,11 @@ protect_stock_from_mapper()
 }
 
 # start_mapper [LINE]...
-# With no capability but its systemd unit's, or those of $MAPPER_CAPS, and in the
-# namespace $MAPPER_IN if that is set. Sets $mapper, its pid, and the names of its
-# files, $mapper_config and $mapper_log. It ends with the case at the latest.
-# With $MAPPER_CONFINED it has a user namespace of its own.
+# Start rdmapmd with these lines as its configuration. It has only the capability of its
+# systemd unit, or those in $MAPPER_CAPS. It runs in the network namespace $MAPPER_IN if
+# that is set, and in a user namespace of its own if $MAPPER_CONFINED is. Sets $mapper to
+# its pid, and $mapper_config and $mapper_log to its files. It ends with the case at the
+# latest.
 start_mapper()
 {
 	local base=$CASE_DIR/mapper${MAPPER_IN-}
@@ -58,7 +61,7 @@ start_mapper()
 }
 
 # stop_mapper [SIGNAL]
-# End $mapper in order, or crash it with KILL. On return the kernel knows.
+# Stop $mapper cleanly, or crash it with KILL. On return the kernel has seen its socket close.
 stop_mapper()
 {
 	! has_ended "$mapper" || fail "the mapper has ended by itself"
@@ -71,7 +74,7 @@ stop_mapper()
 }
 
 # signal_mapper SIGNAL PATTERN
-# Afterwards the log has only what came of it.
+# Empty the log, send the signal, and wait until the log has a line that matches.
 signal_mapper()
 {
 	: >"$mapper_log"
@@ -99,7 +102,8 @@ start_iwpmd()
 }
 
 # start_server ADDRESS PORT NAME
-# In the namespace $SERVER_IN, if that is set. Sets $server.
+# Start a server that answers with NAME, in the namespace $SERVER_IN if that is set. Sets
+# $server to its pid.
 start_server()
 {
 	: >"$CASE_DIR/server"
@@ -111,7 +115,7 @@ start_server()
 }
 
 # answers ADDRESS PORT NAME...
-# Do these answer, one for each connection?
+# Connect once for each NAME. True if the servers of those names answer, in that order.
 answers()
 {
 	heard=$(identify_server call "$1" "$2" $(($# - 2))) && [ "$heard" = "${*:3}" ]
@@ -123,7 +127,7 @@ expect_answers()
 }
 
 # consumer_says COMMAND RESULT
-# See kmod/portmap_consumer.c.
+# Give kmod/portmap_consumer.c a command. True if it has that result.
 consumer_says()
 {
 	echo "$1" >/proc/portmap_consumer
@@ -137,7 +141,8 @@ consumer()
 }
 
 # watch_datagrams [RULE]...
-# Count those that arrive from the other guest, and then apply the rules to them.
+# Count the mapper datagrams that arrive from the other guest, and then apply the nftables
+# rules to them.
 watch_datagrams()
 {
 	local kind rule chain="inet rdma_cm_test mapper"
@@ -148,7 +153,7 @@ watch_datagrams()
 		echo "add rule $chain iifname != $NETDEV accept"
 		for kind in "${!PM_TYPE[@]}"; do
 			echo "add counter inet rdma_cm_test pm_$kind"
-			echo "add rule $chain udp dport $MAPPER_PORT $(is_a "$kind")" \
+			echo "add rule $chain udp dport $MAPPER_PORT $(match_datagram "$kind")" \
 				"counter name pm_$kind"
 		done
 		for rule; do
@@ -158,8 +163,8 @@ watch_datagrams()
 	defer drop_clear
 }
 
-# is_a KIND
-is_a()
+# match_datagram KIND
+match_datagram()
 {
 	echo "@th,64,8 ${PM_TYPE[$1]}"
 }
@@ -177,10 +182,10 @@ has_counted()
 	[ "$(count_datagrams "$1")" = "$2" ]
 }
 
-# ask_by_hand FD PORT HANDLE
-# Ask for that port of 192.0.2.2, and print the answer's type and port in hex.
-# Bash would split the datagram at a byte of 0x0a.
-ask_by_hand()
+# send_raw_request FD PORT HANDLE
+# Send a mapping request for that port of 192.0.2.2, and print the answer's type and port in
+# hex. No byte may be 0x0a, at which bash would split the datagram.
+send_raw_request()
 {
 	local pad='\0\0\0\0\0\0\0\0\0\0\0\0' port handle bytes
 

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # Debian's programs under libsdp-preload.
+#
+# needs: sdp.ko libsdp-preload.so rdmacm
 
 readonly WEB_PORT=8080 WEB_BYTES=2000000
 # shellcheck disable=SC2034 # for the tests

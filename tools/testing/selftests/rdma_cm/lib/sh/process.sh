@@ -9,6 +9,7 @@ fail()
 }
 
 # refute COMMAND...
+# Fail the case if the command succeeds.
 refute()
 {
 	! "$@" || fail "should have failed: $*"
@@ -21,7 +22,8 @@ expect_eq()
 }
 
 # pause SECONDS
-# A timed read of a silent pipe: starting sleep(1) takes an emulator 30 ms.
+# Sleep, by a timed read of a pipe that nobody writes to. Starting sleep(1) takes 30 ms in
+# an emulator.
 pause()
 {
 	[ -n "${silent_fd-}" ] || exec {silent_fd}<> <(:)
@@ -63,7 +65,8 @@ checksum()
 deferred=()
 
 # defer COMMAND...
-# Run a command when the case ends or, outside a case, the test. Last first.
+# Run a command when the case ends or, outside a case, when the test does. Deferred commands
+# run in reverse order.
 defer()
 {
 	deferred+=("${*@Q}")
@@ -84,7 +87,7 @@ run_deferred()
 }
 
 # spawn COMMAND...
-# Start a program in the background, as $!, and defer its end.
+# Start a program in the background, with its pid in $!, and kill it when the case ends.
 spawn()
 {
 	"$@" &
@@ -92,8 +95,8 @@ spawn()
 }
 
 # has_ended PID
-# A zombie has, once its last thread is gone. Bash 5.2 may never reap it: a timed read
-# whose time is up before it waits, as on a busy host, leaves random signals blocked.
+# A zombie counts as ended once its last thread is gone. Bash 5.2 may never reap it: on a
+# busy host a timed read can expire before it waits, which leaves random signals blocked.
 has_ended()
 {
 	local stat fields
@@ -108,7 +111,7 @@ has_ended()
 # End a child, if it still runs, and wait for it.
 stop()
 {
-	# Once it is reaped, the number may be another process's.
+	# Once the child has been reaped, its pid may belong to another process.
 	[[ $'\n'$(jobs -pr)$'\n' == *$'\n'$1$'\n'* ]] || return 0
 	{
 		kill -"${2:-KILL}" "$1" || true

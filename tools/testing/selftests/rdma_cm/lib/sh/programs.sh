@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # rdma-core's and perftest's programs, each as a server and its client.
+#
+# needs: ucmatose ib_send_bw
 
 port=7000
 
@@ -14,7 +16,8 @@ serve()
 }
 
 # says PATTERN COMMAND...
-# Several of the programs exit with 0 whatever went wrong.
+# The command must succeed and print a line that matches. Several of the programs exit with
+# 0 whatever went wrong.
 says()
 {
 	"${@:2}" 2>&1 | tee "$CASE_DIR/output"
@@ -51,8 +54,8 @@ run_rstream()
 	wait $server
 }
 
-# Its server never exits.
-# At its end it closes the event channel under its own thread, which may then complain.
+# cmtime's server never exits. At its end the client closes the event channel while its own
+# thread still reads it, and that thread may then print an error.
 run_cmtime()
 {
 	local closed='failure in rdma_get_cm_event in .*: Bad file descriptor'
@@ -63,7 +66,7 @@ run_cmtime()
 	refute grep -iE 'error|fail' "$CASE_DIR/output"
 }
 
-# It connects twice. The server tells the client to go ahead before it listens
+# ib_send_bw connects twice. The server tells the client to go ahead before it listens
 # again, and a client that comes too soon is rejected and crashes.
 run_ib_send_bw()
 {
@@ -76,7 +79,7 @@ run_ib_send_bw()
 	wait $server
 }
 
-# Its port is fixed.
+# udaddy's port is fixed.
 run_udaddy()
 {
 	port=7174
@@ -94,7 +97,7 @@ program_case()
 	run_case "$* over IPv6" "run_$1" "$ADDR6" "${@:2}"
 }
 
-# Those that run on every transport.
+# Run the programs that work on every transport.
 program_cases()
 {
 	program_case rping

@@ -2,6 +2,8 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2034 # the variables are for the tests
 # The programs of tools/examples/ in three guests on rxe.
+#
+# needs: proxy proxy_client proxy_device
 
 readonly CLIENT=0 PROXY=1 DEVICE=2
 readonly PROXY4=192.0.2.2 DEVICE4=192.0.2.3 DEVICE6=2001:db8::3 PROXY6=2001:db8::2
@@ -12,9 +14,9 @@ device_listens()
 	[ -n "$(ss -Hltn sport 7471)" ]
 }
 
-# start_trio rc|uc DEVICE_ADDRESS [PROXY_ADDRESS]
+# start_proxy_programs rc|uc DEVICE_ADDRESS [PROXY_ADDRESS]
 # Start this guest's program, as $program.
-start_trio()
+start_proxy_programs()
 {
 	if [ "$GUEST" = $DEVICE ]; then
 		spawn proxy_device
@@ -30,11 +32,11 @@ start_trio()
 	program=$COPROC_PID
 	defer stop "$program"
 	exec {from_client}<&"${COPROC[0]}"
-	hear_client connected
+	expect_client_line connected
 }
 
-# hear_client PATTERN
-hear_client()
+# expect_client_line PATTERN
+expect_client_line()
 {
 	local line
 
@@ -49,13 +51,13 @@ exchange()
 {
 	if [ "$GUEST" = $CLIENT ]; then
 		echo "$1" >&"${COPROC[1]}"
-		hear_client "$1"
+		expect_client_line "$1"
 	fi
 	barrier
 }
 
-# Nothing gets in or out. Setting the interface down would not do: rxe then stops
-# its QP 1 for good.
+# Drop all packets to and from the proxy. Setting the interface down would not do, since rxe
+# then stops its QP 1 for good.
 cut_proxy_link()
 {
 	on_guest $PROXY nft -f - <<-END
@@ -69,14 +71,14 @@ cut_proxy_link()
 	on_guest $CLIENT refute ping -q -c1 -W0.3 $PROXY4 >/dev/null
 }
 
-mend_proxy_link()
+restore_proxy_link()
 {
 	on_guest $PROXY nft delete table netdev cut
 	barrier
 }
 
-# The client disconnects, and the proxy hears of it.
-end_trio()
+# Make the client disconnect, and wait for it and for the proxy to exit.
+end_proxy_programs()
 {
 	local input=${COPROC[1]-}
 

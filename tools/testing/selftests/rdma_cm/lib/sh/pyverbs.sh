@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # rdma-core's own tests of librdmacm. Source nfs.sh first.
+#
+# needs: /usr/share/doc/rdma-core/tests
 
 readonly PYVERBS_TESTS=/usr/share/doc/rdma-core/tests
 

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # Checking what rdmacm says.
+#
+# needs: rdmacm python3
 
 # refuses STATUS MESSAGE COMMAND...
 refuses()
@@ -23,7 +25,7 @@ has_all()
 }
 
 # has_failed FILTER PART...
-# The latest failure that matches the filter has all of these.
+# True if the latest failure that matches the filter contains every PART.
 has_failed()
 {
 	local said part
@@ -35,15 +37,15 @@ has_failed()
 	echo "$said"
 }
 
-# why_says FILTER PART...
-why_says()
+# expect_why FILTER PART...
+expect_why()
 {
 	eventually 10 has_failed "$@" || fail "no failure has '${*:2}': $(rdmacm why last 4)"
 }
 
-# ping_stops STEP "ARGUMENTS" PART...
-# Its last step is that one, and has failed with all of these.
-ping_stops()
+# expect_ping_failure STEP "ARGUMENTS" PART...
+# "rdmacm ping ARGUMENTS" must fail at that step, with a message that has every PART.
+expect_ping_failure()
 {
 	local said status=0 arguments
 
@@ -57,7 +59,7 @@ ping_stops()
 }
 
 # json_is EXPRESSION COMMAND...
-# What the command prints is JSON, j, of which a Python expression is true.
+# The command must print JSON. The Python expression must be true, with that JSON as j.
 json_is()
 {
 	"${@:2}" >"$CASE_DIR/json" || [ $? = 2 ]

@@ -5,7 +5,7 @@
 readonly PORT=7471
 
 # start_server DEVICE ADDRESS ROLE PORT
-# As $!.
+# Start a server, with its pid in $!.
 start_server()
 {
 	spawn reconnect -d "$1" -a "$2" "$3" "$4" >>"$CASE_DIR/server.$4"
@@ -13,7 +13,7 @@ start_server()
 }
 
 # expect_requests COUNT
-# In all, at the servers that this case has had on $PORT.
+# The servers that this case has had on $PORT must have seen that many requests in all.
 expect_requests()
 {
 	expect_eq "the number of requests" "$(grep -c ^request "$CASE_DIR/server.$PORT")" "$1"
@@ -26,7 +26,7 @@ client()
 }
 
 # start_client ROLE PORT [COUNT]
-# As $!. Returns when it says that it is ready.
+# Start a client, with its pid in $!, and wait until it says that it is ready.
 start_client()
 {
 	spawn reconnect -d "$RDMA_DEV" -a "$ADDR4" -b "$PEER4" "$@" > >(tee "$CASE_DIR/$1")

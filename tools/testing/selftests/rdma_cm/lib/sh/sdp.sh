@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # SDP sockets, for tests to source after lib.sh.
+#
+# needs: sdp.ko
 
 declare -rA SDP_CARRIER=([rxe]=roce [siw]=iwarp [hcasim]=ib)
 
-# The module has to be ours.
+# Load sdp, and check that it is the one just built.
 load_sdp()
 {
 	modprobe sdp
@@ -17,7 +19,7 @@ enable_sdp()
 	ip netns exec "$1" sysctl -qw net.sdp.enabled=1
 }
 
-# Record its failures where lib/c/socket_suite.c looks.
+# Record SDP's failure tracepoint in the trace instance that lib/c/socket_suite.c reads.
 trace_sdp()
 {
 	local dir=/sys/kernel/tracing/instances/sdp_test
@@ -28,18 +30,18 @@ trace_sdp()
 }
 
 # run_sdp PROGRAM [CASE]...
-# With servers at the topology's other end.
+# Run a socket suite, with its servers at the topology's other end.
 run_sdp()
 {
 	run_tap "$1 on $DRIVER" "$1" "${SDP_CARRIER[$DRIVER]}" "$PEER4" "$PEER6" "${@:2}"
 }
 
 # removal_cases
-# On topo_single, whose one device goes and comes back.
+# Run the cases of device removal. They need topo_single, whose device is deleted and added again.
 removal_cases()
 {
 	BREAK="rdma link delete $RDMA_DEV" \
-		MEND="rdma link add $RDMA_DEV type $DRIVER netdev $NETDEV" \
+		RESTORE="rdma link add $RDMA_DEV type $DRIVER netdev $NETDEV" \
 		run_sdp sdp_beyond_tcp removal:
 }
 
@@ -53,7 +55,7 @@ add_loss_chain()
 }
 
 # lossy_transfer MATCH...
-# Random sizes, while every 150th packet that matches is lost.
+# Transfer data in random sizes, while every 150th packet that matches is dropped.
 lossy_transfer()
 {
 	add_loss_chain

@@ -8,6 +8,8 @@
 #	NAME_stop	close the server's listener and connections
 #	NAME_start	listen again
 #	NAME_recover	do what an administrator must once the device is replaced
+#
+# needs: nvmet_rdma.ko nvme_rdma.ko ib_isert.ko ib_iser.ko ib_srpt.ko ib_srp.ko iscsid
 
 readonly DISK_MIB=1
 readonly DISK_MODEL=rdma_cm_test
@@ -174,8 +176,9 @@ start_iscsid()
 }
 
 # iser_logout ISCSIADM...
-# siw fails a send that has gone out if the peer closes before the call returns. Within one
-# host it can, and ib_isert survives no failure of its answer to a logout.
+# siw fails a send that has gone out if the peer closes before the call returns. That can
+# happen within one host, and ib_isert does not survive a failed logout response. So delay
+# the loopback interface.
 iser_logout()
 {
 	local status=0
@@ -286,7 +289,7 @@ nfs_start()
 	rpc.nfsd --rdma="$NFS_PORT" 2
 }
 
-# The client reconnects only when it has something to ask.
+# The client reconnects only when it has a request to send, so give it one.
 nfs_stop()
 {
 	rpc.nfsd 0

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 #
-# The surroundings of the C suites (lib/c/suite.h), for tests to source after
-# lib.sh. Each link is a veth pair and a /18; its far end is in a namespace where
-# the suites' scripted peers bind any address of the upper half.
+# The topology of the C suites (lib/c/suite.h), and running them; source lib.sh first. Each
+# link is a veth pair with a /18. Its far end is in a namespace, where the suites' scripted
+# peers may bind any address in the upper half of that /18.
 
 readonly PEERS=rdma_cm_peers
 readonly MAIN_ADDR=198.18.0.1 SECOND_ADDR=198.18.0.3 SLOW_ADDR=198.18.64.1 SPARE_ADDR=198.18.128.1
@@ -28,7 +28,7 @@ add_peer_link()
 }
 
 # topo_suites DRIVER
-# A device for the suites, and a spare netdev for those that add their own.
+# Make an RDMA device for the suites, and a spare netdev for those that add their own.
 topo_suites()
 {
 	# shellcheck disable=SC2034,SC2154 # for topo_clear
@@ -55,25 +55,26 @@ run_suite()
 		-i spare0 -s $SPARE_ADDR -n $PEERS "${@:2}"
 }
 
-# The dead peers wait in the background, on a device of their own, while other
-# suites run. Their ids must all exist before another suite counts its own.
-start_patience()
+# The cases of shared/peer_timeouts.c mostly wait, so they run in the background, on a
+# device of their own, beside the other suites. This returns once all their ids exist, so
+# that another suite can count its own.
+start_peer_timeouts()
 {
-	patience_log=$(mktemp)
-	defer rm -f "$patience_log"
+	peer_timeouts_log=$(mktemp)
+	defer rm -f "$peer_timeouts_log"
 	add_peer_link slow0 $SLOW_ADDR
 	add_rdma_device "$DRIVER" slow0
-	spawn peer_timeouts -d "${DRIVER}_slow0" -a $SLOW_ADDR -n $PEERS &>"$patience_log"
-	patience_pid=$!
-	wait_for 60 grep -q "all cases have started" "$patience_log"
+	spawn peer_timeouts -d "${DRIVER}_slow0" -a $SLOW_ADDR -n $PEERS &>"$peer_timeouts_log"
+	peer_timeouts_pid=$!
+	wait_for 60 grep -q "all cases have started" "$peer_timeouts_log"
 }
 
-finish_patience()
+finish_peer_timeouts()
 {
 	local status=0
 
-	wait "$patience_pid" || status=$?
-	run_tap "peer_timeouts on $DRIVER" replay "$patience_log" $status
+	wait "$peer_timeouts_pid" || status=$?
+	run_tap "peer_timeouts on $DRIVER" replay "$peer_timeouts_log" $status
 }
 
 # replay LOG STATUS

@@ -84,8 +84,9 @@ topo_single()
 	add_rdma_device "$1" cm0
 }
 
-# The first neighbour lookup on a new link can take a whole resolve timeout.
-greet_peer()
+# Wait until the peer answers pings. That also resolves its neighbour entry: RDMA's first
+# lookup on a new link can take a whole resolve timeout.
+wait_for_peer()
 {
 	wait_for 20 ping -q -c1 -W1 -I "$ADDR4" "$PEER4" >/dev/null
 	wait_for 20 ping -q -c1 -W1 -I "$ADDR6" "$PEER6" >/dev/null
@@ -99,7 +100,8 @@ add_rule()
 }
 
 # cross_veth FAMILY ADDRESS PEER
-# Send what this host originates for either address out of the other's end.
+# Route this host's packets for either address out of the other end of the veth pair, so
+# that they cross it and do not take the loopback interface.
 cross_veth()
 {
 	local table=4791
@@ -132,7 +134,7 @@ topo_veth()
 	cross_veth -6 "$ADDR6" "$PEER6"
 	add_rdma_device "$1" cm0
 	add_rdma_device "$1" cm1
-	greet_peer
+	wait_for_peer
 }
 
 # topo_cable DRIVER
@@ -146,6 +148,6 @@ topo_cable()
 	defer ip address delete "$ADDR6/64" dev "$CABLE"
 	add_rdma_device "$1" "$CABLE"
 	barrier
-	greet_peer
+	wait_for_peer
 	barrier
 }

@@ -7,7 +7,7 @@ declare -rA CM_ATTRIBUTE=([req]=0x10 [mra]=0x11 [rej]=0x12 [rep]=0x13 [rtu]=0x14
 			  [dreq]=0x15 [drep]=0x16 [sidr_req]=0x17 [sidr_rep]=0x18)
 
 # capture_start FILE [FILTER]
-# On $NETDEV; in the namespace $CAPTURE_IN, if that is set.
+# Start tcpdump on $NETDEV, in the namespace $CAPTURE_IN if that is set.
 capture_start()
 {
 	capture_file=$1
@@ -25,7 +25,8 @@ capture_has_end()
 	grep -qF "$1" "$capture_file"
 }
 
-# tcpdump drops what it has not yet read, so first see a last packet through.
+# tcpdump loses the packets that it has not yet read when it is stopped. So send a marker
+# packet, and wait until the file has it.
 capture_stop()
 {
 	wait_for 20 capture_has_end "end of capture $GUEST.$capture_pid"
@@ -54,8 +55,8 @@ drop_clear()
 # MESSAGE is a key of CM_ATTRIBUTE.
 drop_all()
 {
-	# A UD Send to QP 1; the attribute follows UDP, BTH, DETH and 16 bytes. Its low byte
-	# is the same in an early copy.
+	# Match a UD Send to QP 1. The MAD's attribute id follows UDP, BTH, DETH and 16 more
+	# bytes. Only its low byte is compared, which is the same in an early copy.
 	drop "@th,64,8 0x64 @th,104,24 1 @th,360,8 ${CM_ATTRIBUTE[$1]}" "${@:2}"
 }
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # shellcheck disable=SC2153 # CM_ATTRIBUTE is wire.sh's
-# Losing, repeating, delaying and injecting packets.
+# Dropping, duplicating, delaying and injecting packets on hcasim.
 
 readonly CLASS_SA=3 CLASS_CM=7
 declare -rA SA_ATTRIBUTE=([class_port_info]=0x01 [path]=0x35 [mcmember]=0x38)
@@ -47,7 +47,7 @@ fault_has_hit()
 }
 
 # fault_clear NAME
-# What it holds arrives now.
+# Remove a fault. Packets that it was holding back are delivered now.
 fault_clear()
 {
 	rmdir "$HCASIM/faults/$1"

@@ -44,11 +44,11 @@ hca_add()
 {
 	load_hcasim
 	make_folder "$HCASIM/hcas/$1" "${@:2}" enable=1
-	defer hca_retire "$1"
+	defer hca_expect_no_ids "$1"
 }
 
 # Ids are listed by device, so this is the last chance to see a leaked one.
-hca_retire()
+hca_expect_no_ids()
 {
 	[ -e "/sys/class/infiniband/$1" ] || return 0
 	eventually 10 has_no_ids_on "$1" || { cm_ids link "$1"; return 1; }
@@ -62,7 +62,7 @@ hca_off()
 }
 
 # hca_on NAME
-# Bring it back, as after a reset. Then wait_active, and ipoib_up again.
+# Register the device again, as after a reset. The caller then repeats wait_active and ipoib_up.
 hca_on()
 {
 	echo 1 >"$HCASIM/hcas/$1/enable"
@@ -79,7 +79,7 @@ port_attribute()
 }
 
 # port_lid PORT
-# In decimal.
+# Print the LID in decimal.
 port_lid()
 {
 	echo $(($(port_attribute "$1" lid)))
@@ -92,7 +92,7 @@ port_gid()
 }
 
 # port_guid PORT
-# As OpenSM's files spell it. The HCA may be off.
+# Print the GUID in the form that OpenSM's files use. The HCA may be off.
 port_guid()
 {
 	local hca num
@@ -129,7 +129,7 @@ port_write()
 }
 
 # port_counter PORT NAME
-# Packets sent, received, or discarded for a reason such as bad_pkey.
+# Print a count of packets: those sent, received, or discarded for a reason such as bad_pkey.
 port_counter()
 {
 	local hca num name value

@@ -65,8 +65,8 @@ ipoib_up()
 }
 
 # ipoib_child PORT P_KEY IPV4 IPV6 [NAMESPACE]
-# The same for a partition, as in hca0_1.8001. The port's own interface must be
-# in this namespace, and be up.
+# As ipoib_up, for a partition's child interface, such as hca0_1.8001. The port's own
+# interface must be in this namespace, and be up.
 ipoib_child()
 {
 	local hca num name
@@ -93,11 +93,11 @@ roce_add()
 	make_folder "$HCASIM/hcas/$1" "1/type=$3" "1/gids=${4:-64}"
 	echo "$2" | in_namespace "${5-}" tee "$HCASIM/hcas/$1/1/netdev" >/dev/null
 	hca_on "$1"
-	defer hca_retire "$1"
+	defer hca_expect_no_ids "$1"
 }
 
 # gid_of ADDRESS
-# An IPv4 or IPv6 address as sysfs spells a GID.
+# Print an IPv4 or IPv6 address in the form in which sysfs shows a GID.
 gid_of()
 {
 	local head tail=() group groups=()
@@ -129,7 +129,7 @@ has_gid()
 }
 
 # roce_default_mode HCA v1|v2
-# The version of the connections that rdma_cm begins there.
+# Set the RoCE version of the connections that rdma_cm starts on that HCA.
 roce_default_mode()
 {
 	local dir=${HCASIM%/*}/rdma_cm/$1

@@ -37,7 +37,7 @@ sm_signal()
 	kill -"$1" "$(<"$FABRIC_DIR/opensm/pid")"
 }
 
-# End it as a crash would: the ports stay ACTIVE, and nobody answers for the SA.
+# Kill OpenSM, as in a crash: the ports stay ACTIVE, and SA queries get no answer.
 sm_stop()
 {
 	local file=$FABRIC_DIR/opensm/pid
@@ -49,7 +49,7 @@ sm_stop()
 }
 
 # sm_restart [SETTING]...
-# LIDs stay. Ports get CLIENT_REREGISTER, since multicast groups are forgotten.
+# The ports keep their LIDs. They get CLIENT_REREGISTER, since the SA has lost its multicast groups.
 sm_restart()
 {
 	sm_stop
@@ -73,8 +73,8 @@ sm_set_lid()
 }
 
 # port_set_lid PORT LID
-# The same at once, in the port and the switch only. The SA goes on giving the
-# old LID, and OpenSM's next full sweep puts that back.
+# Change the LID at once, in the port and the switch only. The SA goes on answering with the
+# old LID, and OpenSM's next full sweep restores that.
 port_set_lid()
 {
 	port_write "$1" lid "$2"

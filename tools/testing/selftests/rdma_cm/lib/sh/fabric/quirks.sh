@@ -3,7 +3,7 @@
 # Making hcasim behave like a real adapter.
 
 # set_quirk HCA FILE VALUE
-# It lasts until the HCA gets a profile, or goes.
+# The quirk lasts until the HCA gets a profile or is removed.
 set_quirk()
 {
 	echo "$3" >"$HCASIM/hcas/$1/quirks/$2"
@@ -22,7 +22,8 @@ use_profile()
 }
 
 # quirk_cases NAME...
-# The cases of adapters/adapter_quirks.c whose names hold one of these, on a topology with a namespace.
+# Run the cases of adapters/adapter_quirks.c whose names contain a NAME. The topology must
+# have its peer in a namespace.
 quirk_cases()
 {
 	adapter_quirks -d "$RDMA_DEV" -a "$ADDR4" -b "$PEER4" -6 "$PEER6" -n "$PEER_NAMESPACE" "$@"

@@ -11,26 +11,26 @@ readonly SM_HCA=sm
 # is no manager yet: a test may now write a partition file with port_guid.
 fabric_cable()
 {
-	local index num cables socket=0
+	local index num cables switch_port=0
 
 	load_hcasim
 	make_folder "$HCASIM/switches/$SWITCH"
 	# OpenSM goes last: with no SA, leaving a multicast group takes a device 15 s.
 	make_folder "$HCASIM/hcas/$SM_HCA"
-	defer hca_retire $SM_HCA
+	defer hca_expect_no_ids $SM_HCA
 	rm -rf "$FABRIC_DIR/opensm"
 	defer sm_stop
 	FABRIC_PORTS=()
 	for ((index = 0; index < ${1:-2}; index++)); do
 		cables=()
 		for ((num = 1; num <= ${2:-1}; num++)); do
-			cables+=("$num/cable=$SWITCH/$((++socket))")
+			cables+=("$num/cable=$SWITCH/$((++switch_port))")
 			FABRIC_PORTS+=("hca$index/$num")
-			echo $socket >"$FABRIC_DIR/socket.hca$index.$num"
+			echo $switch_port >"$FABRIC_DIR/switch_port.hca$index.$num"
 		done
 		hca_add "hca$index" "ports=${2:-1}" "${cables[@]}"
 	done
-	echo $((++socket)) >"$FABRIC_DIR/socket.$SM_HCA.1"
+	echo $((++switch_port)) >"$FABRIC_DIR/switch_port.$SM_HCA.1"
 	cable_plug $SM_HCA
 	hca_on $SM_HCA
 }
@@ -44,13 +44,13 @@ fabric_up()
 	wait_active "${FABRIC_PORTS[@]}"
 }
 
-# socket_of PORT
-socket_of()
+# switch_port_of PORT
+switch_port_of()
 {
 	local hca num
 
 	split_port "$1"
-	echo "$(<"$FABRIC_DIR/socket.$hca.$num")"
+	echo "$(<"$FABRIC_DIR/switch_port.$hca.$num")"
 }
 
 # cable_pull PORT
@@ -64,16 +64,16 @@ cable_pull()
 # The switch tells OpenSM, which activates the port: see wait_active.
 cable_plug()
 {
-	port_write "$1" cable "$SWITCH/$(socket_of "$1")"
+	port_write "$1" cable "$SWITCH/$(switch_port_of "$1")"
 }
 
 # switch_counter PORT packets_in|bytes_in|packets_out|bytes_out
-# Of the switch's port that PORT is cabled to; "in" is what PORT has sent.
+# Print a counter of the switch port that PORT is cabled to; "in" is what PORT has sent.
 switch_counter()
 {
-	awk -v socket="$(socket_of "$1")" -v name="$2" '
+	awk -v switch_port="$(switch_port_of "$1")" -v name="$2" '
 		NR == 1 { for (i = 2; i <= NF; i++) if ($i == name) column = i }
-		$1 == socket && column { print $column }
+		$1 == switch_port && column { print $column }
 		END { exit !column }' "$HCASIM/switches/$SWITCH/counters"
 }
 
