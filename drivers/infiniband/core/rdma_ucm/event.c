@@ -1,25 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Events, from rdma_cm's handler to the program that reads them. */
+/*
+ * Events: rdma_cm's handler queues them on a file, and GET_EVENT copies them to userspace. A
+ * listener's backlog is enforced here, since it limits unread connect requests.
+ */
 #include <linux/slab.h>
 #include <rdma/ib_marshall.h>
 
-#include "ucm.h"
+#include "command.h"
+#include "event.h"
+#include "multicast.h"
+#include "user.h"
 
-/* Requests that one listener holds beyond its backlog. */
+/* How many connect requests one listener may hold beyond its backlog. */
 #define UCM_MAX_HELD_REQUESTS 1024
-/* Events of one id, beyond which it cannot start another resolution. */
+/* An id with this many unread events cannot start another resolution. */
 #define UCM_MAX_UNREAD_EVENTS 64
 
 /**
- * struct event - one that the program has not read
- * @file_node: in the file's queue, unless the request is held
- * @id_node: in @id's events or held requests
- * @id: whom it counts for; for a request, the listener
- * @child: a request's new id, which has no handle until the event is read
- * @group: the group that it is about, if any
- * @reply: what the program gets
+ * struct ucm_event - an event that userspace has not read
+ * @file_node: in the file's queue, unless this is a request that is held beyond the backlog
+ * @id_node: in @id's list of events, or in its list of held requests
+ * @id: the id that the event is counted for; for a connect request, the listener
+ * @child: the new id of a connect request, which gets its handle when the event is read
+ * @group: the multicast group that the event is about, if any
+ * @reply: what is copied to userspace
  *
- * The lists are under the file's lock; the rest is constant once it is queued.
+ * The lists are under the file's lock; the rest is constant once the event is queued.
  */
 struct ucm_event {
 	struct list_head file_node;
@@ -86,7 +92,10 @@ static struct ucm_event *ucm_event_alloc(struct ucm_id *id, struct rdma_cm_id *c
 	event->reply.event = cm_event->event;
 	event->reply.status = cm_event->status;
 	event->reply.ece = cm_event->ece;
-	/* The program reads a request by its listener's type, which iWARP does not check. */
+	/*
+	 * Userspace decodes a request by its listener's QP type. iWARP does not check that the
+	 * new id has the same type, so go by the listener's here too.
+	 */
 	if (id->cm_id->qp_type == IB_QPT_UD)
 		ucm_export_ud_param(cm_id->device, &cm_event->param.ud, &event->reply.param.ud);
 	else
@@ -107,7 +116,7 @@ static void ucm_event_enqueue(struct ucm_file *file, struct ucm_event *event)
 	list_add_tail(&event->id_node, &event->id->events);
 }
 
-/* Returns what is wrong, or REQUEST_HELD. */
+/* Returns NONE if the request was queued, REQUEST_HELD if it is held, or else BACKLOG_FULL. */
 static enum cm_reason ucm_enqueue_request(struct ucm_id *listener, struct ucm_event *event)
 {
 	struct rdma_backlog *backlog = &listener->extras->backlog;
@@ -131,7 +140,7 @@ static enum cm_reason ucm_enqueue_request(struct ucm_id *listener, struct ucm_ev
 	return reason;
 }
 
-/* Returns what is wrong, or REQUEST_HELD. */
+/* Allocate the new id and its event. Returns NONE, REQUEST_HELD or why the request is refused. */
 static enum cm_reason ucm_admit_request(struct ucm_id *listener, struct rdma_cm_id *cm_id,
 					struct rdma_cm_event *cm_event)
 {
@@ -168,14 +177,20 @@ static int ucm_handle_connect_request(struct rdma_cm_id *cm_id, struct rdma_cm_e
 		rdma_note_request_held(cm_id);
 	if (!reason || reason == CM_REASON_REQUEST_HELD)
 		return 0;
-	/* ENOMEM leaves a REQ unanswered, so that its sender tries again. Others reject it. */
+	/*
+	 * With ENOMEM, ib_cm leaves the REQ unanswered, so that the peer retransmits it. Any
+	 * other errno rejects the request.
+	 */
 	ret = reason == CM_REASON_NO_MEMORY || reason == CM_REASON_BACKLOG_FULL ? -ENOMEM : -EDQUOT;
 	trace_ucm_failure(listener, reason, ret);
 	rdma_note_failure(cm_id, reason, 0);
 	return ret;
 }
 
-/* The network can cause any number of these two. */
+/*
+ * The network can cause any number of UNREACHABLE and ADDR_CHANGE events. To bound the queue,
+ * such an event is dropped if the id's last unread event is of the same type.
+ */
 static bool ucm_event_duplicates_last(struct ucm_id *id, const struct ucm_event *event)
 {
 	u32 type = event->reply.event;
@@ -192,7 +207,10 @@ int ucm_check_user_event_limit(struct ucm_id *id)
 	return 0;
 }
 
-/* A resolution that fails can be tried for ever, and each try leaves an event. */
+/*
+ * Check the limits of both the user and the id. Userspace can retry a failed resolution for ever,
+ * and each try queues an event.
+ */
 int ucm_check_event_limits(struct ucm_id *id)
 {
 	int unread = 0, ret = ucm_check_user_event_limit(id);
@@ -215,7 +233,7 @@ static void ucm_queue_cm_event(struct ucm_id *id, struct rdma_cm_id *cm_id,
 {
 	bool is_multicast = cm_event->event == RDMA_CM_EVENT_MULTICAST_JOIN ||
 			cm_event->event == RDMA_CM_EVENT_MULTICAST_ERROR;
-	/* Nothing would repeat it, and the program would wait for ever. */
+	/* This must not fail: nothing would raise the event again, and userspace would hang. */
 	struct ucm_event *event = ucm_event_alloc(id, cm_id, cm_event, GFP_KERNEL | __GFP_NOFAIL);
 	struct ucm_file *file = id->file;
 
@@ -239,10 +257,12 @@ int ucm_event_handler(struct rdma_cm_id *cm_id, struct rdma_cm_event *cm_event)
 
 	if (cm_event->event == RDMA_CM_EVENT_CONNECT_REQUEST)
 		return ucm_handle_connect_request(cm_id, cm_event);
-	/* First, so that whoever reads of the removal finds the id's commands failing. */
+	/* Do this before queueing the event, so that its reader finds the id's commands failing. */
 	if (cm_event->event == RDMA_CM_EVENT_DEVICE_REMOVAL)
 		ucm_id_defer_release(id);
-	/* The program cannot tell whose event it is until it has accepted the id. */
+	/*
+	 * Until it has accepted the id, userspace has no cookie by which to recognize its events.
+	 */
 	if (id->reports_events)
 		ucm_queue_cm_event(id, cm_id, cm_event);
 	else if (cm_event->event == RDMA_CM_EVENT_REJECTED)
@@ -272,6 +292,7 @@ static struct ucm_event *ucm_wait_for_event(struct ucm_file *file, bool nonblock
 	}
 }
 
+/* For a connect request, this also gives the new id its handle. */
 static int ucm_event_copy_to_user(struct ucm_command *command, struct ucm_event *event)
 {
 	size_t len = min_t(size_t, command->out_len, sizeof(event->reply));
@@ -306,7 +327,10 @@ static void ucm_free_unread_events(struct list_head *unread)
 	}
 }
 
-/* A slot of the backlog is free. Requests that nobody waits for any more go to @dead. */
+/*
+ * Userspace has read a request, so queue the oldest held request in its place. Held requests that
+ * the peer has withdrawn are moved to @withdrawn, for the caller to free.
+ */
 static void ucm_release_backlog_slot(struct ucm_id *listener, struct list_head *withdrawn)
 {
 	struct rdma_backlog *backlog = &listener->extras->backlog;
@@ -358,7 +382,10 @@ int ucm_get_event(struct ucm_command *command)
 	return ret;
 }
 
-/* Drop the id's unread events, or @only a group's. No more may be coming. */
+/*
+ * Drop all unread events of the id, or those of @only_group if that is not NULL. The caller has
+ * made sure that no more of them can arrive.
+ */
 void ucm_events_discard(struct ucm_id *id, struct ucm_group *only_group)
 {
 	struct ucm_file *file = id->file;
@@ -379,7 +406,10 @@ void ucm_events_discard(struct ucm_id *id, struct ucm_group *only_group)
 	ucm_free_unread_events(&unread);
 }
 
-/* The id has moved to its new file. Both read_locks and the handler lock are held. */
+/*
+ * Move the id's unread events from @from to the id's new file. The caller holds the read_lock of
+ * both files, and the handler lock.
+ */
 void ucm_events_move(struct ucm_id *id, struct ucm_file *from)
 {
 	struct ucm_file *to = id->file;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The file operations: the edge where a program's commands come in. */
+/*
+ * The file operations. write() copies a command from userspace, checks its sizes against a table,
+ * locks the id that it names and calls its handler.
+ */
 #include <cm_common/user.h>
 #include <linux/fs.h>
 #include <linux/nospec.h>
@@ -7,18 +10,27 @@
 #include <linux/slab.h>
 #include <rdma/ib.h>
 
-#include "ucm.h"
+#include "command.h"
+#include "user.h"
 
 enum ucm_command_needs {
-	UCM_NEEDS_NOTHING,	/* or finds its id by itself */
+	UCM_NEEDS_NOTHING,	/* the command has no id, or its handler looks the id up */
 	UCM_NEEDS_ID,
 	UCM_NEEDS_DEVICE,
 };
 
+/**
+ * struct ucm_command_type - how to check and run one command
+ * @run: the handler
+ * @size: the size of the command's input
+ * @min_size: if not 0, userspace may send only this much, and the rest is then zero
+ * @min_reply: the smallest reply buffer that userspace may offer
+ * @id_offset: where the input has the id's handle
+ * @needs: whether that id is locked for the handler, and whether it must have a device
+ */
 struct ucm_command_type {
 	int (*run)(struct ucm_command *command);
 	u16 size;
-	/* If not 0, the program may leave out what follows, and must not less. */
 	u16 min_size;
 	u16 min_reply;
 	u16 id_offset;
@@ -133,7 +145,7 @@ static int ucm_run_on_id(const struct ucm_command_type *type, struct ucm_command
 	return ret;
 }
 
-/* @room is how much the program has written after the header. */
+/* @input_len is how many bytes userspace has written after the header. */
 static int ucm_run_command(const struct ucm_command_type *type, struct ucm_command *command,
 			   const char __user *input, size_t input_len)
 {
@@ -163,7 +175,10 @@ static ssize_t ucm_write(struct file *filp, const char __user *buf, size_t len, 
 	const struct ucm_command_type *type;
 	struct rdma_ucm_cmd_hdr header;
 
-	/* A write() that answers through pointers must not be made on another's behalf. */
+	/*
+	 * This write() stores replies through pointers in the command, so a process must not be
+	 * tricked into making it on a file that another has opened.
+	 */
 	if (!ib_safe_file_access(filp))
 		return ucm_fail_command(NULL, CM_REASON_FOREIGN_CREDENTIALS, -EACCES);
 	if (len < sizeof(header))

@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Ids and their handles. A handle is published last and withdrawn first, so a
- * command finds either a whole id or none.
+ * Ids and their handles: CREATE_ID, DESTROY_ID and MIGRATE_ID. A handle is published last and
+ * withdrawn first, so a command finds either a complete id or none.
  */
 #include <compat/kernel.h>
 #include <linux/file.h>
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
-#include "ucm.h"
+#include "command.h"
+#include "event.h"
+#include "multicast.h"
+#include "user.h"
 
-/* One space for all files, since an id keeps its handle when it migrates. */
+/* All files share one table of handles, because an id keeps its handle when it migrates. */
 static DEFINE_XARRAY_ALLOC(ucm_handles);
 static struct kmem_cache *ucm_id_cache;
 
@@ -26,7 +29,7 @@ void ucm_ids_exit(void)
 	kmem_cache_destroy(ucm_id_cache);
 }
 
-/* Destroy the rdma_cm id. No handler runs after this. Needs command_lock. */
+/* Destroy the rdma_cm id; no handler runs afterwards. The caller holds command_lock. */
 static void ucm_id_release_locked(struct ucm_id *id)
 {
 	if (id->cm_id)
@@ -34,7 +37,7 @@ static void ucm_id_release_locked(struct ucm_id *id)
 	id->cm_id = NULL;
 }
 
-/* For an id that has no handle, or whose device has gone. */
+/* Destroy the rdma_cm id of an id that never got a handle, or whose device has gone. */
 void ucm_id_release(struct ucm_id *id)
 {
 	mutex_lock(&id->command_lock);
@@ -42,7 +45,10 @@ void ucm_id_release(struct ucm_id *id)
 	mutex_unlock(&id->command_lock);
 }
 
-/* Holds @id. It is the work's alone, and too rare to be a part of every id. */
+/*
+ * The work item of ucm_id_defer_release(). It holds a reference to @id, and only the work
+ * function uses it. Device removal is too rare to justify a work item in every id.
+ */
 struct ucm_deferred_release {
 	struct work_struct work;
 	struct ucm_id *id;
@@ -58,7 +64,10 @@ static void ucm_id_release_work(struct work_struct *work)
 	kfree(release);
 }
 
-/* From the handler, which must not wait for a command. Removal waits for no program. */
+/*
+ * Destroy the rdma_cm id on device removal, so that the removal need not wait for userspace. The
+ * caller is the event handler, which must not wait for command_lock, so a work item does it.
+ */
 void ucm_id_defer_release(struct ucm_id *id)
 {
 	struct ucm_deferred_release *release = kmalloc(sizeof(*release), GFP_KERNEL | __GFP_NOFAIL);
@@ -92,7 +101,10 @@ struct ucm_id *ucm_id_alloc(struct ucm_user *user, enum cm_reason *reason)
 	return id;
 }
 
-/* A request's id was allocated by a worker, in no cgroup. Its reader takes it on. */
+/*
+ * The id of a connect request was allocated by a kernel worker, outside any memory cgroup. Charge
+ * it to the process that reads the request.
+ */
 void ucm_id_charge(struct ucm_id *child)
 {
 	cm_charge_to_caller(child);
@@ -144,7 +156,7 @@ void ucm_handle_cancel(struct ucm_id *id)
 	xa_erase(&ucm_handles, id->handle);
 }
 
-/* The handle takes over the caller's reference. Needs the file's read_lock. */
+/* The handle takes over the caller's reference. The caller holds the file's read_lock. */
 void ucm_handle_publish(struct ucm_id *id, struct ucm_file *file)
 {
 	lockdep_assert_held(&file->read_lock);
@@ -156,7 +168,10 @@ void ucm_handle_publish(struct ucm_id *id, struct ucm_file *file)
 	xa_unlock(&ucm_handles);
 }
 
-/* Returns the id with a reference; with @withdraw, the handle's own. */
+/*
+ * Returns the id with a new reference. With @withdraw, later lookups fail, and the caller gets
+ * the handle's own reference instead.
+ */
 static struct ucm_id *ucm_handle_lookup(struct ucm_file *file, u32 handle, bool withdraw)
 {
 	struct ucm_id *id;
@@ -168,14 +183,15 @@ static struct ucm_id *ucm_handle_lookup(struct ucm_file *file, u32 handle, bool 
 	else if (id->file != file)
 		id = ERR_PTR(ucm_fail_command(id, CM_REASON_HANDLE_FOREIGN, -EINVAL));
 	else if (withdraw)
-		__xa_store(&ucm_handles, handle, NULL, GFP_NOWAIT);	/* stays reserved */
+		/* The slot stays reserved. */
+		__xa_store(&ucm_handles, handle, NULL, GFP_NOWAIT);
 	else
 		kref_get(&id->ref);
 	xa_unlock(&ucm_handles);
 	return id;
 }
 
-/* Lock an id that the caller holds. On error the reference has been put. */
+/* Lock an id to which the caller holds a reference. On error, that reference is dropped. */
 int ucm_id_lock_held(struct ucm_file *file, struct ucm_id *id)
 {
 	int ret = 0;
@@ -276,7 +292,7 @@ undo_id:
 	return ret;
 }
 
-/* For an id whose handle is withdrawn. Returns how many of its events were read. */
+/* Destroy an id whose handle has been withdrawn. Returns how many of its events were read. */
 static u32 ucm_id_destroy(struct ucm_id *id)
 {
 	struct ucm_file *file;
@@ -311,12 +327,15 @@ int ucm_destroy_id(struct ucm_command *command)
 	return 0;
 }
 
-/* The file is closed, so no command is running on it, nor migrating from it. */
+/* The file is being closed, so no command is running on it or migrating an id from it. */
 void ucm_destroy_file_ids(struct ucm_file *file)
 {
 	struct ucm_id *id, *next;
 
-	/* An iWARP connect has to be waited for, and these may be who it waits for. */
+	/*
+	 * Destroying an id waits for its iWARP connect to end, and that connect may be waiting
+	 * for a listener or an unaccepted request of this same file. Destroy those first.
+	 */
 	list_for_each_entry_safe(id, next, &file->ids, file_node)
 		if (id->listening || !id->reports_events)
 			ucm_id_destroy(ucm_handle_lookup(file, id->handle, true));
@@ -332,7 +351,7 @@ static int ucm_id_move_to_file(struct ucm_id *id, struct ucm_file *to)
 	bool withdrawn;
 
 	rdma_lock_handler(id->cm_id);
-	/* A destroy that has begun counts on the file that it was written to. */
+	/* A destroy that has withdrawn the handle relies on the id staying on its file. */
 	xa_lock(&ucm_handles);
 	withdrawn = xa_load(&ucm_handles, id->handle) != id;
 	if (!withdrawn)

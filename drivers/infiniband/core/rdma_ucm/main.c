@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * rdma_ucm gives userspace access to rdma_cm, through /dev/infiniband/rdma_cm. This file loads
+ * and unloads the module, and registers the device node, the sysctls and the ib_client.
+ */
 #include <cm_common/module.h>
 #include <cm_common/rdma_cm_exports.h>
 #include <compat/ib_core.h>
@@ -6,7 +10,9 @@
 #include <linux/miscdevice.h>
 #include <rdma/rdma_netlink.h>
 
-#include "ucm.h"
+#include "command.h"
+#include "event.h"
+#include "user.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
@@ -36,9 +42,11 @@ static ssize_t ucm_abi_version_show(struct device *dev, struct device_attribute 
 {
 	return sysfs_emit(buf, "%d\n", RDMA_USER_CM_ABI_VERSION);
 }
-static DEVICE_ATTR(abi_version, 0444, ucm_abi_version_show, NULL);
 
-static struct attribute *ucm_misc_attrs[] = { &dev_attr_abi_version.attr, NULL };
+static struct device_attribute ucm_abi_version_attr =
+	__ATTR(abi_version, 0444, ucm_abi_version_show, NULL);
+
+static struct attribute *ucm_misc_attrs[] = { &ucm_abi_version_attr.attr, NULL };
 ATTRIBUTE_GROUPS(ucm_misc);
 
 static struct miscdevice ucm_misc = {
@@ -64,8 +72,8 @@ static int ucm_add_device(struct ib_device *device)
 }
 
 /*
- * We use symbols of both ib_uverbs and rdma_cm, so we are the newest of the
- * three clients and the first to be removed, in whatever order those loaded.
+ * This module uses symbols of both ib_uverbs and rdma_cm, so it always loads after them. Its
+ * ib_client is therefore the newest of the three, and the first that is told of a removal.
  */
 static void ucm_remove_device(struct ib_device *device, void *data)
 {

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The commands that only read an id. Each has its id locked, and a zeroed reply. */
+/*
+ * The commands that only read an id: QUERY_ROUTE, QUERY and INIT_QP_ATTR. Each handler is called
+ * with its id locked and its reply zeroed.
+ */
 #include <rdma/ib.h>
 #include <rdma/ib_marshall.h>
 
-#include "ucm.h"
+#include "command.h"
 
 #define UCM_MAX_PATHS 2
 
@@ -119,7 +122,7 @@ static void ucm_query_gids(struct rdma_cm_id *cm_id, struct rdma_ucm_query_addr_
 				  (void *)&reply->dst_addr);
 }
 
-/* The count is the full one, even if fewer records fit. */
+/* num_paths in the reply counts all paths, even if fewer records fit into the buffer. */
 static int ucm_query_paths(struct ucm_command *command)
 {
 	struct rdma_route *route = &command->id->cm_id->route;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The tracepoint that names the reason for each failed command. */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM rdma_ucma
 

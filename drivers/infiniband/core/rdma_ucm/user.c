@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What each user has, against the limits. Only what begins something is ever refused. */
+/*
+ * Per-user accounting of ids, multicast groups and unread events. The limits refuse only
+ * operations that start something new, never those that finish or destroy something.
+ */
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
-#include "ucm.h"
+#include "user.h"
 
 /* On RoCE each join walks all groups of its interface, under the RTNL lock. */
 #define UCM_MAX_USER_GROUPS SZ_16K
@@ -11,7 +15,7 @@
 int ucm_max_user_ids = SZ_1M;
 int ucm_max_user_events = SZ_256K;
 
-/* By uid. The lock keeps a lookup apart from a user's last reference. */
+/* Indexed by uid. The mutex keeps a lookup from racing with the drop of the last reference. */
 static DEFINE_XARRAY(ucm_users);
 static DEFINE_MUTEX(ucm_users_lock);
 
@@ -28,7 +32,7 @@ static struct ucm_user *ucm_user_create(uid_t uid)
 	return user;
 }
 
-/* NULL if there is no memory. */
+/* Find or create the user, and take a reference. Returns NULL if there is no memory. */
 struct ucm_user *ucm_user_get(kuid_t kuid)
 {
 	uid_t uid = from_kuid(&init_user_ns, kuid);
@@ -58,14 +62,17 @@ bool ucm_user_may_add_event(struct ucm_user *user)
 	return atomic_read(&user->events) < READ_ONCE(ucm_max_user_events);
 }
 
-/* A flooded listener must leave room for the user's other programs. */
+/*
+ * Requests are held beyond a backlog only while the user is within half of its limits, so that a
+ * flooded listener leaves room for the user's other processes.
+ */
 bool ucm_user_may_hold_request(struct ucm_user *user)
 {
 	return atomic_read(&user->events) <= READ_ONCE(ucm_max_user_events) / 2 &&
 	       atomic_read(&user->ids) <= READ_ONCE(ucm_max_user_ids) / 2;
 }
 
-/* If it succeeds, the new id holds @user until ucm_user_remove_id(). */
+/* On success, the new id holds a reference to @user until ucm_user_remove_id(). */
 bool ucm_user_add_id(struct ucm_user *user)
 {
 	int count = atomic_read(&user->ids);
@@ -84,7 +91,7 @@ void ucm_user_remove_id(struct ucm_user *user)
 	ucm_user_put(user);
 }
 
-/* A membership takes as much as an id, and counts as one. */
+/* A multicast membership takes as much memory as an id, so it also counts as one. */
 enum cm_reason ucm_user_add_group(struct ucm_user *user)
 {
 	if (!atomic_add_unless(&user->groups, 1, UCM_MAX_USER_GROUPS))

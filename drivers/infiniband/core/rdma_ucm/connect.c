@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The commands that set a connection up and take it down. Each has its id locked. */
+/*
+ * The commands that bind, resolve, listen, connect, accept, reject and disconnect. Each handler
+ * is called with its id locked.
+ */
 #include <rdma/ib.h>
 #include <rdma/ib_cm.h>
 
-#include "ucm.h"
+#include "command.h"
+#include "event.h"
 
-/* An iWARP driver's backlog has to have room for the requests that we hold. */
+/* An iWARP driver's own backlog also needs room for the requests that we hold beyond ours. */
 #define UCM_MIN_DRIVER_BACKLOG 128
 
 static int ucm_fail_address_size(struct ucm_command *command)
@@ -66,7 +70,10 @@ int ucm_resolve_route(struct ucm_command *command)
 	       rdma_resolve_route(command->id->cm_id, command->in.resolve_route.timeout_ms);
 }
 
-/* Requests can come before the call returns. A second call must not disturb them. */
+/*
+ * Set the backlog before the call that makes the id a listener, since requests can arrive before
+ * that call returns. An id that is listening already keeps its backlog.
+ */
 int ucm_prepare_listen(struct ucm_id *id, int backlog)
 {
 	int ret = ucm_id_add_extras(id);
@@ -79,7 +86,7 @@ int ucm_prepare_listen(struct ucm_id *id, int backlog)
 	return 0;
 }
 
-/* Passes on the @status of the call that was to make the id a listener. */
+/* @status is the result of the call that was to make the id a listener, and is returned. */
 int ucm_finish_listen(struct ucm_id *id, int status)
 {
 	if (status)
@@ -142,7 +149,7 @@ int ucm_accept(struct ucm_command *command)
 	bool valid = accept->conn_param.valid;
 	int ret;
 
-	/* The child's next event waits for the lock, and then finds its name. */
+	/* Hold the handler lock, so that the id's next event finds the uid already set. */
 	rdma_lock_handler(id->cm_id);
 	ret = rdma_accept_ece(id->cm_id, valid ? &param : NULL, &accept->ece);
 	if (!ret && valid) {

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Multicast groups. */
+/* The commands that join and leave multicast groups, and the handles of the memberships. */
 #include <cm_common/rdma_cm_exports.h>
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
-#include "ucm.h"
+#include "command.h"
+#include "event.h"
+#include "multicast.h"
+#include "user.h"
 
-/* From a group's handle to its id, which outlives the entry. */
+/* Maps a group's handle to the id that has joined it. The id outlives the entry. */
 static DEFINE_XARRAY_ALLOC(ucm_group_owners);
 
 static struct ucm_group *ucm_group_find(struct ucm_id *id, u32 handle)
@@ -58,13 +61,17 @@ static int ucm_group_join_on_id(struct ucm_file *file, u32 id_handle, struct ucm
 
 	if (IS_ERR(id))
 		return PTR_ERR(id);
-	/* Whoever reads the event can leave at once: the handle is there before it. */
+	/*
+	 * The reader of the join event may leave the group at once. Hold the handler lock so that
+	 * the handle is stored before that event is queued.
+	 */
 	rdma_lock_handler(id->cm_id);
 	ret = ucm_check_user_event_limit(id) ?:
 					  ucm_group_charge_and_join(id, group, address, join_state);
 	if (!ret) {
 		list_add_tail(&group->id_node, &id->extras->groups);
-		xa_store(&ucm_group_owners, group->handle, id, GFP_KERNEL);	/* reserved */
+		/* The slot is reserved, so this cannot fail. */
+		xa_store(&ucm_group_owners, group->handle, id, GFP_KERNEL);
 	}
 	rdma_unlock_handler(id->cm_id);
 	ucm_id_unlock(id);
@@ -162,7 +169,7 @@ int ucm_leave_mcast(struct ucm_command *command)
 	return ret;
 }
 
-/* For an id that is destroyed, and whose events have been discarded. */
+/* Free the groups of a destroyed id. Its events have been discarded already. */
 void ucm_groups_free(struct ucm_id *id)
 {
 	struct ucm_group *group, *next;
