@@ -12,7 +12,7 @@ override CFLAGS += -Wno-unused-parameter -Wno-missing-field-initializers
 override CPPFLAGS += -D_GNU_SOURCE -I$(lib)
 override LDLIBS += -lrdmacm -libverbs
 
-sources	:= $(wildcard *.c) $(patsubst %,$(lib)/%.c,addr check conn failure_trace storm suite test_env)
+sources	:= $(wildcard *.c) $(patsubst %,$(lib)/%.c,addr check conn failure_trace storm suite tap test_env)
 
 $(OUTPUT)/cmbench: $(sources) $(wildcard *.h $(lib)/*.h) Makefile
 	@echo '  CC      $(@F)'

@@ -51,8 +51,11 @@ export LC_ALL=C
 
 SELFTESTS=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
 export SELFTESTS
-BUILT=${RDMA_CM_BUILD:-$SELFTESTS/../../../../build}/selftests
+# The tests' programs are beside this file once installed, and else in the build's folder.
+BUILT=${RDMA_CM_PROGRAMS:-${RDMA_CM_BUILD:-$SELFTESTS/../../../../build}/selftests}
+[ ! -x "$SELFTESTS/cm_endpoint" ] || BUILT=$SELFTESTS
 PATH=$BUILT:$PATH
+export PYTHONPATH=$SELFTESTS/lib/py${PYTHONPATH:+:$PYTHONPATH} PYTHONDONTWRITEBYTECODE=1
 
 # shellcheck source-path=SCRIPTDIR
 {

@@ -15,7 +15,7 @@ override LDFLAGS += -no-pie
 fuzzers		:= $(patsubst %.c,$(OUTPUT)/%,$(wildcard *_fuzz.c))
 fuzz_objects	:= $(patsubst %.c,$(OUTPUT)/obj/%.o,$(wildcard *.c))
 archive		:= $(OUTPUT)/obj/shared.a
-helpers		:= fake_host input kernel_message mad_model rules_text tap
+helpers		:= expect fake_host input kernel_message mad_model rules_text
 
 .PHONY: all clean
 
@@ -28,7 +28,7 @@ $(core_objects) $(tool_objects) $(sdp_objects): override CFLAGS += -fsanitize=fu
 $(fuzz_objects): $(OUTPUT)/obj/%.o: %.c $(groundwork)
 	$(compile)
 
-$(archive): $(helpers:%=$(OUTPUT)/obj/lib/%.o) $(tested_objects)
+$(archive): $(helpers:%=$(OUTPUT)/obj/lib/%.o) $(tap_object) $(tested_objects)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
 $(fuzzers): $(OUTPUT)/%: $(OUTPUT)/obj/%.o $(OUTPUT)/obj/fuzz.o $(archive)

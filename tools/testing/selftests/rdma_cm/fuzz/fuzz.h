@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "input.h"
-#include "tap.h"
+#include "expect.h"
 
 /* Each fuzzer has these two. The first is true if the parser has taken the input. */
 bool fuzz_one(const u8 *bytes, size_t len);

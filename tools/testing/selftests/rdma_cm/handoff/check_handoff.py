@@ -11,6 +11,8 @@ import subprocess
 import sys
 from itertools import groupby
 
+from tap import Tap
+
 FIELDS = ["tcp.stream", "tcp.srcport", "tcp.dstport", "tcp.payload",
           "iwarp_mpa.key.req", "iwarp_mpa.key.rep", "iwarp_mpa.rev",
           "iwarp_mpa.crc_flag", "iwarp_rdma.opcode", "_ws.malformed"]
@@ -92,16 +94,14 @@ def main(args: list[str]) -> int:
         show(decode(args[1]))
         return 0
     segments = decode(args[0])
-    failed = False
-    print(f"1..{len(args) - 1}")
-    for number, run in enumerate(args[1:], 1):
+    tap = Tap()
+    for run in args[1:]:
         try:
             check(segments, *run.split(","))
-            print(f"ok {number} {run}")
+            tap.result(run)
         except ValueError as error:
-            print(f"# {error}\nnot ok {number} {run}")
-            failed = True
-    return failed
+            tap.result(run, [str(error)])
+    return tap.end()
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "tap.h"
 #include "test_env.h"
 #include "xrc.h"
 
@@ -862,13 +863,12 @@ static const struct {
 
 int main(void)
 {
-	int failed = 0, status;
+	int status;
 	pid_t pid;
 
 	devices = ibv_get_device_list(NULL);
 	CHECK(devices);
-	setlinebuf(stdout);
-	printf("TAP version 13\n1..%zu\n", ARRAY_SIZE(cases));
+	tap_begin();
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		pid = fork();
 		CHECK_OK(pid);
@@ -880,8 +880,7 @@ int main(void)
 		}
 		CHECK_OK(waitpid(pid, &status, 0));
 		rmdir(FAULT);
-		printf("%s %zu %s\n", status ? "not ok" : "ok", i + 1, cases[i].name);
-		failed += !!status;
+		tap_result(!status, cases[i].name);
 	}
-	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	return tap_end();
 }

@@ -13,6 +13,8 @@ from ipaddress import IPv6Address, ip_address
 from pathlib import Path
 from xml.etree import ElementTree
 
+from tap import Tap
+
 Fields = dict[str, int | bytes]
 
 ATTRIBUTES = {0x10: "REQ", 0x11: "MRA", 0x12: "REJ", 0x13: "REP", 0x14: "RTU",
@@ -268,7 +270,7 @@ def within(prefix: str, fields: Fields) -> Fields:
     return {prefix + name: value for name, value in fields.items()}
 
 
-def main(capture: str, *exchanges: str) -> None:
+def main(capture: str, *exchanges: str) -> int:
     mads = decode(capture)
     results = [("every MAD is well formed",
                 [text for mad in mads for text in mad.differences(HEADER | {
@@ -287,14 +289,13 @@ def main(capture: str, *exchanges: str) -> None:
                         [mad.kind for mad in exchange.sent[role]
                          if mad.kind not in [*kinds, "MRA"]]))
 
-    print(f"1..{len(results)}")
-    for number, (name, problems) in enumerate(results, 1):
-        for problem in dict.fromkeys(problems):
-            print(f"# {problem}")
-        print("not ok" if problems else "ok", number, name)
+    tap = Tap()
+    for name, problems in results:
+        tap.result(name, problems)
+    return tap.end()
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 3:
         sys.exit(__doc__)
-    main(*sys.argv[1:])
+    sys.exit(main(*sys.argv[1:]))

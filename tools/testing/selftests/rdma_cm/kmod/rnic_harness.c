@@ -10,6 +10,7 @@
 
 #include "rnic_habits.h"
 #include "rnic_harness.h"
+#include "tap.h"
 
 static char *netdev = "";
 module_param(netdev, charp, 0444);
@@ -93,7 +94,7 @@ void expect(const char *file, int line, const char *want)
 	journal_take(got);
 	if (!strcmp(got, want))
 		return;
-	seq_printf(run.out, "# %s:%d: \"%s\", not \"%s\"\n", kbasename(file), line, got, want);
+	tap_diagnose(run.out, "%s:%d: \"%s\", not \"%s\"", kbasename(file), line, got, want);
 	run.failed = true;
 }
 
@@ -101,8 +102,7 @@ bool check_eq(const char *file, int line, const char *what, long got, long want)
 {
 	if (got == want)
 		return true;
-	seq_printf(run.out, "# %s:%d: %s is %ld, not %ld\n", kbasename(file), line, what,
-		   got, want);
+	tap_diagnose(run.out, "%s:%d: %s is %ld, not %ld", kbasename(file), line, what, got, want);
 	run.failed = true;
 	return false;
 }
@@ -194,9 +194,7 @@ static void run_case(struct seq_file *out, const struct rnic_suite *suite,
 	if (c->prepare())
 		c->body();
 	finish_case(suite);
-	if (run.failed)
-		seq_puts(out, "not ");
-	seq_printf(out, "ok %zu %s\n", number, c->name);
+	tap_result(out, number, !run.failed, c->name);
 	mutex_unlock(&run_lock);
 }
 
@@ -206,7 +204,7 @@ static int show_case(struct seq_file *out, void *item)
 	size_t pos = *(loff_t *)item, index = pos;
 
 	if (!pos)
-		seq_printf(out, "1..%zu\n", count_cases());
+		tap_begin(out, count_cases());
 	for (; index >= (*suite)->count; suite++)
 		index -= (*suite)->count;
 	run_case(out, *suite, &(*suite)->cases[index], pos + 1);

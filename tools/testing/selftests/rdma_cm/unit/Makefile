@@ -18,7 +18,8 @@ test_objects := $(patsubst %.c,$(OUTPUT)/obj/%.o,$(wildcard *_test.c))
 # The searches have their own objects, of the tables too: they cannot afford
 # the sanitizers' checks of pointers. Those of array bounds remain.
 search_sources	:= $(addprefix $(core)/,ib_cm/codec.c $(filter %state.c,$(sources))) \
-		   $(top)/net/sdp/state.c $(abspath lib/tap.c $(wildcard search/*.c))
+		   $(top)/net/sdp/state.c \
+		   $(abspath ../lib/c/tap.c lib/expect.c $(wildcard search/*.c))
 search_objects	:= $(patsubst $(top)/%.c,$(OUTPUT)/obj/fast/%.o,$(search_sources))
 
 .PHONY: all run_tests clean
@@ -40,8 +41,9 @@ $(TEST_GEN_PROGS): $(OUTPUT)/%: $(OUTPUT)/obj/%.o
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 $(filter-out $(preload_test) $(admin_test) $(search_tests),$(TEST_GEN_PROGS)): \
-		$(lib_objects) $(tested_objects)
-$(preload_test) $(admin_test): $(OUTPUT)/obj/lib/input.o $(OUTPUT)/obj/lib/tap.o $(text_objects)
+		$(lib_objects) $(tap_object) $(tested_objects)
+$(preload_test) $(admin_test): $(OUTPUT)/obj/lib/input.o $(OUTPUT)/obj/lib/expect.o \
+		$(tap_object) $(text_objects)
 $(preload_test): $(OUTPUT)/obj/lib/rules_text.o $(preload_objects)
 $(admin_test): $(admin_objects) $(admin_harness)
 $(admin_test): override LDLIBS += $(admin_libs)

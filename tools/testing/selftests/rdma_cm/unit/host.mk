@@ -60,6 +60,7 @@ preload_objects	:= $(patsubst %.c,$(OUTPUT)/obj/tools/%.o,$(preload_sources))
 admin_objects	:= $(patsubst %.c,$(OUTPUT)/obj/tools/%.o,$(admin_sources))
 tool_objects	:= $(mapper_objects) $(preload_objects) $(admin_objects)
 lib_objects	:= $(patsubst $(unit)/%.c,$(OUTPUT)/obj/%.o,$(wildcard $(unit)/lib/*.c))
+tap_object	:= $(OUTPUT)/obj/tap.o
 admin_harness	:= $(patsubst $(unit)/%.c,$(OUTPUT)/obj/%.o,$(wildcard $(unit)/admin/*.c))
 
 # For a program with the admin_harness; see admin/command.c.
@@ -97,8 +98,11 @@ $(tool_objects): $(OUTPUT)/obj/tools/%.o: $(top)/tools/%.c $(groundwork)
 $(sdp_objects): $(OUTPUT)/obj/sdp/%.o: $(top)/net/sdp/%.c $(groundwork)
 	$(compile)
 
+$(tap_object): $(unit)/../lib/c/tap.c $(groundwork)
+	$(compile)
+
 $(lib_objects) $(admin_harness): $(OUTPUT)/obj/%.o: $(unit)/%.c $(groundwork)
 	$(compile)
 
 -include $(patsubst %.o,%.d,$(core_objects) $(tool_objects) $(sdp_objects))
--include $(patsubst %.o,%.d,$(lib_objects) $(admin_harness))
+-include $(patsubst %.o,%.d,$(lib_objects) $(tap_object) $(admin_harness))

@@ -4,7 +4,7 @@
 #include <ib_cm/rtt.h>
 
 #include "input.h"
-#include "tap.h"
+#include "expect.h"
 
 #define MAX_EXPONENT	31
 #define MAX_RETRIES	15	/* in a REQ; SIDR allows 255 */

@@ -5,7 +5,7 @@
 
 #include "input.h"
 #include "mad_model.h"
-#include "tap.h"
+#include "expect.h"
 
 #define ROUNDS		2000
 #define OPA_MAD_SIZE	2048

@@ -3,7 +3,7 @@
 #include <ib_cm/backoff.h>
 #include <ib_cm/rtt.h>
 
-#include "tap.h"
+#include "expect.h"
 
 /* The second is just before the clock wraps. */
 static const u32 starts[] = { 50000, U32_MAX - 100 };

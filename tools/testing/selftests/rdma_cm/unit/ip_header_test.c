@@ -4,7 +4,7 @@
 #include <rdma_cm/transport/ip_header.h>
 
 #include "input.h"
-#include "tap.h"
+#include "expect.h"
 
 #define SIZE	36
 #define ROUNDS	10000

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "input.h"
-#include "tap.h"
+#include "expect.h"
 
 #define REQUEST	"MPA ID Req Frame"
 #define REPLY	"MPA ID Rep Frame"

@@ -4,7 +4,7 @@
 #include <rdma/cm_reason.h>
 
 #include "names.h"
-#include "tap.h"
+#include "expect.h"
 
 static const char *name_of(int reason)
 {

@@ -3,7 +3,7 @@
 #include <sdp/credit.h>
 
 #include "input.h"
-#include "tap.h"
+#include "expect.h"
 
 #define INITIAL_BUFFERS	6
 #define MAX_BUFFERS	8

@@ -6,7 +6,7 @@
 #include <sdp/message.h>
 
 #include "input.h"
-#include "tap.h"
+#include "expect.h"
 
 #define ROUNDS	200000
 #define BASE	.bufs = 0x0102, .seq = 0x03040506, .ack = 0x0708090a

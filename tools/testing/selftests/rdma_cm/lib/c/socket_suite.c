@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Running the cases of sockets.h, and watching what each leaves in the kernel. */
 #include <fcntl.h>
-#include <sys/wait.h>
 
 #include "sockets.h"
+#include "tap.h"
 
 #define CASE_LIMIT_S	60
 #define SDP_TRACE	"/sys/kernel/tracing/instances/sdp_test/trace_pipe"
@@ -92,7 +92,7 @@ static bool passes(const struct test_case *test)
 {
 	long before = count_sockets();
 	long long deadline;
-	int status;
+	bool passed;
 	pid_t pid;
 
 	pid = fork();
@@ -102,19 +102,17 @@ static bool passes(const struct test_case *test)
 		test->run(test->arg);
 		_exit(EXIT_SUCCESS);
 	}
-	CHECK_OK(waitpid(pid, &status, 0));
-	if (WIFSIGNALED(status))
-		printf("# ended by a signal: %s\n", strsignal(WTERMSIG(status)));
+	passed = finish_case(pid);
 	/* Below the 10 s after which a socket gives up on its peer's last word. */
 	for (deadline = now_ms() + 8000; count_sockets() > before; sleep_ms(5)) {
 		if (now_ms() > deadline) {
-			printf("# %ld sockets are left\n", count_sockets() - before);
-			status = 1;
+			tap_diagnose("%ld sockets are left", count_sockets() - before);
+			passed = false;
 			break;
 		}
 	}
-	empty_trace(status);
-	return !status;
+	empty_trace(!passed);
+	return passed;
 }
 
 static bool selected(const struct test_case *test, bool short_form, char **names)
@@ -143,8 +141,8 @@ static void set_site(char **words)
 
 int run_socket_cases(int argc, char **argv, const struct test_case *cases, size_t count)
 {
-	int opt, number = 0, failed = 0;
-	bool short_form = false;
+	bool short_form = false, any = false;
+	int opt;
 
 	while ((opt = getopt(argc, argv, "n:s")) != -1) {
 		if (opt == '?')
@@ -159,19 +157,14 @@ int run_socket_cases(int argc, char **argv, const struct test_case *cases, size_
 	trace_fd = open(SDP_TRACE, O_RDONLY | O_NONBLOCK);
 	empty_trace(false);
 
-	setlinebuf(stdout);
-	printf("TAP version 13\n");
+	tap_begin();
 	for (const struct test_case *test = cases; test < cases + count; test++) {
-		bool ok;
-
 		if (!selected(test, short_form, argv + optind + 3))
 			continue;
-		ok = passes(test);
-		printf("%s %d %s\n", ok ? "ok" : "not ok", ++number, test->name);
-		failed += !ok;
+		tap_result(passes(test), test->name);
+		any = true;
 	}
-	if (!number)
+	if (!any)
 		fail(argv[0], "no such case");
-	printf("1..%d\n", number);
-	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	return tap_end();
 }

@@ -5,6 +5,7 @@
 
 #include "failure_trace.h"
 #include "suite.h"
+#include "tap.h"
 
 /* Above the 74 s that a dead RoCE peer takes. */
 #define CASE_LIMIT_S	120
@@ -95,7 +96,7 @@ static bool nothing_harmed(struct child bystander)
 	hear(bystander.fd);
 	while ((count = rig_count_ids()) != BYSTANDER_IDS) {
 		if (now_ms() > deadline) {
-			printf("# %s lists %d ids, not %d\n", rig.device, count, BYSTANDER_IDS);
+			tap_diagnose("%s lists %d ids, not %d", rig.device, count, BYSTANDER_IDS);
 			return false;
 		}
 		sleep_ms(10);
@@ -132,13 +133,13 @@ static pid_t start_waiting_case(const struct test_case *test)
 	return pid;
 }
 
-static bool finish_case(pid_t pid)
+bool finish_case(pid_t pid)
 {
 	int status;
 
 	CHECK_OK(waitpid(pid, &status, 0));
 	if (WIFSIGNALED(status))
-		printf("# ended by a signal: %s\n", strsignal(WTERMSIG(status)));
+		tap_diagnose("ended by a signal: %s", strsignal(WTERMSIG(status)));
 	return !status;
 }
 
@@ -157,9 +158,9 @@ int run_suite(int argc, char **argv, const struct test_case *cases, size_t count
 {
 	char **names = argv + rig_init(argc, argv);
 	const struct test_case *tests[count];
-	int total = 0, failed = 0;
 	struct child bystander;
 	pid_t pids[count];
+	int total = 0;
 
 	for (size_t i = 0; i < count; i++)
 		if (selected(&cases[i], names))
@@ -167,24 +168,22 @@ int run_suite(int argc, char **argv, const struct test_case *cases, size_t count
 	if (!total)
 		fail(argv[0], "no such case");
 
-	setlinebuf(stdout);
-	printf("TAP version 13\n1..%d\n", total);
+	tap_begin();
 	bystander = child_start(stand_by, 0);
 	hear(bystander.fd);
 
 	if (schedule == SIDE_BY_SIDE) {
 		for (int i = 0; i < total; i++)
 			pids[i] = start_waiting_case(tests[i]);
-		printf("# all cases have started\n");
+		tap_diagnose("all cases have started");
 	}
 	for (int i = 0; i < total; i++) {
 		bool ok = finish_case(schedule == IN_TURN ? start_case(tests[i]) : pids[i]);
 
 		if (schedule == IN_TURN || i == total - 1)
 			ok &= nothing_harmed(bystander);
-		printf("%s %d %s\n", ok ? "ok" : "not ok", i + 1, tests[i]->name);
-		failed += !ok;
+		tap_result(ok, tests[i]->name);
 	}
 	child_kill(bystander);
-	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	return tap_end();
 }

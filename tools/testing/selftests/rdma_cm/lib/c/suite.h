@@ -36,6 +36,8 @@ enum schedule {
 int run_suite(int argc, char **argv, const struct test_case *cases, size_t count,
 	      enum schedule schedule);
 void let_next_start(void);
+/* Waits for the process of a case. Returns true if the case has passed. */
+bool finish_case(pid_t pid);
 
 /*
  * A forked process that dies with its parent, and a socket to talk to it. Start

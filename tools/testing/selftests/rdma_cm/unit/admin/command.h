@@ -3,7 +3,7 @@
 #ifndef COMMAND_H
 #define COMMAND_H
 
-#include "tap.h"
+#include "expect.h"
 
 #include <rdmacm/rdmacm.h>
 

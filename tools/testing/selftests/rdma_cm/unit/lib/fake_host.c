@@ -90,10 +90,8 @@ struct config *settings(const char *text)
 	struct config_error error;
 	struct config *config = config_parse(text, strlen(text), &error);
 
-	if (!config) {
-		printf("Bail out! line %u: %s\n", error.line, error.cause);
-		exit(EXIT_FAILURE);
-	}
+	if (!config)
+		tap_bail_out("line %u: %s", error.line, error.cause);
 	return config;
 }
 

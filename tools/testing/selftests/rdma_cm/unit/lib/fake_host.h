@@ -3,7 +3,7 @@
 #ifndef FAKE_HOST_H
 #define FAKE_HOST_H
 
-#include "tap.h"
+#include "expect.h"
 
 #include <rdmapmd/mapper.h>
 

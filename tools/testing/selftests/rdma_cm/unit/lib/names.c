@@ -3,7 +3,7 @@
 #include <rdma/cm_reason.h>
 
 #include "names.h"
-#include "tap.h"
+#include "expect.h"
 
 void expect_names(const char *(*name_of)(int), int count)
 {

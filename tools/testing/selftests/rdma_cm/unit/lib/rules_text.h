@@ -3,7 +3,7 @@
 #ifndef RULES_TEXT_H
 #define RULES_TEXT_H
 
-#include "tap.h"
+#include "expect.h"
 
 #include <sdp/rules.h>
 

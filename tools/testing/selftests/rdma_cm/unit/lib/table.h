@@ -6,7 +6,7 @@
 #ifndef TABLE_H
 #define TABLE_H
 
-#include "tap.h"
+#include "expect.h"
 
 #define NONE		(-1)	/* no action, or no event */
 #define SAME		(-2)	/* as a next state */

@@ -16,7 +16,7 @@
 #ifndef SEARCH_H
 #define SEARCH_H
 
-#include "tap.h"
+#include "expect.h"
 
 /**
  * struct search - a model

@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Cases and checks. A failed check is reported, and its case goes on. */
-#ifndef TAP_H
-#define TAP_H
+/*
+ * Cases and checks for the unit tests and the fuzzers. A failed check is reported, and its
+ * case goes on. lib/c/tap.h prints the results.
+ */
+#ifndef EXPECT_H
+#define EXPECT_H
 
+#include <lib/c/tap.h>
 #include <linux/kernel.h>
 
 /* Each is true if the check passed. */
@@ -11,7 +15,7 @@
 #define EXPECT_IN(got, lo, hi)		tap_range(__FILE__, __LINE__, #got, got, lo, hi)
 #define EXPECT_MEM(got, want, len)	tap_memory(__FILE__, __LINE__, #got, got, want, len)
 
-/* Ends the case before it. A case that checks nothing fails. */
+/* Starts a case, and ends the one before it. A case that checks nothing fails. */
 __printf(1, 2) void tap_case(const char *fmt, ...);
 
 /* Says where in a loop the case is. Shown only beside a failure. */
@@ -29,4 +33,4 @@ bool tap_range(const char *file, int line, const char *what, long long got, long
 bool tap_memory(const char *file, int line, const char *what, const void *got, const void *want,
 		size_t len);
 
-#endif /* TAP_H */
+#endif /* EXPECT_H */

@@ -1,27 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Counts the checks of each case, and describes those that fail. */
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "tap.h"
+#include "expect.h"
 
 /* One fault can fail a million checks. */
 #define MAX_REPORTS 8
 
 static char name[128], place[128];
 static unsigned long checks, failed_checks;
-static unsigned int cases, failed_cases;
+static bool in_case;
 
 static void end_case(void)
 {
-	bool ok = checks && !failed_checks;
-
 	if (!checks)
-		printf("# nothing was checked\n");
+		tap_diagnose("nothing was checked");
 	if (failed_checks > MAX_REPORTS)
-		printf("# %lu of %lu checks failed\n", failed_checks, checks);
-	printf("%s %u %s\n", ok ? "ok" : "not ok", cases, name);
-	failed_cases += !ok;
+		tap_diagnose("%lu of %lu checks failed", failed_checks, checks);
+	tap_result(checks && !failed_checks, name);
 	checks = 0;
 	failed_checks = 0;
 }
@@ -30,14 +27,11 @@ void tap_case(const char *fmt, ...)
 {
 	va_list args;
 
-	if (cases) {
+	if (in_case)
 		end_case();
-	} else {
-		/* A sanitizer ends the program without flushing. */
-		setlinebuf(stdout);
-		printf("TAP version 13\n");
-	}
-	cases++;
+	else
+		tap_begin();
+	in_case = true;
 	place[0] = '\0';
 	va_start(args, fmt);
 	vsnprintf(name, sizeof(name), fmt, args);
@@ -61,31 +55,30 @@ bool tap_case_has_failed(void)
 int tap_done(void)
 {
 	end_case();
-	printf("1..%u\n", cases);
-	return failed_cases ? EXIT_FAILURE : EXIT_SUCCESS;
+	return tap_end();
 }
 
-/* True if the caller is to finish a line that says what is wrong. */
-static bool record(const char *file, int line, bool passed)
+/* Counts a check. Returns true if it has failed and is still to be described. */
+static bool must_report(bool passed)
 {
 	checks++;
-	if (passed || ++failed_checks > MAX_REPORTS)
-		return false;
-	printf("# %s:%d: %s%s", file, line, place, place[0] ? ": " : "");
-	return true;
+	return !passed && ++failed_checks <= MAX_REPORTS;
 }
+
+#define REPORT(file, line, fmt, ...) \
+	tap_diagnose("%s:%d: %s%s" fmt, file, line, place, place[0] ? ": " : "", __VA_ARGS__)
 
 bool tap_true(const char *file, int line, const char *what, bool cond)
 {
-	if (record(file, line, cond))
-		printf("%s is false\n", what);
+	if (must_report(cond))
+		REPORT(file, line, "%s is false", what);
 	return cond;
 }
 
 bool tap_equal(const char *file, int line, const char *what, long long got, long long want)
 {
-	if (record(file, line, got == want))
-		printf("%s is %lld, not %lld\n", what, got, want);
+	if (must_report(got == want))
+		REPORT(file, line, "%s is %lld, not %lld", what, got, want);
 	return got == want;
 }
 
@@ -94,8 +87,8 @@ bool tap_range(const char *file, int line, const char *what, long long got, long
 {
 	bool passed = got >= lo && got <= hi;
 
-	if (record(file, line, passed))
-		printf("%s is %lld, not %lld to %lld\n", what, got, lo, hi);
+	if (must_report(passed))
+		REPORT(file, line, "%s is %lld, not %lld to %lld", what, got, lo, hi);
 	return passed;
 }
 
@@ -107,7 +100,7 @@ bool tap_memory(const char *file, int line, const char *what, const void *got, c
 
 	while (i < len && g[i] == w[i])
 		i++;
-	if (record(file, line, i == len))
-		printf("byte %zu of %s is 0x%02x, not 0x%02x\n", i, what, g[i], w[i]);
+	if (must_report(i == len))
+		REPORT(file, line, "byte %zu of %s is 0x%02x, not 0x%02x", i, what, g[i], w[i]);
 	return i == len;
 }
