@@ -148,6 +148,7 @@ Variables:
   MODULES=STACK  the guests' modules: ours (default), stock, or mixed (our ib_cm
                  and iw_cm under the stock rdma_cm)
   FABRIC=KIND    for shell: soft (rxe and siw; default) or ib (simulated InfiniBand)
+  CHECKS=NAMES   for lint, only these checks, as it names them; default: all
   FUZZ_TIME=N    for fuzz, the seconds for each parser; default: 600
   FUZZ_SEED=N    for fuzz, a fixed seed, and no inputs from earlier runs
 
@@ -209,7 +210,7 @@ fuzz: fuzzers
 
 lint:
 	@$(install-packages) build lint docs netlink
-	+@$(top)/tools/build/lint '$(KERNEL)' '$(out)/lint'
+	+@$(top)/tools/build/lint '$(KERNEL)' '$(out)/lint' '$(out)/guest-$(KERNEL)' $(CHECKS)
 
 netlink:
 	@$(install-packages) build netlink
