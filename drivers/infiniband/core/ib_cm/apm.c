@@ -7,7 +7,14 @@
 #include <rdma/ib_cache.h>
 #include <rdma/ib_cm_path.h>
 
-#include "rx.h"
+#include "apm.h"
+#include "backoff.h"
+#include "codec.h"
+#include "id.h"
+#include "path.h"
+#include "stats.h"
+#include "step.h"
+#include "tx.h"
 
 /* The partition and the MTU are the queue pair's, on whichever path. */
 static void ibcm_apm_inherit_path_attrs(struct ibcm_id *id, struct sa_path_rec *path)

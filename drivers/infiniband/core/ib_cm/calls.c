@@ -5,7 +5,14 @@
 #include <rdma/ib_cm.h>
 #include <rdma/ib_cm_path.h>
 
-#include "rx.h"
+#include "apm.h"
+#include "codec.h"
+#include "id.h"
+#include "retransmit.h"
+#include "state.h"
+#include "stats.h"
+#include "step.h"
+#include "tx.h"
 
 static int ibcm_call(struct ib_cm_id *cm_id, enum ibcm_input input, struct ibcm_msg *msg)
 {

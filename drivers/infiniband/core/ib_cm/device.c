@@ -6,9 +6,10 @@
 
 #include "device.h"
 #include "id.h"
+#include "peer.h"
 #include "rx.h"
+#include "stats.h"
 #include "tx.h"
-#include "tx_check.h"
 
 static atomic_t ibcm_device_count;
 

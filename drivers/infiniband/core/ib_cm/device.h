@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* What ib_cm keeps for each RDMA device and each of its ports. */
 #ifndef IB_CM_DEVICE_H
 #define IB_CM_DEVICE_H
 
@@ -8,6 +9,7 @@
 
 #include "codec.h"
 
+/* The groups of message counters that each port has in sysfs. */
 enum ibcm_counter {
 	IBCM_TX_MSGS,
 	IBCM_TX_RETRIES,
@@ -17,10 +19,13 @@ enum ibcm_counter {
 };
 
 /**
- * struct ibcm_hold_queue - see tx_hold.c
- * @lock: guards @destinations and all in it; irq-safe, and nests in an id's
- * @destinations: each with its messages
- * @work: resolves and posts; it alone removes a destination while the port is open
+ * struct ibcm_hold_queue - MADs that wait for their next hop to be resolved; see tx_hold.c
+ * @lock: guards @destinations and everything on that list. It is taken with interrupts
+ *	off, and may be taken under an id's lock.
+ * @destinations: one struct ibcm_hold_dest for each remote address that has MADs
+ *	waiting
+ * @work: resolves the next hops and posts the MADs. While the port is open, nothing
+ *	else removes a destination.
  */
 struct ibcm_hold_queue {
 	spinlock_t lock;	/* see above */
@@ -30,21 +35,26 @@ struct ibcm_hold_queue {
 
 /**
  * struct ibcm_port - a port that speaks the InfiniBand CM protocol
- * @dev: constant once the device is added; NULL for a port that has no CM, or @error
- * @error: likewise constant; why the port could not be opened, or 0
- * @agent: RCU; NULL while the port is not open
- * @num: constant
- * @hi_tid: the upper half of our transaction ids; constant once open
- * @epoch: for our hellos; likewise
- * @byte_len_has_grh: see received_length(); only the port's one receive worker uses it
- * @pending_lookups: a census of the lookups of a neighbour or a LID
- * @deferred_lock: guards @deferred_requests; process context only
- * @deferred_requests: the REQs and SIDR requests that wait for a neighbour
- * @tx_posted: on rxe, the number of messages that were ever posted; it wraps
- * @tx_completed: how many of those are complete
- * @inetaddr_notifier: on rxe, registered while the port is open
- * @tx_hold: on rxe, the messages whose next hop is not resolved
- * @counters: shown in sysfs
+ * @dev: the port's device, or NULL if the port has no CM or could not be opened.
+ *	Constant once the device has been added.
+ * @error: the errno with which opening the port failed, or 0. Constant like @dev.
+ * @agent: the MAD agent on QP 1, or NULL while the port is not open. Read under RCU.
+ * @num: the port number; constant
+ * @hi_tid: the upper 32 bits of our transaction ids; constant once the port is open
+ * @epoch: the random number that this port sends in its hellos; constant once the port
+ *	is open
+ * @byte_len_has_grh: a receive completion has shown that its byte_len includes the
+ *	GRH. Only the port's single receive worker uses this, in ibcm_rx_length().
+ * @pending_lookups: counts the neighbour lookups and SA queries in progress, which
+ *	closing the port waits for
+ * @deferred_lock: guards @deferred_requests; taken in process context only
+ * @deferred_requests: received REQs and SIDR REQs that wait for a neighbour lookup
+ * @tx_posted: on rxe, how many MADs have ever been posted; it wraps
+ * @tx_completed: on rxe, how many of those MADs have completed
+ * @inetaddr_notifier: on rxe, watches for deleted IPv4 addresses while the port is
+ *	open
+ * @tx_hold: on rxe, the MADs whose next hop is not resolved yet
+ * @counters: the message counters that sysfs shows
  */
 struct ibcm_port {
 	struct ibcm_device *dev;
@@ -65,13 +75,14 @@ struct ibcm_port {
 };
 
 /**
- * struct ibcm_device - our side of an RDMA device
- * @ref: held by the ib_core client and by each id
- * @ibdev: constant; we hold its memory, not its registration
- * @removed: set once, before removal tells the ids
- * @lingering_long: ids that live only to repeat their last answer
- * @lingering_short: likewise, for less time
- * @lingering_dreqs: destroyed ids that go on sending copies of their DREQ
+ * struct ibcm_device - ib_cm's client data for an RDMA device
+ * @ref: one reference is the ib_core client's, and each id has one
+ * @ibdev: constant. Our reference keeps its memory valid, but does not keep it
+ *	registered.
+ * @removed: removal has begun. It is set once, before the ids are told.
+ * @lingering_long: how many orphans are in IBCM_LINGER_LONG
+ * @lingering_short: how many orphans are in IBCM_LINGER_SHORT
+ * @lingering_dreqs: how many orphans are in IBCM_LINGER_DREQ
  * @ports: indexed by port number
  */
 struct ibcm_device {
@@ -87,20 +98,9 @@ struct ibcm_device {
 extern struct ib_client ibcm_client;
 extern struct workqueue_struct *ibcm_wq;
 
-/* NULL if the device has no CM port, or is being removed. */
+/* Returns NULL if the device has no CM port, or is being removed. */
 struct ibcm_device *ibcm_device_get(struct ib_device *ibdev);
 void ibcm_device_put(struct ibcm_device *dev);
 void ibcm_devices_wait_freed(void);
-
-static inline void ibcm_count_msg(struct ibcm_port *port, enum ibcm_counter counter,
-				  enum ibcm_kind kind)
-{
-	atomic_long_inc(&port->counters[counter][kind]);
-}
-
-/* counters.c */
-void ibcm_counters_init(void);
-int ibcm_counters_register(struct ibcm_port *port);
-void ibcm_counters_unregister(struct ibcm_port *port);
 
 #endif /* IB_CM_DEVICE_H */

@@ -3,7 +3,11 @@
 #include <cm_common/ib_cm_exports.h>
 #include <rdma/ib_cache.h>
 
+#include "event.h"
+#include "id.h"
 #include "rx.h"
+#include "state.h"
+#include "step.h"
 
 static u16 ibcm_rx_bth_pkey(const struct ibcm_rx *rx)
 {
@@ -240,7 +244,7 @@ static bool ibcm_event_deliver_next(struct ibcm_id *id)
 	return found;
 }
 
-void ibcm_mailbox_work(struct work_struct *work)
+void ibcm_event_work(struct work_struct *work)
 {
 	struct ibcm_id *id = container_of(work, struct ibcm_id, evq.work);
 

@@ -9,6 +9,9 @@
 #include <linux/rhashtable.h>
 
 #include "hash.h"
+#include "id.h"
+#include "peer.h"
+#include "state.h"
 
 #define LOCK_BITS 10
 

@@ -8,7 +8,13 @@
  * with another CM. So it decides only whether an extension is worth sending:
  * each extension has to be harmless to a CM that does not know it.
  */
-#include "rx.h"
+#include "codec.h"
+#include "hello.h"
+#include "id.h"
+#include "path.h"
+#include "peer.h"
+#include "reply_path.h"
+#include "trace.h"
 #include "tx.h"
 
 #define OUR_FEATURES		IBCM_FEATURE_EARLY_COPIES

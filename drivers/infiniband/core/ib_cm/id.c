@@ -1,7 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of an id: creation, destruction, and its time as an orphan. */
+#include "codec.h"
+#include "device.h"
+#include "event.h"
 #include "hash.h"
+#include "id.h"
+#include "listen.h"
+#include "path.h"
+#include "peer.h"
+#include "retransmit.h"
 #include "rx.h"
+#include "state.h"
+#include "stats.h"
+#include "step.h"
+#include "timer.h"
 
 /*
  * A request that the consumer saw and refused is remembered for as long as its
@@ -46,7 +58,7 @@ struct ibcm_id *ibcm_id_create(struct ib_device *ibdev, ib_cm_handler handler, v
 	id->dev = dev;
 	kref_init(&id->ref);
 	spin_lock_init(&id->lock);
-	cm_evq_init(&id->evq, ibcm_mailbox_work);
+	cm_evq_init(&id->evq, ibcm_event_work);
 	ibcm_timer_init(id);
 	INIT_LIST_HEAD(&id->retransmit.slot.node);
 

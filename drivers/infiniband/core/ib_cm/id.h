@@ -1,16 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The id: one connection, SIDR exchange or listener. */
 #ifndef IB_CM_ID_H
 #define IB_CM_ID_H
 
 #include <cm_common/event_queue.h>
 #include <rdma/ib_cm.h>
 
-#include "backoff.h"
+#include "hash.h"
+#include "listen.h"
 #include "path.h"
+#include "retransmit.h"
 #include "state.h"
-#include "trace.h"
 
-/* What the two ends have agreed for the local queue pair. */
+/* The attributes that the REQ and the REP have agreed for the local QP; under the id's lock. */
 struct ibcm_qp {
 	u32 local_qpn;
 	u32 remote_qpn;
@@ -28,138 +30,88 @@ struct ibcm_qp {
 	bool ignored_alternate;	/* the REQ had an alternate path that we cannot use */
 };
 
-/**
- * struct ibcm_retransmit - the message that the id's state awaits an answer to
- * @slot: its place in the peer's window
- * @first_sent: in jiffies
- * @deadline: when the next standard retransmission is, or the end
- * @extra_deadline: when the next early copy is, or the next try at a send that has failed
- * @backoff: its schedule
- * @interval_ms: the declared wait, for this request and later ones
- * @max_retries: likewise
- * @response_timeout: the exponent that our REQ granted the peer
- * @queued: it has not yet left the window's queue; the window reads it under the peer's lock
- * @was_posted: the device has taken at least one send of it
- * @mra_received: an MRA has come for it
- * @send_status: not IB_WC_SUCCESS if it cannot be sent
- */
-struct ibcm_retransmit {
-	struct ibcm_window_slot slot;
-	unsigned long first_sent;
-	unsigned long deadline;
-	unsigned long extra_deadline;
-	struct ibcm_backoff backoff;
-	u32 interval_ms;
-	u8 max_retries;
-	u8 response_timeout;
-	bool queued;
-	bool was_posted;
-	bool mra_received;
-	u8 send_status;
-};
-
-/* Under the lock of the listeners' table, but @queues under the id's. */
-struct ibcm_listen {
-	struct hlist_node node;
-	struct hlist_head queues;
-	unsigned int owners;
-	bool for_others;
-};
-
-/*
- * See desk.c. @backlog is under the desk's lock; the rest is set once, under the
- * listener's. The listener outlives its desks.
- */
-struct ibcm_listen_queue {
-	struct hlist_node node;
-	struct ibcm_id *listener;
-	u32 key;
-	u32 backlog;
-};
-
-/* Which of its device's counts an orphan is in, for the message that it keeps. */
+/* Why an orphan is being kept. Each device limits how many it keeps for each purpose. */
 enum ibcm_linger {
 	IBCM_LINGER_NONE,
-	IBCM_LINGER_SHORT,
-	IBCM_LINGER_LONG,
-	IBCM_LINGER_DREQ,
+	IBCM_LINGER_SHORT,	/* to recognise late early copies of its request */
+	IBCM_LINGER_LONG,	/* to answer retransmissions of a request that was rejected */
+	IBCM_LINGER_DREQ,	/* to go on retransmitting its DREQ */
 };
 
 /**
- * struct ibcm_duplicate_filter - how an id knows a message again that it has dealt with; under its
- * lock
- * @key: on the passive side, a hash of the REQ's transaction id; on the active side, the
- *	communication id of a REP that was rejected as stale
- * @expires: in jiffies, cut to 32 bits; see ibcm_duplicate_filter_is_armed()
+ * struct ibcm_duplicate_filter - recognises duplicates of a message that has been dealt with
+ * @key: on the passive side, a hash of the REQ's transaction id. On the active side,
+ *	the communication id of a REP that we rejected as stale.
+ * @expires: the low 32 bits of jiffies at which the filter is no longer armed
+ *
+ * The id's lock guards both fields.
  */
 struct ibcm_duplicate_filter {
 	u32 key;
 	u32 expires;
 };
 
-/* Hash keys, both without padding. */
-struct ibcm_sender_key {
-	struct ibcm_peer *peer;
-	u32 comm_id;
-	u32 is_sidr;
-};
-
-struct ibcm_remote_qp {
-	union ib_gid gid;
-	u64 ca_guid;
-	u32 qpn;
-	u32 known_by_lid;	/* no packet vouches for @gid; see stale.c */
-};
-
 /**
  * struct ibcm_id - one connection, SIDR exchange or listener
- * @pub: what the consumer sees
- * @dev: constant
- * @prompt_handler: see ib_cm_set_prompt_handler(); needs no lock
- * @tag: see struct cm_observer; likewise
- * @user: see ib_cm_set_user(); likewise
- * @ref: held by the consumer, a pending @timer, the event queue's work and the
- *	window's queue. The last put needs process context with interrupts on.
- * @lock: guards @pub's state and ids, and everything from here to @linger.
- *	Interrupts are off under it.
- * @evq: struct ibcm_rx, each with an event for the consumer
- * @timer: for a repeat, for timewait, or for how long an answer is remembered
- * @rcu: lookups take no lock
- * @timer_armed: set, and neither stopped nor fired
- * @timed_out: the event queue's work is to take the TIMEOUT step, and tell the consumer
- * @peer: whose window it uses; changes only in IDLE, and then under the index lock too
- * @cm_route: where this id's messages go
- * @data_route: where its queue pair's packets go
- * @alternate: where they go after a migration, or NULL
- * @proposed: the alternate that the latest LAP offered, until its APR
- * @qp: see struct ibcm_qp
- * @retransmit: see struct ibcm_retransmit
- * @listen: in its place, once @is_listener
- * @listen_queue: in its place, in a desk
- * @last_mad: the last message sent, if it could not be made again from the fields
- * @tid: of the current exchange
- * @dup_filter: see struct ibcm_duplicate_filter
- * @lap_path_hash: of the last LAP's path, since a peer may use one @tid for all
- * @separate_cm_path: its messages do not follow its data, even if that migrates
- * @for_other: the request names another device; set with @passive
- * @passive: the id was made by a request
- * @delivered: that request was passed to the consumer
- * @orphan: destroyed, and finishing with the peer alone; also read without the lock
- * @outlasts_early_copies: it has had a timewait that no early copy of its REQ outlasts
- * @original_expected: the last message that it took was an early copy, and the standard
- *	one has not come since
- * @is_listener: it has been made a listener; set under the lock of their table too
- * @retransmit_count: how many messages it has sent again, up to 255; also read without the lock
+ * @pub: the part that the consumer sees
+ * @dev: the device; constant
+ * @prompt_handler: set by ib_cm_set_prompt_handler(); needs no lock
+ * @tag: the observer's number for this id, see struct cm_observer; needs no lock
+ * @user: the uid that ib_cm_set_user() gave; needs no lock
+ * @ref: references are held by the consumer, a pending @timer, the work item of @evq
+ *	and the window's queue. The last one must be put in process context with interrupts
+ *	on.
+ * @lock: guards the state and the communication ids in @pub, and every field from @evq
+ *	to @linger. It is always taken with interrupts off.
+ * @evq: the events that wait for the consumer's handler, each a struct ibcm_rx
+ * @timer: the id's only timer; timer.c lists its uses
+ * @rcu: frees the id after a grace period, because hash lookups take no lock
+ * @peer: the remote CM, whose window and RTT estimates the id uses. It changes only in
+ *	IDLE, and then under ibcm_hash_lock() too.
+ * @cm_route: where the id's MADs are sent
+ * @data_route: where its QP's packets are sent
+ * @alternate: the path that the QP migrates to, or NULL
+ * @proposed: the path that the latest LAP proposed, until the APR; or NULL
+ * @retransmit: the retransmission state of the message that awaits a response
+ * @listen: replaces @retransmit once @is_listener is set
+ * @listen_queue: replaces @retransmit in an id that serves as a listen queue
+ * @last_mad: the last MAD sent, saved for retransmission; NULL if it can be built
+ *	again from the id's fields
+ * @tid: the transaction id of the current exchange
+ * @qp: the attributes for the local QP
+ * @dup_filter: recognises duplicates of a finished REQ or of a stale REP
+ * @lap_path_hash: a hash of the last LAP's path. It tells a duplicate LAP from a new
+ *	one, because a peer may use the same @tid for all of its LAPs.
+ * @timer_armed: the timer has been set, and has neither been stopped nor expired
+ * @timed_out: the timer has expired, and the work item of @evq has yet to apply
+ *	IBCM_TIMEOUT and tell the consumer
+ * @separate_cm_path: the MADs take another path than the data, and stay on it if the
+ *	QP migrates
+ * @for_other: we are a proxy: the REQ's path ends at another device. Set with
+ *	@passive.
+ * @passive: the id was created for a received REQ or SIDR REQ
+ * @delivered: that request has been passed to the consumer
+ * @orphan: the consumer has destroyed the id, and it lives on only to finish the
+ *	exchange with the peer. Also read without the lock.
+ * @outlasts_early_copies: its timewait is so long that no early copy of its REQ can
+ *	arrive after it
+ * @original_expected: the last message that changed the state was an early copy, and
+ *	the standard message that it overtook has not arrived yet
+ * @is_listener: the id has been made a listener. Set under ibcm_listeners_lock too.
+ * @retransmit_count: how many MADs the id has retransmitted, up to 255. Also read
+ *	without the lock.
  * @linger: an enum ibcm_linger
- * @hashed_by_sender: @by_sender was inserted; a successor may have removed it. From here
- *	on, all is under ibcm_hash_lock(), which is taken before @lock.
- * @hashed_by_remote_qp: likewise
- * @request_hash: of the request, to tell its repeats from a new one
- * @by_comm_id: every id is in this table
- * @by_sender: a passive id, by who asked
- * @by_remote_qp: a connection, by the peer's queue pair
- * @sender_key: key of @by_sender
- * @remote_qp: key of @by_remote_qp
+ * @hashed_by_sender: @by_sender was inserted, though a newer id with the same key may
+ *	have removed it since. This field and all that follow are guarded by
+ *	ibcm_hash_lock(), which is taken before @lock.
+ * @hashed_by_remote_qp: the same for @by_remote_qp
+ * @request_hash: a hash of the received request, to tell its duplicates from a new
+ *	request
+ * @by_comm_id: hashes every id by its local communication id
+ * @by_sender: hashes a passive id by @sender_key
+ * @by_remote_qp: hashes a connection by @remote_qp
+ * @sender_key: who sent the request, and under which communication id
+ * @remote_qp: the QP at the other end
  */
 struct ibcm_id {
 	struct ib_cm_id pub;
@@ -218,7 +170,7 @@ static inline struct ibcm_id *to_ibcm_id(struct ib_cm_id *pub)
 	return container_of(pub, struct ibcm_id, pub);
 }
 
-/* The id's row in the state table. */
+/* Returns the id's row in the state table, which combines its state and its LAP state. */
 static inline unsigned int ibcm_id_state(const struct ibcm_id *id)
 {
 	if (id->pub.state != IB_CM_ESTABLISHED)
@@ -237,6 +189,7 @@ static inline unsigned int ibcm_id_state(const struct ibcm_id *id)
 	}
 }
 
+/* Arms the filter for @ms from now. A time of 0 disarms it. */
 static inline void ibcm_duplicate_filter_arm(struct ibcm_duplicate_filter *dup_filter, u32 ms)
 {
 	dup_filter->expires = jiffies + msecs_to_jiffies(ms);
@@ -247,26 +200,12 @@ static inline bool ibcm_duplicate_filter_is_armed(const struct ibcm_duplicate_fi
 	return (s32)(dup_filter->expires - (u32)jiffies) > 0;
 }
 
-/* report.c; none needs a lock, and @id may be NULL */
-void ibcm_report_failure(const struct ibcm_id *id, enum cm_reason reason, int status);
-/* A failure that leaves the connection as it is. */
-void ibcm_count_error(const struct ibcm_id *id, enum cm_reason reason, int status);
-void ibcm_report_message(const struct ibcm_id *id, enum ibcm_kind kind, bool sent, bool repeat);
-
-/* Name a failure, and pass its status on. */
-static inline int ibcm_fail(const struct ibcm_id *id, enum cm_reason reason, int status)
-{
-	ibcm_report_failure(id, reason, status);
-	return status;
-}
-
-/* The upper half sets our transaction ids apart from other MAD agents'. */
+/* Makes a transaction id. Its upper half sets it apart from those of other MAD agents. */
 static inline u64 ibcm_new_tid(const struct ibcm_id *id, u32 low)
 {
 	return (u64)id->peer->key.port->hi_tid << 32 | low;
 }
 
-/* id.c */
 int ibcm_ids_init(void);
 void ibcm_ids_exit(void);
 struct ibcm_id *ibcm_id_create(struct ib_device *ibdev, ib_cm_handler handler, void *context);
@@ -274,53 +213,10 @@ void ibcm_id_put(struct ibcm_id *id);
 void ibcm_id_put_not_last(struct ibcm_id *id);
 void ibcm_id_destroy(struct ibcm_id *id, bool silently);
 void ibcm_id_destroy_closed(struct ibcm_id *id, bool silently);
-bool ibcm_id_linger_for_dreq(struct ibcm_id *id);
-void ibcm_id_drop_routes(struct ibcm_id *id);
 void ibcm_ids_device_gone(struct ibcm_device *dev);
 
-/* All that follows needs the id's lock, unless its comment says otherwise. */
-
-/* timer.c */
-void ibcm_timer_init(struct ibcm_id *id);
-void ibcm_timer_set(struct ibcm_id *id, unsigned long expires);
-void ibcm_timer_stop(struct ibcm_id *id);
-
-/* step.c */
-int ibcm_step(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg);
-void ibcm_start_timewait(struct ibcm_id *id);
-int ibcm_step_and_save_mad(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg);
-
-/* alternate.c; the first needs no lock */
-bool ibcm_apm_paths_compatible(const struct sa_path_rec *primary,
-			       const struct sa_path_rec *alternate);
-void ibcm_apm_finish_lap(struct ibcm_id *id, enum ib_cm_apr_status status);
-int ibcm_apm_migrate(struct ibcm_id *id);
-
-/* compose.c; the first needs no lock */
-void ibcm_msg_init(struct ibcm_msg *msg, enum ibcm_kind kind, const void *data, u8 data_len);
-void ibcm_compose(struct ibcm_id *id, struct ibcm_msg *msg, struct ibcm_mad *mad);
-void ibcm_default_msg(struct ibcm_id *id, enum ibcm_kind kind, struct ibcm_msg *msg);
-bool ibcm_compose_retransmit(struct ibcm_id *id, enum ibcm_kind kind, struct ibcm_mad *mad);
-
-/* request.c */
-int ibcm_retransmit_start(struct ibcm_id *id, const struct ibcm_mad *mad);
-void ibcm_retransmit_send_queued(struct ibcm_id *id);
-void ibcm_retransmit_mra_received(struct ibcm_id *id, u8 service_timeout, bool early);
-bool ibcm_early_copy_allowed(struct ibcm_id *id);
-void ibcm_early_copies_stop(struct ibcm_id *id);
-void ibcm_retransmit_abort(struct ibcm_id *id, enum ib_wc_status status);
-bool ibcm_retransmit_timer_expired(struct ibcm_id *id);
-void ibcm_early_copy_hurry(struct ibcm_id *id);
-void ibcm_retransmit_orphaned(struct ibcm_id *id);
-void ibcm_retransmit_stop(struct ibcm_id *id, bool answered);
-
-/* deliver.c; these take the lock themselves */
-void ibcm_mailbox_work(struct work_struct *work);
-bool ibcm_prompt_begin(struct ibcm_id *id);
-void ibcm_prompt_end(struct ibcm_id *id);
-
-/* listen.c; none of these needs a lock */
-struct ibcm_id *ibcm_listener_find(struct ib_device *ibdev, u64 service_id);
-bool ibcm_listener_drop_owner(struct ibcm_id *id);
+/* These need the id's lock, or its last reference. */
+bool ibcm_id_linger_for_dreq(struct ibcm_id *id);
+void ibcm_id_drop_routes(struct ibcm_id *id);
 
 #endif /* IB_CM_ID_H */

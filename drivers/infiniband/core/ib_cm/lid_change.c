@@ -10,6 +10,10 @@
 #include <rdma/ib_cache.h>
 
 #include "hash.h"
+#include "id.h"
+#include "lid_change.h"
+#include "path.h"
+#include "peer.h"
 #include "rx.h"
 
 #define QUERY_TIMEOUT_MS 2000

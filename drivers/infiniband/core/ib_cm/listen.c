@@ -3,8 +3,13 @@
 #include <linux/hashtable.h>
 #include <rdma/ib_cm_path.h>
 
+#include "event.h"
 #include "id.h"
+#include "listen.h"
 #include "rx.h"
+#include "state.h"
+#include "stats.h"
+#include "step.h"
 
 /* Readers use RCU. The lock also guards each id's listen fields; it nests outside an id's. */
 static DEFINE_HASHTABLE(ibcm_listeners, 10);

@@ -3,8 +3,12 @@
 #include <compat/kernel.h>
 #include <gid_table/module.h>
 
+#include "device.h"
 #include "hash.h"
-#include "rx.h"
+#include "id.h"
+#include "lid_change.h"
+#include "peer.h"
+#include "stats.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"

@@ -7,7 +7,7 @@
 #include <net/neighbour.h>
 #include <net/route.h>
 
-#include "tx_check.h"
+#include "next_hop.h"
 
 struct ibcm_ip_route {
 	struct dst_entry *dst;

@@ -5,6 +5,7 @@
 
 #include "backoff.h"
 #include "path.h"
+#include "peer.h"
 
 #define PERMISSIVE_LID be16_to_cpu(IB_LID_PERMISSIVE)
 

@@ -5,8 +5,12 @@
 #include <rdma/ib_addr.h>
 #include <rdma/ib_cache.h>
 
+#include "fair_queue.h"
+#include "hello.h"
 #include "id.h"
 #include "peer.h"
+#include "rtt.h"
+#include "window.h"
 
 #define HELLO_STATE_LIFETIME (60 * HZ)
 

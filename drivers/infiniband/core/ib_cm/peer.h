@@ -1,23 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A peer: the state that all ids which talk to one remote CM share. */
 #ifndef IB_CM_PEER_H
 #define IB_CM_PEER_H
 
 #include <linux/rhashtable-types.h>
 #include <linux/xarray.h>
 
-#include "codec.h"
 #include "device.h"
 #include "fair_queue.h"
+#include "hello.h"
 #include "rtt.h"
 
 /*
- * Who a message is from or to; a hash key. That is a LID within an InfiniBand subnet, and
- * otherwise a GID: a router's LID says nothing, and each direction may have another.
+ * The address of a remote CM as seen from one of our ports, used as a hash key. Within an
+ * InfiniBand subnet it is a LID, and the GID is zero. On RoCE and behind an InfiniBand
+ * router it is a GID, and the LID is zero: a router's LID does not identify the peer, and
+ * the two directions may use different routers.
  */
 struct ibcm_peer_key {
 	struct ibcm_port *port;
 	union ib_gid gid;
-	u64 lid;		/* without its path bits; wide, to leave no padding */
+	u64 lid;		/* without its path bits; 64 bits wide, to leave no padding */
 };
 
 static inline bool ibcm_peer_key_has_gid(const struct ibcm_peer_key *key)
@@ -25,7 +28,10 @@ static inline bool ibcm_peer_key_has_gid(const struct ibcm_peer_key *key)
 	return key->gid.global.subnet_prefix || key->gid.global.interface_id;
 }
 
-/* Each is answered by another part of the peer's consumer, at a pace of its own. */
+/*
+ * A peer has a separate RTT estimate for each of these classes of message. A different part
+ * of its consumer responds to each class, so their response times differ.
+ */
 enum ibcm_rtt_class {
 	IBCM_RTT_CLASS_REQ,	/* also LAP and SIDR */
 	IBCM_RTT_CLASS_REP,
@@ -34,47 +40,34 @@ enum ibcm_rtt_class {
 };
 
 /**
- * struct ibcm_peer_hello - what is known of the peer's CM; under the peer's lock
- * @updated: when a hello was last sent or received, in jiffies; 0 for never
- * @features: from its last hello
- * @epoch: likewise; 0 if none has come
- * @ignored: how many hellos in a row it has left unanswered while it was alive
- * @outstanding: our last hello has been neither answered nor counted in @ignored
- * @confirmed: a hello has come since our last one went
- */
-struct ibcm_peer_hello {
-	unsigned long updated;
-	u32 features;
-	u32 epoch;
-	u8 ignored;
-	bool outstanding;
-	bool confirmed;
-};
-
-/**
- * struct ibcm_peer - a remote CM, and the window of our requests to it
+ * struct ibcm_peer - a remote CM, with our send window and RTT estimates for it
  * @node: in the table of peers
- * @key: constant
- * @dev: constant; only to compare, since the peer may outlive it by a moment
- * @ref: held by each id that talks to it, and by each of its work items while queued
- * @lock: guards what follows, and the tickets in its lists; nests in an id's
- * @queue: tickets that have no slot yet
- * @queued_dreqs: those of them that are for a DREQ, by their local QP number
- * @in_flight: tickets that have one
+ * @key: the peer's address; constant
+ * @dev: the local device; constant. It is only compared, because the peer may briefly
+ *	outlive it.
+ * @ref: each id that talks to the peer holds a reference, and so does each of the
+ *	three work items while it is queued
+ * @lock: guards the fields from @queue to @hello, and each struct ibcm_window_slot of
+ *	the peer's ids. It may be taken under an id's lock.
+ * @queue: the messages that wait for a slot in the window
+ * @queued_dreqs: the DREQs in @queue, by their local QP number
+ * @in_flight: the messages that have a slot
  * @slots_used: the length of @in_flight
- * @slots_withdrawn: more slots, whose requests were given up after they had left
- * @next_seq: numbers requests in the order in which they are sent
- * @answered_seq: of the request that was answered last
- * @answered_at: when that was, in jiffies
- * @slot_freed_at: when a request that still had its slot was last answered
- * @hurried: repeats that were made for a connect timeout since @hurried_at
- * @hurried_at: in jiffies
- * @rtt_classes: the round trip, and the serial of the request that was answered last
- * @hello: see struct ibcm_peer_hello
- * @admit_work: sends waiting requests as slots free
- * @free_withdrawn_work: frees those slots
- * @expire_work: keeps @hello for a while, even if no id is left
- * @rcu: lookups take no lock
+ * @slots_withdrawn: further slots that still count as used, because their messages
+ *	were cancelled after they had been sent
+ * @next_seq: numbers the messages in the order in which they are sent
+ * @answered_seq: the number of the message that was answered last
+ * @answered_at: when that message was answered, in jiffies
+ * @slot_freed_at: when a message that still had its slot was last answered, in jiffies
+ * @hurried: how many early copies ib_cm_hurry() has sent since @hurried_at
+ * @hurried_at: when the current period of that rate limit began, in jiffies
+ * @rtt_classes: for each message class, the RTT estimate and the number of the message
+ *	of that class that was answered last
+ * @hello: what hellos have shown about the peer
+ * @admit_work: sends queued messages when slots become free
+ * @free_withdrawn_work: frees the slots in @slots_withdrawn
+ * @expire_work: keeps the peer, and with it @hello, for a minute after we sent a hello
+ * @rcu: frees the peer after a grace period, because lookups take no lock
  */
 struct ibcm_peer {
 	struct rhash_head node;
@@ -104,23 +97,6 @@ struct ibcm_peer {
 	struct rcu_head rcu;
 };
 
-enum ibcm_slot_state {
-	IBCM_SLOT_NONE,
-	IBCM_SLOT_QUEUED,	/* the window holds a reference to the id */
-	IBCM_SLOT_IN_FLIGHT,
-};
-
-/* An id's place in the window. Guarded by the peer's lock. */
-struct ibcm_window_slot {
-	struct list_head node;
-	u32 seq;
-	u32 qpn;
-	u8 kind;
-	u8 state;
-	bool blocks_req;	/* a REQ waits for this DREQ's QP number */
-};
-
-/* peer.c */
 int ibcm_peers_init(void);
 void ibcm_peers_exit(void);
 void ibcm_peer_key_init(struct ibcm_peer_key *key, struct ibcm_port *port,
@@ -131,28 +107,10 @@ void ibcm_peer_put(struct ibcm_peer *peer);
 void ibcm_peer_extend_lifetime(struct ibcm_peer *peer);
 void ibcm_peers_device_gone(struct ibcm_device *dev);
 
-/* window.c; all but the work functions need the id's lock */
-struct ibcm_id;
-
-void ibcm_window_admit_work(struct work_struct *work);
-void ibcm_window_free_withdrawn_work(struct work_struct *work);
-bool ibcm_window_enter(struct ibcm_id *id, enum ibcm_kind kind);
-void ibcm_window_leave(struct ibcm_id *id, bool answered);
-void ibcm_window_withdraw(struct ibcm_id *id, unsigned long slot_time);
-bool ibcm_window_peer_is_progressing(struct ibcm_id *id, unsigned long *since,
-				     unsigned long *slot_freed);
-bool ibcm_window_allows_hurry(struct ibcm_id *id, unsigned long period);
-
-/* lane.c; all need the id's lock */
+/* The RTT estimate for the class of the id's pending message. These need the id's lock. */
 u32 ibcm_peer_rto(struct ibcm_id *id);
 bool ibcm_peer_rtt_allows_early_copy(struct ibcm_id *id);
 void ibcm_peer_rtt_answered(struct ibcm_id *id, u32 age_ms);
 void ibcm_peer_rtt_mra_received(struct ibcm_id *id, u32 age_ms);
-
-/* hello.c; the first two need the id's lock, the third the peer's, the last none */
-bool ibcm_peer_may_support(struct ibcm_id *id, u32 feature);
-void ibcm_hello_send_if_due(struct ibcm_id *id);
-void ibcm_hello_peer_is_alive(struct ibcm_peer *peer);
-void ibcm_hello_note_sender(const struct ibcm_peer_key *sender, const struct ibcm_hello *hello);
 
 #endif /* IB_CM_PEER_H */

@@ -3,6 +3,8 @@
 #include <compat/kernel.h>
 
 #include "id.h"
+#include "stats.h"
+#include "step.h"
 
 static int ibcm_qp_attr_init(const struct ibcm_id *id, struct ib_qp_attr *attr)
 {

@@ -9,7 +9,11 @@
 #include <rdma/gid_table.h>
 #include <rdma/ib_cache.h>
 
+#include "lid_change.h"
+#include "peer.h"
+#include "reply_path.h"
 #include "rx.h"
+#include "stats.h"
 
 #define NEIGHBOUR_TIMEOUT_MS	1000
 #define NO_VLAN			0xffff

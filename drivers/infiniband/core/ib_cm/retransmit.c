@@ -2,8 +2,17 @@
 /* A REQ, REP, LAP, DREQ or SIDR request, from its first send to its answer. */
 #include <linux/moduleparam.h>
 
+#include "backoff.h"
+#include "codec.h"
+#include "hello.h"
 #include "id.h"
+#include "peer.h"
+#include "retransmit.h"
+#include "state.h"
+#include "stats.h"
+#include "timer.h"
 #include "tx.h"
+#include "window.h"
 
 /* A request keeps its slot until its first retransmission, but no longer than this. */
 #define SLOT_TIME msecs_to_jiffies(IBCM_INITIAL_RTO_MS * 3 / 2)

@@ -6,8 +6,15 @@
  */
 #include <cm_common/quirks.h>
 
+#include "codec.h"
 #include "hash.h"
+#include "hello.h"
+#include "id.h"
+#include "path.h"
+#include "reply_path.h"
 #include "rx.h"
+#include "stats.h"
+#include "trace.h"
 
 enum ibcm_rx_result ibcm_rx_drop(const struct ibcm_id *id, enum cm_reason reason)
 {

@@ -2,8 +2,22 @@
 /* Messages about an exchange that has begun: find the id, check the sender, step. */
 #include <linux/jhash.h>
 
+#include "apm.h"
+#include "backoff.h"
+#include "codec.h"
+#include "event.h"
 #include "hash.h"
+#include "id.h"
+#include "lid_change.h"
+#include "path.h"
+#include "reply_path.h"
+#include "retransmit.h"
 #include "rx.h"
+#include "stale.h"
+#include "state.h"
+#include "stats.h"
+#include "step.h"
+#include "trace.h"
 #include "tx.h"
 
 static u32 ibcm_lap_path_hash(const struct ibcm_msg *lap)

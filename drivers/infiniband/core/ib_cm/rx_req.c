@@ -3,8 +3,20 @@
 #include <linux/jhash.h>
 #include <rdma/ib_cache.h>
 
+#include "apm.h"
+#include "backoff.h"
+#include "codec.h"
 #include "hash.h"
+#include "id.h"
+#include "listen.h"
+#include "path.h"
+#include "peer.h"
+#include "reply_path.h"
 #include "rx.h"
+#include "stale.h"
+#include "state.h"
+#include "stats.h"
+#include "step.h"
 
 static const struct {
 	enum cm_reason reason;

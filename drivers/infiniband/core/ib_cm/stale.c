@@ -10,7 +10,16 @@
 #include <cm_common/pending_count.h>
 
 #include "hash.h"
+#include "id.h"
+#include "lid_change.h"
+#include "path.h"
+#include "peer.h"
+#include "reply_path.h"
 #include "rx.h"
+#include "stale.h"
+#include "state.h"
+#include "stats.h"
+#include "step.h"
 
 /**
  * struct ibcm_stale_check - a connection to another's QP, from a LID that is yet to be checked

@@ -4,8 +4,11 @@
 #include <compat/ib_core.h>
 #include <rdma/ib_sysfs.h>
 
-#include "device.h"
+#include "codec.h"
+#include "id.h"
 #include "rx.h"
+#include "stats.h"
+#include "trace.h"
 
 struct ibcm_counter_file {
 	struct ib_port_attribute attr;

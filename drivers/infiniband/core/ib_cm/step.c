@@ -1,6 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Carrying out a cell of the state table: the only place where a state changes. */
+#include "backoff.h"
 #include "id.h"
+#include "retransmit.h"
+#include "state.h"
+#include "stats.h"
+#include "step.h"
+#include "timer.h"
+#include "trace.h"
 #include "tx.h"
 
 /* The peer chooses the length of timewait, and may choose hours. */

@@ -9,6 +9,10 @@
  * so that repeats go out while a handler sleeps.
  */
 #include "id.h"
+#include "retransmit.h"
+#include "state.h"
+#include "step.h"
+#include "timer.h"
 
 static void ibcm_timer_expired(struct ibcm_id *id)
 {

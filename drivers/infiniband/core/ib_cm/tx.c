@@ -3,10 +3,15 @@
  * Posting MADs. Each is posted once, with no timeout, and holds no reference to
  * its id: no id ever waits for a completion or cancels a send.
  */
+#include "codec.h"
 #include "hash.h"
 #include "id.h"
+#include "path.h"
+#include "retransmit.h"
+#include "state.h"
+#include "stats.h"
+#include "trace.h"
 #include "tx.h"
-#include "tx_check.h"
 
 /* The parts of an outgoing message that come from the id and not the consumer. */
 

@@ -14,7 +14,7 @@
 #include <net/sch_generic.h>
 #include <rdma/ib_cache.h>
 
-#include "tx_check.h"
+#include "tx.h"
 
 /* rxe stalls behind packets for a dead neighbour, which ARP takes 3 s to give up. */
 #define DRAIN_TIMEOUT	(5 * HZ)

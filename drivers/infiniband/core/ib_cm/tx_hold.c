@@ -18,8 +18,9 @@
 #include <rdma/ib_addr.h>
 #include <rdma/ib_cache.h>
 
+#include "next_hop.h"
+#include "path.h"
 #include "tx.h"
-#include "tx_check.h"
 
 /* The IP stack's default: three probes a second apart. With the window, it bounds the memory. */
 #define HOLD_TIME	(3 * HZ)

@@ -2,7 +2,16 @@
 /* The two calls that begin an exchange: a REQ and a SIDR request. */
 #include <rdma/ib_cm_path.h>
 
+#include "apm.h"
+#include "backoff.h"
+#include "codec.h"
 #include "hash.h"
+#include "id.h"
+#include "path.h"
+#include "peer.h"
+#include "state.h"
+#include "stats.h"
+#include "step.h"
 
 /* All that a new exchange puts into its id, checked before the id is touched. */
 struct ibcm_attempt {

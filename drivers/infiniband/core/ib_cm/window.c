@@ -11,7 +11,11 @@
  */
 #include <cm_common/ib_cm_exports.h>
 
+#include "fair_queue.h"
 #include "id.h"
+#include "peer.h"
+#include "retransmit.h"
+#include "window.h"
 
 #define WINDOW_SLOTS 64
 
