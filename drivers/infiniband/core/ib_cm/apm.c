@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Changing an established connection's alternate path. A LAP proposes one; it
- * becomes the alternate when the APR agrees, and the primary when the queue
- * pair migrates.
+ * Automatic path migration (APM). A LAP proposes a new alternate path for an established
+ * connection. The path becomes the alternate when the APR accepts it, and becomes the
+ * primary path when the QP migrates.
  */
 #include <rdma/ib_cache.h>
 #include <rdma/ib_cm_path.h>
@@ -16,7 +16,7 @@
 #include "step.h"
 #include "tx.h"
 
-/* The partition and the MTU are the queue pair's, on whichever path. */
+/* Copies the service id, P_Key and MTU, which are the same on every path of a QP, to @path. */
 static void ibcm_apm_inherit_path_attrs(struct ibcm_id *id, struct sa_path_rec *path)
 {
 	u16 pkey_index, pkey = 0;
@@ -32,6 +32,7 @@ static void ibcm_apm_inherit_path_attrs(struct ibcm_id *id, struct sa_path_rec *
 	path->pkey = cpu_to_be16(pkey);
 }
 
+/* An alternate path must have the primary path's MTU, and its P_Key but for membership. */
 bool ibcm_apm_paths_compatible(const struct sa_path_rec *primary,
 			       const struct sa_path_rec *alternate)
 {
@@ -41,6 +42,10 @@ bool ibcm_apm_paths_compatible(const struct sa_path_rec *primary,
 	       primary->mtu == alternate->mtu;
 }
 
+/*
+ * Needs the id's lock. On success the id has taken *@alternate, and the caller frees what
+ * is left there.
+ */
 static int ibcm_apm_send_lap(struct ibcm_id *id, struct ibcm_msg *lap,
 			     struct ibcm_alternate **alternate)
 {
@@ -67,7 +72,8 @@ static int ibcm_apm_send_lap(struct ibcm_id *id, struct ibcm_msg *lap,
  * @private_data_len: at most IB_CM_LAP_PRIVATE_DATA_SIZE
  *
  * IB_CM_APR_RECEIVED or IB_CM_LAP_ERROR follows, unless the connection ends.
- * After a good APR, ib_cm_init_qp_attr() for RTS gives what loads the path.
+ * After a good APR, ib_cm_init_qp_attr() for RTS returns the attributes that
+ * load the path into the QP.
  *
  * Context: may sleep.
  * Return: 0, or a negative errno and nothing has changed.
@@ -105,7 +111,7 @@ int ib_send_cm_lap(struct ib_cm_id *cm_id, struct sa_path_rec *alternate_path,
 }
 EXPORT_SYMBOL_GPL(ib_send_cm_lap);
 
-/* An APR with @status has been sent or received. */
+/* An APR with @status has been sent or received: adopt the proposed path, or discard it. */
 void ibcm_apm_finish_lap(struct ibcm_id *id, enum ib_cm_apr_status status)
 {
 	if (status == IB_CM_APR_SUCCESS)
@@ -125,7 +131,8 @@ void ibcm_apm_finish_lap(struct ibcm_id *id, enum ib_cm_apr_status status)
  * @private_data: for the peer's consumer, or NULL
  * @private_data_len: at most IB_CM_APR_PRIVATE_DATA_SIZE
  *
- * Until this call, ib_cm_init_qp_attr() for RTS gives what loads the proposed path.
+ * Until this call, ib_cm_init_qp_attr() for RTS returns the attributes that load
+ * the proposed path into the QP.
  *
  * Context: any.
  * Return: 0, or a negative errno and nothing has changed.
@@ -153,7 +160,10 @@ int ib_send_cm_apr(struct ib_cm_id *cm_id, enum ib_cm_apr_status status, const v
 }
 EXPORT_SYMBOL_GPL(ib_send_cm_apr);
 
-/* Make rx->alternate from the path in a REQ or LAP, whose other fields are set. May sleep. */
+/*
+ * Builds rx->alternate from the path in a REQ or LAP. The caller has already set the fields
+ * of rx->alternate_path that the message's path does not carry. May sleep.
+ */
 enum cm_reason ibcm_apm_parse_path(struct ibcm_rx *rx, const struct ibcm_wire_path *wire)
 {
 	struct ibcm_alternate *alternate;
@@ -174,7 +184,10 @@ enum cm_reason ibcm_apm_parse_lap(struct ibcm_id *id, struct ibcm_rx *rx)
 	return ibcm_apm_parse_path(rx, &rx->msg.lap.path);
 }
 
-/* The queue pair has moved to its alternate path, and our messages follow it. */
+/*
+ * The QP has migrated to its alternate path. Our MADs follow it, unless they have a
+ * separate path.
+ */
 int ibcm_apm_migrate(struct ibcm_id *id)
 {
 	struct ibcm_alternate *alternate = id->alternate;

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The timing of retransmissions. The standard ones keep exactly to the interval
- * and the number that the REQ declares. Early copies, which only our own CM
- * understands, come on top, each after twice the wait of the one before.
+ * The retransmission schedule of one message, with exponential backoff.
+ *
+ * Standard retransmissions keep exactly to the interval and the count that the REQ
+ * declares. Early copies are sent in addition to them, and the delay before each early copy
+ * is twice the delay before the previous one. This file is only arithmetic, so that the
+ * unit tests can run it on the host; retransmit.c acts on the results.
  */
 #include <linux/limits.h>
 #include <linux/minmax.h>
@@ -31,7 +34,10 @@ void ibcm_backoff_init(struct ibcm_backoff *backoff, u32 interval_ms, u8 retrans
 	u8 copies = 0;
 
 	interval_ms = clamp_t(u32, interval_ms, 1, S32_MAX / (retransmits + 1));
-	/* With its jitter, an early wait must be shorter than a declared one. */
+	/*
+	 * Allow only as many early copies as have a delay, jitter included, shorter than
+	 * the declared interval.
+	 */
 	while (early && retransmits && copies < IBCM_MAX_EARLY_COPIES &&
 	       (2U * IBCM_INITIAL_RTO_MS << copies) <= interval_ms)
 		copies++;
@@ -66,7 +72,10 @@ u32 ibcm_backoff_early_delay(const struct ibcm_backoff *backoff, u32 rto_ms, u32
 {
 	u32 wait_ms;
 
-	/* A near peer's quick first copy must not use the others up as quickly. */
+	/*
+	 * A short RTO speeds up the first copy only. Otherwise a nearby peer's copies would
+	 * all be used up within a very short outage.
+	 */
 	if (backoff->early_sent)
 		rto_ms = max_t(u32, rto_ms, IBCM_INITIAL_RTO_MS);
 	wait_ms = min(rto_ms << backoff->early_sent, backoff->interval_ms / 2);
@@ -75,7 +84,10 @@ u32 ibcm_backoff_early_delay(const struct ibcm_backoff *backoff, u32 rto_ms, u32
 
 u32 ibcm_backoff_defer_early(struct ibcm_backoff *backoff, u32 age_ms, u32 rto_ms)
 {
-	/* Doubling, since a storm has thousands of requests that wait like this. */
+	/*
+	 * The delay doubles each time, because in a connection storm thousands of messages
+	 * are deferred like this.
+	 */
 	u32 wait_ms = max(age_ms, rto_ms);
 
 	if ((u64)age_ms + wait_ms < backoff->interval_ms)

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The consumer's calls within an exchange. None of them sleeps. */
+/*
+ * The consumer's calls on an exchange that has begun: REP, RTU, MRA, REJ, DREQ, DREP and
+ * SIDR REP, and the events of the QP. None of them sleeps. The calls that begin an exchange
+ * are in tx_req.c, and those for alternate paths are in apm.c.
+ */
 #include <cm_common/ib_cm_exports.h>
 #include <compat/exports.h>
 #include <rdma/ib_cm.h>
@@ -14,6 +18,7 @@
 #include "step.h"
 #include "tx.h"
 
+/* Applies the consumer's call to the state table. @msg is the message that the call sends. */
 static int ibcm_call(struct ib_cm_id *cm_id, enum ibcm_input input, struct ibcm_msg *msg)
 {
 	struct ibcm_id *id = to_ibcm_id(cm_id);
@@ -77,7 +82,10 @@ static int ibcm_send_rep(struct ibcm_id *id, struct ib_cm_rep_param *param, __be
 
 	spin_lock_irqsave(&id->lock, flags);
 	ibcm_fill_rep(id, param, &msg.rep);
-	/* The window needs the number during the step. */
+	/*
+	 * The window reads the QP number during the step, so set it now and restore it on
+	 * failure.
+	 */
 	swap(id->qp.local_qpn, qpn);
 	ret = ibcm_step(id, IBCM_SEND_REP, &msg);
 	if (ret) {
@@ -156,7 +164,7 @@ int ib_send_cm_rej(struct ib_cm_id *cm_id, enum ib_cm_rej_reason reason, void *a
 EXPORT_SYMBOL(ib_send_cm_rej);
 
 /**
- * ib_cm_withdraw_req - give up a REQ, unless anything has come of it
+ * ib_cm_withdraw_req - cancel a REQ, unless the peer has responded to it
  * @cm_id: any id
  *
  * Context: any.
@@ -179,9 +187,9 @@ EXPORT_SYMBOL_GPL(ib_cm_withdraw_req);
  * ib_cm_hurry - send an early copy of an unanswered REQ now, if it has had none yet
  * @cm_id: any id
  *
- * For a consumer that will soon give up. The first copy to a busy peer can be
- * seconds away, and only a copy makes up for a loss or draws an MRA. A peer that
- * runs another CM gets nothing before the standard retransmission.
+ * This is for a consumer that is about to give up. The first early copy to a busy peer can
+ * be seconds away, and only a copy can make up for a lost REQ or make the peer send an MRA.
+ * A peer that runs another CM gets nothing before the standard retransmission.
  *
  * Context: process.
  */
@@ -200,7 +208,7 @@ EXPORT_SYMBOL_GPL(ib_cm_hurry);
  * ib_cm_give_up - stop waiting for the answer to a REQ or SIDR request
  * @cm_id: any id
  *
- * Unlike ib_cm_withdraw_req(), this does not heed an MRA.
+ * Unlike ib_cm_withdraw_req(), this also works after the peer has sent an MRA.
  *
  * Context: any.
  * Return: true if the id is idle now. A REJ or SIDR reply may still be delivered.
@@ -266,7 +274,7 @@ static int ibcm_notify_comm_est(struct ibcm_id *id)
 	const struct ibcm_cell *cell = ibcm_state_cell(ibcm_id_state(id), IBCM_QP_GOT_DATA);
 	struct ibcm_rx *rx;
 
-	/* The RTU has won the race, which is nobody's fault. */
+	/* The RTU arrived before the QP's event. That is normal, so no failure is reported. */
 	if (id->pub.state == IB_CM_ESTABLISHED)
 		return -EISCONN;
 	if (cell->verdict != IBCM_GO)
@@ -281,7 +289,7 @@ static int ibcm_notify_comm_est(struct ibcm_id *id)
 	return 0;
 }
 
-/* Drivers raise QP events in interrupts, and consumers pass them straight on. */
+/* This may run in an interrupt: drivers raise QP events there, and consumers pass them on. */
 int ib_cm_notify(struct ib_cm_id *cm_id, enum ib_event_type event)
 {
 	struct ibcm_id *id = to_ibcm_id(cm_id);
@@ -297,6 +305,7 @@ int ib_cm_notify(struct ib_cm_id *cm_id, enum ib_event_type event)
 }
 EXPORT_SYMBOL(ib_cm_notify);
 
+/* What each reason code in a REJ means, for consumers' log messages. */
 static const char * const ibcm_reject_texts[] = {
 	[IB_CM_REJ_NO_QP] = "peer has no QP to spare",
 	[IB_CM_REJ_NO_EEC] = "peer has no EE context to spare",

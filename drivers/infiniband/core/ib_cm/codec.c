@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The codec. One table per message ties each field of the MAD to a member of
- * struct ibcm_msg, and both directions walk the same table.
+ * Encoding and decoding of CM MADs. For each kind of message, one table maps the fields of
+ * the MAD to the members of struct ibcm_msg, and both directions walk the same table. The
+ * format of our own extensions, early copies and hellos, is at the end of the file.
  */
 #include <linux/bitops.h>
 #include <linux/stddef.h>
@@ -13,7 +14,10 @@
 
 #define FIRST_ATTRIBUTE 0x10
 
-/* The bits @mask of the big-endian word of @size bytes at @at. */
+/*
+ * One field of a MAD: the bits @mask of the big-endian word of @size bytes at offset @at,
+ * or plain bytes if @mask is 0. @member is the offset of its member in struct ibcm_msg.
+ */
 struct field {
 	u64 mask;
 	u8 at;
@@ -26,8 +30,9 @@ struct field {
 static_assert(sizeof(struct ibcm_msg) <= 256);
 
 /*
- * The kernel's name for a field expands to four arguments: its message's
- * struct, its offset, a mask (or, for bytes, their type) and a width in bits.
+ * Each field name in <rdma/ibta_vol1_c12.h> expands to four arguments: the struct of its
+ * message, its offset, a mask (or, for an array of bytes, their type) and its width in
+ * bits.
  */
 #define CHECKED(type, offset) ((offset) + BUILD_BUG_ON_ZERO(sizeof(type) != IBCM_MAD_SIZE))
 #define MEMBER(...) (((struct ibcm_msg *)NULL)->__VA_ARGS__)
@@ -183,6 +188,7 @@ static const struct field apr_fields[] = {
 	NUMBER(CM_APR_AR_STATUS, apr.status),
 };
 
+/* Where a message has its private data or its additional information. */
 struct area {
 	u8 at;
 	u8 size;
@@ -251,7 +257,10 @@ static u64 ibcm_load_word(const u8 *word, u8 size)
 	return value;
 }
 
-/* Fields share words and members, so both of these add to zeroed memory. */
+/*
+ * Several fields can share one word of the MAD or one member, so both of these functions OR
+ * their bits into memory that starts as zero.
+ */
 static void ibcm_or_into_word(u8 *word, u8 size, u64 value)
 {
 	for (; size--; value >>= 8)
@@ -393,24 +402,27 @@ const char *ibcm_kind_name(enum ibcm_kind kind)
 }
 
 /*
- * The wire format of the datagrams that only our CM understands: early copies
+ * The wire format of the two MADs that only this implementation understands: early copies
  * and hellos. Documentation/admin/peers.rst has the layout and the reasons for it.
  *
- * They are Sends of the CM class with attribute ids that the protocol does not
- * define, so any other CM drops them without touching a connection. Another
- * class would not do: some stacks look at nothing but the attribute id.
+ * Both are Sends of the CM class with attribute ids that the protocol does not define, so
+ * any other CM drops them without touching a connection. Using another management class
+ * would not be safe, because some stacks look at nothing but the attribute id.
  */
 
 /* A hello has this attribute id; an early copy has it or'ed into the usual one. */
 #define EXTENSION_ATTRIBUTE	0xff00
-/* In the class-specific field, to tell ours from another vendor's use of those ids. */
+/*
+ * This goes in the class-specific field, to tell our MADs from another vendor's with the
+ * same ids.
+ */
 #define EXTENSION_MAGIC		0x7263
 
 /*
- * mlx4 with SR-IOV takes the first two words of an unknown attribute for
- * communication ids. If the second is one that it has given out, it rewrites it
- * and may pass the MAD to another function. It counts up from 0, so where we
- * have no id to put there, the word begins with this byte.
+ * mlx4 with SR-IOV treats the first two words of an unknown attribute as communication ids.
+ * If the second word equals an id that mlx4 has assigned, mlx4 rewrites it and may pass the
+ * MAD to another function. Its ids count up from 0, so where we have no id to put in that
+ * word, we begin the word with this byte.
  */
 #define NO_COMM_ID		0xff
 #define REQ_RESERVED_AT		(IB_MGMT_MAD_HDR + 4)

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * CM messages in their parsed form, and the codec that turns them into MADs and back. These
+ * structs have one owner at a time and need no lock.
+ */
 #ifndef IB_CM_CODEC_H
 #define IB_CM_CODEC_H
 
@@ -11,7 +15,7 @@
 #define IBCM_GID_SIZE		16
 #define IBCM_24_BITS		0xffffff	/* of a QP number or a PSN */
 
-/* In the order of their attribute ids. */
+/* The kinds of message, in the order of their attribute ids. */
 enum ibcm_kind {
 	IBCM_NO_MSG,
 	IBCM_REQ,
@@ -49,7 +53,10 @@ struct ibcm_mad {
 	u8 bytes[IBCM_MAD_SIZE] __aligned(8);
 };
 
-/* Here and below, "local" is the sender and numbers are in host order. */
+/*
+ * A path as a REQ or LAP carries it. In this struct and those below, "local" means the
+ * sender of the message, and numbers are in host byte order.
+ */
 struct ibcm_wire_path {
 	u8 local_gid[IBCM_GID_SIZE];
 	u8 remote_gid[IBCM_GID_SIZE];
@@ -64,7 +71,7 @@ struct ibcm_wire_path {
 	u8 ack_timeout;
 };
 
-/* What REQ and REP both say of their sender's queue pair. */
+/* The fields with which both a REQ and a REP describe their sender's QP. */
 struct ibcm_wire_qp {
 	u64 ca_guid;
 	u32 qpn;
@@ -150,35 +157,38 @@ struct ibcm_msg {
 	};
 };
 
-/* Do its private data and additional information fit their fields? */
+/* Do the private data and the additional information of @msg fit into their fields? */
 bool ibcm_msg_fits(const struct ibcm_msg *msg);
 
-/* The common header of a CM datagram, and zeros. */
+/* Zeroes @mad and writes the header that all CM MADs have. */
 void ibcm_mad_init(struct ibcm_mad *mad, u16 attribute);
 
-/* @msg must fit. Writes all of @mad; numbers are cut to their fields' widths. */
+/*
+ * Writes all of @mad, truncating each number to the width of its field. The caller has
+ * checked ibcm_msg_fits().
+ */
 void ibcm_encode(const struct ibcm_msg *msg, struct ibcm_mad *mad);
 
-/* @bytes is aligned to 8. Unless the result is NONE, @msg means nothing. */
+/* @bytes must be 8-byte aligned. @msg is valid only if the result is CM_REASON_NONE. */
 enum cm_reason ibcm_decode(const void *bytes, size_t len, struct ibcm_msg *msg);
 
-/* IBCM_NO_MSG for an attribute id that the protocol does not define. */
+/* Returns IBCM_NO_MSG for an attribute id that the protocol does not define. */
 enum ibcm_kind ibcm_attribute_kind(u16 attribute);
 
-/* @mad is one that ibcm_encode() wrote. */
+/* @mad must have been written by ibcm_encode(). */
 enum ibcm_kind ibcm_mad_kind(const struct ibcm_mad *mad);
 
-/* Lower case, as in the names of the sysfs counters. */
+/* Returns the name in lower case, as the sysfs counters have it. */
 const char *ibcm_kind_name(enum ibcm_kind kind);
 
-/* The sender takes early copies. Bits that a receiver does not know are ignored. */
+/* A feature bit in a hello: the sender accepts early copies. Unknown bits are ignored. */
 #define IBCM_FEATURE_EARLY_COPIES	BIT(0)
 
 /**
- * struct ibcm_hello - what one of our CMs tells another about itself
+ * struct ibcm_hello - what this implementation tells a peer about itself
  * @features: IBCM_FEATURE_* bits
  * @epoch: never 0; it changes whenever the sender's port loses its ids
- * @is_reply: otherwise the receiver owes one
+ * @is_reply: this answers a hello; if false, the receiver must send a reply
  */
 struct ibcm_hello {
 	u32 features;
@@ -189,12 +199,12 @@ struct ibcm_hello {
 /* Turn a REQ, MRA, REP, DREQ or LAP that ibcm_encode() wrote into its early copy. */
 void ibcm_mark_early(struct ibcm_mad *mad);
 
-/* The inverse. False, with @mad unchanged, if it is no early copy. */
+/* Undoes ibcm_mark_early(). If @mad is not an early copy, leaves it alone and returns false. */
 bool ibcm_unmark_early(struct ibcm_mad *mad);
 
 void ibcm_encode_hello(const struct ibcm_hello *hello, struct ibcm_mad *mad);
 
-/* False if @mad is no hello. */
+/* Returns false if @mad is not a hello. */
 bool ibcm_decode_hello(const struct ibcm_mad *mad, struct ibcm_hello *hello);
 
 #endif /* IB_CM_CODEC_H */

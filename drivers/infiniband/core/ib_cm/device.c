@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Devices and ports, as they come and go. */
+/* The ib_core client: adding and removing devices, and opening the MAD agent of each port. */
 #include <cm_common/observer.h>
 #include <cm_common/omni_path.h>
 #include <cm_common/pending_count.h>
@@ -41,7 +41,7 @@ void ibcm_device_put(struct ibcm_device *dev)
 	kref_put(&dev->ref, ibcm_device_release);
 }
 
-/* Each id holds its device, so this outwaits every id, timer and work item. */
+/* Each id holds a reference to its device, so this also waits for every id, timer and work item. */
 void ibcm_devices_wait_freed(void)
 {
 	cm_pending_count_wait(&ibcm_device_count);
@@ -62,7 +62,7 @@ static int ibcm_port_open(struct ibcm_port *port)
 	if (ret)
 		return ret;
 
-	/* Messages arrive as soon as the agent is registered. */
+	/* Set these up first, because MADs can arrive as soon as the agent is registered. */
 	port->epoch = get_random_u32() ?: 1;
 	spin_lock_init(&port->deferred_lock);
 	INIT_LIST_HEAD(&port->deferred_requests);
@@ -79,7 +79,7 @@ static int ibcm_port_open(struct ibcm_port *port)
 	ibcm_tx_check_init(port);
 	rcu_assign_pointer(port->agent, agent);
 
-	/* The bit only informs the fabric's managers. Messages come and go without it. */
+	/* The capability bit only informs the fabric's managers. The CM works without it. */
 	ret = ib_modify_port(ibdev, port->num, 0, &advertise);
 	if (ret)
 		ibdev_warn(ibdev, "ib_cm: port %u works, but cannot advertise its CM: %pe\n",
@@ -88,8 +88,9 @@ static int ibcm_port_open(struct ibcm_port *port)
 }
 
 /*
- * A port that cannot be opened fails only the connects that would leave from it. Its
- * device stays ours, even with no port left, so that a listener on every device can start.
+ * If a port cannot be opened, only the connections that would use it fail. We keep the
+ * device even if it has no usable port, so that a consumer which listens on every device
+ * can still start.
  */
 static void ibcm_port_add(struct ibcm_device *dev, u32 num)
 {
@@ -146,7 +147,7 @@ static void ibcm_port_close(struct ibcm_port *port)
 	ib_modify_port(port->dev->ibdev, port->num, 0, &withdraw);
 	synchronize_rcu();
 	ibcm_tx_hold_exit(port);
-	/* This waits for what has been posted, and for the receive callback. */
+	/* This waits for the posted MADs to complete, and for the receive handler to return. */
 	ib_unregister_mad_agent(agent);
 	ibcm_tx_check_exit(port);
 	cm_pending_count_wait(&port->pending_lookups);
@@ -159,11 +160,11 @@ static void ibcm_device_remove(struct ib_device *ibdev, void *data)
 	unsigned int num;
 
 	WRITE_ONCE(dev->removed, true);
-	/* While the ports still send, for the DREQs that wait their turn. */
+	/* Do this while the ports can still send, so that DREQs queued in a window go out. */
 	ibcm_ids_device_gone(dev);
 	rdma_for_each_port(ibdev, num)
 		ibcm_port_close(&dev->ports[num]);
-	/* Again, for the requests that were just arriving. */
+	/* Do it again, for the ids that were created by requests arriving meanwhile. */
 	ibcm_ids_device_gone(dev);
 	ibcm_peers_device_gone(dev);
 

@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Calling the consumer's handlers: from the id's work item, or promptly. */
+/*
+ * Delivery of events to the consumer.
+ *
+ * Normally the id's work item takes each event from the id's event queue and calls the
+ * consumer's handler, which may sleep. A consumer may also set a prompt handler, which the
+ * receive path calls directly when the queue is idle. A REQ or SIDR REQ waits in a listen
+ * queue (listen.c), and the handler is called for the new child id.
+ */
 #include <cm_common/ib_cm_exports.h>
 #include <rdma/ib_cache.h>
 
@@ -18,7 +25,7 @@ static u16 ibcm_rx_bth_pkey(const struct ibcm_rx *rx)
 	return pkey;
 }
 
-/* An event shows depths and timeouts from the receiver's side. */
+/* The event gives the RDMA Read depths and the timeouts from the receiver's point of view. */
 static void ibcm_event_fill_req(struct ibcm_id *listener, struct ibcm_rx *rx,
 				struct ib_cm_req_event_param *param)
 {
@@ -66,6 +73,7 @@ static void ibcm_event_fill_rep(const struct ibcm_id *id, const struct ibcm_msg 
 	param->ece = (struct rdma_ucm_ece) { msg->ece_vendor, msg->ece_options };
 }
 
+/* Fills in @event from the message in @rx. Needs the id's lock. */
 static void ibcm_event_fill(struct ibcm_id *id, struct ibcm_rx *rx, struct ib_cm_event *event)
 {
 	const struct ibcm_msg *msg = &rx->msg;
@@ -125,7 +133,11 @@ static void ibcm_event_fill(struct ibcm_id *id, struct ibcm_rx *rx, struct ib_cm
 	}
 }
 
-/* The caller has entered the id's event queue; this leaves it. */
+/*
+ * The consumer's handler has returned, so mark it as no longer running. A nonzero
+ * @handler_ret asks us to destroy the id. If the handler had no memory for a REQ, no REJ is
+ * sent, so that the peer's retransmission can succeed.
+ */
 static void ibcm_event_finish(struct ibcm_id *id, const struct ib_cm_event *event, int handler_ret)
 {
 	bool destroy;
@@ -136,9 +148,10 @@ static void ibcm_event_finish(struct ibcm_id *id, const struct ib_cm_event *even
 	spin_unlock_irq(&id->lock);
 	if (destroy)
 		ibcm_id_destroy_closed(id, handler_ret == -ENOMEM &&
-						   event->event == IB_CM_REQ_RECEIVED);
+				       event->event == IB_CM_REQ_RECEIVED);
 }
 
+/* Gives the child its listener's handler and context, and marks that handler as running. */
 static struct ibcm_id *ibcm_event_begin_request(struct ibcm_id *queue, struct ibcm_rx *rx)
 {
 	struct ibcm_id *listener = queue->listen_queue.listener;
@@ -161,7 +174,7 @@ static void ibcm_event_undo_request(struct ibcm_id *child)
 	spin_unlock_irq(&child->lock);
 }
 
-/* A letter that the handler has declined stays first. */
+/* The prompt handler has declined the event. Put it back at the head of the queue. */
 static void ibcm_event_requeue(struct ibcm_id *id, struct ibcm_rx *rx)
 {
 	if (rx->child)
@@ -172,7 +185,10 @@ static void ibcm_event_requeue(struct ibcm_id *id, struct ibcm_rx *rx)
 	spin_unlock_irq(&id->lock);
 }
 
-/* The caller has entered the event queue that @rx was in; this leaves it. */
+/*
+ * Calls @prompt_handler if there is one, and otherwise the ordinary handler. The caller has
+ * called cm_evq_enter_handler() on the queue that held @rx, and this function leaves it.
+ */
 static void ibcm_event_deliver(struct ibcm_id *id, struct ibcm_rx *rx,
 			       const struct ib_cm_event *event, ib_cm_handler prompt_handler)
 {
@@ -184,7 +200,7 @@ static void ibcm_event_deliver(struct ibcm_id *id, struct ibcm_rx *rx,
 		return;
 	}
 	ibcm_event_finish(target, event, handler_ret);
-	/* For a request, before the listener's destroy returns: it holds a GID entry. */
+	/* Free a request before the listener's destroy can return, because it holds a GID entry. */
 	ibcm_rx_free(rx);
 	if (target == id)
 		return;
@@ -194,7 +210,11 @@ static void ibcm_event_deliver(struct ibcm_id *id, struct ibcm_rx *rx,
 	spin_unlock_irq(&id->lock);
 }
 
-/* Leaving a state that has a TIMEOUT cell stops the timer, so the id is still in one. */
+/*
+ * Applies the timeout that timer.c has left for the work item. The id is still in a state
+ * that has a TIMEOUT cell, because leaving such a state stops the timer and clears
+ * timed_out.
+ */
 static void ibcm_event_take_timeout(struct ibcm_id *id, struct ib_cm_event *event)
 {
 	id->timed_out = false;
@@ -204,7 +224,7 @@ static void ibcm_event_take_timeout(struct ibcm_id *id, struct ib_cm_event *even
 	ibcm_step(id, IBCM_TIMEOUT, NULL);
 }
 
-/* Needs the id's lock. If there is a letter, this enters the event queue. */
+/* Takes the next event, if there is one, and marks the handler as running. Needs the id's lock. */
 static struct ibcm_rx *ibcm_event_dequeue(struct ibcm_id *id, struct ib_cm_event *event)
 {
 	struct list_head *node = cm_evq_dequeue(&id->evq);
@@ -218,7 +238,10 @@ static struct ibcm_rx *ibcm_event_dequeue(struct ibcm_id *id, struct ib_cm_event
 	return rx;
 }
 
-/* A timeout waits until the event queue is empty, so its event needs no letter. */
+/*
+ * Delivers one event, or returns false if there is none. A timeout is applied only when the
+ * queue is empty, so its event needs no queue entry and no allocation.
+ */
 static bool ibcm_event_deliver_next(struct ibcm_id *id)
 {
 	struct ib_cm_event event = {};
@@ -254,15 +277,16 @@ void ibcm_event_work(struct work_struct *work)
 }
 
 /**
- * ib_cm_set_prompt_handler - take messages without waiting for another thread
- * @cm_id: any id. For a listener this holds for all that share it, and for good;
- *	its children do not inherit it.
- * @handler: is offered a message's event first, if no earlier event is waiting
+ * ib_cm_set_prompt_handler - receive events without a switch to another thread
+ * @cm_id: any id. For a listener, the setting is permanent and applies to all
+ *	consumers that share the listener. Its children do not inherit it.
+ * @handler: is offered each message's event first, if no earlier event is waiting
  *
  * @handler runs in the worker that receives all MADs of a port. It may allocate
- * memory, but must wait neither for a MAD nor for a lock that is held across such
- * a wait. If it returns -EWOULDBLOCK, having done nothing, the id's ordinary handler
- * gets the event. Otherwise the rules are the same for both, and they never overlap.
+ *	memory, but must not wait for a MAD, nor for a lock that is held across such a wait.
+ *	If it returns -EWOULDBLOCK, having done nothing, the id's ordinary handler gets the
+ *	event. Otherwise both handlers follow the same rules, and they never run at the same
+ *	time.
  *
  * Context: any.
  */
@@ -272,7 +296,10 @@ void ib_cm_set_prompt_handler(struct ib_cm_id *cm_id, ib_cm_handler handler)
 }
 EXPORT_SYMBOL_GPL(ib_cm_set_prompt_handler);
 
-/* If true, a letter that is posted now waits for ibcm_prompt_end(), which must follow. */
+/*
+ * Pauses an idle event queue, so that the next event does not start the work item. If this
+ * returns true, the caller must call ibcm_prompt_end(), which delivers that event.
+ */
 bool ibcm_prompt_begin(struct ibcm_id *id)
 {
 	bool idle;
@@ -287,7 +314,10 @@ bool ibcm_prompt_begin(struct ibcm_id *id)
 	return idle;
 }
 
-/* The caller holds a reference, and no lock. */
+/*
+ * Offers the queued event, if any, to the prompt handler, and resumes the queue. The caller
+ * holds a reference to the id, and no lock.
+ */
 void ibcm_prompt_end(struct ibcm_id *id)
 {
 	ib_cm_handler handler = READ_ONCE(id->prompt_handler);

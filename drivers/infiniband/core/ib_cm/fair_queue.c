@@ -1,19 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The queue in front of a peer's window. Users take turns, and within a user's
- * turn its services do, so a backlog for one service delays neither another
- * service nor, however many services it is spread over, another user.
+ * The queue in front of a peer's window. Users are served round robin, and so are the
+ * services of each user. A backlog for one service therefore delays no other service, and
+ * one user's backlog delays no other user, however many services it is spread over.
  */
 #include <linux/slab.h>
 
 #include "fair_queue.h"
 
 /**
- * struct ibcm_flow - a user, or one service of a user; under the lock of the whole queue
- * @by_key: in its parent
- * @node: likewise
+ * struct ibcm_flow - one user, or one service of a user; under the lock of the whole queue
+ * @by_key: in the parent's tree
+ * @node: in the parent's round-robin list
  * @key: the uid or the service id
- * @queue: a user's services; a service has its entries in the list of turns
+ * @queue: a user's services. A service keeps its entries on this queue's round_robin
+ *	list.
  */
 struct ibcm_flow {
 	struct rb_node by_key;
@@ -62,7 +63,10 @@ static struct ibcm_flow *ibcm_flow_get(struct ibcm_fair_queue *parent, u64 key)
 	return flow;
 }
 
-/* The next flow that is not empty, moved to the end. Empty ones before it are freed. */
+/*
+ * Returns the next flow that is not empty and moves it to the tail. Frees the empty flows
+ * before it.
+ */
 static struct ibcm_flow *ibcm_flow_next(struct ibcm_fair_queue *parent)
 {
 	struct ibcm_flow *flow, *next;

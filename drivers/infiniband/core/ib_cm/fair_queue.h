@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A two-level round-robin queue, for the messages that wait for a peer's window. */
 #ifndef IB_CM_FAIR_QUEUE_H
 #define IB_CM_FAIR_QUEUE_H
 
@@ -6,12 +7,13 @@
 #include <linux/rbtree.h>
 
 /**
- * struct ibcm_fair_queue - entries by user and service, served in turn at both levels
- * @round_robin: the users, or one user's services, in the order in which they are served
- * @by_key: the same, for lookup
+ * struct ibcm_fair_queue - entries grouped by user, and within a user by service
+ * @round_robin: the users, or one user's services, in the order in which they are
+ *	served
+ * @by_key: the same users or services, for lookup
  *
- * An entry is a list_head, and leaves by list_del_init(). The queue's owner locks it,
- * and may free it only after ibcm_fair_queue_next() has returned NULL.
+ * An entry is a list_head, and is removed with list_del_init(). The queue's owner provides
+ * the locking, and may free the queue only after ibcm_fair_queue_next() has returned NULL.
  */
 struct ibcm_fair_queue {
 	struct list_head round_robin;
@@ -21,14 +23,17 @@ struct ibcm_fair_queue {
 void ibcm_fair_queue_init(struct ibcm_fair_queue *queue);
 bool ibcm_fair_queue_has_user(struct ibcm_fair_queue *queue, u32 user);
 
-/* Never sleeps. False if memory is short. */
+/* Never sleeps. Returns false if an allocation fails. */
 bool ibcm_fair_queue_add(struct ibcm_fair_queue *queue, u32 user, u64 service,
 			 struct list_head *entry);
 
-/* The oldest entry of the service whose turn it is, which ends that turn. It stays queued. */
+/*
+ * Returns the oldest entry of the service whose turn it is, and moves on to the next turn.
+ * The entry stays in the queue.
+ */
 struct list_head *ibcm_fair_queue_next(struct ibcm_fair_queue *queue);
 
-/* False for as long as ibcm_fair_queue_next() has entries to give or memory to free. */
+/* Returns false while ibcm_fair_queue_next() has entries to return or memory to free. */
 static inline bool ibcm_fair_queue_is_idle(const struct ibcm_fair_queue *queue)
 {
 	return list_empty(&queue->round_robin);

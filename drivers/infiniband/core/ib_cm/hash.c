@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The three ways to find an id. The tables hold no references. An id stays in
- * them until it is freed, or until a successor finds it finished and takes its
- * key, so a change of state never has to touch a table.
+ * The three hash tables in which ids are looked up: by local communication id, by the
+ * sender of the request, and by the remote QP.
+ *
+ * The tables hold no references. An id stays in them until it is freed, or until a new id
+ * with the same key finds that it has finished and replaces it. So a change of state never
+ * has to touch a table.
  */
 #include <linux/hash.h>
 #include <linux/random.h>
@@ -17,7 +20,10 @@
 
 static struct rhashtable ibcm_comm_id_table, ibcm_sender_table, ibcm_remote_qp_table;
 
-/* Ids share these, since each needs one just twice in its life. Never take two. */
+/*
+ * Ids share these mutexes, because an id needs one only about twice in its life. Never hold
+ * two of them at once.
+ */
 static struct mutex ibcm_hash_locks[1 << LOCK_BITS];
 
 struct mutex *ibcm_hash_lock(const struct ibcm_id *id)
@@ -75,7 +81,7 @@ void ibcm_hash_exit(void)
 	rhashtable_destroy(&ibcm_comm_id_table);
 }
 
-/* Give the id a communication id that nobody can guess. Zero means none. */
+/* Hashes the id under a new, unpredictable communication id. That is never 0, which means none. */
 int ibcm_hash_add(struct ibcm_id *id)
 {
 	int ret;
@@ -97,7 +103,7 @@ void ibcm_hash_remove(struct ibcm_id *id)
 	ibcm_hash_remove_remote_qp(id);
 }
 
-/* For a second attempt on one id: no message of the first may reach it. */
+/* Gives a reused id a new communication id, so that no message of its last attempt reaches it. */
 int ibcm_hash_renew_comm_id(struct ibcm_id *id)
 {
 	ibcm_hash_remove(id);
@@ -105,6 +111,10 @@ int ibcm_hash_renew_comm_id(struct ibcm_id *id)
 }
 
 static __always_inline struct ibcm_id *
+/*
+ * Inserts @id, replacing any finished id with the same key. Returns NULL, an ERR_PTR(), or
+ * the live id that has the key, with a reference.
+ */
 ibcm_hash_insert_unique(struct rhashtable *table, struct ibcm_id *id,
 			const struct rhashtable_params params)
 {
@@ -185,7 +195,7 @@ struct ibcm_id *ibcm_hash_find_by_sender(const struct ibcm_peer_key *sender, u32
 	return id;
 }
 
-void ibcm_hash_for_each_id(struct ibcm_device *dev, void (*visit)(struct ibcm_id *id))
+void ibcm_hash_walk_ids(struct ibcm_device *dev, void (*visit)(struct ibcm_id *id))
 {
 	struct rhashtable_iter walk;
 	struct ibcm_id *id;

@@ -46,6 +46,6 @@ struct ibcm_id *ibcm_hash_find_by_sender(const struct ibcm_peer_key *sender, u32
 					 bool is_sidr);
 
 /* Calls @visit for each id of @dev. @visit must not sleep, and may be called twice for an id. */
-void ibcm_hash_for_each_id(struct ibcm_device *dev, void (*visit)(struct ibcm_id *id));
+void ibcm_hash_walk_ids(struct ibcm_device *dev, void (*visit)(struct ibcm_id *id));
 
 #endif /* IB_CM_HASH_H */

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finding out whether a peer runs this CM, which features it has, and whether it
- * has restarted. A hello goes only beside an early copy, so a peer that answers
- * in time never sees one, and nothing waits for the reply.
+ * Hellos find out whether a peer runs this implementation of the CM, which features it has,
+ * and whether it has restarted. A hello is sent only when an early copy is due, so a peer
+ * that responds in time never sees one. Nothing waits for the reply.
  *
- * What we know can be out of date at any moment, since the peer may come back
- * with another CM. So it decides only whether an extension is worth sending:
- * each extension has to be harmless to a CM that does not know it.
+ * What we know can be out of date at any moment, because the peer may reboot into another
+ * CM. So it only decides whether an extension is worth sending. Each extension must itself
+ * be harmless to a CM that does not know it.
  */
 #include "codec.h"
 #include "hello.h"
@@ -18,13 +18,13 @@
 #include "tx.h"
 
 #define OUR_FEATURES		IBCM_FEATURE_EARLY_COPIES
-/* Between hellos while we know nothing, and once we have a verdict. */
+/* The least time between hellos while the peer's CM is unknown, and once it is known. */
 #define HELLO_INTERVAL		msecs_to_jiffies(200)
-#define HELLO_RECHECK_INTERVAL		(10 * HZ)
-/* So many hellos that a live peer has ignored are not put down to loss. */
-#define MAX_IGNORED_HELLOS		3
+#define HELLO_RECHECK_INTERVAL	(10 * HZ)
+/* A peer that has ignored this many hellos while it was alive is taken to run another CM. */
+#define MAX_IGNORED_HELLOS	3
 
-/* False once the peer is taken for another CM, or has said that it lacks @feature. */
+/* Returns false once the peer is taken to run another CM, or has said that it lacks @feature. */
 bool ibcm_peer_may_support(struct ibcm_id *id, u32 feature)
 {
 	struct ibcm_peer *peer = id->peer;
@@ -40,9 +40,9 @@ bool ibcm_peer_may_support(struct ibcm_id *id, u32 feature)
 static bool ibcm_hello_is_due(const struct ibcm_peer *peer)
 {
 	bool is_known = peer->hello.ignored >= MAX_IGNORED_HELLOS || peer->hello.confirmed;
+	unsigned long interval = is_known ? HELLO_RECHECK_INTERVAL : HELLO_INTERVAL;
 
-	return !peer->hello.updated || jiffies - peer->hello.updated >=
-					       (is_known ? HELLO_RECHECK_INTERVAL : HELLO_INTERVAL);
+	return !peer->hello.updated || jiffies - peer->hello.updated >= interval;
 }
 
 static void ibcm_hello_compose(struct ibcm_port *port, bool is_reply, struct ibcm_mad *mad)
@@ -75,8 +75,8 @@ void ibcm_hello_send_if_due(struct ibcm_id *id)
 }
 
 /*
- * The peer has answered a request. Only that makes its silence about a hello
- * count, so that an outage does not turn one of ours into a stranger.
+ * The peer has responded to a message. Only now does an unanswered hello count as ignored,
+ * so that an outage does not make us conclude that the peer runs another CM.
  */
 void ibcm_hello_peer_is_alive(struct ibcm_peer *peer)
 {
@@ -90,7 +90,10 @@ static void ibcm_hello_record(struct ibcm_peer *peer, const struct ibcm_hello *h
 {
 	int i;
 
-	/* Its load before the restart says nothing of its load now. */
+	/*
+	 * A new epoch means that the peer has restarted, so the old RTT estimates no longer
+	 * apply.
+	 */
 	if (peer->hello.epoch && peer->hello.epoch != hello->epoch)
 		for (i = 0; i < IBCM_RTT_CLASSES; i++)
 			peer->rtt_classes[i].rtt = (struct ibcm_rtt) {};
@@ -100,7 +103,10 @@ static void ibcm_hello_record(struct ibcm_peer *peer, const struct ibcm_hello *h
 	peer->hello.confirmed = true;
 }
 
-/* @hello is NULL for an early copy. No peer is created for the sake of either. */
+/*
+ * @sender has sent a hello, or an early copy if @hello is NULL, so it runs this
+ *	implementation. This updates an existing peer, but never creates one.
+ */
 void ibcm_hello_note_sender(const struct ibcm_peer_key *sender, const struct ibcm_hello *hello)
 {
 	struct ibcm_peer *peer = ibcm_peer_find(sender);
@@ -116,7 +122,10 @@ void ibcm_hello_note_sender(const struct ibcm_peer_key *sender, const struct ibc
 	ibcm_peer_put(peer);
 }
 
-/* It is not worth parking: its sender asks again. */
+/*
+ * Handles a received hello. If the reply would need a neighbour lookup, none is sent: the
+ * sender will ask again.
+ */
 void ibcm_hello_receive(struct ibcm_rx *rx, const struct ibcm_hello *hello)
 {
 	struct ibcm_port *port = rx->sender.port;

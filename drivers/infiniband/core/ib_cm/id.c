@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The life of an id: creation, destruction, and its time as an orphan. */
+/*
+ * The lifetime of an id: creation, destruction, and its time as an orphan.
+ *
+ * Destroying an id never waits for the peer. If the exchange is not over, the id becomes an
+ * orphan: it has no consumer any more, and its timer keeps it alive to retransmit its DREQ,
+ * to sit out timewait, or to linger so that it recognises duplicates of its request.
+ */
 #include "codec.h"
 #include "device.h"
 #include "event.h"
@@ -16,10 +22,11 @@
 #include "timer.h"
 
 /*
- * A request that the consumer saw and refused is remembered for as long as its
- * sender may repeat it. Any other last answer, those past the limit, and a request
- * that has ended without a timewait, are remembered across the early copies. The
- * limit is for each kind, per device.
+ * How long an orphan lingers. If the consumer saw the request and rejected it, the id
+ * lingers for as long as the sender may retransmit the request. It lingers just long enough
+ * for the early copies if it sent any other final response, if it ended without a timewait,
+ * or if too many ids already linger for the long time. The limit applies to each enum
+ * ibcm_linger on each device.
  */
 #define LINGER_LONG_TIME	(120 * HZ)
 #define LINGER_SHORT_TIME	(2 * HZ)
@@ -83,12 +90,15 @@ static void ibcm_id_free_rcu(struct rcu_head *rcu)
 	kmem_cache_free(ibcm_id_cache, container_of(rcu, struct ibcm_id, rcu));
 }
 
-/* A route pins a slot of the port's GID table. */
+/* Releases the id's routes as early as possible, since each pins an entry of the GID table. */
 void ibcm_id_drop_routes(struct ibcm_id *id)
 {
 	rdma_destroy_ah_attr(&id->cm_route.ah);
 	rdma_destroy_ah_attr(&id->data_route.ah);
-	/* Its far end still counts as a sender. */
+	/*
+	 * Keep the struct, because messages from the alternate path's address still count
+	 * as the peer's.
+	 */
 	if (id->alternate)
 		rdma_destroy_ah_attr(&id->alternate->route.ah);
 	ibcm_alternate_free(id->proposed);
@@ -123,11 +133,13 @@ void ibcm_id_put(struct ibcm_id *id)
 	kref_put(&id->ref, ibcm_id_release);
 }
 
+/* For a caller that holds another reference. Unlike ibcm_id_put(), this works in any context. */
 void ibcm_id_put_not_last(struct ibcm_id *id)
 {
 	refcount_dec(&id->ref.refcount);
 }
 
+/* Keeps an orphan alive for a while. Returns false if the device's limit has been reached. */
 static bool ibcm_id_linger(struct ibcm_id *id, enum ibcm_linger linger)
 {
 	if (!atomic_add_unless(ibcm_linger_count(id, linger), 1, MAX_LINGERING_IDS))
@@ -138,7 +150,7 @@ static bool ibcm_id_linger(struct ibcm_id *id, enum ibcm_linger linger)
 	return true;
 }
 
-/* May an orphan whose DREQ is unanswered go on with it? */
+/* May an orphan go on retransmitting its DREQ? Each device limits how many do. */
 bool ibcm_id_linger_for_dreq(struct ibcm_id *id)
 {
 	if (!id->linger &&
@@ -161,7 +173,7 @@ static void ibcm_id_linger_for_duplicates(struct ibcm_id *id, bool abandoned)
 	}
 }
 
-/* From here on only the timer or the window keeps the id alive. */
+/* From here on, only the timer or the window's queue keeps the id alive. */
 static void ibcm_id_make_orphan(struct ibcm_id *id, bool abandoned)
 {
 	WRITE_ONCE(id->orphan, true);
@@ -176,8 +188,9 @@ static void ibcm_id_make_orphan(struct ibcm_id *id, bool abandoned)
 }
 
 /*
- * For whoever closed the event queue. Drops the consumer's reference. @silently
- * leaves an unanswered request unanswered, so that its sender tries again.
+ * Destroys an id whose event queue the caller has closed, and drops the consumer's
+ * reference. With @silently, a request that has not been answered gets no REJ, so that its
+ * sender retransmits it.
  */
 void ibcm_id_destroy_closed(struct ibcm_id *id, bool silently)
 {
@@ -208,6 +221,7 @@ void ibcm_id_destroy_closed(struct ibcm_id *id, bool silently)
 	ibcm_id_put(id);
 }
 
+/* Destroys the id, unless another caller is already doing so. */
 void ibcm_id_destroy(struct ibcm_id *id, bool silently)
 {
 	bool closed;
@@ -240,7 +254,8 @@ static void ibcm_id_device_gone(struct ibcm_id *id)
 	spin_unlock_irq(&id->lock);
 }
 
+/* Ends the exchange of every id of @dev. A DREQ that is queued in a window is sent first. */
 void ibcm_ids_device_gone(struct ibcm_device *dev)
 {
-	ibcm_hash_for_each_id(dev, ibcm_id_device_gone);
+	ibcm_hash_walk_ids(dev, ibcm_id_device_gone);
 }

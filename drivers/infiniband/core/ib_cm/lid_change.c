@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A peer whose LID has changed. Its messages are right in all but their sender,
- * so the subnet administrator is asked where the peer's GID is now. If that is
- * the sender, the message is handled again and the id follows the peer.
+ * Following a peer whose LID has changed. Its messages are valid except that they come from
+ * the wrong LID. Such a message is deferred while we ask the subnet administrator (SA) for
+ * the LID of the peer's GID. If that is the sender's LID, the message is handled again, and
+ * the id sends to the new LID from then on.
  */
 #include <cm_common/pending_count.h>
 #include <cm_common/sa_cookie.h>
@@ -21,7 +22,7 @@
 static struct ib_sa_client ibcm_sa_client;
 static struct cm_sa_cookies sa_cookies = CM_SA_COOKIES_INIT(sa_cookies);
 
-/* A message that waits for its check, which owns it. */
+/* A received message and the SA query that it waits for. The query owns both. */
 struct ibcm_deferred_lid_check {
 	struct ibcm_lid_check check;
 	struct ibcm_rx *rx;
@@ -37,7 +38,7 @@ void ibcm_lid_change_exit(void)
 	ib_sa_unregister_client(&ibcm_sa_client);
 }
 
-/* Only within a subnet is a peer known by its LID. */
+/* Are both the id's peer and @sender on the port's own subnet, where a LID identifies them? */
 static bool ibcm_peer_is_on_same_subnet(const struct ibcm_id *id,
 					const struct ibcm_peer_key *sender)
 {
@@ -50,7 +51,7 @@ static bool ibcm_peer_is_on_same_subnet(const struct ibcm_id *id,
 	return !ibcm_peer_key_has_gid(&peer) && !ibcm_peer_key_has_gid(sender);
 }
 
-/* True if @rx is to be parked for a question. Needs the id's lock. */
+/* Returns true if @rx should be deferred for a LID check. Needs the id's lock. */
 bool ibcm_lid_may_have_changed(const struct ibcm_id *id, struct ibcm_rx *rx)
 {
 	if (rx->sender_confirmed || !ibcm_peer_is_on_same_subnet(id, &rx->sender))
@@ -59,11 +60,17 @@ bool ibcm_lid_may_have_changed(const struct ibcm_id *id, struct ibcm_rx *rx)
 	return true;
 }
 
-/* A check has confirmed that @sender, whose LID with path bits is @slid, has @gid. */
+/*
+ * The SA has confirmed that @sender has @gid. If that is the GID of the id's peer, send to
+ * @slid, the sender's LID with its path bits, from now on.
+ */
 void ibcm_update_peer_lid(struct ibcm_id *id, const struct ibcm_peer_key *sender,
 			  const union ib_gid *gid, u32 slid)
 {
-	/* A REP's sender is checked twice under this lock, and must not change between. */
+	/*
+	 * A REP's sender is validated twice under the hash lock, and the LID must not
+	 * change in between.
+	 */
 	lockdep_assert_held(ibcm_hash_lock(id));
 	spin_lock_irq(&id->lock);
 	if (ibcm_peer_is_on_same_subnet(id, sender) &&
@@ -87,7 +94,10 @@ static void ibcm_lid_check_sa_callback(int status, struct sa_path_rec *paths, cm
 	queue_work(ibcm_wq, &check->work);
 }
 
-/* May sleep. The work runs only if this succeeds. The caller counts it among the parked. */
+/*
+ * Starts the SA query; may sleep. check->work runs only if this succeeds. The caller counts
+ * the query in the port's pending_lookups.
+ */
 enum cm_reason ibcm_lid_check_start(struct ibcm_lid_check *check)
 {
 	struct sa_path_rec path = { .dgid = check->gid, .numb_path = 1 };
@@ -106,7 +116,7 @@ enum cm_reason ibcm_lid_check_start(struct ibcm_lid_check *check)
 			       QUERY_TIMEOUT_MS, GFP_KERNEL, ibcm_lid_check_sa_callback, sa_cookie,
 			       &query) >= 0)
 		return CM_REASON_NONE;
-	/* The callback may have come first. */
+	/* If the callback has already taken the cookie, it has also queued the work. */
 	return cm_sa_cookie_take(&sa_cookies, sa_cookie) ? CM_REASON_WRONG_SENDER : CM_REASON_NONE;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Listeners, by device and service id. */
+/* Listeners, which are looked up by device and service id, and their listen queues. */
 #include <linux/hashtable.h>
 #include <rdma/ib_cm_path.h>
 
@@ -11,7 +11,10 @@
 #include "stats.h"
 #include "step.h"
 
-/* Readers use RCU. The lock also guards each id's listen fields; it nests outside an id's. */
+/*
+ * Readers use RCU. The lock also guards struct ibcm_listen, and is taken before an id's
+ * lock.
+ */
 static DEFINE_HASHTABLE(ibcm_listeners, 10);
 static DEFINE_SPINLOCK(ibcm_listeners_lock);
 
@@ -115,11 +118,12 @@ struct ib_cm_id *ib_cm_insert_listen(struct ib_device *device, ib_cm_handler cm_
 EXPORT_SYMBOL(ib_cm_insert_listen);
 
 /**
- * ib_cm_listen_for_others - let a listener have requests whose path names another device
- * @cm_id: the listener; this holds for all that share it, and for good
+ * ib_cm_listen_for_others - let a listener take requests whose path ends at another device
+ * @cm_id: the listener. The setting is permanent, and applies to all consumers that
+ *	share it.
  *
- * Its handler has to ask ib_cm_is_for_other() from then on, and to reject with
- * IB_CM_REJ_INVALID_GID where it does not know the path's source.
+ * From then on its handler must call ib_cm_is_for_other() for each request, and must reject
+ * with IB_CM_REJ_INVALID_GID if it does not know the path's source.
  *
  * Context: any.
  */
@@ -133,14 +137,15 @@ void ib_cm_listen_for_others(struct ib_cm_id *cm_id)
 EXPORT_SYMBOL_GPL(ib_cm_listen_for_others);
 
 /**
- * ib_cm_is_for_other - does this id's request name another device?
+ * ib_cm_is_for_other - does the path of this id's request end at another device?
  * @cm_id: any id
  *
- * If so, ib_cm_init_qp_attr() gives that device's attributes, but for the port,
- * P_Key index, GID index and MAC address, which it has to choose itself.
+ * If so, ib_cm_init_qp_attr() returns the attributes for a QP on that device. The port,
+ * P_Key index, GID index and MAC address are the exception: the other device has to choose
+ * those itself.
  *
  * Context: any.
- * Return: true if the id is to be accepted with ib_send_cm_rep_for().
+ * Return: true if the id must be accepted with ib_send_cm_rep_for().
  */
 bool ib_cm_is_for_other(struct ib_cm_id *cm_id)
 {
@@ -148,7 +153,10 @@ bool ib_cm_is_for_other(struct ib_cm_id *cm_id)
 }
 EXPORT_SYMBOL_GPL(ib_cm_is_for_other);
 
-/* One of the id's owners lets go. True if it was the last, or the id no listener. */
+/*
+ * One of the id's owners destroys it. Returns true if the id should really be destroyed,
+ * because that was its last owner or it is not a listener.
+ */
 bool ibcm_listener_drop_owner(struct ibcm_id *id)
 {
 	bool last;
@@ -164,17 +172,22 @@ bool ibcm_listener_drop_owner(struct ibcm_id *id)
 }
 
 /*
- * Where a listener's requests wait. One listener serves every address and
- * namespace on its device, and those have different consumers above. So it has a
- * desk for each local address that is asked: an id that is only an event queue.
- * Requests at one desk are delivered in a row, without a blocked worker for
- * each, and a handler that sleeps delays no other desk.
+ * Listen queues hold the requests that wait for a listener's handler.
+ *
+ * One listener serves every address and network namespace on its device, and behind it
+ * these belong to different consumers. So a listener has a queue for each local address
+ * that has received a request. A queue is an id of which only the event queue is used. The
+ * requests in one queue are delivered one after another, so they do not each block a
+ * worker, and a handler that sleeps delays no other queue.
  */
 
-/* Requests that wait at one desk; more are dropped. */
+/* The most requests that wait in one listen queue. Further ones are dropped. */
 #define LISTEN_QUEUE_MAX_BACKLOG 16384
 
-/* Table slots, so a listener's desks are as few as its device's entries. */
+/*
+ * The key is the port and an index into its GID table (RoCE) or P_Key table (InfiniBand),
+ * so the size of those tables limits how many queues a listener can have.
+ */
 static u32 ibcm_listen_queue_key(const struct ibcm_rx *rx)
 {
 	const struct ib_gid_attr *gid = rx->reply_path.ah.grh.sgid_attr;
@@ -183,7 +196,10 @@ static u32 ibcm_listen_queue_key(const struct ibcm_rx *rx)
 	return rx->sender.port->num << 16 | (roce ? gid->index : rx->reply_path.pkey_index);
 }
 
-/* Installs *@spare, if there is one, in place of a desk that is missing. */
+/*
+ * Returns the queue for @key with a reference. If there is none, *@spare becomes that
+ * queue; without a spare the result is NULL.
+ */
 static struct ibcm_id *ibcm_listen_queue_find(struct ibcm_id *listener, u32 key,
 					      struct ibcm_id **spare)
 {
@@ -198,7 +214,7 @@ static struct ibcm_id *ibcm_listen_queue_find(struct ibcm_id *listener, u32 key,
 	if (!queue && *spare) {
 		swap(queue, *spare);
 		queue->listen_queue =
-			(struct ibcm_listen_queue){ .listener = listener, .key = key };
+			(struct ibcm_listen_queue) { .listener = listener, .key = key };
 		hlist_add_head(&queue->listen_queue.node, &listener->listen.queues);
 	}
 	if (queue)
@@ -225,6 +241,7 @@ static struct ibcm_id *ibcm_listen_queue_get(struct ibcm_id *listener, u32 key)
 	return queue;
 }
 
+/* Queues a request for @listener. On success the queue owns @rx, and may have freed it. */
 enum cm_reason ibcm_listen_queue_add(struct ibcm_id *listener, struct ibcm_rx *rx)
 {
 	struct ibcm_id *queue = ibcm_listen_queue_get(listener, ibcm_listen_queue_key(rx));
@@ -249,7 +266,10 @@ enum cm_reason ibcm_listen_queue_add(struct ibcm_id *listener, struct ibcm_rx *r
 	return reason;
 }
 
-/* For a closed listener. Waits for the handlers, and rejects what still waits. */
+/*
+ * For a listener whose event queue is closed. Waits for running handlers, and rejects the
+ * requests that are still queued.
+ */
 void ibcm_listen_queues_destroy(struct ibcm_id *listener)
 {
 	struct hlist_node *next;

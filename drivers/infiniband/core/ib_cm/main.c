@@ -1,4 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * ib_cm, the InfiniBand and RoCE connection manager: module load and unload.
+ *
+ * These words are used throughout the module:
+ *
+ * - consumer: the kernel code that owns an id, usually rdma_cm.
+ * - child: the new id that is created for a received REQ or SIDR REQ.
+ * - orphan: an id that its consumer has destroyed, and that lives on to finish the exchange
+ *   with the peer.
+ * - pending message: the REQ, REP, LAP, DREQ or SIDR REQ that an id has sent and awaits a
+ *   response to.
+ * - retransmission: a MAD that we send again. Duplicate: one that we receive again.
+ * - early copy: an additional retransmission, sent long before the standard one is due, and
+ *   marked so that only this implementation of the CM accepts it.
+ *
+ * A consumer's call enters at tx_req.c or calls.c. step.c applies the table in state.c,
+ * retransmit.c and window.c decide when the message is sent, and tx.c posts it. A received
+ * MAD enters at rx.c, goes through rx_req.c or rx_msg.c to step.c, and reaches the consumer
+ * through event.c. timer.c describes all timers.
+ */
 #include <cm_common/module.h>
 #include <compat/kernel.h>
 #include <gid_table/module.h>
@@ -21,7 +41,10 @@ static int __init ibcm_init(void)
 
 	ibcm_counters_init();
 
-	/* Not for reclaim: consumers' handlers flush queues that are not. */
+	/*
+	 * This queue must not have WQ_MEM_RECLAIM, because consumers' handlers run on it
+	 * and flush queues that lack the flag.
+	 */
 	ibcm_wq = alloc_workqueue("ib_cm", CM_WQ_PERCPU, 0);
 	if (!ibcm_wq)
 		return -ENOMEM;
@@ -34,7 +57,7 @@ static int __init ibcm_init(void)
 	ret = ibcm_peers_init();
 	if (ret)
 		goto undo_hash;
-	/* Ahead of our own client, so that it has a device first and loses it last. */
+	/* The GID table registers first, so that it gets a device before us and loses it after. */
 	ret = gid_table_init();
 	if (ret)
 		goto undo_peers;

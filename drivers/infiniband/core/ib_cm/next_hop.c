@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Address resolution from what the IP stack already knows. */
+/*
+ * Next-hop resolution from the routes and neighbours that the IP stack already has. Unlike
+ * ib_core's rdma_resolve_ip(), nothing here waits.
+ */
 #include <cm_common/ib_cm_exports.h>
 #include <compat/ipv6.h>
 #include <net/addrconf.h>
@@ -9,6 +12,7 @@
 
 #include "next_hop.h"
 
+/* The result of an IPv4 or IPv6 route lookup. It holds a reference to @dst. */
 struct ibcm_ip_route {
 	struct dst_entry *dst;
 	const void *destination;
@@ -69,8 +73,8 @@ static int ibcm_ip_route_lookup(const struct sockaddr *src, const struct sockadd
 }
 
 /*
- * 0 if a packet through @ndev would leave at once, or a routing error. Otherwise
- * -EWOULDBLOCK, and the next hop is being resolved.
+ * Returns 0 if a packet through @ndev would leave at once, or the errno of the route
+ * lookup. Returns -EWOULDBLOCK if the next hop is not resolved, and starts to resolve it.
  */
 int ibcm_solicit_next_hop(struct net_device *ndev, const struct sockaddr *src,
 			  const struct sockaddr *dst)
@@ -99,7 +103,10 @@ static bool ibcm_ip_is_local(struct net *net, sa_family_t family, const void *ad
 	return IS_ENABLED(CONFIG_IPV6) && ipv6_chk_addr(net, address, NULL, 0);
 }
 
-/* A route to ourselves names lo, but the packet stays in the owner's device. */
+/*
+ * A route to a local address goes through lo, but RDMA packets loop back in the device that
+ * has the address.
+ */
 static bool ibcm_dev_addr_from_loopback(const struct ibcm_ip_route *route,
 					const struct sockaddr *dst, struct rdma_dev_addr *addr)
 {
@@ -116,7 +123,7 @@ static bool ibcm_dev_addr_from_neighbour(const struct ibcm_ip_route *route,
 	struct neighbour *neighbour;
 	bool known;
 
-	/* Behind an InfiniBand router the address comes from a daemon. */
+	/* Behind an InfiniBand router, the address comes from a userspace daemon. */
 	if (route->by_gateway && ndev->type == ARPHRD_INFINIBAND)
 		return false;
 
@@ -196,10 +203,10 @@ int rdma_resolve_ip_now(struct sockaddr *src, const struct sockaddr *dst,
 EXPORT_SYMBOL_GPL(rdma_resolve_ip_now);
 
 /**
- * rdma_route_ip - do the same without the neighbour, and so without ever waiting
+ * rdma_route_ip - like rdma_resolve_ip_now(), but without the neighbour lookup
  * @src: as for rdma_resolve_ip_now()
- * @dst: likewise
- * @addr: likewise, but its dst_dev_addr means nothing
+ * @dst: as for rdma_resolve_ip_now()
+ * @addr: as for rdma_resolve_ip_now(), but its dst_dev_addr is not valid afterwards
  *
  * Return: 0 or a routing error.
  */

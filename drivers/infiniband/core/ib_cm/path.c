@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A path in its three forms: in a message, as a record, and as a route to send on. */
+/*
+ * Conversions between the three forms of a path: the fields in a REQ or LAP, an SA path
+ * record, and a route that packets can be sent on.
+ */
 #include <rdma/gid_table.h>
 #include <rdma/ib_cache.h>
 
@@ -9,7 +12,7 @@
 
 #define PERMISSIVE_LID be16_to_cpu(IB_LID_PERMISSIVE)
 
-/* @ack_delay is that of our own device. */
+/* Writes @path as a message carries it. @ack_delay is the ACK delay of our own device. */
 void ibcm_path_to_wire(struct sa_path_rec *path, u8 ack_delay, struct ibcm_wire_path *wire)
 {
 	memcpy(wire->local_gid, &path->sgid, sizeof(wire->local_gid));
@@ -22,7 +25,7 @@ void ibcm_path_to_wire(struct sa_path_rec *path, u8 ack_delay, struct ibcm_wire_
 	wire->ack_timeout = ibcm_ack_timeout(path->packet_life_time, ack_delay);
 	wire->subnet_local = path->hop_limit <= 1;
 	if (!wire->subnet_local) {
-		/* Our LIDs mean nothing there; the peer takes the packet's. */
+		/* Our LIDs mean nothing in another subnet, so the peer uses those of the packet. */
 		wire->local_lid = PERMISSIVE_LID;
 		wire->remote_lid = PERMISSIVE_LID;
 	} else {
@@ -32,8 +35,9 @@ void ibcm_path_to_wire(struct sa_path_rec *path, u8 ack_delay, struct ibcm_wire_
 }
 
 /*
- * Turn the peer's path round, as an InfiniBand record. @packet stands in for
- * permissive LIDs. The service id, partition and MTU stay as they are.
+ * Reverses the path in a received message, to give a path record as seen from this end.
+ * Where the message has permissive LIDs, those of @packet are used. The record's service
+ * id, P_Key and MTU are left as they are.
  */
 void ibcm_path_from_wire(const struct ibcm_wire_path *wire, const struct ib_wc *packet,
 			 struct sa_path_rec *path)
@@ -89,7 +93,10 @@ static int ibcm_route_from_gid(struct ibcm_route *route, struct ibcm_device *dev
 	return 0;
 }
 
-/* Without @gid, the path's source GID chooses among the device's ports. May sleep. */
+/*
+ * Builds a route from @path. If @gid is NULL, the path's source GID is looked up on all
+ * ports of the device. May sleep.
+ */
 int ibcm_route_init(struct ibcm_route *route, struct ibcm_device *dev, struct sa_path_rec *path,
 		    const struct ib_gid_attr *gid, enum cm_reason *reason)
 {
@@ -108,14 +115,14 @@ int ibcm_route_init(struct ibcm_route *route, struct ibcm_device *dev, struct sa
 	return ret;
 }
 
-/* @to holds nothing. */
+/* @to must not hold a reference to a GID entry. */
 void ibcm_route_copy(struct ibcm_route *to, const struct ibcm_route *from)
 {
 	rdma_copy_ah_attr(&to->ah, &from->ah);
 	to->pkey_index = from->pkey_index;
 }
 
-/* Whom @route reaches, if it leaves from @port. */
+/* Computes the key of the peer that @route reaches from @port. */
 void ibcm_route_peer_key(const struct ibcm_route *route, struct ibcm_port *port,
 			 struct ibcm_peer_key *peer_key)
 {
@@ -125,7 +132,10 @@ void ibcm_route_peer_key(const struct ibcm_route *route, struct ibcm_port *port,
 			   rdma_ah_get_dlid(&route->ah));
 }
 
-/* On InfiniBand, @sender has to have reached the route's own device. */
+/*
+ * Does @route lead to @sender? On InfiniBand, the caller must have checked that the message
+ * arrived at the route's own device.
+ */
 bool ibcm_route_leads_to(const struct ibcm_route *route, const struct ibcm_peer_key *sender)
 {
 	struct ibcm_port *port = sender->port;
@@ -138,7 +148,7 @@ bool ibcm_route_leads_to(const struct ibcm_route *route, const struct ibcm_peer_
 	return !memcmp(&peer_key, sender, sizeof(peer_key));
 }
 
-/* May sleep. The ack timeout is the caller's to set. */
+/* May sleep. The caller sets the ACK timeout. */
 struct ibcm_alternate *ibcm_alternate_create(struct ibcm_device *dev, struct sa_path_rec *path,
 					     enum cm_reason *reason)
 {
@@ -159,7 +169,7 @@ struct ibcm_alternate *ibcm_alternate_create(struct ibcm_device *dev, struct sa_
 	return ERR_PTR(ret);
 }
 
-/* From any context. */
+/* Works in any context. @alternate may be NULL. */
 void ibcm_alternate_free(struct ibcm_alternate *alternate)
 {
 	if (alternate)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Paths, routes and alternate paths. */
 #ifndef IB_CM_PATH_H
 #define IB_CM_PATH_H
 
@@ -7,8 +8,9 @@
 #include "peer.h"
 
 /*
- * Where packets go. Holds a reference to the source GID, if there is one. The
- * destination GID is set even if packets carry none.
+ * An address that packets are sent to, under the lock of whatever contains it. It holds a
+ * reference to the source GID entry, if there is one. The destination GID is set even if
+ * packets have no GRH.
  */
 struct ibcm_route {
 	struct rdma_ah_attr ah;
@@ -16,11 +18,11 @@ struct ibcm_route {
 };
 
 /**
- * struct ibcm_alternate - a second way for a queue pair; under its id's lock
- * @route: the way
- * @packet_life: of its path record
- * @ack_timeout: for the queue pair, on this way
- * @migrated: the queue pair has migrated, and @route is the one that it left
+ * struct ibcm_alternate - a QP's alternate path; under its id's lock
+ * @route: where packets go on this path
+ * @packet_life: the packet lifetime in its path record
+ * @ack_timeout: the QP's ACK timeout on this path
+ * @migrated: the QP has migrated, and @route now holds the path that it left
  */
 struct ibcm_alternate {
 	struct ibcm_route route;

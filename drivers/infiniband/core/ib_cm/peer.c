@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One object per remote CM, for as long as an id talks to it or its hello is kept. */
+/*
+ * The table of peers, and each peer's RTT estimates. There is one struct ibcm_peer for each
+ * remote CM. It exists while an id talks to that CM, and for a minute after we last sent it
+ * a hello.
+ */
 #include <linux/ktime.h>
 #include <linux/rhashtable.h>
 #include <rdma/ib_addr.h>
@@ -42,7 +46,7 @@ static bool ibcm_gid_is_behind_router(struct ibcm_port *port, const union ib_gid
 	       gid->global.subnet_prefix != own.global.subnet_prefix;
 }
 
-/* @gid is zero if the packets carry none. Any context. */
+/* @gid is zero if the packets have no GRH. Works in any context. */
 void ibcm_peer_key_init(struct ibcm_peer_key *key, struct ibcm_port *port,
 			const union ib_gid *gid, u32 lid)
 {
@@ -55,7 +59,7 @@ void ibcm_peer_key_init(struct ibcm_peer_key *key, struct ibcm_port *port,
 		key->gid = *gid;
 		return;
 	}
-	/* The peer's LMC is not known; a subnet manager gives all ports the same. */
+	/* The peer's LMC is unknown, so use ours: a subnet manager gives all ports the same. */
 	ib_get_cached_lmc(port->dev->ibdev, port->num, &lmc);
 	key->lid = lid >> lmc << lmc;
 }
@@ -77,7 +81,10 @@ static void ibcm_peer_expire_work(struct work_struct *work)
 	ibcm_peer_put(container_of(work, struct ibcm_peer, expire_work.work));
 }
 
-/* The caller holds a reference. Any context. */
+/*
+ * Keeps the peer for HELLO_STATE_LIFETIME from now, even if no id is left. The caller holds
+ * a reference. Works in any context.
+ */
 void ibcm_peer_extend_lifetime(struct ibcm_peer *peer)
 {
 	kref_get(&peer->ref);
@@ -85,7 +92,7 @@ void ibcm_peer_extend_lifetime(struct ibcm_peer *peer)
 		refcount_dec(&peer->ref.refcount);
 }
 
-/* Once no id of the device can send any more. */
+/* Cuts short the timers of the device's peers. No id of the device can send any more. */
 void ibcm_peers_device_gone(struct ibcm_device *dev)
 {
 	struct rhashtable_iter walk;
@@ -96,7 +103,10 @@ void ibcm_peers_device_gone(struct ibcm_device *dev)
 	while ((peer = rhashtable_walk_next(&walk))) {
 		if (IS_ERR(peer) || peer->dev != dev)
 			continue;
-		/* It has to run, since it leads to freeing what is left of the queue. */
+		/*
+		 * This work must still run, because it leads to freeing what is left of the
+		 * fair queue.
+		 */
 		if (cancel_delayed_work(&peer->free_withdrawn_work))
 			queue_delayed_work(ibcm_wq, &peer->free_withdrawn_work, 0);
 		if (cancel_delayed_work(&peer->expire_work))
@@ -106,7 +116,7 @@ void ibcm_peers_device_gone(struct ibcm_device *dev)
 	rhashtable_walk_exit(&walk);
 }
 
-/* Find or create. May sleep; NULL if memory is short. */
+/* Finds or creates a peer. May sleep. Returns NULL if an allocation fails. */
 struct ibcm_peer *ibcm_peer_get(const struct ibcm_peer_key *key)
 {
 	struct ibcm_peer *peer = ibcm_peer_find(key);
@@ -133,7 +143,7 @@ struct ibcm_peer *ibcm_peer_get(const struct ibcm_peer_key *key)
 		existing = rhashtable_lookup_get_insert_fast(&ibcm_peers, &peer->node, peer_params);
 		if (IS_ERR_OR_NULL(existing) || kref_get_unless_zero(&existing->ref))
 			break;
-		/* It is on its way out. */
+		/* That peer's refcount has dropped to zero, so replace it. */
 		rhashtable_remove_fast(&ibcm_peers, &existing->node, peer_params);
 	}
 	rcu_read_unlock();
@@ -157,7 +167,7 @@ void ibcm_peer_put(struct ibcm_peer *peer)
 		kref_put(&peer->ref, ibcm_peer_release);
 }
 
-/* What one request learns from the others of its kind to the same peer, and teaches them. */
+/* The per-peer RTT estimate for each message class. rtt.c has the arithmetic. */
 
 static enum ibcm_rtt_class ibcm_rtt_class_of(const struct ibcm_id *id)
 {
@@ -191,7 +201,11 @@ u32 ibcm_peer_rto(struct ibcm_id *id)
 	return rto_ms;
 }
 
-/* An answer to a younger request is a sign of loss. Without one, a repeat is a probe. */
+/*
+ * May the id send an early copy now? If a later message of the same class has been
+ * answered, ours was probably lost, so it may. Otherwise the copy is a probe, and must fit
+ * the budget for probes.
+ */
 bool ibcm_peer_rtt_allows_early_copy(struct ibcm_id *id)
 {
 	struct ibcm_peer *peer = id->peer;
@@ -205,6 +219,11 @@ bool ibcm_peer_rtt_allows_early_copy(struct ibcm_id *id)
 	return allowed;
 }
 
+/*
+ * The pending message has been answered @age_ms after its first send. If it was
+ * retransmitted, the response may be for any of the sends, unless an MRA showed that the
+ * peer already had the message.
+ */
 void ibcm_peer_rtt_answered(struct ibcm_id *id, u32 age_ms)
 {
 	struct ibcm_retransmit *rtx = &id->retransmit;

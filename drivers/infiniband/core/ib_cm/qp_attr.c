@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The attributes that take a queue pair along with its connection. */
+/* ib_cm_init_qp_attr(): the attributes that move a connection's QP to INIT, RTR and RTS. */
 #include <compat/kernel.h>
 
 #include "id.h"
@@ -22,7 +22,7 @@ static bool ibcm_alternate_is_usable(const struct ibcm_alternate *alternate)
 	return alternate && !alternate->migrated;
 }
 
-/* The GID entry is lent: the id's reference covers the caller's use. */
+/* The copy takes no reference to the GID entry. The id's reference covers the caller's use. */
 static void ibcm_qp_attr_borrow_ah(const struct ibcm_route *route, struct rdma_ah_attr *ah)
 {
 	*ah = route->ah;
@@ -33,7 +33,10 @@ static void ibcm_qp_attr_borrow_ah(const struct ibcm_route *route, struct rdma_a
 static int ibcm_qp_attr_alt_path(const struct ibcm_alternate *alternate, struct ib_qp_attr *attr)
 {
 	ibcm_qp_attr_borrow_ah(&alternate->route, &attr->alt_ah_attr);
-	/* An APR can end this reference at any time. ib_core finds the entry by its slot. */
+	/*
+	 * An APR can drop the id's reference to this GID entry at any time, so do not pass
+	 * the pointer on. ib_core looks the entry up by its index.
+	 */
 	attr->alt_ah_attr.grh.sgid_attr = NULL;
 	attr->alt_port_num = rdma_ah_get_port_num(&alternate->route.ah);
 	attr->alt_pkey_index = alternate->route.pkey_index;
@@ -69,7 +72,7 @@ static int ibcm_qp_attr_rts(const struct ibcm_id *id, struct ib_qp_attr *attr)
 	enum ib_cm_lap_state lap = id->pub.lap_state;
 	int mask = IB_QP_STATE | IB_QP_SQ_PSN;
 
-	/* After a LAP the queue pair is in RTS, and wants only the path. */
+	/* After a LAP the QP is already in RTS, and needs only the new alternate path. */
 	if (lap == IB_CM_LAP_RCVD || lap == IB_CM_MRA_LAP_SENT)
 		return ibcm_qp_attr_alt_path(id->proposed, attr) | ibcm_qp_attr_rearm(attr);
 	if (ibcm_alternate_is_usable(id->alternate) && lap != IB_CM_LAP_UNINIT)

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Who sent a message, and how to answer it. On RoCE the answer needs a MAC
- * address. ib_init_ah_attr_from_wc() would wait for that, so a message whose
- * sender has no neighbour entry yet is parked and handled again later.
+ * Who sent a received MAD, and the route on which to reply to it.
+ *
+ * On RoCE a reply needs the MAC address of the next hop. ib_init_ah_attr_from_wc() would
+ * wait for that, which the receive handler must not do. So if there is no neighbour entry
+ * for the sender yet, the message is deferred, and is handled again once the lookup has
+ * completed.
  */
 #include <cm_common/ib_cm_exports.h>
 #include <cm_common/pending_count.h>
@@ -24,8 +27,8 @@ union ibcm_sockaddr {
 };
 
 /*
- * Owned by ib_core until it calls back, and then by @work. @node and @superseded are
- * under the port's deferred_lock.
+ * A received message that waits for a neighbour lookup. ib_core owns the struct until it
+ * calls back, and then @work does. The port's deferred_lock guards @node and @superseded.
  */
 struct ibcm_deferred_rx {
 	struct work_struct work;
@@ -47,6 +50,10 @@ static enum rdma_network_type ibcm_rx_network_type(const struct ib_mad_recv_wc *
 	return grh->next_hdr == IPPROTO_UDP ? RDMA_NETWORK_IPV6 : RDMA_NETWORK_ROCE_V1;
 }
 
+/*
+ * Sets rx->sender and, on RoCE, the local GID and its type. Returns false without a valid
+ * GRH on RoCE.
+ */
 bool ibcm_rx_identify_sender(struct ibcm_rx *rx, struct ibcm_port *port)
 {
 	const struct ib_wc *wc = rx->wc->wc;
@@ -67,7 +74,10 @@ bool ibcm_rx_identify_sender(struct ibcm_rx *rx, struct ibcm_port *port)
 	return true;
 }
 
-/* Several VLANs can have one address, and all have one link-local GID. */
+/*
+ * The VLAN must match too: several VLANs can have the same address, and all have the same
+ * link-local GID.
+ */
 static const struct ib_gid_attr *ibcm_rx_find_local_gid(const struct ibcm_rx *rx)
 {
 	const struct ib_wc *wc = rx->wc->wc;
@@ -129,7 +139,10 @@ static int ibcm_reply_path_resolve_roce(struct ibcm_rx *rx)
 	rdma_move_grh_sgid_attr(ah, &rx->sender.gid, class_and_flow & IB_GRH_FLOWLABEL_MASK,
 				U8_MAX, class_and_flow >> 20, gid);
 
-	/* RoCE v1 between link-local GIDs does without the IP stack. */
+	/*
+	 * RoCE v1 with a link-local GID needs no lookup, because the GID contains the MAC
+	 * address.
+	 */
 	if (rx->gid_type == IB_GID_TYPE_ROCE && rdma_link_local_addr((void *)&rx->sender.gid)) {
 		rdma_get_ll_mac((void *)&rx->sender.gid, ah->roce.dmac);
 		return 0;
@@ -137,7 +150,10 @@ static int ibcm_reply_path_resolve_roce(struct ibcm_rx *rx)
 	return ibcm_reply_path_find_next_hop(rx);
 }
 
-/* Fill in rx->reply_path. If that cannot be done now, say what is to become of @rx. */
+/*
+ * Fills in rx->reply_path. If that cannot be done now, returns false and sets *@result to
+ * say whether @rx should be deferred or dropped.
+ */
 bool ibcm_reply_path_resolve(struct ibcm_rx *rx, enum ibcm_rx_result *result)
 {
 	struct ibcm_port *port = rx->sender.port;
@@ -166,8 +182,10 @@ static bool ibcm_rx_is_same_request(const struct ibcm_rx *a, const struct ibcm_r
 }
 
 /*
- * ib_core can take a second to notice a neighbour, and by then the connection that a
- * later copy of the request has made may be over and forgotten.
+ * @rx is about to be handled, so mark any deferred copy of the same request as a
+ *	duplicate. ib_core can take a second to notice a new neighbour. By then the
+ *	connection that @rx makes may be over and forgotten, and the deferred copy would
+ *	pass for a new request.
  */
 void ibcm_rx_supersede_deferred(const struct ibcm_rx *rx)
 {
@@ -197,7 +215,10 @@ static void ibcm_deferred_rx_work(struct work_struct *work)
 	struct ibcm_rx *rx = deferred->rx;
 	struct ibcm_port *port = rx->sender.port;
 
-	/* ib_core knows the request by this address until its callback has returned. */
+	/*
+	 * ib_core identifies the lookup by this pointer until its callback has returned, so
+	 * wait for that before the struct is freed.
+	 */
 	rdma_addr_cancel(&deferred->addr);
 	ibcm_deferred_rx_unlink(deferred);
 	if (deferred->superseded) {
@@ -240,7 +261,7 @@ static enum cm_reason ibcm_rx_defer_for_neighbour(struct ibcm_rx *rx)
 		list_add_tail(&deferred->node, &port->deferred_requests);
 		spin_unlock(&port->deferred_lock);
 	}
-	/* ib_core takes the namespace from the GID, but insists on one here. */
+	/* ib_core takes the namespace from the GID entry, but still requires one here. */
 	deferred->addr.net = &init_net;
 	deferred->addr.sgid_attr = rx->reply_path.ah.grh.sgid_attr;
 	rdma_gid2ip(&local.any, &rx->local_gid);
@@ -253,6 +274,10 @@ static enum cm_reason ibcm_rx_defer_for_neighbour(struct ibcm_rx *rx)
 	return CM_REASON_NO_RETURN_PATH;
 }
 
+/*
+ * Takes over @rx and starts the lookup that it needs: a LID check on InfiniBand, or a
+ * neighbour lookup on RoCE. If the lookup succeeds, @rx is dispatched again.
+ */
 void ibcm_rx_defer(struct ibcm_rx *rx)
 {
 	enum cm_reason reason = CM_REASON_TOO_MANY_LOOKUPS;

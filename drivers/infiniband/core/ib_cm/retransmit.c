@@ -1,5 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A REQ, REP, LAP, DREQ or SIDR request, from its first send to its answer. */
+/*
+ * Retransmission of a REQ, REP, LAP, DREQ or SIDR REQ, from its first send until it is
+ * answered or times out.
+ *
+ * ibcm_retransmit_start() sends the message, or queues it if the peer's window is full
+ * (window.c). From then on the id's timer calls ibcm_retransmit_timer_expired(), which
+ * sends whatever is due:
+ *
+ * - a standard retransmission, at the interval that the REQ declares;
+ * - an early copy, after the RTO that has been measured for the peer (rtt.c) and then with
+ *   exponential backoff (backoff.c);
+ * - another try at a standard send that the device has refused.
+ *
+ * ibcm_retransmit_stop() ends all of this. Other messages, such as an RTU or a DREP, have
+ * no timer: rx_msg.c sends them again when a duplicate arrives.
+ */
 #include <linux/moduleparam.h>
 
 #include "backoff.h"
@@ -14,13 +29,16 @@
 #include "tx.h"
 #include "window.h"
 
-/* A request keeps its slot until its first retransmission, but no longer than this. */
+/* A message keeps its window slot until it is first retransmitted, but no longer than this. */
 #define SLOT_TIME msecs_to_jiffies(IBCM_INITIAL_RTO_MS * 3 / 2)
-/* A destroyed id makes no standard retransmission, and waits so long after its early copies. */
+/*
+ * An orphan makes no standard retransmission. After its early copies it waits this long for
+ * the DREP, and then ibcm_retransmit_orphan_dreq() takes over.
+ */
 #define ORPHAN_DREP_TIMEOUT (HZ / 2)
-/* A client chooses its server's interval, and may choose hours. */
+/* Limits an orphan's interval, because the client chooses its server's and may choose hours. */
 #define MAX_ORPHAN_INTERVAL_MS 5000U
-/* A request that has never left is tried so often, in half a second. */
+/* A message that the device has never accepted is tried this often, within half a second. */
 #define FIRST_SEND_TRIES 5
 
 static bool early_retries = true;
@@ -38,6 +56,7 @@ static bool ibcm_has_window_slot(const struct ibcm_retransmit *rtx)
 	return READ_ONCE(rtx->slot.state) == IBCM_SLOT_IN_FLIGHT;
 }
 
+/* Is an early copy, or another try at a failed send, scheduled for extra_deadline? */
 static bool ibcm_has_extra_send(const struct ibcm_retransmit *rtx)
 {
 	return rtx->backoff.early_left || rtx->backoff.send_failures;
@@ -53,6 +72,7 @@ static unsigned long ibcm_jiffies_min(unsigned long a, unsigned long b)
 	return time_before(a, b) ? a : b;
 }
 
+/* Sets the id's timer for the next retransmission, early copy or end of its window slot. */
 static void ibcm_retransmit_arm_timer(struct ibcm_id *id)
 {
 	struct ibcm_retransmit *rtx = &id->retransmit;
@@ -73,15 +93,18 @@ static void ibcm_retransmit_arm_timer(struct ibcm_id *id)
 static void ibcm_early_copy_schedule(struct ibcm_id *id)
 {
 	struct ibcm_retransmit *rtx = &id->retransmit;
+	u32 delay_ms;
 
-	if (rtx->backoff.early_left)
-		rtx->extra_deadline = ibcm_jiffies_after_ms(ibcm_backoff_early_delay(
-			&rtx->backoff, ibcm_peer_rto(id), get_random_u32()));
+	if (!rtx->backoff.early_left)
+		return;
+	delay_ms = ibcm_backoff_early_delay(&rtx->backoff, ibcm_peer_rto(id), get_random_u32());
+	rtx->extra_deadline = ibcm_jiffies_after_ms(delay_ms);
 }
 
 /*
- * Of all the reasons why a send can fail, only a GID or port that is gone is sure to last.
- * Otherwise it is a loss, unless @is_last_try. Returns whether the request goes on.
+ * Handles a send that the device has refused. Of all the reasons for that, only a deleted
+ * GID or a closed port is certain to last. Any other counts as a lost packet, unless
+ * @is_last_try. Returns true if retransmission goes on.
  */
 static bool ibcm_retransmit_handle_send_error(struct ibcm_id *id, int status, bool is_last_try)
 {
@@ -94,20 +117,22 @@ static bool ibcm_retransmit_handle_send_error(struct ibcm_id *id, int status, bo
 	return false;
 }
 
-/* A send that the device refuses is tried again soon: the peer cannot see it twice. */
+/*
+ * Schedules what follows a standard send. If the device refused the send, it is tried again
+ * soon. That is safe with any peer, which cannot have seen it.
+ */
 static void ibcm_retransmit_after_send(struct ibcm_id *id, int status)
 {
 	struct ibcm_retransmit *rtx = &id->retransmit;
 	struct ibcm_backoff *backoff = &rtx->backoff;
+	bool is_last_try = !rtx->was_posted && backoff->send_failures + 1 >= FIRST_SEND_TRIES;
 
 	if (!status) {
 		backoff->send_failures = 0;
 		rtx->was_posted = true;
 		rtx->deadline = ibcm_jiffies_after_ms(backoff->interval_ms);
 		ibcm_early_copy_schedule(id);
-	} else if (ibcm_retransmit_handle_send_error(
-			   id, status,
-			   !rtx->was_posted && backoff->send_failures + 1 >= FIRST_SEND_TRIES)) {
+	} else if (ibcm_retransmit_handle_send_error(id, status, is_last_try)) {
 		if (!backoff->send_failures)
 			rtx->deadline = ibcm_jiffies_after_ms(backoff->interval_ms);
 		rtx->extra_deadline = ibcm_jiffies_after_ms(ibcm_backoff_send_failed(backoff));
@@ -144,7 +169,10 @@ static void ibcm_early_copy_send(struct ibcm_id *id)
 	ibcm_hello_send_if_due(id);
 }
 
-/* On error nothing is left behind. A DREQ has none: its end comes as an event. */
+/*
+ * Sends @mad, or queues it in the window, and starts to retransmit it. On error nothing is
+ * pending. For a DREQ this never fails: the consumer learns of a failure from an event.
+ */
 int ibcm_retransmit_start(struct ibcm_id *id, const struct ibcm_mad *mad)
 {
 	struct ibcm_retransmit *rtx = &id->retransmit;
@@ -171,6 +199,7 @@ int ibcm_retransmit_start(struct ibcm_id *id, const struct ibcm_mad *mad)
 	return 0;
 }
 
+/* Makes the first send of a message that has been waiting in the window's queue. */
 void ibcm_retransmit_send_queued(struct ibcm_id *id)
 {
 	if (!id->retransmit.queued)
@@ -181,7 +210,11 @@ void ibcm_retransmit_send_queued(struct ibcm_id *id)
 	ibcm_retransmit_arm_timer(id);
 }
 
-/* An MRA that an early copy has drawn is one that we would not have had, so it earns no time. */
+/*
+ * An MRA has arrived, so the peer has the message and needs no more early copies. Only an
+ * MRA that answers a standard send extends the timeout. One that answers an early copy
+ * (@early) does not, because the standard protocol would not have produced it.
+ */
 void ibcm_retransmit_mra_received(struct ibcm_id *id, u8 service_timeout, bool early)
 {
 	struct ibcm_retransmit *rtx = &id->retransmit;
@@ -202,19 +235,20 @@ void ibcm_retransmit_mra_received(struct ibcm_id *id, u8 service_timeout, bool e
 	ibcm_retransmit_arm_timer(id);
 }
 
-/* For an early copy that is not the timer's. */
+/* May the id send an early copy outside the normal schedule, such as in reply to a duplicate? */
 bool ibcm_early_copy_allowed(struct ibcm_id *id)
 {
 	return !id->retransmit.queued && READ_ONCE(early_retries) &&
 	       ibcm_peer_may_support(id, IBCM_FEATURE_EARLY_COPIES);
 }
 
-/* The timer may still fire for one, and then finds nothing to do. */
+/* The timer may still expire for the next early copy, and then finds nothing to do. */
 void ibcm_early_copies_stop(struct ibcm_id *id)
 {
 	id->retransmit.backoff.early_left = 0;
 }
 
+/* The message cannot be sent. The timer expires at once, and the consumer's event has @status. */
 void ibcm_retransmit_abort(struct ibcm_id *id, enum ib_wc_status status)
 {
 	id->retransmit.send_status = status;
@@ -222,8 +256,11 @@ void ibcm_retransmit_abort(struct ibcm_id *id, enum ib_wc_status status)
 }
 
 /*
- * Defer an early copy while the peer keeps answering older requests. The slot is kept only
- * while those answers free slots too: a slow listener's backlog must not stop the window.
+ * Defers an early copy while the peer keeps answering older messages, since ours is then
+ * probably in its queue and not lost. Returns true if it has set the timer for later.
+ *
+ * The message keeps its window slot meanwhile, but only while those responses also free
+ * slots. Otherwise the backlog of one slow listener would stall the whole window.
  */
 static bool ibcm_defer_retransmit(struct ibcm_id *id)
 {
@@ -252,7 +289,10 @@ static bool ibcm_defer_retransmit(struct ibcm_id *id)
 static void ibcm_early_copy_send_if_due(struct ibcm_id *id)
 {
 	struct ibcm_retransmit *rtx = &id->retransmit;
-	/* A REQ that reuses the QP number goes once this DREQ has left its slot. */
+	/*
+	 * A REQ that reuses our QP number is waiting for this DREQ's slot. Send the copy
+	 * without delay, which also frees the slot.
+	 */
 	bool urgent = ibcm_has_window_slot(rtx) && READ_ONCE(rtx->slot.blocks_req);
 
 	if (!rtx->backoff.early_left || (!urgent && time_before(jiffies, rtx->extra_deadline)))
@@ -263,15 +303,19 @@ static void ibcm_early_copy_send_if_due(struct ibcm_id *id)
 	} else if (urgent || ibcm_peer_rtt_allows_early_copy(id)) {
 		ibcm_early_copy_send(id);
 	} else {
-		rtx->extra_deadline = ibcm_jiffies_after_ms(ibcm_backoff_defer_early(
-			&rtx->backoff, ibcm_retransmit_age_ms(rtx), ibcm_peer_rto(id)));
+		u32 delay_ms = ibcm_backoff_defer_early(&rtx->backoff, ibcm_retransmit_age_ms(rtx),
+							ibcm_peer_rto(id));
+
+		rtx->extra_deadline = ibcm_jiffies_after_ms(delay_ms);
 	}
 }
 
 /*
- * A destroyed id's DREQ is all that will ever tell the peer, so it has to outlast an outage.
- * Other stacks expect none after the first, and may have reused the QP number. So it keeps
- * the standard schedule, but with copies that only ours read. False once it gives up.
+ * An orphan's DREQ is the only thing that will ever tell the peer that the connection has
+ * ended, so it has to outlast an outage. But other stacks expect no DREQ from a destroyed
+ * id after the first, and may have reused the QP number. So the orphan keeps to the
+ * standard schedule, but marks each retransmission as an early copy, which other stacks
+ * drop. Returns false when it gives up.
  */
 static bool ibcm_retransmit_orphan_dreq(struct ibcm_id *id)
 {
@@ -283,12 +327,15 @@ static bool ibcm_retransmit_orphan_dreq(struct ibcm_id *id)
 	rtx->backoff.early_left = 0;
 	rtx->deadline =
 		ibcm_jiffies_after_ms(min(rtx->backoff.interval_ms, MAX_ORPHAN_INTERVAL_MS));
-	/* A copy that cannot go is a loss like any other. */
+	/* A failed send counts as a lost packet. */
 	ibcm_send_pending_msg(id, IBCM_SEND_EARLY);
 	return true;
 }
 
-/* The timer is due. False if the request has failed for good, which is then reported. */
+/*
+ * The id's timer has expired: send whatever is due, and set the timer again. Returns false,
+ * having reported the reason, if the message has timed out or cannot be sent.
+ */
 bool ibcm_retransmit_timer_expired(struct ibcm_id *id)
 {
 	struct ibcm_retransmit *rtx = &id->retransmit;
@@ -319,7 +366,7 @@ bool ibcm_retransmit_timer_expired(struct ibcm_id *id)
 	return true;
 }
 
-/* The first early copy goes now, whatever the lane says. */
+/* Sends the first early copy now, regardless of the RTT estimate and the probe budget. */
 void ibcm_early_copy_hurry(struct ibcm_id *id)
 {
 	struct ibcm_retransmit *rtx = &id->retransmit;
@@ -334,12 +381,14 @@ void ibcm_early_copy_hurry(struct ibcm_id *id)
 	ibcm_retransmit_arm_timer(id);
 }
 
+/* The id has become an orphan while its DREQ is pending, which shortens the timeout. */
 void ibcm_retransmit_orphaned(struct ibcm_id *id)
 {
 	if (!id->retransmit.queued)
 		ibcm_retransmit_arm_timer(id);
 }
 
+/* Ends the retransmission, because the message has been @answered or is no longer wanted. */
 void ibcm_retransmit_stop(struct ibcm_id *id, bool answered)
 {
 	ibcm_timer_stop(id);

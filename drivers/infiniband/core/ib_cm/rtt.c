@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The time before an early repeat, estimated as TCP does (RFC 6298). A round
- * trip here includes the peer's consumer, so silence means a busy peer as often
- * as a loss. Repeats on mere suspicion, probes, are therefore rationed: a few at
- * once, more for each that was answered, and else one at a time, with a wait that
- * doubles for as long as the peer is silent.
+ * Round-trip time (RTT) estimation. It gives the retransmission timeout (RTO) after which
+ * the first early copy is sent, and is computed as in TCP (RFC 6298).
+ *
+ * The RTT here includes the time that the peer's consumer takes to respond, so silence
+ * means a busy peer as often as it means a loss. An early copy that is sent without any
+ * evidence of loss is called a probe, and probes have a budget. A few may be sent at once,
+ * and each one that is answered earns more. Beyond that they go one at a time, with a
+ * backoff that doubles for as long as the peer stays silent.
+ *
+ * This file is only arithmetic, so that the unit tests can run it on the host. peer.c keeps
+ * one estimate for each peer and message class.
  */
 #include <linux/minmax.h>
 
@@ -13,7 +19,10 @@
 
 #define RTT_SCALE 8
 
-/* Over the mean, for a timer that ticks every few milliseconds. */
+/*
+ * The RTO exceeds the smoothed RTT by at least this, since the timer ticks only every few
+ * milliseconds.
+ */
 #define MIN_MARGIN_MS 8U
 
 static void ibcm_rtt_expire(struct ibcm_rtt *rtt, u32 now_ms)
@@ -55,7 +64,10 @@ void ibcm_rtt_sample(struct ibcm_rtt *rtt, u32 now_ms, u32 age_ms)
 	rtt->updated_ms = now_ms;
 }
 
-/* Without this, a peer that is slower than our timeout would never yield a sample. */
+/*
+ * Keeps the RTO at or above @wait_ms until the next sample. Otherwise a peer that is slower
+ * than the RTO would always get an early copy, and would never yield a sample.
+ */
 static void ibcm_rtt_raise_min_rto(struct ibcm_rtt *rtt, u32 now_ms, u32 wait_ms)
 {
 	ibcm_rtt_expire(rtt, now_ms);

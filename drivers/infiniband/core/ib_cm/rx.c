@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The edge where MADs come in. The callback runs in the port's one completion
- * worker, so it never waits: it changes the state and leaves a handler that may
- * sleep to the event queue. A repeat is thus answered even while that one does.
+ * The MAD agent's receive handler, where every received MAD is parsed and dispatched.
+ *
+ * The handler runs in the port's single completion worker, so it never waits. It changes
+ * the id's state at once, and leaves the consumer's handler, which may sleep, to the id's
+ * event queue. A duplicate is therefore answered even while the consumer's handler sleeps.
  */
 #include <cm_common/quirks.h>
 
@@ -16,6 +18,7 @@
 #include "stats.h"
 #include "trace.h"
 
+/* Counts a dropped message. The result tells the caller to free it. */
 enum ibcm_rx_result ibcm_rx_drop(const struct ibcm_id *id, enum cm_reason reason)
 {
 	ibcm_count_error(id, reason, 0);
@@ -39,6 +42,7 @@ void ibcm_rx_free(struct ibcm_rx *rx)
 	kfree(rx);
 }
 
+/* Handles a parsed message, either for the first time or after a deferral. Takes over @rx. */
 void ibcm_rx_dispatch(struct ibcm_rx *rx)
 {
 	enum ibcm_rx_result result = ibcm_rx_is_request(rx) ? ibcm_rx_req(rx) :
@@ -51,8 +55,10 @@ void ibcm_rx_dispatch(struct ibcm_rx *rx)
 }
 
 /*
- * mad_len is the buffer's size, whatever has arrived. Even where byte_len is believed, a whole
- * MAD without its GRH is taken for that until the port has shown that it counts the GRH.
+ * Returns the length of the received MAD. mad_len is no help, because it is always the size
+ * of the buffer. Only some drivers report a reliable byte_len. Even on those, a byte_len of
+ * exactly one MAD is taken for a whole MAD without its GRH, until the port has shown that
+ * it counts the GRH.
  */
 static size_t ibcm_rx_length(struct ibcm_port *port, const struct ib_mad_recv_wc *wc)
 {
@@ -67,8 +73,9 @@ static size_t ibcm_rx_length(struct ibcm_port *port, const struct ib_mad_recv_wc
 }
 
 /*
- * A client that gives up before our REP puts 0 for our id. mlx4's SR-IOV has a use for
- * that number, and rewrites it to another id of ours. So go by the client's id alone.
+ * A client that times out before it gets our REP does not know our communication id, and
+ * puts 0 in its REJ. Under SR-IOV, mlx4 has assigned the number 0 to one of our ids, and
+ * rewrites the field to that id. So look such a REJ up by its sender alone.
  */
 static void ibcm_rx_fixup_timeout_rej(struct ibcm_rx *rx)
 {

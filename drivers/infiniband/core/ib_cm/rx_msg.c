@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Messages about an exchange that has begun: find the id, check the sender, step. */
+/*
+ * Receiving a message for an exchange that has begun: find its id, validate the sender and
+ * the contents, and apply the state table. A duplicate changes no state, and is answered by
+ * retransmitting our last response.
+ */
 #include <linux/jhash.h>
 
 #include "apm.h"
@@ -25,7 +29,7 @@ static u32 ibcm_lap_path_hash(const struct ibcm_msg *lap)
 	return jhash(&lap->lap.path, sizeof(lap->lap.path), 0);
 }
 
-/* IBCM_INPUTS for a message that no state has a use for. */
+/* Returns the state table's input for @msg, or IBCM_INPUTS if no state accepts the message. */
 static enum ibcm_input ibcm_msg_to_input(const struct ibcm_id *id, const struct ibcm_msg *msg)
 {
 	bool current_lap = id->pub.lap_state != IB_CM_LAP_UNINIT && msg->tid == id->tid;
@@ -65,15 +69,21 @@ static enum ibcm_input ibcm_msg_to_input(const struct ibcm_id *id, const struct 
 	}
 }
 
-/* Needs the id's lock. */
+/* Does @rx come from the id's peer? Needs the id's lock. */
 bool ibcm_rx_is_from_peer(const struct ibcm_id *id, const struct ibcm_rx *rx)
 {
-	/* An IP address means the same at every device, as in a bond. A LID does not. */
+	/*
+	 * An IP address identifies the sender on whichever device the MAD arrives, as in a
+	 * bond. A LID is valid only on the id's own device.
+	 */
 	if (rx->gid_type == IB_GID_TYPE_IB && rx->sender.port->dev != id->dev)
 		return false;
 	if (ibcm_route_leads_to(&id->cm_route, &rx->sender))
 		return true;
-	/* The peer's messages may migrate before ours, after them, or alone. */
+	/*
+	 * The peer's MADs may move to the alternate path before ours, after ours, or
+	 * without ours.
+	 */
 	return id->alternate && (ibcm_route_leads_to(&id->alternate->route, &rx->sender) ||
 				 ibcm_route_leads_to(&id->data_route, &rx->sender));
 }
@@ -89,7 +99,7 @@ static enum cm_reason ibcm_validate_msg(const struct ibcm_id *id, const struct i
 	/* Until the REP, the active side does not know the peer's id. */
 	if (remote_comm_id && msg->local_id != remote_comm_id)
 		return CM_REASON_WRONG_COMM_ID;
-	/* An attempt that has ended without a REP has no use for one. */
+	/* A REP is too late once the attempt has ended without one. */
 	if (msg->kind == IBCM_REP && !remote_comm_id && ibcm_state_is_finished(id->pub.state))
 		return CM_REASON_WRONG_COMM_ID;
 	if ((msg->kind == IBCM_DREQ && msg->dreq.remote_qpn != id->qp.local_qpn) ||
@@ -101,7 +111,7 @@ static enum cm_reason ibcm_validate_msg(const struct ibcm_id *id, const struct i
 	return CM_REASON_NONE;
 }
 
-/* Why does @rx not count for @id? Needs the id's lock. */
+/* Returns the reason why @rx must not be applied to @id, if any. Needs the id's lock. */
 static enum cm_reason ibcm_validate_rx(const struct ibcm_id *id, const struct ibcm_rx *rx)
 {
 	if (!id->peer || !ibcm_rx_is_from_peer(id, rx))
@@ -119,7 +129,7 @@ static enum ibcm_rx_result ibcm_rx_reply(struct ibcm_rx *rx, const struct ibcm_m
 	return result;
 }
 
-/* For an answer that belongs to no id. @msg has its own fields set. */
+/* Sends a reply that belongs to no id. The caller has set the fields specific to its kind. */
 static enum ibcm_rx_result ibcm_rx_reply_without_id(struct ibcm_rx *rx, struct ibcm_msg *msg)
 {
 	struct ibcm_mad mad;
@@ -142,9 +152,10 @@ static enum ibcm_rx_result ibcm_reject_rep(struct ibcm_rx *rx, enum ib_cm_rej_re
 }
 
 /*
- * A connection that we do not know is as closed as its peer could wish. The sender of a
- * REP would stay half open, and refuse its peer's QP number as stale, until it timed out.
- * An early copy is left alone, since it may be of a connection that has come and gone.
+ * Handles a message for a connection that we do not have. A DREQ gets a DREP, because the
+ * connection is indeed closed. A REP gets a REJ. Otherwise its sender would stay half open
+ * until it timed out, and would meanwhile reject our QP number as stale. An early copy of a
+ * REP gets no REJ, because it may belong to a connection that was made and has since ended.
  */
 static enum ibcm_rx_result ibcm_rx_unknown_connection(const struct ibcm_id *id, struct ibcm_rx *rx,
 						      enum cm_reason reason)
@@ -164,6 +175,7 @@ static u32 ibcm_rep_qpn(const struct ibcm_id *id, const struct ibcm_rep *rep)
 	return id->qp.type == IB_QPT_XRC_INI ? rep->qp.eecn : rep->qp.qpn;
 }
 
+/* Copies what the id needs from a valid message, before its state changes. */
 static void ibcm_update_id_from_msg(struct ibcm_id *id, struct ibcm_rx *rx)
 {
 	const struct ibcm_msg *msg = &rx->msg;
@@ -180,9 +192,15 @@ static void ibcm_update_id_from_msg(struct ibcm_id *id, struct ibcm_rx *rx)
 	} else if (msg->kind == IBCM_APR) {
 		ibcm_apm_finish_lap(id, msg->apr.status);
 	} else if (msg->kind == IBCM_REJ) {
-		/* Only the consumer knows whether it is the end: it may follow a redirect. */
+		/*
+		 * Only trace this. The consumer decides whether it is a failure, since it
+		 * may follow a redirect.
+		 */
 		trace_icm_failure(id, CM_REASON_PEER_REJECTED, msg->rej.reason);
-		/* Whoever finds our REP stale goes on with its REQ, which is then a new one. */
+		/*
+		 * A peer that rejects our REP as stale goes on retransmitting its REQ,
+		 * which must then count as a new request.
+		 */
 		if (msg->rej.reason == IB_CM_REJ_STALE_CONN)
 			ibcm_duplicate_filter_arm(&id->dup_filter, 0);
 	} else if (msg->kind == IBCM_REP) {
@@ -204,6 +222,7 @@ static void ibcm_update_id_from_msg(struct ibcm_id *id, struct ibcm_rx *rx)
 	}
 }
 
+/* Applies a message that is not a duplicate, and queues its event. Needs the id's lock. */
 static enum ibcm_rx_result ibcm_rx_step(struct ibcm_id *id, struct ibcm_rx *rx,
 					enum ibcm_input input)
 {
@@ -212,7 +231,10 @@ static enum ibcm_rx_result ibcm_rx_step(struct ibcm_id *id, struct ibcm_rx *rx,
 	ibcm_update_id_from_msg(id, rx);
 	id->original_expected = rx->early;
 	ibcm_step(id, input, NULL);
-	/* Nobody else would answer a DREQ that crossed an orphan's own. */
+	/*
+	 * An orphan has no consumer to answer a DREQ that crossed its own, so send the DREP
+	 * here.
+	 */
 	if (id->orphan && id->pub.state == IB_CM_DREQ_RCVD)
 		ibcm_step(id, IBCM_DESTROY, NULL);
 	if (cell->event == IBCM_NO_EVENT)
@@ -223,13 +245,18 @@ static enum ibcm_rx_result ibcm_rx_step(struct ibcm_id *id, struct ibcm_rx *rx,
 }
 
 /*
- * Not every CM survives a second REP before its time, so that one is for ours alone.
- * The MRA is marked so that it is not taken for one that a retransmission has drawn,
- * which puts the next one off for a minute. A standard message that its own early copy
- * has overtaken is no retransmission either. Needs the id's lock.
+ * Decides whether the reply to a duplicate is marked as an early copy. Needs the id's lock.
+ *
+ * A REP is always marked, because some other CMs mishandle a second REP that comes before
+ * the standard retransmission is due.
+ *
+ * An MRA is marked unless it answers a real retransmission, because an unmarked MRA makes
+ * the peer put off its next retransmission for a minute. So it is marked if the duplicate
+ * is an early copy, or is the original message arriving after its own early copy.
  */
-static enum ibcm_send_type
-ibcm_duplicate_reply_type(struct ibcm_id *id, const struct ibcm_rx *duplicate, enum ibcm_kind kind)
+static enum ibcm_send_type ibcm_duplicate_reply_type(struct ibcm_id *id,
+						     const struct ibcm_rx *duplicate,
+						     enum ibcm_kind kind)
 {
 	if (kind == IBCM_MRA && !duplicate->early && id->original_expected) {
 		id->original_expected = false;
@@ -240,6 +267,7 @@ ibcm_duplicate_reply_type(struct ibcm_id *id, const struct ibcm_rx *duplicate, e
 	return IBCM_SEND_RETRANSMIT;
 }
 
+/* Validates @rx against @id, and then applies it or answers it as a duplicate. */
 enum ibcm_rx_result ibcm_rx_msg_apply(struct ibcm_id *id, struct ibcm_rx *rx)
 {
 	enum ibcm_rx_result result = IBCM_RX_DONE;
@@ -256,7 +284,11 @@ enum ibcm_rx_result ibcm_rx_msg_apply(struct ibcm_id *id, struct ibcm_rx *rx)
 	if (reason == CM_REASON_WRONG_SENDER && id->peer && !ibcm_validate_msg(id, &rx->msg) &&
 	    ibcm_lid_may_have_changed(id, rx))
 		result = IBCM_RX_DEFER;
-	/* An RTU would establish another stack's id, which reads none of our DREQ's copies. */
+	/*
+	 * Do not answer a duplicate REP while an orphan retransmits its DREQ. The RTU would
+	 * establish the connection on another stack, which drops those marked
+	 * retransmissions and would never close it.
+	 */
 	if (!reason && rx->msg.kind == IBCM_REP && id->linger == IBCM_LINGER_DREQ)
 		reason = CM_REASON_WRONG_COMM_ID;
 	if (!reason) {
@@ -266,7 +298,7 @@ enum ibcm_rx_result ibcm_rx_msg_apply(struct ibcm_id *id, struct ibcm_rx *rx)
 		ibcm_report_message(id, rx->msg.kind, false, duplicate);
 		if (duplicate) {
 			has_reply = (cell->send != IBCM_REP || ibcm_early_copy_allowed(id)) &&
-				  ibcm_compose_retransmit(id, cell->send, &mad);
+				    ibcm_compose_retransmit(id, cell->send, &mad);
 			type = ibcm_duplicate_reply_type(id, rx, cell->send);
 		} else {
 			result = ibcm_rx_step(id, rx, input);
@@ -284,7 +316,10 @@ enum ibcm_rx_result ibcm_rx_msg_apply(struct ibcm_id *id, struct ibcm_rx *rx)
 		((struct ib_mad_hdr *)mad.bytes)->tid = cpu_to_be64(rx->msg.tid);
 		ibcm_report_message(id, cell->send, true, cell->send != IBCM_MRA);
 		result = ibcm_rx_reply(rx, &mad, type);
-		/* Once it is unparked its id may be gone, and it would pass for a new request. */
+		/*
+		 * Never defer an early copy of a request. By the time it came back its id
+		 * might be gone, and it would pass for a new request.
+		 */
 		if (rx->early && ibcm_rx_is_request(rx))
 			result = IBCM_RX_DONE;
 	}
@@ -294,10 +329,13 @@ enum ibcm_rx_result ibcm_rx_msg_apply(struct ibcm_id *id, struct ibcm_rx *rx)
 }
 
 /*
- * After a stale REP our REQ goes on: by its next retransmission the QP may be free. An
- * early copy would come too soon for that. The REP's sender ends its id when it gets our
- * REJ, so a duplicate that is still on its way must not be accepted either. We can
- * remember one such REP, and so leave a second stale one unanswered meanwhile.
+ * Handles a REP, which has to be checked for a stale connection first.
+ *
+ * If the REP is stale we reject it and go on retransmitting our REQ, because the peer's QP
+ * may be free by the next retransmission. Early copies would come too soon for that, so
+ * they stop. The sender of the REP ends its id when it gets our REJ, so a duplicate of that
+ * REP which is still in flight must be rejected too. The duplicate filter holds only one
+ * such REP. While it is armed, a second stale REP is dropped without a REJ.
  */
 static enum ibcm_rx_result ibcm_rx_rep(struct ibcm_id *id, struct ibcm_rx *rx)
 {
@@ -330,7 +368,7 @@ static enum ibcm_rx_result ibcm_rx_rep(struct ibcm_id *id, struct ibcm_rx *rx)
 	return ibcm_reject_rep(rx, IB_CM_REJ_STALE_CONN);
 }
 
-/* A path that we cannot use is refused without the consumer. */
+/* Handles a LAP. If we cannot use its path, we send the APR without asking the consumer. */
 static enum ibcm_rx_result ibcm_rx_lap(struct ibcm_id *id, struct ibcm_rx *rx)
 {
 	struct ibcm_msg apr = { .kind = IBCM_APR, .apr.status = IB_CM_APR_INVALID_GID };
@@ -351,6 +389,7 @@ static enum ibcm_rx_result ibcm_rx_lap(struct ibcm_id *id, struct ibcm_rx *rx)
 	return ibcm_rx_reply_without_id(rx, &apr);
 }
 
+/* Handles any message but a REQ or SIDR REQ. */
 enum ibcm_rx_result ibcm_rx_msg(struct ibcm_rx *rx)
 {
 	const struct ibcm_msg *msg = &rx->msg;
@@ -358,7 +397,7 @@ enum ibcm_rx_result ibcm_rx_msg(struct ibcm_rx *rx)
 	struct ibcm_id *id;
 	bool prompt;
 
-	/* A peer that gives up before our REP cannot name our id. */
+	/* A peer that gives up before it gets our REP does not know our communication id. */
 	if (msg->kind == IBCM_REJ && !msg->remote_id)
 		id = ibcm_hash_find_by_sender(&rx->sender, msg->local_id, false);
 	else

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A REQ or SIDR request: from the MAD to a new id at its listener's desk. */
+/*
+ * Receiving a REQ or SIDR REQ. A duplicate is passed to the id that has the original. A new
+ * request gets a child id, is validated, and is queued for its listener.
+ */
 #include <linux/jhash.h>
 #include <rdma/ib_cache.h>
 
@@ -18,6 +21,7 @@
 #include "stats.h"
 #include "step.h"
 
+/* The reasons for which a request is rejected, and the code that the REJ then carries. */
 static const struct {
 	enum cm_reason reason;
 	enum ib_cm_rej_reason code;
@@ -37,8 +41,10 @@ static const struct {
 };
 
 /*
- * Any reason without a code passes, so the sender is left to try again. So is the sender of
- * an early copy: a server that is restarting may listen again by the standard retransmission.
+ * Refuses a request and destroys its child. A reason that is not in the table is temporary,
+ * so no REJ is sent and the peer retransmits. An early copy is never rejected either: a
+ * server that is restarting may be listening again by the time of the standard
+ * retransmission.
  */
 static void ibcm_req_reject(struct ibcm_rx *rx, enum cm_reason reason)
 {
@@ -58,6 +64,7 @@ static void ibcm_req_reject(struct ibcm_rx *rx, enum cm_reason reason)
 	ibcm_id_destroy(rx->child, true);
 }
 
+/* Returns the type of QP that serves @req, or IB_QPT_SMI if its transport is not supported. */
 static enum ib_qp_type ibcm_req_local_qp_type(const struct ibcm_req *req)
 {
 	if (req->transport == IBCM_TRANSPORT_RC)
@@ -70,7 +77,7 @@ static enum ib_qp_type ibcm_req_local_qp_type(const struct ibcm_req *req)
 	return IB_QPT_SMI;
 }
 
-/* The REQ's path as seen from here, with what only the packet tells. */
+/* Builds the primary path as seen from this end, adding what only the packet's headers tell. */
 static void ibcm_req_parse_primary_path(struct ibcm_rx *rx)
 {
 	const struct ibcm_req *req = &rx->msg.req;
@@ -95,7 +102,10 @@ static enum cm_reason ibcm_req_parse_alternate_path(struct ibcm_rx *rx)
 	const struct ibcm_wire_path *wire = &rx->msg.req.alternate;
 	enum cm_reason reason;
 
-	/* On RoCE, no packet has told us the version and the MAC address for it. */
+	/*
+	 * On RoCE the alternate path is ignored, because no packet has shown us its RoCE
+	 * version or its MAC address.
+	 */
 	if (!wire->local_lid || sa_path_is_roce(&rx->path))
 		return CM_REASON_NONE;
 	rx->alternate_path = rx->path;
@@ -106,7 +116,11 @@ static enum cm_reason ibcm_req_parse_alternate_path(struct ibcm_rx *rx)
 	return CM_REASON_REQ_BAD_ALTERNATE;
 }
 
-/* For a proxy to pass on. Our port, partition and source entry stand in for the other's. */
+/*
+ * The REQ's path ends at another device, for which we may be the proxy. Builds a route for
+ * the consumer to pass on, with our own port, P_Key index and source GID entry in place of
+ * those of the other device.
+ */
 static enum cm_reason ibcm_req_init_proxy_route(struct ibcm_rx *rx, struct ibcm_route *route)
 {
 	const struct ib_gid_attr *gid = rx->reply_path.ah.grh.sgid_attr;
@@ -126,7 +140,7 @@ static enum cm_reason ibcm_req_init_proxy_route(struct ibcm_rx *rx, struct ibcm_
 	return ret ? CM_REASON_BAD_PATH : CM_REASON_NONE;
 }
 
-/* May sleep. */
+/* Validates a REQ's transport and paths, and builds the route for its QP. May sleep. */
 static enum cm_reason ibcm_req_init_data_route(struct ibcm_rx *rx, struct ibcm_route *route)
 {
 	bool roce = rx->reply_path.ah.type == RDMA_AH_ATTR_TYPE_ROCE;
@@ -140,7 +154,10 @@ static enum cm_reason ibcm_req_init_data_route(struct ibcm_rx *rx, struct ibcm_r
 	if (!path->mtu ||
 	    (path->mtu > IB_MTU_4096 && !rdma_cap_opa_mad(port->dev->ibdev, port->num)))
 		return CM_REASON_REQ_BAD_MTU;
-	/* The MAC address and the GID entry that we have are the packet's. */
+	/*
+	 * On RoCE, the only MAC address and GID entry that we have are those of the packet,
+	 * so the path must have the packet's GIDs.
+	 */
 	if (roce && memcmp(&path->sgid, &rx->local_gid, sizeof(path->sgid)))
 		return ibcm_req_init_proxy_route(rx, route);
 	if (roce && memcmp(&path->dgid, &rx->sender.gid, sizeof(path->dgid)))
@@ -187,7 +204,10 @@ static u64 ibcm_req_service_id(const struct ibcm_msg *request)
 						request->req.service_id;
 }
 
-/* Even a request that is found wanting gets far enough to be rejected. */
+/*
+ * Moves the child into its first state. This is done for an invalid request too, because
+ * only a child can send the REJ. Returns what is wrong with the request, if anything.
+ */
 static enum cm_reason ibcm_req_init_child(struct ibcm_rx *rx, struct ibcm_peer *peer,
 					  u32 request_hash)
 {
@@ -200,7 +220,10 @@ static enum cm_reason ibcm_req_init_child(struct ibcm_rx *rx, struct ibcm_peer *
 
 	if (!is_sidr)
 		reason = ibcm_req_init_data_route(rx, &data_route);
-	/* A RoCE completion does not tell the priority that the peer chose; the REQ does. */
+	/*
+	 * On RoCE, send our MADs on the data route. The completion does not show which
+	 * priority the peer chose, but the REQ does.
+	 */
 	use_data_route = !is_sidr && !reason && !child->for_other &&
 		    data_route.ah.type == RDMA_AH_ATTR_TYPE_ROCE;
 	child->sender_key = (struct ibcm_sender_key) { peer, rx->msg.local_id, is_sidr };
@@ -214,9 +237,8 @@ static enum cm_reason ibcm_req_init_child(struct ibcm_rx *rx, struct ibcm_peer *
 	child->peer = peer;
 	child->tid = rx->msg.tid;
 	child->dup_filter.key = ibcm_req_tid_hash(rx);
-	ibcm_duplicate_filter_arm(
-		&child->dup_filter,
-		is_sidr ? 0 : ibcm_exponent_to_ms(rx->msg.req.remote_response_timeout) / 2);
+	ibcm_duplicate_filter_arm(&child->dup_filter, is_sidr ? 0 :
+				  ibcm_exponent_to_ms(rx->msg.req.remote_response_timeout) / 2);
 	child->pub.remote_id = cpu_to_be32(rx->msg.local_id);
 	child->pub.service_id = cpu_to_be64(ibcm_req_service_id(&rx->msg));
 	child->cm_route.pkey_index = rx->reply_path.pkey_index;
@@ -232,7 +254,11 @@ static enum cm_reason ibcm_req_init_child(struct ibcm_rx *rx, struct ibcm_peer *
 	return reason;
 }
 
-/* A request that is refused for any other reason ends no connection as stale. */
+/*
+ * Hashes the child, and decides whether the request may go to @listener. The check for a
+ * stale connection comes last, so that a request which is refused for another reason never
+ * ends an existing connection.
+ */
 static enum cm_reason ibcm_req_hash_and_check(struct ibcm_rx *rx, struct ibcm_id *listener,
 					      enum cm_reason parse_error)
 {
@@ -258,6 +284,7 @@ static enum cm_reason ibcm_req_hash_and_check(struct ibcm_rx *rx, struct ibcm_id
 	return ibcm_check_stale(child, rx, rx->msg.req.qp.ca_guid, rx->msg.req.qp.qpn);
 }
 
+/* Creates a child for a request that is not a duplicate, and queues or refuses the request. */
 static enum ibcm_rx_result ibcm_rx_new_req(struct ibcm_rx *rx, u32 request_hash)
 {
 	struct ibcm_id *child, *listener;
@@ -292,12 +319,16 @@ static enum ibcm_rx_result ibcm_rx_new_req(struct ibcm_rx *rx, u32 request_hash)
 }
 
 /*
- * @rx has the communication id and the body of @original's request. Some peers change the
- * transaction id for each retransmission, and some only for each attempt, so that
- * counts only once @original is over.
+ * Is @rx a duplicate of the request that created @original? The caller has found that both
+ * have the same sender, communication id and contents.
  *
- * If @original has ended without an answer to give again, a sender that still retransmits
- * is served anew. What comes too soon to be a retransmission is a late duplicate.
+ * While @original is live, the answer is yes. The transaction id is ignored then, because
+ * some peers change it for each retransmission, and others only for each new attempt.
+ *
+ * Once @original has finished, the transaction id must match too. If @original has no
+ * rejection to send again, a sender that still retransmits is served as a new request. The
+ * exceptions are an early copy, and a request that arrives too soon to be a retransmission:
+ * both are late duplicates.
  */
 static bool ibcm_req_is_duplicate(struct ibcm_id *original, const struct ibcm_rx *rx)
 {
@@ -322,7 +353,10 @@ enum ibcm_rx_result ibcm_rx_req(struct ibcm_rx *rx)
 
 	original = ibcm_hash_find_by_sender(&rx->sender, rx->msg.local_id,
 					    rx->msg.kind == IBCM_SIDR_REQ);
-	/* A repeat is unchanged. A stock peer makes new attempts under an old id. */
+	/*
+	 * Compare the contents too. A duplicate is identical to the original, whereas a
+	 * peer with Linux's own CM makes new attempts under an old communication id.
+	 */
 	if (original && original->request_hash == request_hash &&
 	    ibcm_req_is_duplicate(original, rx))
 		result = ibcm_rx_msg_apply(original, rx);

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Stale connections. A peer that offers a QP to which we are still connected has
- * forgotten that connection, which must end before its packets reach the new one.
+ * Detection of stale connections. If a peer's REQ or REP offers a QP to which we are still
+ * connected, the peer has forgotten that connection. It must be ended before its packets
+ * can reach the new one.
  *
- * The protocol names a QP by CA GUID and number alone. But anybody can write those
- * into a message, and cloned hosts and firmware share GUIDs. So a QP is also known by
- * its port's GID, and only a sender that may speak for that port ends a connection.
+ * The protocol identifies a QP by CA GUID and QP number alone. But anybody can write those
+ * into a message, and cloned hosts and some firmware share GUIDs. So we also identify a QP
+ * by the GID of its port, and only a sender that can speak for that port ends a connection.
  */
 #include <cm_common/pending_count.h>
 
@@ -22,12 +23,12 @@
 #include "step.h"
 
 /**
- * struct ibcm_stale_check - a connection to another's QP, from a LID that is yet to be checked
- * @check: asks the subnet administrator; its work owns this
- * @qp: the one that both connections name
+ * struct ibcm_stale_check - a possibly stale connection, while the SA checks the sender's LID
+ * @check: the SA query, whose work item owns this struct
+ * @qp: the remote QP that both connections name
  * @slid: the sender's LID, with its path bits
- * @old_id: the communication id of the connection that has the QP
- * @new_id: that of the one that has gone ahead meanwhile
+ * @old_id: the communication id of the connection that is hashed under @qp
+ * @new_id: the communication id of the new connection, which goes ahead meanwhile
  */
 struct ibcm_stale_check {
 	struct ibcm_lid_check check;
@@ -46,7 +47,7 @@ static void ibcm_stale_disconnect(struct ibcm_id *old)
 	spin_unlock_irq(&old->lock);
 }
 
-/* Returns it with its index lock held, under which it cannot begin another attempt. */
+/* Returns the id with its hash lock held, which keeps it from beginning another attempt. */
 static struct ibcm_id *ibcm_id_find_and_lock(u32 comm_id)
 {
 	struct ibcm_id *id = ibcm_hash_find(comm_id);
@@ -73,7 +74,7 @@ static void ibcm_stale_end_old_connection(struct ibcm_id *old, const struct ibcm
 	    ibcm_state_is_finished(READ_ONCE(old->pub.state)))
 		return;
 	ibcm_hash_remove_remote_qp(old);
-	/* Nobody would answer a DREQ at the old LID. */
+	/* Send the DREQ to the new LID, because nobody would answer it at the old one. */
 	ibcm_update_peer_lid(old, &stale->check.sender, &stale->qp.gid, stale->slid);
 	ibcm_stale_disconnect(old);
 }
@@ -108,8 +109,9 @@ static void ibcm_stale_check_work(struct work_struct *work)
 }
 
 /*
- * The peer may have restarted with a new LID. The new connection need not wait to know:
- * the old one's packets go to the old LID.
+ * The QP is offered from another LID, so the peer may have restarted with a new one: ask
+ * the SA. The new connection need not wait for the result, because the old connection's
+ * packets go to the old LID.
  */
 static void ibcm_stale_check_start(struct ibcm_id *id, const struct ibcm_rx *rx, u32 old_id)
 {
@@ -138,8 +140,10 @@ static void ibcm_stale_check_start(struct ibcm_id *id, const struct ibcm_rx *rx,
 }
 
 /*
- * We have chosen where a REP's QP is. A REQ can name any port as its own, so its QP is
- * taken to be at its sender; only on one InfiniBand subnet does that GID need checking.
+ * Sets the GID of the port that has the remote QP. For a REP, that is the end of the path
+ * that we chose. A REQ can claim any port as its own, so its QP is taken to be at the
+ * sender's address. Only within an InfiniBand subnet, where the sender is a LID, is that
+ * GID unconfirmed.
  */
 static void ibcm_remote_qp_set_gid(struct ibcm_id *id, struct ibcm_remote_qp *qp)
 {
@@ -158,11 +162,11 @@ static bool ibcm_rx_is_from_qp_port(const struct ibcm_rx *rx, const struct ibcm_
 }
 
 /**
- * ibcm_check_stale - enter a connection under the QP that its REQ or REP offers
- * @id: the new connection, whose index lock is held
+ * ibcm_check_stale - hash a connection under the QP that its REQ or REP offers
+ * @id: the new connection, whose hash lock is held
  * @rx: that message, whose sender is @id's peer
  * @ca_guid: from the message
- * @qpn: likewise
+ * @qpn: from the message
  *
  * Context: may sleep.
  * Return: CM_REASON_STALE_CONNECTION if the message is to be rejected, in which case
@@ -186,7 +190,10 @@ enum cm_reason ibcm_check_stale(struct ibcm_id *id, const struct ibcm_rx *rx, u6
 
 	spin_lock_irq(&old->lock);
 	old_id = be32_to_cpu(READ_ONCE(old->pub.local_id));
-	/* A program can choose any proxy, so its word counts only against the same user. */
+	/*
+	 * Userspace can choose any proxy, so a proxy's REP ends only a connection of the
+	 * same user.
+	 */
 	stale = ibcm_rx_is_from_qp_port(rx, &qp) || ibcm_rx_is_from_peer(old, rx) ||
 		(via_proxy && READ_ONCE(old->user) == READ_ONCE(id->user));
 	spin_unlock_irq(&old->lock);

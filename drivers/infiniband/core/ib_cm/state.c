@@ -1,28 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The InfiniBand CM protocol as a table of state against input. An input that
- * a state does not list is refused. Timers follow from the states: see
- * ibcm_state_pending_msg(), and TIMEWAIT.
+ * The InfiniBand CM protocol as a table of states and inputs. An input that a state does
+ * not list is refused. step.c applies the table. The timers follow from the states: one
+ * runs in each state that has an ibcm_state_pending_msg(), and in TIMEWAIT.
  */
 #include "state.h"
 
+/*
+ * GO changes the state. SEND also sends a message, and EVENT also gives the consumer an
+ * event. DUPLICATE keeps the state, and retransmits the given message, if any.
+ */
 #define GO(next)		{ IBCM_GO, IB_CM_##next, IBCM_NO_MSG, IBCM_NO_EVENT }
 #define SEND(next, kind)	{ IBCM_GO, IB_CM_##next, IBCM_##kind, IBCM_NO_EVENT }
 #define EVENT(next, event)	{ IBCM_GO, IB_CM_##next, IBCM_NO_MSG, IB_CM_##event }
 #define DUPLICATE(kind)		{ .verdict = IBCM_DUPLICATE, .send = IBCM_##kind }
 
-/* What an established connection does, whatever goes on about its alternate path. */
-#define CONNECTED									\
-	[IBCM_SEND_DREQ]		= SEND(DREQ_SENT, DREQ),			\
-	[IBCM_DESTROY]			= SEND(DREQ_SENT, DREQ),			\
-	[IBCM_PEER_QP_REUSED]		= SEND(DREQ_SENT, DREQ),			\
-	[IBCM_ABANDON]			= GO(TIMEWAIT),					\
-	[IBCM_GOT_DREQ]			= EVENT(DREQ_RCVD, DREQ_RECEIVED),		\
-	[IBCM_GOT_REQ]			= DUPLICATE(NO_MSG),				\
-	[IBCM_GOT_REP]			= DUPLICATE(RTU),					\
-	[IBCM_GOT_RTU]			= DUPLICATE(NO_MSG),				\
-	[IBCM_GOT_REJ]			= EVENT(TIMEWAIT, REJ_RECEIVED),			\
-	[IBCM_GOT_STALE_REJ]		= EVENT(TIMEWAIT, REJ_RECEIVED),			\
+/* The cells that all established states share, whether or not a LAP is in progress. */
+#define CONNECTED								\
+	[IBCM_SEND_DREQ]		= SEND(DREQ_SENT, DREQ),		\
+	[IBCM_DESTROY]			= SEND(DREQ_SENT, DREQ),		\
+	[IBCM_PEER_QP_REUSED]		= SEND(DREQ_SENT, DREQ),		\
+	[IBCM_ABANDON]			= GO(TIMEWAIT),				\
+	[IBCM_GOT_DREQ]			= EVENT(DREQ_RCVD, DREQ_RECEIVED),	\
+	[IBCM_GOT_REQ]			= DUPLICATE(NO_MSG),			\
+	[IBCM_GOT_REP]			= DUPLICATE(RTU),			\
+	[IBCM_GOT_RTU]			= DUPLICATE(NO_MSG),			\
+	[IBCM_GOT_REJ]			= EVENT(TIMEWAIT, REJ_RECEIVED),	\
+	[IBCM_GOT_STALE_REJ]		= EVENT(TIMEWAIT, REJ_RECEIVED),	\
 	[IBCM_DEVICE_GONE]		= GO(IDLE)
 
 static const struct ibcm_cell ibcm_state_table[IBCM_STATES][IBCM_INPUTS] = {
@@ -32,7 +36,10 @@ static const struct ibcm_cell ibcm_state_table[IBCM_STATES][IBCM_INPUTS] = {
 		[IBCM_SEND_SIDR_REQ]		= SEND(SIDR_REQ_SENT, SIDR_REQ),
 		[IBCM_NEW_REQ]			= EVENT(REQ_RCVD, REQ_RECEIVED),
 		[IBCM_NEW_SIDR_REQ]		= EVENT(SIDR_REQ_RCVD, SIDR_REQ_RECEIVED),
-		/* A finished exchange ends here too, and keeps its last answer. */
+		/*
+		 * A finished exchange returns here, and answers duplicates with its last
+		 * response.
+		 */
 		[IBCM_GOT_REQ]			= DUPLICATE(REJ),
 		[IBCM_GOT_REP]			= DUPLICATE(REJ),
 		[IBCM_GOT_DREQ]			= DUPLICATE(DREP),
@@ -176,7 +183,7 @@ static const struct ibcm_cell ibcm_state_table[IBCM_STATES][IBCM_INPUTS] = {
 		[IBCM_GOT_APR]			= EVENT(ESTABLISHED, APR_RECEIVED),
 		[IBCM_TIMEOUT]			= EVENT(ESTABLISHED, LAP_ERROR),
 	},
-	/* Most consumers never answer, so we do not ask for time on their behalf. */
+	/* Most consumers never answer a LAP, so we send no MRA for it unless they ask for one. */
 	[IB_CM_OWES_APR] = {
 		CONNECTED,
 		[IBCM_QP_MIGRATED]		= GO(OWES_APR),
@@ -203,7 +210,7 @@ static const struct ibcm_cell ibcm_state_table[IBCM_STATES][IBCM_INPUTS] = {
 		[IBCM_GOT_REJ]			= EVENT(TIMEWAIT, REJ_RECEIVED),
 		[IBCM_GOT_STALE_REJ]		= EVENT(TIMEWAIT, REJ_RECEIVED),
 		[IBCM_TIMEOUT]			= EVENT(TIMEWAIT, DREQ_ERROR),
-		/* The DREQ outlives its consumer. */
+		/* The id becomes an orphan, and its DREQ stays pending. */
 		[IBCM_DESTROY]			= GO(DREQ_SENT),
 		[IBCM_DEVICE_GONE]		= GO(IDLE),
 	},

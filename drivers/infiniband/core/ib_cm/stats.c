@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The message counters under each port's directory in sysfs. */
+/*
+ * Statistics and failure reports: the message counters in each port's sysfs directory, the
+ * tracepoint for failures, and the calls to the observer, through which rdma_cm learns of
+ * messages and failures.
+ */
 #include <cm_common/observer.h>
 #include <compat/ib_core.h>
 #include <rdma/ib_sysfs.h>
@@ -75,7 +79,7 @@ void ibcm_counters_unregister(struct ibcm_port *port)
 	ib_port_unregister_client_groups(port->dev->ibdev, port->num, ibcm_counter_groups);
 }
 
-/* Telling the tracepoints and the observer of failures and messages. */
+/* The observer that rdma_cm has registered, or NULL. */
 
 static const struct cm_observer __rcu *ibcm_observer;
 
@@ -89,7 +93,7 @@ EXPORT_SYMBOL_GPL(ib_cm_set_observer);
 
 void ib_cm_set_tag(struct ib_cm_id *cm_id, u64 tag)
 {
-	/* The observer finds its own id by the tag, and must see that id whole. */
+	/* The observer looks up its own id by the tag, and must find that id fully initialised. */
 	smp_wmb();
 	WRITE_ONCE(to_ibcm_id(cm_id)->tag, tag);
 }
@@ -99,7 +103,7 @@ u8 ib_cm_repeats(struct ib_cm_id *cm_id, bool *mra_received)
 {
 	struct ibcm_id *id = to_ibcm_id(cm_id);
 
-	/* For display: a stale value does no harm. */
+	/* This is only for display, so a stale value does no harm. */
 	*mra_received = !READ_ONCE(id->is_listener) && data_race(id->retransmit.mra_received);
 	return READ_ONCE(id->retransmit_count);
 }
@@ -118,7 +122,10 @@ void ibcm_count_error(const struct ibcm_id *id, enum cm_reason reason, int statu
 
 void ibcm_report_failure(const struct ibcm_id *id, enum cm_reason reason, int status)
 {
-	/* If its consumer lets go just now, the observer gets a tag that it no longer knows. */
+	/*
+	 * If the id is destroyed just after this check, the observer gets a tag that it no
+	 * longer knows, which is harmless.
+	 */
 	if (!id || data_race(id->orphan)) {
 		ibcm_count_error(id, reason, status);
 		return;

@@ -18,8 +18,13 @@ static inline void ibcm_count_msg(struct ibcm_port *port, enum ibcm_counter coun
 	atomic_long_inc(&port->counters[counter][kind]);
 }
 
-/* In the functions that follow, @id is NULL if no id is concerned. */
-void ibcm_report_message(const struct ibcm_id *id, enum ibcm_kind kind, bool sent, bool repeat);
+/*
+ * In the functions that follow, @id is NULL if no id is concerned.
+ *
+ * This one tells the observer of a message. @is_retry means a retransmission if the message
+ * was @sent, and otherwise a duplicate.
+ */
+void ibcm_report_message(const struct ibcm_id *id, enum ibcm_kind kind, bool sent, bool is_retry);
 
 /* Counts an error that leaves the connection as it is, and that the consumer will not notice. */
 void ibcm_count_error(const struct ibcm_id *id, enum cm_reason reason, int status);

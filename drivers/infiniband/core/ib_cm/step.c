@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Carrying out a cell of the state table: the only place where a state changes. */
+/*
+ * Applying a cell of the state table to an id: sending the cell's message, starting or
+ * stopping the timer, and changing the state. Nothing else changes an id's state.
+ */
 #include "backoff.h"
 #include "id.h"
 #include "retransmit.h"
@@ -10,9 +13,13 @@
 #include "trace.h"
 #include "tx.h"
 
-/* The peer chooses the length of timewait, and may choose hours. */
+/* Limits an orphan's timewait, because the peer chooses the length and may choose hours. */
 #define MAX_ORPHAN_TIMEWAIT_MS 10000U
-/* It may also choose far less than an early copy can be late. This is rdma_cm's on RoCE. */
+/*
+ * How late an early copy can arrive. The peer may choose a far shorter timewait, so a
+ * passive orphan waits at least this long. It equals the timewait that rdma_cm chooses on
+ * RoCE.
+ */
 #define EARLY_COPY_LIFETIME_MS 512U
 
 static void ibcm_save_last_mad(struct ibcm_id *id, struct ibcm_mad *mad)
@@ -21,16 +28,20 @@ static void ibcm_save_last_mad(struct ibcm_id *id, struct ibcm_mad *mad)
 	id->last_mad = mad;
 }
 
-/* These three, without private data, follow from the id's fields alone. */
+/* An RTU, DREQ or DREP without private data can be built again from the id's fields. */
 static bool ibcm_msg_needs_saving(const struct ibcm_msg *msg)
 {
 	return msg->data_len ||
 	       (msg->kind != IBCM_RTU && msg->kind != IBCM_DREQ && msg->kind != IBCM_DREP);
 }
 
+/* Sends the cell's message, and saves it for retransmission. @msg is NULL for the default. */
 static int ibcm_step_send(struct ibcm_id *id, const struct ibcm_cell *cell, struct ibcm_msg *msg)
 {
-	/* An end is not held up by a message that cannot go: that is a loss. */
+	/*
+	 * A teardown goes ahead even if its message cannot be sent, which counts as a lost
+	 * packet.
+	 */
 	bool is_teardown = ibcm_state_is_finished(cell->next) || cell->send == IBCM_DREQ;
 	struct ibcm_mad mad, *copy = NULL;
 	struct ibcm_msg default_msg;
@@ -50,12 +61,12 @@ static int ibcm_step_send(struct ibcm_id *id, const struct ibcm_cell *cell, stru
 			return ibcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
 	}
 
-	/* A DREQ takes the place of a LAP. */
+	/* A DREQ replaces a pending LAP. */
 	if (cell->send == IBCM_DREQ && ibcm_state_pending_msg(ibcm_id_state(id)))
 		ibcm_retransmit_stop(id, false);
 	if (ibcm_state_pending_msg(cell->next) == cell->send) {
 		ret = ibcm_retransmit_start(id, &mad);
-	} else if (!id->retransmit.queued || id->passive) {	/* no REJ for an unsent REQ */
+	} else if (!id->retransmit.queued || id->passive) {	/* no REJ for a queued REQ */
 		ret = ibcm_send(id, &mad, IBCM_SEND_FIRST);
 		if (ret)
 			ibcm_fail(id, CM_REASON_SEND_FAILED, ret);
@@ -68,13 +79,16 @@ static int ibcm_step_send(struct ibcm_id *id, const struct ibcm_cell *cell, stru
 	return 0;
 }
 
-/* Also for an id that becomes an orphan during its timewait. */
+/* Starts the timewait timer. It is called again if the id becomes an orphan in TIMEWAIT. */
 void ibcm_start_timewait(struct ibcm_id *id)
 {
 	u32 declared = ibcm_exponent_to_ms(id->qp.ack_timeout), length = declared;
 
 	if (id->orphan) {
-		/* Repeats are answered along their own way back. */
+		/*
+		 * No route is needed any more, since a duplicate is answered on its own
+		 * reply path.
+		 */
 		ibcm_id_drop_routes(id);
 		length = clamp(length, id->passive ? EARLY_COPY_LIFETIME_MS : 0U,
 			       MAX_ORPHAN_TIMEWAIT_MS);
@@ -131,8 +145,8 @@ static void ibcm_step_change_state(struct ibcm_id *id, enum ibcm_input input,
 }
 
 /*
- * Apply @input. @msg is the consumer's version of the message that the cell
- * sends, or NULL. The cell's event is the caller's to deliver. On error nothing
+ * Applies @input to the id. @msg is the consumer's version of the message that the cell
+ * sends, or NULL for the default. The caller delivers the cell's event. On error nothing
  * has changed.
  */
 int ibcm_step(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg)
@@ -152,7 +166,7 @@ int ibcm_step(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg)
 	return 0;
 }
 
-/* For a cell that sends nothing: @msg is kept as the answer to a repeat. */
+/* Like ibcm_step() for a cell that sends nothing, but saves @msg as the reply to a duplicate. */
 int ibcm_step_and_save_mad(struct ibcm_id *id, enum ibcm_input input, struct ibcm_msg *msg)
 {
 	struct ibcm_mad *mad = kmalloc(sizeof(*mad), GFP_ATOMIC);

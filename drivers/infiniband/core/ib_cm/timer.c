@@ -1,12 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An id's one timer. What it means follows from the state: the next repeat
- * while an answer is awaited, the end of TIMEWAIT, or, in IDLE, the end of an
- * orphan that remembers its answer. While it is pending it holds a reference.
+ * Each id has one timer, and what its expiry means follows from the id's state:
  *
- * It is a work item because we call the driver under the id's lock, and rxe has
- * locks there that a softirq must not come to wait for. It is not the event queue's,
- * so that repeats go out while a handler sleeps.
+ * - Retransmission, in a state that awaits a response to a REQ, REP, LAP, DREQ or SIDR REQ.
+ *   The timer is set for the earliest of the next standard retransmission, the next early
+ *   copy, the next try at a send that the device refused, and the end of the message's
+ *   window slot. ibcm_retransmit_timer_expired() handles all four. After the last
+ *   retransmission, the expiry is the input IBCM_TIMEOUT.
+ *
+ * - Timewait, in TIMEWAIT. It lasts for the QP's ACK timeout, within limits for an orphan
+ *   (ibcm_start_timewait()). Its expiry is IBCM_TIMEOUT too.
+ *
+ * - Linger, in IDLE. An orphan stays for 2 seconds or 2 minutes to recognise duplicates of
+ *   its request (ibcm_id_linger()). The expiry only drops the last reference.
+ *
+ * While the timer is pending it holds a reference to the id. It is a delayed work item and
+ * not a timer_list, because we call the driver under the id's lock, and rxe takes locks
+ * there that a softirq must not wait for. It is separate from the work item of the event
+ * queue, so that retransmissions go out while the consumer's handler sleeps.
+ *
+ * The module's other timers do not belong to an id:
+ *
+ * - A peer's free_withdrawn_work frees the window slots of cancelled messages after at most
+ *   42 ms (window.c).
+ *
+ * - A peer's expire_work keeps what hellos have shown for a minute after we sent the last
+ *   one (peer.c).
+ *
+ * - On rxe, a port's tx_hold work polls for unresolved next hops, and drops a MAD that has
+ *   waited for 3 seconds (tx_hold.c).
+ *
+ * - ib_core times out the lookups for deferred messages: a neighbour lookup after 1 second
+ *   (reply_path.c), and an SA query after 2 seconds (lid_change.c).
+ *
+ * The duplicate filter, the RTT estimates and the interval between hellos need no timer.
+ * They keep a timestamp, which is compared when they are used.
  */
 #include "id.h"
 #include "retransmit.h"
@@ -14,6 +42,10 @@
 #include "step.h"
 #include "timer.h"
 
+/*
+ * An orphan applies IBCM_TIMEOUT at once. Any other id leaves that to the work item of its
+ * event queue, so that the consumer gets the timeout after all earlier events.
+ */
 static void ibcm_timer_expired(struct ibcm_id *id)
 {
 	id->timer_armed = false;
@@ -34,7 +66,7 @@ static void ibcm_timer_work(struct work_struct *work)
 	struct ibcm_id *id = container_of(work, struct ibcm_id, timer.work);
 
 	spin_lock_irq(&id->lock);
-	/* It may have been stopped or set anew while we waited for the lock. */
+	/* The timer may have been stopped or set again while we waited for the lock. */
 	if (id->timer_armed && !delayed_work_pending(&id->timer))
 		ibcm_timer_expired(id);
 	spin_unlock_irq(&id->lock);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* ib_cm's tracepoints: failures, changes of state, messages and hellos. */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM ib_cma
 
@@ -18,7 +19,10 @@ DEFINE_EVENT(cm_step_class, icm_step,
 	     TP_PROTO(const void *id, const char *from, const char *input, const char *to),
 	     TP_ARGS(id, from, input, to));
 
-/* @comm_id is ours; 0 if a message that arrives does not name it, or for an answer to a repeat. */
+/*
+ * A message has been sent or received. @comm_id is our communication id. It is 0 for a
+ * received message that does not carry it, and for the reply to a duplicate.
+ */
 TRACE_EVENT(icm_message,
 	    TP_PROTO(bool sent, enum ibcm_kind kind, u64 tid, u32 comm_id),
 	    TP_ARGS(sent, kind, tid, comm_id),

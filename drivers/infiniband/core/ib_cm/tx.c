@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Posting MADs. Each is posted once, with no timeout, and holds no reference to
- * its id: no id ever waits for a completion or cancels a send.
+ * Building MADs and posting them to QP 1.
+ *
+ * Each MAD is posted once, without a timeout in the MAD layer; retransmit.c does the
+ * retransmitting. A posted MAD holds no reference to its id, so no id ever waits for a
+ * completion or cancels a send.
  */
 #include "codec.h"
 #include "hash.h"
@@ -13,9 +16,7 @@
 #include "trace.h"
 #include "tx.h"
 
-/* The parts of an outgoing message that come from the id and not the consumer. */
-
-/* What we ask for when a request is repeated before the consumer has decided. */
+/* The service timeout in the MRA that answers a duplicate before the consumer has responded. */
 #define MRA_SERVICE_TIMEOUT 24
 
 void ibcm_msg_init(struct ibcm_msg *msg, enum ibcm_kind kind, const void *data, u8 data_len)
@@ -26,7 +27,7 @@ void ibcm_msg_init(struct ibcm_msg *msg, enum ibcm_kind kind, const void *data, 
 	msg->data_len = data ? data_len : 0;
 }
 
-/* The message that we send when the consumer has said nothing. */
+/* Builds the message of @kind that we send when the consumer has not supplied one. */
 void ibcm_default_msg(struct ibcm_id *id, enum ibcm_kind kind, struct ibcm_msg *msg)
 {
 	ibcm_msg_init(msg, kind, NULL, 0);
@@ -35,7 +36,10 @@ void ibcm_default_msg(struct ibcm_id *id, enum ibcm_kind kind, struct ibcm_msg *
 	} else if (kind == IBCM_SIDR_REP) {
 		msg->sidr_rep.status = IB_SIDR_REJECT;
 	} else if (kind == IBCM_REJ && ibcm_state_pending_msg(ibcm_id_state(id)) == IBCM_REQ) {
-		/* We lack the peer's id, so it finds the request by our GUID. */
+		/*
+		 * We do not know the peer's communication id, so it finds the request by
+		 * our GUID.
+		 */
 		msg->rej.reason = IB_CM_REJ_TIMEOUT;
 		msg->info = &id->pub.device->node_guid;
 		msg->info_len = sizeof(id->pub.device->node_guid);
@@ -44,6 +48,7 @@ void ibcm_default_msg(struct ibcm_id *id, enum ibcm_kind kind, struct ibcm_msg *
 	}
 }
 
+/* Adds the fields that come from the id to @msg, and encodes it into @mad. */
 void ibcm_compose(struct ibcm_id *id, struct ibcm_msg *msg, struct ibcm_mad *mad)
 {
 	msg->tid = id->tid;
@@ -56,7 +61,10 @@ void ibcm_compose(struct ibcm_id *id, struct ibcm_msg *msg, struct ibcm_mad *mad
 		break;
 	case IBCM_REJ:
 		msg->rej.subject = ibcm_state_unanswered_msg(ibcm_id_state(id));
-		/* The peer cannot know of a REP that is still in the window's queue. */
+		/*
+		 * Reject the REQ if the peer has had no REP, which includes one that is
+		 * still queued in the window.
+		 */
 		if (id->pub.state == IB_CM_REQ_RCVD || (id->passive && id->retransmit.queued)) {
 			msg->rej.subject = IBCM_ABOUT_REQ;
 			msg->local_id = 0;
@@ -74,7 +82,10 @@ void ibcm_compose(struct ibcm_id *id, struct ibcm_msg *msg, struct ibcm_mad *mad
 	ibcm_encode(msg, mad);
 }
 
-/* Make a message of @kind once more. False if there is none to make. */
+/*
+ * Builds a message of @kind for retransmission, from the saved MAD or from the id's fields.
+ * Returns false if there is no such message.
+ */
 bool ibcm_compose_retransmit(struct ibcm_id *id, enum ibcm_kind kind, struct ibcm_mad *mad)
 {
 	struct ibcm_msg msg;
@@ -132,7 +143,7 @@ static int ibcm_transmit(struct ibcm_port *port, const struct ibcm_tx *tx, bool 
 	rcu_read_lock();
 	agent = rcu_dereference(port->agent);
 	ret = agent ? ibcm_tx_check(port, &tx->route->ah) : -ENODEV;
-	/* A link may come back: the message is lost, as it would be in an adapter. */
+	/* The link may come back, so treat the MAD as lost, just as an adapter would lose it. */
 	if (ret == -ENETDOWN)
 		ret = 0;
 	else if (!ret && !(may_hold && ibcm_tx_hold(port, tx)))
@@ -176,7 +187,7 @@ int ibcm_send(struct ibcm_id *id, const struct ibcm_mad *mad, enum ibcm_send_typ
 	return 0;
 }
 
-/* Has the id's port been closed, or its source GID deleted? Neither comes back. */
+/* Has the id's port been closed, or its source GID been deleted? Both are permanent. */
 bool ibcm_route_is_gone(struct ibcm_id *id)
 {
 	struct ibcm_port *port = ibcm_route_port(id->dev, &id->cm_route);
@@ -216,6 +227,7 @@ void ibcm_send_held(struct ibcm_port *port, const struct ibcm_tx *tx)
 	ibcm_count_send_error(ibcm_transmit(port, tx, false));
 }
 
+/* Is @mad the message that the id still awaits a response to? */
 static bool ibcm_mad_is_pending(struct ibcm_id *id, const struct ibcm_mad *mad)
 {
 	const struct ib_mad_hdr *header = (const void *)mad->bytes;
@@ -238,7 +250,10 @@ static void ibcm_handle_completion_error(struct ib_mad_send_wc *wc)
 		ibcm_fail(id, CM_REASON_SEND_FAILED, wc->status);
 		ibcm_retransmit_abort(id, wc->status);
 	} else {
-		/* A retransmission, or an answer that the peer will ask for again: a loss. */
+		/*
+		 * Treat it as a lost packet. It was a retransmission, or a reply that the
+		 * peer will ask for again.
+		 */
 		ibcm_count_error(id, CM_REASON_SEND_FAILED, wc->status);
 	}
 	spin_unlock_irq(&id->lock);
@@ -248,7 +263,10 @@ static void ibcm_handle_completion_error(struct ib_mad_send_wc *wc)
 void ibcm_send_completion(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 {
 	ibcm_tx_note_completed(agent->context);
-	/* A flush is the fault of an earlier send: to this one it is a loss. */
+	/*
+	 * A flush is caused by the failure of an earlier send, so this MAD counts as merely
+	 * lost.
+	 */
 	if (wc->status != IB_WC_SUCCESS && wc->status != IB_WC_WR_FLUSH_ERR)
 		ibcm_handle_completion_error(wc);
 	rdma_destroy_ah(wc->send_buf->ah, RDMA_DESTROY_AH_SLEEPABLE);

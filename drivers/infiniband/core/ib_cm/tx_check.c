@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Posting nothing that cannot leave. Where an adapter would lose the packet, rxe stops
- * QP 1 for good, and the port is then deaf for everyone.
+ * Drop MADs that rxe cannot route: one failed send stops its QP 1 for good, and the port
+ * then receives no MADs for anybody. A hardware adapter would just lose the packet.
  *
- * rxe routes each packet when it gets to it, and the GID table follows the addresses
- * late. So for rxe the address itself is looked up, and its deletion waits for what has
- * been posted. That works for IPv4 only: IPv6 announces a deletion in atomic context.
+ * rxe routes each packet only when it processes the send, and the GID table learns of a
+ * deleted address late. So on rxe we check that the interface still has the source address,
+ * and make the deletion of an address wait for the MADs that have been posted. The wait
+ * works for IPv4 only, because IPv6 announces a deletion in atomic context.
  */
 #include <linux/etherdevice.h>
 #include <linux/inetdevice.h>
@@ -16,7 +17,10 @@
 
 #include "tx.h"
 
-/* rxe stalls behind packets for a dead neighbour, which ARP takes 3 s to give up. */
+/*
+ * How long the deletion of an address waits. rxe stalls behind packets for a dead
+ * neighbour, and ARP takes 3 seconds to give up on one.
+ */
 #define DRAIN_TIMEOUT	(5 * HZ)
 
 static bool ibcm_netdev_has_ipv4(struct net_device *ndev, __be32 address)
@@ -38,11 +42,16 @@ static bool ibcm_netdev_has_gid_address(struct net_device *ndev, const union ib_
 
 	if (ipv6_addr_v4mapped(address))
 		return ibcm_netdev_has_ipv4(ndev, address->s6_addr32[3]);
-	/* A port's default GID needs no address. */
+	/* A port's default GID is link-local, and is valid without an address on the interface. */
 	return !IS_ENABLED(CONFIG_IPV6) || (ipv6_addr_type(address) & IPV6_ADDR_LINKLOCAL) ||
 	       ipv6_chk_addr_and_flags(dev_net(ndev), address, ndev, false, true, 0);
 }
 
+/*
+ * Can a MAD for @ah leave the port? Returns -ENODEV if the source GID has been deleted, and
+ * -ENETDOWN if the MAD cannot leave just now. The caller must post the MAD within the same
+ * RCU read-side section.
+ */
 int ibcm_tx_check(struct ibcm_port *port, const struct rdma_ah_attr *ah)
 {
 	const struct ib_gid_attr *source = ah->grh.sgid_attr;
@@ -53,19 +62,23 @@ int ibcm_tx_check(struct ibcm_port *port, const struct rdma_ah_attr *ah)
 	ndev = rcu_dereference(source->ndev);
 	if (!ndev)
 		return -ENODEV;
-	/* No lasting error yet: an address is also missed while it is being promoted. */
+	/*
+	 * A missing address is not a permanent error, because an address also disappears
+	 * briefly while it is promoted from secondary to primary.
+	 */
 	if (!netif_running(ndev) ||
 	    (ibcm_port_uses_ip_stack(port) && !ibcm_netdev_has_gid_address(ndev, &source->gid)))
 		return -ENETDOWN;
-	/* A port may reach itself without a cable. */
+	/* Loopback works without a carrier. */
 	if (ether_addr_equal_unaligned(ah->roce.dmac, ndev->dev_addr))
 		return 0;
-	/* The queues start a little after the carrier has come. */
+	/* The interface's transmit queues start a little after the carrier comes up. */
 	if (!netif_carrier_ok(ndev) || (ibcm_port_uses_ip_stack(port) && qdisc_tx_is_noop(ndev)))
 		return -ENETDOWN;
 	return 0;
 }
 
+/* Call this just before each post, and ibcm_tx_note_completed() when it completes or fails. */
 void ibcm_tx_note_posted(struct ibcm_port *port)
 {
 	if (ibcm_port_uses_ip_stack(port))
@@ -82,7 +95,7 @@ void ibcm_tx_note_completed(struct ibcm_port *port)
 	wake_up_var(&port->tx_completed);
 }
 
-/* Sends complete in order, so later ones do not prolong this. */
+/* Waits for the MADs posted so far. Sends complete in order, so later ones add no delay. */
 static void ibcm_tx_wait_for_posted(struct ibcm_port *port)
 {
 	int posted;
@@ -108,7 +121,10 @@ static bool ibcm_port_has_address(struct ibcm_port *port, const struct in_ifaddr
 	return true;
 }
 
-/* Under the RTNL, for every namespace: only the port's own addresses may cost any time. */
+/*
+ * This runs under the RTNL for the addresses of every namespace, so it must wait only for
+ * those of the port itself.
+ */
 static int ibcm_inetaddr_event(struct notifier_block *block, unsigned long event, void *ifa)
 {
 	struct ibcm_port *port = container_of(block, struct ibcm_port, inetaddr_notifier);
@@ -123,7 +139,10 @@ void ibcm_tx_check_init(struct ibcm_port *port)
 	if (!ibcm_port_uses_ip_stack(port))
 		return;
 	port->inetaddr_notifier.notifier_call = ibcm_inetaddr_event;
-	/* Ahead of the FIB and of the GID table, which both still have the address then. */
+	/*
+	 * Run before the notifiers of the FIB and the GID table, while both still have the
+	 * address.
+	 */
 	port->inetaddr_notifier.priority = 1;
 	register_inetaddr_notifier(&port->inetaddr_notifier);
 }

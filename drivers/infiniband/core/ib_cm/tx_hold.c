@@ -2,14 +2,14 @@
 /*
  * Holding MADs back on rxe until their next hop is resolved.
  *
- * A packet that waits for ARP or neighbour discovery counts against its QP, and with
- * 64 of them rxe stalls the QP. On QP 1, a few dead peers would silence the port for
- * everybody. So such messages wait here, in order, for as long as the IP stack would
+ * A packet that waits for ARP or neighbour discovery counts against its QP, and rxe stalls
+ * a QP that has 64 such packets. On QP 1, a few dead peers would then stop the MADs to all
+ * other peers. So such MADs wait here instead, in order, for as long as the IP stack would
  * have kept them.
  *
- * Senders have interrupts off and cannot look up a route. They only look for a valid
- * neighbour with the destination's own address, and leave the rest, routed peers
- * included, to a work item.
+ * Senders run with interrupts off and cannot look up a route. They only check for a valid
+ * neighbour entry with the destination's own address. Everything else, including any peer
+ * behind a router, is left to a work item.
  */
 #include <compat/ipv6.h>
 #include <linux/delay.h>
@@ -22,20 +22,25 @@
 #include "path.h"
 #include "tx.h"
 
-/* The IP stack's default: three probes a second apart. With the window, it bounds the memory. */
+/*
+ * How long a MAD is held. It matches the IP stack's default of three probes a second apart.
+ * Together with the window, this limits the memory that held MADs use.
+ */
 #define HOLD_TIME	(3 * HZ)
-/* How long a port that closes waits for live next hops. */
+/* How long closing a port waits for next hops to be resolved. */
 #define FLUSH_TIME	(HZ / 10)
 
 /**
- * struct ibcm_hold_dest - one remote address; under the lock of the port's struct ibcm_hold_queue
- * @node: in the port's list
- * @messages: struct ibcm_held_mad, oldest first
- * @unresolved: the work has found that its next hop is not resolved
- * @since: when it was made, in jiffies
- * @next_try: when the work looks at it again; only the work uses it
- * @source: constant, and held
- * @gid: constant
+ * struct ibcm_hold_dest - the held MADs for one remote address
+ * @node: in the port's list of destinations
+ * @messages: each a struct ibcm_held_mad, oldest first
+ * @unresolved: the work item has found that the next hop is not resolved
+ * @since: when this struct was created, in jiffies
+ * @next_try: when the work item checks the next hop again; only the work item uses it
+ * @source: the source GID entry, with a reference; constant
+ * @gid: the remote address; constant
+ *
+ * The lock of the port's struct ibcm_hold_queue guards the fields that change.
  */
 struct ibcm_hold_dest {
 	struct list_head node;
@@ -47,7 +52,7 @@ struct ibcm_hold_dest {
 	union ib_gid gid;
 };
 
-/* Constant, but for @node. @tx points at @route and @mad. */
+/* A held MAD. Only @node changes, under the queue's lock. @tx points at @route and @mad. */
 struct ibcm_held_mad {
 	struct list_head node;
 	unsigned long expires;
@@ -69,8 +74,9 @@ static bool ibcm_has_valid_neighbour(struct net_device *ndev, const union ib_gid
 }
 
 /*
- * Given an interface, IPv4 takes any address to be on the link. IPv6 needs a route, without
- * which rxe stops QP 1, and that cannot be looked up with interrupts off.
+ * Once the interface is given, IPv4 treats any address as on-link. IPv6 needs a route, and
+ * rxe stops QP 1 if there is none. A route cannot be looked up with interrupts off, so IPv6
+ * MADs always go through the work item.
  */
 static bool ibcm_needs_route_lookup(const union ib_gid *gid)
 {
@@ -107,7 +113,10 @@ static struct ibcm_hold_dest *ibcm_hold_dest_add(struct ibcm_hold_queue *held,
 	return dest;
 }
 
-/* False if memory is short. An early copy is not worth keeping beside its original. */
+/*
+ * Returns false if an allocation fails. While the next hop is unresolved an early copy is
+ * dropped, because its original is already waiting here.
+ */
 static bool ibcm_hold_enqueue(struct ibcm_hold_dest *dest, const struct ibcm_tx *tx)
 {
 	struct ibcm_held_mad *message;
@@ -127,7 +136,10 @@ static bool ibcm_hold_enqueue(struct ibcm_hold_dest *dest, const struct ibcm_tx 
 	return true;
 }
 
-/* Under RCU, with the port open. False if the caller is to post @tx now. */
+/*
+ * Holds a copy of @tx if necessary, or returns false if the caller should post it now. The
+ * caller is in an RCU read-side section, and has seen that the port is open.
+ */
 bool ibcm_tx_hold(struct ibcm_port *port, const struct ibcm_tx *tx)
 {
 	const struct rdma_ah_attr *ah = &tx->route->ah;
@@ -177,7 +189,10 @@ static int ibcm_hold_dest_solicit(const struct ibcm_hold_dest *dest)
 	return ret;
 }
 
-/* The oldest message, unless @only_expired spares it. Needs the lock. */
+/*
+ * Removes and returns the oldest MAD; with @only_expired, only if it has expired. Needs the
+ * queue's lock.
+ */
 static struct ibcm_held_mad *ibcm_hold_dequeue(struct ibcm_hold_dest *dest, bool only_expired)
 {
 	struct ibcm_held_mad *message =
@@ -190,9 +205,10 @@ static struct ibcm_held_mad *ibcm_hold_dequeue(struct ibcm_hold_dest *dest, bool
 }
 
 /*
- * Post the messages if @status is 0, drop the expired ones if it is -EWOULDBLOCK, and
- * else drop all. Needs the lock, and drops it meanwhile. The destination stays listed
- * until it is empty, so that no new message overtakes an older one.
+ * Posts the destination's MADs if @status is 0, drops the expired ones if it is
+ * -EWOULDBLOCK, and otherwise drops them all. Needs the queue's lock, and releases it for
+ * each MAD. The destination stays on the list until it is empty, so that no new MAD
+ * overtakes an older one.
  */
 static void ibcm_hold_dest_drain(struct ibcm_port *port, struct ibcm_hold_dest *dest, int status)
 	__must_hold(&port->tx_hold.lock)
@@ -233,7 +249,10 @@ static void ibcm_tx_hold_work(struct work_struct *work)
 			status = ibcm_hold_dest_solicit(dest);
 			spin_lock_irq(&held->lock);
 			ibcm_hold_dest_drain(port, dest, status);
-			/* Polling adds at most an eighth to the wait. */
+			/*
+			 * The polling interval is an eighth of the time waited so far, up
+			 * to 125 ms.
+			 */
 			dest->next_try = jiffies + 1 + min(jiffies - dest->since, 1UL * HZ) / 8;
 		}
 		if (!list_empty(&dest->messages))
@@ -253,7 +272,10 @@ void ibcm_tx_hold_init(struct ibcm_port *port)
 	INIT_DELAYED_WORK(&port->tx_hold.work, ibcm_tx_hold_work);
 }
 
-/* Nothing will retransmit the DREQs of a device that is being removed. */
+/*
+ * Gives the held MADs a short time to leave before the port closes, because nothing will
+ * retransmit the DREQs of a device that is being removed.
+ */
 void ibcm_tx_hold_flush(struct ibcm_port *port)
 {
 	unsigned long end = jiffies + FLUSH_TIME;
@@ -263,7 +285,7 @@ void ibcm_tx_hold_flush(struct ibcm_port *port)
 		msleep(20);
 }
 
-/* Once no sender can see the port open. */
+/* Drops all held MADs. No sender can see the port as open any more. */
 void ibcm_tx_hold_exit(struct ibcm_port *port)
 {
 	struct ibcm_hold_dest *dest, *next;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The two calls that begin an exchange: a REQ and a SIDR request. */
+/* Sending a REQ or a SIDR REQ: the consumer's calls that begin an exchange. */
 #include <rdma/ib_cm_path.h>
 
 #include "apm.h"
@@ -13,7 +13,10 @@
 #include "stats.h"
 #include "step.h"
 
-/* All that a new exchange puts into its id, checked before the id is touched. */
+/*
+ * Everything that a new exchange puts into its id. It is built and validated here first, so
+ * that a call which fails leaves the id unchanged. Only the calling thread uses it.
+ */
 struct ibcm_attempt {
 	enum ibcm_input input;
 	struct ibcm_peer *peer;
@@ -29,7 +32,7 @@ struct ibcm_attempt {
 	struct ibcm_msg msg;
 };
 
-/* Whatever the result, the attempt is to be ended with ibcm_attempt_cleanup(). */
+/* The caller must call ibcm_attempt_cleanup() afterwards, even if this fails. */
 static int ibcm_attempt_init_cm_route(struct ibcm_id *id, struct ibcm_attempt *attempt,
 				      struct sa_path_rec *path, const struct ib_gid_attr *gid)
 {
@@ -63,7 +66,10 @@ static int ibcm_check_idle(struct ibcm_id *id, enum ibcm_input input)
 	return 0;
 }
 
-/* The attempt takes over what an earlier one left in the id. */
+/*
+ * Moves the attempt into the id and sends its message. What an earlier attempt left in the
+ * id is swapped into @attempt, for the caller to clean up. Needs the id's lock.
+ */
 static int ibcm_attempt_commit(struct ibcm_id *id, struct ibcm_attempt *attempt)
 {
 	int ret = ibcm_check_idle(id, attempt->input);
@@ -88,6 +94,7 @@ static int ibcm_attempt_commit(struct ibcm_id *id, struct ibcm_attempt *attempt)
 	return ibcm_step(id, attempt->input, &attempt->msg);
 }
 
+/* An id that has a peer has been used before, and first gets a new communication id. */
 static int ibcm_attempt_start(struct ibcm_id *id, struct ibcm_attempt *attempt)
 {
 	int ret;
@@ -155,7 +162,7 @@ static void ibcm_attempt_fill_req(struct ibcm_id *id, const struct ib_cm_req_par
 	req->qp.srq = param->srq;
 }
 
-/* Between subnets, each direction of the data may have a router of its own. */
+/* Between subnets, the inbound and the outbound data may go through different routers. */
 static void ibcm_attempt_set_router_lids(const struct ib_cm_req_param *param,
 					 struct ibcm_attempt *attempt)
 {
@@ -201,12 +208,12 @@ static int ibcm_attempt_init_data_routes(struct ibcm_id *id, struct ibcm_attempt
 /**
  * ib_send_cm_req_via - connect through a CM that is not at the end of the primary path
  * @cm_id: as for ib_send_cm_req()
- * @param: likewise
+ * @param: as for ib_send_cm_req()
  * @cm_path: from a port of the same device to that CM; NULL for the primary path
- * @cm_sgid_attr: its source entry, or NULL to have it looked up
+ * @cm_sgid_attr: the source GID entry of @cm_path, or NULL to have it looked up
  *
- * Every message of the connection takes @cm_path, and only those from its far
- * end count.
+ * Every message of the connection takes @cm_path, and only messages from the
+ * other end of that path are accepted.
  *
  * Context: may sleep.
  * Return: 0, or a negative errno and nothing has changed.

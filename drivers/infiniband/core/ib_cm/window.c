@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Pacing. A port's MAD receive ring has 512 slots and drops what does not fit,
- * so only WINDOW_SLOTS requests to one peer are unanswered at a time and the
- * others wait in a fair queue. A REP is an answer and needs no slot.
+ * The send window, which paces our messages to each peer.
  *
- * Until the peer has let a QP number go, it rejects its reuse as stale. So a REQ
- * never overtakes a DREQ for its QP number, whichever user or service that is
- * for, and waits while that DREQ has a slot. A REP joins the queue only so as
- * not to overtake such a DREQ.
+ * A port's MAD receive queue has 512 entries, and drops whatever does not fit. So at most
+ * WINDOW_SLOTS messages to one peer await a response at a time, and the others wait in a
+ * fair queue (fair_queue.c). A REP is itself a response, and needs no slot.
+ *
+ * Until the peer has seen the DREQ for a QP number, it rejects any reuse of that number as
+ * stale. So a REQ never overtakes a DREQ for its QP number, whichever user or service the
+ * DREQ belongs to, and it waits while that DREQ has a slot. A REP is queued only if it
+ * would otherwise overtake such a DREQ.
  */
 #include <cm_common/ib_cm_exports.h>
 
@@ -20,9 +22,9 @@
 #define WINDOW_SLOTS 64
 
 /**
- * ib_cm_set_user - say whose turn the id's requests take in a peer's window
- * @cm_id: any id; until this call it is root's
- * @uid: that user
+ * ib_cm_set_user - set the user whose share of a peer's window the id's messages use
+ * @cm_id: any id; until this is called, it counts as root's
+ * @uid: the user
  *
  * Context: any.
  */
@@ -37,7 +39,10 @@ static bool ibcm_window_has_room(const struct ibcm_peer *peer)
 	return peer->slots_used + peer->slots_withdrawn < WINDOW_SLOTS;
 }
 
-/* The peer's lock covers all use of queued_dreqs, and has interrupts off already. */
+/*
+ * The peer's lock guards every use of queued_dreqs and has interrupts off already, so the
+ * plain xarray calls are enough.
+ */
 static void ibcm_window_unindex_dreq(struct ibcm_peer *peer, struct ibcm_window_slot *slot)
 {
 	if (slot->kind == IBCM_DREQ && slot->state == IBCM_SLOT_QUEUED)
@@ -53,13 +58,13 @@ static void ibcm_window_take_slot(struct ibcm_peer *peer, struct ibcm_window_slo
 	peer->slots_used++;
 }
 
-/* Has the work admitted it, and yet to post it? */
+/* Has the admit work given this message a slot, but not posted it yet? */
 static bool ibcm_slot_is_unposted(struct ibcm_window_slot *slot)
 {
 	return READ_ONCE(container_of(slot, struct ibcm_retransmit, slot)->queued);
 }
 
-/* The DREQ, waiting or admitted, that has to go before @slot; or NULL. */
+/* Returns the queued or in-flight DREQ that must go before @slot's message, or NULL. */
 static struct ibcm_window_slot *ibcm_window_find_blocking_dreq(struct ibcm_peer *peer,
 							       const struct ibcm_window_slot *slot)
 {
@@ -81,13 +86,18 @@ found:
 	return dreq;
 }
 
+/* Returns the next message to send. If a queued DREQ blocks it, returns that DREQ instead. */
 static struct ibcm_window_slot *ibcm_window_choose_next(struct ibcm_peer *peer)
 {
 	struct ibcm_window_slot *slot, *dreq;
 	struct list_head *entry;
 	unsigned int blocked;
 
-	/* No more can be blocked than hold a slot. Each of those brings us back as it leaves. */
+	/*
+	 * Skip a message that an in-flight DREQ blocks. There are at most as many of those
+	 * as slots in use, and each such DREQ schedules the admit work again when it frees
+	 * its slot.
+	 */
 	for (blocked = 0; blocked <= peer->slots_used; blocked++) {
 		entry = ibcm_fair_queue_next(&peer->queue);
 		if (!entry)
@@ -102,7 +112,7 @@ static struct ibcm_window_slot *ibcm_window_choose_next(struct ibcm_peer *peer)
 	return NULL;
 }
 
-/* Returns it with the reference that the window held. */
+/* Gives the next message a slot, and returns its id with the reference that the queue held. */
 static struct ibcm_id *ibcm_window_admit_next(struct ibcm_peer *peer)
 {
 	struct ibcm_window_slot *slot = NULL;
@@ -123,7 +133,7 @@ void ibcm_window_admit_work(struct work_struct *work)
 
 	while ((id = ibcm_window_admit_next(peer))) {
 		spin_lock_irq(&id->lock);
-		/* The request may have ended, and another begun, in between. */
+		/* The message may have ended, and another begun, while we held neither lock. */
 		if (READ_ONCE(id->retransmit.slot.state) == IBCM_SLOT_IN_FLIGHT)
 			ibcm_retransmit_send_queued(id);
 		spin_unlock_irq(&id->lock);
@@ -133,7 +143,7 @@ void ibcm_window_admit_work(struct work_struct *work)
 	ibcm_peer_put(peer);
 }
 
-/* The caller holds the peer, so the put cannot be the last. */
+/* The caller holds a reference to the peer, so the put here cannot be the last. */
 static void ibcm_window_schedule_admit(struct ibcm_peer *peer)
 {
 	if (ibcm_fair_queue_is_idle(&peer->queue) || !ibcm_window_has_room(peer))
@@ -143,11 +153,11 @@ static void ibcm_window_schedule_admit(struct ibcm_peer *peer)
 		ibcm_peer_put(peer);
 }
 
-/* False if memory is short: it is better to send unpaced than to fail. */
+/* Returns false if an allocation fails. The message is then sent unpaced, rather than failing. */
 static bool ibcm_window_enqueue(struct ibcm_id *id, u32 user)
 {
 	struct ibcm_window_slot *slot = &id->retransmit.slot;
-	/* A REP waits for one DREQ, and not behind all that its service has. */
+	/* A REP waits only for one DREQ, so do not queue it behind its service's backlog. */
 	u64 service = slot->kind == IBCM_REP ? 0 : be64_to_cpu(id->pub.service_id);
 	struct ibcm_peer *peer = id->peer;
 
@@ -163,7 +173,7 @@ static bool ibcm_window_enqueue(struct ibcm_id *id, u32 user)
 	return true;
 }
 
-/* True if the request may go now. Otherwise the window will send it. */
+/* Returns true if the id may send its message now. Otherwise the admit work will send it. */
 bool ibcm_window_enter(struct ibcm_id *id, enum ibcm_kind kind)
 {
 	struct ibcm_window_slot *slot = &id->retransmit.slot;
@@ -187,7 +197,7 @@ bool ibcm_window_enter(struct ibcm_id *id, enum ibcm_kind kind)
 	return !queued;
 }
 
-/* Give up the slot or the place in the queue, if the id has either. */
+/* Frees the id's slot, or removes it from the queue, if it has either. */
 void ibcm_window_leave(struct ibcm_id *id, bool answered)
 {
 	struct ibcm_window_slot *slot = &id->retransmit.slot;
@@ -212,10 +222,11 @@ void ibcm_window_leave(struct ibcm_id *id, bool answered)
 }
 
 /*
- * Leave with a request that is on its way and unanswered. Its slot stays taken for up to
- * @slot_time. Otherwise a program that destroys a backlog of ids would free each slot for
- * the id that it destroys next, and the peer would get all of them unpaced, each REQ with
- * its REJ. Linux 6.12's own CM can crash on that.
+ * Like ibcm_window_leave(), for a message that has been sent and is cancelled before it is
+ * answered. Its slot stays in use for up to @slot_time. Otherwise a process that destroys a
+ * backlog of ids would free each slot for the id that it destroys next, and the peer would
+ * get all of their REQs unpaced, each followed by its REJ. Linux 6.12's own CM can crash on
+ * that.
  */
 void ibcm_window_withdraw(struct ibcm_id *id, unsigned long slot_time)
 {
@@ -242,8 +253,10 @@ void ibcm_window_free_withdrawn_work(struct work_struct *work)
 }
 
 /*
- * If the peer's latest answer was to an older request than this id's, then the
- * peer is working through a queue and this one is probably in it, not lost.
+ * Returns true if the peer's latest response was to an older message than this id's. The
+ * peer is then working through a queue, and this id's message is probably in that queue and
+ * not lost. Also returns the time of that response, and the time at which a response last
+ * freed a slot.
  */
 bool ibcm_window_peer_is_progressing(struct ibcm_id *id, unsigned long *answered_at,
 				     unsigned long *slot_freed)
@@ -260,7 +273,10 @@ bool ibcm_window_peer_is_progressing(struct ibcm_id *id, unsigned long *answered
 	return progressing;
 }
 
-/* A storm's timeouts come all at once, so only a window's worth is hurried in @period. */
+/*
+ * Limits ib_cm_hurry() to one window of early copies in each @period, because the connect
+ * timeouts of a connection storm all expire at once.
+ */
 bool ibcm_window_allows_hurry(struct ibcm_id *id, unsigned long period)
 {
 	struct ibcm_peer *peer = id->peer;
