@@ -2,7 +2,6 @@
 #ifndef RDMA_CM_SDP_H
 #define RDMA_CM_SDP_H
 
-#include <rdma/cm_reason.h>
 #include <rdma/rdma_cm.h>
 
 /*
@@ -17,8 +16,5 @@
  * - bind has TCP's errnos, and its rule for privileged ports.
  */
 #define RDMA_PS_SDP ((enum rdma_ucm_port_space)0x0001)
-
-/* Put a socket's failure where "rdmacm why" finds it. */
-void rdma_note_sdp_failure(const struct sock *sk, bool accepted, enum cm_reason reason, int status);
 
 #endif /* RDMA_CM_SDP_H */

@@ -2,6 +2,7 @@
 #ifndef SDP_SOCK_H
 #define SDP_SOCK_H
 
+#include <cm_common/rdma_cm_exports.h>
 #include <compat/kernel.h>
 #include <linux/ipv6.h>
 #include <net/inet_sock.h>
@@ -223,7 +224,7 @@ static inline u32 sdp_undelivered(const struct sdp_sock *ssk)
 static inline int sdp_fail(const struct sdp_sock *ssk, enum cm_reason reason, int status)
 {
 	trace_sdp_failure(ssk, reason, status);
-	rdma_note_sdp_failure(&ssk->inet.sk, ssk->accepted, reason, status);
+	rdma_note_socket_failure(&ssk->inet.sk, RDMA_PS_SDP, ssk->accepted, reason, status);
 	return status;
 }
 

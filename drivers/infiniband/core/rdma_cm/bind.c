@@ -58,7 +58,7 @@ static int rcm_bind_to_device(struct rcm_id *id, union rcm_address *src,
 	ret = rcm_bind_find_netdev(id, src, &dev_addr);
 	if (ret)
 		return ret;
-	if (id->pub.ps == RDMA_PS_IPOIB && dev_addr.dev_type != ARPHRD_INFINIBAND)
+	if (rcm_ps(id)->infiniband_only && dev_addr.dev_type != ARPHRD_INFINIBAND)
 		return rcm_bind_fail(id, CM_REASON_BAD_PORT_SPACE, -EINVAL, src, &dev_addr);
 	if (rcm_source_by_address(src, &dev_addr, rcm_options(id).node_type, &source))
 		return rcm_bind_fail(id, CM_REASON_NO_RDMA_PORT, -ENODEV, src, &dev_addr);

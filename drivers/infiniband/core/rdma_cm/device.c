@@ -90,7 +90,7 @@ int rcm_attach(struct rcm_id *id, struct rcm_source *source)
 	u32 port_num = source->port_num ?: rdma_start_port(ibdev);
 	bool closed;
 
-	if (id->pub.ps == RDMA_PS_IPOIB && !id->parent && !rdma_protocol_ib(ibdev, port_num))
+	if (rcm_ps(id)->infiniband_only && !id->parent && !rdma_protocol_ib(ibdev, port_num))
 		return rcm_fail(id, CM_REASON_BAD_PORT_SPACE, -EINVAL);
 	if (!id->parent && cm_is_omni_path(ibdev, port_num))
 		return rcm_fail(id, CM_REASON_OMNI_PATH, -ENODEV);

@@ -4,11 +4,11 @@
 
 #include <cm_common/event_queue.h>
 #include <compat/listing.h>
-#include <rdma/rdma_cm_sdp.h>
 #include <rdma/restrack.h>
 
 #include "address.h"
 #include "diag/failure.h"
+#include "port_space.h"
 #include "state.h"
 #include "trace.h"
 
@@ -187,9 +187,9 @@ static inline bool rcm_is_user(struct rcm_id *id)
 	return !rdma_is_kernel_res(&id->res);
 }
 
-static inline bool rcm_is_sdp(struct rcm_id *id)
+static inline const struct rcm_port_space *rcm_ps(struct rcm_id *id)
 {
-	return id->pub.ps == RDMA_PS_SDP;
+	return rcm_port_space(id->pub.ps);
 }
 
 /* NULL until the id has a device. */

@@ -14,14 +14,10 @@ static LIST_HEAD(wildcards);
 
 static int rcm_listen_on_device(struct rcm_id *id)
 {
-	void *conn;
+	void *conn = id->transport->listen(id);
 
-	/* Those connections begin as TCP, which is the consumer's to listen for. */
-	if (rcm_is_sdp(id) && id->transport == &rcm_iwarp_transport)
-		return 0;
-	conn = id->transport->listen(id);
-	if (IS_ERR(conn))
-		return PTR_ERR(conn);
+	if (IS_ERR_OR_NULL(conn))
+		return PTR_ERR_OR_ZERO(conn);
 	rcm_set_conn(id, conn);
 	rcm_journal_unusable_ports(id);
 	return 0;

@@ -121,7 +121,7 @@ static int rcm_port_claim_fail(const struct rcm_port_claim *claim, enum cm_reaso
 
 static int rcm_port_conflict_error(const struct rcm_port_claim *claim, enum cm_reason reason)
 {
-	bool as_tcp = reason == CM_REASON_PORT_IN_USE || rcm_is_sdp(claim->id);
+	bool as_tcp = reason == CM_REASON_PORT_IN_USE || rcm_ps(claim->id)->tcp_bind_rules;
 
 	return reason ? rcm_port_claim_fail(claim, reason, as_tcp ? -EADDRINUSE : -EADDRNOTAVAIL) :
 			0;
@@ -151,7 +151,7 @@ static bool rcm_may_bind_port(struct rcm_id *id, u16 port)
 {
 	struct net *net = rcm_net(id);
 
-	if (rcm_is_sdp(id))
+	if (rcm_ps(id)->tcp_bind_rules)
 		return !inet_port_requires_bind_service(net, port) ||
 		       ns_capable(net->user_ns, CAP_NET_BIND_SERVICE);
 	return port >= PROT_SOCK || capable(CAP_NET_BIND_SERVICE);
@@ -190,7 +190,7 @@ static int rcm_port_claim_ephemeral(const struct rcm_port_claim *claim)
 	count = high - low + 1;
 	if (count < 1)
 		return rcm_port_claim_fail(claim, CM_REASON_PORT_PRIVILEGED, -EACCES);
-	avoid_tcp = claim->space == RDMA_PS_TCP ? TCP_AVOIDANCE_TRIES : 0;
+	avoid_tcp = rcm_port_space(claim->space)->avoids_tcp_ports ? TCP_AVOIDANCE_TRIES : 0;
 	start = get_random_u32_below(count);
 	for (i = 0; i < avoid_tcp + count; i++) {
 		u16 port = low + (start + i) % count;
@@ -229,15 +229,12 @@ static u16 rcm_choose_ib_port_space(struct rcm_id *id, struct sockaddr_ib *addre
 	return 0;
 }
 
+/* Returns 0 if the id has no valid port space. */
 static u16 rcm_choose_port_space(struct rcm_id *id, union rcm_address *address)
 {
-	enum rdma_ucm_port_space ps = id->pub.ps;
-
 	if (address->any.sa_family == AF_IB)
 		return rcm_choose_ib_port_space(id, &address->ib);
-	if (ps == RDMA_PS_TCP || ps == RDMA_PS_UDP || ps == RDMA_PS_IB || ps == RDMA_PS_IPOIB)
-		return ps;
-	return rcm_is_sdp(id) ? ps : 0;
+	return rcm_ps(id)->number;
 }
 
 /* Take @src's port, or any if it has none, and give the id both addresses. */

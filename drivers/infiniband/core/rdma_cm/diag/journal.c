@@ -3,8 +3,6 @@
  * A namespace's latest failures, which outlive their ids. A failure that repeats
  * takes one entry, so a client that tries for ever pushes no other out.
  */
-#include <rdma/rdma_cm_sdp.h>
-
 #include "journal.h"
 #include "monitor.h"
 
@@ -71,8 +69,9 @@ static bool rcm_journal_entry_matches(const struct rcm_journal_entry *entry,
 }
 
 /*
- * Peers share one part of the journal, and each user but root has one. Root's SDP
- * sockets have a part too, since a preloaded program can fail at every connect.
+ * Do two failures count against the same QUOTA_ENTRIES? All requests from peers share one
+ * quota, and each user but root has one. Root's sockets have one too, since a preloaded
+ * application can fail at every connect.
  */
 static bool rcm_journal_shares_quota(const struct rcm_id_info *a, const struct rcm_id_info *b)
 {
@@ -81,7 +80,7 @@ static bool rcm_journal_shares_quota(const struct rcm_id_info *a, const struct r
 	if (!uid_eq(a->uid, b->uid))
 		return false;
 	return !uid_eq(a->uid, GLOBAL_ROOT_UID) ||
-	       (a->port_space == RDMA_PS_SDP && b->port_space == RDMA_PS_SDP);
+	       (a->port_space == b->port_space && rcm_port_space(a->port_space)->socket_owner);
 }
 
 /* Without memory, the oldest entry makes room; NULL if there is none. */

@@ -1,25 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Journal entries for requests that were refused before they had an id. */
 #include <rdma/ib_cache.h>
-#include <rdma/rdma_cm_sdp.h>
 
 #include "../transport/ip_header.h"
 #include "journal.h"
 
-/* Other services' private data has no header, and is none of an administrator's business. */
+/* A service outside our port spaces has no such header, and its private data is never shown. */
 static bool rcm_refusal_ip_header(const struct cm_refusal *refusal, struct rcm_ip_header *header)
 {
-	switch (refusal->service_id >> 16) {
-	case RDMA_PS_SDP:
-		return !rcm_sdp_hello_decode(refusal->private_data, header);
-	case RDMA_PS_TCP:
-	case RDMA_PS_UDP:
-	case RDMA_PS_IB:
-	case RDMA_PS_IPOIB:
-		return !rcm_ip_header_decode(refusal->private_data, header) && header->ip_version;
-	default:
-		return false;
-	}
+	const struct rcm_port_space *ps = rcm_port_space(refusal->service_id >> 16);
+
+	return ps->number && !rcm_ip_header_decode(ps->ip_header, refusal->private_data, header) &&
+	       header->ip_version;
 }
 
 static void rcm_refusal_addresses(const struct cm_refusal *refusal, struct rcm_id_info *id_info)

@@ -10,8 +10,6 @@
 /* ff1X:a01b marks a GID that the subnet administrator has assigned. */
 #define ASSIGNED_MASK		htonl(0xfff0ffff)
 #define ASSIGNED_PREFIX		htonl(0xff10a01b)
-/* In place of the second byte of IPoIB's signature, so that the groups stay apart. */
-#define UDP_SIGNATURE		0x01
 
 /* A zero GID asks for a new group. */
 static void rcm_multicast_ib_mgid(struct rcm_id *id, const union rcm_address *address,
@@ -34,8 +32,8 @@ static void rcm_multicast_ib_mgid(struct rcm_id *id, const union rcm_address *ad
 		else
 			ipv6_ib_mc_map(v6, broadcast, mapped);
 		memcpy(mgid, mapped + GID_IN_IPOIB_ADDRESS, sizeof(*mgid));
-		if (id->pub.ps == RDMA_PS_UDP)
-			mgid->raw[3] = UDP_SIGNATURE;
+		if (rcm_ps(id)->mgid_signature)
+			mgid->raw[3] = rcm_ps(id)->mgid_signature;
 	}
 }
 
@@ -67,7 +65,7 @@ int rcm_multicast_join_ib(struct rcm_multicast *group, u8 join_state)
 	wanted.qkey = cpu_to_be32(READ_ONCE(id->qkey));
 	wanted.join_state = join_state;
 	/* IPoIB itself may be a member, and insists on these. */
-	if (id->pub.ps == RDMA_PS_IPOIB)
+	if (rcm_ps(id)->shares_ipoib_groups)
 		given |= IB_SA_MCMEMBER_REC_MTU | IB_SA_MCMEMBER_REC_MTU_SELECTOR |
 			 IB_SA_MCMEMBER_REC_RATE | IB_SA_MCMEMBER_REC_RATE_SELECTOR |
 			 IB_SA_MCMEMBER_REC_HOP_LIMIT;

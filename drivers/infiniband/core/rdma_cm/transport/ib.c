@@ -75,10 +75,7 @@ static void rcm_ib_put_ip_header(struct rcm_id *id, u8 *data)
 		memcpy(header.source, &src->v6.sin6_addr, sizeof(src->v6.sin6_addr));
 		memcpy(header.destination, &dst->v6.sin6_addr, sizeof(dst->v6.sin6_addr));
 	}
-	if (rcm_is_sdp(id))
-		rcm_sdp_hello_encode(&header, data);
-	else
-		rcm_ip_header_encode(&header, data);
+	rcm_ip_header_encode(rcm_ps(id)->ip_header, &header, data);
 }
 
 /* Fill all @size bytes of a request's private data. */
@@ -86,7 +83,7 @@ int rcm_ib_request_data(struct rcm_id *id, const struct rdma_conn_param *param, 
 			size_t size)
 {
 	bool has_ip = rcm_src(&id->pub)->any.sa_family != AF_IB;
-	size_t start = has_ip && !rcm_is_sdp(id) ? RCM_IP_HEADER_SIZE : 0;
+	size_t start = has_ip ? rcm_ps(id)->ip_header->prefix_size : 0;
 
 	if (!param)
 		return rcm_fail(id, CM_REASON_NO_PARAMETERS, -EINVAL);
@@ -265,7 +262,7 @@ static enum rcm_input rcm_ib_rep_received(struct rcm_id *id, struct ib_cm_id *lo
 		.flow_control = rep->flow_control,
 		.rnr_retry_count = rep->rnr_retry_count,
 	};
-	if (!id->pub.qp || rcm_is_sdp(id) || !rcm_allows(id, RCM_GOT_RESPONSE))
+	if (!id->pub.qp || rcm_ps(id)->consumer_sends_rtu || !rcm_allows(id, RCM_GOT_RESPONSE))
 		return RCM_GOT_RESPONSE;
 
 	event->status = rcm_ib_send_rtu(id, lower);

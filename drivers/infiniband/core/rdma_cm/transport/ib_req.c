@@ -212,10 +212,12 @@ static bool rcm_gid_matches_address(const union ib_gid *gid, union rcm_address *
 }
 
 /*
- * The endpoints that a proxy has named are held against the path, and it sees the addresses.
- * An SDP socket's peer name is trusted as TCP's is, and a SuspComm makes us connect to it.
+ * On RoCE the IP addresses in the private data should be the GIDs of the path. That is
+ * enforced where somebody trusts them: a proxy's endpoints are matched against the path
+ * while its consumer sees the addresses, and some port spaces vouch for the peer.
  */
-static bool rcm_req_addresses_contradict_path(struct rcm_request *request, bool sdp)
+static bool rcm_req_addresses_contradict_path(struct rcm_request *request,
+					      const struct rcm_port_space *ps)
 {
 	const struct sa_path_rec *path = request->path;
 
@@ -223,33 +225,32 @@ static bool rcm_req_addresses_contradict_path(struct rcm_request *request, bool 
 		return false;
 	if (request->proxied && !rcm_gid_matches_address(&path->sgid, &request->local))
 		return true;
-	return (request->proxied || sdp) && !rcm_gid_matches_address(&path->dgid, &request->peer);
+	return (request->proxied || ps->peer_matches_path) &&
+	       !rcm_gid_matches_address(&path->dgid, &request->peer);
 }
 
 static enum cm_reason rcm_req_parse_addresses(const u8 *data, struct rcm_request *request)
 {
-	/* The two kinds of event begin alike. */
-	struct rdma_conn_param *rest = &request->event.param.conn;
-	bool sdp = be64_to_cpu(request->service_id) >> 16 == RDMA_PS_SDP;
+	const struct rcm_port_space *ps = rcm_port_space(be64_to_cpu(request->service_id) >> 16);
+	/* param.ud has its private data at the same offsets as param.conn. */
+	struct rdma_conn_param *param = &request->event.param.conn;
 	struct rcm_ip_header header;
 	enum cm_reason reason;
 
-	reason = sdp ? rcm_sdp_hello_decode(data, &header) : rcm_ip_header_decode(data, &header);
+	reason = rcm_ip_header_decode(ps->ip_header, data, &header);
 	if (reason)
 		return reason;
 	if (!header.ip_version) {
-		if (rcm_req_addresses_contradict_path(request, sdp))
+		if (rcm_req_addresses_contradict_path(request, ps))
 			return CM_REASON_IP_HEADER_ADDRESS;
 		rcm_req_set_ib_addresses(request);
 		return CM_REASON_NONE;
 	}
 	rcm_addresses_from_header(&request->local, &request->peer, &header,
 				  be64_to_cpu(request->service_id));
-	if (!sdp) {
-		rest->private_data += RCM_IP_HEADER_SIZE;
-		rest->private_data_len -= RCM_IP_HEADER_SIZE;
-	}
-	if (rcm_req_addresses_contradict_path(request, sdp))
+	param->private_data += ps->ip_header->prefix_size;
+	param->private_data_len -= ps->ip_header->prefix_size;
+	if (rcm_req_addresses_contradict_path(request, ps))
 		return CM_REASON_IP_HEADER_ADDRESS;
 	return rcm_req_validate_netdev(request);
 }

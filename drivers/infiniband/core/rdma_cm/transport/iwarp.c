@@ -88,7 +88,7 @@ static int rcm_iwarp_offer_child(struct rcm_id *listener, struct rcm_id *on_devi
 	if (IS_ERR(child))
 		return PTR_ERR(child);
 	/* A wildcard in this space listens here too, but no iWARP port takes an id of it. */
-	if (child->pub.ps == RDMA_PS_IPOIB)
+	if (rcm_ps(child)->infiniband_only)
 		child->pub.ps = RDMA_PS_TCP;
 	src = rcm_src(&child->pub);
 	rcm_address_import(src, (struct sockaddr *)&iw_event->local_addr);
@@ -158,8 +158,11 @@ static void *rcm_iwarp_lower_or_error(struct iw_cm_id *lower, int status)
 
 static void *rcm_iwarp_listen(struct rcm_id *id)
 {
-	struct iw_cm_id *lower = rcm_iwarp_create_lower(id, rcm_iwarp_listen_event);
+	struct iw_cm_id *lower;
 
+	if (rcm_ps(id)->iwarp_by_handoff)
+		return NULL;
+	lower = rcm_iwarp_create_lower(id, rcm_iwarp_listen_event);
 	if (IS_ERR(lower))
 		return lower;
 	lower->afonly = rcm_options(id).afonly;

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Datagram ids: a "connection" is one question for a QP number, and its answer. */
-#include <rdma/rdma_cm_ib.h>
-
 #include "transport.h"
 
 /* 4.096 us times 2 to the RCM_RESPONSE_TIMEOUT. */
@@ -22,9 +20,8 @@ static int rcm_default_qkey(struct rcm_id *id, u32 *qkey)
 	struct ib_sa_mcmember_rec broadcast;
 	int ret;
 
-	if (id->pub.ps == RDMA_PS_UDP || id->pub.ps == RDMA_PS_IB)
-		*qkey = RDMA_UDP_QKEY;
-	if (id->pub.ps != RDMA_PS_IPOIB)
+	*qkey = rcm_ps(id)->qkey;
+	if (!rcm_ps(id)->shares_ipoib_groups)
 		return 0;
 	ret = rcm_get_broadcast_group(id, &broadcast);
 	if (!ret)

@@ -1,30 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The addresses in a request's private data: the IP header, and those in SDP's Hello. */
-#include <rdma_cm/transport/ip_header.h>
+#include <rdma/rdma_cm_sdp.h>
+#include <rdma_cm/port_space.h>
 #include <sdp/message.h>
 
 #include "fuzz.h"
 
-struct codec {
-	size_t size;
-	void (*encode)(const struct rcm_ip_header *header, u8 *bytes);
-	enum cm_reason (*decode)(const u8 *bytes, struct rcm_ip_header *header);
-};
-
-static const struct codec annex = {
-	RCM_IP_HEADER_SIZE, rcm_ip_header_encode, rcm_ip_header_decode,
-};
-
-static const struct codec hello = {
-	RCM_SDP_HELLO_SIZE, rcm_sdp_hello_encode, rcm_sdp_hello_decode,
-};
-
 static const struct rcm_ip_header nothing;
 
-static void expect_round_trip(const struct codec *codec, const u8 *bytes,
+static void expect_round_trip(const struct rcm_ip_header_format *format, const u8 *bytes,
 			      const struct rcm_ip_header *header)
 {
-	u8 *encoded = input_exact(bytes, codec->size);
+	u8 *encoded = input_exact(bytes, format->size);
 	struct rcm_ip_header again;
 
 	EXPECT(header->ip_version == 4 || header->ip_version == 6);
@@ -32,34 +19,34 @@ static void expect_round_trip(const struct codec *codec, const u8 *bytes,
 		EXPECT_MEM(header->source + 4, nothing.source, 12);
 		EXPECT_MEM(header->destination + 4, nothing.destination, 12);
 	}
-	codec->encode(header, encoded);
-	for (size_t i = 0; i < codec->size; i++)
+	rcm_ip_header_encode(format, header, encoded);
+	for (size_t i = 0; i < format->size; i++)
 		EXPECT_EQ(encoded[i] & ~bytes[i], 0);
-	EXPECT_EQ(codec->decode(encoded, &again), CM_REASON_NONE);
+	EXPECT_EQ(rcm_ip_header_decode(format, encoded, &again), CM_REASON_NONE);
 	EXPECT_MEM(&again, header, sizeof(again));
 	free(encoded);
 }
 
-static bool try_codec(const struct codec *codec, const u8 *bytes, size_t len)
+static bool try_format(const struct rcm_ip_header_format *format, const u8 *bytes, size_t len)
 {
 	struct rcm_ip_header header;
 	enum cm_reason reason;
 	u8 *exact;
 
-	if (len < codec->size)
+	if (len < format->size)
 		return false;
-	exact = input_exact(bytes, codec->size);
-	reason = codec->decode(exact, &header);
+	exact = input_exact(bytes, format->size);
+	reason = rcm_ip_header_decode(format, exact, &header);
 	free(exact);
 
 	if (reason) {
 		expect_reason(reason, reason == CM_REASON_SDP_BAD_VERSION ? "SDP_" : "IP_HEADER_");
 		EXPECT_MEM(&header, &nothing, sizeof(header));
 	} else if (header.ip_version) {
-		expect_round_trip(codec, bytes, &header);
+		expect_round_trip(format, bytes, &header);
 	} else {
 		/* An AF_IB request has no header, but every Hello has addresses. */
-		EXPECT(codec == &annex);
+		EXPECT(format == &rcm_standard_ip_header);
 		EXPECT_MEM(&header, &nothing, sizeof(header));
 	}
 	return header.ip_version;
@@ -67,11 +54,13 @@ static bool try_codec(const struct codec *codec, const u8 *bytes, size_t len)
 
 bool fuzz_one(const u8 *bytes, size_t len)
 {
-	return try_codec(&annex, bytes, len) + try_codec(&hello, bytes, len);
+	return try_format(&rcm_standard_ip_header, bytes, len) +
+	       try_format(rcm_port_space(RDMA_PS_SDP)->ip_header, bytes, len);
 }
 
 void fuzz_seeds(void)
 {
+	const struct rcm_ip_header_format *hello = rcm_port_space(RDMA_PS_SDP)->ip_header;
 	u8 bytes[SDP_LONGEST_HELLO];
 	u64 random = 1;
 
@@ -80,10 +69,10 @@ void fuzz_seeds(void)
 
 		input_fill(&random, &header, sizeof(header));
 		header.ip_version = version;
-		rcm_ip_header_encode(&header, bytes);
+		rcm_ip_header_encode(&rcm_standard_ip_header, &header, bytes);
 		add_seed(bytes, RCM_IP_HEADER_SIZE);
 		sdp_hello_encode(&(struct sdp_hello) {}, SDP_HELLO, false, bytes);
-		rcm_sdp_hello_encode(&header, bytes);
-		add_seed(bytes, RCM_SDP_HELLO_SIZE);
+		rcm_ip_header_encode(hello, &header, bytes);
+		add_seed(bytes, hello->size);
 	}
 }

@@ -12,7 +12,7 @@ KDIR	?= /lib/modules/$(shell uname -r)/build
 # Under $(core).
 sources	:= ib_cm/codec.c ib_cm/backoff.c ib_cm/rtt.c ib_cm/state.c \
 	   iw_cm/state.c iw_cm/mpa/frame.c iw_cm/mpa/state.c iw_cm/mpa/negotiate.c \
-	   rdma_cm/transport/ip_header.c rdma_cm/state.c
+	   rdma_cm/port_space.c rdma_cm/transport/ip_header.c rdma_cm/state.c
 
 # Under tools: all of the port mapper that makes no system call.
 mapper_sources := lib/lines.c lib/words.c \
@@ -29,7 +29,7 @@ sdp_sources := credit.c message.c state.c
 
 # These are the kernel's own, so that no number or layout is retyped in a shim.
 borrowed := rdma/ib_cm.h rdma/ib_mad.h rdma/iba.h rdma/ibta_vol1_c12.h rdma/rdma_cm.h \
-	    uapi/rdma/ib_user_mad.h uapi/rdma/rdma_user_cm.h
+	    rdma/rdma_cm_ib.h uapi/rdma/ib_user_mad.h uapi/rdma/rdma_user_cm.h
 
 # Debian keeps them in a second folder, which the Makefile of the first includes.
 common	:= $(shell sed -n 's|^include /usr/src/\([^/]*\)/Makefile$$|\1|p' $(KDIR)/Makefile)

@@ -27,7 +27,7 @@ static void expect_encodes(const struct rcm_ip_header *header, const u8 *want)
 	u8 got[SIZE];
 
 	memset(got, DIRT, sizeof(got));
-	rcm_ip_header_encode(header, got);
+	rcm_ip_header_encode(&rcm_standard_ip_header, header, got);
 	EXPECT_MEM(got, want, SIZE);
 }
 
@@ -36,7 +36,7 @@ static void expect_decodes(const u8 *bytes, const struct rcm_ip_header *want)
 	struct rcm_ip_header got;
 
 	memset(&got, DIRT, sizeof(got));
-	EXPECT_EQ(rcm_ip_header_decode(bytes, &got), CM_REASON_NONE);
+	EXPECT_EQ(rcm_ip_header_decode(&rcm_standard_ip_header, bytes, &got), CM_REASON_NONE);
 	EXPECT_EQ(got.ip_version, want->ip_version);
 	EXPECT_EQ(got.source_port, want->source_port);
 	EXPECT_MEM(got.source, want->source, sizeof(got.source));
@@ -151,7 +151,8 @@ static void test_versions(void)
 		tap_at("versions %#06x", versions);
 		bytes[0] = versions >> 8;
 		bytes[1] = versions;
-		EXPECT_EQ(rcm_ip_header_decode(bytes, &got), CM_REASON_IP_HEADER_VERSION);
+		EXPECT_EQ(rcm_ip_header_decode(&rcm_standard_ip_header, bytes, &got),
+			  CM_REASON_IP_HEADER_VERSION);
 	}
 
 	tap_case("any IP version but 4 and 6 means AF_IB, and yields no address");

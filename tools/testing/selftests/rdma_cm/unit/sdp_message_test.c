@@ -2,7 +2,8 @@
 /* SDP's codec, against bytes that are written out from the protocol's tables. */
 #include <stdlib.h>
 #include <string.h>
-#include <rdma_cm/transport/ip_header.h>
+#include <rdma/rdma_cm_sdp.h>
+#include <rdma_cm/port_space.h>
 #include <sdp/message.h>
 
 #include "input.h"
@@ -231,7 +232,8 @@ static void test_random_hellos(void)
 static void test_addresses(void)
 {
 	static const struct rcm_ip_header v4 = { 4, 0x1234, { 192, 0, 2, 1 }, { 192, 0, 2, 2 } };
-	u8 bytes[RCM_SDP_HELLO_SIZE], want[RCM_SDP_HELLO_SIZE];
+	const struct rcm_ip_header_format *format = rcm_port_space(RDMA_PS_SDP)->ip_header;
+	u8 bytes[64], want[64];
 	struct rcm_ip_header got;
 
 	tap_case("rdma_cm writes the addresses into a Hello, and leaves the rest");
@@ -240,14 +242,14 @@ static void test_addresses(void)
 	want[17] = 0x4f;
 	memcpy(want + 28, "\x12\x34", 2);
 	memcpy(want + 32, (u8[32]) { [12] = 192, 0, 2, 1, [28] = 192, 0, 2, 2 }, 32);
-	rcm_sdp_hello_encode(&v4, bytes);
+	rcm_ip_header_encode(format, &v4, bytes);
 	EXPECT_MEM(bytes, want, sizeof(want));
-	EXPECT_EQ(rcm_sdp_hello_decode(bytes, &got), CM_REASON_NONE);
+	EXPECT_EQ(rcm_ip_header_decode(format, bytes, &got), CM_REASON_NONE);
 	EXPECT_MEM(&got, &v4, sizeof(got));
 	bytes[17] = 0;
-	EXPECT_EQ(rcm_sdp_hello_decode(bytes, &got), CM_REASON_IP_HEADER_VERSION);
+	EXPECT_EQ(rcm_ip_header_decode(format, bytes, &got), CM_REASON_IP_HEADER_VERSION);
 	bytes[16] = 0x11;
-	EXPECT_EQ(rcm_sdp_hello_decode(bytes, &got), CM_REASON_SDP_BAD_VERSION);
+	EXPECT_EQ(rcm_ip_header_decode(format, bytes, &got), CM_REASON_SDP_BAD_VERSION);
 }
 
 int main(void)
