@@ -6,7 +6,7 @@
 
 /* The kernel sends names: these numbers are the tool's own. */
 enum reason {
-#define CM_REASON(name) REASON_##name
+#define CM_REASON(name, origin) REASON_##name
 #include <rdma/cm_reason_list.h>
 #undef CM_REASON
 	REASONS

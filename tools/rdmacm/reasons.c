@@ -3,7 +3,7 @@
 #include "failure.h"
 
 const char * const reason_names[REASONS] = {
-#define CM_REASON(name) #name
+#define CM_REASON(name, origin) #name
 #include <rdma/cm_reason_list.h>
 #undef CM_REASON
 };

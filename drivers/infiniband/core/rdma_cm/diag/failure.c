@@ -9,31 +9,6 @@
 /* Stands in for one that there was no memory to keep. */
 static struct rcm_failure no_memory = { .reason = CM_REASON_NO_MEMORY, .error = ENOMEM };
 
-/* Does the evidence point beyond this host: to the peer, the network or the SA? */
-static bool rcm_reason_is_remote(enum cm_reason reason, int status)
-{
-	switch (reason) {
-	case CM_REASON_DRIVER_CONNECT_FAILED:
-		return status == -ECONNREFUSED || status == -ECONNRESET || status == -ETIMEDOUT ||
-		       status == -EHOSTUNREACH;
-	case CM_REASON_NO_NEIGHBOUR:
-	case CM_REASON_SA_UNKNOWN ... CM_REASON_SA_REFUSED:
-	case CM_REASON_GROUP_LOST:
-	case CM_REASON_CM_PATH_UNREACHABLE:
-	case CM_REASON_REDIRECT_NOT_ALLOWED ... CM_REASON_TOO_MANY_REDIRECTS:
-	case CM_REASON_ALTERNATE_REFUSED:
-	case CM_REASON_STALE_CONNECTION ... CM_REASON_IP_HEADER_ADDRESS:
-	case CM_REASON_NO_ANSWER ... CM_REASON_NEIGHBOUR_CHANGED:
-	case CM_REASON_LIKELY_PEER_STREAMING ... CM_REASON_LIKELY_REJECT_OR_STREAMING:
-	case CM_REASON_MPA_PEER_STREAMING ... CM_REASON_MPA_TIMEOUT:
-	case CM_REASON_SDP_PEER_LEFT ... CM_REASON_SDP_PEER_ABORTED:
-	case CM_REASON_SDP_CANCEL_IGNORED ... CM_REASON_SDP_BAD_KEY:
-		return true;
-	default:
-		return false;
-	}
-}
-
 static bool rcm_reason_is_reject(enum cm_reason reason)
 {
 	return reason == CM_REASON_PEER_REJECTED || reason == CM_REASON_CONSUMER_REJECTED ||
@@ -48,7 +23,7 @@ struct rcm_failure rcm_make_failure(enum cm_reason reason, int status, enum rdma
 		.error = status < 0 ? -status : 0,
 		.reject_code = status > 0 && rcm_reason_is_reject(reason) ? status : 0,
 		.step = step,
-		.remote = rcm_reason_is_remote(reason, status),
+		.remote = cm_reason_is_remote(reason, status),
 	};
 }
 

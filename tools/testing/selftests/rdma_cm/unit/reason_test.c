@@ -15,7 +15,7 @@ static const struct {
 	enum cm_reason reason;
 	const char *identifier;
 } reasons[] = {
-#define CM_REASON(name) { CM_REASON_##name, "CM_REASON_" #name }
+#define CM_REASON(name, origin) { CM_REASON_##name, "CM_REASON_" #name }
 #include <rdma/cm_reason_list.h>
 #undef CM_REASON
 };
@@ -33,6 +33,13 @@ int main(void)
 		tap_at("%s", identifier);
 		EXPECT(!strcmp(name_of(reasons[i].reason), identifier + strlen("CM_REASON_")));
 	}
+
+	tap_case("a reason's origin is its column's, or its errno's");
+	EXPECT(cm_reason_is_remote(CM_REASON_NO_ANSWER, -ETIMEDOUT));
+	EXPECT(cm_reason_is_remote(CM_REASON_PEER_REJECTED, 28));
+	EXPECT(!cm_reason_is_remote(CM_REASON_NO_ROUTE, -EHOSTUNREACH));
+	EXPECT(cm_reason_is_remote(CM_REASON_DRIVER_CONNECT_FAILED, -ECONNREFUSED));
+	EXPECT(!cm_reason_is_remote(CM_REASON_DRIVER_CONNECT_FAILED, -ENOMEM));
 
 	tap_case("success is zero, since callers test a reason for truth");
 	EXPECT_EQ(CM_REASON_NONE, 0);
