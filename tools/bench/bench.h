@@ -15,8 +15,8 @@ static inline void print_each(long long start_us, int count)
 
 /* speed.c */
 struct storm *warmed_up(bool real_qps);
-void serial_made_up(int count);
-void serial_real(int count);
+void serial_without_qps(int count);
+void serial_with_qps(int count);
 void all_at_once(int count);
 void serve(int unused);
 void remote_serial(int count);

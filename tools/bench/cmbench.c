@@ -9,9 +9,9 @@
 static const struct {
 	const char *name;
 	void (*run)(int count);
-} works[] = {
-	{ "made-up", serial_made_up },
-	{ "real", serial_real },
+} workloads[] = {
+	{ "made-up", serial_without_qps },
+	{ "real", serial_with_qps },
 	{ "storm", all_at_once },
 	{ "serve", serve },
 	{ "remote", remote_serial },
@@ -28,9 +28,9 @@ int main(int argc, char **argv)
 	int first = rig_init(argc, argv);
 	int count = argc - first == 2 ? atoi(argv[first + 1]) : 0;
 
-	for (size_t i = 0; count > 0 && i < ARRAY_SIZE(works); i++) {
-		if (!strcmp(works[i].name, argv[first])) {
-			works[i].run(count);
+	for (size_t i = 0; count > 0 && i < ARRAY_SIZE(workloads); i++) {
+		if (!strcmp(workloads[i].name, argv[first])) {
+			workloads[i].run(count);
 			return EXIT_SUCCESS;
 		}
 	}

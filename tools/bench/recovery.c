@@ -7,7 +7,7 @@
 #define PORT	7471
 
 /* No warm-up, which would meet the loss that the caller has arranged. */
-static struct storm *unwarmed(void)
+static struct storm *cold_storm(void)
 {
 	/* Opens the client's device, as the listener does the server's. */
 	id_bound(RDMA_PS_TCP, rig.addr);
@@ -16,7 +16,7 @@ static struct storm *unwarmed(void)
 
 void cold(int count)
 {
-	struct storm *storm = unwarmed();
+	struct storm *storm = cold_storm();
 	long long start = now_us();
 
 	storm_open(storm, count);
@@ -33,7 +33,7 @@ static void step_until(struct storm *storm, long long until_us)
 			storm_step(storm);
 }
 
-static int by_value(const void *a, const void *b)
+static int compare_times(const void *a, const void *b)
 {
 	long long left = *(const long long *)a, right = *(const long long *)b;
 
@@ -47,7 +47,7 @@ static int by_value(const void *a, const void *b)
 void paced(int count)
 {
 	long long *times = calloc(count, sizeof(*times));
-	struct storm *storm = unwarmed();
+	struct storm *storm = cold_storm();
 
 	storm->arrivals = calloc(count, sizeof(*storm->arrivals));
 	CHECK(times && storm->arrivals);
@@ -59,7 +59,7 @@ void paced(int count)
 	storm_open(storm, 0);
 	for (int i = 0; i < count; i++)
 		times[i] = storm->arrivals[i] - times[i];
-	qsort(times, count, sizeof(*times), by_value);
+	qsort(times, count, sizeof(*times), compare_times);
 	printf("median %lld\n", times[count / 2]);
 	printf("p99 %lld\n", times[(count * 99 + 99) / 100 - 1]);
 }

@@ -39,12 +39,12 @@ static void serial(struct storm *storm, int count)
 	print_each(start, count);
 }
 
-void serial_made_up(int count)
+void serial_without_qps(int count)
 {
 	serial(warmed_up(false), count);
 }
 
-void serial_real(int count)
+void serial_with_qps(int count)
 {
 	serial(warmed_up(true), count);
 }
@@ -71,14 +71,14 @@ static long count_messages(const char *group)
 
 static void burst(struct storm *storm, int count)
 {
-	long repeats = count_messages("cm_tx_retries"), sent = count_messages("cm_tx_msgs");
+	long retransmits = count_messages("cm_tx_retries"), sent = count_messages("cm_tx_msgs");
 	long long start = now_us();
 
 	storm_open(storm, count);
 	storm_close(storm, count);
 	print_each(start, count);
 	printf("sent %ld\n", count_messages("cm_tx_msgs") - sent);
-	printf("repeats %ld\n", count_messages("cm_tx_retries") - repeats);
+	printf("repeats %ld\n", count_messages("cm_tx_retries") - retransmits);
 }
 
 void all_at_once(int count)

@@ -5,7 +5,7 @@
 # first three, and ibv_rc_pingpong and ib_send_bw for the last.
 # All cross the same veth pair.
 
-readonly TRIPS=500 BLOCKS=200 PATIENCE=30
+readonly TRIPS=500 BLOCKS=200 TIMEOUT_S=30
 port=7100
 
 is_served()
@@ -17,7 +17,7 @@ is_served()
 # Sets trip_us and mbit.
 run_rstream()
 {
-	local command=(timeout "$PATIENCE" rstream -p $((++port)) -T blocking "${@:2}") server
+	local command=(timeout "$TIMEOUT_S" rstream -p $((++port)) -T blocking "${@:2}") server
 
 	[ "$1" = rsockets ] || command+=(-T sockets)
 	[ "$1" != sdp ] || command=(env "LD_PRELOAD=$BUILT/libsdp-preload.so" \
@@ -37,10 +37,10 @@ run_verbs()
 {
 	local server
 
-	timeout $PATIENCE "$@" -p $port -d "$PEER_RDMA_DEV" >/dev/null &
+	timeout $TIMEOUT_S "$@" -p $port -d "$PEER_RDMA_DEV" >/dev/null &
 	server=$!
 	wait_for 20 is_served
-	timeout $PATIENCE "$@" -p $port -d "$RDMA_DEV" "$PEER4"
+	timeout $TIMEOUT_S "$@" -p $port -d "$RDMA_DEV" "$PEER4"
 	wait $server
 }
 

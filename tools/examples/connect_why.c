@@ -4,7 +4,7 @@
 #include <rdma/rdma_cma.h>
 #include <rdma/rdma_cm_options.h>
 
-static int complain(struct rdma_cm_id *id)
+static int report_failure(struct rdma_cm_id *id)
 {
 	struct rdma_cm_failure failure = {};
 
@@ -34,5 +34,5 @@ int main(int argc, char **argv)
 	/* Without it, the connect only takes longer to fail. */
 	rdma_set_option(id, RDMA_OPTION_CM, RDMA_OPTION_CM_CONNECT_TIMEOUT, &timeout_ms,
 			sizeof(timeout_ms));
-	return rdma_connect(id, NULL) ? complain(id) : rdma_disconnect(id);
+	return rdma_connect(id, NULL) ? report_failure(id) : rdma_disconnect(id);
 }

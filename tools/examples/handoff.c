@@ -38,11 +38,11 @@ static struct memory {
 	char note_in[sizeof(note)];
 } memory;
 
-static struct place {
+static struct region {
 	uint64_t address;
 	uint32_t key;
 	uint32_t unused;
-} own_place, peers_place;
+} own_region, peer_region;
 
 static struct rdma_event_channel *channel;
 static struct ibv_mr *mr;
@@ -78,13 +78,13 @@ static int open_tcp(bool passive, const char *host, const char *port)
 	return fd;
 }
 
-static void say(int fd, const char *line)
+static void tcp_send_line(int fd, const char *line)
 {
 	MUST(send(fd, line, strlen(line), 0));
 }
 
 /* No byte beyond the line: it might be the first of MPA. */
-static void hear(int fd, const char *line)
+static void tcp_expect_line(int fd, const char *line)
 {
 	char got[64] = {};
 
@@ -95,7 +95,7 @@ static void hear(int fd, const char *line)
 }
 
 /* Returns the event's id. */
-static struct rdma_cm_id *await(enum rdma_cm_event_type type)
+static struct rdma_cm_id *wait_for_event(enum rdma_cm_event_type type)
 {
 	struct rdma_cm_event *event;
 	struct rdma_cm_id *id;
@@ -104,8 +104,8 @@ static struct rdma_cm_id *await(enum rdma_cm_event_type type)
 	if (event->event != type)
 		errx(EXIT_FAILURE, "%s: %s", rdma_event_str(event->event),
 		     strerror(-event->status));
-	if (event->param.conn.private_data_len == sizeof(peers_place))
-		memcpy(&peers_place, event->param.conn.private_data, sizeof(peers_place));
+	if (event->param.conn.private_data_len == sizeof(peer_region))
+		memcpy(&peer_region, event->param.conn.private_data, sizeof(peer_region));
 	id = event->id;
 	rdma_ack_cm_event(event);
 	return id;
@@ -140,11 +140,11 @@ static struct rdma_conn_param prepare_qp(struct rdma_cm_id *id)
 	if (!mr)
 		err(EXIT_FAILURE, "ibv_reg_mr");
 	MUST(rdma_post_recv(id, NULL, memory.note_in, sizeof(note), mr));
-	own_place.address = htobe64((uintptr_t)&memory);
-	own_place.key = htobe32(mr->rkey);
+	own_region.address = htobe64((uintptr_t)&memory);
+	own_region.key = htobe32(mr->rkey);
 	return (struct rdma_conn_param) {
-		.private_data = &own_place,
-		.private_data_len = sizeof(own_place),
+		.private_data = &own_region,
+		.private_data_len = sizeof(own_region),
 		.responder_resources = 1,
 		.initiator_depth = 1,
 	};
@@ -171,16 +171,16 @@ static struct rdma_cm_id *initiate(int fd, uint32_t flags)
 	MUST(getpeername(fd, (struct sockaddr *)&peer, &len));
 	MUST(rdma_create_id(channel, &id, NULL, RDMA_PS_TCP));
 	MUST(rdma_resolve_addr(id, local_host(fd), (struct sockaddr *)&peer, TIMEOUT_MS));
-	await(RDMA_CM_EVENT_ADDR_RESOLVED);
+	wait_for_event(RDMA_CM_EVENT_ADDR_RESOLVED);
 	MUST(rdma_resolve_route(id, TIMEOUT_MS));
-	await(RDMA_CM_EVENT_ROUTE_RESOLVED);
+	wait_for_event(RDMA_CM_EVENT_ROUTE_RESOLVED);
 	param = prepare_qp(id);
 
-	say(fd, question);
-	hear(fd, consent);
+	tcp_send_line(fd, question);
+	tcp_expect_line(fd, consent);
 	hand_off(id, fd, flags, "");
 	MUST(rdma_connect(id, &param));
-	return await(RDMA_CM_EVENT_ESTABLISHED);
+	return wait_for_event(RDMA_CM_EVENT_ESTABLISHED);
 }
 
 static struct rdma_cm_id *respond(int fd, uint32_t flags)
@@ -191,13 +191,13 @@ static struct rdma_cm_id *respond(int fd, uint32_t flags)
 	MUST(rdma_create_id(channel, &listener, NULL, RDMA_PS_TCP));
 	MUST(rdma_bind_addr(listener, local_host(fd)));
 
-	hear(fd, question);
+	tcp_expect_line(fd, question);
 	hand_off(listener, fd, flags & RDMA_HANDOFF_CRC, consent);
-	id = await(RDMA_CM_EVENT_CONNECT_REQUEST);
+	id = wait_for_event(RDMA_CM_EVENT_CONNECT_REQUEST);
 	MUST(rdma_destroy_id(listener));
 	param = prepare_qp(id);
 	MUST(rdma_accept(id, &param));
-	return await(RDMA_CM_EVENT_ESTABLISHED);
+	return wait_for_event(RDMA_CM_EVENT_ESTABLISHED);
 }
 
 static uint8_t byte_at(size_t offset, bool of_initiator)
@@ -213,7 +213,7 @@ static void check_block(const uint8_t *block, const char *how)
 	printf("RDMA: %s: %d bytes, all correct\n", how, BLOCK_LEN);
 }
 
-static void complete(struct rdma_cm_id *id, bool send)
+static void wait_for_completion(struct rdma_cm_id *id, bool send)
 {
 	struct ibv_wc wc;
 
@@ -222,32 +222,32 @@ static void complete(struct rdma_cm_id *id, bool send)
 		errx(EXIT_FAILURE, "%s", ibv_wc_status_str(wc.status));
 }
 
-static void our_turn(struct rdma_cm_id *id)
+static void write_read_send(struct rdma_cm_id *id)
 {
-	uint64_t base = be64toh(peers_place.address);
-	uint32_t key = be32toh(peers_place.key);
+	uint64_t base = be64toh(peer_region.address);
+	uint32_t key = be32toh(peer_region.key);
 
 	MUST(rdma_post_write(id, NULL, memory.own, BLOCK_LEN, mr, 0,
 			     base + offsetof(struct memory, written), key));
-	complete(id, true);
+	wait_for_completion(id, true);
 	MUST(rdma_post_read(id, NULL, memory.read, BLOCK_LEN, mr, 0,
 			    base + offsetof(struct memory, own), key));
-	complete(id, true);
+	wait_for_completion(id, true);
 	check_block(memory.read, "our Read");
 	MUST(rdma_post_send(id, NULL, memory.note_out, sizeof(note), mr, 0));
-	complete(id, true);
+	wait_for_completion(id, true);
 }
 
-static void peers_turn(struct rdma_cm_id *id)
+static void receive_and_check(struct rdma_cm_id *id)
 {
-	complete(id, false);
+	wait_for_completion(id, false);
 	if (memcmp(memory.note_in, note, sizeof(note)))
 		errx(EXIT_FAILURE, "the peer's Send is wrong");
 	printf("RDMA: the peer's Send: %s\n", memory.note_in);
 	check_block(memory.written, "the peer's Write");
 }
 
-static void explain_arguments(void)
+static void usage(void)
 {
 	errx(2, "usage: listen|connect ADDRESS PORT initiator|responder %s",
 	     "[crc] [revision-1] [peer-to-peer]");
@@ -256,7 +256,7 @@ static void explain_arguments(void)
 static bool is_first_of(const char *word, const char *first, const char *second)
 {
 	if (strcmp(word, first) && strcmp(word, second))
-		explain_arguments();
+		usage();
 	return !strcmp(word, first);
 }
 
@@ -282,7 +282,7 @@ int main(int argc, char **argv)
 	int fd;
 
 	if (argc < 5)
-		explain_arguments();
+		usage();
 	initiator = is_first_of(argv[4], "initiator", "responder");
 	flags = parse_flags(argv + 5);
 	for (size_t i = 0; i < BLOCK_LEN; i++)
@@ -293,20 +293,20 @@ int main(int argc, char **argv)
 		err(EXIT_FAILURE, "rdma_create_event_channel");
 
 	fd = open_tcp(is_first_of(argv[1], "listen", "connect"), argv[2], argv[3]);
-	say(fd, greeting);
-	hear(fd, greeting);
+	tcp_send_line(fd, greeting);
+	tcp_expect_line(fd, greeting);
 	id = initiator ? initiate(fd, flags) : respond(fd, flags);
 	printf("MPA:  the connection now belongs to %s\n", id->verbs->device->name);
 
 	if (initiator == !(flags & RDMA_HANDOFF_PEER_TO_PEER)) {
-		our_turn(id);
-		peers_turn(id);
+		write_read_send(id);
+		receive_and_check(id);
 		MUST(rdma_disconnect(id));
 	} else {
-		peers_turn(id);
-		our_turn(id);
+		receive_and_check(id);
+		write_read_send(id);
 	}
-	await(RDMA_CM_EVENT_DISCONNECTED);
+	wait_for_event(RDMA_CM_EVENT_DISCONNECTED);
 	rdma_dereg_mr(mr);
 	rdma_destroy_qp(id);
 	rdma_destroy_id(id);

@@ -15,9 +15,9 @@
 #include "proxy.h"
 
 /* Have the device connect a queue pair as the CM would have connected ours. */
-static struct receipt instruct(struct rdma_cm_id *id, const struct addrinfo *device)
+static struct qp_reply connect_device_qp(struct rdma_cm_id *id, const struct addrinfo *device)
 {
-	struct order order = {
+	struct qp_request request = {
 		.type = id->qp_type,
 		.own_gid = id->route.path_rec->sgid,
 		.init.qp_state = IBV_QPS_INIT,
@@ -25,16 +25,16 @@ static struct receipt instruct(struct rdma_cm_id *id, const struct addrinfo *dev
 		.rts.qp_state = IBV_QPS_RTS,
 	};
 	int fd = socket(AF_INET6, SOCK_STREAM, 0);
-	struct receipt receipt;
+	struct qp_reply qp_reply;
 
-	CHECK(!rdma_init_qp_attr(id, &order.init, &order.init_mask));
-	CHECK(!rdma_init_qp_attr(id, &order.rtr, &order.rtr_mask));
-	CHECK(!rdma_init_qp_attr(id, &order.rts, &order.rts_mask));
+	CHECK(!rdma_init_qp_attr(id, &request.init, &request.init_mask));
+	CHECK(!rdma_init_qp_attr(id, &request.rtr, &request.rtr_mask));
+	CHECK(!rdma_init_qp_attr(id, &request.rts, &request.rts_mask));
 	CHECK(!connect(fd, device->ai_addr, device->ai_addrlen));
-	CHECK(send(fd, &order, sizeof(order), 0) == sizeof(order));
-	CHECK(recv(fd, &receipt, sizeof(receipt), MSG_WAITALL) == sizeof(receipt));
+	CHECK(send(fd, &request, sizeof(request), 0) == sizeof(request));
+	CHECK(recv(fd, &qp_reply, sizeof(qp_reply), MSG_WAITALL) == sizeof(qp_reply));
 	close(fd);
-	return receipt;
+	return qp_reply;
 }
 
 int main(int argc, char **argv)
@@ -46,7 +46,7 @@ int main(int argc, char **argv)
 	struct rdma_conn_param param = {};
 	struct rdma_cm_id *listener, *id;
 	struct rdma_cm_event *event;
-	struct receipt receipt;
+	struct qp_reply qp_reply;
 
 	if (argc != 4)
 		errx(2, "usage: proxy rc|uc DEVICE PORT");
@@ -63,14 +63,14 @@ int main(int argc, char **argv)
 	CHECK(!rdma_listen(listener, 1));
 	CHECK(!rdma_get_request(listener, &id));
 
-	receipt = instruct(id, device);
-	identity.ca_guid = receipt.ca_guid;
-	identity.starting_psn = receipt.starting_psn;
+	qp_reply = connect_device_qp(id, device);
+	identity.ca_guid = qp_reply.ca_guid;
+	identity.starting_psn = qp_reply.starting_psn;
 	CHECK(!rdma_set_option(id, RDMA_OPTION_CM, RDMA_OPTION_CM_PROXY_IDENTITY, &identity,
 			       sizeof(identity)));
-	param.qp_num = receipt.qp_num;
+	param.qp_num = qp_reply.qp_num;
 	CHECK(!rdma_accept(id, &param));
-	printf("proxy: accepted for QP %u of %s\n", receipt.qp_num, argv[2]);
+	printf("proxy: accepted for QP %u of %s\n", qp_reply.qp_num, argv[2]);
 
 	CHECK(!rdma_get_cm_event(id->channel, &event));
 	printf("proxy: %s\n", rdma_event_str(event->event));

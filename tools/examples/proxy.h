@@ -16,7 +16,7 @@
 #define CHECK(ok) ((ok) ? (void)0 : err(1, "line %d", __LINE__))
 
 /* The proxy's order: connect a queue pair so. */
-struct order {
+struct qp_request {
 	enum ibv_qp_type type;
 	union ibv_gid own_gid;
 	struct ibv_qp_attr init, rtr, rts;
@@ -24,7 +24,7 @@ struct order {
 };
 
 /* The device's answer, for the proxy to pass on. */
-struct receipt {
+struct qp_reply {
 	__be64 ca_guid;
 	uint32_t qp_num;
 	uint32_t starting_psn;

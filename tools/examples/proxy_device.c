@@ -28,7 +28,7 @@ static int await_proxy(void)
 	return accept(listener, NULL, NULL);
 }
 
-static int slot_of(struct ibv_context *context, const union ibv_gid *gid)
+static int find_gid_index(struct ibv_context *context, const union ibv_gid *gid)
 {
 	struct ibv_gid_entry entries[64];
 	ssize_t i = ibv_query_gid_table(context, entries, 64, 0);
@@ -41,16 +41,16 @@ static int slot_of(struct ibv_context *context, const union ibv_gid *gid)
 }
 
 /* The port, the GID slot and the first PSN are ours; the proxy's mean nothing here. */
-static void obey(struct ibv_qp *qp, struct order *order, uint32_t psn)
+static void connect_qp(struct ibv_qp *qp, struct qp_request *request, uint32_t psn)
 {
-	order->init.port_num = PORT;
-	order->init.pkey_index = 0;
-	order->rtr.ah_attr.port_num = PORT;
-	order->rtr.ah_attr.grh.sgid_index = slot_of(qp->context, &order->own_gid);
-	order->rtr.rq_psn = psn;
-	CHECK(!ibv_modify_qp(qp, &order->init, order->init_mask));
-	CHECK(!ibv_modify_qp(qp, &order->rtr, order->rtr_mask));
-	CHECK(!ibv_modify_qp(qp, &order->rts, order->rts_mask));
+	request->init.port_num = PORT;
+	request->init.pkey_index = 0;
+	request->rtr.ah_attr.port_num = PORT;
+	request->rtr.ah_attr.grh.sgid_index = find_gid_index(qp->context, &request->own_gid);
+	request->rtr.rq_psn = psn;
+	CHECK(!ibv_modify_qp(qp, &request->init, request->init_mask));
+	CHECK(!ibv_modify_qp(qp, &request->rtr, request->rtr_mask));
+	CHECK(!ibv_modify_qp(qp, &request->rts, request->rts_mask));
 }
 
 static void await_message(struct ibv_cq *cq)
@@ -66,13 +66,13 @@ int main(void)
 {
 	struct ibv_device **devices = ibv_get_device_list(NULL);
 	struct ibv_context *context = devices && *devices ? ibv_open_device(*devices) : NULL;
-	struct ibv_qp_init_attr shape = { .cap = { 2, 1, 1, 1, 0 }, .sq_sig_all = 1 };
+	struct ibv_qp_init_attr init_attr = { .cap = { 2, 1, 1, 1, 0 }, .sq_sig_all = 1 };
 	struct ibv_sge sge = { .addr = (uintptr_t)buffer, .length = sizeof(buffer) };
 	struct ibv_send_wr reply = { .sg_list = &sge, .num_sge = 1, .opcode = IBV_WR_SEND };
 	struct ibv_recv_wr next = { .sg_list = &sge, .num_sge = 1 }, *bad_recv;
-	struct receipt receipt = { .starting_psn = getpid() & 0xffffff };
+	struct qp_reply qp_reply = { .starting_psn = getpid() & 0xffffff };
 	struct ibv_send_wr *bad_send;
-	struct order order;
+	struct qp_request request;
 	struct ibv_pd *pd;
 	struct ibv_mr *mr;
 	struct ibv_qp *qp;
@@ -80,22 +80,22 @@ int main(void)
 
 	CHECK(context && (pd = ibv_alloc_pd(context)));
 	CHECK(mr = ibv_reg_mr(pd, buffer, sizeof(buffer), IBV_ACCESS_LOCAL_WRITE));
-	CHECK(shape.send_cq = shape.recv_cq = ibv_create_cq(context, 4, NULL, NULL, 0));
+	CHECK(init_attr.send_cq = init_attr.recv_cq = ibv_create_cq(context, 4, NULL, NULL, 0));
 	sge.lkey = mr->lkey;
 
 	fd = await_proxy();
-	CHECK(recv(fd, &order, sizeof(order), MSG_WAITALL) == sizeof(order));
-	shape.qp_type = order.type;
-	CHECK(qp = ibv_create_qp(pd, &shape));
-	obey(qp, &order, receipt.starting_psn);
+	CHECK(recv(fd, &request, sizeof(request), MSG_WAITALL) == sizeof(request));
+	init_attr.qp_type = request.type;
+	CHECK(qp = ibv_create_qp(pd, &init_attr));
+	connect_qp(qp, &request, qp_reply.starting_psn);
 	CHECK(!ibv_post_recv(qp, &next, &bad_recv));
-	receipt.ca_guid = ibv_get_device_guid(*devices);
-	receipt.qp_num = qp->qp_num;
-	CHECK(send(fd, &receipt, sizeof(receipt), 0) == sizeof(receipt));
+	qp_reply.ca_guid = ibv_get_device_guid(*devices);
+	qp_reply.qp_num = qp->qp_num;
+	CHECK(send(fd, &qp_reply, sizeof(qp_reply), 0) == sizeof(qp_reply));
 	close(fd);
 
 	for (;;) {
-		await_message(shape.recv_cq);
+		await_message(init_attr.recv_cq);
 		for (size_t i = 0; i < sizeof(buffer); i++)
 			buffer[i] = ~buffer[i];
 		/* The client sends again only when it has all of the reply. */

@@ -5,17 +5,17 @@
 
 PATH=$PATH:/usr/sbin:/sbin
 
-# check_rivals TREE [OUR_FOLDER]
+# check_conflicts TREE [OUR_FOLDER]
 # depmod chooses among added modules of one name each by itself, which could mix two stacks.
-check_rivals()
+check_conflicts()
 {
-	local rivals
+	local conflicts
 
 	[ -d "$1" ] || return 0
-	rivals=$(find "$1/" -path "$1/kernel" -prune -o -path "${2-}" -prune -o -regextype egrep \
+	conflicts=$(find "$1/" -path "$1/kernel" -prune -o -path "${2-}" -prune -o -regextype egrep \
 		-regex '.*/((ib|iw|rdma)[-_]cm|rdma[-_]ucm|sdp)\.ko(\.[a-z]+)?' -print | sort)
-	[ -z "$rivals" ] ||
-		die "${rivals%%$'\n'*} already replaces the kernel's module;" \
+	[ -z "$conflicts" ] ||
+		die "${conflicts%%$'\n'*} already replaces the kernel's module;" \
 			"remove that package or installation first"
 }
 
@@ -35,18 +35,18 @@ is_in_use()
 	[[ $1 == "$(uname -r)" && (-d /sys/module/ib_cm || -d /sys/module/iw_cm) ]]
 }
 
-# complete_stack RELEASE
+# load_whole_stack RELEASE
 # Call this before the files change. Our rdma_cm and rdma_ucm do not load over the other
 # stack's lower modules, so a half-loaded stack could not grow until the next boot.
-complete_stack()
+load_whole_stack()
 {
 	! is_in_use "$1" || modprobe --use-blacklist rdma_ucm ||
 		echo "warning: rdma_ucm did not load, and may not until the next boot" >&2
 }
 
-# settle RELEASE
+# refresh_module_index RELEASE
 # Call this after the files have changed.
-settle()
+refresh_module_index()
 {
 	depmod "$1" || return
 	# Debian's has nvme-rdma, and so a copy of the connection manager.

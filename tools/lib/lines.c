@@ -38,7 +38,7 @@ static size_t word_length(const struct words *line, const char *text)
 }
 
 /* Any more words than a line can have are left for take_end() to find. */
-static struct words split(struct reader *reader, char *text)
+static struct words split_line(struct line_reader *reader, char *text)
 {
 	struct words line = { reader->words, reader->words, reader->where };
 	size_t length, space;
@@ -57,30 +57,30 @@ static struct words split(struct reader *reader, char *text)
 	return line;
 }
 
-static void count_line(struct reader *reader)
+static void advance_line_number(struct line_reader *reader)
 {
 	char *where;
 
 	if (asprintf(&where, "%s:%lu", reader->name, ++reader->number) < 0)
-		must(NULL);
+		check_alloc(NULL);
 	free(reader->where);
 	reader->where = where;
 }
 
 /* A line ends in LF, CR LF or CR. NULL at the end of the file. */
-static char *read_line(struct reader *reader)
+static char *read_line(struct line_reader *reader)
 {
 	char *text, *end;
 
 	if (reader->unread == reader->end) {
-		ssize_t length = getline(&reader->line, &reader->room, reader->file);
+		ssize_t length = getline(&reader->line, &reader->line_size, reader->file);
 
 		if (length < 0)
 			return NULL;
 		reader->unread = reader->line;
 		reader->end = reader->line + length;
 	}
-	count_line(reader);
+	advance_line_number(reader);
 	text = reader->unread;
 	end = text + strcspn(text, "\r\n");
 	if (!*end && end != reader->end)
@@ -91,7 +91,7 @@ static char *read_line(struct reader *reader)
 }
 
 /* The next line that has a word. False at the end. */
-bool next_line(struct reader *reader, struct words *line)
+bool next_line(struct line_reader *reader, struct words *line)
 {
 	char *text;
 
@@ -99,7 +99,7 @@ bool next_line(struct reader *reader, struct words *line)
 		/* Files that were joined have more than one. */
 		if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 			text += strlen(BYTE_ORDER_MARK);
-		*line = split(reader, text);
+		*line = split_line(reader, text);
 		if (has_word(line))
 			return true;
 	}
@@ -108,7 +108,7 @@ bool next_line(struct reader *reader, struct words *line)
 	return false;
 }
 
-void reader_close(struct reader *reader)
+void reader_close(struct line_reader *reader)
 {
 	fclose(reader->file);
 	free(reader->line);

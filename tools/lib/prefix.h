@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Do two addresses begin with the same @bits? */
-static inline bool share_prefix(const unsigned char *a, const unsigned char *b, unsigned int bits)
+static inline bool prefix_equal(const unsigned char *a, const unsigned char *b, unsigned int bits)
 {
 	unsigned int whole = bits / 8, rest = bits % 8;
 

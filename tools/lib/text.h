@@ -38,12 +38,12 @@ struct address {
 };
 
 /* Set @file and @name, and zero the rest. */
-struct reader {
+struct line_reader {
 	FILE *file;
 	const char *name;
 	unsigned long number;
 	char *line;
-	size_t room;
+	size_t line_size;
 	char *unread, *end;	/* within @line */
 	char *where;
 	char *words[MAX_WORDS];
@@ -52,7 +52,7 @@ struct reader {
 /* The program has these two. */
 [[gnu::format(printf, 3, 4), gnu::noreturn]]
 void die(enum exit_status status, const char *where, const char *format, ...);
-void *must(void *allocated);
+void *check_alloc(void *allocated);
 
 /* words.c; a take_*() calls die() if the word is missing or wrong */
 bool has_word(const struct words *words);
@@ -70,7 +70,7 @@ bool parse_number(const char *text, unsigned long max, unsigned int *number);
 bool parse_address(const char *text, size_t length, struct address *address);
 
 /* lines.c */
-bool next_line(struct reader *reader, struct words *line);
-void reader_close(struct reader *reader);
+bool next_line(struct line_reader *reader, struct words *line);
+void reader_close(struct line_reader *reader);
 
 #endif

@@ -95,7 +95,7 @@ unsigned int take_time_within(struct words *words, unsigned int min_ms, unsigned
 /* Of the first @length characters. */
 bool parse_address(const char *text, size_t length, struct address *address)
 {
-	char *copy = must(strndup(text, length));
+	char *copy = check_alloc(strndup(text, length));
 	bool v6 = strchr(copy, ':');
 	bool good;
 

@@ -26,27 +26,27 @@ enum {
 	SIDR_REJECT = 2,
 };
 
-enum finding {
-	NOBODY_LISTENS,
+enum diagnosis {
+	NO_LISTENER,
 	DATAGRAM_REFUSED,
 	REPLY_REFUSED,
 	REJECTED_WITH_DATA,
-	REJECTED_BARE,
+	REJECTED_WITHOUT_DATA,
 	CLIENT_GAVE_UP,
 	SERVER_GAVE_UP,
 	STALE_QP,
-	PEER_EXHAUSTED,
+	PEER_NO_RESOURCES,
 	PORT_UNKNOWN,
 	MTU_REFUSED,
 	TOO_MANY_READS,
-	KIND_UNSUPPORTED,
-	CONNECTION_FORGOTTEN,
-	SILENT_WHEN_CONNECTED,
-	REPLY_UNCONFIRMED,
-	ACKNOWLEDGED_ONLY,
-	SILENT_ON_V2,
-	SILENT_ON_V1,
-	SILENT_ON_INFINIBAND,
+	REQUEST_UNSUPPORTED,
+	CONNECTION_UNKNOWN,
+	TIMEOUT_WHEN_CONNECTED,
+	TIMEOUT_AWAITING_RTU,
+	TIMEOUT_AFTER_MRA,
+	TIMEOUT_ON_ROCE_V2,
+	TIMEOUT_ON_ROCE_V1,
+	TIMEOUT_ON_INFINIBAND,
 	TCP_REFUSED,
 	TCP_RESET,
 	TCP_UNREACHABLE,
@@ -54,7 +54,7 @@ enum finding {
 };
 
 static const char * const sentences[] = {
-	[NOBODY_LISTENS] =
+	[NO_LISTENER] =
 		"Nothing listens for RDMA at {peer}: start the service there, and check its port and its RDMA option with \"rdmacm show state listening\" or \"rdma resource show cm_id\".",
 	[DATAGRAM_REFUSED] =
 		"The application at {peer} refused the request, or listens on another address or has no room: see its log, and \"rdmacm why\" on that host.",
@@ -62,7 +62,7 @@ static const char * const sentences[] = {
 		"The application at {host} refused our reply, or ended before it came: see its log.",
 	[REJECTED_WITH_DATA] =
 		"The application at {peer} rejected the connection, and gave a reason of its own: see its log, and that of {owner} here.",
-	[REJECTED_BARE] =
+	[REJECTED_WITHOUT_DATA] =
 		"The request to {peer} was rejected without a reason, either by the application or because the port's listener is bound to another address: \"rdmacm why\" on that host says which, or else its log and \"rdma resource show cm_id\".",
 	[CLIENT_GAVE_UP] =
 		"The client at {host} gave up before the connection was made: check whether {owner} accepts too slowly, and \"rdmacm why\" on that host.",
@@ -70,7 +70,7 @@ static const char * const sentences[] = {
 		"The server at {peer} gave up waiting for us: check for packet loss, and \"rdmacm why\" on that host.",
 	[STALE_QP] =
 		"{peer} still had a connection to this queue pair number, from before a restart, and has now ended it: try again.",
-	[PEER_EXHAUSTED] =
+	[PEER_NO_RESOURCES] =
 		"{peer} has no memory or queue pair left for the connection: see \"rdmacm why\" on that host, and \"rdma resource\".",
 	[PORT_UNKNOWN] =
 		"{peer} does not have the port that the request names, or no way back to us: compare \"rdmacm gid\" and the RoCE versions on both hosts, and its route to {source}.",
@@ -78,21 +78,21 @@ static const char * const sentences[] = {
 		"{peer} cannot use the path's MTU: compare the MTU of {netdev} with that of its interface.",
 	[TOO_MANY_READS] =
 		"{peer} cannot serve as many RDMA Reads at once as we asked for: lower the initiator depth of {owner}.",
-	[KIND_UNSUPPORTED] =
+	[REQUEST_UNSUPPORTED] =
 		"{peer} does not support this kind of request: check that both programs use the same queue pair type.",
-	[CONNECTION_FORGOTTEN] =
+	[CONNECTION_UNKNOWN] =
 		"{peer} no longer knows the connection, so it was restarted or has given up: see \"rdmacm why\" on that host.",
-	[SILENT_WHEN_CONNECTED] =
+	[TIMEOUT_WHEN_CONNECTED] =
 		"{peer} did not answer a message about its connection, such as the disconnect: it has probably crashed or been cut off, which \"ping {host}\" shows.",
-	[REPLY_UNCONFIRMED] =
+	[TIMEOUT_AWAITING_RTU] =
 		"The request from {host} reached us, but it never confirmed our reply: either it has gone or our packets do not get back, which a capture on that host shows.",
-	[ACKNOWLEDGED_ONLY] =
+	[TIMEOUT_AFTER_MRA] =
 		"{peer} has the request, but its application neither accepted nor rejected it {when}: either its backlog is full or it is stuck, which \"rdmacm show state listening\" on that host tells by the number waiting.",
-	[SILENT_ON_V2] =
+	[TIMEOUT_ON_ROCE_V2] =
 		"{peer} did not answer over RoCE v2 {when}: UDP port 4791 is filtered (\"tcpdump udp port 4791\" there shows nothing, or a firewall rule counts drops), or that host speaks only RoCE v1 or has no RDMA device on the interface (\"rdmacm gid\" there has no roce-v2 entry), or it is down (ping fails), or the distribution's modules there drop requests at a full backlog (it answers on other ports).",
-	[SILENT_ON_V1] =
+	[TIMEOUT_ON_ROCE_V1] =
 		"{peer} did not answer over RoCE v1 {when}: that host speaks only RoCE v2 or has no RDMA device on the interface (\"rdmacm gid\" there has no roce-v1 entry), or a switch drops Ethertype 0x8915 (a capture there shows nothing), or it is down (ping fails), or the distribution's modules there drop requests at a full backlog (it answers on other ports).",
-	[SILENT_ON_INFINIBAND] =
+	[TIMEOUT_ON_INFINIBAND] =
 		"{peer} did not answer {when}: it is down (ping fails), or has not loaded ib_cm (lsmod there), or the partition is wrong (\"smpquery pkeys\" on both), or the distribution's modules there drop requests at a full backlog (it answers on other ports).",
 	[TCP_REFUSED] =
 		"The connection to {peer} was refused: nothing listens there or a firewall rejects TCP (\"ss -ltn\" on that host tells which), or on some adapters the application rejected it (\"rdmacm why\" on that host).",
@@ -104,37 +104,37 @@ static const char * const sentences[] = {
 		"The port {link} is not active: \"ibstat\" tells whether the link is down (check the cable) or still initializing (start a subnet manager).",
 };
 
-static const char *for_datagram_reject(const struct failure *failure)
+static const char *sentence_for_sidr_reject(const struct failure *failure)
 {
 	if (failure->reject_code == SIDR_UNSUPPORTED)
-		return sentences[NOBODY_LISTENS];
+		return sentences[NO_LISTENER];
 	if (failure->reject_code == SIDR_REJECT)
 		return sentences[DATAGRAM_REFUSED];
 	return NULL;
 }
 
-static const char *for_reject(const struct failure *failure)
+static const char *sentence_for_reject(const struct failure *failure)
 {
-	if (failure->who.datagram)
-		return for_datagram_reject(failure);
+	if (failure->id_info.datagram)
+		return sentence_for_sidr_reject(failure);
 	switch (failure->reject_code) {
 	case REJ_INVALID_SERVICE_ID:
-		return sentences[NOBODY_LISTENS];
+		return sentences[NO_LISTENER];
 	case REJ_CONSUMER_DEFINED:
-		if (failure->who.passive)
+		if (failure->id_info.passive)
 			return sentences[REPLY_REFUSED];
-		if (failure->with_data)
+		if (failure->reject_has_data)
 			return sentences[REJECTED_WITH_DATA];
-		return sentences[REJECTED_BARE];
+		return sentences[REJECTED_WITHOUT_DATA];
 	case REJ_TIMEOUT:
-		if (failure->who.passive)
+		if (failure->id_info.passive)
 			return sentences[CLIENT_GAVE_UP];
 		return sentences[SERVER_GAVE_UP];
 	case REJ_STALE_CONNECTION:
 		return sentences[STALE_QP];
 	case REJ_NO_QP:
 	case REJ_NO_RESOURCES:
-		return sentences[PEER_EXHAUSTED];
+		return sentences[PEER_NO_RESOURCES];
 	case REJ_INVALID_GID:
 	case REJ_INVALID_LID:
 		return sentences[PORT_UNKNOWN];
@@ -144,9 +144,9 @@ static const char *for_reject(const struct failure *failure)
 		return sentences[TOO_MANY_READS];
 	case REJ_INVALID_TRANSPORT_TYPE:
 	case REJ_UNSUPPORTED:
-		return sentences[KIND_UNSUPPORTED];
+		return sentences[REQUEST_UNSUPPORTED];
 	case REJ_INVALID_COMM_ID:
-		return sentences[CONNECTION_FORGOTTEN];
+		return sentences[CONNECTION_UNKNOWN];
 	case RDMA_CM_REDIRECT_CM:
 	case RDMA_CM_REDIRECT_PORT:
 		return reason_sentences[REASON_REDIRECT_NOT_ALLOWED];
@@ -155,28 +155,28 @@ static const char *for_reject(const struct failure *failure)
 	}
 }
 
-static const char *for_silence(const struct failure *failure)
+static const char *sentence_for_timeout(const struct failure *failure)
 {
-	const struct portrait *who = &failure->who;
+	const struct id_info *id_info = &failure->id_info;
 
 	if (failure->step == RDMA_CM_STEP_CONNECTED)
-		return sentences[SILENT_WHEN_CONNECTED];
-	if (who->passive)
-		return sentences[REPLY_UNCONFIRMED];
-	if (who->acknowledged)
-		return sentences[ACKNOWLEDGED_ONLY];
-	if (who->transport == RDMA_CM_TRANSPORT_IWARP)
+		return sentences[TIMEOUT_WHEN_CONNECTED];
+	if (id_info->passive)
+		return sentences[TIMEOUT_AWAITING_RTU];
+	if (id_info->acknowledged)
+		return sentences[TIMEOUT_AFTER_MRA];
+	if (id_info->transport == RDMA_CM_TRANSPORT_IWARP)
 		return reason_sentences[REASON_LIKELY_STREAMING_OR_STUCK];
-	if (who->version == RDMA_CM_ROCE_VERSION_V2)
-		return sentences[SILENT_ON_V2];
-	if (who->version == RDMA_CM_ROCE_VERSION_V1)
-		return sentences[SILENT_ON_V1];
-	if (who->transport == RDMA_CM_TRANSPORT_INFINIBAND)
-		return sentences[SILENT_ON_INFINIBAND];
+	if (id_info->version == RDMA_CM_ROCE_VERSION_V2)
+		return sentences[TIMEOUT_ON_ROCE_V2];
+	if (id_info->version == RDMA_CM_ROCE_VERSION_V1)
+		return sentences[TIMEOUT_ON_ROCE_V1];
+	if (id_info->transport == RDMA_CM_TRANSPORT_INFINIBAND)
+		return sentences[TIMEOUT_ON_INFINIBAND];
 	return NULL;
 }
 
-static const char *for_driver_connect(const struct failure *failure)
+static const char *sentence_for_driver_error(const struct failure *failure)
 {
 	switch (failure->error) {
 	case ECONNREFUSED:
@@ -196,15 +196,15 @@ const char *sentence_by_details(enum reason reason, const struct failure *failur
 {
 	switch (reason) {
 	case REASON_PEER_REJECTED:
-		return for_reject(failure);
+		return sentence_for_reject(failure);
 	case REASON_NO_ANSWER:
 	case REASON_CONNECT_TIMEOUT:
 	case REASON_CONNECT_ABANDONED:
-		return for_silence(failure);
+		return sentence_for_timeout(failure);
 	case REASON_DRIVER_CONNECT_FAILED:
-		return for_driver_connect(failure);
+		return sentence_for_driver_error(failure);
 	case REASON_LINK_DOWN:
-		if (failure->who.transport != RDMA_CM_TRANSPORT_INFINIBAND)
+		if (failure->id_info.transport != RDMA_CM_TRANSPORT_INFINIBAND)
 			return NULL;
 		return sentences[PORT_INACTIVE];
 	default:

@@ -5,7 +5,7 @@
 
 #include "failure.h"
 
-enum reason reason_named(const char *name)
+enum reason reason_by_name(const char *name)
 {
 	enum reason reason;
 
@@ -15,11 +15,11 @@ enum reason reason_named(const char *name)
 	return REASON_NONE;
 }
 
-static void put_end(FILE *text, const struct end *end, const char *unknown)
+static void put_endpoint(FILE *text, const struct endpoint *endpoint, const char *unknown)
 {
-	fputs(end->address.size ? end->text : unknown, text);
-	if (end->port)
-		fprintf(text, " port %u", end->port);
+	fputs(endpoint->address.size ? endpoint->text : unknown, text);
+	if (endpoint->port)
+		fprintf(text, " port %u", endpoint->port);
 }
 
 static void put_number(FILE *text, uint32_t number, const char *unknown)
@@ -32,7 +32,7 @@ static void put_number(FILE *text, uint32_t number, const char *unknown)
 
 static const char *time_waited(const struct failure *failure)
 {
-	switch (reason_named(failure->reason)) {
+	switch (reason_by_name(failure->reason)) {
 	case REASON_CONNECT_TIMEOUT:
 		return "within the connect timeout";
 	case REASON_CONNECT_ABANDONED:
@@ -42,30 +42,31 @@ static const char *time_waited(const struct failure *failure)
 	}
 }
 
-static void put_detail(FILE *text, const char *key, const struct failure *failure)
+static void put_placeholder(FILE *text, const char *key, const struct failure *failure)
 {
-	const struct portrait *who = &failure->who;
+	const struct id_info *id_info = &failure->id_info;
 
 	if (!strcmp(key, "peer"))
-		put_end(text, &who->peer, "PEER");
+		put_endpoint(text, &id_info->peer, "PEER");
 	else if (!strcmp(key, "local"))
-		put_end(text, &who->local, "ADDRESS");
+		put_endpoint(text, &id_info->local, "ADDRESS");
 	else if (!strcmp(key, "host"))
-		fputs(*who->peer.text ? who->peer.text : "PEER", text);
+		fputs(*id_info->peer.text ? id_info->peer.text : "PEER", text);
 	else if (!strcmp(key, "source"))
-		fputs(*who->local.text ? who->local.text : "ADDRESS", text);
+		fputs(*id_info->local.text ? id_info->local.text : "ADDRESS", text);
 	else if (!strcmp(key, "port"))
-		put_number(text, (who->passive ? 0 : who->peer.port) ?: who->local.port, "PORT");
+		put_number(text, (id_info->passive ? 0 : id_info->peer.port) ?: id_info->local.port,
+			   "PORT");
 	else if (!strcmp(key, "sport"))
-		put_number(text, who->local.port, "PORT");
+		put_number(text, id_info->local.port, "PORT");
 	else if (!strcmp(key, "code"))
 		put_number(text, failure->reject_code, "CODE");
 	else if (!strcmp(key, "netdev"))
-		fputs(who->ifindex ? netdev_name(who->ifindex) : "NETDEV", text);
+		fputs(id_info->ifindex ? netdev_name(id_info->ifindex) : "NETDEV", text);
 	else if (!strcmp(key, "link"))
-		fputs(*who->device ? who->device : "DEVICE", text);
+		fputs(*id_info->device ? id_info->device : "DEVICE", text);
 	else if (!strcmp(key, "owner"))
-		fputs(*who->owner ? who->owner : "OWNER", text);
+		fputs(*id_info->owner ? id_info->owner : "OWNER", text);
 	else if (!strcmp(key, "error"))
 		fputs(failure->error ? strerror(failure->error) : "an error", text);
 	else if (!strcmp(key, "when"))
@@ -74,25 +75,25 @@ static void put_detail(FILE *text, const char *key, const struct failure *failur
 		fprintf(text, "{%s}", key);
 }
 
-const char *explain(const struct failure *failure)
+const char *explain_failure(const struct failure *failure)
 {
-	enum reason reason = reason_named(failure->reason);
+	enum reason reason = reason_by_name(failure->reason);
 	const char *special = sentence_by_details(reason, failure);
-	char *pattern = must(strdup(special ?: reason_sentences[reason]));
+	char *pattern = check_alloc(strdup(special ?: reason_sentences[reason]));
 	static char *sentence;
 	char *rest = pattern;
 	size_t size;
 	FILE *text;
 
 	free(sentence);
-	text = must(open_memstream(&sentence, &size));
+	text = check_alloc(open_memstream(&sentence, &size));
 	while (rest) {
 		fputs(strsep(&rest, "{"), text);
 		if (rest)
-			put_detail(text, strsep(&rest, "}"), failure);
+			put_placeholder(text, strsep(&rest, "}"), failure);
 	}
 	if (fclose(text))
-		must(NULL);
+		check_alloc(NULL);
 	free(pattern);
 	return sentence;
 }

@@ -22,23 +22,23 @@ void read_failure(const struct reply *reply, struct failure *failure)
 		.error = reply_u32_or_0(reply, RDMA_CM_A_ERROR),
 		.reject_code = reply_u32_or_0(reply, RDMA_CM_A_REJECT_CODE),
 		.remote = reply->attrs[RDMA_CM_A_REMOTE],
-		.with_data = reply->attrs[RDMA_CM_A_REJECT_HAS_DATA],
+		.reject_has_data = reply->attrs[RDMA_CM_A_REJECT_HAS_DATA],
 	};
-	failure->info_size = reply_bytes(reply, RDMA_CM_A_REJECT_INFO, failure->info,
-					 sizeof(failure->info));
+	failure->reject_info_size = reply_bytes(reply, RDMA_CM_A_REJECT_INFO, failure->reject_info,
+						sizeof(failure->reject_info));
 	reply_name(reply, RDMA_CM_A_REASON, failure->reason, sizeof(failure->reason));
-	read_portrait(reply, &failure->who);
+	read_id_info(reply, &failure->id_info);
 }
 
-static void collect(const struct reply *reply, void *context)
+static void collect_failure(const struct reply *reply, void *context)
 {
 	struct failures *list = context;
 
-	list->all = must(reallocarray(list->all, list->count + 1, sizeof(*list->all)));
+	list->all = check_alloc(reallocarray(list->all, list->count + 1, sizeof(*list->all)));
 	read_failure(reply, &list->all[list->count++]);
 }
 
-static int by_time(const void *first, const void *second)
+static int compare_by_time(const void *first, const void *second)
 {
 	const struct failure *a = first, *b = second;
 
@@ -49,9 +49,9 @@ struct failure *fetch_failures(size_t *count)
 {
 	struct failures list = {};
 
-	dump(RDMA_CM_CMD_FAILURE_GET, collect, &list);
+	request_dump(RDMA_CM_CMD_FAILURE_GET, collect_failure, &list);
 	if (list.count)
-		qsort(list.all, list.count, sizeof(*list.all), by_time);
+		qsort(list.all, list.count, sizeof(*list.all), compare_by_time);
 	*count = list.count;
 	return list.all;
 }
@@ -76,14 +76,14 @@ void show_time(uint64_t ns, bool with_date)
 
 static void show_reject(const struct failure *failure)
 {
-	char hex[2 * sizeof(failure->info) + 1];
+	char hex[2 * sizeof(failure->reject_info) + 1];
 	size_t i;
 
 	if (failure->reject_code)
 		output_number("reject_code", "reject", failure->reject_code);
-	for (i = 0; i < failure->info_size; i++)
-		sprintf(hex + 2 * i, "%02x", failure->info[i]);
-	if (failure->info_size)
+	for (i = 0; i < failure->reject_info_size; i++)
+		sprintf(hex + 2 * i, "%02x", failure->reject_info[i]);
+	if (failure->reject_info_size)
 		output_string("reject_info", "info", hex);
 }
 
@@ -108,12 +108,12 @@ void show_failure(const struct failure *failure)
 	if (failure->error && strerrorname_np(failure->error))
 		output_string("error", "error", strerrorname_np(failure->error));
 	show_reject(failure);
-	show_ends(&failure->who);
-	show_place(&failure->who);
-	if (failure->who.retries)
-		output_number("retries", "retries", failure->who.retries);
-	show_owner(&failure->who);
+	show_endpoints(&failure->id_info);
+	show_device_info(&failure->id_info);
+	if (failure->id_info.retries)
+		output_number("retries", "retries", failure->id_info.retries);
+	show_owner(&failure->id_info);
 	if (failure->count > 1 || (failure->count && output_is_json()))
 		output_number("count", "times", failure->count);
-	output_sentence("sentence", explain(failure));
+	output_sentence("sentence", explain_failure(failure));
 }

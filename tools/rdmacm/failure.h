@@ -2,7 +2,7 @@
 #ifndef RDMACM_FAILURE_H
 #define RDMACM_FAILURE_H
 
-#include "portrait.h"
+#include "id_info.h"
 
 /* The kernel sends names: these numbers are the tool's own. */
 enum reason {
@@ -13,7 +13,7 @@ enum reason {
 };
 
 struct failure {
-	struct portrait who;
+	struct id_info id_info;
 	char reason[32];
 	uint64_t time_ns;
 	uint64_t count;
@@ -21,9 +21,9 @@ struct failure {
 	uint32_t error;
 	uint32_t reject_code;
 	bool remote;
-	bool with_data;
-	size_t info_size;
-	uint8_t info[RDMA_CM_REJECT_INFO_SIZE];
+	bool reject_has_data;
+	size_t reject_info_size;
+	uint8_t reject_info[RDMA_CM_REJECT_INFO_SIZE];
 };
 
 /* failure.c */
@@ -41,7 +41,7 @@ extern const char * const reason_sentences[REASONS];
 const char *sentence_by_details(enum reason reason, const struct failure *failure);
 
 /* explain.c; returns a buffer that the next call overwrites */
-enum reason reason_named(const char *name);
-const char *explain(const struct failure *failure);
+enum reason reason_by_name(const char *name);
+const char *explain_failure(const struct failure *failure);
 
 #endif

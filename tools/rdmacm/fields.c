@@ -30,7 +30,7 @@ void show_link(const struct reply *reply)
 	output_link(reply_string(reply, RDMA_CM_A_DEVICE), reply_u32(reply, RDMA_CM_A_PORT));
 }
 
-void show_entry(const struct reply *reply)
+void show_gid_entry(const struct reply *reply)
 {
 	static const char * const types[] = {
 		[RDMA_CM_GID_TYPE_INFINIBAND] = "infiniband",
@@ -67,7 +67,7 @@ void show_netdev(const struct reply *reply)
 }
 
 /* Of a route. */
-void show_source(const struct reply *reply)
+void show_route_source(const struct reply *reply)
 {
 	output_string("source", "from", reply_address(reply, RDMA_CM_A_SOURCE));
 	show_netdev(reply);

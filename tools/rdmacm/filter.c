@@ -3,14 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "portrait.h"
+#include "id_info.h"
 #include "prefix.h"
 
 /* As bits, so that "le" is two of them. */
 enum order { BELOW = 1, EQUAL = 2, ABOVE = 4 };
 
 struct filter {
-	bool (*test)(const struct filter *filter, const struct portrait *who);
+	bool (*test)(const struct filter *filter, const struct id_info *id_info);
 	struct filter *left, *right;
 	struct address prefix;
 	struct link link;
@@ -25,43 +25,43 @@ static const char * const states[] = {
 	"disconnected", "failed", "removed", "destroyed",
 };
 
-bool filter_matches(const struct filter *filter, const struct portrait *who)
+bool filter_matches(const struct filter *filter, const struct id_info *id_info)
 {
-	return !filter || filter->test(filter, who);
+	return !filter || filter->test(filter, id_info);
 }
 
-static bool both(const struct filter *filter, const struct portrait *who)
+static bool match_and(const struct filter *filter, const struct id_info *id_info)
 {
-	return filter_matches(filter->left, who) && filter_matches(filter->right, who);
+	return filter_matches(filter->left, id_info) && filter_matches(filter->right, id_info);
 }
 
-static bool either(const struct filter *filter, const struct portrait *who)
+static bool match_or(const struct filter *filter, const struct id_info *id_info)
 {
-	return filter_matches(filter->left, who) || filter_matches(filter->right, who);
+	return filter_matches(filter->left, id_info) || filter_matches(filter->right, id_info);
 }
 
-static bool opposite(const struct filter *filter, const struct portrait *who)
+static bool match_not(const struct filter *filter, const struct id_info *id_info)
 {
-	return !filter_matches(filter->left, who);
+	return !filter_matches(filter->left, id_info);
 }
 
 static bool in_prefix(const struct address *prefix, const struct address *address)
 {
 	return prefix->size == address->size &&
-	       share_prefix(prefix->bytes, address->bytes, prefix->prefix_len);
+	       prefix_equal(prefix->bytes, address->bytes, prefix->prefix_len);
 }
 
-static bool by_src(const struct filter *filter, const struct portrait *who)
+static bool match_src(const struct filter *filter, const struct id_info *id_info)
 {
-	return in_prefix(&filter->prefix, &who->local.address);
+	return in_prefix(&filter->prefix, &id_info->local.address);
 }
 
-static bool by_dst(const struct filter *filter, const struct portrait *who)
+static bool match_dst(const struct filter *filter, const struct id_info *id_info)
 {
-	return in_prefix(&filter->prefix, &who->peer.address);
+	return in_prefix(&filter->prefix, &id_info->peer.address);
 }
 
-static bool port_fits(const struct filter *filter, const struct end *end)
+static bool port_matches(const struct filter *filter, const struct endpoint *end)
 {
 	enum order order = end->port < filter->number ? BELOW :
 			   end->port > filter->number ? ABOVE : EQUAL;
@@ -69,60 +69,60 @@ static bool port_fits(const struct filter *filter, const struct end *end)
 	return end->address.size && (filter->orders & order);
 }
 
-static bool by_sport(const struct filter *filter, const struct portrait *who)
+static bool match_sport(const struct filter *filter, const struct id_info *id_info)
 {
-	return port_fits(filter, &who->local);
+	return port_matches(filter, &id_info->local);
 }
 
-static bool by_dport(const struct filter *filter, const struct portrait *who)
+static bool match_dport(const struct filter *filter, const struct id_info *id_info)
 {
-	return port_fits(filter, &who->peer);
+	return port_matches(filter, &id_info->peer);
 }
 
-static bool by_port(const struct filter *filter, const struct portrait *who)
+static bool match_port(const struct filter *filter, const struct id_info *id_info)
 {
-	return by_sport(filter, who) || by_dport(filter, who);
+	return match_sport(filter, id_info) || match_dport(filter, id_info);
 }
 
-static bool by_state(const struct filter *filter, const struct portrait *who)
+static bool match_state(const struct filter *filter, const struct id_info *id_info)
 {
-	return !strcmp(filter->name, who->state);
+	return !strcmp(filter->name, id_info->state);
 }
 
-static bool by_id(const struct filter *filter, const struct portrait *who)
+static bool match_id(const struct filter *filter, const struct id_info *id_info)
 {
-	return filter->number == who->id;
+	return filter->number == id_info->id;
 }
 
-static bool by_pid(const struct filter *filter, const struct portrait *who)
+static bool match_pid(const struct filter *filter, const struct id_info *id_info)
 {
-	return filter->number == who->pid;
+	return filter->number == id_info->pid;
 }
 
-static bool by_dev(const struct filter *filter, const struct portrait *who)
+static bool match_dev(const struct filter *filter, const struct id_info *id_info)
 {
-	return filter->number == who->ifindex;
+	return filter->number == id_info->ifindex;
 }
 
-static bool by_transport(const struct filter *filter, const struct portrait *who)
+static bool match_transport(const struct filter *filter, const struct id_info *id_info)
 {
-	return filter->number == who->transport;
+	return filter->number == id_info->transport;
 }
 
-static bool by_owner(const struct filter *filter, const struct portrait *who)
+static bool match_owner(const struct filter *filter, const struct id_info *id_info)
 {
-	return !strcmp(filter->name, who->owner);
+	return !strcmp(filter->name, id_info->owner);
 }
 
-static bool by_link(const struct filter *filter, const struct portrait *who)
+static bool match_link(const struct filter *filter, const struct id_info *id_info)
 {
-	return !strcmp(filter->link.device, who->device) &&
-	       (!filter->link.port || filter->link.port == who->port);
+	return !strcmp(filter->link.device, id_info->device) &&
+	       (!filter->link.port || filter->link.port == id_info->port);
 }
 
-static struct filter *keep(struct filter filter)
+static struct filter *filter_new(struct filter filter)
 {
-	return memcpy(must(malloc(sizeof(filter))), &filter, sizeof(filter));
+	return memcpy(check_alloc(malloc(sizeof(filter))), &filter, sizeof(filter));
 }
 
 static struct filter *take_state(struct words *words)
@@ -131,7 +131,8 @@ static struct filter *take_state(struct words *words)
 
 	for (i = 0; i < ARRAY_SIZE(states); i++)
 		if (take_if(words, states[i]))
-			return keep((struct filter) { .test = by_state, .name = states[i] });
+			return filter_new(
+				(struct filter){ .test = match_state, .name = states[i] });
 	die(EXIT_SYNTAX, NULL, "\"%s\" is not a state such as listening or established",
 	    take_word(words, "a state"));
 }
@@ -143,7 +144,8 @@ static struct filter *take_states(struct words *words)
 
 	if (!take_if(words, "state"))
 		return first;
-	return keep((struct filter) { .test = either, .left = first, .right = take_states(words) });
+	return filter_new(
+		(struct filter){ .test = match_or, .left = first, .right = take_states(words) });
 }
 
 static struct filter *take_port(struct words *words, struct filter filter)
@@ -166,7 +168,7 @@ static struct filter *take_port(struct words *words, struct filter filter)
 	if (has_word(words) && **words->next == ':')
 		++*words->next;
 	filter.number = take_number(words, "a port", 0, UINT16_MAX);
-	return keep(filter);
+	return filter_new(filter);
 }
 
 static uint32_t take_transport(struct words *words)
@@ -185,48 +187,49 @@ static struct filter *take_comparison(struct words *words)
 	struct filter filter = {};
 
 	if (take_if(words, "sport"))
-		return take_port(words, (struct filter) { .test = by_sport });
+		return take_port(words, (struct filter) { .test = match_sport });
 	if (take_if(words, "dport"))
-		return take_port(words, (struct filter) { .test = by_dport });
+		return take_port(words, (struct filter) { .test = match_dport });
 	if (take_if(words, "port"))
-		return take_port(words, (struct filter) { .test = by_port });
+		return take_port(words, (struct filter) { .test = match_port });
 	if (take_if(words, "src"))
-		filter = (struct filter) { by_src, .prefix = take_prefix(words) };
+		filter = (struct filter) { match_src, .prefix = take_prefix(words) };
 	else if (take_if(words, "dst"))
-		filter = (struct filter) { by_dst, .prefix = take_prefix(words) };
+		filter = (struct filter) { match_dst, .prefix = take_prefix(words) };
 	else if (take_if(words, "dev"))
-		filter = (struct filter) { by_dev, .number = take_netdev(words) };
+		filter = (struct filter) { match_dev, .number = take_netdev(words) };
 	else if (take_if(words, "link"))
-		filter = (struct filter) { by_link, .link = take_link(words, false) };
+		filter = (struct filter) { match_link, .link = take_link(words, false) };
 	else if (take_if(words, "transport"))
-		filter = (struct filter) { by_transport, .number = take_transport(words) };
+		filter = (struct filter) { match_transport, .number = take_transport(words) };
 	else if (take_if(words, "owner"))
-		filter = (struct filter) { by_owner, .name = take_word(words, "a name") };
+		filter = (struct filter) { match_owner, .name = take_word(words, "a name") };
 	else if (take_if(words, "pid"))
-		filter = (struct filter) { by_pid, .number = take_number(words, "a pid", 1, ~0U) };
+		filter =
+			(struct filter){ match_pid, .number = take_number(words, "a pid", 1, ~0U) };
 	else if (take_if(words, "id"))
-		filter = (struct filter) { by_id, .number = take_number(words, "an id", 1, ~0U) };
+		filter = (struct filter){ match_id, .number = take_number(words, "an id", 1, ~0U) };
 	else
 		die(EXIT_SYNTAX, NULL, "\"%s\" is not a filter such as state, dst or dport",
 		    take_word(words, "a filter"));
-	return keep(filter);
+	return filter_new(filter);
 }
 
-static struct filter *take_alternatives(struct words *words);
+static struct filter *take_disjunction(struct words *words);
 
 static struct filter *take_term(struct words *words)
 {
 	struct filter *inner;
 
 	if (take_if(words, "not") || take_if(words, "!"))
-		return keep((struct filter) { .test = opposite, .left = take_term(words) });
+		return filter_new((struct filter) { .test = match_not, .left = take_term(words) });
 	if (take_if(words, "exclude"))
-		return keep((struct filter) { .test = opposite, .left = take_state(words) });
+		return filter_new((struct filter) { .test = match_not, .left = take_state(words) });
 	if (take_if(words, "state"))
 		return take_states(words);
 	if (!take_if(words, "("))
 		return take_comparison(words);
-	inner = take_alternatives(words);
+	inner = take_disjunction(words);
 	take_keyword(words, ")");
 	return inner;
 }
@@ -238,23 +241,25 @@ static struct filter *take_conjunction(struct words *words)
 	if (!has_word(words) || !strcasecmp(*words->next, "or") || !strcmp(*words->next, ")"))
 		return first;
 	take_if(words, "and");
-	return keep((struct filter) { both, .left = first, .right = take_conjunction(words) });
+	return filter_new(
+		(struct filter){ match_and, .left = first, .right = take_conjunction(words) });
 }
 
-static struct filter *take_alternatives(struct words *words)
+static struct filter *take_disjunction(struct words *words)
 {
 	struct filter *first = take_conjunction(words);
 
 	if (!take_if(words, "or"))
 		return first;
-	return keep((struct filter) { either, .left = first, .right = take_alternatives(words) });
+	return filter_new(
+		(struct filter){ match_or, .left = first, .right = take_disjunction(words) });
 }
 
 /* Users of ss quote an expression as one word, to keep the shell off its parentheses. */
-static struct words split(struct words *words)
+static struct words split_quoted_filter(struct words *words)
 {
 	char *rest = *words->next++, *word;
-	char **list = must(calloc(strlen(rest) + 1, sizeof(*list)));
+	char **list = check_alloc(calloc(strlen(rest) + 1, sizeof(*list)));
 	struct words parts = { list, list, NULL };
 
 	while ((word = strtok_r(rest, WORD_SPACES, &rest)))
@@ -264,8 +269,8 @@ static struct words split(struct words *words)
 
 struct filter *take_filter(struct words *words)
 {
-	struct words parts = words->end - words->next == 1 ? split(words) : *words;
-	struct filter *filter = has_word(&parts) ? take_alternatives(&parts) : NULL;
+	struct words parts = words->end - words->next == 1 ? split_quoted_filter(words) : *words;
+	struct filter *filter = has_word(&parts) ? take_disjunction(&parts) : NULL;
 
 	take_end(&parts);
 	words->next = words->end;

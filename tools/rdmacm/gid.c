@@ -12,7 +12,7 @@ struct filter {
 	bool link_seen;
 };
 
-static void show_one(const struct reply *reply, void *context)
+static void gid_show_one(const struct reply *reply, void *context)
 {
 	struct filter *filter = context;
 	const struct link *link = &filter->link;
@@ -26,11 +26,11 @@ static void show_one(const struct reply *reply, void *context)
 		return;
 	output_record();
 	show_link(reply);
-	show_entry(reply);
+	show_gid_entry(reply);
 	show_netdev(reply);
 }
 
-static int show(struct words *words)
+static int gid_show(struct words *words)
 {
 	const char *link = NULL;
 	struct filter filter = {};
@@ -46,7 +46,7 @@ static int show(struct words *words)
 		}
 	}
 	output_list(NULL);
-	dump(RDMA_CM_CMD_GID_GET, show_one, &filter);
+	request_dump(RDMA_CM_CMD_GID_GET, gid_show_one, &filter);
 	if (link && !filter.link_seen)
 		die(EXIT_REFUSED, NULL, "\"%s\": no such port has an entry", link);
 	return EXIT_OK;
@@ -54,7 +54,7 @@ static int show(struct words *words)
 
 int gid_main(struct words *words)
 {
-	static const struct command commands[] = { { "show", show }, { "list", show }, {} };
+	static const struct command commands[] = { { "show", gid_show }, { "list", gid_show }, {} };
 
 	return run_command(words, commands, usage);
 }

@@ -29,7 +29,7 @@ void die(enum exit_status status, const char *where, const char *format, ...)
 	exit(status);
 }
 
-void *must(void *allocated)
+void *check_alloc(void *allocated)
 {
 	if (!allocated)
 		die(EXIT_REFUSED, NULL, "out of memory");
@@ -96,7 +96,7 @@ static int run(int argc, char **argv)
 		fputs(usage, stderr);
 		return EXIT_SYNTAX;
 	}
-	output_choose(json, pretty);
+	output_set_format(json, pretty);
 	return run_command(&(struct words) { argv + optind, argv + argc, NULL }, objects, usage);
 }
 

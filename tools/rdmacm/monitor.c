@@ -6,10 +6,10 @@
 #include "failure.h"
 
 /* A destroyed id may still be saying goodbye, and then the kernel knows only its number. */
-#define GOODBYE_MS	1000
+#define TEARDOWN_MS	1000
 #define REMEMBERED_IDS	4096
-#define MARGIN		18
-#define RUNG		32
+#define STATE_WIDTH		18
+#define ARROW_WIDTH		32
 
 static const char usage[] =
 	"Usage: rdmacm monitor [ count COUNT ] [ FILTER ]\n"
@@ -23,7 +23,7 @@ struct event {
 	bool repeat;
 };
 
-static void start(void)
+static void monitor_start(void)
 {
 	subscribe(RDMA_CM_MCGRP_MONITOR);
 	request_run(request_new(RDMA_CM_CMD_MONITOR_START, 0), NULL, NULL);
@@ -33,35 +33,35 @@ static void start(void)
 /* False if nothing came in time. */
 static bool next_event(struct event *event, int timeout_ms)
 {
-	enum arrival arrival;
-	struct reply notice;
+	enum notify_status status;
+	struct reply notification;
 
-	while ((arrival = next_notice(&notice, timeout_ms)) == NOTICE_LOST) {
+	while ((status = next_notification(&notification, timeout_ms)) == NOTIFY_OVERRUN) {
 		output_record();
 		output_string("event", NULL, "lost");
 		output_sentence("sentence", "Events came too fast, and some are missing here.");
 		output_flush();
 	}
-	if (arrival == NOTICE_NONE)
+	if (status == NOTIFY_TIMEOUT)
 		return false;
 	*event = (struct event) {
-		.command = notice.command,
-		.sent = notice.attrs[RDMA_CM_A_SENT],
-		.repeat = notice.attrs[RDMA_CM_A_REPEAT],
+		.command = notification.command,
+		.sent = notification.attrs[RDMA_CM_A_SENT],
+		.repeat = notification.attrs[RDMA_CM_A_REPEAT],
 	};
-	read_failure(&notice, &event->failure);
-	reply_name(&notice, RDMA_CM_A_MESSAGE, event->message, sizeof(event->message));
+	read_failure(&notification, &event->failure);
+	reply_name(&notification, RDMA_CM_A_MESSAGE, event->message, sizeof(event->message));
 	return true;
 }
 
 static void show_event(const struct event *event)
 {
-	const struct portrait *who = &event->failure.who;
+	const struct id_info *id_info = &event->failure.id_info;
 
 	output_record();
 	show_time(event->failure.time_ns, false);
-	if (who->id)
-		output_number("id", "id", who->id);
+	if (id_info->id)
+		output_number("id", "id", id_info->id);
 	if (event->command == RDMA_CM_CMD_FAILURE_NTF) {
 		output_string("event", NULL, "failure");
 		show_failure(&event->failure);
@@ -72,25 +72,25 @@ static void show_event(const struct event *event)
 			output_flag("repeat", "again", event->repeat);
 		} else {
 			output_string("event", NULL, "state");
-			output_string("state", NULL, who->state);
+			output_string("state", NULL, id_info->state);
 		}
-		show_ends(who);
-		show_place(who);
-		show_owner(who);
+		show_endpoints(id_info);
+		show_device_info(id_info);
+		show_owner(id_info);
 	}
 	output_flush();
 }
 
-static bool is_wanted(const struct filter *filter, const struct portrait *who)
+static bool event_matches(const struct filter *filter, const struct id_info *id_info)
 {
 	static uint32_t matched[REMEMBERED_IDS];
-	uint32_t *slot = &matched[who->id % REMEMBERED_IDS];
+	uint32_t *slot = &matched[id_info->id % REMEMBERED_IDS];
 
-	if (filter && who->id && !*who->state)
-		return *slot == who->id;
-	if (!filter_matches(filter, who))
+	if (filter && id_info->id && !*id_info->state)
+		return *slot == id_info->id;
+	if (!filter_matches(filter, id_info))
 		return false;
-	*slot = who->id;
+	*slot = id_info->id;
 	return true;
 }
 
@@ -100,9 +100,9 @@ static int list_events(struct words *words)
 	struct filter *filter = take_filter(words);
 	struct event event;
 
-	start();
+	monitor_start();
 	while (next_event(&event, -1)) {
-		if (!is_wanted(filter, &event.failure.who))
+		if (!event_matches(filter, &event.failure.id_info))
 			continue;
 		show_event(&event);
 		if (left && !--left)
@@ -111,53 +111,53 @@ static int list_events(struct words *words)
 	return EXIT_OK;
 }
 
-static void draw_arrow(const struct event *event, char *rung)
+static void draw_arrow(const struct event *event, char *arrow)
 {
-	char label[RUNG];
+	char label[ARROW_WIDTH];
 	int length, i;
 
 	length = snprintf(label, sizeof(label), " %s%s ", event->message,
 			  event->repeat ? " again" : "");
 	for (i = 1; i <= (int)strlen(event->message); i++)
 		label[i] = toupper(label[i]);
-	memset(rung, '-', RUNG);
-	memcpy(rung + (RUNG - length) / 2, label, length);
+	memset(arrow, '-', ARROW_WIDTH);
+	memcpy(arrow + (ARROW_WIDTH - length) / 2, label, length);
 	if (event->sent)
-		rung[RUNG - 1] = '>';
+		arrow[ARROW_WIDTH - 1] = '>';
 	else
-		rung[0] = '<';
+		arrow[0] = '<';
 }
 
-static void draw_rung(const struct event *event, uint64_t start_ns)
+static void draw_ladder_line(const struct event *event, uint64_t start_ns)
 {
 	const struct failure *failure = &event->failure;
-	const char *note = *failure->reason ? "failure" : failure->who.state;
-	char rung[RUNG + 1] = "";
+	const char *note = *failure->reason ? "failure" : failure->id_info.state;
+	char arrow[ARROW_WIDTH + 1] = "";
 
 	if (output_is_json()) {
 		show_event(event);
 		return;
 	}
 	if (*event->message) {
-		draw_arrow(event, rung);
+		draw_arrow(event, arrow);
 		note = "";
 	}
-	printf("%10.3f %*s |%-*s|\n", (int64_t)(failure->time_ns - start_ns) / 1e6, MARGIN - 2,
-	       note, RUNG, rung);
+	printf("%10.3f %*s |%-*s|\n", (int64_t)(failure->time_ns - start_ns) / 1e6, STATE_WIDTH - 2,
+	       note, ARROW_WIDTH, arrow);
 	if (*failure->reason)
-		output_sentence(NULL, explain(failure));
+		output_sentence(NULL, explain_failure(failure));
 	output_flush();
 }
 
-static void draw_heading(const struct portrait *who)
+static void draw_heading(const struct id_info *id_info)
 {
 	char local[INET6_ADDRSTRLEN + sizeof(" port 4294967295")];
 
 	if (output_is_json())
 		return;
-	snprintf(local, sizeof(local), "%s port %u", who->local.text, who->local.port);
-	printf("%10s %*s%*s%s port %u\n", "ms", MARGIN, local, RUNG, "", who->peer.text,
-	       who->peer.port);
+	snprintf(local, sizeof(local), "%s port %u", id_info->local.text, id_info->local.port);
+	printf("%10s %*s%*s%s port %u\n", "ms", STATE_WIDTH, local, ARROW_WIDTH, "",
+	       id_info->peer.text, id_info->peer.port);
 }
 
 /* Of the first connection that matches and has a message, until it is gone. */
@@ -166,25 +166,25 @@ static int draw_ladder(struct words *words)
 	struct filter *filter = take_filter(words);
 	uint64_t start_ns, end_ns = 0;
 	struct event event;
-	const struct portrait *who = &event.failure.who;
+	const struct id_info *id_info = &event.failure.id_info;
 	uint32_t id;
 
-	start();
+	monitor_start();
 	do
 		next_event(&event, -1);
-	while (!*event.message || !*who->state || !filter_matches(filter, who));
-	id = who->id;
+	while (!*event.message || !*id_info->state || !filter_matches(filter, id_info));
+	id = id_info->id;
 	start_ns = event.failure.time_ns;
-	draw_heading(who);
+	draw_heading(id_info);
 	do {
 		if (end_ns && event.failure.time_ns > end_ns)
 			break;
-		if (who->id != id)
+		if (id_info->id != id)
 			continue;
-		draw_rung(&event, start_ns);
-		if (end_ns || !strcmp(who->state, "destroyed"))
-			end_ns = event.failure.time_ns + GOODBYE_MS * 1000000ULL;
-	} while (next_event(&event, end_ns ? GOODBYE_MS : -1));
+		draw_ladder_line(&event, start_ns);
+		if (end_ns || !strcmp(id_info->state, "destroyed"))
+			end_ns = event.failure.time_ns + TEARDOWN_MS * 1000000ULL;
+	} while (next_event(&event, end_ns ? TEARDOWN_MS : -1));
 	return EXIT_OK;
 }
 

@@ -13,9 +13,9 @@
 #define REQUEST_SIZE	(192 * 1024)
 #define REPLY_SIZE	32768
 #define DUMP_TRIES	10
-#define NOTICE_ROOM	(8 << 20)
+#define NOTIFY_RCVBUF	(8 << 20)
 
-struct blame {
+struct attr_source {
 	uint32_t offset;
 	char *where;
 	char *word;
@@ -24,13 +24,13 @@ struct blame {
 struct request {
 	struct nlmsghdr *header;
 	struct nlattr *nest;
-	struct blame *blames;
-	size_t blame_count;
+	struct attr_source *sources;
+	size_t source_count;
 	bool optional;		/* an older rdma_cm may not know the command */
 };
 
 /* The whole answer, so that an interrupted dump shows nothing. */
-struct answer {
+struct response {
 	char *messages;
 	size_t size;
 	bool interrupted;
@@ -39,7 +39,7 @@ struct answer {
 	uint32_t offset;
 };
 
-static struct mnl_socket *notices;
+static struct mnl_socket *notify_socket;
 
 static struct mnl_socket *new_socket(int bus)
 {
@@ -62,28 +62,28 @@ static struct mnl_socket *open_socket(int bus)
 }
 
 /* Both an acknowledgment and the end of a dump begin with an errno. */
-static void read_verdict(const struct nlmsghdr *message, struct answer *answer)
+static void read_status(const struct nlmsghdr *message, struct response *response)
 {
 	size_t fixed = message->nlmsg_type == NLMSG_ERROR ? sizeof(struct nlmsgerr) : sizeof(int);
 	const struct nlattr *attr;
 
-	answer->error = -*(const int *)mnl_nlmsg_get_payload(message);
+	response->error = -*(const int *)mnl_nlmsg_get_payload(message);
 	if (!(message->nlmsg_flags & NLM_F_ACK_TLVS))
 		return;
 	mnl_attr_for_each(attr, message, fixed) {
 		if (mnl_attr_get_type(attr) == NLMSGERR_ATTR_MSG)
-			answer->text = must(strdup(mnl_attr_get_str(attr)));
+			response->text = check_alloc(strdup(mnl_attr_get_str(attr)));
 		else if (mnl_attr_get_type(attr) == NLMSGERR_ATTR_OFFS)
-			answer->offset = mnl_attr_get_u32(attr);
+			response->offset = mnl_attr_get_u32(attr);
 	}
 }
 
-static struct answer exchange(int bus, const struct nlmsghdr *request)
+static struct response transact(int bus, const struct nlmsghdr *request)
 {
 	static uint32_t buffer[REPLY_SIZE / sizeof(uint32_t)];
 	struct mnl_socket *sock = open_socket(bus);
 	const struct nlmsghdr *message;
-	struct answer answer = {};
+	struct response response = {};
 	int left;
 
 	if (mnl_socket_sendto(sock, request, request->nlmsg_len) < 0)
@@ -94,15 +94,15 @@ static struct answer exchange(int bus, const struct nlmsghdr *request)
 			die(EXIT_REFUSED, NULL, "no answer from the kernel: %s", strerror(errno));
 		for (message = (void *)buffer; mnl_nlmsg_ok(message, left);
 		     message = mnl_nlmsg_next(message, &left)) {
-			answer.interrupted |= !!(message->nlmsg_flags & NLM_F_DUMP_INTR);
+			response.interrupted |= !!(message->nlmsg_flags & NLM_F_DUMP_INTR);
 			if (message->nlmsg_type < NLMSG_MIN_TYPE) {
-				read_verdict(message, &answer);
-				return answer;
+				read_status(message, &response);
+				return response;
 			}
-			answer.messages = must(realloc(answer.messages,
-						       answer.size + message->nlmsg_len));
-			memcpy(answer.messages + answer.size, message, message->nlmsg_len);
-			answer.size += message->nlmsg_len;
+			response.messages = check_alloc(
+				realloc(response.messages, response.size + message->nlmsg_len));
+			memcpy(response.messages + response.size, message, message->nlmsg_len);
+			response.size += message->nlmsg_len;
 		}
 	}
 }
@@ -150,18 +150,18 @@ static struct family find_family(const char *group)
 	struct nlmsghdr *header = put_header(buffer, GENL_ID_CTRL, CTRL_CMD_GETFAMILY, NLM_F_ACK);
 	const struct nlattr *attr;
 	struct family family = {};
-	struct answer answer;
+	struct response response;
 
 	mnl_attr_put_strz(header, CTRL_ATTR_FAMILY_NAME, RDMA_CM_FAMILY_NAME);
-	answer = exchange(NETLINK_GENERIC, header);
-	if (answer.size)
-		mnl_attr_for_each(attr, (struct nlmsghdr *)answer.messages, GENL_HDRLEN) {
+	response = transact(NETLINK_GENERIC, header);
+	if (response.size)
+		mnl_attr_for_each(attr, (struct nlmsghdr *)response.messages, GENL_HDRLEN) {
 			if (mnl_attr_get_type(attr) == CTRL_ATTR_FAMILY_ID)
 				family.id = mnl_attr_get_u16(attr);
 			else if (mnl_attr_get_type(attr) == CTRL_ATTR_MCAST_GROUPS && group)
 				family.group = find_group(attr, group);
 		}
-	free(answer.messages);
+	free(response.messages);
 	if (family.id)
 		return family;
 	if (!access("/sys/module/rdma_cm", F_OK))
@@ -172,36 +172,37 @@ static struct family find_family(const char *group)
 
 struct request *request_new(uint8_t command, uint16_t flags)
 {
-	struct request *request = must(calloc(1, sizeof(*request)));
+	struct request *request = check_alloc(calloc(1, sizeof(*request)));
 
 	/* The family is looked up last, so that a mistyped command says so in any case. */
-	request->header = put_header(must(calloc(1, REQUEST_SIZE)), 0, command, flags | NLM_F_ACK);
+	request->header =
+		put_header(check_alloc(calloc(1, REQUEST_SIZE)), 0, command, flags | NLM_F_ACK);
 	return request;
 }
 
-void request_blame(struct request *request, const char *where, const char *word)
+void request_mark_source(struct request *request, const char *where, const char *word)
 {
-	request->blames = must(reallocarray(request->blames, request->blame_count + 1,
-					    sizeof(*request->blames)));
-	request->blames[request->blame_count++] = (struct blame) {
+	request->sources = check_alloc(reallocarray(request->sources, request->source_count + 1,
+						    sizeof(*request->sources)));
+	request->sources[request->source_count++] = (struct attr_source) {
 		.offset = request->header->nlmsg_len,
-		.where = where ? must(strdup(where)) : NULL,
-		.word = must(strdup(word)),
+		.where = where ? check_alloc(strdup(where)) : NULL,
+		.word = check_alloc(strdup(word)),
 	};
 }
 
-static const struct blame *blame_at(const struct request *request, uint32_t offset)
+static const struct attr_source *source_at_offset(const struct request *request, uint32_t offset)
 {
-	size_t i = request->blame_count;
+	size_t i = request->source_count;
 
-	while (i && request->blames[i - 1].offset > offset)
+	while (i && request->sources[i - 1].offset > offset)
 		i--;
-	return i ? &request->blames[i - 1] : NULL;
+	return i ? &request->sources[i - 1] : NULL;
 }
 
-static void check_room(const struct request *request, bool fitted)
+static void check_fitted(const struct request *request, bool fitted)
 {
-	const struct blame *last = blame_at(request, UINT32_MAX);
+	const struct attr_source *last = source_at_offset(request, UINT32_MAX);
 
 	if (!fitted)
 		die(EXIT_SYNTAX, last ? last->where : NULL, "too many lines; the limit is %d rules",
@@ -210,7 +211,7 @@ static void check_room(const struct request *request, bool fitted)
 
 void request_put(struct request *request, uint16_t type, const void *data, size_t size)
 {
-	check_room(request, mnl_attr_put_check(request->header, REQUEST_SIZE, type, size, data));
+	check_fitted(request, mnl_attr_put_check(request->header, REQUEST_SIZE, type, size, data));
 }
 
 void request_put_u32(struct request *request, uint16_t type, uint32_t value)
@@ -220,13 +221,13 @@ void request_put_u32(struct request *request, uint16_t type, uint32_t value)
 
 bool request_has(const struct request *request, uint16_t type)
 {
-	return reply_of(request->header).attrs[type];
+	return reply_parse(request->header).attrs[type];
 }
 
 void request_begin_nest(struct request *request, uint16_t type)
 {
 	request->nest = mnl_attr_nest_start_check(request->header, REQUEST_SIZE, type);
-	check_room(request, request->nest);
+	check_fitted(request, request->nest);
 }
 
 void request_end_nest(struct request *request)
@@ -234,117 +235,119 @@ void request_end_nest(struct request *request)
 	mnl_attr_nest_end(request->header, request->nest);
 }
 
-static void refused(const struct request *request, const struct answer *answer)
+static void die_refused(const struct request *request, const struct response *response)
 {
-	const struct blame *blame = blame_at(request, answer->offset);
-	const char *text = answer->text ?: strerror(answer->error);
+	const struct attr_source *source = source_at_offset(request, response->offset);
+	const char *text = response->text ?: strerror(response->error);
 
-	if (answer->error == EPERM)
+	if (response->error == EPERM)
 		die(EXIT_REFUSED, NULL, "changes need CAP_NET_ADMIN in this network namespace");
-	if (answer->error == EOPNOTSUPP && !answer->text)
+	if (response->error == EOPNOTSUPP && !response->text)
 		die(EXIT_REFUSED, NULL, "the loaded rdma_cm is older than this tool; reload it");
-	if (blame)
-		die(EXIT_REFUSED, blame->where, "\"%s\": %s", blame->word, text);
+	if (source)
+		die(EXIT_REFUSED, source->where, "\"%s\": %s", source->word, text);
 	die(EXIT_REFUSED, NULL, "%s", text);
 }
 
 void request_free(struct request *request)
 {
-	while (request->blame_count--) {
-		free(request->blames[request->blame_count].where);
-		free(request->blames[request->blame_count].word);
+	while (request->source_count--) {
+		free(request->sources[request->source_count].where);
+		free(request->sources[request->source_count].word);
 	}
-	free(request->blames);
+	free(request->sources);
 	free(request->header);
 	free(request);
 }
 
-void request_run(struct request *request, void (*take)(const struct reply *reply, void *context),
-		 void *context)
+void request_run(struct request *request,
+		 void (*callback)(const struct reply *reply, void *context), void *context)
 {
 	const struct nlmsghdr *message;
-	struct answer answer = {};
+	struct response response = {};
 	int tries = 0, left;
 
 	request->header->nlmsg_type = find_family(NULL).id;
 	do {
 		if (tries++ == DUMP_TRIES)
 			die(EXIT_REFUSED, NULL, "the list keeps changing");
-		free(answer.messages);
-		answer = exchange(NETLINK_GENERIC, request->header);
-		if (answer.error && !(request->optional && answer.error == EOPNOTSUPP))
-			refused(request, &answer);
-	} while (answer.interrupted);
+		free(response.messages);
+		response = transact(NETLINK_GENERIC, request->header);
+		if (response.error && !(request->optional && response.error == EOPNOTSUPP))
+			die_refused(request, &response);
+	} while (response.interrupted);
 	request_free(request);
 
-	left = answer.size;
-	for (message = (void *)answer.messages; take && left && mnl_nlmsg_ok(message, left);
+	left = response.size;
+	for (message = (void *)response.messages; callback && left && mnl_nlmsg_ok(message, left);
 	     message = mnl_nlmsg_next(message, &left)) {
-		struct reply reply = reply_of(message);
+		struct reply reply = reply_parse(message);
 
-		take(&reply, context);
+		callback(&reply, context);
 	}
-	free(answer.messages);
+	free(response.messages);
 }
 
-void dump(uint8_t command, void (*take)(const struct reply *reply, void *context), void *context)
+void request_dump(uint8_t command, void (*callback)(const struct reply *reply, void *context),
+		  void *context)
 {
-	request_run(request_new(command, NLM_F_DUMP), take, context);
+	request_run(request_new(command, NLM_F_DUMP), callback, context);
 }
 
-void dump_if_known(uint8_t command, void (*take)(const struct reply *reply, void *context),
-		   void *context)
+void request_dump_optional(uint8_t command,
+			   void (*callback)(const struct reply *reply, void *context),
+			   void *context)
 {
 	struct request *request = request_new(command, NLM_F_DUMP);
 
 	request->optional = true;
-	request_run(request, take, context);
+	request_run(request, callback, context);
 }
 
 int dump_sockets(const struct nlmsghdr *request,
-		 void (*take)(const struct nlmsghdr *message, void *context), void *context)
+		 void (*callback)(const struct nlmsghdr *message, void *context), void *context)
 {
-	struct answer answer = exchange(NETLINK_SOCK_DIAG, request);
-	const struct nlmsghdr *message = (void *)answer.messages;
-	int left = answer.size;
+	struct response response = transact(NETLINK_SOCK_DIAG, request);
+	const struct nlmsghdr *message = (void *)response.messages;
+	int left = response.size;
 
 	for (; left && mnl_nlmsg_ok(message, left); message = mnl_nlmsg_next(message, &left))
-		take(message, context);
-	free(answer.messages);
-	free(answer.text);
-	return answer.error;
+		callback(message, context);
+	free(response.messages);
+	free(response.text);
+	return response.error;
 }
 
 void subscribe(const char *group)
 {
 	struct family family = find_family(group);
-	int fd, room = NOTICE_ROOM;
+	int fd, rcvbuf = NOTIFY_RCVBUF;
 
-	notices = new_socket(NETLINK_GENERIC);
-	fd = mnl_socket_get_fd(notices);
+	notify_socket = new_socket(NETLINK_GENERIC);
+	fd = mnl_socket_get_fd(notify_socket);
 	if (!family.group)
 		die(EXIT_REFUSED, NULL, "the loaded rdma_cm is too old to be watched");
 	/* In a user namespace, the system's limit has to do. */
-	if (setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &room, sizeof(room)))
-		setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &room, sizeof(room));
+	if (setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &rcvbuf, sizeof(rcvbuf)))
+		setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &rcvbuf, sizeof(rcvbuf));
 	if (setsockopt(fd, SOL_NETLINK, NETLINK_ADD_MEMBERSHIP, &family.group, sizeof(uint32_t)))
 		die(EXIT_REFUSED, NULL, "%s", errno != EPERM ? strerror(errno) :
 		    "watching needs CAP_NET_ADMIN in this network namespace");
 }
 
-enum arrival next_notice(struct reply *notice, int timeout_ms)
+enum notify_status next_notification(struct reply *notification, int timeout_ms)
 {
 	static uint32_t buffer[REPLY_SIZE / sizeof(uint32_t)];
-	struct pollfd wait = { mnl_socket_get_fd(notices), POLLIN, 0 };
+	struct pollfd wait = { mnl_socket_get_fd(notify_socket), POLLIN, 0 };
 	int size;
 
 	if (!poll(&wait, 1, timeout_ms))
-		return NOTICE_NONE;
-	size = mnl_socket_recvfrom(notices, buffer, sizeof(buffer));
+		return NOTIFY_TIMEOUT;
+	size = mnl_socket_recvfrom(notify_socket, buffer, sizeof(buffer));
 	if (size < 0 && errno == ENOBUFS)
-		return NOTICE_LOST;
+		return NOTIFY_OVERRUN;
 	if (size < 0 || !mnl_nlmsg_ok((void *)buffer, size))
 		die(EXIT_REFUSED, NULL, "no word from the kernel: %s", strerror(errno));
-	*notice = reply_of((void *)buffer);
-	return NOTICE_CAME;
+	*notification = reply_parse((void *)buffer);
+	return NOTIFY_RECEIVED;
 }

@@ -17,7 +17,7 @@ static struct {
 	struct json_object *record;
 } out;
 
-void output_choose(bool json, bool pretty)
+void output_set_format(bool json, bool pretty)
 {
 	out.json = json;
 	out.pretty = pretty;
@@ -32,12 +32,12 @@ void output_list(const char *name)
 {
 	if (!out.json)
 		return;
-	out.list = must(json_object_new_array());
+	out.list = check_alloc(json_object_new_array());
 	if (!name) {
 		out.root = out.list;
 		return;
 	}
-	out.root = out.root ?: must(json_object_new_object());
+	out.root = out.root ?: check_alloc(json_object_new_object());
 	json_object_object_add(out.root, name, out.list);
 }
 
@@ -53,7 +53,7 @@ void output_record(void)
 	end_line();
 	if (!out.json)
 		return;
-	out.record = must(json_object_new_object());
+	out.record = check_alloc(json_object_new_object());
 	if (out.list)
 		json_object_array_add(out.list, out.record);
 	else
@@ -70,7 +70,7 @@ static void put_word(const char *word)
 /* Names can hold bytes that a terminal acts on, or that are no UTF-8. */
 char *escape(const char *text, const char *also)
 {
-	char *escaped = must(calloc(strlen(text) + 1, sizeof("\\xff"))), *end = escaped;
+	char *escaped = check_alloc(calloc(strlen(text) + 1, sizeof("\\xff"))), *end = escaped;
 
 	for (; *text; text++) {
 		if (isascii(*text) && isprint(*text) && *text != '\\' && !strchr(also, *text))
@@ -90,7 +90,8 @@ void output_string(const char *key, const char *label, const char *value)
 		put_word(label);
 		put_word(escaped);
 	} else {
-		json_object_object_add(out.record, key, must(json_object_new_string(escaped)));
+		json_object_object_add(out.record, key,
+				       check_alloc(json_object_new_string(escaped)));
 	}
 	free(escaped);
 }
@@ -98,7 +99,7 @@ void output_string(const char *key, const char *label, const char *value)
 void output_number(const char *key, const char *label, uint64_t value)
 {
 	if (out.json) {
-		json_object_object_add(out.record, key, must(json_object_new_uint64(value)));
+		json_object_object_add(out.record, key, check_alloc(json_object_new_uint64(value)));
 		return;
 	}
 	put_word(label);
@@ -109,7 +110,8 @@ void output_number(const char *key, const char *label, uint64_t value)
 void output_flag(const char *key, const char *label, bool value)
 {
 	if (out.json)
-		json_object_object_add(out.record, key, must(json_object_new_boolean(value)));
+		json_object_object_add(out.record, key,
+				       check_alloc(json_object_new_boolean(value)));
 	else if (value)
 		put_word(label);
 }
@@ -120,7 +122,7 @@ void output_strings(const char *key, const char *label, const char * const *valu
 	size_t i;
 
 	if (out.json) {
-		array = must(json_object_new_array());
+		array = check_alloc(json_object_new_array());
 		json_object_object_add(out.record, key, array);
 	} else if (count) {
 		put_word(label);
@@ -129,7 +131,7 @@ void output_strings(const char *key, const char *label, const char * const *valu
 		char *escaped = escape(values[i], array ? "" : " ,");
 
 		if (array)
-			json_object_array_add(array, must(json_object_new_string(escaped)));
+			json_object_array_add(array, check_alloc(json_object_new_string(escaped)));
 		else
 			printf("%c%s", i ? ',' : ' ', escaped);
 		free(escaped);
@@ -144,9 +146,9 @@ void output_numbers(const char *key, const uint64_t *values, size_t count)
 
 	if (!out.json)
 		return;
-	array = must(json_object_new_array());
+	array = check_alloc(json_object_new_array());
 	for (i = 0; i < count; i++)
-		json_object_array_add(array, must(json_object_new_uint64(values[i])));
+		json_object_array_add(array, check_alloc(json_object_new_uint64(values[i])));
 	json_object_object_add(out.record, key, array);
 }
 
@@ -168,7 +170,7 @@ char *format_duration(uint64_t ns)
 		i++;
 	value = ns / units[i].ns;
 	if (asprintf(&text, value < 1000 - 0.5 ? "%.3g%s" : "%.0f%s", value, units[i].name) < 0)
-		must(NULL);
+		check_alloc(NULL);
 	return text;
 }
 

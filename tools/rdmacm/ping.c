@@ -56,7 +56,7 @@ static struct sockaddr *socket_address(struct sockaddr_storage *storage,
 }
 
 /* The id has the reason. The journal knows more, such as whether the peer had the request. */
-static void ask_why(struct ping *ping)
+static void fetch_failure_reason(struct ping *ping)
 {
 	struct failure *failure = &ping->failure, *known;
 	struct rdma_cm_failure own = {};
@@ -64,7 +64,7 @@ static void ask_why(struct ping *ping)
 	size_t count;
 
 	if (rdma_set_option(ping->id, RDMA_OPTION_CM, RDMA_OPTION_CM_GET_FAILURE, &own,
-			    sizeof(own)) || !reason_named(own.reason))
+			    sizeof(own)) || !reason_by_name(own.reason))
 		die(EXIT_REFUSED, NULL, "librdmacm has failed: %s", strerror(error));
 	memcpy(failure->reason, own.reason, sizeof(failure->reason));
 	failure->error = own.error;
@@ -72,11 +72,11 @@ static void ask_why(struct ping *ping)
 
 	known = fetch_failures(&count);
 	while (count--) {
-		const struct portrait *who = &known[count].who;
+		const struct id_info *id_info = &known[count].id_info;
 
-		if (!strcmp(known[count].reason, own.reason) && !who->passive &&
-		    who->peer.port == ping->port &&
-		    !strcmp(who->peer.text, failure->who.peer.text)) {
+		if (!strcmp(known[count].reason, own.reason) && !id_info->passive &&
+		    id_info->peer.port == ping->port &&
+		    !strcmp(id_info->peer.text, failure->id_info.peer.text)) {
 			*failure = known[count];
 			break;
 		}
@@ -98,25 +98,25 @@ static int resolve_route(struct ping *ping)
 	return rdma_resolve_route(ping->id, ping->timeout_ms);
 }
 
-static int request(struct ping *ping)
+static int send_connect(struct ping *ping)
 {
 	return rdma_connect(ping->id, &(struct rdma_conn_param) { .retry_count = 7 });
 }
 
 /* With no event channel, each call waits for its event. */
-static bool run(struct ping *ping, int (*call)(struct ping *ping))
+static bool run_timed(struct ping *ping, int (*call)(struct ping *ping))
 {
 	uint64_t start = now_ns();
 	int ret = call(ping);
 
 	ping->ns = now_ns() - start;
 	if (ret)
-		ask_why(ping);
+		fetch_failure_reason(ping);
 	return !ret;
 }
 
 /* A made-up number might be a live connection's, which the peer would then end as stale. */
-static void prepare_request(struct ping *ping)
+static void prepare_connect(struct ping *ping)
 {
 	struct ibv_qp_init_attr attr = {
 		.qp_type = IBV_QPT_RC,
@@ -157,18 +157,18 @@ static bool show_outcome(struct ping *ping, enum step step, bool good, uint64_t 
 	output_string("reason", NULL, failure->reason);
 	if (failure->reject_code)
 		output_number("reject_code", "reject", failure->reject_code);
-	output_sentence("sentence", explain(failure));
+	output_sentence("sentence", explain_failure(failure));
 	return false;
 }
 
-static void show_finding(const struct reply *reply, enum step step)
+static void show_step_details(const struct reply *reply, enum step step)
 {
 	if (step == STEP_ROUTE && reply->attrs[RDMA_CM_A_SOURCE])
-		show_source(reply);
+		show_route_source(reply);
 	else if (step == STEP_DEVICE && reply->attrs[RDMA_CM_A_DEVICE])
 		show_link(reply);
 	else if (step == STEP_GID && reply->attrs[RDMA_CM_A_GID])
-		show_entry(reply);
+		show_gid_entry(reply);
 }
 
 /*
@@ -178,15 +178,15 @@ static void show_finding(const struct reply *reply, enum step step)
 static void show_first_steps(const struct reply *reply, void *context)
 {
 	struct ping *ping = context;
-	bool trial_failed = reply->attrs[RDMA_CM_A_REASON];
+	bool query_failed = reply->attrs[RDMA_CM_A_REASON];
 	enum step step;
 
 	read_failure(reply, &ping->failure);
-	ping->failure.who.peer.port = ping->port;
+	ping->failure.id_info.peer.port = ping->port;
 	/* Without any device, librdmacm does not start. */
 	if (!rdma_create_id(NULL, &ping->id, NULL, RDMA_PS_TCP))
-		ping->has_resolved = run(ping, resolve_address);
-	else if (!trial_failed)
+		ping->has_resolved = run_timed(ping, resolve_address);
+	else if (!query_failed)
 		die(EXIT_REFUSED, NULL, "librdmacm cannot start (%s): %s", strerror(errno),
 		    "it needs the module rdma_ucm, and the device's provider library");
 
@@ -194,57 +194,57 @@ static void show_first_steps(const struct reply *reply, void *context)
 		int time = RDMA_CM_A_ROUTE_TIME + step;
 		bool last = step == STEP_GID || !reply->attrs[time + 1];
 
-		if (!show_outcome(ping, step, ping->has_resolved || !trial_failed || !last,
+		if (!show_outcome(ping, step, ping->has_resolved || !query_failed || !last,
 				  reply_u64_or_0(reply, time)))
 			return;
-		show_finding(reply, step);
+		show_step_details(reply, step);
 	}
 	show_outcome(ping, STEP_NEIGHBOUR, ping->has_resolved, ping->ns);
 }
 
-static bool take_step(struct ping *ping, enum step step, int (*call)(struct ping *ping))
+static bool run_step(struct ping *ping, enum step step, int (*call)(struct ping *ping))
 {
 	bool good;
 
 	if (!output_is_json())
 		output_flush();
-	good = run(ping, call);
+	good = run_timed(ping, call);
 	return show_outcome(ping, step, good, ping->ns);
 }
 
 static struct request *take_arguments(struct words *words, struct ping *ping)
 {
-	struct request *trial = request_new(RDMA_CM_CMD_ROUTE_GET, 0);
+	struct request *route_query = request_new(RDMA_CM_CMD_ROUTE_GET, 0);
 
-	ping->destination = put_address(trial, words, RDMA_CM_A_DESTINATION);
+	ping->destination = put_address(route_query, words, RDMA_CM_A_DESTINATION);
 	ping->port = take_number(words, "a port", 1, UINT16_MAX);
 	while (has_word(words)) {
 		if (take_if(words, "from"))
-			ping->source = put_address(trial, words, RDMA_CM_A_SOURCE);
+			ping->source = put_address(route_query, words, RDMA_CM_A_SOURCE);
 		else if (take_if(words, "timeout"))
 			ping->timeout_ms = take_time_within(words, 1, RDMA_CM_MAX_TIMEOUT_MS, NULL);
 		else
 			take_end(words);
 	}
 	ping->source.scope = ping->destination.scope;
-	return trial;
+	return route_query;
 }
 
 /* The exit frees the id and its queue pair, which on iWARP can take until the driver gives up. */
 int ping_main(struct words *words)
 {
 	struct ping ping = { .timeout_ms = DEFAULT_TIMEOUT_MS };
-	struct request *trial;
+	struct request *route_query;
 
 	if (take_if(words, "help"))
 		return fputs(usage, stdout) < 0;
-	trial = take_arguments(words, &ping);
+	route_query = take_arguments(words, &ping);
 	output_list(NULL);
-	request_run(trial, show_first_steps, &ping);
-	if (!ping.has_resolved || !take_step(&ping, STEP_PATH, resolve_route))
+	request_run(route_query, show_first_steps, &ping);
+	if (!ping.has_resolved || !run_step(&ping, STEP_PATH, resolve_route))
 		return EXIT_REFUSED;
-	prepare_request(&ping);
-	if (!take_step(&ping, STEP_REQUEST, request))
+	prepare_connect(&ping);
+	if (!run_step(&ping, STEP_REQUEST, send_connect))
 		return EXIT_REFUSED;
 	output_flush();
 	rdma_disconnect(ping.id);

@@ -9,18 +9,18 @@ static const char usage[] =
 	"       rdmacm proxy { flush | save | restore [ FILE ] }\n"
 	"where  DEVICE is an IP address or a prefix, and PROXY an IP address\n";
 
-static void show_one(const struct reply *reply, void *context)
+static void proxy_show_one(const struct reply *reply, void *context)
 {
 	output_record();
 	output_string("prefix", NULL, reply_prefix(reply));
 	output_string("via", "via", reply_address(reply, RDMA_CM_A_VIA));
 }
 
-static int show(struct words *words)
+static int proxy_show(struct words *words)
 {
 	take_end(words);
 	output_list(NULL);
-	dump(RDMA_CM_CMD_PROXY_GET, show_one, NULL);
+	request_dump(RDMA_CM_CMD_PROXY_GET, proxy_show_one, NULL);
 	return EXIT_OK;
 }
 
@@ -31,47 +31,47 @@ static void put_proxy(struct request *request, struct words *words)
 	put_prefix(request, words);
 	take_keyword(words, "via");
 	via = take_address(words, false);
-	request_blame(request, words->where, words->next[-1]);
+	request_mark_source(request, words->where, words->next[-1]);
 	request_put(request, RDMA_CM_A_VIA, via.bytes, via.size);
 }
 
-static int add(struct words *words)
+static int proxy_add(struct words *words)
 {
-	return change(RDMA_CM_CMD_PROXY_ADD, false, words, put_proxy);
+	return send_change(RDMA_CM_CMD_PROXY_ADD, false, words, put_proxy);
 }
 
-static int replace(struct words *words)
+static int proxy_replace(struct words *words)
 {
-	return change(RDMA_CM_CMD_PROXY_ADD, true, words, put_proxy);
+	return send_change(RDMA_CM_CMD_PROXY_ADD, true, words, put_proxy);
 }
 
-static int delete(struct words *words)
+static int proxy_delete(struct words *words)
 {
-	return change(RDMA_CM_CMD_PROXY_DEL, false, words, put_prefix);
+	return send_change(RDMA_CM_CMD_PROXY_DEL, false, words, put_prefix);
 }
 
-static int flush(struct words *words)
+static int proxy_flush(struct words *words)
 {
-	return change(RDMA_CM_CMD_PROXY_REPLACE, false, words, NULL);
+	return send_change(RDMA_CM_CMD_PROXY_REPLACE, false, words, NULL);
 }
 
-static void save_one(const struct reply *reply, void *context)
+static void proxy_save_one(const struct reply *reply, void *context)
 {
 	fprintf(context, "proxy %s", reply_prefix(reply));
 	fprintf(context, " via %s\n", reply_address(reply, RDMA_CM_A_VIA));
 }
 
-static void save_all(FILE *file)
+static void proxy_save_all(FILE *file)
 {
-	dump(RDMA_CM_CMD_PROXY_GET, save_one, file);
+	request_dump(RDMA_CM_CMD_PROXY_GET, proxy_save_one, file);
 }
 
-static int save(struct words *words)
+static int proxy_save(struct words *words)
 {
-	return saved_write(words, "proxy", save_all);
+	return settings_save(words, "proxy", proxy_save_all);
 }
 
-static void read_line(struct request *request, struct words *line)
+static void proxy_read_line(struct request *request, struct words *line)
 {
 	take_keyword(line, "proxy");
 	request_begin_nest(request, RDMA_CM_A_PROXY);
@@ -79,17 +79,19 @@ static void read_line(struct request *request, struct words *line)
 	request_end_nest(request);
 }
 
-static int restore(struct words *words)
+static int proxy_restore(struct words *words)
 {
-	return saved_restore(words, "proxy", RDMA_CM_CMD_PROXY_REPLACE, read_line);
+	return settings_restore(words, "proxy", RDMA_CM_CMD_PROXY_REPLACE, proxy_read_line);
 }
 
 int proxy_main(struct words *words)
 {
 	static const struct command commands[] = {
-		{ "show", show }, { "list", show }, { "add", add }, { "replace", replace },
-		{ "delete", delete }, { "del", delete }, { "flush", flush }, { "save", save },
-		{ "restore", restore }, {}
+		{ "show", proxy_show },	      { "list", proxy_show },
+		{ "add", proxy_add },	      { "replace", proxy_replace },
+		{ "delete", proxy_delete },   { "del", proxy_delete },
+		{ "flush", proxy_flush },     { "save", proxy_save },
+		{ "restore", proxy_restore }, {}
 	};
 
 	return run_command(words, commands, usage);

@@ -44,7 +44,7 @@ struct reply {
 
 struct request *request_new(uint8_t command, uint16_t flags);
 /* Errors about the attributes that follow are blamed on @word, found @where. */
-void request_blame(struct request *request, const char *where, const char *word);
+void request_mark_source(struct request *request, const char *where, const char *word);
 void request_put(struct request *request, uint16_t type, const void *data, size_t size);
 void request_put_u32(struct request *request, uint16_t type, uint32_t value);
 bool request_has(const struct request *request, uint16_t type);
@@ -52,30 +52,32 @@ void request_begin_nest(struct request *request, uint16_t type);
 void request_end_nest(struct request *request);
 void request_free(struct request *request);
 /* Frees the request, and ends the program if the kernel refuses it. @take may be NULL. */
-void request_run(struct request *request, void (*take)(const struct reply *reply, void *context),
-		 void *context);
-void dump(uint8_t command, void (*take)(const struct reply *reply, void *context), void *context);
+void request_run(struct request *request,
+		 void (*callback)(const struct reply *reply, void *context), void *context);
+void request_dump(uint8_t command, void (*callback)(const struct reply *reply, void *context),
+		  void *context);
 /* Shows nothing if the loaded rdma_cm is too old for the command. */
-void dump_if_known(uint8_t command, void (*take)(const struct reply *reply, void *context),
-		   void *context);
+void request_dump_optional(uint8_t command,
+			   void (*callback)(const struct reply *reply, void *context),
+			   void *context);
 /* Through sock_diag. Returns 0 or an errno. */
 int dump_sockets(const struct nlmsghdr *request,
-		 void (*take)(const struct nlmsghdr *message, void *context), void *context);
+		 void (*callback)(const struct nlmsghdr *message, void *context), void *context);
 
-enum arrival { NOTICE_CAME, NOTICE_NONE, NOTICE_LOST };
+enum notify_status { NOTIFY_RECEIVED, NOTIFY_TIMEOUT, NOTIFY_OVERRUN };
 
 void subscribe(const char *group);
 /* @notice is good until the next call. With a negative timeout it waits for ever. */
-enum arrival next_notice(struct reply *notice, int timeout_ms);
+enum notify_status next_notification(struct reply *notification, int timeout_ms);
 
 /* reply.c; unless it says otherwise, a missing attribute ends the program */
-struct reply reply_of(const struct nlmsghdr *message);
+struct reply reply_parse(const struct nlmsghdr *message);
 uint32_t reply_u32(const struct reply *reply, int type);
 uint64_t reply_u64(const struct reply *reply, int type);
 uint32_t reply_u32_or_0(const struct reply *reply, int type);
 uint64_t reply_u64_or_0(const struct reply *reply, int type);
 /* Returns how many it has copied; none if it is missing. */
-size_t reply_bytes(const struct reply *reply, int type, void *bytes, size_t room);
+size_t reply_bytes(const struct reply *reply, int type, void *bytes, size_t max_size);
 const char *reply_string(const struct reply *reply, int type);
 /* Copies what fits, and nothing if it is missing. */
 void reply_name(const struct reply *reply, int type, char *name, size_t size);
@@ -84,7 +86,7 @@ const char *reply_address(const struct reply *reply, int type);
 const char *reply_prefix(const struct reply *reply);
 
 /* output.c: lists of records, one to a line or as JSON */
-void output_choose(bool json, bool pretty);
+void output_set_format(bool json, bool pretty);
 bool output_is_json(void);
 /* The only list has no @name. */
 void output_list(const char *name);
@@ -111,22 +113,22 @@ const char *name_of(const char * const *names, size_t count, uint32_t value);
 const char *policy_of(const struct reply *reply);
 void output_link(const char *device, uint32_t port);
 void show_link(const struct reply *reply);
-void show_entry(const struct reply *reply);
+void show_gid_entry(const struct reply *reply);
 const char *netdev_name(uint32_t ifindex);
 void show_netdev(const struct reply *reply);
-void show_source(const struct reply *reply);
+void show_route_source(const struct reply *reply);
 
 /* saved.c */
-int saved_write(struct words *words, const char *object, void (*put_lines)(FILE *file));
-struct request *saved_read(struct words *words, const char *object, uint8_t command,
-			   void (*read_line)(struct request *request, struct words *line));
-int saved_restore(struct words *words, const char *object, uint8_t command,
-		  void (*read_line)(struct request *request, struct words *line));
+int settings_save(struct words *words, const char *object, void (*put_lines)(FILE *file));
+struct request *settings_read(struct words *words, const char *object, uint8_t command,
+			      void (*read_line)(struct request *request, struct words *line));
+int settings_restore(struct words *words, const char *object, uint8_t command,
+		     void (*read_line)(struct request *request, struct words *line));
 
 /* rules.c: what the RoCE rules and the proxies share */
 void put_prefix(struct request *request, struct words *words);
-int change(uint8_t command, bool replace, struct words *words,
-	   void (*put)(struct request *request, struct words *words));
+int send_change(uint8_t command, bool replace, struct words *words,
+		void (*put)(struct request *request, struct words *words));
 
 /* route.c */
 struct address put_address(struct request *request, struct words *words, uint16_t type);

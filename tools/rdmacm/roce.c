@@ -43,13 +43,13 @@ static void show_rule(const struct reply *reply, void *context)
 	output_string("policy", "policy", policy_of(reply));
 }
 
-static int show(struct words *words)
+static int roce_show(struct words *words)
 {
 	take_end(words);
 	output_list("ports");
-	dump(RDMA_CM_CMD_PORT_GET, show_port, NULL);
+	request_dump(RDMA_CM_CMD_PORT_GET, show_port, NULL);
 	output_list("rules");
-	dump(RDMA_CM_CMD_RULE_GET, show_rule, NULL);
+	request_dump(RDMA_CM_CMD_RULE_GET, show_rule, NULL);
 	return EXIT_OK;
 }
 
@@ -57,7 +57,7 @@ static void put_port(struct request *request, struct words *words)
 {
 	struct link link = take_link(words, true);
 
-	request_blame(request, words->where, words->next[-1]);
+	request_mark_source(request, words->where, words->next[-1]);
 	request_put(request, RDMA_CM_A_DEVICE, link.device, strlen(link.device) + 1);
 	request_put_u32(request, RDMA_CM_A_PORT, link.port);
 	request_put_u32(request, RDMA_CM_A_POLICY, take_policy(words));
@@ -69,29 +69,29 @@ static void put_rule(struct request *request, struct words *words)
 	request_put_u32(request, RDMA_CM_A_POLICY, take_policy(words));
 }
 
-static int set(struct words *words)
+static int roce_set(struct words *words)
 {
-	return change(RDMA_CM_CMD_PORT_SET, false, words, put_port);
+	return send_change(RDMA_CM_CMD_PORT_SET, false, words, put_port);
 }
 
-static int add(struct words *words)
+static int roce_add(struct words *words)
 {
-	return change(RDMA_CM_CMD_RULE_ADD, false, words, put_rule);
+	return send_change(RDMA_CM_CMD_RULE_ADD, false, words, put_rule);
 }
 
-static int replace(struct words *words)
+static int roce_replace(struct words *words)
 {
-	return change(RDMA_CM_CMD_RULE_ADD, true, words, put_rule);
+	return send_change(RDMA_CM_CMD_RULE_ADD, true, words, put_rule);
 }
 
-static int delete(struct words *words)
+static int roce_delete(struct words *words)
 {
-	return change(RDMA_CM_CMD_RULE_DEL, false, words, put_prefix);
+	return send_change(RDMA_CM_CMD_RULE_DEL, false, words, put_prefix);
 }
 
-static int flush(struct words *words)
+static int roce_flush(struct words *words)
 {
-	return change(RDMA_CM_CMD_POLICY_REPLACE, false, words, NULL);
+	return send_change(RDMA_CM_CMD_POLICY_REPLACE, false, words, NULL);
 }
 
 /* A port that has the default need not exist when the file is restored. */
@@ -113,15 +113,15 @@ static void save_rule(const struct reply *reply, void *context)
 	fprintf(context, "rule %s %s\n", reply_prefix(reply), policy_of(reply));
 }
 
-static void save_all(FILE *file)
+static void roce_save_all(FILE *file)
 {
-	dump(RDMA_CM_CMD_PORT_GET, save_port, file);
-	dump(RDMA_CM_CMD_RULE_GET, save_rule, file);
+	request_dump(RDMA_CM_CMD_PORT_GET, save_port, file);
+	request_dump(RDMA_CM_CMD_RULE_GET, save_rule, file);
 }
 
-static int save(struct words *words)
+static int roce_save(struct words *words)
 {
-	return saved_write(words, "roce", save_all);
+	return settings_save(words, "roce", roce_save_all);
 }
 
 /* True for "link", false for "rule". */
@@ -135,7 +135,7 @@ static bool take_roce_keyword(struct words *line)
 	return is_link;
 }
 
-static void read_line(struct request *request, struct words *line)
+static void roce_read_line(struct request *request, struct words *line)
 {
 	bool is_link = take_roce_keyword(line);
 
@@ -164,11 +164,12 @@ static struct {
 	size_t prefix_count;
 } partial;
 
-static void note_port(const struct reply *reply, void *context)
+static void record_known_port(const struct reply *reply, void *context)
 {
 	struct known_port *port;
 
-	partial.known = must(reallocarray(partial.known, partial.known_count + 1, sizeof(*port)));
+	partial.known =
+		check_alloc(reallocarray(partial.known, partial.known_count + 1, sizeof(*port)));
 	port = &partial.known[partial.known_count++];
 	*port = (struct known_port) {
 		.link.port = reply_u32(reply, RDMA_CM_A_PORT),
@@ -192,7 +193,7 @@ static bool is_present(const char *device)
 }
 
 /* Returns why the kernel would refuse it, or NULL. */
-static const char *fault_of_port(const struct named_port *port)
+static const char *port_policy_error(const struct named_port *port)
 {
 	uint32_t needed = port->policy == RDMA_ROCE_POLICY_V1 ? RDMA_CM_ROCE_VERSION_V1 :
 			  port->policy == RDMA_ROCE_POLICY_V2 ? RDMA_CM_ROCE_VERSION_V2 : 0;
@@ -207,19 +208,20 @@ static const char *fault_of_port(const struct named_port *port)
 /* False if its device is absent. */
 static bool check_port(struct words *line)
 {
-	const char *word = has_word(line) ? *line->next : NULL, *fault = NULL;
+	const char *word = has_word(line) ? *line->next : NULL, *error = NULL;
 	struct named_port port = { .link = take_link(line, true) };
 	bool present = is_present(port.link.device);
 
 	port.policy = take_policy(line);
 	if (present)
-		fault = fault_of_port(&port);
+		error = port_policy_error(&port);
 	for (size_t i = 0; i < partial.named_count; i++)
 		if (is_same_link(&partial.named[i].link, &port.link))
-			fault = "the port is named twice";
-	if (fault)
-		die(EXIT_SYNTAX, line->where, "\"%s\": %s", word, fault);
-	partial.named = must(reallocarray(partial.named, partial.named_count + 1, sizeof(port)));
+			error = "the port is named twice";
+	if (error)
+		die(EXIT_SYNTAX, line->where, "\"%s\": %s", word, error);
+	partial.named =
+		check_alloc(reallocarray(partial.named, partial.named_count + 1, sizeof(port)));
 	partial.named[partial.named_count++] = port;
 	if (!present && !partial.only_device)
 		fprintf(stderr, "%s: \"%s\" is no RoCE port as yet, and is left out\n",
@@ -250,7 +252,7 @@ static void check_and_read_line(struct request *request, struct words *line)
 		check_rule(line);
 	else if (!check_port(line))
 		return;
-	read_line(request, &whole);
+	roce_read_line(request, &whole);
 }
 
 static void set_named_port(const struct named_port *port)
@@ -263,13 +265,13 @@ static void set_named_port(const struct named_port *port)
 	request_run(request, NULL, NULL);
 }
 
-static int restore(struct words *words)
+static int roce_restore(struct words *words)
 {
 	struct words file = *words;
 	struct request *request;
 
 	if (words->end - words->next < 2)
-		return saved_restore(words, "roce", RDMA_CM_CMD_POLICY_REPLACE, read_line);
+		return settings_restore(words, "roce", RDMA_CM_CMD_POLICY_REPLACE, roce_read_line);
 	file.end = ++words->next;
 	if (take_if(words, "link"))
 		partial.only_device = take_word(words, "a device");
@@ -277,8 +279,8 @@ static int restore(struct words *words)
 		take_end(words);
 	take_end(words);
 
-	dump(RDMA_CM_CMD_PORT_GET, note_port, NULL);
-	request = saved_read(&file, "roce", RDMA_CM_CMD_POLICY_REPLACE, check_and_read_line);
+	request_dump(RDMA_CM_CMD_PORT_GET, record_known_port, NULL);
+	request = settings_read(&file, "roce", RDMA_CM_CMD_POLICY_REPLACE, check_and_read_line);
 	if (!partial.only_device) {
 		request_run(request, NULL, NULL);
 		return EXIT_OK;
@@ -292,11 +294,17 @@ static int restore(struct words *words)
 
 int roce_main(struct words *words)
 {
-	static const struct command commands[] = {
-		{ "show", show }, { "list", show }, { "set", set }, { "add", add },
-		{ "replace", replace }, { "delete", delete }, { "del", delete },
-		{ "flush", flush }, { "save", save }, { "restore", restore }, {}
-	};
+	static const struct command commands[] = { { "show", roce_show },
+						   { "list", roce_show },
+						   { "set", roce_set },
+						   { "add", roce_add },
+						   { "replace", roce_replace },
+						   { "delete", roce_delete },
+						   { "del", roce_delete },
+						   { "flush", roce_flush },
+						   { "save", roce_save },
+						   { "restore", roce_restore },
+						   {} };
 
 	return run_command(words, commands, usage);
 }

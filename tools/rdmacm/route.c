@@ -28,11 +28,11 @@ static void show_route(const struct reply *reply, void *context)
 	output_record();
 	output_string("destination", NULL, reply_address(reply, RDMA_CM_A_DESTINATION));
 	if (reply->attrs[RDMA_CM_A_SOURCE])
-		show_source(reply);
+		show_route_source(reply);
 	if (reply->attrs[RDMA_CM_A_DEVICE])
 		show_link(reply);
 	if (reply->attrs[RDMA_CM_A_GID])
-		show_entry(reply);
+		show_gid_entry(reply);
 	if (reply->attrs[RDMA_CM_A_POLICY])
 		show_decision(reply);
 	if (reply->attrs[RDMA_CM_A_VIA])
@@ -46,7 +46,7 @@ struct address put_address(struct request *request, struct words *words, uint16_
 {
 	struct address address = take_address(words, type == RDMA_CM_A_DESTINATION);
 
-	request_blame(request, NULL, words->next[-1]);
+	request_mark_source(request, NULL, words->next[-1]);
 	request_put(request, type, address.bytes, address.size);
 	if (address.scope)
 		request_put_u32(request, RDMA_CM_A_IFINDEX, address.scope);
@@ -76,5 +76,5 @@ int route_main(struct words *words)
 	if (!*failure.reason)
 		return EXIT_OK;
 	output_finish();
-	die(EXIT_REFUSED, NULL, "%s", escape(explain(&failure), ""));
+	die(EXIT_REFUSED, NULL, "%s", escape(explain_failure(&failure), ""));
 }

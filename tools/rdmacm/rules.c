@@ -7,14 +7,14 @@ void put_prefix(struct request *request, struct words *words)
 	struct address prefix = take_prefix(words);
 	uint8_t len = prefix.prefix_len;
 
-	request_blame(request, words->where, words->next[-1]);
+	request_mark_source(request, words->where, words->next[-1]);
 	request_put(request, RDMA_CM_A_PREFIX, prefix.bytes, prefix.size);
 	request_put(request, RDMA_CM_A_PREFIX_LEN, &len, sizeof(len));
 }
 
 /* @put, unless NULL, turns the command's words into attributes. */
-int change(uint8_t command, bool replace, struct words *words,
-	   void (*put)(struct request *request, struct words *words))
+int send_change(uint8_t command, bool replace, struct words *words,
+		void (*put)(struct request *request, struct words *words))
 {
 	struct request *request = request_new(command, 0);
 

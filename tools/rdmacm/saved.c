@@ -12,7 +12,7 @@
 #define FORMAT		"1"
 
 /* Nothing is written until all is known: a heading alone would restore to nothing. */
-int saved_write(struct words *words, const char *object, void (*put_lines)(FILE *file))
+int settings_save(struct words *words, const char *object, void (*put_lines)(FILE *file))
 {
 	size_t size;
 	char *text;
@@ -21,17 +21,17 @@ int saved_write(struct words *words, const char *object, void (*put_lines)(FILE 
 	take_end(words);
 	if (output_is_json())
 		die(EXIT_SYNTAX, NULL, "a saved file is text; \"%s show\" has JSON", object);
-	file = must(open_memstream(&text, &size));
+	file = check_alloc(open_memstream(&text, &size));
 	fprintf(file, "rdmacm %s format %s\n", object, FORMAT);
 	put_lines(file);
 	if (fclose(file))
-		must(NULL);
+		check_alloc(NULL);
 	fputs(text, stdout);
 	free(text);
 	return EXIT_OK;
 }
 
-static void read_heading(struct reader *reader, const char *object)
+static void read_heading(struct line_reader *reader, const char *object)
 {
 	struct words line = { .where = reader->name };
 
@@ -46,10 +46,10 @@ static void read_heading(struct reader *reader, const char *object)
 }
 
 /* The file takes the place of all that is set, in one request. */
-struct request *saved_read(struct words *words, const char *object, uint8_t command,
-			   void (*read_line)(struct request *request, struct words *line))
+struct request *settings_read(struct words *words, const char *object, uint8_t command,
+			      void (*read_line)(struct request *request, struct words *line))
 {
-	struct reader reader = { .file = stdin, .name = "(standard input)" };
+	struct line_reader reader = { .file = stdin, .name = "(standard input)" };
 	struct request *request = request_new(command, 0);
 	struct words line;
 
@@ -69,9 +69,9 @@ struct request *saved_read(struct words *words, const char *object, uint8_t comm
 	return request;
 }
 
-int saved_restore(struct words *words, const char *object, uint8_t command,
-		  void (*read_line)(struct request *request, struct words *line))
+int settings_restore(struct words *words, const char *object, uint8_t command,
+		     void (*read_line)(struct request *request, struct words *line))
 {
-	request_run(saved_read(words, object, command, read_line), NULL, NULL);
+	request_run(settings_read(words, object, command, read_line), NULL, NULL);
 	return EXIT_OK;
 }

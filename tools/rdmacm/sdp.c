@@ -24,8 +24,8 @@ struct filter {
 	unsigned int port;
 };
 
-static void show_end(const char *key, const char *port_key, int family, const void *address,
-		     uint16_t port)
+static void sdp_show_endpoint(const char *key, const char *port_key, int family,
+			      const void *address, uint16_t port)
 {
 	char text[INET6_ADDRSTRLEN];
 
@@ -34,7 +34,7 @@ static void show_end(const char *key, const char *port_key, int family, const vo
 	output_number(port_key, "port", ntohs(port));
 }
 
-static void show_info(const struct nlattr *attr)
+static void sdp_show_info(const struct nlattr *attr)
 {
 	static const char * const transports[] = {
 		[SDP_TRANSPORT_INFINIBAND] = "infiniband",
@@ -60,7 +60,7 @@ static void show_info(const struct nlattr *attr)
 	output_number("received_by_read", "by-read", info.received_by_read);
 }
 
-static void show_one(const struct nlmsghdr *message, void *context)
+static void sdp_show_socket(const struct nlmsghdr *message, void *context)
 {
 	const struct inet_diag_msg *sock = mnl_nlmsg_get_payload(message);
 	const struct inet_diag_sockid *id = &sock->id;
@@ -72,19 +72,21 @@ static void show_one(const struct nlmsghdr *message, void *context)
 		return;
 	output_record();
 	output_string("state", NULL, name_of(states, ARRAY_SIZE(states), sock->idiag_state));
-	show_end("local", "local_port", sock->idiag_family, id->idiag_src, id->idiag_sport);
+	sdp_show_endpoint("local", "local_port", sock->idiag_family, id->idiag_src,
+			  id->idiag_sport);
 	if (id->idiag_dport)
-		show_end("peer", "peer_port", sock->idiag_family, id->idiag_dst, id->idiag_dport);
+		sdp_show_endpoint("peer", "peer_port", sock->idiag_family, id->idiag_dst,
+				  id->idiag_dport);
 	output_number("recv_q", "recv-q", sock->idiag_rqueue);
 	output_number("send_q", "send-q", sock->idiag_wqueue);
 	output_number("uid", "uid", sock->idiag_uid);
 	output_number("inode", "inode", sock->idiag_inode);
 	mnl_attr_for_each(attr, message, sizeof(*sock))
 		if (mnl_attr_get_type(attr) == INET_DIAG_INFO)
-			show_info(attr);
+			sdp_show_info(attr);
 }
 
-static void show_family(int family, struct filter *filter)
+static void sdp_show_family(int family, struct filter *filter)
 {
 	uint32_t buffer[32] = {};
 	struct nlmsghdr *header = mnl_nlmsg_put_header(buffer);
@@ -97,7 +99,7 @@ static void show_family(int family, struct filter *filter)
 	request->idiag_states = filter->states;
 	request->idiag_ext = 1 << (INET_DIAG_INFO - 1);
 	mnl_attr_put_u32(header, INET_DIAG_REQ_PROTOCOL, IPPROTO_SDP);
-	error = dump_sockets(header, show_one, filter);
+	error = dump_sockets(header, sdp_show_socket, filter);
 	/* Without the module there are none. */
 	if (error && error != ENOENT)
 		die(EXIT_REFUSED, NULL, "cannot list the sockets: %s", strerror(error));
@@ -114,7 +116,7 @@ static uint32_t take_state(struct words *words)
 	    take_word(words, "a state"));
 }
 
-static int show(struct words *words)
+static int sdp_show(struct words *words)
 {
 	struct filter filter = {};
 
@@ -129,12 +131,12 @@ static int show(struct words *words)
 	}
 	filter.states = filter.states ?: ~0U;
 	output_list(NULL);
-	show_family(AF_INET, &filter);
-	show_family(AF_INET6, &filter);
+	sdp_show_family(AF_INET, &filter);
+	sdp_show_family(AF_INET6, &filter);
 	return EXIT_OK;
 }
 
-static int stats(struct words *words)
+static int sdp_stats(struct words *words)
 {
 	char name[64];
 	unsigned long long value;
@@ -158,7 +160,7 @@ static int stats(struct words *words)
 int sdp_main(struct words *words)
 {
 	static const struct command commands[] = {
-		{ "show", show }, { "list", show }, { "stats", stats }, {}
+		{ "show", sdp_show }, { "list", sdp_show }, { "stats", sdp_stats }, {}
 	};
 
 	return run_command(words, commands, usage);

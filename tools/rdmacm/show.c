@@ -2,34 +2,34 @@
 /* rdmacm show: listeners and connections. */
 #include <string.h>
 
-#include "portrait.h"
+#include "id_info.h"
 
 static const char usage[] = "Usage: rdmacm show [ FILTER ]\n" FILTER_USAGE;
 
-static void show_one(const struct reply *reply, void *filter)
+static void show_id(const struct reply *reply, void *filter)
 {
-	struct portrait who;
+	struct id_info id_info;
 
-	read_portrait(reply, &who);
-	if (!filter_matches(filter, &who))
+	read_id_info(reply, &id_info);
+	if (!filter_matches(filter, &id_info))
 		return;
 	output_record();
-	output_string("state", NULL, who.state);
-	output_number("id", "id", who.id);
-	show_ends(&who);
-	show_place(&who);
-	if (who.qp)
-		output_number("qp", "qp", who.qp);
-	if (strcmp(who.state, "listening")) {
-		output_flag("passive", "passive", who.passive);
-		output_number("retries", "retries", who.retries);
+	output_string("state", NULL, id_info.state);
+	output_number("id", "id", id_info.id);
+	show_endpoints(&id_info);
+	show_device_info(&id_info);
+	if (id_info.qp)
+		output_number("qp", "qp", id_info.qp);
+	if (strcmp(id_info.state, "listening")) {
+		output_flag("passive", "passive", id_info.passive);
+		output_number("retries", "retries", id_info.retries);
 	} else {
-		output_number("backlog", "backlog", who.backlog);
+		output_number("backlog", "backlog", id_info.backlog);
 	}
-	if (who.has_waiting)
-		output_number("waiting", "waiting", who.waiting);
-	output_duration("age_us", "age", who.age_ns);
-	show_owner(&who);
+	if (id_info.has_waiting)
+		output_number("waiting", "waiting", id_info.waiting);
+	output_duration("age_us", "age", id_info.age_ns);
+	show_owner(&id_info);
 }
 
 int show_main(struct words *words)
@@ -40,6 +40,6 @@ int show_main(struct words *words)
 		return fputs(usage, stdout) < 0;
 	filter = take_filter(words);
 	output_list(NULL);
-	dump(RDMA_CM_CMD_ID_GET, show_one, filter);
+	request_dump(RDMA_CM_CMD_ID_GET, show_id, filter);
 	return EXIT_OK;
 }

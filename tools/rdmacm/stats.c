@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "portrait.h"
+#include "id_info.h"
 
 #define MAX_BOUNDS	64
 #define BAR_WIDTH	40
@@ -23,7 +23,7 @@ struct histogram {
 };
 
 /* Ids that are alike. All but the count is the key. */
-struct census {
+struct id_group {
 	char state[STATE_NAME_SIZE];
 	char device[DEVICE_NAME_SIZE];
 	char owner[OWNER_NAME_SIZE];
@@ -50,40 +50,40 @@ static struct histogram read_histogram(const struct reply *reply)
 	return histogram;
 }
 
-static int compare_census(const void *a, const void *b)
+static int compare_id_groups(const void *a, const void *b)
 {
-	return memcmp(a, b, offsetof(struct census, count));
+	return memcmp(a, b, offsetof(struct id_group, count));
 }
 
 static void count_id(const struct reply *reply, void *tree)
 {
-	struct census *new = must(calloc(1, sizeof(*new))), **found;
-	struct portrait who;
+	struct id_group *new = check_alloc(calloc(1, sizeof(*new))), **found;
+	struct id_info id_info;
 
-	read_portrait(reply, &who);
-	snprintf(new->state, sizeof(new->state), "%s", who.state);
-	snprintf(new->device, sizeof(new->device), "%s", who.device);
-	snprintf(new->owner, sizeof(new->owner), "%s", who.owner);
-	found = must(tsearch(new, tree, compare_census));
+	read_id_info(reply, &id_info);
+	snprintf(new->state, sizeof(new->state), "%s", id_info.state);
+	snprintf(new->device, sizeof(new->device), "%s", id_info.device);
+	snprintf(new->owner, sizeof(new->owner), "%s", id_info.owner);
+	found = check_alloc(tsearch(new, tree, compare_id_groups));
 	(*found)->count++;
 	if (*found != new)
 		free(new);
 }
 
-static void visit(const void *node, VISIT order, void *context)
+static void visit_id_group(const void *node, VISIT order, void *context)
 {
-	void (**show)(const struct census *census) = context;
+	void (**show)(const struct id_group *group) = context;
 
 	if (order == postorder || order == leaf)
-		(*show)(*(struct census * const *)node);
+		(*show)(*(struct id_group * const *)node);
 }
 
-static void take_census(void (*show)(const struct census *census))
+static void for_each_id_group(void (*show)(const struct id_group *group))
 {
 	void *tree = NULL;
 
-	dump(RDMA_CM_CMD_ID_GET, count_id, &tree);
-	twalk_r(tree, visit, &show);
+	request_dump(RDMA_CM_CMD_ID_GET, count_id, &tree);
+	twalk_r(tree, visit_id_group, &show);
 	tdestroy(tree, free);
 }
 
@@ -141,25 +141,25 @@ static void show_setups(const struct reply *reply, void *context)
 	output_numbers("counts", histogram.counts, histogram.bounds + 1);
 }
 
-static void show_census(const struct census *census)
+static void show_id_group(const struct id_group *group)
 {
 	output_record();
-	output_string("state", "ids", census->state);
-	if (*census->device)
-		output_string("device", "link", census->device);
-	output_string("owner", "owner", census->owner);
-	output_number("count", "count", census->count);
+	output_string("state", "ids", group->state);
+	if (*group->device)
+		output_string("device", "link", group->device);
+	output_string("owner", "owner", group->owner);
+	output_number("count", "count", group->count);
 }
 
-static int show(struct words *words)
+static int stats_show(struct words *words)
 {
 	take_end(words);
 	output_list("failures");
-	dump(RDMA_CM_CMD_COUNT_GET, show_count, NULL);
+	request_dump(RDMA_CM_CMD_COUNT_GET, show_count, NULL);
 	output_list("setups");
-	dump(RDMA_CM_CMD_SETUP_GET, show_setups, NULL);
+	request_dump(RDMA_CM_CMD_SETUP_GET, show_setups, NULL);
 	output_list("ids");
-	take_census(show_census);
+	for_each_id_group(show_id_group);
 	return EXIT_OK;
 }
 
@@ -171,11 +171,11 @@ static void export_heading(const char *name, const char *type, const char *help)
 /* The value is what JSON would show; Prometheus then wants two more characters quoted. */
 static void export_label(char before, const char *name, const char *value)
 {
-	char *escaped = escape(value, ""), *letter;
+	char *escaped = escape(value, ""), *c;
 
 	printf("%c%s=\"", before, name);
-	for (letter = escaped; *letter; letter++)
-		printf("%s%c", strchr("\\\"", *letter) ? "\\" : "", *letter);
+	for (c = escaped; *c; c++)
+		printf("%s%c", strchr("\\\"", *c) ? "\\" : "", *c);
 	putchar('"');
 	free(escaped);
 }
@@ -217,34 +217,36 @@ static void export_setups(const struct reply *reply, void *context)
 	printf("} %ju\n", (uintmax_t)histogram.total);
 }
 
-static void export_census(const struct census *census)
+static void export_id_group(const struct id_group *group)
 {
 	fputs("rdma_cm_ids", stdout);
-	export_label('{', "state", census->state);
-	export_label(',', "device", census->device);
-	export_label(',', "owner", census->owner);
-	printf("} %ju\n", (uintmax_t)census->count);
+	export_label('{', "state", group->state);
+	export_label(',', "device", group->device);
+	export_label(',', "owner", group->owner);
+	printf("} %ju\n", (uintmax_t)group->count);
 }
 
-static int export(struct words *words)
+static int stats_prometheus(struct words *words)
 {
 	bool begun = false;
 
 	take_end(words);
 	if (output_is_json())
 		die(EXIT_SYNTAX, NULL, "Prometheus's format is text; \"stats show\" has JSON");
-	dump(RDMA_CM_CMD_COUNT_GET, export_count, &begun);
+	request_dump(RDMA_CM_CMD_COUNT_GET, export_count, &begun);
 	export_heading("rdma_cm_setup_seconds", "histogram",
 		       "Time from a connect, or from a request, until it is established.");
-	dump(RDMA_CM_CMD_SETUP_GET, export_setups, NULL);
+	request_dump(RDMA_CM_CMD_SETUP_GET, export_setups, NULL);
 	export_heading("rdma_cm_ids", "gauge", "Listeners and connections.");
-	take_census(export_census);
+	for_each_id_group(export_id_group);
 	return EXIT_OK;
 }
 
 int stats_main(struct words *words)
 {
-	static const struct command commands[] = { { "show", show }, { "prometheus", export }, {} };
+	static const struct command commands[] = { { "show", stats_show },
+						   { "prometheus", stats_prometheus },
+						   {} };
 
 	return run_command(words, commands, usage);
 }

@@ -17,8 +17,8 @@ static void add_name(struct names *names, const char *name)
 {
 	if (names->count && !strcmp(names->all[names->count - 1], name))
 		return;
-	names->all = must(reallocarray(names->all, names->count + 1, sizeof(*names->all)));
-	names->all[names->count++] = must(strdup(name));
+	names->all = check_alloc(reallocarray(names->all, names->count + 1, sizeof(*names->all)));
+	names->all[names->count++] = check_alloc(strdup(name));
 }
 
 static void show_names(const char *key, struct names *names)
@@ -30,7 +30,7 @@ static void show_names(const char *key, struct names *names)
 }
 
 /* Only ours have a version. */
-static const char *whose_is_loaded(struct kmod_module *module)
+static const char *loaded_variant(struct kmod_module *module)
 {
 	char path[64];
 
@@ -41,20 +41,20 @@ static const char *whose_is_loaded(struct kmod_module *module)
 }
 
 /* The one that modprobe would load. */
-static const char *whose_is_installed(struct kmod_module *module)
+static const char *installed_variant(struct kmod_module *module)
 {
 	struct kmod_list *fields = NULL, *field;
-	const char *whose = "stock";
+	const char *variant = "stock";
 
 	if (kmod_module_get_initstate(module) == KMOD_MODULE_BUILTIN)
-		return whose_is_loaded(module);
+		return loaded_variant(module);
 	if (!kmod_module_get_path(module) || kmod_module_get_info(module, &fields) < 0)
 		return "none";
 	kmod_list_foreach(field, fields)
 		if (!strcmp(kmod_module_info_get_key(field), "version"))
-			whose = "ours";
+			variant = "ours";
 	kmod_module_info_free_list(fields);
-	return whose;
+	return variant;
 }
 
 static void show_holders(struct kmod_module *module)
@@ -114,9 +114,9 @@ static bool show_module(struct kmod_ctx *kmod, const char *name)
 	int users;
 
 	if (kmod_module_new_from_name(kmod, name, &module))
-		must(NULL);
-	loaded = whose_is_loaded(module);
-	installed = whose_is_installed(module);
+		check_alloc(NULL);
+	loaded = loaded_variant(module);
+	installed = installed_variant(module);
 	users = kmod_module_get_refcnt(module);
 	output_record();
 	output_string("name", NULL, name);
@@ -137,7 +137,7 @@ static void show_unusable_port(const struct reply *reply, void *context)
 	if (asprintf(&sentence, "No connection can begin or arrive at this port: %s (%s). %s",
 		     "opening its QP 1 failed", strerror(reply_u32(reply, RDMA_CM_A_ERROR)),
 		     "See the kernel log, and reload its driver.") < 0)
-		must(NULL);
+		check_alloc(NULL);
 	output_record();
 	show_link(reply);
 	output_string("reason", "unusable", "NO_QP1");
@@ -150,7 +150,7 @@ static void show_unusable_ports(void)
 {
 	output_list("unusable_ports");
 	if (!access("/sys/module/rdma_cm/version", F_OK))
-		dump_if_known(RDMA_CM_CMD_UNUSABLE_GET, show_unusable_port, NULL);
+		request_dump_optional(RDMA_CM_CMD_UNUSABLE_GET, show_unusable_port, NULL);
 }
 
 int status_main(struct words *words)
@@ -163,7 +163,7 @@ int status_main(struct words *words)
 	if (take_if(words, "help"))
 		return fputs("Usage: rdmacm status\n", stdout) < 0;
 	take_end(words);
-	kmod = must(kmod_new(NULL, NULL));
+	kmod = check_alloc(kmod_new(NULL, NULL));
 	output_list("modules");
 	for (i = 0; i < ARRAY_SIZE(modules); i++)
 		pending |= show_module(kmod, modules[i]);

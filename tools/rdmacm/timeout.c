@@ -31,7 +31,7 @@ static void print_timeout(FILE *file)
 		fputs("connect none\n", file);
 }
 
-static int show(struct words *words)
+static int timeout_show(struct words *words)
 {
 	take_end(words);
 	if (!output_is_json()) {
@@ -63,22 +63,22 @@ static void put_none(struct request *request, struct words *words)
 	request_put_u32(request, RDMA_CM_A_TIMEOUT, 0);
 }
 
-static int set(struct words *words)
+static int timeout_set(struct words *words)
 {
-	return change(RDMA_CM_CMD_TIMEOUT_SET, false, words, put_timeout);
+	return send_change(RDMA_CM_CMD_TIMEOUT_SET, false, words, put_timeout);
 }
 
-static int unset(struct words *words)
+static int timeout_unset(struct words *words)
 {
-	return change(RDMA_CM_CMD_TIMEOUT_SET, false, words, put_none);
+	return send_change(RDMA_CM_CMD_TIMEOUT_SET, false, words, put_none);
 }
 
-static int save(struct words *words)
+static int timeout_save(struct words *words)
 {
-	return saved_write(words, "timeout", print_timeout);
+	return settings_save(words, "timeout", print_timeout);
 }
 
-static void read_line(struct request *request, struct words *line)
+static void timeout_read_line(struct request *request, struct words *line)
 {
 	take_keyword(line, "connect");
 	if (request_has(request, RDMA_CM_A_TIMEOUT))
@@ -86,9 +86,10 @@ static void read_line(struct request *request, struct words *line)
 	put_timeout(request, line);
 }
 
-static int restore(struct words *words)
+static int timeout_restore(struct words *words)
 {
-	struct request *request = saved_read(words, "timeout", RDMA_CM_CMD_TIMEOUT_SET, read_line);
+	struct request *request =
+		settings_read(words, "timeout", RDMA_CM_CMD_TIMEOUT_SET, timeout_read_line);
 
 	if (!request_has(request, RDMA_CM_A_TIMEOUT))
 		put_none(request, words);
@@ -99,8 +100,9 @@ static int restore(struct words *words)
 int timeout_main(struct words *words)
 {
 	static const struct command commands[] = {
-		{ "show", show }, { "set", set }, { "unset", unset }, { "save", save },
-		{ "restore", restore }, {}
+		{ "show", timeout_show },	{ "set", timeout_set },
+		{ "unset", timeout_unset },	{ "save", timeout_save },
+		{ "restore", timeout_restore }, {}
 	};
 
 	return run_command(words, commands, usage);

@@ -25,7 +25,7 @@ int why_main(struct words *words)
 
 	failures = fetch_failures(&count);
 	for (i = 0; i < count; i++)
-		if (filter_matches(filter, &failures[i].who))
+		if (filter_matches(filter, &failures[i].id_info))
 			failures[matching++] = failures[i];
 	output_list(NULL);
 	for (i = matching > wanted ? matching - wanted : 0; i < matching; i++) {
@@ -46,7 +46,7 @@ static void show_reason(enum reason reason)
 	snprintf(failure.reason, sizeof(failure.reason), "%s", reason_names[reason]);
 	output_record();
 	output_string("reason", NULL, failure.reason);
-	output_sentence("sentence", explain(&failure));
+	output_sentence("sentence", explain_failure(&failure));
 }
 
 int reasons_main(struct words *words)
@@ -56,7 +56,7 @@ int reasons_main(struct words *words)
 	if (take_if(words, "help"))
 		return fputs("Usage: rdmacm reasons [ NAME ]\n", stdout) < 0;
 	if (has_word(words)) {
-		reason = reason_named(*words->next);
+		reason = reason_by_name(*words->next);
 		if (!reason)
 			die(EXIT_SYNTAX, NULL, "\"%s\" is not a reason", *words->next);
 		words->next++;

@@ -131,5 +131,5 @@ struct endpoint_text endpoint_text(struct endpoint endpoint)
 bool prefix_covers(struct prefix prefix, struct endpoint endpoint)
 {
 	return prefix.base.family == endpoint.family &&
-	       share_prefix(prefix.base.ip, endpoint.ip, prefix.len);
+	       prefix_equal(prefix.base.ip, endpoint.ip, prefix.len);
 }

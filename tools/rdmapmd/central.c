@@ -13,7 +13,7 @@ struct service {
 	struct table_entry entry;
 	struct server servers[MAX_TARGETS];
 	unsigned int count;
-	unsigned int turn;
+	unsigned int cursor;
 };
 
 void central_init(struct mapper *mapper)
@@ -21,9 +21,9 @@ void central_init(struct mapper *mapper)
 	table_init(&mapper->services, sizeof(struct service), MAX_SERVICES, false);
 }
 
-static struct key key_of(struct endpoint service, enum wanted wanted)
+static struct key service_key(struct endpoint service, enum service_kind kind)
 {
-	return (struct key) { .first = service, .number = wanted };
+	return (struct key) { .first = service, .number = kind };
 }
 
 static bool is_allowed(const struct config *config, struct endpoint server, struct endpoint service)
@@ -37,7 +37,7 @@ static bool is_allowed(const struct config *config, struct endpoint server, stru
 }
 
 /* Drops the servers that no longer count. Returns NULL if the service went with them. */
-static struct service *prune(struct mapper *mapper, struct service *service)
+static struct service *prune_service(struct mapper *mapper, struct service *service)
 {
 	unsigned int kept = 0;
 
@@ -50,7 +50,7 @@ static struct service *prune(struct mapper *mapper, struct service *service)
 			continue;
 		}
 		mapper->services_changed = true;
-		if (server->lease_ms && mapper_may_complain(mapper))
+		if (server->lease_ms && mapper_log_ratelimit(mapper))
 			host_log("%s no longer serves %s", endpoint_text(server->target).text,
 				 endpoint_text(service->entry.key.first).text);
 	}
@@ -65,12 +65,12 @@ static struct service *find_service(struct mapper *mapper, struct key key)
 {
 	struct service *service = table_find(&mapper->services, key, mapper->now);
 
-	return service ? prune(mapper, service) : NULL;
+	return service ? prune_service(mapper, service) : NULL;
 }
 
-static enum refusal record(struct mapper *mapper, const struct datagram *request)
+static enum refusal record_registration(struct mapper *mapper, const struct datagram *request)
 {
-	struct key key = key_of(request->service, request->wanted);
+	struct key key = service_key(request->service, request->kind);
 	struct service *service = find_service(mapper, key);
 	unsigned int i = 0;
 
@@ -95,7 +95,7 @@ static enum refusal record(struct mapper *mapper, const struct datagram *request
 		.lease_ms = request->lease_ms,
 		.expires = mapper->now + request->lease_ms,
 	};
-	prune(mapper, service);
+	prune_service(mapper, service);
 	return REFUSAL_NONE;
 }
 
@@ -105,28 +105,29 @@ void central_register(struct mapper *mapper, struct path path, const struct data
 	struct endpoint sender = endpoint_with_port(request->mapped, MAPPER_PORT);
 	struct datagram answer = *request;
 
-	answer.refusal = endpoint_equal(path.there, sender) ? record(mapper, request) :
-							      REFUSAL_NOT_SENDER;
+	answer.refusal = endpoint_equal(path.remote, sender) ?
+				 record_registration(mapper, request) :
+				 REFUSAL_NOT_SENDER;
 	if (!answer.refusal)
 		return;
 	mapper->counters.refused++;
-	if (mapper_may_complain(mapper))
+	if (mapper_log_ratelimit(mapper))
 		host_log("refused to let %s serve %s: %s", endpoint_text(request->mapped).text,
 			 endpoint_text(request->service).text, refusal_text(answer.refusal));
 	answer.type = PM_REFUSE;
 	mapper_send(path, &answer);
 }
 
-bool central_targets(struct mapper *mapper, struct endpoint address, enum wanted wanted,
+bool central_targets(struct mapper *mapper, struct endpoint address, enum service_kind kind,
 		     struct targets *out)
 {
-	struct service *service = find_service(mapper, key_of(address, wanted));
+	struct service *service = find_service(mapper, service_key(address, kind));
 
 	if (!service)
 		return false;
 	for (out->count = 0; out->count < service->count; out->count++)
 		out->list[out->count] = service->servers[out->count].target;
-	out->turn = &service->turn;
+	out->cursor = &service->cursor;
 	return true;
 }
 
@@ -136,7 +137,7 @@ void central_sweep(struct mapper *mapper)
 
 	for (service = table_next(&mapper->services, NULL); service; service = next) {
 		next = table_next(&mapper->services, service);
-		prune(mapper, service);
+		prune_service(mapper, service);
 	}
 }
 
@@ -150,7 +151,7 @@ void central_save(struct mapper *mapper, FILE *out)
 		for (unsigned int i = 0; i < service->count; i++) {
 			struct datagram saved = {
 				.type = PM_REGISTER,
-				.wanted = service->entry.key.number,
+				.kind = service->entry.key.number,
 				.service = service->entry.key.first,
 				.mapped = service->servers[i].target,
 				.lease_ms = service->servers[i].lease_ms,
@@ -171,7 +172,7 @@ bool central_restore(struct mapper *mapper, FILE *in)
 	while ((len = fread(bytes, 1, sizeof(bytes), in))) {
 		if (datagram_parse(bytes, len, 0, &saved) || saved.type != PM_REGISTER)
 			return false;
-		record(mapper, &saved);
+		record_registration(mapper, &saved);
 	}
 	return true;
 }
@@ -184,7 +185,8 @@ void central_log(struct mapper *mapper)
 	while ((service = table_next(&mapper->services, service))) {
 		for (unsigned int i = 0; i < service->count; i++)
 			host_log("registered %s %s at %s",
-				 service->entry.key.number == WANT_STREAM ? "stream" : "listener",
+				 service->entry.key.number == SERVICE_STREAM ? "stream" :
+									       "listener",
 				 endpoint_text(service->entry.key.first).text,
 				 endpoint_text(service->servers[i].target).text);
 	}

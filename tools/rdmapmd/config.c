@@ -35,7 +35,7 @@ static void check_family(struct words *line, struct endpoint a, struct endpoint 
 		fail(line, "the line mixes IPv4 and IPv6");
 }
 
-static void check_room(struct words *line, unsigned int count)
+static void check_rule_limit(struct words *line, unsigned int count)
 {
 	if (count == MAX_RULES)
 		fail(line, "more than %d lines of this kind", MAX_RULES);
@@ -140,7 +140,7 @@ static void read_map(struct config *config, struct words *line)
 			fail(line, "%s is mapped twice; list its targets on one line",
 			     endpoint_text(rule.service).text);
 	}
-	check_room(line, config->map_count);
+	check_rule_limit(line, config->map_count);
 	config->maps[config->map_count++] = rule;
 }
 
@@ -151,7 +151,7 @@ static void read_ask(struct config *config, struct words *line)
 	take_keyword(line, "for");
 	rule.destinations = take_network(line);
 	check_family(line, rule.mapper, rule.destinations.base);
-	check_room(line, config->ask_count);
+	check_rule_limit(line, config->ask_count);
 	config->asks[config->ask_count++] = rule;
 }
 
@@ -173,7 +173,7 @@ static void read_register(struct config *config, struct words *line)
 		rule.service = rule.address;
 	check_family(line, rule.address, rule.mapper);
 	check_family(line, rule.address, rule.service);
-	check_room(line, config->register_count);
+	check_rule_limit(line, config->register_count);
 	config->registers[config->register_count++] = rule;
 }
 
@@ -185,14 +185,14 @@ static void read_allow(struct config *config, struct words *line)
 	if (take_if(line, "for"))
 		rule.services = take_network(line);
 	check_family(line, rule.servers.base, rule.services.base);
-	check_room(line, config->allow_count);
+	check_rule_limit(line, config->allow_count);
 	config->allows[config->allow_count++] = rule;
 }
 
 static const struct statement {
 	const char *keyword;
 	void (*read)(struct config *config, struct words *line);
-	bool repeats;
+	bool may_repeat;
 } statements[] = {
 	{ "version", read_version, false },
 	{ "timeout", read_timeout, false },
@@ -214,7 +214,7 @@ static size_t take_statement(struct words *line)
 	fail(line, "\"%s\" is no keyword; see rdmapmd.conf(5)", *line->next);
 }
 
-void config_read_lines(struct config *config, struct reader *reader)
+void config_read_lines(struct config *config, struct line_reader *reader)
 {
 	bool seen[ARRAY_SIZE(statements)] = {};
 	struct words line;
@@ -227,7 +227,7 @@ void config_read_lines(struct config *config, struct reader *reader)
 	while (next_line(reader, &line)) {
 		size_t i = take_statement(&line);
 
-		if (seen[i] && !statements[i].repeats)
+		if (seen[i] && !statements[i].may_repeat)
 			fail(&line, "\"%s\" is set twice", statements[i].keyword);
 		seen[i] = true;
 		statements[i].read(config, &line);

@@ -11,7 +11,7 @@
 #define MAX_RULES	256
 #define MAX_TARGETS	32
 
-struct reader;
+struct line_reader;
 
 /* "map SERVICE to TARGET..."; without a time of its own, @pm_time is negative. */
 struct map_rule {
@@ -62,7 +62,7 @@ struct config_error {
 struct config *config_parse(const char *bytes, size_t len, struct config_error *error);
 
 /* Its inner part, which calls die() at a mistake. */
-void config_read_lines(struct config *config, struct reader *reader);
+void config_read_lines(struct config *config, struct line_reader *reader);
 
 /* As a file that means the same. */
 void config_print(const struct config *config, FILE *out);

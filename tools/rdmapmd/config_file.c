@@ -11,26 +11,26 @@
 #include "text.h"
 
 /* All that config_parse() has acquired, so that die() can go back there from any depth. */
-static struct attempt {
+static struct parse_state {
 	jmp_buf failed;
 	struct config_error *error;
 	struct config *config;
 	char *text;
-	struct reader reader;
-} attempt;
+	struct line_reader reader;
+} parse;
 
 void die(enum exit_status status, const char *where, const char *format, ...)
 {
 	va_list args;
 
-	attempt.error->line = attempt.reader.number;
+	parse.error->line = parse.reader.number;
 	va_start(args, format);
-	vsnprintf(attempt.error->cause, sizeof(attempt.error->cause), format, args);
+	vsnprintf(parse.error->cause, sizeof(parse.error->cause), format, args);
 	va_end(args);
-	longjmp(attempt.failed, 1);
+	longjmp(parse.failed, 1);
 }
 
-void *must(void *allocated)
+void *check_alloc(void *allocated)
 {
 	if (!allocated)
 		die(EXIT_REFUSED, NULL, "%s", strerror(ENOMEM));
@@ -38,10 +38,10 @@ void *must(void *allocated)
 }
 
 /* Copies to @text, which has room for twice @len, as UTF-8. Returns the new length. */
-static size_t decode(const char *bytes, size_t len, char *text)
+static size_t decode_to_utf8(const char *bytes, size_t len, char *text)
 {
 	char *in = (char *)bytes, *out = text;
-	size_t room = 2 * len;
+	size_t out_left = 2 * len;
 	iconv_t converter;
 
 	if (len < 2 || (memcmp(bytes, "\xff\xfe", 2) && memcmp(bytes, "\xfe\xff", 2))) {
@@ -50,7 +50,7 @@ static size_t decode(const char *bytes, size_t len, char *text)
 	}
 	converter = iconv_open("UTF-8", "UTF-16");
 	if (converter != (iconv_t)-1) {
-		iconv(converter, &in, &len, &out, &room);
+		iconv(converter, &in, &len, &out, &out_left);
 		iconv_close(converter);
 	}
 	if (len)
@@ -62,25 +62,25 @@ static void read_bytes(const char *bytes, size_t len)
 {
 	if (len > CONFIG_MAX_SIZE)
 		die(EXIT_SYNTAX, NULL, "the file is larger than %d bytes", CONFIG_MAX_SIZE);
-	attempt.config = must(calloc(1, sizeof(*attempt.config)));
-	attempt.text = must(calloc(2 * len + 1, 1));
-	len = decode(bytes, len, attempt.text);
-	attempt.reader.file = must(fmemopen(attempt.text, len, "r"));
-	config_read_lines(attempt.config, &attempt.reader);
+	parse.config = check_alloc(calloc(1, sizeof(*parse.config)));
+	parse.text = check_alloc(calloc(2 * len + 1, 1));
+	len = decode_to_utf8(bytes, len, parse.text);
+	parse.reader.file = check_alloc(fmemopen(parse.text, len, "r"));
+	config_read_lines(parse.config, &parse.reader);
 }
 
 struct config *config_parse(const char *bytes, size_t len, struct config_error *error)
 {
 	*error = (struct config_error) {};
-	attempt = (struct attempt) { .error = error, .reader.name = "" };
-	if (setjmp(attempt.failed)) {
-		free(attempt.config);
-		attempt.config = NULL;
+	parse = (struct parse_state) { .error = error, .reader.name = "" };
+	if (setjmp(parse.failed)) {
+		free(parse.config);
+		parse.config = NULL;
 	} else {
 		read_bytes(bytes, len);
 	}
-	if (attempt.reader.file)
-		reader_close(&attempt.reader);
-	free(attempt.text);
-	return attempt.config;
+	if (parse.reader.file)
+		reader_close(&parse.reader);
+	free(parse.text);
+	return parse.config;
 }

@@ -13,9 +13,9 @@
 
 /* In the reserved field of a 48-byte request. */
 #define MARK_STREAM		0x5301
-#define MARK_PROOF		0x5302
+#define MARK_VERIFY		0x5302
 
-enum offset {
+enum field_offset {
 	AT_PM_TIME = 1,
 	AT_REFUSAL = 1,
 	AT_MARK = 2,
@@ -30,7 +30,7 @@ enum offset {
 	AT_MAGIC = 48,
 };
 
-static uint64_t get(const uint8_t *bytes, int size)
+static uint64_t get_be(const uint8_t *bytes, int size)
 {
 	uint64_t value = 0;
 
@@ -39,7 +39,7 @@ static uint64_t get(const uint8_t *bytes, int size)
 	return value;
 }
 
-static void put(uint8_t *bytes, int size, uint64_t value)
+static void put_be(uint8_t *bytes, int size, uint64_t value)
 {
 	for (; size--; value >>= 8)
 		bytes[size] = value;
@@ -50,23 +50,23 @@ static struct endpoint get_endpoint(const uint8_t *bytes, int ip_at, int port_at
 {
 	int family = (bytes[0] & 0xf) == 4 ? AF_INET : AF_INET6;
 
-	return endpoint_with_scope(endpoint_make(family, bytes + ip_at, get(bytes + port_at, 2)),
+	return endpoint_with_scope(endpoint_make(family, bytes + ip_at, get_be(bytes + port_at, 2)),
 				   scope);
 }
 
 static void put_endpoint(uint8_t *bytes, int ip_at, int port_at, struct endpoint endpoint)
 {
 	memcpy(bytes + ip_at, endpoint.ip, sizeof(endpoint.ip));
-	put(bytes + port_at, 2, endpoint.port);
+	put_be(bytes + port_at, 2, endpoint.port);
 }
 
-static enum wanted get_wanted(const uint8_t *bytes)
+static enum service_kind get_service_kind(const uint8_t *bytes)
 {
-	uint16_t mark = get(bytes + AT_MARK, 2);
+	uint16_t mark = get_be(bytes + AT_MARK, 2);
 
 	if (mark == MARK_STREAM)
-		return WANT_STREAM;
-	return mark == MARK_PROOF ? WANT_PROOF : WANT_ANY;
+		return SERVICE_STREAM;
+	return mark == MARK_VERIFY ? SERVICE_VERIFY : SERVICE_ANY;
 }
 
 static const char *parse_plain(const uint8_t *bytes, size_t len, uint32_t scope,
@@ -75,12 +75,12 @@ static const char *parse_plain(const uint8_t *bytes, size_t len, uint32_t scope,
 	if (len != PLAIN_SIZE && len != LONG_REQUEST_SIZE)
 		return "wrong length";
 	out->type = bytes[0] >> 4 & 3;
-	out->handle = get(bytes + AT_HANDLE, 8);
+	out->handle = get_be(bytes + AT_HANDLE, 8);
 	out->client = get_endpoint(bytes, AT_CLIENT_IP, AT_CLIENT_PORT, scope);
 	if (out->type == PM_ACCEPT || out->type == PM_ACK)
 		out->pm_time = bytes[AT_PM_TIME];
 	else if (out->type == PM_REQUEST && len == PLAIN_SIZE)
-		out->wanted = get_wanted(bytes);
+		out->kind = get_service_kind(bytes);
 	else if (out->type == PM_REQUEST)
 		out->mapped = get_endpoint(bytes, AT_MAPPED_CLIENT_IP, AT_MAPPED_CLIENT_PORT,
 					   scope);
@@ -94,17 +94,17 @@ static const char *parse_registration(const uint8_t *bytes, size_t len, uint32_t
 
 	if (len != REGISTRATION_SIZE)
 		return "wrong length";
-	if (get(bytes + AT_MAGIC, 4) != REGISTRATION_MAGIC)
+	if (get_be(bytes + AT_MAGIC, 4) != REGISTRATION_MAGIC)
 		return "wrong magic number";
 	if (type > PM_REFUSE - PM_REGISTER)
 		return "unknown type";
 	out->type = PM_REGISTER + type;
-	out->wanted = get_wanted(bytes);
+	out->kind = get_service_kind(bytes);
 	out->mapped = get_endpoint(bytes, AT_CLIENT_IP, AT_CLIENT_PORT, scope);
-	out->lease_ms = get(bytes + AT_LEASE, 4);
+	out->lease_ms = get_be(bytes + AT_LEASE, 4);
 	if (out->type == PM_REFUSE)
 		out->refusal = bytes[AT_REFUSAL];
-	if (get(bytes + AT_MARK, 2) && out->wanted != WANT_STREAM)
+	if (get_be(bytes + AT_MARK, 2) && out->kind != SERVICE_STREAM)
 		return "unknown kind of service";
 	if (out->lease_ms > MAX_LEASE_MS)
 		return "lease too long";
@@ -131,24 +131,26 @@ const char *datagram_parse(const uint8_t *bytes, size_t len, uint32_t scope, str
 
 size_t datagram_encode(const struct datagram *datagram, uint8_t bytes[DATAGRAM_MAX_SIZE])
 {
-	static const uint16_t marks[] = { [WANT_STREAM] = MARK_STREAM, [WANT_PROOF] = MARK_PROOF };
+	static const uint16_t marks[] = {
+		[SERVICE_STREAM] = MARK_STREAM, [SERVICE_VERIFY] = MARK_VERIFY
+	};
 
 	memset(bytes, 0, DATAGRAM_MAX_SIZE);
 	bytes[0] = datagram->service.family == AF_INET ? 4 : 6;
-	put(bytes + AT_MARK, 2, marks[datagram->wanted]);
+	put_be(bytes + AT_MARK, 2, marks[datagram->kind]);
 	put_endpoint(bytes, AT_SERVICE_IP, AT_SERVICE_PORT, datagram->service);
 
 	if (datagram->type >= PM_REGISTER) {
 		bytes[0] |= VERSION_REGISTRATION << 6 | (datagram->type - PM_REGISTER) << 4;
 		bytes[AT_REFUSAL] = datagram->refusal;
-		put(bytes + AT_LEASE, 4, datagram->lease_ms);
+		put_be(bytes + AT_LEASE, 4, datagram->lease_ms);
 		put_endpoint(bytes, AT_CLIENT_IP, AT_CLIENT_PORT, datagram->mapped);
-		put(bytes + AT_MAGIC, 4, REGISTRATION_MAGIC);
+		put_be(bytes + AT_MAGIC, 4, REGISTRATION_MAGIC);
 		return REGISTRATION_SIZE;
 	}
 	bytes[0] |= datagram->type << 4;
 	bytes[AT_PM_TIME] = datagram->pm_time;
-	put(bytes + AT_HANDLE, 8, datagram->handle);
+	put_be(bytes + AT_HANDLE, 8, datagram->handle);
 	put_endpoint(bytes, AT_CLIENT_IP, AT_CLIENT_PORT, datagram->client);
 	if (!datagram->mapped.family)
 		return PLAIN_SIZE;

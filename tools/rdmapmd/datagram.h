@@ -24,10 +24,10 @@ enum datagram_type {
 	PM_REFUSE,
 };
 
-enum wanted {
-	WANT_ANY,	/* all that other mappers can ask; in a registration, an RDMA listener */
-	WANT_STREAM,
-	WANT_PROOF,	/* that a stream service listens at exactly this address */
+enum service_kind {
+	SERVICE_ANY,	/* all that other mappers can ask; in a registration, an RDMA listener */
+	SERVICE_STREAM,
+	SERVICE_VERIFY,	/* that a stream service listens at exactly this address */
 };
 
 enum refusal {
@@ -52,7 +52,7 @@ enum refusal {
  */
 struct datagram {
 	enum datagram_type type;
-	enum wanted wanted;
+	enum service_kind kind;
 	uint8_t pm_time;
 	uint64_t handle;
 	struct endpoint service;

@@ -16,9 +16,9 @@
 #define REQUEST_BUFFER	(32 * 1024 * 1024)
 #define OUTCOME_BUFFER	(1024 * 1024)
 /* The kernel charges at least its struct sk_buff. */
-#define LEAST_MESSAGE_MEMORY	256
+#define MIN_MESSAGE_MEMORY	256
 #define REOPEN_MS	1000
-#define HEAD_START_US	1000
+#define STOCK_REPLY_DELAY_US	1000
 
 union buffer {
 	struct nlmsghdr header;
@@ -26,7 +26,7 @@ union buffer {
 };
 
 static struct mnl_socket *requests, *outcomes;
-static struct family_news family;
+static struct family_event family;
 static int64_t reopen_at = NEVER, next_reopen;
 
 int kernel_request_fd(void)
@@ -39,7 +39,7 @@ int kernel_outcome_fd(void)
 	return outcomes ? mnl_socket_get_fd(outcomes) : -1;
 }
 
-static bool join(struct mnl_socket *socket, uint32_t group)
+static bool join_group(struct mnl_socket *socket, uint32_t group)
 {
 	return !mnl_socket_setsockopt(socket, NETLINK_ADD_MEMBERSHIP, &group, sizeof(group));
 }
@@ -48,7 +48,8 @@ static struct mnl_socket *open_socket(int protocol, uint32_t group, int buffer_s
 {
 	struct mnl_socket *socket = mnl_socket_open2(protocol, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
-	if (socket && !mnl_socket_bind(socket, 0, MNL_SOCKET_AUTOPID) && join(socket, group)) {
+	if (socket && !mnl_socket_bind(socket, 0, MNL_SOCKET_AUTOPID) &&
+	    join_group(socket, group)) {
 		enlarge_receive_buffer(mnl_socket_get_fd(socket), buffer_size);
 		return socket;
 	}
@@ -68,7 +69,7 @@ static void send_to_kernel(struct mnl_socket *socket, struct nlmsghdr *header)
 		host_log("cannot write to the kernel: %m");
 }
 
-void host_tell_kernel(const struct message *message)
+void host_send_to_kernel(const struct message *message)
 {
 	union buffer buffer;
 
@@ -77,7 +78,7 @@ void host_tell_kernel(const struct message *message)
 
 /* Passes on one datagram's messages. Returns 0, or an errno: EAGAIN if there was none. */
 static int receive(struct mapper *mapper, struct mnl_socket *socket,
-		   void (*take)(struct mapper *mapper, const struct nlmsghdr *header))
+		   void (*handler)(struct mapper *mapper, const struct nlmsghdr *header))
 {
 	struct sockaddr_nl from = {};
 	socklen_t from_len = sizeof(from);
@@ -91,7 +92,7 @@ static int receive(struct mapper *mapper, struct mnl_socket *socket,
 		return 0;
 	for (const struct nlmsghdr *header = &buffer.header; mnl_nlmsg_ok(header, len);
 	     header = mnl_nlmsg_next(header, &len))
-		take(mapper, header);
+		handler(mapper, header);
 	return 0;
 }
 
@@ -103,18 +104,18 @@ static void find_family(void)
 	send_to_kernel(outcomes, family_request_encode(&buffer));
 }
 
-static void take_outcome(struct mapper *mapper, const struct nlmsghdr *header)
+static void handle_generic_message(struct mapper *mapper, const struct nlmsghdr *header)
 {
-	struct family_news news;
+	struct family_event event;
 	struct outcome outcome;
 
-	if (header->nlmsg_type == GENL_ID_CTRL && !family_news_parse(header, &news)) {
-		family = news;
-		mapper->hears_outcomes = news.group && join(outcomes, news.group);
+	if (header->nlmsg_type == GENL_ID_CTRL && !family_event_parse(header, &event)) {
+		family = event;
+		mapper->has_outcomes = event.group && join_group(outcomes, event.group);
 		mapper_lost_outcomes(mapper);
 	} else if (family.id && header->nlmsg_type == family.id &&
 		   !outcome_parse(header, &outcome)) {
-		mapper_outcome(mapper, &outcome);
+		mapper_handle_outcome(mapper, &outcome);
 	}
 }
 
@@ -124,7 +125,7 @@ static void receive_outcomes(struct mapper *mapper)
 	int error = 0;
 
 	while (outcomes && (!error || error == ENOBUFS)) {
-		error = receive(mapper, outcomes, take_outcome);
+		error = receive(mapper, outcomes, handle_generic_message);
 		overrun |= error == ENOBUFS;
 	}
 	if (overrun) {
@@ -133,7 +134,7 @@ static void receive_outcomes(struct mapper *mapper)
 	}
 }
 
-static void take_error(struct mapper *mapper, const struct nlmsghdr *header)
+static void handle_netlink_error(struct mapper *mapper, const struct nlmsghdr *header)
 {
 	const struct nlmsgerr *error = mnl_nlmsg_get_payload(header);
 
@@ -144,7 +145,7 @@ static void take_error(struct mapper *mapper, const struct nlmsghdr *header)
 			 strerror(-error->error),
 			 "it needs the module, CAP_NET_ADMIN and the initial network namespace");
 	else if (RDMA_NL_GET_OP(error->msg.nlmsg_type) != RDMA_NL_IWPM_MAPINFO &&
-		 mapper_may_complain(mapper))
+		 mapper_log_ratelimit(mapper))
 		host_log("the kernel refuses operation %d: %s",
 			 RDMA_NL_GET_OP(error->msg.nlmsg_type), strerror(-error->error));
 }
@@ -153,54 +154,54 @@ static void take_error(struct mapper *mapper, const struct nlmsghdr *header)
  * The distribution's iw_cm crashes on an answer that comes before the asker has
  * begun to wait. Nothing shows when it has, so this only makes that unlikely.
  */
-static void let_asker_settle(const struct message *message)
+static void delay_reply_for_stock(const struct message *message)
 {
-	bool is_question = message->op == RDMA_NL_IWPM_REG_PID ||
+	bool needs_reply = message->op == RDMA_NL_IWPM_REG_PID ||
 			   message->op == RDMA_NL_IWPM_ADD_MAPPING ||
 			   message->op == RDMA_NL_IWPM_QUERY_MAPPING;
 
 	/* Ours names a role. */
-	if (is_question && !message->role)
-		usleep(HEAD_START_US);
+	if (needs_reply && !message->role)
+		usleep(STOCK_REPLY_DELAY_US);
 }
 
-static void take_request(struct mapper *mapper, const struct nlmsghdr *header)
+static void handle_request(struct mapper *mapper, const struct nlmsghdr *header)
 {
 	struct message message;
-	const char *wrong;
+	const char *error_text;
 
 	if (header->nlmsg_type == NLMSG_ERROR)
-		take_error(mapper, header);
+		handle_netlink_error(mapper, header);
 	if (header->nlmsg_type < NLMSG_MIN_TYPE)
 		return;
-	wrong = message_parse(header, &message);
-	let_asker_settle(&message);
+	error_text = message_parse(header, &message);
+	delay_reply_for_stock(&message);
 	/* A query's time must not begin before it is sent, however many were ahead of it. */
 	mapper->now = clock_ms();
-	if (wrong) {
-		if (mapper_may_complain(mapper))
-			host_log("bad operation %d from the kernel: %s", message.op, wrong);
+	if (error_text) {
+		if (mapper_log_ratelimit(mapper))
+			host_log("bad operation %d from the kernel: %s", message.op, error_text);
 		/* Or its sender would wait. */
 		message.op = RDMA_NL_IWPM_HANDLE_ERR;
 		message.error = IWPM_ERROR_BAD_MESSAGE;
-		host_tell_kernel(&message);
+		host_send_to_kernel(&message);
 		return;
 	}
 	/* The failure that this query retries was reported first, but on the other socket. */
 	if (message.op == RDMA_NL_IWPM_QUERY_MAPPING)
 		receive_outcomes(mapper);
-	mapper_message(mapper, &message);
+	mapper_handle_message(mapper, &message);
 }
 
 static void open_requests(void)
 {
 	requests = open_socket(NETLINK_RDMA, RDMA_NL_GROUP_IWPM, REQUEST_BUFFER);
-	host_tell_kernel(&(struct message) { .op = RDMA_NL_IWPM_HELLO });
-	host_tell_kernel(&(struct message) { .op = RDMA_NL_IWPM_MAPINFO });
+	host_send_to_kernel(&(struct message) { .op = RDMA_NL_IWPM_HELLO });
+	host_send_to_kernel(&(struct message) { .op = RDMA_NL_IWPM_MAPINFO });
 }
 
 /* A removal may be among what was lost, so start again as a new daemon would. */
-static void start_over(struct mapper *mapper)
+static void resync_after_overrun(struct mapper *mapper)
 {
 	host_log("messages from the kernel were lost; asking for its mappings again");
 	mnl_socket_close(requests);
@@ -211,20 +212,20 @@ static void start_over(struct mapper *mapper)
 }
 
 /* No fewer than the messages that wait. */
-static unsigned int most_waiting(void)
+static unsigned int max_queued_messages(void)
 {
 	uint32_t memory[SK_MEMINFO_VARS] = {};
 	socklen_t size = sizeof(memory);
 
 	if (requests)
 		getsockopt(mnl_socket_get_fd(requests), SOL_SOCKET, SO_MEMINFO, memory, &size);
-	return memory[SK_MEMINFO_RMEM_ALLOC] / LEAST_MESSAGE_MEMORY;
+	return memory[SK_MEMINFO_RMEM_ALLOC] / MIN_MESSAGE_MEMORY;
 }
 
 /* All that waits now, but not all that follows: a local flood must not shut the peers out. */
 void kernel_receive(struct mapper *mapper)
 {
-	unsigned int left = most_waiting();
+	unsigned int left = max_queued_messages();
 	int error;
 
 	receive_outcomes(mapper);
@@ -233,9 +234,9 @@ void kernel_receive(struct mapper *mapper)
 			reopen_at = NEVER;
 			open_requests();
 		}
-		error = requests ? receive(mapper, requests, take_request) : EAGAIN;
+		error = requests ? receive(mapper, requests, handle_request) : EAGAIN;
 		if (error == ENOBUFS)
-			start_over(mapper);
+			resync_after_overrun(mapper);
 	} while (error == ENOBUFS || (!error && left--));
 }
 
@@ -246,6 +247,6 @@ void kernel_open(struct mapper *mapper)
 	find_family();
 	open_requests();
 	kernel_receive(mapper);
-	if (!mapper->hears_outcomes)
+	if (!mapper->has_outcomes)
 		host_log("the kernel reports no outcomes, so no answer will be cached");
 }

@@ -11,11 +11,11 @@
  * By address and role; a stream service has one under its real address. @users
  * counts the ids, of which a wildcard listener has one for each device.
  */
-struct port {
+struct local_port {
 	struct table_entry entry;
 	struct endpoint mapped;
 	int reservation;
-	unsigned int users;
+	unsigned int refcount;
 };
 
 /* By the address that clients ask for. */
@@ -23,75 +23,78 @@ struct stream {
 	struct table_entry entry;
 	struct endpoint real[MAX_TARGETS];
 	unsigned int count;
-	unsigned int turn;
+	unsigned int cursor;
 };
 
 /* By wildcard and interface: siw keeps the port that an adapter of the same listener does not. */
-struct kept {
+struct unmapped_port {
 	struct table_entry entry;
-	unsigned int users;
+	unsigned int refcount;
 };
 
 /* Each entry stands for a larger object in the kernel, which limits each user's. */
 void local_init(struct mapper *mapper)
 {
-	table_init(&mapper->ports, sizeof(struct port), UINT_MAX, false);
+	table_init(&mapper->ports, sizeof(struct local_port), UINT_MAX, false);
 	table_init(&mapper->streams, sizeof(struct stream), UINT_MAX, false);
-	table_init(&mapper->kept, sizeof(struct kept), UINT_MAX, false);
+	table_init(&mapper->unmapped, sizeof(struct unmapped_port), UINT_MAX, false);
 }
 
-static struct key kept_key(struct endpoint wildcard, uint32_t interface)
+static struct key unmapped_key(struct endpoint wildcard, uint32_t interface)
 {
 	return (struct key) { .first = wildcard, .number = interface };
 }
 
-static void get_kept(struct mapper *mapper, const struct message *message)
+static void get_unmapped(struct mapper *mapper, const struct message *message)
 {
-	struct key key = kept_key(message->local, message->interface);
-	struct kept *kept;
+	struct key key = unmapped_key(message->local, message->interface);
+	struct unmapped_port *unmapped;
 
 	if (!message->interface)
 		return;
-	kept = table_find(&mapper->kept, key, mapper->now) ?: table_add(&mapper->kept, key, NEVER);
-	if (kept)
-		kept->users++;
+	unmapped = table_find(&mapper->unmapped, key, mapper->now) ?:
+			   table_add(&mapper->unmapped, key, NEVER);
+	if (unmapped)
+		unmapped->refcount++;
 }
 
-static void put_kept(struct mapper *mapper, const struct message *message)
+static void put_unmapped(struct mapper *mapper, const struct message *message)
 {
-	struct kept *kept = table_find(&mapper->kept, kept_key(message->local, message->interface),
-				       mapper->now);
+	struct unmapped_port *unmapped = table_find(
+		&mapper->unmapped, unmapped_key(message->local, message->interface), mapper->now);
 
-	if (kept && !--kept->users)
-		table_remove(&mapper->kept, kept);
+	if (unmapped && !--unmapped->refcount)
+		table_remove(&mapper->unmapped, unmapped);
 }
 
 /* The port on which a @listener that is @mapped takes the clients of one @address. */
 uint16_t local_port_at(struct mapper *mapper, struct endpoint listener, struct endpoint mapped,
 		       struct endpoint address)
 {
-	if (mapped.port != listener.port && mapper->kept.count &&
-	    table_find(&mapper->kept, kept_key(listener, host_interface_of(address)), mapper->now))
+	if (mapped.port != listener.port && mapper->unmapped.count &&
+	    table_find(&mapper->unmapped, unmapped_key(listener, host_interface_of(address)),
+		       mapper->now))
 		return listener.port;
 	return mapped.port;
 }
 
-static struct key key_of(struct endpoint address, enum iwpm_role role)
+static struct key port_key(struct endpoint address, enum iwpm_role role)
 {
 	return (struct key) { .first = address, .number = role };
 }
 
-static struct port *find_port(struct mapper *mapper, struct endpoint address, enum iwpm_role role)
+static struct local_port *find_port(struct mapper *mapper, struct endpoint address,
+				    enum iwpm_role role)
 {
-	return table_find(&mapper->ports, key_of(address, role), mapper->now);
+	return table_find(&mapper->ports, port_key(address, role), mapper->now);
 }
 
 static struct stream *find_stream(struct mapper *mapper, struct endpoint service)
 {
-	return table_find(&mapper->streams, key_of(service, IWPM_ROLE_STREAM), mapper->now);
+	return table_find(&mapper->streams, port_key(service, IWPM_ROLE_STREAM), mapper->now);
 }
 
-static void free_port(struct mapper *mapper, struct port *port)
+static void free_port(struct mapper *mapper, struct local_port *port)
 {
 	if (port->reservation >= 0)
 		host_release_port(port->reservation);
@@ -103,21 +106,22 @@ void local_clear(struct mapper *mapper)
 	while (mapper->ports.count)
 		free_port(mapper, table_next(&mapper->ports, NULL));
 	table_clear(&mapper->streams);
-	table_clear(&mapper->kept);
+	table_clear(&mapper->unmapped);
 }
 
 static void cannot_map(struct mapper *mapper, struct endpoint address, const char *cause)
 {
-	if (mapper_may_complain(mapper))
+	if (mapper_log_ratelimit(mapper))
 		host_log("cannot map %s: %s", endpoint_text(address).text, cause);
 }
 
-static struct port *get_port(struct mapper *mapper, struct endpoint address, enum iwpm_role role)
+static struct local_port *get_port(struct mapper *mapper, struct endpoint address,
+				   enum iwpm_role role)
 {
-	struct port *port = find_port(mapper, address, role);
+	struct local_port *port = find_port(mapper, address, role);
 
 	if (!port) {
-		port = table_add(&mapper->ports, key_of(address, role), NEVER);
+		port = table_add(&mapper->ports, port_key(address, role), NEVER);
 		if (!port) {
 			cannot_map(mapper, address, "out of memory");
 			return NULL;
@@ -125,31 +129,32 @@ static struct port *get_port(struct mapper *mapper, struct endpoint address, enu
 		port->mapped = address;
 		port->reservation = NOT_RESERVED;
 	}
-	port->users++;
+	port->refcount++;
 	return port;
 }
 
-static void tell_central(struct mapper *mapper, const struct port *port, bool listens)
+static void update_registration(struct mapper *mapper, const struct local_port *port, bool listens)
 {
 	if (port->entry.key.number == IWPM_ROLE_LISTENER)
-		registrant_tell(mapper, WANT_ANY, port->entry.key.first, port->mapped, listens);
+		registrant_update(mapper, SERVICE_ANY, port->entry.key.first, port->mapped,
+				  listens);
 }
 
 /* Does a device that keeps its port join or leave a wildcard that has a reserved one? */
-static bool changes_ports(const struct port *port, const struct message *request)
+static bool changes_registered_port(const struct local_port *port, const struct message *request)
 {
-	return port && port->users > 1 && port->reservation >= 0 && request->interface;
+	return port && port->refcount > 1 && port->reservation >= 0 && request->interface;
 }
 
-static void put_port(struct mapper *mapper, struct port *port)
+static void put_port(struct mapper *mapper, struct local_port *port)
 {
-	if (!port || --port->users)
+	if (!port || --port->refcount)
 		return;
-	tell_central(mapper, port, false);
+	update_registration(mapper, port, false);
 	free_port(mapper, port);
 }
 
-static bool reserve(struct mapper *mapper, struct port *port, uint16_t number)
+static bool reserve_port(struct mapper *mapper, struct local_port *port, uint16_t number)
 {
 	port->reservation = host_reserve_port(port->mapped.family, &number);
 	if (port->reservation < 0)
@@ -163,19 +168,19 @@ static bool reserve(struct mapper *mapper, struct port *port, uint16_t number)
 bool local_map(struct mapper *mapper, const struct message *request, enum iwpm_role role,
 	       struct endpoint *mapped)
 {
-	struct port *port = get_port(mapper, request->local, role);
+	struct local_port *port = get_port(mapper, request->local, role);
 	bool reserved = true;
 
 	*mapped = request->local;
 	if (!port)
 		return false;
-	if (changes_ports(port, request))
-		tell_central(mapper, port, false);
-	get_kept(mapper, request);
-	if (port->users == 1 && !request->keep_port)
-		reserved = reserve(mapper, port, 0);
-	if (port->users == 1 || changes_ports(port, request))
-		tell_central(mapper, port, true);
+	if (changes_registered_port(port, request))
+		update_registration(mapper, port, false);
+	get_unmapped(mapper, request);
+	if (port->refcount == 1 && !request->keep_port)
+		reserved = reserve_port(mapper, port, 0);
+	if (port->refcount == 1 || changes_registered_port(port, request))
+		update_registration(mapper, port, true);
 	if (!request->keep_port)
 		*mapped = port->mapped;
 	else if (port->reservation >= 0 && !request->interface)
@@ -200,12 +205,12 @@ static void add_stream(struct mapper *mapper, struct endpoint service, struct en
 
 	if (stream && index_of(stream, real) < stream->count)
 		return;
-	stream = stream ?: table_add(&mapper->streams, key_of(service, IWPM_ROLE_STREAM), NEVER);
+	stream = stream ?: table_add(&mapper->streams, port_key(service, IWPM_ROLE_STREAM), NEVER);
 	if (!stream || stream->count == MAX_TARGETS) {
 		cannot_map(mapper, service, "too many stream services");
 	} else if (get_port(mapper, real, IWPM_ROLE_STREAM)) {
 		stream->real[stream->count++] = real;
-		registrant_tell(mapper, WANT_STREAM, service, real, true);
+		registrant_update(mapper, SERVICE_STREAM, service, real, true);
 	} else if (!stream->count) {
 		table_remove(&mapper->streams, stream);
 	}
@@ -222,12 +227,12 @@ static void remove_stream(struct mapper *mapper, struct endpoint service, struct
 	if (!stream->count)
 		table_remove(&mapper->streams, stream);
 	put_port(mapper, find_port(mapper, real, IWPM_ROLE_STREAM));
-	registrant_tell(mapper, WANT_STREAM, service, real, false);
+	registrant_update(mapper, SERVICE_STREAM, service, real, false);
 }
 
 void local_restore(struct mapper *mapper, const struct message *replay)
 {
-	struct port *port;
+	struct local_port *port;
 
 	if (replay->role == IWPM_ROLE_STREAM) {
 		add_stream(mapper, replay->local, replay->mapped_local);
@@ -237,24 +242,24 @@ void local_restore(struct mapper *mapper, const struct message *replay)
 	port = get_port(mapper, replay->local, replay->role ?: IWPM_ROLE_LISTENER);
 	if (!port)
 		return;
-	get_kept(mapper, replay);
+	get_unmapped(mapper, replay);
 	/* A wildcard's devices come in any order. */
 	if (!replay->keep_port && replay->mapped_local.port != replay->local.port &&
 	    port->mapped.port == replay->local.port)
-		reserve(mapper, port, replay->mapped_local.port);
-	else if (port->users > 1)
+		reserve_port(mapper, port, replay->mapped_local.port);
+	else if (port->refcount > 1)
 		return;
-	tell_central(mapper, port, true);
+	update_registration(mapper, port, true);
 }
 
 void local_remove(struct mapper *mapper, const struct message *request)
 {
-	struct port *shared = find_port(mapper, request->local, IWPM_ROLE_LISTENER);
-	bool changes = changes_ports(shared, request);
+	struct local_port *shared = find_port(mapper, request->local, IWPM_ROLE_LISTENER);
+	bool changes = changes_registered_port(shared, request);
 
 	/* A withdrawal has to name the ports that were registered. */
 	if (changes)
-		tell_central(mapper, shared, false);
+		update_registration(mapper, shared, false);
 	if (request->role == IWPM_ROLE_STREAM)
 		remove_stream(mapper, request->local, request->mapped_local);
 	else if (request->role)
@@ -262,15 +267,15 @@ void local_remove(struct mapper *mapper, const struct message *request)
 	else
 		put_port(mapper, find_port(mapper, request->local, IWPM_ROLE_CONNECTION) ?:
 				 find_port(mapper, request->local, IWPM_ROLE_LISTENER));
-	put_kept(mapper, request);
+	put_unmapped(mapper, request);
 	if (changes)
-		tell_central(mapper, shared, true);
+		update_registration(mapper, shared, true);
 }
 
 /* These three match exactly: only the caller knows whether a wildcard covers an address. */
 bool local_listener(struct mapper *mapper, struct endpoint address, struct endpoint *mapped)
 {
-	const struct port *port = find_port(mapper, address, IWPM_ROLE_LISTENER);
+	const struct local_port *port = find_port(mapper, address, IWPM_ROLE_LISTENER);
 
 	if (port)
 		*mapped = port->mapped;
@@ -285,7 +290,7 @@ bool local_streams(struct mapper *mapper, struct endpoint service, struct target
 		return false;
 	memcpy(out->list, stream->real, sizeof(out->list));
 	out->count = stream->count;
-	out->turn = &stream->turn;
+	out->cursor = &stream->cursor;
 	return true;
 }
 
@@ -297,23 +302,23 @@ bool local_stream_is_at(struct mapper *mapper, struct endpoint real)
 void local_renew(struct mapper *mapper)
 {
 	const struct stream *stream = NULL;
-	const struct port *port = NULL;
+	const struct local_port *port = NULL;
 
 	if (!mapper->config->register_count)
 		return;
 	while ((port = table_next(&mapper->ports, port)))
-		tell_central(mapper, port, true);
+		update_registration(mapper, port, true);
 	while ((stream = table_next(&mapper->streams, stream))) {
 		for (unsigned int i = 0; i < stream->count; i++)
-			registrant_tell(mapper, WANT_STREAM, stream->entry.key.first,
-					stream->real[i], true);
+			registrant_update(mapper, SERVICE_STREAM, stream->entry.key.first,
+					  stream->real[i], true);
 	}
 }
 
 void local_log(struct mapper *mapper)
 {
 	const struct stream *stream = NULL;
-	const struct port *port = NULL;
+	const struct local_port *port = NULL;
 
 	while ((port = table_next(&mapper->ports, port))) {
 		if (port->entry.key.number == IWPM_ROLE_LISTENER)

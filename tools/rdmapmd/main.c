@@ -72,20 +72,20 @@ static void restore_state(struct mapper *mapper)
 
 static void save_state(struct mapper *mapper)
 {
-	char draft[PATH_MAX];
+	char temp_path[PATH_MAX];
 	FILE *file;
 	int failed;
 
 	if (!mapper->services_changed)
 		return;
 	mapper->services_changed = false;
-	snprintf(draft, sizeof(draft), "%s.new", state_path);
-	unlink(draft);
-	file = fopen(draft, "wxe");
+	snprintf(temp_path, sizeof(temp_path), "%s.new", state_path);
+	unlink(temp_path);
+	file = fopen(temp_path, "wxe");
 	if (file) {
 		central_save(mapper, file);
 		failed = ferror(file);
-		if (!fclose(file) && !failed && !rename(draft, state_path))
+		if (!fclose(file) && !failed && !rename(temp_path, state_path))
 			return;
 	}
 	host_log("cannot save %s: %m", state_path);
@@ -115,7 +115,7 @@ static int open_signals(void)
 }
 
 /* False if it is time to end. */
-static bool take_signal(struct mapper *mapper, int fd)
+static bool handle_signal(struct mapper *mapper, int fd)
 {
 	struct signalfd_siginfo info;
 
@@ -163,7 +163,7 @@ static void serve(struct mapper *mapper, int signals)
 		kernel_receive(mapper);
 		udp_receive(mapper, AF_INET);
 		udp_receive(mapper, AF_INET6);
-		if (fds[SIGNALS].revents && !take_signal(mapper, signals))
+		if (fds[SIGNALS].revents && !handle_signal(mapper, signals))
 			return;
 	}
 }

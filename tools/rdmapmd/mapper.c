@@ -6,7 +6,7 @@
 #include "mapper.h"
 
 #define SWEEP_MS	1000
-#define COMPLAINT_MS	1000
+#define LOG_INTERVAL_MS	1000
 /* A registration outlives one renewal that is lost. */
 #define RENEWALS_PER_LEASE 3
 
@@ -24,7 +24,7 @@ void mapper_free(struct mapper *mapper)
 	mapper_lost_kernel(mapper);
 	table_clear(&mapper->cache);
 	table_clear(&mapper->silent);
-	table_clear(&mapper->heard);
+	table_clear(&mapper->responsive);
 	table_clear(&mapper->exchanges);
 	table_clear(&mapper->services);
 	free(mapper->config);
@@ -35,18 +35,18 @@ void mapper_configure(struct mapper *mapper, struct config *config)
 {
 	free(mapper->config);
 	mapper->config = config;
-	memset(mapper->map_turns, 0, sizeof(mapper->map_turns));
+	memset(mapper->map_cursors, 0, sizeof(mapper->map_cursors));
 	table_clear(&mapper->cache);
 	table_clear(&mapper->silent);
 	central_sweep(mapper);
 	mapper->next_renewal = mapper->now;
 }
 
-bool mapper_may_complain(struct mapper *mapper)
+bool mapper_log_ratelimit(struct mapper *mapper)
 {
-	if (mapper->now < mapper->next_complaint)
+	if (mapper->now < mapper->next_log)
 		return false;
-	mapper->next_complaint = mapper->now + COMPLAINT_MS;
+	mapper->next_log = mapper->now + LOG_INTERVAL_MS;
 	return true;
 }
 
@@ -57,20 +57,21 @@ void mapper_send(struct path path, const struct datagram *datagram)
 	host_send(path, bytes, datagram_encode(datagram, bytes));
 }
 
-void mapper_datagram(struct mapper *mapper, struct path path, const uint8_t *bytes, size_t len)
+void mapper_handle_datagram(struct mapper *mapper, struct path path, const uint8_t *bytes,
+			    size_t len)
 {
 	struct datagram datagram;
-	const char *wrong = datagram_parse(bytes, len, path.here.scope ?: path.there.scope,
-					   &datagram);
+	const char *error_text =
+		datagram_parse(bytes, len, path.local.scope ?: path.remote.scope, &datagram);
 
-	if (wrong) {
+	if (error_text) {
 		mapper->counters.malformed++;
-		if (mapper_may_complain(mapper))
-			host_log("dropped a datagram from %s: %s", endpoint_text(path.there).text,
-				 wrong);
+		if (mapper_log_ratelimit(mapper))
+			host_log("dropped a datagram from %s: %s", endpoint_text(path.remote).text,
+				 error_text);
 		return;
 	}
-	client_heard_from(mapper, path);
+	client_clear_silence(mapper, path);
 
 	switch (datagram.type) {
 	case PM_REQUEST:
@@ -81,7 +82,7 @@ void mapper_datagram(struct mapper *mapper, struct path path, const uint8_t *byt
 		break;
 	case PM_ACCEPT:
 	case PM_DENY:
-		client_answered(mapper, path, &datagram);
+		client_handle_answer(mapper, path, &datagram);
 		break;
 	case PM_REGISTER:
 		central_register(mapper, path, &datagram);
@@ -93,27 +94,27 @@ void mapper_datagram(struct mapper *mapper, struct path path, const uint8_t *byt
 }
 
 /* A datagram of ours, as an ICMP error quotes it. */
-void mapper_undelivered(struct mapper *mapper, const uint8_t *bytes, size_t len)
+void mapper_handle_icmp_error(struct mapper *mapper, const uint8_t *bytes, size_t len)
 {
 	struct datagram datagram;
 
 	if (!datagram_parse(bytes, len, 0, &datagram) && datagram.type == PM_REQUEST)
-		client_undelivered(mapper, &datagram);
+		client_handle_icmp_error(mapper, &datagram);
 }
 
-void mapper_message(struct mapper *mapper, const struct message *message)
+void mapper_handle_message(struct mapper *mapper, const struct message *message)
 {
 	struct message reply = *message;
 
 	switch (message->op) {
 	case RDMA_NL_IWPM_REG_PID:
 	case RDMA_NL_IWPM_MAPINFO_NUM:
-		host_tell_kernel(&reply);
+		host_send_to_kernel(&reply);
 		break;
 	case RDMA_NL_IWPM_ADD_MAPPING:
 		if (!local_map(mapper, message, IWPM_ROLE_LISTENER, &reply.mapped_local))
 			reply.error = IWPM_ERROR_CANNOT_MAP;
-		host_tell_kernel(&reply);
+		host_send_to_kernel(&reply);
 		break;
 	case RDMA_NL_IWPM_QUERY_MAPPING:
 		client_query(mapper, message);
@@ -127,11 +128,11 @@ void mapper_message(struct mapper *mapper, const struct message *message)
 	}
 }
 
-void mapper_outcome(struct mapper *mapper, const struct outcome *outcome)
+void mapper_handle_outcome(struct mapper *mapper, const struct outcome *outcome)
 {
 	if (outcome->error) {
 		mapper->counters.failed++;
-		client_failed(mapper, outcome);
+		client_handle_failed_connect(mapper, outcome);
 	} else {
 		mapper->counters.connected++;
 	}
@@ -166,7 +167,7 @@ int64_t mapper_tick(struct mapper *mapper)
 	if (mapper->now >= mapper->next_sweep) {
 		table_expire(&mapper->cache, mapper->now);
 		table_expire(&mapper->silent, mapper->now);
-		table_expire(&mapper->heard, mapper->now);
+		table_expire(&mapper->responsive, mapper->now);
 		table_expire(&mapper->exchanges, mapper->now);
 		central_sweep(mapper);
 		mapper->next_sweep = mapper->now + SWEEP_MS;

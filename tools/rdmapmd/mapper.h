@@ -16,7 +16,7 @@
 #define MAX_QUERIES		4096
 #define MAX_CACHED		4096
 #define MAX_SILENT		4096
-#define MAX_HEARD		4096
+#define MAX_RESPONSIVE		4096
 #define MAX_EXCHANGES		4096
 #define MAX_SERVICES		4096
 
@@ -27,14 +27,14 @@
 /* A host that refuses by ICMP is asked again as soon as its rate limit allows another. */
 #define REFUSAL_MS		1000
 /* A mapper that has answered within this time gets so many timeouts for a query. */
-#define HEARD_MS		60000
-#define HEARD_TIMEOUTS		4
+#define RESPONSIVE_MS		60000
+#define RESPONSIVE_TIMEOUTS		4
 
 /* Where a service may be found. */
 struct targets {
 	struct endpoint list[MAX_TARGETS];
 	unsigned int count;
-	unsigned int *turn;
+	unsigned int *cursor;
 };
 
 /**
@@ -62,11 +62,12 @@ struct targets {
 struct mapper {
 	int64_t now;
 	struct config *config;
-	bool hears_outcomes;
-	struct table ports, streams, kept, queries, cache, silent, heard, exchanges, services;
+	bool has_outcomes;
+	struct table ports, streams, unmapped, queries, cache, silent, responsive, exchanges,
+		services;
 	bool services_changed;
-	unsigned int map_turns[MAX_RULES];
-	int64_t next_query, next_renewal, next_sweep, next_complaint;
+	unsigned int map_cursors[MAX_RULES];
+	int64_t next_query, next_renewal, next_sweep, next_log;
 	struct {
 		unsigned long asked, cache_hits, unanswered, connected, failed;
 		unsigned long accepted, denied, refused, malformed;
@@ -75,23 +76,24 @@ struct mapper {
 
 /* The two ends of a datagram. A wildcard @here leaves the choice to the routes. */
 struct path {
-	struct endpoint here;
-	struct endpoint there;
+	struct endpoint local;
+	struct endpoint remote;
 };
 
 /* mapper.c */
 void mapper_init(struct mapper *mapper, struct config *config);
 void mapper_free(struct mapper *mapper);
 void mapper_configure(struct mapper *mapper, struct config *config);
-void mapper_datagram(struct mapper *mapper, struct path path, const uint8_t *bytes, size_t len);
-void mapper_undelivered(struct mapper *mapper, const uint8_t *bytes, size_t len);
-void mapper_message(struct mapper *mapper, const struct message *message);
-void mapper_outcome(struct mapper *mapper, const struct outcome *outcome);
+void mapper_handle_datagram(struct mapper *mapper, struct path path, const uint8_t *bytes,
+			    size_t len);
+void mapper_handle_icmp_error(struct mapper *mapper, const uint8_t *bytes, size_t len);
+void mapper_handle_message(struct mapper *mapper, const struct message *message);
+void mapper_handle_outcome(struct mapper *mapper, const struct outcome *outcome);
 void mapper_lost_outcomes(struct mapper *mapper);
 void mapper_lost_kernel(struct mapper *mapper);
 int64_t mapper_tick(struct mapper *mapper);
 void mapper_log_state(struct mapper *mapper);
-bool mapper_may_complain(struct mapper *mapper);
+bool mapper_log_ratelimit(struct mapper *mapper);
 void mapper_send(struct path path, const struct datagram *datagram);
 
 /* local.c */
@@ -112,10 +114,10 @@ void local_log(struct mapper *mapper);
 /* client.c */
 void client_init(struct mapper *mapper);
 void client_query(struct mapper *mapper, const struct message *request);
-void client_answered(struct mapper *mapper, struct path path, const struct datagram *answer);
-void client_undelivered(struct mapper *mapper, const struct datagram *request);
-void client_heard_from(struct mapper *mapper, struct path path);
-void client_failed(struct mapper *mapper, const struct outcome *outcome);
+void client_handle_answer(struct mapper *mapper, struct path path, const struct datagram *answer);
+void client_handle_icmp_error(struct mapper *mapper, const struct datagram *request);
+void client_clear_silence(struct mapper *mapper, struct path path);
+void client_handle_failed_connect(struct mapper *mapper, const struct outcome *outcome);
 void client_tick(struct mapper *mapper);
 
 /* server.c */
@@ -126,7 +128,7 @@ void server_ack(struct mapper *mapper, const struct datagram *ack);
 /* central.c */
 void central_init(struct mapper *mapper);
 void central_register(struct mapper *mapper, struct path path, const struct datagram *request);
-bool central_targets(struct mapper *mapper, struct endpoint service, enum wanted wanted,
+bool central_targets(struct mapper *mapper, struct endpoint service, enum service_kind kind,
 		     struct targets *out);
 void central_sweep(struct mapper *mapper);
 void central_save(struct mapper *mapper, FILE *out);
@@ -134,14 +136,14 @@ bool central_restore(struct mapper *mapper, FILE *in);
 void central_log(struct mapper *mapper);
 
 /* registrant.c */
-void registrant_tell(struct mapper *mapper, enum wanted wanted, struct endpoint local,
-		     struct endpoint mapped, bool listens);
+void registrant_update(struct mapper *mapper, enum service_kind kind, struct endpoint local,
+		       struct endpoint mapped, bool listens);
 void registrant_refused(struct mapper *mapper, struct path path, const struct datagram *refusal);
 const char *refusal_text(enum refusal refusal);
 
 /* What the daemon, or a test, provides. */
 void host_send(struct path path, const uint8_t *bytes, size_t len);
-void host_tell_kernel(const struct message *message);
+void host_send_to_kernel(const struct message *message);
 /* Keeps the host's TCP off *@port, or off a free one if that is 0. A handle, or -errno. */
 int host_reserve_port(int family, uint16_t *port);
 void host_release_port(int handle);

@@ -9,30 +9,31 @@
 #define LIBRARY_NAME "iWarpPortMapperUser"
 
 /* A run of attributes. A read that fails leaves its cause in @wrong, and gives zeroes. */
-struct reader {
+struct attr_reader {
 	const char *start;
 	const char *end;
-	const char *wrong;
+	const char *error;
 };
 
-static struct reader read_body(const struct nlmsghdr *header, size_t skip)
+static struct attr_reader read_body(const struct nlmsghdr *header, size_t skip)
 {
 	const char *start = (const char *)header;
 
 	if (header->nlmsg_len < NLMSG_HDRLEN + skip)
-		return (struct reader) { start, start, "truncated" };
-	return (struct reader) { start + NLMSG_HDRLEN + skip, start + header->nlmsg_len, NULL };
+		return (struct attr_reader) { start, start, "truncated" };
+	return (struct attr_reader){ start + NLMSG_HDRLEN + skip, start + header->nlmsg_len, NULL };
 }
 
-static struct reader read_nest(const struct nlattr *nest)
+static struct attr_reader read_nest(const struct nlattr *nest)
 {
 	const char *start = mnl_attr_get_payload(nest);
 
-	return (struct reader) { start, start + mnl_attr_get_payload_len(nest), NULL };
+	return (struct attr_reader) { start, start + mnl_attr_get_payload_len(nest), NULL };
 }
 
 /* The first attribute after @previous, or of all if that is NULL. */
-static const struct nlattr *next(const struct reader *reader, const struct nlattr *previous)
+static const struct nlattr *next_attr(const struct attr_reader *reader,
+				      const struct nlattr *previous)
 {
 	const struct nlattr *attr = previous ? mnl_attr_next(previous) :
 					       (const void *)reader->start;
@@ -40,50 +41,50 @@ static const struct nlattr *next(const struct reader *reader, const struct nlatt
 	return mnl_attr_ok(attr, reader->end - (const char *)attr) ? attr : NULL;
 }
 
-static const struct nlattr *find(const struct reader *reader, int type)
+static const struct nlattr *find_attr(const struct attr_reader *reader, int type)
 {
 	const struct nlattr *attr = NULL;
 
 	do
-		attr = next(reader, attr);
+		attr = next_attr(reader, attr);
 	while (attr && mnl_attr_get_type(attr) != type);
 	return attr;
 }
 
-static void complain(struct reader *reader, const char *what)
+static void set_error(struct attr_reader *reader, const char *what)
 {
-	reader->wrong = reader->wrong ?: what;
+	reader->error = reader->error ?: what;
 }
 
-static void get(struct reader *reader, int type, void *value, size_t size)
+static void get_attr(struct attr_reader *reader, int type, void *value, size_t size)
 {
-	const struct nlattr *attr = find(reader, type);
+	const struct nlattr *attr = find_attr(reader, type);
 
 	memset(value, 0, size);
 	if (!attr)
-		complain(reader, "an attribute is missing");
+		set_error(reader, "an attribute is missing");
 	else if (mnl_attr_get_payload_len(attr) != size)
-		complain(reader, "an attribute has the wrong size");
+		set_error(reader, "an attribute has the wrong size");
 	else
 		memcpy(value, mnl_attr_get_payload(attr), size);
 }
 
-static uint32_t get_u32(struct reader *reader, int type)
+static uint32_t get_u32(struct attr_reader *reader, int type)
 {
 	uint32_t value;
 
-	get(reader, type, &value, sizeof(value));
+	get_attr(reader, type, &value, sizeof(value));
 	return value;
 }
 
-static uint32_t get_optional_u32(struct reader *reader, int type)
+static uint32_t get_optional_u32(struct attr_reader *reader, int type)
 {
-	return find(reader, type) ? get_u32(reader, type) : 0;
+	return find_attr(reader, type) ? get_u32(reader, type) : 0;
 }
 
-static void get_name(struct reader *reader, int type, char name[MESSAGE_NAME_SIZE])
+static void get_name(struct attr_reader *reader, int type, char name[MESSAGE_NAME_SIZE])
 {
-	const struct nlattr *attr = find(reader, type);
+	const struct nlattr *attr = find_attr(reader, type);
 	size_t len = attr ? mnl_attr_get_payload_len(attr) : 0;
 
 	memset(name, 0, MESSAGE_NAME_SIZE);
@@ -91,29 +92,29 @@ static void get_name(struct reader *reader, int type, char name[MESSAGE_NAME_SIZ
 		memcpy(name, mnl_attr_get_payload(attr),
 		       len < MESSAGE_NAME_SIZE ? len : MESSAGE_NAME_SIZE - 1);
 	else
-		complain(reader, "an attribute is missing");
+		set_error(reader, "an attribute is missing");
 }
 
-static bool has_name(struct reader *reader, int type, const char *wanted)
+static bool has_name(struct attr_reader *reader, int type, const char *expected)
 {
 	char name[MESSAGE_NAME_SIZE];
 
 	get_name(reader, type, name);
-	return !strcmp(name, wanted);
+	return !strcmp(name, expected);
 }
 
-static struct endpoint get_sockaddr(struct reader *reader, int type)
+static struct endpoint get_sockaddr(struct attr_reader *reader, int type)
 {
 	struct sockaddr_storage address;
 	struct endpoint endpoint = {};
 
-	get(reader, type, &address, sizeof(address));
+	get_attr(reader, type, &address, sizeof(address));
 	if (!endpoint_import(&endpoint, &address))
-		complain(reader, "an address is not IP");
+		set_error(reader, "an address is not IP");
 	return endpoint;
 }
 
-static void get_mapping(struct reader *reader, int local, int flags, struct message *out)
+static void get_mapping(struct attr_reader *reader, int local, int flags, struct message *out)
 {
 	uint32_t role = get_optional_u32(reader, IWPM_NLA_ROLE);
 
@@ -121,23 +122,24 @@ static void get_mapping(struct reader *reader, int local, int flags, struct mess
 	out->keep_port = get_optional_u32(reader, flags) & IWPM_FLAGS_NO_PORT_MAP;
 	out->interface = get_optional_u32(reader, IWPM_NLA_IFINDEX);
 	if (role > IWPM_ROLE_STREAM)
-		complain(reader, "unknown role");
+		set_error(reader, "unknown role");
 	else
 		out->role = role;
 }
 
-static struct endpoint get_partner(struct reader *reader, int type, struct endpoint local)
+static struct endpoint get_same_family_addr(struct attr_reader *reader, int type,
+					    struct endpoint local)
 {
 	struct endpoint endpoint = get_sockaddr(reader, type);
 
 	if (endpoint.family != local.family)
-		complain(reader, "the addresses are of two families");
+		set_error(reader, "the addresses are of two families");
 	return endpoint;
 }
 
 const char *message_parse(const struct nlmsghdr *header, struct message *out)
 {
-	struct reader reader = read_body(header, 0);
+	struct attr_reader reader = read_body(header, 0);
 
 	*out = (struct message) {
 		.op = RDMA_NL_GET_OP(header->nlmsg_type),
@@ -150,7 +152,7 @@ const char *message_parse(const struct nlmsghdr *header, struct message *out)
 	case RDMA_NL_IWPM_REG_PID:
 		get_name(&reader, IWPM_NLA_REG_IBDEV_NAME, out->device);
 		if (!has_name(&reader, IWPM_NLA_REG_ULIB_NAME, LIBRARY_NAME))
-			complain(&reader, "for another library");
+			set_error(&reader, "for another library");
 		break;
 	case RDMA_NL_IWPM_ADD_MAPPING:
 		get_mapping(&reader, IWPM_NLA_MANAGE_ADDR, IWPM_NLA_MANAGE_FLAGS, out);
@@ -158,16 +160,17 @@ const char *message_parse(const struct nlmsghdr *header, struct message *out)
 	case RDMA_NL_IWPM_REMOVE_MAPPING:
 		get_mapping(&reader, IWPM_NLA_MANAGE_ADDR, IWPM_NLA_MANAGE_FLAGS, out);
 		if (out->role == IWPM_ROLE_STREAM)
-			out->mapped_local = get_partner(&reader, IWPM_NLA_REMOVE_MAPPED_ADDR,
-							out->local);
+			out->mapped_local = get_same_family_addr(
+				&reader, IWPM_NLA_REMOVE_MAPPED_ADDR, out->local);
 		break;
 	case RDMA_NL_IWPM_QUERY_MAPPING:
 		get_mapping(&reader, IWPM_NLA_QUERY_LOCAL_ADDR, IWPM_NLA_QUERY_FLAGS, out);
-		out->remote = get_partner(&reader, IWPM_NLA_QUERY_REMOTE_ADDR, out->local);
+		out->remote = get_same_family_addr(&reader, IWPM_NLA_QUERY_REMOTE_ADDR, out->local);
 		break;
 	case RDMA_NL_IWPM_MAPINFO:
 		get_mapping(&reader, IWPM_NLA_MAPINFO_LOCAL_ADDR, IWPM_NLA_MAPINFO_FLAGS, out);
-		out->mapped_local = get_partner(&reader, IWPM_NLA_MAPINFO_MAPPED_ADDR, out->local);
+		out->mapped_local =
+			get_same_family_addr(&reader, IWPM_NLA_MAPINFO_MAPPED_ADDR, out->local);
 		break;
 	case RDMA_NL_IWPM_MAPINFO_NUM:
 		out->count = get_u32(&reader, IWPM_NLA_MAPINFO_SEND_NUM);
@@ -177,16 +180,16 @@ const char *message_parse(const struct nlmsghdr *header, struct message *out)
 	default:
 		return "unknown operation";
 	}
-	return reader.wrong;
+	return reader.error;
 }
 
-static struct endpoint get_ip_and_port(struct reader *reader, int ip_type, int port_type)
+static struct endpoint get_ip_and_port(struct attr_reader *reader, int ip_type, int port_type)
 {
-	const struct nlattr *attr = find(reader, ip_type);
+	const struct nlattr *attr = find_attr(reader, ip_type);
 	bool is_v4 = attr && mnl_attr_get_payload_len(attr) == sizeof(struct in_addr);
 	struct endpoint endpoint = { .family = is_v4 ? AF_INET : AF_INET6 };
 
-	get(reader, ip_type, endpoint.ip, endpoint_ip_size(endpoint));
+	get_attr(reader, ip_type, endpoint.ip, endpoint_ip_size(endpoint));
 	return endpoint_with_port(endpoint, get_u32(reader, port_type));
 }
 
@@ -197,22 +200,23 @@ static int command_of(const struct nlmsghdr *header)
 
 const char *outcome_parse(const struct nlmsghdr *header, struct outcome *out)
 {
-	struct reader reader = read_body(header, GENL_HDRLEN);
+	struct attr_reader reader = read_body(header, GENL_HDRLEN);
 
-	if (reader.wrong || command_of(header) != RDMA_CM_CMD_MAPPING_OUTCOME)
+	if (reader.error || command_of(header) != RDMA_CM_CMD_MAPPING_OUTCOME)
 		return "not an outcome";
 	out->asked = get_ip_and_port(&reader, RDMA_CM_A_DESTINATION, RDMA_CM_A_DESTINATION_PORT);
 	out->mapped = get_ip_and_port(&reader, RDMA_CM_A_MAPPED, RDMA_CM_A_MAPPED_PORT);
 	out->error = get_u32(&reader, RDMA_CM_A_ERROR);
-	return reader.wrong;
+	return reader.error;
 }
 
 static uint32_t find_group(const struct nlattr *list)
 {
-	struct reader groups = read_nest(list);
+	struct attr_reader groups = read_nest(list);
 
-	for (const struct nlattr *attr = next(&groups, NULL); attr; attr = next(&groups, attr)) {
-		struct reader group = read_nest(attr);
+	for (const struct nlattr *attr = next_attr(&groups, NULL); attr;
+	     attr = next_attr(&groups, attr)) {
+		struct attr_reader group = read_nest(attr);
 
 		if (has_name(&group, CTRL_ATTR_MCAST_GRP_NAME, RDMA_CM_MCGRP_PORT_MAPPER))
 			return get_u32(&group, CTRL_ATTR_MCAST_GRP_ID);
@@ -220,21 +224,21 @@ static uint32_t find_group(const struct nlattr *list)
 	return 0;
 }
 
-const char *family_news_parse(const struct nlmsghdr *header, struct family_news *out)
+const char *family_event_parse(const struct nlmsghdr *header, struct family_event *out)
 {
-	struct reader reader = read_body(header, GENL_HDRLEN);
-	const struct nlattr *groups = find(&reader, CTRL_ATTR_MCAST_GROUPS);
+	struct attr_reader reader = read_body(header, GENL_HDRLEN);
+	const struct nlattr *groups = find_attr(&reader, CTRL_ATTR_MCAST_GROUPS);
 
-	*out = (struct family_news) {};
+	*out = (struct family_event) {};
 	if (!has_name(&reader, CTRL_ATTR_FAMILY_NAME, RDMA_CM_FAMILY_NAME))
 		return "about another family";
 	if (command_of(header) == CTRL_CMD_DELFAMILY)
 		return NULL;
 	if (command_of(header) != CTRL_CMD_NEWFAMILY)
 		return "about a part of the family";
-	get(&reader, CTRL_ATTR_FAMILY_ID, &out->id, sizeof(out->id));
+	get_attr(&reader, CTRL_ATTR_FAMILY_ID, &out->id, sizeof(out->id));
 	out->group = groups ? find_group(groups) : 0;
-	return reader.wrong;
+	return reader.error;
 }
 
 static void put_sockaddr(struct nlmsghdr *header, int type, struct endpoint endpoint)
@@ -250,7 +254,7 @@ static void put_version(struct nlmsghdr *header, int type)
 	mnl_attr_put_u32(header, IWPM_NLA_FEATURES, IWPM_FEATURE_ROLES);
 }
 
-static struct nlmsghdr *begin(void *buffer, int type)
+static struct nlmsghdr *begin_message(void *buffer, int type)
 {
 	/* libmnl leaves the padding alone. */
 	struct nlmsghdr *header = mnl_nlmsg_put_header(memset(buffer, 0, MESSAGE_MAX_SIZE));
@@ -262,7 +266,8 @@ static struct nlmsghdr *begin(void *buffer, int type)
 
 struct nlmsghdr *message_encode(const struct message *message, void *buffer)
 {
-	struct nlmsghdr *header = begin(buffer, RDMA_NL_GET_TYPE(RDMA_NL_IWCM, message->op));
+	struct nlmsghdr *header =
+		begin_message(buffer, RDMA_NL_GET_TYPE(RDMA_NL_IWCM, message->op));
 
 	switch (message->op) {
 	case RDMA_NL_IWPM_REG_PID:
@@ -309,7 +314,7 @@ struct nlmsghdr *message_encode(const struct message *message, void *buffer)
 
 struct nlmsghdr *family_request_encode(void *buffer)
 {
-	struct nlmsghdr *header = begin(buffer, GENL_ID_CTRL);
+	struct nlmsghdr *header = begin_message(buffer, GENL_ID_CTRL);
 	struct genlmsghdr *generic = mnl_nlmsg_put_extra_header(header, sizeof(*generic));
 
 	generic->cmd = CTRL_CMD_GETFAMILY;

@@ -51,7 +51,7 @@ struct outcome {
 };
 
 /* The rdma_cm family has come, or gone: then both numbers are 0. */
-struct family_news {
+struct family_event {
 	uint16_t id;
 	uint32_t group;
 };
@@ -62,7 +62,7 @@ struct family_news {
  */
 const char *message_parse(const struct nlmsghdr *header, struct message *out);
 const char *outcome_parse(const struct nlmsghdr *header, struct outcome *out);
-const char *family_news_parse(const struct nlmsghdr *header, struct family_news *out);
+const char *family_event_parse(const struct nlmsghdr *header, struct family_event *out);
 
 /* Each fills @buffer, which has MESSAGE_MAX_SIZE aligned bytes. */
 struct nlmsghdr *message_encode(const struct message *message, void *buffer);

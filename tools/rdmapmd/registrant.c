@@ -8,8 +8,8 @@ static bool is_reached_at(struct endpoint listener, struct endpoint address)
 	       endpoint_same_ip(endpoint_or_ip(listener, address), address);
 }
 
-void registrant_tell(struct mapper *mapper, enum wanted wanted, struct endpoint local,
-		     struct endpoint mapped, bool listens)
+void registrant_update(struct mapper *mapper, enum service_kind kind, struct endpoint local,
+		       struct endpoint mapped, bool listens)
 {
 	const struct config *config = mapper->config;
 
@@ -21,7 +21,7 @@ void registrant_tell(struct mapper *mapper, enum wanted wanted, struct endpoint 
 		struct path path = { rule->address, endpoint_with_port(rule->mapper, MAPPER_PORT) };
 		struct datagram registration = {
 			.type = PM_REGISTER,
-			.wanted = wanted,
+			.kind = kind,
 			.service = endpoint_with_port(rule->service, local.port),
 			.mapped = endpoint_with_port(rule->address, mapped.port),
 			.lease_ms = listens ? config->lease_ms : 0,
@@ -30,7 +30,7 @@ void registrant_tell(struct mapper *mapper, enum wanted wanted, struct endpoint 
 		if (!is_reached_at(local, rule->address) || !is_reached_at(mapped, rule->address) ||
 		    (rule->port && rule->port != local.port))
 			continue;
-		if (wanted == WANT_ANY)
+		if (kind == SERVICE_ANY)
 			registration.mapped.port = local_port_at(mapper, local, mapped,
 								 rule->address);
 		mapper_send(path, &registration);
@@ -53,8 +53,8 @@ const char *refusal_text(enum refusal refusal)
 
 void registrant_refused(struct mapper *mapper, struct path path, const struct datagram *refusal)
 {
-	if (mapper->config->register_count && mapper_may_complain(mapper))
-		host_log("%s refuses to let %s serve %s: %s", endpoint_text(path.there).text,
+	if (mapper->config->register_count && mapper_log_ratelimit(mapper))
+		host_log("%s refuses to let %s serve %s: %s", endpoint_text(path.remote).text,
 			 endpoint_text(refusal->mapped).text, endpoint_text(refusal->service).text,
 			 refusal_text(refusal->refusal));
 }

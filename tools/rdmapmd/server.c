@@ -19,7 +19,7 @@ struct exchange {
 struct search {
 	struct mapper *mapper;
 	struct endpoint service;
-	bool is_ours;
+	bool is_local;
 	struct targets targets;
 	uint8_t pm_time;
 };
@@ -68,7 +68,7 @@ static bool find_rule(struct search *search, struct endpoint service)
 			search->targets.list[n] = target;
 		}
 		search->targets.count = rule->target_count;
-		search->targets.turn = &mapper->map_turns[i];
+		search->targets.cursor = &mapper->map_cursors[i];
 		if (rule->pm_time >= 0)
 			search->pm_time = rule->pm_time;
 		return true;
@@ -100,46 +100,46 @@ static bool exact_or_wildcard(struct search *search,
 			      bool (*find)(struct search *search, struct endpoint service))
 {
 	return find(search, search->service) ||
-	       (search->is_ours && find(search, endpoint_wildcard(search->service)));
+	       (search->is_local && find(search, endpoint_wildcard(search->service)));
 }
 
-static bool find_targets(struct search *search, enum wanted wanted)
+static bool find_targets(struct search *search, enum service_kind kind)
 {
 	struct mapper *mapper = search->mapper;
 
 	if (!search->service.port || endpoint_is_wildcard(search->service))
 		return false;
 	search->pm_time = mapper->config->pm_time;
-	if (wanted == WANT_ANY &&
+	if (kind == SERVICE_ANY &&
 	    (exact_or_wildcard(search, find_rule) ||
-	     central_targets(mapper, search->service, WANT_ANY, &search->targets) ||
+	     central_targets(mapper, search->service, SERVICE_ANY, &search->targets) ||
 	     exact_or_wildcard(search, find_listener)))
 		return true;
 
 	/* A stream service's port may be a plain TCP server's a moment after it has closed. */
 	search->pm_time = 0;
-	if (wanted == WANT_PROOF)
+	if (kind == SERVICE_VERIFY)
 		return exact_or_wildcard(search, find_real_stream);
 	/* iwpmd cannot say that it wants a stream service, and asks for no proof. */
-	return (wanted == WANT_STREAM &&
-		central_targets(mapper, search->service, WANT_STREAM, &search->targets)) ||
+	return (kind == SERVICE_STREAM &&
+		central_targets(mapper, search->service, SERVICE_STREAM, &search->targets)) ||
 	       exact_or_wildcard(search, find_stream) ||
 	       exact_or_wildcard(search, find_real_stream);
 }
 
-static struct key key_of(const struct datagram *datagram)
+static struct key exchange_key(const struct datagram *datagram)
 {
 	return (struct key) { .first = datagram->client, .number = datagram->handle };
 }
 
 /* As before, unless that target has gone since. */
-static struct endpoint choose(struct targets *targets, const struct exchange *before)
+static struct endpoint choose_target(struct targets *targets, const struct exchange *before)
 {
 	for (unsigned int i = 0; before && i < targets->count; i++) {
 		if (endpoint_equal(targets->list[i], before->target))
 			return before->target;
 	}
-	return targets->list[targets->turn ? (*targets->turn)++ % targets->count : 0];
+	return targets->list[targets->cursor ? (*targets->cursor)++ % targets->count : 0];
 }
 
 /*
@@ -159,20 +159,21 @@ static void announce_client(struct path path, const struct datagram *request,
 		.mapped_remote = request->mapped,
 	};
 
-	if (endpoint_same_ip(request->client, path.there) &&
+	if (endpoint_same_ip(request->client, path.remote) &&
 	    endpoint_same_ip(request->client, request->mapped) &&
 	    request->client.port != request->mapped.port &&
 	    host_has_address(endpoint_or_ip(target, request->service)))
-		host_tell_kernel(&info);
+		host_send_to_kernel(&info);
 }
 
 void server_request(struct mapper *mapper, struct path path, const struct datagram *request)
 {
-	struct exchange *exchange = table_find(&mapper->exchanges, key_of(request), mapper->now);
+	struct exchange *exchange =
+		table_find(&mapper->exchanges, exchange_key(request), mapper->now);
 	struct search search = {
 		.mapper = mapper,
 		.service = request->service,
-		.is_ours = endpoint_same_ip(request->service, path.here),
+		.is_local = endpoint_same_ip(request->service, path.local),
 	};
 	struct datagram answer = {
 		.type = PM_DENY,
@@ -181,8 +182,8 @@ void server_request(struct mapper *mapper, struct path path, const struct datagr
 		.client = request->client,
 	};
 
-	if (find_targets(&search, request->wanted)) {
-		struct endpoint target = choose(&search.targets, exchange);
+	if (find_targets(&search, request->kind)) {
+		struct endpoint target = choose_target(&search.targets, exchange);
 
 		answer.type = PM_ACCEPT;
 		answer.pm_time = search.pm_time;
@@ -190,7 +191,7 @@ void server_request(struct mapper *mapper, struct path path, const struct datagr
 		/* Before the answer, or the connection could overtake it. */
 		if (!exchange)
 			announce_client(path, request, target);
-		exchange = table_add(&mapper->exchanges, key_of(request),
+		exchange = table_add(&mapper->exchanges, exchange_key(request),
 				     mapper->now + EXCHANGE_MS);
 		if (exchange)
 			exchange->target = target;
@@ -203,5 +204,6 @@ void server_request(struct mapper *mapper, struct path path, const struct datagr
 
 void server_ack(struct mapper *mapper, const struct datagram *ack)
 {
-	table_remove(&mapper->exchanges, table_find(&mapper->exchanges, key_of(ack), mapper->now));
+	table_remove(&mapper->exchanges,
+		     table_find(&mapper->exchanges, exchange_key(ack), mapper->now));
 }

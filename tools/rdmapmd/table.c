@@ -5,7 +5,7 @@
 
 #include "table.h"
 
-static int compare(const void *a, const void *b)
+static int compare_keys(const void *a, const void *b)
 {
 	return memcmp(a, b, sizeof(struct key));
 }
@@ -18,7 +18,7 @@ void table_init(struct table *table, size_t entry_size, unsigned int limit, bool
 
 void *table_find(struct table *table, struct key key, int64_t now)
 {
-	struct table_entry **found = tfind(&key, &table->tree, compare);
+	struct table_entry **found = tfind(&key, &table->tree, compare_keys);
 
 	return found && (*found)->expires > now ? *found : NULL;
 }
@@ -39,7 +39,7 @@ void *table_add(struct table *table, struct key key, int64_t expires)
 		return NULL;
 	entry->key = key;
 	entry->expires = expires;
-	if (!tsearch(entry, &table->tree, compare)) {
+	if (!tsearch(entry, &table->tree, compare_keys)) {
 		free(entry);
 		return NULL;
 	}
@@ -53,7 +53,7 @@ void table_remove(struct table *table, void *entry)
 {
 	if (!entry)
 		return;
-	tdelete(entry, &table->tree, compare);
+	tdelete(entry, &table->tree, compare_keys);
 	TAILQ_REMOVE(&table->entries, (struct table_entry *)entry, age);
 	table->count--;
 	free(entry);

@@ -22,7 +22,7 @@ int udp_fd(int family)
 	return fds[family == AF_INET6];
 }
 
-static bool turn_on(int fd, int level, int option)
+static bool enable_option(int fd, int level, int option)
 {
 	int on = 1;
 
@@ -32,9 +32,11 @@ static bool turn_on(int fd, int level, int option)
 static bool set_options(int fd, int family)
 {
 	if (family == AF_INET)
-		return turn_on(fd, SOL_IP, IP_PKTINFO) && turn_on(fd, SOL_IP, IP_RECVERR);
-	return turn_on(fd, SOL_IPV6, IPV6_V6ONLY) && turn_on(fd, SOL_IPV6, IPV6_RECVPKTINFO) &&
-	       turn_on(fd, SOL_IPV6, IPV6_RECVERR);
+		return enable_option(fd, SOL_IP, IP_PKTINFO) &&
+		       enable_option(fd, SOL_IP, IP_RECVERR);
+	return enable_option(fd, SOL_IPV6, IPV6_V6ONLY) &&
+	       enable_option(fd, SOL_IPV6, IPV6_RECVPKTINFO) &&
+	       enable_option(fd, SOL_IPV6, IPV6_RECVERR);
 }
 
 static bool open_family(int family)
@@ -75,21 +77,21 @@ static void put_control(struct msghdr *header, int level, int type, const void *
 /* A datagram that cannot be sent is as one that is lost. */
 void host_send(struct path path, const uint8_t *bytes, size_t len)
 {
-	struct sockaddr_storage to = endpoint_export(path.there);
+	struct sockaddr_storage to = endpoint_export(path.remote);
 	struct iovec data = { (void *)bytes, len };
-	int fd = udp_fd(path.there.family);
+	int fd = udp_fd(path.remote.family);
 	union control control = {};
 	struct msghdr header = {
 		.msg_name = &to, .msg_namelen = sizeof(to),
 		.msg_iov = &data, .msg_iovlen = 1,
 		.msg_control = &control, .msg_controllen = sizeof(control),
 	};
-	struct in6_pktinfo from6 = { .ipi6_ifindex = path.here.scope };
+	struct in6_pktinfo from6 = { .ipi6_ifindex = path.local.scope };
 	struct in_pktinfo from4 = {};
 
-	memcpy(&from4.ipi_spec_dst, path.here.ip, sizeof(from4.ipi_spec_dst));
-	memcpy(&from6.ipi6_addr, path.here.ip, sizeof(from6.ipi6_addr));
-	if (path.there.family == AF_INET)
+	memcpy(&from4.ipi_spec_dst, path.local.ip, sizeof(from4.ipi_spec_dst));
+	memcpy(&from6.ipi6_addr, path.local.ip, sizeof(from6.ipi6_addr));
+	if (path.remote.family == AF_INET)
 		put_control(&header, SOL_IP, IP_PKTINFO, &from4, sizeof(from4));
 	else
 		put_control(&header, SOL_IPV6, IPV6_PKTINFO, &from6, sizeof(from6));
@@ -111,24 +113,24 @@ static bool get_control(struct msghdr *header, int level, int type, void *data, 
 }
 
 /* False for a broadcast or a multicast, which every mapper would answer. */
-static bool get_destination(struct msghdr *header, struct endpoint *here)
+static bool get_destination(struct msghdr *header, struct endpoint *local)
 {
 	struct in6_pktinfo to6;
 	struct in_pktinfo to4;
 
 	if (get_control(header, SOL_IP, IP_PKTINFO, &to4, sizeof(to4))) {
-		*here = endpoint_make(AF_INET, &to4.ipi_addr, MAPPER_PORT);
+		*local = endpoint_make(AF_INET, &to4.ipi_addr, MAPPER_PORT);
 		return to4.ipi_addr.s_addr == to4.ipi_spec_dst.s_addr;
 	}
 	if (!get_control(header, SOL_IPV6, IPV6_PKTINFO, &to6, sizeof(to6)))
 		return false;
-	*here = endpoint_with_scope(endpoint_make(AF_INET6, &to6.ipi6_addr, MAPPER_PORT),
-				    to6.ipi6_ifindex);
+	*local = endpoint_with_scope(endpoint_make(AF_INET6, &to6.ipi6_addr, MAPPER_PORT),
+				     to6.ipi6_ifindex);
 	return !IN6_IS_ADDR_MULTICAST(&to6.ipi6_addr);
 }
 
 /* Other errors may pass, and are left to the timeout. */
-static bool is_refusal(struct msghdr *header)
+static bool is_port_unreachable(struct msghdr *header)
 {
 	struct sock_extended_err error;
 
@@ -158,10 +160,10 @@ static bool receive_one(struct mapper *mapper, int fd, int flags)
 	/* No answer may name a listener that the kernel had withdrawn when the request came. */
 	kernel_receive(mapper);
 	if (flags & MSG_ERRQUEUE) {
-		if (is_refusal(&header))
-			mapper_undelivered(mapper, bytes, len);
-	} else if (endpoint_import(&path.there, &from) && get_destination(&header, &path.here)) {
-		mapper_datagram(mapper, path, bytes, len);
+		if (is_port_unreachable(&header))
+			mapper_handle_icmp_error(mapper, bytes, len);
+	} else if (endpoint_import(&path.remote, &from) && get_destination(&header, &path.local)) {
+		mapper_handle_datagram(mapper, path, bytes, len);
 	}
 	return true;
 }

@@ -6,18 +6,18 @@
 
 #include "preload.h"
 
-#define SILENT_HOSTS		64
-#define SILENCE_SECONDS		30
+#define TIMED_OUT_HOSTS		64
+#define BACKOFF_SECONDS		30
 
 /* Hosts that have cost a timeout. Whoever finds @busy set does without the list. */
 static struct {
 	bool busy;
 	unsigned int next;
-	struct silent_host {
+	struct timed_out_host {
 		struct address address;
 		time_t until;
-	} hosts[SILENT_HOSTS];
-} silent;
+	} hosts[TIMED_OUT_HOSTS];
+} timed_out;
 
 static time_t now(void)
 {
@@ -30,49 +30,49 @@ static time_t now(void)
 /* A mutex would stay locked in the child of a fork. */
 static bool try_lock_list(void)
 {
-	return !__atomic_test_and_set(&silent.busy, __ATOMIC_ACQUIRE);
+	return !__atomic_test_and_set(&timed_out.busy, __ATOMIC_ACQUIRE);
 }
 
 static void unlock_list(void)
 {
-	__atomic_clear(&silent.busy, __ATOMIC_RELEASE);
+	__atomic_clear(&timed_out.busy, __ATOMIC_RELEASE);
 }
 
-static bool was_silent(const union endpoint *remote)
+static bool recently_timed_out(const union endpoint *remote)
 {
 	struct address address = endpoint_address(remote);
-	const struct silent_host *host;
+	const struct timed_out_host *host;
 	time_t time = now();
 	bool found = false;
 
 	if (!try_lock_list())
 		return false;
-	for (host = silent.hosts; host < silent.hosts + SILENT_HOSTS; host++)
+	for (host = timed_out.hosts; host < timed_out.hosts + TIMED_OUT_HOSTS; host++)
 		found |= host->until > time && !memcmp(&host->address, &address, sizeof(address));
 	unlock_list();
 	return found;
 }
 
-static void note_silence(const union endpoint *remote)
+static void record_timeout(const union endpoint *remote)
 {
 	if (!try_lock_list())
 		return;
-	silent.hosts[silent.next++ % SILENT_HOSTS] =
-		(struct silent_host) { endpoint_address(remote), now() + SILENCE_SECONDS };
+	timed_out.hosts[timed_out.next++ % TIMED_OUT_HOSTS] =
+		(struct timed_out_host) { endpoint_address(remote), now() + BACKOFF_SECONDS };
 	unlock_list();
 }
 
 static void close_if_open(int *fd)
 {
 	if (*fd >= 0)
-		abandon(*fd);
+		close_and_fail(*fd);
 }
 
 /* Returns 0 or an errno. The kernel's timeout ends the wait. */
 static int connect_and_wait(int sdp, const union endpoint *remote, socklen_t size)
 {
 	struct pollfd done = { .fd = sdp, .events = POLLOUT };
-	int timeout = the_rules()->timeout_ms, error;
+	int timeout = get_rules()->timeout_ms, error;
 	socklen_t error_size = sizeof(error);
 
 	if (libc()->setsockopt(sdp, SOL_SDP, SDP_CONNECT_TIMEOUT, &timeout, sizeof(timeout)) ||
@@ -90,12 +90,12 @@ static int connect_and_wait(int sdp, const union endpoint *remote, socklen_t siz
  */
 static int try_sdp(int fd, const union endpoint *remote, socklen_t size)
 {
-	[[gnu::cleanup(close_if_open)]] int sdp = make_counterpart(fd, true);
+	[[gnu::cleanup(close_if_open)]] int sdp = make_sdp_socket(fd, true);
 	int error = sdp < 0 ? errno : connect_and_wait(sdp, remote, size);
 	int connected = sdp;
 
 	if (error == ETIMEDOUT || error == EHOSTUNREACH)
-		note_silence(remote);
+		record_timeout(remote);
 	if (error)
 		return error;
 	sdp = -1;
@@ -120,22 +120,22 @@ EXPORT int connect(int fd, const struct sockaddr *address, socklen_t size)
 	if (!read_endpoint(address, size, &remote) || !is_tcp_in_state(fd, TCP_CLOSE))
 		return libc()->connect(fd, address, size);
 
-	choice = rules_choose(the_rules(), ROLE_CONNECT, &remote);
-	if (choice == USE_NEITHER)
-		return refuse_for_mistake(ROLE_CONNECT, &remote);
+	choice = rules_choose(get_rules(), ROLE_CONNECT, &remote);
+	if (choice == USE_REFUSE)
+		return refuse_for_bad_rule(ROLE_CONNECT, &remote);
 	if (choice == USE_SDP) {
-		sdp = make_counterpart(fd, true);
+		sdp = make_sdp_socket(fd, true);
 		error = sdp < 0 || replace_socket(fd, sdp) ? errno : 0;
-		explain(ROLE_CONNECT, &remote, "SDP only", error);
+		debug_log(ROLE_CONNECT, &remote, "SDP only", error);
 		if (error)
 			return -1;
 	} else if (choice == USE_TCP) {
-		explain(ROLE_CONNECT, &remote, "TCP, by rule", 0);
-	} else if (was_silent(&remote)) {
-		explain(ROLE_CONNECT, &remote, "TCP, since SDP has lately timed out", 0);
+		debug_log(ROLE_CONNECT, &remote, "TCP, by rule", 0);
+	} else if (recently_timed_out(&remote)) {
+		debug_log(ROLE_CONNECT, &remote, "TCP, since SDP has lately timed out", 0);
 	} else {
 		error = try_sdp(fd, &remote, size < sizeof(remote) ? size : sizeof(remote));
-		explain(ROLE_CONNECT, &remote, error ? "TCP" : "SDP", error);
+		debug_log(ROLE_CONNECT, &remote, error ? "TCP" : "SDP", error);
 		if (!error)
 			return 0;
 	}

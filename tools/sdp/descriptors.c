@@ -16,31 +16,31 @@
 /* The default of fs.nr_open. Only the entries in use take memory. */
 #define MAX_DESCRIPTORS	(1024 * 1024)
 /* Programs expect the lowest numbers for themselves. */
-#define FIRST_TWIN	200
+#define FIRST_HIDDEN_FD	200
 
-enum kind {
-	PLAIN,
-	LISTENER,
-	TWIN,
+enum fd_kind {
+	FD_PLAIN,
+	FD_TCP_LISTENER,
+	FD_SDP_LISTENER,
 };
 
-struct entry {
+struct fd_entry {
 	atomic_int kind;	/* enum kind */
 	int partner;
 	pthread_mutex_t *accept_lock;
 	bool watched;
-	struct watch watch;
+	struct epoll_watch watch;
 	bool has_copy;		/* or had one */
 	uint64_t tcp_only;	/* a cookie, since fclose() frees a number unseen */
 };
 
 /* Set once. A reader that misses it has no entry to find. */
-static struct entry *table;
-static atomic_int twins, highest_paired = -1, highest_copied = -1;
+static struct fd_entry *table;
+static atomic_int sdp_listeners, highest_paired = -1, highest_copied = -1;
 /* A child of vfork() has our memory, but descriptors of its own. */
 static pid_t owner;
 
-static struct entry *find(int fd)
+static struct fd_entry *fd_entry_find(int fd)
 {
 	return table && fd >= 0 && fd < MAX_DESCRIPTORS ? &table[fd] : NULL;
 }
@@ -59,7 +59,7 @@ static void take_ownership(void)
 
 static void make_table(void)
 {
-	void *memory = mmap(NULL, MAX_DESCRIPTORS * sizeof(struct entry), PROT_READ | PROT_WRITE,
+	void *memory = mmap(NULL, MAX_DESCRIPTORS * sizeof(struct fd_entry), PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	follow_forks();
@@ -67,40 +67,40 @@ static void make_table(void)
 		table = memory;
 }
 
-static struct entry *find_or_make(int fd)
+static struct fd_entry *fd_entry_get(int fd)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, make_table);
-	return find(fd);
+	return fd_entry_find(fd);
 }
 
-static enum kind kind_of(int fd)
+static enum fd_kind kind_of(int fd)
 {
-	return find(fd) ? table[fd].kind : PLAIN;
+	return fd_entry_find(fd) ? table[fd].kind : FD_PLAIN;
 }
 
-static bool is_ours(int fd, enum kind kind)
+static bool is_ours(int fd, enum fd_kind kind)
 {
 	return kind_of(fd) == kind && owner == getpid();
 }
 
-int twin_of(int fd)
+int sdp_listener_of(int fd)
 {
-	return kind_of(fd) == LISTENER ? table[fd].partner : -1;
+	return kind_of(fd) == FD_TCP_LISTENER ? table[fd].partner : -1;
 }
 
-bool any_twins(void)
+bool has_sdp_listeners(void)
 {
-	return twins;
+	return sdp_listeners;
 }
 
-pthread_mutex_t *twin_accept_lock(int fd)
+pthread_mutex_t *listener_accept_lock(int fd)
 {
 	return table[fd].accept_lock;
 }
 
-static void raise_to(atomic_int *highest, int fd)
+static void atomic_max(atomic_int *highest, int fd)
 {
 	int seen = *highest;
 
@@ -126,7 +126,7 @@ void keep_on_tcp(int fd)
 	uint64_t cookie = cookie_of(fd);
 	int other;
 
-	if (!find_or_make(fd))
+	if (!fd_entry_get(fd))
 		return;
 	table[fd].tcp_only = cookie;
 	for (other = 0; table[fd].has_copy && other <= highest_copied; other++)
@@ -139,7 +139,7 @@ bool must_stay_on_tcp(int fd)
 	uint64_t cookie;
 	int other;
 
-	if (!find(fd) || (!table[fd].tcp_only && !table[fd].has_copy))
+	if (!fd_entry_find(fd) || (!table[fd].tcp_only && !table[fd].has_copy))
 		return false;
 	cookie = cookie_of(fd);
 	for (other = 0; table[fd].has_copy && other <= highest_copied; other++)
@@ -149,24 +149,24 @@ bool must_stay_on_tcp(int fd)
 }
 
 /* Give @fd a copy of @twin. */
-static bool pair(int fd, int twin, pthread_mutex_t *accept_lock)
+static bool pair_listeners(int fd, int sdp_listener, pthread_mutex_t *accept_lock)
 {
-	int copy = libc()->fcntl(twin, F_DUPFD_CLOEXEC, FIRST_TWIN);
+	int copy = libc()->fcntl(sdp_listener, F_DUPFD_CLOEXEC, FIRST_HIDDEN_FD);
 
 	if (copy < 0)
-		copy = libc()->fcntl(twin, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-	if (!find(fd) || !find(copy)) {
+		copy = libc()->fcntl(sdp_listener, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	if (!fd_entry_find(fd) || !fd_entry_find(copy)) {
 		libc()->close(copy);
 		return false;
 	}
 	table[copy].partner = fd;
-	table[copy].kind = TWIN;
+	table[copy].kind = FD_SDP_LISTENER;
 	table[fd].partner = copy;
 	table[fd].accept_lock = accept_lock;
-	table[fd].kind = LISTENER;
-	raise_to(&highest_paired, fd);
-	raise_to(&highest_paired, copy);
-	twins++;
+	table[fd].kind = FD_TCP_LISTENER;
+	atomic_max(&highest_paired, fd);
+	atomic_max(&highest_paired, copy);
+	sdp_listeners++;
 	return true;
 }
 
@@ -186,53 +186,53 @@ static pthread_mutex_t *make_accept_lock(void)
 	return lock;
 }
 
-bool twin_adopt(int fd, int twin)
+bool sdp_listener_attach(int fd, int sdp_listener)
 {
 	/* A number's lock serves its later listeners too, which bounds the locks. */
-	pthread_mutex_t *lock = find_or_make(fd) ? table[fd].accept_lock ?: make_accept_lock() :
+	pthread_mutex_t *lock = fd_entry_get(fd) ? table[fd].accept_lock ?: make_accept_lock() :
 						   NULL;
 
-	if (!lock || !pair(fd, twin, lock))
+	if (!lock || !pair_listeners(fd, sdp_listener, lock))
 		return false;
-	libc()->close(twin);
+	libc()->close(sdp_listener);
 	return true;
 }
 
 /* Returns the twin's descriptor. */
-static int unpair(int fd)
+static int unpair_listeners(int fd)
 {
-	int twin = table[fd].partner;
+	int sdp_listener = table[fd].partner;
 
-	table[fd].kind = PLAIN;
-	table[twin].kind = PLAIN;
-	twins--;
-	return twin;
+	table[fd].kind = FD_PLAIN;
+	table[sdp_listener].kind = FD_PLAIN;
+	sdp_listeners--;
+	return sdp_listener;
 }
 
 /* Other processes may have it too, which would keep it in our epoll set. */
-void twin_drop(int fd)
+void sdp_listener_detach(int fd)
 {
-	int expected = LISTENER;
+	int expected = FD_TCP_LISTENER;
 
-	if (!atomic_compare_exchange_strong(&table[fd].kind, &expected, PLAIN))
+	if (!atomic_compare_exchange_strong(&table[fd].kind, &expected, FD_PLAIN))
 		return;
 	if (table[fd].watched)
 		libc()->epoll_ctl(table[fd].watch.epoll_fd, EPOLL_CTL_DEL, table[fd].partner, NULL);
-	libc()->close(unpair(fd));
+	libc()->close(unpair_listeners(fd));
 }
 
-bool watch_leave(int fd, struct watch *watch)
+bool epoll_watch_remove(int fd, struct epoll_watch *watch)
 {
-	if (!find(fd) || !table[fd].watched)
+	if (!fd_entry_find(fd) || !table[fd].watched)
 		return false;
 	*watch = table[fd].watch;
 	return !libc()->epoll_ctl(watch->epoll_fd, EPOLL_CTL_DEL, fd, NULL);
 }
 
 /* With NULL: it has left. */
-void watch_note(int fd, const struct watch *watch)
+void epoll_watch_record(int fd, const struct epoll_watch *watch)
 {
-	struct entry *entry = watch ? find_or_make(fd) : find(fd);
+	struct fd_entry *entry = watch ? fd_entry_get(fd) : fd_entry_find(fd);
 
 	if (entry && watch) {
 		if (entry->watched && entry->watch.epoll_fd != watch->epoll_fd)
@@ -244,28 +244,29 @@ void watch_note(int fd, const struct watch *watch)
 	}
 }
 
-static void forget(int fd)
+static void fd_entry_clear(int fd)
 {
-	watch_note(fd, NULL);
-	if (is_ours(fd, LISTENER))
-		libc()->close(unpair(fd));
+	epoll_watch_record(fd, NULL);
+	if (is_ours(fd, FD_TCP_LISTENER))
+		libc()->close(unpair_listeners(fd));
 }
 
 EXPORT int close(int fd)
 {
 	/* A daemon that closes every number that it does not know. */
-	if (is_ours(fd, TWIN)) {
+	if (is_ours(fd, FD_SDP_LISTENER)) {
 		errno = EBADF;
 		return -1;
 	}
-	forget(fd);
+	fd_entry_clear(fd);
 	return libc()->close(fd);
 }
 
 /* Close those from @first on that may be paired. Returns the first of the rest. */
 static unsigned int close_paired(unsigned int first, unsigned int last)
 {
-	for (; any_twins() && first <= last && first <= (unsigned int)highest_paired; first++)
+	for (; has_sdp_listeners() && first <= last && first <= (unsigned int)highest_paired;
+	     first++)
 		close(first);
 	return first;
 }
@@ -283,23 +284,23 @@ EXPORT void closefrom(int first)
 }
 
 /* @copy is the result of a call that duplicates @fd. */
-static int copied(int fd, int copy)
+static int track_dup(int fd, int copy)
 {
 	int saved = errno;
 
 	if (copy < 0 || copy == fd)
 		return copy;
 	/* The program has taken a twin's number: that listener goes on with TCP alone. */
-	if (is_ours(copy, TWIN))
-		unpair(table[copy].partner);
-	forget(copy);
-	if (is_ours(fd, LISTENER))
-		pair(copy, table[fd].partner, table[fd].accept_lock);
-	if (cookie_of(fd) && find_or_make(fd) && find(copy) && owner == getpid()) {
+	if (is_ours(copy, FD_SDP_LISTENER))
+		unpair_listeners(table[copy].partner);
+	fd_entry_clear(copy);
+	if (is_ours(fd, FD_TCP_LISTENER))
+		pair_listeners(copy, table[fd].partner, table[fd].accept_lock);
+	if (cookie_of(fd) && fd_entry_get(fd) && fd_entry_find(copy) && owner == getpid()) {
 		table[fd].has_copy = true;
 		table[copy].has_copy = true;
 		table[copy].tcp_only = table[fd].tcp_only;
-		raise_to(&highest_copied, fd > copy ? fd : copy);
+		atomic_max(&highest_copied, fd > copy ? fd : copy);
 	}
 	errno = saved;
 	return copy;
@@ -307,17 +308,17 @@ static int copied(int fd, int copy)
 
 EXPORT int dup(int fd)
 {
-	return copied(fd, libc()->dup(fd));
+	return track_dup(fd, libc()->dup(fd));
 }
 
 EXPORT int dup2(int fd, int copy)
 {
-	return copied(fd, libc()->dup2(fd, copy));
+	return track_dup(fd, libc()->dup2(fd, copy));
 }
 
 EXPORT int dup3(int fd, int copy, int flags)
 {
-	return copied(fd, libc()->dup3(fd, copy, flags));
+	return track_dup(fd, libc()->dup3(fd, copy, flags));
 }
 
 EXPORT int fcntl(int fd, int command, ...)
@@ -328,7 +329,7 @@ EXPORT int fcntl(int fd, int command, ...)
 	va_start(args, command);
 	ret = libc()->fcntl(fd, command, va_arg(args, void *));
 	va_end(args);
-	return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? copied(fd, ret) : ret;
+	return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? track_dup(fd, ret) : ret;
 }
 
 [[gnu::alias("fcntl")]]

@@ -10,23 +10,23 @@
 #define TCP_AO_ADD_KEY 38
 #endif
 
-static int add_twin(int fd, int backlog)
+static int add_sdp_listener(int fd, int backlog)
 {
-	int sdp = make_counterpart(fd, true);
-	struct watch watch;
+	int sdp = make_sdp_socket(fd, true);
+	struct epoll_watch watch;
 
 	if (sdp < 0)
 		return -1;
-	if (libc()->listen(sdp, backlog) || !twin_adopt(fd, sdp))
-		return abandon(sdp);
-	if (watch_leave(fd, &watch))
+	if (libc()->listen(sdp, backlog) || !sdp_listener_attach(fd, sdp))
+		return close_and_fail(sdp);
+	if (epoll_watch_remove(fd, &watch))
 		epoll_ctl(watch.epoll_fd, EPOLL_CTL_ADD, fd, &watch.event);
 	return 0;
 }
 
 static int listen_on_sdp_only(int fd, int backlog)
 {
-	int sdp = make_counterpart(fd, false);
+	int sdp = make_sdp_socket(fd, false);
 
 	return sdp < 0 || replace_socket(fd, sdp) ? -1 : libc()->listen(fd, backlog);
 }
@@ -38,21 +38,21 @@ EXPORT int listen(int fd, int backlog)
 	int ret;
 
 	/* TCP first: after a shutdown(), it could not listen again beside its twin. */
-	if (twin_of(fd) >= 0) {
+	if (sdp_listener_of(fd) >= 0) {
 		ret = libc()->listen(fd, backlog);
 		if (!ret)
-			libc()->listen(twin_of(fd), backlog);
+			libc()->listen(sdp_listener_of(fd), backlog);
 		return ret;
 	}
 	if (!is_tcp_in_state(fd, TCP_CLOSE) || !local_endpoint(fd, &local))
 		return libc()->listen(fd, backlog);
 
-	choice = rules_choose(the_rules(), ROLE_LISTEN, &local);
-	if (choice == USE_NEITHER)
-		return refuse_for_mistake(ROLE_LISTEN, &local);
+	choice = rules_choose(get_rules(), ROLE_LISTEN, &local);
+	if (choice == USE_REFUSE)
+		return refuse_for_bad_rule(ROLE_LISTEN, &local);
 	if (choice == USE_SDP) {
 		ret = listen_on_sdp_only(fd, backlog);
-		explain(ROLE_LISTEN, &local, "SDP only", ret ? errno : 0);
+		debug_log(ROLE_LISTEN, &local, "SDP only", ret ? errno : 0);
 		return ret;
 	}
 	if (libc()->listen(fd, backlog))
@@ -60,16 +60,16 @@ EXPORT int listen(int fd, int backlog)
 	/* It may only now have a port. */
 	local_endpoint(fd, &local);
 	if (choice == USE_TCP)
-		explain(ROLE_LISTEN, &local, "TCP, by rule", 0);
-	else if (add_twin(fd, backlog))
-		explain(ROLE_LISTEN, &local, "TCP", errno);
+		debug_log(ROLE_LISTEN, &local, "TCP, by rule", 0);
+	else if (add_sdp_listener(fd, backlog))
+		debug_log(ROLE_LISTEN, &local, "TCP", errno);
 	else
-		explain(ROLE_LISTEN, &local, "TCP and SDP", 0);
+		debug_log(ROLE_LISTEN, &local, "TCP and SDP", 0);
 	return 0;
 }
 
 /* It decides who may connect, and SDP has nothing like it. */
-static bool is_guard(int level, int name)
+static bool is_access_control_option(int level, int name)
 {
 	switch (level) {
 	case SOL_SOCKET:
@@ -88,29 +88,29 @@ static bool is_guard(int level, int name)
 
 EXPORT int setsockopt(int fd, int level, int name, const void *value, socklen_t size)
 {
-	int twin = twin_of(fd);
+	int sdp_listener = sdp_listener_of(fd);
 
 	if (libc()->setsockopt(fd, level, name, value, size))
 		return -1;
-	if (is_guard(level, name)) {
+	if (is_access_control_option(level, name)) {
 		keep_on_tcp(fd);
 		/* Other processes may wait on the twin, so it stays, where no client can come. */
-		if (twin >= 0 &&
-		    libc()->setsockopt(twin, SOL_SOCKET, SO_BINDTODEVICE, "lo", sizeof("lo"))) {
-			libc()->shutdown(twin, SHUT_RD);
-			twin_drop(fd);
+		if (sdp_listener >= 0 && libc()->setsockopt(sdp_listener, SOL_SOCKET,
+							    SO_BINDTODEVICE, "lo", sizeof("lo"))) {
+			libc()->shutdown(sdp_listener, SHUT_RD);
+			sdp_listener_detach(fd);
 		}
-	} else if (twin >= 0) {
+	} else if (sdp_listener >= 0) {
 		/* Connections inherit their listener's options. */
-		libc()->setsockopt(twin, level, name, value, size);
+		libc()->setsockopt(sdp_listener, level, name, value, size);
 	}
 	return 0;
 }
 
 EXPORT int shutdown(int fd, int how)
 {
-	if (twin_of(fd) >= 0)
-		libc()->shutdown(twin_of(fd), how);
+	if (sdp_listener_of(fd) >= 0)
+		libc()->shutdown(sdp_listener_of(fd), how);
 	return libc()->shutdown(fd, how);
 }
 
@@ -122,7 +122,7 @@ static void unlock(pthread_mutex_t **lock)
 /* In a TCP accept that blocks we would miss SDP's clients, so nobody may overtake us. */
 static int accept_if_ready(int fd, struct sockaddr *address, socklen_t *size, int flags)
 {
-	[[gnu::cleanup(unlock)]] pthread_mutex_t *lock = twin_accept_lock(fd);
+	[[gnu::cleanup(unlock)]] pthread_mutex_t *lock = listener_accept_lock(fd);
 	struct pollfd ready = { .fd = fd, .events = POLLIN };
 
 	if (pthread_mutex_lock(lock) == EOWNERDEAD)
@@ -134,12 +134,13 @@ static int accept_if_ready(int fd, struct sockaddr *address, socklen_t *size, in
 }
 
 /* A twin that has lost its device leaves the listener to TCP. */
-static int accept_sdp(int fd, int twin, struct sockaddr *address, socklen_t *size, int flags)
+static int accept_sdp(int fd, int sdp_listener, struct sockaddr *address, socklen_t *size,
+		      int flags)
 {
-	int ret = libc()->accept4(twin, address, size, flags), error = errno;
+	int ret = libc()->accept4(sdp_listener, address, size, flags), error = errno;
 
-	if (ret < 0 && error != EAGAIN && int_option(twin, SO_ACCEPTCONN) == 0) {
-		twin_drop(fd);
+	if (ret < 0 && error != EAGAIN && int_option(sdp_listener, SO_ACCEPTCONN) == 0) {
+		sdp_listener_detach(fd);
 		error = EAGAIN;
 	}
 	errno = error;
@@ -147,14 +148,15 @@ static int accept_sdp(int fd, int twin, struct sockaddr *address, socklen_t *siz
 }
 
 /* The two take turns at going first, so that neither starves. */
-static int accept_either(int fd, int twin, struct sockaddr *address, socklen_t *size, int flags)
+static int accept_either(int fd, int sdp_listener, struct sockaddr *address, socklen_t *size,
+			 int flags)
 {
 	static atomic_uint turn;
 	bool sdp = turn++ % 2;
 	int tries, ret;
 
 	for (tries = 0; tries < 2; tries++, sdp = !sdp) {
-		ret = sdp ? accept_sdp(fd, twin, address, size, flags) :
+		ret = sdp ? accept_sdp(fd, sdp_listener, address, size, flags) :
 			    accept_if_ready(fd, address, size, flags);
 		if (ret >= 0 || errno != EAGAIN)
 			break;
@@ -176,18 +178,19 @@ static bool all_handlers_restart(void)
 }
 
 /* As accept() would wait. False with errno set if it would return. */
-static bool wait_for_client(int fd, int twin)
+static bool wait_for_client(int fd, int sdp_listener)
 {
-	struct pollfd both[] = { { .fd = fd, .events = POLLIN }, { .fd = twin, .events = POLLIN } };
-	struct timeval patience = {};
-	socklen_t size = sizeof(patience);
+	struct pollfd both[] = { { .fd = fd, .events = POLLIN },
+				 { .fd = sdp_listener, .events = POLLIN } };
+	struct timeval rcvtimeo = {};
+	socklen_t size = sizeof(rcvtimeo);
 	struct timespec timeout;
 	bool timed;
 	int ready;
 
-	getsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, &size);
-	timed = patience.tv_sec || patience.tv_usec;
-	timeout = (struct timespec) { patience.tv_sec, patience.tv_usec * 1000 };
+	getsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &rcvtimeo, &size);
+	timed = rcvtimeo.tv_sec || rcvtimeo.tv_usec;
+	timeout = (struct timespec) { rcvtimeo.tv_sec, rcvtimeo.tv_usec * 1000 };
 	ready = libc()->ppoll(both, ARRAY_SIZE(both), timed ? &timeout : NULL, NULL);
 	if (!ready)
 		errno = EAGAIN;
@@ -200,12 +203,12 @@ static bool wait_for_client(int fd, int twin)
 
 EXPORT int accept4(int fd, struct sockaddr *address, socklen_t *size, int flags)
 {
-	int twin, ret;
+	int sdp_listener, ret;
 
-	while ((twin = twin_of(fd)) >= 0) {
-		ret = accept_either(fd, twin, address, size, flags);
+	while ((sdp_listener = sdp_listener_of(fd)) >= 0) {
+		ret = accept_either(fd, sdp_listener, address, size, flags);
 		if (ret >= 0 || errno != EAGAIN || (libc()->fcntl(fd, F_GETFL) & O_NONBLOCK) ||
-		    !wait_for_client(fd, twin_of(fd)))
+		    !wait_for_client(fd, sdp_listener_of(fd)))
 			return ret;
 	}
 	return libc()->accept4(fd, address, size, flags);

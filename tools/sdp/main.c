@@ -64,7 +64,7 @@ static void load_rules(void)
 			name, rules.unitless_line, rules.timeout_ms);
 }
 
-const struct rules *the_rules(void)
+const struct rules *get_rules(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -73,23 +73,23 @@ const struct rules *the_rules(void)
 }
 
 /* Now, since the program may change its root, its user or its environment. */
-[[gnu::constructor]] static void start(void)
+[[gnu::constructor]] static void preload_init(void)
 {
 	int saved = errno;
 
 	libc();
-	the_rules();
+	get_rules();
 	errno = saved;
 }
 
-int refuse_for_mistake(enum role role, const union endpoint *where)
+int refuse_for_bad_rule(enum role role, const union endpoint *where)
 {
-	explain(role, where, "refused, for a mistake in the rules", 0);
+	debug_log(role, where, "refused, for a mistake in the rules", 0);
 	errno = EPERM;
 	return -1;
 }
 
-void explain(enum role role, const union endpoint *where, const char *outcome, int error)
+void debug_log(enum role role, const union endpoint *where, const char *outcome, int error)
 {
 	struct address address = endpoint_address(where);
 	char text[INET6_ADDRSTRLEN];

@@ -46,26 +46,26 @@ struct libc {
 };
 
 const struct libc *libc(void);
-const struct rules *the_rules(void);
+const struct rules *get_rules(void);
 /* Under SDP_DEBUG, say what became of a socket, and why if @error is not 0. */
-void explain(enum role role, const union endpoint *where, const char *outcome, int error);
+void debug_log(enum role role, const union endpoint *where, const char *outcome, int error);
 /* Returns -1, with errno set. */
-int refuse_for_mistake(enum role role, const union endpoint *where);
+int refuse_for_bad_rule(enum role role, const union endpoint *where);
 
 /* descriptors.c */
-struct watch {
+struct epoll_watch {
 	int epoll_fd;
 	struct epoll_event event;
 };
 
 /* The descriptor of the twin, or -1. */
-int twin_of(int fd);
-bool any_twins(void);
+int sdp_listener_of(int fd);
+bool has_sdp_listeners(void);
 /* Takes @twin if it returns true. */
-bool twin_adopt(int fd, int twin);
-void twin_drop(int fd);
+bool sdp_listener_attach(int fd, int sdp_listener);
+void sdp_listener_detach(int fd);
 /* One for all processes that share the listener. */
-pthread_mutex_t *twin_accept_lock(int fd);
+pthread_mutex_t *listener_accept_lock(int fd);
 /*
  * An SDP socket cannot stand in for one that has a second descriptor or epoll set, which
  * would keep the TCP socket, or that has a guard which SDP lacks.
@@ -73,8 +73,8 @@ pthread_mutex_t *twin_accept_lock(int fd);
 void keep_on_tcp(int fd);
 bool must_stay_on_tcp(int fd);
 /* Take @fd out of the epoll set that it last joined, if it is still there. */
-bool watch_leave(int fd, struct watch *watch);
-void watch_note(int fd, const struct watch *watch);
+bool epoll_watch_remove(int fd, struct epoll_watch *watch);
+void epoll_watch_record(int fd, const struct epoll_watch *watch);
 
 /* sockets.c */
 /* Of SOL_SOCKET; -1 if there is none. */
@@ -82,9 +82,9 @@ int int_option(int fd, int name);
 bool is_tcp_in_state(int fd, int state);
 bool local_endpoint(int fd, union endpoint *local);
 /* An SDP socket that is set up and bound as @fd is, and does not block; or -1. */
-int make_counterpart(int fd, bool mapped_only);
+int make_sdp_socket(int fd, bool mapped_only);
 /* Both close @sdp. */
 int replace_socket(int fd, int sdp);
-int abandon(int sdp);
+int close_and_fail(int sdp);
 
 #endif

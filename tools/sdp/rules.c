@@ -12,29 +12,29 @@
 
 /* The file is read once, by one thread. */
 static struct {
-	struct reader reader;
+	struct line_reader reader;
 	struct words line;	/* whole; empty while a line is being fetched */
 	struct rule rule;	/* as much of it as has been read */
 	bool has_role;
 	bool at_choice;
-	bool has_mistake;
+	bool has_error;
 	FILE *errors;
 	jmp_buf failed;
-} reading;
+} parser;
 
 /* The program is not ours to end. */
 void die(enum exit_status status, const char *where, const char *format, ...)
 {
 	va_list args;
 
-	fprintf(reading.errors, "libsdp-preload: %s: ", where ?: reading.reader.name);
+	fprintf(parser.errors, "libsdp-preload: %s: ", where ?: parser.reader.name);
 	va_start(args, format);
-	vfprintf(reading.errors, format, args);
+	vfprintf(parser.errors, format, args);
 	va_end(args);
-	longjmp(reading.failed, 1);
+	longjmp(parser.failed, 1);
 }
 
-void *must(void *allocated)
+void *check_alloc(void *allocated)
 {
 	if (!allocated)
 		die(EXIT_REFUSED, NULL, "out of memory");
@@ -84,19 +84,19 @@ static void read_rule(struct rules *rules, enum role role, struct words *line)
 {
 	struct rule rule = { .role = role, .last_port = MAX_PORT };
 
-	reading.rule = rule;
-	reading.has_role = true;
+	parser.rule = rule;
+	parser.has_role = true;
 	if (rules->count == MAX_RULES)
 		die(EXIT_SYNTAX, line->where, "there are more than %d rules", MAX_RULES);
 	rule.prefix = take_addresses(line);
-	reading.rule = rule;
+	parser.rule = rule;
 	if (take_if(line, "port"))
 		take_ports(line, &rule);
-	reading.rule = rule;
+	parser.rule = rule;
 	take_keyword(line, "use");
-	reading.at_choice = true;
+	parser.at_choice = true;
 	rule.choice = take_choice(line);
-	reading.at_choice = false;
+	parser.at_choice = false;
 	take_end(line);
 	rules->list[rules->count++] = rule;
 }
@@ -108,7 +108,7 @@ static void read_timeout(struct rules *rules, struct words *line)
 
 	take_end(line);
 	rules->timeout_ms = ms;
-	rules->unitless_line = lacks_unit ? reading.reader.number : 0;
+	rules->unitless_line = lacks_unit ? parser.reader.number : 0;
 }
 
 static void read_lines(struct rules *rules)
@@ -116,12 +116,12 @@ static void read_lines(struct rules *rules)
 	struct words line;
 
 	for (;;) {
-		reading.line = (struct words) {};
-		reading.has_role = false;
-		reading.at_choice = false;
-		if (!next_line(&reading.reader, &line))
+		parser.line = (struct words) {};
+		parser.has_role = false;
+		parser.at_choice = false;
+		if (!next_line(&parser.reader, &line))
 			return;
-		reading.line = line;
+		parser.line = line;
 		if (take_if(&line, "connect"))
 			read_rule(rules, ROLE_CONNECT, &line);
 		else if (take_if(&line, "listen"))
@@ -136,42 +136,42 @@ static void read_lines(struct rules *rules)
 
 static bool may_mean_sdp(void)
 {
-	for (char **word = reading.line.next; word < reading.line.end; word++)
+	for (char **word = parser.line.next; word < parser.line.end; word++)
 		if (strcasestr(*word, "sdp"))
 			return true;
-	return reading.at_choice;
+	return parser.at_choice;
 }
 
 /* Without room for it, everything that no rule has matched is refused. */
 static void add_refusal(struct rules *rules, struct rule rule)
 {
-	rule.choice = USE_NEITHER;
+	rule.choice = USE_REFUSE;
 	if (rules->count < MAX_RULES)
 		rules->list[rules->count++] = rule;
 	else
-		rules->otherwise = USE_NEITHER;
+		rules->otherwise = USE_REFUSE;
 }
 
 /* Traffic that was meant for SDP alone must not end up on TCP. False if reading cannot go on. */
-static bool recover_from_mistake(struct rules *rules)
+static bool recover_from_error(struct rules *rules)
 {
-	reading.has_mistake = true;
-	if (!reading.reader.number) {
-		fputs("; everything stays on TCP\n", reading.errors);
+	parser.has_error = true;
+	if (!parser.reader.number) {
+		fputs("; everything stays on TCP\n", parser.errors);
 		return false;
 	}
-	if (!has_word(&reading.line)) {
-		fputs("; a socket that no earlier line matches is refused\n", reading.errors);
-		rules->otherwise = USE_NEITHER;
+	if (!has_word(&parser.line)) {
+		fputs("; a socket that no earlier line matches is refused\n", parser.errors);
+		rules->otherwise = USE_REFUSE;
 		return false;
 	}
 	if (!may_mean_sdp()) {
-		fputs("; the line is ignored\n", reading.errors);
+		fputs("; the line is ignored\n", parser.errors);
 		return true;
 	}
-	fputs("; a socket that the line may have meant is refused\n", reading.errors);
-	if (reading.has_role) {
-		add_refusal(rules, reading.rule);
+	fputs("; a socket that the line may have meant is refused\n", parser.errors);
+	if (parser.has_role) {
+		add_refusal(rules, parser.rule);
 	} else {
 		add_refusal(rules, (struct rule) { ROLE_CONNECT, .last_port = MAX_PORT });
 		add_refusal(rules, (struct rule) { ROLE_LISTEN, .last_port = MAX_PORT });
@@ -191,15 +191,15 @@ bool rules_read(struct rules *rules, FILE *file, const char *name, FILE *errors)
 {
 	rules_default(rules);
 	rules->otherwise = USE_TCP;
-	reading.reader = (struct reader) { .file = file, .name = name };
-	reading.errors = errors;
-	reading.has_mistake = false;
-	if (!setjmp(reading.failed))
+	parser.reader = (struct line_reader) { .file = file, .name = name };
+	parser.errors = errors;
+	parser.has_error = false;
+	if (!setjmp(parser.failed))
 		read_lines(rules);
-	else if (recover_from_mistake(rules))
+	else if (recover_from_error(rules))
 		read_lines(rules);
-	reader_close(&reading.reader);
-	return !reading.has_mistake;
+	reader_close(&parser.reader);
+	return !parser.has_error;
 }
 
 struct address endpoint_address(const union endpoint *endpoint)
@@ -222,7 +222,7 @@ struct address endpoint_address(const union endpoint *endpoint)
 static bool covers(const struct address *prefix, const struct address *address)
 {
 	return (!prefix->size || prefix->size == address->size) &&
-	       share_prefix(prefix->bytes, address->bytes, prefix->prefix_len);
+	       prefix_equal(prefix->bytes, address->bytes, prefix->prefix_len);
 }
 
 enum choice rules_choose(const struct rules *rules, enum role role, const union endpoint *where)
@@ -231,16 +231,17 @@ enum choice rules_choose(const struct rules *rules, enum role role, const union 
 	/* It is at the same place in both families. */
 	unsigned int port = ntohs(where->v4.sin_port);
 	const struct rule *rule;
-	bool in_doubt = false;
+	bool after_bad_rule = false;
 
 	for (rule = rules->list; rule < rules->list + rules->count; rule++) {
 		if (rule->role != role || port < rule->first_port || port > rule->last_port ||
 		    !covers(&rule->prefix, &address))
 			continue;
 		/* A later "use sdp" is safe whatever the line with the mistake meant. */
-		if (rule->choice != USE_NEITHER)
-			return in_doubt && rule->choice != USE_SDP ? USE_NEITHER : rule->choice;
-		in_doubt = true;
+		if (rule->choice != USE_REFUSE)
+			return after_bad_rule && rule->choice != USE_SDP ? USE_REFUSE :
+									   rule->choice;
+		after_bad_rule = true;
 	}
-	return in_doubt ? USE_NEITHER : rules->otherwise;
+	return after_bad_rule ? USE_REFUSE : rules->otherwise;
 }

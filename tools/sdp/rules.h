@@ -18,7 +18,7 @@ enum choice {
 	USE_TCP,
 	USE_SDP,
 	USE_BOTH,
-	USE_NEITHER,	/* a line with a mistake may have meant SDP only */
+	USE_REFUSE,	/* a line with a mistake may have meant SDP only */
 };
 
 union endpoint {

@@ -14,7 +14,7 @@ static const struct option {
 	int level;
 	int name;
 	/* It narrows who can be reached: without it, the socket stays on TCP. */
-	bool vital;
+	bool required;
 } options[] = {
 	{ SOL_SOCKET, SO_BINDTODEVICE, true },
 	{ SOL_SOCKET, SO_MARK, true },
@@ -72,7 +72,8 @@ static bool copy_option(int from, int to, const struct option *option)
 	if (!getsockopt(to, option->level, option->name, present, &present_size) &&
 	    size == present_size && !memcmp(wanted, present, size))
 		return true;
-	return !libc()->setsockopt(to, option->level, option->name, wanted, size) || !option->vital;
+	return !libc()->setsockopt(to, option->level, option->name, wanted, size) ||
+	       !option->required;
 }
 
 /* The kernel reports twice what it was given. */
@@ -108,7 +109,7 @@ static bool is_bound(const union endpoint *local)
 }
 
 /* Returns -1, and keeps errno. */
-int abandon(int sdp)
+int close_and_fail(int sdp)
 {
 	int saved = errno;
 
@@ -117,7 +118,7 @@ int abandon(int sdp)
 	return -1;
 }
 
-int make_counterpart(int fd, bool mapped_only)
+int make_sdp_socket(int fd, bool mapped_only)
 {
 	int sdp, only = mapped_only;
 	union endpoint local;
@@ -134,7 +135,7 @@ int make_counterpart(int fd, bool mapped_only)
 	if (!copy_options(fd, sdp) ||
 	    libc()->setsockopt(sdp, SOL_SDP, SDP_MAPPED_ONLY, &only, sizeof(only)) ||
 	    (is_bound(&local) && bind(sdp, &local.any, sizeof(local))))
-		return abandon(sdp);
+		return close_and_fail(sdp);
 	return sdp;
 }
 
@@ -142,17 +143,17 @@ int replace_socket(int fd, int sdp)
 {
 	int on_exec = libc()->fcntl(fd, F_GETFD) & FD_CLOEXEC ? O_CLOEXEC : 0;
 	struct f_owner_ex signalled;
-	struct watch watch;
+	struct epoll_watch watch;
 	bool watched;
 
 	if (!libc()->fcntl(fd, F_GETOWN_EX, &signalled) && signalled.pid)
 		libc()->fcntl(sdp, F_SETOWN_EX, &signalled);
 	if (libc()->fcntl(sdp, F_SETFL, libc()->fcntl(fd, F_GETFL)))
-		return abandon(sdp);
+		return close_and_fail(sdp);
 	/* An epoll set watches the socket, not the number. */
-	watched = watch_leave(fd, &watch);
+	watched = epoll_watch_remove(fd, &watch);
 	if (libc()->dup3(sdp, fd, on_exec) < 0)
-		return abandon(sdp);
+		return close_and_fail(sdp);
 	libc()->close(sdp);
 	return watched ? libc()->epoll_ctl(watch.epoll_fd, EPOLL_CTL_ADD, fd, &watch.event) : 0;
 }

@@ -12,21 +12,22 @@
 
 EXPORT int epoll_ctl(int epoll_fd, int op, int fd, struct epoll_event *event)
 {
-	int twin = twin_of(fd);
+	int sdp_listener = sdp_listener_of(fd);
 
 	if (libc()->epoll_ctl(epoll_fd, op, fd, event))
 		return -1;
-	watch_note(fd, op == EPOLL_CTL_DEL ? NULL : &(struct watch) { epoll_fd, *event });
+	epoll_watch_record(fd,
+			   op == EPOLL_CTL_DEL ? NULL : &(struct epoll_watch){ epoll_fd, *event });
 	/* With the same data, its events pass for the listener's. */
-	if (twin >= 0)
-		libc()->epoll_ctl(epoll_fd, op, twin, event);
+	if (sdp_listener >= 0)
+		libc()->epoll_ctl(epoll_fd, op, sdp_listener, event);
 	return 0;
 }
 
 static bool polls_listener(const struct pollfd *fds, nfds_t count)
 {
-	while (any_twins() && count--)
-		if (twin_of(fds[count].fd) >= 0)
+	while (has_sdp_listeners() && count--)
+		if (sdp_listener_of(fds[count].fd) >= 0)
 			return true;
 	return false;
 }
@@ -37,25 +38,26 @@ static void free_array(void *array)
 }
 
 /* The twins' entries follow the program's. */
-static int poll_with_twins(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
-			   const sigset_t *mask)
+static int poll_with_sdp(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
+			 const sigset_t *mask)
 {
 	[[gnu::cleanup(free_array)]] struct pollfd *all = calloc(2 * count, sizeof(*all));
 	[[gnu::cleanup(free_array)]] nfds_t *listener = calloc(count, sizeof(*listener));
-	nfds_t i, twins = 0;
+	nfds_t i, sdp_listeners = 0;
 	int ready = 0;
 
 	if (!all || !listener)
 		return -1;
 	memcpy(all, fds, count * sizeof(*all));
 	for (i = 0; i < count; i++) {
-		all[count + twins] = (struct pollfd) { twin_of(fds[i].fd), fds[i].events, 0 };
-		listener[twins] = i;
-		twins += all[count + twins].fd >= 0;
+		all[count + sdp_listeners] =
+			(struct pollfd){ sdp_listener_of(fds[i].fd), fds[i].events, 0 };
+		listener[sdp_listeners] = i;
+		sdp_listeners += all[count + sdp_listeners].fd >= 0;
 	}
-	if (libc()->ppoll(all, count + twins, timeout, mask) < 0)
+	if (libc()->ppoll(all, count + sdp_listeners, timeout, mask) < 0)
 		return -1;
-	for (i = 0; i < twins; i++)
+	for (i = 0; i < sdp_listeners; i++)
 		all[listener[i]].revents |= all[count + i].revents & (POLLIN | POLLRDNORM);
 	for (i = 0; i < count; i++) {
 		fds[i].revents = all[i].revents;
@@ -68,7 +70,7 @@ EXPORT int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeou
 		 const sigset_t *mask)
 {
 	if (polls_listener(fds, count))
-		return poll_with_twins(fds, count, timeout, mask);
+		return poll_with_sdp(fds, count, timeout, mask);
 	return libc()->ppoll(fds, count, timeout, mask);
 }
 
@@ -77,22 +79,22 @@ EXPORT int poll(struct pollfd *fds, nfds_t count, int ms)
 	struct timespec timeout = { ms / 1000, ms % 1000 * 1000000L };
 
 	if (polls_listener(fds, count))
-		return poll_with_twins(fds, count, ms < 0 ? NULL : &timeout, NULL);
+		return poll_with_sdp(fds, count, ms < 0 ? NULL : &timeout, NULL);
 	return libc()->poll(fds, count, ms);
 }
 
 /* What programs built with _FORTIFY_SOURCE call. */
-EXPORT int __poll_chk(struct pollfd *fds, nfds_t count, int ms, size_t room)
+EXPORT int __poll_chk(struct pollfd *fds, nfds_t count, int ms, size_t array_size)
 {
-	if (count > room / sizeof(*fds))
+	if (count > array_size / sizeof(*fds))
 		abort();
 	return poll(fds, count, ms);
 }
 
 EXPORT int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
-		       const sigset_t *mask, size_t room)
+		       const sigset_t *mask, size_t array_size)
 {
-	if (count > room / sizeof(*fds))
+	if (count > array_size / sizeof(*fds))
 		abort();
 	return ppoll(fds, count, timeout, mask);
 }
@@ -104,8 +106,8 @@ static bool is_set(int fd, const fd_set *set)
 
 static bool selects_listener(int count, const fd_set *readable)
 {
-	while (any_twins() && count-- > 0)
-		if (twin_of(count) >= 0 && is_set(count, readable))
+	while (has_sdp_listeners() && count-- > 0)
+		if (sdp_listener_of(count) >= 0 && is_set(count, readable))
 			return true;
 	return false;
 }
@@ -114,7 +116,7 @@ static bool selects_listener(int count, const fd_set *readable)
  * The kernel reads a set only as far as the descriptor table goes, so programs get away
  * with passing their limit on open files beside a plain fd_set.
  */
-static int within_table(int count)
+static int clamp_to_fd_table(int count)
 {
 	FILE *status = count > FD_SETSIZE ? fopen("/proc/self/status", "re") : NULL;
 	int size = count;
@@ -129,11 +131,12 @@ static int within_table(int count)
 }
 
 /* By way of poll, since the program's sets may have no room for a twin's number. */
-static int select_with_twins(int count, fd_set *sets[3], const struct timespec *timeout,
-			     const sigset_t *mask)
+static int select_with_sdp(int count, fd_set *sets[3], const struct timespec *timeout,
+			   const sigset_t *mask)
 {
 	static const short asked[] = { POLLIN, POLLOUT, POLLPRI };
-	static const short met[] = { POLLIN | POLLHUP | POLLERR, POLLOUT | POLLERR, POLLPRI };
+	static const short satisfied_by[] = { POLLIN | POLLHUP | POLLERR, POLLOUT | POLLERR,
+					      POLLPRI };
 	[[gnu::cleanup(free_array)]] struct pollfd *fds = calloc(count, sizeof(*fds));
 	int fd, set, used = 0, ready = 0;
 	struct pollfd *one;
@@ -146,7 +149,7 @@ static int select_with_twins(int count, fd_set *sets[3], const struct timespec *
 			fds[used].events |= is_set(fd, sets[set]) ? asked[set] : 0;
 		used += !!fds[used].events;
 	}
-	if (poll_with_twins(fds, used, timeout, mask) < 0)
+	if (poll_with_sdp(fds, used, timeout, mask) < 0)
 		return -1;
 	for (one = fds; one < fds + used; one++) {
 		if (one->revents & POLLNVAL) {
@@ -158,7 +161,7 @@ static int select_with_twins(int count, fd_set *sets[3], const struct timespec *
 		for (set = 0; set < 3; set++) {
 			if (!(one->events & asked[set]))
 				continue;
-			if (one->revents & met[set])
+			if (one->revents & satisfied_by[set])
 				ready++;
 			else
 				FD_CLR(one->fd, sets[set]);
@@ -172,8 +175,8 @@ EXPORT int pselect(int count, fd_set *readable, fd_set *writable, fd_set *urgent
 {
 	if (!selects_listener(count, readable))
 		return libc()->pselect(count, readable, writable, urgent, timeout, mask);
-	return select_with_twins(within_table(count), (fd_set *[]) { readable, writable, urgent },
-				 timeout, mask);
+	return select_with_sdp(clamp_to_fd_table(count), (fd_set *[]){ readable, writable, urgent },
+			       timeout, mask);
 }
 
 static long long now_ns(void)

@@ -17,15 +17,15 @@ enum action {
 	RELOAD,
 	RESTART,
 	RAW_STATE_FILE,		/* of the @number bytes that follow */
-	MISHAP,
-	CRAMP,			/* a table has room for only @number more */
+	INJECT_FAULT,
+	SHRINK_TABLE,			/* a table has room for only @number more */
 	ACTIONS
 };
 
 enum host_name { OWN, PEER, CENTRAL, SHARED, WILDCARD, LOOPBACK, LINK_LOCAL, GROUP, HOSTS };
 
 /* Few addresses, so that the steps meet. The two highest ports stand for others. */
-struct place {
+struct short_endpoint {
 	u8 host;
 	u8 port;
 };
@@ -39,7 +39,7 @@ struct step {
 	u8 kind;
 	u8 variant:2, flag:1, ipv6:1;
 	u8 number;
-	struct place first, second, third, sender;
+	struct short_endpoint first, second, third, sender;
 };
 
 static const char * const configs[] = {
@@ -60,10 +60,10 @@ static struct table * const tables[] = {
 };
 
 /* How many messages the kernel has had from this daemon, or still has a right to. */
-static long owed;
+static long replies_due;
 static const char *config;
 
-static struct endpoint endpoint_of(const struct step *step, struct place place)
+static struct endpoint endpoint_of(const struct step *step, struct short_endpoint address)
 {
 	static const char * const hosts[HOSTS][2] = {
 		[OWN] = { OWN_IP, "2001:db8::1" },
@@ -75,18 +75,18 @@ static struct endpoint endpoint_of(const struct step *step, struct place place)
 		[LINK_LOCAL] = { "169.254.0.1", "fe80::1" },
 		[GROUP] = { "224.0.0.1", "ff02::1" },
 	};
-	struct endpoint endpoint = at(hosts[place.host % HOSTS][step->ipv6]);
+	struct endpoint endpoint = at(hosts[address.host % HOSTS][step->ipv6]);
 
-	endpoint.port = place.port == AT_MAPPER ? MAPPER_PORT :
-			place.port == AT_RESERVED ? FIRST_RESERVED_PORT : place.port;
+	endpoint.port = address.port == AT_MAPPER ? MAPPER_PORT :
+			address.port == AT_RESERVED ? FIRST_RESERVED_PORT : address.port;
 	return endpoint_with_scope(endpoint, 1);
 }
 
 static struct path path_of(const struct step *step)
 {
-	struct place here = { step->flag ? LINK_LOCAL : OWN, AT_MAPPER };
+	struct short_endpoint local = { step->flag ? LINK_LOCAL : OWN, AT_MAPPER };
 
-	return (struct path) { endpoint_of(step, here), endpoint_of(step, step->sender) };
+	return (struct path) { endpoint_of(step, local), endpoint_of(step, step->sender) };
 }
 
 static u64 digest(void)
@@ -108,7 +108,7 @@ static void receive_malformed(struct path path, const u8 *bytes, size_t len)
 	struct fake_host before = host;
 	u64 state = digest();
 
-	mapper_datagram(&mapper, path, bytes, len);
+	mapper_handle_datagram(&mapper, path, bytes, len);
 	EXPECT_EQ(mapper.counters.malformed, malformed + 1);
 	EXPECT(digest() == state && host.sends == before.sends && host.tells == before.tells);
 }
@@ -134,7 +134,7 @@ static void receive(struct path path, const u8 *bytes, size_t len)
 		receive_malformed(path, bytes, len);
 		return;
 	}
-	mapper_datagram(&mapper, path, bytes, len);
+	mapper_handle_datagram(&mapper, path, bytes, len);
 	sends = host.sends - sends;
 	tells = host.tells - tells;
 
@@ -143,14 +143,14 @@ static void receive(struct path path, const u8 *bytes, size_t len)
 		expect_answer(path, &got, len);
 		EXPECT(host.sent.type == PM_DENY || !endpoint_is_wildcard(host.sent.service));
 		EXPECT(!tells || (tells == 1 && host.told.op == RDMA_NL_IWPM_REMOTE_INFO));
-		owed += tells;
+		replies_due += tells;
 	} else if (got.type == PM_REGISTER && sends) {
 		EXPECT(sends == 1 && host.sent.type == PM_REFUSE);
 		expect_answer(path, &got, len);
 		EXPECT_IN(host.sent.refusal, REFUSAL_NOT_ALLOWED, REFUSAL_FULL);
 		EXPECT(mapper.services.count <= services);
 	} else if (got.type == PM_REGISTER) {
-		EXPECT(mapper.config->allow_count && path.there.port == MAPPER_PORT);
+		EXPECT(mapper.config->allow_count && path.remote.port == MAPPER_PORT);
 	} else if (got.type != PM_ACCEPT) {
 		/* Or two daemons could keep each other busy. */
 		EXPECT_EQ(sends, 0);
@@ -168,7 +168,7 @@ static struct datagram datagram_of(const struct step *step)
 {
 	struct datagram datagram = {
 		.type = step->kind % (PM_REFUSE + 1),
-		.wanted = step->variant % (WANT_PROOF + 1),
+		.kind = step->variant % (SERVICE_VERIFY + 1),
 		.handle = step->number,
 		.lease_ms = step->number * 100,
 		.refusal = step->number,
@@ -193,8 +193,8 @@ static void answer(const struct step *step)
 	datagram.pm_time = step->number;
 	if (step->flag && datagram.service.family == other.family)
 		datagram.service = other;
-	if (step->sender.port && path.there.family == other.family)
-		path.there = endpoint_of(step, step->sender);
+	if (step->sender.port && path.remote.family == other.family)
+		path.remote = endpoint_of(step, step->sender);
 	receive_encoded(path, &datagram);
 }
 
@@ -202,7 +202,7 @@ static void undelivered(void)
 {
 	u8 bytes[DATAGRAM_MAX_SIZE];
 
-	mapper_undelivered(&mapper, bytes, datagram_encode(&host.sent, bytes));
+	mapper_handle_icmp_error(&mapper, bytes, datagram_encode(&host.sent, bytes));
 }
 
 static void kernel_message(const struct step *step)
@@ -225,10 +225,10 @@ static void kernel_message(const struct step *step)
 	case RDMA_NL_IWPM_MAPINFO_NUM:
 		EXPECT_EQ(host.tells, tells + 1);
 		EXPECT(host.told.op == message.op && host.told.sequence == message.sequence);
-		owed++;
+		replies_due++;
 		break;
 	case RDMA_NL_IWPM_QUERY_MAPPING:
-		owed++;
+		replies_due++;
 		break;
 	}
 }
@@ -241,7 +241,7 @@ static void report_outcome(const struct step *step)
 		.error = step->flag,
 	};
 
-	mapper_outcome(&mapper, &outcome);
+	mapper_handle_outcome(&mapper, &outcome);
 }
 
 static char *state_file(size_t *size)
@@ -266,7 +266,7 @@ static bool restore(const void *bytes, size_t size)
 
 static void lose_kernel(void)
 {
-	owed -= mapper.queries.count;
+	replies_due -= mapper.queries.count;
 	mapper_lost_kernel(&mapper);
 	EXPECT_EQ(host.reserved, 0);
 }
@@ -277,7 +277,7 @@ static void restart(void)
 	char *saved = state_file(&size), *again;
 
 	lose_kernel();
-	owed = 0;
+	replies_due = 0;
 	boot(config);
 	EXPECT(restore(saved, size));
 	again = state_file(&size_again);
@@ -287,10 +287,10 @@ static void restart(void)
 	free(saved);
 }
 
-static void mishap(const struct step *step)
+static void inject_fault(const struct step *step)
 {
 	host.no_free_port = step->flag;
-	mapper.hears_outcomes = !step->ipv6;
+	mapper.has_outcomes = !step->ipv6;
 	if (step->variant == 1)
 		lose_kernel();
 	else if (step->variant == 2)
@@ -300,7 +300,7 @@ static void mishap(const struct step *step)
 }
 
 /* No input is long enough to fill a table of the real size. */
-static void cramp(const struct step *step)
+static void shrink_table(const struct step *step)
 {
 	struct table *table = tables[step->kind % ARRAY_SIZE(tables)];
 
@@ -355,11 +355,11 @@ static size_t take_step(const struct step *step, const u8 *bytes, size_t len)
 	case RESTART:
 		restart();
 		break;
-	case MISHAP:
-		mishap(step);
+	case INJECT_FAULT:
+		inject_fault(step);
 		break;
-	case CRAMP:
-		cramp(step);
+	case SHRINK_TABLE:
+		shrink_table(step);
 		break;
 	}
 	return 0;
@@ -374,7 +374,7 @@ bool fuzz_one(const u8 *bytes, size_t len)
 	host.last_random = 0;
 	config = configs[0];
 	boot(config);
-	owed = 0;
+	replies_due = 0;
 	while (end - bytes >= sizeof(struct step)) {
 		const struct step *step = (const void *)bytes;
 
@@ -384,10 +384,10 @@ bool fuzz_one(const u8 *bytes, size_t len)
 		if (!mapper.queries.count || mapper.config->timeout_ms > longest_timeout_ms)
 			longest_timeout_ms = mapper.config->timeout_ms;
 		/* None is lost, and none is answered twice. */
-		EXPECT_EQ(owed - host.tells, mapper.queries.count);
+		EXPECT_EQ(replies_due - host.tells, mapper.queries.count);
 	}
-	pass(HEARD_TIMEOUTS * longest_timeout_ms);
-	EXPECT_EQ(owed, host.tells);
+	pass(RESPONSIVE_TIMEOUTS * longest_timeout_ms);
+	EXPECT_EQ(replies_due, host.tells);
 	lose_kernel();
 	return !mapper.counters.malformed;
 }
@@ -395,18 +395,19 @@ bool fuzz_one(const u8 *bytes, size_t len)
 #define ADD_STEPS(...) \
 	add_seed((struct step[]) { __VA_ARGS__ }, sizeof((struct step[]) { __VA_ARGS__ }))
 
-static struct step tell(int op, enum iwpm_role role, struct place local, struct place other)
+static struct step kernel_step(int op, enum iwpm_role role, struct short_endpoint local,
+			       struct short_endpoint other)
 {
 	return (struct step) {
 		KERNEL_MESSAGE, op, role, .first = local, .second = other, .third = other,
 	};
 }
 
-static struct step request(enum wanted wanted, struct place service)
+static struct step request(enum service_kind kind, struct short_endpoint service)
 {
 	return (struct step) {
-		DATAGRAM, PM_REQUEST, wanted, .first = service, .second = { PEER, 8 },
-		.third = { PEER, wanted ? 0 : 9 }, .sender = { PEER, AT_MAPPER },
+		DATAGRAM, PM_REQUEST, kind, .first = service, .second = { PEER, 8 },
+		.third = { PEER, kind ? 0 : 9 }, .sender = { PEER, AT_MAPPER },
 	};
 }
 
@@ -431,46 +432,49 @@ static void add_raw(enum action action, struct step like)
 }
 
 /* One too many servers of a service, and as many stream listeners. */
-static void add_crowd(void)
+static void add_too_many_targets(void)
 {
 	struct step steps[1 + 2 * (MAX_TARGETS + 1)] = { { RELOAD, 1 } }, *step = steps + 1;
 
 	for (int port = 1; port <= MAX_TARGETS + 1; port++) {
 		*step++ = registration(port);
-		*step++ = tell(RDMA_NL_IWPM_MAPINFO, IWPM_ROLE_STREAM, (struct place) { OWN, 1 },
-			       (struct place) { OWN, port });
+		*step++ = kernel_step(RDMA_NL_IWPM_MAPINFO, IWPM_ROLE_STREAM,
+				      (struct short_endpoint){ OWN, 1 },
+				      (struct short_endpoint){ OWN, port });
 	}
 	add_seed(steps, sizeof(steps));
 }
 
 void fuzz_seeds(void)
 {
-	const struct place own = { OWN, 4 }, any = { WILDCARD, 1 };
-	const struct place peer = { PEER, 2 }, shared = { SHARED, 1 };
-	const struct step query = tell(RDMA_NL_IWPM_QUERY_MAPPING, 0, own, shared);
+	const struct short_endpoint own = { OWN, 4 }, any = { WILDCARD, 1 };
+	const struct short_endpoint peer = { PEER, 2 }, shared = { SHARED, 1 };
+	const struct step query = kernel_step(RDMA_NL_IWPM_QUERY_MAPPING, 0, own, shared);
 	const struct step accept = { ANSWER, PM_ACCEPT, .flag = 1, .number = 4, .first = peer };
 	const struct step failure = { OUTCOME, .flag = 1, .first = shared, .second = peer };
 
 	for (u8 i = 0; i < ARRAY_SIZE(configs); i++) {
 		const struct step load = { RELOAD, i };
 
-		ADD_STEPS(load, tell(RDMA_NL_IWPM_ADD_MAPPING, IWPM_ROLE_LISTENER, any, any),
-			  request(WANT_ANY, (struct place) { OWN, 1 }), { ANSWER, PM_ACK },
-			  tell(RDMA_NL_IWPM_REMOVE_MAPPING, IWPM_ROLE_LISTENER, any, any));
-		ADD_STEPS(load, tell(RDMA_NL_IWPM_MAPINFO, IWPM_ROLE_STREAM, any, own),
-			  request(WANT_PROOF, own), { MISHAP, .variant = 3 },
-			  tell(RDMA_NL_IWPM_REMOVE_MAPPING, IWPM_ROLE_STREAM, any, own));
+		ADD_STEPS(load, kernel_step(RDMA_NL_IWPM_ADD_MAPPING, IWPM_ROLE_LISTENER, any, any),
+			  request(SERVICE_ANY, (struct short_endpoint){ OWN, 1 }),
+			  { ANSWER, PM_ACK },
+			  kernel_step(RDMA_NL_IWPM_REMOVE_MAPPING, IWPM_ROLE_LISTENER, any, any));
+		ADD_STEPS(load, kernel_step(RDMA_NL_IWPM_MAPINFO, IWPM_ROLE_STREAM, any, own),
+			  request(SERVICE_VERIFY, own), { INJECT_FAULT, .variant = 3 },
+			  kernel_step(RDMA_NL_IWPM_REMOVE_MAPPING, IWPM_ROLE_STREAM, any, own));
 		ADD_STEPS(load, query, accept, query, failure);
 		ADD_STEPS(load, query, { UNDELIVERED }, { WAIT, .number = 80 }, query,
 			  { ANSWER, PM_DENY, .sender = peer });
-		ADD_STEPS(load, { CRAMP, 2 * i }, query, query, accept);
-		ADD_STEPS(load, tell(RDMA_NL_IWPM_QUERY_MAPPING, IWPM_ROLE_STREAM, own, shared),
+		ADD_STEPS(load, { SHRINK_TABLE, 2 * i }, query, query, accept);
+		ADD_STEPS(load,
+			  kernel_step(RDMA_NL_IWPM_QUERY_MAPPING, IWPM_ROLE_STREAM, own, shared),
 			  accept, accept);
-		ADD_STEPS(load, registration(2), { RESTART }, request(WANT_ANY, shared),
+		ADD_STEPS(load, registration(2), { RESTART }, request(SERVICE_ANY, shared),
 			  { WAIT, .number = 100 });
 	}
-	add_raw(RAW_DATAGRAM, request(WANT_ANY, (struct place) { OWN, 1 }));
+	add_raw(RAW_DATAGRAM, request(SERVICE_ANY, (struct short_endpoint) { OWN, 1 }));
 	add_raw(RAW_DATAGRAM, registration(2));
 	add_raw(RAW_STATE_FILE, registration(2));
-	add_crowd();
+	add_too_many_targets();
 }

@@ -26,7 +26,7 @@ static void expect_sound(const struct datagram *datagram)
 		expect_tidy(datagram->client, family);
 		return;
 	}
-	EXPECT(datagram->wanted != WANT_PROOF && datagram->lease_ms <= MAX_LEASE_MS);
+	EXPECT(datagram->kind != SERVICE_VERIFY && datagram->lease_ms <= MAX_LEASE_MS);
 	EXPECT(datagram->service.port && endpoint_is_remote_unicast(datagram->service));
 	EXPECT(datagram->mapped.port && endpoint_is_remote_unicast(datagram->mapped));
 }

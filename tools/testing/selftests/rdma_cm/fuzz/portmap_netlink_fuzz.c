@@ -56,14 +56,14 @@ static bool try_outcome(const struct nlmsghdr *header)
 	return true;
 }
 
-static bool try_family_news(const struct nlmsghdr *header)
+static bool try_family_event(const struct nlmsghdr *header)
 {
-	struct family_news news, again;
+	struct family_event event, again;
 
-	if (is_refused(family_news_parse(header, &news)))
+	if (is_refused(family_event_parse(header, &event)))
 		return false;
-	EXPECT(!family_news_parse(kernel_family_news(&news), &again));
-	EXPECT(again.id == news.id && again.group == news.group);
+	EXPECT(!family_event_parse(kernel_family_event(&event), &again));
+	EXPECT(again.id == event.id && again.group == event.group);
 	return true;
 }
 
@@ -77,7 +77,7 @@ bool fuzz_one(const u8 *bytes, size_t len)
 	/* The daemon has checked this much with mnl_nlmsg_ok(). */
 	header = input_exact(bytes, len);
 	header->nlmsg_len = len;
-	taken = try_request(header) + try_outcome(header) + try_family_news(header);
+	taken = try_request(header) + try_outcome(header) + try_family_event(header);
 	free(header);
 	return taken;
 }
@@ -110,6 +110,6 @@ void fuzz_seeds(void)
 {
 	add_each_kind("192.0.2.1:80", "192.0.2.2:999", IWPM_ROLE_UNKNOWN);
 	add_each_kind("[2001:db8::1]:80", "[fe80::2]:999", IWPM_ROLE_STREAM);
-	add_message(kernel_family_news(&(struct family_news) { 33, 22 }));
-	add_message(kernel_family_news(&(struct family_news) {}));
+	add_message(kernel_family_event(&(struct family_event) { 33, 22 }));
+	add_message(kernel_family_event(&(struct family_event) {}));
 }

@@ -63,7 +63,7 @@ bool fuzz_one(const u8 *bytes, size_t len)
 	char *text;
 
 	if (!read_rules(&rules, bytes, len)) {
-		EXPECT(rules.otherwise == USE_TCP || rules.otherwise == USE_NEITHER);
+		EXPECT(rules.otherwise == USE_TCP || rules.otherwise == USE_REFUSE);
 		for (unsigned int i = 0; i < rules.count; i++)
 			expect_effective(&rules.list[i]);
 		return false;

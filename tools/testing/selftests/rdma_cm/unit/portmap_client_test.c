@@ -41,7 +41,8 @@ static struct datagram accept_of(struct datagram request, const char *mapped, in
 
 static void accepts(const char *mapped, int pm_time)
 {
-	deliver(endpoint_text(host.path.there).text, OWN_IP, accept_of(host.sent, mapped, pm_time));
+	deliver(endpoint_text(host.path.remote).text, OWN_IP,
+		accept_of(host.sent, mapped, pm_time));
 }
 
 static void denies(void)
@@ -50,12 +51,12 @@ static void denies(void)
 
 	deny.type = PM_DENY;
 	deny.service = host.sent.service;
-	deliver(endpoint_text(host.path.there).text, OWN_IP, deny);
+	deliver(endpoint_text(host.path.remote).text, OWN_IP, deny);
 }
 
 static void outcome(const char *mapped, int error)
 {
-	mapper_outcome(&mapper, &(struct outcome) { at(SERVICE), at(mapped), error });
+	mapper_handle_outcome(&mapper, &(struct outcome) { at(SERVICE), at(mapped), error });
 }
 
 static void test_exchange(void)
@@ -66,7 +67,7 @@ static void test_exchange(void)
 	boot("");
 	EXPECT(asks(IWPM_ROLE_CONNECTION, SERVICE));
 	request = host.sent;
-	EXPECT_AT(host.path.there, PEER ":3935");
+	EXPECT_AT(host.path.remote, PEER ":3935");
 	EXPECT_AT(request.service, SERVICE);
 	EXPECT_AT(request.mapped, OWN_IP ":999");
 	accepts(MAPPED, 0);
@@ -163,7 +164,7 @@ static void test_cache(void)
 	EXPECT(asks(IWPM_ROLE_CONNECTION, SERVICE));
 
 	tap_case("nothing is cached over a kernel that reports no outcomes");
-	mapper.hears_outcomes = false;
+	mapper.has_outcomes = false;
 	accepts(MAPPED, PM_TIME_FOREVER);
 	EXPECT(asks(IWPM_ROLE_CONNECTION, SERVICE));
 }
@@ -215,7 +216,7 @@ static void test_silence(void)
 
 	tap_case("an ICMP refusal ends the wait at once");
 	host.tells = 0;
-	mapper_undelivered(&mapper, quoted, datagram_encode(&host.sent, quoted));
+	mapper_handle_icmp_error(&mapper, quoted, datagram_encode(&host.sent, quoted));
 	EXPECT(host.tells == 1 && host.told.error == IWPM_ERROR_NO_ANSWER);
 	EXPECT(!asks(IWPM_ROLE_CONNECTION, SERVICE));
 
@@ -282,7 +283,7 @@ static void test_busy_peer(void)
 	lost = host.sent;
 	EXPECT(asks(IWPM_ROLE_STREAM, SERVICE));
 	EXPECT(asks(IWPM_ROLE_STREAM, "192.0.2.3:80"));
-	mapper_undelivered(&mapper, quoted, datagram_encode(&lost, quoted));
+	mapper_handle_icmp_error(&mapper, quoted, datagram_encode(&lost, quoted));
 	EXPECT_EQ(mapper.queries.count, 1);
 	pass(REFUSAL_MS);
 	EXPECT(asks(IWPM_ROLE_STREAM, SERVICE));
@@ -299,7 +300,7 @@ static void test_central(void)
 	for (int i = 0; i < ARRAY_SIZE(order); i++) {
 		tap_at("%s", order[i]);
 		EXPECT(asks(IWPM_ROLE_CONNECTION, SERVICE));
-		EXPECT(endpoint_equal(host.path.there, at(order[i])));
+		EXPECT(endpoint_equal(host.path.remote, at(order[i])));
 		pass(900);
 	}
 	EXPECT(!asks(IWPM_ROLE_CONNECTION, SERVICE));
@@ -310,16 +311,16 @@ static void ask_central_for_stream(void)
 	boot("ask " CENTRAL " for 192.0.2.0/24");
 	EXPECT(asks(IWPM_ROLE_STREAM, SERVICE));
 	accepts(MAPPED, PM_TIME_FOREVER);
-	EXPECT(!host.tells && host.sent.type == PM_REQUEST && host.sent.wanted == WANT_PROOF);
+	EXPECT(!host.tells && host.sent.type == PM_REQUEST && host.sent.kind == SERVICE_VERIFY);
 	EXPECT_AT(host.sent.service, MAPPED);
-	EXPECT_AT(host.path.there, "192.0.2.3:3935");
+	EXPECT_AT(host.path.remote, "192.0.2.3:3935");
 }
 
 static void test_streams(void)
 {
 	tap_case("a stream query neither reads nor fills the cache, and leaves no state");
 	boot("");
-	EXPECT(asks(IWPM_ROLE_STREAM, SERVICE) && host.sent.wanted == WANT_STREAM);
+	EXPECT(asks(IWPM_ROLE_STREAM, SERVICE) && host.sent.kind == SERVICE_STREAM);
 	accepts(PEER ":40000", PM_TIME_FOREVER);
 	EXPECT_AT(host.told.mapped_remote, PEER ":40000");
 	EXPECT(!mapper.ports.count && !mapper.queries.count);

@@ -46,7 +46,7 @@ static void test_layouts(void)
 
 	tap_case("iwpmd's request of 64 bytes");
 	got = ROUND_TRIP(REQUEST);
-	EXPECT(got.type == PM_REQUEST && got.handle == 0x0102030405060708 && !got.wanted);
+	EXPECT(got.type == PM_REQUEST && got.handle == 0x0102030405060708 && !got.kind);
 	EXPECT_AT(got.client, "192.0.2.1:999");
 	EXPECT_AT(got.service, "192.0.2.2:80");
 	EXPECT_AT(got.mapped, "192.0.2.3:43981");
@@ -57,9 +57,9 @@ static void test_layouts(void)
 	EXPECT_AT(got.service, "[2001:db8::2]:80");
 	EXPECT_EQ(ROUND_TRIP("\x24\0\0\0\0\1\0\1" HANDLE V4("\1") V4("\2")).type, PM_ACK);
 	EXPECT_EQ(ROUND_TRIP("\x34\0\0\0\0\0\0\1" HANDLE V4("\1") V4("\2")).type, PM_DENY);
-	EXPECT_EQ(ROUND_TRIP("\4\0\0\0\0\1\0\1" HANDLE V4("\1") V4("\2")).wanted, WANT_ANY);
-	EXPECT_EQ(ROUND_TRIP("\4\0\x53\1\0\1\0\1" HANDLE V4("\1") V4("\2")).wanted, WANT_STREAM);
-	EXPECT_EQ(ROUND_TRIP("\4\0\x53\2\0\1\0\1" HANDLE V4("\1") V4("\2")).wanted, WANT_PROOF);
+	EXPECT_EQ(ROUND_TRIP("\4\0\0\0\0\1\0\1" HANDLE V4("\1") V4("\2")).kind, SERVICE_ANY);
+	EXPECT_EQ(ROUND_TRIP("\4\0\x53\1\0\1\0\1" HANDLE V4("\1") V4("\2")).kind, SERVICE_STREAM);
+	EXPECT_EQ(ROUND_TRIP("\4\0\x53\2\0\1\0\1" HANDLE V4("\1") V4("\2")).kind, SERVICE_VERIFY);
 
 	tap_case("a link-local address gets the scope that it came from");
 	got = ROUND_TRIP("\6\0\0\0\0\1\0\1" HANDLE V6("\1") "\xfe\x80\0\0" PAD);
@@ -67,7 +67,7 @@ static void test_layouts(void)
 
 	tap_case("a registration, which is also a record of the state file");
 	got = ROUND_TRIP(REGISTRATION);
-	EXPECT(got.type == PM_REGISTER && got.wanted == WANT_STREAM && got.lease_ms == 6000);
+	EXPECT(got.type == PM_REGISTER && got.kind == SERVICE_STREAM && got.lease_ms == 6000);
 	EXPECT_AT(got.mapped, "192.0.2.1:999");
 	EXPECT_AT(got.service, "192.0.2.2:80");
 }
@@ -110,7 +110,7 @@ static void fill_datagram(struct datagram *datagram, u64 *random, int family)
 	datagram->type = input_between(random, PM_REQUEST, PM_REFUSE);
 	datagram->service = random_endpoint(random, family);
 	if (datagram->type >= PM_REGISTER) {
-		datagram->wanted = input_between(random, WANT_ANY, WANT_STREAM);
+		datagram->kind = input_between(random, SERVICE_ANY, SERVICE_STREAM);
 		datagram->mapped = random_endpoint(random, family);
 		datagram->lease_ms = input_between(random, 0, MAX_LEASE_MS);
 	} else {
@@ -124,7 +124,7 @@ static void fill_datagram(struct datagram *datagram, u64 *random, int family)
 	else if (datagram->type == PM_REQUEST && input_between(random, 0, 1))
 		datagram->mapped = random_endpoint(random, family);
 	else if (datagram->type == PM_REQUEST)
-		datagram->wanted = input_between(random, WANT_ANY, WANT_PROOF);
+		datagram->kind = input_between(random, SERVICE_ANY, SERVICE_VERIFY);
 }
 
 static void test_random_datagrams(void)
@@ -192,7 +192,7 @@ static struct nlmsghdr *outcome(void)
 	return header;
 }
 
-static struct nlmsghdr *news(int command, const char *name)
+static struct nlmsghdr *event(int command, const char *name)
 {
 	struct nlmsghdr *header = begin_generic(command);
 	struct nlattr *groups;
@@ -215,14 +215,14 @@ static struct nlmsghdr *news(int command, const char *name)
 static int accepted(const struct nlmsghdr *header, size_t len)
 {
 	struct nlmsghdr *exact = input_exact(header, len);
-	struct family_news family;
+	struct family_event family;
 	struct outcome outcome;
 	struct message message;
 	int count;
 
 	exact->nlmsg_len = len;
 	count = !message_parse(exact, &message) + !outcome_parse(exact, &outcome) +
-		!family_news_parse(exact, &family);
+		!family_event_parse(exact, &family);
 	free(exact);
 	return count;
 }
@@ -246,7 +246,7 @@ static void expect_robust(struct nlmsghdr *header, bool needs_all)
 
 static void test_messages(void)
 {
-	struct family_news family;
+	struct family_event family;
 	struct message message;
 	struct outcome end;
 
@@ -267,15 +267,15 @@ static void test_messages(void)
 	EXPECT_AT(end.mapped, "[2001:db8::3]:81");
 
 	tap_case("our family comes and goes, and others are ignored");
-	EXPECT(!family_news_parse(news(CTRL_CMD_NEWFAMILY, "rdma_cm"), &family));
+	EXPECT(!family_event_parse(event(CTRL_CMD_NEWFAMILY, "rdma_cm"), &family));
 	EXPECT(family.id == 33 && family.group == 22);
-	EXPECT(!family_news_parse(news(CTRL_CMD_DELFAMILY, "rdma_cm"), &family) && !family.group);
-	EXPECT(family_news_parse(news(CTRL_CMD_NEWFAMILY, "rdma_cm2"), &family));
+	EXPECT(!family_event_parse(event(CTRL_CMD_DELFAMILY, "rdma_cm"), &family) && !family.group);
+	EXPECT(family_event_parse(event(CTRL_CMD_NEWFAMILY, "rdma_cm2"), &family));
 
 	tap_case("no parser reads beyond a message that is cut short or damaged");
 	expect_robust(query("192.0.2.2:80", 3), true);
 	expect_robust(outcome(), true);
-	expect_robust(news(CTRL_CMD_NEWFAMILY, "rdma_cm"), false);
+	expect_robust(event(CTRL_CMD_NEWFAMILY, "rdma_cm"), false);
 }
 
 static void fill_mapping(struct message *message, u64 *random, int family)

@@ -10,13 +10,13 @@
 #define SERVICE	OWN_IP ":80"
 #define DENIED	"0.0.0.0"
 
-#define EXPECT_ANSWER(wanted, service, want) EXPECT_AT(answer_to(wanted, service), want)
+#define EXPECT_ANSWER(kind, service, want) EXPECT_AT(answer_to(kind, service), want)
 
-static struct datagram request_for(enum wanted wanted, const char *service)
+static struct datagram request_for(enum service_kind kind, const char *service)
 {
 	return (struct datagram) {
 		.type = PM_REQUEST,
-		.wanted = wanted,
+		.kind = kind,
 		.handle = host_random(),
 		.client = at(CLIENT ":999"),
 		.service = at(service),
@@ -27,16 +27,17 @@ static struct endpoint answer(struct datagram request)
 {
 	deliver(CLIENT ":1234", OWN_IP, request);
 	EXPECT(host.sent.handle == request.handle);
-	EXPECT_AT(host.path.there, CLIENT ":1234");
+	EXPECT_AT(host.path.remote, CLIENT ":1234");
 	return host.sent.type == PM_ACCEPT ? host.sent.service : at(DENIED);
 }
 
-static struct endpoint answer_to(enum wanted wanted, const char *service)
+static struct endpoint answer_to(enum service_kind kind, const char *service)
 {
-	return answer(request_for(wanted, service));
+	return answer(request_for(kind, service));
 }
 
-static void tell(int op, enum iwpm_role role, bool keep_port, const char *local, const char *mapped)
+static void kernel_sends(int op, enum iwpm_role role, bool keep_port, const char *local,
+			 const char *mapped)
 {
 	from_kernel((struct message) {
 		.op = op,
@@ -50,17 +51,17 @@ static void tell(int op, enum iwpm_role role, bool keep_port, const char *local,
 
 static void listens(const char *local, bool keep_port)
 {
-	tell(RDMA_NL_IWPM_ADD_MAPPING, IWPM_ROLE_LISTENER, keep_port, local, local);
+	kernel_sends(RDMA_NL_IWPM_ADD_MAPPING, IWPM_ROLE_LISTENER, keep_port, local, local);
 }
 
 static void closes(const char *local)
 {
-	tell(RDMA_NL_IWPM_REMOVE_MAPPING, IWPM_ROLE_LISTENER, false, local, local);
+	kernel_sends(RDMA_NL_IWPM_REMOVE_MAPPING, IWPM_ROLE_LISTENER, false, local, local);
 }
 
 static void stream(int op, const char *service, const char *real)
 {
-	tell(op, IWPM_ROLE_STREAM, true, service, real);
+	kernel_sends(op, IWPM_ROLE_STREAM, true, service, real);
 }
 
 static void on_siw(int op, uint32_t interface)
@@ -81,20 +82,21 @@ static void test_both_kinds(void)
 	boot("map " OWN_IP ":81 to " SERVICE "\nregister " OWN_IP " at 192.0.2.10");
 	listens("0.0.0.0:80", false);
 	on_siw(RDMA_NL_IWPM_ADD_MAPPING, OWN_INTERFACE + 1);
-	EXPECT_ANSWER(WANT_ANY, SERVICE, OWN_IP ":50000");
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, OWN_IP ":50000");
 	on_siw(RDMA_NL_IWPM_ADD_MAPPING, OWN_INTERFACE);
-	EXPECT_ANSWER(WANT_ANY, SERVICE, SERVICE);
-	EXPECT_ANSWER(WANT_ANY, OWN_IP ":81", SERVICE);
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, SERVICE);
+	EXPECT_ANSWER(SERVICE_ANY, OWN_IP ":81", SERVICE);
 	pass(3000);
 	EXPECT(host.sent.type == PM_REGISTER && host.sent.mapped.port == 80 && !host.logs);
 	on_siw(RDMA_NL_IWPM_REMOVE_MAPPING, OWN_INTERFACE);
-	EXPECT_ANSWER(WANT_ANY, SERVICE, OWN_IP ":50000");
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, OWN_IP ":50000");
 
 	tap_case("the adapter's port is restored if siw is replayed first");
 	boot("");
 	on_siw(RDMA_NL_IWPM_MAPINFO, OWN_INTERFACE + 1);
-	tell(RDMA_NL_IWPM_MAPINFO, IWPM_ROLE_LISTENER, false, "0.0.0.0:80", "0.0.0.0:51234");
-	EXPECT_ANSWER(WANT_ANY, SERVICE, OWN_IP ":51234");
+	kernel_sends(RDMA_NL_IWPM_MAPINFO, IWPM_ROLE_LISTENER, false, "0.0.0.0:80",
+		     "0.0.0.0:51234");
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, OWN_IP ":51234");
 	EXPECT_EQ(host.reserved, 1);
 
 	tap_case("no number of other users' services keeps the next from being mapped");
@@ -111,7 +113,7 @@ static void test_both_kinds(void)
 		});
 	}
 	stream(RDMA_NL_IWPM_MAPINFO, SERVICE, OWN_IP ":40000");
-	EXPECT_ANSWER(WANT_STREAM, SERVICE, OWN_IP ":40000");
+	EXPECT_ANSWER(SERVICE_STREAM, SERVICE, OWN_IP ":40000");
 }
 
 static void test_listeners(void)
@@ -123,24 +125,24 @@ static void test_listeners(void)
 	EXPECT_AT(host.told.mapped_local, "0.0.0.0:50000");
 	EXPECT_EQ(host.reserved, 1);
 	closes("0.0.0.0:80");
-	EXPECT_ANSWER(WANT_ANY, SERVICE, OWN_IP ":50000");
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, OWN_IP ":50000");
 	EXPECT_EQ(host.sent.pm_time, 4);
 
 	tap_case("a wildcard covers neither other hosts nor stream queries");
-	EXPECT_ANSWER(WANT_ANY, "192.0.2.2:80", DENIED);
-	EXPECT_ANSWER(WANT_STREAM, SERVICE, DENIED);
+	EXPECT_ANSWER(SERVICE_ANY, "192.0.2.2:80", DENIED);
+	EXPECT_ANSWER(SERVICE_STREAM, SERVICE, DENIED);
 	closes("0.0.0.0:80");
-	EXPECT_ANSWER(WANT_ANY, SERVICE, DENIED);
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, DENIED);
 	EXPECT(!host.reserved && !mapper.ports.count);
 
 	tap_case("a port is left alone if the device says so, or if none is free");
 	listens(SERVICE, true);
 	EXPECT(!host.reserved && !host.told.error);
-	EXPECT_ANSWER(WANT_ANY, SERVICE, SERVICE);
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, SERVICE);
 	host.no_free_port = true;
 	listens(OWN_IP ":81", false);
 	EXPECT_EQ(host.told.error, IWPM_ERROR_CANNOT_MAP);
-	EXPECT_ANSWER(WANT_ANY, OWN_IP ":81", OWN_IP ":81");
+	EXPECT_ANSWER(SERVICE_ANY, OWN_IP ":81", OWN_IP ":81");
 
 	tap_case("a wildcard on devices of both kinds is logged, if the kernel says no more");
 	boot("");
@@ -150,26 +152,26 @@ static void test_listeners(void)
 
 	tap_case("a connection's port is reserved too, and is no listener");
 	boot("");
-	tell(RDMA_NL_IWPM_QUERY_MAPPING, IWPM_ROLE_UNKNOWN, false, SERVICE, SERVICE);
+	kernel_sends(RDMA_NL_IWPM_QUERY_MAPPING, IWPM_ROLE_UNKNOWN, false, SERVICE, SERVICE);
 	EXPECT_AT(host.sent.client, SERVICE);
 	EXPECT_AT(host.sent.mapped, OWN_IP ":50000");
-	EXPECT_ANSWER(WANT_ANY, SERVICE, DENIED);
-	tell(RDMA_NL_IWPM_REMOVE_MAPPING, IWPM_ROLE_UNKNOWN, false, SERVICE, SERVICE);
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, DENIED);
+	kernel_sends(RDMA_NL_IWPM_REMOVE_MAPPING, IWPM_ROLE_UNKNOWN, false, SERVICE, SERVICE);
 	EXPECT_EQ(host.reserved, 0);
 
 	tap_case("a replay reserves the same port again");
-	tell(RDMA_NL_IWPM_MAPINFO, IWPM_ROLE_UNKNOWN, false, SERVICE, OWN_IP ":51234");
-	tell(RDMA_NL_IWPM_MAPINFO, IWPM_ROLE_LISTENER, false, OWN_IP ":81", OWN_IP ":81");
+	kernel_sends(RDMA_NL_IWPM_MAPINFO, IWPM_ROLE_UNKNOWN, false, SERVICE, OWN_IP ":51234");
+	kernel_sends(RDMA_NL_IWPM_MAPINFO, IWPM_ROLE_LISTENER, false, OWN_IP ":81", OWN_IP ":81");
 	EXPECT(host.reserved == 1 && host.last_reserved == 51234);
-	EXPECT_ANSWER(WANT_ANY, SERVICE, OWN_IP ":51234");
-	EXPECT_ANSWER(WANT_ANY, OWN_IP ":81", OWN_IP ":81");
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, OWN_IP ":51234");
+	EXPECT_ANSWER(SERVICE_ANY, OWN_IP ":81", OWN_IP ":81");
 	mapper_lost_kernel(&mapper);
 	EXPECT_EQ(host.reserved, 0);
 }
 
 static void test_remote_info(void)
 {
-	struct datagram request = request_for(WANT_ANY, SERVICE);
+	struct datagram request = request_for(SERVICE_ANY, SERVICE);
 
 	tap_case("the kernel learns a client's unmapped port once, and never another address");
 	boot("");
@@ -191,7 +193,7 @@ static void test_remote_info(void)
 	tap_case("it learns that under a wildcard listener's own address");
 	boot("");
 	listens("0.0.0.0:80", false);
-	request = request_for(WANT_ANY, OWN_IP ":80");
+	request = request_for(SERVICE_ANY, OWN_IP ":80");
 	request.mapped = at(CLIENT ":45678");
 	EXPECT_AT(answer(request), OWN_IP ":50000");
 	EXPECT_AT(host.told.mapped_local, "0.0.0.0:50000");
@@ -199,32 +201,32 @@ static void test_remote_info(void)
 
 static void test_rules(void)
 {
-	struct datagram request = request_for(WANT_ANY, SERVICE);
+	struct datagram request = request_for(SERVICE_ANY, SERVICE);
 
 	tap_case("a rule's targets take turns, and a repeated request takes none");
 	boot("cache 1s\nmap " SERVICE " to 192.0.2.2:1 192.0.2.3:2 0.0.0.0:3 cache forever\n"
 	     "map 0.0.0.0:81 to 192.0.2.2:4 0.0.0.0:3");
 	EXPECT_AT(answer(request), "192.0.2.2:1");
 	EXPECT_EQ(host.sent.pm_time, PM_TIME_FOREVER);
-	EXPECT_ANSWER(WANT_ANY, SERVICE, "192.0.2.3:2");
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, "192.0.2.3:2");
 	pass(EXCHANGE_MS - 1);
 	EXPECT_AT(answer(request), "192.0.2.2:1");
-	EXPECT_ANSWER(WANT_ANY, SERVICE, OWN_IP ":3");
-	EXPECT_ANSWER(WANT_ANY, SERVICE, "192.0.2.2:1");
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, OWN_IP ":3");
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, "192.0.2.2:1");
 
 	tap_case("a target on this host has its listener's mapped port, and no other has");
 	listens("0.0.0.0:3", false);
 	listens("0.0.0.0:4", false);
-	EXPECT_ANSWER(WANT_ANY, OWN_IP ":81", "192.0.2.2:4");
+	EXPECT_ANSWER(SERVICE_ANY, OWN_IP ":81", "192.0.2.2:4");
 	EXPECT_EQ(host.sent.pm_time, 4);
-	EXPECT_ANSWER(WANT_ANY, OWN_IP ":81", OWN_IP ":50000");
+	EXPECT_ANSWER(SERVICE_ANY, OWN_IP ":81", OWN_IP ":50000");
 
 	tap_case("a rule names no stream service");
-	EXPECT_ANSWER(WANT_STREAM, SERVICE, DENIED);
+	EXPECT_ANSWER(SERVICE_STREAM, SERVICE, DENIED);
 
 	tap_case("what is kept for repeats is bounded, and goes with the ack or with time");
 	for (int i = 0; i < 2 * MAX_EXCHANGES; i++)
-		answer_to(WANT_ANY, SERVICE);
+		answer_to(SERVICE_ANY, SERVICE);
 	EXPECT_EQ(mapper.exchanges.count, MAX_EXCHANGES);
 	host.sent.type = PM_ACK;
 	deliver(CLIENT, OWN_IP, host.sent);
@@ -235,27 +237,27 @@ static void test_rules(void)
 
 static void test_streams(void)
 {
-	struct datagram request = request_for(WANT_STREAM, SERVICE);
+	struct datagram request = request_for(SERVICE_STREAM, SERVICE);
 
 	tap_case("a stream service is never to be cached, and is told from an RDMA listener");
 	boot("cache forever");
 	stream(RDMA_NL_IWPM_MAPINFO, "0.0.0.0:80", "0.0.0.0:40000");
 	stream(RDMA_NL_IWPM_MAPINFO, "0.0.0.0:80", "0.0.0.0:40000");
-	EXPECT_ANSWER(WANT_ANY, SERVICE, OWN_IP ":40000");
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, OWN_IP ":40000");
 	EXPECT_EQ(host.sent.pm_time, 0);
 	listens(SERVICE, true);
-	EXPECT_ANSWER(WANT_ANY, SERVICE, SERVICE);
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, SERVICE);
 	EXPECT_AT(answer(request), OWN_IP ":40000");
 	EXPECT_EQ(host.sent.pm_time, 0);
 
 	tap_case("only its real address is proved");
-	EXPECT_ANSWER(WANT_PROOF, OWN_IP ":40000", OWN_IP ":40000");
-	EXPECT_ANSWER(WANT_PROOF, SERVICE, DENIED);
-	EXPECT_ANSWER(WANT_PROOF, "192.0.2.2:40000", DENIED);
+	EXPECT_ANSWER(SERVICE_VERIFY, OWN_IP ":40000", OWN_IP ":40000");
+	EXPECT_ANSWER(SERVICE_VERIFY, SERVICE, DENIED);
+	EXPECT_ANSWER(SERVICE_VERIFY, "192.0.2.2:40000", DENIED);
 
 	tap_case("two at one address take turns");
 	stream(RDMA_NL_IWPM_MAPINFO, "0.0.0.0:80", "0.0.0.0:40001");
-	EXPECT(answer_to(WANT_STREAM, SERVICE).port + answer_to(WANT_STREAM, SERVICE).port ==
+	EXPECT(answer_to(SERVICE_STREAM, SERVICE).port + answer_to(SERVICE_STREAM, SERVICE).port ==
 	       40000 + 40001);
 
 	tap_case("not even a repeated request is given one that has gone");
@@ -263,17 +265,17 @@ static void test_streams(void)
 	EXPECT_AT(answer(request), OWN_IP ":40001");
 	stream(RDMA_NL_IWPM_REMOVE_MAPPING, "0.0.0.0:80", "0.0.0.0:40001");
 	EXPECT_AT(answer(request), DENIED);
-	EXPECT_ANSWER(WANT_PROOF, OWN_IP ":40000", DENIED);
+	EXPECT_ANSWER(SERVICE_VERIFY, OWN_IP ":40000", DENIED);
 	EXPECT(mapper.ports.count == 1 && !mapper.streams.count);
 }
 
-static enum refusal registers_as(const char *from, enum wanted wanted, struct endpoint service,
+static enum refusal registers_as(const char *from, enum service_kind kind, struct endpoint service,
 				 struct endpoint target, int lease_ms)
 {
 	host.sent.refusal = REFUSAL_NONE;
 	deliver(from, OWN_IP, (struct datagram) {
 		.type = PM_REGISTER,
-		.wanted = wanted,
+		.kind = kind,
 		.service = service,
 		.mapped = target,
 		.lease_ms = lease_ms,
@@ -283,7 +285,7 @@ static enum refusal registers_as(const char *from, enum wanted wanted, struct en
 
 static enum refusal registers(const char *target, int lease_ms)
 {
-	return registers_as(endpoint_text(endpoint_with_port(at(target), 0)).text, WANT_ANY,
+	return registers_as(endpoint_text(endpoint_with_port(at(target), 0)).text, SERVICE_ANY,
 			    at(SERVICE), at(target), lease_ms);
 }
 
@@ -292,19 +294,20 @@ static void test_admission(void)
 	tap_case("nobody may register until a line allows it");
 	boot("");
 	EXPECT_EQ(registers("192.0.2.2:1", 1000), REFUSAL_NOT_ALLOWED);
-	EXPECT_ANSWER(WANT_ANY, SERVICE, DENIED);
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, DENIED);
 
 	tap_case("then only the servers named, for the services named, each for itself");
 	boot("allow 192.0.2.2/31 for " OWN_IP);
 	EXPECT_EQ(registers("192.0.2.4:1", 1000), REFUSAL_NOT_ALLOWED);
-	EXPECT_EQ(registers_as("192.0.2.2", WANT_ANY, at("192.0.2.7:80"), at("192.0.2.2:1"), 1000),
+	EXPECT_EQ(registers_as("192.0.2.2", SERVICE_ANY, at("192.0.2.7:80"), at("192.0.2.2:1"),
+			       1000),
 		  REFUSAL_NOT_ALLOWED);
 	EXPECT_EQ(registers("192.0.2.3:1", 1000), REFUSAL_NONE);
-	EXPECT_EQ(registers_as("192.0.2.2", WANT_ANY, at(SERVICE), at("192.0.2.3:1"), 0),
+	EXPECT_EQ(registers_as("192.0.2.2", SERVICE_ANY, at(SERVICE), at("192.0.2.3:1"), 0),
 		  REFUSAL_NOT_SENDER);
-	EXPECT_EQ(registers_as("192.0.2.3:1234", WANT_ANY, at(SERVICE), at("192.0.2.3:1"), 0),
+	EXPECT_EQ(registers_as("192.0.2.3:1234", SERVICE_ANY, at(SERVICE), at("192.0.2.3:1"), 0),
 		  REFUSAL_NOT_SENDER);
-	EXPECT_ANSWER(WANT_ANY, SERVICE, "192.0.2.3:1");
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, "192.0.2.3:1");
 	EXPECT_EQ(host.logs, 1);
 
 	tap_case("a reload drops those that it no longer allows");
@@ -313,12 +316,13 @@ static void test_admission(void)
 
 	tap_case("registrations are bounded, refuse the newcomer, and age out");
 	for (int port = 1; port <= MAX_TARGETS + 1; port++)
-		EXPECT_EQ(registers_as("192.0.2.2", WANT_ANY, at(SERVICE),
+		EXPECT_EQ(registers_as("192.0.2.2", SERVICE_ANY, at(SERVICE),
 				       endpoint_with_port(at("192.0.2.2"), port), 1000),
 			  port > MAX_TARGETS ? REFUSAL_FULL : REFUSAL_NONE);
 	for (int port = 1; port <= MAX_SERVICES + 1; port++)
-		EXPECT_EQ(registers_as("192.0.2.2", WANT_ANY, endpoint_with_port(at(OWN_IP), port),
-				       at("192.0.2.2:1"), 1000),
+		EXPECT_EQ(registers_as("192.0.2.2", SERVICE_ANY,
+				       endpoint_with_port(at(OWN_IP), port), at("192.0.2.2:1"),
+				       1000),
 			  port > MAX_SERVICES ? REFUSAL_FULL : REFUSAL_NONE);
 	pass(2000);
 	EXPECT_EQ(mapper.services.count, 0);
@@ -332,11 +336,11 @@ static void test_rotation(void)
 	registers("192.0.2.3:2", 1500);
 	pass(1499);
 	registers("192.0.2.3:2", 1500);
-	EXPECT_ANSWER(WANT_ANY, SERVICE, "192.0.2.2:1");
-	EXPECT_ANSWER(WANT_ANY, SERVICE, "192.0.2.3:2");
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, "192.0.2.2:1");
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, "192.0.2.3:2");
 	pass(1);
-	EXPECT_ANSWER(WANT_ANY, SERVICE, "192.0.2.3:2");
-	EXPECT_ANSWER(WANT_ANY, SERVICE, "192.0.2.3:2");
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, "192.0.2.3:2");
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, "192.0.2.3:2");
 
 	tap_case("one that withdraws leaves at once");
 	registers("192.0.2.3:2", 0);
@@ -344,10 +348,10 @@ static void test_rotation(void)
 	EXPECT_EQ(mapper.services.count, 0);
 
 	tap_case("a registered stream service is named only to clients that will ask for proof");
-	registers_as("192.0.2.2", WANT_STREAM, at(SERVICE), at("192.0.2.2:40000"), 1000);
-	EXPECT_ANSWER(WANT_STREAM, SERVICE, "192.0.2.2:40000");
-	EXPECT_ANSWER(WANT_ANY, SERVICE, DENIED);
-	EXPECT_ANSWER(WANT_PROOF, SERVICE, DENIED);
+	registers_as("192.0.2.2", SERVICE_STREAM, at(SERVICE), at("192.0.2.2:40000"), 1000);
+	EXPECT_ANSWER(SERVICE_STREAM, SERVICE, "192.0.2.2:40000");
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, DENIED);
+	EXPECT_ANSWER(SERVICE_VERIFY, SERVICE, DENIED);
 }
 
 static bool restores(const char *config, char *bytes, size_t len)
@@ -372,16 +376,16 @@ static void test_saved(void)
 	central_save(&mapper, file);
 	fclose(file);
 	EXPECT(restores("allow 192.0.2.3", bytes, len));
-	EXPECT_ANSWER(WANT_STREAM, SERVICE, DENIED);
+	EXPECT_ANSWER(SERVICE_STREAM, SERVICE, DENIED);
 	pass(4999);
-	EXPECT_ANSWER(WANT_ANY, SERVICE, "192.0.2.3:2");
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, "192.0.2.3:2");
 	pass(1);
-	EXPECT_ANSWER(WANT_ANY, SERVICE, DENIED);
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, DENIED);
 
 	tap_case("a file that is cut short is reported, and its whole records count");
 	EXPECT(!restores("allow 192.0.2.0/24", bytes, len - 1));
-	EXPECT_ANSWER(WANT_STREAM, SERVICE, "192.0.2.2:40000");
-	EXPECT_ANSWER(WANT_ANY, SERVICE, DENIED);
+	EXPECT_ANSWER(SERVICE_STREAM, SERVICE, "192.0.2.2:40000");
+	EXPECT_ANSWER(SERVICE_ANY, SERVICE, DENIED);
 	free(bytes);
 
 	tap_case("a renewal needs saving only if its lease is another");
@@ -401,8 +405,8 @@ static void test_registrant(void)
 	EXPECT(host.sends == 1 && host.sent.type == PM_REGISTER && host.sent.lease_ms == 3000);
 	EXPECT_AT(host.sent.service, "192.0.2.100:80");
 	EXPECT_AT(host.sent.mapped, OWN_IP ":50000");
-	EXPECT_AT(host.path.here, OWN_IP);
-	EXPECT_AT(host.path.there, "192.0.2.10:3935");
+	EXPECT_AT(host.path.local, OWN_IP);
+	EXPECT_AT(host.path.remote, "192.0.2.10:3935");
 	pass(3000);
 	EXPECT_EQ(host.sends, 4);
 	closes("0.0.0.0:80");
@@ -413,7 +417,7 @@ static void test_registrant(void)
 	listens(OWN_IP ":81", true);
 	listens("192.0.2.2:80", true);
 	listens("[::]:80", true);
-	tell(RDMA_NL_IWPM_MAPINFO, IWPM_ROLE_CONNECTION, true, SERVICE, SERVICE);
+	kernel_sends(RDMA_NL_IWPM_MAPINFO, IWPM_ROLE_CONNECTION, true, SERVICE, SERVICE);
 	stream(RDMA_NL_IWPM_MAPINFO, SERVICE, "192.0.2.2:40000");
 	pass(3000);
 	EXPECT_EQ(host.sends, 5);
@@ -437,7 +441,7 @@ static void test_registrant(void)
 static void test_noise(void)
 {
 	struct path path = { at(OWN_IP ":3935"), at(CLIENT ":1234") };
-	struct datagram request = request_for(WANT_ANY, SERVICE);
+	struct datagram request = request_for(SERVICE_ANY, SERVICE);
 	uint8_t bytes[DATAGRAM_MAX_SIZE];
 	u64 seed = 1;
 
@@ -448,10 +452,10 @@ static void test_noise(void)
 		size_t len;
 
 		request.type = i % (PM_REFUSE + 1);
-		request.mapped = i % 4 ? path.there : (struct endpoint) {};
+		request.mapped = i % 4 ? path.remote : (struct endpoint) {};
 		len = datagram_encode(&request, bytes);
 		bytes[input_random(&seed) % len] = input_random(&seed);
-		mapper_datagram(&mapper, path, bytes, len - !(i % 7));
+		mapper_handle_datagram(&mapper, path, bytes, len - !(i % 7));
 		EXPECT_IN(host.sends - before, 0, 1);
 	}
 	EXPECT(host.logs == 1 && mapper.counters.malformed && mapper.counters.accepted);

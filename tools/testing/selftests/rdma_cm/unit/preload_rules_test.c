@@ -113,20 +113,20 @@ static void test_refusals(void)
 {
 	tap_case("what a line with a mistake may have meant for SDP is refused, and no more");
 	EXPECT(!read_text("connect 192.0.2.0/24 port 8o use sdp\nconnect any use both\n"));
-	EXPECT_EQ(choose(ROLE_CONNECT, "192.0.2.1", 80), USE_NEITHER);
+	EXPECT_EQ(choose(ROLE_CONNECT, "192.0.2.1", 80), USE_REFUSE);
 	EXPECT_EQ(choose(ROLE_CONNECT, "198.51.100.1", 80), USE_BOTH);
 	EXPECT_EQ(choose(ROLE_LISTEN, "192.0.2.1", 80), USE_TCP);
 
 	EXPECT(!read_text("listen any port 80 use spd\n"));
-	EXPECT_EQ(choose(ROLE_LISTEN, "::", 80), USE_NEITHER);
+	EXPECT_EQ(choose(ROLE_LISTEN, "::", 80), USE_REFUSE);
 	EXPECT_EQ(choose(ROLE_LISTEN, "::", 81), USE_TCP);
 
 	EXPECT(!rules_read(&rules, fopen("/", "r"), "a folder", stderr));
 	EXPECT_EQ(choose(ROLE_CONNECT, "192.0.2.1", 80), USE_TCP);
 
 	EXPECT(!read_text("conect any use sdp\n"));
-	EXPECT_EQ(choose(ROLE_CONNECT, "192.0.2.1", 80), USE_NEITHER);
-	EXPECT_EQ(choose(ROLE_LISTEN, "::", 80), USE_NEITHER);
+	EXPECT_EQ(choose(ROLE_CONNECT, "192.0.2.1", 80), USE_REFUSE);
+	EXPECT_EQ(choose(ROLE_LISTEN, "::", 80), USE_REFUSE);
 
 	EXPECT(!read_text("conect any use both\nlisten all use tcp\n"));
 	EXPECT(strstr(complaint, "f:1: ") && strstr(complaint, "f:2: "));
@@ -187,7 +187,7 @@ int main(void)
 	EXPECT(!read_text(strcat(text, "listen any use sdp\n")));
 	EXPECT(strstr(complaint, "f:257: there are more than 256 rules"));
 	EXPECT_EQ(choose(ROLE_LISTEN, "::", MAX_RULES), USE_SDP);
-	EXPECT_EQ(choose(ROLE_LISTEN, "::", MAX_RULES + 1), USE_NEITHER);
+	EXPECT_EQ(choose(ROLE_LISTEN, "::", MAX_RULES + 1), USE_REFUSE);
 
 	test_round_trips();
 	return tap_done();

@@ -13,7 +13,7 @@ static struct running {
 	jmp_buf ended;
 	enum exit_status status;
 	struct request *request;
-	struct reader *reader;
+	struct line_reader *reader;
 } running;
 
 typeof(request_new) __real_request_new;
@@ -25,7 +25,7 @@ struct request *__wrap_request_new(uint8_t command, uint16_t flags)
 	return running.request;
 }
 
-bool __wrap_next_line(struct reader *reader, struct words *line)
+bool __wrap_next_line(struct line_reader *reader, struct words *line)
 {
 	running.reader = reader;
 	return __real_next_line(reader, line);
@@ -47,7 +47,7 @@ void die(enum exit_status status, const char *where, const char *format, ...)
 	longjmp(running.ended, 1);
 }
 
-void *must(void *allocated)
+void *check_alloc(void *allocated)
 {
 	if (!allocated)
 		abort();
@@ -75,7 +75,7 @@ enum exit_status restore(int (*object)(struct words *words), const void *bytes, 
 	FILE *real = stdin;
 	enum exit_status status;
 
-	stdin = must(fmemopen((void *)bytes, len, "r"));
+	stdin = check_alloc(fmemopen((void *)bytes, len, "r"));
 	status = run(object, "restore");
 	stdin = real;
 	return status;
@@ -88,7 +88,7 @@ char *save(int (*object)(struct words *words))
 	size_t size;
 	char *text;
 
-	stdout = must(open_memstream(&text, &size));
+	stdout = check_alloc(open_memstream(&text, &size));
 	status = run(object, "save");
 	fclose(stdout);
 	stdout = real;

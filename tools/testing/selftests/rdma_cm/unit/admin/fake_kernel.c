@@ -18,9 +18,9 @@ static struct {
 
 static struct nlmsghdr *add_message(int type, size_t header_size)
 {
-	void *room = answer.last ? mnl_nlmsg_get_payload_tail(answer.last) : answer.bytes;
+	void *max_size = answer.last ? mnl_nlmsg_get_payload_tail(answer.last) : answer.bytes;
 
-	answer.last = mnl_nlmsg_put_header(room);
+	answer.last = mnl_nlmsg_put_header(max_size);
 	answer.last->nlmsg_type = type;
 	mnl_nlmsg_put_extra_header(answer.last, header_size);
 	return answer.last;
@@ -145,11 +145,11 @@ ssize_t mnl_socket_sendto(const struct mnl_socket *socket, const void *bytes, si
 	return len;
 }
 
-ssize_t mnl_socket_recvfrom(const struct mnl_socket *socket, void *bytes, size_t room)
+ssize_t mnl_socket_recvfrom(const struct mnl_socket *socket, void *bytes, size_t max_size)
 {
 	const struct nlmsghdr *message = answer.unread;
 
-	if (message > answer.last || message->nlmsg_len > room)
+	if (message > answer.last || message->nlmsg_len > max_size)
 		abort();
 	answer.unread = mnl_nlmsg_get_payload_tail(message);
 	memcpy(bytes, message, message->nlmsg_len);

@@ -18,7 +18,7 @@ void host_send(struct path path, const uint8_t *bytes, size_t len)
 	EXPECT(!datagram_parse(bytes, len, 0, &host.sent));
 }
 
-void host_tell_kernel(const struct message *message)
+void host_send_to_kernel(const struct message *message)
 {
 	host.tells++;
 	host.told = *message;
@@ -102,7 +102,7 @@ void boot(const char *config)
 	host = (struct fake_host) { .last_random = host.last_random };
 	mapper_init(&mapper, settings(config));
 	mapper.now = 1000000;
-	mapper.hears_outcomes = true;
+	mapper.has_outcomes = true;
 	mapper_tick(&mapper);
 }
 
@@ -120,11 +120,11 @@ void deliver(const char *from, const char *to, struct datagram datagram)
 	struct path path = { endpoint_with_port(at(to), MAPPER_PORT), at(from) };
 	uint8_t bytes[DATAGRAM_MAX_SIZE];
 
-	path.there.port = path.there.port ?: MAPPER_PORT;
-	mapper_datagram(&mapper, path, bytes, datagram_encode(&datagram, bytes));
+	path.remote.port = path.remote.port ?: MAPPER_PORT;
+	mapper_handle_datagram(&mapper, path, bytes, datagram_encode(&datagram, bytes));
 }
 
 void from_kernel(struct message message)
 {
-	mapper_message(&mapper, &message);
+	mapper_handle_message(&mapper, &message);
 }

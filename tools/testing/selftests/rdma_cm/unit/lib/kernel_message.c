@@ -99,17 +99,17 @@ static void put_group(struct nlmsghdr *header, int index, const char *name, uint
 	mnl_attr_nest_end(header, group);
 }
 
-struct nlmsghdr *kernel_family_news(const struct family_news *news)
+struct nlmsghdr *kernel_family_event(const struct family_event *event)
 {
-	int command = news->id || news->group ? CTRL_CMD_NEWFAMILY : CTRL_CMD_DELFAMILY;
+	int command = event->id || event->group ? CTRL_CMD_NEWFAMILY : CTRL_CMD_DELFAMILY;
 	struct nlmsghdr *header = begin_generic(GENL_ID_CTRL, command);
 	struct nlattr *groups;
 
 	mnl_attr_put_strz(header, CTRL_ATTR_FAMILY_NAME, RDMA_CM_FAMILY_NAME);
-	mnl_attr_put_u16(header, CTRL_ATTR_FAMILY_ID, news->id);
+	mnl_attr_put_u16(header, CTRL_ATTR_FAMILY_ID, event->id);
 	groups = mnl_attr_nest_start(header, CTRL_ATTR_MCAST_GROUPS);
-	put_group(header, 1, RDMA_CM_MCGRP_MONITOR, news->group + 1);
-	put_group(header, 2, RDMA_CM_MCGRP_PORT_MAPPER, news->group);
+	put_group(header, 1, RDMA_CM_MCGRP_MONITOR, event->group + 1);
+	put_group(header, 2, RDMA_CM_MCGRP_PORT_MAPPER, event->group);
 	mnl_attr_nest_end(header, groups);
 	return header;
 }

@@ -9,6 +9,6 @@
 /* Each returns a buffer that the next call of any overwrites. */
 struct nlmsghdr *kernel_request(const struct message *message);
 struct nlmsghdr *kernel_outcome(const struct outcome *outcome);
-struct nlmsghdr *kernel_family_news(const struct family_news *news);
+struct nlmsghdr *kernel_family_event(const struct family_event *event);
 
 #endif /* KERNEL_MESSAGE_H */

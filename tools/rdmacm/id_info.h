@@ -1,22 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef RDMACM_PORTRAIT_H
-#define RDMACM_PORTRAIT_H
+#ifndef RDMACM_ID_INFO_H
+#define RDMACM_ID_INFO_H
 
 #include "rdmacm.h"
 
 #define STATE_NAME_SIZE	24
 #define OWNER_NAME_SIZE	32
 
-struct end {
+struct endpoint {
 	struct address address;		/* or a GID; of size 0 if unknown */
 	char text[INET6_ADDRSTRLEN];
 	uint32_t port;
 };
 
 /* What the kernel says of an id, or of a request that got none. Zero means "not known". */
-struct portrait {
-	struct end local;
-	struct end peer;
+struct id_info {
+	struct endpoint local;
+	struct endpoint peer;
 	char state[STATE_NAME_SIZE];
 	char owner[OWNER_NAME_SIZE];
 	char device[DEVICE_NAME_SIZE];
@@ -42,14 +42,14 @@ struct portrait {
 	bool acknowledged;
 };
 
-/* portrait.c */
+/* id_info.c */
 extern const char * const transport_names[RDMA_CM_TRANSPORT_IWARP + 1];
 
-void read_portrait(const struct reply *reply, struct portrait *who);
+void read_id_info(const struct reply *reply, struct id_info *id_info);
 const char *transport_name(uint32_t transport);
-void show_ends(const struct portrait *who);
-void show_place(const struct portrait *who);
-void show_owner(const struct portrait *who);
+void show_endpoints(const struct id_info *id_info);
+void show_device_info(const struct id_info *id_info);
+void show_owner(const struct id_info *id_info);
 
 /* filter.c */
 #define FILTER_USAGE									\
@@ -64,6 +64,6 @@ struct filter;
 
 /* Takes all words that are left. With none it is NULL, which matches all. */
 struct filter *take_filter(struct words *words);
-bool filter_matches(const struct filter *filter, const struct portrait *who);
+bool filter_matches(const struct filter *filter, const struct id_info *id_info);
 
 #endif
