@@ -6,9 +6,9 @@
 DEFINE_XARRAY(gid_devices);
 DECLARE_RWSEM(gid_devices_lock);
 
-static struct ib_client client;
+static struct ib_client gid_table_client;
 
-static void handle_event(struct ib_event_handler *handler, struct ib_event *event)
+static void gid_device_event(struct ib_event_handler *handler, struct ib_event *event)
 {
 	struct gid_device *dev = container_of(handler, struct gid_device, events);
 	u32 num = event->element.port_num;
@@ -21,7 +21,7 @@ static void handle_event(struct ib_event_handler *handler, struct ib_event *even
 		gid_port_changed(&dev->ports[num]);
 }
 
-static void close_ports(struct gid_device *dev)
+static void gid_device_close_ports(struct gid_device *dev)
 {
 	unsigned int num;
 
@@ -29,7 +29,7 @@ static void close_ports(struct gid_device *dev)
 		gid_port_close(&dev->ports[num]);
 }
 
-static int open_ports(struct gid_device *dev, bool *has_infiniband)
+static int gid_device_open_ports(struct gid_device *dev, bool *has_infiniband)
 {
 	struct ib_device *ibdev = dev->ibdev;
 	int ret = -EOPNOTSUPP;
@@ -46,7 +46,7 @@ static int open_ports(struct gid_device *dev, bool *has_infiniband)
 	return ret;
 }
 
-static int add_device(struct ib_device *ibdev)
+static int gid_device_add(struct ib_device *ibdev)
 {
 	bool has_infiniband = false;
 	struct gid_device *dev;
@@ -57,18 +57,18 @@ static int add_device(struct ib_device *ibdev)
 	if (!dev)
 		return -ENOMEM;
 	dev->ibdev = ibdev;
-	ret = open_ports(dev, &has_infiniband) ?:
+	ret = gid_device_open_ports(dev, &has_infiniband) ?:
 	      xa_insert(&gid_devices, ibdev->index, dev, GFP_KERNEL);
 	if (ret) {
-		close_ports(dev);
+		gid_device_close_ports(dev);
 		kfree(dev);
 		return ret;
 	}
 	if (has_infiniband)
 		xa_set_mark(&gid_devices, ibdev->index, GID_HAS_INFINIBAND);
-	ib_set_client_data(ibdev, &client, dev);
+	ib_set_client_data(ibdev, &gid_table_client, dev);
 
-	INIT_IB_EVENT_HANDLER(&dev->events, ibdev, handle_event);
+	INIT_IB_EVENT_HANDLER(&dev->events, ibdev, gid_device_event);
 	ib_register_event_handler(&dev->events);
 	rdma_for_each_port(ibdev, num)
 		if (dev->ports[num].ibdev)
@@ -76,7 +76,7 @@ static int add_device(struct ib_device *ibdev)
 	return 0;
 }
 
-static void remove_device(struct ib_device *ibdev, void *data)
+static void gid_device_remove(struct ib_device *ibdev, void *data)
 {
 	struct gid_device *dev = data;
 
@@ -86,16 +86,16 @@ static void remove_device(struct ib_device *ibdev, void *data)
 	ib_unregister_event_handler(&dev->events);
 	/* A lookup can announce a change, too. */
 	synchronize_rcu();
-	close_ports(dev);
+	gid_device_close_ports(dev);
 	/* For lookups that follow a hint into ib_core. */
 	synchronize_rcu();
 	kfree(dev);
 }
 
-static struct ib_client client = {
+static struct ib_client gid_table_client = {
 	.name = "gid_table",
-	.add = add_device,
-	.remove = remove_device,
+	.add = gid_device_add,
+	.remove = gid_device_remove,
 };
 
 int __init gid_table_init(void)
@@ -104,7 +104,7 @@ int __init gid_table_init(void)
 
 	if (ret)
 		return ret;
-	ret = ib_register_client(&client);
+	ret = ib_register_client(&gid_table_client);
 	if (ret)
 		gid_hints_exit();
 	return ret;
@@ -112,6 +112,6 @@ int __init gid_table_init(void)
 
 void gid_table_exit(void)
 {
-	ib_unregister_client(&client);
+	ib_unregister_client(&gid_table_client);
 	gid_hints_exit();
 }

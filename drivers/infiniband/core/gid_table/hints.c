@@ -11,7 +11,7 @@
 struct rhltable gid_hints_by_gid, gid_hints_by_interface;
 
 /* The sum of every port's. It is raised first and lowered last. */
-static atomic_t unread;
+static atomic_t pending_changes;
 
 int __init gid_hints_init(void)
 {
@@ -33,47 +33,47 @@ void gid_hints_exit(void)
 
 bool gid_hints_are_current(void)
 {
-	/* Pairs with the release in mark_read(). */
-	return !atomic_read_acquire(&unread);
+	/* Pairs with the release in gid_port_changes_done(). */
+	return !atomic_read_acquire(&pending_changes);
 }
 
-static void mark_read(struct gid_port *port, int changes)
+static void gid_port_changes_done(struct gid_port *port, int changes)
 {
-	atomic_sub(changes, &port->unread);
-	atomic_sub_return_release(changes, &unread);
+	atomic_sub(changes, &port->pending_changes);
+	atomic_sub_return_release(changes, &pending_changes);
 }
 
 /* From any context. */
 void gid_port_changed(struct gid_port *port)
 {
-	atomic_inc(&unread);
+	atomic_inc(&pending_changes);
 	/* Whoever counts this change sees it, and sees the sum raised. */
 	smp_mb__before_atomic();
-	atomic_inc(&port->unread);
-	schedule_delayed_work(&port->reread, 0);
+	atomic_inc(&port->pending_changes);
+	schedule_delayed_work(&port->refresh_work, 0);
 }
 
-static bool describes(const struct gid_hint *hint, const struct ib_gid_attr *entry)
+static bool gid_hint_matches_entry(const struct gid_hint *hint, const struct ib_gid_attr *entry)
 {
 	return hint->type == entry->gid_type && hint->key.ndev == rcu_access_pointer(entry->ndev) &&
 	       !memcmp(&hint->key.gid, &entry->gid, sizeof(entry->gid));
 }
 
 /* The entry, with a reference, or NULL if its slot has changed. */
-const struct ib_gid_attr *gid_hint_follow(const struct gid_hint *hint)
+const struct ib_gid_attr *gid_hint_get_entry(const struct gid_hint *hint)
 {
 	const struct ib_gid_attr *entry;
 
 	entry = rdma_get_gid_attr(hint->port->ibdev, hint->port->num, hint->slot);
 	if (IS_ERR(entry))
 		return NULL;
-	if (describes(hint, entry))
+	if (gid_hint_matches_entry(hint, entry))
 		return entry;
 	rdma_put_gid_attr(entry);
 	return NULL;
 }
 
-static void forget(struct gid_port *port, u32 slot)
+static void gid_hint_remove(struct gid_port *port, u32 slot)
 {
 	struct gid_hint *hint = port->hints[slot];
 
@@ -85,7 +85,7 @@ static void forget(struct gid_port *port, u32 slot)
 	kfree_rcu(hint, rcu);
 }
 
-static int remember(struct gid_port *port, const struct ib_gid_attr *entry)
+static int gid_hint_add(struct gid_port *port, const struct ib_gid_attr *entry)
 {
 	struct gid_hint *hint = kzalloc(sizeof(*hint), GFP_KERNEL);
 	int ret;
@@ -102,32 +102,32 @@ static int remember(struct gid_port *port, const struct ib_gid_attr *entry)
 	      rhltable_insert(&gid_hints_by_interface, &hint->by_interface,
 			      gid_by_interface_params);
 	if (ret)
-		forget(port, hint->slot);
+		gid_hint_remove(port, hint->slot);
 	return ret;
 }
 
-static int read_slot(struct gid_port *port, u32 slot)
+static int gid_port_refresh_slot(struct gid_port *port, u32 slot)
 {
 	const struct ib_gid_attr *entry = rdma_get_gid_attr(port->ibdev, port->num, slot);
 	int ret = 0;
 
 	if (IS_ERR(entry)) {
-		forget(port, slot);
+		gid_hint_remove(port, slot);
 		return 0;
 	}
-	if (!port->hints[slot] || !describes(port->hints[slot], entry)) {
-		forget(port, slot);
-		ret = remember(port, entry);
+	if (!port->hints[slot] || !gid_hint_matches_entry(port->hints[slot], entry)) {
+		gid_hint_remove(port, slot);
+		ret = gid_hint_add(port, entry);
 	}
 	rdma_put_gid_attr(entry);
 	return ret;
 }
 
 /* Afterwards the hints have every change that was announced before the call. */
-int gid_port_catch_up(struct gid_port *port)
+int gid_port_refresh(struct gid_port *port)
 {
 	/* Pairs with the barrier in gid_port_changed(). */
-	int changes = atomic_read_acquire(&port->unread);
+	int changes = atomic_read_acquire(&port->pending_changes);
 	int ret = 0;
 	u32 slot;
 
@@ -135,19 +135,19 @@ int gid_port_catch_up(struct gid_port *port)
 	if (!changes)
 		return 0;
 	for (slot = 0; slot < port->slots && !ret; slot++)
-		ret = read_slot(port, slot);
+		ret = gid_port_refresh_slot(port, slot);
 	if (!ret)
-		mark_read(port, changes);
+		gid_port_changes_done(port, changes);
 	return ret;
 }
 
-static void reread_work(struct work_struct *work)
+static void gid_port_refresh_work(struct work_struct *work)
 {
-	struct gid_port *port = container_of(work, struct gid_port, reread.work);
+	struct gid_port *port = container_of(work, struct gid_port, refresh_work.work);
 
 	mutex_lock(&port->lock);
-	if (gid_port_catch_up(port))
-		schedule_delayed_work(&port->reread, HZ);
+	if (gid_port_refresh(port))
+		schedule_delayed_work(&port->refresh_work, HZ);
 	mutex_unlock(&port->lock);
 }
 
@@ -161,7 +161,7 @@ int gid_port_open(struct gid_port *port, struct ib_device *ibdev, u32 num)
 	port->ibdev = ibdev;
 	port->num = num;
 	mutex_init(&port->lock);
-	INIT_DELAYED_WORK(&port->reread, reread_work);
+	INIT_DELAYED_WORK(&port->refresh_work, gid_port_refresh_work);
 	return 0;
 }
 
@@ -172,9 +172,9 @@ void gid_port_close(struct gid_port *port)
 
 	if (!port->ibdev)
 		return;
-	cancel_delayed_work_sync(&port->reread);
+	cancel_delayed_work_sync(&port->refresh_work);
 	for (slot = 0; slot < port->slots; slot++)
-		forget(port, slot);
-	mark_read(port, atomic_read(&port->unread));
+		gid_hint_remove(port, slot);
+	gid_port_changes_done(port, atomic_read(&port->pending_changes));
 	kvfree(port->hints);
 }

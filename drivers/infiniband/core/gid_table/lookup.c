@@ -5,21 +5,21 @@
 #include "table.h"
 
 /* A query, and where to look. Each of the last three is 0 for "anywhere". */
-struct search {
+struct gid_search {
 	const struct rdma_gid_query *query;
 	const struct net *net;
 	struct ib_device *ibdev;
 	u32 port_num;
 };
 
-static bool covers(const struct search *search, const struct gid_port *port)
+static bool gid_search_covers_port(const struct gid_search *search, const struct gid_port *port)
 {
 	return port->ibdev && (!search->ibdev || search->ibdev == port->ibdev) &&
 	       (!search->port_num || search->port_num == port->num) &&
 	       (!search->net || rdma_dev_access_netns(port->ibdev, search->net));
 }
 
-static bool matches(const struct rdma_gid_query *query, const struct ib_gid_attr *entry)
+static bool gid_query_matches(const struct rdma_gid_query *query, const struct ib_gid_attr *entry)
 {
 	u16 vlan_id;
 
@@ -31,31 +31,31 @@ static bool matches(const struct rdma_gid_query *query, const struct ib_gid_attr
 	       (!rdma_read_gid_l2_fields(entry, &vlan_id, NULL) && vlan_id == query->vlan_id);
 }
 
-static u64 rank(const struct ib_device *ibdev, u32 port_num, u32 slot)
+static u64 gid_entry_rank(const struct ib_device *ibdev, u32 port_num, u32 slot)
 {
 	return (u64)ibdev->index << 32 | port_num << 16 | slot;
 }
 
 /* Takes @entry, which may be NULL, and keeps the better of the two. */
-static void consider(const struct search *search, const struct ib_gid_attr *entry,
-		     const struct ib_gid_attr **best)
+static void gid_search_keep_best(const struct gid_search *search, const struct ib_gid_attr *entry,
+				 const struct ib_gid_attr **best)
 {
-	if (entry && matches(search->query, entry) &&
-	    (!*best || rank(entry->device, entry->port_num, entry->index) <
-		       rank((*best)->device, (*best)->port_num, (*best)->index)))
+	if (entry && gid_query_matches(search->query, entry) &&
+	    (!*best || gid_entry_rank(entry->device, entry->port_num, entry->index) <
+			       gid_entry_rank((*best)->device, (*best)->port_num, (*best)->index)))
 		swap(entry, *best);
 	if (entry)
 		rdma_put_gid_attr(entry);
 }
 
-static void try_hint(const struct search *search, const struct gid_hint *hint,
-		     const struct ib_gid_attr **best)
+static void gid_search_try_hint(const struct gid_search *search, const struct gid_hint *hint,
+				const struct ib_gid_attr **best)
 {
-	if ((search->query->types & BIT(hint->type)) && covers(search, hint->port))
-		consider(search, gid_hint_follow(hint), best);
+	if ((search->query->types & BIT(hint->type)) && gid_search_covers_port(search, hint->port))
+		gid_search_keep_best(search, gid_hint_get_entry(hint), best);
 }
 
-static const struct ib_gid_attr *follow_hints(const struct search *search)
+static const struct ib_gid_attr *gid_search_hints(const struct gid_search *search)
 {
 	struct gid_key key = { search->query->gid, search->query->ndev };
 	const struct ib_gid_attr *best = NULL;
@@ -65,17 +65,17 @@ static const struct ib_gid_attr *follow_hints(const struct search *search)
 	if (key.ndev) {
 		list = rhltable_lookup(&gid_hints_by_interface, &key, gid_by_interface_params);
 		rhl_for_each_entry_rcu(hint, node, list, by_interface)
-			try_hint(search, hint, &best);
+			gid_search_try_hint(search, hint, &best);
 	} else {
 		list = rhltable_lookup(&gid_hints_by_gid, &key.gid, gid_by_gid_params);
 		rhl_for_each_entry_rcu(hint, node, list, by_gid)
-			try_hint(search, hint, &best);
+			gid_search_try_hint(search, hint, &best);
 	}
 	return best;
 }
 
-static void ask_port(const struct search *search, struct gid_port *port, enum ib_gid_type type,
-		     const struct ib_gid_attr **best)
+static void gid_search_port(const struct gid_search *search, struct gid_port *port,
+			    enum ib_gid_type type, const struct ib_gid_attr **best)
 {
 	const struct rdma_gid_query *query = search->query;
 	const struct ib_gid_attr *entry;
@@ -85,30 +85,31 @@ static void ask_port(const struct search *search, struct gid_port *port, enum ib
 	if (IS_ERR(entry))
 		return;
 	/* ib_core cannot look for a VLAN, and several can have one address. */
-	for (slot = entry->index + 1; IS_ERR(entry) || !matches(query, entry); slot++) {
+	for (slot = entry->index + 1; IS_ERR(entry) || !gid_query_matches(query, entry); slot++) {
 		if (!IS_ERR(entry))
 			rdma_put_gid_attr(entry);
 		if (slot >= port->slots)
 			return;
 		entry = rdma_get_gid_attr(port->ibdev, port->num, slot);
 	}
-	consider(search, entry, best);
+	gid_search_keep_best(search, entry, best);
 }
 
-static const struct ib_gid_attr *ask_device(const struct search *search, struct gid_device *dev)
+static const struct ib_gid_attr *gid_search_device(const struct gid_search *search,
+						   struct gid_device *dev)
 {
 	unsigned long types = search->query->types;
 	const struct ib_gid_attr *best = NULL;
 	unsigned int num, type;
 
 	rdma_for_each_port(dev->ibdev, num)
-		if (!best && covers(search, &dev->ports[num]))
+		if (!best && gid_search_covers_port(search, &dev->ports[num]))
 			for_each_set_bit(type, &types, IB_GID_TYPE_SIZE)
-				ask_port(search, &dev->ports[num], type, &best);
+				gid_search_port(search, &dev->ports[num], type, &best);
 	return best;
 }
 
-static const struct ib_gid_attr *ask_ib_core(const struct search *search)
+static const struct ib_gid_attr *gid_search_ib_core(const struct gid_search *search)
 {
 	bool only_infiniband = search->query->types == BIT(IB_GID_TYPE_IB);
 	const struct ib_gid_attr *entry = NULL;
@@ -117,11 +118,11 @@ static const struct ib_gid_attr *ask_ib_core(const struct search *search)
 
 	if (search->ibdev) {
 		dev = xa_load(&gid_devices, search->ibdev->index);
-		return dev ? ask_device(search, dev) : NULL;
+		return dev ? gid_search_device(search, dev) : NULL;
 	}
 	xa_for_each_marked(&gid_devices, index, dev,
 			   only_infiniband ? GID_HAS_INFINIBAND : XA_PRESENT) {
-		entry = ask_device(search, dev);
+		entry = gid_search_device(search, dev);
 		if (entry)
 			break;
 	}
@@ -129,20 +130,20 @@ static const struct ib_gid_attr *ask_ib_core(const struct search *search)
 }
 
 /* Under RCU, which keeps each device in place. */
-static const struct ib_gid_attr *find(const struct search *search)
+static const struct ib_gid_attr *gid_search_run(const struct gid_search *search)
 {
 	const struct rdma_gid_query *query = search->query;
 	const struct ib_gid_attr *entry;
 	struct gid_device *dev;
 
 	if (!gid_hints_are_current())
-		return ask_ib_core(search);
-	entry = follow_hints(search);
+		return gid_search_ib_core(search);
+	entry = gid_search_hints(search);
 	/* Only a RoCE port announces every change. */
 	if (entry || query->ndev || !(query->types & BIT(IB_GID_TYPE_IB)))
 		return entry;
 
-	entry = ask_ib_core(search);
+	entry = gid_search_ib_core(search);
 	dev = entry ? xa_load(&gid_devices, entry->device->index) : NULL;
 	if (dev)
 		gid_port_changed(&dev->ports[entry->port_num]);
@@ -161,11 +162,11 @@ static const struct ib_gid_attr *find(const struct search *search)
 const struct ib_gid_attr *rdma_gid_table_find(const struct net *net,
 					      const struct rdma_gid_query *query)
 {
-	struct search search = { .query = query, .net = net };
+	struct gid_search search = { .query = query, .net = net };
 	const struct ib_gid_attr *entry;
 
 	rcu_read_lock();
-	entry = find(&search);
+	entry = gid_search_run(&search);
 	if (entry && !ib_device_try_get(entry->device)) {
 		rdma_put_gid_attr(entry);
 		entry = NULL;
@@ -200,11 +201,11 @@ EXPORT_SYMBOL_GPL(rdma_gid_table_put);
 const struct ib_gid_attr *rdma_gid_table_find_on(struct ib_device *device, u32 port_num,
 						 const struct rdma_gid_query *query)
 {
-	struct search search = { .query = query, .ibdev = device, .port_num = port_num };
+	struct gid_search search = { .query = query, .ibdev = device, .port_num = port_num };
 	const struct ib_gid_attr *entry;
 
 	rcu_read_lock();
-	entry = find(&search);
+	entry = gid_search_run(&search);
 	rcu_read_unlock();
 	return entry ?: ERR_PTR(-ENOENT);
 }

@@ -31,8 +31,8 @@ struct gid_hint {
  * @ibdev: constant; NULL for a port that has no GIDs, such as iWARP's
  * @num: constant
  * @slots: constant
- * @unread: changes that ib_core has announced and @hints may lack
- * @reread: catches up with them
+ * @pending_changes: changes that ib_core has announced and @hints may lack
+ * @refresh_work: catches up with them
  * @lock: guards @hints
  * @hints: by slot
  */
@@ -40,8 +40,8 @@ struct gid_port {
 	struct ib_device *ibdev;
 	u32 num;
 	u32 slots;
-	atomic_t unread;
-	struct delayed_work reread;
+	atomic_t pending_changes;
+	struct delayed_work refresh_work;
 	struct mutex lock;	/* see above */
 	struct gid_hint **hints;
 };
@@ -83,10 +83,10 @@ static const __maybe_unused struct rhashtable_params gid_by_interface_params = {
 int gid_hints_init(void);
 void gid_hints_exit(void);
 bool gid_hints_are_current(void);
-const struct ib_gid_attr *gid_hint_follow(const struct gid_hint *hint);
+const struct ib_gid_attr *gid_hint_get_entry(const struct gid_hint *hint);
 int gid_port_open(struct gid_port *port, struct ib_device *ibdev, u32 num);
 void gid_port_close(struct gid_port *port);
 void gid_port_changed(struct gid_port *port);
-int gid_port_catch_up(struct gid_port *port);
+int gid_port_refresh(struct gid_port *port);
 
 #endif /* GID_TABLE_TABLE_H */

@@ -4,7 +4,7 @@
 
 #include "table.h"
 
-static const struct ib_gid_attr *next_on_port(struct gid_port *port, u32 *slot)
+static const struct ib_gid_attr *gid_walk_port(struct gid_port *port, u32 *slot)
 {
 	const struct ib_gid_attr *entry = NULL;
 	int ret;
@@ -14,21 +14,21 @@ static const struct ib_gid_attr *next_on_port(struct gid_port *port, u32 *slot)
 	if (!*slot && rdma_protocol_ib(port->ibdev, port->num))
 		gid_port_changed(port);
 	mutex_lock(&port->lock);
-	ret = gid_port_catch_up(port);
+	ret = gid_port_refresh(port);
 	for (; !ret && !entry && *slot < port->slots; ++*slot)
 		if (port->hints[*slot])
-			entry = gid_hint_follow(port->hints[*slot]);
+			entry = gid_hint_get_entry(port->hints[*slot]);
 	mutex_unlock(&port->lock);
 	return ret ? ERR_PTR(ret) : entry;
 }
 
-static const struct ib_gid_attr *next_on_device(struct gid_device *dev,
-						struct rdma_gid_cursor *cursor)
+static const struct ib_gid_attr *gid_walk_device(struct gid_device *dev,
+						 struct rdma_gid_cursor *cursor)
 {
 	const struct ib_gid_attr *entry;
 
 	for (; cursor->port_num <= rdma_end_port(dev->ibdev); cursor->port_num++) {
-		entry = next_on_port(&dev->ports[cursor->port_num], &cursor->slot);
+		entry = gid_walk_port(&dev->ports[cursor->port_num], &cursor->slot);
 		if (entry)
 			return entry;
 		cursor->slot = 0;
@@ -58,7 +58,7 @@ const struct ib_gid_attr *rdma_gid_table_next(const struct net *net, struct rdma
 			*cursor = (struct rdma_gid_cursor) { .device_index = index };
 		if (!rdma_dev_access_netns(dev->ibdev, net) || !ib_device_try_get(dev->ibdev))
 			continue;
-		entry = next_on_device(dev, cursor);
+		entry = gid_walk_device(dev, cursor);
 		if (IS_ERR_OR_NULL(entry))
 			ib_device_put(dev->ibdev);
 		if (entry)

@@ -40,7 +40,7 @@ void hcasim_ah_fault_set(struct hcasim_ah_fault *fault, int error, int count, in
 }
 
 /* The result for the address handle that is being created. */
-static int next_result(struct hcasim_ah_fault *fault)
+static int hcasim_ah_fault_next(struct hcasim_ah_fault *fault)
 {
 	bool irqs_off = irqs_disabled();
 	unsigned long flags;
@@ -59,7 +59,7 @@ static int next_result(struct hcasim_ah_fault *fault)
 	return err;
 }
 
-static void spin(unsigned int us)
+static void hcasim_busy_wait_us(unsigned int us)
 {
 	mdelay(us / USEC_PER_MSEC);
 	udelay(us % USEC_PER_MSEC);
@@ -73,9 +73,9 @@ static int hcasim_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	if (!hcasim_av_is_valid(ibah->device, init->ah_attr))
 		return -EINVAL;
 	if (!(init->flags & RDMA_CREATE_AH_SLEEPABLE))
-		spin(READ_ONCE(hca->quirks.ah_spin_us));
+		hcasim_busy_wait_us(READ_ONCE(hca->quirks.ah_spin_us));
 	hcasim_av_copy(&to_ah(ibah)->av, init->ah_attr);
-	return next_result(&hca->ah_fault);
+	return hcasim_ah_fault_next(&hca->ah_fault);
 }
 
 static int hcasim_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *av)

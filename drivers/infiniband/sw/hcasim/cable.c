@@ -25,13 +25,13 @@ void hcasim_node_init(struct hcasim_node *node, u8 type, const char *name)
 }
 
 /* As at power-on. The link must be down. */
-void hcasim_end_reset(struct hcasim_end *end)
+void hcasim_phys_port_reset(struct hcasim_phys_port *phys)
 {
-	bool is_switch = hcasim_is_switch(end->node);
+	bool is_switch = hcasim_is_switch(phys->node);
 
-	end->state = IB_PORT_DOWN;
-	end->disabled = false;
-	end->info = (struct ib_port_info) {
+	phys->state = IB_PORT_DOWN;
+	phys->disabled = false;
+	phys->info = (struct ib_port_info) {
 		.gid_prefix = cpu_to_be64(DEFAULT_PREFIX),
 		.cap_mask = cpu_to_be32(IB_PORT_TRAP_SUP | IB_PORT_SYS_IMAGE_GUID_SUP |
 					IB_PORT_SL_MAP_SUP |
@@ -50,79 +50,80 @@ void hcasim_end_reset(struct hcasim_end *end)
 		.guid_cap = HCASIM_GUIDS,
 		.resv_resptimevalue = RESPONSE_TIME,
 	};
-	memset(end->pkeys, 0, sizeof(end->pkeys));
-	memset(end->guids, 0, sizeof(end->guids));
-	memset(end->sl_to_vl, 0, sizeof(end->sl_to_vl));
-	end->pkeys[0] = cpu_to_be16(IB_DEFAULT_PKEY_FULL);
-	end->guids[0] = cpu_to_be64(be64_to_cpu(end->node->guid) + (is_switch ? 0 : end->num));
+	memset(phys->pkeys, 0, sizeof(phys->pkeys));
+	memset(phys->guids, 0, sizeof(phys->guids));
+	memset(phys->sl_to_vl, 0, sizeof(phys->sl_to_vl));
+	phys->pkeys[0] = cpu_to_be16(IB_DEFAULT_PKEY_FULL);
+	phys->guids[0] = cpu_to_be64(be64_to_cpu(phys->node->guid) + (is_switch ? 0 : phys->num));
 }
 
-void hcasim_end_set_state(struct hcasim_end *end, enum ib_port_state state)
+void hcasim_phys_port_set_state(struct hcasim_phys_port *phys, enum ib_port_state state)
 {
-	enum ib_port_state old = end->state;
+	enum ib_port_state old = phys->state;
 
-	WRITE_ONCE(end->state, state);
+	WRITE_ONCE(phys->state, state);
 	if (state == old)
 		return;
-	if (!hcasim_is_switch(end->node)) {
+	if (!hcasim_is_switch(phys->node)) {
 		if (state == IB_PORT_ACTIVE)
-			hcasim_port_event(end_to_port(end), IB_EVENT_PORT_ACTIVE);
+			hcasim_port_event(phys_to_port(phys), IB_EVENT_PORT_ACTIVE);
 		else if (old == IB_PORT_ACTIVE)
-			hcasim_port_event(end_to_port(end), IB_EVENT_PORT_ERR);
+			hcasim_port_event(phys_to_port(phys), IB_EVENT_PORT_ERR);
 	} else if (state == IB_PORT_DOWN || old == IB_PORT_DOWN) {
-		to_switch(end->node)->port_changed = true;
-		hcasim_trap_link(to_switch(end->node));
+		to_switch(phys->node)->port_changed = true;
+		hcasim_trap_link(to_switch(phys->node));
 	}
 }
 
-u8 hcasim_end_phys_state(const struct hcasim_end *end)
+u8 hcasim_port_phys_state(const struct hcasim_phys_port *phys)
 {
-	if (end->disabled)
+	if (phys->disabled)
 		return IB_PORT_PHYS_STATE_DISABLED;
-	return end->state == IB_PORT_DOWN ? IB_PORT_PHYS_STATE_POLLING : IB_PORT_PHYS_STATE_LINK_UP;
+	return phys->state == IB_PORT_DOWN ? IB_PORT_PHYS_STATE_POLLING :
+					     IB_PORT_PHYS_STATE_LINK_UP;
 }
 
 /* A port keeps its LID and its tables while its link is down. */
-void hcasim_link_down(struct hcasim_end *end)
+void hcasim_link_down(struct hcasim_phys_port *phys)
 {
-	hcasim_end_set_state(end, IB_PORT_DOWN);
-	if (end->peer)
-		hcasim_end_set_state(end->peer, IB_PORT_DOWN);
+	hcasim_phys_port_set_state(phys, IB_PORT_DOWN);
+	if (phys->peer)
+		hcasim_phys_port_set_state(phys->peer, IB_PORT_DOWN);
 }
 
-static bool can_train(const struct hcasim_end *end)
+static bool hcasim_link_can_train(const struct hcasim_phys_port *phys)
 {
-	return end && end->node->powered && !end->disabled && end->state == IB_PORT_DOWN;
+	return phys && phys->node->powered && !phys->disabled && phys->state == IB_PORT_DOWN;
 }
 
 /* Bring the link as far as it comes without a manager, if both ends are willing. */
-void hcasim_link_train(struct hcasim_end *end)
+void hcasim_link_train(struct hcasim_phys_port *phys)
 {
-	if (!can_train(end) || !can_train(end->peer))
+	if (!hcasim_link_can_train(phys) || !hcasim_link_can_train(phys->peer))
 		return;
-	hcasim_end_set_state(end, IB_PORT_INIT);
-	hcasim_end_set_state(end->peer, IB_PORT_INIT);
+	hcasim_phys_port_set_state(phys, IB_PORT_INIT);
+	hcasim_phys_port_set_state(phys->peer, IB_PORT_INIT);
 }
 
-int hcasim_cable_plug(struct hcasim_end *end, const char *switch_name, unsigned int port_num)
+int hcasim_cable_plug(struct hcasim_phys_port *phys, const char *switch_name, unsigned int port_num)
 {
 	struct hcasim_switch *sw = hcasim_switch_find(switch_name);
 
 	if (!sw)
 		return -ENODEV;
-	if (end->peer || sw->ends[port_num].peer)
+	if (phys->peer || sw->phys_ports[port_num].peer)
 		return -EBUSY;
-	end->peer = &sw->ends[port_num];
-	end->peer->peer = end;
-	hcasim_link_train(end);
+	phys->peer = &sw->phys_ports[port_num];
+	phys->peer->peer = phys;
+	hcasim_link_train(phys);
 	return 0;
 }
 
-void hcasim_cable_pull(struct hcasim_end *end)
+void hcasim_cable_pull(struct hcasim_phys_port *phys)
 {
-	if (!end->peer)
+	if (!phys->peer)
 		return;
-	hcasim_link_down(end);
-	end->peer->peer = NULL;
-	end->peer = NULL;
+	hcasim_link_down(phys);
+	phys->peer->peer = NULL;
+	phys->peer = NULL;
 }

@@ -42,13 +42,13 @@ static u8 *file;
 static size_t used;
 static bool overflowed;
 
-static void append(const void *data, size_t size)
+static void hcasim_capture_append(const void *data, size_t size)
 {
 	memcpy(file + used, data, size);
 	used += size;
 }
 
-static bool is_wanted(struct sk_buff *skb)
+static bool hcasim_capture_wants(struct sk_buff *skb)
 {
 	struct hcasim_packet pkt = {};
 
@@ -63,7 +63,7 @@ void hcasim_capture(struct sk_buff *skb)
 	struct timespec64 now;
 	u32 length;
 
-	if (!is_wanted(skb))
+	if (!hcasim_capture_wants(skb))
 		return;
 	if (used + sizeof(header) + skb->len > CAPACITY) {
 		overflowed = true;
@@ -83,8 +83,8 @@ void hcasim_capture(struct sk_buff *skb)
 		.erf_length = cpu_to_be16(length),
 		.wire_length = cpu_to_be16(skb->len),
 	};
-	append(&header, sizeof(header));
-	append(skb->data, skb->len);
+	hcasim_capture_append(&header, sizeof(header));
+	hcasim_capture_append(skb->data, skb->len);
 }
 
 enum hcasim_capture_mode hcasim_capture_mode(void)
@@ -110,7 +110,7 @@ int hcasim_capture_set_mode(enum hcasim_capture_mode new_mode)
 			return -ENOMEM;
 		used = 0;
 		overflowed = false;
-		append(&header, sizeof(header));
+		hcasim_capture_append(&header, sizeof(header));
 	}
 	mode = new_mode;
 	return 0;

@@ -46,7 +46,7 @@ static const char *const capture_modes[] = {
 	[HCASIM_CAPTURE_ALL] = "all",
 };
 
-static ssize_t top_capture_show(struct config_item *item, char *page)
+static ssize_t hcasim_top_capture_show(struct config_item *item, char *page)
 {
 	enum hcasim_capture_mode mode;
 
@@ -56,7 +56,7 @@ static ssize_t top_capture_show(struct config_item *item, char *page)
 	return sprintf(page, "%s\n", capture_modes[mode]);
 }
 
-static ssize_t top_capture_store(struct config_item *item, const char *page, size_t count)
+static ssize_t hcasim_top_capture_store(struct config_item *item, const char *page, size_t count)
 {
 	int err, mode = sysfs_match_string(capture_modes, page);
 
@@ -68,7 +68,7 @@ static ssize_t top_capture_store(struct config_item *item, const char *page, siz
 	return err ?: count;
 }
 
-static ssize_t top_pcap_read(struct config_item *item, void *buffer, size_t size)
+static ssize_t hcasim_top_pcap_read(struct config_item *item, void *buffer, size_t size)
 {
 	ssize_t result;
 
@@ -78,16 +78,16 @@ static ssize_t top_pcap_read(struct config_item *item, void *buffer, size_t size
 	return result;
 }
 
-CONFIGFS_ATTR(top_, capture);
+CONFIGFS_ATTR(hcasim_top_, capture);
 
 /* It holds payloads, so it is root's alone. */
-static struct configfs_bin_attribute top_attr_pcap = {
+static struct configfs_bin_attribute hcasim_top_attr_pcap = {
 	.cb_attr = { .ca_name = "pcap", .ca_mode = 0400, .ca_owner = THIS_MODULE },
-	.read = top_pcap_read,
+	.read = hcasim_top_pcap_read,
 };
 
-static struct configfs_attribute *top_attrs[] = { &top_attr_capture, NULL };
-static struct configfs_bin_attribute *top_bin_attrs[] = { &top_attr_pcap, NULL };
+static struct configfs_attribute *top_attrs[] = { &hcasim_top_attr_capture, NULL };
+static struct configfs_bin_attribute *top_bin_attrs[] = { &hcasim_top_attr_pcap, NULL };
 
 static const struct config_item_type top_type = {
 	.ct_attrs = top_attrs,
@@ -98,8 +98,8 @@ static const struct config_item_type top_type = {
 static struct configfs_subsystem subsystem;
 static struct config_group faults, hcas, switches;
 
-static void add_folder(struct config_group *group, const char *name,
-		       const struct config_item_type *type)
+static void hcasim_config_add_group(struct config_group *group, const char *name,
+				    const struct config_item_type *type)
 {
 	config_group_init_type_name(group, name, type);
 	configfs_add_default_group(group, &subsystem.su_group);
@@ -109,9 +109,9 @@ int hcasim_config_init(void)
 {
 	config_group_init_type_name(&subsystem.su_group, "hcasim", &top_type);
 	mutex_init(&subsystem.su_mutex);
-	add_folder(&faults, "faults", &hcasim_faults_type);
-	add_folder(&hcas, "hcas", &hcasim_hcas_type);
-	add_folder(&switches, "switches", &hcasim_switches_type);
+	hcasim_config_add_group(&faults, "faults", &hcasim_faults_type);
+	hcasim_config_add_group(&hcas, "hcas", &hcasim_hcas_type);
+	hcasim_config_add_group(&switches, "switches", &hcasim_switches_type);
 	return configfs_register_subsystem(&subsystem);
 }
 

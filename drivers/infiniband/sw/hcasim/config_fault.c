@@ -13,12 +13,12 @@ struct fault_item {
 	struct hcasim_fault fault;
 };
 
-static struct hcasim_fault *to_fault(struct config_item *item)
+static struct hcasim_fault *hcasim_to_fault(struct config_item *item)
 {
 	return &container_of(item, struct fault_item, item)->fault;
 }
 
-static ssize_t number_show(const int *field, char *page)
+static ssize_t hcasim_fault_number_show(const int *field, char *page)
 {
 	int number;
 
@@ -28,7 +28,7 @@ static ssize_t number_show(const int *field, char *page)
 	return number == HCASIM_ANY ? sprintf(page, "any\n") : sprintf(page, "%d\n", number);
 }
 
-static int number_store(int *field, const char *page, bool may_be_any, int max)
+static int hcasim_fault_number_store(int *field, const char *page, bool may_be_any, int max)
 {
 	int err = 0, number = HCASIM_ANY;
 
@@ -43,17 +43,19 @@ static int number_store(int *field, const char *page, bool may_be_any, int max)
 }
 
 #define NUMBER_FILE(name, may_be_any, max)							\
-static int *name##_field(struct config_item *item)						\
+static int *hcasim_fault_##name##_field(struct config_item *item)				\
 {												\
-	return (void *)to_fault(item) + offsetof(struct hcasim_fault, name);			\
+	return (void *)hcasim_to_fault(item) + offsetof(struct hcasim_fault, name);		\
 }												\
-static ssize_t fault_##name##_show(struct config_item *item, char *page)			\
+static ssize_t hcasim_fault_##name##_show(struct config_item *item, char *page)			\
 {												\
-	return number_show(name##_field(item), page);						\
+	return hcasim_fault_number_show(hcasim_fault_##name##_field(item), page);		\
 }												\
-static ssize_t fault_##name##_store(struct config_item *item, const char *page, size_t length)	\
+static ssize_t hcasim_fault_##name##_store(struct config_item *item, const char *page,		\
+					   size_t length)					\
 {												\
-	return number_store(name##_field(item), page, may_be_any, max) ?: length;		\
+	return hcasim_fault_number_store(hcasim_fault_##name##_field(item), page,		\
+					 may_be_any, max) ?: length;				\
 }
 
 NUMBER_FILE(class, true, U8_MAX)
@@ -76,39 +78,39 @@ static const char *const actions[] = {
 	[HCASIM_REORDER] = "reorder",
 };
 
-static ssize_t fault_action_show(struct config_item *item, char *page)
+static ssize_t hcasim_fault_action_show(struct config_item *item, char *page)
 {
 	enum hcasim_action action;
 
 	mutex_lock(&hcasim_lock);
-	action = to_fault(item)->action;
+	action = hcasim_to_fault(item)->action;
 	mutex_unlock(&hcasim_lock);
 	return sprintf(page, "%s\n", actions[action]);
 }
 
-static ssize_t fault_action_store(struct config_item *item, const char *page, size_t length)
+static ssize_t hcasim_fault_action_store(struct config_item *item, const char *page, size_t length)
 {
 	int action = sysfs_match_string(actions, page);
 
 	if (action < 0)
 		return action;
 	mutex_lock(&hcasim_lock);
-	hcasim_fault_set_action(to_fault(item), action);
+	hcasim_fault_set_action(hcasim_to_fault(item), action);
 	mutex_unlock(&hcasim_lock);
 	return length;
 }
 
-static ssize_t fault_hca_show(struct config_item *item, char *page)
+static ssize_t hcasim_fault_hca_show(struct config_item *item, char *page)
 {
 	int length;
 
 	mutex_lock(&hcasim_lock);
-	length = sprintf(page, "%s\n", to_fault(item)->hca);
+	length = sprintf(page, "%s\n", hcasim_to_fault(item)->hca);
 	mutex_unlock(&hcasim_lock);
 	return length;
 }
 
-static ssize_t fault_hca_store(struct config_item *item, const char *page, size_t length)
+static ssize_t hcasim_fault_hca_store(struct config_item *item, const char *page, size_t length)
 {
 	char name[IB_DEVICE_NAME_MAX];
 	int err = hcasim_parse_word(page, name, sizeof(name)) ?: hcasim_check_name(name);
@@ -116,59 +118,59 @@ static ssize_t fault_hca_store(struct config_item *item, const char *page, size_
 	if (err)
 		return err;
 	mutex_lock(&hcasim_lock);
-	strscpy(to_fault(item)->hca, name, sizeof(name));
+	strscpy(hcasim_to_fault(item)->hca, name, sizeof(name));
 	mutex_unlock(&hcasim_lock);
 	return length;
 }
 
-static ssize_t fault_hits_show(struct config_item *item, char *page)
+static ssize_t hcasim_fault_hits_show(struct config_item *item, char *page)
 {
 	u64 hits;
 
 	mutex_lock(&hcasim_lock);
-	hits = to_fault(item)->hits;
+	hits = hcasim_to_fault(item)->hits;
 	mutex_unlock(&hcasim_lock);
 	return sprintf(page, "%llu\n", hits);
 }
 
-CONFIGFS_ATTR(fault_, action);
-CONFIGFS_ATTR(fault_, attribute);
-CONFIGFS_ATTR(fault_, class);
-CONFIGFS_ATTR(fault_, copies);
-CONFIGFS_ATTR(fault_, count);
-CONFIGFS_ATTR(fault_, delay_ms);
-CONFIGFS_ATTR(fault_, dlid);
-CONFIGFS_ATTR(fault_, hca);
-CONFIGFS_ATTR_RO(fault_, hits);
-CONFIGFS_ATTR(fault_, method);
-CONFIGFS_ATTR(fault_, opcode);
-CONFIGFS_ATTR(fault_, skip);
-CONFIGFS_ATTR(fault_, slid);
+CONFIGFS_ATTR(hcasim_fault_, action);
+CONFIGFS_ATTR(hcasim_fault_, attribute);
+CONFIGFS_ATTR(hcasim_fault_, class);
+CONFIGFS_ATTR(hcasim_fault_, copies);
+CONFIGFS_ATTR(hcasim_fault_, count);
+CONFIGFS_ATTR(hcasim_fault_, delay_ms);
+CONFIGFS_ATTR(hcasim_fault_, dlid);
+CONFIGFS_ATTR(hcasim_fault_, hca);
+CONFIGFS_ATTR_RO(hcasim_fault_, hits);
+CONFIGFS_ATTR(hcasim_fault_, method);
+CONFIGFS_ATTR(hcasim_fault_, opcode);
+CONFIGFS_ATTR(hcasim_fault_, skip);
+CONFIGFS_ATTR(hcasim_fault_, slid);
 
 static struct configfs_attribute *fault_attrs[] = {
-	&fault_attr_action,
-	&fault_attr_attribute,
-	&fault_attr_class,
-	&fault_attr_copies,
-	&fault_attr_count,
-	&fault_attr_delay_ms,
-	&fault_attr_dlid,
-	&fault_attr_hca,
-	&fault_attr_hits,
-	&fault_attr_method,
-	&fault_attr_opcode,
-	&fault_attr_skip,
-	&fault_attr_slid,
+	&hcasim_fault_attr_action,
+	&hcasim_fault_attr_attribute,
+	&hcasim_fault_attr_class,
+	&hcasim_fault_attr_copies,
+	&hcasim_fault_attr_count,
+	&hcasim_fault_attr_delay_ms,
+	&hcasim_fault_attr_dlid,
+	&hcasim_fault_attr_hca,
+	&hcasim_fault_attr_hits,
+	&hcasim_fault_attr_method,
+	&hcasim_fault_attr_opcode,
+	&hcasim_fault_attr_skip,
+	&hcasim_fault_attr_slid,
 	NULL
 };
 
-static void fault_release(struct config_item *item)
+static void hcasim_fault_release(struct config_item *item)
 {
 	kfree(container_of(item, struct fault_item, item));
 }
 
 static struct configfs_item_operations fault_ops = {
-	.release = fault_release,
+	.release = hcasim_fault_release,
 };
 
 static const struct config_item_type fault_type = {
@@ -177,7 +179,7 @@ static const struct config_item_type fault_type = {
 	.ct_owner = THIS_MODULE,
 };
 
-static struct config_item *fault_make(struct config_group *group, const char *name)
+static struct config_item *hcasim_fault_make(struct config_group *group, const char *name)
 {
 	int err = hcasim_check_name(name);
 	struct fault_item *new;
@@ -192,15 +194,15 @@ static struct config_item *fault_make(struct config_group *group, const char *na
 	return &new->item;
 }
 
-static void fault_drop(struct config_group *group, struct config_item *item)
+static void hcasim_fault_drop(struct config_group *group, struct config_item *item)
 {
-	hcasim_fault_remove(to_fault(item));
+	hcasim_fault_remove(hcasim_to_fault(item));
 	config_item_put(item);
 }
 
 static struct configfs_group_operations faults_ops = {
-	.make_item = fault_make,
-	.drop_item = fault_drop,
+	.make_item = hcasim_fault_make,
+	.drop_item = hcasim_fault_drop,
 };
 
 const struct config_item_type hcasim_faults_type = {

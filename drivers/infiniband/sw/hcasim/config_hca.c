@@ -19,18 +19,18 @@ struct hca_item {
 	struct hcasim_hca hca;
 };
 
-static struct hcasim_port *port_of(struct config_item *item)
+static struct hcasim_port *hcasim_item_port(struct config_item *item)
 {
 	return container_of(to_config_group(item), struct port_item, group)->port;
 }
 
-static struct hcasim_hca *hca_of(struct config_item *item)
+static struct hcasim_hca *hcasim_item_hca(struct config_item *item)
 {
 	return &container_of(to_config_group(item), struct hca_item, group)->hca;
 }
 
 /* Take both locks, for a setting that cannot change while the HCA is on. */
-static int lock_while_off(struct hcasim_hca *hca)
+static int hcasim_lock_if_disabled(struct hcasim_hca *hca)
 {
 	mutex_lock(&hca->config_lock);
 	if (hca->ibdev) {
@@ -41,7 +41,7 @@ static int lock_while_off(struct hcasim_hca *hca)
 	return 0;
 }
 
-static void unlock(struct hcasim_hca *hca)
+static void hcasim_unlock_config(struct hcasim_hca *hca)
 {
 	mutex_unlock(&hcasim_lock);
 	mutex_unlock(&hca->config_lock);
@@ -54,24 +54,24 @@ static const char *const port_types[] = {
 	[HCASIM_ROCE_BOTH] = "both",
 };
 
-static ssize_t port_type_show(struct config_item *item, char *page)
+static ssize_t hcasim_port_type_show(struct config_item *item, char *page)
 {
-	return sprintf(page, "%s\n", port_types[READ_ONCE(port_of(item)->type)]);
+	return sprintf(page, "%s\n", port_types[READ_ONCE(hcasim_item_port(item)->type)]);
 }
 
-static ssize_t port_type_store(struct config_item *item, const char *page, size_t length)
+static ssize_t hcasim_port_type_store(struct config_item *item, const char *page, size_t length)
 {
 	int type = sysfs_match_string(port_types, page);
-	struct hcasim_port *port = port_of(item);
-	int err = type < 0 ? type : lock_while_off(port->hca);
+	struct hcasim_port *port = hcasim_item_port(item);
+	int err = type < 0 ? type : hcasim_lock_if_disabled(port->hca);
 
 	if (err)
 		return err;
-	if (type == HCASIM_IB ? !!rcu_access_pointer(port->netdev) : !!port->end.peer)
+	if (type == HCASIM_IB ? !!rcu_access_pointer(port->netdev) : !!port->phys.peer)
 		err = -EBUSY;
 	else
 		WRITE_ONCE(port->type, type);
-	unlock(port->hca);
+	hcasim_unlock_config(port->hca);
 	return err ?: length;
 }
 
@@ -82,59 +82,59 @@ static const char *const defects[] = {
 	[HCASIM_NO_MODIFY_PORT] = "modify_port",
 };
 
-static ssize_t port_defect_show(struct config_item *item, char *page)
+static ssize_t hcasim_port_defect_show(struct config_item *item, char *page)
 {
-	return sprintf(page, "%s\n", defects[READ_ONCE(port_of(item)->defect)]);
+	return sprintf(page, "%s\n", defects[READ_ONCE(hcasim_item_port(item)->defect)]);
 }
 
-static ssize_t port_defect_store(struct config_item *item, const char *page, size_t length)
+static ssize_t hcasim_port_defect_store(struct config_item *item, const char *page, size_t length)
 {
 	int defect = sysfs_match_string(defects, page);
-	struct hcasim_port *port = port_of(item);
-	int err = defect < 0 ? defect : lock_while_off(port->hca);
+	struct hcasim_port *port = hcasim_item_port(item);
+	int err = defect < 0 ? defect : hcasim_lock_if_disabled(port->hca);
 
 	if (err)
 		return err;
 	WRITE_ONCE(port->defect, defect);
-	unlock(port->hca);
+	hcasim_unlock_config(port->hca);
 	return length;
 }
 
-static ssize_t port_gids_show(struct config_item *item, char *page)
+static ssize_t hcasim_port_gids_show(struct config_item *item, char *page)
 {
-	return sprintf(page, "%u\n", READ_ONCE(port_of(item)->roce_gids));
+	return sprintf(page, "%u\n", READ_ONCE(hcasim_item_port(item)->roce_gids));
 }
 
-static ssize_t port_gids_store(struct config_item *item, const char *page, size_t length)
+static ssize_t hcasim_port_gids_store(struct config_item *item, const char *page, size_t length)
 {
-	struct hcasim_port *port = port_of(item);
+	struct hcasim_port *port = hcasim_item_port(item);
 	int count, err;
 
 	/* ib_core reserves a slot for each version's default GID. */
 	err = hcasim_parse_number(page, 2, HCASIM_MAX_ROCE_GIDS, &count);
-	err = err ?: lock_while_off(port->hca);
+	err = err ?: hcasim_lock_if_disabled(port->hca);
 	if (err)
 		return err;
 	WRITE_ONCE(port->roce_gids, count);
-	unlock(port->hca);
+	hcasim_unlock_config(port->hca);
 	return length;
 }
 
-static ssize_t port_netdev_show(struct config_item *item, char *page)
+static ssize_t hcasim_port_netdev_show(struct config_item *item, char *page)
 {
 	struct net_device *netdev;
 	int length;
 
 	rcu_read_lock();
-	netdev = rcu_dereference(port_of(item)->netdev);
+	netdev = rcu_dereference(hcasim_item_port(item)->netdev);
 	length = sprintf(page, "%s\n", netdev ? netdev->name : "");
 	rcu_read_unlock();
 	return length;
 }
 
-static ssize_t port_netdev_store(struct config_item *item, const char *page, size_t length)
+static ssize_t hcasim_port_netdev_store(struct config_item *item, const char *page, size_t length)
 {
-	struct hcasim_port *port = port_of(item);
+	struct hcasim_port *port = hcasim_item_port(item);
 	char name[IFNAMSIZ];
 	int err = hcasim_parse_word(page, name, sizeof(name));
 
@@ -145,7 +145,7 @@ static ssize_t port_netdev_store(struct config_item *item, const char *page, siz
 		err = -EBUSY;
 	else if (!hcasim_is_roce(port))
 		err = -EMEDIUMTYPE;
-	else if (name[0] && port->end.num > port->hca->node.port_count)
+	else if (name[0] && port->phys.num > port->hca->node.port_count)
 		err = -ENXIO;
 	else if (name[0])
 		err = hcasim_roce_bind(port, name);
@@ -155,22 +155,22 @@ static ssize_t port_netdev_store(struct config_item *item, const char *page, siz
 	return err ?: length;
 }
 
-static ssize_t port_cable_show(struct config_item *item, char *page)
+static ssize_t hcasim_port_cable_show(struct config_item *item, char *page)
 {
-	const struct hcasim_end *peer;
+	const struct hcasim_phys_port *peer;
 	int length;
 
 	mutex_lock(&hcasim_lock);
-	peer = port_of(item)->end.peer;
+	peer = hcasim_item_port(item)->phys.peer;
 	length = peer ? sprintf(page, "%s/%u\n", peer->node->name, peer->num) : sprintf(page, "\n");
 	mutex_unlock(&hcasim_lock);
 	return length;
 }
 
 /* "SWITCH/PORT", or nothing to pull the cable. */
-static ssize_t port_cable_store(struct config_item *item, const char *page, size_t length)
+static ssize_t hcasim_port_cable_store(struct config_item *item, const char *page, size_t length)
 {
-	struct hcasim_port *port = port_of(item);
+	struct hcasim_port *port = hcasim_item_port(item);
 	char word[IB_DEVICE_NAME_MAX + 8], *number = word;
 	int num = 0, err = hcasim_parse_word(page, word, sizeof(word));
 
@@ -184,41 +184,41 @@ static ssize_t port_cable_store(struct config_item *item, const char *page, size
 	if (hcasim_is_roce(port))
 		err = -EMEDIUMTYPE;
 	else if (!num)
-		hcasim_cable_pull(&port->end);
-	else if (port->end.num > port->hca->node.port_count)
+		hcasim_cable_pull(&port->phys);
+	else if (port->phys.num > port->hca->node.port_count)
 		err = -ENXIO;
 	else
-		err = hcasim_cable_plug(&port->end, word, num);
+		err = hcasim_cable_plug(&port->phys, word, num);
 	mutex_unlock(&hcasim_lock);
 	return err ?: length;
 }
 
-static ssize_t port_lid_show(struct config_item *item, char *page)
+static ssize_t hcasim_port_lid_show(struct config_item *item, char *page)
 {
 	u16 lid;
 
 	mutex_lock(&hcasim_lock);
-	lid = hcasim_lid(&port_of(item)->end);
+	lid = hcasim_lid(&hcasim_item_port(item)->phys);
 	mutex_unlock(&hcasim_lock);
 	return sprintf(page, "%u\n", lid);
 }
 
-static ssize_t port_lid_store(struct config_item *item, const char *page, size_t length)
+static ssize_t hcasim_port_lid_store(struct config_item *item, const char *page, size_t length)
 {
-	struct hcasim_port *port = port_of(item);
+	struct hcasim_port *port = hcasim_item_port(item);
 	int lid, err = hcasim_parse_number(page, 1, HCASIM_MULTICAST_LID - 1, &lid);
 
 	if (err)
 		return err;
 	mutex_lock(&hcasim_lock);
-	err = hcasim_is_roce(port) ? -EMEDIUMTYPE : hcasim_switch_move_lid(&port->end, lid);
+	err = hcasim_is_roce(port) ? -EMEDIUMTYPE : hcasim_switch_move_lid(&port->phys, lid);
 	if (!err)
 		hcasim_port_event(port, IB_EVENT_LID_CHANGE);
 	mutex_unlock(&hcasim_lock);
 	return err ?: length;
 }
 
-static int parse_hex(const char *text, u8 *bytes, size_t size)
+static int hcasim_parse_hex(const char *text, u8 *bytes, size_t size)
 {
 	size_t count = 0;
 
@@ -232,9 +232,9 @@ static int parse_hex(const char *text, u8 *bytes, size_t size)
 }
 
 /* "SLID[,SGID] P_KEY BYTES", the last in hexadecimal. Zeros fill the MAD up. */
-static ssize_t port_inject_store(struct config_item *item, const char *page, size_t length)
+static ssize_t hcasim_port_inject_store(struct config_item *item, const char *page, size_t length)
 {
-	struct hcasim_port *port = port_of(item);
+	struct hcasim_port *port = hcasim_item_port(item);
 	char source[64], pkey_word[8], *gid_word = source;
 	int slid, pkey, start, err;
 	struct ib_mad mad = {};
@@ -244,7 +244,7 @@ static ssize_t port_inject_store(struct config_item *item, const char *page, siz
 		return -EINVAL;
 	err = hcasim_parse_number(strsep(&gid_word, ","), 0, U16_MAX, &slid) ?:
 	      hcasim_parse_number(pkey_word, 0, U16_MAX, &pkey) ?:
-	      parse_hex(page + start, (u8 *)&mad, sizeof(mad));
+	      hcasim_parse_hex(page + start, (u8 *)&mad, sizeof(mad));
 	if (err)
 		return err;
 	if (gid_word && !in6_pton(gid_word, -1, sgid.raw, -1, NULL))
@@ -256,7 +256,7 @@ static ssize_t port_inject_store(struct config_item *item, const char *page, siz
 	return err ?: length;
 }
 
-static ssize_t port_counters_show(struct config_item *item, char *page)
+static ssize_t hcasim_port_counters_show(struct config_item *item, char *page)
 {
 	static const char *const names[HCASIM_COUNTERS] = {
 		[HCASIM_SENT] = "sent",
@@ -277,29 +277,30 @@ static ssize_t port_counters_show(struct config_item *item, char *page)
 
 	mutex_lock(&hcasim_lock);
 	for (i = 0; i < HCASIM_COUNTERS; i++)
-		length += sprintf(page + length, "%s %llu\n", names[i], port_of(item)->counters[i]);
+		length += sprintf(page + length, "%s %llu\n", names[i],
+				  hcasim_item_port(item)->counters[i]);
 	mutex_unlock(&hcasim_lock);
 	return length;
 }
 
-CONFIGFS_ATTR(port_, cable);
-CONFIGFS_ATTR_RO(port_, counters);
-CONFIGFS_ATTR(port_, defect);
-CONFIGFS_ATTR(port_, gids);
-CONFIGFS_ATTR_WO(port_, inject);
-CONFIGFS_ATTR(port_, lid);
-CONFIGFS_ATTR(port_, netdev);
-CONFIGFS_ATTR(port_, type);
+CONFIGFS_ATTR(hcasim_port_, cable);
+CONFIGFS_ATTR_RO(hcasim_port_, counters);
+CONFIGFS_ATTR(hcasim_port_, defect);
+CONFIGFS_ATTR(hcasim_port_, gids);
+CONFIGFS_ATTR_WO(hcasim_port_, inject);
+CONFIGFS_ATTR(hcasim_port_, lid);
+CONFIGFS_ATTR(hcasim_port_, netdev);
+CONFIGFS_ATTR(hcasim_port_, type);
 
 static struct configfs_attribute *port_attrs[] = {
-	&port_attr_cable,
-	&port_attr_counters,
-	&port_attr_defect,
-	&port_attr_gids,
-	&port_attr_inject,
-	&port_attr_lid,
-	&port_attr_netdev,
-	&port_attr_type,
+	&hcasim_port_attr_cable,
+	&hcasim_port_attr_counters,
+	&hcasim_port_attr_defect,
+	&hcasim_port_attr_gids,
+	&hcasim_port_attr_inject,
+	&hcasim_port_attr_lid,
+	&hcasim_port_attr_netdev,
+	&hcasim_port_attr_type,
 	NULL
 };
 
@@ -308,50 +309,51 @@ static const struct config_item_type port_type = {
 	.ct_owner = THIS_MODULE,
 };
 
-static ssize_t hca_ports_show(struct config_item *item, char *page)
+static ssize_t hcasim_hca_ports_show(struct config_item *item, char *page)
 {
-	return sprintf(page, "%u\n", READ_ONCE(hca_of(item)->node.port_count));
+	return sprintf(page, "%u\n", READ_ONCE(hcasim_item_hca(item)->node.port_count));
 }
 
-static ssize_t hca_ports_store(struct config_item *item, const char *page, size_t length)
+static ssize_t hcasim_hca_ports_store(struct config_item *item, const char *page, size_t length)
 {
-	struct hcasim_hca *hca = hca_of(item);
+	struct hcasim_hca *hca = hcasim_item_hca(item);
 	int count, err = hcasim_parse_number(page, 1, HCASIM_HCA_PORTS, &count);
 
-	err = err ?: lock_while_off(hca);
+	err = err ?: hcasim_lock_if_disabled(hca);
 	if (err)
 		return err;
 	if (count < HCASIM_HCA_PORTS &&
-	    (hca->ports[count].end.peer || rcu_access_pointer(hca->ports[count].netdev)))
+	    (hca->ports[count].phys.peer || rcu_access_pointer(hca->ports[count].netdev)))
 		err = -EBUSY;
 	else
 		WRITE_ONCE(hca->node.port_count, count);
-	unlock(hca);
+	hcasim_unlock_config(hca);
 	return err ?: length;
 }
 
-static ssize_t hca_guid_show(struct config_item *item, char *page)
+static ssize_t hcasim_hca_guid_show(struct config_item *item, char *page)
 {
-	return sprintf(page, "0x%016llx\n", be64_to_cpu(READ_ONCE(hca_of(item)->node.guid)));
+	return sprintf(page, "0x%016llx\n",
+		       be64_to_cpu(READ_ONCE(hcasim_item_hca(item)->node.guid)));
 }
 
-static ssize_t hca_guid_store(struct config_item *item, const char *page, size_t length)
+static ssize_t hcasim_hca_guid_store(struct config_item *item, const char *page, size_t length)
 {
-	struct hcasim_hca *hca = hca_of(item);
+	struct hcasim_hca *hca = hcasim_item_hca(item);
 	u64 guid;
 	int err = kstrtou64(page, 0, &guid);
 
 	if (!err && (!guid || guid > U64_MAX - HCASIM_HCA_PORTS))
 		err = -ERANGE;
-	err = err ?: lock_while_off(hca);
+	err = err ?: hcasim_lock_if_disabled(hca);
 	if (err)
 		return err;
 	WRITE_ONCE(hca->node.guid, cpu_to_be64(guid));
-	unlock(hca);
+	hcasim_unlock_config(hca);
 	return length;
 }
 
-static int turn(struct hcasim_hca *hca, bool on)
+static int hcasim_hca_set_enabled(struct hcasim_hca *hca, bool on)
 {
 	int err = 0;
 
@@ -364,9 +366,9 @@ static int turn(struct hcasim_hca *hca, bool on)
 	return err;
 }
 
-static ssize_t hca_enable_show(struct config_item *item, char *page)
+static ssize_t hcasim_hca_enable_show(struct config_item *item, char *page)
 {
-	struct hcasim_hca *hca = hca_of(item);
+	struct hcasim_hca *hca = hcasim_item_hca(item);
 	bool on;
 
 	mutex_lock(&hcasim_lock);
@@ -375,26 +377,29 @@ static ssize_t hca_enable_show(struct config_item *item, char *page)
 	return sprintf(page, "%d\n", on);
 }
 
-static ssize_t hca_enable_store(struct config_item *item, const char *page, size_t length)
+static ssize_t hcasim_hca_enable_store(struct config_item *item, const char *page, size_t length)
 {
 	int on;
 
-	return hcasim_parse_number(page, 0, 1, &on) ?: turn(hca_of(item), on) ?: length;
+	return hcasim_parse_number(page, 0, 1, &on)		     ?:
+		       hcasim_hca_set_enabled(hcasim_item_hca(item), on) ?:
+								       length;
 }
 
-static ssize_t hca_fail_sends_show(struct config_item *item, char *page)
+static ssize_t hcasim_hca_fail_sends_show(struct config_item *item, char *page)
 {
-	return sprintf(page, "%d\n", hcasim_send_fault_hits(&hca_of(item)->send_fault));
+	return sprintf(page, "%d\n", hcasim_send_fault_hits(&hcasim_item_hca(item)->send_fault));
 }
 
 /* "HOW SKIP COUNT" */
-static ssize_t hca_fail_sends_store(struct config_item *item, const char *page, size_t length)
+static ssize_t hcasim_hca_fail_sends_store(struct config_item *item, const char *page,
+					   size_t length)
 {
 	static const char *const failures[] = {
 		[HCASIM_SEND_WORKS] = "count",
 		[HCASIM_SEND_NO_ROOM] = "full",
 		[HCASIM_SEND_REFUSED] = "refuse",
-		[HCASIM_SEND_COMPLETES_BADLY] = "error",
+		[HCASIM_SEND_COMPLETION_ERROR] = "error",
 	};
 	char how[8], skip_word[12];
 	int failure, skip, count, start, err;
@@ -408,30 +413,30 @@ static ssize_t hca_fail_sends_store(struct config_item *item, const char *page, 
 	      hcasim_parse_number(skip_spaces(page + start), 0, INT_MAX, &count);
 	if (err)
 		return err;
-	hcasim_send_fault_set(&hca_of(item)->send_fault, failure, skip, count);
+	hcasim_send_fault_set(&hcasim_item_hca(item)->send_fault, failure, skip, count);
 	return length;
 }
 
-CONFIGFS_ATTR(hca_, enable);
-CONFIGFS_ATTR(hca_, fail_sends);
-CONFIGFS_ATTR(hca_, guid);
-CONFIGFS_ATTR(hca_, ports);
+CONFIGFS_ATTR(hcasim_hca_, enable);
+CONFIGFS_ATTR(hcasim_hca_, fail_sends);
+CONFIGFS_ATTR(hcasim_hca_, guid);
+CONFIGFS_ATTR(hcasim_hca_, ports);
 
 static struct configfs_attribute *hca_attrs[] = {
-	&hca_attr_enable,
-	&hca_attr_fail_sends,
-	&hca_attr_guid,
-	&hca_attr_ports,
+	&hcasim_hca_attr_enable,
+	&hcasim_hca_attr_fail_sends,
+	&hcasim_hca_attr_guid,
+	&hcasim_hca_attr_ports,
 	NULL
 };
 
-static void hca_release(struct config_item *item)
+static void hcasim_hca_release(struct config_item *item)
 {
-	kfree(container_of(hca_of(item), struct hca_item, hca));
+	kfree(container_of(hcasim_item_hca(item), struct hca_item, hca));
 }
 
 static struct configfs_item_operations hca_ops = {
-	.release = hca_release,
+	.release = hcasim_hca_release,
 };
 
 static const struct config_item_type hca_type = {
@@ -440,7 +445,7 @@ static const struct config_item_type hca_type = {
 	.ct_owner = THIS_MODULE,
 };
 
-static struct config_group *hca_make(struct config_group *group, const char *name)
+static struct config_group *hcasim_hca_make(struct config_group *group, const char *name)
 {
 	static const char *const port_names[HCASIM_HCA_PORTS] = { "1", "2" };
 	int i, err = hcasim_check_name(name);
@@ -464,24 +469,24 @@ static struct config_group *hca_make(struct config_group *group, const char *nam
 	return &new->group;
 }
 
-static void hca_drop(struct config_group *group, struct config_item *item)
+static void hcasim_hca_drop(struct config_group *group, struct config_item *item)
 {
-	struct hcasim_hca *hca = hca_of(item);
+	struct hcasim_hca *hca = hcasim_item_hca(item);
 	int i;
 
-	turn(hca, false);
+	hcasim_hca_set_enabled(hca, false);
 	for (i = 0; i < HCASIM_HCA_PORTS; i++) {
 		hcasim_roce_unbind(&hca->ports[i]);
 		mutex_lock(&hcasim_lock);
-		hcasim_cable_pull(&hca->ports[i].end);
+		hcasim_cable_pull(&hca->ports[i].phys);
 		mutex_unlock(&hcasim_lock);
 	}
 	config_item_put(item);
 }
 
 static struct configfs_group_operations hcas_ops = {
-	.make_group = hca_make,
-	.drop_item = hca_drop,
+	.make_group = hcasim_hca_make,
+	.drop_item = hcasim_hca_drop,
 };
 
 const struct config_item_type hcasim_hcas_type = {

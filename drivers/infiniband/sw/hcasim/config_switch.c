@@ -11,19 +11,19 @@ struct switch_item {
 	struct hcasim_switch sw;
 };
 
-static struct switch_item *to_item(struct config_item *item)
+static struct switch_item *hcasim_switch_item(struct config_item *item)
 {
 	return container_of(item, struct switch_item, item);
 }
 
-static ssize_t switch_guid_show(struct config_item *item, char *page)
+static ssize_t hcasim_switch_guid_show(struct config_item *item, char *page)
 {
-	return sprintf(page, "0x%016llx\n", be64_to_cpu(to_item(item)->sw.node.guid));
+	return sprintf(page, "0x%016llx\n", be64_to_cpu(hcasim_switch_item(item)->sw.node.guid));
 }
 
-static ssize_t switch_counters_show(struct config_item *item, char *page)
+static ssize_t hcasim_switch_counters_show(struct config_item *item, char *page)
 {
-	struct hcasim_switch *sw = &to_item(item)->sw;
+	struct hcasim_switch *sw = &hcasim_switch_item(item)->sw;
 	int num, length;
 
 	length = sprintf(page, "port packets_in bytes_in packets_out bytes_out\n");
@@ -36,22 +36,22 @@ static ssize_t switch_counters_show(struct config_item *item, char *page)
 	return length;
 }
 
-CONFIGFS_ATTR_RO(switch_, guid);
-CONFIGFS_ATTR_RO(switch_, counters);
+CONFIGFS_ATTR_RO(hcasim_switch_, guid);
+CONFIGFS_ATTR_RO(hcasim_switch_, counters);
 
 static struct configfs_attribute *switch_attrs[] = {
-	&switch_attr_guid,
-	&switch_attr_counters,
+	&hcasim_switch_attr_guid,
+	&hcasim_switch_attr_counters,
 	NULL
 };
 
-static void switch_release(struct config_item *item)
+static void hcasim_switch_release(struct config_item *item)
 {
-	kvfree(to_item(item));
+	kvfree(hcasim_switch_item(item));
 }
 
 static struct configfs_item_operations switch_ops = {
-	.release = switch_release,
+	.release = hcasim_switch_release,
 };
 
 static const struct config_item_type switch_type = {
@@ -60,7 +60,7 @@ static const struct config_item_type switch_type = {
 	.ct_owner = THIS_MODULE,
 };
 
-static struct config_item *switch_make(struct config_group *group, const char *name)
+static struct config_item *hcasim_switch_make(struct config_group *group, const char *name)
 {
 	int err = hcasim_check_name(name);
 	struct switch_item *new;
@@ -77,17 +77,17 @@ static struct config_item *switch_make(struct config_group *group, const char *n
 	return &new->item;
 }
 
-static void switch_drop(struct config_group *group, struct config_item *item)
+static void hcasim_switch_drop(struct config_group *group, struct config_item *item)
 {
 	mutex_lock(&hcasim_lock);
-	hcasim_switch_remove(&to_item(item)->sw);
+	hcasim_switch_remove(&hcasim_switch_item(item)->sw);
 	mutex_unlock(&hcasim_lock);
 	config_item_put(item);
 }
 
 static struct configfs_group_operations switches_ops = {
-	.make_item = switch_make,
-	.drop_item = switch_drop,
+	.make_item = hcasim_switch_make,
+	.drop_item = hcasim_switch_drop,
 };
 
 const struct config_item_type hcasim_switches_type = {

@@ -3,12 +3,12 @@
 
 #include "verbs.h"
 
-static struct ib_wc *slot(struct hcasim_cq *cq, unsigned int position)
+static struct ib_wc *hcasim_cq_entry(struct hcasim_cq *cq, unsigned int position)
 {
 	return &cq->ring[(cq->head + position) % cq->ibcq.cqe];
 }
 
-static void report_overrun(struct ib_cq *ibcq)
+static void hcasim_cq_report_overrun(struct ib_cq *ibcq)
 {
 	struct ib_event event = {
 		.device = ibcq->device,
@@ -32,7 +32,7 @@ void hcasim_cq_push(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited)
 		overran = !cq->overrun;
 		cq->overrun = true;
 	} else {
-		*slot(cq, cq->count++) = *wc;
+		*hcasim_cq_entry(cq, cq->count++) = *wc;
 		notify = cq->armed & IB_CQ_NEXT_COMP ||
 			 (cq->armed && (solicited || wc->status != IB_WC_SUCCESS));
 		if (notify)
@@ -42,7 +42,7 @@ void hcasim_cq_push(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited)
 
 	local_bh_disable();
 	if (overran)
-		report_overrun(ibcq);
+		hcasim_cq_report_overrun(ibcq);
 	if (notify && ibcq->comp_handler)
 		ibcq->comp_handler(ibcq, ibcq->cq_context);
 	local_bh_enable();
@@ -59,8 +59,8 @@ void hcasim_cq_purge(struct ib_cq *ibcq, const struct ib_qp *ibqp)
 	cq = to_cq(ibcq);
 	spin_lock_irq(&cq->lock);
 	for (position = 0; position < cq->count; position++)
-		if (slot(cq, position)->qp != ibqp)
-			*slot(cq, kept++) = *slot(cq, position);
+		if (hcasim_cq_entry(cq, position)->qp != ibqp)
+			*hcasim_cq_entry(cq, kept++) = *hcasim_cq_entry(cq, position);
 	cq->count = kept;
 	spin_unlock_irq(&cq->lock);
 }
@@ -73,7 +73,7 @@ static int hcasim_poll_cq(struct ib_cq *ibcq, int wanted, struct ib_wc *wc)
 
 	spin_lock_irqsave(&cq->lock, flags);
 	for (polled = 0; polled < wanted && cq->count; polled++) {
-		wc[polled] = *slot(cq, 0);
+		wc[polled] = *hcasim_cq_entry(cq, 0);
 		cq->head = (cq->head + 1) % ibcq->cqe;
 		cq->count--;
 	}

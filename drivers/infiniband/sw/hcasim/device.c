@@ -63,7 +63,7 @@ static int hcasim_query_device(struct ib_device *ibdev, struct ib_device_attr *a
 	return 0;
 }
 
-static unsigned int gid_count(const struct hcasim_port *port)
+static unsigned int hcasim_gid_count(const struct hcasim_port *port)
 {
 	return hcasim_is_roce(port) ? port->roce_gids : HCASIM_GUIDS;
 }
@@ -71,26 +71,26 @@ static unsigned int gid_count(const struct hcasim_port *port)
 static int hcasim_query_port(struct ib_device *ibdev, u32 port_num, struct ib_port_attr *attr)
 {
 	struct hcasim_port *port = to_port(ibdev, port_num);
-	const struct hcasim_end *end = &port->end;
+	const struct hcasim_phys_port *phys = &port->phys;
 
 	mutex_lock(&hcasim_lock);
 	*attr = (struct ib_port_attr) {
-		.state = end->state,
-		.phys_state = hcasim_end_phys_state(end),
+		.state = phys->state,
+		.phys_state = hcasim_port_phys_state(phys),
 		.max_mtu = IB_MTU_4096,
 		.active_mtu = hcasim_port_mtu(port),
-		.gid_tbl_len = gid_count(port),
+		.gid_tbl_len = hcasim_gid_count(port),
 		.pkey_tbl_len = hcasim_pkey_count(port),
 		.ip_gids = hcasim_is_roce(port),
 		.port_cap_flags = hcasim_is_roce(port) ? IB_PORT_CM_SUP :
-							 be32_to_cpu(end->info.cap_mask),
+							 be32_to_cpu(phys->info.cap_mask),
 		.max_msg_sz = HCASIM_MAX_MESSAGE,
-		.lid = hcasim_lid(end),
-		.lmc = hcasim_lmc(end),
-		.sm_lid = be16_to_cpu(end->info.sm_lid),
-		.sm_sl = end->info.neighbormtu_mastersmsl & 0xf,
-		.subnet_timeout = end->info.clientrereg_resv_subnetto & 0x1f,
-		.max_vl_num = end->info.vlcap_inittype >> 4,
+		.lid = hcasim_lid(phys),
+		.lmc = hcasim_lmc(phys),
+		.sm_lid = be16_to_cpu(phys->info.sm_lid),
+		.sm_sl = phys->info.neighbormtu_mastersmsl & 0xf,
+		.subnet_timeout = phys->info.clientrereg_resv_subnetto & 0x1f,
+		.max_vl_num = phys->info.vlcap_inittype >> 4,
 		.active_width = IB_WIDTH_4X,
 		.active_speed = IB_SPEED_SDR,
 	};
@@ -113,7 +113,7 @@ static int hcasim_get_port_immutable(struct ib_device *ibdev, u32 port_num,
 	if (port->defect == HCASIM_NO_MAD)
 		immutable->core_cap_flags &= ~(RDMA_CORE_CAP_IB_MAD | RDMA_CORE_CAP_IB_SMI |
 					       RDMA_CORE_CAP_IB_SA);
-	immutable->gid_tbl_len = gid_count(port);
+	immutable->gid_tbl_len = hcasim_gid_count(port);
 	immutable->pkey_tbl_len = hcasim_pkey_count(port);
 	immutable->max_mad_size = port->defect == HCASIM_NO_MAD ? 0 : IB_MGMT_MAD_SIZE;
 	return 0;
@@ -128,13 +128,13 @@ static enum rdma_link_layer hcasim_get_link_layer(struct ib_device *ibdev, u32 p
 /* As on hardware, a slot with no GUID still shows the prefix. */
 static int hcasim_query_gid(struct ib_device *ibdev, u32 port_num, int index, union ib_gid *gid)
 {
-	const struct hcasim_end *end = &to_port(ibdev, port_num)->end;
+	const struct hcasim_phys_port *phys = &to_port(ibdev, port_num)->phys;
 
 	if (index < 0 || index >= HCASIM_GUIDS)
 		return -EINVAL;
 	mutex_lock(&hcasim_lock);
-	gid->global.subnet_prefix = end->info.gid_prefix;
-	gid->global.interface_id = end->guids[index];
+	gid->global.subnet_prefix = phys->info.gid_prefix;
+	gid->global.interface_id = phys->guids[index];
 	mutex_unlock(&hcasim_lock);
 	return 0;
 }
@@ -146,7 +146,7 @@ static int hcasim_query_pkey(struct ib_device *ibdev, u32 port_num, u16 index, u
 	if (index >= hcasim_pkey_count(port))
 		return -EINVAL;
 	mutex_lock(&hcasim_lock);
-	*pkey = be16_to_cpu(port->end.pkeys[index]);
+	*pkey = be16_to_cpu(port->phys.pkeys[index]);
 	mutex_unlock(&hcasim_lock);
 	return 0;
 }
@@ -154,7 +154,7 @@ static int hcasim_query_pkey(struct ib_device *ibdev, u32 port_num, u16 index, u
 static int hcasim_modify_port(struct ib_device *ibdev, u32 port_num, int mask,
 			      struct ib_port_modify *change)
 {
-	struct hcasim_end *end = &to_port(ibdev, port_num)->end;
+	struct hcasim_phys_port *phys = &to_port(ibdev, port_num)->phys;
 	__be32 old;
 
 	if (mask)
@@ -162,11 +162,11 @@ static int hcasim_modify_port(struct ib_device *ibdev, u32 port_num, int mask,
 	if (to_port(ibdev, port_num)->defect == HCASIM_NO_MODIFY_PORT)
 		return -EIO;
 	mutex_lock(&hcasim_lock);
-	old = end->info.cap_mask;
-	end->info.cap_mask |= cpu_to_be32(change->set_port_cap_mask);
-	end->info.cap_mask &= ~cpu_to_be32(change->clr_port_cap_mask);
-	if (end->info.cap_mask != old && to_port(ibdev, port_num)->hca->registered)
-		hcasim_trap_capabilities(end);
+	old = phys->info.cap_mask;
+	phys->info.cap_mask |= cpu_to_be32(change->set_port_cap_mask);
+	phys->info.cap_mask &= ~cpu_to_be32(change->clr_port_cap_mask);
+	if (phys->info.cap_mask != old && to_port(ibdev, port_num)->hca->registered)
+		hcasim_trap_capabilities(phys);
 	mutex_unlock(&hcasim_lock);
 	return 0;
 }
@@ -185,7 +185,7 @@ static int hcasim_process_mad(struct ib_device *ibdev, int flags, u32 port_num,
 		return IB_MAD_RESULT_SUCCESS;
 	*out = *in;
 	mutex_lock(&hcasim_lock);
-	result = hcasim_sma(&port->end, (struct ib_smp *)out);
+	result = hcasim_sma(&port->phys, (struct ib_smp *)out);
 	mutex_unlock(&hcasim_lock);
 	return result;
 }
@@ -200,7 +200,7 @@ static void hcasim_dealloc_ucontext(struct ib_ucontext *context)
 {
 }
 
-static int hcasim_keep_pd(struct ib_pd *pd, struct ib_udata *udata)
+static int hcasim_alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
 	return 0;
 }
@@ -214,7 +214,7 @@ static int hcasim_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 	return 0;
 }
 
-static int hcasim_keep_xrcd(struct ib_xrcd *xrcd, struct ib_udata *udata)
+static int hcasim_xrcd_nop(struct ib_xrcd *xrcd, struct ib_udata *udata)
 {
 	return 0;
 }
@@ -228,12 +228,12 @@ static const struct ib_device_ops hcasim_device_ops = {
 	.driver_id = RDMA_DRIVER_QIB,
 	.uverbs_abi_ver = 1,
 
-	.alloc_pd = hcasim_keep_pd,
+	.alloc_pd = hcasim_alloc_pd,
 	.alloc_ucontext = hcasim_alloc_ucontext,
-	.alloc_xrcd = hcasim_keep_xrcd,
+	.alloc_xrcd = hcasim_xrcd_nop,
 	.dealloc_pd = hcasim_dealloc_pd,
 	.dealloc_ucontext = hcasim_dealloc_ucontext,
-	.dealloc_xrcd = hcasim_keep_xrcd,
+	.dealloc_xrcd = hcasim_xrcd_nop,
 	.disassociate_ucontext = hcasim_dealloc_ucontext,
 	.get_link_layer = hcasim_get_link_layer,
 	.get_port_immutable = hcasim_get_port_immutable,
@@ -265,16 +265,16 @@ void hcasim_hca_init(struct hcasim_hca *hca, const char *name)
 	for (port = hca->ports; port < hcasim_ports_end(hca); port++) {
 		port->hca = hca;
 		port->roce_gids = DEFAULT_ROCE_GIDS;
-		port->end.node = &hca->node;
-		port->end.num = ++num;
-		hca->node.ends[num] = &port->end;
-		hcasim_end_reset(&port->end);
+		port->phys.node = &hca->node;
+		port->phys.num = ++num;
+		hca->node.phys_ports[num] = &port->phys;
+		hcasim_phys_port_reset(&port->phys);
 		hcasim_port_init(port);
 	}
 	hca->node.port_count = 1;
 }
 
-static struct ib_device *ibdev_create(struct hcasim_hca *hca, struct device *parent)
+static struct ib_device *hcasim_ibdev_create(struct hcasim_hca *hca, struct device *parent)
 {
 	struct hcasim_device *device = ib_alloc_device(hcasim_device, ibdev);
 	struct ib_device *ibdev;
@@ -306,7 +306,7 @@ static struct ib_device *ibdev_create(struct hcasim_hca *hca, struct device *par
 	return ibdev;
 }
 
-static void ibdev_destroy(struct hcasim_hca *hca, struct device *parent)
+static void hcasim_ibdev_destroy(struct hcasim_hca *hca, struct device *parent)
 {
 	struct hcasim_port *port;
 
@@ -314,7 +314,7 @@ static void ibdev_destroy(struct hcasim_hca *hca, struct device *parent)
 	hca->node.powered = false;
 	hcasim_id_map_clear(&hca->id_map);
 	for (port = hca->ports; port < hcasim_ports_end(hca); port++)
-		hcasim_link_down(&port->end);
+		hcasim_link_down(&port->phys);
 	mutex_unlock(&hcasim_lock);
 	for (port = hca->ports; port < hcasim_ports_end(hca); port++) {
 		hcasim_roce_detach(port);
@@ -338,7 +338,7 @@ int hcasim_hca_start(struct hcasim_hca *hca)
 	parent = root_device_register(name);
 	if (IS_ERR(parent))
 		return PTR_ERR(parent);
-	hca->ibdev = ibdev_create(hca, parent);
+	hca->ibdev = hcasim_ibdev_create(hca, parent);
 	if (!hca->ibdev) {
 		root_device_unregister(parent);
 		return -ENOMEM;
@@ -349,14 +349,14 @@ int hcasim_hca_start(struct hcasim_hca *hca)
 	hca->next_qpn = get_random_u16();
 	hca->next_mr = get_random_u16();
 	for (port = hca->ports; port < hcasim_ports_end(hca); port++)
-		hcasim_end_reset(&port->end);
+		hcasim_phys_port_reset(&port->phys);
 	mutex_unlock(&hcasim_lock);
 
 	for (port = hca->ports; port < hcasim_ports_end(hca); port++)
 		err = err ?: hcasim_roce_attach(port);
 	err = err ?: ib_register_device(hca->ibdev, hca->node.name, NULL);
 	if (err) {
-		ibdev_destroy(hca, parent);
+		hcasim_ibdev_destroy(hca, parent);
 		return err;
 	}
 
@@ -364,7 +364,7 @@ int hcasim_hca_start(struct hcasim_hca *hca)
 	hca->registered = true;
 	hca->node.powered = true;
 	for (port = hca->ports; port < hcasim_ports_end(hca); port++) {
-		hcasim_link_train(&port->end);
+		hcasim_link_train(&port->phys);
 		hcasim_roce_follow_link(port);
 	}
 	mutex_unlock(&hcasim_lock);
@@ -380,5 +380,5 @@ void hcasim_hca_stop(struct hcasim_hca *hca)
 	hca->registered = false;
 	mutex_unlock(&hcasim_lock);
 	ib_unregister_device(hca->ibdev);
-	ibdev_destroy(hca, parent);
+	hcasim_ibdev_destroy(hca, parent);
 }

@@ -18,10 +18,10 @@
 #define HCASIM_MULTICAST_LIDS	1024
 
 /* A port of an HCA or of a switch: what one end of a cable plugs into. */
-struct hcasim_end {
+struct hcasim_phys_port {
 	struct hcasim_node *node;
 	u8 num;
-	struct hcasim_end *peer;
+	struct hcasim_phys_port *peer;
 	/* Also read without the lock, for RoCE frames. */
 	enum ib_port_state state;
 	bool disabled;
@@ -41,7 +41,7 @@ struct hcasim_node {
 	bool powered;
 	u8 port_count;
 	/* By number. Only a switch has a port 0. */
-	struct hcasim_end *ends[HCASIM_SWITCH_PORTS + 1];
+	struct hcasim_phys_port *phys_ports[HCASIM_SWITCH_PORTS + 1];
 };
 
 struct hcasim_traffic {
@@ -52,7 +52,7 @@ struct hcasim_traffic {
 struct hcasim_switch {
 	struct hcasim_node node;
 	struct list_head list;
-	struct hcasim_end ends[HCASIM_SWITCH_PORTS + 1];
+	struct hcasim_phys_port phys_ports[HCASIM_SWITCH_PORTS + 1];
 	struct hcasim_traffic in[HCASIM_SWITCH_PORTS + 1];
 	struct hcasim_traffic out[HCASIM_SWITCH_PORTS + 1];
 	u8 life_time;
@@ -72,24 +72,24 @@ static inline struct hcasim_switch *to_switch(struct hcasim_node *node)
 	return container_of(node, struct hcasim_switch, node);
 }
 
-static inline u16 hcasim_lid(const struct hcasim_end *end)
+static inline u16 hcasim_lid(const struct hcasim_phys_port *phys)
 {
-	return be16_to_cpu(end->info.lid);
+	return be16_to_cpu(phys->info.lid);
 }
 
-static inline u8 hcasim_lmc(const struct hcasim_end *end)
+static inline u8 hcasim_lmc(const struct hcasim_phys_port *phys)
 {
-	return end->info.mkeyprot_resv_lmc & 7;
+	return phys->info.mkeyprot_resv_lmc & 7;
 }
 
-static inline u8 hcasim_path_bits(const struct hcasim_end *end, u16 lid)
+static inline u8 hcasim_path_bits(const struct hcasim_phys_port *phys, u16 lid)
 {
-	return lid & (BIT(hcasim_lmc(end)) - 1);
+	return lid & (BIT(hcasim_lmc(phys)) - 1);
 }
 
-static inline bool hcasim_owns_lid(const struct hcasim_end *end, u16 lid)
+static inline bool hcasim_owns_lid(const struct hcasim_phys_port *phys, u16 lid)
 {
-	return lid && lid >> hcasim_lmc(end) == hcasim_lid(end) >> hcasim_lmc(end);
+	return lid && lid >> hcasim_lmc(phys) == hcasim_lid(phys) >> hcasim_lmc(phys);
 }
 
 static inline bool hcasim_is_multicast_lid(u16 lid)
@@ -99,30 +99,31 @@ static inline bool hcasim_is_multicast_lid(u16 lid)
 
 /* cable.c */
 void hcasim_node_init(struct hcasim_node *node, u8 type, const char *name);
-void hcasim_end_reset(struct hcasim_end *end);
-void hcasim_end_set_state(struct hcasim_end *end, enum ib_port_state state);
-u8 hcasim_end_phys_state(const struct hcasim_end *end);
-void hcasim_link_down(struct hcasim_end *end);
-void hcasim_link_train(struct hcasim_end *end);
-int hcasim_cable_plug(struct hcasim_end *end, const char *switch_name, unsigned int port_num);
-void hcasim_cable_pull(struct hcasim_end *end);
+void hcasim_phys_port_reset(struct hcasim_phys_port *phys);
+void hcasim_phys_port_set_state(struct hcasim_phys_port *phys, enum ib_port_state state);
+u8 hcasim_port_phys_state(const struct hcasim_phys_port *phys);
+void hcasim_link_down(struct hcasim_phys_port *phys);
+void hcasim_link_train(struct hcasim_phys_port *phys);
+int hcasim_cable_plug(struct hcasim_phys_port *phys, const char *switch_name,
+		      unsigned int port_num);
+void hcasim_cable_pull(struct hcasim_phys_port *phys);
 
 /* ib_link.c */
 bool hcasim_ib_parse(struct sk_buff *skb, struct hcasim_packet *pkt);
-void hcasim_ib_send_smp(struct hcasim_end *from, u16 dlid, const struct ib_smp *smp);
-bool hcasim_ib_may_pass(const struct hcasim_end *end, const struct sk_buff *skb);
+void hcasim_ib_send_smp(struct hcasim_phys_port *from, u16 dlid, const struct ib_smp *smp);
+bool hcasim_ib_may_pass(const struct hcasim_phys_port *phys, const struct sk_buff *skb);
 
 /* sma.c */
-int hcasim_sma(struct hcasim_end *at, struct ib_smp *smp);
+int hcasim_sma(struct hcasim_phys_port *at, struct ib_smp *smp);
 void hcasim_trap_link(struct hcasim_switch *sw);
-void hcasim_trap_capabilities(struct hcasim_end *end);
+void hcasim_trap_capabilities(struct hcasim_phys_port *phys);
 
 /* switch.c */
 void hcasim_switch_add(struct hcasim_switch *sw, const char *name);
 void hcasim_switch_remove(struct hcasim_switch *sw);
 struct hcasim_switch *hcasim_switch_find(const char *name);
-void hcasim_switch_receive(struct hcasim_end *in, struct sk_buff *skb);
+void hcasim_switch_receive(struct hcasim_phys_port *in, struct sk_buff *skb);
 u16 hcasim_switch_attribute(struct hcasim_switch *sw, struct ib_smp *smp);
-int hcasim_switch_move_lid(struct hcasim_end *end, u16 lid);
+int hcasim_switch_move_lid(struct hcasim_phys_port *phys, u16 lid);
 
 #endif /* HCASIM_FABRIC_H */

@@ -17,20 +17,20 @@ struct held_packet {
 /* Oldest first. hcasim_lock guards it. */
 static LIST_HEAD(faults);
 
-static void discard(struct held_packet *held)
+static void hcasim_held_packet_free(struct held_packet *held)
 {
 	list_del(&held->list);
 	consume_skb(held->skb);
 	kfree(held);
 }
 
-static void release(struct held_packet *held)
+static void hcasim_held_packet_deliver(struct held_packet *held)
 {
 	hcasim_port_accept(held->port, &held->pkt);
-	discard(held);
+	hcasim_held_packet_free(held);
 }
 
-static void release_due(struct work_struct *work)
+static void hcasim_fault_delay_work(struct work_struct *work)
 {
 	struct hcasim_fault *fault = container_of(work, struct hcasim_fault, timer.work);
 	struct held_packet *held, *next;
@@ -45,13 +45,13 @@ static void release_due(struct work_struct *work)
 			queue_delayed_work(hcasim_wq, &fault->timer, held->due - now);
 			break;
 		}
-		release(held);
+		hcasim_held_packet_deliver(held);
 	}
 	mutex_unlock(&hcasim_lock);
 }
 
-static void hold(struct hcasim_fault *fault, struct hcasim_port *port, struct sk_buff *skb,
-		 const struct hcasim_packet *pkt)
+static void hcasim_fault_hold_packet(struct hcasim_fault *fault, struct hcasim_port *port,
+				     struct sk_buff *skb, const struct hcasim_packet *pkt)
 {
 	struct held_packet *held = kmalloc(sizeof(*held), GFP_NOIO);
 	unsigned long delay = msecs_to_jiffies(fault->delay_ms) + 1;
@@ -73,7 +73,7 @@ void hcasim_fault_set_action(struct hcasim_fault *fault, enum hcasim_action acti
 	struct held_packet *held, *next;
 
 	list_for_each_entry_safe(held, next, &fault->held, list)
-		release(held);
+		hcasim_held_packet_deliver(held);
 	cancel_delayed_work(&fault->timer);
 	fault->action = action;
 	if (action != HCASIM_OFF) {
@@ -95,7 +95,7 @@ void hcasim_fault_add(struct hcasim_fault *fault)
 		.count = HCASIM_ANY,
 	};
 	INIT_LIST_HEAD(&fault->held);
-	INIT_DELAYED_WORK(&fault->timer, release_due);
+	INIT_DELAYED_WORK(&fault->timer, hcasim_fault_delay_work);
 	mutex_lock(&hcasim_lock);
 	list_add_tail(&fault->list, &faults);
 	mutex_unlock(&hcasim_lock);
@@ -110,41 +110,44 @@ void hcasim_fault_remove(struct hcasim_fault *fault)
 	cancel_delayed_work_sync(&fault->timer);
 }
 
-static bool fits(int wanted, int value)
+static bool hcasim_fault_field_matches(int wanted, int value)
 {
 	return wanted == HCASIM_ANY || wanted == value;
 }
 
-static bool attribute_fits(const struct hcasim_fault *fault, const struct ib_mad_hdr *mad)
+static bool hcasim_fault_attribute_matches(const struct hcasim_fault *fault,
+					   const struct ib_mad_hdr *mad)
 {
 	u16 attribute = be16_to_cpu(mad->attr_id);
 
-	if (fits(fault->attribute, attribute))
+	if (hcasim_fault_field_matches(fault->attribute, attribute))
 		return true;
 	return fault->copies && mad->mgmt_class == IB_MGMT_CLASS_CM &&
 	       attribute == (fault->attribute | EARLY_COPY);
 }
 
-static bool matches(const struct hcasim_fault *fault, const struct hcasim_port *port,
-		    const struct hcasim_packet *pkt)
+static bool hcasim_fault_matches(const struct hcasim_fault *fault, const struct hcasim_port *port,
+				 const struct hcasim_packet *pkt)
 {
 	const struct ib_mad_hdr *mad = (const struct ib_mad_hdr *)pkt->payload;
 
-	if (!fits(fault->opcode, pkt->opcode) || !fits(fault->slid, pkt->slid) ||
-	    !fits(fault->dlid, pkt->dlid) ||
+	if (!hcasim_fault_field_matches(fault->opcode, pkt->opcode) ||
+	    !hcasim_fault_field_matches(fault->slid, pkt->slid) ||
+	    !hcasim_fault_field_matches(fault->dlid, pkt->dlid) ||
 	    (fault->hca[0] && strcmp(fault->hca, port->hca->node.name)))
 		return false;
 	if (hcasim_is_mad(pkt))
-		return fits(fault->class, mad->mgmt_class) && fits(fault->method, mad->method) &&
-		       attribute_fits(fault, mad);
+		return hcasim_fault_field_matches(fault->class, mad->mgmt_class) &&
+		       hcasim_fault_field_matches(fault->method, mad->method) &&
+		       hcasim_fault_attribute_matches(fault, mad);
 	return fault->opcode != HCASIM_ANY && fault->class == HCASIM_ANY &&
 	       fault->method == HCASIM_ANY && fault->attribute == HCASIM_ANY;
 }
 
-static bool strikes(struct hcasim_fault *fault, const struct hcasim_port *port,
-		    const struct hcasim_packet *pkt)
+static bool hcasim_fault_triggers(struct hcasim_fault *fault, const struct hcasim_port *port,
+				  const struct hcasim_packet *pkt)
 {
-	if (fault->action == HCASIM_OFF || !matches(fault, port, pkt) ||
+	if (fault->action == HCASIM_OFF || !hcasim_fault_matches(fault, port, pkt) ||
 	    ++fault->matches <= fault->skip ||
 	    (fault->count != HCASIM_ANY && fault->hits >= fault->count))
 		return false;
@@ -153,8 +156,8 @@ static bool strikes(struct hcasim_fault *fault, const struct hcasim_port *port,
 }
 
 /* A packet for the same QP; among MADs, one of the same class. */
-static bool overtakes(const struct held_packet *held, const struct hcasim_port *port,
-		      const struct hcasim_packet *pkt)
+static bool hcasim_packet_overtakes(const struct held_packet *held, const struct hcasim_port *port,
+				    const struct hcasim_packet *pkt)
 {
 	const size_t class = offsetof(struct ib_mad_hdr, mgmt_class);
 
@@ -164,7 +167,7 @@ static bool overtakes(const struct held_packet *held, const struct hcasim_port *
 	       held->pkt.payload[class] == pkt->payload[class];
 }
 
-static void pass(struct hcasim_port *port, const struct hcasim_packet *pkt)
+static void hcasim_fault_pass_packet(struct hcasim_port *port, const struct hcasim_packet *pkt)
 {
 	struct held_packet *held, *next;
 	struct hcasim_fault *fault;
@@ -174,8 +177,8 @@ static void pass(struct hcasim_port *port, const struct hcasim_packet *pkt)
 		if (fault->action != HCASIM_REORDER)
 			continue;
 		list_for_each_entry_safe(held, next, &fault->held, list)
-			if (overtakes(held, port, pkt))
-				release(held);
+			if (hcasim_packet_overtakes(held, port, pkt))
+				hcasim_held_packet_deliver(held);
 	}
 }
 
@@ -186,20 +189,20 @@ void hcasim_faults_apply(struct hcasim_port *port, struct sk_buff *skb,
 	struct hcasim_fault *fault;
 
 	list_for_each_entry(fault, &faults, list) {
-		if (!strikes(fault, port, pkt) || fault->action == HCASIM_COUNT)
+		if (!hcasim_fault_triggers(fault, port, pkt) || fault->action == HCASIM_COUNT)
 			continue;
 		if (fault->action == HCASIM_DUPLICATE) {
 			hcasim_port_accept(port, pkt);
 			break;
 		}
 		if (fault->action != HCASIM_DROP)
-			hold(fault, port, skb, pkt);
+			hcasim_fault_hold_packet(fault, port, skb, pkt);
 		return;
 	}
-	pass(port, pkt);
+	hcasim_fault_pass_packet(port, pkt);
 }
 
-void hcasim_faults_forget(struct hcasim_port *port)
+void hcasim_faults_purge_port(struct hcasim_port *port)
 {
 	struct held_packet *held, *next;
 	struct hcasim_fault *fault;
@@ -207,5 +210,5 @@ void hcasim_faults_forget(struct hcasim_port *port)
 	list_for_each_entry(fault, &faults, list)
 		list_for_each_entry_safe(held, next, &fault->held, list)
 			if (held->port == port)
-				discard(held);
+				hcasim_held_packet_free(held);
 }

@@ -50,6 +50,6 @@ void hcasim_fault_remove(struct hcasim_fault *fault);
 void hcasim_fault_set_action(struct hcasim_fault *fault, enum hcasim_action action);
 void hcasim_faults_apply(struct hcasim_port *port, struct sk_buff *skb,
 			 const struct hcasim_packet *pkt);
-void hcasim_faults_forget(struct hcasim_port *port);
+void hcasim_faults_purge_port(struct hcasim_port *port);
 
 #endif /* HCASIM_FAULT_H */

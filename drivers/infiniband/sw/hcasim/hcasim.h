@@ -61,14 +61,14 @@ struct hcasim_qp;
 /* hcasim_lock guards all but what says otherwise. */
 struct hcasim_port {
 	struct hcasim_hca *hca;
-	struct hcasim_end end;
+	struct hcasim_phys_port phys;
 	/* These three change only under config_lock, while the HCA is off. */
 	enum hcasim_port_type type;
 	unsigned int roce_gids;
 	enum hcasim_defect defect;
 
 	/* Has its own lock. Packets begin with their LRH, GRH or IP header. */
-	struct sk_buff_head arrivals;
+	struct sk_buff_head rx_queue;
 	struct work_struct work;
 	struct hcasim_qp *mad_qps[2];
 	struct list_head attachments;
@@ -120,9 +120,9 @@ static inline struct hcasim_port *to_port(struct ib_device *ibdev, u32 port_num)
 	return &to_hca(ibdev)->ports[port_num - 1];
 }
 
-static inline struct hcasim_port *end_to_port(struct hcasim_end *end)
+static inline struct hcasim_port *phys_to_port(struct hcasim_phys_port *phys)
 {
-	return container_of(end, struct hcasim_port, end);
+	return container_of(phys, struct hcasim_port, phys);
 }
 
 static inline bool hcasim_is_roce(const struct hcasim_port *port)
@@ -151,7 +151,7 @@ void hcasim_port_event(struct hcasim_port *port, enum ib_event_type type);
 enum ib_mtu hcasim_port_mtu(struct hcasim_port *port);
 void hcasim_port_send(struct hcasim_port *port, const struct rdma_ah_attr *av, u32 src_qp,
 		      const struct hcasim_packet *pkt, struct sk_buff *skb);
-void hcasim_port_arrive(struct hcasim_port *port, struct sk_buff *skb);
+void hcasim_port_rx_enqueue(struct hcasim_port *port, struct sk_buff *skb);
 void hcasim_port_accept(struct hcasim_port *port, const struct hcasim_packet *pkt);
 void hcasim_port_drain(struct hcasim_port *port);
 

@@ -20,7 +20,8 @@ struct lrh {
 	__be16 slid;
 };
 
-static void push_lrh(struct sk_buff *skb, u16 slid, u16 dlid, u8 sl, bool is_smp, bool global)
+static void hcasim_push_lrh(struct sk_buff *skb, u16 slid, u16 dlid, u8 sl, bool is_smp,
+			    bool global)
 {
 	struct lrh *lrh = skb_push(skb, sizeof(*lrh));
 
@@ -32,7 +33,7 @@ static void push_lrh(struct sk_buff *skb, u16 slid, u16 dlid, u8 sl, bool is_smp
 	skb_put_zero(skb, HCASIM_VCRC_BYTES);
 }
 
-static bool on_management_lane(const struct sk_buff *skb)
+static bool hcasim_is_on_vl15(const struct sk_buff *skb)
 {
 	return ((const struct lrh *)skb->data)->vl_version >> 4 == MANAGEMENT_VL;
 }
@@ -57,18 +58,18 @@ bool hcasim_ib_parse(struct sk_buff *skb, struct hcasim_packet *pkt)
 }
 
 /* Until its manager has activated a port, only SMPs leave it. */
-bool hcasim_ib_may_pass(const struct hcasim_end *end, const struct sk_buff *skb)
+bool hcasim_ib_may_pass(const struct hcasim_phys_port *phys, const struct sk_buff *skb)
 {
-	return end->state >= (on_management_lane(skb) ? IB_PORT_INIT : IB_PORT_ACTIVE);
+	return phys->state >= (hcasim_is_on_vl15(skb) ? IB_PORT_INIT : IB_PORT_ACTIVE);
 }
 
-static bool may_arrive(const struct hcasim_end *end, const struct sk_buff *skb)
+static bool hcasim_ib_may_receive(const struct hcasim_phys_port *phys, const struct sk_buff *skb)
 {
-	return end->state >= (on_management_lane(skb) ? IB_PORT_INIT : IB_PORT_ARMED);
+	return phys->state >= (hcasim_is_on_vl15(skb) ? IB_PORT_INIT : IB_PORT_ARMED);
 }
 
 /* Takes @skb. An HCA hands its own packets back to itself, multicasts included. */
-static bool emit(struct hcasim_end *from, u16 dlid, struct sk_buff *skb)
+static bool hcasim_ib_transmit(struct hcasim_phys_port *from, u16 dlid, struct sk_buff *skb)
 {
 	struct sk_buff *copy;
 
@@ -82,13 +83,13 @@ static bool emit(struct hcasim_end *from, u16 dlid, struct sk_buff *skb)
 		return true;
 	}
 	if (hcasim_owns_lid(from, dlid)) {
-		hcasim_port_arrive(end_to_port(from), skb);
+		hcasim_port_rx_enqueue(phys_to_port(from), skb);
 		return true;
 	}
 	copy = hcasim_is_multicast_lid(dlid) ? skb_clone(skb, GFP_NOIO) : NULL;
 	if (copy)
-		hcasim_port_arrive(end_to_port(from), copy);
-	if (may_arrive(from->peer, skb))
+		hcasim_port_rx_enqueue(phys_to_port(from), copy);
+	if (hcasim_ib_may_receive(from->peer, skb))
 		hcasim_switch_receive(from->peer, skb);
 	else
 		kfree_skb(skb);
@@ -100,23 +101,23 @@ bool hcasim_ib_send(struct hcasim_port *port, const struct rdma_ah_attr *av, u32
 		    struct sk_buff *skb)
 {
 	bool global = rdma_ah_get_ah_flags(av) & IB_AH_GRH;
-	struct hcasim_end *end = &port->end;
+	struct hcasim_phys_port *phys = &port->phys;
 	u16 dlid = rdma_ah_get_dlid(av);
 
 	if (global) {
 		union ib_gid sgid = {
-			.global.subnet_prefix = end->info.gid_prefix,
-			.global.interface_id = end->guids[av->grh.sgid_index],
+			.global.subnet_prefix = phys->info.gid_prefix,
+			.global.interface_id = phys->guids[av->grh.sgid_index],
 		};
 
 		hcasim_push_grh(skb, &av->grh, &sgid, HCASIM_GRH_NEXT_BTH);
 	}
-	push_lrh(skb, hcasim_lid(end) | hcasim_path_bits(end, rdma_ah_get_path_bits(av)), dlid,
-		 rdma_ah_get_sl(av), !src_qp, global);
-	return emit(end, dlid, skb);
+	hcasim_push_lrh(skb, hcasim_lid(phys) | hcasim_path_bits(phys, rdma_ah_get_path_bits(av)),
+			dlid, rdma_ah_get_sl(av), !src_qp, global);
+	return hcasim_ib_transmit(phys, dlid, skb);
 }
 
-static struct sk_buff *wrap_mad(const void *mad, u32 qp, u16 pkey)
+static struct sk_buff *hcasim_mad_to_skb(const void *mad, u32 qp, u16 pkey)
 {
 	struct hcasim_packet pkt = {
 		.opcode = IB_OPCODE_UD_SEND_ONLY,
@@ -134,14 +135,14 @@ static struct sk_buff *wrap_mad(const void *mad, u32 qp, u16 pkey)
 }
 
 /* For an agent that has no QP: traps, and a switch's responses. */
-void hcasim_ib_send_smp(struct hcasim_end *from, u16 dlid, const struct ib_smp *smp)
+void hcasim_ib_send_smp(struct hcasim_phys_port *from, u16 dlid, const struct ib_smp *smp)
 {
-	struct sk_buff *skb = wrap_mad(smp, 0, IB_DEFAULT_PKEY_FULL);
+	struct sk_buff *skb = hcasim_mad_to_skb(smp, 0, IB_DEFAULT_PKEY_FULL);
 
 	if (!skb)
 		return;
-	push_lrh(skb, hcasim_lid(from), dlid, 0, true, false);
-	emit(from, dlid, skb);
+	hcasim_push_lrh(skb, hcasim_lid(from), dlid, 0, true, false);
+	hcasim_ib_transmit(from, dlid, skb);
 }
 
 /* Make @mad arrive for the port's QP 1, as if QP 1 at @slid had sent it. @sgid may be NULL. */
@@ -149,34 +150,34 @@ int hcasim_ib_inject(struct hcasim_port *port, u16 slid, const union ib_gid *sgi
 		     const struct ib_mad *mad)
 {
 	struct ib_global_route route = {
-		.dgid.global.subnet_prefix = port->end.info.gid_prefix,
-		.dgid.global.interface_id = port->end.guids[0],
+		.dgid.global.subnet_prefix = port->phys.info.gid_prefix,
+		.dgid.global.interface_id = port->phys.guids[0],
 		.hop_limit = INJECTED_HOP_LIMIT,
 	};
 	struct sk_buff *skb;
 
-	if (port->end.state != IB_PORT_ACTIVE)
+	if (port->phys.state != IB_PORT_ACTIVE)
 		return -ENETDOWN;
-	skb = wrap_mad(mad, 1, pkey);
+	skb = hcasim_mad_to_skb(mad, 1, pkey);
 	if (!skb)
 		return -ENOMEM;
 	if (sgid)
 		hcasim_push_grh(skb, &route, sgid, HCASIM_GRH_NEXT_BTH);
-	push_lrh(skb, slid, hcasim_lid(&port->end), 0, false, sgid);
+	hcasim_push_lrh(skb, slid, hcasim_lid(&port->phys), 0, false, sgid);
 	hcasim_capture(skb);
-	hcasim_port_arrive(port, skb);
+	hcasim_port_rx_enqueue(port, skb);
 	return 0;
 }
 
-static bool owns_gid(const struct hcasim_end *end, const union ib_gid *gid)
+static bool hcasim_owns_gid(const struct hcasim_phys_port *phys, const union ib_gid *gid)
 {
 	unsigned int i;
 
-	if (gid->global.subnet_prefix != end->info.gid_prefix &&
+	if (gid->global.subnet_prefix != phys->info.gid_prefix &&
 	    !rdma_link_local_addr((struct in6_addr *)gid))
 		return false;
 	for (i = 0; i < HCASIM_GUIDS; i++)
-		if (end->guids[i] && end->guids[i] == gid->global.interface_id)
+		if (phys->guids[i] && phys->guids[i] == gid->global.interface_id)
 			return true;
 	return false;
 }
@@ -185,15 +186,15 @@ static bool owns_gid(const struct hcasim_end *end, const union ib_gid *gid)
 enum hcasim_counter hcasim_ib_receive(struct hcasim_port *port, struct sk_buff *skb,
 				      struct hcasim_packet *pkt)
 {
-	if (!hcasim_ib_parse(skb, pkt) || on_management_lane(skb) != !pkt->dest_qp)
+	if (!hcasim_ib_parse(skb, pkt) || hcasim_is_on_vl15(skb) != !pkt->dest_qp)
 		return HCASIM_MALFORMED;
 	if (pkt->dlid == HCASIM_PERMISSIVE_LID)
 		return pkt->dest_qp ? HCASIM_BAD_LID : HCASIM_RECEIVED;
 	if (hcasim_is_multicast_lid(pkt->dlid))
 		return pkt->global && pkt->dgid.raw[0] == 0xff ? HCASIM_RECEIVED : HCASIM_BAD_GID;
-	if (!hcasim_owns_lid(&port->end, pkt->dlid) || !may_arrive(&port->end, skb))
+	if (!hcasim_owns_lid(&port->phys, pkt->dlid) || !hcasim_ib_may_receive(&port->phys, skb))
 		return HCASIM_BAD_LID;
-	if (pkt->global && !owns_gid(&port->end, &pkt->dgid))
+	if (pkt->global && !hcasim_owns_gid(&port->phys, &pkt->dgid))
 		return HCASIM_BAD_GID;
 	return HCASIM_RECEIVED;
 }

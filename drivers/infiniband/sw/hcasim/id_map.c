@@ -24,7 +24,7 @@ struct mapping {
 	unsigned long deadline;
 };
 
-static void forget(struct hcasim_id_map *map, struct mapping *mapping)
+static void hcasim_id_map_remove(struct hcasim_id_map *map, struct mapping *mapping)
 {
 	xa_erase(&map->by_host_id, mapping->host_id);
 	xa_erase(&map->by_wire_id, mapping->wire_id);
@@ -37,22 +37,23 @@ void hcasim_id_map_clear(struct hcasim_id_map *map)
 	unsigned long id;
 
 	xa_for_each(&map->by_wire_id, id, mapping)
-		forget(map, mapping);
+		hcasim_id_map_remove(map, mapping);
 	map->next_wire_id = 0;
 }
 
 /* No timer runs: a mapping that has expired goes when it is next looked for. */
-static struct mapping *find(struct hcasim_id_map *map, struct xarray *index, const u8 *id)
+static struct mapping *hcasim_id_map_find(struct hcasim_id_map *map, struct xarray *index,
+					  const u8 *id)
 {
 	struct mapping *mapping = xa_load(index, get_unaligned_be32(id));
 
 	if (!mapping || !mapping->expires || time_before(jiffies, mapping->deadline))
 		return mapping;
-	forget(map, mapping);
+	hcasim_id_map_remove(map, mapping);
 	return NULL;
 }
 
-static struct mapping *add(struct hcasim_id_map *map, const u8 *host_id)
+static struct mapping *hcasim_id_map_add(struct hcasim_id_map *map, const u8 *host_id)
 {
 	struct mapping *mapping = kzalloc(sizeof(*mapping), GFP_NOIO);
 
@@ -63,28 +64,28 @@ static struct mapping *add(struct hcasim_id_map *map, const u8 *host_id)
 	if (!xa_insert(&map->by_host_id, mapping->host_id, mapping, GFP_NOIO) &&
 	    !xa_insert(&map->by_wire_id, mapping->wire_id, mapping, GFP_NOIO))
 		return mapping;
-	forget(map, mapping);
+	hcasim_id_map_remove(map, mapping);
 	return NULL;
 }
 
-static void expire(struct hcasim_hca *hca, struct mapping *mapping)
+static void hcasim_id_map_start_expiry(struct hcasim_hca *hca, struct mapping *mapping)
 {
 	mapping->expires = true;
 	mapping->deadline = jiffies + msecs_to_jiffies(hca->quirks.id_map_ms);
 }
 
-static bool applies(const struct hcasim_hca *hca, const struct ib_mad *mad)
+static bool hcasim_id_map_applies(const struct hcasim_hca *hca, const struct ib_mad *mad)
 {
 	return hca->quirks.id_map_ms && mad->mad_hdr.mgmt_class == IB_MGMT_CLASS_CM;
 }
 
-static bool is_request(const struct ib_mad *mad)
+static bool hcasim_mad_is_cm_request(const struct ib_mad *mad)
 {
 	return mad->mad_hdr.attr_id == CM_REQ_ATTR_ID ||
 	       mad->mad_hdr.attr_id == CM_SIDR_REQ_ATTR_ID;
 }
 
-static bool is_timeout_rej(const struct ib_mad *mad)
+static bool hcasim_mad_is_timeout_rej(const struct ib_mad *mad)
 {
 	return mad->mad_hdr.attr_id == CM_REJ_ATTR_ID &&
 	       get_unaligned_be16(mad->data + REJ_REASON) == IB_CM_REJ_TIMEOUT;
@@ -97,20 +98,20 @@ bool hcasim_id_map_send(struct hcasim_hca *hca, struct ib_mad *mad)
 	u8 *id = mad->data + SENDERS_ID;
 	struct mapping *mapping;
 
-	if (!applies(hca, mad) || attribute == CM_SIDR_REP_ATTR_ID)
+	if (!hcasim_id_map_applies(hca, mad) || attribute == CM_SIDR_REP_ATTR_ID)
 		return true;
 	/* Such a REJ leaves with the host's own id, even if the peer knows another. */
-	if (attribute == CM_REJ_ATTR_ID && !is_timeout_rej(mad))
+	if (attribute == CM_REJ_ATTR_ID && !hcasim_mad_is_timeout_rej(mad))
 		return true;
-	mapping = find(map, &map->by_host_id, id);
-	if (!mapping && (is_request(mad) || is_timeout_rej(mad) || attribute == CM_REP_ATTR_ID ||
-			 attribute == CM_MRA_ATTR_ID))
-		mapping = add(map, id);
+	mapping = hcasim_id_map_find(map, &map->by_host_id, id);
+	if (!mapping && (hcasim_mad_is_cm_request(mad) || hcasim_mad_is_timeout_rej(mad) ||
+			 attribute == CM_REP_ATTR_ID || attribute == CM_MRA_ATTR_ID))
+		mapping = hcasim_id_map_add(map, id);
 	if (!mapping)
 		return false;
 	put_unaligned_be32(mapping->wire_id, id);
 	if (attribute == CM_DREQ_ATTR_ID)
-		expire(hca, mapping);
+		hcasim_id_map_start_expiry(hca, mapping);
 	return true;
 }
 
@@ -121,14 +122,14 @@ bool hcasim_id_map_receive(struct hcasim_port *port, struct ib_mad *mad)
 	u8 *id = mad->data + (attribute == CM_SIDR_REP_ATTR_ID ? SENDERS_ID : RECEIVERS_ID);
 	struct mapping *mapping;
 
-	if (!applies(port->hca, mad) || is_request(mad))
+	if (!hcasim_id_map_applies(port->hca, mad) || hcasim_mad_is_cm_request(mad))
 		return true;
 	/* The 0 of a peer that knows no id of ours is looked up like any other number. */
-	mapping = find(map, &map->by_wire_id, id);
+	mapping = hcasim_id_map_find(map, &map->by_wire_id, id);
 	if (!mapping)
-		return is_timeout_rej(mad) && !hcasim_is_roce(port);
+		return hcasim_mad_is_timeout_rej(mad) && !hcasim_is_roce(port);
 	put_unaligned_be32(mapping->host_id, id);
 	if (attribute == CM_DREQ_ATTR_ID || attribute == CM_REJ_ATTR_ID)
-		expire(port->hca, mapping);
+		hcasim_id_map_start_expiry(port->hca, mapping);
 	return true;
 }

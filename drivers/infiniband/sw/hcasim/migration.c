@@ -29,7 +29,7 @@ void hcasim_migration_follow(struct hcasim_port *port, struct hcasim_qp *qp,
 			     const struct hcasim_packet *pkt)
 {
 	if (qp->attr.path_mig_state == IB_MIG_ARMED && !pkt->has_alternate &&
-	    port->end.num == qp->attr.alt_port_num &&
+	    port->phys.num == qp->attr.alt_port_num &&
 	    hcasim_check_path(port, &qp->attr.alt_ah_attr, pkt) == HCASIM_RECEIVED)
 		hcasim_qp_migrate(qp);
 }

@@ -28,7 +28,7 @@ struct hcasim_mr {
 
 #define to_mr(ptr)	container_of(ptr, struct hcasim_mr, ibmr)
 
-static struct hcasim_mr *find(struct ib_pd *pd, u32 key)
+static struct hcasim_mr *hcasim_mr_find(struct ib_pd *pd, u32 key)
 {
 	struct hcasim_mr *mr = xa_load(&to_hca(pd->device)->mrs, key >> KEY_SHIFT);
 
@@ -36,9 +36,10 @@ static struct hcasim_mr *find(struct ib_pd *pd, u32 key)
 	return mr && mr->pd == pd ? mr : NULL;
 }
 
-static struct hcasim_mr *find_range(struct ib_pd *pd, u32 key, u64 address, u32 length, int access)
+static struct hcasim_mr *hcasim_mr_find_range(struct ib_pd *pd, u32 key, u64 address, u32 length,
+					      int access)
 {
-	struct hcasim_mr *mr = find(pd, key);
+	struct hcasim_mr *mr = hcasim_mr_find(pd, key);
 
 	if (!mr || !mr->valid || mr->reg.key != key || access & ~mr->reg.access)
 		return NULL;
@@ -51,10 +52,10 @@ static struct hcasim_mr *find_range(struct ib_pd *pd, u32 key, u64 address, u32 
 /* An access of no bytes needs no key. */
 bool hcasim_mr_allows(struct ib_pd *pd, u32 key, u64 address, u32 length, int access)
 {
-	return !length || find_range(pd, key, address, length, access);
+	return !length || hcasim_mr_find_range(pd, key, address, length, access);
 }
 
-static void move(u64 address, void *buffer, u32 length, int access)
+static void hcasim_mr_memcpy(u64 address, void *buffer, u32 length, int access)
 {
 	void *memory = (void *)(uintptr_t)address;
 
@@ -66,21 +67,21 @@ static void move(u64 address, void *buffer, u32 length, int access)
 
 bool hcasim_mr_copy(struct ib_pd *pd, u32 key, u64 address, void *buffer, u32 length, int access)
 {
-	struct hcasim_mr *mr = find_range(pd, key, address, length, access);
+	struct hcasim_mr *mr = hcasim_mr_find_range(pd, key, address, length, access);
 	u64 offset;
 	u32 piece;
 
 	if (!mr || !length)
 		return !length;
 	if (!mr->pages) {
-		move(address, buffer, length, access);
+		hcasim_mr_memcpy(address, buffer, length, access);
 		return true;
 	}
 	offset = address - (mr->reg.iova & PAGE_MASK);
 	for (; length; offset += piece, buffer += piece, length -= piece) {
 		piece = min_t(u32, length, PAGE_SIZE - offset_in_page(offset));
 		address = mr->pages[offset >> PAGE_SHIFT] + offset_in_page(offset);
-		move(address, buffer, piece, access);
+		hcasim_mr_memcpy(address, buffer, piece, access);
 	}
 	return true;
 }
@@ -108,7 +109,7 @@ enum ib_wc_status hcasim_sge_copy(struct ib_pd *pd, const struct ib_sge *sge, un
 
 bool hcasim_mr_register(struct ib_pd *pd, const struct hcasim_registration *reg)
 {
-	struct hcasim_mr *mr = find(pd, reg->key);
+	struct hcasim_mr *mr = hcasim_mr_find(pd, reg->key);
 	unsigned int count;
 
 	if (!mr || !mr->mapped || mr->valid)
@@ -125,7 +126,7 @@ bool hcasim_mr_register(struct ib_pd *pd, const struct hcasim_registration *reg)
 
 bool hcasim_mr_invalidate(struct ib_pd *pd, u32 key)
 {
-	struct hcasim_mr *mr = find(pd, key);
+	struct hcasim_mr *mr = hcasim_mr_find(pd, key);
 
 	if (!mr || !mr->mapped || (mr->valid && mr->reg.key != key))
 		return false;
@@ -133,7 +134,7 @@ bool hcasim_mr_invalidate(struct ib_pd *pd, u32 key)
 	return true;
 }
 
-static void mr_free(struct hcasim_mr *mr)
+static void hcasim_mr_free(struct hcasim_mr *mr)
 {
 	ib_umem_release(mr->umem);
 	kvfree(mr->pages);
@@ -142,7 +143,7 @@ static void mr_free(struct hcasim_mr *mr)
 }
 
 /* Give @mr its key, or free it. */
-static struct ib_mr *publish(struct ib_pd *pd, struct hcasim_mr *mr)
+static struct ib_mr *hcasim_mr_assign_key(struct ib_pd *pd, struct hcasim_mr *mr)
 {
 	struct hcasim_hca *hca = to_hca(pd->device);
 	u32 index;
@@ -156,7 +157,7 @@ static struct ib_mr *publish(struct ib_pd *pd, struct hcasim_mr *mr)
 		mr->reg.key = index << KEY_SHIFT;
 	mutex_unlock(&hcasim_lock);
 	if (err < 0) {
-		mr_free(mr);
+		hcasim_mr_free(mr);
 		return ERR_PTR(err);
 	}
 	mr->ibmr.lkey = index << KEY_SHIFT;
@@ -172,10 +173,10 @@ static struct ib_mr *hcasim_get_dma_mr(struct ib_pd *pd, int access)
 		return ERR_PTR(-ENOMEM);
 	mr->reg.access = access;
 	mr->valid = true;
-	return publish(pd, mr);
+	return hcasim_mr_assign_key(pd, mr);
 }
 
-static int pin(struct hcasim_mr *mr, struct ib_device *ibdev, u64 start)
+static int hcasim_mr_pin_pages(struct hcasim_mr *mr, struct ib_device *ibdev, u64 start)
 {
 	struct ib_umem *umem = cm_umem_get(ibdev, start, mr->reg.length, mr->reg.access);
 	struct sg_page_iter iter;
@@ -205,12 +206,12 @@ static struct ib_mr *hcasim_reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
 		return ERR_PTR(-ENOMEM);
 	mr->reg = (struct hcasim_registration) { .iova = iova, .length = length, .access = access };
 	mr->valid = true;
-	err = pin(mr, pd->device, start);
+	err = hcasim_mr_pin_pages(mr, pd->device, start);
 	if (err) {
-		mr_free(mr);
+		hcasim_mr_free(mr);
 		return ERR_PTR(err);
 	}
-	return publish(pd, mr);
+	return hcasim_mr_assign_key(pd, mr);
 }
 
 static struct ib_mr *hcasim_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)
@@ -228,13 +229,13 @@ static struct ib_mr *hcasim_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32
 	mr->pages = kvmalloc_array(max_pages, sizeof(*mr->pages), GFP_KERNEL);
 	mr->mapped = kmalloc_array(max_pages, sizeof(*mr->mapped), GFP_KERNEL);
 	if (!mr->pages || !mr->mapped) {
-		mr_free(mr);
+		hcasim_mr_free(mr);
 		return ERR_PTR(-ENOMEM);
 	}
-	return publish(pd, mr);
+	return hcasim_mr_assign_key(pd, mr);
 }
 
-static int map_page(struct ib_mr *ibmr, u64 address)
+static int hcasim_mr_map_page(struct ib_mr *ibmr, u64 address)
 {
 	struct hcasim_mr *mr = to_mr(ibmr);
 
@@ -251,7 +252,7 @@ static int hcasim_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int coun
 	if (ibmr->page_size != PAGE_SIZE)
 		return -EINVAL;
 	WRITE_ONCE(to_mr(ibmr)->mapped_count, 0);
-	return ib_sg_to_pages(ibmr, sg, count, offset, map_page);
+	return ib_sg_to_pages(ibmr, sg, count, offset, hcasim_mr_map_page);
 }
 
 static int hcasim_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
@@ -261,7 +262,7 @@ static int hcasim_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	mutex_lock(&hcasim_lock);
 	xa_erase(&to_hca(mr->pd->device)->mrs, mr->reg.key >> KEY_SHIFT);
 	mutex_unlock(&hcasim_lock);
-	mr_free(mr);
+	hcasim_mr_free(mr);
 	return 0;
 }
 

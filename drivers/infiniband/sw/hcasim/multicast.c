@@ -11,8 +11,9 @@ struct attachment {
 	u16 mlid;
 };
 
-static bool is_group(const struct hcasim_port *port, const struct attachment *attachment,
-		     const union ib_gid *mgid, u16 mlid)
+static bool hcasim_multicast_matches(const struct hcasim_port *port,
+				     const struct attachment *attachment, const union ib_gid *mgid,
+				     u16 mlid)
 {
 	return !memcmp(&attachment->mgid, mgid, sizeof(*mgid)) &&
 	       (hcasim_is_roce(port) || attachment->mlid == mlid);
@@ -27,12 +28,12 @@ void hcasim_multicast_deliver(struct hcasim_port *port, const struct hcasim_pack
 		return;
 	}
 	list_for_each_entry(attachment, &port->attachments, list)
-		if (is_group(port, attachment, &pkt->dgid, pkt->dlid))
+		if (hcasim_multicast_matches(port, attachment, &pkt->dgid, pkt->dlid))
 			hcasim_port_deliver(port, attachment->qp, pkt);
 }
 
 /* Detach @qp from one group or, without an @mgid, from all. True if it was in any. */
-static bool detach(struct hcasim_qp *qp, const union ib_gid *mgid, u16 mlid)
+static bool hcasim_multicast_detach(struct hcasim_qp *qp, const union ib_gid *mgid, u16 mlid)
 {
 	struct attachment *attachment, *next;
 	struct hcasim_port *port;
@@ -41,7 +42,7 @@ static bool detach(struct hcasim_qp *qp, const union ib_gid *mgid, u16 mlid)
 	for (port = qp->hca->ports; port < hcasim_ports_end(qp->hca); port++) {
 		list_for_each_entry_safe(attachment, next, &port->attachments, list) {
 			if (attachment->qp != qp ||
-			    (mgid && !is_group(port, attachment, mgid, mlid)))
+			    (mgid && !hcasim_multicast_matches(port, attachment, mgid, mlid)))
 				continue;
 			list_del(&attachment->list);
 			kfree(attachment);
@@ -51,10 +52,10 @@ static bool detach(struct hcasim_qp *qp, const union ib_gid *mgid, u16 mlid)
 	return found;
 }
 
-void hcasim_multicast_forget(struct hcasim_qp *qp)
+void hcasim_multicast_detach_all(struct hcasim_qp *qp)
 {
 	if (qp->ibqp.qp_type == IB_QPT_UD)
-		detach(qp, NULL, 0);
+		hcasim_multicast_detach(qp, NULL, 0);
 }
 
 static int hcasim_attach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 mlid)
@@ -67,7 +68,7 @@ static int hcasim_attach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 mlid)
 	*attachment = (struct attachment) { .qp = qp, .mgid = *mgid, .mlid = mlid };
 	mutex_lock(&hcasim_lock);
 	/* A QP that is attached twice gets each packet once. */
-	detach(qp, mgid, mlid);
+	hcasim_multicast_detach(qp, mgid, mlid);
 	list_add_tail(&attachment->list, &hcasim_qp_port(qp)->attachments);
 	mutex_unlock(&hcasim_lock);
 	return 0;
@@ -78,7 +79,7 @@ static int hcasim_detach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 mlid)
 	bool found;
 
 	mutex_lock(&hcasim_lock);
-	found = detach(to_qp(ibqp), mgid, mlid);
+	found = hcasim_multicast_detach(to_qp(ibqp), mgid, mlid);
 	mutex_unlock(&hcasim_lock);
 	return found ? 0 : -EINVAL;
 }

@@ -59,25 +59,25 @@ unsigned int hcasim_opcode_flags(u8 opcode)
 	return 0;
 }
 
-/* @meaning has the flags of one opcode, less the headers that the others imply. */
-u8 hcasim_opcode(u8 service, unsigned int meaning)
+/* @op_flags has the flags of one opcode, less the headers that the others imply. */
+u8 hcasim_opcode(u8 service, unsigned int op_flags)
 {
 	u8 operation;
 
 	for (operation = 0; operation < ARRAY_SIZE(operations) - 1; operation++)
-		if ((operations[operation] & ~IMPLIED) == meaning)
+		if ((operations[operation] & ~IMPLIED) == op_flags)
 			break;
 	return service | operation;
 }
 
-static unsigned int header_bytes(unsigned int flags)
+static unsigned int hcasim_header_bytes(unsigned int flags)
 {
 	return IB_BTH_BYTES + (flags & HCASIM_OP_DETH ? IB_DETH_BYTES : 0) +
 	       (flags & HCASIM_OP_RETH ? RETH_BYTES : 0) + (flags & HCASIM_OP_AETH ? 4 : 0) +
 	       (flags & (HCASIM_OP_IMM | HCASIM_OP_INVALIDATE) ? 4 : 0);
 }
 
-static void put32(struct sk_buff *skb, u32 value)
+static void hcasim_put_be32(struct sk_buff *skb, u32 value)
 {
 	put_unaligned_be32(value, skb_put(skb, 4));
 }
@@ -93,8 +93,9 @@ struct sk_buff *hcasim_packet_build(struct hcasim_packet *pkt)
 	struct sk_buff *skb;
 
 	/* Memory may be short because a disk is waiting for this very packet. */
-	skb = alloc_skb(HEADROOM + header_bytes(flags) + pkt->length + pad + IB_ICRC_BYTES +
-			HCASIM_VCRC_BYTES, GFP_NOIO);
+	skb = alloc_skb(HEADROOM + hcasim_header_bytes(flags) + pkt->length + pad + IB_ICRC_BYTES +
+				HCASIM_VCRC_BYTES,
+			GFP_NOIO);
 	if (!skb)
 		return NULL;
 	skb_reserve(skb, HEADROOM);
@@ -103,27 +104,27 @@ struct sk_buff *hcasim_packet_build(struct hcasim_packet *pkt)
 	skb_put_u8(skb, (pkt->solicited ? BTH_SOLICITED : 0) |
 			(pkt->has_alternate ? 0 : BTH_MIGRATED) | FIELD_PREP(BTH_PAD, pad));
 	put_unaligned_be16(pkt->pkey, skb_put(skb, 2));
-	put32(skb, pkt->dest_qp & HCASIM_24_BITS);
-	put32(skb, (pkt->ack_request ? BTH_ACK_REQUEST : 0) | pkt->psn);
+	hcasim_put_be32(skb, pkt->dest_qp & HCASIM_24_BITS);
+	hcasim_put_be32(skb, (pkt->ack_request ? BTH_ACK_REQUEST : 0) | pkt->psn);
 	if (flags & HCASIM_OP_DETH) {
-		put32(skb, pkt->qkey);
-		put32(skb, pkt->src_qp);
+		hcasim_put_be32(skb, pkt->qkey);
+		hcasim_put_be32(skb, pkt->src_qp);
 	}
 	if (flags & HCASIM_OP_RETH) {
 		put_unaligned_be64(pkt->address, skb_put(skb, 8));
-		put32(skb, pkt->rkey);
-		put32(skb, pkt->dma_length);
+		hcasim_put_be32(skb, pkt->rkey);
+		hcasim_put_be32(skb, pkt->dma_length);
 	}
 	if (flags & HCASIM_OP_AETH)
-		put32(skb, pkt->syndrome << 24 | (pkt->msn & HCASIM_24_BITS));
+		hcasim_put_be32(skb, pkt->syndrome << 24 | (pkt->msn & HCASIM_24_BITS));
 	if (flags & (HCASIM_OP_IMM | HCASIM_OP_INVALIDATE))
-		put32(skb, be32_to_cpu(pkt->extra));
+		hcasim_put_be32(skb, be32_to_cpu(pkt->imm_or_rkey));
 	pkt->payload = skb_put(skb, pkt->length);
 	skb_put_zero(skb, pad + IB_ICRC_BYTES);
 	return skb;
 }
 
-static u32 take32(u8 **cursor)
+static u32 hcasim_pull_be32(u8 **cursor)
 {
 	*cursor += 4;
 	return get_unaligned_be32(*cursor - 4);
@@ -139,7 +140,7 @@ bool hcasim_packet_parse(struct hcasim_packet *pkt, u8 *bth, int length)
 	if (length < IB_BTH_BYTES || length % 4 || bth[1] & BTH_VERSION)
 		return false;
 	flags = hcasim_opcode_flags(bth[0]);
-	length -= header_bytes(flags) + FIELD_GET(BTH_PAD, bth[1]);
+	length -= hcasim_header_bytes(flags) + FIELD_GET(BTH_PAD, bth[1]);
 	if (!flags || length < 0)
 		return false;
 
@@ -147,27 +148,27 @@ bool hcasim_packet_parse(struct hcasim_packet *pkt, u8 *bth, int length)
 	pkt->solicited = bth[1] & BTH_SOLICITED;
 	pkt->has_alternate = !(bth[1] & BTH_MIGRATED);
 	pkt->pkey = get_unaligned_be16(bth + 2);
-	pkt->dest_qp = take32(&cursor) & HCASIM_24_BITS;
-	word = take32(&cursor);
+	pkt->dest_qp = hcasim_pull_be32(&cursor) & HCASIM_24_BITS;
+	word = hcasim_pull_be32(&cursor);
 	pkt->ack_request = word & BTH_ACK_REQUEST;
 	pkt->psn = word & HCASIM_24_BITS;
 	if (flags & HCASIM_OP_DETH) {
-		pkt->qkey = take32(&cursor);
-		pkt->src_qp = take32(&cursor) & HCASIM_24_BITS;
+		pkt->qkey = hcasim_pull_be32(&cursor);
+		pkt->src_qp = hcasim_pull_be32(&cursor) & HCASIM_24_BITS;
 	}
 	if (flags & HCASIM_OP_RETH) {
-		pkt->address = (u64)take32(&cursor) << 32;
-		pkt->address |= take32(&cursor);
-		pkt->rkey = take32(&cursor);
-		pkt->dma_length = take32(&cursor);
+		pkt->address = (u64)hcasim_pull_be32(&cursor) << 32;
+		pkt->address |= hcasim_pull_be32(&cursor);
+		pkt->rkey = hcasim_pull_be32(&cursor);
+		pkt->dma_length = hcasim_pull_be32(&cursor);
 	}
 	if (flags & HCASIM_OP_AETH) {
-		word = take32(&cursor);
+		word = hcasim_pull_be32(&cursor);
 		pkt->syndrome = word >> 24;
 		pkt->msn = word & HCASIM_24_BITS;
 	}
 	if (flags & (HCASIM_OP_IMM | HCASIM_OP_INVALIDATE))
-		pkt->extra = cpu_to_be32(take32(&cursor));
+		pkt->imm_or_rkey = cpu_to_be32(hcasim_pull_be32(&cursor));
 	pkt->payload = cursor;
 	pkt->length = length;
 	return true;

@@ -77,7 +77,7 @@ struct hcasim_packet {
 	u8 syndrome;
 	u32 msn;
 	/* Immediate data, or the key to invalidate. */
-	__be32 extra;
+	__be32 imm_or_rkey;
 	u8 *payload;
 	u32 length;
 };

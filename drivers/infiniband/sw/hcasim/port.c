@@ -11,7 +11,7 @@
 
 void hcasim_port_event(struct hcasim_port *port, enum ib_event_type type)
 {
-	struct ib_event event = { .element.port_num = port->end.num, .event = type };
+	struct ib_event event = { .element.port_num = port->phys.num, .event = type };
 
 	lockdep_assert_held(&hcasim_lock);
 	if (!port->hca->registered)
@@ -27,7 +27,7 @@ enum ib_mtu hcasim_port_mtu(struct hcasim_port *port)
 	struct net_device *netdev;
 
 	if (!hcasim_is_roce(port))
-		return port->end.info.neighbormtu_mastersmsl >> 4;
+		return port->phys.info.neighbormtu_mastersmsl >> 4;
 	netdev = rcu_dereference_protected(port->netdev, lockdep_is_held(&hcasim_lock));
 	return (netdev ? iboe_get_mtu(READ_ONCE(netdev->mtu)) : 0) ?: IB_MTU_256;
 }
@@ -49,14 +49,14 @@ void hcasim_port_send(struct hcasim_port *port, const struct rdma_ah_attr *av, u
 }
 
 /* Two limited members of a partition cannot talk. */
-static bool pkeys_match(u16 ours, u16 theirs)
+static bool hcasim_pkeys_match(u16 ours, u16 theirs)
 {
 	return ours & ~FULL_MEMBER && !((ours ^ theirs) & ~FULL_MEMBER) &&
 	       (ours | theirs) & FULL_MEMBER;
 }
 
 /* Returns the index of the entry that admits @pkey, or -1. */
-static int admit_pkey(struct hcasim_port *port, struct hcasim_qp *qp, u16 pkey)
+static int hcasim_find_pkey_index(struct hcasim_port *port, struct hcasim_qp *qp, u16 pkey)
 {
 	int index, found = -1;
 	u16 entry;
@@ -64,24 +64,25 @@ static int admit_pkey(struct hcasim_port *port, struct hcasim_qp *qp, u16 pkey)
 	if (qp->ibqp.qp_type == IB_QPT_SMI)
 		return 0;
 	if (qp->ibqp.qp_type != IB_QPT_GSI)
-		return pkeys_match(hcasim_qp_pkey(qp), pkey) ? qp->attr.pkey_index : -1;
+		return hcasim_pkeys_match(hcasim_qp_pkey(qp), pkey) ? qp->attr.pkey_index : -1;
 
 	/* QP 1 is in all of its port's partitions. */
 	for (index = 0; index < hcasim_pkey_count(port); index++) {
-		entry = be16_to_cpu(port->end.pkeys[index]);
-		if (pkeys_match(entry, pkey) && (found < 0 || entry & FULL_MEMBER))
+		entry = be16_to_cpu(port->phys.pkeys[index]);
+		if (hcasim_pkeys_match(entry, pkey) && (found < 0 || entry & FULL_MEMBER))
 			found = index;
 	}
 	return found;
 }
 
 /* On InfiniBand, the link layer has seen to it that the GID is one of the port's. */
-static bool is_own_source(struct hcasim_port *port, u8 index, const struct hcasim_packet *pkt)
+static bool hcasim_dgid_matches_index(struct hcasim_port *port, u8 index,
+				      const struct hcasim_packet *pkt)
 {
 	const struct hcasim_gid *own = xa_load(&port->gids, index);
 
 	if (!hcasim_is_roce(port))
-		return port->end.guids[index] == pkt->dgid.global.interface_id;
+		return port->phys.guids[index] == pkt->dgid.global.interface_id;
 	return own && own->network == pkt->network &&
 	       !memcmp(&own->gid, &pkt->dgid, sizeof(own->gid));
 }
@@ -94,17 +95,17 @@ enum hcasim_counter hcasim_check_path(struct hcasim_port *port, const struct rdm
 
 	if (!hcasim_is_roce(port) &&
 	    (pkt->slid != rdma_ah_get_dlid(av) ||
-	     hcasim_path_bits(&port->end, pkt->dlid ^ rdma_ah_get_path_bits(av))))
+	     hcasim_path_bits(&port->phys, pkt->dlid ^ rdma_ah_get_path_bits(av))))
 		return HCASIM_BAD_LID;
 	if (global != !!pkt->global)
 		return HCASIM_BAD_GID;
 	if (global && (memcmp(&pkt->sgid, &av->grh.dgid, sizeof(pkt->sgid)) ||
-		       !is_own_source(port, av->grh.sgid_index, pkt)))
+		       !hcasim_dgid_matches_index(port, av->grh.sgid_index, pkt)))
 		return HCASIM_BAD_GID;
 	return HCASIM_RECEIVED;
 }
 
-static bool is_listening(struct hcasim_port *port, struct hcasim_qp *qp, u8 opcode)
+static bool hcasim_qp_can_receive(struct hcasim_port *port, struct hcasim_qp *qp, u8 opcode)
 {
 	return qp && qp->attr.qp_state >= IB_QPS_RTR && qp->attr.qp_state != IB_QPS_ERR &&
 	       hcasim_qp_port(qp) == port && !hcasim_is_xrc(qp) &&
@@ -112,8 +113,8 @@ static bool is_listening(struct hcasim_port *port, struct hcasim_qp *qp, u8 opco
 }
 
 /* A fault may deliver the same packet again, so only a copy of the MAD is rewritten. */
-static enum hcasim_counter deliver_to_qp1(struct hcasim_port *port, struct hcasim_qp *qp,
-					  const struct hcasim_packet *pkt, u16 pkey_index)
+static enum hcasim_counter hcasim_deliver_to_qp1(struct hcasim_port *port, struct hcasim_qp *qp,
+						 const struct hcasim_packet *pkt, u16 pkey_index)
 {
 	const struct hcasim_quirks *quirks = &port->hca->quirks;
 	struct hcasim_packet copy = *pkt;
@@ -130,22 +131,22 @@ static enum hcasim_counter deliver_to_qp1(struct hcasim_port *port, struct hcasi
 	return HCASIM_RECEIVED;
 }
 
-static enum hcasim_counter deliver(struct hcasim_port *port, struct hcasim_qp *qp,
-				   const struct hcasim_packet *pkt)
+static enum hcasim_counter hcasim_deliver_to_qp(struct hcasim_port *port, struct hcasim_qp *qp,
+						const struct hcasim_packet *pkt)
 {
-	enum hcasim_counter verdict;
+	enum hcasim_counter counter;
 	int pkey_index;
 
 	if (qp)
 		hcasim_migration_follow(port, qp, pkt);
-	if (!is_listening(port, qp, pkt->opcode))
+	if (!hcasim_qp_can_receive(port, qp, pkt->opcode))
 		return HCASIM_BAD_QP;
 	if (pkt->dest_qp <= 1 && !hcasim_is_mad(pkt))
 		return HCASIM_MALFORMED;
 	/* ib_core frees its agents and QP 0 without waiting for an SMP that it is serving. */
 	if (!pkt->dest_qp && !port->hca->registered)
 		return HCASIM_BAD_QP;
-	pkey_index = admit_pkey(port, qp, pkt->pkey);
+	pkey_index = hcasim_find_pkey_index(port, qp, pkt->pkey);
 	if (pkey_index < 0)
 		return HCASIM_BAD_PKEY;
 
@@ -153,20 +154,20 @@ static enum hcasim_counter deliver(struct hcasim_port *port, struct hcasim_qp *q
 		if (pkt->dest_qp && pkt->qkey != qp->attr.qkey)
 			return HCASIM_BAD_QKEY;
 		if (qp->ibqp.qp_type == IB_QPT_GSI)
-			return deliver_to_qp1(port, qp, pkt, pkey_index);
+			return hcasim_deliver_to_qp1(port, qp, pkt, pkey_index);
 		hcasim_receive_datagram(qp, pkt, pkey_index);
 		return HCASIM_RECEIVED;
 	}
 	if (port->hca->quirks.grh_required && !pkt->global)
 		return HCASIM_BAD_GID;
-	verdict = hcasim_check_path(port, &qp->attr.ah_attr, pkt);
-	if (verdict != HCASIM_RECEIVED)
-		return verdict;
+	counter = hcasim_check_path(port, &qp->attr.ah_attr, pkt);
+	if (counter != HCASIM_RECEIVED)
+		return counter;
 	hcasim_migration_arm(qp, pkt);
 	if (hcasim_opcode_flags(pkt->opcode) & (HCASIM_OP_ACK | HCASIM_OP_RESPONSE))
 		hcasim_requester_receive(qp, pkt);
 	else
-		hcasim_respond(qp, pkt);
+		hcasim_responder_receive(qp, pkt);
 	return HCASIM_RECEIVED;
 }
 
@@ -174,7 +175,7 @@ static enum hcasim_counter deliver(struct hcasim_port *port, struct hcasim_qp *q
 void hcasim_port_deliver(struct hcasim_port *port, struct hcasim_qp *qp,
 			 const struct hcasim_packet *pkt)
 {
-	port->counters[deliver(port, qp, pkt)]++;
+	port->counters[hcasim_deliver_to_qp(port, qp, pkt)]++;
 }
 
 /* For a packet that is past the link layer and the faults. */
@@ -189,31 +190,31 @@ void hcasim_port_accept(struct hcasim_port *port, const struct hcasim_packet *pk
 		hcasim_port_deliver(port, xa_load(&port->hca->qps, pkt->dest_qp), pkt);
 }
 
-static void receive(struct hcasim_port *port, struct sk_buff *skb)
+static void hcasim_port_receive(struct hcasim_port *port, struct sk_buff *skb)
 {
 	struct hcasim_packet pkt = {};
-	enum hcasim_counter verdict;
+	enum hcasim_counter counter;
 
-	if (port->end.state == IB_PORT_DOWN)
+	if (port->phys.state == IB_PORT_DOWN)
 		return;
-	verdict = hcasim_is_roce(port) ? hcasim_roce_receive(skb, &pkt) :
+	counter = hcasim_is_roce(port) ? hcasim_roce_receive(skb, &pkt) :
 					 hcasim_ib_receive(port, skb, &pkt);
-	if (verdict == HCASIM_RECEIVED)
+	if (counter == HCASIM_RECEIVED)
 		hcasim_faults_apply(port, skb, &pkt);
 	else
-		port->counters[verdict]++;
+		port->counters[counter]++;
 }
 
 /* All that has come so far: senders take turns with this work, so none can outrun it. */
-static void receive_arrivals(struct work_struct *work)
+static void hcasim_port_rx_work(struct work_struct *work)
 {
 	struct hcasim_port *port = container_of(work, struct hcasim_port, work);
-	unsigned int count = skb_queue_len_lockless(&port->arrivals);
+	unsigned int count = skb_queue_len_lockless(&port->rx_queue);
 	struct sk_buff *skb;
 
-	while (count-- && (skb = skb_dequeue(&port->arrivals))) {
+	while (count-- && (skb = skb_dequeue(&port->rx_queue))) {
 		mutex_lock(&hcasim_lock);
-		receive(port, skb);
+		hcasim_port_receive(port, skb);
 		mutex_unlock(&hcasim_lock);
 		consume_skb(skb);
 		cond_resched();
@@ -221,9 +222,9 @@ static void receive_arrivals(struct work_struct *work)
 }
 
 /* Takes @skb. Never sleeps. */
-void hcasim_port_arrive(struct hcasim_port *port, struct sk_buff *skb)
+void hcasim_port_rx_enqueue(struct hcasim_port *port, struct sk_buff *skb)
 {
-	skb_queue_tail(&port->arrivals, skb);
+	skb_queue_tail(&port->rx_queue, skb);
 	queue_work(hcasim_wq, &port->work);
 }
 
@@ -231,16 +232,16 @@ void hcasim_port_arrive(struct hcasim_port *port, struct sk_buff *skb)
 void hcasim_port_drain(struct hcasim_port *port)
 {
 	cancel_work_sync(&port->work);
-	skb_queue_purge(&port->arrivals);
+	skb_queue_purge(&port->rx_queue);
 	mutex_lock(&hcasim_lock);
-	hcasim_faults_forget(port);
+	hcasim_faults_purge_port(port);
 	mutex_unlock(&hcasim_lock);
 }
 
 void hcasim_port_init(struct hcasim_port *port)
 {
-	skb_queue_head_init(&port->arrivals);
-	INIT_WORK(&port->work, receive_arrivals);
+	skb_queue_head_init(&port->rx_queue);
+	INIT_WORK(&port->work, hcasim_port_rx_work);
 	INIT_LIST_HEAD(&port->attachments);
 	xa_init(&port->gids);
 }

@@ -20,7 +20,7 @@ void hcasim_qp_event(struct hcasim_qp *qp, enum ib_event_type type)
 	local_bh_enable();
 }
 
-static void reset(struct hcasim_qp *qp)
+static void hcasim_qp_reset(struct hcasim_qp *qp)
 {
 	hcasim_send_clear(qp);
 	hcasim_rq_clear(&qp->rq);
@@ -34,7 +34,7 @@ static void reset(struct hcasim_qp *qp)
 }
 
 /* Do all that the state allows with what has been posted. */
-static void run(struct hcasim_qp *qp)
+static void hcasim_qp_run(struct hcasim_qp *qp)
 {
 	if (qp->attr.qp_state == IB_QPS_RTS)
 		hcasim_requester_run(qp);
@@ -55,42 +55,42 @@ void hcasim_qp_set_state(struct hcasim_qp *qp, enum ib_qp_state state)
 	qp->req.waiting = HCASIM_IDLE;
 
 	if (state == IB_QPS_RESET)
-		reset(qp);
+		hcasim_qp_reset(qp);
 	else if (state == IB_QPS_RTS)
 		hcasim_requester_start(qp);
 	else
-		run(qp);
+		hcasim_qp_run(qp);
 	if (state == IB_QPS_ERR && qp->ibqp.srq)
 		hcasim_qp_event(qp, IB_EVENT_QP_LAST_WQE_REACHED);
 }
 
 /* A real adapter would have sent what was posted before the consumer's next call. */
-static void catch_up(struct hcasim_qp *qp)
+static void hcasim_qp_run_posted(struct hcasim_qp *qp)
 {
 	if (qp->attr.qp_state == IB_QPS_RTS || qp->attr.qp_state == IB_QPS_SQE)
-		run(qp);
+		hcasim_qp_run(qp);
 }
 
-static void doorbell_rang(struct work_struct *work)
+static void hcasim_qp_doorbell_work(struct work_struct *work)
 {
 	mutex_lock(&hcasim_lock);
-	run(container_of(work, struct hcasim_qp, doorbell));
+	hcasim_qp_run(container_of(work, struct hcasim_qp, doorbell));
 	mutex_unlock(&hcasim_lock);
 }
 
-static void timer_fired(struct work_struct *work)
+static void hcasim_qp_timer_work(struct work_struct *work)
 {
 	mutex_lock(&hcasim_lock);
 	hcasim_requester_timeout(container_of(work, struct hcasim_qp, timer.work));
 	mutex_unlock(&hcasim_lock);
 }
 
-static bool is_mad_qp(const struct ib_qp *ibqp)
+static bool hcasim_is_mad_qp(const struct ib_qp *ibqp)
 {
 	return ibqp->qp_type == IB_QPT_SMI || ibqp->qp_type == IB_QPT_GSI;
 }
 
-static int check_new(struct ib_qp *ibqp, const struct ib_qp_init_attr *init)
+static int hcasim_qp_check_init_attr(struct ib_qp *ibqp, const struct ib_qp_init_attr *init)
 {
 	const struct ib_qp_cap *cap = &init->cap;
 
@@ -127,12 +127,12 @@ static int check_new(struct ib_qp *ibqp, const struct ib_qp_init_attr *init)
 	return 0;
 }
 
-static int publish(struct hcasim_qp *qp)
+static int hcasim_qp_assign_qpn(struct hcasim_qp *qp)
 {
 	struct hcasim_hca *hca = qp->hca;
 	struct hcasim_qp **slot;
 
-	if (!is_mad_qp(&qp->ibqp))
+	if (!hcasim_is_mad_qp(&qp->ibqp))
 		return min(0, xa_alloc_cyclic(&hca->qps, &qp->ibqp.qp_num, qp,
 					      XA_LIMIT(2, IB_MULTICAST_QPN - 1), &hca->next_qpn,
 					      GFP_NOIO));
@@ -148,7 +148,7 @@ static int hcasim_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 			    struct ib_udata *udata)
 {
 	struct hcasim_qp *qp = to_qp(ibqp);
-	int err = check_new(ibqp, init);
+	int err = hcasim_qp_check_init_attr(ibqp, init);
 
 	if (err)
 		return err;
@@ -158,16 +158,16 @@ static int hcasim_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	qp->attr.cap = init->cap;
 	if (init->qp_type == IB_QPT_XRC_TGT)
 		qp->attr.cap = (struct ib_qp_cap) {};
-	qp->attr.port_num = is_mad_qp(ibqp) ? init->port_num : 1;
+	qp->attr.port_num = hcasim_is_mad_qp(ibqp) ? init->port_num : 1;
 	spin_lock_init(&qp->sq_lock);
 	INIT_LIST_HEAD(&qp->sq);
 	INIT_LIST_HEAD(&qp->req.active);
 	hcasim_rq_init(&qp->rq, init->cap.max_recv_wr, init->cap.max_recv_sge);
-	INIT_WORK(&qp->doorbell, doorbell_rang);
-	INIT_DELAYED_WORK(&qp->timer, timer_fired);
+	INIT_WORK(&qp->doorbell, hcasim_qp_doorbell_work);
+	INIT_DELAYED_WORK(&qp->timer, hcasim_qp_timer_work);
 
 	mutex_lock(&hcasim_lock);
-	err = publish(qp);
+	err = hcasim_qp_assign_qpn(qp);
 	mutex_unlock(&hcasim_lock);
 	return err;
 }
@@ -177,12 +177,12 @@ static int hcasim_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct hcasim_qp *qp = to_qp(ibqp);
 
 	mutex_lock(&hcasim_lock);
-	catch_up(qp);
-	if (is_mad_qp(ibqp))
+	hcasim_qp_run_posted(qp);
+	if (hcasim_is_mad_qp(ibqp))
 		hcasim_qp_port(qp)->mad_qps[ibqp->qp_num] = NULL;
 	else
 		xa_erase(&qp->hca->qps, ibqp->qp_num);
-	hcasim_multicast_forget(qp);
+	hcasim_multicast_detach_all(qp);
 	hcasim_qp_set_state(qp, IB_QPS_RESET);
 	mutex_unlock(&hcasim_lock);
 	cancel_work_sync(&qp->doorbell);
@@ -190,12 +190,13 @@ static int hcasim_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	return 0;
 }
 
-static bool path_is_valid(struct ib_device *ibdev, const struct rdma_ah_attr *av, u32 port_num)
+static bool hcasim_path_is_valid(struct ib_device *ibdev, const struct rdma_ah_attr *av,
+				 u32 port_num)
 {
 	return hcasim_av_is_valid(ibdev, av) && rdma_ah_get_port_num(av) == port_num;
 }
 
-static bool values_are_valid(struct hcasim_qp *qp, const struct ib_qp_attr *attr, int mask)
+static bool hcasim_qp_attr_is_valid(struct hcasim_qp *qp, const struct ib_qp_attr *attr, int mask)
 {
 	u32 port_num = mask & IB_QP_PORT ? attr->port_num : qp->attr.port_num;
 	struct ib_device *ibdev = qp->ibqp.device;
@@ -205,7 +206,7 @@ static bool values_are_valid(struct hcasim_qp *qp, const struct ib_qp_attr *attr
 		return false;
 	port = to_port(ibdev, port_num);
 	if (mask & IB_QP_ALT_PATH &&
-	    (!path_is_valid(ibdev, &attr->alt_ah_attr, attr->alt_port_num) ||
+	    (!hcasim_path_is_valid(ibdev, &attr->alt_ah_attr, attr->alt_port_num) ||
 	     attr->alt_pkey_index >= HCASIM_PKEYS || attr->alt_timeout > MAX_TIMER))
 		return false;
 	if (mask & IB_QP_PATH_MTU && qp->hca->quirks.strict_mtu &&
@@ -214,7 +215,7 @@ static bool values_are_valid(struct hcasim_qp *qp, const struct ib_qp_attr *attr
 
 	return !((mask & IB_QP_CUR_STATE && attr->cur_qp_state != qp->attr.qp_state) ||
 		 (mask & IB_QP_PKEY_INDEX && attr->pkey_index >= hcasim_pkey_count(port)) ||
-		 (mask & IB_QP_AV && !path_is_valid(ibdev, &attr->ah_attr, port_num)) ||
+		 (mask & IB_QP_AV && !hcasim_path_is_valid(ibdev, &attr->ah_attr, port_num)) ||
 		 (mask & IB_QP_PATH_MTU &&
 		  (attr->path_mtu < IB_MTU_256 || attr->path_mtu > IB_MTU_4096)) ||
 		 (mask & IB_QP_DEST_QPN && attr->dest_qp_num > HCASIM_24_BITS) ||
@@ -227,7 +228,7 @@ static bool values_are_valid(struct hcasim_qp *qp, const struct ib_qp_attr *attr
 		 (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state > IB_MIG_ARMED));
 }
 
-static void store_path(struct ib_qp_attr *own, const struct ib_qp_attr *attr, int mask)
+static void hcasim_qp_store_path(struct ib_qp_attr *own, const struct ib_qp_attr *attr, int mask)
 {
 	if (mask & IB_QP_PORT)
 		own->port_num = attr->port_num;
@@ -249,7 +250,7 @@ static void store_path(struct ib_qp_attr *own, const struct ib_qp_attr *attr, in
 	}
 }
 
-static void store_transport(struct hcasim_qp *qp, const struct ib_qp_attr *attr, int mask)
+static void hcasim_qp_store_transport(struct hcasim_qp *qp, const struct ib_qp_attr *attr, int mask)
 {
 	struct ib_qp_attr *own = &qp->attr;
 
@@ -275,7 +276,7 @@ static void store_transport(struct hcasim_qp *qp, const struct ib_qp_attr *attr,
 		own->max_dest_rd_atomic = attr->max_dest_rd_atomic;
 }
 
-static int modify(struct hcasim_qp *qp, const struct ib_qp_attr *attr, int mask)
+static int hcasim_qp_modify_locked(struct hcasim_qp *qp, const struct ib_qp_attr *attr, int mask)
 {
 	enum ib_qp_state state = mask & IB_QP_STATE ? attr->qp_state : qp->attr.qp_state;
 
@@ -283,7 +284,7 @@ static int modify(struct hcasim_qp *qp, const struct ib_qp_attr *attr, int mask)
 		return -EOPNOTSUPP;
 	if (state > IB_QPS_ERR ||
 	    !ib_modify_qp_is_ok(qp->attr.qp_state, state, qp->ibqp.qp_type, mask) ||
-	    !values_are_valid(qp, attr, mask))
+	    !hcasim_qp_attr_is_valid(qp, attr, mask))
 		return -EINVAL;
 	/* Only the peer can arm a QP, and only one that has somewhere to go. */
 	if (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state != IB_MIG_MIGRATED &&
@@ -294,8 +295,8 @@ static int modify(struct hcasim_qp *qp, const struct ib_qp_attr *attr, int mask)
 		return -EOPNOTSUPP;
 	if (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state == IB_MIG_MIGRATED)
 		hcasim_qp_migrate(qp);
-	store_path(&qp->attr, attr, mask);
-	store_transport(qp, attr, mask);
+	hcasim_qp_store_path(&qp->attr, attr, mask);
+	hcasim_qp_store_transport(qp, attr, mask);
 	hcasim_qp_set_state(qp, state);
 	return 0;
 }
@@ -306,8 +307,8 @@ static int hcasim_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mas
 	int err;
 
 	mutex_lock(&hcasim_lock);
-	catch_up(to_qp(ibqp));
-	err = modify(to_qp(ibqp), attr, mask);
+	hcasim_qp_run_posted(to_qp(ibqp));
+	err = hcasim_qp_modify_locked(to_qp(ibqp), attr, mask);
 	mutex_unlock(&hcasim_lock);
 	return err;
 }

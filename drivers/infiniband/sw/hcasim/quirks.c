@@ -20,7 +20,7 @@ void hcasim_quirks_set(struct hcasim_hca *hca, const struct hcasim_quirks *quirk
 }
 
 /* Fill all that the completion's flags and the link layer leave undefined. */
-static void add_junk(const struct hcasim_packet *pkt, struct ib_wc *wc, u8 *grh)
+static void hcasim_quirks_add_junk(const struct hcasim_packet *pkt, struct ib_wc *wc, u8 *grh)
 {
 	if (!(wc->wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE))
 		wc->network_hdr_type = get_random_u8();
@@ -60,7 +60,7 @@ void hcasim_quirks_completion(const struct hcasim_quirks *quirks, const struct h
 	if (quirks->always_vlan && pkt->network != RDMA_NETWORK_IB)
 		wc->wc_flags |= IB_WC_WITH_VLAN;
 	if (quirks->junk)
-		add_junk(pkt, wc, grh);
+		hcasim_quirks_add_junk(pkt, wc, grh);
 }
 
 /* Only a hop limit makes a path use a GRH. OpenSM knows no virtual ports, and gives none. */

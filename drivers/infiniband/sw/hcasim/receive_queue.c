@@ -11,7 +11,7 @@ void hcasim_rq_init(struct hcasim_rq *rq, unsigned int max_wr, unsigned int max_
 	rq->max_sge = max_sge;
 }
 
-static int rq_add(struct hcasim_rq *rq, const struct ib_recv_wr *wr)
+static int hcasim_rq_add(struct hcasim_rq *rq, const struct ib_recv_wr *wr)
 {
 	struct hcasim_recv *recv;
 	unsigned long flags;
@@ -38,13 +38,13 @@ static int rq_add(struct hcasim_rq *rq, const struct ib_recv_wr *wr)
 	return full ? -ENOMEM : 0;
 }
 
-static int rq_post(struct hcasim_rq *rq, const struct ib_recv_wr *wr,
-		   const struct ib_recv_wr **bad_wr)
+static int hcasim_rq_post(struct hcasim_rq *rq, const struct ib_recv_wr *wr,
+			  const struct ib_recv_wr **bad_wr)
 {
 	int err;
 
 	for (; wr; wr = wr->next) {
-		err = rq_add(rq, wr);
+		err = hcasim_rq_add(rq, wr);
 		if (err) {
 			*bad_wr = wr;
 			return err;
@@ -53,7 +53,7 @@ static int rq_post(struct hcasim_rq *rq, const struct ib_recv_wr *wr,
 	return 0;
 }
 
-static struct hcasim_recv *rq_take(struct hcasim_rq *rq)
+static struct hcasim_recv *hcasim_rq_take(struct hcasim_rq *rq)
 {
 	struct hcasim_recv *recv;
 
@@ -71,14 +71,14 @@ void hcasim_rq_clear(struct hcasim_rq *rq)
 {
 	struct hcasim_recv *recv;
 
-	while ((recv = rq_take(rq)))
+	while ((recv = hcasim_rq_take(rq)))
 		kfree(recv);
 }
 
-static struct hcasim_recv *srq_take(struct ib_srq *ibsrq)
+static struct hcasim_recv *hcasim_srq_take(struct ib_srq *ibsrq)
 {
 	struct hcasim_srq *srq = to_srq(ibsrq);
-	struct hcasim_recv *recv = rq_take(&srq->rq);
+	struct hcasim_recv *recv = hcasim_rq_take(&srq->rq);
 	struct ib_event event = {
 		.device = ibsrq->device,
 		.element.srq = ibsrq,
@@ -99,7 +99,8 @@ static struct hcasim_recv *srq_take(struct ib_srq *ibsrq)
 bool hcasim_recv_take(struct hcasim_qp *qp)
 {
 	if (!qp->resp.recv)
-		qp->resp.recv = qp->ibqp.srq ? srq_take(qp->ibqp.srq) : rq_take(&qp->rq);
+		qp->resp.recv = qp->ibqp.srq ? hcasim_srq_take(qp->ibqp.srq) :
+					       hcasim_rq_take(&qp->rq);
 	if (!qp->resp.recv)
 		hcasim_qp_port(qp)->counters[HCASIM_NO_RECEIVE]++;
 	return qp->resp.recv;
@@ -125,7 +126,7 @@ void hcasim_recv_flush(struct hcasim_qp *qp)
 
 	if (qp->resp.recv)
 		hcasim_recv_complete(qp, &wc, false);
-	while (count-- && (qp->resp.recv = rq_take(&qp->rq)))
+	while (count-- && (qp->resp.recv = hcasim_rq_take(&qp->rq)))
 		hcasim_recv_complete(qp, &wc, false);
 }
 
@@ -142,7 +143,7 @@ static int hcasim_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 		*bad_wr = wr;
 		err = -EINVAL;
 	} else {
-		err = rq_post(&qp->rq, wr, bad_wr);
+		err = hcasim_rq_post(&qp->rq, wr, bad_wr);
 	}
 	if (qp->attr.qp_state == IB_QPS_ERR)
 		queue_work(hcasim_wq, &qp->doorbell);
@@ -153,7 +154,7 @@ static int hcasim_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 static int hcasim_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 				const struct ib_recv_wr **bad_wr)
 {
-	return rq_post(&to_srq(ibsrq)->rq, wr, bad_wr);
+	return hcasim_rq_post(&to_srq(ibsrq)->rq, wr, bad_wr);
 }
 
 static int hcasim_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,

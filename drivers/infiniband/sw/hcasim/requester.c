@@ -15,51 +15,52 @@
 /* A Q_Key with this bit stands for the QP's own. */
 #define QKEY_FROM_QP		BIT(31)
 
-static struct hcasim_send *oldest(struct hcasim_qp *qp)
+static struct hcasim_send *hcasim_req_oldest(struct hcasim_qp *qp)
 {
 	return list_first_entry_or_null(&qp->req.active, struct hcasim_send, list);
 }
 
-static u32 end_psn(const struct hcasim_send *send)
+static u32 hcasim_send_end_psn(const struct hcasim_send *send)
 {
 	return hcasim_psn_add(send->first_psn, send->packets);
 }
 
-static void wait_for(struct hcasim_qp *qp, int what, u64 nanoseconds)
+static void hcasim_req_arm_timer(struct hcasim_qp *qp, int what, u64 nanoseconds)
 {
 	unsigned long delay = nsecs_to_jiffies(nanoseconds) + 2;
 
 	qp->req.waiting = what;
 	qp->req.deadline = jiffies + delay;
-	qp->req.yielded = false;
+	qp->req.timeout_deferred = false;
 	mod_delayed_work(hcasim_wq, &qp->timer, delay);
 }
 
 /* The five bits count 10 us times 1, 2, 3, 4, 6, 8, 12, 16...; 0 is the longest. */
-static u64 rnr_delay_ns(unsigned int code)
+static u64 hcasim_rnr_delay_ns(unsigned int code)
 {
 	code = code ?: 32;
 	return (code == 1 ? 1 : (2 + code % 2) << (code / 2 - 1)) * 10 * NSEC_PER_USEC;
 }
 
 /* Fail the oldest request. Only RC takes the receive queue down with it. */
-static void fail(struct hcasim_qp *qp, enum ib_wc_status status)
+static void hcasim_req_fail(struct hcasim_qp *qp, enum ib_wc_status status)
 {
-	hcasim_send_complete(qp, oldest(qp), status);
+	hcasim_send_complete(qp, hcasim_req_oldest(qp), status);
 	hcasim_qp_set_state(qp, hcasim_is_reliable(qp) ? IB_QPS_ERR : IB_QPS_SQE);
 }
 
 /* Complete the requests that are done. False if the QP has failed. */
-static bool retire(struct hcasim_qp *qp)
+static bool hcasim_req_complete_acked(struct hcasim_qp *qp)
 {
 	struct hcasim_send *send;
 
-	while ((send = oldest(qp))) {
+	while ((send = hcasim_req_oldest(qp))) {
 		if (send->status != IB_WC_SUCCESS) {
-			fail(qp, send->status);
+			hcasim_req_fail(qp, send->status);
 			return false;
 		}
-		if (!send->started || hcasim_psn_diff(end_psn(send), qp->req.unacked_psn) > 0)
+		if (!send->started ||
+		    hcasim_psn_diff(hcasim_send_end_psn(send), qp->req.unacked_psn) > 0)
 			break;
 		if (send->opcode == IB_WR_RDMA_READ)
 			qp->req.reads--;
@@ -68,18 +69,18 @@ static bool retire(struct hcasim_qp *qp)
 	return true;
 }
 
-static bool may_start(struct hcasim_qp *qp, struct hcasim_send *send)
+static bool hcasim_req_may_start(struct hcasim_qp *qp, struct hcasim_send *send)
 {
 	if (send->flags & IB_SEND_FENCE && qp->req.reads)
 		return false;
 	/* An earlier request may have to read the region again. */
 	if (send->opcode == IB_WR_LOCAL_INV)
-		return send == oldest(qp);
+		return send == hcasim_req_oldest(qp);
 	return send->opcode != IB_WR_RDMA_READ || !qp->req.reads ||
 	       qp->req.reads < qp->attr.max_rd_atomic;
 }
 
-static enum ib_wc_status start(struct hcasim_qp *qp, struct hcasim_send *send)
+static enum ib_wc_status hcasim_req_start_wr(struct hcasim_qp *qp, struct hcasim_send *send)
 {
 	struct ib_pd *pd = qp->ibqp.pd;
 
@@ -88,7 +89,7 @@ static enum ib_wc_status start(struct hcasim_qp *qp, struct hcasim_send *send)
 	if (send->opcode == IB_WR_REG_MR)
 		return hcasim_mr_register(pd, &send->reg) ? IB_WC_SUCCESS : IB_WC_MW_BIND_ERR;
 	if (send->opcode == IB_WR_LOCAL_INV)
-		return hcasim_mr_invalidate(pd, be32_to_cpu(send->extra)) ? IB_WC_SUCCESS :
+		return hcasim_mr_invalidate(pd, be32_to_cpu(send->imm_or_rkey)) ? IB_WC_SUCCESS :
 									    IB_WC_MW_BIND_ERR;
 	if (hcasim_is_datagram(qp) && send->length > hcasim_qp_mtu(qp))
 		return IB_WC_LOC_LEN_ERR;
@@ -100,11 +101,11 @@ static enum ib_wc_status start(struct hcasim_qp *qp, struct hcasim_send *send)
 		qp->req.reads++;
 	}
 	send->packets = hcasim_packets(qp, send->length);
-	qp->req.free_psn = end_psn(send);
+	qp->req.free_psn = hcasim_send_end_psn(send);
 	return IB_WC_SUCCESS;
 }
 
-static unsigned int meaning(const struct hcasim_send *send, bool first, bool last)
+static unsigned int hcasim_send_op_flags(const struct hcasim_send *send, bool first, bool last)
 {
 	unsigned int place = (first ? HCASIM_OP_FIRST : 0) | (last ? HCASIM_OP_LAST : 0);
 
@@ -124,20 +125,20 @@ static unsigned int meaning(const struct hcasim_send *send, bool first, bool las
 	}
 }
 
-static void address_datagram(struct hcasim_qp *qp, const struct hcasim_send *send,
-			     struct hcasim_packet *pkt)
+static void hcasim_req_address_datagram(struct hcasim_qp *qp, const struct hcasim_send *send,
+					struct hcasim_packet *pkt)
 {
 	pkt->dest_qp = send->ud.qpn;
 	pkt->src_qp = qp->ibqp.qp_num;
 	pkt->qkey = send->ud.qkey & QKEY_FROM_QP ? qp->attr.qkey : send->ud.qkey;
 	if (qp->ibqp.qp_type == IB_QPT_GSI && !qp->hca->quirks.one_pkey)
-		pkt->pkey = be16_to_cpu(hcasim_qp_port(qp)->end.pkeys[send->ud.pkey_index]);
+		pkt->pkey = be16_to_cpu(hcasim_qp_port(qp)->phys.pkeys[send->ud.pkey_index]);
 	else if (qp->ibqp.qp_type == IB_QPT_SMI)
 		pkt->pkey = IB_DEFAULT_PKEY_FULL;
 }
 
-static enum ib_wc_status gather(struct hcasim_qp *qp, struct hcasim_send *send, u32 offset,
-				struct hcasim_packet *pkt)
+static enum ib_wc_status hcasim_req_gather(struct hcasim_qp *qp, struct hcasim_send *send,
+					   u32 offset, struct hcasim_packet *pkt)
 {
 	if (!(send->flags & IB_SEND_INLINE))
 		return hcasim_sge_copy(qp->ibqp.pd, send->sge, send->num_sge, offset, pkt->payload,
@@ -147,8 +148,8 @@ static enum ib_wc_status gather(struct hcasim_qp *qp, struct hcasim_send *send, 
 }
 
 /* Takes @skb, in which @pkt's payload lies. */
-static void transmit(struct hcasim_qp *qp, const struct rdma_ah_attr *av,
-		     const struct hcasim_packet *pkt, struct sk_buff *skb)
+static void hcasim_req_transmit(struct hcasim_qp *qp, const struct rdma_ah_attr *av,
+				const struct hcasim_packet *pkt, struct sk_buff *skb)
 {
 	struct hcasim_port *port = hcasim_qp_port(qp);
 
@@ -162,7 +163,7 @@ static void transmit(struct hcasim_qp *qp, const struct rdma_ah_attr *av,
 }
 
 /* Send the packet of @send that has next_psn. One that finds no memory counts as lost. */
-static enum ib_wc_status send_packet(struct hcasim_qp *qp, struct hcasim_send *send)
+static enum ib_wc_status hcasim_req_send_packet(struct hcasim_qp *qp, struct hcasim_send *send)
 {
 	struct hcasim_requester *req = &qp->req;
 	u32 index = hcasim_psn_diff(req->next_psn, send->first_psn);
@@ -171,7 +172,8 @@ static enum ib_wc_status send_packet(struct hcasim_qp *qp, struct hcasim_send *s
 	const struct rdma_ah_attr *av = &qp->attr.ah_attr;
 	u32 offset = index * hcasim_qp_mtu(qp);
 	struct hcasim_packet pkt = {
-		.opcode = hcasim_opcode(hcasim_service(qp), meaning(send, !index, last)),
+		.opcode =
+			hcasim_opcode(hcasim_service(qp), hcasim_send_op_flags(send, !index, last)),
 		.solicited = last && send->flags & IB_SEND_SOLICITED,
 		.ack_request = hcasim_is_reliable(qp) && (last || !((index + 1) % ACK_INTERVAL)),
 		.pkey = hcasim_qp_pkey(qp),
@@ -180,28 +182,28 @@ static enum ib_wc_status send_packet(struct hcasim_qp *qp, struct hcasim_send *s
 		.address = send->rdma.address + offset,
 		.rkey = send->rdma.rkey,
 		.dma_length = send->length - offset,
-		.extra = send->extra,
+		.imm_or_rkey = send->imm_or_rkey,
 		.length = is_read ? 0 : min(send->length - offset, hcasim_qp_mtu(qp)),
 	};
 	enum ib_wc_status status;
 	struct sk_buff *skb;
 
 	if (hcasim_is_datagram(qp)) {
-		address_datagram(qp, send, &pkt);
+		hcasim_req_address_datagram(qp, send, &pkt);
 		av = &send->ud.av;
 	}
 	pkt.has_alternate = qp->attr.path_mig_state != IB_MIG_MIGRATED;
 	skb = hcasim_packet_build(&pkt);
 	if (skb) {
-		status = gather(qp, send, offset, &pkt);
+		status = hcasim_req_gather(qp, send, offset, &pkt);
 		if (status != IB_WC_SUCCESS) {
 			kfree_skb(skb);
 			return status;
 		}
-		transmit(qp, av, &pkt, skb);
+		hcasim_req_transmit(qp, av, &pkt, skb);
 	}
 
-	req->next_psn = last ? end_psn(send) : hcasim_psn_add(req->next_psn, 1);
+	req->next_psn = last ? hcasim_send_end_psn(send) : hcasim_psn_add(req->next_psn, 1);
 	if (hcasim_psn_diff(req->next_psn, req->unsent_psn) > 0)
 		req->unsent_psn = req->next_psn;
 	if (!hcasim_is_reliable(qp))
@@ -210,19 +212,20 @@ static enum ib_wc_status send_packet(struct hcasim_qp *qp, struct hcasim_send *s
 }
 
 /* True if all of @send has left, so that the next request may follow. */
-static bool advance(struct hcasim_qp *qp, struct hcasim_send *send)
+static bool hcasim_req_send_wr(struct hcasim_qp *qp, struct hcasim_send *send)
 {
 	struct hcasim_requester *req = &qp->req;
 
 	if (!send->started && send->status == IB_WC_SUCCESS) {
-		if (!may_start(qp, send))
+		if (!hcasim_req_may_start(qp, send))
 			return false;
-		send->status = start(qp, send);
+		send->status = hcasim_req_start_wr(qp, send);
 	}
-	while (send->status == IB_WC_SUCCESS && hcasim_psn_diff(end_psn(send), req->next_psn) > 0) {
+	while (send->status == IB_WC_SUCCESS &&
+	       hcasim_psn_diff(hcasim_send_end_psn(send), req->next_psn) > 0) {
 		if (hcasim_psn_diff(req->next_psn, req->unacked_psn) >= WINDOW)
 			return false;
-		send->status = send_packet(qp, send);
+		send->status = hcasim_req_send_packet(qp, send);
 	}
 	return send->status == IB_WC_SUCCESS;
 }
@@ -232,21 +235,21 @@ void hcasim_requester_run(struct hcasim_qp *qp)
 	struct hcasim_requester *req = &qp->req;
 	struct hcasim_send *send, *head;
 
-	if (req->waiting == HCASIM_AWAIT_RECEIVER)
+	if (req->waiting == HCASIM_AWAIT_RNR_TIMER)
 		return;
 	hcasim_send_fetch(qp);
 	/* A request may be waiting for one that needs no acknowledgment. */
 	do {
-		head = oldest(qp);
+		head = hcasim_req_oldest(qp);
 		list_for_each_entry(send, &req->active, list)
-			if (!advance(qp, send))
+			if (!hcasim_req_send_wr(qp, send))
 				break;
-		if (!retire(qp))
+		if (!hcasim_req_complete_acked(qp))
 			return;
-	} while (oldest(qp) != head);
+	} while (hcasim_req_oldest(qp) != head);
 
 	if (req->waiting == HCASIM_IDLE && req->unacked_psn != req->unsent_psn && qp->attr.timeout)
-		wait_for(qp, HCASIM_AWAIT_ACK, 4096ULL << qp->attr.timeout);
+		hcasim_req_arm_timer(qp, HCASIM_AWAIT_ACK, 4096ULL << qp->attr.timeout);
 }
 
 /* On the way into RTS, with no request started. */
@@ -260,22 +263,22 @@ void hcasim_requester_start(struct hcasim_qp *qp)
 	req->reads = 0;
 	req->retries = qp->attr.retry_cnt;
 	req->rnr_retries = qp->attr.rnr_retry;
-	req->repeating = false;
+	req->retransmitting = false;
 }
 
 /* False if the QP has failed. */
-static bool go_back(struct hcasim_qp *qp)
+static bool hcasim_req_retransmit(struct hcasim_qp *qp)
 {
 	struct hcasim_requester *req = &qp->req;
 
 	if (req->retries) {
 		req->retries--;
 	} else if (!hcasim_qp_migrate(qp)) {
-		fail(qp, IB_WC_RETRY_EXC_ERR);
+		hcasim_req_fail(qp, IB_WC_RETRY_EXC_ERR);
 		return false;
 	}
 	req->next_psn = req->unacked_psn;
-	req->repeating = true;
+	req->retransmitting = true;
 	req->waiting = HCASIM_IDLE;
 	return true;
 }
@@ -291,20 +294,20 @@ void hcasim_requester_timeout(struct hcasim_qp *qp)
 		mod_delayed_work(hcasim_wq, &qp->timer, req->deadline - now);
 		return;
 	}
-	if (!req->yielded && !skb_queue_empty_lockless(&hcasim_qp_port(qp)->arrivals)) {
-		req->yielded = true;
+	if (!req->timeout_deferred && !skb_queue_empty_lockless(&hcasim_qp_port(qp)->rx_queue)) {
+		req->timeout_deferred = true;
 		mod_delayed_work(hcasim_wq, &qp->timer, 0);
 		return;
 	}
-	if (req->waiting == HCASIM_AWAIT_RECEIVER)
+	if (req->waiting == HCASIM_AWAIT_RNR_TIMER)
 		req->waiting = HCASIM_IDLE;
-	else if (!go_back(qp))
+	else if (!hcasim_req_retransmit(qp))
 		return;
 	hcasim_requester_run(qp);
 }
 
 /* The responder has all before @psn. False if the QP has failed. */
-static bool progress(struct hcasim_qp *qp, u32 psn)
+static bool hcasim_req_advance_acked(struct hcasim_qp *qp, u32 psn)
 {
 	struct hcasim_requester *req = &qp->req;
 
@@ -315,13 +318,13 @@ static bool progress(struct hcasim_qp *qp, u32 psn)
 		req->next_psn = psn;
 	req->retries = qp->attr.retry_cnt;
 	req->rnr_retries = qp->attr.rnr_retry;
-	req->repeating = false;
+	req->retransmitting = false;
 	req->waiting = HCASIM_IDLE;
-	return retire(qp);
+	return hcasim_req_complete_acked(qp);
 }
 
 /* How far an answer that covers all before @psn counts: only its data completes a Read. */
-static u32 clip_to_read(struct hcasim_qp *qp, u32 psn)
+static u32 hcasim_req_clip_to_read(struct hcasim_qp *qp, u32 psn)
 {
 	struct hcasim_send *send;
 
@@ -334,9 +337,9 @@ static u32 clip_to_read(struct hcasim_qp *qp, u32 psn)
 	return psn;
 }
 
-static bool take_response(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
+static bool hcasim_req_rx_read_response(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
 {
-	struct hcasim_send *send = oldest(qp);
+	struct hcasim_send *send = hcasim_req_oldest(qp);
 	u32 offset = hcasim_psn_diff(pkt->psn, send->first_psn) * hcasim_qp_mtu(qp);
 	enum ib_wc_status status = IB_WC_BAD_RESP_ERR;
 
@@ -345,67 +348,68 @@ static bool take_response(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
 		status = hcasim_sge_copy(qp->ibqp.pd, send->sge, send->num_sge, offset,
 					 pkt->payload, pkt->length, IB_ACCESS_LOCAL_WRITE);
 	if (status == IB_WC_SUCCESS)
-		return progress(qp, hcasim_psn_add(pkt->psn, 1));
-	fail(qp, status);
+		return hcasim_req_advance_acked(qp, hcasim_psn_add(pkt->psn, 1));
+	hcasim_req_fail(qp, status);
 	return false;
 }
 
-static bool take_rnr_nak(struct hcasim_qp *qp, u8 syndrome)
+static bool hcasim_req_rx_rnr_nak(struct hcasim_qp *qp, u8 syndrome)
 {
 	struct hcasim_requester *req = &qp->req;
 
-	if (req->waiting == HCASIM_AWAIT_RECEIVER)
+	if (req->waiting == HCASIM_AWAIT_RNR_TIMER)
 		return true;
 	if (!req->rnr_retries) {
-		fail(qp, IB_WC_RNR_RETRY_EXC_ERR);
+		hcasim_req_fail(qp, IB_WC_RNR_RETRY_EXC_ERR);
 		return false;
 	}
 	if (qp->attr.rnr_retry != RNR_FOREVER)
 		req->rnr_retries--;
 	req->retries = qp->attr.retry_cnt;
 	req->next_psn = req->unacked_psn;
-	wait_for(qp, HCASIM_AWAIT_RECEIVER, rnr_delay_ns(syndrome & HCASIM_AETH_VALUE));
+	hcasim_req_arm_timer(qp, HCASIM_AWAIT_RNR_TIMER,
+			     hcasim_rnr_delay_ns(syndrome & HCASIM_AETH_VALUE));
 	return true;
 }
 
-static bool take_nak(struct hcasim_qp *qp, u8 syndrome)
+static bool hcasim_req_rx_nak(struct hcasim_qp *qp, u8 syndrome)
 {
 	if ((syndrome & HCASIM_AETH_KIND) == HCASIM_AETH_RNR)
-		return take_rnr_nak(qp, syndrome);
+		return hcasim_req_rx_rnr_nak(qp, syndrome);
 	switch (syndrome) {
 	case HCASIM_NAK_SEQUENCE:
-		return qp->req.repeating || go_back(qp);
+		return qp->req.retransmitting || hcasim_req_retransmit(qp);
 	case HCASIM_NAK_INVALID:
-		fail(qp, IB_WC_REM_INV_REQ_ERR);
+		hcasim_req_fail(qp, IB_WC_REM_INV_REQ_ERR);
 		break;
 	case HCASIM_NAK_ACCESS:
-		fail(qp, IB_WC_REM_ACCESS_ERR);
+		hcasim_req_fail(qp, IB_WC_REM_ACCESS_ERR);
 		break;
 	case HCASIM_NAK_OPERATION:
-		fail(qp, IB_WC_REM_OP_ERR);
+		hcasim_req_fail(qp, IB_WC_REM_OP_ERR);
 		break;
 	default:
-		fail(qp, IB_WC_BAD_RESP_ERR);
+		hcasim_req_fail(qp, IB_WC_BAD_RESP_ERR);
 	}
 	return false;
 }
 
 /* False if the QP has failed. */
-static bool take_answer(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
+static bool hcasim_req_rx_packet(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
 {
 	bool is_response = hcasim_opcode_flags(pkt->opcode) & HCASIM_OP_RESPONSE;
 	bool is_ack = !is_response && (pkt->syndrome & HCASIM_AETH_KIND) == HCASIM_AETH_ACK;
 	/* Every answer acknowledges what came before it. */
 	u32 covered = hcasim_psn_add(pkt->psn, is_ack);
 
-	if (!progress(qp, clip_to_read(qp, covered)))
+	if (!hcasim_req_advance_acked(qp, hcasim_req_clip_to_read(qp, covered)))
 		return false;
 	/* Responses to a Read were lost. */
 	if (qp->req.unacked_psn != covered)
-		return qp->req.repeating || go_back(qp);
+		return qp->req.retransmitting || hcasim_req_retransmit(qp);
 	if (is_response)
-		return take_response(qp, pkt);
-	return is_ack || take_nak(qp, pkt->syndrome);
+		return hcasim_req_rx_read_response(qp, pkt);
+	return is_ack || hcasim_req_rx_nak(qp, pkt->syndrome);
 }
 
 void hcasim_requester_receive(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
@@ -416,6 +420,6 @@ void hcasim_requester_receive(struct hcasim_qp *qp, const struct hcasim_packet *
 	if (qp->attr.qp_state != IB_QPS_RTS || place < 0 ||
 	    place >= hcasim_psn_diff(req->unsent_psn, req->unacked_psn))
 		hcasim_qp_port(qp)->counters[HCASIM_BAD_PSN]++;
-	else if (take_answer(qp, pkt))
+	else if (hcasim_req_rx_packet(qp, pkt))
 		hcasim_requester_run(qp);
 }

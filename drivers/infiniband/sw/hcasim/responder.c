@@ -8,19 +8,20 @@
 /* The steps of a request return this, or the syndrome of a NAK. */
 #define DONE	0
 
-static struct ib_pd *receive_pd(struct hcasim_qp *qp)
+static struct ib_pd *hcasim_resp_pd(struct hcasim_qp *qp)
 {
 	return qp->ibqp.srq ? qp->ibqp.srq->pd : qp->ibqp.pd;
 }
 
-static enum ib_wc_status scatter(struct hcasim_qp *qp, u32 offset, const void *data, u32 length)
+static enum ib_wc_status hcasim_resp_scatter(struct hcasim_qp *qp, u32 offset, const void *data,
+					     u32 length)
 {
-	return hcasim_sge_copy(receive_pd(qp), qp->resp.recv->sge, qp->resp.recv->num_sge, offset,
-			       (void *)data, length, IB_ACCESS_LOCAL_WRITE);
+	return hcasim_sge_copy(hcasim_resp_pd(qp), qp->resp.recv->sge, qp->resp.recv->num_sge,
+			       offset, (void *)data, length, IB_ACCESS_LOCAL_WRITE);
 }
 
-static struct ib_wc completion(const struct hcasim_packet *pkt, enum ib_wc_opcode opcode,
-			       u32 length)
+static struct ib_wc hcasim_resp_make_wc(const struct hcasim_packet *pkt, enum ib_wc_opcode opcode,
+					u32 length)
 {
 	unsigned int flags = hcasim_opcode_flags(pkt->opcode);
 	struct ib_wc wc = {
@@ -32,15 +33,15 @@ static struct ib_wc completion(const struct hcasim_packet *pkt, enum ib_wc_opcod
 
 	if (flags & HCASIM_OP_IMM) {
 		wc.wc_flags = IB_WC_WITH_IMM;
-		wc.ex.imm_data = pkt->extra;
+		wc.ex.imm_data = pkt->imm_or_rkey;
 	} else if (flags & HCASIM_OP_INVALIDATE) {
 		wc.wc_flags = IB_WC_WITH_INVALIDATE;
-		wc.ex.invalidate_rkey = be32_to_cpu(pkt->extra);
+		wc.ex.invalidate_rkey = be32_to_cpu(pkt->imm_or_rkey);
 	}
 	return wc;
 }
 
-static void describe_frame(struct ib_wc *wc, const struct hcasim_packet *pkt)
+static void hcasim_resp_fill_roce_wc(struct ib_wc *wc, const struct hcasim_packet *pkt)
 {
 	wc->wc_flags |= IB_WC_WITH_SMAC | IB_WC_WITH_NETWORK_HDR_TYPE;
 	wc->network_hdr_type = pkt->network;
@@ -52,7 +53,7 @@ static void describe_frame(struct ib_wc *wc, const struct hcasim_packet *pkt)
 
 void hcasim_receive_datagram(struct hcasim_qp *qp, const struct hcasim_packet *pkt, u16 pkey_index)
 {
-	struct ib_wc wc = completion(pkt, IB_WC_RECV, sizeof(struct ib_grh) + pkt->length);
+	struct ib_wc wc = hcasim_resp_make_wc(pkt, IB_WC_RECV, sizeof(struct ib_grh) + pkt->length);
 	/* An IPv4 header goes at the end of the room for a GRH. */
 	u32 header = pkt->network == RDMA_NETWORK_IPV4 ? sizeof(struct iphdr) :
 							 sizeof(struct ib_grh);
@@ -64,9 +65,9 @@ void hcasim_receive_datagram(struct hcasim_qp *qp, const struct hcasim_packet *p
 	wc.src_qp = pkt->src_qp;
 	wc.pkey_index = pkey_index;
 	if (pkt->network != RDMA_NETWORK_IB)
-		describe_frame(&wc, pkt);
+		hcasim_resp_fill_roce_wc(&wc, pkt);
 	else if (pkt->dlid < HCASIM_MULTICAST_LID)
-		wc.dlid_path_bits = hcasim_path_bits(&hcasim_qp_port(qp)->end, pkt->dlid);
+		wc.dlid_path_bits = hcasim_path_bits(&hcasim_qp_port(qp)->phys, pkt->dlid);
 	if (pkt->global) {
 		wc.wc_flags |= IB_WC_GRH;
 		memcpy(grh + sizeof(grh) - header, pkt->global, header);
@@ -74,15 +75,15 @@ void hcasim_receive_datagram(struct hcasim_qp *qp, const struct hcasim_packet *p
 	if (is_qp1)
 		hcasim_quirks_completion(&qp->hca->quirks, pkt, &wc, grh);
 	if (pkt->global || is_qp1)
-		wc.status = scatter(qp, 0, grh, sizeof(grh));
+		wc.status = hcasim_resp_scatter(qp, 0, grh, sizeof(grh));
 	if (wc.status == IB_WC_SUCCESS)
-		wc.status = scatter(qp, sizeof(grh), pkt->payload, pkt->length);
+		wc.status = hcasim_resp_scatter(qp, sizeof(grh), pkt->payload, pkt->length);
 	hcasim_recv_complete(qp, &wc, pkt->solicited);
 	if (wc.status != IB_WC_SUCCESS)
 		hcasim_qp_set_state(qp, IB_QPS_ERR);
 }
 
-static struct sk_buff *build_answer(struct hcasim_qp *qp, struct hcasim_packet *answer)
+static struct sk_buff *hcasim_resp_build_packet(struct hcasim_qp *qp, struct hcasim_packet *answer)
 {
 	answer->pkey = hcasim_qp_pkey(qp);
 	answer->dest_qp = qp->attr.dest_qp_num;
@@ -91,37 +92,38 @@ static struct sk_buff *build_answer(struct hcasim_qp *qp, struct hcasim_packet *
 	return hcasim_packet_build(answer);
 }
 
-static void send_answer(struct hcasim_qp *qp, const struct hcasim_packet *answer,
-			struct sk_buff *skb)
+static void hcasim_resp_send_packet(struct hcasim_qp *qp, const struct hcasim_packet *answer,
+				    struct sk_buff *skb)
 {
 	hcasim_port_send(hcasim_qp_port(qp), &qp->attr.ah_attr, qp->ibqp.qp_num, answer, skb);
 }
 
-static void acknowledge(struct hcasim_qp *qp, u32 psn, u8 syndrome)
+static void hcasim_resp_send_ack(struct hcasim_qp *qp, u32 psn, u8 syndrome)
 {
 	struct hcasim_packet ack = {
 		.opcode = IB_OPCODE_RC_ACKNOWLEDGE,
 		.psn = psn,
 		.syndrome = syndrome,
 	};
-	struct sk_buff *skb = build_answer(qp, &ack);
+	struct sk_buff *skb = hcasim_resp_build_packet(qp, &ack);
 
 	if (skb)
-		send_answer(qp, &ack, skb);
+		hcasim_resp_send_packet(qp, &ack, skb);
 }
 
-static u8 not_ready(struct hcasim_qp *qp)
+static u8 hcasim_resp_rnr_syndrome(struct hcasim_qp *qp)
 {
 	return HCASIM_AETH_RNR | qp->attr.min_rnr_timer;
 }
 
-static bool may_access(struct hcasim_qp *qp, const struct hcasim_packet *pkt, int access)
+static bool hcasim_resp_may_access(struct hcasim_qp *qp, const struct hcasim_packet *pkt,
+				   int access)
 {
 	return qp->attr.qp_access_flags & access &&
 	       hcasim_mr_allows(qp->ibqp.pd, pkt->rkey, pkt->address, pkt->dma_length, access);
 }
 
-static u8 serve_read(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
+static u8 hcasim_resp_execute_read(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
 {
 	u32 index, count = hcasim_packets(qp, pkt->dma_length), mtu = hcasim_qp_mtu(qp);
 	struct hcasim_packet response = { .syndrome = HCASIM_ACK_NO_CREDITS };
@@ -129,7 +131,7 @@ static u8 serve_read(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
 
 	if (!qp->attr.max_dest_rd_atomic || pkt->dma_length > HCASIM_MAX_MESSAGE)
 		return HCASIM_NAK_INVALID;
-	if (!may_access(qp, pkt, IB_ACCESS_REMOTE_READ))
+	if (!hcasim_resp_may_access(qp, pkt, IB_ACCESS_REMOTE_READ))
 		return HCASIM_NAK_ACCESS;
 
 	for (index = 0; index < count; index++) {
@@ -138,24 +140,25 @@ static u8 serve_read(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
 						(index + 1 < count ? 0 : HCASIM_OP_LAST));
 		response.psn = hcasim_psn_add(pkt->psn, index);
 		response.length = min(pkt->dma_length - index * mtu, mtu);
-		skb = build_answer(qp, &response);
+		skb = hcasim_resp_build_packet(qp, &response);
 		/* The requester asks again for the rest. */
 		if (!skb)
 			break;
 		hcasim_mr_copy(qp->ibqp.pd, pkt->rkey, pkt->address + index * mtu, response.payload,
 			       response.length, IB_ACCESS_REMOTE_READ);
-		send_answer(qp, &response, skb);
+		hcasim_resp_send_packet(qp, &response, skb);
 	}
 	return DONE;
 }
 
-static u8 serve_write(struct hcasim_qp *qp, const struct hcasim_packet *pkt, unsigned int flags)
+static u8 hcasim_resp_execute_write(struct hcasim_qp *qp, const struct hcasim_packet *pkt,
+				    unsigned int flags)
 {
 	struct hcasim_responder *resp = &qp->resp;
 	struct ib_wc wc;
 
 	if (flags & HCASIM_OP_FIRST) {
-		if (!may_access(qp, pkt, IB_ACCESS_REMOTE_WRITE))
+		if (!hcasim_resp_may_access(qp, pkt, IB_ACCESS_REMOTE_WRITE))
 			return HCASIM_NAK_ACCESS;
 		resp->address = pkt->address;
 		resp->rkey = pkt->rkey;
@@ -165,26 +168,26 @@ static u8 serve_write(struct hcasim_qp *qp, const struct hcasim_packet *pkt, uns
 				     pkt->length >= resp->length - resp->offset)
 		return HCASIM_NAK_INVALID;
 	if (flags & HCASIM_OP_IMM && !hcasim_recv_take(qp))
-		return not_ready(qp);
+		return hcasim_resp_rnr_syndrome(qp);
 	if (!hcasim_mr_copy(qp->ibqp.pd, resp->rkey, resp->address + resp->offset, pkt->payload,
 			    pkt->length, IB_ACCESS_REMOTE_WRITE))
 		return HCASIM_NAK_ACCESS;
 	if (flags & HCASIM_OP_IMM) {
-		wc = completion(pkt, IB_WC_RECV_RDMA_WITH_IMM, resp->length);
+		wc = hcasim_resp_make_wc(pkt, IB_WC_RECV_RDMA_WITH_IMM, resp->length);
 		hcasim_recv_complete(qp, &wc, pkt->solicited);
 	}
 	return DONE;
 }
 
 /* Sets *@reported if a completion tells the consumer of a failure. */
-static u8 serve_send(struct hcasim_qp *qp, const struct hcasim_packet *pkt, unsigned int flags,
-		     bool *reported)
+static u8 hcasim_resp_execute_send(struct hcasim_qp *qp, const struct hcasim_packet *pkt,
+				   unsigned int flags, bool *reported)
 {
-	struct ib_wc wc = completion(pkt, IB_WC_RECV, qp->resp.offset + pkt->length);
+	struct ib_wc wc = hcasim_resp_make_wc(pkt, IB_WC_RECV, qp->resp.offset + pkt->length);
 
 	if (!hcasim_recv_take(qp))
-		return not_ready(qp);
-	wc.status = scatter(qp, qp->resp.offset, pkt->payload, pkt->length);
+		return hcasim_resp_rnr_syndrome(qp);
+	wc.status = hcasim_resp_scatter(qp, qp->resp.offset, pkt->payload, pkt->length);
 	if (wc.status == IB_WC_SUCCESS && flags & HCASIM_OP_INVALIDATE &&
 	    !hcasim_mr_invalidate(qp->ibqp.pd, wc.ex.invalidate_rkey))
 		wc.status = IB_WC_REM_INV_REQ_ERR;
@@ -197,7 +200,7 @@ static u8 serve_send(struct hcasim_qp *qp, const struct hcasim_packet *pkt, unsi
 }
 
 /* Serve the packet that is next in sequence. */
-static u8 serve(struct hcasim_qp *qp, const struct hcasim_packet *pkt, bool *reported)
+static u8 hcasim_resp_execute(struct hcasim_qp *qp, const struct hcasim_packet *pkt, bool *reported)
 {
 	unsigned int flags = hcasim_opcode_flags(pkt->opcode);
 	unsigned int operation = flags & (HCASIM_OP_SEND | HCASIM_OP_WRITE | HCASIM_OP_READ);
@@ -212,11 +215,11 @@ static u8 serve(struct hcasim_qp *qp, const struct hcasim_packet *pkt, bool *rep
 		resp->offset = 0;
 
 	if (operation == HCASIM_OP_READ)
-		syndrome = serve_read(qp, pkt);
+		syndrome = hcasim_resp_execute_read(qp, pkt);
 	else if (operation == HCASIM_OP_WRITE)
-		syndrome = serve_write(qp, pkt, flags);
+		syndrome = hcasim_resp_execute_write(qp, pkt, flags);
 	else
-		syndrome = serve_send(qp, pkt, flags, reported);
+		syndrome = hcasim_resp_execute_send(qp, pkt, flags, reported);
 	if (syndrome != DONE)
 		return syndrome;
 
@@ -230,7 +233,7 @@ static u8 serve(struct hcasim_qp *qp, const struct hcasim_packet *pkt, bool *rep
 }
 
 /* UC gives up a message that lacks a packet, and takes up again with the next message. */
-static void respond_unreliable(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
+static void hcasim_resp_rx_uc(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
 {
 	bool first = hcasim_opcode_flags(pkt->opcode) & HCASIM_OP_FIRST;
 	bool reported = false;
@@ -239,15 +242,15 @@ static void respond_unreliable(struct hcasim_qp *qp, const struct hcasim_packet 
 		qp->resp.operation = 0;
 	if (!first && !qp->resp.operation)
 		hcasim_qp_port(qp)->counters[HCASIM_BAD_PSN]++;
-	else if (serve(qp, pkt, &reported) != DONE)
+	else if (hcasim_resp_execute(qp, pkt, &reported) != DONE)
 		qp->resp.operation = 0;
 	if (reported)
 		hcasim_qp_set_state(qp, IB_QPS_ERR);
 }
 
-static void refuse(struct hcasim_qp *qp, u32 psn, u8 syndrome, bool reported)
+static void hcasim_resp_send_nak(struct hcasim_qp *qp, u32 psn, u8 syndrome, bool reported)
 {
-	acknowledge(qp, psn, syndrome);
+	hcasim_resp_send_ack(qp, psn, syndrome);
 	qp->resp.nak_sent = true;
 	if ((syndrome & HCASIM_AETH_KIND) == HCASIM_AETH_RNR)
 		return;
@@ -257,31 +260,31 @@ static void refuse(struct hcasim_qp *qp, u32 psn, u8 syndrome, bool reported)
 	hcasim_qp_set_state(qp, IB_QPS_ERR);
 }
 
-static void respond_out_of_turn(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
+static void hcasim_resp_rx_out_of_sequence(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
 {
 	struct hcasim_responder *resp = &qp->resp;
 
 	hcasim_qp_port(qp)->counters[HCASIM_BAD_PSN]++;
 	if (hcasim_psn_diff(pkt->psn, resp->psn) > 0) {
 		if (!resp->nak_sent)
-			acknowledge(qp, resp->psn, HCASIM_NAK_SEQUENCE);
+			hcasim_resp_send_ack(qp, resp->psn, HCASIM_NAK_SEQUENCE);
 		resp->nak_sent = true;
 	} else if (pkt->opcode == IB_OPCODE_RC_RDMA_READ_REQUEST) {
 		/* Only a true repeat. If its region has gone since, it gets no answer. */
 		if (hcasim_psn_diff(resp->psn, pkt->psn) <= resp->served)
-			serve_read(qp, pkt);
+			hcasim_resp_execute_read(qp, pkt);
 	} else if (pkt->ack_request) {
-		acknowledge(qp, hcasim_psn_add(resp->psn, -1), HCASIM_ACK_NO_CREDITS);
+		hcasim_resp_send_ack(qp, hcasim_psn_add(resp->psn, -1), HCASIM_ACK_NO_CREDITS);
 	}
 }
 
-void hcasim_respond(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
+void hcasim_responder_receive(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
 {
 	bool reported = false;
 	u8 syndrome;
 
 	if (hcasim_is_reliable(qp) && pkt->psn != qp->resp.psn) {
-		respond_out_of_turn(qp, pkt);
+		hcasim_resp_rx_out_of_sequence(qp, pkt);
 		return;
 	}
 	if (qp->attr.qp_state == IB_QPS_RTR && !qp->resp.established) {
@@ -290,14 +293,14 @@ void hcasim_respond(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
 			hcasim_qp_event(qp, IB_EVENT_COMM_EST);
 	}
 	if (!hcasim_is_reliable(qp)) {
-		respond_unreliable(qp, pkt);
+		hcasim_resp_rx_uc(qp, pkt);
 		return;
 	}
 
 	qp->resp.nak_sent = false;
-	syndrome = serve(qp, pkt, &reported);
+	syndrome = hcasim_resp_execute(qp, pkt, &reported);
 	if (syndrome != DONE)
-		refuse(qp, pkt->psn, syndrome, reported);
+		hcasim_resp_send_nak(qp, pkt->psn, syndrome, reported);
 	else if (pkt->ack_request && pkt->opcode != IB_OPCODE_RC_RDMA_READ_REQUEST)
-		acknowledge(qp, pkt->psn, HCASIM_ACK_NO_CREDITS);
+		hcasim_resp_send_ack(qp, pkt->psn, HCASIM_ACK_NO_CREDITS);
 }

@@ -21,8 +21,8 @@ bool hcasim_roce_send(struct hcasim_port *port, const struct rdma_ah_attr *av, u
 		      struct sk_buff *skb);
 bool hcasim_roce_destination(const struct sk_buff *skb, union ib_gid *dgid,
 			     enum rdma_network_type *network);
-void hcasim_roce_arrive(struct hcasim_port *port, const struct sk_buff *skb,
-			enum rdma_network_type network);
+void hcasim_roce_rx_enqueue(struct hcasim_port *port, const struct sk_buff *skb,
+			    enum rdma_network_type network);
 enum hcasim_counter hcasim_roce_receive(struct sk_buff *skb, struct hcasim_packet *pkt);
 
 /* roce_gid.c */

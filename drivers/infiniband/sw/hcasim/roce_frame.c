@@ -19,26 +19,27 @@
 #define BTH_VARIANT	4
 
 /* In the cb of a frame that has arrived. */
-struct arrival {
+struct hcasim_skb_cb {
 	enum rdma_network_type network;
 	u16 vlan_id;
 };
 
-static unsigned int network_bytes(enum rdma_network_type network)
+static unsigned int hcasim_network_header_len(enum rdma_network_type network)
 {
 	return network == RDMA_NETWORK_IPV4 ? sizeof(struct iphdr) : sizeof(struct ib_grh);
 }
 
-static unsigned int bth_offset(enum rdma_network_type network)
+static unsigned int hcasim_bth_offset(enum rdma_network_type network)
 {
-	return network_bytes(network) + (network == RDMA_NETWORK_ROCE_V1 ? 0 : IB_UDP_BYTES);
+	return hcasim_network_header_len(network) +
+	       (network == RDMA_NETWORK_ROCE_V1 ? 0 : IB_UDP_BYTES);
 }
 
 /* Of a packet from its network header on, with ones for an LRH and for what routers change. */
-static u32 icrc(const struct sk_buff *skb, enum rdma_network_type network)
+static u32 hcasim_icrc(const struct sk_buff *skb, enum rdma_network_type network)
 {
 	u8 masked[IB_LRH_BYTES + IB_GRH_BYTES + IB_UDP_BYTES + IB_BTH_BYTES] __aligned(8);
-	unsigned int bth = bth_offset(network), headers = bth + IB_BTH_BYTES;
+	unsigned int bth = hcasim_bth_offset(network), headers = bth + IB_BTH_BYTES;
 	u8 *packet = masked + IB_LRH_BYTES;
 	struct ib_grh *grh = (struct ib_grh *)packet;
 	struct iphdr *ip = (struct iphdr *)packet;
@@ -62,7 +63,7 @@ static u32 icrc(const struct sk_buff *skb, enum rdma_network_type network)
 	return ~crc32_le(crc, skb->data + headers, skb->len - headers - IB_ICRC_BYTES);
 }
 
-static void push_udp(struct sk_buff *skb, u16 source_port)
+static void hcasim_push_udp(struct sk_buff *skb, u16 source_port)
 {
 	struct udphdr *udp = skb_push(skb, sizeof(*udp));
 
@@ -74,13 +75,13 @@ static void push_udp(struct sk_buff *skb, u16 source_port)
 	};
 }
 
-static __be32 ipv4_of(const union ib_gid *gid)
+static __be32 hcasim_gid_to_ipv4(const union ib_gid *gid)
 {
 	return ((const struct in6_addr *)gid)->s6_addr32[3];
 }
 
-static void push_ipv4(struct sk_buff *skb, const struct ib_global_route *route,
-		      const union ib_gid *sgid)
+static void hcasim_push_ipv4(struct sk_buff *skb, const struct ib_global_route *route,
+			     const union ib_gid *sgid)
 {
 	struct iphdr *ip = skb_push(skb, sizeof(*ip));
 
@@ -93,13 +94,13 @@ static void push_ipv4(struct sk_buff *skb, const struct ib_global_route *route,
 		.ttl = route->hop_limit,
 		.protocol = IPPROTO_UDP,
 	};
-	ip->saddr = ipv4_of(sgid);
-	ip->daddr = ipv4_of(&route->dgid);
+	ip->saddr = hcasim_gid_to_ipv4(sgid);
+	ip->daddr = hcasim_gid_to_ipv4(&route->dgid);
 	ip_send_check(ip);
 }
 
-static void push_headers(struct sk_buff *skb, const struct hcasim_gid *source,
-			 const struct rdma_ah_attr *av, u16 udp_port)
+static void hcasim_roce_push_headers(struct sk_buff *skb, const struct hcasim_gid *source,
+				     const struct rdma_ah_attr *av, u16 udp_port)
 {
 	struct ethhdr *eth;
 
@@ -107,16 +108,17 @@ static void push_headers(struct sk_buff *skb, const struct hcasim_gid *source,
 		hcasim_push_grh(skb, &av->grh, &source->gid, HCASIM_GRH_NEXT_BTH);
 		skb->protocol = htons(ETH_P_IBOE);
 	} else if (source->network == RDMA_NETWORK_IPV4) {
-		push_udp(skb, udp_port);
-		push_ipv4(skb, &av->grh, &source->gid);
+		hcasim_push_udp(skb, udp_port);
+		hcasim_push_ipv4(skb, &av->grh, &source->gid);
 		skb->protocol = htons(ETH_P_IP);
 	} else {
-		push_udp(skb, udp_port);
+		hcasim_push_udp(skb, udp_port);
 		hcasim_push_grh(skb, &av->grh, &source->gid, IPPROTO_UDP);
 		skb->protocol = htons(ETH_P_IPV6);
 	}
 	skb_reset_network_header(skb);
-	put_unaligned_le32(icrc(skb, source->network), skb_tail_pointer(skb) - IB_ICRC_BYTES);
+	put_unaligned_le32(hcasim_icrc(skb, source->network),
+			   skb_tail_pointer(skb) - IB_ICRC_BYTES);
 
 	eth = skb_push(skb, sizeof(*eth));
 	skb_reset_mac_header(skb);
@@ -126,10 +128,11 @@ static void push_headers(struct sk_buff *skb, const struct hcasim_gid *source,
 	skb->dev = source->netdev;
 }
 
-static bool can_send(const struct hcasim_gid *source, const struct rdma_ah_attr *av, u32 length)
+static bool hcasim_roce_can_send(const struct hcasim_gid *source, const struct rdma_ah_attr *av,
+				 u32 length)
 {
-	if (!source || source->port->end.state != IB_PORT_ACTIVE ||
-	    bth_offset(source->network) + length > READ_ONCE(source->netdev->mtu))
+	if (!source || source->port->phys.state != IB_PORT_ACTIVE ||
+	    hcasim_bth_offset(source->network) + length > READ_ONCE(source->netdev->mtu))
 		return false;
 	return source->network == RDMA_NETWORK_ROCE_V1 ||
 	       ipv6_addr_v4mapped((const struct in6_addr *)&av->grh.dgid) ==
@@ -143,24 +146,24 @@ bool hcasim_roce_send(struct hcasim_port *port, const struct rdma_ah_attr *av, u
 	const struct hcasim_gid *source = xa_load(&port->gids, av->grh.sgid_index);
 	int result;
 
-	if (!can_send(source, av, skb->len)) {
+	if (!hcasim_roce_can_send(source, av, skb->len)) {
 		kfree_skb(skb);
 		return false;
 	}
-	push_headers(skb, source, av, udp_port);
+	hcasim_roce_push_headers(skb, source, av, udp_port);
 	/* What is for the port itself turns round in the interface, where tcpdump sees it. */
 	if (ether_addr_equal_unaligned(av->roce.dmac, source->netdev->dev_addr)) {
 		skb->protocol = eth_type_trans(skb, source->netdev);
 		return netif_rx(skb) == NET_RX_SUCCESS;
 	}
 	if (is_multicast_ether_addr(eth_hdr(skb)->h_dest))
-		hcasim_roce_arrive(port, skb, source->network);
+		hcasim_roce_rx_enqueue(port, skb, source->network);
 	result = dev_queue_xmit(skb);
 	return !net_xmit_eval(result);
 }
 
-static void read_gids(const void *header, enum rdma_network_type network, union ib_gid *sgid,
-		      union ib_gid *dgid)
+static void hcasim_roce_read_gids(const void *header, enum rdma_network_type network,
+				  union ib_gid *sgid, union ib_gid *dgid)
 {
 	const struct iphdr *ip = header;
 
@@ -189,9 +192,9 @@ bool hcasim_roce_destination(const struct sk_buff *skb, union ib_gid *dgid,
 		*network = RDMA_NETWORK_ROCE_V1;
 	else
 		*network = skb->protocol == htons(ETH_P_IP) ? RDMA_NETWORK_IPV4 : RDMA_NETWORK_IPV6;
-	if (skb_copy_bits(skb, 0, &header, bth_offset(*network)))
+	if (skb_copy_bits(skb, 0, &header, hcasim_bth_offset(*network)))
 		return false;
-	read_gids(&header, *network, &sgid, dgid);
+	hcasim_roce_read_gids(&header, *network, &sgid, dgid);
 
 	if (*network == RDMA_NETWORK_ROCE_V1)
 		return header.grh.next_hdr == HCASIM_GRH_NEXT_BTH;
@@ -200,18 +203,18 @@ bool hcasim_roce_destination(const struct sk_buff *skb, union ib_gid *dgid,
 	else
 		is_roce = header.ip.protocol == IPPROTO_UDP && !ip_is_fragment(&header.ip) &&
 			  ip_hdrlen(skb) == sizeof(header.ip);
-	return is_roce && get_unaligned_be16(header.raw + network_bytes(*network) +
+	return is_roce && get_unaligned_be16(header.raw + hcasim_network_header_len(*network) +
 					     offsetof(struct udphdr, dest)) == ROCE_V2_UDP_DPORT;
 }
 
 /* Give @port a copy of a frame, from its Ethernet header on. Never sleeps. */
-void hcasim_roce_arrive(struct hcasim_port *port, const struct sk_buff *skb,
-			enum rdma_network_type network)
+void hcasim_roce_rx_enqueue(struct hcasim_port *port, const struct sk_buff *skb,
+			    enum rdma_network_type network)
 {
 	int start = skb_network_offset(skb);
 	struct sk_buff *copy;
 
-	if (skb_queue_len_lockless(&port->arrivals) >= BACKLOG)
+	if (skb_queue_len_lockless(&port->rx_queue) >= BACKLOG)
 		return;
 	/* Not skb_copy(): nothing of the stack's may stay attached. */
 	copy = alloc_skb(NET_IP_ALIGN + ETH_HLEN + skb->len - start, GFP_ATOMIC | __GFP_NOWARN);
@@ -222,33 +225,33 @@ void hcasim_roce_arrive(struct hcasim_port *port, const struct sk_buff *skb,
 	skb_put_data(copy, eth_hdr(skb), ETH_HLEN);
 	skb_pull(copy, ETH_HLEN);
 	skb_copy_bits(skb, start, skb_put(copy, skb->len - start), skb->len - start);
-	*(struct arrival *)copy->cb = (struct arrival) {
+	*(struct hcasim_skb_cb *)copy->cb = (struct hcasim_skb_cb) {
 		.network = network,
 		.vlan_id = rdma_vlan_dev_vlan_id(skb->dev),
 	};
-	hcasim_port_arrive(port, copy);
+	hcasim_port_rx_enqueue(port, copy);
 }
 
 /* Returns HCASIM_RECEIVED, or what is wrong with the frame. */
 enum hcasim_counter hcasim_roce_receive(struct sk_buff *skb, struct hcasim_packet *pkt)
 {
-	const struct arrival *arrival = (const struct arrival *)skb->cb;
+	const struct hcasim_skb_cb *cb = (const struct hcasim_skb_cb *)skb->cb;
 	const u8 *grh_length = skb->data + offsetof(struct ib_grh, paylen);
-	unsigned int bth = bth_offset(arrival->network);
+	unsigned int bth = hcasim_bth_offset(cb->network);
 
 	/* The IP stack has cut off the Ethernet padding of v2. */
-	if (arrival->network == RDMA_NETWORK_ROCE_V1)
+	if (cb->network == RDMA_NETWORK_ROCE_V1)
 		skb_trim(skb, bth + get_unaligned_be16(grh_length));
 	if (!hcasim_packet_parse(pkt, skb->data + bth, (int)(skb->len - bth) - IB_ICRC_BYTES))
 		return HCASIM_MALFORMED;
-	if (icrc(skb, arrival->network) !=
+	if (hcasim_icrc(skb, cb->network) !=
 	    get_unaligned_le32(skb_tail_pointer(skb) - IB_ICRC_BYTES))
 		return HCASIM_BAD_ICRC;
 
-	pkt->network = arrival->network;
-	pkt->vlan_id = arrival->vlan_id;
+	pkt->network = cb->network;
+	pkt->vlan_id = cb->vlan_id;
 	pkt->global = skb->data;
 	memcpy(pkt->smac, eth_hdr(skb)->h_source, ETH_ALEN);
-	read_gids(skb->data, pkt->network, &pkt->sgid, &pkt->dgid);
+	hcasim_roce_read_gids(skb->data, pkt->network, &pkt->sgid, &pkt->dgid);
 	return HCASIM_RECEIVED;
 }

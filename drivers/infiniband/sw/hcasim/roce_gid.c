@@ -9,7 +9,7 @@
 /* Of all ports. Written under hcasim_lock. */
 static DEFINE_HASHTABLE(gids, 10);
 
-static u32 hash_of(const union ib_gid *gid)
+static u32 hcasim_gid_hash(const union ib_gid *gid)
 {
 	return jhash(gid, sizeof(*gid), 0);
 }
@@ -20,10 +20,10 @@ struct hcasim_port *hcasim_gid_owner(const union ib_gid *gid, enum rdma_network_
 {
 	struct hcasim_gid *entry;
 
-	hash_for_each_possible_rcu(gids, entry, hash, hash_of(gid))
+	hash_for_each_possible_rcu(gids, entry, hash, hcasim_gid_hash(gid))
 		if (entry->netdev == netdev && entry->network == network &&
 		    !memcmp(&entry->gid, gid, sizeof(*gid)) &&
-		    READ_ONCE(entry->port->end.state) == IB_PORT_ACTIVE)
+		    READ_ONCE(entry->port->phys.state) == IB_PORT_ACTIVE)
 			return entry->port;
 	return NULL;
 }
@@ -43,7 +43,7 @@ static int hcasim_add_gid(const struct ib_gid_attr *attr, void **context)
 	mutex_lock(&hcasim_lock);
 	err = xa_insert(&entry->port->gids, attr->index, entry, GFP_NOIO);
 	if (!err)
-		hash_add_rcu(gids, &entry->hash, hash_of(&entry->gid));
+		hash_add_rcu(gids, &entry->hash, hcasim_gid_hash(&entry->gid));
 	mutex_unlock(&hcasim_lock);
 	if (err)
 		kfree(entry);

@@ -17,19 +17,19 @@
 /* Ports that have an interface. Written under RTNL; also read under RCU. */
 static LIST_HEAD(bound_ports);
 
-static bool hears_multicast(struct hcasim_port *port, struct net_device *netdev,
-			    enum rdma_network_type network)
+static bool hcasim_roce_accepts_multicast(struct hcasim_port *port, struct net_device *netdev,
+					  enum rdma_network_type network)
 {
 	struct net_device *own = rcu_dereference(port->netdev);
 
-	if (!own || READ_ONCE(port->end.state) != IB_PORT_ACTIVE ||
+	if (!own || READ_ONCE(port->phys.state) != IB_PORT_ACTIVE ||
 	    port->type == (network == RDMA_NETWORK_ROCE_V1 ? HCASIM_ROCE_V2 : HCASIM_ROCE_V1))
 		return false;
 	return own == netdev || netdev_has_upper_dev_all_rcu(own, netdev);
 }
 
 /* Needs RCU. True if the frame was for a port, and for nobody else. */
-static bool take_frame(const struct sk_buff *skb)
+static bool hcasim_roce_steal_frame(const struct sk_buff *skb)
 {
 	enum rdma_network_type network;
 	struct hcasim_port *port;
@@ -44,27 +44,28 @@ static bool take_frame(const struct sk_buff *skb)
 		if (skb->pkt_type == PACKET_LOOPBACK)
 			return false;
 		list_for_each_entry_rcu(port, &bound_ports, bound_node)
-			if (hears_multicast(port, skb->dev, network))
-				hcasim_roce_arrive(port, skb, network);
+			if (hcasim_roce_accepts_multicast(port, skb->dev, network))
+				hcasim_roce_rx_enqueue(port, skb, network);
 		return false;
 	}
 	port = hcasim_gid_owner(&dgid, network, skb->dev);
 	if (port)
-		hcasim_roce_arrive(port, skb, network);
+		hcasim_roce_rx_enqueue(port, skb, network);
 	return port;
 }
 
-static int receive_v1(struct sk_buff *skb, struct net_device *netdev, struct packet_type *type,
-		      struct net_device *original)
+static int hcasim_roce_v1_rcv(struct sk_buff *skb, struct net_device *netdev,
+			      struct packet_type *type, struct net_device *original)
 {
-	take_frame(skb);
+	hcasim_roce_steal_frame(skb);
 	consume_skb(skb);
 	return NET_RX_SUCCESS;
 }
 
-static unsigned int receive_v2(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
+static unsigned int hcasim_roce_v2_hook(void *priv, struct sk_buff *skb,
+					const struct nf_hook_state *state)
 {
-	if (!take_frame(skb))
+	if (!hcasim_roce_steal_frame(skb))
 		return NF_ACCEPT;
 	consume_skb(skb);
 	return NF_STOLEN;
@@ -72,37 +73,37 @@ static unsigned int receive_v2(void *priv, struct sk_buff *skb, const struct nf_
 
 static struct packet_type v1_type = {
 	.type = cpu_to_be16(ETH_P_IBOE),
-	.func = receive_v1,
+	.func = hcasim_roce_v1_rcv,
 };
 
 /* Last, so that a test's own rules there can drop frames. */
 static const struct nf_hook_ops v2_hooks[] = {
 	{
-		.hook = receive_v2,
+		.hook = hcasim_roce_v2_hook,
 		.pf = NFPROTO_IPV4,
 		.hooknum = NF_INET_PRE_ROUTING,
 		.priority = NF_IP_PRI_LAST,
 	}, {
-		.hook = receive_v2,
+		.hook = hcasim_roce_v2_hook,
 		.pf = NFPROTO_IPV6,
 		.hooknum = NF_INET_PRE_ROUTING,
 		.priority = NF_IP6_PRI_LAST,
 	},
 };
 
-static int __net_init hook_namespace(struct net *net)
+static int __net_init hcasim_net_init(struct net *net)
 {
 	return nf_register_net_hooks(net, v2_hooks, ARRAY_SIZE(v2_hooks));
 }
 
-static void __net_exit unhook_namespace(struct net *net)
+static void __net_exit hcasim_net_exit(struct net *net)
 {
 	nf_unregister_net_hooks(net, v2_hooks, ARRAY_SIZE(v2_hooks));
 }
 
 static struct pernet_operations namespace_ops = {
-	.init = hook_namespace,
-	.exit = unhook_namespace,
+	.init = hcasim_net_init,
+	.exit = hcasim_net_exit,
 };
 
 /* Needs hcasim_lock. */
@@ -115,10 +116,10 @@ void hcasim_roce_follow_link(struct hcasim_port *port)
 		return;
 	netdev = rcu_dereference_protected(port->netdev, lockdep_is_held(&hcasim_lock));
 	up = port->hca->node.powered && netdev && netif_running(netdev) && netif_carrier_ok(netdev);
-	hcasim_end_set_state(&port->end, up ? IB_PORT_ACTIVE : IB_PORT_DOWN);
+	hcasim_phys_port_set_state(&port->phys, up ? IB_PORT_ACTIVE : IB_PORT_DOWN);
 }
 
-static void set_netdev(struct hcasim_port *port, struct net_device *netdev)
+static void hcasim_roce_set_netdev(struct hcasim_port *port, struct net_device *netdev)
 {
 	ASSERT_RTNL();
 	mutex_lock(&hcasim_lock);
@@ -127,16 +128,16 @@ static void set_netdev(struct hcasim_port *port, struct net_device *netdev)
 	mutex_unlock(&hcasim_lock);
 }
 
-static void unbind(struct hcasim_port *port)
+static void hcasim_roce_unbind_locked(struct hcasim_port *port)
 {
 	struct net_device *netdev = rtnl_dereference(port->netdev);
 
 	if (!netdev)
 		return;
-	set_netdev(port, NULL);
+	hcasim_roce_set_netdev(port, NULL);
 	list_del_rcu(&port->bound_node);
 	if (port->attached)
-		ib_device_set_netdev(port->hca->ibdev, NULL, port->end.num);
+		ib_device_set_netdev(port->hca->ibdev, NULL, port->phys.num);
 	dev_set_allmulti(netdev, -1);
 	synchronize_net();
 	dev_put(netdev);
@@ -145,11 +146,11 @@ static void unbind(struct hcasim_port *port)
 void hcasim_roce_unbind(struct hcasim_port *port)
 {
 	rtnl_lock();
-	unbind(port);
+	hcasim_roce_unbind_locked(port);
 	rtnl_unlock();
 }
 
-static int bind(struct hcasim_port *port, struct net_device *netdev)
+static int hcasim_roce_bind_locked(struct hcasim_port *port, struct net_device *netdev)
 {
 	struct hcasim_port *other;
 	int err;
@@ -165,9 +166,9 @@ static int bind(struct hcasim_port *port, struct net_device *netdev)
 	err = dev_set_allmulti(netdev, 1);
 	if (err)
 		return err;
-	unbind(port);
+	hcasim_roce_unbind_locked(port);
 	dev_hold(netdev);
-	set_netdev(port, netdev);
+	hcasim_roce_set_netdev(port, netdev);
 	list_add_tail_rcu(&port->bound_node, &bound_ports);
 	return 0;
 }
@@ -178,7 +179,7 @@ int hcasim_roce_bind(struct hcasim_port *port, const char *name)
 	int err;
 
 	rtnl_lock();
-	err = bind(port, __dev_get_by_name(current->nsproxy->net_ns, name));
+	err = hcasim_roce_bind_locked(port, __dev_get_by_name(current->nsproxy->net_ns, name));
 	rtnl_unlock();
 	return err;
 }
@@ -193,7 +194,7 @@ int hcasim_roce_attach(struct hcasim_port *port)
 		return 0;
 	rtnl_lock();
 	netdev = rtnl_dereference(port->netdev);
-	err = netdev ? ib_device_set_netdev(port->hca->ibdev, netdev, port->end.num) : -ENODEV;
+	err = netdev ? ib_device_set_netdev(port->hca->ibdev, netdev, port->phys.num) : -ENODEV;
 	port->attached = !err;
 	rtnl_unlock();
 	return err;
@@ -210,7 +211,7 @@ void hcasim_roce_detach(struct hcasim_port *port)
 	rtnl_unlock();
 }
 
-static int netdev_changed(struct notifier_block *block, unsigned long event, void *info)
+static int hcasim_netdev_event(struct notifier_block *block, unsigned long event, void *info)
 {
 	struct net_device *netdev = netdev_notifier_info_to_dev(info);
 	struct hcasim_port *port;
@@ -220,16 +221,16 @@ static int netdev_changed(struct notifier_block *block, unsigned long event, voi
 			continue;
 		/* The event also comes for an interface that only changes its namespace. */
 		if (event == NETDEV_UNREGISTER && netdev->reg_state != NETREG_REGISTERED)
-			unbind(port);
+			hcasim_roce_unbind_locked(port);
 		else if (event == NETDEV_UP || event == NETDEV_DOWN || event == NETDEV_CHANGE)
-			set_netdev(port, netdev);
+			hcasim_roce_set_netdev(port, netdev);
 		break;
 	}
 	return NOTIFY_DONE;
 }
 
 static struct notifier_block netdev_notifier = {
-	.notifier_call = netdev_changed,
+	.notifier_call = hcasim_netdev_event,
 };
 
 int hcasim_roce_init(void)

@@ -8,7 +8,7 @@ enum hcasim_send_failure {
 	HCASIM_SEND_WORKS,
 	HCASIM_SEND_NO_ROOM,
 	HCASIM_SEND_REFUSED,
-	HCASIM_SEND_COMPLETES_BADLY,
+	HCASIM_SEND_COMPLETION_ERROR,
 };
 
 /* Which of an HCA's coming sends fail. Posting may not sleep, so @lock guards it. */

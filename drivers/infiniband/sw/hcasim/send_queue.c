@@ -5,7 +5,7 @@
 
 #include "verbs.h"
 
-static bool supports(const struct hcasim_qp *qp, enum ib_wr_opcode opcode)
+static bool hcasim_qp_supports_opcode(const struct hcasim_qp *qp, enum ib_wr_opcode opcode)
 {
 	if (hcasim_is_xrc(qp))
 		return false;
@@ -27,8 +27,8 @@ static bool supports(const struct hcasim_qp *qp, enum ib_wr_opcode opcode)
 	}
 }
 
-static int copy_destination(struct hcasim_qp *qp, struct hcasim_send *send,
-			    const struct ib_ud_wr *wr)
+static int hcasim_send_copy_ud(struct hcasim_qp *qp, struct hcasim_send *send,
+			       const struct ib_ud_wr *wr)
 {
 	if (!wr->ah || wr->ah->device != qp->ibqp.device)
 		return -EINVAL;
@@ -40,10 +40,10 @@ static int copy_destination(struct hcasim_qp *qp, struct hcasim_send *send,
 	return send->ud.pkey_index < HCASIM_PKEYS ? 0 : -EINVAL;
 }
 
-static int copy_operands(struct hcasim_qp *qp, struct hcasim_send *send,
-			 const struct ib_send_wr *wr)
+static int hcasim_send_copy_operands(struct hcasim_qp *qp, struct hcasim_send *send,
+				     const struct ib_send_wr *wr)
 {
-	send->extra = wr->ex.imm_data;
+	send->imm_or_rkey = wr->ex.imm_data;
 	switch (wr->opcode) {
 	case IB_WR_RDMA_WRITE:
 	case IB_WR_RDMA_WRITE_WITH_IMM:
@@ -53,7 +53,7 @@ static int copy_operands(struct hcasim_qp *qp, struct hcasim_send *send,
 		return 0;
 	case IB_WR_SEND_WITH_INV:
 	case IB_WR_LOCAL_INV:
-		send->extra = cpu_to_be32(wr->ex.invalidate_rkey);
+		send->imm_or_rkey = cpu_to_be32(wr->ex.invalidate_rkey);
 		return 0;
 	case IB_WR_REG_MR:
 		send->reg.iova = reg_wr(wr)->mr->iova;
@@ -62,12 +62,13 @@ static int copy_operands(struct hcasim_qp *qp, struct hcasim_send *send,
 		send->reg.access = reg_wr(wr)->access;
 		return 0;
 	default:
-		return hcasim_is_datagram(qp) ? copy_destination(qp, send, ud_wr(wr)) : 0;
+		return hcasim_is_datagram(qp) ? hcasim_send_copy_ud(qp, send, ud_wr(wr)) : 0;
 	}
 }
 
 /* A program posts by system call, so its memory is at hand and we may sleep. */
-static int copy_inline(struct hcasim_qp *qp, struct hcasim_send *send, const struct ib_sge *sge)
+static int hcasim_send_copy_inline(struct hcasim_qp *qp, struct hcasim_send *send,
+				   const struct ib_sge *sge)
 {
 	void *to = send->sge;
 	unsigned int i;
@@ -81,7 +82,7 @@ static int copy_inline(struct hcasim_qp *qp, struct hcasim_send *send, const str
 	return 0;
 }
 
-static struct hcasim_send *send_alloc(const struct ib_send_wr *wr, size_t extra_bytes)
+static struct hcasim_send *hcasim_send_alloc(const struct ib_send_wr *wr, size_t extra_bytes)
 {
 	struct hcasim_send *send = kzalloc(sizeof(*send) + extra_bytes, GFP_ATOMIC);
 
@@ -93,7 +94,7 @@ static struct hcasim_send *send_alloc(const struct ib_send_wr *wr, size_t extra_
 	return send;
 }
 
-static struct hcasim_send *send_create(struct hcasim_qp *qp, const struct ib_send_wr *wr)
+static struct hcasim_send *hcasim_send_create(struct hcasim_qp *qp, const struct ib_send_wr *wr)
 {
 	bool has_data = wr->opcode != IB_WR_REG_MR && wr->opcode != IB_WR_LOCAL_INV;
 	bool is_inline = wr->send_flags & IB_SEND_INLINE;
@@ -102,7 +103,7 @@ static struct hcasim_send *send_create(struct hcasim_qp *qp, const struct ib_sen
 	u64 length = 0;
 	int err;
 
-	if (!supports(qp, wr->opcode) || num_sge > qp->attr.cap.max_send_sge)
+	if (!hcasim_qp_supports_opcode(qp, wr->opcode) || num_sge > qp->attr.cap.max_send_sge)
 		return ERR_PTR(-EINVAL);
 	for (i = 0; i < num_sge; i++)
 		length += wr->sg_list[i].length;
@@ -110,14 +111,14 @@ static struct hcasim_send *send_create(struct hcasim_qp *qp, const struct ib_sen
 	    (is_inline && wr->opcode == IB_WR_RDMA_READ))
 		return ERR_PTR(-EINVAL);
 
-	send = send_alloc(wr, is_inline ? length : num_sge * sizeof(struct ib_sge));
+	send = hcasim_send_alloc(wr, is_inline ? length : num_sge * sizeof(struct ib_sge));
 	if (IS_ERR(send))
 		return send;
 	send->length = length;
 	send->num_sge = num_sge;
-	err = copy_operands(qp, send, wr);
+	err = hcasim_send_copy_operands(qp, send, wr);
 	if (!err && is_inline)
-		err = copy_inline(qp, send, wr->sg_list);
+		err = hcasim_send_copy_inline(qp, send, wr->sg_list);
 	else if (!err)
 		memcpy(send->sge, wr->sg_list, flex_array_size(send, sge, num_sge));
 	if (err) {
@@ -128,7 +129,8 @@ static struct hcasim_send *send_create(struct hcasim_qp *qp, const struct ib_sen
 }
 
 /* QP 0 and IPoIB's datagrams are spared: a test needs its fabric. */
-static struct hcasim_send *send_create_or_fail(struct hcasim_qp *qp, const struct ib_send_wr *wr)
+static struct hcasim_send *hcasim_send_create_or_fail(struct hcasim_qp *qp,
+						      const struct ib_send_wr *wr)
 {
 	enum hcasim_send_failure failure = HCASIM_SEND_WORKS;
 	struct hcasim_send *send;
@@ -139,27 +141,28 @@ static struct hcasim_send *send_create_or_fail(struct hcasim_qp *qp, const struc
 		return ERR_PTR(-ENOMEM);
 	if (failure == HCASIM_SEND_REFUSED)
 		return ERR_PTR(-EIO);
-	send = send_create(qp, wr);
-	if (!IS_ERR(send) && failure == HCASIM_SEND_COMPLETES_BADLY)
+	send = hcasim_send_create(qp, wr);
+	if (!IS_ERR(send) && failure == HCASIM_SEND_COMPLETION_ERROR)
 		send->status = IB_WC_LOC_QP_OP_ERR;
 	return send;
 }
 
-static struct hcasim_send *send_prepare(struct hcasim_qp *qp, const struct ib_send_wr *wr)
+static struct hcasim_send *hcasim_send_prepare(struct hcasim_qp *qp, const struct ib_send_wr *wr)
 {
 	struct hcasim_send *send;
 
 	if (READ_ONCE(qp->attr.qp_state) != IB_QPS_ERR)
-		return send_create_or_fail(qp, wr);
+		return hcasim_send_create_or_fail(qp, wr);
 	/* To drain a QP, consumers post requests that would make no sense if they ran. */
-	send = send_alloc(wr, 0);
+	send = hcasim_send_alloc(wr, 0);
 	if (!IS_ERR(send))
 		send->status = IB_WC_WR_FLUSH_ERR;
 	return send;
 }
 
 /* Moves requests from @batch to the queue, and *@wr on with them. */
-static int enqueue(struct hcasim_qp *qp, struct list_head *batch, const struct ib_send_wr **wr)
+static int hcasim_sq_enqueue(struct hcasim_qp *qp, struct list_head *batch,
+			     const struct ib_send_wr **wr)
 {
 	unsigned long flags;
 	int err;
@@ -191,12 +194,12 @@ static int hcasim_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	int err = 0;
 
 	for (each = wr; each && !err; each = each->next) {
-		send = send_prepare(qp, each);
+		send = hcasim_send_prepare(qp, each);
 		err = PTR_ERR_OR_ZERO(send);
 		if (!err)
 			list_add_tail(&send->list, &batch);
 	}
-	err = enqueue(qp, &batch, &wr) ?: err;
+	err = hcasim_sq_enqueue(qp, &batch, &wr) ?: err;
 	if (err)
 		*bad_wr = wr;
 	list_for_each_entry_safe(send, next, &batch, list)
@@ -212,7 +215,7 @@ void hcasim_send_fetch(struct hcasim_qp *qp)
 	spin_unlock_irq(&qp->sq_lock);
 }
 
-static void send_free(struct hcasim_qp *qp, struct hcasim_send *send)
+static void hcasim_send_free(struct hcasim_qp *qp, struct hcasim_send *send)
 {
 	list_del(&send->list);
 	kfree(send);
@@ -221,7 +224,7 @@ static void send_free(struct hcasim_qp *qp, struct hcasim_send *send)
 	spin_unlock_irq(&qp->sq_lock);
 }
 
-static enum ib_wc_opcode completion_opcode(enum ib_wr_opcode opcode)
+static enum ib_wc_opcode hcasim_wc_opcode(enum ib_wr_opcode opcode)
 {
 	switch (opcode) {
 	case IB_WR_RDMA_WRITE:
@@ -244,13 +247,13 @@ void hcasim_send_complete(struct hcasim_qp *qp, struct hcasim_send *send, enum i
 	struct ib_wc wc = {
 		.wr_id = send->wr_id,
 		.status = status,
-		.opcode = completion_opcode(send->opcode),
+		.opcode = hcasim_wc_opcode(send->opcode),
 		.byte_len = send->length,
 		.qp = &qp->ibqp,
 		.port_num = qp->attr.port_num,
 	};
 
-	send_free(qp, send);
+	hcasim_send_free(qp, send);
 	if (signal)
 		hcasim_cq_push(qp->ibqp.send_cq, &wc, false);
 }
@@ -270,7 +273,7 @@ void hcasim_send_clear(struct hcasim_qp *qp)
 
 	hcasim_send_fetch(qp);
 	list_for_each_entry_safe(send, next, &qp->req.active, list)
-		send_free(qp, send);
+		hcasim_send_free(qp, send);
 }
 
 const struct ib_device_ops hcasim_send_ops = {

@@ -11,31 +11,32 @@
 #define NOTICE_INFO		4
 #define TRAP_LINK_CHANGE	128
 
-static bool is_set(const struct ib_smp *smp)
+static bool hcasim_smp_is_set(const struct ib_smp *smp)
 {
 	return smp->method == IB_MGMT_METHOD_SET;
 }
 
-static void announce(struct hcasim_end *end, bool changed, enum ib_event_type type)
+static void hcasim_sma_event_if(struct hcasim_phys_port *phys, bool changed,
+				enum ib_event_type type)
 {
-	if (changed && !hcasim_is_switch(end->node))
-		hcasim_port_event(end_to_port(end), type);
+	if (changed && !hcasim_is_switch(phys->node))
+		hcasim_port_event(phys_to_port(phys), type);
 }
 
 /* The port that holds the GUIDs and P_Keys for packets that arrive @at. */
-static struct hcasim_end *end_port(struct hcasim_end *at)
+static struct hcasim_phys_port *hcasim_sma_end_port(struct hcasim_phys_port *at)
 {
-	return hcasim_is_switch(at->node) ? at->node->ends[0] : at;
+	return hcasim_is_switch(at->node) ? at->node->phys_ports[0] : at;
 }
 
-static struct hcasim_end *numbered_port(struct hcasim_end *at, u32 num)
+static struct hcasim_phys_port *hcasim_sma_port_by_number(struct hcasim_phys_port *at, u32 num)
 {
 	if (num > at->node->port_count)
 		return NULL;
-	return num ? at->node->ends[num] : end_port(at);
+	return num ? at->node->phys_ports[num] : hcasim_sma_end_port(at);
 }
 
-static u16 node_info(struct hcasim_end *at, struct ib_smp *smp)
+static u16 hcasim_sma_node_info(struct hcasim_phys_port *at, struct ib_smp *smp)
 {
 	struct ib_node_info info = {
 		.base_version = IB_MGMT_BASE_VERSION,
@@ -44,64 +45,65 @@ static u16 node_info(struct hcasim_end *at, struct ib_smp *smp)
 		.num_ports = at->node->port_count,
 		.sys_guid = at->node->guid,
 		.node_guid = at->node->guid,
-		.port_guid = end_port(at)->guids[0],
+		.port_guid = hcasim_sma_end_port(at)->guids[0],
 		.partition_cap = cpu_to_be16(HCASIM_PKEYS),
 		.device_id = cpu_to_be16(PRODUCT_ID),
 		.local_port_num = at->num,
 	};
 
-	if (is_set(smp))
+	if (hcasim_smp_is_set(smp))
 		return IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB;
 	memcpy(smp->data, &info, sizeof(info));
 	return 0;
 }
 
-static u16 node_description(struct hcasim_end *at, struct ib_smp *smp)
+static u16 hcasim_sma_node_description(struct hcasim_phys_port *at, struct ib_smp *smp)
 {
-	if (is_set(smp))
+	if (hcasim_smp_is_set(smp))
 		return IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB;
 	memcpy(smp->data, at->node->description, sizeof(at->node->description));
 	return 0;
 }
 
-static bool may_enter(const struct hcasim_end *end, u8 state, u8 phys_state)
+static bool hcasim_sma_state_is_allowed(const struct hcasim_phys_port *phys, u8 state,
+					u8 phys_state)
 {
 	if (phys_state > IB_PORT_PHYS_STATE_DISABLED)
 		return false;
 	if (state == IB_PORT_ARMED || state == IB_PORT_ACTIVE)
-		return end->state == state - 1;
+		return phys->state == state - 1;
 	return state == IB_PORT_NOP || state == IB_PORT_DOWN;
 }
 
-static void enter(struct hcasim_end *end, u8 state, u8 phys_state)
+static void hcasim_sma_set_state(struct hcasim_phys_port *phys, u8 state, u8 phys_state)
 {
 	/* A switch's own port has no link. */
-	if (!end->num)
+	if (!phys->num)
 		return;
 	if (phys_state)
-		end->disabled = phys_state == IB_PORT_PHYS_STATE_DISABLED;
+		phys->disabled = phys_state == IB_PORT_PHYS_STATE_DISABLED;
 	if (state == IB_PORT_DOWN || phys_state) {
-		hcasim_link_down(end);
-		hcasim_link_train(end);
+		hcasim_link_down(phys);
+		hcasim_link_train(phys);
 	} else if (state != IB_PORT_NOP) {
-		hcasim_end_set_state(end, state);
+		hcasim_phys_port_set_state(phys, state);
 	}
 }
 
-static u8 sm_sl(const struct ib_port_info *info)
+static u8 hcasim_sm_sl(const struct ib_port_info *info)
 {
 	return info->neighbormtu_mastersmsl & 0xf;
 }
 
-static u16 set_port_info(struct hcasim_end *end, const struct ib_port_info *new)
+static u16 hcasim_sma_set_port_info(struct hcasim_phys_port *phys, const struct ib_port_info *new)
 {
 	u8 phys_state = new->portphysstate_linkdown >> 4;
 	u8 state = new->linkspeed_portstate & 0xf;
 	u8 mtu = new->neighbormtu_mastersmsl >> 4;
-	struct ib_port_info *info = &end->info;
+	struct ib_port_info *info = &phys->info;
 	struct ib_port_info old = *info;
 
-	if (!may_enter(end, state, phys_state) || mtu > IB_MTU_4096 ||
+	if (!hcasim_sma_state_is_allowed(phys, state, phys_state) || mtu > IB_MTU_4096 ||
 	    be16_to_cpu(new->lid) >= HCASIM_MULTICAST_LID ||
 	    be16_to_cpu(new->sm_lid) >= HCASIM_MULTICAST_LID)
 		return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;
@@ -112,47 +114,52 @@ static u16 set_port_info(struct hcasim_end *end, const struct ib_port_info *new)
 	info->sm_lid = new->sm_lid;
 	info->mkey_lease_period = new->mkey_lease_period;
 	info->mkeyprot_resv_lmc = new->mkeyprot_resv_lmc;
-	info->neighbormtu_mastersmsl = (mtu ?: old.neighbormtu_mastersmsl >> 4) << 4 | sm_sl(new);
+	info->neighbormtu_mastersmsl = (mtu ?: old.neighbormtu_mastersmsl >> 4) << 4 |
+				       hcasim_sm_sl(new);
 	info->vl_high_limit = new->vl_high_limit;
 	info->vlstallcnt_hoqlife = new->vlstallcnt_hoqlife;
 	info->clientrereg_resv_subnetto = new->clientrereg_resv_subnetto & ~CLIENT_REREGISTER;
 	info->localphyerrors_overrunerrors = new->localphyerrors_overrunerrors;
 
-	announce(end, info->gid_prefix != old.gid_prefix, IB_EVENT_GID_CHANGE);
-	announce(end, info->lid != old.lid || (info->mkeyprot_resv_lmc ^ old.mkeyprot_resv_lmc) & 7,
-		 IB_EVENT_LID_CHANGE);
-	announce(end, info->sm_lid != old.sm_lid || sm_sl(info) != sm_sl(&old), IB_EVENT_SM_CHANGE);
-	announce(end, new->clientrereg_resv_subnetto & CLIENT_REREGISTER,
-		 IB_EVENT_CLIENT_REREGISTER);
-	enter(end, state, phys_state);
+	hcasim_sma_event_if(phys, info->gid_prefix != old.gid_prefix, IB_EVENT_GID_CHANGE);
+	hcasim_sma_event_if(phys, info->lid != old.lid ||
+			    (info->mkeyprot_resv_lmc ^ old.mkeyprot_resv_lmc) & 7,
+			    IB_EVENT_LID_CHANGE);
+	hcasim_sma_event_if(phys,
+			    info->sm_lid != old.sm_lid || hcasim_sm_sl(info) != hcasim_sm_sl(&old),
+			    IB_EVENT_SM_CHANGE);
+	hcasim_sma_event_if(phys, new->clientrereg_resv_subnetto &CLIENT_REREGISTER,
+			    IB_EVENT_CLIENT_REREGISTER);
+	hcasim_sma_set_state(phys, state, phys_state);
 	return 0;
 }
 
-static u16 port_info(struct hcasim_end *at, struct ib_smp *smp)
+static u16 hcasim_sma_port_info(struct hcasim_phys_port *at, struct ib_smp *smp)
 {
 	/* The top bit says that the manager knows of extended link speeds. */
-	struct hcasim_end *end = numbered_port(at, be32_to_cpu(smp->attr_mod) & ~BIT(31));
+	struct hcasim_phys_port *phys =
+		hcasim_sma_port_by_number(at, be32_to_cpu(smp->attr_mod) & ~BIT(31));
 	struct ib_port_info info;
 	u16 status = 0;
 
-	if (!end)
+	if (!phys)
 		return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;
-	if (is_set(smp)) {
+	if (hcasim_smp_is_set(smp)) {
 		memcpy(&info, smp->data, sizeof(info));
-		status = set_port_info(end, &info);
+		status = hcasim_sma_set_port_info(phys, &info);
 	}
-	info = end->info;
+	info = phys->info;
 	info.local_port_num = at->num;
-	info.linkspeed_portstate |= end->state;
-	info.portphysstate_linkdown |= hcasim_end_phys_state(end) << 4;
+	info.linkspeed_portstate |= phys->state;
+	info.portphysstate_linkdown |= hcasim_port_phys_state(phys) << 4;
 	memcpy(smp->data, &info, sizeof(info));
 	return status;
 }
 
 /* Get or set a table. True if that changed it. */
-static bool exchange(struct ib_smp *smp, void *table, size_t size)
+static bool hcasim_sma_get_or_set_table(struct ib_smp *smp, void *table, size_t size)
 {
-	bool changed = is_set(smp) && memcmp(table, smp->data, size);
+	bool changed = hcasim_smp_is_set(smp) && memcmp(table, smp->data, size);
 
 	if (changed)
 		memcpy(table, smp->data, size);
@@ -160,55 +167,60 @@ static bool exchange(struct ib_smp *smp, void *table, size_t size)
 	return changed;
 }
 
-static u16 pkey_table(struct hcasim_end *end, struct ib_smp *smp)
+static u16 hcasim_sma_pkey_table(struct hcasim_phys_port *phys, struct ib_smp *smp)
 {
 	if (smp->attr_mod)
 		return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;
-	announce(end, exchange(smp, end->pkeys, sizeof(end->pkeys)), IB_EVENT_PKEY_CHANGE);
+	hcasim_sma_event_if(phys,
+			    hcasim_sma_get_or_set_table(smp, phys->pkeys, sizeof(phys->pkeys)),
+			    IB_EVENT_PKEY_CHANGE);
 	return 0;
 }
 
-static u16 guid_info(struct hcasim_end *end, struct ib_smp *smp)
+static u16 hcasim_sma_guid_info(struct hcasim_phys_port *phys, struct ib_smp *smp)
 {
 	if (smp->attr_mod)
 		return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;
 	/* The first is the port's own, and cannot be set. */
-	memcpy(smp->data, end->guids, sizeof(end->guids[0]));
-	announce(end, exchange(smp, end->guids, sizeof(end->guids)), IB_EVENT_GID_CHANGE);
+	memcpy(smp->data, phys->guids, sizeof(phys->guids[0]));
+	hcasim_sma_event_if(phys,
+			    hcasim_sma_get_or_set_table(smp, phys->guids, sizeof(phys->guids)),
+			    IB_EVENT_GID_CHANGE);
 	return 0;
 }
 
 /* Kept for the manager to read back: there is only one data lane. */
-static u16 sl_to_vl_table(struct hcasim_end *at, struct ib_smp *smp)
+static u16 hcasim_sma_sl_to_vl_table(struct hcasim_phys_port *at, struct ib_smp *smp)
 {
-	struct hcasim_end *end = numbered_port(at, be32_to_cpu(smp->attr_mod) & 0xff);
+	struct hcasim_phys_port *phys =
+		hcasim_sma_port_by_number(at, be32_to_cpu(smp->attr_mod) & 0xff);
 
-	if (!end)
+	if (!phys)
 		return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;
-	exchange(smp, end->sl_to_vl, sizeof(end->sl_to_vl));
+	hcasim_sma_get_or_set_table(smp, phys->sl_to_vl, sizeof(phys->sl_to_vl));
 	return 0;
 }
 
-static u16 answer(struct hcasim_end *at, struct ib_smp *smp)
+static u16 hcasim_sma_attribute(struct hcasim_phys_port *at, struct ib_smp *smp)
 {
 	if (smp->class_version != 1)
 		return IB_MGMT_MAD_STATUS_BAD_VERSION;
-	if (!is_set(smp))
+	if (!hcasim_smp_is_set(smp))
 		memset(smp->data, 0, sizeof(smp->data));
 
 	switch (smp->attr_id) {
 	case IB_SMP_ATTR_NODE_INFO:
-		return node_info(at, smp);
+		return hcasim_sma_node_info(at, smp);
 	case IB_SMP_ATTR_NODE_DESC:
-		return node_description(at, smp);
+		return hcasim_sma_node_description(at, smp);
 	case IB_SMP_ATTR_PORT_INFO:
-		return port_info(at, smp);
+		return hcasim_sma_port_info(at, smp);
 	case IB_SMP_ATTR_PKEY_TABLE:
-		return pkey_table(end_port(at), smp);
+		return hcasim_sma_pkey_table(hcasim_sma_end_port(at), smp);
 	case IB_SMP_ATTR_GUID_INFO:
-		return guid_info(end_port(at), smp);
+		return hcasim_sma_guid_info(hcasim_sma_end_port(at), smp);
 	case IB_SMP_ATTR_SL_TO_VL_TABLE:
-		return sl_to_vl_table(at, smp);
+		return hcasim_sma_sl_to_vl_table(at, smp);
 	}
 	if (hcasim_is_switch(at->node))
 		return hcasim_switch_attribute(to_switch(at->node), smp);
@@ -216,16 +228,16 @@ static u16 answer(struct hcasim_end *at, struct ib_smp *smp)
 }
 
 /* Turn an SMP that arrived @at into its response. Returns what process_mad does. */
-int hcasim_sma(struct hcasim_end *at, struct ib_smp *smp)
+int hcasim_sma(struct hcasim_phys_port *at, struct ib_smp *smp)
 {
 	if (smp->method == IB_MGMT_METHOD_TRAP_REPRESS)
 		return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
 	/* These are for a manager on this port. */
-	if ((smp->method != IB_MGMT_METHOD_GET && !is_set(smp)) ||
+	if ((smp->method != IB_MGMT_METHOD_GET && !hcasim_smp_is_set(smp)) ||
 	    smp->attr_id == IB_SMP_ATTR_SM_INFO)
 		return IB_MAD_RESULT_SUCCESS;
 
-	smp->status = cpu_to_be16(answer(at, smp));
+	smp->status = cpu_to_be16(hcasim_sma_attribute(at, smp));
 	smp->method = IB_MGMT_METHOD_GET_RESP;
 	if (smp->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE)
 		smp->status |= IB_SMP_DIRECTION;
@@ -233,7 +245,7 @@ int hcasim_sma(struct hcasim_end *at, struct ib_smp *smp)
 }
 
 /* Sent once: a manager that misses it finds the change in its next sweep. */
-static void trap(struct hcasim_end *from, struct ib_mad_notice_attr *notice)
+static void hcasim_send_trap(struct hcasim_phys_port *from, struct ib_mad_notice_attr *notice)
 {
 	static u64 last_tid;
 	struct ib_smp smp = {
@@ -260,18 +272,18 @@ void hcasim_trap_link(struct hcasim_switch *sw)
 		.trap_num = cpu_to_be16(TRAP_LINK_CHANGE),
 	};
 
-	put_unaligned_be16(hcasim_lid(&sw->ends[0]), notice.details.raw_data.details);
-	trap(&sw->ends[0], &notice);
+	put_unaligned_be16(hcasim_lid(&sw->phys_ports[0]), notice.details.raw_data.details);
+	hcasim_send_trap(&sw->phys_ports[0], &notice);
 }
 
-void hcasim_trap_capabilities(struct hcasim_end *end)
+void hcasim_trap_capabilities(struct hcasim_phys_port *phys)
 {
 	struct ib_mad_notice_attr notice = {
 		.generic_type = NOTICE_GENERIC | NOTICE_INFO,
 		.trap_num = IB_NOTICE_TRAP_CAP_MASK_CHG,
-		.details.ntc_144.lid = end->info.lid,
-		.details.ntc_144.new_cap_mask = end->info.cap_mask,
+		.details.ntc_144.lid = phys->info.lid,
+		.details.ntc_144.new_cap_mask = phys->info.cap_mask,
 	};
 
-	trap(end, &notice);
+	hcasim_send_trap(phys, &notice);
 }

@@ -26,12 +26,12 @@ void hcasim_switch_add(struct hcasim_switch *sw, const char *name)
 	sw->node.port_count = HCASIM_SWITCH_PORTS;
 	sw->node.powered = true;
 	for (num = 0; num <= HCASIM_SWITCH_PORTS; num++) {
-		sw->node.ends[num] = &sw->ends[num];
-		sw->ends[num].node = &sw->node;
-		sw->ends[num].num = num;
-		hcasim_end_reset(&sw->ends[num]);
+		sw->node.phys_ports[num] = &sw->phys_ports[num];
+		sw->phys_ports[num].node = &sw->node;
+		sw->phys_ports[num].num = num;
+		hcasim_phys_port_reset(&sw->phys_ports[num]);
 	}
-	sw->ends[0].state = IB_PORT_ACTIVE;
+	sw->phys_ports[0].state = IB_PORT_ACTIVE;
 	memset(sw->unicast, NO_PORT, sizeof(sw->unicast));
 	list_add(&sw->list, &switches);
 }
@@ -41,9 +41,9 @@ void hcasim_switch_remove(struct hcasim_switch *sw)
 	unsigned int num;
 
 	/* A switch that loses power sends no traps. */
-	sw->ends[0].info.sm_lid = 0;
+	sw->phys_ports[0].info.sm_lid = 0;
 	for (num = 1; num <= HCASIM_SWITCH_PORTS; num++)
-		hcasim_cable_pull(&sw->ends[num]);
+		hcasim_cable_pull(&sw->phys_ports[num]);
 	list_del(&sw->list);
 }
 
@@ -57,28 +57,28 @@ struct hcasim_switch *hcasim_switch_find(const char *name)
 	return NULL;
 }
 
-static void count(struct hcasim_traffic *traffic, const struct sk_buff *skb)
+static void hcasim_switch_count(struct hcasim_traffic *traffic, const struct sk_buff *skb)
 {
 	traffic->packets++;
 	traffic->bytes += skb->len;
 }
 
-static void send_out(struct hcasim_switch *sw, unsigned int num, struct sk_buff *skb)
+static void hcasim_switch_transmit(struct hcasim_switch *sw, unsigned int num, struct sk_buff *skb)
 {
 	struct sk_buff *copy;
 
-	if (!num || num > HCASIM_SWITCH_PORTS || !hcasim_ib_may_pass(&sw->ends[num], skb))
+	if (!num || num > HCASIM_SWITCH_PORTS || !hcasim_ib_may_pass(&sw->phys_ports[num], skb))
 		return;
 	copy = skb_clone(skb, GFP_NOIO);
 	if (!copy)
 		return;
-	count(&sw->out[num], skb);
-	hcasim_port_arrive(end_to_port(sw->ends[num].peer), copy);
+	hcasim_switch_count(&sw->out[num], skb);
+	hcasim_port_rx_enqueue(phys_to_port(sw->phys_ports[num].peer), copy);
 }
 
 /* Paths that are partly routed by LID are not simulated. */
-static void route_directed(struct hcasim_switch *sw, struct hcasim_end *in, struct sk_buff *skb,
-			   struct ib_smp *smp)
+static void hcasim_switch_route_directed(struct hcasim_switch *sw, struct hcasim_phys_port *in,
+					 struct sk_buff *skb, struct ib_smp *smp)
 {
 	if (smp->dr_slid != IB_LID_PERMISSIVE || smp->dr_dlid != IB_LID_PERMISSIVE ||
 	    smp->hop_cnt >= IB_SMP_MAX_PATH_HOPS || !smp->hop_ptr || smp->hop_ptr > smp->hop_cnt)
@@ -87,18 +87,18 @@ static void route_directed(struct hcasim_switch *sw, struct hcasim_end *in, stru
 	if (ib_get_smp_direction(smp)) {
 		/* The switch's own response already points at the way back. */
 		if (!in->num || --smp->hop_ptr)
-			send_out(sw, smp->return_path[smp->hop_ptr], skb);
+			hcasim_switch_transmit(sw, smp->return_path[smp->hop_ptr], skb);
 		return;
 	}
 	smp->return_path[smp->hop_ptr] = in->num;
 	if (smp->hop_ptr < smp->hop_cnt)
-		send_out(sw, smp->initial_path[++smp->hop_ptr], skb);
+		hcasim_switch_transmit(sw, smp->initial_path[++smp->hop_ptr], skb);
 	else if (hcasim_sma(in, smp) & IB_MAD_RESULT_REPLY)
-		hcasim_ib_send_smp(&sw->ends[0], HCASIM_PERMISSIVE_LID, smp);
+		hcasim_ib_send_smp(&sw->phys_ports[0], HCASIM_PERMISSIVE_LID, smp);
 }
 
-static void route_multicast(struct hcasim_switch *sw, struct hcasim_end *in, struct sk_buff *skb,
-			    unsigned int index)
+static void hcasim_switch_route_multicast(struct hcasim_switch *sw, struct hcasim_phys_port *in,
+					  struct sk_buff *skb, unsigned int index)
 {
 	unsigned long ports;
 	unsigned int num;
@@ -107,10 +107,11 @@ static void route_multicast(struct hcasim_switch *sw, struct hcasim_end *in, str
 		return;
 	ports = be16_to_cpu(sw->multicast[index]) & ~BIT(in->num);
 	for_each_set_bit(num, &ports, HCASIM_SWITCH_PORTS + 1)
-		send_out(sw, num, skb);
+		hcasim_switch_transmit(sw, num, skb);
 }
 
-static void route(struct hcasim_switch *sw, struct hcasim_end *in, struct sk_buff *skb)
+static void hcasim_switch_route(struct hcasim_switch *sw, struct hcasim_phys_port *in,
+				struct sk_buff *skb)
 {
 	struct hcasim_packet pkt = {};
 	struct ib_smp *smp = NULL;
@@ -122,29 +123,29 @@ static void route(struct hcasim_switch *sw, struct hcasim_end *in, struct sk_buf
 
 	if (pkt.dlid == HCASIM_PERMISSIVE_LID) {
 		if (smp && smp->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE)
-			route_directed(sw, in, skb, smp);
+			hcasim_switch_route_directed(sw, in, skb, smp);
 	} else if (hcasim_is_multicast_lid(pkt.dlid)) {
-		route_multicast(sw, in, skb, pkt.dlid - HCASIM_MULTICAST_LID);
-	} else if (hcasim_owns_lid(&sw->ends[0], pkt.dlid)) {
+		hcasim_switch_route_multicast(sw, in, skb, pkt.dlid - HCASIM_MULTICAST_LID);
+	} else if (hcasim_owns_lid(&sw->phys_ports[0], pkt.dlid)) {
 		if (smp && smp->mgmt_class == IB_MGMT_CLASS_SUBN_LID_ROUTED &&
 		    hcasim_sma(in, smp) & IB_MAD_RESULT_REPLY)
-			hcasim_ib_send_smp(&sw->ends[0], pkt.slid, smp);
+			hcasim_ib_send_smp(&sw->phys_ports[0], pkt.slid, smp);
 	} else if (pkt.dlid <= sw->top_lid) {
-		send_out(sw, sw->unicast[pkt.dlid], skb);
+		hcasim_switch_transmit(sw, sw->unicast[pkt.dlid], skb);
 	}
 }
 
 /* Takes @skb. @in is port 0 for what the switch itself sends. */
-void hcasim_switch_receive(struct hcasim_end *in, struct sk_buff *skb)
+void hcasim_switch_receive(struct hcasim_phys_port *in, struct sk_buff *skb)
 {
 	struct hcasim_switch *sw = to_switch(in->node);
 
-	count(&sw->in[in->num], skb);
-	route(sw, in, skb);
+	hcasim_switch_count(&sw->in[in->num], skb);
+	hcasim_switch_route(sw, in, skb);
 	consume_skb(skb);
 }
 
-static u16 switch_info(struct hcasim_switch *sw, struct ib_smp *smp)
+static u16 hcasim_switch_info_attribute(struct hcasim_switch *sw, struct ib_smp *smp)
 {
 	struct switch_info info;
 
@@ -168,7 +169,7 @@ static u16 switch_info(struct hcasim_switch *sw, struct ib_smp *smp)
 	return 0;
 }
 
-static u16 table_block(struct ib_smp *smp, void *table, size_t size)
+static u16 hcasim_switch_table_block(struct ib_smp *smp, void *table, size_t size)
 {
 	u32 block = be32_to_cpu(smp->attr_mod);
 
@@ -187,34 +188,34 @@ u16 hcasim_switch_attribute(struct hcasim_switch *sw, struct ib_smp *smp)
 {
 	switch (smp->attr_id) {
 	case IB_SMP_ATTR_SWITCH_INFO:
-		return switch_info(sw, smp);
+		return hcasim_switch_info_attribute(sw, smp);
 	case IB_SMP_ATTR_LINEAR_FORWARD_TABLE:
-		return table_block(smp, sw->unicast, sizeof(sw->unicast));
+		return hcasim_switch_table_block(smp, sw->unicast, sizeof(sw->unicast));
 	case IB_SMP_ATTR_MCAST_FORWARD_TABLE:
-		return table_block(smp, sw->multicast, sizeof(sw->multicast));
+		return hcasim_switch_table_block(smp, sw->multicast, sizeof(sw->multicast));
 	}
 	return IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB;
 }
 
 /* Give an HCA's port another base LID behind the manager's back, and forward that to it. */
-int hcasim_switch_move_lid(struct hcasim_end *end, u16 lid)
+int hcasim_switch_move_lid(struct hcasim_phys_port *phys, u16 lid)
 {
-	unsigned int count = BIT(hcasim_lmc(end));
+	unsigned int count = BIT(hcasim_lmc(phys));
 	struct hcasim_switch *sw;
 
-	if (end->state != IB_PORT_ACTIVE)
+	if (phys->state != IB_PORT_ACTIVE)
 		return -ENETDOWN;
-	if (hcasim_path_bits(end, lid))
+	if (hcasim_path_bits(phys, lid))
 		return -EINVAL;
-	sw = to_switch(end->peer->node);
+	sw = to_switch(phys->peer->node);
 	if (lid <= sw->top_lid && memchr_inv(&sw->unicast[lid], NO_PORT, count))
 		return -EADDRINUSE;
 	/* Beyond the top, the table may hold anything. */
 	if (lid > sw->top_lid)
 		memset(&sw->unicast[sw->top_lid + 1], NO_PORT, lid - sw->top_lid - 1);
-	memset(&sw->unicast[round_down(hcasim_lid(end), count)], NO_PORT, count);
-	memset(&sw->unicast[lid], end->peer->num, count);
+	memset(&sw->unicast[round_down(hcasim_lid(phys), count)], NO_PORT, count);
+	memset(&sw->unicast[lid], phys->peer->num, count);
 	sw->top_lid = max_t(u16, sw->top_lid, lid + count - 1);
-	end->info.lid = cpu_to_be16(lid);
+	phys->info.lid = cpu_to_be16(lid);
 	return 0;
 }

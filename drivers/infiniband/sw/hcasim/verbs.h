@@ -61,7 +61,7 @@ struct hcasim_send {
 	enum ib_wr_opcode opcode;
 	unsigned int flags;
 	u32 length;
-	__be32 extra;
+	__be32 imm_or_rkey;
 	union {
 		struct {
 			struct rdma_ah_attr av;
@@ -104,11 +104,11 @@ struct hcasim_requester {
 	u8 retries;
 	u8 rnr_retries;
 	/* Has gone back to @unacked_psn, and has heard of no progress since. */
-	bool repeating;
-	enum { HCASIM_IDLE, HCASIM_AWAIT_ACK, HCASIM_AWAIT_RECEIVER } waiting;
+	bool retransmitting;
+	enum { HCASIM_IDLE, HCASIM_AWAIT_ACK, HCASIM_AWAIT_RNR_TIMER } waiting;
 	unsigned long deadline;
 	/* Past @deadline, the timer has let the packets that had come go first. */
-	bool yielded;
+	bool timeout_deferred;
 };
 
 struct hcasim_responder {
@@ -183,7 +183,7 @@ static inline struct hcasim_port *hcasim_qp_port(const struct hcasim_qp *qp)
 
 static inline u16 hcasim_qp_pkey(const struct hcasim_qp *qp)
 {
-	return be16_to_cpu(hcasim_qp_port(qp)->end.pkeys[qp->attr.pkey_index]);
+	return be16_to_cpu(hcasim_qp_port(qp)->phys.pkeys[qp->attr.pkey_index]);
 }
 
 static inline u32 hcasim_qp_mtu(const struct hcasim_qp *qp)
@@ -232,7 +232,7 @@ bool hcasim_mr_invalidate(struct ib_pd *pd, u32 key);
 
 /* multicast.c */
 void hcasim_multicast_deliver(struct hcasim_port *port, const struct hcasim_packet *pkt);
-void hcasim_multicast_forget(struct hcasim_qp *qp);
+void hcasim_multicast_detach_all(struct hcasim_qp *qp);
 
 /* port.c */
 enum hcasim_counter hcasim_check_path(struct hcasim_port *port, const struct rdma_ah_attr *av,
@@ -264,7 +264,7 @@ void hcasim_requester_receive(struct hcasim_qp *qp, const struct hcasim_packet *
 void hcasim_requester_timeout(struct hcasim_qp *qp);
 
 /* responder.c */
-void hcasim_respond(struct hcasim_qp *qp, const struct hcasim_packet *pkt);
+void hcasim_responder_receive(struct hcasim_qp *qp, const struct hcasim_packet *pkt);
 void hcasim_receive_datagram(struct hcasim_qp *qp, const struct hcasim_packet *pkt, u16 pkey_index);
 
 #endif /* HCASIM_VERBS_H */
