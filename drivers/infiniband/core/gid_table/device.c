@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Devices, as they come and go. */
+/* The GID table's ib_core client: adding and removing devices, and watching their events. */
 #include "module.h"
 #include "table.h"
 
@@ -13,7 +13,10 @@ static void gid_device_event(struct ib_event_handler *handler, struct ib_event *
 	struct gid_device *dev = container_of(handler, struct gid_device, events);
 	u32 num = event->element.port_num;
 
-	/* An InfiniBand port's GIDs change with the last two, or with no event at all. */
+	/*
+	 * An InfiniBand port's GIDs can also change with PORT_ACTIVE or CLIENT_REREGISTER,
+	 * or without any event.
+	 */
 	if (event->event != IB_EVENT_GID_CHANGE && event->event != IB_EVENT_PORT_ACTIVE &&
 	    event->event != IB_EVENT_CLIENT_REREGISTER)
 		return;
@@ -84,10 +87,10 @@ static void gid_device_remove(struct ib_device *ibdev, void *data)
 	xa_erase(&gid_devices, ibdev->index);
 	up_write(&gid_devices_lock);
 	ib_unregister_event_handler(&dev->events);
-	/* A lookup can announce a change, too. */
+	/* Wait for running lookups, because they too can call gid_port_changed(). */
 	synchronize_rcu();
 	gid_device_close_ports(dev);
-	/* For lookups that follow a hint into ib_core. */
+	/* Wait for lookups that found one of the removed hints, and still use its port. */
 	synchronize_rcu();
 	kfree(dev);
 }

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Keeping up with ib_core. Its change event does not say which slot, and comes
- * under its table's lock, so the event is only counted and a work item reads the
- * whole port again. Until then, lookups ask ib_core.
+ * Keeping the hints in step with ib_core's GID tables.
+ *
+ * ib_core's change event does not say which slot has changed, and is raised under the lock
+ * of its table. So the event handler only counts the change, and a work item reads the
+ * whole port again. Until it has done so, lookups ask ib_core.
  */
 #include <rdma/ib_cache.h>
 
@@ -10,7 +12,7 @@
 
 struct rhltable gid_hints_by_gid, gid_hints_by_interface;
 
-/* The sum of every port's. It is raised first and lowered last. */
+/* The sum of all ports' pending_changes. It is raised before a port's, and lowered after it. */
 static atomic_t pending_changes;
 
 int __init gid_hints_init(void)
@@ -43,11 +45,11 @@ static void gid_port_changes_done(struct gid_port *port, int changes)
 	atomic_sub_return_release(changes, &pending_changes);
 }
 
-/* From any context. */
+/* Records that the port's table has changed, and schedules a refresh. Works in any context. */
 void gid_port_changed(struct gid_port *port)
 {
 	atomic_inc(&pending_changes);
-	/* Whoever counts this change sees it, and sees the sum raised. */
+	/* A refresh that counts this change must see the change, and the raised sum. */
 	smp_mb__before_atomic();
 	atomic_inc(&port->pending_changes);
 	schedule_delayed_work(&port->refresh_work, 0);
@@ -59,7 +61,7 @@ static bool gid_hint_matches_entry(const struct gid_hint *hint, const struct ib_
 	       !memcmp(&hint->key.gid, &entry->gid, sizeof(entry->gid));
 }
 
-/* The entry, with a reference, or NULL if its slot has changed. */
+/* Returns the hint's entry with a reference, or NULL if the slot has changed since. */
 const struct ib_gid_attr *gid_hint_get_entry(const struct gid_hint *hint)
 {
 	const struct ib_gid_attr *entry;
@@ -123,7 +125,7 @@ static int gid_port_refresh_slot(struct gid_port *port, u32 slot)
 	return ret;
 }
 
-/* Afterwards the hints have every change that was announced before the call. */
+/* On success, the hints reflect every change that was announced before the call. */
 int gid_port_refresh(struct gid_port *port)
 {
 	/* Pairs with the barrier in gid_port_changed(). */
@@ -151,7 +153,7 @@ static void gid_port_refresh_work(struct work_struct *work)
 	mutex_unlock(&port->lock);
 }
 
-/* It has no hints until gid_port_changed(). */
+/* The port has no hints until the first call of gid_port_changed(). */
 int gid_port_open(struct gid_port *port, struct ib_device *ibdev, u32 num)
 {
 	port->slots = ib_port_immutable_read(ibdev, num)->gid_tbl_len;
@@ -165,7 +167,10 @@ int gid_port_open(struct gid_port *port, struct ib_device *ibdev, u32 num)
 	return 0;
 }
 
-/* Nobody announces changes any more. Its hints lead to it until a grace period ends. */
+/*
+ * Nothing may call gid_port_changed() any more. Lookups can still reach the port through
+ * its hints until an RCU grace period has passed.
+ */
 void gid_port_close(struct gid_port *port)
 {
 	u32 slot;

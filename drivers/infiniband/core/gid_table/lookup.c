@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finding an entry: by its hint where that is enough, and otherwise by asking ib_core. */
+/* Looking up a GID entry: through the hints where they are up to date, and otherwise in ib_core. */
 #include <rdma/ib_cache.h>
 
 #include "table.h"
 
-/* A query, and where to look. Each of the last three is 0 for "anywhere". */
+/* A query, and where to search. Each of the last three fields is 0 for "anywhere". */
 struct gid_search {
 	const struct rdma_gid_query *query;
 	const struct net *net;
@@ -31,12 +31,13 @@ static bool gid_query_matches(const struct rdma_gid_query *query, const struct i
 	       (!rdma_read_gid_l2_fields(entry, &vlan_id, NULL) && vlan_id == query->vlan_id);
 }
 
+/* Of several entries that match, the one with the lowest rank is returned. */
 static u64 gid_entry_rank(const struct ib_device *ibdev, u32 port_num, u32 slot)
 {
 	return (u64)ibdev->index << 32 | port_num << 16 | slot;
 }
 
-/* Takes @entry, which may be NULL, and keeps the better of the two. */
+/* Keeps the better of @entry and *@best, and drops the other's reference. @entry may be NULL. */
 static void gid_search_keep_best(const struct gid_search *search, const struct ib_gid_attr *entry,
 				 const struct ib_gid_attr **best)
 {
@@ -84,7 +85,10 @@ static void gid_search_port(const struct gid_search *search, struct gid_port *po
 	entry = rdma_find_gid_by_port(port->ibdev, &query->gid, type, port->num, query->ndev);
 	if (IS_ERR(entry))
 		return;
-	/* ib_core cannot look for a VLAN, and several can have one address. */
+	/*
+	 * ib_core cannot search by VLAN, and several VLANs can have the same address. So
+	 * check the later slots too.
+	 */
 	for (slot = entry->index + 1; IS_ERR(entry) || !gid_query_matches(query, entry); slot++) {
 		if (!IS_ERR(entry))
 			rdma_put_gid_attr(entry);
@@ -129,7 +133,7 @@ static const struct ib_gid_attr *gid_search_ib_core(const struct gid_search *sea
 	return entry;
 }
 
-/* Under RCU, which keeps each device in place. */
+/* The caller is in an RCU read-side section, which keeps the devices from being freed. */
 static const struct ib_gid_attr *gid_search_run(const struct gid_search *search)
 {
 	const struct rdma_gid_query *query = search->query;
@@ -139,7 +143,10 @@ static const struct ib_gid_attr *gid_search_run(const struct gid_search *search)
 	if (!gid_hints_are_current())
 		return gid_search_ib_core(search);
 	entry = gid_search_hints(search);
-	/* Only a RoCE port announces every change. */
+	/*
+	 * Only a RoCE port announces every change. So if an InfiniBand GID has no hint, ask
+	 * ib_core, and refresh the port on which it finds the GID.
+	 */
 	if (entry || query->ndev || !(query->types & BIT(IB_GID_TYPE_IB)))
 		return entry;
 
@@ -177,7 +184,7 @@ const struct ib_gid_attr *rdma_gid_table_find(const struct net *net,
 EXPORT_SYMBOL_GPL(rdma_gid_table_find);
 
 /**
- * rdma_gid_table_put - let go of an entry and its device
+ * rdma_gid_table_put - drop the references to an entry and its device
  * @entry: from rdma_gid_table_find() or rdma_gid_table_next()
  */
 void rdma_gid_table_put(const struct ib_gid_attr *entry)

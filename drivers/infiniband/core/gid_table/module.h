@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* For the module that the GID table is linked into. */
+/* Initialisation of the GID table, called by the module that it is linked into. */
 #ifndef GID_TABLE_MODULE_H
 #define GID_TABLE_MODULE_H
 

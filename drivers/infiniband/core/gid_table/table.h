@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * ib_core owns each port's slots and stays the authority. We keep hints, which
- * hold no reference: one that did would keep its slot from being used again.
+ * The GID table: an index that finds a GID entry of any device without a search through
+ * every port.
+ *
+ * ib_core owns each port's table of slots, and remains the authority on them. We keep a
+ * hint for each slot, which records what the slot held when we last read it. A hint holds
+ * no reference to the entry, because a reference would keep ib_core from reusing the slot.
  */
 #ifndef GID_TABLE_TABLE_H
 #define GID_TABLE_TABLE_H
@@ -9,13 +13,16 @@
 #include <linux/rhashtable.h>
 #include <rdma/gid_table.h>
 
-/* A hash key, without padding. @ndev is only compared: it may be gone. */
+/* A hash key, which has no padding. @ndev is only compared, because it may have been freed. */
 struct gid_key {
 	union ib_gid gid;
 	const struct net_device *ndev;
 };
 
-/* What a slot held when it was last read. Constant, and freed after RCU. */
+/*
+ * What a slot held when it was last read. It never changes, and is freed after an RCU grace
+ * period.
+ */
 struct gid_hint {
 	struct gid_key key;
 	struct gid_port *port;
@@ -27,14 +34,16 @@ struct gid_hint {
 };
 
 /**
- * struct gid_port - the hints of one port
- * @ibdev: constant; NULL for a port that has no GIDs, such as iWARP's
- * @num: constant
- * @slots: constant
- * @pending_changes: changes that ib_core has announced and @hints may lack
- * @refresh_work: catches up with them
+ * struct gid_port - the hints for one port
+ * @ibdev: the device, or NULL for a port that has no GIDs, such as an iWARP port;
+ *	constant
+ * @num: the port number; constant
+ * @slots: the size of the port's GID table; constant
+ * @pending_changes: how many changes ib_core has announced that @hints may not reflect
+ *	yet
+ * @refresh_work: reads the port's table again after a change
  * @lock: guards @hints
- * @hints: by slot
+ * @hints: the hint for each slot, or NULL where the slot is empty
  */
 struct gid_port {
 	struct ib_device *ibdev;
@@ -46,7 +55,10 @@ struct gid_port {
 	struct gid_hint **hints;
 };
 
-/* Constant while it is in gid_devices. @ports is indexed by port number. */
+/*
+ * A device. Its own fields are constant while it is in gid_devices. @ports is indexed by
+ * port number.
+ */
 struct gid_device {
 	struct ib_device *ibdev;
 	struct ib_event_handler events;
@@ -54,13 +66,13 @@ struct gid_device {
 };
 
 /*
- * By ib_core's index, which is the order of registration. Read under RCU or, by
- * those that sleep, under the lock.
+ * The devices by their ib_core index, which is the order of registration. Readers use RCU
+ * or, if they sleep, gid_devices_lock.
  */
 extern struct xarray gid_devices;
 extern struct rw_semaphore gid_devices_lock;
 
-/* On the devices that have an InfiniBand port. */
+/* In gid_devices, this marks the devices that have an InfiniBand port. */
 #define GID_HAS_INFINIBAND XA_MARK_1
 
 /* hints.c */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Going through all entries, in the order in which lookups prefer them. */
+/* Iterating over all GID entries, in the order in which lookups prefer them. */
 #include <rdma/ib_cache.h>
 
 #include "table.h"
@@ -11,6 +11,7 @@ static const struct ib_gid_attr *gid_walk_port(struct gid_port *port, u32 *slot)
 
 	if (!port->ibdev)
 		return NULL;
+	/* An InfiniBand port's GIDs can change without an event, so always read them again. */
 	if (!*slot && rdma_protocol_ib(port->ibdev, port->num))
 		gid_port_changed(port);
 	mutex_lock(&port->lock);
@@ -37,9 +38,9 @@ static const struct ib_gid_attr *gid_walk_device(struct gid_device *dev,
 }
 
 /**
- * rdma_gid_table_next - take one step through the table
+ * rdma_gid_table_next - get the next entry of the table
  * @net: only devices that this namespace can use count
- * @cursor: is moved past the entry
+ * @cursor: the position, which is moved past the entry that is returned
  *
  * An entry that exists throughout a walk is returned once.
  *

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Address handles. As in hardware, one names its source GID only by index. */
+/* Address handles. As in hardware, a handle refers to its source GID only by index. */
 
 #include <linux/delay.h>
 
@@ -25,7 +25,7 @@ void hcasim_av_copy(struct rdma_ah_attr *to, const struct rdma_ah_attr *from)
 	to->grh.sgid_attr = NULL;
 }
 
-/* The counts start again from zero. */
+/* Sets the fault, and resets its counters. */
 void hcasim_ah_fault_set(struct hcasim_ah_fault *fault, int error, int count, int ms)
 {
 	spin_lock_irq(&fault->lock);
@@ -39,7 +39,7 @@ void hcasim_ah_fault_set(struct hcasim_ah_fault *fault, int error, int count, in
 	spin_unlock_irq(&fault->lock);
 }
 
-/* The result for the address handle that is being created. */
+/* Returns 0, or the errno with which the address handle being created must fail. */
 static int hcasim_ah_fault_next(struct hcasim_ah_fault *fault)
 {
 	bool irqs_off = irqs_disabled();

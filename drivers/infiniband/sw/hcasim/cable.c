@@ -6,7 +6,10 @@
 #include "hcasim.h"
 
 #define DEFAULT_PREFIX		0xfe80000000000000ULL
-/* Locally administered. Not 0x02: ib_srpt uses a GUID as a service id, where that is reserved. */
+/*
+ * A locally administered GUID. It must not begin with 0x02, because ib_srpt uses a GUID as
+ * a service id, and service ids that begin with 0x02 are reserved.
+ */
 #define LOCAL_GUID		0x0600000000000000ULL
 
 #define WIDTH_1X_OR_4X		(IB_WIDTH_1X | IB_WIDTH_4X)
@@ -14,7 +17,7 @@
 /* 4.096 us * 2^18 is a second, which an emulated guest may need. */
 #define RESPONSE_TIME		18
 
-/* The GUID follows from the name: to the manager, a node made again is the same node. */
+/* The GUID is derived from the name, so the SM recognises a node that is created again. */
 void hcasim_node_init(struct hcasim_node *node, u8 type, const char *name)
 {
 	node->type = type;
@@ -24,7 +27,7 @@ void hcasim_node_init(struct hcasim_node *node, u8 type, const char *name)
 				 (u64)jhash(name, strlen(name), 0) << 8);
 }
 
-/* As at power-on. The link must be down. */
+/* Resets a port to its power-on state. The link must be down. */
 void hcasim_phys_port_reset(struct hcasim_phys_port *phys)
 {
 	bool is_switch = hcasim_is_switch(phys->node);
@@ -96,7 +99,7 @@ static bool hcasim_link_can_train(const struct hcasim_phys_port *phys)
 	return phys && phys->node->powered && !phys->disabled && phys->state == IB_PORT_DOWN;
 }
 
-/* Bring the link as far as it comes without a manager, if both ends are willing. */
+/* Brings the link to INIT, as far as it gets without an SM, if both ports are ready. */
 void hcasim_link_train(struct hcasim_phys_port *phys)
 {
 	if (!hcasim_link_can_train(phys) || !hcasim_link_can_train(phys->peer))

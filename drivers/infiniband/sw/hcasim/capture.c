@@ -116,7 +116,10 @@ int hcasim_capture_set_mode(enum hcasim_capture_mode new_mode)
 	return 0;
 }
 
-/* Without a @buffer, only tell the size. A file with gaps would mislead, so it is refused. */
+/*
+ * If @buffer is NULL, only returns the size. A capture that overflowed would mislead, so
+ * reading it fails.
+ */
 ssize_t hcasim_capture_read(void *buffer, size_t size)
 {
 	if (overflowed)

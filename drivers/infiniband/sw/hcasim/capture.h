@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Capture of InfiniBand packets into a pcap file. */
 #ifndef HCASIM_CAPTURE_H
 #define HCASIM_CAPTURE_H
 
@@ -10,7 +11,7 @@ enum hcasim_capture_mode {
 	HCASIM_CAPTURE_ALL,
 };
 
-/* But for the last, these need hcasim_lock. */
+/* All of these but hcasim_capture_exit() need hcasim_lock. */
 void hcasim_capture(struct sk_buff *skb);
 enum hcasim_capture_mode hcasim_capture_mode(void);
 int hcasim_capture_set_mode(enum hcasim_capture_mode mode);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The top folder in configfs, and reading what is written to files. */
+/* The top directory in configfs, and the parsing of values that are written to attributes. */
 
 #include <linux/ctype.h>
 #include <linux/module.h>
@@ -8,7 +8,10 @@
 #include "config.h"
 #include "hcasim.h"
 
-/* ib_core would take a % for a format, and a cable names its switch by one word. */
+/*
+ * The characters are limited because ib_core would treat a % as a format, and because the
+ * "cable" attribute names its switch in a single word.
+ */
 int hcasim_check_name(const char *name)
 {
 	if (strlen(name) >= IB_DEVICE_NAME_MAX)
@@ -19,7 +22,7 @@ int hcasim_check_name(const char *name)
 	return 0;
 }
 
-/* One word, or none, and perhaps a newline. */
+/* Parses a single word, which may be empty and may be followed by a newline. */
 int hcasim_parse_word(const char *page, char *word, size_t size)
 {
 	size_t length = strcspn(page, " \t\n");
@@ -80,7 +83,7 @@ static ssize_t hcasim_top_pcap_read(struct config_item *item, void *buffer, size
 
 CONFIGFS_ATTR(hcasim_top_, capture);
 
-/* It holds payloads, so it is root's alone. */
+/* The capture contains payloads, so only root may read it. */
 static struct configfs_bin_attribute hcasim_top_attr_pcap = {
 	.cb_attr = { .ca_name = "pcap", .ca_mode = 0400, .ca_owner = THIS_MODULE },
 	.read = hcasim_top_pcap_read,

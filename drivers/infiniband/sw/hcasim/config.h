@@ -5,12 +5,12 @@
 
 #include <linux/configfs.h>
 
-/* The types of the three folders at the top. */
+/* The types of the three directories at the top level. */
 extern const struct config_item_type hcasim_faults_type;
 extern const struct config_item_type hcasim_hcas_type;
 extern const struct config_item_type hcasim_switches_type;
 
-/* The folder "quirks" of an HCA. Never changes. */
+/* The "quirks" directory of an HCA. It never changes. */
 struct hcasim_quirks_item {
 	struct config_group group;
 	struct hcasim_hca *hca;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* faults/NAME in configfs. */
+/* The configfs directories faults/NAME, each of which is one rule for fault injection. */
 
 #include <linux/module.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* hcas/NAME in configfs, and the folders of its ports. */
+/* The configfs directories hcas/NAME, each of which is one HCA, and those of their ports. */
 
 #include <linux/inet.h>
 #include <linux/module.h>
@@ -29,7 +29,7 @@ static struct hcasim_hca *hcasim_item_hca(struct config_item *item)
 	return &container_of(to_config_group(item), struct hca_item, group)->hca;
 }
 
-/* Take both locks, for a setting that cannot change while the HCA is on. */
+/* Takes config_lock and hcasim_lock, for a setting that cannot change while the HCA is enabled. */
 static int hcasim_lock_if_disabled(struct hcasim_hca *hca)
 {
 	mutex_lock(&hca->config_lock);
@@ -167,7 +167,7 @@ static ssize_t hcasim_port_cable_show(struct config_item *item, char *page)
 	return length;
 }
 
-/* "SWITCH/PORT", or nothing to pull the cable. */
+/* Takes "SWITCH/PORT" to plug the cable in, or an empty line to pull it. */
 static ssize_t hcasim_port_cable_store(struct config_item *item, const char *page, size_t length)
 {
 	struct hcasim_port *port = hcasim_item_port(item);
@@ -231,7 +231,7 @@ static int hcasim_parse_hex(const char *text, u8 *bytes, size_t size)
 	return count ? 0 : -EINVAL;
 }
 
-/* "SLID[,SGID] P_KEY BYTES", the last in hexadecimal. Zeros fill the MAD up. */
+/* Takes "SLID[,SGID] P_KEY BYTES", with the bytes in hexadecimal. The MAD is padded with zeros. */
 static ssize_t hcasim_port_inject_store(struct config_item *item, const char *page, size_t length)
 {
 	struct hcasim_port *port = hcasim_item_port(item);
@@ -391,7 +391,7 @@ static ssize_t hcasim_hca_fail_sends_show(struct config_item *item, char *page)
 	return sprintf(page, "%d\n", hcasim_send_fault_hits(&hcasim_item_hca(item)->send_fault));
 }
 
-/* "HOW SKIP COUNT" */
+/* Takes "HOW SKIP COUNT": after SKIP sends, the next COUNT fail in the way that HOW names. */
 static ssize_t hcasim_hca_fail_sends_store(struct config_item *item, const char *page,
 					   size_t length)
 {

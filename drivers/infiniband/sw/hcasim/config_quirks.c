@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* hcas/NAME/quirks in configfs. Each may change while the HCA is on. */
+/* The configfs directory hcas/NAME/quirks. Every quirk may change while the HCA is enabled. */
 
 #include <linux/module.h>
 
@@ -133,7 +133,7 @@ static ssize_t hcasim_quirk_fail_ahs_show(struct config_item *item, char *page)
 	return sprintf(page, "failed %llu created %llu irqs_off %llu\n", failed, created, irqs_off);
 }
 
-/* "ERRNO count N" or "ERRNO ms N" */
+/* Takes "ERRNO count N" to fail N address handles, or "ERRNO ms N" to fail all for N ms. */
 static ssize_t hcasim_quirk_fail_ahs_store(struct config_item *item, const char *page,
 					   size_t length)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* switches/NAME in configfs. */
+/* The configfs directories switches/NAME, each of which is one switch. */
 
 #include <linux/module.h>
 

@@ -48,7 +48,10 @@ void hcasim_cq_push(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited)
 	local_bh_enable();
 }
 
-/* Entries point to their QP, so they must go with it. @ibcq may be NULL. */
+/*
+ * Removes the completions of a QP that is reset or destroyed, since they point to it. @ibcq
+ * may be NULL.
+ */
 void hcasim_cq_purge(struct ib_cq *ibcq, const struct ib_qp *ibqp)
 {
 	unsigned int position, kept = 0;
@@ -111,7 +114,7 @@ static int hcasim_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *at
 	return 0;
 }
 
-/* Its QPs are gone, and each took hcasim_lock to go: no handler is running. */
+/* No handler can be running: the CQ's QPs are gone, and destroying each took hcasim_lock. */
 static int hcasim_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	kvfree(to_cq(ibcq)->ring);

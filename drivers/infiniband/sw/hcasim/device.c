@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An HCA as ib_core sees it: registering it, and the ops that concern all of it. */
+/* An HCA as ib_core sees it: its registration, and the ops of the device and its ports. */
 
 #include <linux/random.h>
 #include <linux/sizes.h>
@@ -9,10 +9,10 @@
 
 #define DEFAULT_ROCE_GIDS	64
 #define MAX_OBJECTS		SZ_1M
-/* 4.096 us * 2^12: an acknowledgment waits for the work queue. */
+/* 4.096 us * 2^12, because an acknowledgment has to wait for the workqueue. */
 #define ACK_DELAY		12
 
-/* These have no state here, but ib_core wants a driver's type for each. */
+/* These objects have no state here, but ib_core requires a driver's type for each. */
 struct hcasim_ucontext {
 	struct ib_ucontext ibucontext;
 };
@@ -195,7 +195,7 @@ static int hcasim_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *u
 	return 0;
 }
 
-/* Also serves to disassociate one, so that removal need not wait for programs. */
+/* This also serves as disassociate_ucontext, so that removal need not wait for userspace. */
 static void hcasim_dealloc_ucontext(struct ib_ucontext *context)
 {
 }
@@ -205,7 +205,10 @@ static int hcasim_alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 	return 0;
 }
 
-/* ib_core does not check this for a kernel consumer, and lists no address handles. */
+/*
+ * Warn of leaks, because ib_core does not check for a kernel consumer that a PD is unused,
+ * and does not track address handles.
+ */
 static int hcasim_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
 	int users = atomic_read(&pd->usecnt);
@@ -333,7 +336,7 @@ int hcasim_hca_start(struct hcasim_hca *hca)
 	struct device *parent;
 	int err = 0;
 
-	/* In place of a PCI function: programs look there for a device's interfaces. */
+	/* This stands in for a PCI function, where userspace looks for a device's interfaces. */
 	snprintf(name, sizeof(name), "hcasim-%s", hca->node.name);
 	parent = root_device_register(name);
 	if (IS_ERR(parent))
@@ -345,7 +348,10 @@ int hcasim_hca_start(struct hcasim_hca *hca)
 	}
 
 	mutex_lock(&hcasim_lock);
-	/* So that taking one HCA's QP numbers or keys for another's does not go unnoticed. */
+	/*
+	 * Start at random numbers, so that a test notices if one HCA's QP numbers or keys
+	 * are mistaken for another's.
+	 */
 	hca->next_qpn = get_random_u16();
 	hca->next_mr = get_random_u16();
 	for (port = hca->ports; port < hcasim_ports_end(hca); port++)
@@ -371,7 +377,7 @@ int hcasim_hca_start(struct hcasim_hca *hca)
 	return 0;
 }
 
-/* Needs config_lock. Links stay up until the consumers have taken their leave. */
+/* Needs config_lock. The links stay up until all consumers have finished with the device. */
 void hcasim_hca_stop(struct hcasim_hca *hca)
 {
 	struct device *parent = hca->ibdev->dev.parent;

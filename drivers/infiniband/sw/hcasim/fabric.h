@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The subnet as its manager sees it: nodes, ports and cables. hcasim_lock guards it all. */
+/*
+ * The subnet as the subnet manager (SM) sees it: nodes, their ports, and the cables between
+ * them. hcasim_lock guards all of it.
+ */
 #ifndef HCASIM_FABRIC_H
 #define HCASIM_FABRIC_H
 
@@ -9,7 +12,7 @@
 #include "packet.h"
 
 #define HCASIM_SWITCH_PORTS	12
-/* One block of each table. */
+/* A port's P_Key table and GUID table are each the size of one SMP's data. */
 #define HCASIM_PKEYS		32
 #define HCASIM_GUIDS		8
 
@@ -17,7 +20,7 @@
 #define HCASIM_MULTICAST_LID	0xc000
 #define HCASIM_MULTICAST_LIDS	1024
 
-/* A port of an HCA or of a switch: what one end of a cable plugs into. */
+/* A physical port of an HCA or of a switch. @peer is the port at the other end of its cable. */
 struct hcasim_phys_port {
 	struct hcasim_node *node;
 	u8 num;
@@ -25,7 +28,7 @@ struct hcasim_phys_port {
 	/* Also read without the lock, for RoCE frames. */
 	enum ib_port_state state;
 	bool disabled;
-	/* As the manager last set it, but for the two states. */
+	/* The PortInfo as the SM last set it, except for the logical and physical port states. */
 	struct ib_port_info info;
 	__be16 pkeys[HCASIM_PKEYS];
 	__be64 guids[HCASIM_GUIDS];
@@ -40,7 +43,7 @@ struct hcasim_node {
 	__be64 guid;
 	bool powered;
 	u8 port_count;
-	/* By number. Only a switch has a port 0. */
+	/* Indexed by port number. Only a switch has a port 0. */
 	struct hcasim_phys_port *phys_ports[HCASIM_SWITCH_PORTS + 1];
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Losing, repeating and holding back packets, between a port and its QPs. */
+/* Fault injection between a port and its QPs: dropping, duplicating and delaying packets. */
 
 #include "fault.h"
 
@@ -14,7 +14,7 @@ struct held_packet {
 	unsigned long due;
 };
 
-/* Oldest first. hcasim_lock guards it. */
+/* All rules, oldest first. hcasim_lock guards the list. */
 static LIST_HEAD(faults);
 
 static void hcasim_held_packet_free(struct held_packet *held)
@@ -67,7 +67,7 @@ static void hcasim_fault_hold_packet(struct hcasim_fault *fault, struct hcasim_p
 		queue_delayed_work(hcasim_wq, &fault->timer, delay);
 }
 
-/* Packets that are held arrive now. Any action but "off" counts from zero. */
+/* Delivers the packets that the rule holds. Any action but "off" also resets its counters. */
 void hcasim_fault_set_action(struct hcasim_fault *fault, enum hcasim_action action)
 {
 	struct held_packet *held, *next;
@@ -155,7 +155,7 @@ static bool hcasim_fault_triggers(struct hcasim_fault *fault, const struct hcasi
 	return true;
 }
 
-/* A packet for the same QP; among MADs, one of the same class. */
+/* Does @pkt overtake @held? It must be for the same QP and, if both are MADs, of the same class. */
 static bool hcasim_packet_overtakes(const struct held_packet *held, const struct hcasim_port *port,
 				    const struct hcasim_packet *pkt)
 {
@@ -182,7 +182,10 @@ static void hcasim_fault_pass_packet(struct hcasim_port *port, const struct hcas
 	}
 }
 
-/* The oldest fault that strikes has the packet, unless it only counts. */
+/*
+ * Applies the oldest rule that triggers. A rule that only counts lets the later rules see
+ * the packet.
+ */
 void hcasim_faults_apply(struct hcasim_port *port, struct sk_buff *skb,
 			 const struct hcasim_packet *pkt)
 {

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Fault injection: rules that drop, duplicate, delay or reorder received packets. */
 #ifndef HCASIM_FAULT_H
 #define HCASIM_FAULT_H
 
@@ -15,25 +16,28 @@ enum hcasim_action {
 	HCASIM_REORDER,
 };
 
-/* What to do with some of the packets that arrive at HCAs. hcasim_lock guards it. */
+/* One rule for the packets that arrive at HCAs. hcasim_lock guards every field. */
 struct hcasim_fault {
 	struct list_head list;
 	enum hcasim_action action;
 	int delay_ms;
 
-	/* Each may be HCASIM_ANY. With an opcode, a packet need not be a MAD. */
+	/*
+	 * What a packet must match; each may be HCASIM_ANY. Only MADs match, unless @opcode
+	 * is set.
+	 */
 	int class;
 	int attribute;
 	int method;
 	int opcode;
 	int slid;
 	int dlid;
-	/* If set, a CM message's @attribute also stands for its early copy. */
+	/* If set, @attribute also matches the early copy of a CM message. */
 	int copies;
-	/* The receiver's name; empty for any. */
+	/* The name of the receiving HCA; empty for any. */
 	char hca[IB_DEVICE_NAME_MAX];
 
-	/* Of the packets that match, pass over @skip and then act on @count. */
+	/* Of the packets that match, the first @skip are left alone and the next @count are hit. */
 	int skip;
 	int count;
 	u64 matches;

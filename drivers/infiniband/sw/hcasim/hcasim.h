@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Simulated adapters and their ports.
+ * Simulated adapters (HCAs) and their ports.
  *
- * What a real adapter does on its own, this driver does in work items on
- * hcasim_wq, under one mutex, hcasim_lock. Verbs that may sleep take it too.
- * Those that may not touch only a queue, under that queue's spinlock. Consumers'
- * handlers are called with the mutex held and bottom halves off: like interrupt
- * handlers, they can use only the second kind.
+ * What a real adapter does in hardware, this driver does in work items on hcasim_wq, under
+ * one mutex, hcasim_lock. Verbs that may sleep take that mutex too. Verbs that must not
+ * sleep touch only a queue, under that queue's spinlock. Consumers' completion and event
+ * handlers are called with the mutex held and bottom halves disabled, so like interrupt
+ * handlers they can use only the verbs that do not sleep.
  *
- * Lock order: an HCA's config_lock, RTNL, hcasim_lock, a queue's spinlock.
+ * The lock order is: an HCA's config_lock, the RTNL, hcasim_lock, a queue's spinlock.
  */
 #ifndef HCASIM_H
 #define HCASIM_H
@@ -38,7 +38,7 @@ enum hcasim_port_type {
 	HCASIM_ROCE_BOTH,
 };
 
-/* All but the first two say why a packet was discarded. */
+/* A port's packet counters. All but the first two are reasons why a packet was discarded. */
 enum hcasim_counter {
 	HCASIM_SENT,
 	HCASIM_RECEIVED,
@@ -58,32 +58,35 @@ enum hcasim_counter {
 
 struct hcasim_qp;
 
-/* hcasim_lock guards all but what says otherwise. */
+/* A port of an HCA. hcasim_lock guards every field whose comment does not say otherwise. */
 struct hcasim_port {
 	struct hcasim_hca *hca;
 	struct hcasim_phys_port phys;
-	/* These three change only under config_lock, while the HCA is off. */
+	/* These three fields change only under config_lock, while the HCA is disabled. */
 	enum hcasim_port_type type;
 	unsigned int roce_gids;
 	enum hcasim_defect defect;
 
-	/* Has its own lock. Packets begin with their LRH, GRH or IP header. */
+	/* Has its own lock. Each packet begins with its LRH, GRH or IP header. */
 	struct sk_buff_head rx_queue;
 	struct work_struct work;
 	struct hcasim_qp *mad_qps[2];
 	struct list_head attachments;
 	u64 counters[HCASIM_COUNTERS];
 
-	/* RoCE: struct hcasim_gid by index. */
+	/* On RoCE, the GID table: a struct hcasim_gid for each index in use. */
 	struct xarray gids;
 	/* Written under both RTNL and hcasim_lock; also read under RCU. */
 	struct net_device __rcu *netdev;
 	struct list_head bound_node;
-	/* ib_core knows of @netdev. RTNL guards it. */
+	/* ib_core has been told of @netdev. The RTNL guards this. */
 	bool attached;
 };
 
-/* Lasts as long as its configfs folder. hcasim_lock guards all but what says otherwise. */
+/*
+ * An adapter. It exists for as long as its configfs directory does. hcasim_lock guards
+ * every field whose comment does not say otherwise.
+ */
 struct hcasim_hca {
 	struct hcasim_node node;
 	struct hcasim_port ports[HCASIM_HCA_PORTS];
@@ -97,7 +100,7 @@ struct hcasim_hca {
 	struct hcasim_send_fault send_fault;
 	struct hcasim_ah_fault ah_fault;
 
-	/* Serialises turning the HCA on and off with changes to its settings. */
+	/* Serialises enabling and disabling the HCA with changes to its settings. */
 	struct mutex config_lock;
 	/* Set, under config_lock, before anything can call the driver or reach a port. */
 	struct ib_device *ibdev;

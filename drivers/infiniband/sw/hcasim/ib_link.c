@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* InfiniBand's link layer, under hcasim_lock. Cables damage nothing, so both CRCs stay zero. */
+/*
+ * The InfiniBand link layer, under hcasim_lock. Simulated cables never corrupt a packet, so
+ * the ICRC and the VCRC are left as zero.
+ */
 
 #include <rdma/ib_addr.h>
 
@@ -57,7 +60,7 @@ bool hcasim_ib_parse(struct sk_buff *skb, struct hcasim_packet *pkt)
 					      HCASIM_VCRC_BYTES);
 }
 
-/* Until its manager has activated a port, only SMPs leave it. */
+/* Until the SM has made a port active, only SMPs can leave it. */
 bool hcasim_ib_may_pass(const struct hcasim_phys_port *phys, const struct sk_buff *skb)
 {
 	return phys->state >= (hcasim_is_on_vl15(skb) ? IB_PORT_INIT : IB_PORT_ACTIVE);
@@ -68,7 +71,7 @@ static bool hcasim_ib_may_receive(const struct hcasim_phys_port *phys, const str
 	return phys->state >= (hcasim_is_on_vl15(skb) ? IB_PORT_INIT : IB_PORT_ARMED);
 }
 
-/* Takes @skb. An HCA hands its own packets back to itself, multicasts included. */
+/* Consumes @skb. An HCA loops back packets for its own LID, and a copy of each multicast. */
 static bool hcasim_ib_transmit(struct hcasim_phys_port *from, u16 dlid, struct sk_buff *skb)
 {
 	struct sk_buff *copy;
@@ -96,7 +99,7 @@ static bool hcasim_ib_transmit(struct hcasim_phys_port *from, u16 dlid, struct s
 	return true;
 }
 
-/* Takes @skb, which begins with its BTH. False if it could not leave the port. */
+/* Consumes @skb, which begins with its BTH. Returns false if it could not leave the port. */
 bool hcasim_ib_send(struct hcasim_port *port, const struct rdma_ah_attr *av, u32 src_qp,
 		    struct sk_buff *skb)
 {
@@ -134,7 +137,7 @@ static struct sk_buff *hcasim_mad_to_skb(const void *mad, u32 qp, u16 pkey)
 	return skb;
 }
 
-/* For an agent that has no QP: traps, and a switch's responses. */
+/* Sends an SMP without a QP: a trap, or a switch's response. */
 void hcasim_ib_send_smp(struct hcasim_phys_port *from, u16 dlid, const struct ib_smp *smp)
 {
 	struct sk_buff *skb = hcasim_mad_to_skb(smp, 0, IB_DEFAULT_PKEY_FULL);
@@ -145,7 +148,7 @@ void hcasim_ib_send_smp(struct hcasim_phys_port *from, u16 dlid, const struct ib
 	hcasim_ib_transmit(from, dlid, skb);
 }
 
-/* Make @mad arrive for the port's QP 1, as if QP 1 at @slid had sent it. @sgid may be NULL. */
+/* Delivers @mad to the port's QP 1, as if QP 1 at @slid had sent it. @sgid may be NULL. */
 int hcasim_ib_inject(struct hcasim_port *port, u16 slid, const union ib_gid *sgid, u16 pkey,
 		     const struct ib_mad *mad)
 {

@@ -1,18 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Communication ids under mlx4's SR-IOV. All functions of such an adapter share one QP 1,
- * so their host's ids are replaced on the wire by numbers that count up from 0.
+ * Imitates how mlx4 rewrites communication ids under SR-IOV. All functions of such an
+ * adapter share one QP 1, so the adapter replaces the host's ids on the wire with numbers
+ * that count up from 0.
  *
- * Only the first message of an exchange gets a new number. Any other, of a known attribute
- * or not, is dropped unless the id in its usual place has one. A number is forgotten some
- * time after a DREQ in either direction, or a REJ that arrives.
+ * Only the first message of an exchange gets a new number. Any other message, whether its
+ * attribute is known or not, is dropped unless the id at the usual offset has a mapping. A
+ * mapping expires some time after a DREQ in either direction, or after a received REJ.
  */
 
 #include <rdma/ib_cm.h>
 
 #include "hcasim.h"
 
-/* In a message's data. A SIDR message has one id, in the first place. */
+/* Offsets in a MAD's data. A SIDR message has only one id, at SENDERS_ID. */
 #define SENDERS_ID	0
 #define RECEIVERS_ID	4
 #define REJ_REASON	10
@@ -41,7 +42,7 @@ void hcasim_id_map_clear(struct hcasim_id_map *map)
 	map->next_wire_id = 0;
 }
 
-/* No timer runs: a mapping that has expired goes when it is next looked for. */
+/* There is no timer: an expired mapping is removed when it is next looked up. */
 static struct mapping *hcasim_id_map_find(struct hcasim_id_map *map, struct xarray *index,
 					  const u8 *id)
 {
@@ -100,7 +101,10 @@ bool hcasim_id_map_send(struct hcasim_hca *hca, struct ib_mad *mad)
 
 	if (!hcasim_id_map_applies(hca, mad) || attribute == CM_SIDR_REP_ATTR_ID)
 		return true;
-	/* Such a REJ leaves with the host's own id, even if the peer knows another. */
+	/*
+	 * Any REJ but a timeout is sent with the host's own id, even if the peer knows the
+	 * mapped one.
+	 */
 	if (attribute == CM_REJ_ATTR_ID && !hcasim_mad_is_timeout_rej(mad))
 		return true;
 	mapping = hcasim_id_map_find(map, &map->by_host_id, id);
@@ -124,7 +128,7 @@ bool hcasim_id_map_receive(struct hcasim_port *port, struct ib_mad *mad)
 
 	if (!hcasim_id_map_applies(port->hca, mad) || hcasim_mad_is_cm_request(mad))
 		return true;
-	/* The 0 of a peer that knows no id of ours is looked up like any other number. */
+	/* A peer that does not know our id sends 0, which is looked up like any other number. */
 	mapping = hcasim_id_map_find(map, &map->by_wire_id, id);
 	if (!mapping)
 		return hcasim_mad_is_timeout_rej(mad) && !hcasim_is_roce(port);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Loading and unloading. Each folder made in configfs holds the module. */
+/* Module load and unload. Each directory that is created in configfs pins the module. */
 
 #include <linux/module.h>
 
@@ -15,7 +15,7 @@ static int __init hcasim_init(void)
 {
 	int err;
 
-	/* In order, so that a timeout cannot overtake packets that are on their way. */
+	/* The queue is ordered, so that a timeout cannot overtake packets that are in flight. */
 	hcasim_wq = alloc_ordered_workqueue("hcasim", WQ_MEM_RECLAIM | WQ_HIGHPRI);
 	if (!hcasim_wq)
 		return -ENOMEM;

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Automatic path migration. A QP that has been given an alternate path says so in
- * each packet, and is armed once its peer has said the same. It then moves when
- * its retries run out, when its consumer asks, or when its peer has moved.
+ * Automatic path migration. A QP that has an alternate path clears MigReq in each packet,
+ * and is armed once it has received such a packet from its peer. It then migrates when its
+ * retries run out, when its consumer asks, or when its peer has migrated.
  */
 
 #include "verbs.h"
 
-/* False if the QP is not armed. */
+/* Switches the QP to its alternate path. Returns false if the QP is not armed. */
 bool hcasim_qp_migrate(struct hcasim_qp *qp)
 {
 	struct ib_qp_attr *attr = &qp->attr;
@@ -24,7 +24,7 @@ bool hcasim_qp_migrate(struct hcasim_qp *qp)
 	return true;
 }
 
-/* Before @pkt is checked against the QP's port and path. */
+/* Migrates if @pkt shows that the peer has. Called before @pkt is checked against the QP's path. */
 void hcasim_migration_follow(struct hcasim_port *port, struct hcasim_qp *qp,
 			     const struct hcasim_packet *pkt)
 {
@@ -34,7 +34,7 @@ void hcasim_migration_follow(struct hcasim_port *port, struct hcasim_qp *qp,
 		hcasim_qp_migrate(qp);
 }
 
-/* After it has passed. */
+/* Arms the QP if the peer has an alternate path too. Called once @pkt has passed those checks. */
 void hcasim_migration_arm(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
 {
 	if (qp->attr.path_mig_state == IB_MIG_REARM && pkt->has_alternate)

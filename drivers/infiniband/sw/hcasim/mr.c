@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Memory regions. The device has no DMA: its addresses are the kernel's virtual ones. */
+/* Memory regions. The device does no DMA, so its addresses are kernel virtual addresses. */
 
 #include <rdma/ib_umem.h>
 
 #include "verbs.h"
 
-/* The low byte of a key is the consumer's. */
+/* The low byte of a key is chosen by the consumer, and the rest is the region's index. */
 #define KEY_SHIFT	8
 
 #define WRITING		(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE)
 
-/* hcasim_lock guards all but what says otherwise. */
+/* A memory region. hcasim_lock guards every field whose comment does not say otherwise. */
 struct hcasim_mr {
 	struct ib_mr ibmr;
 	struct ib_pd *pd;
@@ -20,7 +20,10 @@ struct hcasim_mr {
 	/* NULL if the region is all of memory. */
 	u64 *pages;
 
-	/* The consumer's: the pages for the next fast registration. NULL for other regions. */
+	/*
+	 * The pages for the next fast registration, written by the consumer without a lock.
+	 * NULL for other kinds of region.
+	 */
 	u64 *mapped;
 	unsigned int mapped_count;
 	unsigned int max_pages;
@@ -142,7 +145,7 @@ static void hcasim_mr_free(struct hcasim_mr *mr)
 	kfree(mr);
 }
 
-/* Give @mr its key, or free it. */
+/* Gives @mr its key. On failure, frees @mr. */
 static struct ib_mr *hcasim_mr_assign_key(struct ib_pd *pd, struct hcasim_mr *mr)
 {
 	struct hcasim_hca *hca = to_hca(pd->device);

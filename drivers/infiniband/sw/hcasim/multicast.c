@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Which QPs of a port get the packets of a multicast group. */
+/* Multicast: attaching QPs to groups, and delivering a group's packets to them. */
 
 #include "verbs.h"
 
-/* On its port's list, under hcasim_lock. */
+/* One QP's membership of one group. It is on its port's list, under hcasim_lock. */
 struct attachment {
 	struct list_head list;
 	struct hcasim_qp *qp;
@@ -32,7 +32,7 @@ void hcasim_multicast_deliver(struct hcasim_port *port, const struct hcasim_pack
 			hcasim_port_deliver(port, attachment->qp, pkt);
 }
 
-/* Detach @qp from one group or, without an @mgid, from all. True if it was in any. */
+/* Detaches @qp from one group, or from all if @mgid is NULL. Returns true if it was attached. */
 static bool hcasim_multicast_detach(struct hcasim_qp *qp, const union ib_gid *mgid, u16 mlid)
 {
 	struct attachment *attachment, *next;

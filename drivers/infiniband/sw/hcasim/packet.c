@@ -17,7 +17,7 @@
 
 #define IMPLIED		(HCASIM_OP_DETH | HCASIM_OP_RETH | HCASIM_OP_AETH)
 
-/* By RC's opcodes. UC and UD have some of the same. */
+/* The flags of each RC opcode. UC and UD use a subset of the same operations. */
 static const u16 operations[32] = {
 	[IB_OPCODE_SEND_FIRST] = HCASIM_OP_SEND | HCASIM_OP_FIRST,
 	[IB_OPCODE_SEND_MIDDLE] = HCASIM_OP_SEND,
@@ -59,7 +59,7 @@ unsigned int hcasim_opcode_flags(u8 opcode)
 	return 0;
 }
 
-/* @op_flags has the flags of one opcode, less the headers that the others imply. */
+/* Returns the opcode that has @op_flags. The flags for the DETH, RETH and AETH are left out. */
 u8 hcasim_opcode(u8 service, unsigned int op_flags)
 {
 	u8 operation;
@@ -83,8 +83,8 @@ static void hcasim_put_be32(struct sk_buff *skb, u32 value)
 }
 
 /*
- * Make all from the BTH to an ICRC of zero, and point pkt->payload at
- * pkt->length bytes for the caller to fill.
+ * Builds a packet from the BTH to the ICRC, which is left as zero. Points pkt->payload at
+ * pkt->length bytes for the caller to fill in.
  */
 struct sk_buff *hcasim_packet_build(struct hcasim_packet *pkt)
 {
@@ -92,7 +92,10 @@ struct sk_buff *hcasim_packet_build(struct hcasim_packet *pkt)
 	unsigned int pad = -pkt->length & 3;
 	struct sk_buff *skb;
 
-	/* Memory may be short because a disk is waiting for this very packet. */
+	/*
+	 * GFP_NOIO, because reclaim could wait for a disk that is itself waiting for this
+	 * packet.
+	 */
 	skb = alloc_skb(HEADROOM + hcasim_header_bytes(flags) + pkt->length + pad + IB_ICRC_BYTES +
 				HCASIM_VCRC_BYTES,
 			GFP_NOIO);
@@ -130,7 +133,7 @@ static u32 hcasim_pull_be32(u8 **cursor)
 	return get_unaligned_be32(*cursor - 4);
 }
 
-/* @length counts from the BTH up to, but without, the ICRC. */
+/* @length counts from the start of the BTH, and does not include the ICRC. */
 bool hcasim_packet_parse(struct hcasim_packet *pkt, u8 *bth, int length)
 {
 	u8 *cursor = bth + 4;

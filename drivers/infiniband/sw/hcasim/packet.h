@@ -16,7 +16,7 @@
 /* The top bits of an opcode: IB_OPCODE_RC, IB_OPCODE_UC or IB_OPCODE_UD. */
 #define HCASIM_SERVICE		0xe0
 
-/* What an opcode means, and the headers that it brings. */
+/* Flags that describe an opcode: its operation, its place in a message, and its extra headers. */
 enum {
 	HCASIM_OP_SEND		= BIT(0),
 	HCASIM_OP_WRITE		= BIT(1),
@@ -34,7 +34,7 @@ enum {
 
 #define HCASIM_OP_ONLY		(HCASIM_OP_FIRST | HCASIM_OP_LAST)
 
-/* An acknowledgment's syndrome: a kind, and five bits that depend on it. */
+/* The syndrome in an AETH: its kind, and five bits whose meaning depends on the kind. */
 enum {
 	HCASIM_AETH_KIND	= 0x60,
 	HCASIM_AETH_VALUE	= 0x1f,
@@ -47,16 +47,16 @@ enum {
 	HCASIM_NAK_OPERATION	= 0x63,
 };
 
-/* A packet's fields. The pointers lead into its sk_buff, and share that one's owner. */
+/* A parsed packet. The pointers point into its sk_buff, and the owner of the sk_buff owns this. */
 struct hcasim_packet {
-	/* The layers below the transport; filled only on arrival. */
+	/* The fields of the layers below the transport; filled in only for a received packet. */
 	enum rdma_network_type network;
 	u16 slid;
 	u16 dlid;
 	u8 sl;
 	u16 vlan_id;
 	u8 smac[ETH_ALEN];
-	/* The GRH or IP header, or NULL. With it come the two GIDs. */
+	/* The GRH or IP header, or NULL. The two GIDs are valid only if this is set. */
 	const void *global;
 	union ib_gid sgid;
 	union ib_gid dgid;

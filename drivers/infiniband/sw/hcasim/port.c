@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An HCA's port: the way from either link layer to the right QP, and back. */
+/*
+ * An HCA's port: it passes packets from either link layer to the right QP, and from QPs to
+ * the link layer.
+ */
 
 #include <rdma/ib_addr.h>
 
@@ -32,7 +35,10 @@ enum ib_mtu hcasim_port_mtu(struct hcasim_port *port)
 	return (netdev ? iboe_get_mtu(READ_ONCE(netdev->mtu)) : 0) ?: IB_MTU_256;
 }
 
-/* Takes @skb, which was built from @pkt. As on a wire, the sender never learns of a loss. */
+/*
+ * Consumes @skb, which was built from @pkt. As on a real wire, the sender never learns of a
+ * loss.
+ */
 void hcasim_port_send(struct hcasim_port *port, const struct rdma_ah_attr *av, u32 src_qp,
 		      const struct hcasim_packet *pkt, struct sk_buff *skb)
 {
@@ -55,7 +61,7 @@ static bool hcasim_pkeys_match(u16 ours, u16 theirs)
 	       (ours | theirs) & FULL_MEMBER;
 }
 
-/* Returns the index of the entry that admits @pkey, or -1. */
+/* Returns the index of the P_Key table entry that matches @pkey, or -1. */
 static int hcasim_find_pkey_index(struct hcasim_port *port, struct hcasim_qp *qp, u16 pkey)
 {
 	int index, found = -1;
@@ -75,7 +81,10 @@ static int hcasim_find_pkey_index(struct hcasim_port *port, struct hcasim_qp *qp
 	return found;
 }
 
-/* On InfiniBand, the link layer has seen to it that the GID is one of the port's. */
+/*
+ * Was @pkt sent to the port's GID at @index? On InfiniBand, the link layer has checked the
+ * prefix.
+ */
 static bool hcasim_dgid_matches_index(struct hcasim_port *port, u8 index,
 				      const struct hcasim_packet *pkt)
 {
@@ -87,7 +96,7 @@ static bool hcasim_dgid_matches_index(struct hcasim_port *port, u8 index,
 	       !memcmp(&own->gid, &pkt->dgid, sizeof(own->gid));
 }
 
-/* A connected QP hears only what comes back along its own path. */
+/* A connected QP accepts only packets that come from the other end of its own path. */
 enum hcasim_counter hcasim_check_path(struct hcasim_port *port, const struct rdma_ah_attr *av,
 				      const struct hcasim_packet *pkt)
 {
@@ -178,7 +187,7 @@ void hcasim_port_deliver(struct hcasim_port *port, struct hcasim_qp *qp,
 	port->counters[hcasim_deliver_to_qp(port, qp, pkt)]++;
 }
 
-/* For a packet that is past the link layer and the faults. */
+/* Delivers a packet that has passed the link layer and fault injection. */
 void hcasim_port_accept(struct hcasim_port *port, const struct hcasim_packet *pkt)
 {
 	lockdep_assert_held(&hcasim_lock);
@@ -205,7 +214,10 @@ static void hcasim_port_receive(struct hcasim_port *port, struct sk_buff *skb)
 		port->counters[counter]++;
 }
 
-/* All that has come so far: senders take turns with this work, so none can outrun it. */
+/*
+ * Handles only the packets queued so far. Senders run on the same ordered workqueue and
+ * take turns with this work item, so none can fill the queue faster than it is drained.
+ */
 static void hcasim_port_rx_work(struct work_struct *work)
 {
 	struct hcasim_port *port = container_of(work, struct hcasim_port, work);
@@ -221,14 +233,14 @@ static void hcasim_port_rx_work(struct work_struct *work)
 	}
 }
 
-/* Takes @skb. Never sleeps. */
+/* Consumes @skb. Never sleeps. */
 void hcasim_port_rx_enqueue(struct hcasim_port *port, struct sk_buff *skb)
 {
 	skb_queue_tail(&port->rx_queue, skb);
 	queue_work(hcasim_wq, &port->work);
 }
 
-/* Discard all that has arrived, once nothing more can. */
+/* Discards all queued and held packets. The caller has made sure that no more can arrive. */
 void hcasim_port_drain(struct hcasim_port *port)
 {
 	cancel_work_sync(&port->work);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The quirks of each family of adapters, as read in its driver in Linux 6.12. Where the
- * driver passes on a value from the device that no stock module looks at, the profile
- * assumes the worst.
+ * The quirks of each family of adapters, as read from its driver in Linux 6.12. Where a
+ * driver passes on a value from the device that none of the distribution's modules looks
+ * at, the profile assumes the worst.
  */
 
 #include "quirks.h"
@@ -11,10 +11,10 @@
 
 const struct hcasim_profile hcasim_profiles[] = {
 	{ "none" },
-	/* Firmware without set_deth_sqpn, which has one QP for all partitions. */
+	/* This is firmware without set_deth_sqpn, which uses one QP 1 for all partitions. */
 	{ "mlx5", { .no_smac = 1, .junk = 1, .one_pkey = 1 } },
 	{ "mlx5_vf", { .no_smac = 1, .junk = 1, .grh_required = 1 } },
-	/* With SR-IOV on, which the physical function's own messages go through as well. */
+	/* This is with SR-IOV on, which also rewrites the physical function's own MADs. */
 	{ "mlx4", { .no_network_type = 1, .always_vlan = 1, .junk = 1,
 		    .id_map_ms = MLX4_ID_MAP_MS } },
 	{ "qedr", { .byte_len = HCASIM_LEN_NO_GRH, .no_network_type = 1, .no_src_qp = 1,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Queue pairs: their life, their states and their attributes. */
+/* Queue pairs: creating, modifying, querying and destroying them. */
 
 #include "verbs.h"
 
@@ -33,7 +33,7 @@ static void hcasim_qp_reset(struct hcasim_qp *qp)
 		hcasim_cq_purge(qp->ibqp.recv_cq, &qp->ibqp);
 }
 
-/* Do all that the state allows with what has been posted. */
+/* Executes or flushes the posted work requests, as the QP's state requires. */
 static void hcasim_qp_run(struct hcasim_qp *qp)
 {
 	if (qp->attr.qp_state == IB_QPS_RTS)
@@ -64,7 +64,7 @@ void hcasim_qp_set_state(struct hcasim_qp *qp, enum ib_qp_state state)
 		hcasim_qp_event(qp, IB_EVENT_QP_LAST_WQE_REACHED);
 }
 
-/* A real adapter would have sent what was posted before the consumer's next call. */
+/* Sends what has been posted, as a real adapter would have before the consumer's next verb. */
 static void hcasim_qp_run_posted(struct hcasim_qp *qp)
 {
 	if (qp->attr.qp_state == IB_QPS_RTS || qp->attr.qp_state == IB_QPS_SQE)
@@ -119,7 +119,7 @@ static int hcasim_qp_check_init_attr(struct ib_qp *ibqp, const struct ib_qp_init
 		return -EINVAL;
 	if (!init->srq && (cap->max_recv_wr > HCASIM_MAX_WR || cap->max_recv_sge > HCASIM_MAX_SGE))
 		return -EINVAL;
-	/* ib_core lets a program leave these out. */
+	/* ib_core lets userspace create a QP without these CQs. */
 	if (init->qp_type != IB_QPT_XRC_TGT &&
 	    ((cap->max_send_wr && !init->send_cq) ||
 	     (init->qp_type != IB_QPT_XRC_INI && !init->recv_cq)))
@@ -286,7 +286,7 @@ static int hcasim_qp_modify_locked(struct hcasim_qp *qp, const struct ib_qp_attr
 	    !ib_modify_qp_is_ok(qp->attr.qp_state, state, qp->ibqp.qp_type, mask) ||
 	    !hcasim_qp_attr_is_valid(qp, attr, mask))
 		return -EINVAL;
-	/* Only the peer can arm a QP, and only one that has somewhere to go. */
+	/* A consumer cannot set ARMED, and can set REARM only if the QP has an alternate path. */
 	if (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state != IB_MIG_MIGRATED &&
 	    (attr->path_mig_state == IB_MIG_ARMED ||
 	     !(mask & IB_QP_ALT_PATH || qp->attr.alt_port_num)))

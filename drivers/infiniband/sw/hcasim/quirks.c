@@ -8,7 +8,7 @@
 
 #include "hcasim.h"
 
-/* Of a PathRecord. */
+/* The offset of the hop limit in a PathRecord. */
 #define HOP_LIMIT_OFFSET	47
 
 void hcasim_quirks_set(struct hcasim_hca *hca, const struct hcasim_quirks *quirks)
@@ -19,7 +19,10 @@ void hcasim_quirks_set(struct hcasim_hca *hca, const struct hcasim_quirks *quirk
 	hca->quirks = *quirks;
 }
 
-/* Fill all that the completion's flags and the link layer leave undefined. */
+/*
+ * Puts random values in every field that the completion's flags and the link layer leave
+ * undefined.
+ */
 static void hcasim_quirks_add_junk(const struct hcasim_packet *pkt, struct ib_wc *wc, u8 *grh)
 {
 	if (!(wc->wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE))
@@ -36,7 +39,10 @@ static void hcasim_quirks_add_junk(const struct hcasim_packet *pkt, struct ib_wc
 		get_random_bytes(grh, sizeof(struct ib_grh));
 	} else if (pkt->network == RDMA_NETWORK_IPV4) {
 		get_random_bytes(grh, sizeof(struct ib_grh) - sizeof(struct iphdr));
-		/* The worst case: it begins as the IPv6 header of an earlier packet would. */
+		/*
+		 * The worst case: the unused bytes look like the IPv6 header of an earlier
+		 * packet.
+		 */
 		grh[0] = 6 << 4;
 		grh[offsetof(struct ib_grh, next_hdr)] = IPPROTO_UDP;
 	}
@@ -63,7 +69,10 @@ void hcasim_quirks_completion(const struct hcasim_quirks *quirks, const struct h
 		hcasim_quirks_add_junk(pkt, wc, grh);
 }
 
-/* Only a hop limit makes a path use a GRH. OpenSM knows no virtual ports, and gives none. */
+/*
+ * A path uses a GRH only if its record has a hop limit. OpenSM does not know virtual ports
+ * and sets none, so set one here.
+ */
 void hcasim_quirks_path_record(const struct hcasim_quirks *quirks, struct ib_mad *mad)
 {
 	u8 *hop_limit = &((struct ib_sa_mad *)mad)->data[HOP_LIMIT_OFFSET];

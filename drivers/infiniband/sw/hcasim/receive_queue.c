@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Receive queues, a QP's own or shared. */
+/* Receive queues: a QP's own, and shared receive queues (SRQs). */
 
 #include "verbs.h"
 
@@ -95,7 +95,7 @@ static struct hcasim_recv *hcasim_srq_take(struct ib_srq *ibsrq)
 	return recv;
 }
 
-/* Make sure that the responder has a request to fill. */
+/* Makes sure that the responder has a receive request to fill. Returns false if none is posted. */
 bool hcasim_recv_take(struct hcasim_qp *qp)
 {
 	if (!qp->resp.recv)
@@ -106,7 +106,7 @@ bool hcasim_recv_take(struct hcasim_qp *qp)
 	return qp->resp.recv;
 }
 
-/* Complete the responder's request. */
+/* Completes the responder's current receive request. */
 void hcasim_recv_complete(struct hcasim_qp *qp, struct ib_wc *wc, bool solicited)
 {
 	wc->wr_id = qp->resp.recv->wr_id;
@@ -117,11 +117,11 @@ void hcasim_recv_complete(struct hcasim_qp *qp, struct ib_wc *wc, bool solicited
 	hcasim_cq_push(qp->ibqp.recv_cq, wc, solicited);
 }
 
-/* What is still on a shared queue stays there for its other QPs. */
+/* Flushes the QP's receive requests. Those still on an SRQ stay there for its other QPs. */
 void hcasim_recv_flush(struct hcasim_qp *qp)
 {
 	struct ib_wc wc = { .status = IB_WC_WR_FLUSH_ERR, .opcode = IB_WC_RECV };
-	/* A handler that posts again must not keep us here. */
+	/* Fix the count first, so that a handler which posts again cannot keep us looping. */
 	unsigned int count = READ_ONCE(qp->rq.count);
 
 	if (qp->resp.recv)
@@ -137,7 +137,10 @@ static int hcasim_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 	unsigned long flags;
 	int err;
 
-	/* With this lock, either a change to the error state finds the requests or we see it. */
+	/*
+	 * Under this lock, either a move to the error state flushes the new requests, or we
+	 * see that state.
+	 */
 	spin_lock_irqsave(&qp->sq_lock, flags);
 	if (qp->attr.qp_state == IB_QPS_RESET || ibqp->srq || hcasim_is_xrc(qp)) {
 		*bad_wr = wr;

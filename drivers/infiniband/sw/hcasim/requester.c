@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The sending half of a QP, under hcasim_lock. A request gets its PSNs when it
- * starts and completes when the last is acknowledged. After a loss, RC goes back
- * to the oldest PSN that is not. UC and UD count a packet as acknowledged once
- * it is sent.
+ * The sending half of a QP, under hcasim_lock. A work request is assigned its PSNs when it
+ * starts, and completes when the last of them is acknowledged. After a loss, RC retransmits
+ * everything from the oldest unacknowledged PSN. UC and UD count a packet as acknowledged
+ * as soon as it is sent.
  */
 
 #include "verbs.h"
 
-/* Packets that may be unacknowledged, and how often one asks for an acknowledgment. */
+/* The most unacknowledged packets, and how many are sent between requests for an ACK. */
 #define WINDOW			128
 #define ACK_INTERVAL		32
 #define RNR_FOREVER		7
-/* A Q_Key with this bit stands for the QP's own. */
+/* A Q_Key with this bit set means that the QP's own Q_Key is used. */
 #define QKEY_FROM_QP		BIT(31)
 
 static struct hcasim_send *hcasim_req_oldest(struct hcasim_qp *qp)
@@ -35,21 +35,21 @@ static void hcasim_req_arm_timer(struct hcasim_qp *qp, int what, u64 nanoseconds
 	mod_delayed_work(hcasim_wq, &qp->timer, delay);
 }
 
-/* The five bits count 10 us times 1, 2, 3, 4, 6, 8, 12, 16...; 0 is the longest. */
+/* Decodes the 5-bit RNR timer: 10 us times 1, 2, 3, 4, 6, 8, 12, 16... 0 is the longest. */
 static u64 hcasim_rnr_delay_ns(unsigned int code)
 {
 	code = code ?: 32;
 	return (code == 1 ? 1 : (2 + code % 2) << (code / 2 - 1)) * 10 * NSEC_PER_USEC;
 }
 
-/* Fail the oldest request. Only RC takes the receive queue down with it. */
+/* Fails the oldest request. An RC QP enters ERR; others enter SQE, and go on receiving. */
 static void hcasim_req_fail(struct hcasim_qp *qp, enum ib_wc_status status)
 {
 	hcasim_send_complete(qp, hcasim_req_oldest(qp), status);
 	hcasim_qp_set_state(qp, hcasim_is_reliable(qp) ? IB_QPS_ERR : IB_QPS_SQE);
 }
 
-/* Complete the requests that are done. False if the QP has failed. */
+/* Completes the requests that are fully acknowledged. Returns false if the QP has failed. */
 static bool hcasim_req_complete_acked(struct hcasim_qp *qp)
 {
 	struct hcasim_send *send;
@@ -73,7 +73,7 @@ static bool hcasim_req_may_start(struct hcasim_qp *qp, struct hcasim_send *send)
 {
 	if (send->flags & IB_SEND_FENCE && qp->req.reads)
 		return false;
-	/* An earlier request may have to read the region again. */
+	/* Wait for earlier requests, which may need the region again to retransmit. */
 	if (send->opcode == IB_WR_LOCAL_INV)
 		return send == hcasim_req_oldest(qp);
 	return send->opcode != IB_WR_RDMA_READ || !qp->req.reads ||
@@ -147,7 +147,7 @@ static enum ib_wc_status hcasim_req_gather(struct hcasim_qp *qp, struct hcasim_s
 	return IB_WC_SUCCESS;
 }
 
-/* Takes @skb, in which @pkt's payload lies. */
+/* Consumes @skb, which contains @pkt's payload. */
 static void hcasim_req_transmit(struct hcasim_qp *qp, const struct rdma_ah_attr *av,
 				const struct hcasim_packet *pkt, struct sk_buff *skb)
 {
@@ -162,7 +162,10 @@ static void hcasim_req_transmit(struct hcasim_qp *qp, const struct rdma_ah_attr 
 	hcasim_port_send(port, av, qp->ibqp.qp_num, pkt, skb);
 }
 
-/* Send the packet of @send that has next_psn. One that finds no memory counts as lost. */
+/*
+ * Sends the packet of @send that has next_psn. If the allocation fails, the packet counts
+ * as lost.
+ */
 static enum ib_wc_status hcasim_req_send_packet(struct hcasim_qp *qp, struct hcasim_send *send)
 {
 	struct hcasim_requester *req = &qp->req;
@@ -211,7 +214,7 @@ static enum ib_wc_status hcasim_req_send_packet(struct hcasim_qp *qp, struct hca
 	return IB_WC_SUCCESS;
 }
 
-/* True if all of @send has left, so that the next request may follow. */
+/* Returns true if every packet of @send has been sent, so that the next request may follow. */
 static bool hcasim_req_send_wr(struct hcasim_qp *qp, struct hcasim_send *send)
 {
 	struct hcasim_requester *req = &qp->req;
@@ -238,7 +241,7 @@ void hcasim_requester_run(struct hcasim_qp *qp)
 	if (req->waiting == HCASIM_AWAIT_RNR_TIMER)
 		return;
 	hcasim_send_fetch(qp);
-	/* A request may be waiting for one that needs no acknowledgment. */
+	/* Loop, because a request may have waited for one that completes without an ACK. */
 	do {
 		head = hcasim_req_oldest(qp);
 		list_for_each_entry(send, &req->active, list)
@@ -252,7 +255,7 @@ void hcasim_requester_run(struct hcasim_qp *qp)
 		hcasim_req_arm_timer(qp, HCASIM_AWAIT_ACK, 4096ULL << qp->attr.timeout);
 }
 
-/* On the way into RTS, with no request started. */
+/* Initialises the requester as the QP enters RTS. No request has been started. */
 void hcasim_requester_start(struct hcasim_qp *qp)
 {
 	struct hcasim_requester *req = &qp->req;
@@ -266,7 +269,10 @@ void hcasim_requester_start(struct hcasim_qp *qp)
 	req->retransmitting = false;
 }
 
-/* False if the QP has failed. */
+/*
+ * Goes back to the oldest unacknowledged PSN, migrating if the retries have run out.
+ * Returns false if the QP has failed.
+ */
 static bool hcasim_req_retransmit(struct hcasim_qp *qp)
 {
 	struct hcasim_requester *req = &qp->req;
@@ -306,7 +312,7 @@ void hcasim_requester_timeout(struct hcasim_qp *qp)
 	hcasim_requester_run(qp);
 }
 
-/* The responder has all before @psn. False if the QP has failed. */
+/* The responder has received everything before @psn. Returns false if the QP has failed. */
 static bool hcasim_req_advance_acked(struct hcasim_qp *qp, u32 psn)
 {
 	struct hcasim_requester *req = &qp->req;
@@ -323,7 +329,10 @@ static bool hcasim_req_advance_acked(struct hcasim_qp *qp, u32 psn)
 	return hcasim_req_complete_acked(qp);
 }
 
-/* How far an answer that covers all before @psn counts: only its data completes a Read. */
+/*
+ * Returns how far an acknowledgment of everything before @psn counts. It stops at the first
+ * RDMA Read, because only the Read's own responses can complete it.
+ */
 static u32 hcasim_req_clip_to_read(struct hcasim_qp *qp, u32 psn)
 {
 	struct hcasim_send *send;
@@ -394,12 +403,12 @@ static bool hcasim_req_rx_nak(struct hcasim_qp *qp, u8 syndrome)
 	return false;
 }
 
-/* False if the QP has failed. */
+/* Handles an ACK, a NAK or a Read response. Returns false if the QP has failed. */
 static bool hcasim_req_rx_packet(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
 {
 	bool is_response = hcasim_opcode_flags(pkt->opcode) & HCASIM_OP_RESPONSE;
 	bool is_ack = !is_response && (pkt->syndrome & HCASIM_AETH_KIND) == HCASIM_AETH_ACK;
-	/* Every answer acknowledges what came before it. */
+	/* Each of these packets also acknowledges all earlier PSNs. */
 	u32 covered = hcasim_psn_add(pkt->psn, is_ack);
 
 	if (!hcasim_req_advance_acked(qp, hcasim_req_clip_to_read(qp, covered)))

@@ -5,7 +5,7 @@
 
 #include "verbs.h"
 
-/* The steps of a request return this, or the syndrome of a NAK. */
+/* The functions that execute a request return this, or else the syndrome of a NAK. */
 #define DONE	0
 
 static struct ib_pd *hcasim_resp_pd(struct hcasim_qp *qp)
@@ -199,7 +199,7 @@ static u8 hcasim_resp_execute_send(struct hcasim_qp *qp, const struct hcasim_pac
 	return wc.status == IB_WC_LOC_PROT_ERR ? HCASIM_NAK_OPERATION : HCASIM_NAK_INVALID;
 }
 
-/* Serve the packet that is next in sequence. */
+/* Executes a packet that has the expected PSN. */
 static u8 hcasim_resp_execute(struct hcasim_qp *qp, const struct hcasim_packet *pkt, bool *reported)
 {
 	unsigned int flags = hcasim_opcode_flags(pkt->opcode);
@@ -232,7 +232,7 @@ static u8 hcasim_resp_execute(struct hcasim_qp *qp, const struct hcasim_packet *
 	return DONE;
 }
 
-/* UC gives up a message that lacks a packet, and takes up again with the next message. */
+/* UC drops the rest of a message after a lost packet, and resumes with the next message. */
 static void hcasim_resp_rx_uc(struct hcasim_qp *qp, const struct hcasim_packet *pkt)
 {
 	bool first = hcasim_opcode_flags(pkt->opcode) & HCASIM_OP_FIRST;
@@ -270,7 +270,10 @@ static void hcasim_resp_rx_out_of_sequence(struct hcasim_qp *qp, const struct hc
 			hcasim_resp_send_ack(qp, resp->psn, HCASIM_NAK_SEQUENCE);
 		resp->nak_sent = true;
 	} else if (pkt->opcode == IB_OPCODE_RC_RDMA_READ_REQUEST) {
-		/* Only a true repeat. If its region has gone since, it gets no answer. */
+		/*
+		 * Execute only a real duplicate, whose PSN was executed before. If its
+		 * region has gone since, it gets no response.
+		 */
 		if (hcasim_psn_diff(resp->psn, pkt->psn) <= resp->served)
 			hcasim_resp_execute_read(qp, pkt);
 	} else if (pkt->ack_request) {

@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* RoCE ports, which borrow a network interface. */
+/* RoCE ports, which send and receive on an existing network interface. */
 #ifndef HCASIM_ROCE_H
 #define HCASIM_ROCE_H
 
 #include "hcasim.h"
 
-/* A slot of a port's table. Never changes; may be used under hcasim_lock or RCU. */
+/* An entry of a port's GID table. It never changes, and is used under hcasim_lock or RCU. */
 struct hcasim_gid {
 	union ib_gid gid;
 	enum rdma_network_type network;
 	struct hcasim_port *port;
-	/* The port's interface or one above it. ib_core holds it for the slot. */
+	/* The port's interface or an upper device of it. ib_core holds the reference. */
 	struct net_device *netdev;
 	struct hlist_node hash;
 	struct rcu_head rcu;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * RoCE frames. Like an adapter, a port neither routes nor asks for neighbours: a
- * frame goes to the MAC address of the address handle, on the interface of the
- * source GID, in the version of that GID.
+ * Building and parsing RoCE frames. Like a real adapter, a port does no routing and no
+ * neighbour lookup. A frame goes to the MAC address in the address handle, on the interface
+ * of the source GID, and in the RoCE version of that GID.
  */
 
 #include <linux/crc32.h>
@@ -13,12 +13,12 @@
 
 #include "roce.h"
 
-/* Frames that may wait for a port; a real one's buffer is finite too. */
+/* The most frames that wait in a port's receive queue; a real port's buffer is finite too. */
 #define BACKLOG		8192
-/* The byte with the congestion marks. */
+/* The offset of the BTH byte that has the congestion bits, which the ICRC does not cover. */
 #define BTH_VARIANT	4
 
-/* In the cb of a frame that has arrived. */
+/* What a received frame carries in skb->cb. */
 struct hcasim_skb_cb {
 	enum rdma_network_type network;
 	u16 vlan_id;
@@ -35,7 +35,10 @@ static unsigned int hcasim_bth_offset(enum rdma_network_type network)
 	       (network == RDMA_NETWORK_ROCE_V1 ? 0 : IB_UDP_BYTES);
 }
 
-/* Of a packet from its network header on, with ones for an LRH and for what routers change. */
+/*
+ * Computes the ICRC of a packet that begins with its network header. All ones stand in for
+ * the LRH and for the fields that routers change.
+ */
 static u32 hcasim_icrc(const struct sk_buff *skb, enum rdma_network_type network)
 {
 	u8 masked[IB_LRH_BYTES + IB_GRH_BYTES + IB_UDP_BYTES + IB_BTH_BYTES] __aligned(8);
@@ -139,7 +142,7 @@ static bool hcasim_roce_can_send(const struct hcasim_gid *source, const struct r
 	       (source->network == RDMA_NETWORK_IPV4);
 }
 
-/* Needs hcasim_lock. Takes @skb, which begins with its BTH. False if it could not leave. */
+/* Needs hcasim_lock. Consumes @skb, which begins with its BTH. Returns false if it was not sent. */
 bool hcasim_roce_send(struct hcasim_port *port, const struct rdma_ah_attr *av, u16 udp_port,
 		      struct sk_buff *skb)
 {
@@ -151,7 +154,7 @@ bool hcasim_roce_send(struct hcasim_port *port, const struct rdma_ah_attr *av, u
 		return false;
 	}
 	hcasim_roce_push_headers(skb, source, av, udp_port);
-	/* What is for the port itself turns round in the interface, where tcpdump sees it. */
+	/* A frame for the port itself loops back through the interface, where tcpdump sees it. */
 	if (ether_addr_equal_unaligned(av->roce.dmac, source->netdev->dev_addr)) {
 		skb->protocol = eth_type_trans(skb, source->netdev);
 		return netif_rx(skb) == NET_RX_SUCCESS;
@@ -176,7 +179,10 @@ static void hcasim_roce_read_gids(const void *header, enum rdma_network_type net
 	}
 }
 
-/* @skb begins with its network header. False if it is not RoCE. */
+/*
+ * Finds a frame's destination GID and RoCE version, or returns false if it is not RoCE.
+ * @skb begins with its network header.
+ */
 bool hcasim_roce_destination(const struct sk_buff *skb, union ib_gid *dgid,
 			     enum rdma_network_type *network)
 {
@@ -207,7 +213,7 @@ bool hcasim_roce_destination(const struct sk_buff *skb, union ib_gid *dgid,
 					     offsetof(struct udphdr, dest)) == ROCE_V2_UDP_DPORT;
 }
 
-/* Give @port a copy of a frame, from its Ethernet header on. Never sleeps. */
+/* Queues a copy of a frame, with its Ethernet header, for @port. Never sleeps. */
 void hcasim_roce_rx_enqueue(struct hcasim_port *port, const struct sk_buff *skb,
 			    enum rdma_network_type network)
 {
@@ -216,7 +222,10 @@ void hcasim_roce_rx_enqueue(struct hcasim_port *port, const struct sk_buff *skb,
 
 	if (skb_queue_len_lockless(&port->rx_queue) >= BACKLOG)
 		return;
-	/* Not skb_copy(): nothing of the stack's may stay attached. */
+	/*
+	 * Do not use skb_copy(), which would keep the network stack's state attached to the
+	 * copy.
+	 */
 	copy = alloc_skb(NET_IP_ALIGN + ETH_HLEN + skb->len - start, GFP_ATOMIC | __GFP_NOWARN);
 	if (!copy)
 		return;
@@ -239,7 +248,7 @@ enum hcasim_counter hcasim_roce_receive(struct sk_buff *skb, struct hcasim_packe
 	const u8 *grh_length = skb->data + offsetof(struct ib_grh, paylen);
 	unsigned int bth = hcasim_bth_offset(cb->network);
 
-	/* The IP stack has cut off the Ethernet padding of v2. */
+	/* Remove the Ethernet padding. For RoCE v2, the IP stack has already done so. */
 	if (cb->network == RDMA_NETWORK_ROCE_V1)
 		skb_trim(skb, bth + get_unaligned_be16(grh_length));
 	if (!hcasim_packet_parse(pkt, skb->data + bth, (int)(skb->len - bth) - IB_ICRC_BYTES))

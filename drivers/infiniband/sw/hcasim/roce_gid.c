@@ -6,7 +6,7 @@
 
 #include "roce.h"
 
-/* Of all ports. Written under hcasim_lock. */
+/* The GIDs of all ports. It is written under hcasim_lock, and read under RCU. */
 static DEFINE_HASHTABLE(gids, 10);
 
 static u32 hcasim_gid_hash(const union ib_gid *gid)
@@ -14,7 +14,7 @@ static u32 hcasim_gid_hash(const union ib_gid *gid)
 	return jhash(gid, sizeof(*gid), 0);
 }
 
-/* Needs RCU. The port that a frame for @gid on @netdev is meant for, if its link is up. */
+/* Returns the active port that has @gid on @netdev, or NULL. Needs RCU. */
 struct hcasim_port *hcasim_gid_owner(const union ib_gid *gid, enum rdma_network_type network,
 				     const struct net_device *netdev)
 {

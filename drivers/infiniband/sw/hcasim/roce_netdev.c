@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A RoCE port's interface, and taking the port's frames from it. An adapter takes
- * them before the IP stack sees them; the nearest to that is a netfilter hook
- * ahead of routing. It needs no socket, so rxe can have the UDP port.
+ * Binding a RoCE port to a network interface, and taking the port's frames from that
+ * interface.
+ *
+ * A real adapter takes its frames before the IP stack sees them. The nearest we can get is
+ * a netfilter hook before routing. The hook needs no socket, so rxe can still bind the RoCE
+ * UDP port.
  */
 
 #include <linux/if_arp.h>
@@ -28,7 +31,10 @@ static bool hcasim_roce_accepts_multicast(struct hcasim_port *port, struct net_d
 	return own == netdev || netdev_has_upper_dev_all_rcu(own, netdev);
 }
 
-/* Needs RCU. True if the frame was for a port, and for nobody else. */
+/*
+ * Passes a frame to the ports that it is for. Returns true if it was a unicast to a port,
+ * so that the IP stack should not see it. Needs RCU.
+ */
 static bool hcasim_roce_steal_frame(const struct sk_buff *skb)
 {
 	enum rdma_network_type network;
@@ -40,7 +46,7 @@ static bool hcasim_roce_steal_frame(const struct sk_buff *skb)
 	    !hcasim_roce_destination(skb, &dgid, &network))
 		return false;
 	if (rdma_is_multicast_addr((struct in6_addr *)&dgid)) {
-		/* The stack's own copy of what a program here has sent. */
+		/* Ignore the stack's loopback copy of a multicast that was sent on this host. */
 		if (skb->pkt_type == PACKET_LOOPBACK)
 			return false;
 		list_for_each_entry_rcu(port, &bound_ports, bound_node)
@@ -76,7 +82,7 @@ static struct packet_type v1_type = {
 	.func = hcasim_roce_v1_rcv,
 };
 
-/* Last, so that a test's own rules there can drop frames. */
+/* These hooks run last, so that a test's own prerouting rules can drop frames first. */
 static const struct nf_hook_ops v2_hooks[] = {
 	{
 		.hook = hcasim_roce_v2_hook,
@@ -162,7 +168,7 @@ static int hcasim_roce_bind_locked(struct hcasim_port *port, struct net_device *
 	list_for_each_entry(other, &bound_ports, bound_node)
 		if (rtnl_dereference(other->netdev) == netdev)
 			return other == port ? 0 : -EBUSY;
-	/* Simpler than a filter entry for each group. */
+	/* Receiving all multicasts is simpler than adding a filter entry for each group. */
 	err = dev_set_allmulti(netdev, 1);
 	if (err)
 		return err;
@@ -173,7 +179,7 @@ static int hcasim_roce_bind_locked(struct hcasim_port *port, struct net_device *
 	return 0;
 }
 
-/* While the HCA is off. @name is looked for in the caller's namespace. */
+/* The HCA must be disabled. @name is looked up in the caller's network namespace. */
 int hcasim_roce_bind(struct hcasim_port *port, const char *name)
 {
 	int err;
@@ -200,7 +206,7 @@ int hcasim_roce_attach(struct hcasim_port *port)
 	return err;
 }
 
-/* Once the port is down. No frame arrives after this. */
+/* The port must be down. No frame is queued for it after this returns. */
 void hcasim_roce_detach(struct hcasim_port *port)
 {
 	if (!hcasim_is_roce(port))
@@ -252,6 +258,6 @@ void hcasim_roce_exit(void)
 {
 	unregister_netdevice_notifier(&netdev_notifier);
 	unregister_pernet_subsys(&namespace_ops);
-	/* Last, since it waits for the frames that are in either kind of hook. */
+	/* This comes last, because its RCU grace period also covers the netfilter hooks. */
 	dev_remove_pack(&v1_type);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sends that fail in the adapter, where the sender hears of it. */
+/* Fault injection for sends that fail in the adapter, so that the sender gets an error. */
 
 #include "send_fault.h"
 
@@ -14,7 +14,7 @@ void hcasim_send_fault_set(struct hcasim_send_fault *fault, enum hcasim_send_fai
 	spin_unlock_irq(&fault->lock);
 }
 
-/* What becomes of the request that is being posted. */
+/* Returns how the work request that is being posted must fail, if at all. */
 enum hcasim_send_failure hcasim_send_fault_next(struct hcasim_send_fault *fault)
 {
 	enum hcasim_send_failure failure = HCASIM_SEND_WORKS;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Fault injection for posting sends. */
 #ifndef HCASIM_SEND_FAULT_H
 #define HCASIM_SEND_FAULT_H
 
@@ -11,7 +12,7 @@ enum hcasim_send_failure {
 	HCASIM_SEND_COMPLETION_ERROR,
 };
 
-/* Which of an HCA's coming sends fail. Posting may not sleep, so @lock guards it. */
+/* Which of an HCA's next sends fail. Posting must not sleep, so a spinlock guards it. */
 struct hcasim_send_fault {
 	spinlock_t lock; /* innermost, and taken with interrupts off */
 	enum hcasim_send_failure failure;

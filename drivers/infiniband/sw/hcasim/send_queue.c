@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Posting and completing send requests. The requester does what lies between. */
+/* Posting and completing send work requests. requester.c executes them. */
 
 #include <linux/uaccess.h>
 
@@ -66,7 +66,7 @@ static int hcasim_send_copy_operands(struct hcasim_qp *qp, struct hcasim_send *s
 	}
 }
 
-/* A program posts by system call, so its memory is at hand and we may sleep. */
+/* Userspace posts through a system call, so we can sleep and copy from its memory. */
 static int hcasim_send_copy_inline(struct hcasim_qp *qp, struct hcasim_send *send,
 				   const struct ib_sge *sge)
 {
@@ -128,7 +128,7 @@ static struct hcasim_send *hcasim_send_create(struct hcasim_qp *qp, const struct
 	return send;
 }
 
-/* QP 0 and IPoIB's datagrams are spared: a test needs its fabric. */
+/* Faults apply only to QP 1 and RC. A test needs QP 0 and IPoIB to keep its fabric working. */
 static struct hcasim_send *hcasim_send_create_or_fail(struct hcasim_qp *qp,
 						      const struct ib_send_wr *wr)
 {
@@ -153,21 +153,21 @@ static struct hcasim_send *hcasim_send_prepare(struct hcasim_qp *qp, const struc
 
 	if (READ_ONCE(qp->attr.qp_state) != IB_QPS_ERR)
 		return hcasim_send_create_or_fail(qp, wr);
-	/* To drain a QP, consumers post requests that would make no sense if they ran. */
+	/* To drain a QP, consumers post requests that are not valid, so do not check these. */
 	send = hcasim_send_alloc(wr, 0);
 	if (!IS_ERR(send))
 		send->status = IB_WC_WR_FLUSH_ERR;
 	return send;
 }
 
-/* Moves requests from @batch to the queue, and *@wr on with them. */
+/* Moves requests from @batch to the send queue, and advances *@wr past each one. */
 static int hcasim_sq_enqueue(struct hcasim_qp *qp, struct list_head *batch,
 			     const struct ib_send_wr **wr)
 {
 	unsigned long flags;
 	int err;
 
-	/* All under the lock: once a request completes, the consumer may free @wr and @qp. */
+	/* Do it all under the lock: once a request completes, the consumer may free @wr and @qp. */
 	spin_lock_irqsave(&qp->sq_lock, flags);
 	err = qp->attr.qp_state < IB_QPS_RTS ? -EINVAL : 0;
 	while (!err && !list_empty(batch)) {

@@ -23,7 +23,7 @@ static void hcasim_sma_event_if(struct hcasim_phys_port *phys, bool changed,
 		hcasim_port_event(phys_to_port(phys), type);
 }
 
-/* The port that holds the GUIDs and P_Keys for packets that arrive @at. */
+/* Returns the port whose GUIDs and P_Keys apply to an SMP received @at: port 0 on a switch. */
 static struct hcasim_phys_port *hcasim_sma_end_port(struct hcasim_phys_port *at)
 {
 	return hcasim_is_switch(at->node) ? at->node->phys_ports[0] : at;
@@ -77,7 +77,7 @@ static bool hcasim_sma_state_is_allowed(const struct hcasim_phys_port *phys, u8 
 
 static void hcasim_sma_set_state(struct hcasim_phys_port *phys, u8 state, u8 phys_state)
 {
-	/* A switch's own port has no link. */
+	/* A switch's port 0 has no link. */
 	if (!phys->num)
 		return;
 	if (phys_state)
@@ -128,7 +128,7 @@ static u16 hcasim_sma_set_port_info(struct hcasim_phys_port *phys, const struct 
 	hcasim_sma_event_if(phys,
 			    info->sm_lid != old.sm_lid || hcasim_sm_sl(info) != hcasim_sm_sl(&old),
 			    IB_EVENT_SM_CHANGE);
-	hcasim_sma_event_if(phys, new->clientrereg_resv_subnetto &CLIENT_REREGISTER,
+	hcasim_sma_event_if(phys, new->clientrereg_resv_subnetto & CLIENT_REREGISTER,
 			    IB_EVENT_CLIENT_REREGISTER);
 	hcasim_sma_set_state(phys, state, phys_state);
 	return 0;
@@ -136,7 +136,7 @@ static u16 hcasim_sma_set_port_info(struct hcasim_phys_port *phys, const struct 
 
 static u16 hcasim_sma_port_info(struct hcasim_phys_port *at, struct ib_smp *smp)
 {
-	/* The top bit says that the manager knows of extended link speeds. */
+	/* The top bit only says that the SM knows about extended link speeds. */
 	struct hcasim_phys_port *phys =
 		hcasim_sma_port_by_number(at, be32_to_cpu(smp->attr_mod) & ~BIT(31));
 	struct ib_port_info info;
@@ -156,7 +156,7 @@ static u16 hcasim_sma_port_info(struct hcasim_phys_port *at, struct ib_smp *smp)
 	return status;
 }
 
-/* Get or set a table. True if that changed it. */
+/* Handles a Get or Set of a table. Returns true if the table has changed. */
 static bool hcasim_sma_get_or_set_table(struct ib_smp *smp, void *table, size_t size)
 {
 	bool changed = hcasim_smp_is_set(smp) && memcmp(table, smp->data, size);
@@ -181,7 +181,7 @@ static u16 hcasim_sma_guid_info(struct hcasim_phys_port *phys, struct ib_smp *sm
 {
 	if (smp->attr_mod)
 		return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;
-	/* The first is the port's own, and cannot be set. */
+	/* The first GUID is the port's own, and cannot be set. */
 	memcpy(smp->data, phys->guids, sizeof(phys->guids[0]));
 	hcasim_sma_event_if(phys,
 			    hcasim_sma_get_or_set_table(smp, phys->guids, sizeof(phys->guids)),
@@ -189,7 +189,7 @@ static u16 hcasim_sma_guid_info(struct hcasim_phys_port *phys, struct ib_smp *sm
 	return 0;
 }
 
-/* Kept for the manager to read back: there is only one data lane. */
+/* The table is only stored for the SM to read back, because there is a single data VL. */
 static u16 hcasim_sma_sl_to_vl_table(struct hcasim_phys_port *at, struct ib_smp *smp)
 {
 	struct hcasim_phys_port *phys =
@@ -227,12 +227,12 @@ static u16 hcasim_sma_attribute(struct hcasim_phys_port *at, struct ib_smp *smp)
 	return IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB;
 }
 
-/* Turn an SMP that arrived @at into its response. Returns what process_mad does. */
+/* Turns an SMP that was received @at into its response. The result is that of process_mad. */
 int hcasim_sma(struct hcasim_phys_port *at, struct ib_smp *smp)
 {
 	if (smp->method == IB_MGMT_METHOD_TRAP_REPRESS)
 		return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
-	/* These are for a manager on this port. */
+	/* Pass these on, because they are for an SM that runs on this port. */
 	if ((smp->method != IB_MGMT_METHOD_GET && !hcasim_smp_is_set(smp)) ||
 	    smp->attr_id == IB_SMP_ATTR_SM_INFO)
 		return IB_MAD_RESULT_SUCCESS;
@@ -244,7 +244,7 @@ int hcasim_sma(struct hcasim_phys_port *at, struct ib_smp *smp)
 	return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY;
 }
 
-/* Sent once: a manager that misses it finds the change in its next sweep. */
+/* A trap is sent only once. An SM that misses it finds the change in its next sweep. */
 static void hcasim_send_trap(struct hcasim_phys_port *from, struct ib_mad_notice_attr *notice)
 {
 	static u64 last_tid;

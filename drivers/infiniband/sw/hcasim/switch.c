@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A switch, with HCAs on its ports. It forwards at once, under hcasim_lock. */
+/* A switch, with HCAs on its ports. It forwards packets without delay, under hcasim_lock. */
 
 #include "hcasim.h"
 
@@ -85,7 +85,7 @@ static void hcasim_switch_route_directed(struct hcasim_switch *sw, struct hcasim
 		return;
 
 	if (ib_get_smp_direction(smp)) {
-		/* The switch's own response already points at the way back. */
+		/* In the switch's own response, hop_ptr already points at the return port. */
 		if (!in->num || --smp->hop_ptr)
 			hcasim_switch_transmit(sw, smp->return_path[smp->hop_ptr], skb);
 		return;
@@ -135,7 +135,7 @@ static void hcasim_switch_route(struct hcasim_switch *sw, struct hcasim_phys_por
 	}
 }
 
-/* Takes @skb. @in is port 0 for what the switch itself sends. */
+/* Consumes @skb. @in is port 0 for a packet that the switch itself sends. */
 void hcasim_switch_receive(struct hcasim_phys_port *in, struct sk_buff *skb)
 {
 	struct hcasim_switch *sw = to_switch(in->node);
@@ -197,7 +197,7 @@ u16 hcasim_switch_attribute(struct hcasim_switch *sw, struct ib_smp *smp)
 	return IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB;
 }
 
-/* Give an HCA's port another base LID behind the manager's back, and forward that to it. */
+/* Gives an HCA's port another base LID without the SM knowing, and updates the forwarding table. */
 int hcasim_switch_move_lid(struct hcasim_phys_port *phys, u16 lid)
 {
 	unsigned int count = BIT(hcasim_lmc(phys));
@@ -210,7 +210,7 @@ int hcasim_switch_move_lid(struct hcasim_phys_port *phys, u16 lid)
 	sw = to_switch(phys->peer->node);
 	if (lid <= sw->top_lid && memchr_inv(&sw->unicast[lid], NO_PORT, count))
 		return -EADDRINUSE;
-	/* Beyond the top, the table may hold anything. */
+	/* The entries above top_lid may hold anything, so clear those that now come into use. */
 	if (lid > sw->top_lid)
 		memset(&sw->unicast[sw->top_lid + 1], NO_PORT, lid - sw->top_lid - 1);
 	memset(&sw->unicast[round_down(hcasim_lid(phys), count)], NO_PORT, count);

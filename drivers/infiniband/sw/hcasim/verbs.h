@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The objects that consumers make, and the transport that works on them. */
+/* The verbs objects (AH, CQ, SRQ, QP and work requests), and the transport that uses them. */
 #ifndef HCASIM_VERBS_H
 #define HCASIM_VERBS_H
 
@@ -11,10 +11,10 @@
 #define HCASIM_MAX_CQE		(BIT(18) - 1)
 #define HCASIM_MAX_READS	16
 #define HCASIM_MAX_MR_PAGES	512
-/* A whole message may be in memory at once, as packets. */
+/* This is kept small, because all packets of a message may be in memory at once. */
 #define HCASIM_MAX_MESSAGE	BIT(24)
 
-/* Never changes. */
+/* An address handle. It never changes. */
 struct hcasim_ah {
 	struct ib_ah ibah;
 	struct rdma_ah_attr av;
@@ -31,6 +31,7 @@ struct hcasim_cq {
 	bool overrun;
 };
 
+/* A receive work request. Its queue's lock guards it, and once it is dequeued hcasim_lock does. */
 struct hcasim_recv {
 	struct list_head list;
 	u64 wr_id;
@@ -54,7 +55,10 @@ struct hcasim_srq {
 	unsigned int limit;
 };
 
-/* The poster's until it is on a list; then hcasim_lock guards it. */
+/*
+ * A send work request. The caller that posts it owns it until it is queued; then
+ * hcasim_lock guards it.
+ */
 struct hcasim_send {
 	struct list_head list;
 	u64 wr_id;
@@ -81,7 +85,7 @@ struct hcasim_send {
 		} reg;
 	};
 
-	/* Once started, it has @packets PSNs from @first_psn on. */
+	/* Once it has been started, it uses @packets PSNs, beginning with @first_psn. */
 	bool started;
 	u32 first_psn;
 	u32 packets;
@@ -92,10 +96,14 @@ struct hcasim_send {
 	struct ib_sge sge[];
 };
 
+/* The state of a QP's sending half; under hcasim_lock. */
 struct hcasim_requester {
 	/* Requests that have been taken from the send queue, oldest first. */
 	struct list_head active;
-	/* In order: the oldest unacknowledged, the next to send, never sent, not given out. */
+	/*
+	 * In PSN order: the oldest unacknowledged PSN, the next to be sent, the first that
+	 * has never been sent, and the first not assigned to a request.
+	 */
 	u32 unacked_psn;
 	u32 next_psn;
 	u32 unsent_psn;
@@ -103,22 +111,23 @@ struct hcasim_requester {
 	unsigned int reads;
 	u8 retries;
 	u8 rnr_retries;
-	/* Has gone back to @unacked_psn, and has heard of no progress since. */
+	/* We are retransmitting from @unacked_psn, and nothing has been acknowledged since. */
 	bool retransmitting;
 	enum { HCASIM_IDLE, HCASIM_AWAIT_ACK, HCASIM_AWAIT_RNR_TIMER } waiting;
 	unsigned long deadline;
-	/* Past @deadline, the timer has let the packets that had come go first. */
+	/* @deadline has passed, and the timer has waited once for packets already received. */
 	bool timeout_deferred;
 };
 
+/* The state of a QP's receiving half; under hcasim_lock. @psn is the one that it expects next. */
 struct hcasim_responder {
 	u32 psn;
-	/* How many PSNs lie behind @psn. */
+	/* How many PSNs before @psn have been executed. */
 	s64 served;
 	u32 msn;
 	bool nak_sent;
 	bool established;
-	/* The message under way: HCASIM_OP_SEND, HCASIM_OP_WRITE or 0. */
+	/* The message being received: HCASIM_OP_SEND, HCASIM_OP_WRITE, or 0 for none. */
 	unsigned int operation;
 	u32 offset;
 	struct hcasim_recv *recv;
@@ -127,7 +136,7 @@ struct hcasim_responder {
 	u32 length;
 };
 
-/* hcasim_lock guards all but what says otherwise. */
+/* A queue pair. hcasim_lock guards every field whose comment does not say otherwise. */
 struct hcasim_qp {
 	struct ib_qp ibqp;
 	struct hcasim_hca *hca;
@@ -136,7 +145,7 @@ struct hcasim_qp {
 	/* qp_state is written under sq_lock too, and cap never changes. */
 	struct ib_qp_attr attr;
 
-	/* Guards the next two. @sq_count includes the requester's active ones. */
+	/* Guards @sq and @sq_count. The count includes the requester's active requests. */
 	spinlock_t sq_lock;
 	struct list_head sq;
 	unsigned int sq_count;
@@ -197,7 +206,7 @@ static inline u32 hcasim_packets(const struct hcasim_qp *qp, u32 length)
 	return length ? DIV_ROUND_UP(length, hcasim_qp_mtu(qp)) : 1;
 }
 
-/* Each file's share of the device's ops. */
+/* The device's ops, in one struct for each file that implements some. */
 extern const struct ib_device_ops hcasim_address_ops;
 extern const struct ib_device_ops hcasim_cq_ops;
 extern const struct ib_device_ops hcasim_mr_ops;
@@ -222,7 +231,10 @@ void hcasim_migration_follow(struct hcasim_port *port, struct hcasim_qp *qp,
 			     const struct hcasim_packet *pkt);
 void hcasim_migration_arm(struct hcasim_qp *qp, const struct hcasim_packet *pkt);
 
-/* mr.c. @access is the right that is needed; the two rights to write copy from @buffer. */
+/*
+ * mr.c. @access is the access right that is needed. With a write access, data is copied
+ * from @buffer to the region; otherwise from the region to @buffer.
+ */
 bool hcasim_mr_allows(struct ib_pd *pd, u32 key, u64 address, u32 length, int access);
 bool hcasim_mr_copy(struct ib_pd *pd, u32 key, u64 address, void *buffer, u32 length, int access);
 enum ib_wc_status hcasim_sge_copy(struct ib_pd *pd, const struct ib_sge *sge, unsigned int count,
