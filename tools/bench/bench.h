@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The workloads of cmbench. Each prints one line "NAME VALUE" for each of its figures. */
 #ifndef BENCH_H
 #define BENCH_H
 
@@ -6,8 +7,7 @@
 
 #define WARM_UP 20
 
-/* Each work prints a line of "NAME VALUE" for each of its figures. */
-
+/* Print the microseconds for each of @count connections since @start_us. */
 static inline void print_each(long long start_us, int count)
 {
 	printf("us %.1f\n", (double)(now_us() - start_us) / count);

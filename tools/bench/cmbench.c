@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * One measurement of whichever connection manager is loaded, through librdmacm.
+ * Run one workload through librdmacm, against whichever connection manager is loaded.
  *
- *	cmbench -d DEVICE -a CLIENT -b SERVER WORK COUNT
+ *	cmbench -d DEVICE -a CLIENT -b SERVER WORKLOAD COUNT
  */
 #include "bench.h"
 

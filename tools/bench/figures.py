@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-# By sample, figure and column; then by round.
+# The values, indexed by (sample, figure, column) and then by round.
 Samples = dict[tuple[str, str, int], dict[int, float]]
 
 
@@ -15,9 +15,9 @@ class Figure(NamedTuple):
     name: str
     title: str
     divisor: int = 1
-    # Of the two columns, if they are not the two stacks.
+    # The headings of the two columns, if those are not the two stacks.
     heads: tuple[str, ...] = ()
-    # The first column is the second column of this other sample.
+    # If set, the first column shows the second column of this other sample.
     against: str = ""
     plotted: bool = False
 
@@ -29,7 +29,7 @@ class Figure(NamedTuple):
                  for _, value in sorted(samples[key].items())] for key in keys]
 
     def ratios(self, samples: Samples) -> list[float]:
-        """Round by round, since the machine's speed drifts between them."""
+        """One ratio for each round, since the machine's speed drifts."""
         return [other / base for base, other in zip(*self.columns(samples))
                 if base]
 

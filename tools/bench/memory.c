@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Connections that are held: their memory, and whether each costs more among many. */
+/* Hold many connections open: measure their memory, and whether each is slower among many. */
 #include <glob.h>
 
 #include "bench.h"
 
-/* For frees that wait for an RCU grace period. */
+/* Wait this long before reading the memory, for frees that wait for an RCU grace period. */
 #define SETTLE_MS	1000
-/* There are some 28,000 local ports for each destination. */
+/* There are only about 28,000 local ports for each destination, so use several listeners. */
 #define PER_LISTENER	10000
 #define MAX_LISTENERS	100
 
@@ -20,7 +20,7 @@ static void shrink_slabs(void)
 	globfree(&files);
 }
 
-/* Slabs (with the empty ones given back), vmalloc and per-CPU areas. */
+/* The kernel's memory in slabs, vmalloc and per-CPU areas, after empty slabs are released. */
 static long long kernel_bytes(void)
 {
 	long long total = 0, kib;

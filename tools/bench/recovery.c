@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The time for a connection when packets are lost or the server dies. */
+/* Measure the time to connect when packets are lost or the server dies. */
 #include "bench.h"
 #include "suite.h"
 
 #define PACE_US	10000
 #define PORT	7471
 
-/* No warm-up, which would meet the loss that the caller has arranged. */
+/* There is no warm-up here, since that would use up the loss that the caller has arranged. */
 static struct storm *cold_storm(void)
 {
-	/* Opens the client's device, as the listener does the server's. */
+	/* Open the client's device before the clock starts; the listener opens the server's. */
 	id_bound(RDMA_PS_TCP, rig.addr);
 	return storm_new(rig.addr, rig.addr2, 0, false);
 }
@@ -41,8 +41,8 @@ static int compare_times(const void *a, const void *b)
 }
 
 /*
- * Connects start by the clock, so a slow one hides no other. Each lasts until
- * the server has it too, so a lost RTU counts.
+ * Connects start at fixed intervals, so a slow one delays no other. Each is timed until the
+ * server has it established too, so a lost RTU counts.
  */
 void paced(int count)
 {
@@ -66,7 +66,7 @@ void paced(int count)
 
 static void serve_when_told(int fd, int unused)
 {
-	/* Opens the device ahead. */
+	/* Open the device before the clock starts. */
 	id_bound(RDMA_PS_TCP, rig.addr2);
 	hear(fd);
 	storm_new(rig.addr2, addr_with_port(rig.addr2, PORT), 0, false);
@@ -81,8 +81,8 @@ static void start_serving(struct child server)
 }
 
 /*
- * From the kill until every client is connected to the next server. A client
- * drops all its connections at the first DISCONNECTED: the others may never come.
+ * Time from killing the server until every client is connected to its successor. The client drops
+ * all of its connections at the first DISCONNECTED, since the others may never come.
  */
 void reconnect(int count)
 {

@@ -8,7 +8,7 @@ from html import escape
 from figures import Figure, Samples, summary
 
 LEFT, UNIT, RIGHT, LINE, TOP = 290, 300, 170, 24, 44
-# Of the plot's axis; a longer whisker is cut off there.
+# The end of the plot's axis; a longer whisker is cut off there.
 LARGEST = 1.4
 
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The time for a connection when nothing goes wrong. */
+/* Measure the time to connect when nothing goes wrong. */
 #include <glob.h>
 
 #include "bench.h"
 
-/* Of a server in another process. */
+/* The port of a server that runs in another process. */
 #define PORT 7471
 
 static void one_at_a_time(struct storm *storm, int count)
@@ -54,7 +54,7 @@ void remote_serial(int count)
 	serial(warmed_up_remote(), count);
 }
 
-/* Of all kinds of message, on all devices. */
+/* Sum one group of ib_cm's sysfs counters, over all message types and all devices. */
 static long count_messages(const char *group)
 {
 	char wildcard[128];

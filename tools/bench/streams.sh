@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 #
-# SDP beside rsockets, TCP and verbs. rdma-core's rstream is the program for the
-# first three, and ibv_rc_pingpong and ib_send_bw for the last.
-# All cross the same veth pair.
+# Compare SDP with rsockets, TCP and verbs, all over the same veth pair. rdma-core's rstream
+# measures the first three; ibv_rc_pingpong and ib_send_bw measure verbs.
 
 readonly TRIPS=500 BLOCKS=200 TIMEOUT_S=30
 port=7100
@@ -25,14 +24,14 @@ run_rstream()
 	"${command[@]}" -b "$PEER4" >/dev/null &
 	server=$!
 	wait_for 20 is_served
-	# From the time for one transfer, which has more digits than the rate.
+	# Compute the rate from the time of one transfer, which rstream prints with more digits.
 	read -r trip_us mbit < <("${command[@]}" -s "$PEER4" |
 		awk -v bytes="$3" '$1 == "custom" { print 2 * $NF, 8 * bytes / $NF }')
 	wait $server
 }
 
 # run_verbs PROGRAM OPTION...
-# Prints what the client says.
+# Run a server and a client, and print the client's output.
 run_verbs()
 {
 	local server
@@ -53,7 +52,7 @@ begin_streams()
 }
 
 # record_kind KIND WORK FIGURE VALUE
-# SDP's figure stands beside each of the others.
+# SDP's figure is recorded as the second column of each of the three comparisons.
 record_kind()
 {
 	local other

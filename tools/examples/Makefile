@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Each C file here is a program. They go beside the selftests', which guests
-# have in their PATH.
+# Each C file here is one program, and its first comment has a line that builds it by hand. The
+# programs go beside those of the selftests, which guests have in their PATH.
 
 top	:= $(abspath ../..)
 OUTPUT	?= $(top)/build/selftests
 
 CFLAGS	?= -O2 -g
 override CFLAGS += -std=gnu11 -Wall -Wextra -Werror
-override CPPFLAGS += -D_GNU_SOURCE -I$(top)/include/uapi
+override CPPFLAGS += -I$(top)/include/uapi
 override LDLIBS += -Wl,--as-needed -lrdmacm -libverbs
 
 programs := $(patsubst %.c,$(OUTPUT)/%,$(wildcard *.c))

@@ -1,5 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Usage: connect_why ADDRESS PORT. Connects with a timeout, and says why that has failed. */
+/*
+ * Usage: connect_why ADDRESS PORT
+ *
+ * Connect with a timeout and, if that fails, ask the kernel for the reason.
+ *
+ * Build it in this folder. The -I is needed only if the tools, with their headers, are not
+ * installed.
+ *
+ *	cc -I../../include/uapi connect_why.c -lrdmacm -libverbs -o connect_why
+ */
 #include <stdio.h>
 #include <rdma/rdma_cma.h>
 #include <rdma/rdma_cm_options.h>
@@ -31,7 +40,10 @@ int main(int argc, char **argv)
 		perror("rdma_create_ep");
 		return 1;
 	}
-	/* Without it, the connect only takes longer to fail. */
+	/*
+	 * Ignore an error: with modules that lack this option, the connect only takes longer to
+	 * fail.
+	 */
 	rdma_set_option(id, RDMA_OPTION_CM, RDMA_OPTION_CM_CONNECT_TIMEOUT, &timeout_ms,
 			sizeof(timeout_ms));
 	return rdma_connect(id, NULL) ? report_failure(id) : rdma_disconnect(id);

@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Talk over an ordinary TCP socket, convert that connection to iWARP, and use
- * RDMA Write, RDMA Read and Send on it. Run one on each side, in any pairing:
+ * Talk over an ordinary TCP socket, convert that connection to iWARP, and use RDMA Write, RDMA
+ * Read and Send on it. Run one on each side; either side may be the MPA Initiator:
  *
  *	handoff listen 192.0.2.1 7471 responder
  *	handoff connect 192.0.2.1 7471 initiator [crc] [revision-1] [peer-to-peer]
  *
  * With peer-to-peer, given to both, the Responder sends first.
+ *
+ * Build it in this folder. The -I is needed only if the tools, with their headers, are not
+ * installed.
+ *
+ *	cc -I../../include/uapi handoff.c -lrdmacm -libverbs -o handoff
  */
 #include <endian.h>
 #include <err.h>
@@ -29,7 +34,7 @@ static const char question[] = "Shall we switch?\n";
 static const char consent[] = "Yes, from here on\n";
 static const char note[] = "Look at what I wrote";
 
-/* Each side registers one of these, and tells the other where it is. */
+/* Each side registers this memory, and sends its address and rkey as private data. */
 static struct memory {
 	uint8_t own[BLOCK_LEN];
 	uint8_t written[BLOCK_LEN];
@@ -83,7 +88,7 @@ static void tcp_send_line(int fd, const char *line)
 	MUST(send(fd, line, strlen(line), 0));
 }
 
-/* No byte beyond the line: it might be the first of MPA. */
+/* Read exactly the line and no more: the next byte may already belong to MPA. */
 static void tcp_expect_line(int fd, const char *line)
 {
 	char got[64] = {};
@@ -94,7 +99,7 @@ static void tcp_expect_line(int fd, const char *line)
 	printf("TCP:  received %s", got);
 }
 
-/* Returns the event's id. */
+/* Wait for an event of this type, keep the peer's region if it has one, and return its id. */
 static struct rdma_cm_id *wait_for_event(enum rdma_cm_event_type type)
 {
 	struct rdma_cm_event *event;
@@ -111,7 +116,7 @@ static struct rdma_cm_id *wait_for_event(enum rdma_cm_event_type type)
 	return id;
 }
 
-/* This closes @fd. */
+/* Give the TCP connection to @id. On success the kernel closes @fd. */
 static void hand_off(struct rdma_cm_id *id, int fd, uint32_t flags, const char *last_message)
 {
 	struct {
@@ -150,14 +155,14 @@ static struct rdma_conn_param prepare_qp(struct rdma_cm_id *id)
 	};
 }
 
-/* The id needs the socket's IP address, which picks the device, but not its port. */
+/* The id is bound to the socket's IP address, which selects the device, but not to its port. */
 static struct sockaddr *local_host(int fd)
 {
 	static struct sockaddr_in6 address;
 	socklen_t len = sizeof(address);
 
 	MUST(getsockname(fd, (struct sockaddr *)&address, &len));
-	address.sin6_port = 0;	/* at the same place in both families */
+	address.sin6_port = 0;	/* the port has the same offset in both families */
 	return (struct sockaddr *)&address;
 }
 
@@ -247,7 +252,7 @@ static void receive_and_check(struct rdma_cm_id *id)
 	check_block(memory.written, "the peer's Write");
 }
 
-static void usage(void)
+static void die_with_usage(void)
 {
 	errx(2, "usage: listen|connect ADDRESS PORT initiator|responder %s",
 	     "[crc] [revision-1] [peer-to-peer]");
@@ -256,7 +261,7 @@ static void usage(void)
 static bool is_first_of(const char *word, const char *first, const char *second)
 {
 	if (strcmp(word, first) && strcmp(word, second))
-		usage();
+		die_with_usage();
 	return !strcmp(word, first);
 }
 
@@ -282,7 +287,7 @@ int main(int argc, char **argv)
 	int fd;
 
 	if (argc < 5)
-		usage();
+		die_with_usage();
 	initiator = is_first_of(argv[4], "initiator", "responder");
 	flags = parse_flags(argv + 5);
 	for (size_t i = 0; i < BLOCK_LEN; i++)

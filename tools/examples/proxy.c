@@ -2,8 +2,13 @@
 /*
  * Usage: proxy rc|uc DEVICE PORT
  *
- * Answer one request for the RoCE device with the IP address DEVICE, which runs
- * proxy_device, and stay until the client disconnects. Needs CAP_NET_ADMIN.
+ * Accept one connect request on behalf of the RoCE device with the IP address DEVICE, which runs
+ * proxy_device, and stay until the client disconnects. This needs CAP_NET_ADMIN.
+ *
+ * Build it in this folder. The -I is needed only if the tools, with their headers, are not
+ * installed.
+ *
+ *	cc -I../../include/uapi proxy.c -lrdmacm -libverbs -o proxy
  */
 #include <netdb.h>
 #include <stdio.h>
@@ -14,7 +19,7 @@
 
 #include "proxy.h"
 
-/* Have the device connect a queue pair as the CM would have connected ours. */
+/* Send the device the QP attributes that the CM would have applied to a QP of our own. */
 static struct qp_reply connect_device_qp(struct rdma_cm_id *id, const struct addrinfo *device)
 {
 	struct qp_request request = {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What proxy and proxy_device say to each other over TCP. A real device has
- * registers or a protocol of its own for this. Both ends are little-endian.
+ * The messages between proxy and proxy_device, over TCP. A real device has registers or a
+ * protocol of its own for this. Both ends are assumed to be little-endian.
  */
 #ifndef PROXY_H
 #define PROXY_H
@@ -15,7 +15,7 @@
 
 #define CHECK(ok) ((ok) ? (void)0 : err(1, "line %d", __LINE__))
 
-/* The proxy's order: connect a queue pair so. */
+/* From the proxy: create a queue pair and connect it with these attributes. */
 struct qp_request {
 	enum ibv_qp_type type;
 	union ibv_gid own_gid;
@@ -23,7 +23,7 @@ struct qp_request {
 	int init_mask, rtr_mask, rts_mask;
 };
 
-/* The device's answer, for the proxy to pass on. */
+/* From the device: what the proxy has to put into its REP. */
 struct qp_reply {
 	__be64 ca_guid;
 	uint32_t qp_num;

@@ -2,9 +2,14 @@
 /*
  * Usage: proxy_client rc|uc DEVICE PORT [PROXY]
  *
- * Connect to a device that has no connection manager. For each line of input,
- * send it a message and check that it comes back inverted. Without PROXY this is
- * an ordinary librdmacm program, which "rdmacm proxy add" can steer.
+ * Connect to a device that has no connection manager. For each line of input, send it a message
+ * and check that it comes back inverted. Without PROXY this is an ordinary librdmacm program, and
+ * a rule from "rdmacm proxy add" can send its CM messages to the proxy.
+ *
+ * Build it in this folder. The -I is needed only if the tools, with their headers, are not
+ * installed.
+ *
+ *	cc -I../../include/uapi proxy_client.c -lrdmacm -libverbs -o proxy_client
  */
 #include <stdio.h>
 #include <stdlib.h>

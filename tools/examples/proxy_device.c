@@ -2,8 +2,13 @@
 /*
  * Usage: proxy_device
  *
- * Stands in for an instrument that has a queue pair and no connection manager.
- * It takes one order from its proxy, and then returns each message inverted.
+ * This stands in for an instrument that has a queue pair but no connection manager. It connects
+ * one QP as its proxy tells it to, and then sends each message back inverted.
+ *
+ * Build it in this folder. The -I is needed only if the tools, with their headers, are not
+ * installed.
+ *
+ *	cc -I../../include/uapi proxy_device.c -libverbs -o proxy_device
  */
 #include <netdb.h>
 #include <stdio.h>
@@ -40,7 +45,7 @@ static int find_gid_index(struct ibv_context *context, const union ibv_gid *gid)
 	errx(1, "the order is for another address");
 }
 
-/* The port, the GID slot and the first PSN are ours; the proxy's mean nothing here. */
+/* Replace the port, the GID index and the first PSN: the proxy's values mean nothing here. */
 static void connect_qp(struct ibv_qp *qp, struct qp_request *request, uint32_t psn)
 {
 	request->init.port_num = PORT;
@@ -98,7 +103,10 @@ int main(void)
 		await_message(init_attr.recv_cq);
 		for (size_t i = 0; i < sizeof(buffer); i++)
 			buffer[i] = ~buffer[i];
-		/* The client sends again only when it has all of the reply. */
+		/*
+		 * The buffer can be posted again now: the client sends only after it has the
+		 * reply.
+		 */
 		CHECK(!ibv_post_recv(qp, &next, &bad_recv));
 		CHECK(!ibv_post_send(qp, &reply, &bad_send));
 	}

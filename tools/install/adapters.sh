@@ -2,7 +2,8 @@
 # shellcheck shell=sh
 # The adapters that our modules do not serve. The package's preinst has a copy of this file.
 
-# Fail, and say why, if this host has one. By PCI id, as its driver need not be loaded.
+# Fail with a message if this host has such an adapter. This goes by PCI id, since the adapter's
+# driver need not be loaded.
 check_adapters()
 (
 	for device in /sys/bus/pci/devices/*; do

@@ -7,7 +7,8 @@ umask 022
 : "${DESTDIR=}" "${PREFIX=/usr/local}"
 : "${SYSLIBDIR:=${PREFIX%/}/lib}"
 
-# Units and udev rules name files by these, and each has its own way of quoting.
+# These paths go into systemd units and udev rules, which each quote differently, so allow only
+# characters that need no quoting.
 for name in PREFIX SYSLIBDIR; do
 	[[ ${!name} =~ ^/[[:alnum:]/._+-]*$ ]] ||
 		die "$name=${!name}: give an absolute path of letters, digits and ._+-"
@@ -17,7 +18,7 @@ PREFIX=${PREFIX%/}
 DESTDIR=${DESTDIR%/}
 
 # check_writable FOLDER
-# It need not exist yet.
+# Fail unless FOLDER is writable or, if it does not exist yet, can be created.
 check_writable()
 {
 	local folder=$1

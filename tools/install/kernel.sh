@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# What DKMS and "make install" both do to a kernel's folder, lib/modules/RELEASE.
+# The changes that both DKMS and "make install" make to lib/modules/RELEASE.
 # Source common.sh first.
 
 PATH=$PATH:/usr/sbin:/sbin
 
 # check_conflicts TREE [OUR_FOLDER]
-# depmod chooses among added modules of one name each by itself, which could mix two stacks.
+# Fail if something else already replaces one of the kernel's CM modules. depmod chooses
+# between the copies of each module separately, so it could mix two stacks.
 check_conflicts()
 {
 	local conflicts
@@ -20,7 +21,7 @@ check_conflicts()
 }
 
 # add_consumer_files TREE SYMVERS
-# What an out-of-tree consumer builds against.
+# Install the headers and symbol versions that an out-of-tree consumer builds against.
 add_consumer_files()
 {
 	rm -rf "$1/rdma-cm"
@@ -36,8 +37,9 @@ is_in_use()
 }
 
 # load_whole_stack RELEASE
-# Call this before the files change. Our rdma_cm and rdma_ucm do not load over the other
-# stack's lower modules, so a half-loaded stack could not grow until the next boot.
+# Call this before the files change. If only the lower modules are loaded, load the rest now:
+# one stack's rdma_cm and rdma_ucm do not load over the other's ib_cm and iw_cm, so they
+# would be unavailable until the next boot.
 load_whole_stack()
 {
 	! is_in_use "$1" || modprobe --use-blacklist rdma_ucm ||
@@ -49,7 +51,7 @@ load_whole_stack()
 refresh_module_index()
 {
 	depmod "$1" || return
-	# Debian's has nvme-rdma, and so a copy of the connection manager.
+	# Debian's initramfs contains nvme-rdma, and with it a copy of the connection manager.
 	if [ -e "/boot/initrd.img-$1" ] && command -v update-initramfs >/dev/null; then
 		update-initramfs -u -k "$1" ||
 			die "the initramfs still has the other modules: run update-initramfs -u -k $1"

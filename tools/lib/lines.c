@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A file as lines of words, where # begins a comment and a no-break space is a space. */
+/*
+ * Read a text file as lines of words. A # begins a comment, and a no-break space counts as a
+ * space.
+ */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +10,7 @@
 #include "text.h"
 
 #define BYTE_ORDER_MARK	"\xef\xbb\xbf"
-/* As pasted from a web page. */
+/* This often arrives in text that is pasted from a web page. */
 #define NO_BREAK_SPACE	"\xc2\xa0"
 
 static size_t space_length(const char *text)
@@ -17,7 +20,10 @@ static size_t space_length(const char *text)
 	return *text && strchr(WORD_SPACES, *text);
 }
 
-/* A device's name may hold # or a no-break space. DEVICE/PORT is known by its end. */
+/*
+ * The length of a word of the form DEVICE/PORT, or 0 if @text does not begin with one. Such a
+ * word is recognized by its ending, because a device's name may contain # or a no-break space.
+ */
 static size_t port_name_length(const char *text)
 {
 	size_t length = strcspn(text, WORD_SPACES), slash = strcspn(text, "/");
@@ -37,7 +43,10 @@ static size_t word_length(const struct words *line, const char *text)
 	return length;
 }
 
-/* Any more words than a line can have are left for take_end() to find. */
+/*
+ * Split @text in place. A line with MAX_WORDS words or more is cut short; no valid line is that
+ * long, so take_end() then reports the surplus.
+ */
 static struct words split_line(struct line_reader *reader, char *text)
 {
 	struct words line = { reader->words, reader->words, reader->where };
@@ -67,7 +76,7 @@ static void advance_line_number(struct line_reader *reader)
 	reader->where = where;
 }
 
-/* A line ends in LF, CR LF or CR. NULL at the end of the file. */
+/* Returns the next line, or NULL at the end of the file. A line ends in LF, CR LF or CR. */
 static char *read_line(struct line_reader *reader)
 {
 	char *text, *end;
@@ -90,13 +99,13 @@ static char *read_line(struct line_reader *reader)
 	return text;
 }
 
-/* The next line that has a word. False at the end. */
+/* Fetch the next line that has at least one word. Returns false at the end of the file. */
 bool next_line(struct line_reader *reader, struct words *line)
 {
 	char *text;
 
 	while ((text = read_line(reader))) {
-		/* Files that were joined have more than one. */
+		/* A byte order mark can begin any line if files have been concatenated. */
 		if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 			text += strlen(BYTE_ORDER_MARK);
 		*line = split_line(reader, text);

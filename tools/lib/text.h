@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Commands and files of words, as all of our tools read them. */
+/* The parser that all of our tools use for command lines and for configuration files. */
 #ifndef TOOLS_TEXT_H
 #define TOOLS_TEXT_H
 
@@ -15,21 +15,21 @@
 #define WORD_SPACES		" \t\r\n\f\v"
 #define MAX_WORDS		64
 
-/* As in iproute2. */
+/* The exit statuses have the same meanings as in iproute2. */
 enum exit_status {
 	EXIT_OK,
 	EXIT_SYNTAX,
 	EXIT_REFUSED,
 };
 
-/* What is left of a command line, or of a line of a file. */
+/* The words of a command line, or of one line of a file, that have not been parsed yet. */
 struct words {
 	char **next;
 	char **end;
 	const char *where;	/* "FILE:LINE", or NULL */
 };
 
-/* An address, or a prefix. */
+/* An IPv4 or IPv6 address or prefix. */
 struct address {
 	size_t size;		/* 4 or 16 */
 	unsigned char bytes[sizeof(struct in6_addr)];
@@ -37,24 +37,27 @@ struct address {
 	unsigned int scope;
 };
 
-/* Set @file and @name, and zero the rest. */
+/* Reads a file line by line. The caller sets @file and @name, and zeroes the rest. */
 struct line_reader {
 	FILE *file;
 	const char *name;
 	unsigned long number;
 	char *line;
 	size_t line_size;
-	char *unread, *end;	/* within @line */
+	char *unread, *end;	/* the part of @line that is still to be returned */
 	char *where;
 	char *words[MAX_WORDS];
 };
 
-/* The program has these two. */
+/*
+ * Each program defines these two. die() reports an error, found at @where, and does not return.
+ * check_alloc() returns its argument, or calls die() if that is NULL.
+ */
 [[gnu::format(printf, 3, 4), gnu::noreturn]]
 void die(enum exit_status status, const char *where, const char *format, ...);
 void *check_alloc(void *allocated);
 
-/* words.c; a take_*() calls die() if the word is missing or wrong */
+/* words.c; the take_*() functions consume words, and call die() if one is missing or wrong */
 bool has_word(const struct words *words);
 const char *take_word(struct words *words, const char *what);
 bool take_if(struct words *words, const char *keyword);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading the words of a command or of a file's line. Keywords may be in any case. */
+/* Parse keywords, numbers, times, addresses and prefixes. Keywords may be in any case. */
 #include <arpa/inet.h>
 #include <net/if.h>
 #include <stdlib.h>
@@ -52,8 +52,10 @@ bool parse_number(const char *text, unsigned long max, unsigned int *number)
 }
 
 /*
- * In milliseconds: 500ms, 500 ms, 2s, 1min or 0. Any other number without a unit is refused,
- * unless the caller passes @lacks_unit, for a stored file in which that means milliseconds.
+ * Parse a time such as 500ms, 500 ms, 2s, 1min or 0, and return it in milliseconds.
+ *
+ * Any other number without a unit is an error if @lacks_unit is NULL. Some stored files allow it,
+ * and their parsers pass @lacks_unit: the number then means milliseconds, and the flag is set.
  */
 uint64_t take_time(struct words *words, bool *lacks_unit)
 {
@@ -80,7 +82,7 @@ uint64_t take_time(struct words *words, bool *lacks_unit)
 	return number;
 }
 
-/* @max_ms is whole seconds. */
+/* As take_time(), with limits. @max_ms must be whole seconds, for the error message. */
 unsigned int take_time_within(struct words *words, unsigned int min_ms, unsigned int max_ms,
 			      bool *lacks_unit)
 {
@@ -92,7 +94,7 @@ unsigned int take_time_within(struct words *words, unsigned int min_ms, unsigned
 	return ms;
 }
 
-/* Of the first @length characters. */
+/* Parse the first @length characters of @text as an IP address. */
 bool parse_address(const char *text, size_t length, struct address *address)
 {
 	char *copy = check_alloc(strndup(text, length));
@@ -123,7 +125,7 @@ struct address take_address(struct words *words, bool may_have_scope)
 	return address;
 }
 
-/* An address alone is its own longest prefix. */
+/* An address without a length is taken as a /32 or a /128. */
 struct address take_prefix(struct words *words)
 {
 	const char *word = take_word(words, "a prefix");

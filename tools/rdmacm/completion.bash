@@ -58,7 +58,7 @@ _rdmacm_words()
 	esac
 }
 
-# Device names come from users, so they are compared here and never expanded by compgen.
+# Users choose device names, so compare them here instead of letting compgen expand them.
 _rdmacm()
 {
 	local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading and showing what the kernel says of a failure. */
+/* Parse and print the kernel's record of a failure. */
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -56,7 +56,7 @@ struct failure *fetch_failures(size_t *count)
 	return list.all;
 }
 
-/* A failure is looked up by its date; live events need their fractions. */
+/* Past failures are shown with their date, and live events with microseconds instead. */
 void show_time(uint64_t ns, bool with_date)
 {
 	time_t seconds = ns / NS_PER_S;
@@ -87,7 +87,7 @@ static void show_reject(const struct failure *failure)
 		output_string("reject_info", "info", hex);
 }
 
-/* The rest of a record. */
+/* Add the failure's fields to the record that the caller has begun. */
 void show_failure(const struct failure *failure)
 {
 	static const char * const steps[] = {

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A failure as the kernel reports it, and its explanation. */
 #ifndef RDMACM_FAILURE_H
 #define RDMACM_FAILURE_H
 
 #include "id_info.h"
 
-/* The kernel sends names: these numbers are the tool's own. */
+/* The kernel sends reasons by name, so these numbers are private to the tool. */
 enum reason {
-#define CM_REASON(name, origin) REASON_##name
+#define CM_REASON(name, ...) REASON_##name
 #include <rdma/cm_reason_list.h>
 #undef CM_REASON
 	REASONS
@@ -30,18 +31,16 @@ struct failure {
 void read_failure(const struct reply *reply, struct failure *failure);
 void show_time(uint64_t ns, bool with_date);
 void show_failure(const struct failure *failure);
-/* Returns those of the namespace, oldest first, to be freed. */
+/* Returns the namespace's failures, oldest first, in an array that the caller frees. */
 struct failure *fetch_failures(size_t *count);
 
-/* reasons.c; a {word} in a sentence stands for a detail of the failure */
+/* reasons.c; a {placeholder} in a sentence stands for a detail of the failure */
 extern const char * const reason_names[REASONS];
 extern const char * const reason_sentences[REASONS];
 
-/* details.c */
-const char *sentence_by_details(enum reason reason, const struct failure *failure);
-
-/* explain.c; returns a buffer that the next call overwrites */
+/* explain.c */
 enum reason reason_by_name(const char *name);
+/* Returns a buffer that the next call overwrites. */
 const char *explain_failure(const struct failure *failure);
 
 #endif

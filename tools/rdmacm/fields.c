@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The fields that several commands show. */
+/* The output fields that several commands share: ports, GID entries and interfaces. */
 #include <net/if.h>
 #include <time.h>
 
 #include "rdmacm.h"
 
-/* A newer kernel may know more than we do. */
+/* Look up the name of an enum's value. A newer kernel may send values that we do not know. */
 const char *name_of(const char * const *names, size_t count, uint32_t value)
 {
 	return value < count && names[value] ? names[value] : "unknown";
@@ -45,14 +45,14 @@ void show_gid_entry(const struct reply *reply)
 		      name_of(types, ARRAY_SIZE(types), reply_u32(reply, RDMA_CM_A_GID_TYPE)));
 }
 
-/* Returns a buffer that the next call overwrites. */
+/* Returns a buffer that the next call overwrites. The last answer is cached for a second. */
 const char *netdev_name(uint32_t ifindex)
 {
 	static char name[IF_NAMESIZE];
 	static time_t asked;
 	static uint32_t named;
 
-	/* It may have gone since; iproute2 spells that so. */
+	/* The interface may have gone by now. Name it by its index then, as iproute2 does. */
 	if ((ifindex != named || asked != time(NULL)) && !if_indextoname(ifindex, name))
 		snprintf(name, sizeof(name), "if%u", ifindex);
 	named = ifindex;
@@ -66,7 +66,7 @@ void show_netdev(const struct reply *reply)
 		output_string("netdev", "netdev", netdev_name(reply_u32(reply, RDMA_CM_A_IFINDEX)));
 }
 
-/* Of a route. */
+/* Show a route's source address and interface, and whether it goes through a gateway. */
 void show_route_source(const struct reply *reply)
 {
 	output_string("source", "from", reply_address(reply, RDMA_CM_A_SOURCE));

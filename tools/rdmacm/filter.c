@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Choosing ids by an expression, in the manner of ss. */
+/* Filter expressions that select ids, with the syntax of ss(8). The parser builds a tree. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "id_info.h"
 #include "prefix.h"
 
-/* As bits, so that "le" is two of them. */
+/* The results of a comparison, as bits, so that "le" is BELOW | EQUAL. */
 enum order { BELOW = 1, EQUAL = 2, ABOVE = 4 };
 
 struct filter {
@@ -131,21 +131,23 @@ static struct filter *take_state(struct words *words)
 
 	for (i = 0; i < ARRAY_SIZE(states); i++)
 		if (take_if(words, states[i]))
-			return filter_new(
-				(struct filter){ .test = match_state, .name = states[i] });
+			return filter_new((struct filter) {
+				.test = match_state, .name = states[i],
+			});
 	die(EXIT_SYNTAX, NULL, "\"%s\" is not a state such as listening or established",
 	    take_word(words, "a state"));
 }
 
-/* No id is in two states, so those that follow each other are alternatives. */
+/* No id is in two states at once, so "state A state B" means "state A or state B". */
 static struct filter *take_states(struct words *words)
 {
 	struct filter *first = take_state(words);
 
 	if (!take_if(words, "state"))
 		return first;
-	return filter_new(
-		(struct filter){ .test = match_or, .left = first, .right = take_states(words) });
+	return filter_new((struct filter) {
+		.test = match_or, .left = first, .right = take_states(words),
+	});
 }
 
 static struct filter *take_port(struct words *words, struct filter filter)
@@ -164,7 +166,7 @@ static struct filter *take_port(struct words *words, struct filter filter)
 		if (take_if(words, operators[i].word) || take_if(words, operators[i].sign))
 			filter.orders = operators[i].orders;
 	filter.orders = filter.orders ?: EQUAL;
-	/* ss writes ":22". */
+	/* Accept a port written as ":22", as ss does. */
 	if (has_word(words) && **words->next == ':')
 		++*words->next;
 	filter.number = take_number(words, "a port", 0, UINT16_MAX);
@@ -206,9 +208,11 @@ static struct filter *take_comparison(struct words *words)
 		filter = (struct filter) { match_owner, .name = take_word(words, "a name") };
 	else if (take_if(words, "pid"))
 		filter =
-			(struct filter){ match_pid, .number = take_number(words, "a pid", 1, ~0U) };
+			(struct filter) { match_pid,
+					   .number = take_number(words, "a pid", 1, ~0U) };
 	else if (take_if(words, "id"))
-		filter = (struct filter){ match_id, .number = take_number(words, "an id", 1, ~0U) };
+		filter = (struct filter) { match_id,
+					   .number = take_number(words, "an id", 1, ~0U) };
 	else
 		die(EXIT_SYNTAX, NULL, "\"%s\" is not a filter such as state, dst or dport",
 		    take_word(words, "a filter"));
@@ -241,8 +245,9 @@ static struct filter *take_conjunction(struct words *words)
 	if (!has_word(words) || !strcasecmp(*words->next, "or") || !strcmp(*words->next, ")"))
 		return first;
 	take_if(words, "and");
-	return filter_new(
-		(struct filter){ match_and, .left = first, .right = take_conjunction(words) });
+	return filter_new((struct filter) {
+		match_and, .left = first, .right = take_conjunction(words),
+	});
 }
 
 static struct filter *take_disjunction(struct words *words)
@@ -251,8 +256,9 @@ static struct filter *take_disjunction(struct words *words)
 
 	if (!take_if(words, "or"))
 		return first;
-	return filter_new(
-		(struct filter){ match_or, .left = first, .right = take_disjunction(words) });
+	return filter_new((struct filter) {
+		match_or, .left = first, .right = take_disjunction(words),
+	});
 }
 
 /* Users of ss quote an expression as one word, to keep the shell off its parentheses. */

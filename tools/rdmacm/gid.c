@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdmacm gid: the GID table. */
+/* rdmacm gid: list the GID entries. */
 #include <string.h>
 
 #include "rdmacm.h"

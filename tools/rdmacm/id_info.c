@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading and showing what the kernel says of an id. */
+/* Parse and print the kernel's description of an id. */
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <rdma/rdma_user_cm.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The kernel's description of an id, and the filters that select ids. */
 #ifndef RDMACM_ID_INFO_H
 #define RDMACM_ID_INFO_H
 
@@ -8,12 +9,12 @@
 #define OWNER_NAME_SIZE	32
 
 struct endpoint {
-	struct address address;		/* or a GID; of size 0 if unknown */
+	struct address address;		/* an IP address or a GID; size 0 if unknown */
 	char text[INET6_ADDRSTRLEN];
 	uint32_t port;
 };
 
-/* What the kernel says of an id, or of a request that got none. Zero means "not known". */
+/* Describes an id, or a request that was refused before it got one. Zero means "not known". */
 struct id_info {
 	struct endpoint local;
 	struct endpoint peer;
@@ -62,7 +63,7 @@ void show_owner(const struct id_info *id_info);
 
 struct filter;
 
-/* Takes all words that are left. With none it is NULL, which matches all. */
+/* Parse all remaining words. Without any, this returns NULL, a filter that matches everything. */
 struct filter *take_filter(struct words *words);
 bool filter_matches(const struct filter *filter, const struct id_info *id_info);
 

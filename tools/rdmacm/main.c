@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdmacm: administration of the RDMA connection manager. */
+/*
+ * rdmacm administers the RDMA connection manager. This file parses the global options and calls
+ * the object's entry point; rdmacm(8) describes the commands.
+ */
 #include <errno.h>
 #include <getopt.h>
 #include <stdarg.h>
@@ -36,7 +39,7 @@ void *check_alloc(void *allocated)
 	return allocated;
 }
 
-/* With no word left, the first command runs. */
+/* Run the command that the next word names. If there is no word, run the first command. */
 int run_command(struct words *words, const struct command *commands, const char *help)
 {
 	const struct command *command;
@@ -105,7 +108,10 @@ int main(int argc, char **argv)
 	int status = run(argc, argv);
 
 	output_finish();
-	/* A saved file that was cut short must not pass for a whole one. */
+	/*
+	 * A failed write must fail the command, or a truncated saved file would pass for
+	 * complete.
+	 */
 	if (fflush(stdout) || ferror(stdout))
 		die(EXIT_REFUSED, NULL, "cannot write the output: %s", strerror(errno));
 	return status;

@@ -5,7 +5,10 @@
 
 #include "failure.h"
 
-/* A destroyed id may still be saying goodbye, and then the kernel knows only its number. */
+/*
+ * A destroyed id may still exchange DREQ and DREP, so the ladder waits this long for more
+ * messages. The kernel reports those with only the id's number.
+ */
 #define TEARDOWN_MS	1000
 #define REMEMBERED_IDS	4096
 #define STATE_WIDTH		18
@@ -16,7 +19,7 @@ static const char usage[] =
 	"       rdmacm monitor ladder [ FILTER ]\n" FILTER_USAGE;
 
 struct event {
-	struct failure failure;		/* its time and its portrait are every event's */
+	struct failure failure;		/* its time and id_info are valid for every kind of event */
 	uint8_t command;
 	char message[16];
 	bool sent;
@@ -30,7 +33,7 @@ static void monitor_start(void)
 	fputs("Watching this network namespace.\n", stderr);
 }
 
-/* False if nothing came in time. */
+/* Returns false if no event came within the timeout. */
 static bool next_event(struct event *event, int timeout_ms)
 {
 	enum notify_status status;
@@ -81,6 +84,10 @@ static void show_event(const struct event *event)
 	output_flush();
 }
 
+/*
+ * An event of a destroyed id has nothing but a number for the filter to look at, so it matches if
+ * an earlier event of that id did.
+ */
 static bool event_matches(const struct filter *filter, const struct id_info *id_info)
 {
 	static uint32_t matched[REMEMBERED_IDS];
@@ -160,7 +167,7 @@ static void draw_heading(const struct id_info *id_info)
 	       id_info->peer.text, id_info->peer.port);
 }
 
-/* Of the first connection that matches and has a message, until it is gone. */
+/* Draw the messages of the first connection that matches the filter, until it is destroyed. */
 static int draw_ladder(struct words *words)
 {
 	struct filter *filter = take_filter(words);

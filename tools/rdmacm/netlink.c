@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Talking to the kernel, and naming the word that it objects to. */
+/*
+ * Netlink requests, dumps and notifications. When the kernel refuses a request, the extended ack
+ * is traced back to the word on the command line, or in the file, that caused it.
+ */
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -9,12 +12,13 @@
 
 #include "rdmacm.h"
 
-/* Room for the most rules and as many ports, within a socket's default buffer. */
+/* This holds the maximum number of rules and as many ports, yet fits a default socket buffer. */
 #define REQUEST_SIZE	(192 * 1024)
 #define REPLY_SIZE	32768
 #define DUMP_TRIES	10
 #define NOTIFY_RCVBUF	(8 << 20)
 
+/* The word from which the attributes at @offset in a request, and after it, were made. */
 struct attr_source {
 	uint32_t offset;
 	char *where;
@@ -29,7 +33,7 @@ struct request {
 	bool optional;		/* an older rdma_cm may not know the command */
 };
 
-/* The whole answer, so that an interrupted dump shows nothing. */
+/* The whole response is collected first, so that an interrupted dump can be retried unseen. */
 struct response {
 	char *messages;
 	size_t size;
@@ -61,7 +65,7 @@ static struct mnl_socket *open_socket(int bus)
 	return socks[bus];
 }
 
-/* Both an acknowledgment and the end of a dump begin with an errno. */
+/* Parse an NLMSG_ERROR or an NLMSG_DONE. Both begin with an errno. */
 static void read_status(const struct nlmsghdr *message, struct response *response)
 {
 	size_t fixed = message->nlmsg_type == NLMSG_ERROR ? sizeof(struct nlmsgerr) : sizeof(int);
@@ -99,8 +103,9 @@ static struct response transact(int bus, const struct nlmsghdr *request)
 				read_status(message, &response);
 				return response;
 			}
-			response.messages = check_alloc(
-				realloc(response.messages, response.size + message->nlmsg_len));
+			response.messages = realloc(response.messages,
+						    response.size + message->nlmsg_len);
+			check_alloc(response.messages);
 			memcpy(response.messages + response.size, message, message->nlmsg_len);
 			response.size += message->nlmsg_len;
 		}
@@ -174,7 +179,9 @@ struct request *request_new(uint8_t command, uint16_t flags)
 {
 	struct request *request = check_alloc(calloc(1, sizeof(*request)));
 
-	/* The family is looked up last, so that a mistyped command says so in any case. */
+	/*
+	 * The family's id is filled in on sending, so syntax errors show even without the module.
+	 */
 	request->header =
 		put_header(check_alloc(calloc(1, REQUEST_SIZE)), 0, command, flags | NLM_F_ACK);
 	return request;
@@ -327,7 +334,7 @@ void subscribe(const char *group)
 	fd = mnl_socket_get_fd(notify_socket);
 	if (!family.group)
 		die(EXIT_REFUSED, NULL, "the loaded rdma_cm is too old to be watched");
-	/* In a user namespace, the system's limit has to do. */
+	/* In a user namespace only SO_RCVBUF is allowed, which the system's limit caps. */
 	if (setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &rcvbuf, sizeof(rcvbuf)))
 		setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &rcvbuf, sizeof(rcvbuf));
 	if (setsockopt(fd, SOL_NETLINK, NETLINK_ADD_MEMBERSHIP, &family.group, sizeof(uint32_t)))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Lists of records: a line of words for each, or JSON. */
+/* Print lists of records, either as one line of words for each record or as JSON. */
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -67,7 +67,10 @@ static void put_word(const char *word)
 	out.line_open |= !!word;
 }
 
-/* Names can hold bytes that a terminal acts on, or that are no UTF-8. */
+/*
+ * Write as \xNN each byte that is not printable ASCII, is a backslash or is in @also. Names can
+ * contain terminal control sequences, or bytes that are not valid UTF-8.
+ */
 char *escape(const char *text, const char *also)
 {
 	char *escaped = check_alloc(calloc(strlen(text) + 1, sizeof("\\xff"))), *end = escaped;
@@ -83,7 +86,7 @@ char *escape(const char *text, const char *also)
 
 void output_string(const char *key, const char *label, const char *value)
 {
-	/* With a space, a name could pass for the fields that follow it. */
+	/* Escape spaces in text, or part of a name could pass for the fields that follow it. */
 	char *escaped = escape(value, out.json ? "" : " ");
 
 	if (!out.json) {
@@ -106,7 +109,7 @@ void output_number(const char *key, const char *label, uint64_t value)
 	printf(" %llu", (unsigned long long)value);
 }
 
-/* In text, @label alone, and only if @value. */
+/* In text, a flag is printed as its @label if it is set, and otherwise not at all. */
 void output_flag(const char *key, const char *label, bool value)
 {
 	if (out.json)
@@ -138,7 +141,7 @@ void output_strings(const char *key, const char *label, const char * const *valu
 	}
 }
 
-/* Only in JSON. */
+/* This prints nothing in text. */
 void output_numbers(const char *key, const uint64_t *values, size_t count)
 {
 	struct json_object *array;

@@ -13,7 +13,7 @@
 static const char usage[] =
 	"Usage: rdmacm ping ADDRESS[%NETDEV] PORT [ from ADDRESS ] [ timeout TIME ]\n";
 
-/* The kernel times the first three by itself, without sending anything. */
+/* The kernel's route-get command times the first three steps, without sending anything. */
 enum step { STEP_ROUTE, STEP_DEVICE, STEP_GID, STEP_NEIGHBOUR, STEP_PATH, STEP_REQUEST };
 
 struct ping {
@@ -24,7 +24,7 @@ struct ping {
 	struct rdma_cm_id *id;
 	struct ibv_cq *cq;
 	struct failure failure;
-	uint64_t ns;		/* that the latest step took */
+	uint64_t ns;		/* how long the latest step took */
 	bool has_resolved;
 };
 
@@ -55,7 +55,10 @@ static struct sockaddr *socket_address(struct sockaddr_storage *storage,
 	return (struct sockaddr *)storage;
 }
 
-/* The id has the reason. The journal knows more, such as whether the peer had the request. */
+/*
+ * Get the failure's reason from the id. Then look for the same failure in the namespace's
+ * journal, which has more details, such as whether the peer acknowledged the request.
+ */
 static void fetch_failure_reason(struct ping *ping)
 {
 	struct failure *failure = &ping->failure, *known;
@@ -103,7 +106,7 @@ static int send_connect(struct ping *ping)
 	return rdma_connect(ping->id, &(struct rdma_conn_param) { .retry_count = 7 });
 }
 
-/* With no event channel, each call waits for its event. */
+/* The id has no event channel, so each call blocks until its event has arrived. */
 static bool run_timed(struct ping *ping, int (*call)(struct ping *ping))
 {
 	uint64_t start = now_ns();
@@ -115,7 +118,10 @@ static bool run_timed(struct ping *ping, int (*call)(struct ping *ping))
 	return !ret;
 }
 
-/* A made-up number might be a live connection's, which the peer would then end as stale. */
+/*
+ * Create a real QP. An invented QP number might be that of a live connection, which the peer
+ * would then tear down as stale.
+ */
 static void prepare_connect(struct ping *ping)
 {
 	struct ibv_qp_init_attr attr = {
@@ -172,8 +178,9 @@ static void show_step_details(const struct reply *reply, enum step step)
 }
 
 /*
- * The trial says how far the first steps come, but it is the real attempt that counts:
- * only that looks behind a symptom, and finds a link that is down.
+ * The reply to route-get says how far the first steps get and how long they take. But the real
+ * rdma_resolve_addr() decides on success and supplies the reason, because only a real failure is
+ * diagnosed further, for example as a link that is down.
  */
 static void show_first_steps(const struct reply *reply, void *context)
 {
@@ -183,7 +190,7 @@ static void show_first_steps(const struct reply *reply, void *context)
 
 	read_failure(reply, &ping->failure);
 	ping->failure.id_info.peer.port = ping->port;
-	/* Without any device, librdmacm does not start. */
+	/* librdmacm fails to start if there is no RDMA device at all. */
 	if (!rdma_create_id(NULL, &ping->id, NULL, RDMA_PS_TCP))
 		ping->has_resolved = run_timed(ping, resolve_address);
 	else if (!query_failed)
@@ -230,7 +237,10 @@ static struct request *take_arguments(struct words *words, struct ping *ping)
 	return route_query;
 }
 
-/* The exit frees the id and its queue pair, which on iWARP can take until the driver gives up. */
+/*
+ * The id and its QP are left for the exit to free. On iWARP, freeing them can block until the
+ * driver gives up its connect.
+ */
 int ping_main(struct words *words)
 {
 	struct ping ping = { .timeout_ms = DEFAULT_TIMEOUT_MS };

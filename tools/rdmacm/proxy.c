@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdmacm proxy: the destinations whose CM messages go to another host. */
+/* rdmacm proxy: manage the rules that send a destination's CM messages to another host. */
 #include "rdmacm.h"
 
 static const char usage[] =

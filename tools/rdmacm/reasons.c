@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A sentence for each reason: what happened, and after the colon what to check next. */
+/*
+ * A sentence for each reason in <rdma/cm_reason_list.h>: what happened and, after the colon, what
+ * to check next. put_placeholder() in explain.c knows the {placeholders}.
+ */
 #include "failure.h"
 
 const char * const reason_names[REASONS] = {
-#define CM_REASON(name, origin) #name
+#define CM_REASON(name, ...) #name
 #include <rdma/cm_reason_list.h>
 #undef CM_REASON
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading the attributes of the kernel's messages. */
+/* Parse the attributes of the kernel's netlink messages. */
 #include <arpa/inet.h>
 #include <string.h>
 #include <linux/genetlink.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdmacm roce: the ports' policies, and the rules by destination. */
+/* rdmacm roce: manage the RoCE policies of ports, and the rules by destination. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -94,7 +94,7 @@ static int roce_flush(struct words *words)
 	return send_change(RDMA_CM_CMD_POLICY_REPLACE, false, words, NULL);
 }
 
-/* A port that has the default need not exist when the file is restored. */
+/* Ports with the default policy are not saved, so they need not exist at the restore. */
 static void save_port(const struct reply *reply, void *context)
 {
 	const char *device = reply_string(reply, RDMA_CM_A_DEVICE);
@@ -124,7 +124,7 @@ static int roce_save(struct words *words)
 	return settings_save(words, "roce", roce_save_all);
 }
 
-/* True for "link", false for "rule". */
+/* Returns true for "link" and false for "rule". */
 static bool take_roce_keyword(struct words *line)
 {
 	bool is_link = take_if(line, "link");
@@ -145,8 +145,9 @@ static void roce_read_line(struct request *request, struct words *line)
 }
 
 /*
- * The kernel is shown only part of the file in the two forms for boot and udev. A mistake
- * in the rest has to stop them too, so they check each line themselves.
+ * The state of "restore FILE present" and "restore FILE link DEVICE", which boot and udev use.
+ * These send only part of the file to the kernel. A mistake in the other lines has to stop them
+ * too, so they check every line themselves.
  */
 static struct {
 	const char *only_device;
@@ -183,7 +184,10 @@ static bool is_same_link(const struct link *a, const struct link *b)
 	return a->port == b->port && !strcmp(a->device, b->device);
 }
 
-/* A device without a RoCE port that rdma_cm knows may still be on its way in. */
+/*
+ * The device that udev has named counts as present. Any other device counts only if rdma_cm knows
+ * a RoCE port on it, since it may still be registering.
+ */
 static bool is_present(const char *device)
 {
 	for (size_t i = 0; i < partial.known_count; i++)
@@ -192,7 +196,7 @@ static bool is_present(const char *device)
 	return partial.only_device && !strcmp(partial.only_device, device);
 }
 
-/* Returns why the kernel would refuse it, or NULL. */
+/* Returns why the kernel would refuse this port's policy, or NULL. */
 static const char *port_policy_error(const struct named_port *port)
 {
 	uint32_t needed = port->policy == RDMA_ROCE_POLICY_V1 ? RDMA_CM_ROCE_VERSION_V1 :
@@ -205,7 +209,7 @@ static const char *port_policy_error(const struct named_port *port)
 	return "the device has no such RoCE port";
 }
 
-/* False if its device is absent. */
+/* Check a "link" line. Returns false if its device is absent. */
 static bool check_port(struct words *line)
 {
 	const char *word = has_word(line) ? *line->next : NULL, *error = NULL;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdmacm route: what a connection would use, and who decided. */
+/*
+ * rdmacm route: show the source, port and GID that a connection would use, and which policy chose
+ * them.
+ */
 #include "failure.h"
 
 static const char usage[] =
@@ -20,7 +23,7 @@ static void show_decision(const struct reply *reply)
 		output_string("rule", NULL, reply_prefix(reply));
 }
 
-/* What is wrong goes to standard error, after the line. */
+/* On failure the line gets only the reason's name; route_main() explains it on stderr. */
 static void show_route(const struct reply *reply, void *context)
 {
 	struct failure *failure = context;

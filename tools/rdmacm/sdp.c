@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdmacm sdp: the SDP sockets, from sock_diag, and their totals. */
+/* rdmacm sdp: list the SDP sockets through sock_diag, and show SDP's counters. */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <string.h>
@@ -13,7 +13,7 @@ static const char usage[] =
 	"Usage: rdmacm sdp [ show [ state STATE ] [ port PORT ] ]\n"
 	"       rdmacm sdp stats\n";
 
-/* TCP's numbers, by the names that ss takes. */
+/* The states have TCP's numbers, and the names that ss(8) uses. */
 static const char * const states[] = {
 	NULL, "established", "syn-sent", "syn-recv", "fin-wait-1", "fin-wait-2", "time-wait",
 	"closed", "close-wait", "last-ack", "listening", "closing",
@@ -100,7 +100,7 @@ static void sdp_show_family(int family, struct filter *filter)
 	request->idiag_ext = 1 << (INET_DIAG_INFO - 1);
 	mnl_attr_put_u32(header, INET_DIAG_REQ_PROTOCOL, IPPROTO_SDP);
 	error = dump_sockets(header, sdp_show_socket, filter);
-	/* Without the module there are none. */
+	/* ENOENT means that the module sdp is not loaded, so there are no sockets. */
 	if (error && error != ENOENT)
 		die(EXIT_REFUSED, NULL, "cannot list the sockets: %s", strerror(error));
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdmacm show: listeners and connections. */
+/* rdmacm show: list listeners and connections. */
 #include <string.h>
 
 #include "id_info.h"

@@ -17,12 +17,12 @@ struct histogram {
 	const char *side;
 	size_t bounds;
 	uint64_t bounds_us[MAX_BOUNDS];
-	uint64_t counts[MAX_BOUNDS + 1];	/* the last is beyond every bound */
+	uint64_t counts[MAX_BOUNDS + 1];	/* the last counts times above every bound */
 	uint64_t total;
 	uint64_t sum_us;
 };
 
-/* Ids that are alike. All but the count is the key. */
+/* The number of ids that have the same state, device and owner. Those three are the key. */
 struct id_group {
 	char state[STATE_NAME_SIZE];
 	char device[DEVICE_NAME_SIZE];
@@ -78,7 +78,7 @@ static void visit_id_group(const void *node, VISIT order, void *context)
 		(*show)(*(struct id_group * const *)node);
 }
 
-static void for_each_id_group(void (*show)(const struct id_group *group))
+static void walk_id_groups(void (*show)(const struct id_group *group))
 {
 	void *tree = NULL;
 
@@ -87,7 +87,7 @@ static void for_each_id_group(void (*show)(const struct id_group *group))
 	tdestroy(tree, free);
 }
 
-/* Text leaves out what has never happened. */
+/* The text output leaves out reasons whose count is zero. */
 static void show_count(const struct reply *reply, void *context)
 {
 	uint64_t count = reply_u64(reply, RDMA_CM_A_COUNT);
@@ -159,7 +159,7 @@ static int stats_show(struct words *words)
 	output_list("setups");
 	request_dump(RDMA_CM_CMD_SETUP_GET, show_setups, NULL);
 	output_list("ids");
-	for_each_id_group(show_id_group);
+	walk_id_groups(show_id_group);
 	return EXIT_OK;
 }
 
@@ -168,7 +168,7 @@ static void export_heading(const char *name, const char *type, const char *help)
 	printf("# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
 }
 
-/* The value is what JSON would show; Prometheus then wants two more characters quoted. */
+/* Escape the value as for JSON; Prometheus then needs backslashes and quotes escaped too. */
 static void export_label(char before, const char *name, const char *value)
 {
 	char *escaped = escape(value, ""), *c;
@@ -180,7 +180,7 @@ static void export_label(char before, const char *name, const char *value)
 	free(escaped);
 }
 
-/* The heading waits for the kernel's first answer, so that a failure prints nothing. */
+/* The heading is printed with the first reply, so that a failed request prints nothing. */
 static void export_count(const struct reply *reply, void *begun)
 {
 	if (!*(bool *)begun)
@@ -238,7 +238,7 @@ static int stats_prometheus(struct words *words)
 		       "Time from a connect, or from a request, until it is established.");
 	request_dump(RDMA_CM_CMD_SETUP_GET, export_setups, NULL);
 	export_heading("rdma_cm_ids", "gauge", "Listeners and connections.");
-	for_each_id_group(export_id_group);
+	walk_id_groups(export_id_group);
 	return EXIT_OK;
 }
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdmacm status: whose modules are loaded and installed, what holds them, and unusable ports. */
+/*
+ * rdmacm status: show whether our modules or the distribution's are loaded and installed, what
+ * keeps them in use, and which ports are unusable.
+ */
 #include <glob.h>
 #include <libkmod.h>
 #include <stdlib.h>
@@ -29,7 +32,7 @@ static void show_names(const char *key, struct names *names)
 	free(names->all);
 }
 
-/* Only ours have a version. */
+/* Only our modules have a version; the distribution's have none. */
 static const char *loaded_variant(struct kmod_module *module)
 {
 	char path[64];
@@ -40,7 +43,7 @@ static const char *loaded_variant(struct kmod_module *module)
 	return kmod_module_get_initstate(module) < 0 ? "none" : "stock";
 }
 
-/* The one that modprobe would load. */
+/* The installed module is the one that modprobe would load. */
 static const char *installed_variant(struct kmod_module *module)
 {
 	struct kmod_list *fields = NULL, *field;
@@ -88,7 +91,10 @@ static void add_process(struct names *names, int pid)
 	add_name(names, name);
 }
 
-/* Those that the caller may look into. By the link, as stat() can hang on a dead mount. */
+/*
+ * Show the processes that have the device open, among those that the caller may inspect. This
+ * compares the text of each descriptor's link, because stat() can hang on a dead mount.
+ */
 static void show_processes(void)
 {
 	static const char device[] = "/dev/infiniband/rdma_cm";
@@ -106,7 +112,7 @@ static void show_processes(void)
 	show_names("processes", &names);
 }
 
-/* Returns whether another module than the loaded one is installed. */
+/* Returns true if the installed module differs from the loaded one. */
 static bool show_module(struct kmod_ctx *kmod, const char *name)
 {
 	const char *loaded, *installed;
@@ -145,7 +151,7 @@ static void show_unusable_port(const struct reply *reply, void *context)
 	free(sentence);
 }
 
-/* Asking would load rdma_cm if it is not loaded, and the distribution's cannot answer. */
+/* Ask only if our rdma_cm is loaded: a request would load it, and the stock one cannot answer. */
 static void show_unusable_ports(void)
 {
 	output_list("unusable_ports");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdmacm timeout: how long a connect may take, unless its id says otherwise. */
+/* rdmacm timeout: manage the connect timeout of ids that do not set their own. */
 #include "rdmacm.h"
 
 static const char usage[] =
@@ -43,7 +43,7 @@ static int timeout_show(struct words *words)
 	return EXIT_OK;
 }
 
-/* Format 1 takes a number without a unit for milliseconds. */
+/* In a saved file of format 1, a number without a unit means milliseconds. */
 static void put_timeout(struct request *request, struct words *words)
 {
 	bool lacks_unit = false;

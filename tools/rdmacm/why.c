@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdmacm why: the latest failures. rdmacm reasons: all that there can be. */
+/* rdmacm why lists the latest failures, and rdmacm reasons explains every possible reason. */
 #include <stdlib.h>
 #include <string.h>
 

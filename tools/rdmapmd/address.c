@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Construct, classify, convert and print a struct endpoint. */
 #include <arpa/inet.h>
 #include <stdio.h>
 #include <string.h>
@@ -36,7 +37,7 @@ struct endpoint endpoint_wildcard(struct endpoint endpoint)
 	return (struct endpoint) { .family = endpoint.family, .port = endpoint.port };
 }
 
-/* A wildcard takes the IP address of @fallback. */
+/* Returns @endpoint; but if that is a wildcard, its port with the IP address of @fallback. */
 struct endpoint endpoint_or_ip(struct endpoint endpoint, struct endpoint fallback)
 {
 	if (endpoint_is_wildcard(endpoint))
@@ -65,7 +66,7 @@ bool endpoint_is_link_local(struct endpoint endpoint)
 	       (endpoint.ip[1] & 0xc0) == 0x80;
 }
 
-/* Could another host have this address? */
+/* Returns true for a unicast address that another host could have. */
 bool endpoint_is_remote_unicast(struct endpoint endpoint)
 {
 	struct in6_addr ip;
@@ -112,7 +113,7 @@ struct sockaddr_storage endpoint_export(struct endpoint endpoint)
 	return any.storage;
 }
 
-/* Port 0 is left out. */
+/* A port of 0 is not printed. */
 struct endpoint_text endpoint_text(struct endpoint endpoint)
 {
 	char ip[INET6_ADDRSTRLEN] = "?";

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* IP addresses with ports, and prefixes, as values that can be copied and compared. */
 #ifndef RDMAPMD_ADDRESS_H
 #define RDMAPMD_ADDRESS_H
 
@@ -7,8 +8,8 @@
 #include <stdint.h>
 
 /*
- * An IP address and a port, in host order. It has no padding and what is unused
- * is zero, so it can be compared as bytes. Only a link-local address has a scope.
+ * An IP address, and a port in host order. The struct has no padding and its unused bytes are
+ * zero, so it can be compared with memcmp(). Only a link-local address has a scope.
  */
 struct endpoint {
 	uint16_t family;
@@ -22,7 +23,7 @@ struct prefix {
 	unsigned int len;
 };
 
-/* Returned by value, so that one call can print several. */
+/* This is returned by value, so that one printf() can print several endpoints. */
 struct endpoint_text {
 	char text[INET6_ADDRSTRLEN + sizeof("[]:65535")];
 };

@@ -8,7 +8,7 @@ struct server {
 	int64_t expires;
 };
 
-/* By address and enum wanted. It goes with its last server. */
+/* The key is the service's address and kind. The entry is removed with its last server. */
 struct service {
 	struct table_entry entry;
 	struct server servers[MAX_TARGETS];
@@ -36,7 +36,10 @@ static bool is_allowed(const struct config *config, struct endpoint server, stru
 	return false;
 }
 
-/* Drops the servers that no longer count. Returns NULL if the service went with them. */
+/*
+ * Drop the servers whose lease has ended or that are no longer allowed. If none is left, this
+ * removes the service too and returns NULL.
+ */
 static struct service *prune_service(struct mapper *mapper, struct service *service)
 {
 	unsigned int kept = 0;
@@ -101,7 +104,7 @@ static enum refusal record_registration(struct mapper *mapper, const struct data
 
 void central_register(struct mapper *mapper, struct path path, const struct datagram *request)
 {
-	/* A server speaks only for itself, and through its daemon, which holds that port. */
+	/* A server may register only its own address, and only from its daemon's UDP port. */
 	struct endpoint sender = endpoint_with_port(request->mapped, MAPPER_PORT);
 	struct datagram answer = *request;
 
@@ -141,7 +144,7 @@ void central_sweep(struct mapper *mapper)
 	}
 }
 
-/* As the datagrams that would make the same record. */
+/* The state file is the sequence of registration datagrams that would rebuild the table. */
 void central_save(struct mapper *mapper, FILE *out)
 {
 	const struct service *service = NULL;
@@ -162,7 +165,7 @@ void central_save(struct mapper *mapper, FILE *out)
 	}
 }
 
-/* Each server gets one more lease, if it is still allowed. False at a damaged record. */
+/* Each saved server that is still allowed gets a new lease. Returns false at a damaged record. */
 bool central_restore(struct mapper *mapper, FILE *in)
 {
 	uint8_t bytes[REGISTRATION_SIZE];

@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The connecting side: asking other mappers on the kernel's behalf, and remembering. */
+/*
+ * The client side: ask other mappers on the kernel's behalf, retransmit, cache their answers, and
+ * remember the hosts that have no mapper.
+ */
 #include "mapper.h"
 
-/* Sent at 0, 1/9, 3/9 and 6/9 of the timeout, and then once in each further one. */
+/*
+ * A request is sent at 0, 1/9, 3/9 and 6/9 of the timeout. A responsive mapper gets further
+ * timeouts, with one retransmission in each.
+ */
 #define MAX_TRANSMISSIONS		4
 #define TIMEOUT_PARTS	9
 
-/* By handle. @reply is the kernel's, complete but for the answer. */
+/* The key is the handle. @reply is for the kernel, and lacks only the mapper's answer. */
 struct query {
 	struct table_entry entry;
 	struct message reply;
@@ -17,15 +23,15 @@ struct query {
 	unsigned int transmissions;
 };
 
-/* By the service's address. */
+/* A cached answer. The key is the service's address. */
 struct cached {
 	struct table_entry entry;
 	struct endpoint mapped;
 };
 
 /*
- * By the mapper's IP address and ours: a source that gets no answers says nothing
- * of the others. @handle is that of the last request.
+ * A mapper that did not answer. The key has both its IP address and ours, since it may still
+ * answer our other addresses. @handle is that of the last request to it.
  */
 struct silence {
 	struct table_entry entry;
@@ -33,7 +39,7 @@ struct silence {
 	uint64_t handle;
 };
 
-/* By the same key. */
+/* A mapper that answered at the time @when. The key is that of struct silence. */
 struct responsive {
 	struct table_entry entry;
 	int64_t when;
@@ -62,7 +68,10 @@ static bool is_stream(const struct message *query)
 	return query->role == IWPM_ROLE_STREAM;
 }
 
-/* An id goes on to the address that it asked for; an error would cost it its local mapping. */
+/*
+ * A connection falls back to the address that it asked for. It must not get an error, which would
+ * make the kernel drop its local mapping too. Only a query for a stream service gets @error.
+ */
 static void reply_unmapped(struct message reply, uint16_t error)
 {
 	reply.error = is_stream(&reply) ? error : 0;
@@ -118,8 +127,9 @@ void client_clear_silence(struct mapper *mapper, struct path path)
 }
 
 /*
- * A peer that stays in use is never waited for again. It is asked for port 0 now
- * and then, with nobody waiting, and any mapper denies that.
+ * Returns true if the mapper is known not to answer. As long as connections keep going there,
+ * none waits for it again. Instead it is probed in the background with a request for port 0,
+ * which any mapper denies, and each probe extends the entry.
  */
 static bool is_silent(struct mapper *mapper, struct path path)
 {
@@ -141,7 +151,7 @@ static bool is_silent(struct mapper *mapper, struct path path)
 	return true;
 }
 
-/* By what it echoes, since it may come from another address of the peer's. */
+/* Match by the echoed addresses, since the answer may come from another of the peer's addresses. */
 static void handle_probe_answer(struct mapper *mapper, const struct datagram *deny)
 {
 	struct silence *silence = find_silence(mapper,
@@ -151,7 +161,10 @@ static void handle_probe_answer(struct mapper *mapper, const struct datagram *de
 		table_remove(&mapper->silent, silence);
 }
 
-/* Of the central mappers that answer, that with the longest prefix; else the host itself. */
+/*
+ * Choose the central mapper with the longest prefix that is not silent, or else the destination's
+ * own mapper. Returns false if that one is silent too.
+ */
 static bool choose_mapper(struct mapper *mapper, struct endpoint service, struct path *path)
 {
 	const struct config *config = mapper->config;
@@ -178,7 +191,10 @@ static void send_request(struct mapper *mapper, struct query *query)
 
 	mapper_send(query->path, &query->request);
 	query->transmissions++;
-	/* From now: time in which this daemon did not run is not the peer's silence. */
+	/*
+	 * Count from now, so that time in which this daemon did not run is not held against the
+	 * peer.
+	 */
 	query->due = mapper->now + mapper->config->timeout_ms * part / TIMEOUT_PARTS;
 	if (query->due < mapper->next_query)
 		mapper->next_query = query->due;
@@ -237,7 +253,7 @@ void client_query(struct mapper *mapper, const struct message *request)
 	}
 }
 
-/* Not by its sender: an iwpmd with several addresses may answer from another. */
+/* Match by handle and client, not by sender: a multihomed iwpmd may answer from another address. */
 static struct query *find_query(struct mapper *mapper, const struct datagram *datagram)
 {
 	struct query *query = table_find(&mapper->queries,
@@ -255,7 +271,10 @@ static void cache_mapping(struct mapper *mapper, struct endpoint service, struct
 	int64_t ms = pm_time_to_ms(pm_time);
 	struct cached *cached;
 
-	/* An outcome names no scope, so it could not drop a link-local entry. */
+	/*
+	 * The kernel's outcomes carry no scope, so they could never invalidate a link-local
+	 * entry.
+	 */
 	if (!ms || !mapper->has_outcomes || service.scope || mapped.scope)
 		return;
 	cached = table_add(&mapper->cache, cache_key(service),
@@ -290,7 +309,10 @@ static void handle_accept(struct mapper *mapper, const struct query *query,
 	} else if (endpoint_equal(path.remote, query->path.remote)) {
 		reply_mapped(query->reply, mapped);
 	} else {
-		/* What one host says of another may be a lease old, and the port a TCP server's. */
+		/*
+		 * A central mapper's answer may be as old as a lease, and the port may belong to
+		 * a plain TCP server by now. So ask the target's own mapper to verify it.
+		 */
 		start_query(mapper, query->reply, path, mapped, SERVICE_VERIFY);
 	}
 }
@@ -319,13 +341,16 @@ void client_handle_answer(struct mapper *mapper, struct path path, const struct 
 static void fail_query(struct mapper *mapper, struct query *query)
 {
 	mapper->counters.unanswered++;
-	/* Without its proof, a service is as good as denied: the port asked for is not its own. */
+	/*
+	 * A service that cannot be verified counts as denied, not as unanswered: a mapper has
+	 * already said that the service is not at the port which was asked for.
+	 */
 	reply_unmapped(query->reply, query->request.kind == SERVICE_VERIFY ? IWPM_ERROR_DENIED :
 									     IWPM_ERROR_NO_ANSWER);
 	table_remove(&mapper->queries, query);
 }
 
-/* A mapper that has answered another query since is not silent. */
+/* Mark the mapper as silent, unless it has answered another query since this one began. */
 static void query_timed_out(struct mapper *mapper, struct query *query)
 {
 	struct responsive *responsive = find_responsive(mapper, query->path);
@@ -338,8 +363,9 @@ static void query_timed_out(struct mapper *mapper, struct query *query)
 }
 
 /*
- * The host's daemon may only be restarting, and to ask again costs a round trip. A central
- * mapper's refusal is remembered as any silence is, since another can be asked instead.
+ * A request drew an ICMP "port unreachable". A destination's own daemon may only be restarting,
+ * and asking it again costs just one round trip, so it is silent only briefly. A central mapper
+ * is silent for the usual time, since another mapper can be asked instead.
  */
 void client_handle_icmp_error(struct mapper *mapper, const struct datagram *request)
 {
@@ -355,7 +381,7 @@ void client_handle_icmp_error(struct mapper *mapper, const struct datagram *requ
 	table_remove(&mapper->responsive, find_responsive(mapper, path));
 	mark_silent(mapper, path, request->handle, ms);
 
-	/* ICMP's rate limit leaves the others without a refusal of their own. */
+	/* Fail all queries to that host: because of ICMP's rate limit, the others get no error. */
 	for (query = table_next(&mapper->queries, NULL); query; query = next) {
 		next = table_next(&mapper->queries, query);
 		if (endpoint_same_ip(query->path.remote, path.remote) &&
@@ -364,7 +390,7 @@ void client_handle_icmp_error(struct mapper *mapper, const struct datagram *requ
 	}
 }
 
-/* A failure under an older mapping says nothing of the present one. */
+/* Drop the cached answer, unless the connect that failed had used an older mapping. */
 void client_handle_failed_connect(struct mapper *mapper, const struct outcome *outcome)
 {
 	struct cached *cached = table_find(&mapper->cache, cache_key(outcome->asked), mapper->now);
@@ -373,7 +399,7 @@ void client_handle_failed_connect(struct mapper *mapper, const struct outcome *o
 		table_remove(&mapper->cache, cached);
 }
 
-/* A mapper that has answered lately is more likely busy than gone. */
+/* A mapper that has answered recently is more likely busy than gone, so it gets more time. */
 static bool may_retransmit(struct mapper *mapper, const struct query *query)
 {
 	return query->transmissions <

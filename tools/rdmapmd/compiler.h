@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The kernel idioms that libc lacks. The unit tests bring their own. */
+/* The kernel's macros that libc lacks. In the unit tests, the kernel's own are defined already. */
 #ifndef RDMAPMD_COMPILER_H
 #define RDMAPMD_COMPILER_H
 

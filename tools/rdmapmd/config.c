@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the configuration's lines mean. A mistake ends in die(). */
+/* Parse the statements of the configuration file. An error ends in die(); see config_file.c. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -219,7 +219,7 @@ void config_read_lines(struct config *config, struct line_reader *reader)
 	bool seen[ARRAY_SIZE(statements)] = {};
 	struct words line;
 
-	/* What is left of the second is for the kernel and the scheduler. */
+	/* The default leaves 100 ms of a second for the kernel and the scheduler. */
 	config->timeout_ms = 900;
 	config->silence_ms = 60000;
 	config->lease_ms = 6000;

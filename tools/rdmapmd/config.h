@@ -13,7 +13,7 @@
 
 struct line_reader;
 
-/* "map SERVICE to TARGET..."; without a time of its own, @pm_time is negative. */
+/* A line "map SERVICE to TARGET...". @pm_time is negative if the line has no "cache". */
 struct map_rule {
 	struct endpoint service;
 	struct endpoint targets[MAX_TARGETS];
@@ -21,21 +21,21 @@ struct map_rule {
 	int pm_time;
 };
 
-/* "ask MAPPER for DESTINATIONS" */
+/* A line "ask MAPPER for DESTINATIONS". */
 struct ask_rule {
 	struct endpoint mapper;
 	struct prefix destinations;
 };
 
-/* "register ADDRESS at MAPPER as SERVICE port PORT"; port 0 stands for all. */
+/* A line "register ADDRESS at MAPPER as SERVICE port PORT". Port 0 stands for all ports. */
 struct register_rule {
 	struct endpoint address;
 	struct endpoint mapper;
 	struct endpoint service;
-	unsigned int port;	/* wide, so that no padding keeps two rules from comparing equal */
+	unsigned int port;	/* an int, so that the struct has no padding for memcmp() */
 };
 
-/* "allow SERVERS for SERVICES" */
+/* A line "allow SERVERS for SERVICES". */
 struct allow_rule {
 	struct prefix servers;
 	struct prefix services;
@@ -58,13 +58,13 @@ struct config_error {
 	char cause[200];
 };
 
-/* Returns settings to free(), or NULL and fills @error. */
+/* Returns a configuration that the caller frees, or NULL after filling in @error. */
 struct config *config_parse(const char *bytes, size_t len, struct config_error *error);
 
-/* Its inner part, which calls die() at a mistake. */
+/* The part of config_parse() that interprets the lines. It calls die() at the first error. */
 void config_read_lines(struct config *config, struct line_reader *reader);
 
-/* As a file that means the same. */
+/* Print the configuration as a file that parses to the same settings. */
 void config_print(const struct config *config, FILE *out);
 
 #endif /* RDMAPMD_CONFIG_H */

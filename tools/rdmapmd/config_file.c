@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From a file's bytes to settings, or to an error: a failed reload must not end the daemon. */
+/*
+ * Turn the bytes of a configuration file into a struct config, or into an error. A failed reload
+ * must not end the daemon, so die() here jumps back into config_parse().
+ */
 #include <errno.h>
 #include <iconv.h>
 #include <setjmp.h>
@@ -10,7 +13,7 @@
 #include "config.h"
 #include "text.h"
 
-/* All that config_parse() has acquired, so that die() can go back there from any depth. */
+/* Everything that config_parse() has allocated, so that it can clean up after a die(). */
 static struct parse_state {
 	jmp_buf failed;
 	struct config_error *error;
@@ -37,7 +40,10 @@ void *check_alloc(void *allocated)
 	return allocated;
 }
 
-/* Copies to @text, which has room for twice @len, as UTF-8. Returns the new length. */
+/*
+ * Copy @bytes to @text, converting them if they begin with a UTF-16 byte order mark. @text has
+ * room for twice @len. Returns the new length.
+ */
 static size_t decode_to_utf8(const char *bytes, size_t len, char *text)
 {
 	char *in = (char *)bytes, *out = text;

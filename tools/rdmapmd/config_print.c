@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Print a configuration with all its defaults, for rdmapmd --check. */
 #include "config.h"
 #include "datagram.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The parts that talk to the system. */
+/* The parts of the daemon that make system calls. The logic is in mapper.h. */
 #ifndef RDMAPMD_DAEMON_H
 #define RDMAPMD_DAEMON_H
 
@@ -10,12 +10,12 @@ int64_t clock_ms(void);
 void enlarge_receive_buffer(int fd, int bytes);
 void notify_ready(void);
 
-/* udp.c: a descriptor is negative if the host lacks that family. */
+/* udp.c; udp_fd() is negative if the host does not support that family */
 bool udp_open(void);
 int udp_fd(int family);
 void udp_receive(struct mapper *mapper, int family);
 
-/* kernel.c: a descriptor is negative while there is no such socket. */
+/* kernel.c; a descriptor is negative while its socket is not open */
 void kernel_open(struct mapper *mapper);
 int kernel_request_fd(void);
 int kernel_outcome_fd(void);

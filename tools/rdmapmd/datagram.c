@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parse and encode the UDP datagrams between port mappers. All numbers are big-endian. */
 #include <string.h>
 
 #include "datagram.h"
@@ -6,12 +7,12 @@
 #define PLAIN_SIZE		48
 #define LONG_REQUEST_SIZE	64
 
-/* A registration differs in its length too, as iwpmd does not look at the version. */
+/* iwpmd ignores the version field, so a registration also has a length that iwpmd rejects. */
 #define VERSION_PLAIN		0
 #define VERSION_REGISTRATION	1
 #define REGISTRATION_MAGIC	0x504d5247	/* "PMRG" */
 
-/* In the reserved field of a 48-byte request. */
+/* These go in the reserved field of a 48-byte request, and give the kind of service. */
 #define MARK_STREAM		0x5301
 #define MARK_VERIFY		0x5302
 
@@ -45,7 +46,7 @@ static void put_be(uint8_t *bytes, int size, uint64_t value)
 		bytes[size] = value;
 }
 
-/* What follows an IPv4 address is not always zero. */
+/* Other mappers do not always zero the 12 bytes after an IPv4 address, so ignore those. */
 static struct endpoint get_endpoint(const uint8_t *bytes, int ip_at, int port_at, uint32_t scope)
 {
 	int family = (bytes[0] & 0xf) == 4 ? AF_INET : AF_INET6;

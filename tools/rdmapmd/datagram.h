@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What mappers say to each other. Documentation/admin/portmap.rst has the layouts. */
+/* The UDP datagrams between port mappers. Documentation/admin/portmap.rst has their layouts. */
 #ifndef RDMAPMD_DATAGRAM_H
 #define RDMAPMD_DATAGRAM_H
 
@@ -14,7 +14,7 @@
 #define MAX_LEASE_MS		3600000
 #define NEVER			INT64_MAX
 
-/* The first four have their numbers on the wire. */
+/* The values of the first four types are those on the wire. */
 enum datagram_type {
 	PM_REQUEST,
 	PM_ACCEPT,
@@ -25,9 +25,14 @@ enum datagram_type {
 };
 
 enum service_kind {
-	SERVICE_ANY,	/* all that other mappers can ask; in a registration, an RDMA listener */
+	/* Any service, which is all that iwpmd can ask for. In a registration: an RDMA listener. */
+	SERVICE_ANY,
+	/* A stream service, such as an SDP listener. */
 	SERVICE_STREAM,
-	SERVICE_VERIFY,	/* that a stream service listens at exactly this address */
+	/*
+	 * Only confirm that a stream service listens at exactly this address, without mapping it.
+	 */
+	SERVICE_VERIFY,
 };
 
 enum refusal {
@@ -38,16 +43,16 @@ enum refusal {
 };
 
 /**
- * struct datagram - any message, parsed. What its type does not carry is zero.
- * @type: see above
- * @wanted: in a request or a registration
- * @pm_time: how long an accept holds
- * @handle: the client's, echoed
+ * struct datagram - a parsed datagram; the fields that its type does not carry are zero
+ * @type: the message type
+ * @kind: in a request or a registration, the kind of service
+ * @pm_time: for how long an accept may be cached; see pm_time_to_ms()
+ * @handle: chosen by the client, and echoed in the answer
  * @service: the server's address: as asked for, or in an accept and its ack as mapped
  * @client: the client's address
- * @mapped: in a request, where the connection will come from, if it says so; in a
+ * @mapped: in a request, optionally the address that the connection will come from; in a
  *	registration, where the service listens
- * @lease_ms: of a registration; 0 withdraws it
+ * @lease_ms: for how long a registration holds; 0 withdraws it
  * @refusal: why a registration is refused
  */
 struct datagram {
@@ -62,11 +67,11 @@ struct datagram {
 	enum refusal refusal;
 };
 
-/* Returns NULL, or what is wrong. Link-local addresses get @scope. */
+/* Returns NULL on success, or else what is wrong. Link-local addresses are given @scope. */
 const char *datagram_parse(const uint8_t *bytes, size_t len, uint32_t scope, struct datagram *out);
 size_t datagram_encode(const struct datagram *datagram, uint8_t bytes[DATAGRAM_MAX_SIZE]);
 
-/* NEVER for "forever". */
+/* Returns NEVER for PM_TIME_FOREVER. */
 int64_t pm_time_to_ms(uint8_t pm_time);
 
 #endif /* RDMAPMD_DATAGRAM_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Small services of the system. */
+/* The host interface of mapper.h on a real system: logging, time, ports and addresses. */
 #include <errno.h>
 #include <ifaddrs.h>
 #include <limits.h>
@@ -24,7 +24,7 @@ void host_log(const char *format, ...)
 	fprintf(stderr, "rdmapmd: %s\n", line);
 }
 
-/* Leases run on while the host is suspended. */
+/* This clock counts while the host is suspended, since leases expire then too. */
 int64_t clock_ms(void)
 {
 	struct timespec now;
@@ -41,7 +41,7 @@ uint64_t host_random(void)
 	return value;
 }
 
-/* A socket that is bound and never listens. */
+/* The reservation is a TCP socket that is bound and never listens. */
 int host_reserve_port(int family, uint16_t *port)
 {
 	struct endpoint bound = { .family = family, .port = *port };
@@ -83,7 +83,7 @@ static const struct ifaddrs *find_in(const struct ifaddrs *list, struct endpoint
 	return NULL;
 }
 
-/* The list is read at most once a second, however many requests come. */
+/* The host's addresses are read at most once a second, however many requests come. */
 static const struct ifaddrs *find_address(struct endpoint address)
 {
 	static struct ifaddrs *list;
@@ -110,14 +110,14 @@ uint32_t host_interface_of(struct endpoint address)
 	return address.scope ?: found ? if_nametoindex(found->ifa_name) : 0;
 }
 
-/* Beyond the system's limit only with CAP_NET_ADMIN. */
+/* Exceeding the system's limit needs CAP_NET_ADMIN; without that, take what is allowed. */
 void enlarge_receive_buffer(int fd, int bytes)
 {
 	if (setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &bytes, sizeof(bytes)))
 		setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &bytes, sizeof(bytes));
 }
 
-/* As sd_notify(3) documents it. */
+/* Tell systemd that the daemon is ready, by the protocol that sd_notify(3) documents. */
 void notify_ready(void)
 {
 	struct sockaddr_un manager = { .sun_family = AF_UNIX };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The two netlink sockets: iwpmd's, for requests, and a generic one, for outcomes.
- * Without them the daemon still answers for other hosts.
+ * The daemon's two netlink sockets: NETLINK_RDMA for iw_cm's requests, and generic netlink for
+ * the outcomes of connects. Without them the daemon still answers for other hosts.
  */
 #include <errno.h>
 #include <libmnl/libmnl.h>
@@ -15,7 +15,7 @@
 /* The kernel replays all its mappings before the daemon can read the first. */
 #define REQUEST_BUFFER	(32 * 1024 * 1024)
 #define OUTCOME_BUFFER	(1024 * 1024)
-/* The kernel charges at least its struct sk_buff. */
+/* Each queued message is charged to the socket with at least the size of a struct sk_buff. */
 #define MIN_MESSAGE_MEMORY	256
 #define REOPEN_MS	1000
 #define STOCK_REPLY_DELAY_US	1000
@@ -63,7 +63,7 @@ static void send_to_kernel(struct mnl_socket *socket, struct nlmsghdr *header)
 {
 	if (!socket)
 		return;
-	/* The distribution's iw_cm takes our address from here. */
+	/* The stock iw_cm takes the daemon's netlink address from this field. */
 	header->nlmsg_pid = mnl_socket_get_portid(socket);
 	if (mnl_socket_sendto(socket, header, header->nlmsg_len) < 0)
 		host_log("cannot write to the kernel: %m");
@@ -76,7 +76,7 @@ void host_send_to_kernel(const struct message *message)
 	send_to_kernel(requests, message_encode(message, &buffer));
 }
 
-/* Passes on one datagram's messages. Returns 0, or an errno: EAGAIN if there was none. */
+/* Call @handler for each message of one datagram. Returns 0, or an errno: EAGAIN if none waits. */
 static int receive(struct mapper *mapper, struct mnl_socket *socket,
 		   void (*handler)(struct mapper *mapper, const struct nlmsghdr *header))
 {
@@ -96,7 +96,7 @@ static int receive(struct mapper *mapper, struct mnl_socket *socket,
 	return 0;
 }
 
-/* This also loads rdma_cm. The answer is like the news of its coming. */
+/* Look up the family, which also loads rdma_cm. The reply looks like a NEWFAMILY notification. */
 static void find_family(void)
 {
 	union buffer buffer;
@@ -151,8 +151,8 @@ static void handle_netlink_error(struct mapper *mapper, const struct nlmsghdr *h
 }
 
 /*
- * The distribution's iw_cm crashes on an answer that comes before the asker has
- * begun to wait. Nothing shows when it has, so this only makes that unlikely.
+ * The stock iw_cm crashes if a reply arrives before the requester has begun to wait for it. There
+ * is no way to see when it has, so this delay only makes the crash unlikely.
  */
 static void delay_reply_for_stock(const struct message *message)
 {
@@ -160,7 +160,7 @@ static void delay_reply_for_stock(const struct message *message)
 			   message->op == RDMA_NL_IWPM_ADD_MAPPING ||
 			   message->op == RDMA_NL_IWPM_QUERY_MAPPING;
 
-	/* Ours names a role. */
+	/* Our own iw_cm sends a role, and needs no delay. */
 	if (needs_reply && !message->role)
 		usleep(STOCK_REPLY_DELAY_US);
 }
@@ -176,18 +176,24 @@ static void handle_request(struct mapper *mapper, const struct nlmsghdr *header)
 		return;
 	error_text = message_parse(header, &message);
 	delay_reply_for_stock(&message);
-	/* A query's time must not begin before it is sent, however many were ahead of it. */
+	/*
+	 * Read the clock again, so that a query's timeout excludes its wait behind other
+	 * messages.
+	 */
 	mapper->now = clock_ms();
 	if (error_text) {
 		if (mapper_log_ratelimit(mapper))
 			host_log("bad operation %d from the kernel: %s", message.op, error_text);
-		/* Or its sender would wait. */
+		/* Reply with an error, or the sender would go on waiting. */
 		message.op = RDMA_NL_IWPM_HANDLE_ERR;
 		message.error = IWPM_ERROR_BAD_MESSAGE;
 		host_send_to_kernel(&message);
 		return;
 	}
-	/* The failure that this query retries was reported first, but on the other socket. */
+	/*
+	 * This query may retry a failed connect. That failure was reported earlier, but on the
+	 * other socket, and has to invalidate the cache first.
+	 */
 	if (message.op == RDMA_NL_IWPM_QUERY_MAPPING)
 		receive_outcomes(mapper);
 	mapper_handle_message(mapper, &message);
@@ -200,7 +206,7 @@ static void open_requests(void)
 	host_send_to_kernel(&(struct message) { .op = RDMA_NL_IWPM_MAPINFO });
 }
 
-/* A removal may be among what was lost, so start again as a new daemon would. */
+/* The socket has overflowed, and a removal may have been lost. Start over as a new daemon would. */
 static void resync_after_overrun(struct mapper *mapper)
 {
 	host_log("messages from the kernel were lost; asking for its mappings again");
@@ -211,7 +217,7 @@ static void resync_after_overrun(struct mapper *mapper)
 	next_reopen = mapper->now + REOPEN_MS;
 }
 
-/* No fewer than the messages that wait. */
+/* Returns an upper bound on the number of messages that wait on the request socket. */
 static unsigned int max_queued_messages(void)
 {
 	uint32_t memory[SK_MEMINFO_VARS] = {};
@@ -222,7 +228,10 @@ static unsigned int max_queued_messages(void)
 	return memory[SK_MEMINFO_RMEM_ALLOC] / MIN_MESSAGE_MEMORY;
 }
 
-/* All that waits now, but not all that follows: a local flood must not shut the peers out. */
+/*
+ * Handle all messages that are waiting now, but not all that arrive meanwhile: a flood from the
+ * local kernel must not starve the peers.
+ */
 void kernel_receive(struct mapper *mapper)
 {
 	unsigned int left = max_queued_messages();
@@ -242,7 +251,10 @@ void kernel_receive(struct mapper *mapper)
 
 void kernel_open(struct mapper *mapper)
 {
-	/* The controller's group has the controller's number. */
+	/*
+	 * The multicast group of the generic netlink controller has the same number as its
+	 * family.
+	 */
 	outcomes = open_socket(NETLINK_GENERIC, GENL_ID_CTRL, OUTCOME_BUFFER);
 	find_family();
 	open_requests();

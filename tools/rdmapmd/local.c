@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* This host's own mappings. They last as long as the kernel has them, and it replays them. */
+/*
+ * This host's own mappings: listeners, connections and stream services. Each lasts until the
+ * kernel removes it, and the kernel replays them all to a daemon that starts.
+ */
 #include <limits.h>
 #include <string.h>
 
@@ -8,8 +11,8 @@
 #define NOT_RESERVED (-1)
 
 /*
- * By address and role; a stream service has one under its real address. @users
- * counts the ids, of which a wildcard listener has one for each device.
+ * The key is the address and the role; a stream service has an entry under its real address.
+ * @refcount counts the kernel's ids, of which a wildcard listener has one for each device.
  */
 struct local_port {
 	struct table_entry entry;
@@ -18,7 +21,7 @@ struct local_port {
 	unsigned int refcount;
 };
 
-/* By the address that clients ask for. */
+/* A stream service. The key is the address that clients ask for; @real is where it listens. */
 struct stream {
 	struct table_entry entry;
 	struct endpoint real[MAX_TARGETS];
@@ -26,13 +29,20 @@ struct stream {
 	unsigned int cursor;
 };
 
-/* By wildcard and interface: siw keeps the port that an adapter of the same listener does not. */
+/*
+ * An interface on which a wildcard listener is not mapped. siw keeps the listener's own port,
+ * while a hardware adapter under the same listener uses a reserved one. The key is the wildcard
+ * and the interface.
+ */
 struct unmapped_port {
 	struct table_entry entry;
 	unsigned int refcount;
 };
 
-/* Each entry stands for a larger object in the kernel, which limits each user's. */
+/*
+ * These tables need no limit: each entry stands for a larger object in the kernel, and the kernel
+ * limits those for each user.
+ */
 void local_init(struct mapper *mapper)
 {
 	table_init(&mapper->ports, sizeof(struct local_port), UINT_MAX, false);
@@ -60,14 +70,14 @@ static void get_unmapped(struct mapper *mapper, const struct message *message)
 
 static void put_unmapped(struct mapper *mapper, const struct message *message)
 {
-	struct unmapped_port *unmapped = table_find(
-		&mapper->unmapped, unmapped_key(message->local, message->interface), mapper->now);
+	struct key key = unmapped_key(message->local, message->interface);
+	struct unmapped_port *unmapped = table_find(&mapper->unmapped, key, mapper->now);
 
 	if (unmapped && !--unmapped->refcount)
 		table_remove(&mapper->unmapped, unmapped);
 }
 
-/* The port on which a @listener that is @mapped takes the clients of one @address. */
+/* Returns the port that clients of @address must use, for a @listener that is mapped to @mapped. */
 uint16_t local_port_at(struct mapper *mapper, struct endpoint listener, struct endpoint mapped,
 		       struct endpoint address)
 {
@@ -140,7 +150,10 @@ static void update_registration(struct mapper *mapper, const struct local_port *
 				  listens);
 }
 
-/* Does a device that keeps its port join or leave a wildcard that has a reserved one? */
+/*
+ * Returns true if a device that keeps its port is joining or leaving a wildcard listener that has
+ * a reserved port. That changes the port which is registered for the device's addresses.
+ */
 static bool changes_registered_port(const struct local_port *port, const struct message *request)
 {
 	return port && port->refcount > 1 && port->reservation >= 0 && request->interface;
@@ -159,12 +172,17 @@ static bool reserve_port(struct mapper *mapper, struct local_port *port, uint16_
 	port->reservation = host_reserve_port(port->mapped.family, &number);
 	if (port->reservation < 0)
 		cannot_map(mapper, port->entry.key.first, strerror(-port->reservation));
-	/* Without a reservation, the device still uses the port that it was given or asked for. */
+	/*
+	 * Even if the reservation fails, the device uses the port that was replayed or asked for.
+	 */
 	port->mapped.port = number ?: port->mapped.port;
 	return port->reservation >= 0;
 }
 
-/* Even after a failure the kernel goes on, unmapped, and removes the entry in the end. */
+/*
+ * Returns false if no port could be reserved. The entry is kept all the same, because the kernel
+ * goes on without a mapping and sends a removal in the end.
+ */
 bool local_map(struct mapper *mapper, const struct message *request, enum iwpm_role role,
 	       struct endpoint *mapped)
 {
@@ -198,7 +216,7 @@ static unsigned int index_of(const struct stream *stream, struct endpoint real)
 	return i;
 }
 
-/* One that is registered as the daemon starts is both announced and replayed. */
+/* A service that appears while the daemon starts is both announced and replayed; add it once. */
 static void add_stream(struct mapper *mapper, struct endpoint service, struct endpoint real)
 {
 	struct stream *stream = find_stream(mapper, service);
@@ -238,12 +256,15 @@ void local_restore(struct mapper *mapper, const struct message *replay)
 		add_stream(mapper, replay->local, replay->mapped_local);
 		return;
 	}
-	/* The distribution's iw_cm does not say which are connections. */
+	/* The stock iw_cm sends no role, so all of its mappings are taken for listeners. */
 	port = get_port(mapper, replay->local, replay->role ?: IWPM_ROLE_LISTENER);
 	if (!port)
 		return;
 	get_unmapped(mapper, replay);
-	/* A wildcard's devices come in any order. */
+	/*
+	 * The devices of a wildcard listener are replayed in any order; the first mapped one
+	 * reserves.
+	 */
 	if (!replay->keep_port && replay->mapped_local.port != replay->local.port &&
 	    port->mapped.port == replay->local.port)
 		reserve_port(mapper, port, replay->mapped_local.port);
@@ -272,7 +293,7 @@ void local_remove(struct mapper *mapper, const struct message *request)
 		update_registration(mapper, shared, true);
 }
 
-/* These three match exactly: only the caller knows whether a wildcard covers an address. */
+/* These three lookups match exactly. Only the caller knows whether a wildcard should apply. */
 bool local_listener(struct mapper *mapper, struct endpoint address, struct endpoint *mapped)
 {
 	const struct local_port *port = find_port(mapper, address, IWPM_ROLE_LISTENER);

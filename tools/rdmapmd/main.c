@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdmapmd, the iWARP port mapper: options, files, signals and the loop. */
+/* rdmapmd, the iWARP port mapper: its options, its files, its signals and its main loop. */
 #include <errno.h>
 #include <getopt.h>
 #include <limits.h>
@@ -31,7 +31,7 @@ static const char usage[] =
 
 static const char *config_path, *state_path = DEFAULT_STATE;
 
-/* NULL after it has logged why. */
+/* Returns NULL on failure, after logging why. */
 static struct config *read_config(void)
 {
 	const char *path = config_path ?: DEFAULT_CONFIG;
@@ -114,7 +114,7 @@ static int open_signals(void)
 	return signalfd(-1, &set, SFD_CLOEXEC);
 }
 
-/* False if it is time to end. */
+/* Returns false if the daemon is to exit. */
 static bool handle_signal(struct mapper *mapper, int fd)
 {
 	struct signalfd_siginfo info;
@@ -175,7 +175,7 @@ static int run(struct config *config)
 
 	if (signals < 0)
 		host_log("cannot receive signals: %m");
-	/* The port first: a second daemon must not take the kernel from the first. */
+	/* Bind the UDP port first, so that a second daemon fails before it displaces the first. */
 	if (signals < 0 || !udp_open()) {
 		free(config);
 		return EXIT_FAILURE;
@@ -191,7 +191,10 @@ static int run(struct config *config)
 	notify_ready();
 
 	serve(&mapper, signals);
-	/* Nothing is withdrawn: the listeners stay, and the next daemon renews their leases. */
+	/*
+	 * Withdraw no registration: the listeners remain, and the next daemon renews their
+	 * leases.
+	 */
 	save_state(&mapper);
 	mapper_free(&mapper);
 	return EXIT_SUCCESS;

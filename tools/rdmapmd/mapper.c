@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Passes each input to the part that it is for. */
+/*
+ * The entry points of the daemon's logic: each input goes to local.c, client.c, server.c,
+ * central.c or registrant.c. The timers are here too.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,7 +10,7 @@
 
 #define SWEEP_MS	1000
 #define LOG_INTERVAL_MS	1000
-/* A registration outlives one renewal that is lost. */
+/* With three renewals in each lease, a registration survives the loss of one. */
 #define RENEWALS_PER_LEASE 3
 
 void mapper_init(struct mapper *mapper, struct config *config)
@@ -30,7 +33,7 @@ void mapper_free(struct mapper *mapper)
 	free(mapper->config);
 }
 
-/* What was learnt under the old rules may be wrong under the new. */
+/* Take a new configuration. Cached answers and silent peers may be wrong under it, so drop them. */
 void mapper_configure(struct mapper *mapper, struct config *config)
 {
 	free(mapper->config);
@@ -42,6 +45,7 @@ void mapper_configure(struct mapper *mapper, struct config *config)
 	mapper->next_renewal = mapper->now;
 }
 
+/* Returns true if a message may be logged now. Use it for all that the network can cause. */
 bool mapper_log_ratelimit(struct mapper *mapper)
 {
 	if (mapper->now < mapper->next_log)
@@ -93,7 +97,7 @@ void mapper_handle_datagram(struct mapper *mapper, struct path path, const uint8
 	}
 }
 
-/* A datagram of ours, as an ICMP error quotes it. */
+/* @bytes is a datagram that we sent, as an ICMP "port unreachable" quotes it. */
 void mapper_handle_icmp_error(struct mapper *mapper, const uint8_t *bytes, size_t len)
 {
 	struct datagram datagram;
@@ -143,7 +147,9 @@ void mapper_lost_outcomes(struct mapper *mapper)
 	table_clear(&mapper->cache);
 }
 
-/* The kernel has given up its questions, and will replay its mappings. */
+/*
+ * The netlink socket was reset. The kernel has dropped its queries, and will replay its mappings.
+ */
 void mapper_lost_kernel(struct mapper *mapper)
 {
 	table_clear(&mapper->queries);
@@ -155,7 +161,10 @@ static int64_t earlier(int64_t a, int64_t b)
 	return a < b ? a : b;
 }
 
-/* Does what is due, and returns when to call again. Any input may bring that forward. */
+/*
+ * Run the timers that are due, and return the time of the next. Any input can make that time
+ * earlier, so call this again after each.
+ */
 int64_t mapper_tick(struct mapper *mapper)
 {
 	if (mapper->now >= mapper->next_query)

@@ -20,17 +20,17 @@
 #define MAX_EXCHANGES		4096
 #define MAX_SERVICES		4096
 
-/* How long an answer is kept for a request that is repeated. */
+/* How long the server remembers its answer, to give a duplicate request the same one. */
 #define EXCHANGE_MS		10000
-/* How often a silent peer that is still in use is asked whether it has a mapper now. */
+/* How often a peer that did not answer, and is still connected to, is probed for a mapper. */
 #define PROBE_MS		5000
-/* A host that refuses by ICMP is asked again as soon as its rate limit allows another. */
+/* After an ICMP "port unreachable", ask again as soon as the host's rate limit allows another. */
 #define REFUSAL_MS		1000
-/* A mapper that has answered within this time gets so many timeouts for a query. */
+/* A mapper that has answered within RESPONSIVE_MS gets RESPONSIVE_TIMEOUTS times the timeout. */
 #define RESPONSIVE_MS		60000
-#define RESPONSIVE_TIMEOUTS		4
+#define RESPONSIVE_TIMEOUTS	4
 
-/* Where a service may be found. */
+/* The addresses at which a service listens. @cursor, unless NULL, is the round-robin position. */
 struct targets {
 	struct endpoint list[MAX_TARGETS];
 	unsigned int count;
@@ -38,26 +38,26 @@ struct targets {
 };
 
 /**
- * struct mapper - all state
- * @now: in milliseconds; set it before each call
- * @config: owned
- * @hears_outcomes: the kernel reports failed connects; else nothing is cached
- * @ports: local.c: this host's listeners and connections
- * @streams: local.c: its stream services
- * @kept: local.c: the interfaces on which its wildcard listeners keep their ports
- * @queries: client.c: our requests that await an answer
- * @cache: client.c
- * @silent: client.c: mappers that did not answer
- * @heard: client.c: those that did
- * @exchanges: server.c: our accepts that await an ack
- * @services: central.c: what servers have registered
- * @services_changed: since they were last saved
- * @map_turns: by rule
- * @next_query: when one is next to be repeated or given up
- * @next_renewal: of our registrations
- * @next_sweep: of expired entries
- * @next_complaint: what the network causes is logged at most once a second
- * @counters: since the start
+ * struct mapper - all state of the daemon
+ * @now: the time in milliseconds; the caller sets it before each mapper_*() call
+ * @config: the settings, which the mapper frees
+ * @has_outcomes: the kernel reports failed connects; without that, no answer is cached
+ * @ports: this host's listeners and connections (local.c)
+ * @streams: this host's stream services (local.c)
+ * @unmapped: the interfaces on which wildcard listeners keep their own port (local.c)
+ * @queries: our requests that await an answer (client.c)
+ * @cache: answers that may be used again (client.c)
+ * @silent: mappers that did not answer (client.c)
+ * @responsive: mappers that have answered recently (client.c)
+ * @exchanges: our accepts that await an ack (server.c)
+ * @services: what servers have registered with us as a central mapper (central.c)
+ * @services_changed: @services has changed since it was last saved
+ * @map_cursors: the round-robin position of each "map" rule
+ * @next_query: when the next query is to be retransmitted or to time out
+ * @next_renewal: when our registrations are next renewed
+ * @next_sweep: when expired entries are next removed
+ * @next_log: when mapper_log_ratelimit() next allows a message
+ * @counters: totals since the daemon started
  */
 struct mapper {
 	int64_t now;
@@ -74,7 +74,7 @@ struct mapper {
 	} counters;
 };
 
-/* The two ends of a datagram. A wildcard @here leaves the choice to the routes. */
+/* The addresses of a datagram. If @local is a wildcard, the routing table picks the source. */
 struct path {
 	struct endpoint local;
 	struct endpoint remote;
@@ -141,14 +141,17 @@ void registrant_update(struct mapper *mapper, enum service_kind kind, struct end
 void registrant_refused(struct mapper *mapper, struct path path, const struct datagram *refusal);
 const char *refusal_text(enum refusal refusal);
 
-/* What the daemon, or a test, provides. */
+/* The host interface, which the daemon implements with system calls and the tests with a fake. */
 void host_send(struct path path, const uint8_t *bytes, size_t len);
 void host_send_to_kernel(const struct message *message);
-/* Keeps the host's TCP off *@port, or off a free one if that is 0. A handle, or -errno. */
+/*
+ * Keep the host's TCP stack from using *@port, or a free port if that is 0, which is then stored
+ * in *@port. Returns a handle for host_release_port(), or a negative errno.
+ */
 int host_reserve_port(int family, uint16_t *port);
 void host_release_port(int handle);
 bool host_has_address(struct endpoint address);
-/* The index of the interface that has it, or 0. */
+/* Returns the index of the interface that has @address, or 0. */
 uint32_t host_interface_of(struct endpoint address);
 uint64_t host_random(void);
 __printf(1, 2) void host_log(const char *format, ...);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parse and encode the netlink messages between the daemon and the kernel. */
 #include <libmnl/libmnl.h>
 #include <linux/genetlink.h>
 #include <rdma/rdma_cm_netlink.h>
@@ -8,7 +9,7 @@
 
 #define LIBRARY_NAME "iWarpPortMapperUser"
 
-/* A run of attributes. A read that fails leaves its cause in @wrong, and gives zeroes. */
+/* A sequence of attributes. A read that fails returns zeroes, and records the first @error. */
 struct attr_reader {
 	const char *start;
 	const char *end;
@@ -21,7 +22,8 @@ static struct attr_reader read_body(const struct nlmsghdr *header, size_t skip)
 
 	if (header->nlmsg_len < NLMSG_HDRLEN + skip)
 		return (struct attr_reader) { start, start, "truncated" };
-	return (struct attr_reader){ start + NLMSG_HDRLEN + skip, start + header->nlmsg_len, NULL };
+	return (struct attr_reader) { start + NLMSG_HDRLEN + skip, start + header->nlmsg_len,
+				      NULL };
 }
 
 static struct attr_reader read_nest(const struct nlattr *nest)
@@ -31,7 +33,7 @@ static struct attr_reader read_nest(const struct nlattr *nest)
 	return (struct attr_reader) { start, start + mnl_attr_get_payload_len(nest), NULL };
 }
 
-/* The first attribute after @previous, or of all if that is NULL. */
+/* Returns the attribute after @previous, the first one if that is NULL, or NULL at the end. */
 static const struct nlattr *next_attr(const struct attr_reader *reader,
 				      const struct nlattr *previous)
 {
@@ -127,8 +129,7 @@ static void get_mapping(struct attr_reader *reader, int local, int flags, struct
 		out->role = role;
 }
 
-static struct endpoint get_same_family_addr(struct attr_reader *reader, int type,
-					    struct endpoint local)
+static struct endpoint get_same_family(struct attr_reader *reader, int type, struct endpoint local)
 {
 	struct endpoint endpoint = get_sockaddr(reader, type);
 
@@ -160,17 +161,17 @@ const char *message_parse(const struct nlmsghdr *header, struct message *out)
 	case RDMA_NL_IWPM_REMOVE_MAPPING:
 		get_mapping(&reader, IWPM_NLA_MANAGE_ADDR, IWPM_NLA_MANAGE_FLAGS, out);
 		if (out->role == IWPM_ROLE_STREAM)
-			out->mapped_local = get_same_family_addr(
-				&reader, IWPM_NLA_REMOVE_MAPPED_ADDR, out->local);
+			out->mapped_local =
+				get_same_family(&reader, IWPM_NLA_REMOVE_MAPPED_ADDR, out->local);
 		break;
 	case RDMA_NL_IWPM_QUERY_MAPPING:
 		get_mapping(&reader, IWPM_NLA_QUERY_LOCAL_ADDR, IWPM_NLA_QUERY_FLAGS, out);
-		out->remote = get_same_family_addr(&reader, IWPM_NLA_QUERY_REMOTE_ADDR, out->local);
+		out->remote = get_same_family(&reader, IWPM_NLA_QUERY_REMOTE_ADDR, out->local);
 		break;
 	case RDMA_NL_IWPM_MAPINFO:
 		get_mapping(&reader, IWPM_NLA_MAPINFO_LOCAL_ADDR, IWPM_NLA_MAPINFO_FLAGS, out);
 		out->mapped_local =
-			get_same_family_addr(&reader, IWPM_NLA_MAPINFO_MAPPED_ADDR, out->local);
+			get_same_family(&reader, IWPM_NLA_MAPINFO_MAPPED_ADDR, out->local);
 		break;
 	case RDMA_NL_IWPM_MAPINFO_NUM:
 		out->count = get_u32(&reader, IWPM_NLA_MAPINFO_SEND_NUM);
@@ -256,7 +257,7 @@ static void put_version(struct nlmsghdr *header, int type)
 
 static struct nlmsghdr *begin_message(void *buffer, int type)
 {
-	/* libmnl leaves the padding alone. */
+	/* Zero the whole buffer, because libmnl does not clear the padding of attributes. */
 	struct nlmsghdr *header = mnl_nlmsg_put_header(memset(buffer, 0, MESSAGE_MAX_SIZE));
 
 	header->nlmsg_type = type;

@@ -14,19 +14,19 @@
 struct nlmsghdr;
 
 /**
- * struct message - one of iwpmd's protocol. What its op does not carry is zero.
- * @op: RDMA_NL_IWPM_*
- * @sequence: of a request, which its reply repeats
- * @role: if the kernel says
+ * struct message - a message of iwpmd's netlink protocol
+ * @op: RDMA_NL_IWPM_*; the fields that it does not carry are zero
+ * @sequence: the number of a request, which its reply echoes
+ * @role: what the mapping is for, if the kernel says
  * @keep_port: the local port is not to be mapped
- * @interface: unless 0, that holds for a wildcard on this interface only
+ * @interface: unless 0, @keep_port applies to a wildcard on this interface only
  * @error: IWPM_ERROR_*, in a reply
- * @count: of replayed mappings
- * @device: in a registration and its reply
+ * @count: the number of mappings that the kernel has replayed
+ * @device: the RDMA device's name, in REG_PID and its reply
  * @local: this host's address, as the consumer knows it
- * @remote: the peer's
- * @mapped_local: this host's, on the wire
- * @mapped_remote: the peer's
+ * @remote: the peer's address, as the consumer knows it
+ * @mapped_local: this host's address on the wire
+ * @mapped_remote: the peer's address on the wire
  */
 struct message {
 	int op;
@@ -43,22 +43,22 @@ struct message {
 	struct endpoint mapped_remote;
 };
 
-/* The end of a connect. */
+/* The result of a connect to a mapped address. @error is 0 if it succeeded. */
 struct outcome {
 	struct endpoint asked;
 	struct endpoint mapped;
 	uint32_t error;
 };
 
-/* The rdma_cm family has come, or gone: then both numbers are 0. */
+/* The rdma_cm family has been registered, or unregistered: then both numbers are 0. */
 struct family_event {
 	uint16_t id;
 	uint32_t group;
 };
 
 /*
- * Each takes a message whose nlmsg_len bytes are there, and returns NULL or what
- * is wrong. Even then, message_parse() sets @op and @sequence.
+ * The caller has checked that all nlmsg_len bytes of the message are present. Each returns NULL
+ * on success, or else what is wrong. message_parse() sets @op and @sequence even on failure.
  */
 const char *message_parse(const struct nlmsghdr *header, struct message *out);
 const char *outcome_parse(const struct nlmsghdr *header, struct outcome *out);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A server's registrations with central mappers. Only a refusal is answered. */
+/*
+ * Register this host's listeners with central mappers. A central mapper answers a registration
+ * only if it refuses it.
+ */
 #include "mapper.h"
 
 static bool is_reached_at(struct endpoint listener, struct endpoint address)
@@ -8,12 +11,13 @@ static bool is_reached_at(struct endpoint listener, struct endpoint address)
 	       endpoint_same_ip(endpoint_or_ip(listener, address), address);
 }
 
+/* Send a registration, or a withdrawal unless @listens, for each "register" rule that applies. */
 void registrant_update(struct mapper *mapper, enum service_kind kind, struct endpoint local,
 		       struct endpoint mapped, bool listens)
 {
 	const struct config *config = mapper->config;
 
-	/* A central mapper would drop it as malformed. */
+	/* A central mapper would drop a registration with port 0 as malformed. */
 	if (!local.port || !mapped.port)
 		return;
 	for (unsigned int i = 0; i < config->register_count; i++) {

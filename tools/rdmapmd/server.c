@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The accepting side: answering requests, for this host and for others. */
+/* The server side: answer requests, for this host's own services and as a central mapper. */
 #include "mapper.h"
 
-/* By client and handle: a request that is repeated must not take a second turn. */
+/*
+ * The answer to a request, by client and handle. A duplicate request gets the same target, and
+ * does not advance the round robin.
+ */
 struct exchange {
 	struct table_entry entry;
 	struct endpoint target;
@@ -10,11 +13,11 @@ struct exchange {
 
 /**
  * struct search - a request, and what has been found for it
- * @mapper: ours
- * @service: what is asked for
- * @is_ours: it was sent to that very address, which this host's wildcards then cover
+ * @mapper: the daemon's state
+ * @service: the address that is asked for
+ * @is_local: the request was sent to that same IP address, so this host's wildcards apply
  * @targets: the candidates; a wildcard stands for the address of @service
- * @pm_time: for the answer
+ * @pm_time: for how long the client may cache the answer
  */
 struct search {
 	struct mapper *mapper;
@@ -35,7 +38,10 @@ static bool found_one(struct search *search, struct endpoint target)
 	return true;
 }
 
-/* Asking for the host's addresses is slow, and needless unless the port differs. */
+/*
+ * Find this host's listener for @address. Looking up the host's addresses is slow, so that is
+ * skipped for a wildcard whose port is not mapped.
+ */
 static bool find_listener_at(struct mapper *mapper, struct endpoint address,
 			     struct endpoint *mapped)
 {
@@ -62,7 +68,7 @@ static bool find_rule(struct search *search, struct endpoint service)
 			struct endpoint target = endpoint_or_ip(rule->targets[n], search->service);
 			struct endpoint mapped;
 
-			/* A listener of this host may itself be on another port. */
+			/* If the target is a listener on this host, its port may be mapped too. */
 			if (find_listener_at(mapper, target, &mapped))
 				target.port = mapped.port;
 			search->targets.list[n] = target;
@@ -116,11 +122,16 @@ static bool find_targets(struct search *search, enum service_kind kind)
 	     exact_or_wildcard(search, find_listener)))
 		return true;
 
-	/* A stream service's port may be a plain TCP server's a moment after it has closed. */
+	/*
+	 * Never let this be cached: once a stream service closes, a TCP server may take its port.
+	 */
 	search->pm_time = 0;
 	if (kind == SERVICE_VERIFY)
 		return exact_or_wildcard(search, find_real_stream);
-	/* iwpmd cannot say that it wants a stream service, and asks for no proof. */
+	/*
+	 * iwpmd can only ask for SERVICE_ANY, and does not verify answers. So it is told of this
+	 * host's own stream services, but not of those that other hosts have registered.
+	 */
 	return (kind == SERVICE_STREAM &&
 		central_targets(mapper, search->service, SERVICE_STREAM, &search->targets)) ||
 	       exact_or_wildcard(search, find_stream) ||
@@ -132,7 +143,7 @@ static struct key exchange_key(const struct datagram *datagram)
 	return (struct key) { .first = datagram->client, .number = datagram->handle };
 }
 
-/* As before, unless that target has gone since. */
+/* A duplicate request gets its earlier target if that still exists; otherwise take the next. */
 static struct endpoint choose_target(struct targets *targets, const struct exchange *before)
 {
 	for (unsigned int i = 0; before && i < targets->count; i++) {
@@ -143,10 +154,12 @@ static struct endpoint choose_target(struct targets *targets, const struct excha
 }
 
 /*
- * So that the listener sees the port that its client asked for. Nobody is believed
- * who speaks of another host, or says that one IP address stands for another.
- * The distribution's iw_cm looks for this under the listener's own address, so a
- * wildcard in @target stays one.
+ * Tell the kernel the client's unmapped port, so that the listener sees the port that the client
+ * bound. The request is believed only if it describes its own sender and does not map one IP
+ * address to another.
+ *
+ * The stock iw_cm looks this up under the listener's own address, so a wildcard in @target has to
+ * stay a wildcard.
  */
 static void announce_client(struct path path, const struct datagram *request,
 			    struct endpoint target)
@@ -188,7 +201,7 @@ void server_request(struct mapper *mapper, struct path path, const struct datagr
 		answer.type = PM_ACCEPT;
 		answer.pm_time = search.pm_time;
 		answer.service = endpoint_or_ip(target, request->service);
-		/* Before the answer, or the connection could overtake it. */
+		/* Do this before answering, or the client's connection could arrive first. */
 		if (!exchange)
 			announce_client(path, request, target);
 		exchange = table_add(&mapper->exchanges, exchange_key(request),

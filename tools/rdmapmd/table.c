@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The tables of the daemon: a tsearch() tree for lookups, and a list for expiry and eviction. */
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>

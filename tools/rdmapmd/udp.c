@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One socket for each family, on which the daemon both asks and answers. */
+/* The daemon's UDP sockets: one for each family, on which it both asks and answers. */
 #include <errno.h>
 #include <string.h>
 #include <time.h>
@@ -74,7 +74,7 @@ static void put_control(struct msghdr *header, int level, int type, const void *
 	header->msg_controllen = CMSG_SPACE(len);
 }
 
-/* A datagram that cannot be sent is as one that is lost. */
+/* A datagram that cannot be sent is treated as lost. */
 void host_send(struct path path, const uint8_t *bytes, size_t len)
 {
 	struct sockaddr_storage to = endpoint_export(path.remote);
@@ -95,7 +95,7 @@ void host_send(struct path path, const uint8_t *bytes, size_t len)
 		put_control(&header, SOL_IP, IP_PKTINFO, &from4, sizeof(from4));
 	else
 		put_control(&header, SOL_IPV6, IPV6_PKTINFO, &from6, sizeof(from6));
-	/* The first failure may be the news of an earlier datagram's ICMP error. */
+	/* The first attempt may only report the ICMP error of an earlier datagram, so try twice. */
 	if (sendmsg(fd, &header, 0) < 0)
 		sendmsg(fd, &header, 0);
 }
@@ -112,7 +112,7 @@ static bool get_control(struct msghdr *header, int level, int type, void *data, 
 	return false;
 }
 
-/* False for a broadcast or a multicast, which every mapper would answer. */
+/* Returns false for a broadcast or a multicast, which every mapper would otherwise answer. */
 static bool get_destination(struct msghdr *header, struct endpoint *local)
 {
 	struct in6_pktinfo to6;
@@ -129,7 +129,7 @@ static bool get_destination(struct msghdr *header, struct endpoint *local)
 	return !IN6_IS_ADDR_MULTICAST(&to6.ipi6_addr);
 }
 
-/* Other errors may pass, and are left to the timeout. */
+/* Only "port unreachable" is final. Other errors may be transient, and are left to the timeout. */
 static bool is_port_unreachable(struct msghdr *header)
 {
 	struct sock_extended_err error;
@@ -139,10 +139,10 @@ static bool is_port_unreachable(struct msghdr *header)
 	       error.ee_errno == ECONNREFUSED;
 }
 
-/* False if the queue is empty. */
+/* Returns false if the queue is empty. */
 static bool receive_one(struct mapper *mapper, int fd, int flags)
 {
-	/* One more, so that a datagram that is too long stays so. */
+	/* One spare byte keeps an overlong datagram from being truncated to a valid length. */
 	uint8_t bytes[DATAGRAM_MAX_SIZE + 1];
 	struct iovec data = { bytes, sizeof(bytes) };
 	struct sockaddr_storage from = {};
@@ -157,7 +157,7 @@ static bool receive_one(struct mapper *mapper, int fd, int flags)
 
 	if (len < 0)
 		return errno != EAGAIN;
-	/* No answer may name a listener that the kernel had withdrawn when the request came. */
+	/* Catch up with the kernel first, so that no answer names a listener that has closed. */
 	kernel_receive(mapper);
 	if (flags & MSG_ERRQUEUE) {
 		if (is_port_unreachable(&header))
@@ -168,7 +168,10 @@ static bool receive_one(struct mapper *mapper, int fd, int flags)
 	return true;
 }
 
-/* No query is to be given up with its answer unread, and no flood is to stop the timers. */
+/*
+ * The limit is high enough that no query times out with its answer unread, and it keeps a flood
+ * from stopping the timers.
+ */
 void udp_receive(struct mapper *mapper, int family)
 {
 	int fd = udp_fd(family), left = MAX_QUERIES;

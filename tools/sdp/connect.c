@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Clients. */
+/* The replacement of connect(): try SDP, and fall back to TCP if the rules allow that. */
 #include <netinet/tcp.h>
 #include <string.h>
 #include <time.h>
@@ -9,7 +9,10 @@
 #define TIMED_OUT_HOSTS		64
 #define BACKOFF_SECONDS		30
 
-/* Hosts that have cost a timeout. Whoever finds @busy set does without the list. */
+/*
+ * The hosts on which SDP has timed out recently; they get TCP at once. @busy guards the list. A
+ * thread that finds it set does not wait, but goes on without the list.
+ */
 static struct {
 	bool busy;
 	unsigned int next;
@@ -27,7 +30,7 @@ static time_t now(void)
 	return time.tv_sec;
 }
 
-/* A mutex would stay locked in the child of a fork. */
+/* This is no mutex, because the child of a fork could wait for that for ever. */
 static bool try_lock_list(void)
 {
 	return !__atomic_test_and_set(&timed_out.busy, __ATOMIC_ACQUIRE);
@@ -68,7 +71,7 @@ static void close_if_open(int *fd)
 		close_and_fail(*fd);
 }
 
-/* Returns 0 or an errno. The kernel's timeout ends the wait. */
+/* Returns 0 or an errno. SDP_CONNECT_TIMEOUT bounds the wait. */
 static int connect_and_wait(int sdp, const union endpoint *remote, socklen_t size)
 {
 	struct pollfd done = { .fd = sdp, .events = POLLOUT };
@@ -85,8 +88,8 @@ static int connect_and_wait(int sdp, const union endpoint *remote, socklen_t siz
 }
 
 /*
- * This waits even if the socket does not block: later on, no call of the
- * program's is sure to pass through here and give us the chance to fall back.
+ * This waits even for a non-blocking socket. After connect() has returned, the program may never
+ * call into this library again, so there would be no chance to fall back to TCP.
  */
 static int try_sdp(int fd, const union endpoint *remote, socklen_t size)
 {

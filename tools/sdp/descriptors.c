@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What we know of each descriptor, and the calls that close or copy one. Each
- * copy of a listener has its own copy of the twin, so the kernel does the
- * counting. There is no lock, since a signal handler may call any of this; an
- * entry belongs to whoever has its descriptor.
+ * The library's table of descriptors, and the replacements of the calls that close or duplicate
+ * one. Each duplicate of a TCP listener gets its own duplicate of the SDP listener, so the kernel
+ * does the reference counting.
+ *
+ * The table has no lock, because a signal handler may call any of these functions. An entry
+ * belongs to the thread that is using its descriptor.
  */
 #include <limits.h>
 #include <stdarg.h>
@@ -13,9 +15,9 @@
 
 #include "preload.h"
 
-/* The default of fs.nr_open. Only the entries in use take memory. */
+/* This is the default of fs.nr_open. Only the entries in use take memory. */
 #define MAX_DESCRIPTORS	(1024 * 1024)
-/* Programs expect the lowest numbers for themselves. */
+/* Hidden descriptors start here, because programs expect to get the lowest numbers. */
 #define FIRST_HIDDEN_FD	200
 
 enum fd_kind {
@@ -26,18 +28,25 @@ enum fd_kind {
 
 struct fd_entry {
 	atomic_int kind;	/* enum kind */
-	int partner;
+	int partner;		/* the other listener of a pair */
 	pthread_mutex_t *accept_lock;
 	bool watched;
 	struct epoll_watch watch;
-	bool has_copy;		/* or had one */
-	uint64_t tcp_only;	/* a cookie, since fclose() frees a number unseen */
+	bool has_copy;		/* the descriptor has, or once had, a duplicate */
+	/*
+	 * The SO_COOKIE of a socket that must stay on TCP. A flag would not do, because fclose()
+	 * frees a descriptor without our knowledge.
+	 */
+	uint64_t tcp_only;
 };
 
-/* Set once. A reader that misses it has no entry to find. */
+/* This is set once. A thread that still sees NULL has no entry to find yet. */
 static struct fd_entry *table;
 static atomic_int sdp_listeners, highest_paired = -1, highest_copied = -1;
-/* A child of vfork() has our memory, but descriptors of its own. */
+/*
+ * The process that the table describes. A child of vfork() shares our memory but has descriptors
+ * of its own, so it must not change the table.
+ */
 static pid_t owner;
 
 static struct fd_entry *fd_entry_find(int fd)
@@ -50,7 +59,7 @@ static void take_ownership(void)
 	owner = getpid();
 }
 
-/* Early, since the first to need the table may be a child of vfork(). */
+/* This is a constructor, since the first caller to need the table may be a child of vfork(). */
 [[gnu::constructor]] static void follow_forks(void)
 {
 	if (!owner && !pthread_atfork(NULL, NULL, take_ownership))
@@ -108,7 +117,7 @@ static void atomic_max(atomic_int *highest, int fd)
 		;
 }
 
-/* 0 for what is not a socket. */
+/* Returns 0 if @fd is not a socket. */
 static uint64_t cookie_of(int fd)
 {
 	socklen_t size = sizeof(uint64_t);
@@ -148,7 +157,7 @@ bool must_stay_on_tcp(int fd)
 	return table[fd].tcp_only == cookie;
 }
 
-/* Give @fd a copy of @twin. */
+/* Pair the TCP listener @fd with a new, hidden duplicate of @sdp_listener. */
 static bool pair_listeners(int fd, int sdp_listener, pthread_mutex_t *accept_lock)
 {
 	int copy = libc()->fcntl(sdp_listener, F_DUPFD_CLOEXEC, FIRST_HIDDEN_FD);
@@ -170,7 +179,7 @@ static bool pair_listeners(int fd, int sdp_listener, pthread_mutex_t *accept_loc
 	return true;
 }
 
-/* It is never freed: other processes, and threads that are in accept(), may have it. */
+/* The lock is never freed: other processes, and threads that are in accept(), may be using it. */
 static pthread_mutex_t *make_accept_lock(void)
 {
 	pthread_mutex_t *lock = mmap(NULL, sizeof(*lock), PROT_READ | PROT_WRITE,
@@ -188,7 +197,10 @@ static pthread_mutex_t *make_accept_lock(void)
 
 bool sdp_listener_attach(int fd, int sdp_listener)
 {
-	/* A number's lock serves its later listeners too, which bounds the locks. */
+	/*
+	 * Later listeners with the same descriptor reuse its lock, which bounds the number of
+	 * locks.
+	 */
 	pthread_mutex_t *lock = fd_entry_get(fd) ? table[fd].accept_lock ?: make_accept_lock() :
 						   NULL;
 
@@ -198,7 +210,7 @@ bool sdp_listener_attach(int fd, int sdp_listener)
 	return true;
 }
 
-/* Returns the twin's descriptor. */
+/* Returns the SDP listener's descriptor, which is still open. */
 static int unpair_listeners(int fd)
 {
 	int sdp_listener = table[fd].partner;
@@ -209,7 +221,10 @@ static int unpair_listeners(int fd)
 	return sdp_listener;
 }
 
-/* Other processes may have it too, which would keep it in our epoll set. */
+/*
+ * Close the SDP listener of @fd. It is removed from the epoll set explicitly, because closing
+ * does not do that while another process has it open.
+ */
 void sdp_listener_detach(int fd)
 {
 	int expected = FD_TCP_LISTENER;
@@ -229,7 +244,7 @@ bool epoll_watch_remove(int fd, struct epoll_watch *watch)
 	return !libc()->epoll_ctl(watch->epoll_fd, EPOLL_CTL_DEL, fd, NULL);
 }
 
-/* With NULL: it has left. */
+/* Record that @fd has joined an epoll set or, if @watch is NULL, that it has left. */
 void epoll_watch_record(int fd, const struct epoll_watch *watch)
 {
 	struct fd_entry *entry = watch ? fd_entry_get(fd) : fd_entry_find(fd);
@@ -253,7 +268,7 @@ static void fd_entry_clear(int fd)
 
 EXPORT int close(int fd)
 {
-	/* A daemon that closes every number that it does not know. */
+	/* Some daemons close every descriptor that they do not know. Keep the hidden ones open. */
 	if (is_ours(fd, FD_SDP_LISTENER)) {
 		errno = EBADF;
 		return -1;
@@ -262,7 +277,10 @@ EXPORT int close(int fd)
 	return libc()->close(fd);
 }
 
-/* Close those from @first on that may be paired. Returns the first of the rest. */
+/*
+ * Close, one by one, the descriptors from @first on that may be paired. Returns the first
+ * descriptor that is left for the caller to close.
+ */
 static unsigned int close_paired(unsigned int first, unsigned int last)
 {
 	for (; has_sdp_listeners() && first <= last && first <= (unsigned int)highest_paired;
@@ -290,7 +308,10 @@ static int track_dup(int fd, int copy)
 
 	if (copy < 0 || copy == fd)
 		return copy;
-	/* The program has taken a twin's number: that listener goes on with TCP alone. */
+	/*
+	 * The program has overwritten a hidden descriptor, so that listener goes on with TCP
+	 * alone.
+	 */
 	if (is_ours(copy, FD_SDP_LISTENER))
 		unpair_listeners(table[copy].partner);
 	fd_entry_clear(copy);

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Servers. */
+/*
+ * The replacements of listen(), accept(), setsockopt() and shutdown(), which make a TCP listener
+ * accept SDP connections too.
+ */
 #include <netinet/tcp.h>
 #include <stdatomic.h>
 
 #include "preload.h"
 
-/* Since Linux 6.7. */
+/* Headers older than Linux 6.7 lack this option. */
 #ifndef TCP_AO_ADD_KEY
 #define TCP_AO_ADD_KEY 38
 #endif
@@ -37,7 +40,7 @@ EXPORT int listen(int fd, int backlog)
 	enum choice choice;
 	int ret;
 
-	/* TCP first: after a shutdown(), it could not listen again beside its twin. */
+	/* TCP goes first: after a shutdown(), it could not listen again once SDP has the port. */
 	if (sdp_listener_of(fd) >= 0) {
 		ret = libc()->listen(fd, backlog);
 		if (!ret)
@@ -57,7 +60,7 @@ EXPORT int listen(int fd, int backlog)
 	}
 	if (libc()->listen(fd, backlog))
 		return -1;
-	/* It may only now have a port. */
+	/* An unbound socket has got its port only now. */
 	local_endpoint(fd, &local);
 	if (choice == USE_TCP)
 		debug_log(ROLE_LISTEN, &local, "TCP, by rule", 0);
@@ -68,7 +71,7 @@ EXPORT int listen(int fd, int backlog)
 	return 0;
 }
 
-/* It decides who may connect, and SDP has nothing like it. */
+/* Returns true for an option that restricts who may connect, and that SDP does not support. */
 static bool is_access_control_option(int level, int name)
 {
 	switch (level) {
@@ -94,7 +97,10 @@ EXPORT int setsockopt(int fd, int level, int name, const void *value, socklen_t 
 		return -1;
 	if (is_access_control_option(level, name)) {
 		keep_on_tcp(fd);
-		/* Other processes may wait on the twin, so it stays, where no client can come. */
+		/*
+		 * Other processes may be waiting on the SDP listener, so it is not closed.
+		 * Binding it to the loopback interface makes it unreachable.
+		 */
 		if (sdp_listener >= 0 && libc()->setsockopt(sdp_listener, SOL_SOCKET,
 							    SO_BINDTODEVICE, "lo", sizeof("lo"))) {
 			libc()->shutdown(sdp_listener, SHUT_RD);
@@ -119,7 +125,10 @@ static void unlock(pthread_mutex_t **lock)
 	pthread_mutex_unlock(*lock);
 }
 
-/* In a TCP accept that blocks we would miss SDP's clients, so nobody may overtake us. */
+/*
+ * Accept from TCP without blocking, since SDP's clients would be missed meanwhile. The lock keeps
+ * another thread or process from taking the connection between the poll and the accept.
+ */
 static int accept_if_ready(int fd, struct sockaddr *address, socklen_t *size, int flags)
 {
 	[[gnu::cleanup(unlock)]] pthread_mutex_t *lock = listener_accept_lock(fd);
@@ -133,7 +142,7 @@ static int accept_if_ready(int fd, struct sockaddr *address, socklen_t *size, in
 	return -1;
 }
 
-/* A twin that has lost its device leaves the listener to TCP. */
+/* If the SDP listener has lost its device, drop it and go on with TCP alone. */
 static int accept_sdp(int fd, int sdp_listener, struct sockaddr *address, socklen_t *size,
 		      int flags)
 {
@@ -147,7 +156,7 @@ static int accept_sdp(int fd, int sdp_listener, struct sockaddr *address, sockle
 	return ret;
 }
 
-/* The two take turns at going first, so that neither starves. */
+/* TCP and SDP take turns at being tried first, so that neither starves. */
 static int accept_either(int fd, int sdp_listener, struct sockaddr *address, socklen_t *size,
 			 int flags)
 {
@@ -164,7 +173,10 @@ static int accept_either(int fd, int sdp_listener, struct sockaddr *address, soc
 	return ret;
 }
 
-/* poll() is never restarted, and does not say which signal it was. */
+/*
+ * accept() is restarted after a handler with SA_RESTART, but poll() never is, and it does not say
+ * which signal came. So restart only if every handler has that flag.
+ */
 static bool all_handlers_restart(void)
 {
 	struct sigaction action;
@@ -177,7 +189,7 @@ static bool all_handlers_restart(void)
 	return true;
 }
 
-/* As accept() would wait. False with errno set if it would return. */
+/* Wait as a blocking accept() would. Returns false, with errno set, if that would have failed. */
 static bool wait_for_client(int fd, int sdp_listener)
 {
 	struct pollfd both[] = { { .fd = fd, .events = POLLIN },

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* libsdp-preload: moves the TCP sockets of an unmodified program to SDP. */
+/*
+ * libsdp-preload moves the TCP sockets of an unmodified program to SDP. This file finds the C
+ * library's functions, loads the rules and prints the debug messages.
+ */
 #include <arpa/inet.h>
 #include <dlfcn.h>
 #include <stdatomic.h>
@@ -57,7 +60,7 @@ static void load_rules(void)
 		rules_default(&rules);
 	else
 		fprintf(stderr, "libsdp-preload: %s: %m; everything stays on TCP\n", name);
-	/* The format allows it, so not every program that starts has to say so. */
+	/* A timeout without a unit is valid, so do not warn at the start of every program. */
 	if (debug && rules.unitless_line)
 		fprintf(stderr,
 			"libsdp-preload: %s:%lu: the timeout is taken as %ums; add a unit\n",
@@ -72,7 +75,7 @@ const struct rules *get_rules(void)
 	return &rules;
 }
 
-/* Now, since the program may change its root, its user or its environment. */
+/* Load the rules at once, since the program may change its root, its user or its environment. */
 [[gnu::constructor]] static void preload_init(void)
 {
 	int saved = errno;

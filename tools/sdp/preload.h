@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A program makes TCP sockets as ever. At connect(), an SDP socket takes the
- * descriptor's place. At listen(), the TCP socket gets a twin: an SDP listener on
- * a descriptor that the program does not know of, which every wait for the one
- * also watches. Connected sockets never pass through here.
+ * The preload library leaves socket() alone, so a program creates TCP sockets as usual.
+ *
+ * At connect(), an SDP socket replaces the TCP socket under the same descriptor. At listen(), the
+ * TCP socket is paired with an SDP listener on a hidden descriptor, and every poll, select, epoll
+ * and accept on the TCP listener covers that one too. I/O on connected sockets never passes
+ * through the library.
  */
 #ifndef SDP_PRELOAD_H
 #define SDP_PRELOAD_H
@@ -24,7 +26,7 @@
 #define EXPORT __attribute__((__visibility__("default")))
 
 /* main.c */
-/* The C library's functions of the names that we export. */
+/* The C library's own versions of the functions that this library replaces. */
 struct libc {
 	typeof(accept4) *accept4;
 	typeof(close) *close;
@@ -47,28 +49,30 @@ struct libc {
 
 const struct libc *libc(void);
 const struct rules *get_rules(void);
-/* Under SDP_DEBUG, say what became of a socket, and why if @error is not 0. */
+/* If SDP_DEBUG is set, print what became of a socket, and SDP's @error unless that is 0. */
 void debug_log(enum role role, const union endpoint *where, const char *outcome, int error);
 /* Returns -1, with errno set. */
 int refuse_for_bad_rule(enum role role, const union endpoint *where);
 
 /* descriptors.c */
+/* A descriptor's membership of an epoll set, which has to be renewed if its socket changes. */
 struct epoll_watch {
 	int epoll_fd;
 	struct epoll_event event;
 };
 
-/* The descriptor of the twin, or -1. */
+/* Returns the SDP listener that is paired with the TCP listener @fd, or -1. */
 int sdp_listener_of(int fd);
 bool has_sdp_listeners(void);
-/* Takes @twin if it returns true. */
+/* On success, @sdp_listener has been moved to a hidden descriptor and closed. */
 bool sdp_listener_attach(int fd, int sdp_listener);
 void sdp_listener_detach(int fd);
-/* One for all processes that share the listener. */
+/* All processes that share the listener share this lock. */
 pthread_mutex_t *listener_accept_lock(int fd);
 /*
- * An SDP socket cannot stand in for one that has a second descriptor or epoll set, which
- * would keep the TCP socket, or that has a guard which SDP lacks.
+ * SDP cannot replace a socket that has a second descriptor or is in a second epoll set, since
+ * those would keep the TCP socket. Nor can it replace one that has an access control option which
+ * SDP lacks.
  */
 void keep_on_tcp(int fd);
 bool must_stay_on_tcp(int fd);
@@ -77,13 +81,13 @@ bool epoll_watch_remove(int fd, struct epoll_watch *watch);
 void epoll_watch_record(int fd, const struct epoll_watch *watch);
 
 /* sockets.c */
-/* Of SOL_SOCKET; -1 if there is none. */
+/* Returns the value of an option of the level SOL_SOCKET, or -1 on error. */
 int int_option(int fd, int name);
 bool is_tcp_in_state(int fd, int state);
 bool local_endpoint(int fd, union endpoint *local);
-/* An SDP socket that is set up and bound as @fd is, and does not block; or -1. */
+/* Returns a non-blocking SDP socket with the options and the local address of @fd, or -1. */
 int make_sdp_socket(int fd, bool mapped_only);
-/* Both close @sdp. */
+/* Both of these close @sdp. */
 int replace_socket(int fd, int sdp);
 int close_and_fail(int sdp);
 

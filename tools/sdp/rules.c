@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading and applying the rules. */
+/* Parse the rules file, and choose the protocol for a socket. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -10,11 +10,11 @@
 
 #define MAX_PORT	65535
 
-/* The file is read once, by one thread. */
+/* The parser's state, for recovery from an error. The file is read once, by one thread. */
 static struct {
 	struct line_reader reader;
-	struct words line;	/* whole; empty while a line is being fetched */
-	struct rule rule;	/* as much of it as has been read */
+	struct words line;	/* the whole line; empty while one is being fetched */
+	struct rule rule;	/* as much of the rule as has been parsed */
 	bool has_role;
 	bool at_choice;
 	bool has_error;
@@ -22,7 +22,7 @@ static struct {
 	jmp_buf failed;
 } parser;
 
-/* The program is not ours to end. */
+/* A library must not end the program, so print the error and jump back to rules_read(). */
 void die(enum exit_status status, const char *where, const char *format, ...)
 {
 	va_list args;
@@ -142,7 +142,7 @@ static bool may_mean_sdp(void)
 	return parser.at_choice;
 }
 
-/* Without room for it, everything that no rule has matched is refused. */
+/* If the list is full, refuse every socket that no rule matches instead. */
 static void add_refusal(struct rules *rules, struct rule rule)
 {
 	rule.choice = USE_REFUSE;
@@ -152,7 +152,10 @@ static void add_refusal(struct rules *rules, struct rule rule)
 		rules->otherwise = USE_REFUSE;
 }
 
-/* Traffic that was meant for SDP alone must not end up on TCP. False if reading cannot go on. */
+/*
+ * Handle a line with an error, such that traffic which was meant for SDP alone cannot end up on
+ * TCP. Returns false if the rest of the file cannot be read.
+ */
 static bool recover_from_error(struct rules *rules)
 {
 	parser.has_error = true;
@@ -228,7 +231,7 @@ static bool covers(const struct address *prefix, const struct address *address)
 enum choice rules_choose(const struct rules *rules, enum role role, const union endpoint *where)
 {
 	struct address address = endpoint_address(where);
-	/* It is at the same place in both families. */
+	/* The port is at the same offset in both families. */
 	unsigned int port = ntohs(where->v4.sin_port);
 	const struct rule *rule;
 	bool after_bad_rule = false;
@@ -237,7 +240,7 @@ enum choice rules_choose(const struct rules *rules, enum role role, const union 
 		if (rule->role != role || port < rule->first_port || port > rule->last_port ||
 		    !covers(&rule->prefix, &address))
 			continue;
-		/* A later "use sdp" is safe whatever the line with the mistake meant. */
+		/* A later "use sdp" is safe, whatever the line with the error meant. */
 		if (rule->choice != USE_REFUSE)
 			return after_bad_rule && rule->choice != USE_SDP ? USE_REFUSE :
 									   rule->choice;

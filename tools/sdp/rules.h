@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which sockets move to SDP. libsdp-preload(7) has the file's format. */
+/* The rules that say which sockets move to SDP. libsdp-preload(7) has the file's format. */
 #ifndef SDP_RULES_H
 #define SDP_RULES_H
 
@@ -18,7 +18,7 @@ enum choice {
 	USE_TCP,
 	USE_SDP,
 	USE_BOTH,
-	USE_REFUSE,	/* a line with a mistake may have meant SDP only */
+	USE_REFUSE,	/* fail the call: a line with an error may have meant SDP only */
 };
 
 union endpoint {
@@ -29,28 +29,31 @@ union endpoint {
 
 struct rule {
 	enum role role;
-	struct address prefix;	/* of size 0 for any address */
+	struct address prefix;	/* its size is 0 for "any" */
 	unsigned int first_port;
 	unsigned int last_port;
 	enum choice choice;
 };
 
-/* Constant once read. */
+/* The rules are constant once they have been read, so they need no lock. */
 struct rules {
 	enum choice otherwise;
 	unsigned int timeout_ms;
-	unsigned long unitless_line;	/* of a timeout without a unit, or 0 */
+	unsigned long unitless_line;	/* the line of a timeout without a unit, or 0 */
 	unsigned int count;
 	struct rule list[MAX_RULES];
 };
 
-/* For want of a file: both, everywhere. */
+/* The rules that apply if there is no file: use both protocols everywhere. */
 void rules_default(struct rules *rules);
-/* Closes @file. False if it has a mistake; each goes to @errors, and the other lines count. */
+/*
+ * Parse and close @file. Returns false if any line has an error; each error is printed to
+ * @errors, and the other lines still apply.
+ */
 bool rules_read(struct rules *rules, FILE *file, const char *name, FILE *errors);
 enum choice rules_choose(const struct rules *rules, enum role role, const union endpoint *where);
 
-/* An IPv4 address that is written as IPv6 comes back as IPv4. */
+/* An IPv4-mapped IPv6 address is returned as IPv4. */
 struct address endpoint_address(const union endpoint *endpoint);
 
 #endif

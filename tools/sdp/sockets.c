@@ -1,19 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Making an SDP socket in the image of a TCP socket, and putting it in its place. */
+/* Create an SDP socket with the settings of a TCP socket, and put it in that socket's place. */
 #include <net/if.h>
 #include <netinet/tcp.h>
 #include <string.h>
 
 #include "preload.h"
 
-/* In SO_BUF_LOCK: the program has chosen that size. */
+/* The bits of SO_BUF_LOCK, which say that the program has set that buffer's size. */
 #define SEND_BUFFER_SET		1
 #define RECEIVE_BUFFER_SET	2
 
 static const struct option {
 	int level;
 	int name;
-	/* It narrows who can be reached: without it, the socket stays on TCP. */
+	/*
+	 * The option limits whom the socket can reach. If SDP refuses it, the socket stays on
+	 * TCP.
+	 */
 	bool required;
 } options[] = {
 	{ SOL_SOCKET, SO_BINDTODEVICE, true },
@@ -76,7 +79,7 @@ static bool copy_option(int from, int to, const struct option *option)
 	       !option->required;
 }
 
-/* The kernel reports twice what it was given. */
+/* getsockopt() reports twice the size that setsockopt() was given. */
 static void copy_buffer_size(int from, int to, int name)
 {
 	int size = int_option(from, name) / 2;
@@ -108,7 +111,7 @@ static bool is_bound(const union endpoint *local)
 	       local->v6.sin6_port || !IN6_IS_ADDR_UNSPECIFIED(&local->v6.sin6_addr);
 }
 
-/* Returns -1, and keeps errno. */
+/* Close @sdp and return -1, preserving errno. */
 int close_and_fail(int sdp)
 {
 	int saved = errno;
@@ -150,7 +153,9 @@ int replace_socket(int fd, int sdp)
 		libc()->fcntl(sdp, F_SETOWN_EX, &signalled);
 	if (libc()->fcntl(sdp, F_SETFL, libc()->fcntl(fd, F_GETFL)))
 		return close_and_fail(sdp);
-	/* An epoll set watches the socket, not the number. */
+	/*
+	 * An epoll set watches the socket and not its descriptor, so the new one has to be added.
+	 */
 	watched = epoll_watch_remove(fd, &watch);
 	if (libc()->dup3(sdp, fd, on_exec) < 0)
 		return close_and_fail(sdp);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Waiting for a listener is also waiting for its twin. */
+/*
+ * The replacements of poll(), select() and epoll_ctl(). A program that waits for a TCP listener
+ * also waits for the SDP listener that is paired with it.
+ */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,8 +20,8 @@ EXPORT int epoll_ctl(int epoll_fd, int op, int fd, struct epoll_event *event)
 	if (libc()->epoll_ctl(epoll_fd, op, fd, event))
 		return -1;
 	epoll_watch_record(fd,
-			   op == EPOLL_CTL_DEL ? NULL : &(struct epoll_watch){ epoll_fd, *event });
-	/* With the same data, its events pass for the listener's. */
+			   op == EPOLL_CTL_DEL ? NULL : &(struct epoll_watch) { epoll_fd, *event });
+	/* With the same user data, the SDP listener's events look like the TCP listener's. */
 	if (sdp_listener >= 0)
 		libc()->epoll_ctl(epoll_fd, op, sdp_listener, event);
 	return 0;
@@ -37,7 +40,7 @@ static void free_array(void *array)
 	free(*(void **)array);
 }
 
-/* The twins' entries follow the program's. */
+/* Poll a copy of the program's array, with an entry appended for each SDP listener. */
 static int poll_with_sdp(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
 			 const sigset_t *mask)
 {
@@ -51,7 +54,7 @@ static int poll_with_sdp(struct pollfd *fds, nfds_t count, const struct timespec
 	memcpy(all, fds, count * sizeof(*all));
 	for (i = 0; i < count; i++) {
 		all[count + sdp_listeners] =
-			(struct pollfd){ sdp_listener_of(fds[i].fd), fds[i].events, 0 };
+			(struct pollfd) { sdp_listener_of(fds[i].fd), fds[i].events, 0 };
 		listener[sdp_listeners] = i;
 		sdp_listeners += all[count + sdp_listeners].fd >= 0;
 	}
@@ -83,7 +86,7 @@ EXPORT int poll(struct pollfd *fds, nfds_t count, int ms)
 	return libc()->poll(fds, count, ms);
 }
 
-/* What programs built with _FORTIFY_SOURCE call. */
+/* Programs that are built with _FORTIFY_SOURCE call these two instead. */
 EXPORT int __poll_chk(struct pollfd *fds, nfds_t count, int ms, size_t array_size)
 {
 	if (count > array_size / sizeof(*fds))
@@ -130,7 +133,7 @@ static int clamp_to_fd_table(int count)
 	return size < count ? size : count;
 }
 
-/* By way of poll, since the program's sets may have no room for a twin's number. */
+/* This uses poll, since the program's sets may be too small for a hidden descriptor. */
 static int select_with_sdp(int count, fd_set *sets[3], const struct timespec *timeout,
 			   const sigset_t *mask)
 {
@@ -187,7 +190,7 @@ static long long now_ns(void)
 	return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
-/* Linux leaves in @timeout what is left of it. */
+/* Like Linux's own select(), this stores the remaining time in @timeout. */
 EXPORT int select(int count, fd_set *readable, fd_set *writable, fd_set *urgent,
 		  struct timeval *timeout)
 {

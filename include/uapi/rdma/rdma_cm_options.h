@@ -5,32 +5,45 @@
 
 #include <linux/types.h>
 
-/* The level; far from the kernel's own. Modules that lack it give ENOSYS. */
+/* The option level, numbered far from the kernel's own. Modules that lack it fail with ENOSYS. */
 #define RDMA_OPTION_CM 0x434d
 
 enum {
-	/* int, an enum rdma_roce_policy; before rdma_resolve_addr() */
+	/* An int, an enum rdma_roce_policy. Set it before rdma_resolve_addr(). */
 	RDMA_OPTION_CM_ROCE_POLICY,
 	/*
-	 * A struct sockaddr_in, _in6 or _ib: where CM messages go. With AF_UNSPEC they
-	 * follow the data, whatever the rules say. Before rdma_connect().
+	 * A struct sockaddr_in, sockaddr_in6 or sockaddr_ib: the address to which CM messages are
+	 * sent. With AF_UNSPEC they go to the destination itself, whatever the proxy rules say.
+	 * Set it before rdma_connect().
 	 */
 	RDMA_OPTION_CM_ADDRESS,
-	/* The same as a path record of 64 bytes: struct ibv_path_record */
+	/* As RDMA_OPTION_CM_ADDRESS, but given as a struct ibv_path_record of 64 bytes. */
 	RDMA_OPTION_CM_PATH,
-	/* int, how many redirects to follow; before rdma_connect() */
+	/* An int: how many redirects to follow. Set it before rdma_connect(). */
 	RDMA_OPTION_CM_MAX_REDIRECTS,
-	/* An array of struct rdma_cm_endpoint; before rdma_listen(); needs CAP_NET_ADMIN */
+	/*
+	 * An array of struct rdma_cm_endpoint: the devices for which this listener accepts
+	 * requests as a proxy. Set it before rdma_listen(). It needs CAP_NET_ADMIN.
+	 */
 	RDMA_OPTION_CM_PROXY_FOR,
-	/* struct rdma_cm_identity; before rdma_accept() of a request for such an endpoint */
+	/* A struct rdma_cm_identity. Set it before accepting a request for such a device. */
 	RDMA_OPTION_CM_PROXY_IDENTITY,
-	/* struct rdma_cm_redirect; in place of rdma_reject() */
+	/*
+	 * A struct rdma_cm_redirect. This answers a request with a redirect, in place of
+	 * rdma_reject().
+	 */
 	RDMA_OPTION_CM_REDIRECT,
-	/* int, milliseconds, or 0 for the namespace's default; before rdma_connect() */
+	/*
+	 * An int: the connect timeout in milliseconds, or 0 for the network namespace's default.
+	 * Set it before rdma_connect().
+	 */
 	RDMA_OPTION_CM_CONNECT_TIMEOUT,
-	/* struct rdma_cm_failure, which the kernel fills in: librdmacm has no call to get one */
+	/*
+	 * A struct rdma_cm_failure, which the kernel fills in. It is read through
+	 * rdma_set_option() because librdmacm has no call to get an option.
+	 */
 	RDMA_OPTION_CM_GET_FAILURE,
-	/* struct rdma_handoff_option, and then the last streaming message, if any */
+	/* A struct rdma_handoff_option, followed by the last streaming message, if there is one. */
 	RDMA_OPTION_CM_HANDOFF = 16,
 };
 
@@ -40,34 +53,41 @@ enum {
 
 /* Reserved fields must be zero. */
 
-/* Another device's port. Zero means any; if both are given, both must match. */
+/*
+ * A port of the device for which a proxy acts. A field that is zero matches anything; if both are
+ * given, both must match.
+ */
 struct rdma_cm_endpoint {
 	__u8 gid[16];		/* on RoCE, its IPv6 or IPv4-mapped address */
 	__u32 lid;
 	__u32 reserved;
 };
 
+/* What a proxy's REP says in the name of the device. */
 struct rdma_cm_identity {
 	__be64 ca_guid;
-	__u32 starting_psn;	/* the first that the device's queue pair expects */
+	__u32 starting_psn;	/* the first PSN that the device's QP expects */
 	__u32 reserved;
 };
 
-/* These are the REJ's reasons, and so the status that a client sees if it does not follow. */
+/*
+ * The values of rdma_cm_redirect.what. They are the reason codes of the REJ, and so also the
+ * status that a client sees if it does not follow the redirect.
+ */
 enum {
-	RDMA_CM_REDIRECT_CM = 24,	/* ask the CM at a GID, or else at a LID */
-	RDMA_CM_REDIRECT_PORT = 25,	/* ask us again, for the port at a GID */
+	RDMA_CM_REDIRECT_CM = 24,	/* ask the CM at @gid, or else at @lid */
+	RDMA_CM_REDIRECT_PORT = 25,	/* ask this CM again, for the port at @gid */
 };
 
 struct rdma_cm_redirect {
 	__u32 what;
 	__u8 gid[16];
-	__u32 lid;		/* only for a CM */
-	__u16 pkey;		/* likewise; 0 for the same as before */
+	__u32 lid;		/* only for RDMA_CM_REDIRECT_CM */
+	__u16 pkey;		/* only for RDMA_CM_REDIRECT_CM; 0 keeps the P_Key */
 	__u16 reserved[11];
 };
 
-/* How far an id had come. */
+/* The step at which an id failed. */
 enum rdma_cm_step {
 	RDMA_CM_STEP_NONE,
 	RDMA_CM_STEP_BIND,
@@ -88,8 +108,8 @@ enum rdma_cm_step {
  * @step: an enum rdma_cm_step
  * @error: a positive errno, or 0
  * @reject_code: the REJ's reason or the SIDR status, received or sent; else 0
- * @remote: 1 if the evidence points beyond this host: to the peer or the network
- * @reject_info_len: how much of @reject_info counts
+ * @remote: 1 if the cause appears to be the peer or the network, and not this host
+ * @reject_info_len: the number of valid bytes in @reject_info
  * @reject_info: the additional information of a reject that was received
  * @reserved: zero
  */
@@ -128,8 +148,9 @@ enum rdma_handoff_role {
 
 /**
  * enum rdma_handoff_flags - what to ask for in MPA
- * @RDMA_HANDOFF_CRC: CRCs; they are also used if the peer or the device wants them
- * @RDMA_HANDOFF_REVISION_1: for an Initiator: no read depths, no peer-to-peer start
+ * @RDMA_HANDOFF_CRC: ask for CRCs; they are also used if the peer or the device wants them
+ * @RDMA_HANDOFF_REVISION_1: for an Initiator: use MPA revision 1, which has no read depths
+ *	and no peer-to-peer start
  * @RDMA_HANDOFF_PEER_TO_PEER: for an Initiator: let the Responder send first
  */
 enum rdma_handoff_flags {
@@ -143,10 +164,10 @@ enum rdma_handoff_flags {
 
 /**
  * struct rdma_handoff_option - convert a TCP connection to iWARP
- * @fd: an established TCP socket; is closed if, and only if, the call succeeds
+ * @fd: an established TCP socket; it is closed if, and only if, the call succeeds
  * @role: an enum rdma_handoff_role
  * @flags: enum rdma_handoff_flags
- * @timeout_ms: for each wait for the peer; 0 means 10 s
+ * @timeout_ms: the limit on each wait for the peer; 0 means 10 s
  */
 struct rdma_handoff_option {
 	__s32 fd;

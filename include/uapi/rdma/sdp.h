@@ -10,16 +10,16 @@
 
 /*
  * A port number has one owner across TCP and SDP: bind() and listen() fail with
- * EADDRINUSE if another user has it in either. bind() fails with
+ * EADDRINUSE if another user has it in either protocol. bind() fails with
  * EADDRNOTAVAIL for an address that no RDMA device serves, such as loopback.
  *
  * These errors of connect(), or of SO_ERROR, mean that there is no SDP at that
  * address, and that TCP is worth a try. socket() fails with EPROTONOSUPPORT until
  * the administrator has loaded the module, and where net.sdp.enabled is 0.
  *
- * ENETUNREACH	no RDMA device of this host leads there; also for loopback
+ * ENETUNREACH	no RDMA device of this host can reach the address, or it is loopback
  * EHOSTUNREACH	no neighbour or path was found
- * ECONNREFUSED	the peer has no SDP listener, or no mapper has named one
+ * ECONNREFUSED	the peer has no SDP listener, or no port mapper has named one
  * ETIMEDOUT	nothing answered, as when a RoCE peer has no RDMA device
  */
 
@@ -30,9 +30,9 @@
  * connect() on iWARP fails with ECONNREFUSED, having opened no TCP connection,
  * unless the peer's mapper names an SDP listener.
  *
- * listen() does not listen on the TCP port of the same number, so the same user's
- * plain TCP listener can have it: before or, with SO_REUSEPORT, after. It serves
- * iWARP only while a mapper runs.
+ * listen() does not listen on the TCP port of the same number, so a plain TCP listener
+ * of the same user can have that port. The TCP listener must come first, unless
+ * it sets SO_REUSEPORT. The SDP socket accepts iWARP connections only while a mapper runs.
  */
 #define SDP_MAPPED_ONLY		1
 
@@ -40,13 +40,13 @@
 #define SDP_CONNECT_TIMEOUT	2
 
 /*
- * An int: a blocking send of so many bytes or more is offered for RDMA Read. 0 is
- * never. The default is the sysctl net.sdp.zcopy_threshold, which does not
- * apply on siw: there a program has to set this itself.
+ * An int: the peer is offered a blocking send of at least this many bytes for RDMA Read, instead
+ * of a copy. 0 means never. The default is the sysctl net.sdp.zcopy_threshold, except on siw,
+ * where a program has to set this option itself.
  */
 #define SDP_ZCOPY_THRESHOLD	3
 
-/* Read only: a struct sdp_info, cut to the caller's length. */
+/* Read only: a struct sdp_info, truncated to the caller's buffer. */
 #define SDP_INFO		4
 
 enum sdp_transport {
@@ -61,18 +61,18 @@ enum sdp_transport {
 /**
  * struct sdp_info - one socket; later versions may add to the end
  * @sent_copied: payload bytes sent in messages
- * @sent_by_read: those that the peer has fetched by RDMA Read
+ * @sent_by_read: payload bytes that the peer has fetched by RDMA Read
  * @received_copied: payload bytes that came in messages
- * @received_by_read: those that we have fetched
+ * @received_by_read: payload bytes that we have fetched by RDMA Read
  * @device: the RDMA device's name; empty for a listener and before a connection
  * @transport: enum sdp_transport; NONE if @device is empty
- * @port: of the device
+ * @port: the number of the device's port
  * @tcp_port: where a listener takes iWARP connections, in host order, or 0
  * @qp_num: the local queue pair
- * @send_credits: the messages that we may send
- * @posted_buffers: the messages that we can take
- * @buffer_size: the longest of them
- * @peer_buffer_size: the longest that we may send
+ * @send_credits: how many messages we may send now
+ * @posted_buffers: how many messages we can receive now
+ * @buffer_size: the size of the longest message that we can receive
+ * @peer_buffer_size: the size of the longest message that we may send
  *
  * sock_diag lists the sockets of a namespace: dump SOCK_DIAG_BY_FAMILY, once for
  * each family, with a struct inet_diag_req_v2 and the u32 attribute
@@ -104,7 +104,7 @@ struct sdp_info {
  * AttemptFails				connects that failed
  * ListenDrops				requests refused for a full backlog
  * Resets				connections that ended in an error
- * ProtocolErrors			those of them whose peer broke the protocol
+ * ProtocolErrors			connections among those whose peer broke the protocol
  * BytesSentCopied, BytesSentByRead,
  * BytesReceivedCopied, BytesReceivedByRead	as in struct sdp_info
  */

@@ -1,30 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The life of a port mapper on the fake host. The input is a list of struct step:
- * datagrams, the kernel's messages, time, reloads and restarts.
+ * Fuzz rdmapmd's logic on the fake host. The input is a sequence of struct step: datagrams,
+ * messages from the kernel, the passing of time, reloads and restarts.
  */
 #include "fake_host.h"
 #include "fuzz.h"
 
 enum action {
-	RAW_DATAGRAM,		/* of the @number bytes that follow */
+	RAW_DATAGRAM,		/* its content is the @number bytes after the step */
 	DATAGRAM,
-	ANSWER,			/* to the last one that the daemon sent */
-	UNDELIVERED,		/* likewise */
+	ANSWER,			/* answer the last datagram that the daemon sent */
+	UNDELIVERED,		/* an ICMP error for that datagram */
 	KERNEL_MESSAGE,
 	OUTCOME,
 	WAIT,
 	RELOAD,
 	RESTART,
-	RAW_STATE_FILE,		/* of the @number bytes that follow */
+	RAW_STATE_FILE,		/* its content is the @number bytes after the step */
 	INJECT_FAULT,
-	SHRINK_TABLE,			/* a table has room for only @number more */
+	SHRINK_TABLE,			/* leave a table room for only @number more entries */
 	ACTIONS
 };
 
 enum host_name { OWN, PEER, CENTRAL, SHARED, WILDCARD, LOOPBACK, LINK_LOCAL, GROUP, HOSTS };
 
-/* Few addresses, so that the steps meet. The two highest ports stand for others. */
+/*
+ * There are few addresses, so that steps often refer to the same one. The two highest port
+ * numbers stand for the mapper's port and the first reserved port.
+ */
 struct short_endpoint {
 	u8 host;
 	u8 port;
@@ -33,7 +36,7 @@ struct short_endpoint {
 #define AT_MAPPER	255
 #define AT_RESERVED	254
 
-/* Any bytes are a valid one. @kind is a datagram's type, or the like. */
+/* Any bytes make a valid step. @kind depends on the action; for a datagram it is the type. */
 struct step {
 	u8 action;
 	u8 kind;
@@ -59,7 +62,7 @@ static struct table * const tables[] = {
 	&mapper.exchanges, &mapper.services,
 };
 
-/* How many messages the kernel has had from this daemon, or still has a right to. */
+/* How many messages the daemon has sent to the kernel, or still has to send as replies. */
 static long replies_due;
 static const char *config;
 
@@ -118,7 +121,7 @@ static void expect_answer(struct path path, const struct datagram *request, size
 	u8 bytes[DATAGRAM_MAX_SIZE];
 
 	EXPECT_MEM(&host.path, &path, sizeof(path));
-	/* A forged sender gains nothing by the detour. */
+	/* An answer is no longer than its request, so a forged sender gets no amplification. */
 	EXPECT(datagram_encode(&host.sent, bytes) <= len);
 	EXPECT(host.sent.handle == request->handle);
 	EXPECT(endpoint_equal(host.sent.client, endpoint_with_scope(request->client, 0)));
@@ -152,7 +155,7 @@ static void receive(struct path path, const u8 *bytes, size_t len)
 	} else if (got.type == PM_REGISTER) {
 		EXPECT(mapper.config->allow_count && path.remote.port == MAPPER_PORT);
 	} else if (got.type != PM_ACCEPT) {
-		/* Or two daemons could keep each other busy. */
+		/* These must draw no reply, or two daemons could answer each other for ever. */
 		EXPECT_EQ(sends, 0);
 	}
 }
@@ -370,7 +373,7 @@ bool fuzz_one(const u8 *bytes, size_t len)
 	const u8 *end = bytes + len;
 	unsigned int longest_timeout_ms = 0;
 
-	/* An input has to fail alone as it did among others. */
+	/* Reset all state, so that an input that fails also fails when it is run alone. */
 	host.last_random = 0;
 	config = configs[0];
 	boot(config);
@@ -383,7 +386,7 @@ bool fuzz_one(const u8 *bytes, size_t len)
 		/* A reload does not move a deadline that is set. */
 		if (!mapper.queries.count || mapper.config->timeout_ms > longest_timeout_ms)
 			longest_timeout_ms = mapper.config->timeout_ms;
-		/* None is lost, and none is answered twice. */
+		/* No query is lost, and none is answered twice. */
 		EXPECT_EQ(replies_due - host.tells, mapper.queries.count);
 	}
 	pass(RESPONSIVE_TIMEOUTS * longest_timeout_ms);
@@ -431,7 +434,7 @@ static void add_raw(enum action action, struct step like)
 	add_seed(&seed, sizeof(seed.steps) + seed.steps[1].number);
 }
 
-/* One too many servers of a service, and as many stream listeners. */
+/* Register one server more than a service can have, and as many stream listeners. */
 static void add_too_many_targets(void)
 {
 	struct step steps[1 + 2 * (MAX_TARGETS + 1)] = { { RELOAD, 1 } }, *step = steps + 1;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The port mapper's datagrams, one at a time. */
+/* Fuzz the parser and the encoder of rdmapmd's datagrams. */
 #include "fake_host.h"
 #include "fuzz.h"
 
@@ -9,7 +9,7 @@ static void expect_tidy(struct endpoint endpoint, int family)
 {
 	struct endpoint tidy = endpoint_make(family, endpoint.ip, endpoint.port);
 
-	/* Tables compare them as bytes. */
+	/* Unused bytes must be zero, because tables compare endpoints with memcmp(). */
 	EXPECT(endpoint_equal(endpoint, endpoint_with_scope(tidy, SCOPE)));
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Netlink messages as the port mapper reads them: each input goes to all three parsers. */
+/* Fuzz rdmapmd's netlink parsers. Each input goes to all three of them. */
 #include "fake_host.h"
 #include "fuzz.h"
 #include "kernel_message.h"

@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The preload library's file of rules. */
+/* Fuzz the parser of the preload library's rules file. */
 #include "fuzz.h"
 #include "rules_text.h"
 
-#define BLAME "libsdp-preload: file:"
+#define ERROR_PREFIX "libsdp-preload: file:"
 
 static bool read_rules(struct rules *rules, const void *bytes, size_t len)
 {
-	char *complaint;
+	char *error_message;
 	size_t size;
-	FILE *errors = open_memstream(&complaint, &size);
+	FILE *errors = open_memstream(&error_message, &size);
 	bool good = rules_read(rules, fmemopen((void *)bytes, len, "r"), "file", errors);
 
 	fclose(errors);
 	EXPECT_EQ(good, !size);
-	if (!good && EXPECT(!strncmp(complaint, BLAME, strlen(BLAME))))
-		EXPECT_IN(atol(complaint + strlen(BLAME)), 1, len);
-	free(complaint);
+	if (!good && EXPECT(!strncmp(error_message, ERROR_PREFIX, strlen(ERROR_PREFIX))))
+		EXPECT_IN(atol(error_message + strlen(ERROR_PREFIX)), 1, len);
+	free(error_message);
 	return good;
 }
 
@@ -33,7 +33,7 @@ static union endpoint first_covered(const struct rule *rule)
 	return where;
 }
 
-/* A rule that is taken but can never match would fail silently. */
+/* Check that the rule can match: one that is accepted but never matches would fail silently. */
 static void expect_effective(const struct rule *rule)
 {
 	static struct rules alone = { .count = 1 };

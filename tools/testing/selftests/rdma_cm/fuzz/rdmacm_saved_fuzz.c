@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdmacm's saved files: each input is restored as roce, as proxy and as timeout. */
+/* Fuzz the parser of rdmacm's saved files. Each input is restored as roce, proxy and timeout. */
 #include "admin/command.h"
 #include "admin/fake_kernel.h"
 #include "fuzz.h"
 
-#define BLAME "(standard input)"
+#define ERROR_PREFIX "(standard input)"
 
 static void expect_round_trip(int (*object)(struct words *words))
 {
@@ -24,15 +24,15 @@ static bool try_object(int (*object)(struct words *words), const u8 *bytes, size
 	unsigned int changes = kernel.changes;
 	enum exit_status status = restore(object, bytes, len);
 
-	/* The whole file or nothing. */
+	/* Either the whole file is applied, or none of it. */
 	EXPECT_EQ(kernel.changes - changes, status == EXIT_OK);
 	if (status == EXIT_OK) {
 		expect_round_trip(object);
 		return true;
 	}
 	EXPECT_EQ(status, EXIT_SYNTAX);
-	if (EXPECT(!strncmp(complaint, BLAME, strlen(BLAME))))
-		EXPECT(strchr(complaint + strlen(BLAME), ' ')[1]);
+	if (EXPECT(!strncmp(error_message, ERROR_PREFIX, strlen(ERROR_PREFIX))))
+		EXPECT(strchr(error_message + strlen(ERROR_PREFIX), ' ')[1]);
 	return false;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The port mapper's configuration file. */
+/* Fuzz the parser of rdmapmd's configuration file. */
 #include <err.h>
 
 #include "fake_host.h"
@@ -41,7 +41,7 @@ bool fuzz_one(const u8 *bytes, size_t len)
 
 	EXPECT_EQ(!config, !!*error.cause);
 	if (!config) {
-		/* Only a file that cannot be decoded has no line to blame. */
+		/* An error names its line, unless the whole file cannot be decoded. */
 		EXPECT_IN(error.line, !strstr(error.cause, "UTF-16"), len);
 		return false;
 	}
@@ -55,7 +55,7 @@ bool fuzz_one(const u8 *bytes, size_t len)
 	return true;
 }
 
-/* The shipped file, with its examples in force. */
+/* Read the example file that we ship, with its commented examples enabled. */
 static void read_sample(char *text, size_t room)
 {
 	FILE *file = fopen(SAMPLE, "r");

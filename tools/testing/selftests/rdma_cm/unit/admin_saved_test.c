@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdmacm's saved files, through a fake kernel. */
+/* Test that rdmacm saves and restores its files, against a fake kernel. */
 #include <arpa/inet.h>
 #include <stdlib.h>
 #include <string.h>
@@ -97,7 +97,7 @@ static void test_too_long(void)
 		fprintf(file, "rule 2001:db8::%x v2\n", i);
 	fclose(file);
 	EXPECT_EQ(restore(roce_main, text, size), EXIT_SYNTAX);
-	EXPECT(strstr(complaint, "too many lines"));
+	EXPECT(strstr(error_message, "too many lines"));
 	EXPECT_EQ(kernel.changes, changes);
 	free(text);
 }

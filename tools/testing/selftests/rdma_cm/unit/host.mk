@@ -21,8 +21,8 @@ mapper_sources := lib/lines.c lib/words.c \
 
 # Under tools, and apart from the rest, since each tool has its own die().
 preload_sources := sdp/rules.c
-admin_sources := $(addprefix rdmacm/,fields.c names.c netlink.c output.c proxy.c reply.c roce.c \
-		   rules.c saved.c timeout.c)
+admin_sources := $(addprefix rdmacm/,args.c fields.c netlink.c output.c proxy.c reply.c roce.c \
+		   settings.c timeout.c)
 
 # Under net/sdp.
 sdp_sources := credit.c message.c state.c

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The port mapper as it asks for the kernel: repeats, the cache, silent peers, proofs. */
+/* Test rdmapmd's client side: retransmission, the cache, silent peers and verification. */
 #include "fake_host.h"
 
 #define PEER	"192.0.2.2"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The port mapper's datagrams and netlink messages, against layouts that are written out. */
+/* Test rdmapmd's datagrams and netlink messages against layouts that are spelled out in bytes. */
 #include <libmnl/libmnl.h>
 #include <linux/genetlink.h>
 #include <rdma/rdma_cm_netlink.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The port mapper's configuration file. */
+/* Test the parser and the printer of rdmapmd's configuration file. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,7 +8,7 @@
 
 #define DEFAULTS "version 1\ntimeout 900ms\nremember-silence 60000ms\nlease 6000ms\ncache 0ms\n"
 
-/* As it is printed. Every later release has to read this. */
+/* A configuration as --check prints it. Every later release has to be able to read this. */
 static const char full[] =
 	"version 1\n"
 	"timeout 500ms\n"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The port mapper as it answers: the kernel's mappings, rules, and registrations. */
+/* Test rdmapmd's server side: the kernel's mappings, "map" rules and registrations. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The preload library's rules. */
+/* Test how the preload library parses its rules file and applies the rules. */
 #include <arpa/inet.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +8,7 @@
 #include "rules_text.h"
 
 static struct rules rules;
-static char *complaint;
+static char *error_message;
 
 static bool read_text(const char *text)
 {
@@ -16,8 +16,8 @@ static bool read_text(const char *text)
 	size_t size;
 	bool good;
 
-	free(complaint);
-	errors = open_memstream(&complaint, &size);
+	free(error_message);
+	errors = open_memstream(&error_message, &size);
 	good = rules_read(&rules, fmemopen((char *)text, strlen(text), "r"), "f", errors);
 	fclose(errors);
 	return good;
@@ -129,7 +129,7 @@ static void test_refusals(void)
 	EXPECT_EQ(choose(ROLE_LISTEN, "::", 80), USE_REFUSE);
 
 	EXPECT(!read_text("conect any use both\nlisten all use tcp\n"));
-	EXPECT(strstr(complaint, "f:1: ") && strstr(complaint, "f:2: "));
+	EXPECT(strstr(error_message, "f:1: ") && strstr(error_message, "f:2: "));
 	EXPECT_EQ(choose(ROLE_CONNECT, "192.0.2.1", 80), USE_TCP);
 	EXPECT_EQ(choose(ROLE_LISTEN, "::", 80), USE_TCP);
 }
@@ -171,7 +171,7 @@ int main(void)
 		sprintf(text, "connect any port 80 use both\n%s\nconnect any port 81 use sdp\n",
 			mistakes[i][0]);
 		EXPECT(!read_text(text));
-		EXPECT(strstr(complaint, ": f:2: ") && strstr(complaint, mistakes[i][1]));
+		EXPECT(strstr(error_message, ": f:2: ") && strstr(error_message, mistakes[i][1]));
 		EXPECT_EQ(choose(ROLE_CONNECT, "192.0.2.1", 80), USE_BOTH);
 		EXPECT_EQ(choose(ROLE_CONNECT, "192.0.2.1", 81), USE_SDP);
 		EXPECT_EQ(rules.timeout_ms, DEFAULT_TIMEOUT_MS);
@@ -185,7 +185,7 @@ int main(void)
 	EXPECT(read_text(text));
 	EXPECT_EQ(choose(ROLE_LISTEN, "::", MAX_RULES), USE_SDP);
 	EXPECT(!read_text(strcat(text, "listen any use sdp\n")));
-	EXPECT(strstr(complaint, "f:257: there are more than 256 rules"));
+	EXPECT(strstr(error_message, "f:257: there are more than 256 rules"));
 	EXPECT_EQ(choose(ROLE_LISTEN, "::", MAX_RULES), USE_SDP);
 	EXPECT_EQ(choose(ROLE_LISTEN, "::", MAX_RULES + 1), USE_REFUSE);
 

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* In place of rdmacm's main.c. */
+/* A replacement for rdmacm's main.c, in which die() returns to the test instead of exiting. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
 #include "command.h"
 
-char complaint[256];
+char error_message[256];
 
-/* rdmacm leaves @request and @reader to exit(). The linker's --wrap shows them to us. */
+/*
+ * rdmacm relies on exit() to release @request and @reader. Here they would leak, so the linker's
+ * --wrap lets us record and release them.
+ */
 static struct running {
 	jmp_buf ended;
 	enum exit_status status;
@@ -33,11 +36,11 @@ bool __wrap_next_line(struct line_reader *reader, struct words *line)
 
 void die(enum exit_status status, const char *where, const char *format, ...)
 {
-	int len = snprintf(complaint, sizeof(complaint), "%.64s: ", where ?: "");
+	int len = snprintf(error_message, sizeof(error_message), "%.64s: ", where ?: "");
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(complaint + len, sizeof(complaint) - len, format, args);
+	vsnprintf(error_message + len, sizeof(error_message) - len, format, args);
 	va_end(args);
 	if (running.reader) {
 		reader_close(running.reader);
@@ -64,7 +67,7 @@ int run_command(struct words *words, const struct command *commands, const char 
 static enum exit_status run(int (*object)(struct words *words), char *verb)
 {
 	running = (struct running) {};
-	*complaint = 0;
+	*error_message = 0;
 	if (setjmp(running.ended))
 		return running.status;
 	return object(&(struct words) { &verb, &verb + 1 });

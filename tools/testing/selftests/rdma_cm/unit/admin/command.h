@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* rdmacm's "save" and "restore" as calls, which return where the program would end. */
+/* Run rdmacm's "save" and "restore" as function calls, which return the exit status. */
 #ifndef COMMAND_H
 #define COMMAND_H
 
@@ -8,7 +8,7 @@
 #include <rdmacm/rdmacm.h>
 
 /* Why the last command failed, as "WHERE: CAUSE". */
-extern char complaint[256];
+extern char error_message[256];
 
 /* @object is roce_main, proxy_main or timeout_main. */
 enum exit_status restore(int (*object)(struct words *words), const void *bytes, size_t len);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A fake of the kernel's netlink family, behind replacements of libmnl's socket functions. */
 #include <libmnl/libmnl.h>
 #include <linux/genetlink.h>
 #include <rdma/rdma_cm_netlink.h>
@@ -66,7 +67,7 @@ static void replace(const struct nlmsghdr *request)
 	keep(request, RDMA_CM_A_TIMEOUT);
 }
 
-/* A reply for each setting of @type: a nest's content, or the attribute itself. */
+/* Add a reply for each stored setting of @type, with the nest's content or the attribute itself. */
 static void list(int type)
 {
 	const struct nlattr *attr;

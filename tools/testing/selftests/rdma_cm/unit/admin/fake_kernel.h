@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* In place of rdmacm's netlink socket: it takes any settings, and lists the last. */
+/* A fake kernel for rdmacm: it accepts any settings, and dumps the ones that it got last. */
 #ifndef FAKE_KERNEL_H
 #define FAKE_KERNEL_H
 
 #include <linux/types.h>
 
 /**
- * struct fake_kernel - what is set
+ * struct fake_kernel - the settings that the fake kernel has stored
  * @changes: how many requests have set something
- * @size: of @settings
- * @settings: the last one's attributes, by type, less the ports that have the default
+ * @size: the length of @settings
+ * @settings: the last request's attributes, sorted by type, without ports that have the default
  */
 struct fake_kernel {
 	unsigned int changes;

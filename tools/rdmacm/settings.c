@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Saved settings, format 1. The first line says what the file holds, so that an
- * empty or a wrong one does not wipe out what is set.
+ * What the objects roce, proxy and timeout share: sending one change to the kernel, and saving
+ * and restoring all of an object's settings.
+ *
+ * The first line of a saved file names the object and the format, so that restoring an empty or a
+ * wrong file does not wipe out the settings.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -11,7 +14,35 @@
 
 #define FORMAT		"1"
 
-/* Nothing is written until all is known: a heading alone would restore to nothing. */
+void put_prefix(struct request *request, struct words *words)
+{
+	struct address prefix = take_prefix(words);
+	uint8_t len = prefix.prefix_len;
+
+	request_mark_source(request, words->where, words->next[-1]);
+	request_put(request, RDMA_CM_A_PREFIX, prefix.bytes, prefix.size);
+	request_put(request, RDMA_CM_A_PREFIX_LEN, &len, sizeof(len));
+}
+
+/* @put, unless NULL, turns the command's words into attributes. */
+int send_change(uint8_t command, bool replace, struct words *words,
+		void (*put)(struct request *request, struct words *words))
+{
+	struct request *request = request_new(command, 0);
+
+	if (replace)
+		request_put(request, RDMA_CM_A_REPLACE, "", 0);
+	if (put)
+		put(request, words);
+	take_end(words);
+	request_run(request, NULL, NULL);
+	return EXIT_OK;
+}
+
+/*
+ * The output is collected first and written only if it is complete. A file with nothing but its
+ * first line is valid, and restoring it would clear all settings.
+ */
 int settings_save(struct words *words, const char *object, void (*put_lines)(FILE *file))
 {
 	size_t size;
@@ -45,7 +76,7 @@ static void read_heading(struct line_reader *reader, const char *object)
 	take_end(&line);
 }
 
-/* The file takes the place of all that is set, in one request. */
+/* Parse a saved file into one request, which replaces all settings of the object. */
 struct request *settings_read(struct words *words, const char *object, uint8_t command,
 			      void (*read_line)(struct request *request, struct words *line))
 {

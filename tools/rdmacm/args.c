@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading the names of ports, interfaces and policies, and numbers. */
+/* Parse the arguments that name ports, interfaces and policies, and numbers within a range. */
 #include <net/if.h>
 #include <stdlib.h>
 #include <string.h>
