@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* CM MADs, against the unit tests' second codec. */
+/* Fuzzes ib_cm's MAD decoder, and compares it with the unit tests' second codec. */
 #include <ib_cm/codec.h>
 
 #include "fuzz.h"
@@ -14,7 +14,10 @@ static void expect_same(struct ibcm_msg *got, struct ibcm_msg *want)
 	EXPECT_MEM(got, want, sizeof(*want));
 }
 
-/* Nothing is both a standard message and an extension, and unmarking loses nothing. */
+/*
+ * Is this a hello or an early copy? Checks that it is not both, and that unmarking loses
+ * nothing.
+ */
 static bool is_extension(const u8 *bytes)
 {
 	struct ibcm_hello hello;
@@ -53,7 +56,7 @@ bool fuzz_one(const u8 *bytes, size_t len)
 	model_encode(&msg, modelled_mad.bytes);
 	EXPECT_MEM(&mad, &modelled_mad, sizeof(mad));
 	EXPECT_EQ(ibcm_mad_kind(&mad), msg.kind);
-	/* Reserved bits are dropped, and none is made up. */
+	/* Encoding again may clear reserved bits, but must not set any bit. */
 	for (int i = 0; i < IBCM_MAD_SIZE; i++)
 		EXPECT_EQ(mad.bytes[i] & ~bytes[i], 0);
 	if (EXPECT_EQ(ibcm_decode(&mad, sizeof(mad), &again), CM_REASON_NONE))

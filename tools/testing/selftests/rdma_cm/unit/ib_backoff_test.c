@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ib_cm's timing of retransmissions and early copies. */
+/* Tests of ib_cm/backoff.c: the schedule of standard retransmissions and early copies. */
 #include <ib_cm/backoff.h>
 #include <ib_cm/rtt.h>
 
@@ -14,6 +14,7 @@
 #define USUAL_INTERVAL	4608
 #define USUAL_SERVICE	(65536 + 512)
 
+/* The arguments of ibcm_backoff_init(). */
 struct params {
 	u32 interval;
 	int retries;
@@ -39,7 +40,7 @@ static struct ibcm_backoff start(const struct params *params)
 	return backoff;
 }
 
-/* Nothing answers. Returns the time until the request gives up, from its last send so far. */
+/* Lets every retransmission time out. Returns the time from the last send so far to giving up. */
 static long long time_to_give_up(struct ibcm_backoff *backoff)
 {
 	long long time = backoff->interval_ms;
@@ -62,13 +63,16 @@ static void for_all_retries(void (*check)(const struct params *params), u32 inte
 		for (int early = 0; early <= 1; early++) {
 			struct params params = { interval, retries, early };
 
-			tap_at("%u ms, %d repeats%s", interval, retries, early ? ", early" : "");
+			tap_at("%u ms, %d retries%s", interval, retries, early ? ", early" : "");
 			check(&params);
 		}
 	}
 }
 
-/* Every interval that a REQ can declare, for itself or for the REP, and all short ones. */
+/*
+ * Runs @check for every interval that a REQ can declare, for itself or for the REP, and for
+ * all short intervals.
+ */
 static void for_all_params(void (*check)(const struct params *params))
 {
 	/* Exponents up to 8 all mean 1 ms. */
@@ -92,7 +96,10 @@ static void check_declared_schedule(const struct params *params)
 	EXPECT_EQ(backoff.retransmits, params->retries);
 }
 
-/* For as long as twice the wait fits the interval, unless no retransmission is wanted. */
+/*
+ * The expected number of early copies: one for each doubled delay that still fits twice
+ * into the interval, and none if no retransmission is wanted.
+ */
 static int early_copies_of(const struct params *params)
 {
 	int count = 0;
@@ -170,7 +177,7 @@ static void check_deferred_copies(const struct params *params)
 	EXPECT_EQ(time_to_give_up(&backoff), total_timeout_of(params));
 }
 
-/* From the shortest service timeout and ACK timeout to the longest. */
+/* Times that an MRA can ask for, from the shortest to the longest. */
 static const u32 services[] = { 2, USUAL_SERVICE, 1 << 24 };
 
 static void check_mra_extends_once(const struct params *params)
@@ -203,7 +210,7 @@ static void check_send_error_backoff(const struct params *params)
 		EXPECT_EQ(ibcm_backoff_send_failed(&backoff), IBCM_SEND_RETRY_MS);
 }
 
-/* A SIDR request's timeout and count are the caller's own. */
+/* A consumer can choose any timeout and retry count for a SIDR REQ. */
 static void test_limits(void)
 {
 	static const u32 intervals[] = {
@@ -217,7 +224,7 @@ static void test_limits(void)
 			struct params params = { intervals[i], retries, retries % 2 };
 			long long declared = max(total_timeout_of(&params), retries + 1LL);
 
-			tap_at("%u ms, %d repeats", params.interval, retries);
+			tap_at("%u ms, %d retries", params.interval, retries);
 			backoff = start(&params);
 			if (declared <= S32_MAX)
 				EXPECT_EQ(time_to_give_up(&backoff), declared);
@@ -229,7 +236,7 @@ static void test_limits(void)
 
 	tap_case("any MRA: likewise");
 	for (int retries = 0; retries < MAX_SENDS; retries++) {
-		tap_at("%d repeats", retries);
+		tap_at("%d retries", retries);
 		backoff = start(&(struct params) { USUAL_INTERVAL, retries, true });
 		EXPECT(ibcm_backoff_extend(&backoff, 1U << 31));
 		EXPECT_IN(time_to_give_up(&backoff), S32_MAX - retries, S32_MAX);
@@ -248,7 +255,7 @@ static void test_exponent(void)
 	}
 }
 
-/* Worked out in units of time, not in exponents. */
+/* The expected result, computed in units of time and not with exponents. */
 static int nearest_exponent(int packet_life, int ack_delay)
 {
 	long long time = 2 * (1LL << min(packet_life, 40)) + (1LL << min(ack_delay, 40));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ib_cm's codec, against the model in lib/ and against bytes that are written out. */
+/* Tests of ib_cm/codec.c, against the second codec in lib/mad_model.c and against literal bytes. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,7 +10,7 @@
 #define ROUNDS		2000
 #define OPA_MAD_SIZE	2048
 
-/* Whatever a codec leaves unwritten keeps this value. */
+/* Buffers are filled with this first, to show any byte that the codec does not write. */
 #define POISON 0xa5
 
 static void clear(struct ibcm_msg *msg, enum ibcm_kind kind)
@@ -69,7 +69,7 @@ static struct ibcm_mad expect_encodes_and_decodes(const struct ibcm_msg *msg)
 	return got;
 }
 
-/* A slip in the model must not pass for a reserved bit. */
+/* Checks the model's own layout, so that a mistake in it cannot pass for a reserved bit. */
 static void expect_consistent_layout(const struct model_layout *layout)
 {
 	int end = MODEL_HEADER_SIZE * 8;
@@ -90,10 +90,10 @@ static void expect_each_field(enum ibcm_kind kind, const struct model_field *fie
 	struct ibcm_msg one, all;
 
 	for (; field->name; field++) {
-		/* It must fit its area: test_lengths() has it. */
+		/* The length must fit its area, so test_lengths() covers this field. */
 		if (field->member == offsetof(struct ibcm_msg, info_len))
 			continue;
-		/* The member is often wider than the field, and the excess must go nowhere. */
+		/* A member is often wider than its field, and the excess bits must be dropped. */
 		clear(&all, kind);
 		for (int bit = 0; bit < field->size * 8; bit++) {
 			tap_at("bit %d of %s", bit, field->name);
@@ -119,7 +119,7 @@ static void test_fields(enum ibcm_kind kind, const struct model_layout *layout)
 	tap_case("%s: reserved bits are sent as zero", layout->name);
 	clear(&msg, kind);
 	expect_encodes_and_decodes(&msg);
-	/* The members that belong to other messages too. */
+	/* Also set the members that only other kinds of message use. */
 	memset(&msg, 0xff, sizeof(msg));
 	msg.kind = kind;
 	msg.data_len = 0;
@@ -127,7 +127,10 @@ static void test_fields(enum ibcm_kind kind, const struct model_layout *layout)
 	expect_encodes_and_decodes(&msg);
 }
 
-/* The rest of the header, with the status, is not looked at. */
+/*
+ * Does this byte identify the message? The codec ignores the header's status and reserved
+ * fields.
+ */
 static bool identifies_message(int byte)
 {
 	return byte < 4 || byte == MODEL_ATTRIBUTE_AT || byte == MODEL_ATTRIBUTE_AT + 1;
@@ -259,7 +262,7 @@ static void test_bad_header(enum ibcm_kind kind, const struct model_layout *layo
 	}
 }
 
-/* The length is in byte @at after the header, above @reserved bits. */
+/* The length field is in byte @at after the header, and has @reserved reserved bits below it. */
 static void test_inner_length(enum ibcm_kind kind, int at, int reserved)
 {
 	tap_case("%s: an inner length above 72 is refused", model_layouts[kind].name);

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What ib_cm's early copies and its memory of requests do to the other end, which is
- * ours, a stock one or an FPGA's. The network is a counted one, so a fault that needs
- * a duplicate is an end's own. A client makes two attempts, each with the lowest free
- * QP number. The server may reject its first request, and accepts all others.
+ * An exhaustive search of how ib_cm's early copies and its handling of duplicates affect
+ * the other end, which runs our CM, the distribution's ("stock") or an FPGA's.
+ *
+ * The network has a limited count of losses and duplicates, so any other duplicate was sent
+ * by one of the ends. A client makes two attempts, each with the lowest free QP number. The
+ * server may reject its first request, and accepts all others.
  */
 #include <stdio.h>
 
@@ -18,11 +20,11 @@ static const char clean_end[] = "a connection that a server has established is n
 static const char no_duplicate_rep[] = IB_NO_DUPLICATE_REP;
 static const char ends_agree[] = "both ends are connected or neither";
 
-/* What comes between the two attempts. */
+/* What happens between the two attempts. */
 enum restart_mode {
 	RETRY,			/* a reject, a disconnect, or the client gives up */
 	SERVER_RESTARTS,	/* the client keeps its first connection */
-	CLIENT_RESTARTS,	/* the server does */
+	CLIENT_RESTARTS,	/* the server keeps its first connection */
 };
 
 static const char * const restart_mode_names[] = {
@@ -31,7 +33,7 @@ static const char * const restart_mode_names[] = {
 	[CLIENT_RESTARTS] = "the client restarts",
 };
 
-/* With @refuted, that claim alone is checked, and the search must break it. */
+/* If @refuted is set, only that claim is checked, and the search must find a counterexample. */
 struct scenario {
 	const char *ends;
 	unsigned int client;
@@ -54,7 +56,7 @@ struct scenario {
 			 IB_FORGETS_STALE_REP | IB_COPIES_AFTER_STALE | IB_FORGETS_ENDED_REQ)
 
 static const struct scenario scenarios[] = {
-	/* The control: these claims ask no more than stock gives. */
+	/* The control: stock at both ends must satisfy the claims too. */
 	{ STOCK, RETRY, .losses = 1 },
 	{ STOCK, SERVER_RESTARTS, .losses = 1 },
 	{ STOCK, CLIENT_RESTARTS, .losses = 1 },
@@ -76,7 +78,7 @@ static const struct scenario scenarios[] = {
 	{ OURS, SERVER_RESTARTS, .early = 2, .duplicates = 2 },
 	{ OURS, CLIENT_RESTARTS, .early = 3, .losses = 1 },
 
-	/* Each of our rules is needed. */
+	/* Each of our rules is needed: without it, the search must find a fault. */
 	{ "none of our rules, to stock", NO_RULES, IB_STOCK, RETRY, .early = 1,
 	  .refuted = second_connects },
 	{ "unmarked copies to stock", IB_UNMARKED_COPIES, IB_STOCK, RETRY, .early = 1,
@@ -111,7 +113,7 @@ static struct {
 	u8 attempts:2;
 	u8 restarted:1;
 	u8 first_answered:1;	/* by a REJ or DREP, so the server has finished with it */
-	u8 began_quiescent:1;	/* the second attempt did */
+	u8 began_quiescent:1;	/* nothing was in flight when the second attempt began */
 	struct ib_world ib;
 } __aligned(8) world;
 
@@ -131,7 +133,7 @@ static bool got_stale_rej(int id)
 	return world.ib.got_stale_rej & BIT(id);
 }
 
-/* Is nothing on its way, and no answer owed? */
+/* Is no message in flight, and does no consumer owe a response? */
 static bool is_quiescent(void)
 {
 	for (int id = ACTIVE; id < MAX_IDS; id++)
@@ -141,8 +143,9 @@ static bool is_quiescent(void)
 }
 
 /*
- * A stock server forgets a request when it ends. Ours does when its REP is found stale,
- * and then takes a standard REQ for a new one, even the first if a copy has overtaken it.
+ * Checks that an attempt does not show up as a second request. A stock server forgets a
+ * request when it ends. Ours forgets it when its REP is rejected as stale, and then takes a
+ * standard REQ for a new one, even the original if an early copy has overtaken it.
  */
 static void check_request(int child)
 {
@@ -155,13 +158,16 @@ static void check_request(int child)
 	*last = child;
 }
 
-/* A stock client takes the network's duplicate of a REP that it has rejected, from any server. */
+/* A stock client accepts the network's duplicate of a REP that it has rejected, from any server. */
 static bool client_may_be_misled(void)
 {
 	return !is_ours(ACTIVE_SIDE) && world.ib.duplicates;
 }
 
-/* If the REJ was lost, the server still stands by its REP. */
+/*
+ * Checks that the client has not accepted a REP that it rejected before. That is allowed
+ * only if the REJ was lost, because the server's REP is then still valid.
+ */
 static void check_reply(int id)
 {
 	int child = world.ib.ids[id].remote;
@@ -205,7 +211,7 @@ static int handler(int id, enum ib_cm_event_type event)
 		break;
 	case IB_CM_REJ_RECEIVED:
 		claim(id != SECOND_ACTIVE || !second_must_connect(), second_connects);
-		/* A standard REP that outlasts the client's timewait is a stray one. */
+		/* A standard REP that arrives after the client's timewait gets a REJ. */
 		if (id >= CHILD && world.consumers[id].was_established)
 			claim(world.ib.late_rep || client_may_be_misled(), clean_end);
 		world.first_answered |= id == ACTIVE && !world.consumers[id].was_established;
@@ -290,7 +296,7 @@ static void moves(void)
 	while (may(world.attempts == 1 && may_retry, "the client connects again"))
 		begin_attempt();
 	while (may(scenario->restart_mode != RETRY && !world.restarted && is_quiescent() &&
-			   world.consumers[CHILD].connected,
+		   world.consumers[CHILD].connected,
 		   "the %s restarts", side_name(side)))
 		restart(side);
 	for (int id = ACTIVE; id < CHILD + world.ib.children; id++)
@@ -314,7 +320,10 @@ static void check_rest(void)
 	ib_check_rest();
 	if (id == SECOND_ACTIVE && second_must_connect())
 		claim(world.consumers[id].connected, second_connects);
-	/* Nothing retransmits a REJ or a destroyed id's DREQ, and a restart tells nobody. */
+	/*
+	 * The ends may disagree after a lost REJ, a destroyed id's lost DREQ, or a restart,
+	 * because nothing retransmits those or announces the restart.
+	 */
 	if (world.ib.lost_rej || (world.ib.lost_dreq && !both_keep_their_ids(id)) ||
 	    (world.restarted && id == ACTIVE) || client_may_be_misled())
 		return;

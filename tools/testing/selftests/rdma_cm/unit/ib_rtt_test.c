@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ib_cm's estimate of a peer's round trip, and its ration of probes. */
+/* Tests of ib_cm/rtt.c: the RTT estimate, and the budget and backoff of probes. */
 #include <ib_cm/backoff.h>
 #include <ib_cm/rtt.h>
 
 #include "expect.h"
 
-/* The second is just before the clock wraps. */
+/* The times at which each test starts. The second is just before the clock wraps. */
 static const u32 starts[] = { 50000, U32_MAX - 100 };
 
 static u32 converge_on(struct ibcm_rtt *rtt, u32 now, u32 sample)

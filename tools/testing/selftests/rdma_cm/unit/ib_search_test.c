@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ib_cm's table at one end or both, under consumers that make any call at any time. */
+/*
+ * An exhaustive search of ib_cm's state table, running at one end or at both, with
+ * consumers that may make any call at any time.
+ */
 #include <errno.h>
 
 #include "search/ib_consumer.h"
@@ -35,7 +38,7 @@ static const struct scenario {
 	{ "SIDR", SIDR | REMOVAL | ABANDON, { .children = 2, .retries = 2 } },
 	{ "a connection on a timely network", MRA,
 	  { .children = 1, .retries = 1, .timely = true, .losses = 1 } },
-	/* A LAP that overtakes the RTU is dropped, which costs a repeat. */
+	/* A LAP that overtakes the RTU is dropped, which costs a retransmission. */
 	{ "alternate paths on a timely network", LAP,
 	  { .children = 1, .retries = 2, .prompt = true, .timely = true, .losses = 1 } },
 	{ "SIDR on a timely network", SIDR,
@@ -88,7 +91,7 @@ static void exchange_moves(int id)
 	const struct consumer *consumer = &world.consumers[id];
 	const struct ib_id *lower = &world.ib.ids[id];
 	bool is_active = side_of(id) == ACTIVE_SIDE;
-	/* Most consumers do. */
+	/* Most consumers ignore a LAP. */
 	bool may_ignore = consumer->reply_due == OWES_APR && !scenario->bounds.timely;
 
 	while (may(may_ignore, "the %s answers", id_name(id)))
@@ -134,7 +137,7 @@ static void moves(void)
 
 	for (int id = 0; id < IDS; id++) {
 		const struct consumer *consumer = &world.consumers[id];
-		/* ib_cm reports no removal: a consumer has that from ib_core. */
+		/* ib_cm has no event for device removal: a consumer learns of it from ib_core. */
 		bool done = (consumer->ended && !consumer->awaits_timewait) ||
 			    (world.ib.gone & BIT(side_of(id)));
 
@@ -155,7 +158,10 @@ static void check_rest(void)
 {
 	for (int id = ACTIVE; id < IDS; id++)
 		consumer_check_rest(id);
-	/* Nothing repeats a REJ that follows a REP. */
+	/*
+	 * A REJ that follows a REP is never retransmitted, so the ends can disagree if it
+	 * is lost.
+	 */
 	if (scenario->bounds.timely && !world.ib.lost_rej)
 		require(world.consumers[ACTIVE].connected == world.consumers[CHILD].connected,
 			"on a timely network, both ends are connected or neither");
@@ -173,6 +179,7 @@ static void start(void)
 #define PROPOSING	(IN(AWAITS_APR) | IN(AWAITS_LATE_APR))
 #define ASKED		(IN(OWES_APR) | IN(OWES_LATE_APR))
 
+/* For each input, the states whose cell no search is expected to reach. */
 static const u32 missed[IBCM_INPUTS] = {
 	/* Only the active side proposes a path, and these messages go to the other side. */
 	[IBCM_GOT_REQ] = PROPOSING,
@@ -180,7 +187,7 @@ static const u32 missed[IBCM_INPUTS] = {
 	[IBCM_GOT_REP] = ASKED,
 	/* A server does not reject a connection that it has seen established. */
 	[IBCM_GOT_REJ] = IN(AWAITS_LATE_APR),
-	/* It finds a REQ stale before its REP, and a REP only once there is one. */
+	/* A server finds a REQ stale before it sends a REP. A client finds only a REP stale. */
 	[IBCM_GOT_STALE_REJ] = IN(REQ_RCVD) | IN(MRA_REQ_SENT) | IN(REP_RCVD) | IN(MRA_REP_SENT) |
 	/* No search uses a QP again together with MRAs or LAPs. */
 			       IN(MRA_REQ_RCVD) | PROPOSING | ASKED,
@@ -188,9 +195,9 @@ static const u32 missed[IBCM_INPUTS] = {
 };
 
 static const u32 stock_missed[IBCM_INPUTS] = {
-	/* Only a full desk abandons a request here, before a consumer has seen it. */
+	/* Here only a full listen queue abandons a request, before a consumer has seen it. */
 	[IBCM_ABANDON] = IN(MRA_REQ_SENT),
-	/* As above. */
+	/* No search uses a QP again together with MRAs. */
 	[IBCM_GOT_STALE_REJ] = IN(MRA_REQ_RCVD),
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ib_cm's state table, against IBTA volume 1, chapter 12, and what consumers expect. */
+/* Tests of ib_cm's state table, against IBTA volume 1, chapter 12, and what consumers expect. */
 #include <ib_cm/state.h>
 
 #include "table.h"
@@ -18,7 +18,10 @@ static const char * const known_states[IBCM_STATES] = {
 	KNOWN(AWAITS_LATE_APR), KNOWN(OWES_APR), KNOWN(OWES_LATE_APR),
 };
 
-/* An MRA changes how long a message stays unanswered, and little else. */
+/*
+ * Sets of states. An MRA changes little but the timeout, so the states before and after it
+ * are grouped. OUT means that we sent the message, and IN that we received it.
+ */
 #define REQ_OUT		(IN(REQ_SENT) | IN(MRA_REQ_RCVD))
 #define REQ_IN		(IN(REQ_RCVD) | IN(MRA_REQ_SENT))
 #define REP_OUT		(IN(REP_SENT) | IN(MRA_REP_RCVD))
@@ -36,14 +39,14 @@ static const struct input_rules expected[IBCM_INPUTS] = {
 	/* Making a connection */
 	ON(SEND_REQ, GOES(IN(IDLE), IB_CM_REQ_SENT, IBCM_REQ, NONE)),
 	ON(NEW_REQ, GOES(IN(IDLE), IB_CM_REQ_RCVD, NONE, IB_CM_REQ_RECEIVED)),
-	/* A repeat gets the latest answer. Once the REP has arrived it needs none. */
+	/* A duplicate gets our latest response. Once the peer has our REP, it needs none. */
 	ON(GOT_REQ,
 	   REPEATS(REQ_IN, IBCM_MRA),
 	   REPEATS(REP_OUT, IBCM_REP),
 	   REPEATS(IN(IDLE) | IN(TIMEWAIT), IBCM_REJ),
 	   REPEATS(CONNECTED | IN(DREQ_SENT) | IN(DREQ_RCVD), NONE)),
 	ON(SEND_REP, GOES(REQ_IN, IB_CM_REP_SENT, IBCM_REP, NONE)),
-	/* A peer that lost the RTU may repeat its REP even after our DREQ. */
+	/* A peer that lost the RTU may retransmit its REP even after our DREQ. */
 	ON(GOT_REP,
 	   GOES(REQ_OUT, IB_CM_REP_RCVD, NONE, IB_CM_REP_RECEIVED),
 	   REPEATS(REP_IN, IBCM_MRA),
@@ -57,7 +60,7 @@ static const struct input_rules expected[IBCM_INPUTS] = {
 	ON(ASK_INIT_ATTR, STAYS(REQ_OUT | PEER_KNOWN)),
 	ON(ASK_CONNECTED_ATTR, STAYS(PEER_KNOWN)),
 
-	/* Asking for time. The consumer hears of the first MRA only. */
+	/* MRAs. The consumer gets an event for the first one only. */
 	ON(SEND_MRA,
 	   GOES(IN(REQ_RCVD), IB_CM_MRA_REQ_SENT, IBCM_MRA, NONE),
 	   GOES(IN(REP_RCVD), IB_CM_MRA_REP_SENT, IBCM_MRA, NONE),
@@ -101,7 +104,7 @@ static const struct input_rules expected[IBCM_INPUTS] = {
 	/* Disconnecting */
 	ON(SEND_DREQ, GOES(CONNECTED, IB_CM_DREQ_SENT, IBCM_DREQ, NONE)),
 	ON(PEER_QP_REUSED, GOES(CONNECTED, IB_CM_DREQ_SENT, IBCM_DREQ, NONE)),
-	/* It may overtake the RTU, or cross our own. */
+	/* A DREQ may overtake the RTU, or cross our own DREQ. */
 	ON(GOT_DREQ,
 	   GOES(REP_OUT | CONNECTED | IN(DREQ_SENT), IB_CM_DREQ_RCVD, NONE,
 		IB_CM_DREQ_RECEIVED),
@@ -120,7 +123,10 @@ static const struct input_rules expected[IBCM_INPUTS] = {
 	ON(SEND_SIDR_REP, GOES(IN(SIDR_REQ_RCVD), IB_CM_IDLE, IBCM_SIDR_REP, NONE)),
 	ON(GOT_SIDR_REP, GOES(IN(SIDR_REQ_SENT), IB_CM_IDLE, NONE, IB_CM_SIDR_REP_RECEIVED)),
 
-	/* Other ends. As in Linux, and unlike the specification, giving up sends no REJ. */
+	/*
+	 * Other ways to end. As in Linux, and unlike in the specification, a timeout sends
+	 * no REJ.
+	 */
 	ON(TIMEOUT,
 	   GOES(REQ_OUT, IB_CM_IDLE, NONE, IB_CM_REQ_ERROR),
 	   GOES(REP_OUT, IB_CM_IDLE, NONE, IB_CM_REP_ERROR),
@@ -136,7 +142,7 @@ static const struct input_rules expected[IBCM_INPUTS] = {
 	   GOES(IN(DREQ_RCVD), IB_CM_TIMEWAIT, IBCM_DREP, NONE),
 	   GOES(IN(SIDR_REQ_RCVD), IB_CM_IDLE, IBCM_SIDR_REP, NONE),
 	   STAYS(IN(DREQ_SENT) | IN(TIMEWAIT))),
-	/* A request whose handler had no memory, and an XRC target. */
+	/* For a request whose handler had no memory, and for an XRC target. */
 	ON(ABANDON,
 	   GOES(REQ_IN | IN(SIDR_REQ_RCVD) | IN(SIDR_REQ_SENT), IB_CM_IDLE, NONE, NONE),
 	   GOES(CONNECTED, IB_CM_TIMEWAIT, NONE, NONE)),
@@ -241,7 +247,7 @@ static void test_destroy(void)
 		tap_at("%s", state_name(state));
 		EXPECT_EQ(now.verdict, TAKEN);
 		EXPECT_EQ(now.event, NONE);
-		/* The DREQ's repeats, then timewait. */
+		/* Two timeouts: that of the DREQ, and then timewait. */
 		for (int timers = 0; timers < 2; timers++)
 			now = cell(now.next, IBCM_TIMEOUT);
 		EXPECT_EQ(now.next, IB_CM_IDLE);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The layouts are those of IBTA volume 1, chapter 12, with the vendor ID of ECE. */
+/*
+ * The second codec for CM messages. The layouts are those of IBTA volume 1, chapter 12,
+ * with the vendor ID of ECE added.
+ */
 #include <endian.h>
 #include <string.h>
 
@@ -141,7 +144,7 @@ static const struct model_field sidr_rep[] = {
 	{}
 };
 
-/* Its path is not laid out like a REQ's. */
+/* A LAP's path has a different layout from a REQ's. */
 static const struct model_field lap[] = {
 	FIELD(0, 0, 32, local_id),
 	FIELD(4, 0, 32, remote_id),

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A model of a consumer of ib_cm, which checks the order of the events that it gets. */
 #include <string.h>
 
 #include "ib_consumer.h"
@@ -28,7 +29,7 @@ static void establish(struct consumer *consumer)
 	consumer->connected = !consumer->ended;
 }
 
-/* An event that was on its way when the consumer ended the exchange asks for nothing. */
+/* An event that was already queued when the consumer ended the exchange needs no response. */
 static void owe_reply(struct consumer *consumer, enum reply_due reply_due)
 {
 	if (!consumer->ended)
@@ -129,7 +130,7 @@ void consumer_call(int id, enum ibcm_input input)
 		consumer->awaits_apr = true;
 }
 
-/* If the answer comes too late and fails, an event has to say why. */
+/* Sends the response that is due. If it is too late and the call fails, an event must say why. */
 void consumer_answer(int id)
 {
 	static const u8 answers[] = {

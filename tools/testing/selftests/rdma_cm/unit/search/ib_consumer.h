@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What a consumer of ib_cm has been told and what it owes. That follows from its
- * events and calls, never from a state. When it acts is for each search to say.
+ * What a consumer of ib_cm has been told, and which response it owes. That is derived from
+ * its events and calls, and never from the id's state. Each search decides when the
+ * consumer acts.
  */
 #ifndef IB_CONSUMER_H
 #define IB_CONSUMER_H
@@ -34,7 +35,7 @@ struct consumer {
 /* @consumers has an entry for each id, and is part of the world. */
 void consumers_start(struct consumer *consumers);
 
-/* Both check what they can of the order of events. */
+/* Both functions check the order of events, as far as they can. */
 void consumer_check_event(int id, enum ib_cm_event_type event);
 void consumer_take_event(int id, enum ib_cm_event_type event);
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Each part follows the file of ib_cm that its heading names. */
+/*
+ * A model of the code around ib_cm's state table. Each part follows the file of ib_cm that
+ * its heading names.
+ */
 #include <errno.h>
 #include <string.h>
 
@@ -93,7 +96,7 @@ static void queue_event(struct ib_id *id, int event)
 	id->events[count] = event + 1;
 }
 
-/* compose.c */
+/* tx.c */
 
 static union ib_message compose(const struct ib_id *id, enum ibcm_kind kind)
 {
@@ -115,7 +118,7 @@ static bool needs_saving(enum ibcm_kind kind)
 	return kind != IBCM_RTU && kind != IBCM_DREQ && kind != IBCM_DREP;
 }
 
-/* All zero if there is none to make. */
+/* Returns all zeros if the id has no such message to retransmit. */
 static union ib_message compose_retransmit(const struct ib_id *id, enum ibcm_kind kind)
 {
 	if (kind && id->last_mad.kind == kind)
@@ -126,8 +129,9 @@ static union ib_message compose_retransmit(const struct ib_id *id, enum ibcm_kin
 }
 
 /*
- * A network that makes copies by itself needs no marks between two of ours: a marked
- * message does nothing that a plain one could not do, or its loss.
+ * Sends @message marked as an early copy. Between two of our ends, a network that
+ * duplicates by itself needs no marks: a marked message does nothing that a plain one, or
+ * its loss, could not do.
  */
 static void send_marked(const struct ib_id *id, union ib_message message)
 {
@@ -199,7 +203,7 @@ static void change_state(struct ib_id *id, const struct ibcm_cell *cell)
 	id->state = cell->next;
 }
 
-/* The cell, or NULL if the input does not apply. */
+/* Applies @input. Returns the cell, or NULL if the state does not accept the input. */
 static const struct ibcm_cell *step_as(struct ib_id *id, enum ibcm_input input, bool stale)
 {
 	const struct ibcm_cell *cell = cell_of(id, input);
@@ -268,7 +272,10 @@ static void make_orphan(struct ib_id *id, bool abandoned)
 	} else if (id->state == IB_CM_DREQ_SENT) {
 		id->timer = true;
 		id->timed_out = false;
-		/* It goes on with early copies alone. Elsewhere the repeats stand for those. */
+		/*
+		 * An orphan sends only early copies. On other networks, the retransmissions
+		 * stand for those.
+		 */
 		if (bounds->counted) {
 			id->retries_left = 0;
 			set_due(id, false);
@@ -316,7 +323,7 @@ void ib_restart(enum side side)
 	}
 }
 
-/* index.c */
+/* hash.c */
 
 static struct ib_id *find_by_sender(int sender)
 {
@@ -327,7 +334,7 @@ static struct ib_id *find_by_sender(int sender)
 	return NULL;
 }
 
-/* True if another connection has the peer's @qp. That one is then ended. */
+/* Returns true if another connection has the peer's @qp, and ends that connection. */
 static bool add_remote_qp(struct ib_id *id, int qp)
 {
 	for (struct ib_id *existing = world->ids; existing < ids_end; existing++) {
@@ -342,7 +349,7 @@ static bool add_remote_qp(struct ib_id *id, int qp)
 	return false;
 }
 
-/* message.c */
+/* rx_msg.c */
 
 static enum ibcm_input msg_to_input(const struct ib_id *id, union ib_message message)
 {
@@ -405,13 +412,16 @@ static void unknown_connection(union ib_message message)
 		reply_without_id(message, message.kind == IBCM_DREQ ? IBCM_DREP : IBCM_REJ, 0);
 }
 
-/* True if @rep names a QP that is still connected, or did when it first came. */
+/* Returns true if @rep names a QP that is still connected, or was when @rep first arrived. */
 static bool refuse_stale_rep(struct ib_id *id, union ib_message rep)
 {
 	if (id->dup_filter != rep.from) {
 		if (!add_remote_qp(id, rep.number))
 			return false;
-		/* Only one can be remembered, so a second is left to be retransmitted. */
+		/*
+		 * The filter holds only one REP, so drop a second one, which will be
+		 * retransmitted.
+		 */
 		if (id->dup_filter && !has(id, IB_REPLACES_STALE_REP))
 			return true;
 	}
@@ -466,7 +476,7 @@ static void apply_message(struct ib_id *id, union ib_message message)
 		ib_network_send(resent);
 }
 
-/* incoming.c */
+/* rx_req.c */
 
 static void rx_new_req(union ib_message request, struct ib_id *first)
 {
@@ -496,7 +506,7 @@ static void rx_new_req(union ib_message request, struct ib_id *first)
 	if (stale || !listens) {
 		step_as(child, is_sidr ? IBCM_SEND_SIDR_REP : IBCM_SEND_REJ, stale);
 		ib_destroy(number_of(child), true);
-	} else if (!bounds->timely && !bounds->counted && either("the desk is full")) {
+	} else if (!bounds->timely && !bounds->counted && either("the listen queue is full")) {
 		ib_destroy(number_of(child), true);
 	} else {
 		queue_event(child, cell->event);
@@ -538,7 +548,7 @@ void ib_receive(union ib_message message)
 		apply_message(id, message);
 }
 
-/* timer.c and request.c */
+/* timer.c and retransmit.c */
 
 static void retransmit(struct ib_id *id)
 {
@@ -577,13 +587,13 @@ static void expire(struct ib_id *id)
 		id->timed_out = true;
 }
 
-/* Timers that wait for all else fire by rank, the lowest first. */
+/* Timers that wait until nothing else can happen expire in this order. */
 enum { ANY_TIME, SHORT_LINGER, NEXT_REQUEST, LATER };
 
 /*
- * Timely timers keep pace: one with more repeats left goes first, and timewait last.
- * On a counted network, timewait may be shorter than a message's delay, except
- * that a passive orphan of ours makes it long enough.
+ * On a timely network, the timer with the most retries left expires first, and timewait
+ * last. On a counted network, timewait may be shorter than a message's delay, except that a
+ * passive orphan of ours makes it long enough.
  */
 static int rank_of(const struct ib_id *id)
 {
@@ -618,7 +628,7 @@ static void timer_moves(int rank)
 	}
 }
 
-/* deliver.c */
+/* event.c */
 
 static bool has_event(const struct ib_id *id)
 {
@@ -656,7 +666,7 @@ void ib_moves(void)
 		timer_moves(rank);
 }
 
-/* It would be dropped, now and at any later time. Not keeping it saves states. */
+/* Would @message be dropped, now and at any later time? Discarding it early saves states. */
 static bool would_be_dropped(union ib_message message)
 {
 	if ((message.marked && !bounds->counted) || is_gone(ib_destination(message)))
@@ -667,7 +677,10 @@ static bool would_be_dropped(union ib_message message)
 	return !is_answered_without_id(message) && !world->ids[message.to].allocated;
 }
 
-/* Only its timer holds an orphan. */
+/*
+ * Delivers prompt events, and frees each orphan whose timer has stopped, since only that
+ * holds it.
+ */
 void ib_settle(void)
 {
 	for (struct ib_id *id = world->ids; id < ids_end; id++) {

@@ -11,7 +11,7 @@
 #define IB_MAX_EVENTS		6
 #define IB_MAX_IN_FLIGHT	14
 
-/* Only this reason of a REJ makes a difference. */
+/* The only reason code of a REJ that the model distinguishes. */
 #define IB_REJ_STALE		1
 
 /* An id's number is its communication id, so 0 is none. */
@@ -28,7 +28,7 @@ union ib_message {
 	u16 bits;
 };
 
-/* What counts of struct ibcm_id. @events are events plus 1. */
+/* The fields of struct ibcm_id that matter here. @events holds each event's type plus 1. */
 struct ib_id {
 	union ib_message last_mad;
 	u8 events[IB_MAX_EVENTS];
@@ -50,7 +50,7 @@ struct ib_id {
 	u8 dup_filter:3;		/* the sender of a recent REQ, or of a recent stale REP */
 };
 
-/* @in_flight is in falling order. */
+/* Both hosts and the network. @in_flight is sorted in descending order, so that it is canonical. */
 struct ib_world {
 	union ib_message in_flight[IB_MAX_IN_FLIGHT];
 	u8 children:3;
@@ -63,13 +63,13 @@ struct ib_world {
 	u8 early:3;
 	u8 retransmitted:1;	/* a standard timer has fired */
 	u8 late_rep:1;		/* a standard REP has come for an id that is freed */
-	u8 got_stale_rej;	/* a bit for each id */
-	u8 made_by_copy;	/* likewise */
+	u8 got_stale_rej;	/* a bit for each id that got a REJ for a stale connection */
+	u8 made_by_copy;	/* a bit for each child that an early copy created */
 	u8 due[MAX_IDS];	/* the ids with a request, in the order of their timers */
 	struct ib_id ids[MAX_IDS];
 };
 
-/* How much a search uses of a @world that ends with a struct ib_world named ib. */
+/* How many bytes of @world a search uses. @world must end with a struct ib_world named ib. */
 #define IB_WORLD_SIZE(world, bounds) \
 	((offsetof(typeof(world), ib.ids[max(CHILD + (bounds)->children, IDS)]) + 7) & ~7UL)
 
@@ -81,12 +81,12 @@ enum ib_quirk {
 	/* Each of these takes one of our rules away. */
 	IB_UNMARKED_COPIES	= BIT(2),
 	IB_IGNORES_STRAY_REP	= BIT(3),
-	IB_REJECTS_MARKED_REP	= BIT(4),	/* if it is a stray one */
+	IB_REJECTS_MARKED_REP	= BIT(4),	/* if no id awaits that REP */
 	IB_KEEPS_STALE_REQ	= BIT(5),	/* after its REP got REJ 10 */
 	IB_FORGETS_STALE_REP	= BIT(6),	/* as soon as it has sent REJ 10 */
 	IB_COPIES_AFTER_STALE	= BIT(7),	/* of its REQ, after it has sent REJ 10 */
-	IB_FORGETS_ENDED_REQ	= BIT(8),	/* unless it has a REJ to send again */
-	IB_REPLACES_STALE_REP	= BIT(9),	/* in its memory, by the next stale one */
+	IB_FORGETS_ENDED_REQ	= BIT(8),	/* unless it has a REJ to retransmit */
+	IB_REPLACES_STALE_REP	= BIT(9),	/* in its filter, by the next stale one */
 };
 
 /* The claim that an end with IB_NO_DUPLICATE_CHECK needs. */
@@ -98,23 +98,27 @@ enum ib_quirk {
 #define IB_FPGA		(IB_STOCK | IB_NO_DUPLICATE_CHECK)
 
 /**
- * struct ib_bounds - how far a search goes
- * @in_flight: different messages at a time; one more is lost. 0 is no limit.
- * @children: ids that requests make; after that they are dropped
- * @retries: of each request
- * @prompt: a handler gets each event at once
- * @serves_anew: a REQ may come so late that a finished id of ours takes it for a new
- *	one. Otherwise that needs the id to be freed, or a counted network.
- * @timely: timers wait for all else, and at most @losses messages are lost. No request
- *	may then time out. Otherwise any number are, and timers fire at any time.
+ * struct ib_bounds - the limits of one search
+ * @in_flight: how many different messages can be in flight; a further one is lost. 0
+ *	means no limit.
+ * @children: how many ids requests can create; further requests are dropped
+ * @retries: how often each message is retransmitted
+ * @prompt: the handler gets each event at once
+ * @serves_anew: a REQ may arrive so late that a finished id of ours takes it for a new
+ *	request. Otherwise that happens only once the id is freed, or on a counted network.
+ * @timely: timers expire only when nothing else can happen, and at most @losses
+ *	messages are lost, so no request may time out. Otherwise any number of messages are
+ *	lost, and timers expire at any time.
  * @losses: see @timely and @counted
  * @counted: the network loses at most @losses messages and duplicates at most
- *	@duplicates, so each other copy is one that an end has sent. Early copies and
- *	timewait come at any time; the other timers wait for all else, the short ones
- *	first and those of requests in turn. @children must then suffice.
+ *	@duplicates, so any other copy was sent by one of the ends. Early copies and the end
+ *	of timewait come at any time. The other timers expire only when nothing else can
+ *	happen: first the short ones, and then the retransmission timers in turn. @children
+ *	must be large enough for every request.
  * @duplicates: see @counted
- * @early: copies of requests, in all. Any other network makes such copies by itself.
- * @quirks: of each side, from enum ib_quirk
+ * @early: how many early copies are sent in all. A network that is not @counted makes
+ *	such copies by itself.
+ * @quirks: how each side differs from ours, as enum ib_quirk bits
  */
 struct ib_bounds {
 	int in_flight;
@@ -144,7 +148,7 @@ void ib_destroy(int id, bool silently);
 void ib_remove_device(enum side side);
 void ib_restart(enum side side);
 
-/* After the consumer's, since timely timers wait for those. */
+/* Call this after the consumer's moves, because on a timely network the timers wait for those. */
 void ib_moves(void);
 void ib_settle(void);
 void ib_check_rest(void);

@@ -21,7 +21,7 @@ void ib_network_send(union ib_message message)
 	note("%s%s is sent", message.marked ? "a marked " : "", ibcm_kind_name(message.kind));
 	while (at < room && set[at].bits > message.bits)
 		at++;
-	/* Where copies come from delivering without removing, one stands for any number. */
+	/* Unless the network is counted, one message in flight stands for any number of copies. */
 	if (!bounds->counted && at < room && set[at].bits == message.bits)
 		return;
 	if (set[room - 1].bits) {
