@@ -403,7 +403,7 @@ const char *ibcm_kind_name(enum ibcm_kind kind)
 
 /*
  * The wire format of the two MADs that only this implementation understands: early copies
- * and hellos. Documentation/admin/peers.rst has the layout and the reasons for it.
+ * and hellos. Documentation/internals/retransmission.rst has the layout and its reasons.
  *
  * Both are Sends of the CM class with attribute ids that the protocol does not define, so
  * any other CM drops them without touching a connection. Using another management class

@@ -30,7 +30,7 @@ enum mad_attr {
 	APR,
 };
 
-/* Our own extensions, as Documentation/admin/peers.rst lays them out. */
+/* Our own extensions, as Documentation/internals/retransmission.rst lays them out. */
 #define EXTENSION_ATTR		0xff00
 #define EXTENSION_MAGIC		0x7263
 #define FEATURE_EARLY_COPIES	1
