@@ -3,7 +3,7 @@
  * The iWARP port mapper, for kernel consumers whose connections begin as plain
  * TCP and are handed off later: "stream services". Ids that listen or connect
  * through the driver are mapped without any of this. Exported by iw_cm; see
- * Documentation/admin/portmap.rst.
+ * Documentation/api/portmap.rst.
  *
  * Addresses are AF_INET or AF_INET6, and an IPv4 address is never written as
  * IPv6. The daemon's netlink protocol exists only in the initial network

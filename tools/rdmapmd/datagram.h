@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The UDP datagrams between port mappers. Documentation/admin/portmap.rst has their layouts. */
+/*
+ * The UDP datagrams between port mappers. Documentation/internals/portmap-protocol.rst has
+ * their layouts.
+ */
 #ifndef RDMAPMD_DATAGRAM_H
 #define RDMAPMD_DATAGRAM_H
 

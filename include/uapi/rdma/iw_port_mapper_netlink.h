@@ -2,7 +2,7 @@
 /*
  * Additions to the port mapper's messages in <rdma/rdma_netlink.h>, numbered far from the
  * kernel's own. The kernel sends them only to a daemon that has announced IWPM_FEATURE_ROLES. See
- * Documentation/admin/portmap.rst.
+ * Documentation/internals/portmap-protocol.rst.
  */
 #ifndef _UAPI_IW_PORT_MAPPER_NETLINK_H
 #define _UAPI_IW_PORT_MAPPER_NETLINK_H
