@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The Sockets Direct Protocol: stream sockets over RDMA. See Documentation/admin/sdp.rst. */
+/* The Sockets Direct Protocol: stream sockets over RDMA. See Documentation/internals/sdp.rst. */
 #include <cm_common/module.h>
 #include <compat/kernel.h>
 #include <compat/socket.h>

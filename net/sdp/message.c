@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The codec for SDP's messages. Documentation/admin/sdp.rst has the points where sources differ. */
+/* The codec for SDP's messages. Documentation/internals/sdp.rst says where the sources differ. */
 #include <compat/unaligned.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
