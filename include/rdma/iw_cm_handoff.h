@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Socket handoff, as iWARP drivers and rdma_cm see it. See Documentation/api/handoff.rst. */
+/* Socket handoff, as iWARP drivers and rdma_cm see it. See Documentation/api/iwarp-drivers.rst. */
 #ifndef IW_CM_HANDOFF_H
 #define IW_CM_HANDOFF_H
 
