@@ -35,6 +35,9 @@ export KERNEL MODULES
 
 install-packages := $(top)/tools/build/install-packages
 
+# Use every CPU, unless the caller has chosen a number of jobs.
+jobs	= $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
 run-guest := $(top)/tools/guest/run
 
 demos	:= $(patsubst $(top)/tools/guest/demo-%,%,$(wildcard $(top)/tools/guest/demo-*))
@@ -164,19 +167,21 @@ guest-modules:
 
 selftests: tools
 	@$(install-packages) build test
-	@$(MAKE) -C $(top)/tools/examples OUTPUT='$(out)/selftests'
+	@$(MAKE) $(jobs) -C $(top)/tools/examples OUTPUT='$(out)/selftests'
 	@ln -sf ../tools/rdmacm ../tools/rdmapmd ../tools/libsdp-preload.so '$(out)/selftests'
-	@$(MAKE) -C $(selftests) OUTPUT='$(out)/selftests'
+	@$(MAKE) $(jobs) -C $(selftests) OUTPUT='$(out)/selftests'
 
 unit-tests:
 	@$(install-packages) build tools
 	@kernel=$$($(top)/tools/build/fetch-kernel '$(KERNEL)') && mkdir -p '$(out)/unit' && \
-		$(MAKE) -C $(selftests)/unit OUTPUT='$(out)/unit' KDIR="$$(realpath "$$kernel/headers")"
+		$(MAKE) $(jobs) -C $(selftests)/unit OUTPUT='$(out)/unit' \
+			KDIR="$$(realpath "$$kernel/headers")"
 
 fuzzers:
 	@$(install-packages) build tools fuzz
 	@kernel=$$($(top)/tools/build/fetch-kernel '$(KERNEL)') && mkdir -p '$(out)/fuzz' && \
-		$(MAKE) -C $(selftests)/fuzz OUTPUT='$(out)/fuzz' KDIR="$$(realpath "$$kernel/headers")"
+		$(MAKE) $(jobs) -C $(selftests)/fuzz OUTPUT='$(out)/fuzz' \
+			KDIR="$$(realpath "$$kernel/headers")"
 
 package-tests:
 	@$(install-packages) build tools deb package
