@@ -1,4 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
+#
+# The entry point for building, installing and testing; "make help" lists the targets.
+# The work is done by the scripts in tools/build, tools/install and tools/testing.
 
 O	?= build
 KDIR	?= /lib/modules/$(shell uname -r)/build
@@ -10,7 +13,7 @@ PREFIX	?= /usr/local
 FUZZ_TIME ?= 600
 
 top	:= $(patsubst %/,%,$(dir $(abspath $(lastword $(MAKEFILE_LIST)))))
-# The shell expands a leading ~ after "O=" only if it is bash.
+# Expand a leading ~ in a variable such as O=~/out: of the shells, only bash does that.
 path	= $(patsubst ~/%,$(HOME)/%,$(1))
 out	:= $(shell realpath -m -- '$(call path,$(O))')
 selftests := $(top)/tools/testing/selftests/rdma_cm
@@ -25,11 +28,11 @@ ifeq ($(filter soft ib,$(FABRIC)),)
 $(error FABRIC=$(FABRIC): choose soft or ib)
 endif
 
-# kbuild has its own meaning for O. V=1, W=1, CC= and the like do reach it.
+# Keep O from kbuild, where it means something else. V=1, W=1, CC= and so on are passed on.
 MAKEOVERRIDES := $(filter-out O=%,$(MAKEOVERRIDES))
 MAKEFLAGS += --no-print-directory
 
-# The defaults of tools/guest/run and of all that calls it.
+# tools/guest/run, and the scripts that call it, take their defaults from these variables.
 export RDMA_CM_BUILD := $(out)
 export KERNEL MODULES
 
@@ -65,14 +68,14 @@ destination = $(foreach name,DESTDIR PREFIX SYSLIBDIR,$(name)='$(call path,$($(n
 install-modules	= $(destination) $(top)/tools/install/modules
 install-tools	= $(destination) $(top)/tools/install/tools
 
-# What would refuse the installation does so before minutes of compiling.
+# These checks run first, so that a refusal does not come after minutes of compiling.
 may-install-modules:
 	@$(install-modules) check '$(call path,$(KDIR))'
 
 may-install-tools:
 	@$(install-tools) check
 
-# Nothing is installed until all is built.
+# Nothing is installed until both the modules and the tools have been built.
 install: may-install-modules may-install-tools modules tools
 	@$(install-modules) install '$(call path,$(KDIR))' '$(out)'
 	@$(install-tools) install '$(out)'
@@ -151,7 +154,7 @@ Variables:
   MODULES=STACK  the guests' modules: ours (default), stock, or mixed (our ib_cm
                  and iw_cm under the stock rdma_cm)
   FABRIC=KIND    for shell: soft (rxe and siw; default) or ib (simulated InfiniBand)
-  CHECKS=NAMES   for lint, only these checks, as it names them; default: all
+  CHECKS=NAMES   for lint, only these checks, named as in its output
   FUZZ_TIME=N    for fuzz, the seconds for each parser; default: 600
   FUZZ_SEED=N    for fuzz, a fixed seed, and no inputs from earlier runs
 
@@ -198,7 +201,7 @@ test-long:
 test-graft:
 	@$(top)/tools/testing/test-graft
 
-# Stock peers run on Debian's kernel.
+# guest-modules is needed because a peer with the stock modules runs Debian's kernel.
 test-debug: guest-modules
 	@$(install-packages) debug
 	+@SLOWDOWN='$(or $(SLOWDOWN),6)' KERNEL=graft-debug $(top)/tools/testing/run-groups $(T)

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Asking apt for packages. Source common.sh first.
+# Functions that query apt and download packages. Source common.sh first.
 
 command -v apt-get >/dev/null || die "this target needs Debian's apt-get"
 
@@ -17,7 +17,9 @@ as_root()
 	fi
 }
 
-# Package lists may be absent, or name versions that have left the archive.
+# with_fresh_lists COMMAND...
+# If the command fails, update apt's package lists and run it again. The lists may be
+# absent, or may name versions that have left the archive.
 with_fresh_lists()
 {
 	"$@" && return
@@ -28,6 +30,7 @@ with_fresh_lists()
 }
 
 # packages_for PURPOSE...
+# Print the packages that packages.txt lists for these purposes.
 packages_for()
 {
 	local purpose
@@ -40,7 +43,7 @@ packages_for()
 	done
 }
 
-# Everything that installing these packages would add or upgrade.
+# Print every package that installing these would add or upgrade.
 would_install()
 {
 	apt-get "${APT_OPTIONS[@]}" -s --no-install-recommends --no-upgrade install "$@" |

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Packages of a later Debian, for use on this one. Source common.sh and apt.sh first.
+# Functions that fetch the packages of a later Debian release and make their programs run
+# on this one. Source common.sh and apt.sh first.
 
 find_mirror()
 {
@@ -10,8 +11,8 @@ find_mirror()
 }
 
 # use_backports CODENAME DIR
-# From here on apt sees that release and its backports, on the host's mirror, and a
-# system with nothing installed. It keeps its lists in DIR and needs no root.
+# Point the functions of apt.sh at that release and its backports, on the host's mirror.
+# apt then assumes that nothing is installed, keeps its lists in DIR and needs no root.
 use_backports()
 {
 	local keyring=/usr/share/keyrings/debian-archive-keyring.gpg mirror suite
@@ -41,9 +42,9 @@ use_backports()
 }
 
 # use_own_libraries ROOT FINAL_ROOT
-# The programs under ROOT need a newer C library than the host's. Put a script in the
-# place of each that runs it with the loader and libraries that were unpacked beside it.
-# That needs neither root nor a namespace, as chroot would.
+# The programs under ROOT need a newer C library than the host's. Replace each with a
+# script that runs it with the loader and libraries that were unpacked beside it. Unlike
+# chroot, that needs neither root nor a namespace. ROOT will be renamed to FINAL_ROOT.
 use_own_libraries()
 {
 	local libraries=$2/usr/lib/x86_64-linux-gnu program magic

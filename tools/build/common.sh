@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# What every build script needs: paths, messages, locks.
+# Paths, messages and locking for all build scripts.
 
 set -euo pipefail
 
@@ -8,7 +8,7 @@ TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 # shellcheck disable=SC2034 # for the scripts that source this file
 readonly TOP TOOLS=$TOP/tools/build CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/rdma-cm
 
-# In kbuild's format, and on stderr: some scripts print a result on stdout.
+# Print a line in kbuild's format. It goes to stderr, since some scripts print a result on stdout.
 progress()
 {
 	printf '  %-7s %s\n' "$1" "${*:2}" >&2
@@ -20,7 +20,7 @@ die()
 	exit 1
 }
 
-# Create a folder and hold it against other builds until this script ends.
+# Create a folder and lock it against other builds until this script ends.
 lock_dir()
 {
 	local fd

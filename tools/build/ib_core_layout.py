@@ -4,7 +4,7 @@
 
 For "rdma resource show cm_id", ib_core reads three fields of an id at offsets
 that were compiled into it. Write those offsets, from its BTF, and its build
-id to a header. All are 0 if any is unknown.
+id to a header. If any of them cannot be found, all are written as 0.
 """
 
 import struct
@@ -126,7 +126,7 @@ def main() -> None:
     for macro, value in definitions(Path(kdir), Path(kroot), release).items():
         text += f"#define {macro} {value}\n"
 
-    # An untouched header keeps the build incremental.
+    # Leaving an identical header alone keeps the build incremental.
     header = Path(output)
     if not header.exists() or header.read_text() != text:
         header.parent.mkdir(parents=True, exist_ok=True)

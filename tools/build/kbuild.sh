@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Running kbuild without writing to the sources. Source common.sh first.
+# Functions that run kbuild without writing to the sources. Source common.sh first.
 
 # plain_path NAME PATH
+# Fail if the path has a character that kbuild cannot handle.
 plain_path()
 {
 	[[ $2 != *[[:space:]:%\#\$\'\"]* ]] ||
@@ -26,10 +27,11 @@ use_headers()
 	# shellcheck disable=SC2034 # for the caller
 	release=$(cut -d'"' -f2 "$kdir/include/generated/utsrelease.h")
 
-	# fetch-kernel leaves this link in headers that the host's compiler does not suit.
+	# fetch-kernel adds this link to headers that need a newer compiler than the host's.
 	[ ! -d "$kdir/.toolchain" ] || PATH=$(realpath "$kdir/.toolchain"):$PATH
 
-	# Debian's Makefile is one include, by a path that holds only once installed.
+	# Debian's Makefile only includes another, by a path that exists only if the package
+	# is installed. Find that other Makefile, and use it directly.
 	kmakefile=$kdir/Makefile
 	common=$(sed -n 's|^include /usr/src/\([^/]*/Makefile\)$|\1|p' "$kmakefile")
 	[ -n "$common" ] || return 0
@@ -68,7 +70,7 @@ kbuild()
 
 	shift
 	[[ ${MAKEFLAGS-} == *-j* ]] || options+=("-j$(nproc)")
-	# From Linux 6.13 Debian's Makefile also names its folder, again as installed.
+	# From Linux 6.13, Debian's Makefile also sets KBUILD_OUTPUT to its installed path.
 	! grep -q ^KBUILD_OUTPUT= "$kdir/Makefile" || options+=(KBUILD_OUTPUT="$kdir")
 	# BTF for our own modules is a convenience, not worth a failed build.
 	command -v pahole >/dev/null || options+=(CONFIG_DEBUG_INFO_BTF_MODULES=)

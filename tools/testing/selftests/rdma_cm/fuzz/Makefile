@@ -9,7 +9,7 @@ override CC := $(FUZZ_CC)
 include ../unit/host.mk
 
 override CPPFLAGS += -DTOP='"$(top)"'
-# With 32 bits of randomness, a PIE may be put where clang 14's ASan has its heap.
+# With vm.mmap_rnd_bits=32, a PIE may be loaded where clang 14's ASan has its heap.
 override LDFLAGS += -no-pie
 
 fuzzers		:= $(patsubst %.c,$(OUTPUT)/%,$(wildcard *_fuzz.c))
@@ -22,10 +22,10 @@ helpers		:= expect fake_host input kernel_message mad_model rules_text
 all: $(fuzzers)
 	@:
 
-# Only the product's branches guide the search, and not those of the checks.
+# Instrument only the product, so that the harnesses' own branches do not guide the fuzzer.
 $(core_objects) $(tool_objects) $(sdp_objects): override CFLAGS += -fsanitize=fuzzer-no-link
 
-$(fuzz_objects): $(OUTPUT)/obj/%.o: %.c $(groundwork)
+$(fuzz_objects): $(OUTPUT)/obj/%.o: %.c $(common_prereqs)
 	$(compile)
 
 $(archive): $(helpers:%=$(OUTPUT)/obj/lib/%.o) $(tap_object) $(tested_objects)

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Host programs that link the modules' own state tables, codecs and timer
-# arithmetic, and the port mapper's logic. Every *_test.c is a program that
-# prints TAP; lib/ is their shared code; shim/ stands in for the kernel headers
-# that do not compile on the host, and admin/ for what is around rdmacm.
-# search/ has the models of *_search_test.c.
+# The unit tests are host programs that link the modules' own state tables, codecs and
+# timer arithmetic, and the port mapper's logic. Every *_test.c is a program that prints TAP.
+#
+#   lib/      code that the tests share
+#   shim/     replacements for the kernel headers that do not compile on the host
+#   admin/    a fake kernel and a harness for rdmacm's code
+#   search/   the models that *_search_test.c explore
 
 include host.mk
 
@@ -15,8 +17,8 @@ search_tests := $(filter %_search_test,$(TEST_GEN_PROGS))
 
 test_objects := $(patsubst %.c,$(OUTPUT)/obj/%.o,$(wildcard *_test.c))
 
-# The searches have their own objects, of the tables too: they cannot afford
-# the sanitizers' checks of pointers. Those of array bounds remain.
+# The searches would be too slow with the sanitizers' pointer checks, so they link their own
+# build of the state tables without them. Array bounds are still checked.
 search_sources	:= $(addprefix $(core)/,ib_cm/codec.c $(filter %state.c,$(sources))) \
 		   $(top)/net/sdp/state.c \
 		   $(abspath ../lib/c/tap.c lib/expect.c $(wildcard search/*.c))
@@ -27,10 +29,10 @@ search_objects	:= $(patsubst $(top)/%.c,$(OUTPUT)/obj/fast/%.o,$(search_sources)
 all: $(TEST_GEN_PROGS)
 	@:
 
-$(test_objects): $(OUTPUT)/obj/%.o: %.c $(groundwork)
+$(test_objects): $(OUTPUT)/obj/%.o: %.c $(common_prereqs)
 	$(compile)
 
-$(search_objects): $(OUTPUT)/obj/fast/%.o: $(top)/%.c $(groundwork)
+$(search_objects): $(OUTPUT)/obj/fast/%.o: $(top)/%.c $(common_prereqs)
 	$(compile)
 
 $(search_tests) $(search_tests:$(OUTPUT)/%=$(OUTPUT)/obj/%.o) $(search_objects): \

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# What of the product compiles on the host, and how: for the unit tests and the
-# fuzzers. Whoever includes this has the target "all", and may add to CFLAGS.
+# The product's sources that compile on the host, and the rules that build them for the unit
+# tests and the fuzzers. The including Makefile defines the target "all", and may add to CFLAGS.
 
 unit	:= $(abspath $(dir $(lastword $(MAKEFILE_LIST))))
 top	:= $(abspath $(unit)/../../../../..)
@@ -9,29 +9,30 @@ core	:= $(top)/drivers/infiniband/core
 OUTPUT	?= $(top)/build/$(notdir $(CURDIR))
 KDIR	?= /lib/modules/$(shell uname -r)/build
 
-# Under $(core).
+# These paths are relative to $(core).
 sources	:= ib_cm/codec.c ib_cm/backoff.c ib_cm/rtt.c ib_cm/state.c \
 	   iw_cm/state.c iw_cm/mpa/frame.c iw_cm/mpa/state.c iw_cm/mpa/negotiate.c \
 	   rdma_cm/port_space.c rdma_cm/transport/ip_header.c rdma_cm/state.c
 
-# Under tools: all of the port mapper that makes no system call.
+# Relative to tools/: the parts of the port mapper that make no system call.
 mapper_sources := lib/lines.c lib/words.c \
 		  $(addprefix rdmapmd/,address.c central.c client.c config.c config_file.c \
 		    config_print.c datagram.c local.c mapper.c message.c registrant.c server.c table.c)
 
-# Under tools, and apart from the rest, since each tool has its own die().
+# Relative to tools/. These are linked separately, since each tool has its own die().
 preload_sources := sdp/rules.c
 admin_sources := $(addprefix rdmacm/,args.c fields.c netlink.c output.c proxy.c reply.c roce.c \
 		   settings.c timeout.c)
 
-# Under net/sdp.
+# Relative to net/sdp/.
 sdp_sources := credit.c message.c state.c
 
-# These are the kernel's own, so that no number or layout is retyped in a shim.
-borrowed := rdma/ib_cm.h rdma/ib_mad.h rdma/iba.h rdma/ibta_vol1_c12.h rdma/rdma_cm.h \
-	    rdma/rdma_cm_ib.h uapi/rdma/ib_user_mad.h uapi/rdma/rdma_user_cm.h
+# These headers are copied from the kernel, so that no number or layout is retyped in a shim.
+kernel_headers := \
+	rdma/ib_cm.h rdma/ib_mad.h rdma/iba.h rdma/ibta_vol1_c12.h rdma/rdma_cm.h \
+	rdma/rdma_cm_ib.h uapi/rdma/ib_user_mad.h uapi/rdma/rdma_user_cm.h
 
-# Debian keeps them in a second folder, which the Makefile of the first includes.
+# Debian keeps those headers in a second folder, whose Makefile the one in KDIR includes.
 common	:= $(shell sed -n 's|^include /usr/src/\([^/]*\)/Makefile$$|\1|p' $(KDIR)/Makefile)
 folders	:= $(KDIR) $(KDIR)/source $(if $(common),$(KDIR)/../$(common) /usr/src/$(common))
 kernel	:= $(patsubst %/rdma/iba.h,%,$(firstword $(wildcard $(folders:=/include/rdma/iba.h))))
@@ -39,7 +40,7 @@ kernel	:= $(patsubst %/rdma/iba.h,%,$(firstword $(wildcard $(folders:=/include/r
 CFLAGS	?= -O1 -g
 SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
 override CFLAGS += -std=gnu2x -Wall -Wextra -Werror $(SANITIZE)
-# As in the kernel.
+# The kernel is built with these options too.
 override CFLAGS += -funsigned-char -fno-strict-aliasing
 override CFLAGS += -Wno-unused-parameter -Wno-missing-field-initializers -Wno-sign-compare
 # For clang: the kernel's static_assert() needs no message.
@@ -50,7 +51,7 @@ override CPPFLAGS += -D_GNU_SOURCE -I$(top)/tools -I$(top)/tools/lib -I$(top)/in
 override CPPFLAGS += -isystem $(OUTPUT)/include -MD -MP
 override LDLIBS += -lmnl
 
-headers		:= $(addprefix $(OUTPUT)/include/,$(borrowed))
+headers		:= $(addprefix $(OUTPUT)/include/,$(kernel_headers))
 core_objects	:= $(patsubst %.c,$(OUTPUT)/obj/core/%.o,$(sources))
 mapper_objects	:= $(patsubst %.c,$(OUTPUT)/obj/tools/%.o,$(mapper_sources))
 sdp_objects	:= $(patsubst %.c,$(OUTPUT)/obj/sdp/%.o,$(sdp_sources))
@@ -63,11 +64,11 @@ lib_objects	:= $(patsubst $(unit)/%.c,$(OUTPUT)/obj/%.o,$(wildcard $(unit)/lib/*
 tap_object	:= $(OUTPUT)/obj/tap.o
 admin_harness	:= $(patsubst $(unit)/%.c,$(OUTPUT)/obj/%.o,$(wildcard $(unit)/admin/*.c))
 
-# For a program with the admin_harness; see admin/command.c.
+# A program that links admin_harness needs these; see admin/command.c.
 admin_libs := -Wl,--wrap=request_new,--wrap=next_line -ljson-c
 
-# What every object depends on.
-groundwork := $(headers) Makefile $(unit)/host.mk
+# Every object depends on these.
+common_prereqs := $(headers) Makefile $(unit)/host.mk
 
 ifneq ($(V),1)
 Q := @
@@ -82,26 +83,26 @@ endef
 .DEFAULT_GOAL := all
 .PHONY: FORCE
 
-# Compared by content: another KDIR's files may well be older than our objects.
+# Compare the headers by content: those of another KDIR may be older than our objects.
 $(headers): $(OUTPUT)/include/%: FORCE
 	$(if $(kernel),,$(error KDIR=$(KDIR) has no RDMA headers; set it to a kernel's headers))
 	@mkdir -p $(@D)
 	@cmp -s $(kernel)/$* $@ || cp $(kernel)/$* $@
 
 $(core_objects) $(sdp_objects): override CFLAGS += -std=gnu11
-$(core_objects): $(OUTPUT)/obj/core/%.o: $(core)/%.c $(groundwork)
+$(core_objects): $(OUTPUT)/obj/core/%.o: $(core)/%.c $(common_prereqs)
 	$(compile)
 
-$(tool_objects): $(OUTPUT)/obj/tools/%.o: $(top)/tools/%.c $(groundwork)
+$(tool_objects): $(OUTPUT)/obj/tools/%.o: $(top)/tools/%.c $(common_prereqs)
 	$(compile)
 
-$(sdp_objects): $(OUTPUT)/obj/sdp/%.o: $(top)/net/sdp/%.c $(groundwork)
+$(sdp_objects): $(OUTPUT)/obj/sdp/%.o: $(top)/net/sdp/%.c $(common_prereqs)
 	$(compile)
 
-$(tap_object): $(unit)/../lib/c/tap.c $(groundwork)
+$(tap_object): $(unit)/../lib/c/tap.c $(common_prereqs)
 	$(compile)
 
-$(lib_objects) $(admin_harness): $(OUTPUT)/obj/%.o: $(unit)/%.c $(groundwork)
+$(lib_objects) $(admin_harness): $(OUTPUT)/obj/%.o: $(unit)/%.c $(common_prereqs)
 	$(compile)
 
 -include $(patsubst %.o,%.d,$(core_objects) $(tool_objects) $(sdp_objects))
