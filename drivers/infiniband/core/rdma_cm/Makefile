@@ -15,6 +15,8 @@ rdma_cm-y += diag/diagnose.o diag/explain.o diag/failure.o diag/id_info.o diag/j
 	     diag/unusable.o
 rdma_cm-y += netlink/dump.o netlink/family.o netlink/genl.o netlink/policy.o netlink/portmap.o \
 	     netlink/route.o
+# netlink/family.c explains why the generated table of multicast groups is not used.
+CFLAGS_netlink/genl.o += -Wno-unused-const-variable
 rdma_cm-$(CONFIG_INFINIBAND_ADDR_TRANS_CONFIGFS) += configfs.o
 ifneq ($(KBUILD_EXTMOD),)
 rdma_cm-y += ../compat/listing.o
