@@ -25,6 +25,8 @@ KERNEL_ARGS = " ".join([
     # Each of these saves time under emulation.
     "mitigations=off acpi=noirq cryptomgr.notests",
     "initcall_blacklist=jent_mod_init",
+    # QEMU translates a program's code again for each address that it gets.
+    "norandmaps",
 ])
 # With erms or fsrm, memory is copied by instructions that are slow to emulate.
 CPU = "max,la57=off,erms=off,fsrm=off"
@@ -69,6 +71,13 @@ def _share(tag: str, path: Path, options: str = "") -> list[str]:
             f"security_model=none,multidevs=remap{options}"]
 
 
+def _host_tsc_khz() -> int | None:
+    """On x86, Linux derives BogoMIPS from the TSC: it is twice the MHz."""
+    found = re.search(r"^bogomips\s*: ([\d.]+)$",
+                      Path("/proc/cpuinfo").read_text(), re.M)
+    return round(float(found[1]) * 500) if found else None
+
+
 class Guest:
     def __init__(self, setup: Setup, job: Job, index: int, scratch: Path,
                  cables: list[socket.socket], guests: int) -> None:
@@ -96,11 +105,21 @@ class Guest:
                 pass_fds=[s.fileno() for s in (monitor, *cables)])
 
     def _clock_args(self) -> list[str]:
-        """The guest calibrates all of its timers by QEMU's clock."""
+        """Slow QEMU's clock, which drives the guest's timers."""
         if self.setup.slowdown == 1:
             return []
         return ["env", f"LD_PRELOAD={FAKETIME}",
                 f"FAKETIME=+0 x{1 / self.setup.slowdown}"]
+
+    def _tsc_args(self) -> str:
+        """An emulated CPU reads the host's TSC. A guest that is descheduled
+        while it calibrates that gets a clock that runs at the wrong speed, so
+        it is told the frequency."""
+        setup = self.setup
+        khz = _host_tsc_khz()
+        if setup.accel == "kvm" or setup.count_instructions or not khz:
+            return ""
+        return f" tsc_early_khz={khz * setup.slowdown}"
 
     def _job_script(self, job: Job) -> str:
         build = self.build
@@ -148,7 +167,7 @@ class Guest:
 
     def _machine_args(self, initrd: Path) -> list[str]:
         setup = self.setup
-        append = KERNEL_ARGS
+        append = KERNEL_ARGS + self._tsc_args()
         if setup.slab_debug:
             append += " " + SLAB_DEBUG_ARGS
         return ["-nodefaults", "-no-user-config", "-display", "none",
