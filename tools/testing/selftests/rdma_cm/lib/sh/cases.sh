@@ -42,7 +42,7 @@ supervise()
 	(
 		set +m
 		begin_scope $steps
-		trap 'run_deferred || exit 1' EXIT
+		trap leave_step EXIT
 		mkdir "$CASE_DIR"
 		"$@"
 	) </dev/null &>>"$step_log" &
@@ -51,11 +51,34 @@ supervise()
 
 	# Bash would announce each child that a signal ends.
 	{
-		eventually "$CASE_TIMEOUT" has_ended $step_pid || interrupt_step >>"$step_log"
+		wait_for_step || interrupt_step >>"$step_log"
 		kill -KILL -- -$step_pid || true
 		has_ended $step_pid && wait $step_pid || step_status=1
 	} 2>/dev/null
 	step_pid=
+}
+
+# The EXIT trap of a step: clean up, and wake wait_for_step.
+leave_step()
+{
+	local cleaned=1
+
+	run_deferred || cleaned=
+	echo "$steps" >&"$step_end_fd"
+	[ -n "$cleaned" ] || exit 1
+}
+
+# Returns false if the step outlasts its time limit. It sleeps on a pipe, since fast polling
+# takes a tenth of an emulated CPU. The slow poll finds a step that was killed.
+wait_for_step()
+{
+	local deadline=$((SECONDS + CASE_TIMEOUT)) ended=
+
+	until [ "$ended" = $steps ] || has_ended "$step_pid"; do
+		[ $SECONDS -le $deadline ] || return 1
+		read -r -t 1 -u "$step_end_fd" ended || true
+	done
+	eventually 10 has_ended "$step_pid"
 }
 
 interrupt_step()
@@ -146,6 +169,7 @@ begin_test()
 	trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: status $? from: $BASH_COMMAND" >&2' ERR
 	trap leave_test EXIT
 
+	exec {step_end_fd}<> <(:)
 	open_kernel_log
 	supervise load_modules
 	report_step "the loaded modules are $MODULES"

@@ -163,6 +163,8 @@ check_kernel_log()
 {
 	local log
 
+	# Most cases log nothing, and then there is no need to start dd.
+	read -r -t 0 -u "$kernel_log_fd" || return 0
 	log=$(read_kernel_log)
 	if [[ $log == *"dd: "*"Broken pipe"* ]]; then
 		echo "the kernel logged more than its buffer holds"

@@ -32,13 +32,15 @@ pause()
 
 # eventually SECONDS COMMAND...
 # Repeat a command until it succeeds. False if it never does.
+# The pauses grow from 50 ms to 250 ms, because in an emulator each attempt can cost as much
+# as 50 ms of CPU time.
 eventually()
 {
-	local deadline=$((SECONDS + $1))
+	local deadline=$((SECONDS + $1)) delays=(0.05 0.05 0.1 0.1 0.15 0.2 0.25) attempt=0
 
 	until "${@:2}"; do
 		[ "$SECONDS" -le "$deadline" ] || return 1
-		pause 0.05
+		pause "${delays[attempt++]-${delays[-1]}}"
 	done
 }
 
