@@ -6,6 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from locks import locked
+
 # Which of our modules each stack takes. Stock ones fill the rest.
 STACKS: dict[str, list[str]] = {
     "ours": ["ib_cm", "iw_cm", "rdma_cm", "rdma_ucm"],
@@ -53,9 +55,13 @@ class Build:
         stamp = root / "contents"
         contents = "".join(f"{path.resolve()} {path.stat().st_mtime_ns}\n"
                            for path in [self.stock, *added])
-        if stamp.exists() and stamp.read_text() == contents:
-            return root
+        with locked(self.dir / f"tree-{stack}.lock"):
+            if not stamp.exists() or stamp.read_text() != contents:
+                self._make_tree(root, added)
+                stamp.write_text(contents)
+        return root
 
+    def _make_tree(self, root: Path, added: list[Path]) -> None:
         shutil.rmtree(root, ignore_errors=True)
         tree = root / "lib/modules" / self.release
         (tree / "updates").mkdir(parents=True)
@@ -70,5 +76,3 @@ class Build:
         subprocess.run(["depmod", "-C", os.devnull, "-b", root, self.release],
                        executable=self.tools / "usr/bin/kmod", check=True,
                        env={"LD_LIBRARY_PATH": str(libraries)})
-        stamp.write_text(contents)
-        return root
