@@ -26,19 +26,19 @@ static int rcm_nl_put_sockaddr(struct sk_buff *skb, const union rcm_address *add
 	return ret ?: nla_put_u32(skb, port_type, rcm_address_port(address));
 }
 
-static int rcm_nl_put_id_addresses(struct sk_buff *skb, const struct rcm_id_info *who)
+static int rcm_nl_put_id_addresses(struct sk_buff *skb, const struct rcm_id_info *info)
 {
-	const union rcm_address *peer = &who->peer;
+	const union rcm_address *peer = &info->peer;
 	bool has_peer = peer->any.sa_family &&
 			(!rcm_address_is_zero(peer) || rcm_address_port(peer));
 
-	return rcm_nl_put_sockaddr(skb, &who->local, RDMA_CM_A_SOURCE, RDMA_CM_A_GID,
+	return rcm_nl_put_sockaddr(skb, &info->local, RDMA_CM_A_SOURCE, RDMA_CM_A_GID,
 				   RDMA_CM_A_SOURCE_PORT) ||
 	       (has_peer &&
 		rcm_nl_put_sockaddr(skb, peer, RDMA_CM_A_DESTINATION, RDMA_CM_A_DESTINATION_GID,
 				    RDMA_CM_A_DESTINATION_PORT)) ||
-	       (who->local.any.sa_family == AF_IB &&
-		rcm_nl_put_u64(skb, RDMA_CM_A_SERVICE_ID, be64_to_cpu(who->local.ib.sib_sid)));
+	       (info->local.any.sa_family == AF_IB &&
+		rcm_nl_put_u64(skb, RDMA_CM_A_SERVICE_ID, be64_to_cpu(info->local.ib.sib_sid)));
 }
 
 static int rcm_nl_put_nonzero(struct sk_buff *skb, int type, u32 value)
@@ -51,47 +51,48 @@ static int rcm_nl_put_flag_if(struct sk_buff *skb, int type, bool value)
 	return value ? nla_put_flag(skb, type) : 0;
 }
 
-static int rcm_nl_put_id_device(struct sk_buff *skb, const struct rcm_id_info *who)
+static int rcm_nl_put_id_device(struct sk_buff *skb, const struct rcm_id_info *info)
 {
-	return rcm_nl_put_nonzero(skb, RDMA_CM_A_IFINDEX, who->ifindex) ||
-	       (who->device[0] && nla_put_string(skb, RDMA_CM_A_DEVICE, who->device)) ||
-	       rcm_nl_put_nonzero(skb, RDMA_CM_A_PORT, who->port_num) ||
-	       rcm_nl_put_nonzero(skb, RDMA_CM_A_TRANSPORT, who->transport) ||
-	       rcm_nl_put_nonzero(skb, RDMA_CM_A_VERSION, who->roce_version);
+	return rcm_nl_put_nonzero(skb, RDMA_CM_A_IFINDEX, info->ifindex) ||
+	       (info->device[0] && nla_put_string(skb, RDMA_CM_A_DEVICE, info->device)) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_PORT, info->port_num) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_TRANSPORT, info->transport) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_VERSION, info->roce_version);
 }
 
-static int rcm_nl_put_id_state(struct sk_buff *skb, const struct rcm_id_info *who)
+static int rcm_nl_put_id_state(struct sk_buff *skb, const struct rcm_id_info *info)
 {
-	return nla_put_u32(skb, RDMA_CM_A_ID, who->serial) ||
-	       nla_put_string(skb, RDMA_CM_A_STATE, rcm_state_name(who->state)) ||
-	       rcm_nl_put_nonzero(skb, RDMA_CM_A_QP, who->qp_num) ||
-	       rcm_nl_put_nonzero(skb, RDMA_CM_A_RETRIES, who->repeats) ||
-	       rcm_nl_put_flag_if(skb, RDMA_CM_A_ACKNOWLEDGED, who->acknowledged) ||
-	       rcm_nl_put_nonzero(skb, RDMA_CM_A_BACKLOG, who->backlog) ||
-	       (who->has_waiting && nla_put_u32(skb, RDMA_CM_A_WAITING, who->waiting));
+	return nla_put_u32(skb, RDMA_CM_A_ID, info->serial) ||
+	       nla_put_string(skb, RDMA_CM_A_STATE, rcm_state_name(info->state)) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_QP, info->qp_num) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_RETRIES, info->repeats) ||
+	       rcm_nl_put_flag_if(skb, RDMA_CM_A_ACKNOWLEDGED, info->acknowledged) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_BACKLOG, info->backlog) ||
+	       (info->has_waiting && nla_put_u32(skb, RDMA_CM_A_WAITING, info->waiting));
 }
 
 /* Put the attributes of an id that do not depend on the reader's namespaces. */
-int rcm_nl_put_id_info(struct sk_buff *skb, const struct rcm_id_info *who)
+int rcm_nl_put_id_info(struct sk_buff *skb, const struct rcm_id_info *info)
 {
-	return rcm_nl_put_id_addresses(skb, who) || rcm_nl_put_id_device(skb, who) ||
-	       (who->serial && rcm_nl_put_id_state(skb, who)) ||
-	       (who->owner[0] && nla_put_string(skb, RDMA_CM_A_OWNER, who->owner)) ||
-	       rcm_nl_put_flag_if(skb, RDMA_CM_A_KERNEL, !who->pid && who->owner[0]) ||
-	       rcm_nl_put_nonzero(skb, RDMA_CM_A_PORT_SPACE, who->port_space) ||
-	       rcm_nl_put_flag_if(skb, RDMA_CM_A_PASSIVE, who->passive) ||
-	       rcm_nl_put_flag_if(skb, RDMA_CM_A_DATAGRAM, who->datagram);
+	return rcm_nl_put_id_addresses(skb, info) || rcm_nl_put_id_device(skb, info) ||
+	       (info->serial && rcm_nl_put_id_state(skb, info)) ||
+	       (info->owner[0] && nla_put_string(skb, RDMA_CM_A_OWNER, info->owner)) ||
+	       rcm_nl_put_flag_if(skb, RDMA_CM_A_KERNEL, !info->pid && info->owner[0]) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_PORT_SPACE, info->port_space) ||
+	       rcm_nl_put_flag_if(skb, RDMA_CM_A_PASSIVE, info->passive) ||
+	       rcm_nl_put_flag_if(skb, RDMA_CM_A_DATAGRAM, info->datagram);
 }
 
-int rcm_nl_put_failure(struct sk_buff *skb, const struct rcm_failure *what)
+int rcm_nl_put_failure(struct sk_buff *skb, const struct rcm_failure *failure)
 {
-	return nla_put_string(skb, RDMA_CM_A_REASON, cm_reason_name(what->reason)) ||
-	       nla_put_u32(skb, RDMA_CM_A_STEP, what->step) ||
-	       rcm_nl_put_flag_if(skb, RDMA_CM_A_REMOTE, what->remote) ||
-	       rcm_nl_put_nonzero(skb, RDMA_CM_A_ERROR, what->error) ||
-	       rcm_nl_put_nonzero(skb, RDMA_CM_A_REJECT_CODE, what->reject_code) ||
-	       rcm_nl_put_flag_if(skb, RDMA_CM_A_REJECT_HAS_DATA, what->with_data) ||
-	       (what->info_len && nla_put(skb, RDMA_CM_A_REJECT_INFO, what->info_len, what->info));
+	return nla_put_string(skb, RDMA_CM_A_REASON, cm_reason_name(failure->reason)) ||
+	       nla_put_u32(skb, RDMA_CM_A_STEP, failure->step) ||
+	       rcm_nl_put_flag_if(skb, RDMA_CM_A_REMOTE, failure->remote) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_ERROR, failure->error) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_REJECT_CODE, failure->reject_code) ||
+	       rcm_nl_put_flag_if(skb, RDMA_CM_A_REJECT_HAS_DATA, failure->with_data) ||
+	       (failure->info_len &&
+		nla_put(skb, RDMA_CM_A_REJECT_INFO, failure->info_len, failure->info));
 }
 
 /*
@@ -99,10 +100,10 @@ int rcm_nl_put_failure(struct sk_buff *skb, const struct rcm_failure *what)
  * namespace, the pid can be translated only while the process still exists.
  */
 static int rcm_nl_put_pid_uid(struct sk_buff *skb, struct netlink_callback *cb,
-			      const struct rcm_id_info *who)
+			      const struct rcm_id_info *info)
 {
 	struct user_namespace *users = sk_user_ns(NETLINK_CB(cb->skb).sk);
-	pid_t pid = who->pid;
+	pid_t pid = info->pid;
 
 	if (!pid)
 		return 0;
@@ -112,7 +113,7 @@ static int rcm_nl_put_pid_uid(struct sk_buff *skb, struct netlink_callback *cb,
 		rcu_read_unlock();
 	}
 	return rcm_nl_put_nonzero(skb, RDMA_CM_A_PID, pid) ||
-	       nla_put_u32(skb, RDMA_CM_A_UID, from_kuid_munged(users, who->uid));
+	       nla_put_u32(skb, RDMA_CM_A_UID, from_kuid_munged(users, info->uid));
 }
 
 /*
@@ -130,39 +131,38 @@ static bool rcm_nl_id_is_listed(struct rcm_id *id)
  * serial is 0 if that id is not to be listed.
  */
 static bool rcm_nl_next_id_info(struct rcm_namespace *ns, unsigned long *serial,
-				struct rcm_id_info *who)
+				struct rcm_id_info *info)
 {
 	struct rcm_id *id;
 
-	who->serial = 0;
+	info->serial = 0;
 	xa_lock_irq(&ns->ids);
 	id = xa_find(&ns->ids, serial, ULONG_MAX, XA_PRESENT);
 	if (id && rcm_nl_id_is_listed(id))
-		rcm_get_id_info(id, who);
+		rcm_get_id_info(id, info);
 	xa_unlock_irq(&ns->ids);
 	return id;
 }
 
 static int rcm_nl_fill_id(struct sk_buff *skb, struct netlink_callback *cb,
-			  const struct rcm_id_info *who)
+			  const struct rcm_id_info *info)
 {
 	void *header = rcm_nl_begin_record(skb, cb);
 
-	return rcm_nl_end_record(
-		skb, header,
-		!header || rcm_nl_put_id_info(skb, who) || rcm_nl_put_pid_uid(skb, cb, who) ||
-			rcm_nl_put_u64(skb, RDMA_CM_A_AGE, ktime_get() - who->since));
+	return rcm_nl_end_record(skb, header, !header || rcm_nl_put_id_info(skb, info) ||
+				 rcm_nl_put_pid_uid(skb, cb, info) ||
+				 rcm_nl_put_u64(skb, RDMA_CM_A_AGE, ktime_get() - info->since));
 }
 
 int rdma_cm_nl_id_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct rcm_namespace *ns = rcm_namespace(sock_net(skb->sk));
 	unsigned long serial = cb->args[0];
-	struct rcm_id_info who;
+	struct rcm_id_info info;
 	int ret = 0;
 
-	while (rcm_nl_next_id_info(ns, &serial, &who)) {
-		ret = who.serial ? rcm_nl_fill_id(skb, cb, &who) : 0;
+	while (rcm_nl_next_id_info(ns, &serial, &info)) {
+		ret = info.serial ? rcm_nl_fill_id(skb, cb, &info) : 0;
 		if (ret)
 			break;
 		cb->args[0] = ++serial;
@@ -222,6 +222,7 @@ int rdma_cm_nl_count_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb
 {
 	int ret = 0;
 
+	/* args[0] is the last reason that has been sent. Reason 0 is NONE, which is skipped. */
 	while (!ret && cb->args[0] + 1 < CM_REASONS) {
 		ret = rcm_nl_fill_count(skb, cb, cb->args[0] + 1);
 		cb->args[0] += !ret;
@@ -254,9 +255,12 @@ int rdma_cm_nl_setup_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb
 {
 	int ret = 0;
 
+	/* args[0] counts the histograms that have been sent: two for each transport. */
 	while (!ret && cb->args[0] < 2 * RDMA_CM_TRANSPORT_IWARP) {
-		ret = rcm_nl_fill_setup_times(
-			skb, cb, RDMA_CM_TRANSPORT_INFINIBAND + cb->args[0] / 2, cb->args[0] % 2);
+		u32 transport = RDMA_CM_TRANSPORT_INFINIBAND + cb->args[0] / 2;
+		bool passive = cb->args[0] % 2;
+
+		ret = rcm_nl_fill_setup_times(skb, cb, transport, passive);
 		cb->args[0] += !ret;
 	}
 	return rcm_nl_dump_status(skb, ret);

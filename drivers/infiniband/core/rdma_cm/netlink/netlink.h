@@ -38,8 +38,8 @@ static inline int rcm_nl_dump_status(struct sk_buff *skb, int status)
 
 /* dump.c; these return non-zero if the message has no room */
 int rcm_nl_put_gid(struct sk_buff *skb, const struct ib_gid_attr *entry);
-int rcm_nl_put_id_info(struct sk_buff *skb, const struct rcm_id_info *who);
-int rcm_nl_put_failure(struct sk_buff *skb, const struct rcm_failure *what);
+int rcm_nl_put_id_info(struct sk_buff *skb, const struct rcm_id_info *info);
+int rcm_nl_put_failure(struct sk_buff *skb, const struct rcm_failure *failure);
 
 /* portmap.c */
 extern struct notifier_block rcm_nl_outcome_watcher;

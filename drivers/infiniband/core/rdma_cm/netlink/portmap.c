@@ -27,14 +27,12 @@ static int rcm_nl_fill_mapping_outcome(struct sk_buff *skb, const struct iw_cm_o
 {
 	void *header = genlmsg_put(skb, 0, 0, &rcm_nl_family, 0, RDMA_CM_CMD_MAPPING_OUTCOME);
 
-	return rcm_nl_end_record(
-		skb, header,
-		!header ||
-			rcm_nl_put_endpoint(skb, RDMA_CM_A_DESTINATION, RDMA_CM_A_DESTINATION_PORT,
-					    outcome->asked) ||
-			rcm_nl_put_endpoint(skb, RDMA_CM_A_MAPPED, RDMA_CM_A_MAPPED_PORT,
-					    outcome->mapped) ||
-			nla_put_u32(skb, RDMA_CM_A_ERROR, -outcome->status));
+	return rcm_nl_end_record(skb, header, !header ||
+				 rcm_nl_put_endpoint(skb, RDMA_CM_A_DESTINATION,
+						     RDMA_CM_A_DESTINATION_PORT, outcome->asked) ||
+				 rcm_nl_put_endpoint(skb, RDMA_CM_A_MAPPED,
+						     RDMA_CM_A_MAPPED_PORT, outcome->mapped) ||
+				 nla_put_u32(skb, RDMA_CM_A_ERROR, -outcome->status));
 }
 
 static int rcm_nl_notify_mapping_outcome(struct notifier_block *nb, unsigned long unused,
