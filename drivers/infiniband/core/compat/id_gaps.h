@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The space that an id needs ahead of the state and the QP number that ib_core reads; see
+ * listing.h. No lock is kept there, so the sizes do not depend on the kernel's configuration.
+ */
 #ifndef CM_COMPAT_ID_GAPS_H
 #define CM_COMPAT_ID_GAPS_H
 
-/* What we keep in the gaps before the fields that ib_core reads; none of it is a lock. */
-#define CM_ID_FIRST_GAP		(11 * sizeof(void *) + 12)
-#define CM_ID_SECOND_GAP	(6 * sizeof(void *) + 88)
-#define CM_ID_THIRD_GAP		(2 * sizeof(void *) + 4)
+#include <rdma/ib_sa.h>
+
+#define CM_ID_FIRST_GAP		(sizeof(struct sa_path_rec) + 8)
+#define CM_ID_SECOND_GAP	(16 * sizeof(void *) + 8)
 
 #endif /* CM_COMPAT_ID_GAPS_H */

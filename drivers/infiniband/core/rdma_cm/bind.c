@@ -2,8 +2,9 @@
 /* Giving an id its local address: an interface, a device and a port. */
 #include <net/ipv6.h>
 
-#include "device.h"
+#include "core.h"
 #include "port.h"
+#include "route/resolver.h"
 
 /* The id does not have the address that it has failed to get. */
 static int rcm_bind_fail(struct rcm_id *id, enum cm_reason reason, int status,
@@ -12,26 +13,6 @@ static int rcm_bind_fail(struct rcm_id *id, enum cm_reason reason, int status,
 	return rcm_fail_ctx(id, reason, status,
 			    (struct rcm_failure_ctx){ .local = src,
 						      .ifindex = dev_addr->bound_dev_if });
-}
-
-static int rcm_bind_find_netdev(struct rcm_id *id, const union rcm_address *src,
-				struct rdma_dev_addr *dev_addr)
-{
-	int ret;
-
-	if (src->any.sa_family == AF_IB) {
-		dev_addr->dev_type = ARPHRD_INFINIBAND;
-		rdma_addr_set_sgid(dev_addr, (union ib_gid *)&src->ib.sib_addr);
-		ib_addr_set_pkey(dev_addr, ntohs(src->ib.sib_pkey));
-		return 0;
-	}
-	if (rcm_address_is_link_local(src)) {
-		dev_addr->bound_dev_if = src->v6.sin6_scope_id;
-		if (!dev_addr->bound_dev_if)
-			return rcm_bind_fail(id, CM_REASON_NO_SCOPE, -EINVAL, src, dev_addr);
-	}
-	ret = rdma_translate_ip(&src->any, dev_addr);
-	return ret ? rcm_bind_fail(id, CM_REASON_ADDRESS_NOT_LOCAL, ret, src, dev_addr) : 0;
 }
 
 static void rcm_set_default_afonly(struct rcm_id *id, sa_family_t family)
@@ -53,11 +34,12 @@ static int rcm_bind_to_device(struct rcm_id *id, union rcm_address *src,
 {
 	struct rdma_dev_addr dev_addr = { .net = rcm_net(id) };
 	struct rcm_source source;
+	enum cm_reason reason;
 	int ret;
 
-	ret = rcm_bind_find_netdev(id, src, &dev_addr);
+	ret = rcm_find_local_netdev(src, &dev_addr, &reason);
 	if (ret)
-		return ret;
+		return rcm_bind_fail(id, reason, ret, src, &dev_addr);
 	if (rcm_ps(id)->infiniband_only && dev_addr.dev_type != ARPHRD_INFINIBAND)
 		return rcm_bind_fail(id, CM_REASON_BAD_PORT_SPACE, -EINVAL, src, &dev_addr);
 	if (rcm_source_by_address(src, &dev_addr, rcm_options(id).node_type, &source))

@@ -5,7 +5,7 @@
  */
 #include <linux/configfs.h>
 
-#include "device.h"
+#include "core.h"
 
 struct port_dir {
 	struct config_group group;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The calls that make and end a connection, whatever its transport. */
-#include "cm_path/cm_path.h"
-#include "device.h"
+#include "cm_path/hooks.h"
+#include "core.h"
+#include "transport/transport.h"
 
 /* Without a QP of ours, the consumer names one of its own. */
 static void rcm_set_user_qp_num(struct rcm_id *id, const struct rdma_conn_param *param)
@@ -27,7 +28,7 @@ static int rcm_connect(struct rcm_id *id, struct rdma_conn_param *param,
 	/* A driver's connect can block for minutes, and removal would wait for each. */
 	if (rcm_device_closed_to(id->dev, id))
 		return rcm_fail(id, CM_REASON_DEVICE_REMOVED, -ENODEV);
-	if (id->transport == &rcm_iwarp_transport && rcm_cm_path_wanted(id))
+	if (!id->transport->has_cm_path && rcm_cm_path_in_use(id) && rcm_cm_path_wanted(id))
 		return rcm_fail(id, CM_REASON_NOT_ON_IWARP, -EOPNOTSUPP);
 	timeout_ms = rcm_timeout_prepare(id);
 	if (timeout_ms < 0)
@@ -126,8 +127,8 @@ int rdma_reject(struct rdma_cm_id *pub, const void *private_data, u8 private_dat
 	ret = id->transport->reject(id, conn, private_data, private_data_len, reason);
 	if (ret)
 		return ret;
-	if (id->transport != &rcm_ib_transport)
-		reason = id->transport == &rcm_sidr_transport ? IB_SIDR_REJECT : 0;
+	if (!id->transport->sends_reject_reason)
+		reason = id->transport->fixed_reject_code;
 	rcm_record_failure(id, CM_REASON_CONSUMER_REJECTED, reason, NULL);
 	rcm_step(id, RCM_REJECT);
 	return 0;
@@ -150,6 +151,6 @@ int rdma_notify(struct rdma_cm_id *pub, enum ib_event_type event)
 
 	if (!conn)
 		return rcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
-	return id->transport == &rcm_iwarp_transport ? 0 : ib_cm_notify(conn, event);
+	return id->transport->notify ? id->transport->notify(conn, event) : 0;
 }
 EXPORT_SYMBOL(rdma_notify);

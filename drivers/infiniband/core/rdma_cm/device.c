@@ -4,7 +4,8 @@
 #include <cm_common/rdma_cm_exports.h>
 #include <rdma/ib_cache.h>
 
-#include "device.h"
+#include "core.h"
+#include "route/route.h"
 #include "transport/transport.h"
 
 /* Changed under rcm_wildcards_lock, read under RCU. */
@@ -64,14 +65,6 @@ void rcm_device_put(struct rcm_device *dev)
 		complete(&dev->unused);
 }
 
-static const struct rcm_transport *rcm_transport_for(struct rcm_id *id, struct ib_device *ibdev,
-						     u32 port_num)
-{
-	if (rdma_cap_iw_cm(ibdev, port_num))
-		return &rcm_iwarp_transport;
-	return id->pub.qp_type == IB_QPT_UD ? &rcm_sidr_transport : &rcm_ib_transport;
-}
-
 /* Has removal begun to tell ids like this one? Without the device's lock, a hint. */
 bool rcm_device_closed_to(struct rcm_device *dev, struct rcm_id *id)
 {
@@ -105,7 +98,7 @@ int rcm_attach(struct rcm_id *id, struct rcm_source *source)
 		return rcm_fail(id, CM_REASON_DEVICE_REMOVED, -ENODEV);
 
 	id->dev = dev;
-	id->transport = rcm_transport_for(id, ibdev, port_num);
+	id->transport = rcm_transport_for(ibdev, port_num, id->pub.qp_type);
 	id->pub.port_num = source->port_num;
 	rcm_dev_addr(id)->transport = rdma_node_get_transport(ibdev->node_type);
 	rcm_dev_addr(id)->sgid_attr = source->gid;

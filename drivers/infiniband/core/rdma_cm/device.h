@@ -2,7 +2,7 @@
 #ifndef RDMA_CM_DEVICE_H
 #define RDMA_CM_DEVICE_H
 
-#include "route/sa_query.h"
+#include "route/sa_cache.h"
 
 /* An administrator's defaults for a port. Read and written without a lock. */
 struct rcm_port_defaults {
@@ -64,49 +64,5 @@ static inline struct rcm_device *rcm_device_next(struct rcm_device *previous)
 {
 	return rcm_device_next_marked(previous, XA_PRESENT);
 }
-
-/* source.c */
-void rcm_source_put(struct rcm_source *source);
-int rcm_source_find_entry(struct rcm_source *source, const union rcm_address *address,
-			  const struct rdma_dev_addr *dev_addr, enum ib_gid_type type);
-int rcm_source_by_address(const union rcm_address *address, const struct rdma_dev_addr *dev_addr,
-			  u8 node_type, struct rcm_source *source);
-u32 rcm_iwarp_port_for(struct ib_device *ibdev, struct net_device *ndev);
-bool rcm_may_use(struct rcm_id *id, struct ib_device *ibdev);
-int rcm_source_for_loopback(struct rcm_id *id, struct rcm_source *source);
-int rcm_source_for_gid(struct rcm_id *id, const struct sockaddr_ib *dst,
-		       struct rcm_source *source);
-void rcm_source_hold(struct rcm_source *source, struct rcm_device *dev, u32 port_num,
-		     const struct ib_gid_attr *gid);
-
-/* listen.c; the lock makes a change to the set of devices one step for listeners */
-extern struct mutex rcm_wildcards_lock;
-
-void rcm_wildcards_add_device(struct rcm_device *dev);
-void rcm_wildcards_follow_netdevs(void);
-void rcm_wildcards_take_device(struct rcm_device *dev, struct list_head *taken);
-void rcm_wildcards_destroy(struct list_head *taken);
-void rcm_wildcard_stop(struct rcm_id *listener);
-int rcm_offer_child(struct rcm_id *child, struct rcm_source *source, void *conn,
-		    struct rdma_cm_event *event);
-
-/* iwarp_wildcard.c */
-enum rcm_listen_need {
-	RCM_LISTEN_NEVER,
-	RCM_LISTEN_IF_FREE,	/* another namespace's device; a failure is no error */
-	RCM_LISTEN_ALWAYS,
-};
-
-enum rcm_listen_need rcm_iwarp_wildcard_need(struct net *net, struct ib_device *ibdev);
-bool rcm_iwarp_caller_can_listen(struct net *net, struct ib_device *ibdev);
-
-/* configfs.c */
-#if IS_ENABLED(CONFIG_INFINIBAND_ADDR_TRANS_CONFIGFS)
-int rcm_configfs_init(void);
-void rcm_configfs_exit(void);
-#else
-static inline int rcm_configfs_init(void) { return 0; }
-static inline void rcm_configfs_exit(void) { }
-#endif
 
 #endif /* RDMA_CM_DEVICE_H */

@@ -6,7 +6,10 @@
  *	if (rcm_begin_event(id))
  *		rcm_end_event(id, rcm_deliver_event(id, input, &event));
  */
-#include "id.h"
+#include "cm_path/hooks.h"
+#include "core.h"
+#include "multicast/hooks.h"
+#include "route/route.h"
 
 void rdma_lock_handler(struct rdma_cm_id *id)
 {
@@ -212,3 +215,45 @@ void rcm_event_work(struct work_struct *work)
 			rcm_end_event(id, rcm_deliver_next(id));
 	rcm_id_put(id);
 }
+
+/* Consumers log these; each is the event's name in words. */
+const char *__attribute_const__ rdma_event_msg(enum rdma_cm_event_type event)
+{
+	switch (event) {
+	case RDMA_CM_EVENT_ADDR_RESOLVED:
+		return "address resolved";
+	case RDMA_CM_EVENT_ADDR_ERROR:
+		return "address error";
+	case RDMA_CM_EVENT_ROUTE_RESOLVED:
+		return "route resolved";
+	case RDMA_CM_EVENT_ROUTE_ERROR:
+		return "route error";
+	case RDMA_CM_EVENT_CONNECT_REQUEST:
+		return "connect request";
+	case RDMA_CM_EVENT_CONNECT_RESPONSE:
+		return "connect response";
+	case RDMA_CM_EVENT_CONNECT_ERROR:
+		return "connect error";
+	case RDMA_CM_EVENT_UNREACHABLE:
+		return "unreachable";
+	case RDMA_CM_EVENT_REJECTED:
+		return "rejected";
+	case RDMA_CM_EVENT_ESTABLISHED:
+		return "established";
+	case RDMA_CM_EVENT_DISCONNECTED:
+		return "disconnected";
+	case RDMA_CM_EVENT_DEVICE_REMOVAL:
+		return "device removal";
+	case RDMA_CM_EVENT_MULTICAST_JOIN:
+		return "multicast join";
+	case RDMA_CM_EVENT_MULTICAST_ERROR:
+		return "multicast error";
+	case RDMA_CM_EVENT_ADDR_CHANGE:
+		return "address change";
+	case RDMA_CM_EVENT_TIMEWAIT_EXIT:
+		return "timewait exit";
+	default:
+		return "unknown event";
+	}
+}
+EXPORT_SYMBOL(rdma_event_msg);

@@ -6,9 +6,12 @@
 #include <compat/ib_core.h>
 #include <compat/kernel.h>
 
-#include "device.h"
-#include "diag/monitor.h"
+#include "cm_path/hooks.h"
+#include "core.h"
+#include "multicast/hooks.h"
+#include "namespace.h"
 #include "port.h"
+#include "route/route.h"
 #include "transport/transport.h"
 
 static struct kmem_cache *id_cache;
@@ -196,9 +199,11 @@ void rcm_id_destroy_closed(struct rcm_id *id)
 	rcm_timeout_free(id);
 	rcm_lookup_cancel(id);
 	rcm_path_query_end(id);
-	rcm_cm_path_free(id);
+	if (id->cm_path)
+		rcm_cm_path_free(id);
 	rcm_neigh_unwatch(id);
-	rcm_multicast_leave_all(id);
+	if (!hlist_empty(&id->groups))
+		rcm_multicast_leave_all(id);
 	rcm_wildcard_stop(id);
 	/* This waits for readers, which may follow the id to its device and iw_cm id. */
 	rdma_restrack_del(&id->res);

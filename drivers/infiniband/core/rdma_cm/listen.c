@@ -3,9 +3,9 @@
  * Listeners. One that is bound to a wildcard has no device. It listens through
  * an id of its own on each device that serves it, which consumers never see.
  */
-#include "device.h"
-#include "diag/monitor.h"
+#include "core.h"
 #include "port.h"
+#include "route/route.h"
 #include "transport/transport.h"
 
 /* Guards the list, and each listener's per_device. Nothing waits for a handler under it. */

@@ -3,9 +3,11 @@
 #include <cm_common/module.h>
 #include <compat/kernel.h>
 
+#include "core.h"
 #include "namespace.h"
 #include "netlink/netlink.h"
 #include "port.h"
+#include "route/route.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"

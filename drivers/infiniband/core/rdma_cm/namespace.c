@@ -2,8 +2,7 @@
 /* Network namespaces as they come and go, and the ids that are in them. */
 #include <net/netns/generic.h>
 
-#include "diag/journal.h"
-#include "diag/monitor.h"
+#include "namespace.h"
 
 static unsigned int namespace_id;
 /* By index. Read under RCU. */

@@ -10,31 +10,6 @@
 
 struct rcm_policy;
 
-#define RCM_SETUP_BOUNDS 16
-
-/* Set-up times. The last count is of those beyond all of rcm_setup_bounds_us. */
-struct rcm_histogram {
-	atomic64_t counts[RCM_SETUP_BOUNDS + 1];
-	atomic64_t sum_us;
-};
-
-/**
- * struct rcm_journal - the failures of one namespace
- * @lock: guards the rest, and the failure of each id. Interrupts are off, and no
- *	lock nests in it.
- * @entries: struct rcm_journal_entry, the latest first
- * @length: of @entries
- * @last_number: of the entry that was made last
- * @counts: by reason
- */
-struct rcm_journal {
-	spinlock_t lock;	/* see above */
-	struct list_head entries;
-	u32 length;
-	u64 last_number;
-	u64 counts[CM_REASONS];
-};
-
 /**
  * struct rcm_namespace - all that we keep for a network namespace
  * @net: constant
@@ -67,7 +42,6 @@ struct rcm_namespace {
 	struct work_struct monitor_work;
 };
 
-/* namespace.c */
 int rcm_namespaces_init(void);
 void rcm_namespaces_exit(void);
 struct rcm_namespace *rcm_namespace(const struct net *net);
@@ -75,10 +49,5 @@ struct rcm_namespace *rcm_namespace_of_tag(u64 tag);
 int rcm_namespace_enter(struct rcm_id *id);
 void rcm_namespace_leave(struct rcm_id *id);
 u64 rcm_tag(struct rcm_id *id);
-
-/* setup_time.c */
-extern const u32 rcm_setup_bounds_us[RCM_SETUP_BOUNDS];
-
-void rcm_count_setup(struct rcm_id *id);
 
 #endif /* RDMA_CM_NAMESPACE_H */

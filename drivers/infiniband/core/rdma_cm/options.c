@@ -3,7 +3,7 @@
 #include <compat/exports.h>
 #include <rdma/rdma_cm_roce.h>
 
-#include "id.h"
+#include "core.h"
 
 #define MAX_RNR_TIMER 31
 

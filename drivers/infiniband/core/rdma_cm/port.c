@@ -7,9 +7,9 @@
 #include <net/inet_hashtables.h>
 #include <net/netns/hash.h>
 
-#include "cm_path/proxy.h"
-#include "device.h"
+#include "cm_path/hooks.h"
 #include "port.h"
+#include "route/route.h"
 
 #define PORT_BUCKETS 8192
 /* How many ports to try for one that TCP does not use. */

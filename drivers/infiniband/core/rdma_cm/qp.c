@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The queue pair of an id, and the transitions that we make for the consumer. */
+#include "core.h"
 #include "transport/transport.h"
 
 static int rcm_init_qp_attr(struct rcm_id *id, void *conn, struct ib_qp_attr *attr, int *mask)

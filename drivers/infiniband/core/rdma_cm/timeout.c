@@ -2,6 +2,7 @@
 /* The connect timeout: an id's own, or else its namespace's. */
 #include <rdma/rdma_cm_timeout.h>
 
+#include "core.h"
 #include "namespace.h"
 #include "transport/transport.h"
 

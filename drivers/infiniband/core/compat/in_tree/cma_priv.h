@@ -12,9 +12,8 @@ struct rdma_id_private {
 	struct rdma_cm_id id;
 	u8 first_gap[CM_ID_FIRST_GAP];
 	u32 state;
-	u8 second_gap[CM_ID_SECOND_GAP];
+	u8 second_gap[CM_ID_SECOND_GAP] __aligned(sizeof(void *));
 	u32 qp_num;
-	u8 third_gap[CM_ID_THIRD_GAP];
 	struct rdma_restrack_entry res;
 };
 

@@ -8,7 +8,6 @@
 #include <rdma/ib_cm_path.h>
 #include <rdma/rdma_cm_path.h>
 
-#include "../route/roce_policy.h"
 #include "cm_path.h"
 
 static int rcm_cm_path_alloc(struct rcm_id *id)
@@ -21,7 +20,7 @@ static int rcm_cm_path_alloc(struct rcm_id *id)
 
 static int rcm_cm_path_prepare_option(struct rcm_id *id)
 {
-	if (id->transport == &rcm_iwarp_transport)
+	if (id->transport && !id->transport->has_cm_path)
 		return rcm_fail(id, CM_REASON_NOT_ON_IWARP, -EOPNOTSUPP);
 	if (id->pub.qp_type == IB_QPT_UD)
 		return rcm_fail(id, CM_REASON_BAD_QP_TYPE, -EINVAL);
@@ -115,21 +114,19 @@ int rdma_set_max_redirects(struct rdma_cm_id *pub, unsigned int count)
 }
 EXPORT_SYMBOL_GPL(rdma_set_max_redirects);
 
-/* The id's own setting, or else the administrator's rule. False if there is neither. */
+/* The id's own setting, or else the administrator's rule. Returns false if there is neither. */
 static bool rcm_find_cm_address(struct rcm_id *id, union rcm_address *address)
 {
-	const struct rcm_rule *rule;
+	struct rcm_prefix via;
 
 	if (id->cm_path && id->cm_path->overrides_rules) {
 		*address = id->cm_path->address;
 		return address->any.sa_family;
 	}
-	rcu_read_lock();
-	rule = rcm_policy_match(rcm_policy_rcu(rcm_net(id)), RCM_RULE_PROXY, rcm_dst(&id->pub));
-	if (rule)
-		rcm_address_from_ip(address, rule->via.family, &rule->via.address, 0);
-	rcu_read_unlock();
-	return rule;
+	if (!rcm_policy_find_proxy(rcm_net(id), rcm_dst(&id->pub), &via))
+		return false;
+	rcm_address_from_ip(address, via.family, &via.address, 0);
+	return true;
 }
 
 /* Are this id's CM messages meant for another host than its destination? */
@@ -170,8 +167,6 @@ int rcm_cm_path_connect(struct rcm_id *id, struct ib_cm_id *lower, struct ib_cm_
 	union rcm_address address;
 	int ret;
 
-	if (!id->cm_path && !rcm_cm_path_wanted(id))
-		return rcm_path_query_req_sent(id, req, ib_send_cm_req(lower, req));
 	mutex_lock(&id->call_lock);
 	ret = rcm_cm_path_alloc(id);
 	mutex_unlock(&id->call_lock);
@@ -190,15 +185,13 @@ int rcm_cm_path_connect(struct rcm_id *id, struct ib_cm_id *lower, struct ib_cm_
 		rcm_cm_path_set_route(cm_path, &cm_path->given_path, NULL);
 	else if (rcm_find_cm_address(id, &address))
 		return rcm_resolver_id_start(id, &address, RCM_RESOLVE_CM_PATH);
-	ret = rcm_cm_path_send_req(id, lower);
-	return cm_path->separate ? ret : rcm_path_query_req_sent(id, req, ret);
+	return cm_path->separate ? rcm_cm_path_send_req(id, lower) :
+				   rcm_ib_send_req(id, lower, req);
 }
 
 /* For an id that is being destroyed, while it still has its device. */
 void rcm_cm_path_free(struct rcm_id *id)
 {
-	if (!id->cm_path)
-		return;
 	rcm_resolver_id_destroy(id->cm_path);
 	rcm_cm_path_set_route(id->cm_path, NULL, NULL);
 	kfree(id->cm_path);

@@ -4,10 +4,16 @@
 #include <rdma/ib_cm_path.h>
 #include <rdma/rdma_cm_path.h>
 
-#include "../transport/transport.h"
-#include "proxy.h"
+#include "cm_path.h"
 
 #define PSN_MASK 0xffffff
+
+/* A listener's endpoints, or a child's CA GUID. Constant once the id points to it. */
+struct rcm_proxy {
+	__be64 ca_guid;
+	size_t count;
+	struct rdma_cm_endpoint endpoints[];
+};
 
 static bool rcm_endpoint_has_gid(const struct rdma_cm_endpoint *endpoint)
 {
@@ -77,7 +83,7 @@ int rdma_set_proxy_for(struct rdma_cm_id *pub, const struct rdma_cm_endpoint *en
 		return rcm_fail(id, CM_REASON_BAD_QP_TYPE, -EINVAL);
 
 	mutex_lock(&id->call_lock);
-	if (id->transport == &rcm_iwarp_transport)
+	if (id->transport && !id->transport->has_cm_path)
 		ret = rcm_fail(id, CM_REASON_NOT_ON_IWARP, -EOPNOTSUPP);
 	else
 		ret = rcm_check(id, RCM_CONFIGURE) ?:
@@ -104,7 +110,8 @@ int rdma_set_proxy_identity(struct rdma_cm_id *pub, const struct rdma_cm_identit
 		return rcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
 	mutex_lock(&id->call_lock);
 	ret = rcm_check(id, RCM_PREPARE_ANSWER);
-	if (!ret && (id->transport != &rcm_ib_transport || !ib_cm_is_for_other(rcm_conn(id))))
+	if (!ret && (!id->transport->has_cm_path || pub->qp_type == IB_QPT_UD ||
+		     !ib_cm_is_for_other(rcm_conn(id))))
 		ret = rcm_fail(id, CM_REASON_NOT_FOR_OTHER, -EINVAL);
 	ret = ret ?: rcm_proxy_install(id, rcm_proxy_alloc(identity->ca_guid, NULL, 0));
 	if (!ret)

@@ -35,9 +35,9 @@ int rdma_redirect(struct rdma_cm_id *pub, const struct rdma_cm_redirect *target)
 
 	if (ret)
 		return ret;
-	if (id->transport == &rcm_iwarp_transport)
+	if (!id->transport->has_cm_path)
 		return rcm_fail(id, CM_REASON_NOT_ON_IWARP, -EOPNOTSUPP);
-	if (id->transport != &rcm_ib_transport)
+	if (!id->transport->sends_reject_reason)
 		return rcm_fail(id, CM_REASON_BAD_QP_TYPE, -EINVAL);
 	if (target->lid >= be16_to_cpu(IB_MULTICAST_LID_BASE) ||
 	    memchr_inv(target->reserved, 0, sizeof(target->reserved)))

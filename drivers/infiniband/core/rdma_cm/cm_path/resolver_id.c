@@ -3,12 +3,11 @@
  * Finding a path for an id that is connecting. A second id, the scout, resolves
  * address and route as any consumer's would, and the first takes the result.
  */
-#include <cm_common/ib_cm_exports.h>
 #include <rdma/ib_cache.h>
 #include <rdma/rdma_cm_options.h>
 
-#include "../device.h"
 #include "../port.h"
+#include "../route/resolver.h"
 #include "cm_path.h"
 
 /* Longer than the IP stack's three probes for a neighbour. */
@@ -38,32 +37,28 @@ static int rcm_resolver_id_event(struct rdma_cm_id *resolver_id, struct rdma_cm_
 	return 0;
 }
 
-bool rcm_is_resolver_id(const struct rcm_id *id)
-{
-	return id->pub.event_handler == rcm_resolver_id_event;
-}
-
-/* Is @dst to be sought from the id's own address, and so on its interface? */
+/*
+ * Must @dst be resolved from the id's own address, and so on the id's interface? Not if the
+ * routing table leads to it through another port of the same device.
+ */
 static bool rcm_resolver_id_needs_own_address(struct rcm_id *id, const union rcm_address *dst)
 {
-	struct rdma_dev_addr dev_addr = { .net = rcm_net(id) };
-	union rcm_address src = *rcm_src(&id->pub);
-	struct rcm_source source;
+	struct rcm_resolver resolver;
 	bool other_device;
 
+	rcm_resolver_init(&resolver, rcm_net(id), rcm_src(&id->pub), dst);
 	if (rcm_address_is_link_local(dst) ||
-	    (!rdma_route_ip(&src.any, &dst->any, &dev_addr) &&
-	     dev_addr.bound_dev_if == rcm_dev_addr(id)->bound_dev_if))
+	    (!rcm_resolver_route(&resolver, false) &&
+	     resolver.dev_addr.bound_dev_if == rcm_dev_addr(id)->bound_dev_if))
 		return true;
 
-	/* With no route at all, forcing an interface would only put the failure off. */
-	dev_addr.bound_dev_if = 0;
-	rcm_address_make_zero(&src, dst->any.sa_family);
-	if (rdma_route_ip(&src.any, &dst->any, &dev_addr))
+	/* With no route at all, forcing an interface would only delay the failure. */
+	rcm_resolver_init(&resolver, rcm_net(id), NULL, dst);
+	if (rcm_resolver_route(&resolver, false))
 		return false;
-	rcm_source_by_address(&src, &dev_addr, 0, &source);
-	other_device = source.dev != id->dev;
-	rcm_source_put(&source);
+	rcm_resolver_find_port(&resolver);
+	other_device = resolver.source.dev != id->dev;
+	rcm_source_put(&resolver.source);
 	return other_device;
 }
 
@@ -115,6 +110,7 @@ int rcm_resolver_id_start(struct rcm_id *id, const union rcm_address *address, u
 		options.roce_policy = id->path.rec_type == SA_PATH_REC_TYPE_ROCE_V1 ?
 				      RDMA_ROCE_POLICY_V1 : RDMA_ROCE_POLICY_V2;
 	cm_path->resolver_id = to_rcm_id(resolver_id);
+	cm_path->resolver_id->is_resolver_id = true;
 	cm_path->resolver_id->options = options;
 	cm_path->target = target;
 	cm_path->resolver_status = -EINPROGRESS;

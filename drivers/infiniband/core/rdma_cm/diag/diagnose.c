@@ -4,12 +4,11 @@
  * missing neighbour or a silent peer, and each of those would send the
  * administrator to the wrong place.
  */
-#include <cm_common/ib_cm_exports.h>
 #include <linux/inetdevice.h>
 #include <rdma/ib_cache.h>
 
-#include "../device.h"
-#include "journal.h"
+#include "../route/resolver.h"
+#include "diag.h"
 
 static bool rcm_may_be_link_down(enum cm_reason reason)
 {
@@ -102,26 +101,29 @@ static bool rcm_port_awaits_sm(const struct rcm_source *source)
 	       (attr.state == IB_PORT_INIT || attr.state == IB_PORT_ARMED);
 }
 
-/* A failed lookup leaves nothing in the id, so find out once more how far it came. */
+/*
+ * Record the failure of an address resolution, and return @status. A failed lookup leaves
+ * nothing in the id, so resolve once more to learn which interface and port it concerns.
+ */
 int rcm_fail_to_resolve(struct rcm_id *id, enum cm_reason reason, int status,
 			const union rcm_address *dst)
 {
-	struct rdma_dev_addr dev_addr = *rcm_dev_addr(id);
-	union rcm_address src = *rcm_src(&id->pub);
-	struct rcm_source source = {};
-	struct rcm_failure_ctx ctx = { RDMA_CM_STEP_ADDRESS, &src, dst, &source };
+	struct rcm_resolver resolver;
+	struct rcm_source *source = &resolver.source;
+	struct rcm_failure_ctx ctx = { RDMA_CM_STEP_ADDRESS, &resolver.src, dst, source };
 
 	trace_cm_failure(id, reason, status);
-	if (!dev_addr.bound_dev_if && rcm_address_is_link_local(dst))
-		dev_addr.bound_dev_if = dst->v6.sin6_scope_id;
-	if (!rdma_route_ip(&src.any, &dst->any, &dev_addr))
-		rcm_source_by_address(&src, &dev_addr, 0, &source);
-	ctx.ifindex = dev_addr.bound_dev_if;
-	if (!source.dev && !id->dev)
+	rcm_resolver_init_for_id(&resolver, id, dst);
+	/* Name the port even if the id may not use that kind of device. */
+	resolver.node_type = 0;
+	if (!rcm_resolver_route(&resolver, false))
+		rcm_resolver_find_port(&resolver);
+	ctx.ifindex = resolver.dev_addr.bound_dev_if;
+	if (!source->dev && !id->dev)
 		ctx.ifindex = rcm_find_down_netdev_for(rcm_net(id), dst) ?: ctx.ifindex;
-	if (reason == CM_REASON_NO_NEIGHBOUR && rcm_port_awaits_sm(&source))
+	if (reason == CM_REASON_NO_NEIGHBOUR && rcm_port_awaits_sm(source))
 		reason = CM_REASON_SA_UNKNOWN;
 	rcm_record_failure(id, reason, status, &ctx);
-	rcm_source_put(&source);
+	rcm_source_put(source);
 	return status;
 }

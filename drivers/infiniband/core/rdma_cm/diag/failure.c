@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The failure that an id keeps for its consumer, and its way into the journal. */
 #include <cm_common/rdma_cm_exports.h>
+#include <net/inet_sock.h>
+#include <rdma/ib_cache.h>
 #include <rdma/rdma_cm_failure.h>
 
 #include "../device.h"
-#include "journal.h"
+#include "../transport/ip_header.h"
+#include "diag.h"
 
 /* Stands in for one that there was no memory to keep. */
 static struct rcm_failure no_memory = { .reason = CM_REASON_NO_MEMORY, .error = ENOMEM };
@@ -188,3 +191,112 @@ void rdma_note_request_held(struct rdma_cm_id *child)
 	rcm_journal_write(rcm_namespace(rcm_net(id)), &failure, &id_info);
 }
 EXPORT_SYMBOL_GPL(rdma_note_request_held);
+
+/* A service outside our port spaces has no such header, and its private data is never shown. */
+static bool rcm_refusal_ip_header(const struct cm_refusal *refusal, struct rcm_ip_header *header)
+{
+	const struct rcm_port_space *ps = rcm_port_space(refusal->service_id >> 16);
+
+	return ps->number && !rcm_ip_header_decode(ps->ip_header, refusal->private_data, header) &&
+	       header->ip_version;
+}
+
+static void rcm_refusal_addresses(const struct cm_refusal *refusal, struct rcm_id_info *id_info)
+{
+	struct rcm_ip_header header;
+
+	if (!rcm_refusal_ip_header(refusal, &header)) {
+		id_info->local.ib.sib_family = AF_IB;
+		id_info->local.ib.sib_sid = cpu_to_be64(refusal->service_id);
+		id_info->local.ib.sib_sid_mask = cpu_to_be64(U64_MAX);
+		if (refusal->gid)
+			memcpy(&id_info->local.ib.sib_addr, &refusal->gid->gid,
+			       sizeof(union ib_gid));
+		return;
+	}
+	id_info->port_space = refusal->service_id >> 16;
+	rcm_addresses_from_header(&id_info->local, &id_info->peer, &header, refusal->service_id);
+}
+
+/* It belongs to @net, or else to the namespace of its interface, or else of its device. */
+void rcm_journal_refusal(struct net *net, const struct cm_refusal *refusal)
+{
+	struct rcm_failure failure = rcm_make_failure(refusal->reason, 0, RDMA_CM_STEP_ACCEPT);
+	struct rcm_id_info id_info = { .passive = true };
+	struct net_device *ndev = NULL;
+
+	rcm_refusal_addresses(refusal, &id_info);
+	rcm_id_info_set_port(&id_info, refusal->device, refusal->port_num, refusal->gid);
+
+	rcu_read_lock();
+	if (refusal->gid)
+		ndev = rdma_read_gid_attr_ndev_rcu(refusal->gid);
+	if (!IS_ERR_OR_NULL(ndev)) {
+		net = net ?: dev_net(ndev);
+		id_info.ifindex = ndev->ifindex;
+	}
+	net = maybe_get_net(net ?: read_pnet(&refusal->device->coredev.rdma_net));
+	rcu_read_unlock();
+	if (!net)
+		return;
+	rcm_journal_write(rcm_namespace(net), &failure, &id_info);
+	put_net(net);
+}
+
+/**
+ * rdma_note_socket_failure - put a socket's failure where "rdmacm why" finds it
+ * @sk: a socket that holds its namespace; it need not have an id yet, or any more
+ * @ps: the port space of its ids, which must be one for sockets
+ * @accepted: it is the passive side
+ * @reason: why it failed
+ * @status: a negative errno, or 0
+ *
+ * Context: any.
+ */
+void rdma_note_socket_failure(const struct sock *sk, enum rdma_ucm_port_space ps, bool accepted,
+			      enum cm_reason reason, int status)
+{
+	struct rcm_id_info id_info = { .uid = sk->sk_uid, .port_space = ps, .passive = accepted };
+	struct rcm_failure failure = rcm_make_failure(reason, status, RDMA_CM_STEP_CONNECTED);
+	const void *local = &sk->sk_rcv_saddr, *peer = &sk->sk_daddr;
+
+#if IS_ENABLED(CONFIG_IPV6)
+	if (sk->sk_family == AF_INET6) {
+		local = &sk->sk_v6_rcv_saddr;
+		peer = &sk->sk_v6_daddr;
+	}
+#endif
+	rcm_address_from_ip(&id_info.local, sk->sk_family, local, sk->sk_num);
+	rcm_address_from_ip(&id_info.peer, sk->sk_family, peer, ntohs(sk->sk_dport));
+	if (sk->sk_state == TCP_LISTEN)
+		failure.step = RDMA_CM_STEP_LISTEN;
+	else if (sk->sk_state == TCP_SYN_RECV)
+		failure.step = RDMA_CM_STEP_ACCEPT;
+	else if (sk->sk_state == TCP_SYN_SENT)
+		failure.step = RDMA_CM_STEP_CONNECT;
+	strscpy(id_info.owner, rcm_port_space(ps)->socket_owner ?: "", sizeof(id_info.owner));
+	rcm_journal_write(rcm_namespace(sock_net(sk)), &failure, &id_info);
+}
+EXPORT_SYMBOL_GPL(rdma_note_socket_failure);
+
+/* @id has begun to listen. That succeeds, so only the journal learns of these ports. */
+void rcm_journal_unusable_ports(struct rcm_id *id)
+{
+	struct rcm_id *listener = id->parent ?: id;
+	struct ib_device *ibdev = id->pub.device;
+	struct rcm_id_info id_info;
+	struct rcm_failure failure;
+	unsigned int num;
+	int error;
+
+	rdma_for_each_port(ibdev, num) {
+		error = ib_cm_port_error(ibdev, num);
+		if (!error || (id->pub.port_num && id->pub.port_num != num))
+			continue;
+		trace_cm_failure(listener, CM_REASON_NO_QP1, error);
+		failure = rcm_make_failure(CM_REASON_NO_QP1, error, RDMA_CM_STEP_LISTEN);
+		rcm_get_id_info(listener, &id_info);
+		rcm_id_info_set_port(&id_info, ibdev, num, NULL);
+		rcm_journal_write(rcm_namespace(rcm_net(listener)), &failure, &id_info);
+	}
+}

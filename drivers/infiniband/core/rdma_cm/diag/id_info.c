@@ -7,9 +7,8 @@
 #include <cm_common/rdma_cm_exports.h>
 #include <linux/cred.h>
 
-#include "../cm_path/cm_path.h"
 #include "../transport/transport.h"
-#include "id_info.h"
+#include "diag.h"
 
 enum rdma_cm_transport rcm_transport_of(const struct ib_device *ibdev, u32 port_num)
 {
@@ -75,8 +74,8 @@ static void rcm_id_info_connection(struct rcm_id *id, struct rcm_id_info *id_inf
 	    READ_ONCE(id->pub.route.num_pri_alt_paths))
 		id_info->roce_version = type == SA_PATH_REC_TYPE_ROCE_V2 ?
 					 RDMA_CM_ROCE_VERSION_V2 : RDMA_CM_ROCE_VERSION_V1;
-	if (conn && id->transport != &rcm_iwarp_transport)
-		id_info->repeats = ib_cm_repeats(conn, &id_info->acknowledged);
+	if (conn && id->transport->get_retransmits)
+		id_info->repeats = id->transport->get_retransmits(conn, &id_info->acknowledged);
 }
 
 /* In any context, for an id that still has its owner, its device and its lower id. */
@@ -94,7 +93,7 @@ void rcm_get_id_info(struct rcm_id *id, struct rcm_id_info *id_info)
 	id_info->passive = id->passive;
 	id_info->datagram = id->pub.qp_type == IB_QPT_UD;
 	/* A scout works for the owner of its id, which outlives it. */
-	rcm_id_info_owner(rcm_is_resolver_id(id) ? id->pub.context : id, id_info);
+	rcm_id_info_owner(id->is_resolver_id ? id->pub.context : id, id_info);
 	if (ibdev)
 		rcm_id_info_set_port(id_info, ibdev, id->pub.port_num, NULL);
 	if (id_info->state == RCM_LISTENING)

@@ -3,8 +3,7 @@
  * A namespace's latest failures, which outlive their ids. A failure that repeats
  * takes one entry, so a client that tries for ever pushes no other out.
  */
-#include "journal.h"
-#include "monitor.h"
+#include "diag.h"
 
 #define QUOTA_ENTRIES 48
 

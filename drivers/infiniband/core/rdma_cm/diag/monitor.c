@@ -5,7 +5,7 @@
  */
 #include "../netlink/netlink.h"
 #include "../transport/transport.h"
-#include "monitor.h"
+#include "diag.h"
 
 #define MAX_QUEUED	4096
 #define NOTIFICATION_SIZE	640
@@ -130,15 +130,10 @@ void rcm_monitor_state(struct rcm_id *id)
 void rcm_monitor_request(struct rcm_id *child)
 {
 	struct rcm_namespace *ns = rcm_namespace(rcm_net(child));
-	struct rcm_message request = { "req" };
+	struct rcm_message request = { child->transport->request_name };
 
-	if (!rcm_is_monitored(ns))
-		return;
-	if (child->transport == &rcm_iwarp_transport)
-		request.kind = "request";
-	else if (child->transport == &rcm_sidr_transport)
-		request.kind = "sidr_req";
-	rcm_monitor_message(ns, child->serial, child, &request);
+	if (rcm_is_monitored(ns))
+		rcm_monitor_message(ns, child->serial, child, &request);
 }
 
 void rcm_monitor_failure(struct rcm_namespace *ns, const struct rcm_failure *failure,

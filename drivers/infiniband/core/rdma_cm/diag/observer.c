@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What ib_cm and iw_cm tell us, by an id's tag. That id may be gone, and its namespace too. */
-#include "journal.h"
-#include "monitor.h"
+#include "diag.h"
 
 static void rcm_observe_count(u64 tag, enum cm_reason reason)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How long connections take, from the connect or the request until they are established. */
-#include "id_info.h"
+#include "diag.h"
 
 const u32 rcm_setup_bounds_us[RCM_SETUP_BOUNDS] = {
 	100, 250, 500, 1000, 2500, 5000, 10000, 25000, 50000, 100000, 250000, 500000,

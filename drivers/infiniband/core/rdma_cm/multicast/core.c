@@ -5,7 +5,6 @@
 #include <rdma/gid_table.h>
 #include <rdma/ib_cache.h>
 
-#include "../device.h"
 #include "../transport/transport.h"
 #include "multicast.h"
 
@@ -35,7 +34,7 @@ static int rcm_multicast_join(struct rcm_id *id, struct rcm_multicast *group, u8
 	/* We would have to attach a QP of ours, and detach it again. */
 	if (pub->qp_type != IB_QPT_UD || pub->qp)
 		return rcm_multicast_fail(id, CM_REASON_BAD_QP_TYPE, -EINVAL);
-	if (rdma_protocol_iwarp(pub->device, pub->port_num))
+	if (!id->transport->has_multicast)
 		return rcm_multicast_fail(id, CM_REASON_BAD_GROUP, -CM_ABI_NOT_IMPLEMENTED);
 	ret = rdma_protocol_roce(pub->device, pub->port_num) ?
 	      rcm_multicast_join_roce(group, join_state) : rcm_multicast_join_ib(group, join_state);

@@ -2,7 +2,7 @@
 /* Multicast groups on InfiniBand, which the subnet administrator grants. */
 #include <net/ip.h>
 
-#include "../transport/transport.h"
+#include "../transport/ib.h"
 #include "multicast.h"
 
 /* An IPoIB hardware address has its GID behind the queue pair number. */

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef RDMA_CM_GROUP_H
-#define RDMA_CM_GROUP_H
+#ifndef RDMA_CM_MULTICAST_H
+#define RDMA_CM_MULTICAST_H
 
-#include "../id.h"
+#include "../route/route.h"
+#include "hooks.h"
 
 /**
  * struct rcm_multicast - one join of a multicast group
@@ -33,14 +34,14 @@ struct rcm_multicast {
 	int igmp_ifindex;
 };
 
-/* multicast.c */
+/* core.c */
 void rcm_multicast_queue_event(struct rcm_multicast *group, int status,
 			       const struct ib_sa_mcmember_rec *record);
 
-/* multicast_ib.c */
+/* ib.c */
 int rcm_multicast_join_ib(struct rcm_multicast *group, u8 join_state);
 
-/* multicast_roce.c */
+/* roce.c */
 int rcm_multicast_join_roce(struct rcm_multicast *group, u8 join_state);
 void rcm_multicast_leave_roce(struct rcm_multicast *group);
 
@@ -49,4 +50,4 @@ static inline int rcm_multicast_fail(struct rcm_id *id, enum cm_reason reason, i
 	return rcm_fail_ctx(id, reason, status, (struct rcm_failure_ctx){ RDMA_CM_STEP_MULTICAST });
 }
 
-#endif /* RDMA_CM_GROUP_H */
+#endif /* RDMA_CM_MULTICAST_H */

@@ -4,7 +4,7 @@
 #include <linux/rtnetlink.h>
 
 #include "../route/roce_policy.h"
-#include "../transport/transport.h"
+#include "../transport/ib.h"
 #include "multicast.h"
 
 #define SEND_ONLY BIT(SENDONLY_FULLMEMBER_JOIN)

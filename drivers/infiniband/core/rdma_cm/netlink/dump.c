@@ -6,7 +6,7 @@
 #include <rdma/gid_table.h>
 #include <rdma/ib_cache.h>
 
-#include "../diag/journal.h"
+#include "../diag/diag.h"
 #include "../namespace.h"
 #include "netlink.h"
 
@@ -326,4 +326,23 @@ int rdma_cm_nl_gid_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 			return rcm_nl_dump_status(skb, ret);
 		*done = cursor;
 	}
+}
+
+/* The ports on which ib_cm has no QP 1. They may look active, but no request arrives there. */
+static int rcm_nl_put_unusable_port(struct sk_buff *skb, struct netlink_callback *cb,
+				    struct rcm_device *dev, u32 num)
+{
+	int error = ib_cm_port_error(dev->ibdev, num);
+	void *header;
+
+	if (!error)
+		return 0;
+	header = rcm_nl_begin_record(skb, cb);
+	return rcm_nl_end_record(skb, header, !header || rcm_nl_put_port(skb, dev->ibdev, num) ||
+				 nla_put_u32(skb, RDMA_CM_A_ERROR, -error));
+}
+
+int rdma_cm_nl_unusable_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return rcm_nl_dump_ports(skb, cb, rcm_nl_put_unusable_port);
 }

@@ -1,183 +1,174 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Showing the route, port and GID entry that a connection would use. */
-#include <cm_common/ib_cm_exports.h>
-
+/*
+ * "rdmacm route": the route, port and GID entry that a connection would use. It takes the steps
+ * of rdma_resolve_addr() through the same resolver, but sends nothing and creates no id.
+ */
+#include "../route/resolver.h"
+#include "../transport/transport.h"
 #include "netlink.h"
 
-/* An address resolution that sends nothing and belongs to no id. */
-struct trial {
-	union rcm_address src;
-	union rcm_address dst;
-	struct rdma_dev_addr dev_addr;
-	struct rcm_roce_decision decision;
-	struct rcm_source source;
+/**
+ * struct rcm_nl_route - one request, on its handler's stack
+ * @resolver: the request, and the result
+ * @proxy: where a rule sends the CM messages; of no family if there is no such rule
+ * @routed: the IP route was found
+ * @ns: how long the route, the port and the GID took; for a running step, when it began
+ * @steps: how many of those have begun
+ */
+struct rcm_nl_route {
+	struct rcm_resolver resolver;
 	struct rcm_prefix proxy;
 	bool routed;
-	/* How long the route, the device and the GID took, for as many steps as were begun. */
 	u64 ns[3];
 	u32 steps;
 };
 
-static void *ip_of(union rcm_address *address)
+static int rcm_nl_put_ip(struct sk_buff *skb, int type, const union rcm_address *address)
 {
-	return address->any.sa_family == AF_INET ? (void *)&address->v4.sin_addr :
-						   (void *)&address->v6.sin6_addr;
+	if (address->any.sa_family == AF_INET)
+		return nla_put_in_addr(skb, type, address->v4.sin_addr.s_addr);
+	return nla_put_in6_addr(skb, type, &address->v6.sin6_addr);
 }
 
-static int ip_size(const union rcm_address *address)
-{
-	return address->any.sa_family == AF_INET ? sizeof(struct in_addr) : sizeof(struct in6_addr);
-}
-
-static int read_request(struct genl_info *info, struct trial *trial)
+static int rcm_nl_route_parse(struct genl_info *info, struct rcm_resolver *resolver)
 {
 	struct nlattr *src = info->attrs[RDMA_CM_A_SOURCE];
 	struct nlattr *dst = info->attrs[RDMA_CM_A_DESTINATION];
+	union rcm_address destination;
+	sa_family_t family;
 
 	if (GENL_REQ_ATTR_CHECK(info, RDMA_CM_A_DESTINATION))
 		return -EINVAL;
-	trial->dst.any.sa_family = rcm_nl_family_of(dst, info->extack);
-	trial->src.any.sa_family = trial->dst.any.sa_family;
-	if (!trial->dst.any.sa_family)
+	family = rcm_nl_family_of(dst, info->extack);
+	if (!family)
 		return -EINVAL;
 	if (src && nla_len(src) != nla_len(dst)) {
 		NL_SET_ERR_MSG_ATTR(info->extack, src, "not of the destination's family");
 		return -EINVAL;
 	}
-	memcpy(ip_of(&trial->dst), nla_data(dst), nla_len(dst));
+	rcm_address_from_ip(&destination, family, nla_data(dst), 0);
+	rcm_resolver_init(resolver, genl_info_net(info), NULL, &destination);
 	if (src)
-		memcpy(ip_of(&trial->src), nla_data(src), nla_len(src));
-
-	trial->dev_addr.net = genl_info_net(info);
+		rcm_address_from_ip(&resolver->src, family, nla_data(src), 0);
 	if (info->attrs[RDMA_CM_A_IFINDEX])
-		trial->dev_addr.bound_dev_if = nla_get_u32(info->attrs[RDMA_CM_A_IFINDEX]);
-	trial->decision = (struct rcm_roce_decision) { &trial->src, &trial->dst, &trial->dev_addr };
+		resolver->dev_addr.bound_dev_if = nla_get_u32(info->attrs[RDMA_CM_A_IFINDEX]);
+	if (family == AF_INET6)
+		resolver->src.v6.sin6_scope_id = resolver->dev_addr.bound_dev_if;
 	if (info->attrs[RDMA_CM_A_POLICY])
-		trial->decision.policy = nla_get_u32(info->attrs[RDMA_CM_A_POLICY]);
+		resolver->roce.policy = nla_get_u32(info->attrs[RDMA_CM_A_POLICY]);
 	return 0;
 }
 
-static void find_proxy(struct trial *trial)
+static void rcm_nl_route_end_step(struct rcm_nl_route *route)
 {
-	const struct rcm_rule *rule;
-
-	rcu_read_lock();
-	rule = rcm_policy_match(rcm_policy_rcu(trial->dev_addr.net), RCM_RULE_PROXY, &trial->dst);
-	if (rule)
-		trial->proxy = rule->via;
-	rcu_read_unlock();
+	route->ns[route->steps - 1] = ktime_get_ns() - route->ns[route->steps - 1];
 }
 
-static void end_step(struct trial *trial)
+static void rcm_nl_route_begin_step(struct rcm_nl_route *route)
 {
-	trial->ns[trial->steps - 1] = ktime_get_ns() - trial->ns[trial->steps - 1];
+	if (route->steps)
+		rcm_nl_route_end_step(route);
+	route->ns[route->steps++] = ktime_get_ns();
 }
 
-static void begin_step(struct trial *trial)
+static int rcm_nl_route_resolve(struct rcm_nl_route *route)
 {
-	if (trial->steps)
-		end_step(trial);
-	trial->ns[trial->steps++] = ktime_get_ns();
+	struct rcm_resolver *resolver = &route->resolver;
+	struct rcm_source *source = &resolver->source;
+	int ret = 0;
+
+	rcm_nl_route_begin_step(route);
+	rcm_policy_find_proxy(resolver->dev_addr.net, &resolver->dst, &route->proxy);
+	if (!resolver->dev_addr.bound_dev_if && rcm_address_is_link_local(&resolver->dst)) {
+		resolver->reason = CM_REASON_NO_SCOPE;
+		return -EINVAL;
+	}
+	if (!rcm_address_is_zero(&resolver->src))
+		ret = rcm_find_local_netdev(&resolver->src, &resolver->dev_addr, &resolver->reason);
+	ret = ret ?: rcm_resolver_route(resolver, false);
+	if (ret)
+		return ret;
+	route->routed = true;
+
+	rcm_nl_route_begin_step(route);
+	ret = rcm_resolver_find_port(resolver);
+	if (ret)
+		return ret;
+	if (route->proxy.family &&
+	    !rcm_transport_for(source->dev->ibdev, source->port_num, IB_QPT_RC)->has_cm_path) {
+		resolver->reason = CM_REASON_NOT_ON_IWARP;
+		return -EOPNOTSUPP;
+	}
+
+	rcm_nl_route_begin_step(route);
+	return rcm_resolver_choose_gid(resolver);
 }
 
-static int put_times(struct sk_buff *skb, const struct trial *trial)
+static int rcm_nl_put_step_times(struct sk_buff *skb, const struct rcm_nl_route *route)
 {
 	u32 i;
 
-	for (i = 0; i < trial->steps; i++)
-		if (rcm_nl_put_u64(skb, RDMA_CM_A_ROUTE_TIME + i, trial->ns[i]))
+	for (i = 0; i < route->steps; i++)
+		if (rcm_nl_put_u64(skb, RDMA_CM_A_ROUTE_TIME + i, route->ns[i]))
 			return -EMSGSIZE;
 	return 0;
 }
 
-/* The steps of rdma_resolve_addr(). */
-static int try_route(struct trial *trial)
+static int rcm_nl_put_ip_route(struct sk_buff *skb, const struct rcm_resolver *resolver)
 {
-	struct rdma_dev_addr *dev_addr = &trial->dev_addr;
-	enum cm_reason *reason = &trial->decision.reason;
-	int ret;
-
-	begin_step(trial);
-	find_proxy(trial);
-	*reason = CM_REASON_NO_SCOPE;
-	if (!dev_addr->bound_dev_if && rcm_address_is_link_local(&trial->dst))
-		return -EINVAL;
-	*reason = CM_REASON_ADDRESS_NOT_LOCAL;
-	ret = rcm_address_is_zero(&trial->src) ? 0 : rdma_translate_ip(&trial->src.any, dev_addr);
-	if (ret)
-		return ret;
-	*reason = CM_REASON_NO_ROUTE;
-	ret = rdma_route_ip(&trial->src.any, &trial->dst.any, dev_addr);
-	if (ret)
-		return ret;
-	trial->routed = true;
-	begin_step(trial);
-	*reason = CM_REASON_NO_RDMA_PORT;
-	ret = rcm_source_by_address(&trial->src, dev_addr, 0, &trial->source);
-	if (ret)
-		return ret;
-	*reason = CM_REASON_NOT_ON_IWARP;
-	if (trial->proxy.family &&
-	    rdma_protocol_iwarp(trial->source.dev->ibdev, trial->source.port_num))
-		return -EOPNOTSUPP;
-	begin_step(trial);
-	return rcm_roce_decide(&trial->source, &trial->decision);
+	return rcm_nl_put_ip(skb, RDMA_CM_A_SOURCE, &resolver->src) ||
+	       nla_put_u32(skb, RDMA_CM_A_IFINDEX, resolver->dev_addr.bound_dev_if) ||
+	       (rcm_by_gateway(&resolver->dev_addr) && nla_put_flag(skb, RDMA_CM_A_BY_GATEWAY));
 }
 
-static int put_route(struct sk_buff *skb, struct trial *trial)
+static int rcm_nl_put_source(struct sk_buff *skb, const struct rcm_resolver *resolver, int status)
 {
-	return nla_put(skb, RDMA_CM_A_SOURCE, ip_size(&trial->src), ip_of(&trial->src)) ||
-	       nla_put_u32(skb, RDMA_CM_A_IFINDEX, trial->dev_addr.bound_dev_if) ||
-	       (rcm_by_gateway(&trial->dev_addr) && nla_put_flag(skb, RDMA_CM_A_BY_GATEWAY));
-}
-
-static int put_source(struct sk_buff *skb, const struct trial *trial, int status)
-{
-	const struct rcm_roce_decision *decision = &trial->decision;
-	const struct rcm_source *source = &trial->source;
-	bool chosen = source->gid && (!status || decision->reason == CM_REASON_GID_SLOT_TOO_HIGH);
+	const struct rcm_roce_decision *roce = &resolver->roce;
+	const struct rcm_source *source = &resolver->source;
+	bool chosen = source->gid && (!status || resolver->reason == CM_REASON_GID_SLOT_TOO_HIGH);
 
 	if (rcm_nl_put_port(skb, source->dev->ibdev, source->port_num) ||
 	    (chosen && rcm_nl_put_gid(skb, source->gid)))
 		return -EMSGSIZE;
 	if (!rdma_protocol_roce(source->dev->ibdev, source->port_num))
 		return 0;
-	return nla_put_u32(skb, RDMA_CM_A_POLICY, decision->policy) ||
-	       nla_put_u32(skb, RDMA_CM_A_DECIDER, decision->decider) ||
-	       (decision->decider == RDMA_CM_DECIDER_RULE &&
-		rcm_nl_put_prefix(skb, &decision->prefix));
+	return nla_put_u32(skb, RDMA_CM_A_POLICY, roce->policy) ||
+	       nla_put_u32(skb, RDMA_CM_A_DECIDER, roce->decider) ||
+	       (roce->decider == RDMA_CM_DECIDER_RULE && rcm_nl_put_prefix(skb, &roce->prefix));
 }
 
-static int put_result(struct sk_buff *skb, struct trial *trial, int status)
+static int rcm_nl_put_route(struct sk_buff *skb, const struct rcm_nl_route *route, int status)
 {
-	const char *reason = cm_reason_name(trial->decision.reason);
+	const struct rcm_resolver *resolver = &route->resolver;
+	const char *reason = cm_reason_name(resolver->reason);
 
-	return nla_put(skb, RDMA_CM_A_DESTINATION, ip_size(&trial->dst), ip_of(&trial->dst)) ||
-	       (trial->proxy.family && rcm_nl_put_address(skb, RDMA_CM_A_VIA, &trial->proxy)) ||
-	       (trial->routed && put_route(skb, trial)) || put_times(skb, trial) ||
-	       (trial->source.dev && put_source(skb, trial, status)) ||
+	return rcm_nl_put_ip(skb, RDMA_CM_A_DESTINATION, &resolver->dst) ||
+	       (route->proxy.family && rcm_nl_put_address(skb, RDMA_CM_A_VIA, &route->proxy)) ||
+	       (route->routed && rcm_nl_put_ip_route(skb, resolver)) ||
+	       rcm_nl_put_step_times(skb, route) ||
+	       (resolver->source.dev && rcm_nl_put_source(skb, resolver, status)) ||
 	       (status && (nla_put_string(skb, RDMA_CM_A_REASON, reason) ||
 			   nla_put_u32(skb, RDMA_CM_A_ERROR, -status)));
 }
 
 int rdma_cm_nl_route_get_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	struct trial trial = {};
+	struct rcm_nl_route route = {};
 	struct sk_buff *reply;
 	void *header;
 	int ret;
 
-	ret = read_request(info, &trial);
+	ret = rcm_nl_route_parse(info, &route.resolver);
 	if (ret)
 		return ret;
 	reply = genlmsg_new(GENLMSG_DEFAULT_SIZE, GFP_KERNEL);
 	if (!reply)
 		return -ENOMEM;
 	header = genlmsg_put_reply(reply, info, &rcm_nl_family, 0, RDMA_CM_CMD_ROUTE_GET);
-	ret = try_route(&trial);
-	end_step(&trial);
-	ret = rcm_nl_end_record(reply, header, !header || put_result(reply, &trial, ret));
-	rcm_source_put(&trial.source);
+	ret = rcm_nl_route_resolve(&route);
+	rcm_nl_route_end_step(&route);
+	ret = rcm_nl_end_record(reply, header, !header || rcm_nl_put_route(reply, &route, ret));
+	rcm_source_put(&route.resolver.source);
 	if (!ret)
 		return genlmsg_reply(reply, info);
 	nlmsg_free(reply);

@@ -1,29 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Address resolution: from a destination to a source, a device and a next hop. */
-#include <cm_common/ib_cm_exports.h>
 #include <rdma/ib_cache.h>
 
 #include "../port.h"
-#include "roce_policy.h"
+#include "resolver.h"
 
 /**
- * struct rcm_lookup - one attempt to resolve an IP address
- * @id: whose it is
- * @src: the source, as routing has completed it
- * @dev_addr: the id's, with the result filled in
- * @status: 0, or why there is no result
- * @reason: if it was the RoCE policy that ruled one out
- * @queued: ib_core was asked
+ * struct rcm_lookup - one attempt of an id to resolve an IP address
+ * @id: the id
+ * @resolver: the addresses so far, and the reason if @status is an error
+ * @status: 0, or why the attempt has failed
+ * @queued: ib_core was asked to wait for the neighbour
  *
- * ib_core owns the result until its callback; then the id's event queue does. The
- * id itself is untouched until then, so an attempt that fails leaves no trace.
+ * If it is @queued, ib_core owns the result until its callback; from then on the id's
+ * call_lock guards it. The id itself is not changed until the attempt has succeeded.
  */
 struct rcm_lookup {
 	struct rcm_id *id;
-	union rcm_address src;
-	struct rdma_dev_addr dev_addr;
+	struct rcm_resolver resolver;
 	int status;
-	enum cm_reason reason;
 	bool queued;
 };
 
@@ -33,49 +28,27 @@ static void rcm_lookup_callback(int status, struct sockaddr *src, struct rdma_de
 	struct rcm_lookup *lookup = context;
 
 	lookup->status = status;
-	rcm_address_import(&lookup->src, src);
+	lookup->resolver.reason = status == -ETIMEDOUT ? CM_REASON_NO_NEIGHBOUR :
+							 CM_REASON_NO_ROUTE;
+	rcm_address_import(&lookup->resolver.src, src);
 	rcm_queue_work(lookup->id, RCM_WORK_ADDR_DONE);
 }
 
-/* A bound id stays on its port. Whatever the result, @source is to be put. */
-static int choose_source(struct rcm_lookup *lookup, const union rcm_address *dst,
-			 struct rcm_source *source, enum cm_reason *reason)
+/* If the RoCE policy rules the connection out, fail now rather than wait for the neighbour. */
+static bool rcm_lookup_refused_by_policy(struct rcm_lookup *lookup)
 {
-	struct rcm_id *id = lookup->id;
-	struct rcm_roce_decision decision = {
-		.src = &lookup->src,
-		.dst = dst,
-		.dev_addr = &lookup->dev_addr,
-		.policy = rcm_options(id).roce_policy,
-		.reason = CM_REASON_NO_RDMA_PORT,
-	};
-	int ret = 0;
-
-	if (id->dev)
-		rcm_source_hold(source, id->dev, id->pub.port_num, NULL);
-	else
-		ret = rcm_source_by_address(&lookup->src, &lookup->dev_addr,
-					    rcm_options(id).node_type, source);
-	ret = ret ?: rcm_roce_decide(source, &decision);
-	*reason = decision.reason;
-	return ret;
-}
-
-/* What the RoCE policy rules out need not wait for a neighbour. */
-static bool is_hopeless(struct rcm_lookup *lookup, const union rcm_address *dst)
-{
-	struct rcm_lookup trial = *lookup;
-	struct rcm_source source;
+	struct rcm_resolver trial = lookup->resolver;
 	int status;
 
-	if (rdma_route_ip(&trial.src.any, &dst->any, &trial.dev_addr))
+	if (rcm_resolver_route(&trial, false))
 		return false;
-	status = choose_source(&trial, dst, &source, &trial.reason);
-	rcm_source_put(&source);
+	status = rcm_resolver_find_port(&trial) ?: rcm_resolver_choose_gid(&trial);
+	rcm_source_put(&trial.source);
+	/* A port or GID entry that is missing now may be there when the neighbour is. */
 	if (!status || status == -ENODEV)
 		return false;
 	lookup->status = status;
-	lookup->reason = trial.reason;
+	lookup->resolver.reason = trial.reason;
 	return true;
 }
 
@@ -83,25 +56,22 @@ static int rcm_lookup_start(struct rcm_id *id, const union rcm_address *dst,
 			    unsigned long timeout_ms)
 {
 	struct rcm_lookup *lookup = kzalloc(sizeof(*lookup), GFP_KERNEL);
+	struct rcm_resolver *resolver;
 	int ret;
 
 	if (!lookup)
 		return rcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
 	lookup->id = id;
-	lookup->src = *rcm_src(&id->pub);
-	lookup->dev_addr = *rcm_dev_addr(id);
-	if (!lookup->dev_addr.bound_dev_if && rcm_address_is_link_local(dst)) {
-		lookup->dev_addr.bound_dev_if = dst->v6.sin6_scope_id;
-		lookup->src.v6.sin6_scope_id = dst->v6.sin6_scope_id;
-	}
+	resolver = &lookup->resolver;
+	rcm_resolver_init_for_id(resolver, id, dst);
 
-	ret = rdma_resolve_ip_now(&lookup->src.any, &dst->any, &lookup->dev_addr);
-	if (ret == -EWOULDBLOCK && is_hopeless(lookup, dst)) {
+	ret = rcm_resolver_route(resolver, true);
+	if (ret == -EWOULDBLOCK && rcm_lookup_refused_by_policy(lookup)) {
 		ret = 0;
 	} else if (ret == -EWOULDBLOCK) {
 		lookup->queued = true;
-		ret = rdma_resolve_ip(&lookup->src.any, &dst->any, &lookup->dev_addr, timeout_ms,
-				      rcm_lookup_callback, false, lookup);
+		ret = rdma_resolve_ip(&resolver->src.any, &dst->any, &resolver->dev_addr,
+				      timeout_ms, rcm_lookup_callback, false, lookup);
 	}
 	if (ret) {
 		kfree(lookup);
@@ -115,7 +85,7 @@ static int rcm_lookup_start(struct rcm_id *id, const union rcm_address *dst,
 void rcm_lookup_cancel(struct rcm_id *id)
 {
 	if (id->lookup && id->lookup->queued)
-		rdma_addr_cancel(&id->lookup->dev_addr);
+		rdma_addr_cancel(&id->lookup->resolver.dev_addr);
 	kfree(id->lookup);
 	id->lookup = NULL;
 }
@@ -139,26 +109,23 @@ static int rcm_commit_addresses(struct rcm_id *id, struct rcm_source *source,
 
 static int rcm_lookup_commit(struct rcm_id *id, struct rcm_lookup *lookup)
 {
-	const union rcm_address *dst = rcm_dst(&id->pub);
-	enum cm_reason reason = lookup->reason;
-	struct rcm_source source = {};
-	int ret = lookup->status;
+	struct rcm_resolver *resolver = &lookup->resolver;
+	struct rcm_source *source = &resolver->source;
+	int ret;
 
-	if (!ret)
-		ret = choose_source(lookup, dst, &source, &reason);
-	else if (!reason)
-		reason = ret == -ETIMEDOUT ? CM_REASON_NO_NEIGHBOUR : CM_REASON_NO_ROUTE;
+	ret = lookup->status ?: rcm_resolver_find_port(resolver);
+	ret = ret ?: rcm_resolver_choose_gid(resolver);
 	if (ret) {
-		rcm_source_put(&source);
-		return rcm_fail_to_resolve(id, reason, ret, dst);
+		rcm_source_put(source);
+		return rcm_fail_to_resolve(id, resolver->reason, ret, &resolver->dst);
 	}
-	/* A bound id may change to the entry of the other RoCE version. */
+	/* A bound id keeps its port, but may change to the GID entry of the other RoCE version. */
 	if (id->dev) {
-		if (source.gid)
-			swap(lookup->dev_addr.sgid_attr, source.gid);
-		rcm_source_put(&source);
+		if (source->gid)
+			swap(resolver->dev_addr.sgid_attr, source->gid);
+		rcm_source_put(source);
 	}
-	return rcm_commit_addresses(id, &source, &lookup->src, &lookup->dev_addr);
+	return rcm_commit_addresses(id, source, &resolver->src, &resolver->dev_addr);
 }
 
 /* Inside an event. A destination that needed no lookup has been adopted already. */

@@ -6,7 +6,7 @@
 #include <net/neighbour.h>
 #include <net/netevent.h>
 
-#include "../device.h"
+#include "route.h"
 
 #define NEIGH_BUCKETS 256
 

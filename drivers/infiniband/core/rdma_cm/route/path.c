@@ -3,7 +3,8 @@
 #include <net/route.h>
 #include <rdma/rdma_cm_ib.h>
 
-#include "../device.h"
+#include "../transport/transport.h"
+#include "route.h"
 
 #define ROCE_PACKET_LIFE 16
 
@@ -154,7 +155,7 @@ static int rcm_resolve_route(struct rcm_id *id, unsigned long timeout_ms, bool *
 	struct sa_path_rec path;
 	int ret;
 
-	if (rdma_protocol_iwarp(id->pub.device, id->pub.port_num))
+	if (!id->transport->has_path_record)
 		return 0;
 	if (!rdma_protocol_roce(id->pub.device, id->pub.port_num))
 		return rcm_path_query_start(id, timeout_ms, done);

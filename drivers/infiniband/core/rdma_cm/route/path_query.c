@@ -7,8 +7,9 @@
  */
 #include <rdma/ib_cm_path.h>
 
-#include "../cm_path/cm_path.h"
-#include "../device.h"
+#include "../cm_path/hooks.h"
+#include "../transport/ib.h"
+#include "route.h"
 
 /* Three early copies have had their chance. */
 #define RECHECK_DELAY			msecs_to_jiffies(300)
@@ -57,8 +58,7 @@ static void rcm_path_query_key(struct rcm_id *id, struct rcm_path_key *key)
 /* Only where a REQ will show soon whether the path is still good. */
 static bool rcm_may_use_cached_path(struct rcm_id *id)
 {
-	return id->pub.qp_type != IB_QPT_UD && !id->cm_path && !rcm_cm_path_wanted(id) &&
-	       !rcm_is_resolver_id(id);
+	return id->pub.qp_type != IB_QPT_UD && !rcm_cm_path_in_use(id) && !id->is_resolver_id;
 }
 
 static void rcm_path_query_req_timer_fn(struct timer_list *timer)
@@ -138,17 +138,14 @@ void rcm_path_query_end(struct rcm_id *id)
 	kfree(query);
 }
 
-/* @req has been sent along the id's route, with @status. Passes that on. */
-int rcm_path_query_req_sent(struct rcm_id *id, const struct ib_cm_req_param *req, int status)
+/* @req has been sent along the id's route. Keep a copy, in case the path has to be changed. */
+void rcm_path_query_req_sent(struct rcm_id *id, const struct ib_cm_req_param *req)
 {
 	struct rcm_path_query *query = id->path_query;
 
-	if (!query || status)
-		return status;
 	query->req = *req;
 	memcpy(query->data, req->private_data, sizeof(query->data));
 	mod_timer(&query->req_timer, jiffies + RECHECK_DELAY);
-	return 0;
 }
 
 /* Inside an event. A REJ that is not the listener's may be from the LID's new owner. */

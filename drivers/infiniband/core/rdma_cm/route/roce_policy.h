@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef RDMA_CM_POLICY_H
-#define RDMA_CM_POLICY_H
+#ifndef RDMA_CM_ROCE_POLICY_H
+#define RDMA_CM_ROCE_POLICY_H
 
 #include <rdma/rdma_cm_netlink.h>
 
-#include "../device.h"
+#include "route.h"
 
 /* An IPv4 address is in the first word. No bit is set beyond @len. */
 struct rcm_prefix {
@@ -52,8 +52,8 @@ struct rcm_policy {
 const struct rcm_policy *rcm_policy_rcu(const struct net *net);
 enum rdma_roce_policy rcm_policy_of_port(const struct rcm_policy *policy,
 					 const struct ib_device *ibdev, u32 port_num);
-const struct rcm_rule *rcm_policy_match(const struct rcm_policy *policy, enum rcm_rule_kind kind,
-					const union rcm_address *dst);
+bool rcm_policy_find_proxy(const struct net *net, const union rcm_address *dst,
+			   struct rcm_prefix *via);
 
 struct rcm_policy *rcm_draft_begin(struct net *net, u32 more_ports, u32 more_rules);
 int rcm_draft_end(struct net *net, struct rcm_policy *draft, int status);
@@ -91,4 +91,4 @@ static inline bool rcm_by_gateway(const struct rdma_dev_addr *dev_addr)
 	return dev_addr->network == RDMA_NETWORK_IPV4 || dev_addr->network == RDMA_NETWORK_IPV6;
 }
 
-#endif /* RDMA_CM_POLICY_H */
+#endif /* RDMA_CM_ROCE_POLICY_H */

@@ -1,8 +1,232 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finding a recent query for the same path, so that a storm does not fall on the SA. */
+/* Asking the subnet administrator for a path, on behalf of any number of ids. */
+#include <cm_common/sa_cookie.h>
+#include <compat/kernel.h>
 #include <linux/jhash.h>
 
-#include "sa_query.h"
+#include "route.h"
+#include "sa_cache.h"
+
+/* ib_core cannot cancel a query that it is just sending, and that one holds the module. */
+#define MAX_TIMEOUT_MS	60000UL
+#define MAX_SLACK_MS	250UL
+#define SA_CACHE_LIFETIME	(2 * HZ)
+
+struct ib_sa_client rcm_sa_client;
+static struct cm_sa_cookies sa_cookies = CM_SA_COOKIES_INIT(sa_cookies);
+
+enum cm_reason rcm_sa_reason(int status)
+{
+	switch (status) {
+	case -EAGAIN:
+		return CM_REASON_SA_UNKNOWN;
+	case -ETIMEDOUT:
+		return CM_REASON_SA_SILENT;
+	case -EINVAL:
+	case -ENODATA:
+		return CM_REASON_SA_REFUSED;
+	case -ENETRESET:
+		return CM_REASON_GROUP_LOST;
+	case -ENOMEM:
+		return CM_REASON_NO_MEMORY;
+	default:
+		return CM_REASON_SA_QUERY_FAILED;
+	}
+}
+
+static void rcm_sa_path_free(struct kref *ref)
+{
+	struct rcm_sa_path *path = container_of(ref, struct rcm_sa_path, ref);
+
+	kfree(path->inbound);
+	kfree(path->outbound);
+	kfree(path);
+}
+
+void rcm_sa_path_put(struct rcm_sa_path *path)
+{
+	kref_put(&path->ref, rcm_sa_path_free);
+}
+
+/* The SA gives one record, without flags. A local daemon such as ibacm may give three. */
+static int rcm_sa_store_records(struct rcm_sa_path *path, const struct sa_path_rec *records,
+				int count)
+{
+	const struct sa_path_rec *record;
+	struct sa_path_rec **place;
+	int ret = -ENODATA;
+
+	for (record = records; record < records + count; record++) {
+		if (!record->flags || (record->flags & IB_PATH_GMP)) {
+			path->primary = *record;
+			ret = 0;
+			continue;
+		}
+		place = record->flags & IB_PATH_INBOUND ? &path->inbound : &path->outbound;
+		if (*place || !(record->flags & (IB_PATH_INBOUND | IB_PATH_OUTBOUND)))
+			continue;
+		*place = kmemdup(record, sizeof(*record), GFP_KERNEL);
+		if (!*place)
+			return -ENOMEM;
+	}
+	return ret;
+}
+
+static void rcm_sa_path_callback(int status, struct sa_path_rec *records, cm_path_count_t count,
+				 void *context)
+{
+	struct rcm_sa_path *path = cm_sa_cookie_take(&sa_cookies, context);
+	struct rcm_path_waiter *waiter;
+
+	if (!path)
+		return;
+	status = status ?: rcm_sa_store_records(path, records, count);
+	spin_lock(&path->lock);
+	path->query = NULL;
+	path->status = status;
+	path->responded_at = jiffies;
+	list_for_each_entry(waiter, &path->waiters, node)
+		rcm_queue_work(waiter->id, waiter->work);
+	spin_unlock(&path->lock);
+	rcm_sa_path_put(path);
+}
+
+/* A query lasts a little longer than its first id asks, so that it also suits the next ones. */
+static unsigned long rcm_sa_timeout_with_slack(unsigned long timeout_ms)
+{
+	timeout_ms = min(timeout_ms, MAX_TIMEOUT_MS);
+	return timeout_ms + min(timeout_ms / 8, MAX_SLACK_MS);
+}
+
+static int rcm_sa_send_query(struct rcm_sa_path *path, struct ib_device *ibdev,
+			     unsigned long timeout_ms, void *sa_cookie)
+{
+	const struct rcm_path_key *key = &path->key;
+	struct sa_path_rec wanted = {
+		.sgid = key->sgid,
+		.dgid = key->dgid,
+		.service_id = key->service_id,
+		.pkey = key->pkey,
+		.reversible = 1,
+		.numb_path = 1,
+	};
+	ib_sa_comp_mask given = IB_SA_PATH_REC_SERVICE_ID | IB_SA_PATH_REC_PKEY |
+				IB_SA_PATH_REC_REVERSIBLE | IB_SA_PATH_REC_NUMB_PATH |
+				IB_SA_PATH_REC_SGID | IB_SA_PATH_REC_DGID;
+
+	if (key->by_qos_class) {
+		wanted.qos_class = cpu_to_be16(key->class);
+		given |= IB_SA_PATH_REC_QOS_CLASS;
+	} else {
+		wanted.traffic_class = key->class;
+		given |= IB_SA_PATH_REC_TRAFFIC_CLASS;
+	}
+	return ib_sa_path_rec_get(&rcm_sa_client, ibdev, key->port_num, &wanted, given, timeout_ms,
+				  GFP_KERNEL, rcm_sa_path_callback, sa_cookie, &path->query);
+}
+
+/* Start a new query. The notice may come before this returns. */
+int rcm_sa_path_query(struct rcm_path_waiter *waiter, const struct rcm_path_key *key,
+		      unsigned long timeout_ms)
+{
+	struct rcm_sa_path *path = kzalloc(sizeof(*path), GFP_KERNEL);
+	void *sa_cookie = path ? cm_sa_cookie_alloc(&sa_cookies, path) : NULL;
+	int ret;
+
+	if (!sa_cookie) {
+		kfree(path);
+		return -ENOMEM;
+	}
+	kref_init(&path->ref);
+	kref_get(&path->ref);
+	path->key = *key;
+	path->deadline = jiffies + msecs_to_jiffies(rcm_sa_timeout_with_slack(timeout_ms));
+	path->status = -EINPROGRESS;
+	spin_lock_init(&path->lock);
+	INIT_LIST_HEAD(&path->waiters);
+	list_add(&waiter->node, &path->waiters);
+
+	ret = rcm_sa_send_query(path, waiter->id->pub.device, rcm_sa_timeout_with_slack(timeout_ms),
+				sa_cookie);
+	if (ret < 0) {
+		kfree(cm_sa_cookie_take(&sa_cookies, sa_cookie));
+		return ret;
+	}
+	path->number = ret;
+	waiter->path = path;
+	waiter->from_cache = false;
+	return 0;
+}
+
+/* A failure must come neither before the id's own timeout nor long after. */
+static bool rcm_sa_deadline_suits(const struct rcm_sa_path *path, unsigned long timeout_ms)
+{
+	unsigned long now = jiffies;
+
+	return time_in_range(path->deadline,
+			     now + msecs_to_jiffies(min(timeout_ms, MAX_TIMEOUT_MS)),
+			     now + msecs_to_jiffies(rcm_sa_timeout_with_slack(timeout_ms)));
+}
+
+/* False if @path is of no use to this waiter. */
+bool rcm_sa_path_join(struct rcm_path_waiter *waiter, struct rcm_sa_path *path,
+		      unsigned long timeout_ms, bool may_use_cached)
+{
+	bool suits;
+
+	spin_lock(&path->lock);
+	if (path->invalid)
+		suits = false;
+	else if (path->status == -EINPROGRESS)
+		suits = rcm_sa_deadline_suits(path, timeout_ms);
+	else
+		suits = may_use_cached && !path->status &&
+			jiffies - path->responded_at < SA_CACHE_LIFETIME;
+	if (suits) {
+		kref_get(&path->ref);
+		list_add_tail(&waiter->node, &path->waiters);
+		waiter->path = path;
+		waiter->from_cache = !path->status;
+	}
+	spin_unlock(&path->lock);
+	return suits;
+}
+
+int rcm_sa_path_status(struct rcm_sa_path *path)
+{
+	int status;
+
+	spin_lock(&path->lock);
+	status = path->status;
+	spin_unlock(&path->lock);
+	return status;
+}
+
+void rcm_sa_path_invalidate(struct rcm_sa_path *path)
+{
+	spin_lock(&path->lock);
+	path->invalid = true;
+	spin_unlock(&path->lock);
+}
+
+/* No notice is given after this. It does not wait for ib_core's callback. */
+void rcm_sa_path_leave(struct rcm_path_waiter *waiter)
+{
+	struct rcm_sa_path *path = waiter->path;
+
+	if (!path)
+		return;
+	spin_lock(&path->lock);
+	list_del(&waiter->node);
+	/* ib_core frees its query, and gives its number to another, after the callback. */
+	if (path->query && list_empty(&path->waiters)) {
+		path->invalid = true;
+		ib_sa_cancel_query(path->number, path->query);
+	}
+	spin_unlock(&path->lock);
+	waiter->path = NULL;
+	rcm_sa_path_put(path);
+}
 
 /* For each device. The oldest gives way. */
 #define MAX_QUERIES 1024

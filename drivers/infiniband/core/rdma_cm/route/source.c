@@ -4,7 +4,7 @@
 #include <rdma/gid_table.h>
 #include <rdma/ib_cache.h>
 
-#include "../device.h"
+#include "route.h"
 
 /* The caller holds @dev, and passes on its reference to @gid. */
 void rcm_source_hold(struct rcm_source *source, struct rcm_device *dev, u32 port_num,

@@ -7,10 +7,9 @@
 #include <rdma/iw_cm_handoff.h>
 #include <rdma/rdma_cm_handoff.h>
 
-#include "../device.h"
+#include "../core.h"
 #include "../port.h"
 #include "iwarp.h"
-#include "transport.h"
 
 static int rcm_handoff_socket_lost(struct rcm_id *listener, struct iw_cm_event *iw_event)
 {

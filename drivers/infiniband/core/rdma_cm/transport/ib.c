@@ -4,9 +4,10 @@
 #include <rdma/ib_cache.h>
 #include <rdma/ib_cm_path.h>
 
-#include "../cm_path/cm_path.h"
-#include "../cm_path/proxy.h"
+#include "../cm_path/hooks.h"
 #include "../namespace.h"
+#include "../route/route.h"
+#include "ib.h"
 #include "ip_header.h"
 
 #define MAX_RETRY_COUNT 7
@@ -45,6 +46,16 @@ static void rcm_ib_retransmit_now(void *conn)
 bool rcm_ib_abort_connect(void *conn)
 {
 	return ib_cm_give_up(conn);
+}
+
+int rcm_ib_notify(void *conn, enum ib_event_type event)
+{
+	return ib_cm_notify(conn, event);
+}
+
+u8 rcm_ib_get_retransmits(void *conn, bool *acknowledged)
+{
+	return ib_cm_repeats(conn, acknowledged);
 }
 
 void rcm_ib_release(void *conn)
@@ -114,6 +125,16 @@ void rcm_ib_set_req_route(struct rcm_id *id, struct ib_cm_req_param *req, u8 *da
 		rcm_ib_put_ip_header(id, data);
 }
 
+/* Send a REQ along the id's own route. */
+int rcm_ib_send_req(struct rcm_id *id, struct ib_cm_id *lower, struct ib_cm_req_param *req)
+{
+	int ret = ib_send_cm_req(lower, req);
+
+	if (!ret && id->path_query)
+		rcm_path_query_req_sent(id, req);
+	return ret;
+}
+
 static void *rcm_ib_connect(struct rcm_id *id, const struct rdma_conn_param *param,
 			    const struct rdma_ucm_ece *ece)
 {
@@ -147,7 +168,11 @@ static void *rcm_ib_connect(struct rcm_id *id, const struct rdma_conn_param *par
 	lower = rcm_ib_create_lower(id);
 	if (IS_ERR(lower))
 		return lower;
-	return rcm_ib_lower_or_error(lower, rcm_cm_path_connect(id, lower, &req));
+	if (rcm_cm_path_in_use(id))
+		ret = rcm_cm_path_connect(id, lower, &req);
+	else
+		ret = rcm_ib_send_req(id, lower, &req);
+	return rcm_ib_lower_or_error(lower, ret);
 }
 
 static int rcm_ib_send_rtu(struct rcm_id *id, struct ib_cm_id *lower)
@@ -239,10 +264,19 @@ const struct rcm_transport rcm_ib_transport = {
 	.accept = rcm_ib_accept,
 	.reject = rcm_ib_reject,
 	.disconnect = rcm_ib_disconnect,
+	.notify = rcm_ib_notify,
 	.retransmit_now = rcm_ib_retransmit_now,
 	.abort_connect = rcm_ib_abort_connect,
 	.qp_attr = rcm_ib_qp_attr,
+	.get_retransmits = rcm_ib_get_retransmits,
 	.release = rcm_ib_release,
+	.reject_msg = ibcm_reject_msg,
+	.consumer_reject_status = IB_CM_REJ_CONSUMER_DEFINED,
+	.sends_reject_reason = true,
+	.has_path_record = true,
+	.has_cm_path = true,
+	.has_multicast = true,
+	.request_name = "req",
 };
 
 static enum rcm_input rcm_ib_rep_received(struct rcm_id *id, struct ib_cm_id *lower,

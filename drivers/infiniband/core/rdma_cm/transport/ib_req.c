@@ -6,10 +6,10 @@
 #include <rdma/ib_cache.h>
 #include <rdma/ib_cm_path.h>
 
-#include "../device.h"
 #include "../port.h"
+#include "../route/route.h"
+#include "ib.h"
 #include "ip_header.h"
-#include "transport.h"
 
 /* Either kind of request, as seen from here. */
 struct rcm_request {

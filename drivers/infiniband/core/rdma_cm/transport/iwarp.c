@@ -2,10 +2,9 @@
 /* Connections over iw_cm. */
 #include <cm_common/iw_cm_exports.h>
 
-#include "../device.h"
 #include "../namespace.h"
+#include "../route/route.h"
 #include "iwarp.h"
-#include "transport.h"
 
 static struct rdma_conn_param rcm_iwarp_event_conn_param(const struct iw_cm_event *iw_event)
 {
@@ -267,6 +266,9 @@ const struct rcm_transport rcm_iwarp_transport = {
 	.abort_connect = rcm_iwarp_abort_connect,
 	.qp_attr = rcm_iwarp_qp_attr,
 	.release = rcm_iwarp_release,
+	.reject_msg = iwcm_reject_msg,
+	.consumer_reject_status = -ECONNREFUSED,
+	.request_name = "request",
 };
 
 struct iw_cm_id *rdma_iw_cm_id(struct rdma_cm_id *pub)

@@ -4,7 +4,7 @@
 
 #include <rdma/iw_cm.h>
 
-#include "../id.h"
+#include "transport.h"
 
 struct iw_cm_id *rcm_iwarp_create_lower(struct rcm_id *id, iw_cm_handler handler);
 

@@ -8,7 +8,8 @@
 #include <linux/etherdevice.h>
 #include <linux/nsproxy.h>
 
-#include "../device.h"
+#include "../route/route.h"
+#include "transport.h"
 
 struct upper_search {
 	struct net *net;

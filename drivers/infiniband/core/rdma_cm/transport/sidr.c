@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Datagram ids: a "connection" is one question for a QP number, and its answer. */
-#include "transport.h"
+#include "ib.h"
 
 /* 4.096 us times 2 to the RCM_RESPONSE_TIMEOUT. */
 #define RESPONSE_TIMEOUT_MS (1 << (RCM_RESPONSE_TIMEOUT - 8))
@@ -116,9 +116,18 @@ const struct rcm_transport rcm_sidr_transport = {
 	.accept = rcm_sidr_accept,
 	.reject = rcm_sidr_reject,
 	.disconnect = rcm_ib_disconnect,
+	.notify = rcm_ib_notify,
 	.abort_connect = rcm_ib_abort_connect,
 	.qp_attr = rcm_sidr_qp_attr,
+	.get_retransmits = rcm_ib_get_retransmits,
 	.release = rcm_ib_release,
+	.reject_msg = ibcm_reject_msg,
+	.consumer_reject_status = IB_CM_REJ_CONSUMER_DEFINED,
+	.fixed_reject_code = IB_SIDR_REJECT,
+	.has_path_record = true,
+	.has_cm_path = true,
+	.has_multicast = true,
+	.request_name = "sidr_req",
 };
 
 enum rcm_input rcm_sidr_rep_received(struct rcm_id *id, const struct ib_cm_event *ib_event,

@@ -1,14 +1,39 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The transports: connected QPs over ib_cm (InfiniBand and RoCE), datagram QPs over ib_cm
+ * (SIDR), and iWARP over iw_cm. The rest of rdma_cm knows a transport only by its struct
+ * rcm_transport.
+ */
 #ifndef RDMA_CM_TRANSPORT_H
 #define RDMA_CM_TRANSPORT_H
 
-#include <rdma/ib_cm.h>
-
 #include "../id.h"
 
-/*
- * What differs between the ways to connect. @conn is the id of the layer below;
- * listen and connect return a new one, or an error pointer.
+/**
+ * struct rcm_transport - all that differs between the transports; constant
+ * @listen: returns a new lower id, an error pointer, or NULL if there is nothing to do
+ * @connect: returns the lower id, or an error pointer
+ * @accept: accept a request; or, with no @param, confirm a CONNECT_RESPONSE
+ * @reject: reject a request or a response
+ * @disconnect: begin or complete a disconnect
+ * @notify: pass on an event of the QP; optional
+ * @retransmit_now: half of the connect timeout has passed; optional
+ * @abort_connect: stop waiting for the peer; false if its response has arrived
+ * @qp_attr: the attributes for a QP transition; @conn is NULL before a connect
+ * @get_retransmits: how often the id has retransmitted, and whether the peer has
+ *	acknowledged with an MRA; in any context; optional
+ * @release: destroy the lower id
+ * @reject_msg: the text for the status of a REJECTED event
+ * @consumer_reject_status: that status, if it was the peer's consumer who rejected
+ * @fixed_reject_code: the code that the journal shows for our reject, unless
+ *	@sends_reject_reason
+ * @sends_reject_reason: the reason given to rdma_reject() goes to the peer
+ * @has_path_record: route resolution yields a path record
+ * @has_cm_path: CM messages travel apart from the data, so they can go to a proxy
+ * @has_multicast: groups can be joined
+ * @request_name: what "rdmacm monitor" calls the message that begins a connection
+ *
+ * The "lower id", @conn, is the struct ib_cm_id or struct iw_cm_id.
  */
 struct rcm_transport {
 	void *(*listen)(struct rcm_id *id);
@@ -18,57 +43,39 @@ struct rcm_transport {
 		      const struct rdma_ucm_ece *ece);
 	int (*reject)(struct rcm_id *id, void *conn, const void *data, u8 len, u8 reason);
 	int (*disconnect)(struct rcm_id *id, void *conn);
-	/* Half of a connect's time is over. NULL if the transport has no use for that. */
+	int (*notify)(void *conn, enum ib_event_type event);
 	void (*retransmit_now)(void *conn);
-	/* Of a connect. False if its answer has come. */
 	bool (*abort_connect)(void *conn);
-	/* Here @conn is NULL until a connection has been started. */
 	int (*qp_attr)(struct rcm_id *id, void *conn, struct ib_qp_attr *attr, int *mask);
+	u8 (*get_retransmits)(void *conn, bool *acknowledged);
 	void (*release)(void *conn);
+	const char *(*reject_msg)(int status);
+	int consumer_reject_status;
+	u8 fixed_reject_code;
+	bool sends_reject_reason;
+	bool has_path_record;
+	bool has_cm_path;
+	bool has_multicast;
+	const char *request_name;
 };
 
 extern const struct rcm_transport rcm_ib_transport;
 extern const struct rcm_transport rcm_sidr_transport;
 extern const struct rcm_transport rcm_iwarp_transport;
 
-/* An id that the layer below could not make had no tag to tell of that by. */
-static inline void *rcm_lower_create_failed(struct rcm_id *id, void *error)
-{
-	enum cm_reason reason = CM_REASON_DEVICE_REMOVED;
+/* transport.c */
+const struct rcm_transport *rcm_transport_for(struct ib_device *ibdev, u32 port_num,
+					      enum ib_qp_type qp_type);
+void *rcm_lower_create_failed(struct rcm_id *id, void *error);
 
-	if (PTR_ERR(error) == -ENOMEM)
-		reason = CM_REASON_NO_MEMORY;
-	else if (PTR_ERR(error) != -ENODEV)
-		reason = CM_REASON_SERVICE_IN_USE;
-	rcm_record_failure(id, reason, PTR_ERR(error), NULL);
-	return error;
-}
+/* iwarp_wildcard.c */
+enum rcm_listen_need {
+	RCM_LISTEN_NEVER,
+	RCM_LISTEN_IF_FREE,	/* another namespace's device; a failure is no error */
+	RCM_LISTEN_ALWAYS,
+};
 
-/* The timers and retries of InfiniBand and RoCE: 16 sends, 4 s apart. */
-#define RCM_RESPONSE_TIMEOUT	20
-#define RCM_MAX_CM_RETRIES	15
-
-/* ib.c, also for SIDR */
-void *rcm_ib_listen(struct rcm_id *id);
-struct ib_cm_id *rcm_ib_create_lower(struct rcm_id *id);
-void *rcm_ib_lower_or_error(struct ib_cm_id *lower, int status);
-void rcm_ib_own_lower(struct rcm_id *id, struct ib_cm_id *lower);
-int rcm_ib_request_data(struct rcm_id *id, const struct rdma_conn_param *param, u8 *data,
-			size_t size);
-void rcm_ib_set_req_route(struct rcm_id *id, struct ib_cm_req_param *req, u8 *data);
-int rcm_ib_port_attr(struct rcm_id *id, struct ib_qp_attr *attr, int *mask);
-int rcm_ib_disconnect(struct rcm_id *id, void *conn);
-bool rcm_ib_abort_connect(void *conn);
-void rcm_ib_release(void *conn);
-
-/* sidr.c */
-enum rcm_input rcm_sidr_rep_received(struct rcm_id *id, const struct ib_cm_event *ib_event,
-				     struct rdma_cm_event *event);
-int rcm_get_broadcast_group(struct rcm_id *id, struct ib_sa_mcmember_rec *record);
-int rcm_set_qkey(struct rcm_id *id, u32 wanted);
-
-/* ib_request.c */
-int rcm_ib_listen_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_event);
-int rcm_ib_prompt_listen_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_event);
+enum rcm_listen_need rcm_iwarp_wildcard_need(struct net *net, struct ib_device *ibdev);
+bool rcm_iwarp_caller_can_listen(struct net *net, struct ib_device *ibdev);
 
 #endif /* RDMA_CM_TRANSPORT_H */

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef RDMA_CM_SA_PATH_H
-#define RDMA_CM_SA_PATH_H
+#ifndef RDMA_CM_SA_CACHE_H
+#define RDMA_CM_SA_CACHE_H
 
 #include <linux/hashtable.h>
 
-#include "../id.h"
+#include "../event.h"
 
 /* All that the SA is told. A hash key, without padding. */
 struct rcm_path_key {
@@ -105,4 +105,4 @@ int rcm_sa_cache_query(struct rcm_sa_cache *cache, struct rcm_path_waiter *waite
 		       const struct rcm_path_key *key, unsigned long timeout_ms,
 		       bool may_use_cached);
 
-#endif /* RDMA_CM_SA_PATH_H */
+#endif /* RDMA_CM_SA_CACHE_H */

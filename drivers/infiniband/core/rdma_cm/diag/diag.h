@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the files of diag/ share, with each other and with netlink/. The rest of rdma_cm uses
+ * hooks.h. Every function here works in any context.
+ */
+#ifndef RDMA_CM_DIAG_H
+#define RDMA_CM_DIAG_H
+
+#include "../namespace.h"
+
+/*
+ * What an administrator is shown of an id, or of a request that never got one.
+ * It is a copy, so it needs no lock and outlives both. Zero means "not known".
+ */
+struct rcm_id_info {
+	union rcm_address local;
+	union rcm_address peer;
+	char owner[32];
+	char device[IB_DEVICE_NAME_MAX];
+	ktime_t since;
+	u32 serial;
+	pid_t pid;		/* of a program, in the initial pid namespace */
+	kuid_t uid;		/* of that, or of an SDP socket; else root */
+	int ifindex;
+	u32 port_num;		/* 0 with a @device: any of its ports */
+	u32 qp_num;
+	u32 backlog;
+	u32 waiting;
+	u16 port_space;
+	u8 state;		/* an enum rcm_state, if there is a @serial */
+	u8 transport;
+	u8 roce_version;
+	u8 repeats;
+	bool acknowledged;
+	bool passive;
+	bool datagram;
+	bool has_waiting;
+};
+
+/* One failure, apart from whose it is. */
+struct rcm_failure {
+	enum cm_reason reason;
+	u16 error;
+	u16 reject_code;
+	u8 step;
+	bool remote;
+	bool with_data;		/* the reject had private data, so a consumer made it */
+	u8 info_len;
+	u8 info[RDMA_CM_REJECT_INFO_SIZE];
+};
+
+/* A failure and those like it, with the details of the latest. Under the journal's lock. */
+struct rcm_journal_entry {
+	struct list_head node;
+	u64 number;
+	u64 times;
+	ktime_t real_time;
+	struct rcm_failure failure;
+	struct rcm_id_info id_info;
+};
+
+/* A CM message that an id has sent or received, for the monitors. Lives on the stack. */
+struct rcm_message {
+	const char *kind;
+	bool sent;
+	bool repeat;
+};
+
+/* diagnose.c */
+enum cm_reason rcm_root_cause(enum cm_reason reason, struct net *net, int ifindex,
+			      struct ib_device *ibdev, u32 port_num);
+
+/* failure.c */
+struct rcm_failure rcm_make_failure(enum cm_reason reason, int status, enum rdma_cm_step step);
+
+/* id_info.c */
+enum rdma_cm_transport rcm_transport_of(const struct ib_device *ibdev, u32 port_num);
+void rcm_get_id_info(struct rcm_id *id, struct rcm_id_info *id_info);
+void rcm_id_info_set_port(struct rcm_id_info *id_info, struct ib_device *ibdev, u32 port_num,
+			  const struct ib_gid_attr *gid);
+
+/* journal.c */
+void rcm_journal_count(struct rcm_namespace *ns, enum cm_reason reason);
+void rcm_journal_write(struct rcm_namespace *ns, const struct rcm_failure *failure,
+		       const struct rcm_id_info *id_info);
+bool rcm_journal_read(struct rcm_journal *journal, u64 after, struct rcm_journal_entry *copy);
+
+/* monitor.c */
+bool rcm_is_monitored(struct rcm_namespace *ns);
+void rcm_monitor_message(struct rcm_namespace *ns, u32 serial, struct rcm_id *id,
+			 const struct rcm_message *message);
+void rcm_monitor_failure(struct rcm_namespace *ns, const struct rcm_failure *failure,
+			 const struct rcm_id_info *id_info);
+
+/* stats.c */
+extern const u32 rcm_setup_bounds_us[RCM_SETUP_BOUNDS];
+
+#endif /* RDMA_CM_DIAG_H */
