@@ -6,7 +6,7 @@
 #include <linux/in.h>
 #include <net/ipv6.h>
 
-/* The port is at the same place in both families. */
+/* The port is at the same offset in sockaddr_in and sockaddr_in6. */
 static inline __be16 *iwcm_addr_port(const struct sockaddr_storage *address)
 {
 	return &((struct sockaddr_in *)address)->sin_port;

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The consumer's calls, passed down to the driver. */
+/*
+ * The consumer's calls: listen, connect, accept, reject and disconnect. Each one steps the state
+ * table and then calls the driver, or mpa/ if a socket has been handed off to the id.
+ */
 #include <cm_common/iw_cm_exports.h>
 
 #include "core.h"
@@ -7,11 +10,12 @@
 #include "portmap/hooks.h"
 
 /*
- * Requests that may wait beyond the backlog. They wait only for a handler to be
- * free, and the only other thing to do with them is to reset the connection.
+ * How many connect requests a listener may queue beyond its backlog. A queued request waits only
+ * for the consumer's handler to be free, and the alternative is to reset its connection.
  */
 #define IWCM_EXTRA_REQUEST_SLOTS 1024
 
+/* Apply @input under the id's lock. Returns false, and reports it, if the state refuses. */
 static bool iwcm_lock_and_step(struct iwcm_id *id, enum iwcm_input input)
 {
 	unsigned long flags;
@@ -61,7 +65,11 @@ int iw_cm_listen(struct iw_cm_id *cm_id, int backlog)
 }
 EXPORT_SYMBOL(iw_cm_listen);
 
-/* Hold the event queue until iwcm_finish_call(), so that a call that fails has no events. */
+/*
+ * Begin a connect or an accept: take a reference to the QP, allocate the event for the result and
+ * step the table. The event queue stays paused until iwcm_finish_call(), so that the consumer sees
+ * no event from a call that fails.
+ */
 static int iwcm_begin_call(struct iwcm_id *id, enum iwcm_input input, u32 qpn)
 {
 	struct iwcm_event *result = kzalloc(sizeof(*result), GFP_KERNEL);
@@ -71,7 +79,7 @@ static int iwcm_begin_call(struct iwcm_id *id, enum iwcm_input input, u32 qpn)
 
 	if (!result)
 		return iwcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
-	/* The drivers' lookup takes no reference: the caller has to keep its QP. */
+	/* A driver's iw_get_qp takes no reference, so the consumer must keep the QP alive. */
 	qp = device->ops.iw_get_qp(device, qpn);
 	if (!qp) {
 		kfree(result);
@@ -95,7 +103,10 @@ static int iwcm_begin_call(struct iwcm_id *id, enum iwcm_input input, u32 qpn)
 	return iwcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
 }
 
-/* A handoff has named the reason itself, and passes none. */
+/*
+ * Undo iwcm_begin_call() if @ret is an error, and resume the event queue. @reason is CM_REASON_NONE
+ * for a handoff, which has reported its own reason.
+ */
 static int iwcm_finish_call(struct iwcm_id *id, int ret, enum cm_reason reason)
 {
 	if (ret) {
@@ -123,7 +134,10 @@ int iw_cm_connect(struct iw_cm_id *cm_id, struct iw_cm_conn_param *iw_param)
 	if (iwcm_has_handoff(id))
 		return iwcm_finish_call(id, iwcm_handoff_connect(id, iw_param), CM_REASON_NONE);
 	iwcm_init_mapped_addrs(cm_id);
-	/* The port may have been chosen for it, so a clash there only leaves it unmapped. */
+	/*
+	 * A port clash at the port mapper only leaves the id unmapped. It must not fail the
+	 * connect, because the consumer may not have chosen the port.
+	 */
 	if (!iwcm_pm_daemon_is_absent())
 		iwcm_pm_map(id, true);
 	iwcm_same_host_connecting(id);
@@ -135,14 +149,14 @@ int iw_cm_connect(struct iw_cm_id *cm_id, struct iw_cm_conn_param *iw_param)
 EXPORT_SYMBOL(iw_cm_connect);
 
 /**
- * iw_cm_give_up - stop wanting a connect to succeed
+ * iw_cm_give_up - abandon a connect that is in progress
  * @cm_id: any id whose iw_cm_connect() has returned
  *
- * Drivers have no call for this, so the reply event still comes in its own time.
- * If that reports success, the connection is being closed by then.
+ * Drivers cannot abort a connect, so the CONNECT_REPLY event still comes whenever the driver raises
+ * it. If that event reports success, the connection is already being closed.
  *
  * Context: may sleep.
- * Return: false if the driver has replied already, and nothing has changed.
+ * Return: false if the driver has replied already; nothing has changed then.
  */
 bool iw_cm_give_up(struct iw_cm_id *cm_id)
 {
@@ -205,7 +219,7 @@ int iw_cm_init_qp_attr(struct iw_cm_id *cm_id, struct ib_qp_attr *qp_attr, int *
 	if (!iwcm_lock_and_step(id, IWCM_ASK_ATTR))
 		return -EINVAL;
 
-	/* The driver itself takes the QP to RTS. */
+	/* The driver moves the QP to RTS itself, so RTS needs no attributes. */
 	*qp_attr_mask = 0;
 	if (wanted != IB_QPS_RTS) {
 		qp_attr->qp_access_flags = IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE;

@@ -18,7 +18,7 @@ void iwcm_report_failure(const struct iwcm_id *id, enum cm_reason reason, int st
 void iwcm_report_message(const struct iwcm_id *id, enum iwcm_input input,
 			 const struct iwcm_cell *cell);
 
-/* Name a failure, and pass its status on. @id may be NULL. */
+/* Report a failure with its reason, and return @status. @id may be NULL. */
 static inline int iwcm_fail(const struct iwcm_id *id, enum cm_reason reason, int status)
 {
 	iwcm_report_failure(id, reason, status);

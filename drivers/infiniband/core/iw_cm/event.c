@@ -1,26 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A driver's events, on their way to the consumer. The driver calls in under
- * its own locks, so its half only steps and posts; the event queue's work calls the
- * handler and anything in the driver.
+ * Delivery of driver events to the consumer.
+ *
+ * A driver calls iwcm_driver_event() with its own locks held, so that function only steps the state
+ * table and queues a copy of the event. The id's work item, iwcm_event_work(), then calls the
+ * consumer's handler and makes any calls back into the driver.
  */
 #include "core.h"
 #include "portmap/hooks.h"
 
 static void iwcm_copy_event(struct iwcm_event *entry, const struct iw_cm_event *event)
 {
-	/* For a reply whose data it never read, siw gives a length and NULL plus 4. */
+	/* If siw never read a reply's private data, it gives a length and the pointer NULL + 4. */
 	bool has_data = event->event != IW_CM_EVENT_ESTABLISHED && event->private_data_len &&
 			!ZERO_OR_NULL_PTR(event->private_data);
 
 	entry->event = *event;
-	/* Consumers test the pointer, not the length. */
+	/* Consumers test the pointer rather than the length, so it must be NULL without data. */
 	entry->event.private_data = has_data ? entry->data : NULL;
 	entry->event.private_data_len = has_data ? event->private_data_len : 0;
 	if (has_data)
 		memcpy(entry->data, event->private_data, event->private_data_len);
 }
 
+/* Create the id for a connect request, and the event that carries it. NULL on failure. */
 static struct iwcm_event *iwcm_create_child(struct iwcm_id *listener, struct iw_cm_event *event)
 {
 	struct iwcm_event *entry = kmalloc(sizeof(*entry), GFP_ATOMIC);
@@ -48,7 +51,10 @@ static struct iwcm_event *iwcm_create_child(struct iwcm_id *listener, struct iw_
 	return entry;
 }
 
-/* After an error nobody answers the request, and not every driver cleans it up. */
+/*
+ * Queue a connect request from the driver. After an error return nobody accepts or rejects the
+ * request, and not every driver then cleans it up, so this fails only when it has to.
+ */
 static int iwcm_queue_request(struct iwcm_id *listener, struct iw_cm_event *event)
 {
 	struct iwcm_event *entry;
@@ -61,15 +67,16 @@ static int iwcm_queue_request(struct iwcm_id *listener, struct iw_cm_event *even
 	if (!entry)
 		return iwcm_fail(listener, CM_REASON_NO_MEMORY, -ENOMEM);
 	listener->request_slots--;
-	/* A destroy that has begun will yet reject what is in the event queue. */
+	/* If the listener is being destroyed, add the request anyway: the destroy rejects it. */
 	if (!cm_evq_add(&listener->evq, &entry->node, iwcm_wq, &listener->ref))
 		list_add_tail(&entry->node, &listener->evq.events);
 	return 0;
 }
 
 /*
- * The request of a socket that was handed off, whose room has been reserved.
- * @handoff moves to the child, which is returned with a reference.
+ * Queue the MPA Request of a socket that was handed off to @listener. Its request slot was reserved
+ * at the handoff. @handoff moves from the listener's list to the new id's. Returns the new id with
+ * a reference for the caller, or an ERR_PTR().
  */
 struct iwcm_id *iwcm_queue_handoff_request(struct iwcm_id *listener, struct iw_cm_event *event,
 					   struct hlist_node *handoff)
@@ -97,11 +104,14 @@ unlock:
 	return child;
 }
 
-/* True if @handoff has left the listener's list. If not, a destroy is seeing to that. */
+/*
+ * Tell @listener that a socket has failed before its MPA Request. Returns true if @handoff was
+ * removed from the listener's list. Otherwise the listener is being destroyed, which removes it.
+ */
 bool iwcm_queue_socket_lost(struct iwcm_id *listener, struct iw_cm_event *event,
 			    struct hlist_node *handoff)
 {
-	/* The consumer would wait for ever. */
+	/* The allocation must not fail: without this event the consumer would wait for ever. */
 	struct iwcm_event *entry = kzalloc(sizeof(*entry), GFP_KERNEL | __GFP_NOFAIL);
 	bool queued;
 
@@ -117,7 +127,7 @@ bool iwcm_queue_socket_lost(struct iwcm_id *listener, struct iw_cm_event *event,
 	return queued;
 }
 
-/* IWCM_INPUTS for an event that we do not know. */
+/* Returns the state table's input for @event, or IWCM_INPUTS if its type is unknown. */
 static enum iwcm_input iwcm_event_to_input(const struct iwcm_id *id,
 					   const struct iw_cm_event *event)
 {
@@ -125,7 +135,10 @@ static enum iwcm_input iwcm_event_to_input(const struct iwcm_id *id,
 	case IW_CM_EVENT_CONNECT_REPLY:
 		if (!event->status)
 			return IWCM_GOT_REPLY;
-		/* irdma reports a reset just after the reply as another reply, and has no CLOSE. */
+		/*
+		 * irdma reports a reset that comes just after the reply as a second reply, with an
+		 * error, and raises no CLOSE.
+		 */
 		if (iwcm_cell(id->state, IWCM_GOT_REFUSAL)->verdict != IWCM_ALLOW)
 			return IWCM_GOT_CLOSE;
 		return IWCM_GOT_REFUSAL;
@@ -140,21 +153,30 @@ static enum iwcm_input iwcm_event_to_input(const struct iwcm_id *id,
 	}
 }
 
-/* The table lets an id have one outcome and one CLOSE, so this cannot fail. */
+/*
+ * Queue any event but a connect request. The state table allows an id one result and one CLOSE, and
+ * both are allocated in advance, so this cannot fail.
+ */
 static void iwcm_queue_event(struct iwcm_id *id, const struct iw_cm_event *event)
 {
 	enum iwcm_input input = iwcm_event_to_input(id, event);
 	const struct iwcm_cell *cell = input == IWCM_INPUTS ? NULL : iwcm_step(id, input);
 
 	if (!cell) {
-		/* qedr's DISCONNECT comes from a work item, which its CLOSE can overtake. */
+		/*
+		 * A late DISCONNECT is normal: qedr raises it from a work item, which its CLOSE can
+		 * overtake.
+		 */
 		if (!id->evq.closed && input != IWCM_GOT_DISCONNECT)
 			iwcm_fail(id, CM_REASON_DRIVER_EVENT_UNEXPECTED, event->event);
 		return;
 	}
 	if (cell->action != IWCM_DELIVER)
 		return;
-	/* An idle event queue does this itself, just before the handler. */
+	/*
+	 * If the event queue is busy or paused, release the QP from another work item. An idle
+	 * queue releases it just before it calls the handler.
+	 */
 	if (id->state == IWCM_CLOSED && (id->evq.scheduled || id->evq.pause_count))
 		iwcm_queue_release_qp(id);
 
@@ -168,6 +190,7 @@ static void iwcm_queue_event(struct iwcm_id *id, const struct iw_cm_event *event
 		id->result_event = NULL;
 }
 
+/* The id's event_handler. Drivers and mpa/ call it, in any context. */
 int iwcm_driver_event(struct iw_cm_id *pub, struct iw_cm_event *event)
 {
 	struct iwcm_id *id = to_iwcm_id(pub);
@@ -198,7 +221,9 @@ static void iwcm_free_event(struct iwcm_event *entry)
 	kfree(entry);
 }
 
-/* For an event queue that is closed or held. Requests in it are rejected. */
+/*
+ * Free the undelivered events, and reject the requests among them. The queue is closed or paused.
+ */
 void iwcm_discard_events(struct iwcm_id *id)
 {
 	struct iwcm_event *entry, *unused = NULL;
@@ -221,7 +246,10 @@ void iwcm_discard_events(struct iwcm_id *id)
 	}
 }
 
-/* The caller has entered the id's event queue; this leaves it. */
+/*
+ * Call the consumer's handler, and destroy the id if that returns non-zero. The caller has called
+ * cm_evq_enter_handler(), and this function calls cm_evq_leave_handler().
+ */
 static void iwcm_call_handler(struct iwcm_id *id, struct iw_cm_event *event)
 {
 	int ret = id->pub.cm_handler(&id->pub, event);
@@ -259,7 +287,7 @@ static void iwcm_deliver_request(struct iwcm_id *listener, struct iwcm_event *en
 	spin_unlock_irq(&child->lock);
 	iwcm_call_handler(child, event);
 
-	/* See iw_cm_handoff(). */
+	/* The handler has failed the request of a handed-off socket; see iw_cm_handoff(). */
 	if (event->status && READ_ONCE(listener->state) == IWCM_RESPONDING) {
 		event->event = IW_CM_EVENT_CONNECT_REPLY;
 		iwcm_deliver_socket_lost(listener, event);
@@ -272,9 +300,9 @@ static void iwcm_deliver_request(struct iwcm_id *listener, struct iwcm_event *en
 }
 
 /*
- * Of its MPA exchange, a driver tells us nothing but an errno. Only siw, which alone
- * asks for no port mapping, has made the TCP connection by the time that it replies.
- * From the others, -ECONNRESET is also what a closed port gives.
+ * Report the likely reason for a failed connect. A driver tells us nothing about its MPA exchange
+ * but an errno. Only siw, the one driver that sets IW_F_NO_PORT_MAP, is known to have had a TCP
+ * connection when it raises a reply. With the others, -ECONNRESET can also mean a closed port.
  */
 static void iwcm_report_refusal(struct iwcm_id *id, int status)
 {
@@ -292,6 +320,7 @@ static void iwcm_report_refusal(struct iwcm_id *id, int status)
 	iwcm_fail(id, reason, status);
 }
 
+/* Deliver the result of a connect or an accept. */
 static void iwcm_deliver_result(struct iwcm_id *id, struct iw_cm_event *event)
 {
 	if (event->event == IW_CM_EVENT_CONNECT_REPLY && id->pub.mapped)
@@ -301,14 +330,20 @@ static void iwcm_deliver_result(struct iwcm_id *id, struct iw_cm_event *event)
 			iwcm_report_refusal(id, event->status);
 		iwcm_release_qp(id);
 	} else if (event->event == IW_CM_EVENT_CONNECT_REPLY) {
-		/* The driver knows the real pair; the consumer keeps the one it asked for. */
-		if (event->local_addr.ss_family) {	/* qedr does not say */
+		/*
+		 * Keep the driver's addresses, which are those on the wire, as the mapped ones. The
+		 * consumer sees the addresses that it asked for.
+		 */
+		if (event->local_addr.ss_family) {	/* qedr leaves them empty */
 			id->pub.m_local_addr = event->local_addr;
 			id->pub.m_remote_addr = event->remote_addr;
 		}
 		event->local_addr = id->pub.local_addr;
 		event->remote_addr = id->pub.remote_addr;
-		/* Here, as the consumer's handler may be waiting for its QP to be let go. */
+		/*
+		 * Close an abandoned connection here and not in the handler, which may be waiting
+		 * for the QP to be released.
+		 */
 		if (READ_ONCE(id->given_up))
 			iwcm_close(id, IWCM_DISCONNECT, IB_QPS_ERR);
 	}
@@ -319,11 +354,12 @@ static void iwcm_deliver_close(struct iwcm_id *id)
 {
 	struct iw_cm_event event = { .event = IW_CM_EVENT_CLOSE, .status = id->close_status };
 
-	/* First, since the handler may destroy the QP. */
+	/* Release the QP first, because the handler may destroy it. */
 	iwcm_release_qp(id);
 	iwcm_call_handler(id, &event);
 }
 
+/* Dequeue an event and enter the handler for it, or return NULL and end the work. */
 static struct list_head *iwcm_next_event(struct iwcm_id *id)
 {
 	struct list_head *node;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The life of an id, and the steps that end its connection. */
+/* The lifetime of an id: its creation, its steps through the state table, and its destruction. */
 #include <cm_common/pending_count.h>
 
 #include "core.h"
@@ -15,7 +15,10 @@ int __init iwcm_id_cache_init(void)
 	return iwcm_id_cache ? 0 : -ENOMEM;
 }
 
-/* A driver holds an id, with pointers to our code, until its connection is gone. */
+/*
+ * Wait for the last id to be freed. A driver holds an id, which has pointers to this module's code,
+ * until its connection is gone.
+ */
 void iwcm_id_cache_exit(void)
 {
 	cm_pending_count_wait(&iwcm_id_count);
@@ -25,7 +28,7 @@ void iwcm_id_cache_exit(void)
 
 static void iwcm_id_free(struct kref *ref)
 {
-	/* Keeps the module in place until the wake-up is through. */
+	/* The RCU section delays the module's unloading until the wake-up has finished. */
 	rcu_read_lock();
 	kmem_cache_free(iwcm_id_cache, container_of(ref, struct iwcm_id, ref));
 	cm_pending_count_dec(&iwcm_id_count);
@@ -47,7 +50,7 @@ static void iwcm_driver_rem_ref(struct iw_cm_id *pub)
 	iwcm_id_put(to_iwcm_id(pub));
 }
 
-/* A driver's destroy_qp blocks until this has happened. */
+/* Drop the id's reference to its QP. A driver's destroy_qp blocks until that has happened. */
 void iwcm_release_qp(struct iwcm_id *id)
 {
 	struct ib_qp *qp = NULL;
@@ -67,7 +70,9 @@ static void iwcm_release_qp_work(struct work_struct *work)
 	iwcm_id_put(id);
 }
 
-/* From the driver's callback, once: the connection has ended. */
+/*
+ * Release the QP from a work item. Called once, from the driver's event that ends the connection.
+ */
 void iwcm_queue_release_qp(struct iwcm_id *id)
 {
 	kref_get(&id->ref);
@@ -110,14 +115,15 @@ struct iw_cm_id *iw_create_cm_id(struct ib_device *device, iw_cm_handler cm_hand
 }
 EXPORT_SYMBOL(iw_create_cm_id);
 
+/* Is a connect or accept in progress? Drivers cannot abort one, so a close waits. */
 static bool iwcm_close_must_wait(struct iwcm_id *id)
 {
 	return iwcm_cell(READ_ONCE(id->state), IWCM_DESTROY)->verdict == IWCM_WAIT;
 }
 
 /*
- * The only place where a state changes. Returns the cell, whose action is the
- * caller's to take, or NULL if the input does not apply now.
+ * Apply @input to the id's state. No other function changes the state. Returns the table's cell,
+ * whose action the caller must carry out, or NULL if the state does not allow @input now.
  */
 const struct iwcm_cell *iwcm_step(struct iwcm_id *id, enum iwcm_input input)
 {
@@ -133,14 +139,14 @@ const struct iwcm_cell *iwcm_step(struct iwcm_id *id, enum iwcm_input input)
 	iwcm_report_message(id, input, cell);
 	WRITE_ONCE(id->state, cell->next);
 	if (had_waiters) {
-		/* wake_up_var() looks for waiters without their lock. */
+		/* Order the store before wake_up_var(), which looks for waiters without a lock. */
 		smp_mb();
 		wake_up_var(&id->state);
 	}
 	return cell;
 }
 
-/* Disconnect or destroy: @qp_state is how an established QP is ended. */
+/* Carry out a disconnect or a destroy. An established QP is moved to @qp_state. */
 int iwcm_close(struct iwcm_id *id, enum iwcm_input input, enum ib_qp_state qp_state)
 {
 	const struct ib_device_ops *ops = &id->pub.device->ops;
@@ -158,7 +164,7 @@ int iwcm_close(struct iwcm_id *id, enum iwcm_input input, enum ib_qp_state qp_st
 	}
 	cell = iwcm_step(id, input);
 	if (cell && cell->action == IWCM_CLOSE_QP) {
-		/* A CLOSE may drop the id's own reference at any moment. */
+		/* Take a reference: a CLOSE event may drop the id's own at any moment. */
 		qp = id->qp;
 		ops->iw_add_ref(qp);
 	}
@@ -167,7 +173,7 @@ int iwcm_close(struct iwcm_id *id, enum iwcm_input input, enum ib_qp_state qp_st
 	if (!cell)
 		return iwcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
 	if (qp) {
-		/* It fails only if the connection is going down anyway. */
+		/* This fails only if the connection is already going down. */
 		ib_modify_qp(qp, &attr, IB_QP_STATE);
 		ops->iw_rem_ref(qp);
 	} else if (cell->action == IWCM_REJECT_REQUEST && iwcm_has_handoff(id)) {
@@ -186,7 +192,10 @@ void iwcm_unmap(struct iwcm_id *id)
 		iwcm_pm_unmap(id);
 }
 
-/* For whoever closed the event queue. Drops the consumer's reference. */
+/*
+ * Finish destroying an id. Only the task that closed the event queue calls this. It drops the
+ * consumer's reference.
+ */
 void iwcm_id_destroy_closed(struct iwcm_id *id)
 {
 	cm_evq_wait_for_handler(&id->evq);

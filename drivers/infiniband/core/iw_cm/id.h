@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The iWARP connection id, and the events that are queued on it. */
 #ifndef IW_CM_ID_H
 #define IW_CM_ID_H
 
@@ -8,10 +9,15 @@
 #include "portmap/hooks.h"
 #include "state.h"
 
-/*
- * A copy of a request, a reply or ESTABLISHED. @child is a request's new id,
- * with the consumer's reference and one of the letter's own; its event queue is
- * held until the letter is freed. A letter has one owner at a time.
+/**
+ * struct iwcm_event - a queued copy of a connect request, a reply or ESTABLISHED
+ * @node: in the id's event queue
+ * @child: for a request, the new id. It has the consumer's reference and one for this event, and
+ *	its event queue is paused until this event is freed.
+ * @event: the driver's event, whose private data points into @data
+ * @data: the copy of the private data
+ *
+ * No lock guards the fields: the event has one owner at a time.
  */
 struct iwcm_event {
 	struct list_head node;
@@ -22,28 +28,33 @@ struct iwcm_event {
 
 /**
  * struct iwcm_id - one connection or listener
- * @pub: shared with the consumer and the driver. Until the id is destroyed it
- *	holds the device's registration.
- * @ref: held by the consumer, the driver and the event queue's work. The last put
- *	may come in any context.
- * @lock: guards what follows, down to @handoffs; interrupts are off under it
- * @state: changes inside the driver's callback, not when the consumer is told
- * @evq: struct iwcm_event, and last of all @close_event
- * @qp: with a reference of the driver's, which keeps it from being destroyed
- * @release_qp_work: lets @qp go after the connection's end, even if the event queue is
- *	stuck behind a consumer that is destroying the QP; holds a reference
- * @result_event: reserved before a connect or accept, as drivers do not try again
- * @close_event: the letter for IW_CM_EVENT_CLOSE
- * @close_status: its status
- * @request_slots: how many more requests may wait in a listener's event queue
- * @handoffs: struct iwcm_handoff, each with a reference. A connection keeps its
- *	one until it is destroyed; a listener has those that await their request.
- * @mapping: for the port mapper; @pub says mapped if a daemon was asked
- * @mapped_local: what @mapping names; the one in @pub changes with the driver's reply
- * @tag: see struct cm_observer; needs no lock
- * @given_up: the consumer no longer wants its connect to succeed; under @lock
- * @never_mapped: set before the listen or connect
- * @same_host: see same_host.c. Its child has a reference, and a hold on its event queue.
+ * @pub: the part that the consumer and the driver see. It keeps the device registered until the id
+ *	is destroyed.
+ * @ref: held by the consumer, the driver and each queued work item. The last put may come in any
+ *	context.
+ * @lock: guards the fields from @state to @handoffs, and @given_up. It is taken with interrupts
+ *	off.
+ * @state: changes inside the driver's callback, before the consumer sees the event
+ * @evq: holds struct iwcm_event, and at the very end @close_event
+ * @qp: the QP of the connect or accept. Our iw_add_ref keeps it from being destroyed.
+ * @release_qp_work: releases @qp when the connection ends, even if @evq is stuck behind a handler
+ *	that is destroying the QP
+ * @result_event: the event for the result of a connect or accept. It is allocated before that call,
+ *	because a driver does not raise an event again if we fail to take it.
+ * @close_event: stands for IW_CM_EVENT_CLOSE in @evq
+ * @close_status: the status of that event
+ * @request_slots: how many more connect requests a listener may queue
+ * @handoffs: list of struct iwcm_handoff, with a reference to each. A connection has at most one
+ *	and keeps it until it is destroyed. A listener has those that await their MPA Request.
+ * @mapping: the id's entry in the port mapper's table. pub.mapped is set if a daemon was asked.
+ * @mapped_local: the mapped address that @mapping points to. It is a copy, because pub.m_local_addr
+ *	changes with the driver's reply.
+ * @tag: identifies the id to the struct cm_observer; needs no lock
+ * @given_up: iw_cm_give_up() has abandoned the connect
+ * @never_mapped: the port mapper is not to be used; set before the listen or connect
+ * @same_host: while a connect is in progress, the id's place in the table of same_host.c, and the
+ *	accepting id on this host whose events wait for the result. We hold a reference to that id
+ *	and keep its event queue paused. The table's bucket lock guards both members.
  */
 struct iwcm_id {
 	struct iw_cm_id pub;
@@ -74,7 +85,7 @@ static inline struct iwcm_id *to_iwcm_id(struct iw_cm_id *pub)
 	return container_of(pub, struct iwcm_id, pub);
 }
 
-/* For a connection: do we run MPA, and not the driver? */
+/* Has a socket been handed off to the id? Then mpa/ runs the MPA start-up, and not the driver. */
 static inline bool iwcm_has_handoff(const struct iwcm_id *id)
 {
 	return !hlist_empty(&id->handoffs);

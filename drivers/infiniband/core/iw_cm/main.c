@@ -1,4 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * The iWARP connection manager: module set-up and the sysctl.
+ *
+ * The files in this folder pass the consumer's calls to the driver and the driver's events to the
+ * consumer. mpa/ adds socket handoff, and portmap/ is the client of the port mapper daemon.
+ *
+ * The core has no timers, because the driver times out its own connects. The features have two:
+ *
+ * - The MPA timer (iwcm_handoff.work, mpa/startup.c) limits each start-up state that waits for the
+ *   peer. It restarts at every change of state and lasts for the handoff's timeout_ms, by default
+ *   10 s. On expiry the start-up fails with -ETIMEDOUT.
+ * - The port mapper's expiry timer (iwcm_pm_expiry_work, portmap/queue.c) runs every 100 ms while
+ *   any request is in flight. It fails a request with -ETIMEDOUT 10 s after it was sent, or after
+ *   2.5 s for a stream query through iwpmd to a host that has been silent for that long.
+ *
+ * The records in portmap/remote_info.c expire after 30 s but need no timer: each use of the table
+ * drops the old ones.
+ */
 #include <cm_common/module.h>
 #include <compat/kernel.h>
 #include <rdma/rdma_netlink.h>
@@ -32,7 +50,7 @@ static int __init iwcm_init(void)
 
 	if (ret)
 		return ret;
-	/* Storage consumers wait for a CLOSE while they free memory. */
+	/* WQ_MEM_RECLAIM, because storage consumers wait for a CLOSE during memory reclaim. */
 	iwcm_wq = alloc_workqueue("iw_cm_wq", WQ_MEM_RECLAIM | CM_WQ_PERCPU, 0);
 	if (!iwcm_wq)
 		goto undo_ids;

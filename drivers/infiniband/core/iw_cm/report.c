@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Telling the tracepoints and the observer of failures and messages. */
+/* Reporting of failures and messages to the tracepoints and to rdma_cm's observer. */
 #include <cm_common/observer.h>
 
 #include "core.h"
@@ -16,7 +16,7 @@ EXPORT_SYMBOL_GPL(iw_cm_set_observer);
 
 void iw_cm_set_tag(struct iw_cm_id *cm_id, u64 tag)
 {
-	/* The observer finds its own id by the tag, and must see that id whole. */
+	/* The observer looks up its own id by the tag, and must find that id fully set up. */
 	smp_wmb();
 	WRITE_ONCE(to_iwcm_id(cm_id)->tag, tag);
 }
@@ -33,7 +33,10 @@ void iwcm_report_failure(const struct iwcm_id *id, enum cm_reason reason, int st
 		cm_observe(iwcm_observer, failed, READ_ONCE(id->tag), reason, status);
 }
 
-/* The wire is the driver's. What we see of a message is the call or event that it goes with. */
+/*
+ * Report the message that corresponds to a step, if there is one. The driver owns the wire, so we
+ * infer each message from the call or the event that goes with it.
+ */
 void iwcm_report_message(const struct iwcm_id *id, enum iwcm_input input,
 			 const struct iwcm_cell *cell)
 {

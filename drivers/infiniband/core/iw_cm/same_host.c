@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Connections with both ends on this host. MPA lets the accepting end send only
- * after it has received. Some consumers, such as the SRP target, send as soon
- * as they see ESTABLISHED; siw lets them, and then fails the connecting end if
- * those bytes are there when it reads the reply. With no wire in between, the
- * scheduler would decide. So the accepting end's events wait until the driver
- * has given the connecting end its outcome.
+ * Ordering of events for connections that have both ends on this host.
+ *
+ * MPA allows the accepting end to send only after it has received. Some consumers, such as the SRP
+ * target, nevertheless send as soon as they see ESTABLISHED. siw lets them, and then fails the
+ * connecting end if those bytes have already arrived when it reads the MPA Reply. With no wire in
+ * between, the scheduler would decide that race. So the accepting end's events are held back until
+ * the driver has reported the result of the connect.
  */
 #include <linux/hash.h>
 
@@ -14,7 +15,10 @@
 
 #define BUCKET_BITS 8
 
-/* Ids whose connect has no outcome yet, by their own port. Never nested with an id's lock. */
+/*
+ * The ids whose connect is in progress, hashed by their mapped local port. A bucket's lock is never
+ * nested with an id's lock.
+ */
 static struct iwcm_connect_bucket {
 	spinlock_t lock;	/* guards @ids, and the same_host fields of each */
 	struct hlist_head ids;
@@ -34,7 +38,10 @@ iwcm_same_host_bucket(const struct sockaddr_storage *connecting_end)
 	return &iwcm_connect_buckets[hash_32(ntohs(*iwcm_addr_port(connecting_end)), BUCKET_BITS)];
 }
 
-/* Before the driver's connect. The mapped addresses stay as they are until the outcome. */
+/*
+ * Add @id to the table, before the driver's connect. Its mapped addresses, which are the key, do
+ * not change until the connect has its result.
+ */
 void iwcm_same_host_connecting(struct iwcm_id *id)
 {
 	struct iwcm_connect_bucket *bucket = iwcm_same_host_bucket(&id->pub.m_local_addr);
@@ -54,7 +61,10 @@ static void iwcm_same_host_resume(struct iwcm_id *child)
 	iwcm_id_put(child);
 }
 
-/* Before the driver's accept, with the event queue held. */
+/*
+ * If the connecting end is on this host, keep @child's event queue paused until that end has its
+ * result. Called before the driver's accept, with the queue already paused.
+ */
 void iwcm_same_host_accepting(struct iwcm_id *child)
 {
 	struct iwcm_connect_bucket *bucket = iwcm_same_host_bucket(&child->pub.m_remote_addr);
@@ -79,7 +89,10 @@ void iwcm_same_host_accepting(struct iwcm_id *child)
 		iwcm_same_host_resume(child);
 }
 
-/* For any id, in any context, before the end of its connect is stepped. */
+/*
+ * Remove @id from the table, if it is there, and resume the events of its accepting end. Called in
+ * any context, before the step that ends the connect.
+ */
 void iwcm_same_host_connect_done(struct iwcm_id *id)
 {
 	struct iwcm_id *child = NULL;

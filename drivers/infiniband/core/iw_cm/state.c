@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An iWARP connection as a table of state against input. An input that a state
- * does not list is refused.
+ * The state table of an iWARP id: what each input does in each state. A state refuses every input
+ * that it does not list.
  */
 #include "state.h"
 
@@ -48,7 +48,7 @@ static const struct iwcm_cell iwcm_state_table[IWCM_STATES][IWCM_INPUTS] = {
 		[IWCM_ASK_ATTR]		= GO(REQUESTED),
 	},
 	[IWCM_ACCEPTING] = {
-		/* Even an accept that fails has answered the request. */
+		/* An accept that fails has still used up the request. */
 		[IWCM_CALL_FAILED]	= GO(CLOSED),
 		[IWCM_GOT_ESTABLISHED]	= DO(ESTABLISHED, DELIVER),
 		[IWCM_GOT_REFUSAL]	= DO(CLOSED, DELIVER),
@@ -58,7 +58,10 @@ static const struct iwcm_cell iwcm_state_table[IWCM_STATES][IWCM_INPUTS] = {
 		[IWCM_DESTROY]		= WAIT,
 		[IWCM_ASK_ATTR]		= GO(ACCEPTING),
 	},
-	/* A driver may raise events from inside a call, and still fail that call. */
+	/*
+	 * A driver may raise events from inside a call and then fail that call, so the following
+	 * states take CALL_FAILED too.
+	 */
 	[IWCM_ESTABLISHED] = {
 		[IWCM_CALL_FAILED]	= GO(CLOSED),
 		[IWCM_DISCONNECT]	= DO(CLOSING, CLOSE_QP),

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The states, inputs and actions of an iWARP id. The table is in state.c. */
 #ifndef IW_CM_STATE_H
 #define IW_CM_STATE_H
 
@@ -7,10 +8,10 @@
 enum iwcm_state {
 	IWCM_IDLE,
 	IWCM_LISTENING,
-	IWCM_RESPONDING,	/* a listener for sockets that are handed off */
-	IWCM_CONNECTING,	/* the driver owes us a reply */
-	IWCM_REQUESTED,		/* we owe the driver one accept or reject */
-	IWCM_ACCEPTING,		/* the driver owes us ESTABLISHED */
+	IWCM_RESPONDING,	/* a listener that takes handed-off sockets */
+	IWCM_CONNECTING,	/* waiting for the driver's CONNECT_REPLY */
+	IWCM_REQUESTED,		/* waiting for the consumer to accept or reject */
+	IWCM_ACCEPTING,		/* waiting for the driver's ESTABLISHED */
 	IWCM_ESTABLISHED,
 	IWCM_CLOSING,
 	IWCM_CLOSED,
@@ -25,39 +26,39 @@ enum iwcm_input {
 	IWCM_REJECT,
 	IWCM_DISCONNECT,
 	IWCM_DESTROY,
-	IWCM_ASK_ATTR,
-	IWCM_INITIATE,		/* a handoff, in either role */
-	IWCM_RESPOND,
+	IWCM_ASK_ATTR,		/* iw_cm_init_qp_attr() */
+	IWCM_INITIATE,		/* a socket is handed off, and we are the MPA Initiator */
+	IWCM_RESPOND,		/* a socket is handed off, and we are the MPA Responder */
 	/* The driver failed the listen, connect or accept that has just begun */
 	IWCM_CALL_FAILED,
-	/* The driver's events; only a new id sees NEW_REQUEST */
+	/* The driver's events. A request is GOT_REQUEST to the listener, NEW_REQUEST to its id. */
 	IWCM_NEW_REQUEST,
 	IWCM_GOT_REQUEST,
 	IWCM_GOT_REPLY,
-	IWCM_GOT_REFUSAL,	/* a reply with an error */
+	IWCM_GOT_REFUSAL,	/* a CONNECT_REPLY with an error status */
 	IWCM_GOT_ESTABLISHED,
 	IWCM_GOT_DISCONNECT,
 	IWCM_GOT_CLOSE,
-	/* A Responder's socket has failed before its request */
+	/* A socket that was handed off to a Responder failed before its MPA Request */
 	IWCM_SOCKET_LOST,
 	IWCM_INPUTS
 };
 
 enum iwcm_verdict {
-	IWCM_REFUSE,	/* a call fails, an event is dropped */
+	IWCM_REFUSE,	/* a call fails, and an event is dropped */
 	IWCM_ALLOW,
-	IWCM_WAIT,	/* until the driver has moved the state on */
+	IWCM_WAIT,	/* the call sleeps until a driver event changes the state */
 };
 
 enum iwcm_action {
 	IWCM_NO_ACTION,
-	IWCM_DELIVER,		/* the consumer, of the driver's event */
-	IWCM_CLOSE_QP,		/* which makes the driver close the connection */
+	IWCM_DELIVER,		/* queue the driver's event for the consumer */
+	IWCM_CLOSE_QP,		/* take the QP out of RTS, which closes the connection */
 	IWCM_REJECT_REQUEST,
 	IWCM_DESTROY_LISTEN,
 };
 
-/* What one input does in one state. @next and @action count only for GO. */
+/* What one input does in one state. @next and @action are valid only with IWCM_ALLOW. */
 struct iwcm_cell {
 	u8 verdict;
 	u8 next;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The tracepoints of iw_cm. */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM iw_cma
 

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Taking a connection out of a program's file. A socket's sk cannot be changed
- * while a call may be running, since calls read it more than once. So the
- * socket first gets ops that refuse everything, and the sk moves to a socket of
- * ours only when the file is released.
+ * The fence, which takes a TCP connection away from a userspace file descriptor.
+ *
+ * A socket's sk cannot be changed while a system call may be running on it, because calls read the
+ * pointer more than once. So the socket first gets proto_ops that refuse every call: the fence.
+ * Only when the file is released does the sk move to a kernel socket of ours.
  */
 #include <compat/kernel.h>
 #include <linux/fdtable.h>
@@ -11,10 +12,13 @@
 
 #include "mpa.h"
 
-/* The descriptor, and the handoff call itself. */
+/* The file has one reference from its descriptor and one from the handoff call's lookup. */
 #define OWN_REFERENCES 2
 
-/* Whoever meets the fence was a moment too early for the descriptor to be closed. */
+/*
+ * The fenced ops return -EBADF: a call that reaches them would have found the descriptor closed a
+ * moment later.
+ */
 static int iwcm_fenced_bind(struct socket *sock, struct cm_sockaddr *address, int len)
 {
 	return -EBADF;
@@ -85,26 +89,27 @@ static int iwcm_fenced_set_rcvlowat(struct sock *sk, int value)
 static __poll_t iwcm_fenced_poll(struct file *file, struct socket *sock,
 				 struct poll_table_struct *wait)
 {
-	/* epoll joins the queue only once, and the fence may come down again. */
+	/* epoll joins the wait queue only once, and the fence may yet be removed. */
 	sock_poll_wait(file, sock, wait);
 	return EPOLLERR | EPOLLHUP;
 }
 
+/* The file is being released, so no call can be running: move the sk to our socket. */
 static int iwcm_fenced_release(struct socket *old)
 {
 	struct sock *sk = old->sk;
 	struct iwcm_stream *stream;
 
-	/* accept() gives our ops to a new socket before it fails. */
+	/* accept() gives these ops to a new socket, which has no sk, before it fails. */
 	if (!sk)
 		return 0;
 	stream = sk->sk_user_data;
-	/* The reference to the module of the real ops goes along with them. */
+	/* The module reference that TCP's ops came with moves to the new socket too. */
 	stream->sock->ops = stream->ops;
 	iwcm_set_owned_ops(stream->sock);
 	stream->sock->file = stream->owner;
 	stream->sock->state = SS_CONNECTED;
-	/* Routing rules may match on the owner. */
+	/* Keep the uid, since routing rules may match on it. */
 	SOCK_INODE(stream->sock)->i_uid = SOCK_INODE(old)->i_uid;
 	lock_sock(sk);
 	sock_graft(sk, stream->sock);
@@ -115,7 +120,10 @@ static int iwcm_fenced_release(struct socket *old)
 	return 0;
 }
 
-/* Optional ops too: a system call may test for one before the fence, and call it after. */
+/*
+ * The optional ops are set too, because a system call may test for one before the fence is
+ * installed and call it afterwards.
+ */
 static const struct proto_ops iwcm_fenced_ops = {
 	.family = AF_UNSPEC,
 	.owner = THIS_MODULE,
@@ -144,13 +152,13 @@ static const struct proto_ops iwcm_fenced_ops = {
 	CM_SEND_PAGES_BY_SENDMSG
 };
 
-/* Is the caller's lookup the only hold on the file, but for the descriptor? */
+/* Are the descriptor and the caller's lookup the only references to the file? */
 static bool iwcm_file_is_exclusive(struct socket *sock, int fd)
 {
 	struct files_struct *files = current->files;
 	bool exclusive;
 
-	/* Had the descriptor been closed, the second reference could be anybody's. */
+	/* If the descriptor had been closed, the second reference could be anybody's. */
 	spin_lock(&files->file_lock);
 	exclusive = files_lookup_fd_locked(files, fd) == sock->file &&
 		    file_count(sock->file) == OWN_REFERENCES;
@@ -159,19 +167,23 @@ static bool iwcm_file_is_exclusive(struct socket *sock, int fd)
 }
 
 /*
- * If true, no call is running on the socket, and none can start. The socket is
- * locked until the fence is final, since some options replace the ops too.
+ * Install the fence. Returns true if no call is running on the socket and none can start. The
+ * caller holds the socket's lock until the fence is final, because some socket options replace the
+ * ops too.
  */
 bool iwcm_fence_install(struct iwcm_stream *stream, struct socket *sock, int fd)
 {
-	/* Look first, so that other holders do not meet a fence that cannot stay. */
+	/* Check first, so that other users of the file do not see a fence that cannot stay. */
 	if (!iwcm_file_is_exclusive(sock, fd))
 		return false;
 	stream->ops = sock->ops;
 	__module_get(THIS_MODULE);
 	WRITE_ONCE(sock->ops, &iwcm_fenced_ops);
 	cm_route_all_options_to_ops(sock, true);
-	/* A call takes its reference before it reads the ops: one of us sees the other. */
+	/*
+	 * A system call takes its file reference before it reads the ops. So either we see its
+	 * reference, or it sees the fence.
+	 */
 	smp_mb();
 	if (iwcm_file_is_exclusive(sock, fd))
 		return true;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The bytes of MPA's start-up: RFC 5044 section 7, and RFC 6581. */
+/* Encoding and parsing of MPA's start-up frames: RFC 5044 section 7, and RFC 6581. */
 #include <compat/crc.h>
 #include <compat/unaligned.h>
 #include <linux/minmax.h>
@@ -26,7 +26,7 @@
 #define ORD_RTR_READ		0x4000
 #define DEPTH_MASK		0x3fff
 
-/* The parts of a framed PDU. */
+/* The lengths of the parts of a framed PDU (FPDU). */
 #define MARKER_LEN	4
 #define LENGTH_LEN	2
 #define TAGGED_LEN	14
@@ -66,9 +66,10 @@ static void iwcm_mpa_encode_enhanced(const struct mpa_frame *frame, u8 *bytes)
 }
 
 /*
- * Parse the @len bytes that have come so far. Unless they are wrong, @missing is
- * how many more may be read without passing the frame's end, and once that is 0,
- * @frame is set. A peer that is still streaming is known by its first odd byte.
+ * Parse the @len bytes that have arrived so far, and return the reason if they are invalid.
+ * Otherwise *@missing is how many more bytes may be read without passing the end of the frame, and
+ * when that is 0, @frame is filled in. A peer that is still in streaming mode is detected at the
+ * first byte that differs from the key.
  */
 enum cm_reason iwcm_mpa_parse(const u8 *bytes, size_t len, bool is_reply, struct mpa_frame *frame,
 			      size_t *missing)
@@ -116,7 +117,10 @@ enum cm_reason iwcm_mpa_parse(const u8 *bytes, size_t len, bool is_reply, struct
 	return CM_REASON_NONE;
 }
 
-/* @bytes has room for MPA_MAX_FRAME_LEN, and the data fits. Returns the length. */
+/*
+ * Encode @frame and return its length. @bytes must have room for MPA_MAX_FRAME_LEN, and the private
+ * data must fit in a frame.
+ */
 size_t iwcm_mpa_encode(const struct mpa_frame *frame, u8 *bytes)
 {
 	size_t len = MPA_HEADER_LEN;
@@ -137,17 +141,17 @@ size_t iwcm_mpa_encode(const struct mpa_frame *frame, u8 *bytes)
 	return len;
 }
 
-/* An RDMAP Terminate, as the first framed PDU of a connection. Returns the length. */
+/* Encode an RDMAP Terminate as the first FPDU of a connection, and return its length. */
 size_t iwcm_mpa_encode_terminate(enum mpa_terminate_code code, const struct iw_mpa_terms *terms,
 				 u8 *bytes)
 {
 	const u8 pdu[LENGTH_LEN + UNTAGGED_LEN + CAUSE_LEN] = {
 		[1] = UNTAGGED_LEN + CAUSE_LEN,
-		[2] = 0x41,	/* the last segment; DDP version 1 */
-		[3] = 0x47,	/* RDMAP version 1; Terminate */
-		[11] = 2,	/* the queue */
-		[15] = 1,	/* the message's number */
-		[20] = 0x20,	/* the layer below DDP; an error of MPA */
+		[2] = 0x41,	/* DDP: last segment, version 1 */
+		[3] = 0x47,	/* RDMAP: version 1, opcode Terminate */
+		[11] = 2,	/* queue number */
+		[15] = 1,	/* message sequence number */
+		[20] = 0x20,	/* layer: LLP; error type: MPA */
 		[21] = code,
 	};
 	size_t len = terms->send_markers ? MARKER_LEN : 0, i;
@@ -163,7 +167,7 @@ size_t iwcm_mpa_encode_terminate(enum mpa_terminate_code code, const struct iw_m
 	return len;
 }
 
-/* How many bytes the ready-to-receive message has when it arrives, if there is one. */
+/* Returns the length on the wire of the ready-to-receive (RTR) message, or 0 if there is none. */
 size_t iwcm_mpa_rtr_len(const struct iw_mpa_terms *terms)
 {
 	size_t framing = (terms->receive_markers ? MARKER_LEN : 0) + LENGTH_LEN + CRC_LEN;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* MPA's Request and Reply frames, in parsed form. */
 #ifndef IW_CM_MPA_FRAME_H
 #define IW_CM_MPA_FRAME_H
 
@@ -7,13 +8,13 @@
 
 #define MPA_HEADER_LEN		20
 #define MPA_MAX_FRAME_LEN	(MPA_HEADER_LEN + 512)
-/* As a read depth: leave it to the programs. */
+/* An IRD or ORD of this value is not negotiated by MPA, but left to the consumers. */
 #define MPA_ANY_DEPTH		0x3fff
 #define MPA_MAX_TERMINATE_LEN	32
 
 /*
- * A Request or Reply. The fields from @peer_to_peer to @ord count only if it is
- * @enhanced. @data is the consumer's part of the private data, and is not copied.
+ * An MPA Request or Reply. The fields from @peer_to_peer to @ord are valid only if @enhanced is
+ * set. @data points to the consumer's part of the private data, which is not copied.
  */
 struct mpa_frame {
 	bool is_reply;

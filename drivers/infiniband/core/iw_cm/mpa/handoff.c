@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The handoff call: every reason to refuse a socket, and then taking it. */
+/*
+ * Socket handoff: iw_cm_handoff() checks an established TCP socket and takes it from its consumer.
+ * startup.c then runs MPA on it. Drivers that can take over a socket register their ops here.
+ */
 #include <cm_common/quirks.h>
 #include <compat/kernel.h>
 #include <linux/file.h>
@@ -12,16 +15,18 @@
 #define DEFAULT_TIMEOUT_MS	10000
 #define KNOWN_FLAGS		(RDMA_HANDOFF_CRC | RDMA_HANDOFF_REVISION_1 | \
 				 RDMA_HANDOFF_PEER_TO_PEER)
-/* A listener's sockets whose request has not reached its handler. */
+/* How many of a listener's sockets may be waiting for their request to reach the handler. */
 #define MAX_PENDING_SOCKETS		1024
 
 static DEFINE_XARRAY(iwcm_handoff_drivers);
 
 /**
- * iw_cm_register_handoff - let a driver's devices take TCP connections
- * @ops: has to stay until it is unregistered
+ * iw_cm_register_handoff - let a driver's devices take over TCP connections
+ * @ops: must stay valid until it is unregistered
  *
- * Return: 0, -EINVAL, -ENOMEM, or -EBUSY if that driver id has ops already.
+ * An id keeps its device registered, and so keeps the driver's ops valid.
+ *
+ * Return: 0, -EINVAL, -ENOMEM, or -EBUSY if ops are already registered for that driver id.
  */
 int iw_cm_register_handoff(const struct iw_handoff_ops *ops)
 {
@@ -32,8 +37,10 @@ int iw_cm_register_handoff(const struct iw_handoff_ops *ops)
 EXPORT_SYMBOL_GPL(iw_cm_register_handoff);
 
 /**
- * iw_cm_unregister_handoff - for a driver that has unregistered all its devices
- * @ops: nothing happens if they are not registered
+ * iw_cm_unregister_handoff - undo iw_cm_register_handoff()
+ * @ops: the driver's ops; nothing happens if they are not registered
+ *
+ * The driver must have unregistered all its devices first.
  */
 void iw_cm_unregister_handoff(const struct iw_handoff_ops *ops)
 {
@@ -64,7 +71,7 @@ static bool iwcm_sock_is_tcp(const struct sock *sk)
 	       sk->sk_type == SOCK_STREAM && sk->sk_protocol == IPPROTO_TCP;
 }
 
-/* An IPv6 socket that carries IPv4 has IPv4 addresses here. */
+/* Get the local or remote address of @sk. A v4-mapped IPv6 address is returned as AF_INET. */
 static void iwcm_sock_get_address(const struct sock *sk, bool remote,
 				  struct sockaddr_storage *address)
 {
@@ -88,6 +95,7 @@ static void iwcm_sock_get_address(const struct sock *sk, bool remote,
 	v4->sin_addr.s_addr = remote ? sk->sk_daddr : sk->sk_rcv_saddr;
 }
 
+/* Compare the IP addresses, but not the ports. A scope id of 0 matches any. */
 static bool iwcm_sock_address_matches(const struct sockaddr_storage *sock_addr,
 				      const struct sockaddr_storage *id_addr)
 {
@@ -102,13 +110,17 @@ static bool iwcm_sock_address_matches(const struct sockaddr_storage *sock_addr,
 	       (!a6->sin6_scope_id || !b6->sin6_scope_id || a6->sin6_scope_id == b6->sin6_scope_id);
 }
 
-/* Something in the kernel has a hand on the stream that we cannot take off. */
+/*
+ * Is the socket under the control of something that we cannot remove: another kernel user, a ULP
+ * such as TLS, TCP repair mode or a locked filter?
+ */
 static bool iwcm_sock_is_layered(struct sock *sk)
 {
 	return sk->sk_user_data || inet_csk(sk)->icsk_ulp_ops || tcp_sk(sk)->repair ||
 	       (rcu_access_pointer(sk->sk_filter) && sock_flag(sk, SOCK_FILTER_LOCKED));
 }
 
+/* Check the locked socket, and ask the driver what it can do with it. */
 static int iwcm_handoff_check_socket(struct iwcm_handoff *handoff, struct sock *sk, struct net *net)
 {
 	struct iwcm_id *id = handoff->id;
@@ -136,6 +148,7 @@ static int iwcm_handoff_check_socket(struct iwcm_handoff *handoff, struct sock *
 	return 0;
 }
 
+/* Step the id and add @handoff to its list. At a listener this uses a request slot. */
 static int iwcm_handoff_link_to_id(struct iwcm_handoff *handoff)
 {
 	struct iwcm_id *id = handoff->id;
@@ -158,7 +171,10 @@ static int iwcm_handoff_link_to_id(struct iwcm_handoff *handoff)
 	return ret;
 }
 
-/* The last step that can fail. Other layers keep off a socket that has sk_user_data. */
+/*
+ * Set sk_user_data, which keeps other kernel layers off the socket. This is the last step of a
+ * handoff that can fail.
+ */
 static int iwcm_handoff_claim_socket(struct iwcm_handoff *handoff, struct sock *sk)
 {
 	int ret;
@@ -184,7 +200,7 @@ static int iwcm_handoff_kernel_socket(struct iwcm_handoff *handoff, struct socke
 		return iwcm_fail(handoff->id, CM_REASON_SOCKET_SHARED, -EBUSY);
 	lock_sock(sk);
 	ret = iwcm_handoff_check_socket(handoff, sk, net) ?: iwcm_handoff_claim_socket(handoff, sk);
-	/* The socket may outlive the id, and with it all else that holds the namespace. */
+	/* Hold the network namespace: the socket may outlive the id and every other reference. */
 	if (!ret && !sk->sk_net_refcnt)
 		cm_sock_hold_net(sk);
 	release_sock(sk);
@@ -224,7 +240,10 @@ static int iwcm_handoff_user_socket(struct iwcm_handoff *handoff, struct socket 
 		sock_release(stream->sock);
 		return iwcm_fail(handoff->id, CM_REASON_NO_MEMORY, PTR_ERR(stream->owner));
 	}
-	/* A program can keep the lock for ever, by sending from a page that never comes. */
+	/*
+	 * Do not wait for the lock: userspace can hold it for ever, by sending from a page whose
+	 * fault never completes.
+	 */
 	if (cm_trylock_sock(sk)) {
 		ret = iwcm_handoff_check_socket(handoff, sk, net) ?:
 		      iwcm_handoff_fence_and_claim(handoff, sock, fd);
@@ -236,7 +255,7 @@ static int iwcm_handoff_user_socket(struct iwcm_handoff *handoff, struct socket 
 		fput(stream->owner);
 		sock_release(stream->sock);
 	} else {
-		kref_get(&handoff->ref);	/* the file's */
+		kref_get(&handoff->ref);	/* dropped when the file is released */
 	}
 	return ret;
 }
@@ -255,17 +274,18 @@ static int iwcm_handoff_fd(struct iwcm_handoff *handoff, int fd, struct net *net
 
 /**
  * iw_cm_handoff - give an id an established TCP connection
- * @cm_id: a new id whose local address, and at an Initiator remote address, are
- *	the socket's but for the ports; or a Responder's id, again
- * @net: the namespace of those addresses
+ * @cm_id: a new id, or an id that has been a Responder before. Its local IP address, and at an
+ *	Initiator its remote one too, must be the socket's. The ports may differ.
+ * @net: the network namespace of those addresses
  * @param: as for rdma_handoff()
  *
- * An Initiator gets the socket's ports, and goes on with iw_cm_connect(). A
- * Responder's id is from now on a listener that the driver does not know. For
- * each socket it gets a request, or a CONNECT_REPLY with an error. A handler that
- * puts an error in a request's status gets that CONNECT_REPLY next, on this id.
+ * An Initiator's id gets the socket's ports, and the consumer goes on with iw_cm_connect().
  *
- * Return: 0 if the socket has been consumed. Otherwise nothing has changed.
+ * A Responder's id becomes a listener that the driver does not know about. For each socket it gets
+ * either a CONNECT_REQUEST, or a CONNECT_REPLY with an error status. If the handler stores an error
+ * in a request's status, the next event on this id is such a CONNECT_REPLY.
+ *
+ * Return: 0 if the socket has been consumed. After an error nothing has changed.
  */
 int iw_cm_handoff(struct iw_cm_id *cm_id, struct net *net, const struct rdma_handoff_param *param)
 {

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The private types and functions of mpa/. The core uses only hooks.h. */
 #ifndef IW_CM_MPA_H
 #define IW_CM_MPA_H
 
@@ -11,18 +12,18 @@
 #include "state.h"
 
 /**
- * struct iwcm_stream - a TCP connection, from its consumer to its driver
- * @sock: NULL once it has been closed or given away
- * @ops: those of the socket before it was fenced
- * @owner: and the file that it gets then
- * @attached: @sock has the connection. Set once; a program's comes only when
- *	its file is released.
- * @data_ready: TCP's own callback
- * @write_space: likewise
- * @state_change: likewise
+ * struct iwcm_stream - a TCP connection, from when the consumer gives it up until a driver has it
+ * @sock: our socket; NULL once it has been closed or given to the driver
+ * @ops: the ops that a userspace socket had before it was fenced
+ * @owner: the file that @sock gets when it takes over a userspace connection; see owner.c
+ * @attached: @sock has the connection. It is set once: at the handoff for a kernel socket, and only
+ *	at the release of the file for a userspace one.
+ * @data_ready: TCP's own sk_data_ready
+ * @write_space: TCP's own sk_write_space
+ * @state_change: TCP's own sk_state_change
  *
- * The callbacks are under the socket's lock. @sock is under its handoff's once
- * it has arrived, and constant until then.
+ * The socket's lock guards the saved callbacks. @sock is constant until @attached is set, and from
+ * then on the handoff's lock guards it.
  */
 struct iwcm_stream {
 	struct socket *sock;
@@ -42,31 +43,31 @@ static inline bool iwcm_stream_was_attached(struct iwcm_stream *stream)
 
 /**
  * struct iwcm_handoff - one socket on its way to a driver
- * @ref: held by the id's list, the queued @work and a program's file. The last
- *	put needs process context.
- * @id_node: in the handoffs of @id, under its lock
- * @work: runs when the stream stirs, and at @deadline
- * @driver: constant; may be used while the id has not been destroyed
- * @local: constant
- * @remote: constant
- * @initiator: constant
- * @timeout: constant, in jiffies
- * @lock: guards what follows. Nothing waits for the peer or a handler under it.
- * @id: with a reference; at a Responder the listener, until there is a request
- * @state: changes only in step()
- * @abort_requested: a disconnect or destroy waits for the connect or accept
- * @deadline: of a timed state
- * @status: the errno of the failure, if there was one
- * @stream: see there
- * @endpoint: what we can do and want
- * @peer_frame: the peer's frame, once it is whole; its data is in @rx_buf
- * @terms: once they are known
- * @qpn: from the connect or accept
- * @rx_len: how much of @rx_buf has been received
- * @tx_len: how much of @tx_buf is filled
- * @tx_sent: how much of that TCP has taken
- * @rx_buf: the peer's frame
- * @tx_buf: all that we ever send: the last message, a frame and a Terminate
+ * @ref: held by the id's list, by @work while it is queued, and by a userspace file until it is
+ *	released. The last put must be in process context.
+ * @id_node: in the handoffs list of @id; guarded by the id's lock
+ * @work: runs after each of the socket's callbacks, and at @deadline
+ * @driver: the driver's ops; constant, and valid until the id is destroyed
+ * @local: the socket's local address; constant
+ * @remote: the socket's remote address; constant
+ * @initiator: we are the MPA Initiator, and not the Responder; constant
+ * @timeout: how long a timed state may last, in jiffies; constant
+ * @lock: guards all the following fields. Its holder never waits for the peer or for a handler.
+ * @id: the id, with a reference. At a Responder it is the listener until the Request has come.
+ * @state: changed only by iwcm_mpa_step()
+ * @abort_requested: a disconnect or destroy is waiting for the connect or accept to end
+ * @deadline: when the current state times out, if it is a timed one
+ * @status: the negative errno of the failure, or 0
+ * @stream: the socket
+ * @endpoint: what our device can do, and what the consumer asks for
+ * @peer_frame: the peer's frame, once it is complete; its private data points into @rx_buf
+ * @terms: the result of the negotiation, once it is known
+ * @qpn: the QP that the connect or accept named
+ * @rx_len: how many bytes of @rx_buf have been received
+ * @tx_len: how many bytes of @tx_buf are filled
+ * @tx_sent: how many of those TCP has taken
+ * @rx_buf: the peer's frame as it arrived
+ * @tx_buf: everything that we ever send: the last streaming message, a frame and a Terminate
  */
 struct iwcm_handoff {
 	struct kref ref;
@@ -95,7 +96,7 @@ struct iwcm_handoff {
 	u8 tx_buf[];
 };
 
-/* stream.c; none of these waits for the peer */
+/* stream.c. None of these functions waits for the peer. */
 void iwcm_stream_attach(struct iwcm_stream *stream);
 int iwcm_stream_send(struct iwcm_stream *stream, void *bytes, size_t len);
 int iwcm_stream_recv(struct iwcm_stream *stream, void *bytes, size_t len);

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What to ask for, what to answer, and what then holds. The frames here have no data. */
+/*
+ * MPA negotiation: building the Request and the Reply, checking the peer's frame, and working out
+ * the terms (CRC, markers, IRD, ORD and RTR) that then apply. The caller adds any private data to
+ * the frames that are built here.
+ */
 #include <linux/minmax.h>
 
 #include "negotiate.h"
 
+/* Returns the lowest bit that is set: enum iw_mpa_rtr is in order of preference. */
 static u8 iwcm_mpa_preferred_rtr(u8 rtr)
 {
 	return rtr & -rtr;
@@ -14,6 +19,7 @@ static bool iwcm_mpa_wants_crc(const struct mpa_endpoint *local)
 	return local->crc || local->caps.needs_crc;
 }
 
+/* Can the device provide what the consumer has asked for? */
 bool iwcm_mpa_device_supports(const struct mpa_endpoint *local)
 {
 	return (!local->crc || local->caps.can_crc) && (!local->peer_to_peer || local->caps.rtr);
@@ -31,6 +37,7 @@ static enum cm_reason iwcm_mpa_check_frame(const struct mpa_endpoint *local,
 	return CM_REASON_NONE;
 }
 
+/* Returns the terms that apply without RFC 6581's enhanced negotiation. */
 static struct iw_mpa_terms iwcm_mpa_base_terms(const struct mpa_endpoint *local,
 					       const struct mpa_frame *peer)
 {
@@ -57,7 +64,10 @@ struct mpa_frame iwcm_mpa_build_request(const struct mpa_endpoint *local)
 	};
 }
 
-/* @terms is set in any case, since a Terminate has to be framed as agreed. */
+/*
+ * Check the Responder's Reply. @terms is set even on failure, because a Terminate has to be framed
+ * with the agreed markers and CRC.
+ */
 enum cm_reason iwcm_mpa_check_reply(const struct mpa_endpoint *local, const struct mpa_frame *reply,
 				    struct iw_mpa_terms *terms)
 {

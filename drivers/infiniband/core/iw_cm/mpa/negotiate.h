@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The inputs and functions of MPA negotiation. */
 #ifndef IW_CM_MPA_NEGOTIATE_H
 #define IW_CM_MPA_NEGOTIATE_H
 
 #include "frame.h"
 
-/* What the length in an event can hold. */
+/* The limit of private_data_len in struct iw_cm_event. */
 #define MPA_MAX_CONSUMER_DATA 255
 
-/* This end: its device, and what the consumer wants of it. */
+/* Our end of the negotiation: the device's capabilities, and what the consumer asks for. */
 struct mpa_endpoint {
 	struct iw_mpa_abilities caps;
 	bool crc;

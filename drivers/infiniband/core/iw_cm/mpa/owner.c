@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The owner of a socket that no program holds. Firewalls read a packet's user and
- * groups from the credentials of its socket's file, so such a socket gets a file that
- * has nothing else and that no descriptor names. Drivers end a socket with
- * sock_release(), which would not drop that file, so the socket also gets ops with a
- * release that does.
+ * Giving an owner to a TCP socket that no process has open.
+ *
+ * Firewalls read a packet's user and groups from the credentials of its socket's file. So such a
+ * socket gets a file that has nothing but credentials, and that no descriptor refers to. Drivers
+ * close a socket with sock_release(), which would not drop that file, so the socket also gets ops
+ * whose release function does.
  */
 #include <compat/kernel.h>
 #include <linux/anon_inodes.h>
@@ -24,10 +25,10 @@ static int iwcm_release_owned(struct socket *sock)
 {
 	int ret = IS_ENABLED(CONFIG_IPV6) && sock->ops->family == PF_INET6 ? inet6_release(sock) :
 									     inet_release(sock);
-	/* The sk is an orphan now, so nothing else can reach the file or replace it. */
+	/* The sk is orphaned now, so nothing else can reach the file or replace it. */
 	struct file *file = sock->file;
 
-	/* An accepted socket has its listener's ops, and at first no file. */
+	/* An accepted socket inherits its listener's ops, but has no file at first. */
 	if (file) {
 		sock->file = NULL;
 		fput(file);
@@ -40,7 +41,7 @@ bool iwcm_has_owned_ops(const struct socket *sock)
 	return READ_ONCE(sock->ops)->release == iwcm_release_owned;
 }
 
-/* Without a descriptor, only the kernel's own socket calls can reach these. */
+/* The socket has no descriptor, so it needs only the ops that the kernel's socket calls use. */
 #define OWNED_OPS				\
 	.owner = THIS_MODULE,			\
 	.release = iwcm_release_owned,		\
@@ -80,7 +81,7 @@ struct file *iwcm_owner_file_create(const struct cred *cred)
 	return file;
 }
 
-/* In place of TCP's. The socket's reference to a module follows its ops. */
+/* Replace TCP's ops with ours. The socket's module reference moves to the new ops' owner. */
 void iwcm_set_owned_ops(struct socket *sock)
 {
 	struct module *previous = sock->ops->owner;
@@ -92,14 +93,14 @@ void iwcm_set_owned_ops(struct socket *sock)
 }
 
 /**
- * iw_cm_set_socket_owner - have firewalls take a kernel's TCP socket for a user's
- * @sk: of a plain TCP socket that has no file, or whose owner has been set before. In the second
- *	case it may have been handed off or closed since, if the caller has a reference.
- * @cred: whose it is
+ * iw_cm_set_socket_owner - make firewalls treat a kernel TCP socket as a user's
+ * @sk: a plain TCP socket that has no file, or one whose owner has been set before. In the second
+ *	case it may have been handed off or closed since, if the caller holds a reference.
+ * @cred: the credentials of the new owner
  *
- * The socket can still be handed off, and is still ended with sock_release().
+ * The socket can still be handed off, and is still closed with sock_release().
  *
- * Return: 0, or an errno with nothing changed.
+ * Return: 0, or a negative errno with nothing changed.
  */
 int iw_cm_set_socket_owner(struct sock *sk, const struct cred *cred)
 {
@@ -109,7 +110,7 @@ int iw_cm_set_socket_owner(struct sock *sk, const struct cred *cred)
 
 	if (IS_ERR(file))
 		return PTR_ERR(file);
-	/* TCP orphans a socket under its lock. */
+	/* TCP orphans a socket under this lock, so sk_socket stays valid. */
 	lock_sock(sk);
 	sock = sk->sk_socket;
 	if (sock && sock->file && !iwcm_has_owned_ops(sock)) {

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Running MPA on a socket. To the rest of iw_cm this looks like a driver: it
- * takes connect, accept and reject, and raises events, until the real driver
- * has the connection. Whatever happens, advance() does all that can be done
- * without waiting.
+ * The MPA start-up on a socket that was handed off.
+ *
+ * To the core of iw_cm this file looks like a driver: it takes connect, accept and reject, and
+ * raises events, until the real driver has the connection. Every call, socket callback and timeout
+ * ends in iwcm_mpa_advance(), which does all that can be done without blocking.
  */
 #include "mpa.h"
 
-/* As an input: nothing has happened. */
+/* Stands in for an input when nothing has happened. */
 #define MPA_NO_INPUT MPA_INPUTS
 
 static void iwcm_handoff_free(struct kref *ref)
@@ -23,7 +24,7 @@ void iwcm_handoff_put(struct iwcm_handoff *handoff)
 	kref_put(&handoff->ref, iwcm_handoff_free);
 }
 
-/* In any context. Something else keeps the handoff alive meanwhile. */
+/* Run the work item now. Any context; the caller keeps the handoff alive during the call. */
 void iwcm_handoff_queue_work(struct iwcm_stream *stream)
 {
 	struct iwcm_handoff *handoff = container_of(stream, struct iwcm_handoff, stream);
@@ -69,7 +70,10 @@ static void iwcm_mpa_queue_reply(struct iwcm_handoff *handoff, bool rejected, co
 	iwcm_mpa_queue_frame(handoff, &reply, data, len);
 }
 
-/* As in a driver's request, @ird bounds our own Reads and @ord is what we have to serve. */
+/*
+ * Build an event for the consumer. As in a driver's connect request, the depths are the peer's:
+ * @ird limits our own RDMA Reads, and @ord is how many we have to serve.
+ */
 static struct iw_cm_event iwcm_mpa_build_event(struct iwcm_handoff *handoff,
 					       enum iw_cm_event_type type, u16 ird, u16 ord)
 {
@@ -82,7 +86,7 @@ static struct iw_cm_event iwcm_mpa_build_event(struct iwcm_handoff *handoff,
 		.ord = min_t(u16, ord, U8_MAX),
 	};
 
-	/* A Responder is given the data once, in the request. */
+	/* A Responder gets the private data only once, with the request. */
 	if (handoff->initiator || type == IW_CM_EVENT_CONNECT_REQUEST) {
 		event.private_data = (void *)handoff->peer_frame.data;
 		event.private_data_len = min_t(u16, handoff->peer_frame.data_len, U8_MAX);
@@ -95,7 +99,7 @@ static void iwcm_mpa_fail_listener(struct iwcm_handoff *handoff)
 	struct iw_cm_event event = iwcm_mpa_build_event(handoff, IW_CM_EVENT_CONNECT_REPLY, 0, 0);
 
 	if (iwcm_queue_socket_lost(handoff->id, &event, &handoff->id_node))
-		iwcm_handoff_put(handoff);	/* the list's */
+		iwcm_handoff_put(handoff);	/* the listener's list held this reference */
 }
 
 static void iwcm_mpa_fail_call(struct iwcm_handoff *handoff)
@@ -150,7 +154,7 @@ static enum mpa_input iwcm_mpa_give_to_driver(struct iwcm_handoff *handoff)
 	return iwcm_mpa_fault(handoff, CM_REASON_DRIVER_TAKE_FAILED, ret);
 }
 
-/* Returns the input that the action leads to. */
+/* Carry out a cell's action, and return the input that results from it. */
 static enum mpa_input iwcm_mpa_run_action(struct iwcm_handoff *handoff, enum mpa_action action)
 {
 	switch (action) {
@@ -175,7 +179,7 @@ static bool iwcm_mpa_allows(struct iwcm_handoff *handoff, enum mpa_input input)
 	return input != MPA_NO_INPUT && iwcm_mpa_cell(handoff->state, input).allowed;
 }
 
-/* The only place where a state changes. */
+/* Apply @input, and every input that the actions lead to. No other function changes the state. */
 static void iwcm_mpa_step(struct iwcm_handoff *handoff, enum mpa_input input)
 {
 	lockdep_assert_held(&handoff->lock);
@@ -197,7 +201,7 @@ static bool iwcm_mpa_timed_out(struct iwcm_handoff *handoff)
 	return iwcm_mpa_state_is_timed(handoff->state) && time_after_eq(jiffies, handoff->deadline);
 }
 
-/* What an error of the stream means. */
+/* Turn a socket call's error into an input. -EAGAIN is a fault only after the deadline. */
 static enum mpa_input iwcm_mpa_stream_error(struct iwcm_handoff *handoff, int error)
 {
 	if (error != -EAGAIN)
@@ -207,7 +211,7 @@ static enum mpa_input iwcm_mpa_stream_error(struct iwcm_handoff *handoff, int er
 		       MPA_NO_INPUT;
 }
 
-/* Between its Request and our Reply, an Initiator has nothing to say. */
+/* An Initiator must send nothing between its Request and our Reply. */
 static enum mpa_input iwcm_mpa_check_early_bytes(struct iwcm_handoff *handoff)
 {
 	int ret = iwcm_stream_check_queued(&handoff->stream, 1);
@@ -268,7 +272,7 @@ static enum mpa_input iwcm_mpa_rx_reply(struct iwcm_handoff *handoff)
 	return MPA_GOT_BAD_TERMS;
 }
 
-/* Never a byte too many: what follows the frame is the driver's. */
+/* Read the peer's frame and not a byte more, because what follows it belongs to the driver. */
 static enum mpa_input iwcm_mpa_read_frame(struct iwcm_handoff *handoff)
 {
 	enum cm_reason reason;
@@ -305,13 +309,17 @@ static int iwcm_mpa_flush(struct iwcm_handoff *handoff)
 	return 0;
 }
 
+/* Send what is queued, read what the state waits for, and return the resulting input. */
 static enum mpa_input iwcm_mpa_poll_stream(struct iwcm_handoff *handoff)
 {
 	int ret;
 
 	if (!iwcm_mpa_allows(handoff, MPA_FAULT))
 		return MPA_NO_INPUT;
-	/* Someone got hold of the file at the last moment, and has kept it. */
+	/*
+	 * A userspace socket's file has not been released yet. If that lasts, another task took a
+	 * reference at the last moment and has kept it.
+	 */
 	if (!iwcm_stream_was_attached(&handoff->stream))
 		return iwcm_mpa_timed_out(handoff) ?
 			       iwcm_mpa_fault(handoff, CM_REASON_SOCKET_SHARED, -EBUSY) :
@@ -327,7 +335,10 @@ static enum mpa_input iwcm_mpa_poll_stream(struct iwcm_handoff *handoff)
 	case MPA_OFFERED:
 		return iwcm_mpa_check_early_bytes(handoff);
 	case MPA_REPLYING:
-		/* The driver reads the RTR, but we wait for it, so that no driver needs a timer. */
+		/*
+		 * The driver reads the RTR message, but we wait until it has arrived, so that no
+		 * driver needs a timer for it.
+		 */
 		ret = iwcm_stream_check_queued(&handoff->stream, iwcm_mpa_rtr_len(&handoff->terms));
 		return ret ? iwcm_mpa_stream_error(handoff, ret) : MPA_FLUSHED;
 	case MPA_PARTING:
@@ -337,7 +348,10 @@ static enum mpa_input iwcm_mpa_poll_stream(struct iwcm_handoff *handoff)
 	}
 }
 
-/* The caller holds a reference. */
+/*
+ * Apply @input and run the state machine until it has to wait. Then arm the timer, or close the
+ * socket if the start-up is over. The caller holds the lock and a reference.
+ */
 static void iwcm_mpa_advance(struct iwcm_handoff *handoff, enum mpa_input input)
 {
 	long left;
@@ -353,7 +367,10 @@ static void iwcm_mpa_advance(struct iwcm_handoff *handoff, enum mpa_input input)
 		if (!queue_delayed_work(iwcm_wq, &handoff->work, max(left, 0L)))
 			iwcm_handoff_put(handoff);
 	} else if (!iwcm_mpa_allows(handoff, MPA_FAULT)) {
-		/* In this order, or we could cancel the news that the socket has arrived. */
+		/*
+		 * Cancel before closing. In the other order we could cancel the work that was
+		 * queued because the socket has just been attached, and it would never be closed.
+		 */
 		if (cancel_delayed_work(&handoff->work))
 			iwcm_handoff_put(handoff);
 		iwcm_stream_close(&handoff->stream);
@@ -392,7 +409,7 @@ struct iwcm_handoff *iwcm_handoff_create(struct iwcm_id *id, const void *last_me
 	return handoff;
 }
 
-/* With its lock held, once it has the socket. */
+/* Begin the start-up. The caller holds the handoff's lock and has claimed the socket. */
 void iwcm_handoff_start(struct iwcm_handoff *handoff)
 {
 	struct iw_cm_id *pub = &handoff->id->pub;
@@ -406,7 +423,7 @@ void iwcm_handoff_start(struct iwcm_handoff *handoff)
 	iwcm_mpa_advance(handoff, handoff->initiator ? MPA_INITIATE : MPA_RESPOND);
 }
 
-/* For the id of a connection, which keeps its one handoff until it is destroyed. */
+/* Get the handoff of a connection's id, which has exactly one until it is destroyed. */
 static struct iwcm_handoff *iwcm_handoff_get_and_lock(struct iwcm_id *id)
 {
 	struct iwcm_handoff *handoff =
@@ -423,7 +440,10 @@ static void iwcm_handoff_unlock_and_put(struct iwcm_handoff *handoff)
 	iwcm_handoff_put(handoff);
 }
 
-/* A call that comes too late gets the error that ended the connection. */
+/*
+ * Check that the state allows a call. If the connection has already failed, the call gets the errno
+ * of that failure.
+ */
 static int iwcm_mpa_check_call(struct iwcm_handoff *handoff, enum mpa_input input)
 {
 	iwcm_mpa_advance(handoff, MPA_NO_INPUT);
@@ -474,7 +494,7 @@ int iwcm_handoff_connect(struct iwcm_id *id, const struct iw_cm_conn_param *para
 	return ret;
 }
 
-/* As with a driver, an accept that fails has answered the request. */
+/* An accept with bad parameters rejects the request: as with a driver, it cannot be retried. */
 int iwcm_handoff_accept(struct iwcm_id *id, const struct iw_cm_conn_param *param)
 {
 	struct iwcm_handoff *handoff = iwcm_handoff_get_and_lock(id);
@@ -504,7 +524,10 @@ int iwcm_handoff_reject(struct iwcm_id *id, const void *data, u8 len)
 	return ret;
 }
 
-/* Give a connect or accept its outcome now, or as soon as that call gets here. */
+/*
+ * Fail the connect or accept that is in progress. If that call has not reached this file yet, it
+ * fails as soon as it does.
+ */
 void iwcm_handoff_abort(struct iwcm_id *id)
 {
 	struct iwcm_handoff *handoff = iwcm_handoff_get_and_lock(id);
@@ -514,7 +537,7 @@ void iwcm_handoff_abort(struct iwcm_id *id)
 	iwcm_handoff_unlock_and_put(handoff);
 }
 
-/* With the list's reference. */
+/* Remove a handoff from the id's list, and return it with the list's reference; or NULL. */
 static struct iwcm_handoff *iwcm_handoff_unlink_first(struct iwcm_id *id)
 {
 	struct iwcm_handoff *handoff;
@@ -527,7 +550,9 @@ static struct iwcm_handoff *iwcm_handoff_unlink_first(struct iwcm_id *id)
 	return handoff;
 }
 
-/* For an id whose event queue is closed. Afterwards none of its handoffs calls the driver. */
+/*
+ * End the handoffs of an id whose event queue is closed. None of them calls the driver afterwards.
+ */
 void iwcm_handoff_destroy_all(struct iwcm_id *id)
 {
 	struct iwcm_handoff *handoff;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The start-up of MPA on a socket that was handed off, as a table of state
- * against input. An input that a state does not list is refused.
+ * The state table of the MPA start-up: what each input does in each state. A state refuses every
+ * input that it does not list.
  */
 #include "state.h"
 
@@ -13,7 +13,9 @@ static const struct mpa_cell iwcm_mpa_state_table[MPA_STATES][MPA_INPUTS] = {
 		[MPA_INITIATE]		= GO(HOLDING),
 		[MPA_RESPOND]		= GO(AWAITING_REQUEST),
 	},
-	/* Here and in OFFERED, the consumer learns of a fault from its next call. */
+	/*
+	 * In HOLDING and OFFERED no call is pending, so the consumer's next call reports a fault.
+	 */
 	[MPA_HOLDING] = {
 		[MPA_CONNECT]		= GO(AWAITING_REPLY),
 		[MPA_FAULT]		= GO(CLOSED),
@@ -45,7 +47,7 @@ static const struct mpa_cell iwcm_mpa_state_table[MPA_STATES][MPA_INPUTS] = {
 		[MPA_TAKEN]		= GO(HANDED_OVER),
 		[MPA_FAULT]		= DO(CLOSED, FAIL_CALL),
 	},
-	/* This outlasts the id. */
+	/* This state can outlast the id's destruction, so that a rejection is still sent. */
 	[MPA_PARTING] = {
 		[MPA_FLUSHED]		= GO(CLOSED),
 		[MPA_FAULT]		= GO(CLOSED),
@@ -57,7 +59,7 @@ struct mpa_cell iwcm_mpa_cell(enum mpa_state state, enum mpa_input input)
 	return iwcm_mpa_state_table[state][input];
 }
 
-/* Does it wait for the peer? */
+/* A state is timed if it waits for the peer. */
 bool iwcm_mpa_state_is_timed(enum mpa_state state)
 {
 	return state == MPA_AWAITING_REPLY || state == MPA_AWAITING_REQUEST ||

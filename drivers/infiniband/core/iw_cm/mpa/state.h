@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The states, inputs and actions of the MPA start-up. The table is in state.c. */
 #ifndef IW_CM_MPA_STATE_H
 #define IW_CM_MPA_STATE_H
 
@@ -6,13 +7,13 @@
 
 enum mpa_state {
 	MPA_NEW,
-	MPA_HOLDING,		/* an Initiator that has yet to connect */
+	MPA_HOLDING,		/* Initiator: waiting for the consumer's connect */
 	MPA_AWAITING_REPLY,
 	MPA_AWAITING_REQUEST,
-	MPA_OFFERED,		/* the consumer owes an accept or reject */
-	MPA_REPLYING,		/* until the Reply is out and any RTR is in */
-	MPA_AGREED,		/* the driver is being asked */
-	MPA_PARTING,		/* a refusal is on its way out */
+	MPA_OFFERED,		/* Responder: waiting for the consumer's accept or reject */
+	MPA_REPLYING,		/* Responder: until the Reply is sent and any RTR has arrived */
+	MPA_AGREED,		/* the socket is being given to the driver */
+	MPA_PARTING,		/* sending a rejecting Reply or a Terminate before the close */
 	MPA_HANDED_OVER,
 	MPA_CLOSED,
 	MPA_STATES
@@ -25,24 +26,24 @@ enum mpa_input {
 	MPA_CONNECT,
 	MPA_ACCEPT,
 	MPA_REJECT,
-	MPA_GIVE_UP,		/* a disconnect or destroy would otherwise wait */
+	MPA_GIVE_UP,		/* abort the connect or accept, for a disconnect or destroy */
 	MPA_DESTROY,
-	/* The stream */
+	/* What happens on the socket */
 	MPA_GOT_FRAME,
-	MPA_GOT_BAD_TERMS,	/* a sound frame, to which we have to say no */
-	MPA_FLUSHED,
-	MPA_FAULT,		/* wrong bytes, its end, a timeout; or the driver failed */
-	/* The driver */
+	MPA_GOT_BAD_TERMS,	/* a valid frame that we have to refuse, or that refuses us */
+	MPA_FLUSHED,		/* all our bytes are sent, and any RTR has arrived */
+	MPA_FAULT,		/* invalid bytes, a close, a timeout, or a driver error */
+	/* The driver has taken the socket */
 	MPA_TAKEN,
 	MPA_INPUTS
 };
 
 enum mpa_action {
 	MPA_NO_ACTION,
-	MPA_DELIVER_REQUEST,		/* the request, to the listener's consumer */
+	MPA_DELIVER_REQUEST,	/* queue a connect request on the listener */
 	MPA_GIVE_TO_DRIVER,
-	MPA_FAIL_LISTENER,	/* tell it that this socket brings no request */
-	MPA_FAIL_CALL,		/* the connect or accept gets its bad outcome */
+	MPA_FAIL_LISTENER,	/* tell the listener that this socket brings no request */
+	MPA_FAIL_CALL,		/* report that the connect or accept has failed */
 };
 
 /* What one input does in one state. */

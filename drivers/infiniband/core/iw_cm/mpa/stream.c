@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The socket, for as long as it is ours. */
+/* Non-blocking I/O on the TCP socket, and its callbacks, for as long as iw_cm owns it. */
 #include <linux/filter.h>
 #include <net/tcp.h>
 
 #include "mpa.h"
 
-/* TCP calls these with the socket locked, so the stream cannot go away. */
+/* TCP calls this and the next callback with the socket locked, so the stream cannot go away. */
 static void iwcm_stream_sk_event(struct sock *sk)
 {
 	iwcm_handoff_queue_work(sk->sk_user_data);
@@ -19,7 +19,7 @@ static void iwcm_stream_write_space(struct sock *sk)
 	iwcm_handoff_queue_work(stream);
 }
 
-/* Undo the options that would hold back, drop or cut off the driver's bytes. */
+/* Reset the socket options that would delay, drop or truncate the driver's data. */
 static void iwcm_stream_reset_options(struct sock *sk)
 {
 	tcp_sock_set_cork(sk, false);
@@ -32,7 +32,10 @@ static void iwcm_stream_reset_options(struct sock *sk)
 	release_sock(sk);
 }
 
-/* @stream is already the sk_user_data of its socket, which nobody else can reach. */
+/*
+ * Install our callbacks. sk_user_data points to @stream already, and nobody else can reach the
+ * socket.
+ */
 void iwcm_stream_attach(struct iwcm_stream *stream)
 {
 	struct sock *sk = stream->sock->sk;
@@ -48,21 +51,21 @@ void iwcm_stream_attach(struct iwcm_stream *stream)
 	WRITE_ONCE(sk->sk_state_change, iwcm_stream_sk_event);
 	write_unlock_bh(&sk->sk_callback_lock);
 	release_sock(sk);
-	/* From here on the socket may be closed or given away. */
+	/* From here on, other tasks may close the socket or give it to the driver. */
 	smp_store_release(&stream->attached, true);
 }
 
 /* Returns how many bytes TCP has taken, -EAGAIN, or the connection's error. */
 int iwcm_stream_send(struct iwcm_stream *stream, void *bytes, size_t len)
 {
-	/* No framed PDU is to share a segment with what we send. */
+	/* MSG_EOR keeps the driver's first FPDU out of the segment that carries these bytes. */
 	struct msghdr msg = { .msg_flags = MSG_DONTWAIT | MSG_NOSIGNAL | MSG_EOR };
 	struct kvec vec = { bytes, len };
 
 	return kernel_sendmsg(stream->sock, &msg, &vec, 1, len);
 }
 
-/* Returns how many bytes were read, -EAGAIN, or the connection's error or end. */
+/* Returns how many bytes were read, -EAGAIN, or an error. The end of the stream is -ECONNRESET. */
 int iwcm_stream_recv(struct iwcm_stream *stream, void *bytes, size_t len)
 {
 	struct kvec vec = { bytes, len };
@@ -71,7 +74,7 @@ int iwcm_stream_recv(struct iwcm_stream *stream, void *bytes, size_t len)
 	return kernel_recvmsg(stream->sock, &msg, &vec, 1, len, MSG_DONTWAIT) ?: -ECONNRESET;
 }
 
-/* 0 if @len bytes wait to be read, -EAGAIN if they may yet come, else -ECONNRESET. */
+/* Returns 0 if @len bytes are queued, -EAGAIN if they may still arrive, or else -ECONNRESET. */
 int iwcm_stream_check_queued(struct iwcm_stream *stream, size_t len)
 {
 	struct sock *sk = stream->sock->sk;
@@ -84,7 +87,7 @@ int iwcm_stream_check_queued(struct iwcm_stream *stream, size_t len)
 	return ret;
 }
 
-/* Returns the socket, with TCP's own callbacks again. */
+/* Restore TCP's own callbacks, and return the socket, which the caller now owns. */
 struct socket *iwcm_stream_detach(struct iwcm_stream *stream)
 {
 	struct socket *sock = stream->sock;
@@ -102,7 +105,7 @@ struct socket *iwcm_stream_detach(struct iwcm_stream *stream)
 	return sock;
 }
 
-/* Does nothing before the socket has arrived, or after it has gone. */
+/* Close the socket. Does nothing before it has been attached, or after it has been detached. */
 void iwcm_stream_close(struct iwcm_stream *stream)
 {
 	if (iwcm_stream_was_attached(stream) && stream->sock)

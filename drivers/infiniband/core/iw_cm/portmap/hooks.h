@@ -14,20 +14,20 @@
 struct iwcm_id;
 
 /**
- * struct iwcm_pm_mapping - an address that a port mapper daemon has to know
- * @node: in the table for the next daemon
- * @local: what the consumer asked for
- * @mapped: what is on the wire
- * @role: what the address is for
- * @user: who has asked for it
+ * struct iwcm_pm_mapping - an address that the port mapper daemon has to know
+ * @node: in the table of mappings, which is replayed to each new daemon
+ * @local: the address that the consumer asked for
+ * @mapped: the address on the wire
+ * @role: whether the address is a listener's, a connection's or a stream service's
+ * @user: the user who created the mapping
  * @flags: IWPM_FLAGS_*
- * @ifindex: unless 0, the one interface on which a wildcard listener keeps its port
- * @roles_only: a daemon that knows no roles is told nothing of it
- * @pending: an id whose question is still open
- * @hidden: a stream service that iwpmd would confuse with an id
+ * @ifindex: if not 0, the only interface on which a wildcard listener has its port
+ * @roles_only: do not tell a daemon without roles (iwpmd) about this mapping
+ * @pending: the daemon has not answered the id's request yet
+ * @hidden: a stream service that is withheld from iwpmd, which would confuse it with an id
  *
- * The table's lock guards @node, @pending and @hidden. The rest is fixed while it is
- * listed and not pending.
+ * iwcm_pm_mappings_lock guards @node, @pending and @hidden. The other fields are constant while the
+ * mapping is in the table and not pending.
  */
 struct iwcm_pm_mapping {
 	struct hlist_node node;
@@ -43,8 +43,8 @@ struct iwcm_pm_mapping {
 };
 
 enum iwcm_pm_daemon_state {
-	IWCM_PM_DAEMON_UNKNOWN,		/* the next id has to register first */
-	IWCM_PM_DAEMON_ABSENT,		/* nobody asks again until a daemon speaks up */
+	IWCM_PM_DAEMON_UNKNOWN,		/* the next user first probes for a daemon, with REG_PID */
+	IWCM_PM_DAEMON_ABSENT,		/* no request is sent until a daemon sends us a message */
 	IWCM_PM_DAEMON_READY,
 };
 

@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Port mapping. An RNIC has a TCP stack of its own, whose ports could collide
- * with the host's. A daemon reserves a host port for each of ours and tells
- * peers about it; without the daemon, addresses are used as they are.
+ * The table of port mappings, and the hooks through which iw_cm's core uses the port mapper.
+ *
+ * An RNIC has a TCP stack of its own, whose ports could collide with the host's. A userspace daemon
+ * therefore reserves a host port for each of ours and tells peers about it. Without a daemon, or if
+ * it fails, addresses are used unmapped.
+ *
+ * There are two daemons. rdmapmd knows the role of each mapping: listener, connection or stream
+ * service (see service.c). iwpmd knows no roles and has one entry for each address, which several
+ * functions here have to work around.
  */
 #include <cm_common/iw_cm_exports.h>
 #include <cm_common/netdev.h>
@@ -12,12 +18,13 @@
 #include "portmap.h"
 
 /*
- * What the next daemon is told, by port: listeners, stream services, and connections
- * made while a daemon ran. Without one, a connection's path has no lock.
+ * The mappings that are replayed to a new daemon, hashed by port: listeners, stream services, and
+ * the connections that were made while a daemon ran. Without a daemon, a connect does not use the
+ * table and so takes no global lock.
  */
 static DEFINE_HASHTABLE(iwcm_pm_mappings, 10);
 static u32 iwcm_pm_replayed_generation;
-/* Guards both, and keeps what the daemon hears of them in order. */
+/* Guards the table and the generation above, and keeps the messages about them in order. */
 static DEFINE_MUTEX(iwcm_pm_mappings_lock);
 
 static ATOMIC_NOTIFIER_HEAD(iwcm_pm_outcome_chain);
@@ -29,7 +36,7 @@ static bool iwcm_addr_is_wildcard(const struct sockaddr_storage *address)
 	return ipv6_addr_any(&((const struct sockaddr_in6 *)address)->sin6_addr);
 }
 
-/* @address holds the original, whose IP address stands if the answer has none. */
+/* Update @address from the daemon's @reply. If that is a wildcard, only the port changes. */
 void iwcm_pm_apply_address(struct sockaddr_storage *address, const struct sockaddr_storage *reply)
 {
 	if (reply->ss_family != address->ss_family)
@@ -45,7 +52,7 @@ void iwcm_pm_apply_address(struct sockaddr_storage *address, const struct sockad
 			((const struct sockaddr_in6 *)reply)->sin6_addr;
 }
 
-/* Those with the port of @address, and some others. */
+/* Returns the hash chain for the port of @address. It may hold other ports too. */
 static struct hlist_head *iwcm_pm_bucket(const struct sockaddr_storage *address)
 {
 	lockdep_assert_held(&iwcm_pm_mappings_lock);
@@ -53,6 +60,7 @@ static struct hlist_head *iwcm_pm_bucket(const struct sockaddr_storage *address)
 					  HASH_BITS(iwcm_pm_mappings))];
 }
 
+/* Is the current daemon supposed to have an entry for @mapping? */
 static bool iwcm_pm_daemon_has_entry(const struct iwcm_pm_mapping *mapping)
 {
 	if (mapping->pending)
@@ -64,7 +72,7 @@ static bool iwcm_pm_daemon_has_entry(const struct iwcm_pm_mapping *mapping)
 	return !mapping->roles_only;
 }
 
-/* Could iwpmd, which knows no roles, take an entry for @address to be @mapping's? */
+/* Could iwpmd mistake an entry for @address for the entry of @mapping? */
 static bool iwcm_pm_overlaps(const struct iwcm_pm_mapping *mapping,
 			     const struct sockaddr_storage *address)
 {
@@ -90,8 +98,8 @@ static bool iwcm_pm_overlaps_id(const struct sockaddr_storage *address)
 }
 
 /*
- * iwpmd would send an RDMA listener's clients to a stream service on the same port,
- * whoever owns that. So it is not told of the service for as long as the id lasts.
+ * iwpmd would send an RDMA listener's clients to a stream service on the same port, whoever owns
+ * that service. So a service is hidden from iwpmd for as long as an id overlaps it.
  */
 static void iwcm_pm_update_hidden_services(const struct sockaddr_storage *address)
 {
@@ -112,7 +120,10 @@ static void iwcm_pm_update_hidden_services(const struct sockaddr_storage *addres
 	}
 }
 
-/* Only root and its own user may have a service hidden that iwpmd knows of. */
+/*
+ * Would @mapping hide a service that iwpmd knows and that belongs to another user? Only root may do
+ * that.
+ */
 static bool iwcm_pm_would_hide_foreign_service(const struct iwcm_pm_mapping *mapping)
 {
 	struct iwcm_pm_mapping *stream;
@@ -127,7 +138,7 @@ static bool iwcm_pm_would_hide_foreign_service(const struct iwcm_pm_mapping *map
 	return false;
 }
 
-/* For a stream service, whose address the daemon has no say in. */
+/* Add the mapping of a stream service. The service chooses its address, and the daemon is told. */
 int iwcm_pm_add_service(struct iwcm_pm_mapping *mapping)
 {
 	struct iwcm_pm_mapping *other;
@@ -153,8 +164,9 @@ int iwcm_pm_add_service(struct iwcm_pm_mapping *mapping)
 }
 
 /*
- * iwpmd has one entry for an address, which it may count for all who share it.
- * After one of them is removed, that entry must be right for the others.
+ * iwpmd has one entry for an address, and may count a reference on it for each mapping that shares
+ * the address. After one of them has been removed, remove and add the others again, so that the
+ * entry is right for them.
  */
 static void iwcm_pm_rebuild_entry(const struct sockaddr_storage *local)
 {
@@ -196,8 +208,9 @@ static bool iwcm_pm_address_in_use(const struct sockaddr_storage *address)
 }
 
 /*
- * iwpmd makes an entry for the source of each query, which would divert the clients of
- * a listener on that port. Nothing else depends on the port that a stream query names.
+ * Move @local to a port that no mapping uses. iwpmd makes an entry for the source address of each
+ * query, which would divert the clients of a listener on that port. Nothing else depends on the
+ * source port of a stream query.
  */
 void iwcm_pm_choose_query_port(struct sockaddr_storage *local)
 {
@@ -209,7 +222,10 @@ void iwcm_pm_choose_query_port(struct sockaddr_storage *local)
 	mutex_unlock(&iwcm_pm_mappings_lock);
 }
 
-/* An id or a service may have come to that address since. */
+/*
+ * Remove iwpmd's entry for a query's source address, and restore it for any id or service that has
+ * taken that address since.
+ */
 void iwcm_pm_remove_query_entry(const struct iwcm_pm_mapping *query)
 {
 	mutex_lock(&iwcm_pm_mappings_lock);
@@ -224,7 +240,7 @@ void iw_cm_leave_unmapped(struct iw_cm_id *cm_id)
 }
 EXPORT_SYMBOL_GPL(iw_cm_leave_unmapped);
 
-/* A device that keeps its ports binds a wildcard to its own interface. */
+/* A device that does not map ports binds a wildcard listener to its own interface only. */
 static int iwcm_pm_device_ifindex(struct ib_device *device)
 {
 	struct net_device *ndev;
@@ -237,7 +253,11 @@ static int iwcm_pm_device_ifindex(struct ib_device *device)
 	return ifindex;
 }
 
-/* -EADDRINUSE, with the id unmapped, if its port is another user's at the mapper. */
+/*
+ * Ask the daemon, if there is one, for the mapped addresses of a listen or (if @active) a connect.
+ * Returns -EADDRINUSE, with the id unmapped, if the port belongs to another user's stream service.
+ * Any other failure leaves the addresses as they are, and returns 0.
+ */
 int iwcm_pm_map(struct iwcm_id *id, bool active)
 {
 	struct iwcm_pm_mapping *mapping = &id->mapping;
@@ -281,22 +301,28 @@ int iwcm_pm_map(struct iwcm_id *id, bool active)
 		if (active)
 			iwcm_pm_apply_address(&pub->m_remote_addr, &mapped.remote);
 	}
-	/* iwpmd names another's port if they share a wildcard, but such a driver keeps its own. */
+	/*
+	 * iwpmd may answer with the port of another mapping that shares a wildcard, but a driver
+	 * with IW_F_NO_PORT_MAP keeps its own port.
+	 */
 	id->mapped_local = mapping->flags & IWPM_FLAGS_NO_PORT_MAP ? pub->local_addr :
 								     pub->m_local_addr;
-	/* iwpmd expects to hear only of what a daemon was asked for. */
+	/* iwpmd expects to be told only about mappings that a daemon was asked for. */
 	mapping->roles_only = !sent_generation;
 
-	/* Even without an answer, the daemon may have an entry to remove. */
+	/* The mapping stays in the table even without a reply: the daemon may have an entry. */
 	mutex_lock(&iwcm_pm_mappings_lock);
 	mapping->pending = false;
-	/* It may yet reserve a port, and name that one to clients. */
+	/*
+	 * A slow daemon may still reserve a port and send clients there. Remove that entry, and
+	 * announce the real address below.
+	 */
 	if (ret == -ETIMEDOUT && sent_generation == iwcm_pm_replayed_generation &&
 	    iwcm_pm_daemon_has_roles()) {
 		iwcm_pm_send_remove(mapping);
 		sent_generation = 0;
 	}
-	/* A new daemon may have had neither the request nor a replay of this. */
+	/* A daemon that started meanwhile has had neither this request nor a replay of it. */
 	if (iwcm_pm_replayed_generation == iwcm_pm_daemon_generation() &&
 	    iwcm_pm_replayed_generation != sent_generation && iwcm_pm_daemon_has_entry(mapping))
 		iwcm_pm_send_mapinfo(mapping);
@@ -310,7 +336,7 @@ void iwcm_pm_unmap(struct iwcm_id *id)
 	id->pub.mapped = false;
 }
 
-/* Turn the addresses of a TCP connection into those that the programs know. */
+/* Translate a connect request's addresses from those on the wire to those that consumers use. */
 void iwcm_pm_translate_request(struct iwcm_id *listener, struct sockaddr_storage *local,
 			       struct sockaddr_storage *remote)
 {
@@ -318,7 +344,10 @@ void iwcm_pm_translate_request(struct iwcm_id *listener, struct sockaddr_storage
 	*iwcm_addr_port(local) = *iwcm_addr_port(&listener->pub.local_addr);
 }
 
-/* For a daemon that has started anew; unless @force, only if it has had no replay. */
+/*
+ * Send the table to a daemon that has just started. Unless @force is set, a daemon gets only one
+ * replay.
+ */
 void iwcm_pm_replay_mappings(bool force)
 {
 	struct iwcm_pm_mapping *mapping;
@@ -350,7 +379,10 @@ void iwcm_pm_notify_outcome(const struct sockaddr_storage *asked,
 	atomic_notifier_call_chain(&iwcm_pm_outcome_chain, 0, &outcome);
 }
 
-/* Before the consumer hears of it, so that a retry finds the daemon's cache purged. */
+/*
+ * Report the result of a connect to the daemon. Called before the consumer gets the result, so that
+ * the daemon's cache is already purged when the consumer tries again.
+ */
 void iwcm_pm_report_connect(struct iwcm_id *id, int status)
 {
 	iwcm_pm_notify_outcome(&id->pub.remote_addr, &id->pub.m_remote_addr, status);

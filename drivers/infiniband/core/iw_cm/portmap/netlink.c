@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The netlink protocol of the port mapper daemon, versions 3 and 4. */
+/* The netlink protocol between the kernel and the port mapper daemon, versions 3 and 4. */
 #include <cm_common/user.h>
 #include <net/netlink.h>
 #include <net/sock.h>
@@ -19,8 +19,10 @@
 #define MESSAGE_SIZE		(2 * ADDRESS_ATTR_SIZE + 4 * nla_total_size(sizeof(u32)))
 
 /*
- * Bytes that the daemon has not read. Announcements wait at the first. We drop messages at
- * the size that it gave its buffer, within the next two, and netlink would at the last.
+ * Thresholds for the number of bytes that the daemon has not read yet. From BACKLOG_THROTTLE on, a
+ * new stream service waits for the daemon. We drop messages at the size that the daemon gave its
+ * receive buffer, clamped between the two limits. Netlink itself would drop them only at
+ * RAISED_RCVBUF.
  */
 #define BACKLOG_THROTTLE	SZ_256K
 #define BACKLOG_LIMIT_MIN	SZ_64M
@@ -29,13 +31,16 @@
 
 enum iwcm_pm_daemon_state iwcm_pm_daemon_state;
 
-/* A question whose sender sleeps. */
+/* A request whose sender sleeps until it is complete. */
 struct iwcm_pm_waiter {
 	struct iwcm_pm_request request;
 	struct completion done;
 };
 
-/* @lock guards every write, @sock and @max_backlog; @register_lock lets one id register for all. */
+/*
+ * The current daemon. @lock guards every write, and the reads of @sock and @max_backlog.
+ * @register_lock lets one task probe for a daemon on behalf of all the others.
+ */
 static struct {
 	spinlock_t lock;	/* see above */
 	struct mutex register_lock;	/* see above */
@@ -53,7 +58,7 @@ static struct {
 	.version = IWPM_UABI_VERSION_MIN,
 };
 
-/* Changes whenever a daemon comes or goes. */
+/* The generation changes whenever a daemon starts or exits. */
 u32 iwcm_pm_daemon_generation(void)
 {
 	return READ_ONCE(iwcm_pm_daemon.generation);
@@ -69,7 +74,7 @@ bool iwcm_pm_daemon_has_flags(void)
 	return READ_ONCE(iwcm_pm_daemon.version) > IWPM_UABI_VERSION_MIN;
 }
 
-/* The buffer has room for the largest message, so no put can fail. */
+/* The skb has room for the largest message, so no nla_put() on it can fail. */
 static struct sk_buff *iwcm_pm_new_message(int op)
 {
 	struct sk_buff *skb = nlmsg_new(MESSAGE_SIZE, GFP_KERNEL);
@@ -99,10 +104,10 @@ static void iwcm_pm_put_name(struct sk_buff *skb, int type, const char *name, si
 }
 
 /*
- * ib_core has our handler run as a dump, which does not hold this module. If the daemon's
- * buffer is full, netlink runs that dump at a later read, when the module may be gone, and
- * refuses the daemon's other messages until then. So that buffer must never be full: we
- * lift its limit, as the daemon's CAP_NET_ADMIN would allow, and keep to a lower one.
+ * ib_core runs our handler as a netlink dump, which takes no reference to this module. If the
+ * daemon's receive buffer is full, netlink defers that dump to a later read, when the module may be
+ * gone, and refuses the daemon's other messages until then. So the buffer must never be full. We
+ * raise its limit, as the daemon's CAP_NET_ADMIN would allow, and enforce a lower one ourselves.
  */
 static void iwcm_pm_raise_rcvbuf(struct sock *sock)
 {
@@ -130,7 +135,7 @@ static int iwcm_pm_send_datagram(struct sk_buff *skb)
 	spin_lock(&iwcm_pm_daemon.lock);
 	port_id = iwcm_pm_daemon.port_id;
 	if (iwcm_pm_backlog() >= iwcm_pm_daemon.max_backlog) {
-		/* As netlink reports an overrun. */
+		/* Report the overrun in the way that netlink does. */
 		WRITE_ONCE(iwcm_pm_daemon.sock->sk_err, ENOBUFS);
 		sk_error_report(iwcm_pm_daemon.sock);
 		ret = -ENOBUFS;
@@ -152,7 +157,7 @@ static int iwcm_pm_send_message(struct sk_buff *skb)
 	return iwcm_pm_send_datagram(skb);
 }
 
-/* For the queue, when the question's turn has come. */
+/* Send a request whose turn in the queue has come. REG_PID is a multicast, to find a daemon. */
 int iwcm_pm_send_request(struct sk_buff *skb)
 {
 	if (RDMA_NL_GET_OP(nlmsg_hdr(skb)->nlmsg_type) != RDMA_NL_IWPM_REG_PID)
@@ -210,7 +215,7 @@ static void iwcm_pm_probe_daemon(struct ib_device *device)
 	int ret = iwcm_pm_send_reg_pid(device);
 
 	spin_lock(&iwcm_pm_daemon.lock);
-	/* Unless a daemon has started, or answered late, in the meantime. */
+	/* There is no daemon, unless one has started or answered late in the meantime. */
 	if (ret && ret != -EINTR && ret != -ENOMEM && iwcm_pm_daemon.port_id == port_id &&
 	    iwcm_pm_daemon_state == IWCM_PM_DAEMON_UNKNOWN)
 		WRITE_ONCE(iwcm_pm_daemon_state, IWCM_PM_DAEMON_ABSENT);
@@ -218,8 +223,9 @@ static void iwcm_pm_probe_daemon(struct ib_device *device)
 }
 
 /*
- * Nothing answers an announcement, so a user could make them faster than the daemon
- * reads. It reads in order, and a registration is answered however often it is repeated.
+ * Wait for a daemon that has a large backlog. A MAPINFO message has no reply, so a user could
+ * otherwise cause them faster than the daemon reads. The daemon reads in order and answers every
+ * REG_PID, so its reply to one shows that it has caught up.
  */
 void iwcm_pm_throttle(void)
 {
@@ -232,7 +238,10 @@ void iwcm_pm_throttle(void)
 		iwcm_pm_send_reg_pid(NULL);
 }
 
-/* Is there a daemon for a mapping with these @flags? @device may be NULL. */
+/*
+ * Is there a daemon that can handle a mapping with these @flags? This probes for one if that is not
+ * known, and so may sleep. @device may be NULL.
+ */
 bool iwcm_pm_daemon_ready(struct ib_device *device, u32 flags)
 {
 	if (READ_ONCE(iwcm_pm_daemon_state) == IWCM_PM_DAEMON_UNKNOWN &&
@@ -241,7 +250,10 @@ bool iwcm_pm_daemon_ready(struct ib_device *device, u32 flags)
 			iwcm_pm_probe_daemon(device);
 		mutex_unlock(&iwcm_pm_daemon.register_lock);
 	}
-	/* Version 3 cannot be told to leave a port alone. Pairs with iwcm_pm_set_daemon(). */
+	/*
+	 * The acquire pairs with iwcm_pm_set_daemon(). Version 3 of the protocol has no flags, and
+	 * so cannot be told to leave a port unmapped.
+	 */
 	return smp_load_acquire(&iwcm_pm_daemon_state) == IWCM_PM_DAEMON_READY &&
 	       (iwcm_pm_daemon_has_flags() || !flags);
 }
@@ -255,7 +267,7 @@ static void iwcm_pm_put_role(struct sk_buff *skb, const struct iwcm_pm_mapping *
 		nla_put_u32(skb, IWPM_NLA_IFINDEX, mapping->ifindex);
 }
 
-/* A listener has no @remote. */
+/* Build a QUERY_MAPPING for a connection to @remote, or an ADD_MAPPING if that is NULL. */
 static struct sk_buff *iwcm_pm_new_map_request(const struct iwcm_pm_mapping *mapping,
 					       const struct sockaddr_storage *remote)
 {
@@ -279,7 +291,10 @@ static struct sk_buff *iwcm_pm_new_map_request(const struct iwcm_pm_mapping *map
 	return skb;
 }
 
-/* Sets *@generation if the request was sent, whatever came of it. */
+/*
+ * Request a mapping and wait for the reply. If the request was sent, *@generation is set to the
+ * daemon's generation, whatever the result.
+ */
 int iwcm_pm_map_sync(const struct iwcm_pm_mapping *mapping, const struct sockaddr_storage *remote,
 		     struct iwcm_address_pair *mapped, u32 *generation)
 {
@@ -288,7 +303,7 @@ int iwcm_pm_map_sync(const struct iwcm_pm_mapping *mapping, const struct sockadd
 	return skb ? iwcm_pm_submit_and_wait(skb, remote, mapped, generation) : -ENOMEM;
 }
 
-/* The same without waiting. After a success, the question has to be retracted. */
+/* Request a mapping without waiting. After a success, call iwcm_pm_request_finish(). */
 int iwcm_pm_map_async(const struct iwcm_pm_mapping *mapping, const struct sockaddr_storage *remote,
 		      struct iwcm_pm_request *request)
 {
@@ -317,7 +332,7 @@ static int iwcm_pm_batch_send(struct sk_buff *batch)
 	return iwcm_pm_send_datagram(batch);
 }
 
-/* Add one mapping to *@batch, which starts as NULL and is sent when it is full. */
+/* Add a MAPINFO message to *@batch, which is NULL at first and is sent whenever it is full. */
 int iwcm_pm_batch_add(struct sk_buff **batch, const struct iwcm_pm_mapping *mapping)
 {
 	struct nlmsghdr *header;
@@ -344,7 +359,10 @@ int iwcm_pm_batch_add(struct sk_buff **batch, const struct iwcm_pm_mapping *mapp
 	return 0;
 }
 
-/* A replay of one: the only message in which we, not the daemon, name the mapped address. */
+/*
+ * Announce one mapping. MAPINFO is the only message in which the kernel, and not the daemon,
+ * chooses the mapped address.
+ */
 void iwcm_pm_send_mapinfo(const struct iwcm_pm_mapping *mapping)
 {
 	struct sk_buff *batch = NULL;
@@ -367,7 +385,7 @@ void iwcm_pm_batch_finish(struct sk_buff *batch, u32 count)
 	iwcm_pm_send_message(skb);
 }
 
-/* A message from the daemon, parsed. What its kind does not carry is zero. */
+/* A parsed message from the daemon. The fields that its type does not carry are zero. */
 struct iwcm_pm_message {
 	int op;
 	struct sock *sock;
@@ -380,7 +398,7 @@ struct iwcm_pm_message {
 	struct iwcm_address_pair mapped;
 };
 
-/* Which attribute holds each member of a report; 0 for none. */
+/* For each message type, the attribute that holds each field of struct iwcm_pm_message, or 0. */
 static const struct iwcm_pm_layout {
 	u8 sequence, error, version, library, remote, mapped_local, mapped_remote;
 } iwcm_pm_layouts[RDMA_NL_IWPM_NUM_OPS] = {
@@ -471,7 +489,7 @@ static void iwcm_pm_set_daemon(const struct iwcm_pm_message *msg, enum iwcm_pm_d
 	WRITE_ONCE(iwcm_pm_daemon.port_id, msg->port_id);
 	WRITE_ONCE(iwcm_pm_daemon.version, min_t(u16, msg->version, IWPM_UABI_VERSION));
 	WRITE_ONCE(iwcm_pm_daemon.has_roles, !!(msg->features & IWPM_FEATURE_ROLES));
-	/* Whoever finds the daemon ready must know its version. */
+	/* A task that finds the daemon ready must also see its version. */
 	smp_store_release(&iwcm_pm_daemon_state, state);
 	spin_unlock(&iwcm_pm_daemon.lock);
 }
@@ -485,7 +503,10 @@ static int iwcm_pm_message_status(const struct iwcm_pm_message *msg)
 	return msg->error || msg->op == RDMA_NL_IWPM_HANDLE_ERR ? -EREMOTEIO : 0;
 }
 
-/* An iwpmd that has just started ignores us until we have registered again. */
+/*
+ * Handle the HELLO or MAPINFO that a daemon sends when it starts. iwpmd then ignores us until we
+ * have registered again, so its state becomes UNKNOWN.
+ */
 static void iwcm_pm_rx_daemon_start(const struct iwcm_pm_message *msg)
 {
 	struct sk_buff *skb;
@@ -503,7 +524,10 @@ static void iwcm_pm_rx_daemon_start(const struct iwcm_pm_message *msg)
 	iwcm_pm_send_message(skb);
 }
 
-/* It counts even if its question has expired. A daemon older than this module asks no replay. */
+/*
+ * Handle the reply to REG_PID, even if that request has timed out. A daemon that started before
+ * this module was loaded does not ask for a replay, so send it one now.
+ */
 static void iwcm_pm_rx_reg_pid(const struct iwcm_pm_message *msg)
 {
 	iwcm_pm_set_daemon(msg, IWCM_PM_DAEMON_READY);
@@ -511,7 +535,7 @@ static void iwcm_pm_rx_reg_pid(const struct iwcm_pm_message *msg)
 		iwcm_pm_replay_mappings(false);
 }
 
-/* The RDMA netlink core runs this client's handlers only as dumps. */
+/* Handle any message from the daemon. ib_core runs this client's handlers only as dumps. */
 static int iwcm_pm_receive(struct sk_buff *unused, struct netlink_callback *callback)
 {
 	struct iwcm_pm_message msg = {
@@ -534,7 +558,7 @@ static int iwcm_pm_receive(struct sk_buff *unused, struct netlink_callback *call
 	return 0;
 }
 
-/* Whoever answers chooses where connections go. */
+/* The daemon decides where connections go, so its messages need CAP_NET_ADMIN. */
 #define FROM_DAEMON { .dump = iwcm_pm_receive, .flags = RDMA_NL_ADMIN_PERM }
 
 static const struct rdma_nl_cbs iwcm_pm_handlers[RDMA_NL_IWPM_NUM_OPS] = {
@@ -558,8 +582,8 @@ static void iwcm_pm_clear_daemon(void)
 }
 
 /*
- * Any process can take a closed socket's address. It would read our requests,
- * and each of them would wait in vain.
+ * Forget the daemon when it closes its socket. Any process could bind the same netlink address
+ * next. It would read our requests, and each of them would wait in vain.
  */
 static int iwcm_pm_netlink_event(struct notifier_block *block, unsigned long event, void *data)
 {
@@ -588,7 +612,7 @@ void __init iwcm_pm_netlink_init(void)
 	rdma_nl_register(RDMA_NL_IWCM, iwcm_pm_handlers);
 }
 
-/* After this, no question is woken. */
+/* No request's completion callback runs after this has returned. */
 void __exit iwcm_pm_netlink_exit(void)
 {
 	rdma_nl_unregister(RDMA_NL_IWCM);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The private types and functions of portmap/. The core uses only hooks.h. */
 #ifndef IW_CM_PORTMAP_H
 #define IW_CM_PORTMAP_H
 
@@ -8,7 +9,7 @@
 #include "../core.h"
 #include "hooks.h"
 
-/* portmap.c: the addresses of ids. A mapper that fails leaves them unmapped. */
+/* mapping.c */
 void iwcm_pm_notify_outcome(const struct sockaddr_storage *asked,
 			    const struct sockaddr_storage *mapped, int status);
 int iwcm_pm_add_service(struct iwcm_pm_mapping *mapping);
@@ -18,11 +19,11 @@ void iwcm_pm_remove_query_entry(const struct iwcm_pm_mapping *query);
 void iwcm_pm_replay_mappings(bool force);
 void iwcm_pm_apply_address(struct sockaddr_storage *address, const struct sockaddr_storage *reply);
 
-/* portmap_stream.c */
+/* service.c */
 int iwcm_pm_service_init(void);
 void iwcm_pm_service_exit(void);
 
-/* portmap_peers.c: the addresses that remote clients had before their mapping. */
+/* remote_info.c */
 void iwcm_pm_remote_add(const struct sockaddr_storage *mapped_local,
 			const struct sockaddr_storage *mapped_remote,
 			const struct sockaddr_storage *remote);
@@ -30,7 +31,7 @@ void iwcm_pm_remote_translate(const struct sockaddr_storage *mapped_local,
 			      struct sockaddr_storage *remote);
 void iwcm_pm_remote_flush(void);
 
-/* portmap_queue.c: the questions that await the daemon's answer. */
+/* queue.c */
 #define IWCM_PM_TIMEOUT	(10 * HZ)
 
 struct iwcm_address_pair {
@@ -39,18 +40,18 @@ struct iwcm_address_pair {
 };
 
 /**
- * struct iwcm_pm_request - a request to the daemon
- * @user: set by the sender: whose turn it takes
- * @timeout: likewise: in jiffies, for how long the host in question may be silent
- * @complete: likewise; called once, under the queue's lock, when @status is final
- * @entry: its place in the queue, until then
- * @generation: of the daemon that it was sent to; 0 if it was not sent
- * @status: -EINTR at first; then 0, -ECONNREFUSED (the peer's mapper denies),
- *	-EHOSTUNREACH (it is silent), -ETIMEDOUT (ours is), -ENOTCONN (the daemon has
- *	gone) or -EREMOTEIO
- * @reply: if @status is 0
+ * struct iwcm_pm_request - a request to the daemon, as its sender sees it
+ * @user: the user whose share of the queue it takes; set by the sender
+ * @timeout: how long the remote host may be silent, in jiffies; set by the sender
+ * @complete: called once, under the queue's lock, when @status is final; set by the sender
+ * @entry: the request's entry in the queue, until then
+ * @generation: the generation of the daemon that it was sent to, or 0 if it was not sent
+ * @status: -EINTR until the request is complete. Then 0, -ECONNREFUSED (the peer's mapper denied
+ *	it), -EHOSTUNREACH (the peer's mapper is silent), -ETIMEDOUT (the local daemon is silent),
+ *	-ENOTCONN (the local daemon has exited) or -EREMOTEIO (any other error from the daemon).
+ * @reply: the mapped addresses, if @status is 0
  *
- * The queue's lock guards it from when it is posted until it is retracted.
+ * iwcm_pm_queue_lock guards the fields from iwcm_pm_request_submit() to iwcm_pm_request_finish().
  */
 struct iwcm_pm_request {
 	kuid_t user;
@@ -71,7 +72,7 @@ void iwcm_pm_queue_handle_reply(u32 sequence, int op, int status,
 				const struct iwcm_address_pair *reply);
 void iwcm_pm_queue_daemon_lost(void);
 
-/* portmap_netlink.c: the conversation with the daemon. */
+/* netlink.c */
 void iwcm_pm_netlink_init(void);
 void iwcm_pm_netlink_exit(void);
 bool iwcm_pm_daemon_ready(struct ib_device *device, u32 flags);

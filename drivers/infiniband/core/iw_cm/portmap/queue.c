@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Questions wait here for their turn, and not in a daemon's socket. So few are in
- * flight that a daemon, here or at the peer, answers each promptly, and a question's
- * time runs only once it has been sent. A flood or a silent peer holds up only the
- * same user's questions about the same host.
+ * The queue of requests to the port mapper daemon.
+ *
+ * Requests wait here for their turn, and not in the daemon's socket. Few enough are in flight that
+ * the local daemon and the peer's can answer each one promptly, and a request's timeout starts only
+ * when it is sent. Users, and each user's destination hosts, are served round-robin. So a flood of
+ * requests or a silent peer delays only that user's requests about that host.
  */
 #include <compat/kernel.h>
 #include <linux/hashtable.h>
@@ -12,21 +14,21 @@
 
 #include "portmap.h"
 
-/* In flight: for one user and one host, and in all, which is what rdmapmd has room for. */
+/* The most requests in flight: for one flow, and in total, which is what rdmapmd has room for. */
 #define FLOW_WINDOW	32
 #define TOTAL_WINDOW	4096
-/* A user may have one in flight for every so many slots that are free. */
+/* A user may have one request in flight for every USER_SHARE free slots of the total window. */
 #define USER_SHARE	4
 #define EXPIRY_INTERVAL	(HZ / 10)
 
 /**
- * struct iwcm_pm_user - a user who has questions
- * @node: in the table of users
- * @ready_node: among the users with a flow that is ready
- * @ready: the flows that have both a request that waits and room for it
- * @uid: the key
- * @flows: how many point here
- * @in_flight: of all of them
+ * struct iwcm_pm_user - a user who has requests in the queue
+ * @node: in iwcm_pm_users
+ * @ready_node: in iwcm_pm_ready_users, while @ready is not empty
+ * @ready: the user's flows that have a waiting request and room in their window
+ * @uid: the hash key
+ * @flows: how many flows the user has
+ * @in_flight: how many requests are in flight, in all those flows
  */
 struct iwcm_pm_user {
 	struct hlist_node node;
@@ -38,15 +40,15 @@ struct iwcm_pm_user {
 };
 
 /**
- * struct iwcm_pm_flow - one user's questions about one host
- * @node: in the table of flows
- * @ready_node: among its user's ready flows
- * @waiting: the requests that have not been sent, oldest first
- * @user: part of the key
- * @host: the rest of it; zero for questions that the local daemon answers alone
- * @entries: how many point here
- * @in_flight: of those
- * @last_reply: in jiffies, when one last was
+ * struct iwcm_pm_flow - one user's requests about one remote host
+ * @node: in the hash table of flows
+ * @ready_node: in the user's list of ready flows
+ * @waiting: the entries that have not been sent yet, oldest first
+ * @user: the first part of the hash key
+ * @host: the second part; zero for requests that the local daemon answers by itself
+ * @entries: how many entries the flow has
+ * @in_flight: how many of them have been sent
+ * @last_reply: when one of them last got a reply, in jiffies
  */
 struct iwcm_pm_flow {
 	struct hlist_node node;
@@ -60,17 +62,18 @@ struct iwcm_pm_flow {
 };
 
 /**
- * struct iwcm_pm_entry - a question's place in the queue
- * @node: in its flow while it waits, and then in flight
- * @flow: constant
- * @request: NULL once retracted. The slot stays taken while the daemon works on it.
- * @skb: NULL once sent
- * @op: which the answer repeats
- * @sequence: likewise
- * @generation: of the daemon that it was sent to
- * @submitted: in jiffies
- * @sent: likewise
- * @timeout: likewise; see iwcm_pm_entry_has_expired()
+ * struct iwcm_pm_entry - a request's entry in the queue
+ * @node: in the flow's waiting list, and once it has been sent, in the in_flight list
+ * @flow: the flow that it belongs to; constant
+ * @request: NULL once the sender has stopped waiting. The entry still takes up its place in the
+ *	window for as long as the daemon works on it.
+ * @skb: the message; NULL once it has been sent
+ * @op: the netlink operation, which the reply must match
+ * @sequence: the sequence number, which the reply must match
+ * @generation: the generation of the daemon that it was sent to
+ * @submitted: when it was queued, in jiffies
+ * @sent: when it was sent, in jiffies
+ * @timeout: the request's timeout; see iwcm_pm_entry_has_expired()
  */
 struct iwcm_pm_entry {
 	struct list_head node;
@@ -87,7 +90,7 @@ struct iwcm_pm_entry {
 
 static void iwcm_pm_expire_work_fn(struct work_struct *work);
 
-/* Guards all that is in this file. */
+/* Guards every variable and every structure in this file. */
 static DEFINE_MUTEX(iwcm_pm_queue_lock);
 static DEFINE_HASHTABLE(iwcm_pm_users, 6);
 static DEFINE_HASHTABLE(flows, 8);
@@ -95,12 +98,12 @@ static LIST_HEAD(iwcm_pm_ready_users);
 static LIST_HEAD(in_flight);
 static unsigned int in_flight_count;
 static u32 last_sequence;
-/* In jiffies, when the daemon last said anything. */
+/* When the daemon last sent any message, in jiffies. */
 static unsigned long iwcm_pm_last_rx;
-/* It has left a question unanswered, and is asked nothing until it speaks again. */
+/* The daemon has let a request time out. New requests fail until it sends a message again. */
 static bool iwcm_pm_daemon_stalled;
 
-/* Of its own, since those who wait for an answer may fill any other. */
+/* Expiry has its own workqueue, because tasks that wait for a reply may fill any other. */
 static struct workqueue_struct *iwcm_pm_expiry_wq;
 static DECLARE_DELAYED_WORK(iwcm_pm_expiry_work, iwcm_pm_expire_work_fn);
 
@@ -158,13 +161,16 @@ static void iwcm_pm_set_listed(struct list_head *node, struct list_head *list, b
 		list_add_tail(node, list);
 }
 
-/* Such a question is answered at once, and a listen may hold locks that others need meanwhile. */
+/*
+ * Does the local daemon answer this flow's requests by itself? They go ahead of the user's others,
+ * because the reply comes at once and a listen may meanwhile hold locks that other tasks need.
+ */
 static bool iwcm_pm_flow_is_local(const struct iwcm_pm_flow *flow)
 {
 	return ipv6_addr_any(&flow->host);
 }
 
-/* After any change to a flow. It is freed if it has no requests left. */
+/* Update the ready lists after any change to @flow, and free it if it has no entries left. */
 static void iwcm_pm_update_flow(struct iwcm_pm_flow *flow)
 {
 	struct iwcm_pm_user *user = flow->user;
@@ -211,7 +217,7 @@ static void iwcm_pm_send_entry(struct iwcm_pm_entry *entry)
 	struct iwcm_pm_flow *flow = entry->flow;
 	struct sk_buff *skb = entry->skb;
 
-	/* Both go to the end of their lists. */
+	/* Round-robin: iwcm_pm_update_flow() puts the flow and its user back at the tail. */
 	list_del_init(&flow->ready_node);
 	list_del_init(&flow->user->ready_node);
 	list_move_tail(&entry->node, &in_flight);
@@ -223,7 +229,7 @@ static void iwcm_pm_send_entry(struct iwcm_pm_entry *entry)
 	entry->skb = NULL;
 	entry->sent = jiffies;
 	entry->generation = iwcm_pm_daemon_generation();
-	/* Zero marks the daemon's messages that answer nothing. */
+	/* Skip zero, which marks a message from the daemon that is not a reply. */
 	entry->sequence = ++last_sequence ?: ++last_sequence;
 	nlmsg_hdr(skb)->nlmsg_seq = entry->sequence;
 	if (iwcm_pm_send_request(skb)) {
@@ -262,8 +268,9 @@ static void iwcm_pm_run_queue(void)
 }
 
 /*
- * Takes @skb, which is complete but for its sequence number. @remote is NULL unless the
- * daemon has to ask that host. After a success, the question has to be retracted.
+ * Queue a request. This consumes @skb, which is complete but for its sequence number. @remote is
+ * the host that the daemon has to ask, or NULL. After a success, the caller must call
+ * iwcm_pm_request_finish().
  */
 int iwcm_pm_request_submit(struct iwcm_pm_request *request, struct sk_buff *skb,
 			   const struct sockaddr_storage *remote)
@@ -296,7 +303,10 @@ int iwcm_pm_request_submit(struct iwcm_pm_request *request, struct sk_buff *skb,
 	return 0;
 }
 
-/* Returns the question's last status. Its wake function is not called after this. */
+/*
+ * Cancel @request if it is not complete, and return its status. Its completion callback is not
+ * called after this.
+ */
 int iwcm_pm_request_finish(struct iwcm_pm_request *request)
 {
 	struct iwcm_pm_entry *entry;
@@ -321,7 +331,7 @@ int iwcm_pm_request_finish(struct iwcm_pm_request *request)
 	return iwcm_fail(NULL, CM_REASON_MAPPER_REFUSED, status);
 }
 
-/* For each message of the daemon's. One that answers nothing has a @sequence of 0. */
+/* Called for every message from the daemon. @sequence is 0 if the message is not a reply. */
 void iwcm_pm_queue_handle_reply(u32 sequence, int op, int status,
 				const struct iwcm_address_pair *reply)
 {
@@ -343,7 +353,10 @@ void iwcm_pm_queue_handle_reply(u32 sequence, int op, int status,
 	mutex_unlock(&iwcm_pm_queue_lock);
 }
 
-/* A daemon has gone. What still waits goes to the next, or fails if there is none. */
+/*
+ * The daemon has exited: fail what is in flight. The waiting requests go to the next daemon, or
+ * fail if there is none.
+ */
 void iwcm_pm_queue_daemon_lost(void)
 {
 	struct iwcm_pm_entry *entry, *next;
@@ -357,7 +370,10 @@ void iwcm_pm_queue_daemon_lost(void)
 	mutex_unlock(&iwcm_pm_queue_lock);
 }
 
-/* A host that answers other questions is busy, and not silent. */
+/*
+ * A host that replies to the flow's other requests is busy rather than silent, so the request's own
+ * timeout does not apply to it. IWCM_PM_TIMEOUT always does.
+ */
 static bool iwcm_pm_entry_has_expired(const struct iwcm_pm_entry *entry)
 {
 	return time_after_eq(jiffies, entry->sent + IWCM_PM_TIMEOUT) ||
@@ -370,11 +386,17 @@ static void iwcm_pm_expire_entry(struct iwcm_pm_entry *entry)
 	struct iwcm_pm_flow *flow = entry->flow;
 	struct iwcm_pm_entry *waiting, *next;
 
-	/* iwpmd leaves other questions unanswered in the ordinary course. */
+	/*
+	 * A daemon that has sent nothing since is stalled. For iwpmd this follows only from
+	 * REG_PID, since it is normal for iwpmd to leave other requests unanswered.
+	 */
 	if (time_before_eq(iwcm_pm_last_rx, entry->sent) &&
 	    (iwcm_pm_daemon_has_roles() || entry->op == RDMA_NL_IWPM_REG_PID))
 		iwcm_pm_daemon_stalled = true;
-	/* Else each window of them would wait for the same silent host. */
+	/*
+	 * Expire the flow's overdue waiting requests too. Otherwise each window of them would wait
+	 * in turn for the same silent host.
+	 */
 	if (time_after_eq(jiffies, flow->last_reply + entry->timeout))
 		list_for_each_entry_safe(waiting, next, &flow->waiting, node)
 			if (time_after_eq(jiffies, waiting->submitted + waiting->timeout))
@@ -399,12 +421,12 @@ static void iwcm_pm_expire_work_fn(struct work_struct *work)
 int __init iwcm_pm_queue_init(void)
 {
 	iwcm_pm_last_rx = jiffies;
-	/* Storage consumers reconnect while they free memory. */
+	/* WQ_MEM_RECLAIM, because storage consumers reconnect during memory reclaim. */
 	iwcm_pm_expiry_wq = alloc_ordered_workqueue("iw_cm_mapper", WQ_MEM_RECLAIM);
 	return iwcm_pm_expiry_wq ? 0 : -ENOMEM;
 }
 
-/* After the last daemon has gone, and every question has been retracted. */
+/* Called after the daemon has been forgotten and every request has been finished. */
 void iwcm_pm_queue_exit(void)
 {
 	iwcm_pm_queue_daemon_lost();

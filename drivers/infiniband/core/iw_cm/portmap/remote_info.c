@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * When the daemon answers a remote client, it tells us which address that
- * client's connection will come from, and which one it stands for. The
- * connection follows at once or never, so each is kept only briefly.
+ * The original addresses of remote clients.
+ *
+ * When the daemon answers a remote client's query, it sends us REMOTE_INFO: the mapped address that
+ * the client's connection will come from, and the original address that it stands for. The
+ * connection follows at once or never, so each record is kept only briefly.
  */
 #include <linux/hashtable.h>
 
@@ -11,6 +13,7 @@
 #define MAX_REMOTES	16384
 #define REMOTE_LIFETIME	(30 * HZ)
 
+/* One REMOTE_INFO record. iwcm_pm_remotes_lock guards its links; the rest is constant. */
 struct iwcm_pm_remote {
 	struct list_head node;
 	struct hlist_node by_port;
@@ -20,7 +23,10 @@ struct iwcm_pm_remote {
 	struct sockaddr_storage original;
 };
 
-/* Oldest first; and by the client's mapped port, newest first. The lock guards both. */
+/*
+ * The list is oldest first. The hash table is keyed by the client's mapped port, and its chains are
+ * newest first. The lock guards both, and the count.
+ */
 static LIST_HEAD(iwcm_pm_remotes);
 static DEFINE_HASHTABLE(iwcm_pm_remotes_by_port, 8);
 static unsigned int iwcm_pm_remote_count;
@@ -34,6 +40,7 @@ static void iwcm_pm_remote_free(struct iwcm_pm_remote *peer)
 	kfree(peer);
 }
 
+/* Free the expired records, and then the oldest ones until at most @keep are left. */
 static void iwcm_pm_remote_trim(unsigned int keep)
 {
 	struct iwcm_pm_remote *peer, *next;
@@ -68,7 +75,10 @@ void iwcm_pm_remote_add(const struct sockaddr_storage *mapped_local,
 	mutex_unlock(&iwcm_pm_remotes_lock);
 }
 
-/* Replace @remote if it was announced. A listener's IP address may be a wildcard. */
+/*
+ * If there is a record for @remote, replace it with the client's original address. Only the port of
+ * @mapped_local is compared, because a listener's IP address may be a wildcard.
+ */
 void iwcm_pm_remote_translate(const struct sockaddr_storage *mapped_local,
 			      struct sockaddr_storage *remote)
 {

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The port mapper for consumers that have a TCP socket and no id. */
+/*
+ * The port mapper API for stream services and their clients: kernel consumers, such as SDP, that
+ * have a TCP socket and no id. <rdma/iw_port_mapper.h> documents the exported functions.
+ */
 #include <cm_common/user.h>
 #include <compat/kernel.h>
 #include <rdma/ib_addr.h>
@@ -7,13 +10,18 @@
 
 #include "portmap.h"
 
-/* iwpmd repeats a request every second, and never says that it has given up. */
+/* iwpmd retransmits a query every second, and never reports that it has given up. */
 #define IWPMD_QUERY_TIMEOUT	(5 * HZ / 2)
 
-/* A query's work may sleep until a daemon has registered, which events must not wait for. */
+/*
+ * Queries have their own workqueue: one may sleep while it probes for a daemon, and that must not
+ * delay connection events.
+ */
 static struct workqueue_struct *iwcm_pm_query_wq;
 
-/* Fixed, but for what struct iwcm_pm_mapping says. */
+/*
+ * A registered stream service. The addresses are constant; see struct iwcm_pm_mapping for the rest.
+ */
 struct iw_port_service {
 	struct iwcm_pm_mapping mapping;
 	struct sockaddr_storage address;
@@ -21,18 +29,18 @@ struct iw_port_service {
 };
 
 /**
- * struct iw_port_query - one question and its answer
- * @work: runs to ask, when the question has ended, and after the release,
- *	when it frees the query. It alone uses what follows, down to @answer.
- * @stage: how far it has come
- * @mapping: describes @local to the daemon, and is never listed
- * @request: in flight while ASKED
- * @local: the connection's source
- * @remote: the service
- * @answer: fixed once ANSWERED
+ * struct iw_port_query - one query for a stream service, and its answer
+ * @work: runs to submit the request, again when that is complete, and after iw_port_release(), when
+ *	it frees the query. Only this work item uses the fields from @stage to @answer.
+ * @stage: how far the query has come
+ * @mapping: describes @local to the daemon; never in the table of mappings
+ * @request: the request to the daemon, while @stage is QUERY_SUBMITTED
+ * @local: the source address of the connection that will be made
+ * @remote: the address of the service
+ * @answer: the result; constant once @stage is QUERY_DONE
  * @lock: guards @done, and is held while it runs
- * @done: NULL once released
- * @context: for @done
+ * @done: the caller's callback; NULL once the query has been released
+ * @context: the argument for @done
  */
 struct iw_port_query {
 	struct work_struct work;
@@ -64,7 +72,7 @@ static int iwcm_pm_check_port(const struct sockaddr_storage *address)
 	return *iwcm_addr_port(address) ? 0 : iwcm_fail(NULL, CM_REASON_BAD_VALUE, -EINVAL);
 }
 
-/* The caller's socket holds the port, so the daemon must not try to. */
+/* The caller's socket holds the port already, so the daemon must not try to reserve it. */
 static struct iwcm_pm_mapping iwcm_pm_stream_mapping(const struct sockaddr_storage *local,
 						     const struct sockaddr_storage *mapped)
 {
@@ -99,7 +107,7 @@ struct iw_port_service *iw_port_register(struct net *net, const struct sockaddr 
 	      iwcm_pm_check_port(&service->address) ?: iwcm_pm_check_port(&service->real);
 	if (!ret && net_eq(net, &init_net)) {
 		service->mapping = iwcm_pm_stream_mapping(&service->address, &service->real);
-		/* Finds a daemon that is older than this module. */
+		/* Probe for a daemon that started before this module was loaded. */
 		iwcm_pm_ready_for_streams();
 		iwcm_pm_throttle();
 		ret = iwcm_pm_add_service(&service->mapping);
@@ -128,7 +136,7 @@ static void iwcm_pm_query_complete(struct iwcm_pm_request *request)
 
 static int iwcm_pm_query_submit(struct iw_port_query *query)
 {
-	/* rdmapmd says when it has given up. */
+	/* rdmapmd reports when it gives up on a peer, so it needs no shorter timeout. */
 	query->request.timeout = IWCM_PM_TIMEOUT;
 	if (!iwcm_pm_daemon_has_roles()) {
 		query->request.timeout = IWPMD_QUERY_TIMEOUT;
@@ -142,7 +150,10 @@ static enum iw_port_verdict iwcm_pm_query_verdict(struct iw_port_query *query)
 	const struct sockaddr_storage *mapped = &query->request.reply.remote;
 	int status = iwcm_pm_request_finish(&query->request);
 
-	/* iwpmd has made an entry for our end. After a refusal, it would be another's. */
+	/*
+	 * Remove the entry that iwpmd has made for our source address. If iwpmd refused the request
+	 * it made none, and an entry for that address is somebody else's.
+	 */
 	if (!iwcm_pm_daemon_has_roles() && status != -EREMOTEIO &&
 	    query->request.generation == iwcm_pm_daemon_generation())
 		iwcm_pm_remove_query_entry(&query->mapping);
@@ -153,7 +164,7 @@ static enum iw_port_verdict iwcm_pm_query_verdict(struct iw_port_query *query)
 		return IW_PORT_NO_ANSWER;
 	if (status)
 		return IW_PORT_NO_DAEMON;
-	/* Else the service's own port would pass for the listener's. */
+	/* Without this check, the service's own port would be taken for the listener's. */
 	if (mapped->ss_family != query->remote.ss_family || !*iwcm_addr_port(mapped)) {
 		iwcm_fail(NULL, CM_REASON_MAPPER_BAD_MESSAGE, -EINVAL);
 		return IW_PORT_DENIED;
@@ -183,7 +194,7 @@ static void iwcm_pm_query_work(struct work_struct *work)
 	spin_unlock_bh(&query->lock);
 
 	if (released) {
-		/* Whoever could queue it again has done so by now. */
+		/* Nobody can queue the work again from here on, but it may be queued already. */
 		cancel_work(&query->work);
 		kfree(query);
 	}
@@ -253,7 +264,7 @@ int __init iwcm_pm_service_init(void)
 	return iwcm_pm_query_wq ? 0 : -ENOMEM;
 }
 
-/* All have been released, but some may not be freed yet. */
+/* Every query has been released, but the work items that free them may still be queued. */
 void iwcm_pm_service_exit(void)
 {
 	destroy_workqueue(iwcm_pm_query_wq);
