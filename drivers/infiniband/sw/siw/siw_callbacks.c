@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The callbacks of siw's sockets. TCP calls each with the socket locked. */
+/* Wrappers for the callbacks of siw's sockets. TCP calls each with the socket locked. */
 
-/* siw's take sk_callback_lock, as softirqs do. TCP also calls them with softirqs on. */
+/*
+ * siw's callbacks take sk_callback_lock, which softirqs take too, without disabling them. TCP also
+ * calls them from process context, so we disable softirqs here.
+ */
 static void siw_call_bh(void (*callback)(struct sock *sk), struct sock *sk)
 {
 	local_bh_disable();
@@ -24,7 +27,10 @@ static void siw_qp_write_space_bh(struct sock *sk)
 	siw_call_bh(siw_qp_llp_write_space, sk);
 }
 
-/* Unlike the callback for all later messages, siw's would receive while the QP is flushed. */
+/*
+ * siw's callback for the RTR message does not take the QP's state lock, as the one for all later
+ * messages does. It would receive while the QP is being flushed.
+ */
 static void siw_rtr_data_ready(struct sock *sk)
 {
 	struct siw_qp *qp = sk_to_qp(sk);
@@ -37,8 +43,10 @@ static void siw_rtr_data_ready(struct sock *sk)
 }
 
 /*
- * siw frees the endpoint of a socket that ends, though siw_destroy_listen() still needs a
- * listener's. A connection points at that one too, until siw has accepted it.
+ * When a socket's connection ends, siw frees the endpoint in its sk_user_data. That is wrong for a
+ * listener, whose endpoint siw_destroy_listen() still needs, and for a connection that siw has not
+ * accepted yet, which still points to the listener's endpoint. So for such sockets only the change
+ * to ESTABLISHED is passed on.
  */
 static void siw_cm_llp_state_change(struct sock *sk)
 {
@@ -54,7 +62,10 @@ static void siw_cm_llp_state_change(struct sock *sk)
 		siw_call_bh(siw_orig_state_change, sk);
 }
 
-/* Nobody waits on a socket that is not accepted, and its listener's endpoint may be gone. */
+/*
+ * Skip a socket that has not been accepted. Nobody waits on it, and it points to the listener's
+ * endpoint, which may have been freed.
+ */
 static void siw_cm_llp_error_report(struct sock *sk)
 {
 	read_lock_bh(&sk->sk_callback_lock);
@@ -63,7 +74,9 @@ static void siw_cm_llp_error_report(struct sock *sk)
 	read_unlock_bh(&sk->sk_callback_lock);
 }
 
-/* Tell new callbacks what they have missed. The socket is locked. */
+/*
+ * Call newly installed callbacks for any data or close that they have missed. The socket is locked.
+ */
 static void siw_replay_callbacks(struct sock *sk)
 {
 	if (tcp_inq(sk) > 0)
@@ -72,7 +85,7 @@ static void siw_replay_callbacks(struct sock *sk)
 		sk->sk_state_change(sk);
 }
 
-/* The same for an endpoint, if its connection is established. */
+/* Replay the missed callbacks of an endpoint, if its connection is established. */
 static void siw_cep_replay_callbacks(struct siw_cep *cep)
 {
 	siw_cep_set_inuse(cep);
@@ -85,8 +98,9 @@ static void siw_cep_replay_callbacks(struct siw_cep *cep)
 }
 
 /*
- * The callbacks use the endpoint's QP and id, which siw lets go of before the socket. After
- * this none is running or will run. sk_user_data stays, for siw_socket_disassoc().
+ * Restore TCP's callbacks. siw's use the endpoint's QP and id, which siw releases before the
+ * socket. On return none of them is running or will run. sk_user_data stays set, because
+ * siw_socket_disassoc() needs it.
  */
 static void siw_stop_callbacks(struct siw_cep *cep)
 {
@@ -103,7 +117,10 @@ static void siw_stop_callbacks(struct siw_cep *cep)
 	release_sock(sk);
 }
 
-/* On siw_cm_wq. The endpoint is not in use, but CLOSED, so nobody else takes its socket. */
+/*
+ * Replaces siw_qp_llp_close() on siw_cm_wq. The endpoint is not marked in use, but it is CLOSED, so
+ * no other task takes its socket.
+ */
 static void siw_close_qp(struct siw_cep *cep, struct siw_qp *qp)
 {
 	siw_stop_callbacks(cep);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kernel's siw_cm.c, which is built through this file. The files that are included at
- * the end need its static functions, and are no units of their own.
+ * Builds the kernel's siw_cm.c, with some of its names redefined to call our wrappers. The .c files
+ * that are included at the end need its static functions, so they are not compiled separately.
  */
 #include <linux/inet.h>
 #include <linux/inetdevice.h>
@@ -13,7 +13,7 @@
 
 #include "siw_guard.h"
 
-/* The rest of siw calls ours in place of these, and ours call its own. */
+/* Rename these functions: the rest of siw then calls our wrappers, which call the originals. */
 static int siw_orig_cm_init(void);
 static void siw_orig_cm_exit(void);
 static void siw_orig_qp_cm_drop(struct siw_qp *qp, int schedule);
@@ -21,7 +21,10 @@ static void siw_orig_qp_cm_drop(struct siw_qp *qp, int schedule);
 #define siw_cm_exit siw_orig_cm_exit
 #define siw_qp_cm_drop siw_orig_qp_cm_drop
 
-/* These rename only what has arguments, so the callbacks that siw installs are ours. */
+/*
+ * A function-like macro renames the definition and the calls, but not a use of the name as a
+ * pointer. So the callbacks that siw installs are our wrappers.
+ */
 static void siw_cm_llp_state_change(struct sock *sk);
 static void siw_cm_llp_error_report(struct sock *sk);
 static void siw_cm_llp_data_ready(struct sock *sk);
@@ -33,7 +36,10 @@ static void siw_cm_work_handler(struct work_struct *item);
 #define siw_rtr_data_ready(sk) siw_orig_rtr_data_ready(sk)
 #define siw_cm_work_handler(item) siw_orig_work_handler(item)
 
-/* What siw_cm.c uses from elsewhere. The last two also pass on a variable of their one caller. */
+/*
+ * Redirect functions that siw_cm.c calls. The last two macros each have one call site there, and
+ * also pass on a local variable of that site.
+ */
 static void siw_qp_data_ready_bh(struct sock *sk);
 static void siw_qp_write_space_bh(struct sock *sk);
 static int siw_accept_if_open(struct socket *listener, struct socket **sock, int flags);

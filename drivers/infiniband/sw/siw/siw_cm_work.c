@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What is done before and after each work item of siw's one connection thread. */
+/*
+ * A wrapper for the work items of siw_cm_wq, the single thread that runs all of siw's connections.
+ */
 
-/* One read can take what two items were queued for. The second would stop siw's one thread. */
+/*
+ * One read can consume the data that two work items were queued for. The second item would then
+ * block in its read, and stop the only thread.
+ */
 static bool siw_mpa_read_would_block(struct siw_cep *cep)
 {
 	bool would_block = false;
@@ -34,21 +39,33 @@ static void siw_cm_work_handler(struct work_struct *item)
 	siw_cep_get(cep);
 	switch (work->type) {
 	case SIW_CM_WORK_ACCEPT:
-		/* Free the item first: a client that found none is then among those waiting. */
+		/*
+		 * Free the work item before accepting. A client that arrived when no item was free
+		 * is then among those that are accepted now.
+		 */
 		siw_skip_work(work);
 		siw_accept_backlog(cep);
 		break;
 	case SIW_CM_WORK_READ_MPAHDR:
-		/* Once established, siw would read without the socket's lock. */
+		/*
+		 * Once the connection is established, siw would read here without the socket's
+		 * lock.
+		 */
 		if (READ_ONCE(cep->state) == SIW_EPSTATE_RDMA_MODE || siw_mpa_read_would_block(cep))
 			siw_skip_work(work);
 		else
 			siw_orig_work_handler(item);
-		/* Data is ignored while the QP goes to RTS, and a FIN while no item is free. */
+		/*
+		 * siw ignores data that arrives while the QP is moving to RTS, and a FIN that
+		 * arrives while no work item is free.
+		 */
 		siw_cep_replay_callbacks(cep);
 		break;
 	case SIW_CM_WORK_PEER_CLOSE:
-		/* What the peer sent before it closed may have been ignored during the accept. */
+		/*
+		 * Receive first: siw may have ignored, during the accept, what the peer sent before
+		 * it closed.
+		 */
 		siw_cep_replay_callbacks(cep);
 		fallthrough;
 	case SIW_CM_WORK_MPATIMEOUT:

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Connect and accept. Each claims its QP, which siw would take from any other connection. */
+/*
+ * Wrappers for connect and accept. Each claims its QP first, because siw would take a QP that
+ * another connection is using.
+ */
 
 int siw_guarded_connect(struct iw_cm_id *id, struct iw_cm_conn_param *params)
 {
@@ -13,22 +16,25 @@ int siw_guarded_connect(struct iw_cm_id *id, struct iw_cm_conn_param *params)
 	return ret;
 }
 
-/* Sends a Request or a Reply. @iov begins with the endpoint's mpa.hdr. */
+/*
+ * Replaces kernel_sendmsg() for an MPA Request or Reply. @iov begins with the endpoint's mpa.hdr.
+ */
 static int siw_send_mpa_frame(struct socket *sock, struct msghdr *msg, struct kvec *iov,
 			      size_t count, size_t len)
 {
 	struct siw_cep *cep = sk_to_cep(sock->sk);
 	int ret;
 
-	/* siw adds the read depths to the length of the private data in eight bits. */
+	/* Correct pd_len: siw adds IRD and ORD to the private data's length in only eight bits. */
 	cep->mpa.hdr.params.pd_len = cpu_to_be16(len - sizeof(cep->mpa.hdr));
 	msg->msg_flags |= MSG_NOSIGNAL;
 	ret = kernel_sendmsg(sock, msg, iov, count, len);
 	if (ret == len || cep->state != SIW_EPSTATE_RDMA_MODE)
 		return ret;
 	/*
-	 * If an accept failed now, siw would free the socket and leave the QP in RTS to send on
-	 * it. End the connection as if the Reply had gone out just before.
+	 * If the accept failed now, siw would free the socket and leave the QP in RTS, still
+	 * sending on it. So report success, and end the connection as if it had broken just after
+	 * the Reply.
 	 */
 	siw_qp_cm_drop(cep->qp, 1);
 	return 0;
@@ -44,7 +50,7 @@ static bool siw_client_has_reset(struct siw_cep *cep)
 	return has_reset;
 }
 
-/* An accept that fails uses up the request. */
+/* An accept that fails must still use up the request, so reject it. */
 static int siw_fail_accept(struct iw_cm_id *id, int error)
 {
 	siw_reject(id, NULL, 0);
@@ -65,7 +71,10 @@ int siw_guarded_accept(struct iw_cm_id *id, struct iw_cm_conn_param *params)
 
 	siw_cep_get(cep);
 	ret = siw_accept(id, params);
-	/* siw sends its Reply before it listens for data. What came between would wait for more. */
+	/*
+	 * siw sends its Reply before it installs the data callback. Data that came in between would
+	 * otherwise stay unread until more arrives.
+	 */
 	siw_cep_replay_callbacks(cep);
 	siw_cep_put(cep);
 	siw_qp_unclaim(qp);

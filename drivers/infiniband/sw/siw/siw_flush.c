@@ -1,20 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * When a connection ends, each Read must complete exactly once. siw can complete one twice,
- * or never: not even ib_drain_qp() then waits for it, and its consumer keeps the MR.
+ * Flushing a QP when its connection ends. Each RDMA Read must then complete exactly once, but siw
+ * can complete one twice, or never. In the second case even ib_drain_qp() does not wait for it, and
+ * the consumer never frees the MR.
  */
 #include "siw_guard.h"
 
-/* Put right what would mislead siw_sq_flush(). Nothing may be sent afterwards. */
+/* Correct the state that would mislead siw_sq_flush(). Nothing may be sent afterwards. */
 static void siw_prepare_sq_flush(struct siw_qp *qp)
 {
 	struct siw_wqe *wqe = tx_wqe(qp);
 
-	/* A faulty Read Response empties its entry of the ORQ, and the flush would stop there. */
+	/*
+	 * A faulty Read Response empties its entry in the outbound read queue (ORQ), and the flush
+	 * would stop at that entry. Skip it.
+	 */
 	while (qp->attrs.orq_size && (s32)(qp->orq_put - qp->orq_get) > 0 && siw_orq_empty(qp))
 		qp->orq_get++;
 
-	/* Unless it waits for room, a Read is in the ORQ before it is sent. Flush only that. */
+	/*
+	 * A queued Read is already in the ORQ, unless it is waiting for room there. Mark it as in
+	 * progress, so that it is flushed from the ORQ only.
+	 */
 	if (wqe->wr_status == SIW_WR_QUEUED && !qp->tx_ctx.orq_fence &&
 	    (tx_type(wqe) == SIW_OP_READ || tx_type(wqe) == SIW_OP_READ_LOCAL_INV))
 		wqe->wr_status = SIW_WR_INPROGRESS;
@@ -26,18 +33,24 @@ static int siw_qp_leave_rts(struct siw_qp *qp, struct siw_qp_attrs *attrs,
 	int ret;
 
 	siw_qp_keep_cep(qp);
-	/* That state flushes nothing, and sends no Terminate if a send seems to be in progress. */
+	/*
+	 * The move to TERMINATE flushes nothing, and siw sends no Terminate message if a send seems
+	 * to be in progress. So do not mark one as such beforehand.
+	 */
 	if (attrs->state != SIW_QP_STATE_TERMINATE)
 		siw_prepare_sq_flush(qp);
 	ret = siw_qp_modify(qp, attrs, mask);
 
-	/* siw has flushed only if the state is ERROR. */
+	/* siw has flushed the send queue only if the new state is ERROR. */
 	siw_prepare_sq_flush(qp);
 	siw_sq_flush(qp);
 	return ret;
 }
 
-/* siw would also put qp->cep, which a connect that is failing puts too. That can wait. */
+/*
+ * Move a QP that never reached RTS to ERROR. siw would also put qp->cep here, but a connect that is
+ * failing puts it too, so we leave that reference for later.
+ */
 static int siw_qp_fail_unconnected(struct siw_qp *qp, struct siw_qp_attrs *attrs,
 				   enum siw_qp_attr_mask mask)
 {
@@ -62,7 +75,10 @@ int siw_qp_modify_and_flush(struct siw_qp *qp, struct siw_qp_attrs *attrs,
 	return siw_qp_modify(qp, attrs, mask);
 }
 
-/* siw_qp_llp_close() takes the lock itself, and in RTS a Read could be posted just before. */
+/*
+ * Flush the QP, and then call siw_qp_llp_close(). That function takes the state lock itself, so if
+ * the QP were still in RTS, a Read could be posted just before it does.
+ */
 void siw_qp_close_and_flush(struct siw_qp *qp)
 {
 	down_write(&qp->state_lock);

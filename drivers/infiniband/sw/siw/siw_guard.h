@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What we add to the kernel's siw, whose files are not edited. Ours are called in three ways:
+ * Declarations for our additions to the kernel's siw: socket handoff, and guards against siw's
+ * races and leaks. siw's own files are not edited. Our code is reached in three ways:
  *
  * - siw_ops.c replaces some of the device's ops;
- * - Kbuild renames what siw_main.c and siw_verbs.c call;
+ * - Kbuild renames functions that siw_main.c and siw_verbs.c call;
  * - siw_cm_hooks.c and siw_send.c include siw_cm.c and siw_qp_tx.c, with some names redefined.
+ *
+ * An "endpoint" is siw's struct siw_cep.
  */
 #ifndef SIW_GUARD_H
 #define SIW_GUARD_H
@@ -17,20 +20,20 @@
 
 /**
  * struct siw_guarded_qp - a QP, with the fields that we add
- * @qp: siw's own
- * @live: created, and not being destroyed; under the lock of the device's qp_xa
- * @lookup_task: the task that is between iw_get_qp and iw_add_ref; set under that lock, and
- *	    cleared by that task
+ * @qp: siw's own QP
+ * @live: the QP is fully created and is not being destroyed; guarded by the device's qp_xa lock
+ * @lookup_task: the task that has called iw_get_qp and not yet iw_add_ref. It is set under the
+ *	qp_xa lock, and cleared by that task.
  * @claim: held while a connect, an accept or a handoff gives the QP an endpoint
- * @last_cep: a reference to the endpoint that it had in RTS; under qp.state_lock
- * @wqe_fully_sent: TCP has taken the last byte of the current work request; only for the task
- *		that processes the send queue
+ * @last_cep: a reference to the endpoint that the QP had in RTS; guarded by qp.state_lock
+ * @wqe_fully_sent: TCP has taken the last byte of the current work request. Only the task that
+ *	processes the send queue uses it.
  */
 struct siw_guarded_qp {
 	struct siw_qp qp;
 	bool live;
 	struct task_struct *lookup_task;
-	struct mutex claim; /* before an endpoint's in_use and qp.state_lock */
+	struct mutex claim; /* taken before an endpoint's in_use and qp.state_lock */
 	struct siw_cep *last_cep;
 	bool wqe_fully_sent;
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Socket handoff for siw. */
+/* siw's struct iw_handoff_ops: taking over a TCP socket on which iw_cm has run the MPA start-up. */
 
 #ifdef SIW_HAVE_SHASH
 #define SIW_CAN_CRC (!!siw_crypto_shash)
@@ -7,7 +7,7 @@
 #define SIW_CAN_CRC true
 #endif
 
-/* As many as siw gives any endpoint. */
+/* The number of work items that siw gives any other connection's endpoint. */
 #define SIW_HANDOFF_WORK_ITEMS 4
 
 static int siw_handoff_query(struct ib_device *device, const struct sock *sk,
@@ -15,7 +15,7 @@ static int siw_handoff_query(struct ib_device *device, const struct sock *sk,
 {
 	struct siw_device *sdev = to_siw_dev(device);
 
-	/* With more options on each segment, the least MSS leaves siw no room for data. */
+	/* With more TCP options in each segment, the minimum MSS leaves siw no room for data. */
 	if (tcp_sk(sk)->tcp_header_len > sizeof(struct tcphdr) + TCPOLEN_TSTAMP_ALIGNED)
 		return -EOPNOTSUPP;
 	abilities->max_ird = sdev->attrs.max_ird;
@@ -42,7 +42,7 @@ static int siw_handoff_qp_to_rts(struct siw_qp *qp, const struct iw_handoff *han
 			     SIW_QP_ATTR_IRD | SIW_QP_ATTR_ORD | SIW_QP_ATTR_MPA);
 }
 
-/* The socket's lock keeps its callbacks back until siw has caught up with the past. */
+/* Attach the socket. Its lock holds back new callbacks until the missed ones have been replayed. */
 static void siw_handoff_start(struct siw_cep *cep, const struct iw_handoff *handoff)
 {
 	struct sock *sk = handoff->sock->sk;
@@ -51,7 +51,7 @@ static void siw_handoff_start(struct siw_cep *cep, const struct iw_handoff *hand
 	lock_sock(sk);
 	siw_cep_socket_assoc(cep, handoff->sock);
 	siw_qp_socket_assoc(cep, cep->qp);
-	/* Until here the write lock has kept senders from a socket that did not know its QP. */
+	/* Until now the write lock has kept senders off a socket that did not point to its QP. */
 	downgrade_write(&cep->qp->state_lock);
 	if (handoff->initiator && rtr &&
 	    siw_qp_mpa_rts(cep->qp, rtr == IW_MPA_RTR_WRITE ? MPA_V2_RDMA_WRITE_RTR :
@@ -88,7 +88,7 @@ static int siw_handoff_attach(struct siw_cep *cep, struct siw_qp *qp, struct iw_
 	return 0;
 }
 
-/* On success the reference from the allocation goes when the connection ends. */
+/* On success, the endpoint's initial reference is dropped when the connection ends. */
 static int siw_handoff_take(struct iw_cm_id *id, const struct iw_handoff *handoff)
 {
 	struct siw_device *sdev = to_siw_dev(id->device);
@@ -104,7 +104,7 @@ static int siw_handoff_take(struct iw_cm_id *id, const struct iw_handoff *handof
 		return -ENOMEM;
 	}
 
-	/* Until it is free, siw raises no event of its own. */
+	/* While the endpoint is marked in use, siw raises no event for it, so ours comes first. */
 	siw_cep_get(cep);
 	siw_cep_set_inuse(cep);
 	ret = siw_cm_alloc_work(cep, SIW_HANDOFF_WORK_ITEMS) ?:
@@ -124,7 +124,7 @@ static const struct iw_handoff_ops siw_handoff_ops = {
 
 int siw_cm_init(void)
 {
-	/* After a failure, too, siw calls siw_cm_exit(). */
+	/* siw calls siw_cm_exit() even after a failure, so nothing has to be undone here. */
 	return siw_orig_cm_init() ?: iw_cm_register_handoff(&siw_handoff_ops);
 }
 

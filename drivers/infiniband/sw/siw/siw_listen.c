@@ -1,17 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Listeners, guarded against clients that are too quick, slow, silent or many. */
+/*
+ * Wrappers for siw's listeners. They handle clients that connect or close before siw is ready for
+ * them, that never send an MPA Request, or that overflow the backlog.
+ */
 
 /**
- * struct siw_orphan_scan - the search of a device for clients that have lost their listener
- * @work: runs on siw_cm_wq, whose one thread alone touches such an endpoint
- * @sdev: constant
+ * struct siw_orphan_scan - a scan of a device for clients whose listener has been destroyed
+ * @work: runs on siw_cm_wq, whose single thread is the only one to touch such endpoints
+ * @sdev: the device; constant
  */
 struct siw_orphan_scan {
 	struct work_struct work;
 	struct siw_device *sdev;
 };
 
-/* While it closes, the socket may outlive the listener's endpoint. */
+/* Restore TCP's callbacks first: a socket that is closing may outlive the listener's endpoint. */
 static void siw_release_dead_client(struct socket *sock, struct siw_cep *listener)
 {
 	struct sock *sk = sock->sk;
@@ -25,8 +28,9 @@ static void siw_release_dead_client(struct socket *sock, struct siw_cep *listene
 }
 
 /*
- * siw has not heard of an end that came before this. One that comes just after is left to
- * the MPA timer or, once there is a Request, to its accept or reject.
+ * Replaces kernel_accept(), and skips connections that have already ended, since siw gets no
+ * callback for those. One that ends just after this is cleaned up by the MPA timer or, once its
+ * Request has been read, by the accept or reject.
  */
 static int siw_accept_if_open(struct socket *listener, struct socket **sock, int flags)
 {
@@ -41,7 +45,7 @@ static int siw_accept_if_open(struct socket *listener, struct socket **sock, int
 		*sock = NULL;
 		cond_resched();
 	}
-	/* No read may ever hold up siw's one thread. */
+	/* No read may ever block the single thread of siw_cm_wq. */
 	WRITE_ONCE((*sock)->sk->sk_rcvtimeo, 0);
 	return 0;
 }
@@ -56,15 +60,18 @@ static bool siw_has_unread_bytes(struct sock *sk)
 	return has_bytes;
 }
 
-/* siw reads at once if a new socket holds any memory. That may be a segment behind a gap. */
+/*
+ * siw reads from a new socket at once if it holds any receive memory. That may be an out-of-order
+ * segment, which cannot be read yet.
+ */
 static bool siw_mpa_request_is_readable(struct socket *sock, const atomic_t *rmem_alloc)
 {
 	return atomic_read(rmem_alloc) && siw_has_unread_bytes(sock->sk);
 }
 
 /*
- * On siw_cm_wq. siw accepts one client for each work item, and has only as many of those as
- * the backlog, while TCP queues one more. So each item accepts all who are waiting.
+ * Accept every client that is waiting; runs on siw_cm_wq. siw accepts one client for each work item
+ * and has only as many items as the backlog, while TCP queues one more.
  */
 static void siw_accept_backlog(struct siw_cep *listener)
 {
@@ -80,7 +87,10 @@ static void siw_accept_backlog(struct siw_cep *listener)
 	siw_cep_set_free(listener);
 }
 
-/* siw's socket listens before its endpoint does, and a client that came between was ignored. */
+/*
+ * siw's socket listens before its endpoint is LISTENING, and a client that arrives in between is
+ * ignored. So queue one accept after the listen.
+ */
 int siw_guarded_create_listen(struct iw_cm_id *id, int backlog)
 {
 	int ret = siw_create_listen(id, backlog);
@@ -97,7 +107,10 @@ static bool siw_awaits_request(const struct siw_cep *cep)
 	return cep->listen_cep && cep->state == SIW_EPSTATE_AWAIT_MPAREQ;
 }
 
-/* On siw_cm_wq. siw's own way out keeps the endpoint's first reference for ever. */
+/*
+ * Drop a client that has sent no MPA Request; runs on siw_cm_wq. siw's own code for that leaks the
+ * endpoint's initial reference.
+ */
 static void siw_drop_client(struct siw_cep *cep)
 {
 	struct socket *sock = cep->sock;
@@ -118,7 +131,7 @@ static void siw_drop_orphans(struct work_struct *item)
 	struct siw_cep *cep, *next;
 	LIST_HEAD(orphans);
 
-	/* Only a listener has another use for listenq. */
+	/* Only a listener's endpoint uses listenq otherwise, so it is free for our list. */
 	spin_lock_irq(&sdev->lock);
 	list_for_each_entry(cep, &sdev->cep_list, devq)
 		if (siw_awaits_request(cep) &&
@@ -132,7 +145,7 @@ static void siw_drop_orphans(struct work_struct *item)
 	}
 }
 
-/* An endpoint holds neither its device nor the module, so none may outlast its listener. */
+/* An endpoint holds neither its device nor the module, so no client's may outlive the listener. */
 int siw_guarded_destroy_listen(struct iw_cm_id *id)
 {
 	struct siw_orphan_scan scan = { .sdev = to_siw_dev(id->device) };
@@ -142,7 +155,7 @@ int siw_guarded_destroy_listen(struct iw_cm_id *id)
 	queue_work(siw_cm_wq, &scan.work);
 	flush_work(&scan.work);
 	destroy_work_on_stack(&scan.work);
-	/* What the sockets queued before they were dropped still holds their endpoints. */
+	/* Work that the sockets queued before they were dropped still holds their endpoints. */
 	flush_workqueue(siw_cm_wq);
 	return ret;
 }

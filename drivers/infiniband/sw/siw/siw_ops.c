@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The device's ops that are ours. */
+/* The device ops in which our wrappers take the place of siw's functions. */
 #include "siw_guard.h"
 #include "siw_verbs.h"
 
 /*
- * siw adds a completion and then tests the arming, with no barrier between. Without their
- * lock, both that and the test for missed events can fail, and the consumer sleeps on.
+ * siw adds a completion and then tests whether the CQ is armed, with no barrier in between. Unless
+ * arming takes the CQ's lock too, both that test and the test for missed events can fail, and the
+ * consumer is never woken.
  */
 static int siw_guarded_req_notify_cq(struct ib_cq *base_cq, enum ib_cq_notify_flags flags)
 {
@@ -33,7 +34,7 @@ static const struct ib_device_ops siw_guarded_ops = {
 	INIT_RDMA_OBJ_SIZE(ib_qp, siw_guarded_qp, qp.base_qp),
 };
 
-/* ib_core keeps the first value that it is given for each op and size. */
+/* ib_core keeps the first value that it is given for each op and size, so ours go first. */
 void siw_set_device_ops(struct ib_device *device, const struct ib_device_ops *ops)
 {
 	ib_set_device_ops(device, &siw_guarded_ops);

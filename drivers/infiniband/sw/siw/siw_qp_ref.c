@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A QP's lifetime. A connect or an accept names its QP by number, so any task can do that
- * while the QP is being created, destroyed or connected by another.
+ * References to a QP. A connect or an accept names its QP by number, so any task can look up a QP
+ * while another task is creating, destroying or connecting it.
  */
 #include "siw_guard.h"
 #include "siw_verbs.h"
@@ -13,7 +13,10 @@ static void siw_qp_set_live(struct siw_qp *qp, bool live)
 	xa_unlock(&qp->sdev->qp_xa);
 }
 
-/* siw publishes a QP before its last step that can fail, and then frees it whoever holds it. */
+/*
+ * siw publishes a QP before the last step that can fail, and on failure frees it even if another
+ * task holds it. So lookups ignore the QP until it is marked live.
+ */
 int siw_guarded_create_qp(struct ib_qp *base_qp, struct ib_qp_init_attr *attrs,
 			  struct ib_udata *udata)
 {
@@ -33,7 +36,10 @@ int siw_guarded_destroy_qp(struct ib_qp *base_qp, struct ib_udata *udata)
 	int ret;
 
 	siw_qp_set_live(&guard->qp, false);
-	/* A connect that fails puts qp->cep without a lock, and siw_destroy_qp() would too. */
+	/*
+	 * Wait for a connect in progress. If it fails it puts qp->cep without a lock, and
+	 * siw_destroy_qp() would put it again.
+	 */
 	mutex_lock(&guard->claim);
 	mutex_unlock(&guard->claim);
 
@@ -43,7 +49,10 @@ int siw_guarded_destroy_qp(struct ib_qp *base_qp, struct ib_udata *udata)
 	return ret;
 }
 
-/* siw_qp_id2obj() relies on RCU, but ib_core frees a QP without a grace period. */
+/*
+ * Look up a QP under the xarray's lock. siw_qp_id2obj() relies on RCU instead, but ib_core frees a
+ * QP without a grace period.
+ */
 static struct siw_qp *siw_qp_find_live(struct siw_device *sdev, u32 qpn)
 {
 	struct siw_qp *qp = xa_load(&sdev->qp_xa, qpn);
@@ -53,8 +62,9 @@ static struct siw_qp *siw_qp_find_live(struct siw_device *sdev, u32 qpn)
 }
 
 /*
- * iw_cm follows this op with iw_add_ref at once, but that is too late. So the reference is
- * taken here, and that call takes none. Of two tasks that want one QP, only one can have it.
+ * iw_cm calls iw_add_ref right after this op, but the QP could be freed in between. So the
+ * reference is taken here, and that iw_add_ref takes none. If two tasks look up one QP at the same
+ * time, the second gets NULL.
  */
 struct ib_qp *siw_guarded_get_qp(struct ib_device *device, int qpn)
 {
@@ -125,8 +135,8 @@ void siw_qp_unclaim(struct siw_qp *qp)
 }
 
 /*
- * Call before a QP leaves RTS. siw's send thread, when it meets a malformed work request,
- * uses qp->cep without the state lock; so that endpoint has to last as long as the QP.
+ * Call this before a QP leaves RTS. When siw's send thread meets a malformed work request, it uses
+ * qp->cep without the state lock, so that endpoint has to live as long as the QP.
  */
 void siw_qp_keep_cep(struct siw_qp *qp)
 {

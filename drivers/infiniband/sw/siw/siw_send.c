@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The kernel's siw_qp_tx.c, which is built through this file.
+ * Builds the kernel's siw_qp_tx.c, with some of its names redefined to call our wrappers.
  *
- * After each segment siw looks whether the connection is ending, and if so fails the work
- * request, even if that segment was its last. A peer that closes as soon as it has a message
- * would thus fail that very message.
+ * After each segment siw checks whether the connection is ending, and if so fails the work request,
+ * even if that segment was its last. A peer that closes as soon as it has received a message would
+ * thus make that very message fail. The wrappers complete it successfully.
  */
 #include <linux/sched/mm.h>
 #include <net/tcp.h>
@@ -12,12 +12,13 @@
 #include "siw_guard.h"
 #include "siw_verbs.h"
 
-/* An FPDU up to this size is a header, or a consumer's own control message. */
+/* An FPDU up to this size is taken to be a bare header, or a consumer's control message. */
 #define SIW_CONTROL_SIZE 128
 
 /*
- * In a full memory cgroup, TCP starts the OOM killer for whatever it sends. A consumer
- * such as SDP has to answer its peer even then, which must not cost the program its life.
+ * In a full memory cgroup, any TCP send starts the OOM killer. A consumer such as SDP has to answer
+ * its peer even then, and that must not get the process killed. So small sends from kernel threads
+ * may exceed the limit.
  */
 static bool siw_may_exceed_cgroup(const struct sock *sk, size_t len)
 {
@@ -28,7 +29,10 @@ static bool siw_may_exceed_cgroup(const struct sock *sk, size_t len)
 #endif
 }
 
-/* Only the call that ends an FPDU with data has MSG_EOR. Shorter ones are not affected. */
+/*
+ * Replaces kernel_sendmsg(), and notes when a work request has been sent completely. siw sets
+ * MSG_EOR only on the call that ends an FPDU with data. Shorter FPDUs do not have the problem.
+ */
 static int siw_tx_sendmsg(struct socket *sock, struct msghdr *msg, struct kvec *iov, size_t count,
 			  size_t len)
 {
@@ -45,7 +49,9 @@ static int siw_tx_sendmsg(struct socket *sock, struct msghdr *msg, struct kvec *
 	return ret;
 }
 
-/* siw calls this after each work request that has succeeded. After a failure it sends no more. */
+/*
+ * siw calls this after each work request that has succeeded. After a failure it sends nothing more.
+ */
 static int siw_tx_activate_next(struct siw_qp *qp)
 {
 	siw_guard_of(qp)->wqe_fully_sent = false;
@@ -69,8 +75,9 @@ static void siw_tx_error_event(struct siw_qp *qp, enum ib_event_type type)
 }
 
 /*
- * For the send path, here and in siw_verbs.c. It does not hold the QP's lock for writing, so
- * if it released the socket itself, another thread could still be sending on it.
+ * Replaces siw_qp_cm_drop() on the send path, here and in siw_verbs.c, and always defers to
+ * siw_cm_wq. That path does not hold the QP's lock for writing, so if it released the socket
+ * itself, another thread could still be sending on it.
  */
 void siw_qp_cm_drop_later(struct siw_qp *qp, int schedule)
 {
@@ -85,10 +92,10 @@ void siw_qp_cm_drop_later(struct siw_qp *qp, int schedule)
 #include "siw_qp_tx.c"
 
 /*
- * siw_verbs.c calls this in place of siw_qp_sq_process(). In a system call siw copies a short
- * message through the caller's mapping, with the QP locked. A page fault can take for ever,
- * and siw's one connection thread may need that lock. Use the MR's pinned pages, as siw does
- * for every other message.
+ * siw_verbs.c calls this in place of siw_qp_sq_process(). In a system call, siw copies a short
+ * message through the caller's mapping with the QP locked. A page fault can take for ever, and
+ * siw_cm_wq's single thread may need that lock. So use the MR's pinned pages, as siw does for every
+ * other message.
  */
 int siw_sq_process_pinned(struct siw_qp *qp)
 {
