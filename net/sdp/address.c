@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A socket's addresses, and its port. */
+/* A socket's addresses: importing and comparing them, bind(), and the choice of a port. */
 #include <net/ipv6.h>
 
 #include "cm.h"
@@ -27,7 +27,7 @@ static int sdp_address_import_v6(struct sock *sk, const struct sockaddr_in6 *fro
 	return to->v6.sin6_scope_id ? 0 : -EINVAL;
 }
 
-/* Of a program's bind or connect. */
+/* Check and convert the address that userspace has passed to bind() or connect(). */
 int sdp_address_import(struct sdp_sock *ssk, const struct sockaddr *from, int len,
 		       union sdp_address *to)
 {
@@ -47,7 +47,7 @@ int sdp_address_import(struct sdp_sock *ssk, const struct sockaddr *from, int le
 	return 0;
 }
 
-/* Of an address that the kernel has made. */
+/* Convert an address that the kernel has made, and that therefore needs no checks. */
 void sdp_address_copy(union sdp_address *to, const void *from)
 {
 	const union sdp_address *address = from;
@@ -70,7 +70,7 @@ bool sdp_address_is_any(const union sdp_address *address)
 						    !address->v4.sin_addr.s_addr;
 }
 
-/* Can it be the end of a connection? rdma_cm would take loopback for a wildcard. */
+/* Can @address be an end of a connection? Loopback cannot: rdma_cm would treat it as a wildcard. */
 bool sdp_address_is_reachable(const union sdp_address *address)
 {
 	__be32 v4 = address->v4.sin_addr.s_addr;
@@ -105,7 +105,7 @@ static void sdp_store_address(struct sock *sk, const union sdp_address *address,
 	}
 }
 
-/* Put it where getsockname() and sock_diag look. All zeros is no address. */
+/* Store @address where getsockname() and sock_diag read it. All zeros means no address. */
 void sdp_set_sock_name(struct sdp_sock *ssk, const union sdp_address *address)
 {
 	struct sock *sk = sdp_to_sk(ssk);
@@ -123,6 +123,7 @@ void sdp_set_peer_name(struct sdp_sock *ssk, const union sdp_address *address)
 	sk->sk_dport = htons(sdp_address_port(address));
 }
 
+/* Is the socket bound to the IPv6 wildcard in a way that covers IPv4 too? */
 bool sdp_is_dual_stack(struct sdp_sock *ssk)
 {
 	return ssk->local.any.sa_family == AF_INET6 && sdp_address_is_any(&ssk->local) &&
@@ -156,8 +157,8 @@ static int sdp_bind_id(struct sdp_sock *ssk)
 }
 
 /*
- * Give the socket an id that is bound to @local, and put the port there. If the
- * choice is ours, avoid a number that TCP uses.
+ * Give the socket an id that is bound to ssk->local, and store the id's port there. If the port is
+ * ours to choose, try to avoid a number that TCP uses.
  */
 int sdp_get_port(struct sdp_sock *ssk)
 {

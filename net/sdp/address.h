@@ -8,7 +8,7 @@
 
 struct sdp_sock;
 
-/* An IPv4 address is never written as IPv6. */
+/* A v4-mapped IPv6 address is always stored as AF_INET. */
 union sdp_address {
 	struct sockaddr any;
 	struct sockaddr_in v4;
@@ -17,7 +17,7 @@ union sdp_address {
 
 static inline u16 sdp_address_port(const union sdp_address *address)
 {
-	/* Both families have it in the same place. */
+	/* The port is at the same offset in both families. */
 	return ntohs(address->v4.sin_port);
 }
 

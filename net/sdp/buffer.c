@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Buffers of two sizes. A busy socket keeps those that it has finished with, as spares. */
+/*
+ * Allocation of data buffers, which come in two sizes. A busy socket caches the buffers that it has
+ * finished with, until its idle timer frees them.
+ */
 #include <linux/sched/mm.h>
 
 #include "sdp.h"
@@ -35,9 +38,9 @@ static void sdp_buffer_free(struct sdp_sock *ssk, struct sdp_buffer *buffer)
 }
 
 /*
- * A buffer is @essential if the stream cannot go on without it. That one may exceed the
- * cgroup's limit, as TCP's first segment does: the memory may be held by sockets that the
- * program will read only after this one.
+ * Get an empty buffer, or NULL. A buffer is @essential if the stream cannot make progress without
+ * it. Such a buffer may exceed the memory cgroup's limit, as TCP's first segment does, because the
+ * memory may be held by sockets that the application will read only after this one.
  */
 struct sdp_buffer *sdp_buffer_get(struct sdp_sock *ssk, u32 size, bool essential)
 {
@@ -61,7 +64,7 @@ struct sdp_buffer *sdp_buffer_get(struct sdp_sock *ssk, u32 size, bool essential
 	return buffer;
 }
 
-/* @buffer is on no list. */
+/* Cache or free @buffer, which must not be on any list. */
 void sdp_buffer_put(struct sdp_sock *ssk, struct sdp_buffer *buffer)
 {
 	if (!ssk->link || sdp_memory_under_pressure(&ssk->quota) ||

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* poll(), ioctl(), shutdown() and close(), with the answers of Linux's TCP. */
+/* poll(), ioctl(), shutdown() and close(). They return what Linux's TCP would. */
 #include <asm/ioctls.h>
 #include <linux/sockios.h>
 #include <net/inet_common.h>
@@ -18,7 +18,7 @@ static bool sdp_poll_is_writeable(struct sock *sk)
 	return sk_stream_is_writeable(sk);
 }
 
-/* Takes no lock. */
+/* This runs without the socket's lock. */
 __poll_t sdp_poll(struct file *file, struct socket *sock, poll_table *wait)
 {
 	struct sock *sk = sock->sk;
@@ -44,12 +44,12 @@ __poll_t sdp_poll(struct file *file, struct socket *sock, poll_table *wait)
 		if (READ_ONCE(ssk->rx_queue.urgent_state) == SDP_URGENT_UNREAD)
 			mask |= EPOLLPRI;
 	}
-	/* Pairs with report() in sock.c. */
+	/* Pairs with sdp_report_error(). */
 	smp_rmb();
 	return READ_ONCE(sk->sk_err) ? mask | EPOLLERR : mask;
 }
 
-/* Under the socket's lock. What is queued already may reach a lower mark. */
+/* Called with the socket locked. The data that is queued already may satisfy a lower value. */
 int sdp_set_rcvlowat(struct sock *sk, int value)
 {
 	WRITE_ONCE(sk->sk_rcvlowat, value ?: 1);
@@ -120,6 +120,10 @@ int sdp_shutdown(struct socket *sock, int how)
 	return ret;
 }
 
+/*
+ * As in TCP, close() resets the connection after SO_LINGER with no time, or if data is unread. It
+ * also aborts a socket that has never been connected.
+ */
 static bool sdp_close_must_abort(struct sdp_sock *ssk)
 {
 	struct sock *sk = sdp_to_sk(ssk);
@@ -137,7 +141,7 @@ void sdp_close(struct sock *sk, long linger)
 {
 	struct sdp_sock *ssk = sdp_sk(sk);
 
-	/* The work item may finish the socket while we are still unlocking it. */
+	/* Hold the socket: the work item may reap it while we are still unlocking it. */
 	sock_hold(sk);
 	sdp_call_begin(ssk);
 	WRITE_ONCE(sk->sk_shutdown, SHUTDOWN_MASK);

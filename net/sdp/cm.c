@@ -1,19 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Our ids. Their handler takes no socket's lock: it leaves word for the work item. */
+/*
+ * SDP's rdma_cm ids. Their event handler takes no socket lock. It records each event in the struct
+ * sdp_cm and queues the socket's work item, which acts on it in connect.c or listen.c.
+ */
 #include <cm_common/rdma_cm_exports.h>
 
 #include "cm.h"
 #include "namespace.h"
 
 #define SDP_MAX_READ_DEPTH	4
-/* rxe takes 7 for no limit, and would never find that a peer is dead. */
+/* Not 7, which rxe takes to mean no limit, so that it would never detect a dead peer. */
 #define SDP_RETRY_COUNT		6
-/* Credits rule out a missing buffer; 7 would wait for ever for a peer that lies. */
+/*
+ * Credits rule out RNR NAKs. With 7 we would wait for ever on a peer that lies about its credits.
+ */
 #define SDP_RNR_RETRY_COUNT	6
 
 static void sdp_cm_post_event(struct sdp_cm *cm, enum sdp_cm_event event)
 {
-	/* Pairs with the acquire of whoever tests the bit. */
+	/* Publish the event's fields before its bit. Pairs with the acquire of the bit's reader. */
 	smp_mb__before_atomic();
 	set_bit(event, &cm->events);
 	sdp_queue_work(cm->owner);
@@ -137,7 +142,7 @@ struct sdp_cm *sdp_cm_create(struct sdp_sock *ssk)
 	return cm;
 }
 
-/* Refuses a request, and disconnects a connection. @cm may be NULL. */
+/* Destroy the id, which rejects a request or disconnects a connection. @cm may be NULL. */
 void sdp_cm_destroy(struct sdp_cm *cm)
 {
 	if (!cm)
@@ -165,7 +170,9 @@ bool sdp_cm_is_iwarp(struct sdp_cm *cm)
 	return cm->id->device && rdma_protocol_iwarp(cm->id->device, cm->id->port_num);
 }
 
-/* SO_BINDTODEVICE does not steer the route, but no other interface is used. */
+/*
+ * SO_BINDTODEVICE does not influence the route, but a route through another interface is refused.
+ */
 bool sdp_cm_matches_bound_dev(struct sdp_cm *cm, struct sdp_sock *ssk)
 {
 	int wanted = READ_ONCE(sdp_to_sk(ssk)->sk_bound_dev_if);
@@ -189,7 +196,7 @@ static struct rdma_conn_param sdp_cm_conn_param(struct sdp_cm *cm, const void *d
 	};
 }
 
-/* The caller has set the read depths that the peer allows, as far as it knows them. */
+/* The caller has set cm->ord and cm->ird to what the peer allows, as far as that is known. */
 int sdp_cm_connect(struct sdp_cm *cm, const void *data, u8 len)
 {
 	struct rdma_conn_param param = sdp_cm_conn_param(cm, data, len);
@@ -219,7 +226,7 @@ int sdp_cm_send_rtu(struct sdp_cm *cm)
 	return sdp_cm_call_accept(cm, NULL);
 }
 
-/* Bring new requests under the socket's lock. */
+/* Move the new requests to the deferred list, which the socket's lock guards. */
 void sdp_cm_collect_requests(struct sdp_sock *ssk)
 {
 	spin_lock(&ssk->accept_queue.lock);
@@ -233,7 +240,7 @@ void sdp_cm_dequeue_request(struct sdp_sock *ssk, struct sdp_cm *request)
 	atomic_dec(&ssk->accept_queue.nr_requests);
 }
 
-/* Once the id that listened for them has been destroyed. */
+/* Reject every waiting request. The id that listened for them must have been destroyed. */
 void sdp_cm_reject_requests(struct sdp_sock *ssk)
 {
 	struct sdp_cm *request, *next;

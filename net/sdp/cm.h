@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The wrapper around an rdma_cm id, and the functions of cm.c. */
 #ifndef SDP_CM_H
 #define SDP_CM_H
 
@@ -6,7 +7,7 @@
 
 #include "sdp.h"
 
-/* Requests that a listener keeps waiting when its backlog is full; likewise TCP clients. */
+/* How many requests a listener defers when its backlog is full; also the limit on TCP clients. */
 #define SDP_MAX_DEFERRED	1024
 #define SDP_RESOLVE_TIMEOUT_MS	5000
 
@@ -14,23 +15,27 @@ enum sdp_cm_event {
 	SDP_CM_ROUTE_READY,
 	SDP_CM_RESPONSE,
 	SDP_CM_ESTABLISHED,
-	SDP_CM_ENDED,		/* stays set */
+	SDP_CM_ENDED,		/* the id has failed or disconnected; this bit is never cleared */
 };
 
 /**
- * struct sdp_cm - an rdma_cm id, and what its handler has heard
- * @id: constant
- * @owner: whose work item is told; the id's handler lock. It outlives the id.
- * @reservation: holds TCP's port of the id's number, or is NULL; the owner's lock
- * @node: in its owner's queue, while it is a request
- * @events: atomic bits. Each of the fields below is written before the bit that needs it.
- * @error: why it has ended, as an errno for connect()
- * @reason: the same, for the trace
- * @is_responder: a Responder, which ends if its request cannot be kept; set before the handoff
+ * struct sdp_cm - an rdma_cm id, and the events that its handler has recorded
+ * @id: the id; constant
+ * @owner: the socket whose work item handles the events. It outlives the id. Guarded by the id's
+ *	handler lock.
+ * @reservation: the TCP socket that reserves the id's port number (see port.c), or NULL. Guarded by
+ *	the owner's lock.
+ * @node: in the owner's accept queue, while this is a connect request
+ * @events: atomic bits of enum sdp_cm_event. Each field below is written before the bit is set that
+ *	makes it valid.
+ * @error: why the id has ended, as a positive errno for connect()
+ * @reason: why the id has ended, for the tracepoint and the journal
+ * @is_responder: the id is an MPA Responder for one socket, so it ends if its request cannot be
+ *	queued. Set before the handoff.
  * @ord: how many RDMA Reads the peer lets us have outstanding
- * @ird: how many it wants served
- * @data_len: of @data
- * @data: of the request or response
+ * @ird: how many RDMA Reads the peer wants us to serve at a time
+ * @data_len: the length of @data
+ * @data: the private data of the request or the response
  */
 struct sdp_cm {
 	struct rdma_cm_id *id;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Making a connection, in either role. The work item follows the CM's events here;
- * iwarp.c has the steps that only iWARP needs.
+ * Connection set-up, on the connecting and on the accepting side: connect(), and the handling of CM
+ * events in the socket's work item. On InfiniBand and RoCE, Hello travels in the REQ and HelloAck
+ * in the REP. iwarp/connect.c has the steps that only iWARP needs.
  */
 #include "iwarp/iwarp.h"
 #include "link.h"
@@ -23,7 +24,7 @@ static int sdp_resolve_addr(struct sdp_sock *ssk, union sdp_address *source)
 	return sdp_fail(ssk, CM_REASON_SDP_CONNECT_FAILED, -ENETUNREACH);
 }
 
-/* From the address that the socket has already; the port does not matter. */
+/* Resolve the target from the local IP address that the socket already has, and any port. */
 static int sdp_resolve_from_local(struct sdp_sock *ssk)
 {
 	union sdp_address source = ssk->local;
@@ -37,7 +38,7 @@ static void sdp_connect_fail(struct sdp_sock *ssk, int error)
 	sdp_step(ssk, SDP_FAULT, ssk->state == SDP_CONNECTING ? error : ECONNRESET);
 }
 
-/* After SuspComm. */
+/* Connect again, to the port that the peer's SuspComm named. */
 void sdp_reconnect(struct sdp_sock *ssk)
 {
 	if (sdp_resolve_from_local(ssk))
@@ -111,7 +112,10 @@ static int sdp_handle_route_resolved(struct sdp_sock *ssk)
 	return sdp_cm_is_iwarp(ssk->cm) ? sdp_iwarp_connect_start(ssk) : sdp_send_hello_req(ssk);
 }
 
-/* On iWARP, both sides go on to wait for HelloAck: a reset must not overtake it. */
+/*
+ * Handle the CM's ESTABLISHED event. On iWARP the socket opens later: one side waits for HelloAck
+ * to arrive and the other for its send to complete, so that a reset cannot overtake it.
+ */
 static void sdp_handle_established(struct sdp_link *link)
 {
 	link->qp_ready = true;
@@ -152,7 +156,7 @@ static void sdp_handle_cm_ended(struct sdp_sock *ssk, struct sdp_cm *cm)
 	int error = ssk->state == SDP_LISTENING ? ENETDOWN : ECONNRESET;
 
 	if (ssk->state == SDP_IDLE) {
-		/* The address stays, and is bound again if it is needed. */
+		/* The socket keeps its address, and binds a new id to it when it needs one. */
 		sdp_cm_destroy(ssk->cm);
 		ssk->cm = NULL;
 	} else if (ssk->link && ssk->link->qp_ready) {
@@ -161,7 +165,7 @@ static void sdp_handle_cm_ended(struct sdp_sock *ssk, struct sdp_cm *cm)
 		sdp_link_set_lost(ssk->link, cm->reason, reset ? -ECONNRESET : -cm->error,
 				  ECONNRESET);
 	} else {
-		/* The id has put these in the journal, with details that we lack. */
+		/* rdma_cm has already put these in the journal, with details that we lack. */
 		if (cm->reason == CM_REASON_PEER_REJECTED || cm->reason == CM_REASON_NO_ANSWER)
 			trace_sdp_failure(ssk, cm->reason, -cm->error);
 		else
@@ -170,10 +174,12 @@ static void sdp_handle_cm_ended(struct sdp_sock *ssk, struct sdp_cm *cm)
 	}
 }
 
-/* For the work item, in any state. */
+/*
+ * Act on the events that the socket's ids have recorded. The work item calls this in every state.
+ */
 void sdp_handle_cm_events(struct sdp_sock *ssk)
 {
-	/* First, so that no event from before the end is missed. */
+	/* Test for the end first, so that no event from before the end is missed. */
 	bool cm_ended = sdp_cm_has_ended(ssk->cm);
 	bool handoff_ended = sdp_cm_has_ended(ssk->handoff_cm);
 	int ret = sdp_connect_advance(ssk);
@@ -186,7 +192,7 @@ void sdp_handle_cm_events(struct sdp_sock *ssk)
 		sdp_handle_cm_ended(ssk, ssk->cm);
 }
 
-/* A socket that is bound to both families' wildcard has to choose one now. */
+/* Make sure that the socket has a bound id of @family. A dual-stack wildcard is narrowed to it. */
 static int sdp_bind_for_family(struct sdp_sock *ssk, sa_family_t family)
 {
 	u16 port = sdp_address_port(&ssk->local);
@@ -230,10 +236,10 @@ static int sdp_connect_start(struct sdp_sock *ssk, const struct sockaddr *addres
 		}
 		return ret;
 	}
-	/* A connection takes no clients, and on iWARP it needs the TCP port itself. */
+	/* A connection needs no reservation, and on iWARP its own TCP socket needs the port. */
 	sdp_port_unreserve(ssk->cm);
 	sdp_owner_save_cred(ssk, sk->sk_socket);
-	/* The address may be changing under the CM's hands, but the port is fixed. */
+	/* rdma_cm may be changing the id's IP address right now, but its port is already fixed. */
 	source = ssk->local;
 	source.v4.sin_port = ((struct sockaddr_in *)&ssk->cm->id->route.addr.src_addr)->sin_port;
 	sdp_set_sock_name(ssk, &source);
@@ -268,10 +274,12 @@ static int sdp_connect_locked(struct socket *sock, const struct sockaddr *addres
 		if (ret)
 			return ret == -EAGAIN ? pending_errno : ret;
 	}
-	/* Another thread has disconnected meanwhile. */
+	/* Another thread has disconnected the socket while we slept. */
 	if (sock->state == SS_UNCONNECTED)
 		return sock_error(sk) ?: -ECONNABORTED;
-	/* A connection that has come and gone may have left data. */
+	/*
+	 * Succeed even if the connection has already ended, because it may have left data to read.
+	 */
 	if (ssk->was_connected) {
 		sock->state = SS_CONNECTED;
 		return 0;

@@ -1,19 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Credits. Every message needs a receive buffer at the peer. Payload needs three
- * credits, any other message two, and the last is for a message that gives credit
- * back. So a receiver that is full keeps exactly two buffers posted: it still hears
- * all but payload.
+ * Credit-based flow control.
+ *
+ * Every message uses one receive buffer at the peer, and so one credit. A message with payload may
+ * be sent only with three credits in hand, and any other with two. The last credit is kept for a
+ * message that gives the peer new credit. So a receiver whose queue is full keeps exactly two
+ * buffers posted, and can still receive everything but payload.
  */
 #include <linux/kernel.h>
 
 #include "credit.h"
 
+/* How many more messages the peer may send, by what we have told it. */
 static u32 sdp_credit_of_peer(const struct sdp_credit *credit)
 {
 	return credit->granted - credit->received;
 }
 
+/* How many of our posted buffers the peer does not know about yet. */
 static u32 sdp_credit_unadvertised(const struct sdp_credit *credit)
 {
 	return credit->posted - sdp_credit_of_peer(credit);
@@ -30,10 +34,10 @@ bool sdp_credit_allows_control(const struct sdp_credit *credit)
 }
 
 /*
- * Should we send a message only to give credit? Two full receivers would answer
- * each other's updates for ever, so one leaves the other with a single credit. That
- * is enough to end the wait when either has room again. @awaiting_control says that
- * the peer may have more to tell us before then.
+ * Should we send a message just to give credit? Two full receivers would answer each other's
+ * updates for ever, so one of them leaves the other with a single credit. That is enough to restart
+ * the flow when either has space again. @awaiting_control says that the peer may need to send a
+ * control message before then.
  */
 bool sdp_credit_update_due(const struct sdp_credit *credit, bool awaiting_control)
 {
@@ -49,8 +53,8 @@ bool sdp_credit_update_due(const struct sdp_credit *credit, bool awaiting_contro
 }
 
 /*
- * How many buffers of @size to keep posted if @space bytes may still be queued. Never
- * three: each update would then leave its sender in need of one.
+ * Returns how many buffers of @size to keep posted if @space more bytes may be queued. The result
+ * is never three, because then each credit update would leave its sender in need of one.
  */
 u32 sdp_credit_buffers_wanted(int space, u32 size, u32 max_buffers)
 {
@@ -59,7 +63,10 @@ u32 sdp_credit_buffers_wanted(int space, u32 size, u32 max_buffers)
 	return clamp_t(u32, SDP_CLOSED_WINDOW + space / size, SDP_CLOSED_WINDOW + 2, max_buffers);
 }
 
-/* Number a message. @ack may lag behind what we have received, but never goes back. */
+/*
+ * Spend a credit on @message, and fill in its seq, ack and bufs. @ack may be less than what we have
+ * received, but must never decrease.
+ */
 void sdp_credit_consume(struct sdp_credit *credit, u32 ack, struct sdp_message *message)
 {
 	message->seq = ++credit->sent;
@@ -68,7 +75,7 @@ void sdp_credit_consume(struct sdp_credit *credit, u32 ack, struct sdp_message *
 	credit->granted = ack + message->bufs;
 }
 
-/* A message has used a buffer. Nothing changes if it breaks a rule. */
+/* Account for a received message. If it breaks a rule, return the reason and change nothing. */
 enum cm_reason sdp_credit_receive(struct sdp_credit *credit, const struct sdp_message *message)
 {
 	u32 unacked = credit->sent - message->ack;

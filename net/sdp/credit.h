@@ -1,23 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The state and the functions of SDP's flow control. */
 #ifndef SDP_CREDIT_H
 #define SDP_CREDIT_H
 
 #include "message.h"
 
-/* With no more posted than this, the peer may send anything but payload. */
+/* With no more buffers posted than this, the peer may send anything but payload. */
 #define SDP_CLOSED_WINDOW	2
 
 /**
- * struct sdp_credit - both directions' flow control; message numbers wrap
- * @sent: the number of our last message
- * @acked: the last that the peer has seen
- * @limit: the last that it has a buffer for
- * @received: the number of the peer's last message
- * @granted: the last that we have told it that we have a buffer for
- * @posted: our receive buffers, less those whose message has been taken
- * @got_update: the peer's last message only gave us credit
+ * struct sdp_credit - flow control for both directions
+ * @sent: the sequence number of our last message
+ * @acked: the last of our messages that the peer has acknowledged
+ * @limit: the last of our messages that the peer has a buffer for
+ * @received: the sequence number of the peer's last message
+ * @granted: the last of the peer's messages that we have advertised a buffer for
+ * @posted: our posted receive buffers, less those whose message has been processed
+ * @got_update: the peer's last message was only a credit update
  *
- * Under the socket's lock.
+ * Sequence numbers wrap. The socket's lock guards all fields.
  */
 struct sdp_credit {
 	u32 sent;

@@ -1,19 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What has reached the peer, and how long a socket that has shut down waits for the rest.
- * No timer of ours gives up on a dead peer: the device's own retransmissions do, and a
- * probe gives them something to retransmit.
+ * Tracking what has reached the peer, and deciding how long a socket that has shut down waits for
+ * the rest. No timer of ours detects a dead peer. The device does that when its retransmissions run
+ * out, and we send probes so that it has something to retransmit.
  */
 #include <cm_common/quirks.h>
 #include <net/tcp.h>
 
 #include "link.h"
 
-/* For a peer that answers but takes nothing. TCP gives an orphan about six minutes. */
+/*
+ * How long an orphan waits for a peer that is alive but accepts no data. TCP waits about six
+ * minutes. The second value applies if the orphan's user is over quota.
+ */
 #define SDP_ORPHAN_STALL_TIMEOUT	(15 * 60 * HZ)
 #define SDP_OVER_QUOTA_STALL_TIMEOUT	(60 * HZ)
 
-/* ssk->host_tcp is being handed to @device. */
+/* Called when ssk->host_tcp is handed off to @device. */
 void sdp_delivery_track_tcp(struct sdp_sock *ssk, struct ib_device *device)
 {
 	ssk->sends_complete_in_tcp = cm_has_quirk(device, CM_QUIRK_SENDS_COMPLETE_IN_HOST_TCP);
@@ -25,7 +28,10 @@ void sdp_delivery_untrack_tcp(struct sdp_sock *ssk)
 	ssk->tx_queue.tcp_unacked = 0;
 }
 
-/* Bytes of any kind that the device has finished with, and the peer has not acknowledged. */
+/*
+ * Returns how many bytes, headers included, the device has passed to the host's TCP and the peer
+ * has not acknowledged. On a device that does not send through the host's TCP, this is 0.
+ */
 static u32 sdp_tcp_unacked(const struct sdp_sock *ssk)
 {
 	struct sock *sk = ssk->host_tcp;
@@ -34,14 +40,17 @@ static u32 sdp_tcp_unacked(const struct sdp_sock *ssk)
 	if (!ssk->sends_complete_in_tcp)
 		return 0;
 	acked = READ_ONCE(tcp_sk(sk)->snd_una);
-	/* Both only advance, and in this order the first cannot pass the second. */
+	/* Both values only advance, so if snd_una is read first it cannot be past write_seq. */
 	smp_rmb();
 	unacked = READ_ONCE(tcp_sk(sk)->write_seq) - acked;
-	/* No message is one byte long: that is the FIN. */
+	/* No message is one byte long, so a single byte is the FIN. */
 	return unacked > 1 ? unacked : 0;
 }
 
-/* @len more bytes of payload have completed. No more can be in doubt than TCP still holds. */
+/*
+ * Update tx_queue.tcp_unacked after the sends of @len more payload bytes have completed. It can be
+ * no more than what TCP still holds.
+ */
 void sdp_delivery_update(struct sdp_sock *ssk, u32 len)
 {
 	if (len || ssk->tx_queue.tcp_unacked)
@@ -49,13 +58,13 @@ void sdp_delivery_update(struct sdp_sock *ssk, u32 len)
 			min(ssk->tx_queue.tcp_unacked + len, sdp_tcp_unacked(ssk));
 }
 
-/* Has the peer's device every message that has been posted? */
+/* Has the peer's device acknowledged every message that we have posted? */
 bool sdp_link_is_acked(struct sdp_link *link)
 {
 	return !sdp_link_in_flight(link) && !sdp_tcp_unacked(link->ssk);
 }
 
-/* Has it everything, with the DisConn? */
+/* Has the peer's device received everything, our DisConn included? Also true once closed. */
 bool sdp_is_delivered(struct sdp_sock *ssk)
 {
 	if (ssk->state == SDP_WE_ENDED || ssk->state == SDP_BOTH_ENDED)
@@ -63,7 +72,10 @@ bool sdp_is_delivered(struct sdp_sock *ssk)
 	return sdp_to_sk(ssk)->sk_state == TCP_CLOSE;
 }
 
-/* Nothing reports TCP's acknowledgments, so whoever waits for one calls this, then tests. */
+/*
+ * Nothing notifies us of TCP's acknowledgments, so a waiter calls this before each test. The timer
+ * polls at an eighth of the time waited so far, and at least once a second.
+ */
 void sdp_arm_tcp_ack_timer(struct sdp_sock *ssk)
 {
 	unsigned long waited = jiffies - ssk->stalled_since;
@@ -78,18 +90,21 @@ static bool sdp_state_waits_for_delivery(const struct sdp_sock *ssk)
 	       ssk->state == SDP_PEER_ENDED || ssk->state == SDP_BOTH_ENDED;
 }
 
-/* The state's timer has expired. */
+/* Handle the expiry of SDP_TIMER_STATE: time out, or probe the peer and wait again. */
 void sdp_state_timer_expired(struct sdp_sock *ssk)
 {
 	enum cm_reason reason = CM_REASON_SDP_TIMEOUT;
 	u8 state = ssk->state;
 	unsigned long stalled;
 
-	/* Sends may have completed unnoticed. The caller follows a fault or a new state. */
+	/*
+	 * Poll first, since sends may have completed unnoticed. If that finds a fault or changes
+	 * the state, the work item deals with it next.
+	 */
 	if (sdp_state_waits_for_delivery(ssk) && (!sdp_link_poll(ssk->link) || ssk->state != state))
 		return;
 	if (!sdp_state_waits_for_delivery(ssk) || sdp_is_delivered(ssk)) {
-		/* As in TCP, a peer that has everything and does not close is no failure. */
+		/* As in TCP, it is no error if the peer has everything and just does not close. */
 		int error = state == SDP_WE_ENDED ? 0 : -sdp_fail(ssk, reason, -ETIMEDOUT);
 
 		sdp_step(ssk, SDP_TIMEOUT, error);
@@ -115,7 +130,7 @@ void sdp_state_timer_expired(struct sdp_sock *ssk)
 	sdp_arm_state_timer(ssk);
 }
 
-/* Begin the wait anew: the state is another, or the program has closed the socket. */
+/* Restart the state timer and the stall clock, after a change of state or a close(). */
 void sdp_restart_state_timer(struct sdp_sock *ssk)
 {
 	ssk->stalled_since = jiffies;
@@ -123,7 +138,10 @@ void sdp_restart_state_timer(struct sdp_sock *ssk)
 	sdp_arm_state_timer(ssk);
 }
 
-/* Past its user's share, an orphan whose peer has everything waits for no answer. */
+/*
+ * If its user has too many orphans, an orphan whose peer has received everything does not wait for
+ * the peer's DisConn.
+ */
 bool sdp_orphan_may_close_early(struct sdp_sock *ssk)
 {
 	if (!ssk->orphan || ssk->state != SDP_WE_ENDED || !sdp_too_many_orphans(&ssk->quota))

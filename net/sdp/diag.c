@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Listing the sockets through sock_diag. */
+/* The sock_diag handler that lists SDP sockets, and the struct sdp_info that describes one. */
 #include <compat/socket.h>
 #include <linux/inet_diag.h>
 #include <linux/sock_diag.h>
@@ -98,7 +98,7 @@ static void sdp_diag_dump(struct sk_buff *skb, struct netlink_callback *cb,
 		struct sock *sk = sdp_to_sk(ssk);
 
 		lock_sock(sk);
-		/* Sends that have completed may not have been polled yet. */
+		/* Poll, so that the queue lengths do not count sends that have completed. */
 		if (ssk->link)
 			sdp_progress(ssk);
 		if (sdp_diag_matches(ssk, cb, request))

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A message has come: check it, and pass it to the part that it is for. */
+/* The receive path: check each message that arrives, and pass it to the handler for its type. */
 #include "link.h"
 #include "namespace.h"
 
+/* On iWARP, HelloAck is the first message that the connecting side receives. */
 static enum cm_reason sdp_rx_hello_ack(struct sdp_link *link, const u8 *bytes, u32 len)
 {
 	struct sdp_hello hello;
@@ -19,21 +20,22 @@ static enum cm_reason sdp_rx_disconn(struct sdp_link *link)
 {
 	if (link->sink.advertised || !sdp_step(link->ssk, SDP_GOT_DISCONN, 0))
 		return CM_REASON_SDP_UNEXPECTED;
-	/* If the two have crossed, each has to learn that its own has arrived. */
+	/* If we have sent DisConn too, the peer needs a message that acknowledges its own. */
 	link->disconn_ack_pending = link->ssk->state == SDP_BOTH_ENDED;
 	return CM_REASON_NONE;
 }
 
 static enum cm_reason sdp_rx_susp_comm(struct sdp_link *link, const struct sdp_message *message)
 {
-	/* Each move would give a closed socket more time. */
+	/* An orphan refuses, because each reconnection would extend its life. */
 	if (link->ssk->orphan) {
 		sdp_link_set_fault(link, CM_REASON_SDP_PEER_LEFT, ECONNRESET);
 		return CM_REASON_NONE;
 	}
 	/*
-	 * It has us connect, as the socket's owner, to a port of the peer's choice. On
-	 * InfiniBand a client has chosen the address as well.
+	 * SuspComm makes us connect, as the socket's owner, to a port that the peer chooses. On
+	 * InfiniBand a client has chosen the address as well. So it is off unless the sysctl allows
+	 * it.
 	 */
 	if (!READ_ONCE(sdp_namespace(sdp_net(link->ssk))->follow_suspcomm)) {
 		sdp_link_set_fault(link, CM_REASON_SDP_SUSPCOMM_REFUSED, ECONNRESET);
@@ -73,12 +75,12 @@ static enum cm_reason sdp_rx_dispatch(struct sdp_link *link, const struct sdp_me
 		return sdp_rx_ch_rcv_buf(link, message);
 	case SDP_CH_RCV_BUF_ACK:
 		return sdp_rx_ch_rcv_buf_ack(link, message);
-	/* What we send stays in Combined mode, where the peer has no buffer to offer. */
+	/* Our direction stays in Combined mode, in which the peer may not send SinkAvail. */
 	case SDP_SINK_AVAIL:
 		return CM_REASON_SDP_BAD_MODE;
 	case SDP_SINK_AVAIL_CANCEL:
 		return CM_REASON_NONE;
-	/* The rest are answers to what we never ask. */
+	/* All other types are replies to messages that we never send. */
 	default:
 		return CM_REASON_SDP_UNEXPECTED;
 	}
@@ -99,7 +101,7 @@ static enum cm_reason sdp_rx_message(struct sdp_link *link, const u8 *bytes, con
 	if (link->resize.old_size_posted)
 		link->resize.old_size_posted--;
 	if (ssk->state == SDP_ACCEPTING) {
-		/* The RTU is late, or lost. */
+		/* A message has arrived before the RTU, which is late or lost. */
 		if (!link->iwarp)
 			rdma_notify(link->cm->id, IB_EVENT_COMM_EST);
 		sdp_step(ssk, SDP_OPENED, 0);
@@ -115,7 +117,7 @@ static enum cm_reason sdp_rx_message(struct sdp_link *link, const u8 *bytes, con
 	return reason ?: sdp_rx_dispatch(link, message);
 }
 
-/* False if @buffer is still the caller's. */
+/* Queue the message's payload and note its urgent flags. Returns true if @buffer was consumed. */
 static bool sdp_rx_payload(struct sdp_sock *ssk, const struct sdp_message *message,
 			   struct sdp_buffer *buffer, u32 len)
 {
@@ -135,7 +137,10 @@ static bool sdp_rx_payload(struct sdp_sock *ssk, const struct sdp_message *messa
 	return true;
 }
 
-/* Takes @buffer over. No step from here ends the link: that is left to its fault. */
+/*
+ * Process a receive completion, and consume @buffer. No step that is taken from here releases the
+ * link: an error is only recorded in link->fault, and sdp_progress() acts on it.
+ */
 void sdp_input(struct sdp_link *link, struct sdp_buffer *buffer, const struct ib_wc *wc)
 {
 	struct sdp_sock *ssk = link->ssk;
@@ -145,7 +150,7 @@ void sdp_input(struct sdp_link *link, struct sdp_buffer *buffer, const struct ib
 	if (link->fault.input == SDP_FAULT)
 		reason = link->fault.reason;
 	else if (wc->opcode != IB_WC_RECV || wc->byte_len > buffer->size)
-		reason = CM_REASON_SDP_UNEXPECTED;	/* a Write with immediate data */
+		reason = CM_REASON_SDP_UNEXPECTED;	/* RDMA Write with immediate data */
 	else if (link->got_hello)
 		reason = sdp_rx_message(link, buffer->data, wc, &message);
 	else

@@ -1,24 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A connection's verbs: making and ending its QP, posting to it and polling it. */
+/* The verbs resources of a connection: creating and freeing its QP, posting to it, and polling. */
 #include <compat/socket.h>
 
 #include "link.h"
 
-/* Beside the messages: a registration, two invalidations, a probe, and Reads. */
+/* Besides the messages: one registration, two invalidations, a probe, and the RDMA Reads. */
 #define SDP_SEND_QUEUE_DEPTH	(SDP_SEND_SLOTS + 4 + SDP_READ_BUFFERS)
-/* rdma_rw adds to the queue, and a flush completes all of it. */
+/* Larger than the send queue: rdma_rw adds entries to that, and a flush completes all of them. */
 #define SDP_SEND_CQ_DEPTH	63
 #define SDP_POLL_BATCH		8
 #define SDP_ALLOC_RETRY_DELAY	(HZ / 10)
 
-/* The first failure counts, unless a later one says more than that the QP was flushed. */
+/*
+ * Record that the connection is lost. Messages that have already arrived are still processed. The
+ * first failure is kept, except that a timeout replaces an earlier loss, which may have been only
+ * the flush that the timeout caused.
+ */
 void sdp_link_set_lost(struct sdp_link *link, enum cm_reason reason, int status, int error)
 {
 	if (!link->fault.reason || (link->fault.input == SDP_LINK_LOST && error == ETIMEDOUT))
 		link->fault = (struct sdp_fault) { reason, SDP_LINK_LOST, status, error };
 }
 
-/* Unlike after a break, no further message is taken. */
+/* Record a fault. Unlike after sdp_link_set_lost(), no further message is processed. */
 void sdp_link_set_fault(struct sdp_link *link, enum cm_reason reason, int error)
 {
 	if (!link->fault.reason || link->fault.input == SDP_LINK_LOST)
@@ -60,9 +64,9 @@ static void sdp_link_send_done(struct ib_cq *cq, struct ib_wc *wc)
 	if (len)
 		sdp_tx_queue_complete(link->ssk, len);
 	else if (link->ssk->state == SDP_ACCEPTING)
-		sdp_step(link->ssk, SDP_OPENED, 0);	/* it was HelloAck */
+		sdp_step(link->ssk, SDP_OPENED, 0);	/* the send was HelloAck */
 	else if (link->ssk->inet.sk.sk_shutdown & SEND_SHUTDOWN)
-		sdp_wake_callers(link->ssk);	/* a close may linger */
+		sdp_wake_callers(link->ssk);	/* a close() may be lingering */
 }
 
 static void sdp_link_probe_done(struct ib_cq *cq, struct ib_wc *wc)
@@ -72,22 +76,25 @@ static void sdp_link_probe_done(struct ib_cq *cq, struct ib_wc *wc)
 	link->probe_posted = false;
 }
 
-/* Any context. */
+/* The completion handler of both CQs. It may run in any context. */
 static void sdp_link_comp_handler(struct ib_cq *cq, void *context)
 {
 	struct sdp_link *link = context;
 
-	/* A release: siw has disarmed the CQ, and that must not land after our next arming. */
+	/*
+	 * This is a release: siw has just disarmed the CQ, and that store must not be ordered after
+	 * our next arming.
+	 */
 	clear_bit_unlock(cq == link->recv_cq ? SDP_RECV_ARMED : SDP_SEND_ARMED, &link->armed);
 	/*
-	 * Whoever takes SDP_NEEDS_PROGRESS in sdp_progress() must find the bit clear, or will not
+	 * The task that clears SDP_NEEDS_PROGRESS must see the bit above clear, or it will not
 	 * rearm.
 	 */
 	smp_mb__after_atomic();
 	sdp_request_progress(link->ssk);
 }
 
-/* Nothing is posted meanwhile, so this ends. */
+/* Process every completion in @cq. The loop ends, because nothing is posted meanwhile. */
 static void sdp_link_drain_cq(struct sdp_link *link, struct ib_cq *cq)
 {
 	struct ib_wc wcs[SDP_POLL_BATCH], *wc;
@@ -112,7 +119,10 @@ static void sdp_link_drain_cq(struct sdp_link *link, struct ib_cq *cq)
 		sdp_link_verb_failed(link, count);
 }
 
-/* False if the link has failed; all that came before the failure has then been taken. */
+/*
+ * Poll both CQs. Returns false if the link has failed; every completion from before the failure has
+ * been processed by then.
+ */
 bool sdp_link_poll(struct sdp_link *link)
 {
 	sdp_link_drain_cq(link, link->send_cq);
@@ -120,7 +130,7 @@ bool sdp_link_poll(struct sdp_link *link)
 	sdp_delivery_update(link->ssk, 0);
 	if (!link->fault.reason)
 		return true;
-	/* The cause of a flush may have been queued between the two. */
+	/* The completion that explains a flush may have been queued between the two polls. */
 	sdp_link_drain_cq(link, link->send_cq);
 	return false;
 }
@@ -131,7 +141,7 @@ static bool sdp_link_arm_cq(struct sdp_link *link, struct ib_cq *cq, enum sdp_ar
 	       ib_req_notify_cq(cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0;
 }
 
-/* True if a completion has come since the poll, and will not be notified. */
+/* Arm the CQs. Returns true if a completion has arrived since the poll and will not be notified. */
 bool sdp_link_arm_cqs(struct sdp_link *link, bool sends_too)
 {
 	bool missed = sdp_link_arm_cq(link, link->recv_cq, SDP_RECV_ARMED);
@@ -178,7 +188,10 @@ void sdp_link_refill_recvs(struct sdp_link *link)
 	u32 size = link->resize.local_size;
 	u32 max_buffers = size > SDP_SMALL_BUFFER ? SDP_MAX_RECV_BUFFERS : SDP_INITIAL_RECV_BUFFERS;
 	u32 wanted = sdp_credit_buffers_wanted(sdp_rx_queue_space(link->ssk), size, max_buffers);
-	/* The least open window if the program has nothing to read, and else a shut one. */
+	/*
+	 * The essential buffers: enough for the smallest open window if the receive queue is empty,
+	 * and otherwise for a closed window.
+	 */
 	u32 essential = sdp_credit_buffers_wanted(!link->ssk->rx_queue.memory, size, max_buffers);
 
 	if (sdp_link_post_recvs(link, wanted, essential) != -ENOMEM ||
@@ -188,7 +201,7 @@ void sdp_link_refill_recvs(struct sdp_link *link)
 	sdp_timer_set(link->ssk, SDP_TIMER_RETRY, SDP_ALLOC_RETRY_DELAY);
 }
 
-/* The caller has made sure that a slot is free. */
+/* Returns the header buffer of the next send slot. The caller has checked that a slot is free. */
 u8 *sdp_link_next_header(struct sdp_link *link)
 {
 	return link->headers[link->slots_posted % SDP_SEND_SLOTS];
@@ -209,7 +222,10 @@ static bool sdp_link_map_slot(struct ib_device *device, struct sdp_send_slot *sl
 	return false;
 }
 
-/* Post the chain from @first, which ends in @send, with the next header. */
+/*
+ * Post a message whose header the caller has written to sdp_link_next_header(). The chain of work
+ * requests starts at @first and ends with @send.
+ */
 void sdp_link_post_message(struct sdp_link *link, struct ib_send_wr *first, struct ib_send_wr *send,
 			   u32 header_len, void *payload, u32 payload_len)
 {
@@ -243,7 +259,7 @@ bool sdp_link_post_wr(struct sdp_link *link, struct ib_send_wr *wr)
 	return !ret;
 }
 
-/* An empty RDMA Write needs no credit, and only the peer's device to answer. */
+/* Probe the peer with an empty RDMA Write, which needs no credit and is answered by its device. */
 void sdp_link_send_probe(struct sdp_link *link)
 {
 	struct ib_rdma_wr write = {
@@ -256,7 +272,7 @@ void sdp_link_send_probe(struct sdp_link *link)
 		link->probe_posted = sdp_link_post_wr(link, &write.wr);
 }
 
-/* @link is NULL for the Hello of iWARP, which is sent before there is one. */
+/* Build our Hello or HelloAck. @link is NULL for iWARP's Hello, which is sent before it exists. */
 struct sdp_hello sdp_link_local_hello(const struct sdp_link *link)
 {
 	return (struct sdp_hello) {
@@ -321,7 +337,7 @@ static int sdp_link_create_qp(struct sdp_link *link)
 	return 0;
 }
 
-/* Apart from the socket's lock, since a driver may take its time. */
+/* Free a link. This runs without the socket's lock, because a driver may take a long time. */
 static void sdp_link_free_work(struct work_struct *work)
 {
 	struct sdp_link *link = container_of(work, struct sdp_link, free_work);
@@ -359,7 +375,7 @@ static struct sdp_link *sdp_link_alloc(struct sdp_sock *ssk, struct sdp_cm *cm)
 
 	if (!link)
 		return NULL;
-	/* The id keeps the device registered now, but the QP will outlive the id. */
+	/* Hold the device: the id keeps it registered for now, but the QP will outlive the id. */
 	if (!ib_device_try_get(cm->id->device)) {
 		kfree(link);
 		return NULL;
@@ -384,7 +400,10 @@ static struct sdp_link *sdp_link_alloc(struct sdp_sock *ssk, struct sdp_cm *cm)
 	return link;
 }
 
-/* Give the socket a link with its first buffers posted. After an error it has to be closed. */
+/*
+ * Give the socket a link with its first receive buffers posted. After an error the caller must
+ * close the connection, which frees whatever was set up.
+ */
 int sdp_link_create(struct sdp_sock *ssk, struct sdp_cm *cm, bool accepted)
 {
 	struct sdp_account *connections;
@@ -416,7 +435,10 @@ int sdp_link_create(struct sdp_sock *ssk, struct sdp_cm *cm, bool accepted)
 	return 0;
 }
 
-/* Its id has been destroyed. On return the device no longer serves the peer. */
+/*
+ * Stop the QP and queue the link's freeing. Its id has been destroyed already. On return the device
+ * no longer serves the peer's requests.
+ */
 void sdp_link_release(struct sdp_link *link)
 {
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The link: a connection's QP and the protocol state that lasts as long as that QP. */
 #ifndef SDP_LINK_H
 #define SDP_LINK_H
 
@@ -13,7 +14,7 @@
 #define SDP_READ_BUFFERS		8
 #define SDP_MAX_ADVERT_SIZE		SZ_1M
 
-/* A message that has been posted. Its payload stays in the outbox. */
+/* A message that has been posted and has not completed. Its payload stays in the tx_queue. */
 struct sdp_send_slot {
 	u64 header_dma;
 	u64 payload_dma;
@@ -21,7 +22,10 @@ struct sdp_send_slot {
 	u32 payload_len;
 };
 
-/* What a sender that waits for an offer learns; it lives on that sender's stack. */
+/*
+ * The progress of a zero-copy send, on the stack of the task that waits for it. @done counts the
+ * bytes sent, and @finished says that the peer can no longer read the memory.
+ */
 struct sdp_zcopy_send {
 	u32 done;
 	bool finished;
@@ -29,28 +33,63 @@ struct sdp_zcopy_send {
 
 enum sdp_source_state {
 	SDP_SOURCE_IDLE,
-	SDP_SOURCE_QUEUED,	/* behind what was written before */
+	SDP_SOURCE_QUEUED,	/* waiting for the data that was written before it */
 	SDP_SOURCE_ADVERTISED,
 	SDP_SOURCE_CANCEL_PENDING,
 	SDP_SOURCE_CANCELLED,
 	SDP_SOURCE_INVALIDATING,
 };
 
-/* The one piece of a program's memory that we offer for RDMA Read. */
+/**
+ * struct sdp_source - the one piece of user memory that we advertise by SrcAvail
+ * @state: enum sdp_source_state
+ * @usable: both ends can do zero-copy transfers in this direction
+ * @stalled: the last advertisement stalled, and the tx_queue has not drained since
+ * @cancel_sent: we have sent SrcAvailCancel, so a late SendSm is no error
+ * @key_valid: the peer has not invalidated the rkey
+ * @position: where the piece belongs in the stream, as a tx_queue position
+ * @seq: the sequence number of the SrcAvail
+ * @zc_send: the waiting sender's progress, or NULL
+ * @pages: the user pages, with references and mapped for DMA
+ * @mr: their memory region, which is kept for the next send until the socket is idle
+ *
+ * The socket's lock guards all fields.
+ */
 struct sdp_source {
 	u8 state;
-	bool usable;		/* by both devices */
-	bool stalled;		/* the last offer stalled, and the outbox has not drained since */
+	bool usable;
+	bool stalled;
 	bool cancel_sent;
 	bool key_valid;
-	u32 position;		/* in the outbox */
+	u32 position;
 	u32 seq;
 	struct sdp_zcopy_send *zc_send;
 	struct sdp_zcopy_pages *pages;
 	struct ib_mr *mr;
 };
 
-/* The one piece that the peer offers. We read it into buffers of our own. */
+/**
+ * struct sdp_sink - the one piece that the peer advertises, which we read into our own buffers
+ * @mode: the enum sdp_mode of the peer's direction
+ * @usable: we may issue RDMA Reads
+ * @may_invalidate: the last RdmaRdCompl may invalidate the peer's rkey
+ * @advertised: a SrcAvail has not been fully answered yet
+ * @send_sm: we read no more of it, and will ask by SendSm for the rest in Sends
+ * @cancelled: the peer has sent SrcAvailCancel for it
+ * @read_any: at least one Read of it has completed
+ * @cancel_seq: the sequence number of that SrcAvailCancel
+ * @key: the peer's rkey
+ * @address: where the next Read starts
+ * @left: how many bytes no Read has been posted for
+ * @read_len: the length of the Read in flight, or 0
+ * @unreported: how many bytes have been read and not yet reported by RdmaRdCompl
+ * @count: how many buffers the Read in flight has
+ * @buffers: those buffers
+ * @sg: their scatterlist
+ * @read: the Read's rdma_rw context
+ *
+ * The socket's lock guards all fields.
+ */
 struct sdp_sink {
 	u8 mode;
 	bool usable;
@@ -58,36 +97,55 @@ struct sdp_sink {
 	bool advertised;
 	bool send_sm;
 	bool cancelled;
-	bool read_any;		/* any of it */
+	bool read_any;
 	u32 cancel_seq;
 	u32 key;
 	u64 address;
-	u32 left;		/* not yet asked for */
+	u32 left;
 	u32 read_len;
 	u32 unreported;
-	u32 count;		/* of @buffers */
+	u32 count;
 	struct list_head buffers;
 	struct scatterlist sg[SDP_READ_BUFFERS];
 	struct rdma_rw_ctx read;
 };
 
-/* Receive buffers are small, but while the sender has much to say. */
+/**
+ * struct sdp_resize - the sizes of both ends' receive buffers; see resize.c
+ * @local_size: the size of the buffers that we post
+ * @old_size_posted: how many buffers of the previous size are still posted
+ * @ack_pending: we must send ChRcvBufAck once those are used up
+ * @peer_size: how much of a buffer of the peer's we may fill
+ * @peer_size_agreed: the size that the peer last confirmed
+ * @peer_size_initial: the size in the peer's Hello or HelloAck
+ * @requested_size: the size in our outstanding ChRcvBuf, or 0 if there is none
+ * @request_seq: the sequence number of that ChRcvBuf
+ * @empty_msgs_left: how many more empty messages we may send to use up the peer's old buffers
+ * @grow_refused: the peer has refused larger buffers
+ * @shrink_refused: the peer has refused smaller buffers
+ * @idle: the idle timer has expired since the last sendmsg()
+ *
+ * The socket's lock guards all fields.
+ */
 struct sdp_resize {
 	u32 local_size;
-	u32 old_size_posted;	/* posted before the size changed */
+	u32 old_size_posted;
 	bool ack_pending;
-	u32 peer_size;		/* that we may fill */
+	u32 peer_size;
 	u32 peer_size_agreed;
 	u32 peer_size_initial;
-	u32 requested_size;		/* 0 if no request is outstanding */
+	u32 requested_size;
 	u32 request_seq;
-	u32 empty_msgs_left;		/* empty messages that we may still send to use old ones up */
+	u32 empty_msgs_left;
 	bool grow_refused;
 	bool shrink_refused;
 	bool idle;
 };
 
-/* What ends the link, once the messages that came before have been taken. */
+/*
+ * The failure that ends the link once the earlier messages have been processed. @status is for the
+ * tracepoint and the journal, and @error is the errno for userspace.
+ */
 struct sdp_fault {
 	enum cm_reason reason;
 	enum sdp_input input;
@@ -100,16 +158,54 @@ enum sdp_armed {
 	SDP_SEND_ARMED,
 };
 
-/*
- * A connection's QP and all that lasts as long as it. The socket's lock guards it;
- * @armed has atomic bits. It holds the socket, its payer and the device. Once it is
- * retired, only @free_work touches it. Its PD is its own, so no other peer can read by its keys.
+/**
+ * struct sdp_link - a connection's QP, and everything that lasts as long as it
+ * @ssk: the socket; the link holds a reference to it and to its quota
+ * @cm: the id that the QP belongs to; NULL once the link has been released
+ * @device: the device, which the link keeps registered
+ * @connections: the account of the user's connections on @device
+ * @pd: the link's own PD, so that no other peer can read with its rkeys
+ * @send_cq: the CQ of the send queue
+ * @recv_cq: the CQ of the receive queue
+ * @qp: the QP
+ * @port_num: the device's port
+ * @armed: atomic bits of enum sdp_armed, for the CQs that are armed
+ * @free_work: frees the link
+ * @iwarp: the transport is iWARP
+ * @accepted: the peer connected to us
+ * @got_hello: we have the peer's Hello or HelloAck
+ * @qp_ready: the QP may be polled and sent on
+ * @probe_posted: a probe has not completed yet
+ * @abort_pending: AbortConn has to be sent
+ * @disconn_ack_pending: both ends have sent DisConn, and we have not acknowledged the peer's
+ * @rx_since_keepalive: a message has arrived since the keepalive timer was set
+ * @next_port: the port that the peer's SuspComm named
+ * @disconn_seq: the sequence number of our DisConn
+ * @fault: the failure, if its reason is set
+ * @credit: flow control
+ * @resize: the sizes of receive buffers
+ * @source: zero-copy sending
+ * @sink: zero-copy receiving
+ * @posted: the posted receive buffers, oldest first
+ * @deferred_free: buffers that the device may still access; they are freed after the QP
+ * @slots_posted: how many messages have been posted; wraps
+ * @slots_done: how many of them have completed; wraps
+ * @slots: the ring of messages in flight
+ * @headers: one header buffer for each slot
+ * @recv_cqe: the completion of a receive
+ * @send_cqe: the completion of a message's Send
+ * @read_cqe: the completion of an RDMA Read
+ * @local_inv_cqe: the completion of a local invalidation
+ * @probe_cqe: the completion of a probe
+ *
+ * The socket's lock guards all fields but @armed. After sdp_link_release(), only @free_work touches
+ * the link.
  */
 struct sdp_link {
 	struct sdp_sock *ssk;
 	struct sdp_cm *cm;
 	struct ib_device *device;
-	struct sdp_account *connections;	/* of its user, on @device */
+	struct sdp_account *connections;
 	struct ib_pd *pd;
 	struct ib_cq *send_cq;
 	struct ib_cq *recv_cq;
@@ -119,14 +215,14 @@ struct sdp_link {
 	struct work_struct free_work;
 
 	bool iwarp;
-	bool accepted;		/* the peer has connected */
-	bool got_hello;		/* we have its Hello or HelloAck */
-	bool qp_ready;		/* the QP may be polled, and sent on */
+	bool accepted;
+	bool got_hello;
+	bool qp_ready;
 	bool probe_posted;
 	bool abort_pending;
-	bool disconn_ack_pending;		/* for a DisConn that crossed ours */
-	bool rx_since_keepalive;		/* since the keepalive timer was set */
-	u16 next_port;		/* from SuspComm */
+	bool disconn_ack_pending;
+	bool rx_since_keepalive;
+	u16 next_port;
 	u32 disconn_seq;
 	struct sdp_fault fault;
 	struct sdp_credit credit;
@@ -152,7 +248,7 @@ static inline u32 sdp_link_in_flight(const struct sdp_link *link)
 	return link->slots_posted - link->slots_done;
 }
 
-/* Has the peer an offer of ours to answer? */
+/* Have we sent a SrcAvail that the peer has not fully answered? */
 static inline bool sdp_source_is_advertised(const struct sdp_link *link)
 {
 	return link->source.state >= SDP_SOURCE_ADVERTISED &&

@@ -1,21 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Listeners. A request gets a socket, and so a QP, only when the backlog has room
- * for it. That child then connects by itself, on its own work item, and never takes
- * the listener's lock.
+ * listen() and accept(). A connect request gets a child socket, and so a QP, only when the backlog
+ * has room for it. The child then completes its connection in its own work item, and never takes
+ * the listener's socket lock.
  */
 #include <compat/kernel.h>
 
 #include "iwarp/iwarp.h"
 #include "link.h"
 
-/* As in TCP, a backlog of 0 has room for one. */
+/* As in TCP, a backlog of 0 has room for one connection. */
 bool sdp_listener_has_room(struct sdp_sock *ssk)
 {
 	return READ_ONCE(ssk->accept_queue.nr_children) <= sdp_to_sk(ssk)->sk_max_ack_backlog;
 }
 
-/* The caller gives the child its id or its TCP socket, and then kicks it. */
+/*
+ * Create a child for a request. The caller then gives it its id or TCP socket, and queues its work.
+ */
 struct sdp_sock *sdp_listener_create_child(struct sdp_sock *ssk, const union sdp_address *local,
 					   const union sdp_address *peer,
 					   const struct sdp_hello *hello)
@@ -61,7 +63,9 @@ static bool sdp_listener_admit_request(struct sdp_sock *ssk, struct sdp_cm *requ
 	reason = sdp_hello_decode(request->data, request->data_len, SDP_HELLO, false, &hello);
 	sdp_address_copy(&local, &addresses->src_addr);
 	sdp_address_copy(&peer, &addresses->dst_addr);
-	/* Also an IPv6 request that names IPv4 addresses, to pass for another host. */
+	/*
+	 * This also refuses an IPv6 request with v4-mapped addresses, sent to pose as another host.
+	 */
 	if (!reason && (local.any.sa_family != addresses->src_addr.ss_family ||
 			peer.any.sa_family != addresses->dst_addr.ss_family ||
 			!sdp_address_is_reachable(&peer)))
@@ -75,7 +79,9 @@ static bool sdp_listener_admit_request(struct sdp_sock *ssk, struct sdp_cm *requ
 	child = sdp_listener_create_child(ssk, &local, &peer, &hello);
 	if (!child)
 		return false;
-	/* An event may start the child, and end it, before we have let go. */
+	/*
+	 * Lock the child: a CM event could otherwise start and end it before we are done with it.
+	 */
 	lock_sock_nested(sdp_to_sk(child), SINGLE_DEPTH_NESTING);
 	child->cm = request;
 	sdp_cm_set_owner(request, child);
@@ -84,7 +90,7 @@ static bool sdp_listener_admit_request(struct sdp_sock *ssk, struct sdp_cm *requ
 	return true;
 }
 
-/* For the work item. */
+/* Admit the waiting requests that the backlog has room for. Called by the work item. */
 void sdp_listener_process(struct sdp_sock *ssk)
 {
 	struct sdp_cm *request, *next;
@@ -106,16 +112,16 @@ void sdp_listener_process(struct sdp_sock *ssk)
 static void sdp_child_abort(struct sdp_sock *child)
 {
 	list_del_init(&child->child_node);
-	/* Once the bit is set, the child may end at any time. */
+	/* Hold the child, which may be freed at any time once the bit is set. */
 	sock_hold(sdp_to_sk(child));
-	/* Our reference must be there when the work item sees the bit. */
+	/* The reference must be visible before the work item sees the bit. */
 	smp_mb__before_atomic();
 	set_bit(SDP_CHILD_ABORTED, &child->flags);
 	sdp_queue_work(child);
 	sock_put(sdp_to_sk(child));
 }
 
-/* The children that have not been accepted reset their connections. */
+/* Make every child that has not been accepted reset its connection. */
 void sdp_listener_abort_children(struct sdp_sock *ssk)
 {
 	struct sdp_accept_queue *queue = &ssk->accept_queue;
@@ -130,6 +136,7 @@ void sdp_listener_abort_children(struct sdp_sock *ssk)
 	spin_unlock(&queue->lock);
 }
 
+/* The child is connected: offer it to accept(), unless its listener has aborted it. */
 void sdp_child_ready(struct sdp_sock *child)
 {
 	struct sdp_sock *parent = child->parent;
@@ -149,7 +156,7 @@ void sdp_child_ready(struct sdp_sock *child)
 	}
 }
 
-/* It has failed before it was ready. */
+/* The child has failed before it was connected: free its place in the backlog. */
 void sdp_child_failed(struct sdp_sock *child)
 {
 	struct sdp_accept_queue *queue = &child->parent->accept_queue;
@@ -201,7 +208,7 @@ int sdp_accept(struct socket *sock, struct socket *new, int flags)
 	sock_graft(sdp_to_sk(child), new);
 	new->state = SS_CONNECTED;
 	sdp_owner_save_cred(child, new);
-	/* Its traffic must not go on under the name of the listener's owner. */
+	/* If this fails, reset: the traffic must not continue as that of the listener's owner. */
 	if (sdp_owner_set_cred(child)) {
 		sdp_fail(child, CM_REASON_NO_MEMORY, -ENOMEM);
 		sdp_step(child, SDP_FAULT, ECONNRESET);
@@ -230,12 +237,15 @@ static int sdp_listen_start(struct sdp_sock *ssk)
 	ret = sdp_port_reserve(ssk, true);
 	if (ret)
 		return ret;
-	/* First the part that can be undone. */
+	/* The TCP listener comes first, because it can be undone and rdma_listen() cannot. */
 	ret = sdp_tcp_listener_create(ssk) ?: rdma_listen(ssk->cm->id, 0);
 	if (ret) {
 		sdp_tcp_listener_destroy(ssk);
 		sdp_cm_reject_requests(ssk);
-		/* Back to what a socket holds that is only bound, if it still can. */
+		/*
+		 * Go back to the reservation of a socket that is only bound, if that is still
+		 * possible.
+		 */
 		sdp_port_unreserve(ssk->cm);
 		sdp_port_reserve(ssk, false);
 		return ret;

@@ -1,5 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The Sockets Direct Protocol: stream sockets over RDMA. See Documentation/internals/sdp.rst. */
+/*
+ * The Sockets Direct Protocol: stream sockets over RDMA. This file registers the protocol. See
+ * Documentation/admin/sdp.rst for its use, and Documentation/internals/sdp.rst for the protocol.
+ *
+ * sock.c, state.c       a socket's lifetime and its state table
+ * connect.c, listen.c   connection set-up, on the ids of cm.c; iwarp/ has iWARP's part
+ * sendmsg.c, output.c   from userspace to the tx_queue, and from there to the QP
+ * input.c, recvmsg.c    from the QP to the rx_queue, and from there to userspace
+ * zcopy_*.c             large transfers by RDMA Read
+ * link.c, progress.c    the QP, and who polls it
+ * timer.c               every timer, explained in one place
+ * quota.c               the limits on each user
+ */
 #include <cm_common/module.h>
 #include <compat/kernel.h>
 #include <compat/socket.h>
@@ -22,7 +34,7 @@ static void sdp_unhash(struct sock *sk)
 {
 }
 
-/* Where SDP is not enabled, socket() fails as it does without the module. */
+/* In a namespace where SDP is not enabled, socket() fails as it does without the module. */
 static int sdp_init_if_enabled(struct sock *sk)
 {
 	sdp_sk(sk)->enabled = READ_ONCE(sdp_namespace(sock_net(sk))->enabled);
@@ -154,7 +166,10 @@ undo_wq:
 	return ret;
 }
 
-/* Every socket holds the module, but the work item or timer that freed the last may still run. */
+/*
+ * Every socket holds the module, but the work item or timer that freed the last one may still be
+ * running.
+ */
 static void __exit sdp_exit(void)
 {
 	inet_unregister_protosw(&sdp_protosw);
@@ -174,4 +189,4 @@ module_exit(sdp_exit);
 MODULE_DESCRIPTION("Sockets Direct Protocol: stream sockets over RDMA");
 MODULE_VERSION(CM_MODULE_VERSION);
 MODULE_LICENSE("GPL");
-/* There is no MODULE_ALIAS(): with one, any user's socket() would load the module. */
+/* There is deliberately no MODULE_ALIAS(): with one, any user's socket() would load the module. */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The codec for SDP's messages. Documentation/internals/sdp.rst says where the sources differ. */
+/*
+ * Encoding and decoding of SDP's messages. Documentation/internals/sdp.rst lists the points on
+ * which the protocol's descriptions differ.
+ */
 #include <compat/unaligned.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
@@ -216,7 +219,10 @@ enum cm_reason sdp_hello_decode(const u8 *bytes, u32 len, enum sdp_mid mid, bool
 	memset(hello, 0, sizeof(*hello));
 	if (len != layout.len)
 		return CM_REASON_SDP_BAD_LENGTH;
-	/* In a CM message the length is fixed, and implementations differ on what to claim. */
+	/*
+	 * On InfiniBand the length field is not checked: a CM message has a fixed size, and
+	 * implementations differ on what they put there.
+	 */
 	if (bytes[MID_OFFSET] != mid || (iwarp && get_unaligned_be32(bytes + LEN_OFFSET) != len))
 		return CM_REASON_SDP_BAD_HELLO;
 	if (bytes[VERSION_OFFSET] >> 4 != layout.version >> 4)

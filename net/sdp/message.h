@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* SDP's messages in parsed form, and the functions of their codec. */
 #ifndef SDP_MESSAGE_H
 #define SDP_MESSAGE_H
 
@@ -6,12 +7,12 @@
 #include <rdma/cm_reason.h>
 
 #define SDP_HEADER_SIZE		16
-/* Of any message, before its payload. */
+/* The most bytes that any message has before its payload. */
 #define SDP_MAX_HEADER_SIZE	36
 #define SDP_MIN_BUFFER_SIZE	(SDP_MAX_HEADER_SIZE + 1)
 #define SDP_MAX_HELLO_SIZE	196
 #define SDP_IWARP_HELLO_SIZE	32
-/* How far ahead of its byte urgent data may be announced. */
+/* How far ahead of the urgent byte OOB_PENDING may be sent. */
 #define SDP_MAX_URGENT_OFFSET	65535
 
 enum sdp_mid {
@@ -45,19 +46,21 @@ enum sdp_mode {
 };
 
 /**
- * struct sdp_message - any message but Hello and HelloAck; fields that it lacks are zero
- * @mid: enum sdp_mid
+ * struct sdp_message - any message but Hello and HelloAck
+ * @mid: the message type, an enum sdp_mid
  * @flags: SDP_OOB_*
- * @bufs: how many messages after @ack its sender can take
- * @seq: its number
- * @ack: that of the last one that its sender has received
+ * @bufs: how many messages after @ack the sender has receive buffers for
+ * @seq: the message's sequence number
+ * @ack: the sequence number of the last message that the sender has received
  * @payload: how many bytes of the stream follow the header
- * @size: of an advertised buffer, of what was read or written, or of receive buffers
- * @key: of an advertised buffer
- * @address: likewise
- * @port: SuspComm: where to connect next
- * @mode: ModeChange: enum sdp_mode, or any other value of three bits
- * @of_receiver: ModeChange: it is about what the message's receiver sends
+ * @size: the size of an advertised buffer, of what was read or written, or of receive buffers
+ * @key: the rkey of an advertised buffer
+ * @address: the address of an advertised buffer
+ * @port: in SuspComm, the port to connect to next
+ * @mode: in ModeChange, an enum sdp_mode, or any other value of three bits
+ * @of_receiver: in ModeChange, the change applies to the data that the message's receiver sends
+ *
+ * The fields that a message's type does not have are zero.
  */
 struct sdp_message {
 	u8 mid;
@@ -75,14 +78,14 @@ struct sdp_message {
 };
 
 /**
- * struct sdp_hello - a Hello or HelloAck, less the addresses, which are rdma_cm's
- * @bufs: the receive buffers that its sender has posted
- * @size: their size
- * @wanted_size: Hello: what it would like the other end's to be
- * @max_adverts: how many SrcAvail it takes at a time
- * @ird: iWARP: the RDMA Reads that it serves at a time
- * @ord: iWARP: those that it has outstanding
- * @invalidate: its keys may be invalidated by a Send
+ * struct sdp_hello - a Hello or HelloAck, without the addresses, which rdma_cm handles
+ * @bufs: how many receive buffers the sender has posted
+ * @size: the size of each
+ * @wanted_size: in Hello, the size that the sender would like the other end's buffers to have
+ * @max_adverts: how many SrcAvail the sender accepts at a time
+ * @ird: on iWARP, how many RDMA Reads the sender serves at a time
+ * @ord: on iWARP, how many RDMA Reads it has outstanding
+ * @invalidate: the sender's rkeys may be invalidated by a Send with Invalidate
  */
 struct sdp_hello {
 	u16 bufs;
@@ -94,7 +97,7 @@ struct sdp_hello {
 	bool invalidate;
 };
 
-/* Each writes all but the payload, and returns how much that was. */
+/* Each encoder writes everything but the payload, and returns how many bytes that is. */
 u32 sdp_message_encode(const struct sdp_message *message, bool iwarp, u8 *bytes);
 u32 sdp_hello_encode(const struct sdp_hello *hello, enum sdp_mid mid, bool iwarp, u8 *bytes);
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What each network namespace has: its sockets, counters and sysctls. */
+/*
+ * SDP's state in each network namespace: the table of sockets, /proc/net/sdpstat and the sysctls.
+ */
 #include <compat/socket.h>
 #include <linux/proc_fs.h>
 #include <net/netns/generic.h>
@@ -16,7 +18,7 @@ struct sdp_namespace *sdp_namespace(const struct net *net)
 	return net_generic(net, sdp_pernet_id);
 }
 
-/* The first socket at or after @index, with a reference; or NULL. */
+/* Returns the first socket at or after *@index, with a reference, or NULL. */
 struct sdp_sock *sdp_namespace_next(struct net *net, unsigned long *index)
 {
 	struct xarray *sockets = &sdp_namespace(net)->sockets;
@@ -62,7 +64,7 @@ static int sdp_counters_show(struct seq_file *file, void *unused)
 	return 0;
 }
 
-/* It takes the privilege that loading the module takes, which a container's root lacks. */
+/* Writing needs the same privilege as loading the module, which a container's root lacks. */
 static int sdp_sysctl_enabled(cm_ctl_table_t *table, int write, void *buffer, size_t *len,
 			      loff_t *pos)
 {

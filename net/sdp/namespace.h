@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* SDP's state in each network namespace, and the functions of namespace.c. */
 #ifndef SDP_NAMESPACE_H
 #define SDP_NAMESPACE_H
 
@@ -25,7 +26,10 @@ struct sdp_counters {
 	u64 values[SDP_COUNTERS];
 };
 
-/* Every socket holds its namespace. @sockets holds no references, and has its own lock. */
+/*
+ * Every socket holds its namespace. @sockets holds no references and is guarded by its own lock.
+ * The sysctl values are read without a lock.
+ */
 struct sdp_namespace {
 	struct xarray sockets;
 	struct sdp_counters __percpu *counters;

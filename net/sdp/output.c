@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What to send next: answers first, then the stream, its end, and last a mere update. */
+/*
+ * The transmit path: choose the next message and post it. Replies and control messages go first,
+ * then stream data, then the end of the stream, and last a message that only gives credit.
+ */
 #include "link.h"
 #include "namespace.h"
 
 #define SDP_CORK_TIMEOUT	(HZ / 5)
 
-/* Spend a credit on @message, and write it as the next header. Returns its length. */
+/*
+ * Spend a credit on @message and encode it as the next slot's header. Returns the header's length.
+ */
 u32 sdp_output_header(struct sdp_link *link, struct sdp_message *message, struct ib_send_wr *wr)
 {
 	struct sdp_sink *sink = &link->sink;
-	/* To acknowledge a cancel is to say that all has been answered. */
+	/* Do not acknowledge a SrcAvailCancel yet: that would say that all has been answered. */
 	u32 ack = sink->advertised && sink->cancelled ? sink->cancel_seq - 1 :
 							link->credit.received;
 
@@ -35,7 +40,7 @@ static void sdp_tx_header_only(struct sdp_link *link, enum sdp_mid mid, u8 flags
 	sdp_output_control(link, &message);
 }
 
-/* On iWARP it is the first Send, and costs no credit. */
+/* Send HelloAck on iWARP, where it is the first Send and needs no credit. */
 void sdp_output_hello_ack(struct sdp_link *link)
 {
 	struct ib_send_wr wr = { .opcode = IB_WR_SEND, .send_flags = IB_SEND_SOLICITED };
@@ -51,7 +56,7 @@ static bool sdp_tx_must_announce_urgent(struct sdp_tx_queue *txq)
 	       txq->urgent_end - txq->sent <= SDP_MAX_URGENT_OFFSET;
 }
 
-/* Should the last bytes that were written, which fill no message, wait for more? */
+/* Should the last bytes written, which do not fill a message, wait for more (Nagle or cork)? */
 static bool sdp_tx_should_delay(struct sdp_link *link)
 {
 	struct sdp_sock *ssk = link->ssk;
@@ -124,7 +129,7 @@ static bool sdp_tx_stream(struct sdp_link *link)
 	if (!sdp_allows(link->ssk, SDP_SEND_PAYLOAD) || sdp_source_is_advertised(link))
 		return false;
 	if (!sdp_credit_allows_payload(&link->credit)) {
-		/* The reader is to hear of it even while it takes nothing. */
+		/* Announce urgent data even while the receiver's window is closed. */
 		if (!sdp_tx_must_announce_urgent(txq))
 			return false;
 		txq->urgent_announced = true;
@@ -143,7 +148,10 @@ static bool sdp_tx_end_of_stream(struct sdp_link *link)
 	struct sdp_sock *ssk = link->ssk;
 
 	if (ssk->state == SDP_SUSPENDING) {
-		/* What is unsent goes over the next connection, but none may be in doubt. */
+		/*
+		 * Unsent data goes over the next connection, but all that was sent must have
+		 * arrived first.
+		 */
 		sdp_arm_tcp_ack_timer(ssk);
 		sdp_delivery_update(ssk, 0);
 		if (sdp_source_is_advertised(link) ||
@@ -181,7 +189,7 @@ static bool sdp_tx_next_message(struct sdp_link *link)
 			return true;
 		}
 	}
-	/* After both DisConns, the peer has no use for credit, and may have gone. */
+	/* After both DisConns the peer needs no more credit, and may have gone. */
 	if (state == SDP_BOTH_ENDED ||
 	    !sdp_credit_update_due(&link->credit,
 				   link->sink.advertised || sdp_source_is_advertised(link)))

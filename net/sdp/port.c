@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A port number has one owner across TCP and SDP, since clients that try both would
- * otherwise reach whoever has the other. We look in TCP's table of bound sockets for
- * another user's, and then hold the number there with a reservation: a TCP socket that
- * is bound and never listens. TCP's own check keeps later sockets off it, but for those
- * of the same user that have SO_REUSEPORT.
+ * Reserving an SDP socket's port number in TCP.
+ *
+ * A port number must have one owner across TCP and SDP, or a client that tries both could reach
+ * another user's server. So we search TCP's table of bound sockets for another user's, and then
+ * hold the number there with a reservation: a TCP socket that is bound and never listens. TCP's own
+ * check then keeps later sockets off the port, except those of the same user with SO_REUSEPORT.
+ *
+ * Every function here needs a socket whose id is bound.
  */
 #include <compat/socket.h>
 #include <linux/fdtable.h>
@@ -14,10 +17,10 @@
 #include "iwarp/iwarp.h"
 
 /**
- * struct sdp_port_search - a walk over the TCP sockets that overlap a socket's address
- * @ssk: that socket
- * @matches: what is looked for. The socket may be in TIME_WAIT, with only its sock_common.
- * @caller_sk: one that the calling process has open, with a reference; or NULL
+ * struct sdp_port_search - a search of the TCP sockets that overlap an SDP socket's address
+ * @ssk: the SDP socket
+ * @matches: the test for each TCP socket, which may be in TIME_WAIT and have only a sock_common
+ * @caller_sk: a matching socket that the calling process has open, with a reference; or NULL
  */
 struct sdp_port_search {
 	struct sdp_sock *ssk;
@@ -61,7 +64,7 @@ static bool sdp_port_same_owner(const struct sdp_port_search *search, const stru
 	       uid_eq(READ_ONCE(other->sk_uid), sdp_to_sk(search->ssk)->sk_uid);
 }
 
-/* A connection, or its TIME_WAIT, takes no new clients and so owns nothing. */
+/* A connection, even in TIME_WAIT, takes no new clients and so does not own its port. */
 static bool sdp_port_match_other_owner(const struct sdp_port_search *search,
 				       const struct sock *other)
 {
@@ -69,7 +72,7 @@ static bool sdp_port_match_other_owner(const struct sdp_port_search *search,
 
 	if (state != TCP_LISTEN && state != TCP_CLOSE)
 		return false;
-	/* As in TCP, such sockets may share a port until one of them listens. */
+	/* As in TCP, sockets with SO_REUSEADDR may share a port until one of them listens. */
 	if (state == TCP_CLOSE && other->sk_reuse && sdp_to_sk(search->ssk)->sk_reuse)
 		return false;
 	return !sdp_port_same_owner(search, other);
@@ -80,7 +83,7 @@ static bool sdp_port_match_own_bound(const struct sdp_port_search *search, const
 	return READ_ONCE(other->sk_state) == TCP_CLOSE && sdp_port_same_owner(search, other);
 }
 
-/* TCP's rule for a listener with SO_REUSEADDR. */
+/* Would @other conflict, by TCP's rule, with a listener that has SO_REUSEADDR? */
 static bool sdp_port_match_listen_conflict(const struct sdp_port_search *search,
 					   const struct sock *other)
 {
@@ -96,7 +99,7 @@ static bool sdp_port_sock_matches(const struct sock *other, const void *context)
 	       sdp_port_overlaps(search->ssk, other) && search->matches(search, other);
 }
 
-/* Its lock is held throughout each TCP bind() and listen() of the port. */
+/* TCP holds this chain's lock throughout its check for each bind() and listen() of the port. */
 static struct inet_bind_hashbucket *sdp_port_hash_chain(struct sdp_sock *ssk)
 {
 	struct net *net = sdp_net(ssk);
@@ -105,7 +108,7 @@ static struct inet_bind_hashbucket *sdp_port_hash_chain(struct sdp_sock *ssk)
 	return &table->bhash[inet_bhashfn(net, sdp_address_port(&ssk->local), table->bhash_size)];
 }
 
-/* Each VRF has a bucket of its own for the port. */
+/* Search every bucket of the port, since each VRF has its own. */
 static bool sdp_port_search_locked(const struct sdp_port_search *search)
 {
 	struct sdp_sock *ssk = search->ssk;
@@ -135,7 +138,7 @@ bool sdp_port_is_used_by_tcp(struct sdp_sock *ssk)
 	return sdp_port_search(&(struct sdp_port_search) { ssk, sdp_port_match_any });
 }
 
-/* Could a TCP socket listen on the port, but for our reservation? */
+/* Could a TCP socket listen on the port, if our reservation were not there? */
 bool sdp_port_allows_tcp_listener(struct sdp_sock *ssk)
 {
 	return !sdp_port_search(&(struct sdp_port_search) { ssk, sdp_port_match_listen_conflict });
@@ -158,7 +161,10 @@ static int sdp_port_find_caller_sock(const void *context, struct file *file, uns
 	return 1;
 }
 
-/* A server may bind as root and listen as another user: the TCP socket is still its own. */
+/*
+ * Does another user have the port? A server may bind as root and listen as another user, so a TCP
+ * socket that the calling process has open counts as ours, whatever its uid.
+ */
 static bool sdp_port_is_taken(struct sdp_port_search *search)
 {
 	if (!sdp_port_search(search))
@@ -167,11 +173,14 @@ static bool sdp_port_is_taken(struct sdp_port_search *search)
 	       sdp_port_search(search);
 }
 
-/* TCP would refuse the bind beside our own sockets too, so the check is left to the caller. */
+/*
+ * Bind the reservation with SK_FORCE_REUSE, since TCP would refuse it beside our own sockets too.
+ * sdp_port_enforce_reservation() does the check instead.
+ */
 static int sdp_port_bind_reservation(const struct sdp_port_search *search)
 {
 	struct sdp_sock *ssk = search->ssk;
-	/* Its other TCP sockets, with SO_REUSEPORT, must find their own user here. */
+	/* The caller's other TCP sockets with SO_REUSEPORT must find their own uid on it. */
 	kuid_t uid = (search->caller_sk ?: sdp_to_sk(ssk))->sk_uid;
 	union sdp_address address = ssk->local;
 	struct socket *sock;
@@ -186,13 +195,15 @@ static int sdp_port_bind_reservation(const struct sdp_port_search *search)
 	sock->sk->sk_bound_dev_if = sdp_to_sk(ssk)->sk_bound_dev_if;
 	sock->sk->sk_reuse = SK_FORCE_REUSE;
 	ret = sdp_tcp_bind_socket(ssk, sock, &address);
-	/* A cgroup's BPF program can change the port, and with it the lock that guards it. */
+	/*
+	 * A cgroup's BPF program can change the port, and another chain's lock would then guard it.
+	 */
 	if (!ret && sock->sk->sk_num != sdp_address_port(&address))
 		ret = -EADDRNOTAVAIL;
 	return ret;
 }
 
-/* From here on TCP refuses others. One of them may have come since the first search. */
+/* Make TCP refuse other sockets from now on. Search again first, as one may have come meanwhile. */
 static int sdp_port_enforce_reservation(const struct sdp_port_search *search, bool listening)
 {
 	struct sdp_sock *ssk = search->ssk;
@@ -206,7 +217,7 @@ static int sdp_port_enforce_reservation(const struct sdp_port_search *search, bo
 	if (!taken) {
 		sk->sk_reuse = !listening && sdp_to_sk(ssk)->sk_reuse ? SK_CAN_REUSE : SK_NO_REUSE;
 		sk->sk_reuseport = 1;
-		/* With either of these, TCP would not look at the bucket's sockets. */
+		/* With either of these set, TCP would skip its check of the bucket's sockets. */
 		bucket->fastreuse = 0;
 		bucket->fastreuseport = 0;
 	}
@@ -222,7 +233,10 @@ static int sdp_port_try_reserve(struct sdp_port_search *search, bool listening)
 
 	if (ssk->cm->reservation)
 		return sdp_port_enforce_reservation(search, listening);
-	/* That socket holds the port for now, and a reservation would fail its listen(). */
+	/*
+	 * If we have a bound TCP socket, that holds the port. A reservation would fail its
+	 * listen().
+	 */
 	own.matches = sdp_port_match_own_bound;
 	if (!listening && sdp_port_search(&own))
 		return 0;
@@ -232,7 +246,7 @@ static int sdp_port_try_reserve(struct sdp_port_search *search, bool listening)
 	return ret;
 }
 
-/* In the program's bind() or listen(), once the socket's id has the SDP port. */
+/* Reserve the port in TCP. Called by bind() and listen(), once the socket's id has the SDP port. */
 int sdp_port_reserve(struct sdp_sock *ssk, bool listening)
 {
 	struct sdp_port_search search = { ssk, sdp_port_match_other_owner };

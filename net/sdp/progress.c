@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Who moves a socket on. A completion wakes a program that is in a call on the
- * socket, which then polls for itself; only if there is none does it queue the
- * work item. That also has all events of the CM, and the timers.
+ * Polling the link, and who does it.
+ *
+ * A completion wakes any task that is in a system call on the socket, and that task polls for
+ * itself. Only if there is none is the socket's work item queued. The work item also handles all CM
+ * events and timers.
  */
 #include <linux/sched/mm.h>
 #include <net/tcp.h>
@@ -11,12 +13,12 @@
 #include "link.h"
 #include "namespace.h"
 
-/* Rounds of polling before others get a turn. */
+/* How many rounds one call of sdp_progress() polls before it leaves the rest to the work item. */
 #define SDP_POLL_BUDGET	8
 
 struct workqueue_struct *sdp_wq;
 
-/* From any context, by someone who knows that the socket has a reference. */
+/* Queue the socket's work item. Any context; the caller must know that the socket is referenced. */
 void sdp_queue_work(struct sdp_sock *ssk)
 {
 	sock_hold(sdp_to_sk(ssk));
@@ -24,7 +26,7 @@ void sdp_queue_work(struct sdp_sock *ssk)
 		__sock_put(sdp_to_sk(ssk));
 }
 
-/* Likewise: have sdp_progress() called soon. */
+/* Have sdp_progress() called soon, by a caller or by the work item. Same rules as above. */
 void sdp_request_progress(struct sdp_sock *ssk)
 {
 	set_bit(SDP_NEEDS_PROGRESS, &ssk->flags);
@@ -43,8 +45,9 @@ static bool sdp_peer_acked_disconn(struct sdp_link *link)
 }
 
 /*
- * A DREQ can overtake our device's ACKs, and is also what a peer that fails sends. So we
- * first say by a message that we have everything. On iWARP, TCP's FIN says that.
+ * Have we acknowledged the peer's DisConn? A DREQ can overtake our device's ACKs, and a peer that
+ * fails sends one too. So before we disconnect, we say in a message that we have received
+ * everything. On iWARP, TCP's FIN says that.
  */
 static bool sdp_acked_peer_disconn(struct sdp_link *link)
 {
@@ -53,6 +56,7 @@ static bool sdp_acked_peer_disconn(struct sdp_link *link)
 		!(link->disconn_ack_pending && sdp_credit_allows_control(&link->credit)));
 }
 
+/* Can the connection be closed, because nothing more has to reach the peer? */
 static bool sdp_link_is_drained(struct sdp_link *link)
 {
 	if (link->ssk->state == SDP_ABORTING)
@@ -62,7 +66,7 @@ static bool sdp_link_is_drained(struct sdp_link *link)
 	return sdp_orphan_may_close_early(link->ssk);
 }
 
-/* Once both have ended, a loss is no error, unless the peer may lack some of our data. */
+/* After both DisConns, losing the link is an error only if the peer may lack some of our data. */
 static bool sdp_may_have_lost_data(struct sdp_link *link)
 {
 	return link->ssk->state == SDP_BOTH_ENDED && sdp_undelivered(link->ssk) &&
@@ -70,12 +74,12 @@ static bool sdp_may_have_lost_data(struct sdp_link *link)
 }
 
 /*
- * A closed socket gives up waiting for our DisConn by a plain disconnect; an abort would
- * have sent AbortConn. As on TCP, a program that is slow to read must see no error for it.
+ * An orphan at the peer that stops waiting for our DisConn just disconnects; an abort would have
+ * sent AbortConn. As on TCP, an application that is slow to read must see no error for that.
  */
 static bool sdp_peer_orphan_timed_out(struct sdp_link *link)
 {
-	/* The flush that follows a disconnect can be noticed before the CM's event. */
+	/* We may see the flush that follows a disconnect before the CM's event. */
 	bool flushed = link->fault.reason == CM_REASON_SDP_LINK_FAILED &&
 		       link->fault.status == IB_WC_WR_FLUSH_ERR;
 
@@ -94,7 +98,7 @@ static void sdp_apply_fault(struct sdp_link *link)
 		fault.input = SDP_DRAINED;
 	if (sdp_cell(ssk->state, fault.input).action != SDP_NO_ACTION || fault.input == SDP_FAULT)
 		sdp_fail(ssk, fault.reason, fault.status);
-	/* A program is not told of the difference: TCP has no errno for it. */
+	/* Userspace sees a protocol error as a reset, because TCP has no errno for it. */
 	if (fault.error == EPROTO) {
 		sdp_count(ssk, SDP_PROTOCOL_ERRORS, 1);
 		fault.error = ECONNRESET;
@@ -104,7 +108,10 @@ static void sdp_apply_fault(struct sdp_link *link)
 	sdp_step(ssk, fault.input, fault.error);
 }
 
-/* Most completions of sends can wait until something else happens, or until the rest. */
+/*
+ * Must the send CQ be armed? Most send completions can wait until the next event, or until the idle
+ * timer.
+ */
 static bool sdp_needs_send_completions(struct sdp_link *link)
 {
 	struct sdp_sock *ssk = link->ssk;
@@ -119,7 +126,7 @@ static bool sdp_needs_send_completions(struct sdp_link *link)
 		ssk->state == SDP_SUSPENDING || ssk->state == SDP_ACCEPTING);
 }
 
-/* True if another round is needed. Otherwise the link may be gone. */
+/* Poll, send and rearm once. Returns true if another round is needed; else the link may be gone. */
 static bool sdp_progress_once(struct sdp_link *link)
 {
 	struct sdp_sock *ssk = link->ssk;
@@ -138,13 +145,13 @@ static bool sdp_progress_once(struct sdp_link *link)
 		sdp_link_refill_recvs(link);
 		sdp_output(link);
 	}
-	/* The byte that comes with an offer is not worth a wake-up of its own. */
+	/* Do not wake the reader just for the one byte that comes in a SrcAvail. */
 	if (!link->sink.read_len || link->sink.read_any)
 		sdp_rx_queue_publish(ssk);
 	return sdp_link_arm_cqs(link, sdp_needs_send_completions(link)) || link->fault.reason;
 }
 
-/* Take what has completed, and send what is due. The socket may be CLOSED afterwards. */
+/* Process the completions and send what is due. The socket may be CLOSED afterwards. */
 void sdp_progress(struct sdp_sock *ssk)
 {
 	int rounds = SDP_POLL_BUDGET;
@@ -160,14 +167,14 @@ void sdp_progress(struct sdp_sock *ssk)
 	}
 }
 
-/* Lock the socket for a call of the program. */
+/* Lock the socket for a system call. Until sdp_call_end(), this task does the polling. */
 void sdp_call_begin(struct sdp_sock *ssk)
 {
 	lock_sock(sdp_to_sk(ssk));
 	atomic_inc(&ssk->callers);
 }
 
-/* From here on, news is for the work item. */
+/* Leave the polling to the work item again, but keep the socket locked. */
 void sdp_call_stop_polling(struct sdp_sock *ssk)
 {
 	atomic_dec(&ssk->callers);
@@ -183,14 +190,20 @@ void sdp_call_end(struct sdp_sock *ssk)
 	release_sock(sdp_to_sk(ssk));
 }
 
-/* Between sdp_call_begin() and sdp_call_end(): sleep until anything may have changed. */
+/*
+ * Drop the lock and sleep until something may have changed, then poll. Only for use between
+ * sdp_call_begin() and sdp_call_end().
+ */
 void sdp_sleep(struct sdp_sock *ssk, unsigned int task_state, long *timeout)
 {
 	DEFINE_WAIT(wait);
 	bool needs_progress;
 
 	prepare_to_wait(&ssk->wait, &wait, task_state);
-	/* Under the lock: its next holder may take a listener's news, and wake nobody. */
+	/*
+	 * Test the bit before unlocking. On a listener, the lock's next holder could clear it and
+	 * wake nobody.
+	 */
 	needs_progress = test_bit(SDP_NEEDS_PROGRESS, &ssk->flags);
 	release_sock(sdp_to_sk(ssk));
 	if (!needs_progress)
@@ -201,7 +214,7 @@ void sdp_sleep(struct sdp_sock *ssk, unsigned int task_state, long *timeout)
 	sdp_progress(ssk);
 }
 
-/* The same, or TCP's errno for a call that must not wait any longer. */
+/* Like sdp_sleep(), but returns TCP's errno if the call has timed out or has a signal pending. */
 int sdp_wait(struct sdp_sock *ssk, long *timeout)
 {
 	if (!*timeout)
@@ -214,7 +227,7 @@ int sdp_wait(struct sdp_sock *ssk, long *timeout)
 
 void sdp_wake_callers(struct sdp_sock *ssk)
 {
-	/* They join the queue under the lock that we hold. */
+	/* No barrier is needed: waiters join the queue under the socket's lock, which we hold. */
 	if (waitqueue_active(&ssk->wait))
 		wake_up(&ssk->wait);
 }

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Each user's share of the buffer memory, of the orphans and of a device's connections,
- * and each memory cgroup's share of its own limit.
+ * Quotas: each user's share of the buffer memory, of the orphans and of a device's connections, and
+ * the share of a memory cgroup's limit that SDP's buffers may use.
  *
- * A quarter of each limit is kept for root. Any other user may have half of what
- * everybody else has left of the rest, so a newcomer finds room beside a greedy user.
+ * A quarter of each limit is reserved for root. Any other user may have half of what all the others
+ * have left of the rest, so a new user still finds room beside a greedy one.
  */
 #include <cm_common/user.h>
 #include <compat/socket.h>
@@ -15,12 +15,12 @@
 #include "quota.h"
 
 #define RAM_DIVISOR		8
-/* Up to one part of a limit, no user is held to account for what others have taken. */
+/* A user with no more than this fraction of a limit is never over quota, whatever others use. */
 #define FLOOR_DIVISOR		32
-/* Of a cgroup's limit. */
+/* The fractions of a memory cgroup's limit at which memory is under pressure, and exhausted. */
 #define MEMCG_PRESSURE_DIVISOR	8
 #define MEMCG_EXHAUSTED_DIVISOR	2
-/* One part of a device's QPs, CQs and PDs is left to its other consumers. */
+/* This fraction of a device's QPs, CQs and PDs is left to its other consumers. */
 #define DEVICE_RESERVE_DIVISOR	8
 #define RECOUNT_INTERVAL	HZ
 #define PRESSURE_AFTER_FAILURE	HZ
@@ -36,19 +36,19 @@ MODULE_PARM_DESC(orphan_limit, "closed sockets that may wait for their peers; de
 
 /**
  * struct sdp_account - how much of one resource is in use
- * @node: in the table, by @resource and @uid
- * @ref: of payers, links and the accounts below it
- * @resource: one of the two limits above, a device, or a memory cgroup
- * @uid: a user, or EVERYBODY
- * @parent: everybody's account, or that of the cgroup above; it includes this one
- * @memcg: of a cgroup's account, with a reference; NULL at the top
- * @used: KiB, orphans or connections
- * @failed_at: a cgroup's: when a buffer could last not be had, in jiffies
- * @limit: a device's: how many connections it has room for
- * @counted_at: a device's: when @limit was worked out, in jiffies
+ * @node: in sdp_accounts, keyed by @resource and @uid
+ * @ref: held by each struct sdp_quota, link and child account that points here
+ * @resource: the address of one of the two module parameters, a device, or a memory cgroup
+ * @uid: a user, or ALL_USERS
+ * @parent: the account of ALL_USERS, or of the parent cgroup. Its use includes this account's.
+ * @memcg: in a cgroup's account, the cgroup, with a reference; NULL in the topmost account
+ * @used: the use, in KiB, orphans or connections
+ * @failed_at: in a cgroup's account, when a buffer allocation last failed, in jiffies
+ * @limit: in a device's account, how many connections the device has room for
+ * @counted_at: in a device's account, when @limit was computed, in jiffies
  *
- * sdp_accounts_lock guards @node and the changes of @limit and @counted_at. @failed_at is a
- * hint, with no lock. The other fields are atomic or constant.
+ * sdp_accounts_lock guards @node, and changes to @limit and @counted_at. @failed_at is a hint and
+ * has no lock. The other fields are atomic or constant.
  */
 struct sdp_account {
 	struct hlist_node node;
@@ -85,7 +85,7 @@ static void sdp_account_put(struct sdp_account *account)
 	}
 }
 
-/* Takes over the caller's reference to @parent. NULL if there is no memory. */
+/* Find or create an account. Consumes the caller's reference to @parent. NULL if out of memory. */
 static struct sdp_account *sdp_account_get(const void *resource, kuid_t uid,
 					   struct sdp_account *parent, struct mem_cgroup *memcg)
 {
@@ -122,7 +122,7 @@ static struct sdp_account *sdp_user_account_get(const void *resource, kuid_t uid
 	return total ? sdp_account_get(resource, uid, total, NULL) : NULL;
 }
 
-/* From the top down, since the limit may be that of any cgroup above. */
+/* Get the accounts of @memcg and all its ancestors, top down: any of them may have the limit. */
 static struct sdp_account *sdp_cgroup_account_get(struct mem_cgroup *memcg)
 {
 	struct sdp_account *account = sdp_account_get(NULL, ALL_USERS, NULL, NULL);
@@ -143,7 +143,7 @@ static void sdp_account_add(struct sdp_account *account, long amount)
 		atomic_long_add(amount, &account->used);
 }
 
-/* How much more the user may have, if it had @factor times its present use. */
+/* Returns how much more the user may have, if its current use were multiplied by @factor. */
 static long sdp_account_headroom(const struct sdp_account *user, long limit, int factor)
 {
 	long own = atomic_long_read(&user->used);
@@ -155,20 +155,23 @@ static long sdp_account_headroom(const struct sdp_account *user, long limit, int
 	return (limit - reserve - others) / 2 - own * factor;
 }
 
-/* Others can pass their shares, by what their existing sockets need to go on. */
+/*
+ * Is the user over its share? The floor is needed because other users can exceed theirs, with what
+ * their existing sockets need to make progress.
+ */
 static bool sdp_account_over_share(const struct sdp_account *user, long limit, int factor)
 {
 	return atomic_long_read(&user->used) * factor > limit / FLOOR_DIVISOR &&
 	       sdp_account_headroom(user, limit, factor) < 0;
 }
 
-/* The clients of a listener of root's must not use up what root needs to connect. */
+/* The clients of root's listeners must not use up what root needs for its own connects. */
 static long sdp_account_limit(const struct sdp_account *user, long limit, bool accepted)
 {
 	return accepted && uid_eq(user->uid, GLOBAL_ROOT_UID) ? limit - limit / 8 : limit;
 }
 
-/* For the calling process. After an error too, the caller calls sdp_quota_put(). */
+/* Get the calling process's accounts. The caller must call sdp_quota_put(), even after an error. */
 int sdp_quota_init(struct sdp_quota *quota, struct mem_cgroup *memcg)
 {
 	kuid_t uid = cm_accountable_user(current_cred(), current_euid());
@@ -211,8 +214,8 @@ void sdp_memory_note_failure(const struct sdp_quota *quota)
 }
 
 /*
- * The kernel cannot reclaim a buffer. If they filled a cgroup, its program would be
- * killed at the next page that it touched.
+ * The kernel cannot reclaim our buffers. If they filled a cgroup, its process would be OOM-killed
+ * at the next page that it touched.
  */
 static bool sdp_cgroup_over_limit(const struct sdp_account *cgroup, int factor)
 {
@@ -228,7 +231,10 @@ static long sdp_memory_limit(void)
 	return min_t(unsigned long, READ_ONCE(memory_limit_kb), LONG_MAX / 2);
 }
 
-/* Then a queue may grow only if it is empty: each socket goes on, and none hoards. */
+/*
+ * Under pressure, a socket's queue may grow only while it is empty. So every socket makes progress,
+ * and none hoards memory.
+ */
 bool sdp_memory_under_pressure(const struct sdp_quota *quota)
 {
 	u64 failed_at = READ_ONCE(quota->cgroup->failed_at);
@@ -238,7 +244,7 @@ bool sdp_memory_under_pressure(const struct sdp_quota *quota)
 	       sdp_cgroup_over_limit(quota->cgroup, MEMCG_PRESSURE_DIVISOR);
 }
 
-/* Then the socket gets no connection. */
+/* While memory is exhausted, a socket gets no new connection. */
 bool sdp_memory_exhausted(const struct sdp_quota *quota, bool accepted)
 {
 	long limit = sdp_account_limit(quota->memory, sdp_memory_limit(), accepted);
@@ -258,7 +264,10 @@ bool sdp_too_many_orphans(const struct sdp_quota *quota)
 				      1);
 }
 
-/* How many connections fit, at @per_connection of this resource apiece, beside its other users. */
+/*
+ * Returns how many connections fit beside the device's other consumers, if each needs
+ * @per_connection objects of @type.
+ */
 static long sdp_device_capacity(struct ib_device *device, enum rdma_restrack_type type,
 				int device_max, int per_connection, long connections)
 {
@@ -267,7 +276,9 @@ static long sdp_device_capacity(struct ib_device *device, enum rdma_restrack_typ
 	return (device_max - device_max / DEVICE_RESERVE_DIVISOR - others) / per_connection;
 }
 
-/* Counting walks all of the device's objects, so it is not done for each connection. */
+/*
+ * Update the device's limit. Counting walks all its objects, so it is done once a second at most.
+ */
 static void sdp_device_recount(struct sdp_account *all, struct ib_device *device)
 {
 	const struct ib_device_attr *attrs = &device->attrs;
@@ -283,7 +294,7 @@ static void sdp_device_recount(struct sdp_account *all, struct ib_device *device
 	all->counted_at = now;
 }
 
-/* Unlike the other two limits, this one is never passed: it has no floor, and binds root. */
+/* Unlike the other two limits, this one is never exceeded: it has no floor, and applies to root. */
 static bool sdp_connections_exhausted(const struct sdp_account *connections, bool accepted)
 {
 	long limit =
@@ -293,7 +304,7 @@ static bool sdp_connections_exhausted(const struct sdp_account *connections, boo
 	       atomic_long_read(&connections->parent->used) >= limit;
 }
 
-/* Is the user past any share by its own doing? */
+/* Is the user over any of its shares through its own use, rather than that of others? */
 bool sdp_quota_exceeded(const struct sdp_quota *quota, const struct sdp_account *connections)
 {
 	return sdp_too_many_orphans(quota) ||
@@ -303,7 +314,10 @@ bool sdp_quota_exceeded(const struct sdp_quota *quota, const struct sdp_account 
 		max(READ_ONCE(connections->parent->limit) / FLOOR_DIVISOR, 1L));
 }
 
-/* -EDQUOT if the user may have no more. The caller holds @device until it uncharges. */
+/*
+ * Charge one connection on @device, and return its account, or -EDQUOT if the user may have no
+ * more. The caller must hold @device until it uncharges.
+ */
 struct sdp_account *sdp_connection_charge(const struct sdp_quota *quota, struct ib_device *device,
 					  bool accepted)
 {

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The per-user and per-cgroup limits of quota.c. */
 #ifndef SDP_SHARE_H
 #define SDP_SHARE_H
 
@@ -8,7 +9,10 @@ struct ib_device;
 struct mem_cgroup;
 struct sdp_account;
 
-/* Whose a socket's buffers and closed state count as. Constant; each holds a reference. */
+/*
+ * The accounts that a socket's buffers, and the socket itself once it is an orphan, are charged to.
+ * The fields are constant, and each holds a reference.
+ */
 struct sdp_quota {
 	struct sdp_account *memory;
 	struct sdp_account *orphans;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* recvmsg() and the inbox. Urgent data behaves as in Linux's TCP. */
+/* recvmsg(), and the rx_queue that it reads from. Urgent data behaves as in Linux's TCP. */
 #include <linux/uaccess.h>
 
 #include "sdp.h"
@@ -7,7 +7,10 @@
 #define SDP_FAULT_IN_CHUNK		SZ_256K
 #define SDP_PRESSURE_RECHECK_DELAY	HZ
 
-/* Takes @buffer over. Any two neighbours in the inbox hold more than the first has room for. */
+/*
+ * Append @buffer's data and consume @buffer. Data that fits is copied into the last buffer, so that
+ * many small messages cannot tie up many buffers.
+ */
 void sdp_rx_queue_add(struct sdp_sock *ssk, struct sdp_buffer *buffer)
 {
 	struct sdp_rx_queue *rxq = &ssk->rx_queue;
@@ -61,7 +64,10 @@ void sdp_rx_announce_urgent(struct sdp_sock *ssk)
 	sk_send_sigurg(sdp_to_sk(ssk));
 }
 
-/* The urgent byte will be @ahead bytes into what is added next. An older one turns ordinary. */
+/*
+ * Note an urgent byte that will be @ahead bytes into the next data that is added. An earlier urgent
+ * byte becomes ordinary data.
+ */
 void sdp_rx_mark_urgent(struct sdp_sock *ssk, u8 byte, u32 ahead)
 {
 	struct sdp_rx_queue *rxq = &ssk->rx_queue;
@@ -78,7 +84,7 @@ void sdp_rx_mark_urgent(struct sdp_sock *ssk, u8 byte, u32 ahead)
 	WRITE_ONCE(rxq->urgent_state, SDP_URGENT_UNREAD);
 }
 
-/* Also without the lock. */
+/* poll() calls this without the socket's lock. */
 bool sdp_rx_queue_is_readable(struct sdp_sock *ssk)
 {
 	s32 unread = READ_ONCE(ssk->rx_queue.published) - READ_ONCE(ssk->rx_queue.consumed) -
@@ -88,7 +94,10 @@ bool sdp_rx_queue_is_readable(struct sdp_sock *ssk)
 			      sdp_rx_queue_space(ssk) <= 0);
 }
 
-/* Nothing tells a socket that memory is back, so one that holds data looks again. */
+/*
+ * Recheck the memory pressure. Nothing notifies a socket when it ends, so one that holds data sets
+ * a timer to look again.
+ */
 void sdp_rx_update_pressure(struct sdp_sock *ssk)
 {
 	bool had_pressure = ssk->rx_queue.under_pressure;
@@ -99,12 +108,14 @@ void sdp_rx_update_pressure(struct sdp_sock *ssk)
 		return;
 	if (!test_bit(SDP_TIMER_RETRY, &ssk->timers))
 		sdp_timer_set(ssk, SDP_TIMER_RETRY, SDP_PRESSURE_RECHECK_DELAY);
-	/* SO_RCVLOWAT can no longer be reached. */
+	/*
+	 * Under pressure the queue cannot grow to SO_RCVLOWAT, so it may just have become readable.
+	 */
 	if (!had_pressure && sdp_rx_queue_is_readable(ssk))
 		sk->sk_data_ready(sk);
 }
 
-/* Let the program see what has been added. */
+/* Make the queued data visible to readers, and wake them. */
 void sdp_rx_queue_publish(struct sdp_sock *ssk)
 {
 	struct sock *sk = sdp_to_sk(ssk);
@@ -129,7 +140,7 @@ void sdp_rx_queue_purge(struct sdp_sock *ssk)
 	rxq->urgent_announced = false;
 }
 
-/* For FIONREAD. */
+/* Returns the value for SIOCINQ (FIONREAD). */
 u32 sdp_rx_queue_inq(struct sdp_sock *ssk)
 {
 	struct sdp_rx_queue *rxq = &ssk->rx_queue;
@@ -140,7 +151,10 @@ u32 sdp_rx_queue_inq(struct sdp_sock *ssk)
 	return unread;
 }
 
-/* A call in progress. Others may read while it sleeps, so it keeps no pointers. */
+/*
+ * The state of one recvmsg() call. Other tasks may read while it sleeps, so it keeps no pointers
+ * into the queue.
+ */
 struct sdp_recv_call {
 	struct msghdr *msg;
 	size_t wanted;
@@ -149,7 +163,7 @@ struct sdp_recv_call {
 	int flags;
 };
 
-/* See the same in send.c. */
+/* Fault the user's pages in with the socket unlocked; see sdp_send_fault_in(). */
 static int sdp_recv_fault_in(struct sdp_sock *ssk, struct iov_iter *iter, size_t len)
 {
 	size_t missing;
@@ -171,7 +185,7 @@ static void sdp_recv_advance(struct sdp_sock *ssk, struct sdp_recv_call *call, u
 		sdp_rx_queue_consume(ssk, len);
 }
 
-/* Copy up to @max_len bytes, which are there, as far as they are in one buffer. */
+/* Copy up to @max_len bytes, all of which are queued, but stop at the end of one buffer. */
 static int sdp_recv_copy(struct sdp_sock *ssk, struct sdp_recv_call *call, u32 max_len)
 {
 	struct iov_iter *iter = &call->msg->msg_iter;
@@ -196,7 +210,7 @@ static int sdp_recv_copy(struct sdp_sock *ssk, struct sdp_recv_call *call, u32 m
 	return 0;
 }
 
-/* Read what is there. Returns 1 if the call has to end, and 0 if it might wait for more. */
+/* Read what is queued. Returns 1 if the call must end, 0 if it may wait for more, or an errno. */
 static int sdp_recv_queued(struct sdp_sock *ssk, struct sdp_recv_call *call)
 {
 	struct sdp_rx_queue *rxq = &ssk->rx_queue;
@@ -222,7 +236,7 @@ static int sdp_recv_queued(struct sdp_sock *ssk, struct sdp_recv_call *call)
 	return ret ?: 1;
 }
 
-/* Why no more will come: 1 for the end of the file, or an errno. Otherwise 0. */
+/* Returns 1 at the end of the file, an errno after a failure, or 0 if more data may come. */
 static int sdp_recv_check_end(struct sock *sk, bool read_any)
 {
 	if (read_any)
@@ -245,7 +259,7 @@ static int sdp_recv_stream(struct sdp_sock *ssk, struct msghdr *msg, size_t len,
 	int ret;
 
 	while (!(ret = sdp_recv_queued(ssk, &call)) && call.done < target) {
-		/* The peer may be waiting for the room that we have made. */
+		/* Before sleeping, give the peer credit for the space that we have freed. */
 		if (test_bit(SDP_NEEDS_PROGRESS, &ssk->flags)) {
 			sdp_progress(ssk);
 			continue;

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The size of receive buffers. A posted buffer cannot be taken back, so a receiver
- * begins with a few small ones. A sender with a backlog asks for large ones; when it
- * has come to rest, it asks for small ones again and uses the large ones up.
+ * Changing the size of receive buffers, by ChRcvBuf and ChRcvBufAck.
+ *
+ * A posted buffer cannot be taken back, so a receiver begins with a few small ones. A sender with a
+ * backlog asks for large ones. When it has become idle, it asks for small ones again, and sends
+ * empty messages to use up the large ones.
  */
 #include "link.h"
 
-/* The size that we post for a peer that asks for @wanted. */
+/* Returns the size of the buffers that we post for a peer that asks for @wanted. */
 u32 sdp_resize_choose_size(struct sdp_sock *ssk, u32 wanted)
 {
 	if (wanted > SDP_SMALL_BUFFER && !sdp_memory_under_pressure(&ssk->quota) &&
@@ -22,7 +24,7 @@ enum cm_reason sdp_rx_ch_rcv_buf(struct sdp_link *link, const struct sdp_message
 
 	if (resize->ack_pending)
 		return CM_REASON_SDP_UNEXPECTED;
-	/* Of two requests that cross, that of the side that connected is void. */
+	/* If two requests cross, that of the connecting side is dropped. */
 	if (resize->requested_size && (s32)(message->ack - resize->request_seq) < 0) {
 		if (link->accepted)
 			return CM_REASON_NONE;
@@ -70,7 +72,7 @@ static u32 sdp_resize_wanted_size(struct sdp_link *link)
 	return txq->written - txq->sent > 2 * SDP_SMALL_BUFFER ? SDP_LARGE_BUFFER : 0;
 }
 
-/* True if a message was sent. */
+/* Send the next message of a resize, if one is due. Returns true if it did. */
 bool sdp_resize_output(struct sdp_link *link)
 {
 	struct sdp_resize *resize = &link->resize;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* sendmsg() and the outbox. */
+/* sendmsg(), and the tx_queue that it writes to. */
 #include <linux/uaccess.h>
 
 #include "link.h"
@@ -9,13 +9,13 @@ static void sdp_tx_queue_charge(struct sdp_sock *ssk, int memory)
 	sk_wmem_queued_add(sdp_to_sk(ssk), memory);
 }
 
-/* What sk_stream_memory_free() asks, beside SO_SNDBUF. */
+/* sk_stream_memory_free() calls this after its own test of SO_SNDBUF. */
 bool sdp_stream_memory_free(const struct sock *sk, int wake)
 {
 	return !READ_ONCE(sk->sk_wmem_queued) || !sdp_memory_under_pressure(&sdp_sk(sk)->quota);
 }
 
-/* Also after SO_SNDBUF has changed. */
+/* The socket's sk_write_space callback. The kernel also calls it when SO_SNDBUF changes. */
 void sdp_write_space(struct sock *sk)
 {
 	struct socket *sock = sk->sk_socket;
@@ -23,7 +23,7 @@ void sdp_write_space(struct sock *sk)
 	if (!sock || !sk_stream_is_writeable(sk))
 		return;
 	sdp_wake_callers(sdp_sk(sk));
-	/* Pairs with poll(), which sets the bit and then looks again. */
+	/* Pairs with sdp_poll_is_writeable(), which sets the bit and then tests again. */
 	smp_mb();
 	if (!test_bit(SOCK_NOSPACE, &sock->flags))
 		return;
@@ -33,7 +33,7 @@ void sdp_write_space(struct sock *sk)
 		sk_wake_async(sk, SOCK_WAKE_SPACE, POLL_OUT);
 }
 
-/* The oldest message with payload has completed. */
+/* The send of the oldest message with payload, @len bytes of it, has completed. */
 void sdp_tx_queue_complete(struct sdp_sock *ssk, u32 len)
 {
 	struct sdp_buffer *buffer =
@@ -71,7 +71,10 @@ static u32 sdp_send_buffer_size(struct sock *sk, size_t left)
 	       !sdp_memory_under_pressure(&sdp_sk(sk)->quota) ? SDP_LARGE_BUFFER : SDP_SMALL_BUFFER;
 }
 
-/* A fault may take as long as a program likes, and a device's removal needs the lock. */
+/*
+ * Fault the user's pages in with the socket unlocked. Userspace can make a fault last as long as it
+ * likes, and removing a device needs the lock.
+ */
 static int sdp_send_fault_in(struct sdp_sock *ssk, struct iov_iter *iter)
 {
 	size_t len = min_t(size_t, iov_iter_count(iter), SDP_LARGE_BUFFER), missing;
@@ -85,7 +88,10 @@ static int sdp_send_fault_in(struct sdp_sock *ssk, struct iov_iter *iter)
 	return missing == len ? -EFAULT : 0;
 }
 
-/* Copy some of @msg, into @buffer or a new one. Returns how much, which may be nothing. */
+/*
+ * Copy some of @msg into @buffer, or into a new one if that is NULL. Returns how many bytes were
+ * copied, which may be 0, or an errno.
+ */
 static int sdp_send_copy(struct sdp_sock *ssk, struct msghdr *msg, struct sdp_buffer *buffer)
 {
 	size_t left = msg_data_left(msg), len;
@@ -93,7 +99,9 @@ static int sdp_send_copy(struct sdp_sock *ssk, struct msghdr *msg, struct sdp_bu
 
 	if (!buffer)
 		buffer = sdp_buffer_get(ssk, sdp_send_buffer_size(sdp_to_sk(ssk), left), false);
-	/* Memory now counts as short, so the caller waits until the outbox has drained. */
+	/*
+	 * The failure has put us under memory pressure, so the caller waits for the queue to drain.
+	 */
 	if (!buffer && !list_empty(&txq->buffers))
 		return 0;
 	if (!buffer)
@@ -137,7 +145,7 @@ static int sdp_send_wait_for_space(struct sdp_sock *ssk, long *timeout)
 	return ret;
 }
 
-/* Returns how much has been taken, which may be nothing yet. */
+/* Take one step of a sendmsg(). Returns how many bytes it took, which may be 0, or an errno. */
 static ssize_t sdp_send_chunk(struct sdp_sock *ssk, struct msghdr *msg, long *timeout,
 			      bool *may_zcopy)
 {
@@ -162,7 +170,7 @@ static ssize_t sdp_send_chunk(struct sdp_sock *ssk, struct msghdr *msg, long *ti
 	if (!buffer && !sk_stream_memory_free(sk))
 		return sdp_send_wait_for_space(ssk, timeout);
 	ret = sdp_send_copy(ssk, msg, buffer);
-	/* Let the device begin. */
+	/* Let the device start sending while we copy the rest. */
 	if (ret > 0 && msg_data_left(msg)) {
 		ssk->tx_queue.more = true;
 		sdp_progress(ssk);

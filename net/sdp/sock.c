@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The life of a socket, and its steps through the state table. */
+/* The lifetime of a socket, and the actions of its steps through the state table. */
 #include <compat/socket.h>
 
 #include "iwarp/iwarp.h"
@@ -25,7 +25,7 @@ static const u8 sdp_tcp_states[SDP_STATES] = {
 	[SDP_CLOSED] = TCP_CLOSE,
 };
 
-/* Our lock is taken outside those of TCP sockets, whose class it would share. */
+/* Our socket lock is taken outside those of TCP sockets, so it needs its own lockdep class. */
 static void sdp_sock_init_common(struct sdp_sock *ssk)
 {
 	static struct lock_class_key spin_class, owner_class;
@@ -54,12 +54,12 @@ static int sdp_sock_register(struct sdp_sock *ssk)
 			GFP_KERNEL) ? -ENOBUFS : 0;
 }
 
-/* After an error, the caller calls sdp_sock_destroy(). */
+/* After an error, the socket layer still calls sdp_sock_destroy(). */
 int sdp_sock_init(struct sock *sk)
 {
 	struct sdp_sock *ssk = sdp_sk(sk);
 
-	/* A closed socket may have to live on. */
+	/* Hold the network namespace even for a kernel socket, since an orphan outlives close(). */
 	if (!sk->sk_net_refcnt)
 		cm_sock_hold_net(sk);
 	cm_route_all_options_to_ops(sk->sk_socket, true);
@@ -72,7 +72,7 @@ int sdp_sock_init(struct sock *sk)
 	return sdp_sock_register(ssk) ?: sdp_quota_init(&ssk->quota, ssk->memcg);
 }
 
-/* Nothing is connected any more; work items and links may still hold references. */
+/* The socket has no connection any more, but work items and links may still hold references. */
 void sdp_sock_destroy(struct sock *sk)
 {
 	struct sdp_sock *ssk = sdp_sk(sk);
@@ -88,7 +88,7 @@ void sdp_sock_destroy(struct sock *sk)
 	mem_cgroup_put(ssk->memcg);
 }
 
-/* An IDLE socket with the listener's options, and with one reference. */
+/* Returns a new IDLE socket with the listener's options and one reference, or NULL. */
 struct sdp_sock *sdp_sock_clone(struct sdp_sock *listener)
 {
 	struct sdp_sock *ssk;
@@ -111,7 +111,7 @@ struct sdp_sock *sdp_sock_clone(struct sdp_sock *listener)
 	sk->sk_ack_backlog = 0;
 	sk->sk_max_ack_backlog = 0;
 	sock_reset_flag(sk, SOCK_FASYNC);
-	/* NetLabel's options are the listener's to free, and we send no IP header. */
+	/* NetLabel's IP options belong to the listener, and we send no IP header. */
 	RCU_INIT_POINTER(ssk->inet.inet_opt, NULL);
 	if (sk->sk_family == AF_INET6) {
 		struct sdp6_sock *ssk6 = container_of(ssk, struct sdp6_sock, ssk);
@@ -121,7 +121,7 @@ struct sdp_sock *sdp_sock_clone(struct sdp_sock *listener)
 	}
 	cm_memcg_get(ssk->memcg);
 #ifdef CONFIG_MEMCG
-	/* For its own TCP socket, if it ever connects again. */
+	/* A TCP socket of the child's needs this, if it ever connects by itself. */
 	sk->sk_memcg = cm_memcg_get(sdp_to_sk(listener)->sk_memcg);
 #endif
 	sdp_quota_hold(&ssk->quota);
@@ -132,7 +132,10 @@ struct sdp_sock *sdp_sock_clone(struct sdp_sock *listener)
 	return NULL;
 }
 
-/* Let go of the connection, or of the attempt, or of the port. Waits for no peer. */
+/*
+ * Release the connection, the attempt to connect or the listener, and the port. This does not wait
+ * for the peer. @keep_tx_queue keeps the unsent data for a reconnect.
+ */
 static void sdp_release_connection(struct sdp_sock *ssk, bool keep_tx_queue)
 {
 	struct sdp_link *link = ssk->link;
@@ -147,7 +150,7 @@ static void sdp_release_connection(struct sdp_sock *ssk, bool keep_tx_queue)
 	ssk->cm = NULL;
 	sdp_cm_reject_requests(ssk);
 	if (link) {
-		/* The device may read from it until the QP is gone. */
+		/* The device may read the tx_queue's buffers until the QP is destroyed. */
 		if (!keep_tx_queue)
 			sdp_tx_queue_purge(ssk, &link->deferred_free);
 		ssk->link = NULL;
@@ -190,7 +193,7 @@ static void sdp_report_error(struct sdp_sock *ssk, enum sdp_state from, int erro
 	else if (from != SDP_IDLE && from != SDP_LISTENING && error)
 		sdp_count(ssk, SDP_RESETS, 1);
 	WRITE_ONCE(sdp_to_sk(ssk)->sk_err, error);
-	/* poll() must not see the hang-up without the error; it has the other barrier. */
+	/* poll() must not see the hang-up without the error. Pairs with sdp_poll(). */
 	smp_wmb();
 }
 
@@ -203,7 +206,7 @@ static void sdp_enter_state(struct sdp_sock *ssk, enum sdp_state from)
 		ssk->link->abort_pending = from == SDP_WE_ENDED || from == SDP_BOTH_ENDED;
 	if (tcp_state == TCP_CLOSE && ssk->state != SDP_IDLE)
 		WRITE_ONCE(sk->sk_shutdown, SHUTDOWN_MASK);
-	/* Pairs with poll(). */
+	/* Pairs with the acquire in sdp_poll(). */
 	smp_store_release(&sk->sk_state, tcp_state);
 	if (ssk->state == SDP_ESTABLISHED)
 		sdp_keepalive(sk, sock_flag(sk, SOCK_KEEPOPEN));
@@ -218,8 +221,9 @@ static void sdp_enter_state(struct sdp_sock *ssk, enum sdp_state from)
 }
 
 /*
- * The only place where a state changes; false if the state refuses @input. @error
- * is for the program, if the cell tells it of one. CLOSED and RESUMING have no link.
+ * Apply @input to the socket's state. No other function changes the state. Returns false if the
+ * state refuses @input. @error is the errno for userspace, if the cell's action reports one. After
+ * a step to CLOSED or RESUMING, the socket has no link.
  */
 bool sdp_step(struct sdp_sock *ssk, enum sdp_input input, int error)
 {
@@ -257,7 +261,7 @@ bool sdp_step(struct sdp_sock *ssk, enum sdp_input input, int error)
 	return true;
 }
 
-/* End whatever the socket does, at once, and make it as it was after its bind. */
+/* Abort whatever the socket is doing, and return it to how it was just after its bind(). */
 void sdp_reset_to_idle(struct sdp_sock *ssk)
 {
 	static const union sdp_address no_address;
@@ -276,20 +280,23 @@ void sdp_reset_to_idle(struct sdp_sock *ssk)
 	sdp_step(ssk, SDP_REUSE, 0);
 }
 
-/* No program has the socket any more. It lives on until it is CLOSED. */
+/* No process has the socket open any more. It lives on as an orphan until it is CLOSED. */
 void sdp_orphan(struct sdp_sock *ssk)
 {
 	sock_orphan(sdp_to_sk(ssk));
 	sdp_rx_queue_purge(ssk);
 	ssk->orphan = true;
 	sdp_orphans_charge(&ssk->quota, 1);
-	/* It may be one too many; see sdp_orphan_may_close_early(). */
+	/* It may have to close early; see sdp_orphan_may_close_early(). */
 	if (sdp_too_many_orphans(&ssk->quota))
 		sdp_request_progress(ssk);
 	sdp_restart_state_timer(ssk);
 }
 
-/* For all that can see an orphan: the close, the work item and the listing. */
+/*
+ * Unlock the socket, and release it if it is an orphan that has reached CLOSED. Everything that can
+ * see an orphan unlocks with this: close(), the work item and sock_diag.
+ */
 void sdp_unlock_and_reap(struct sdp_sock *ssk)
 {
 	bool reap = ssk->orphan && ssk->state == SDP_CLOSED && !ssk->reaped;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Socket options: our own, and those of TCP and IP that mean something here. */
+/* Socket options: SDP's own, and those of TCP and IP that have a meaning for SDP. */
 #include <net/inet_ecn.h>
 #include <net/tcp.h>
 
@@ -7,9 +7,9 @@
 #include "link.h"
 
 #define OPTION(level, name)	((u64)(level) << 32 | (u32)(name))
-/* What TCP says before it knows better. */
+/* The MSS that TCP reports before it has a connection. */
 #define DEFAULT_MSS		536
-/* Of the values at SOL_SOCKET, with room to spare. */
+/* More than the longest value of any SOL_SOCKET option. */
 #define MAX_SOL_SOCKET_OPTLEN	64
 
 static int sdp_set_bounded(u32 *option, int value, int lowest, int highest)
@@ -75,7 +75,7 @@ static int sdp_setsockopt_locked(struct sdp_sock *ssk, int level, int name, int 
 		if (!ret)
 			sdp_keepalive(sk, sock_flag(sk, SOCK_KEEPOPEN));
 		return ret;
-	/* Only kept: the device repeats a probe by itself. */
+	/* These two are only stored: the device retransmits a probe by itself. */
 	case OPTION(SOL_TCP, TCP_KEEPINTVL):
 		return sdp_set_bounded(&options->keep_interval, value, 1, MAX_TCP_KEEPINTVL);
 	case OPTION(SOL_TCP, TCP_KEEPCNT):
@@ -91,7 +91,10 @@ static int sdp_setsockopt_locked(struct sdp_sock *ssk, int level, int name, int 
 	}
 }
 
-/* The kernel would read the value under the socket's lock, and a fault may never end. */
+/*
+ * Set a SOL_SOCKET option from a copy of its value. The kernel would read user memory under the
+ * socket's lock, and such a page fault may never end.
+ */
 static int sdp_setsockopt_socket(struct socket *sock, int name, sockptr_t from, unsigned int len)
 {
 	u64 value[MAX_SOL_SOCKET_OPTLEN / sizeof(u64)] = {};
@@ -137,7 +140,7 @@ static int sdp_current_mss(struct sdp_sock *ssk)
 	return min(ssk->link->resize.peer_size, SDP_LARGE_BUFFER) - SDP_HEADER_SIZE;
 }
 
-/* No value is negative. */
+/* Returns the value of an integer option, which is never negative, or an errno. */
 static int sdp_getsockopt_int(struct sdp_sock *ssk, int level, int name)
 {
 	const struct sdp_options *options = &ssk->options;
@@ -181,7 +184,7 @@ union sdp_optval {
 	struct tcp_info tcp;
 };
 
-/* Returns the value's size. */
+/* Returns the size of the value, or an errno. */
 static int sdp_getsockopt_locked(struct sdp_sock *ssk, int level, int name, union sdp_optval *value)
 {
 	switch (OPTION(level, name)) {

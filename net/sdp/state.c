@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A socket's life as a table of state against input. An input that a state does
- * not list is refused; if it is a message, the peer has broken the protocol.
+ * The state table of an SDP socket: what each input does in each state. A state refuses every input
+ * that it does not list. If that input is a message, the peer has violated the protocol.
  */
 #include "state.h"
 
@@ -50,7 +50,10 @@ static const struct sdp_cell sdp_state_table[SDP_STATES][SDP_INPUTS] = {
 		[SDP_ABORT]		= DO(ABORTING, REPORT_ERROR),
 		[SDP_LINK_LOST]		= DO(CLOSED, REPORT_ERROR),
 		[SDP_FAULT]		= DO(CLOSED, REPORT_ERROR),
-		/* An orphan whose peer has everything. AbortConn would be an error there. */
+		/*
+		 * These close an orphan whose peer has received everything. We send no AbortConn,
+		 * which would be an error at the peer.
+		 */
 		[SDP_DRAINED]		= DO(CLOSED, REPORT_ERROR),
 		[SDP_TIMEOUT]		= DO(CLOSED, REPORT_ERROR),
 	},
@@ -105,7 +108,7 @@ struct sdp_cell sdp_cell(enum sdp_state state, enum sdp_input input)
 	return sdp_state_table[state][input];
 }
 
-/* The way out of Buffered is the sink's to choose. */
+/* May the data source change from mode @from to @to? Only the sink may leave Buffered mode. */
 bool sdp_source_may_change_mode(enum sdp_mode from, unsigned int to, bool advert_open)
 {
 	if (from == SDP_COMBINED)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The states, inputs and actions of an SDP socket. The table is in state.c. */
 #ifndef SDP_STATE_H
 #define SDP_STATE_H
 
@@ -11,12 +12,12 @@ enum sdp_state {
 	SDP_ACCEPTING,
 	SDP_ESTABLISHED,
 	SDP_WE_ENDED,		/* we have sent DisConn */
-	SDP_PEER_ENDED,
-	SDP_BOTH_ENDED,		/* until one knows that the other has all */
-	SDP_ABORTING,		/* closed to the program; the last sends are on their way */
+	SDP_PEER_ENDED,		/* the peer has sent DisConn */
+	SDP_BOTH_ENDED,		/* both have; waiting for the DisConns to be acknowledged */
+	SDP_ABORTING,		/* closed for userspace; the last sends are completing */
 	SDP_SUSPENDING,		/* the peer has sent SuspComm */
-	SDP_SUSPENDED,		/* we have answered */
-	SDP_RESUMING,		/* connecting to the port that it named */
+	SDP_SUSPENDED,		/* we have sent SuspCommAck */
+	SDP_RESUMING,		/* connecting to the port that SuspComm named */
 	SDP_CLOSED,
 	SDP_STATES
 };
@@ -24,10 +25,10 @@ enum sdp_state {
 enum sdp_input {
 	SDP_LISTEN,
 	SDP_CONNECT,
-	SDP_ADMIT,		/* a listener has made the socket for a request */
-	SDP_ABORT,		/* by the program, or on its behalf */
-	SDP_REUSE,
-	SDP_OPENED,
+	SDP_ADMIT,		/* a listener has created this socket for a request */
+	SDP_ABORT,		/* userspace aborts the connection, or we do on its behalf */
+	SDP_REUSE,		/* a closed socket may connect or listen again */
+	SDP_OPENED,		/* the set-up is complete */
 	SDP_SEND_PAYLOAD,
 	SDP_SEND_DISCONN,
 	SDP_SEND_SUSP_ACK,
@@ -35,21 +36,22 @@ enum sdp_input {
 	SDP_GOT_DISCONN,
 	SDP_GOT_SUSP_COMM,
 	SDP_DRAINED,		/* nothing more has to reach the peer */
-	SDP_LINK_LOST,
-	SDP_FAULT,		/* a violation, AbortConn, or a lack of resources */
+	SDP_LINK_LOST,		/* the QP has failed, or the CM has disconnected */
+	SDP_FAULT,		/* a protocol violation, AbortConn, or a lack of resources */
 	SDP_TIMEOUT,
 	SDP_INPUTS
 };
 
 enum sdp_action {
 	SDP_NO_ACTION,
-	SDP_REPORT_CONNECTED,		/* tell the program or the listener */
+	SDP_REPORT_CONNECTED,	/* wake connect(), or offer the child to accept() */
 	SDP_REPORT_EOF,
-	SDP_REPORT_ERROR,		/* with the input's errno */
-	SDP_REPORT_EPIPE,		/* after the end of file, only a writer can care */
+	SDP_REPORT_ERROR,	/* set sk_err to the errno that came with the input */
+	SDP_REPORT_EPIPE,	/* set sk_err to EPIPE: after EOF, only a writer can care */
 	SDP_RECONNECT,
 };
 
+/* What one input does in one state. */
 struct sdp_cell {
 	bool allowed;
 	u8 next;

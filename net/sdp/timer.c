@@ -1,21 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A socket's deadlines share one timer, which only queues its work item. */
+/*
+ * A socket's timers.
+ *
+ * Each socket has the following deadlines. They share the one sk_timer, which only queues the work
+ * item; that runs the expired ones under the socket's lock.
+ *
+ * - STATE limits how long a state may wait for the peer, and restarts with each step. Set-up may
+ *   take 75 s, or SDP_CONNECT_TIMEOUT for a connect(). The disconnect after both DisConns or after
+ *   SuspCommAck may take 10 s, the last sends of an abort 1 s, and draining after SuspComm 60 s. An
+ *   orphan's timer runs for 60 s. While data is undelivered, expiry probes the peer and waits
+ *   again; an orphan gives up after 15 minutes without progress, or after one if its user is over
+ *   quota. See sdp_state_timer_expired().
+ * - CORK sends the data that MSG_MORE or TCP_CORK has held back, after 200 ms.
+ * - IDLE runs after 1 s without activity. It frees the buffer cache and the zero-copy MR, and lets
+ *   us ask the peer for small receive buffers again.
+ * - KEEPALIVE probes a peer that has sent nothing for TCP_KEEPIDLE, if SO_KEEPALIVE is set.
+ * - TCP_ACK polls, on siw, for the acknowledgments of the host's TCP socket.
+ * - RETRY only runs the work item: 100 ms after a failed allocation or TCP accept, every second
+ *   under memory pressure, and when a TCP client's Hello is overdue, 10 s after it connected.
+ *
+ * A zero-copy send keeps its own time in the sending task (zcopy_source.c). It cancels its SrcAvail
+ * after 200 ms without progress, and resets the connection if the cancel is not answered within
+ * 30 s, or within 1 s of a fatal signal.
+ */
 #include <net/tcp.h>
 
 #include "link.h"
 
 #define SDP_DEFAULT_CONNECT_MS	75000
 #define SDP_STALL_TIMEOUT	(60 * HZ)
-/* For a peer that leaves it to us to disconnect. */
+/* How long we wait for a peer that should disconnect, before we do so ourselves. */
 #define SDP_DISCONNECT_TIMEOUT	(10 * HZ)
 #define SDP_ABORT_TIMEOUT	HZ
 #define SDP_IDLE_TIMEOUT	HZ
 
+/* Make sure that sk_timer fires no later than @deadline. */
 static void sdp_timer_reduce(struct sdp_sock *ssk, unsigned long deadline)
 {
 	struct sock *sk = sdp_to_sk(ssk);
 
-	/* If it is just firing, the work item will look at all deadlines after us. */
+	/* If it is firing right now, the work item will look at every deadline after we unlock. */
 	if (!timer_pending(&sk->sk_timer) || time_before(deadline, sk->sk_timer.expires))
 		sk_reset_timer(sk, &sk->sk_timer, deadline);
 }
@@ -32,7 +56,10 @@ void sdp_timer_clear(struct sdp_sock *ssk, enum sdp_timer timer)
 	__clear_bit(timer, &ssk->timers);
 }
 
-/* How long the state may last, or 0. With undelivered data, see sdp_state_timer_expired(). */
+/*
+ * Returns how long the current state may last, or 0 for no limit. While data is undelivered,
+ * sdp_state_timer_expired() extends it.
+ */
 static unsigned long sdp_state_timeout(struct sdp_sock *ssk)
 {
 	switch (ssk->state) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Fetching what the peer offers by SrcAvail. We read into the inbox as far as that
- * has room, so an offer needs no reader to be waiting.
+ * Zero-copy transfers, at the data sink: fetching by RDMA Read what the peer advertises in a
+ * SrcAvail. We read into the rx_queue as far as it has space, so no reader has to be waiting.
  */
 #include "link.h"
 #include "namespace.h"
@@ -22,7 +22,10 @@ enum cm_reason sdp_rx_src_avail(struct sdp_link *link, const struct sdp_message 
 	return CM_REASON_NONE;
 }
 
-/* What we send is never in Buffered mode, the only one that its receiver may change. */
+/*
+ * The peer may change the mode of its own direction only. It could change ours in Buffered mode,
+ * but we never use that.
+ */
 enum cm_reason sdp_rx_mode_change(struct sdp_link *link, const struct sdp_message *message)
 {
 	struct sdp_sink *sink = &link->sink;
@@ -67,7 +70,7 @@ static u32 sdp_sink_alloc_buffers(struct sdp_link *link, int space)
 	return len;
 }
 
-/* Start a Read, if there is anything to read and room for it. */
+/* Post an RDMA Read, if there is something to read and space for it. */
 void sdp_sink_post_read(struct sdp_link *link)
 {
 	struct sdp_sink *sink = &link->sink;
@@ -77,7 +80,7 @@ void sdp_sink_post_read(struct sdp_link *link)
 	if (!sink->advertised || sink->send_sm || sink->read_len || !sink->left || space <= 0 ||
 	    link->ssk->state == SDP_ABORTING)
 		return;
-	/* A Read takes large buffers, where the same bytes by Send need none. */
+	/* Under memory pressure, ask for Sends: a Read needs large buffers, and they do not. */
 	if (link->ssk->rx_queue.under_pressure) {
 		sink->send_sm = true;
 		return;
@@ -126,7 +129,7 @@ void sdp_sink_read_done(struct ib_cq *cq, struct ib_wc *wc)
 	}
 }
 
-/* True if a message was sent. */
+/* Send RdmaRdCompl or SendSm, if one is due. Returns true if it did. */
 bool sdp_sink_output(struct sdp_link *link)
 {
 	struct sdp_message message = { .mid = SDP_SEND_SM };
@@ -151,7 +154,7 @@ bool sdp_sink_output(struct sdp_link *link)
 	return true;
 }
 
-/* The QP is in error, but still there. */
+/* Abandon any Read in flight. The QP is in the error state, but has not been destroyed yet. */
 void sdp_sink_stop(struct sdp_link *link)
 {
 	if (link->sink.read_len)

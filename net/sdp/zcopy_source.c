@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Sending without a copy: the peer reads the program's memory while the send waits.
- * A send has to return without a reader if the buffers would have room, so an offer
- * that stalls is cancelled, and the rest is copied.
+ * Zero-copy transfers, at the data source: we advertise user memory in a SrcAvail, and the peer
+ * fetches it by RDMA Read while sendmsg() waits.
+ *
+ * sendmsg() has to return even if nobody reads, as long as the socket buffers would have room. So
+ * an advertisement that stalls is cancelled, and the rest of the data is copied.
  */
 #include <cm_common/quirks.h>
 
@@ -32,7 +34,7 @@ static void sdp_source_put_pages(struct sdp_zcopy_pages *pages)
 	kfree(pages);
 }
 
-/* Without the socket's lock. Leaves @iter where it is. */
+/* Take references to the next pages of @iter, without advancing it. The socket is unlocked. */
 static struct sdp_zcopy_pages *sdp_source_get_pages(struct iov_iter *iter, u32 max_pages)
 {
 	struct sdp_zcopy_pages *pages = kzalloc(sizeof(*pages), GFP_KERNEL_ACCOUNT);
@@ -59,10 +61,10 @@ static u32 sdp_source_max_pages(struct sdp_link *link)
 }
 
 /*
- * siw hands the pages of a Read Response to TCP by reference, and nothing says when
- * TCP lets go. A peer that ends an offer and keeps its window shut can so see what
- * the program writes there next. Nor does a Send with Invalidate wait for a response
- * that is under way, or for our registration; a local invalidation does.
+ * siw passes the pages of a Read Response to TCP by reference, and nothing tells us when TCP
+ * releases them. A peer that completes an advertisement and keeps its TCP window closed can thus
+ * see what the application writes there next. Also, siw's Send with Invalidate does not wait for a
+ * response that is under way, or for our registration. A local invalidation does.
  */
 static bool is_siw(struct sdp_link *link)
 {
@@ -112,7 +114,7 @@ static bool sdp_source_map(struct sdp_link *link, struct sdp_zcopy_pages *pages)
 		ib_dma_unmap_sgtable_attrs(link->device, table, DMA_TO_DEVICE, 0);
 		return false;
 	}
-	/* The peer need not know where our memory is. */
+	/* Do not reveal the address of our memory to the peer. */
 	mr->iova = offset_in_page(mr->iova);
 	return true;
 }
@@ -128,7 +130,7 @@ static void sdp_source_unmap(struct sdp_link *link)
 	link->source.pages = NULL;
 }
 
-/* Let the sender go. The peer can no longer reach its memory. */
+/* Finish the zero-copy send and wake its task. The peer can no longer read the memory. */
 void sdp_source_wake_sender(struct sdp_link *link)
 {
 	struct sdp_source *source = &link->source;
@@ -147,7 +149,7 @@ static void sdp_source_finish(struct sdp_link *link)
 	sdp_source_wake_sender(link);
 }
 
-/* While there is no offer, or no QP. */
+/* Free the MR and the pages. There must be no advertisement, or no QP. */
 void sdp_source_free(struct sdp_link *link)
 {
 	if (link->source.mr)
@@ -170,15 +172,15 @@ static void sdp_source_count_sent(struct sdp_link *link, u32 len, bool by_read)
 }
 
 /*
- * When rxe repeats a lost packet, it runs a registration that is queued behind it a
- * second time, and fails. An invalidation makes it wait until nothing is ahead.
+ * When rxe retransmits a lost packet, it executes a registration that is queued behind that packet
+ * a second time, and fails. An invalidation in front makes it wait until nothing is outstanding.
  */
 static bool needs_fence(struct sdp_link *link)
 {
 	return cm_has_quirk(link->device, CM_QUIRK_RETRY_RERUNS_REG_MR);
 }
 
-/* Combined mode wants the first byte in the message. */
+/* Register the memory and send SrcAvail. Combined mode requires the first byte in the message. */
 void sdp_source_advertise(struct sdp_link *link)
 {
 	struct sdp_source *source = &link->source;
@@ -213,7 +215,7 @@ void sdp_source_advertise(struct sdp_link *link)
 	sdp_link_post_message(link, needs_fence(link) ? &fence : &reg.wr, &send, len + 1, NULL, 0);
 }
 
-/* True if a message was sent. */
+/* Send SrcAvailCancel, if it is due. Returns true if it did. */
 bool sdp_source_output(struct sdp_link *link)
 {
 	struct sdp_message message = { .mid = SDP_SRC_AVAIL_CANCEL };
@@ -248,7 +250,7 @@ static void sdp_source_invalidate_key(struct sdp_link *link)
 	sdp_link_post_wr(link, &wr);
 }
 
-/* The message that is being taken came with a Send with Invalidate. */
+/* The message that is being processed arrived in a Send with Invalidate for @key. */
 enum cm_reason sdp_source_remote_invalidate(struct sdp_link *link, u32 key)
 {
 	if (!sdp_source_is_advertised(link) || key != link->source.mr->rkey)
@@ -257,13 +259,13 @@ enum cm_reason sdp_source_remote_invalidate(struct sdp_link *link, u32 key)
 	return CM_REASON_NONE;
 }
 
-/* RdmaRdCompl or SendSm. */
+/* Handle RdmaRdCompl or SendSm, the peer's two replies to a SrcAvail. */
 enum cm_reason sdp_rx_src_avail_reply(struct sdp_link *link, const struct sdp_message *message)
 {
 	struct sdp_source *source = &link->source;
 
 	if (!sdp_source_is_advertised(link) || (s32)(message->ack - source->seq) < 0) {
-		/* A peer may answer a cancel even after it has read everything. */
+		/* A peer may answer a cancel with SendSm even after it has read everything. */
 		if (message->mid != SDP_SEND_SM || !source->cancel_sent)
 			return CM_REASON_SDP_UNEXPECTED;
 		source->cancel_sent = false;
@@ -277,7 +279,7 @@ enum cm_reason sdp_rx_src_avail_reply(struct sdp_link *link, const struct sdp_me
 	return CM_REASON_NONE;
 }
 
-/* Until the offer is over, or has stalled, or the send has to return. */
+/* Wait until the send is finished, has stalled or timed out, or a signal is pending. */
 static void sdp_source_wait_for_reads(struct sdp_sock *ssk, struct sdp_zcopy_send *zc_send,
 				      long *timeout)
 {
@@ -296,7 +298,10 @@ static void sdp_source_wait_for_reads(struct sdp_sock *ssk, struct sdp_zcopy_sen
 	}
 }
 
-/* The program may change its memory once we return, so nothing cuts this short. */
+/*
+ * Withdraw the advertisement. The application may change its memory as soon as we return, so even a
+ * signal does not end this wait. If the peer does not answer, the connection is reset.
+ */
 static void sdp_source_cancel(struct sdp_sock *ssk, struct sdp_zcopy_send *zc_send)
 {
 	struct sdp_source *source = &ssk->link->source;
@@ -324,8 +329,9 @@ static void sdp_source_cancel(struct sdp_sock *ssk, struct sdp_zcopy_send *zc_se
 }
 
 /*
- * Offer the next piece of @msg, and return how much of it has been sent. Unless that
- * is the @whole piece, the caller had better copy. Drops the lock meanwhile.
+ * Send the next piece of @msg without a copy, and return how many bytes were sent. *@whole says
+ * whether that was the whole piece; if not, the caller should copy the rest. This drops the
+ * socket's lock meanwhile.
  */
 size_t sdp_source_send(struct sdp_sock *ssk, struct msghdr *msg, long *timeout, bool *whole)
 {
@@ -354,7 +360,7 @@ size_t sdp_source_send(struct sdp_sock *ssk, struct msghdr *msg, long *timeout, 
 
 	sdp_progress(ssk);
 	sdp_source_wait_for_reads(ssk, &zc_send, timeout);
-	/* Until it is over, the link is the same. */
+	/* As long as the send is not finished, ssk->link is still the same link. */
 	if (!zc_send.finished)
 		sdp_source_cancel(ssk, &zc_send);
 	iov_iter_advance(&msg->msg_iter, zc_send.done);

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Making a connection on iWARP. The side that connects asks the port mapper, opens a
- * TCP connection, and hands it off with Hello as its last streaming message. The side
- * that accepts sends first in RDMA mode, so it is MPA's Initiator.
+ * Connection set-up on iWARP.
+ *
+ * The connecting side asks the port mapper, opens a TCP connection, and hands it off with Hello as
+ * its last streaming message. The accepting side is the first to send in RDMA mode (HelloAck), so
+ * it is the MPA Initiator, and the connecting side is the Responder.
  */
 #include <rdma/iw_port_mapper.h>
 #include <rdma/rdma_cm_handoff.h>
@@ -14,9 +16,9 @@ enum sdp_iwarp_stage {
 	SDP_IWARP_QUERYING,
 	SDP_IWARP_TCP_CONNECTING,
 	/*
-	 * The listener may have closed before our SYN, and a plain TCP server taken
-	 * its port. So SDP_MAPPED_ONLY asks again before it says Hello: for the
-	 * listener's own address and, as iwpmd denies that, then for the service.
+	 * The listener may have closed before our SYN arrived, and a plain TCP server may have
+	 * taken its port. So with SDP_MAPPED_ONLY we query again before sending Hello: first for
+	 * the listener's own address and then, because iwpmd denies that query, for the service's.
 	 */
 	SDP_IWARP_RECHECK_LISTENER,
 	SDP_IWARP_RECHECK_SERVICE,
@@ -25,16 +27,16 @@ enum sdp_iwarp_stage {
 };
 
 /**
- * struct sdp_iwarp_connect - a connect in progress; the socket's lock guards it
- * @ssk: the socket
- * @stage: what it waits for
- * @query: the first
- * @recheck: a later one
- * @answer: to the last of them, or NULL; its callback writes it
- * @local: the TCP socket's address
- * @listener: where that connects to
- * @mapped: a mapper has named that address
- * @responder: the id that has been given the TCP socket
+ * struct sdp_iwarp_connect - a connect in progress on iWARP
+ * @ssk: the socket, whose lock guards all fields but @answer
+ * @stage: what the connect is waiting for
+ * @query: the first port mapper query
+ * @recheck: a later query, for SDP_MAPPED_ONLY
+ * @answer: the answer to the latest query, or NULL; atomic, and set by the query's callback
+ * @local: the address of our TCP socket
+ * @listener: the address that it connects to
+ * @mapped: a port mapper named that address
+ * @responder: the id that the TCP socket has been handed off to
  */
 struct sdp_iwarp_connect {
 	struct sdp_sock *ssk;
@@ -80,14 +82,14 @@ static int sdp_iwarp_query_mapper(struct sdp_iwarp_connect *conn, enum sdp_iwarp
 	return 0;
 }
 
-/* In this order, since a type of service brings a priority of its own. */
+/* Set the type of service first, because that also sets a priority, which SO_PRIORITY overrides. */
 static void sdp_iwarp_set_traffic_class(struct sdp_sock *ssk)
 {
 	sdp_tcp_set_tos(ssk->tcp, sdp_tos(ssk, &ssk->target));
 	sdp_owner_set_mark_priority(ssk);
 }
 
-/* The peer sees the TCP socket's port, so that is the program's if it can be. */
+/* Create the TCP socket. The peer sees its port, so use the port that was bound, if possible. */
 static int sdp_iwarp_bind_tcp(struct sdp_iwarp_connect *conn)
 {
 	struct sdp_sock *ssk = conn->ssk;
@@ -109,7 +111,7 @@ static int sdp_iwarp_bind_tcp(struct sdp_iwarp_connect *conn)
 	return 0;
 }
 
-/* The socket's route leads through an iWARP device. */
+/* Begin a connect whose route leads through an iWARP device. */
 int sdp_iwarp_connect_start(struct sdp_sock *ssk)
 {
 	struct sdp_iwarp_connect *conn = kzalloc(sizeof(*conn), SDP_GFP);
@@ -165,7 +167,7 @@ static int sdp_iwarp_send_hello(struct sdp_iwarp_connect *conn)
 	u8 bytes[SDP_IWARP_HELLO_SIZE];
 	struct rdma_handoff_param param = {
 		.role = RDMA_HANDOFF_RESPONDER,
-		/* The listener's backlog may be full. */
+		/* Wait as long as possible, since the listener's backlog may be full. */
 		.timeout_ms = RDMA_HANDOFF_MAX_TIMEOUT_MS,
 		.last_message = bytes,
 		.last_message_len = sdp_hello_encode(&hello, SDP_HELLO, true, bytes),
@@ -237,7 +239,7 @@ static int sdp_iwarp_accept_mpa(struct sdp_iwarp_connect *conn)
 	return ret;
 }
 
-/* For the work item, while there is a dial. */
+/* Take the next step of ssk->iwarp_connect, if it is due. Called by the work item. */
 int sdp_iwarp_connect_advance(struct sdp_sock *ssk)
 {
 	struct sdp_iwarp_connect *conn = ssk->iwarp_connect;
@@ -258,7 +260,9 @@ int sdp_iwarp_connect_advance(struct sdp_sock *ssk)
 	}
 }
 
-/* A listener's child has its route back to the client, whose Hello has been read. */
+/*
+ * Start MPA on a listener's child, which has read its client's Hello and resolved the route back.
+ */
 int sdp_iwarp_accept_start(struct sdp_sock *ssk)
 {
 	struct rdma_handoff_param param = { .role = RDMA_HANDOFF_INITIATOR };
@@ -277,7 +281,10 @@ int sdp_iwarp_accept_start(struct sdp_sock *ssk)
 	return 0;
 }
 
-/* The set-up is over, with 0 or a negative errno; -ECANCELED says nothing of the listener. */
+/*
+ * Free what the set-up needed. @status, 0 or a negative errno, is reported to the port mapper,
+ * unless it is -ECANCELED, which says nothing about the listener.
+ */
 void sdp_iwarp_end_setup(struct sdp_sock *ssk, int status)
 {
 	struct sdp_iwarp_connect *conn = ssk->iwarp_connect;

@@ -1,19 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* What SDP needs only on iWARP, where a connection begins as TCP and is then handed off. */
 #ifndef SDP_IWARP_H
 #define SDP_IWARP_H
 
 #include "../sdp.h"
 
 /**
- * struct sdp_tcp - a TCP socket, until its handoff; the owner's lock guards it
- * @sock: has no descriptor, and keeps TCP's own callbacks
- * @watcher: whose work item runs when anything happens to it, or NULL
- * @wait: on the socket's queue while there is a watcher
- * @woken: something has happened since the last look; atomic
- * @node: a listener's client: in the door's list
- * @deadline: for its Hello
- * @hello_len: how much of that has come
+ * struct sdp_tcp - a TCP socket, until it is handed off
+ * @sock: the socket, which has no descriptor and keeps TCP's own callbacks
+ * @watcher: the SDP socket whose work item is queued when @sock is woken, or NULL
+ * @wait: on the wait queue of @sock while there is a watcher
+ * @woken: @sock has been woken since it was last read; atomic
+ * @node: for a listener's client, in the list of the struct sdp_tcp_listener
+ * @deadline: when that client's Hello is overdue
+ * @hello_len: how many bytes of the Hello have arrived
  * @hello: those bytes
+ *
+ * The lock of the SDP socket that owns it guards all fields but @woken.
  */
 struct sdp_tcp {
 	struct socket *sock;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * On iWARP a work item makes the TCP sockets. Here they get all by which the host
- * tells one program's traffic from another's: credentials, cgroups, mark and priority.
+ * Making iWARP's TCP sockets look like the application's own. A work item creates them, so here
+ * they are given everything by which the host tells one process's traffic from another's:
+ * credentials, cgroups, mark and priority.
  */
 #include <linux/cgroup.h>
 #include <linux/memcontrol.h>
@@ -9,14 +10,14 @@
 
 #include "iwarp.h"
 
-/* As for TCP, the owner is whoever made the file, by socket() or accept(). */
+/* Record the owner. As for TCP, that is whoever created the file, by socket() or accept(). */
 void sdp_owner_save_cred(struct sdp_sock *ssk, struct socket *sock)
 {
 	put_cred(ssk->owner_cred);
 	ssk->owner_cred = get_cred(sock->file ? sock->file->f_cred : current_cred());
 }
 
-/* For a socket that cannot have traffic yet. Those that it accepts inherit this. */
+/* Give @tcp the SDP socket's cgroup. It must not have traffic yet. Accepted sockets inherit it. */
 void sdp_owner_set_cgroup(struct sdp_sock *ssk, struct sock *tcp)
 {
 #ifdef CONFIG_SOCK_CGROUP_DATA
@@ -31,7 +32,10 @@ void sdp_owner_set_cgroup(struct sdp_sock *ssk, struct sock *tcp)
 #endif
 }
 
-/* A module cannot move charges, so this fails with -EBUSY if any data is queued. */
+/*
+ * Give @tcp the SDP socket's memory cgroup. A module cannot move existing charges, so this fails
+ * with -EBUSY if any data is queued.
+ */
 int sdp_owner_set_memcg(struct sdp_sock *ssk, struct sock *tcp)
 {
 	int ret = 0;
@@ -55,7 +59,7 @@ int sdp_owner_set_memcg(struct sdp_sock *ssk, struct sock *tcp)
 	return ret;
 }
 
-/* The program may change these at any time. */
+/* Copy SO_MARK and SO_PRIORITY, which userspace may change at any time, to the TCP socket. */
 void sdp_owner_set_mark_priority(struct sdp_sock *ssk)
 {
 	struct sock *sk = sdp_to_sk(ssk), *tcp = ssk->host_tcp;
@@ -63,7 +67,7 @@ void sdp_owner_set_mark_priority(struct sdp_sock *ssk)
 	if (!tcp)
 		return;
 	sock_set_mark(tcp, READ_ONCE(sk->sk_mark));
-	/* Otherwise it follows from the type of service. */
+	/* Without SO_PRIORITY, keep the priority that follows from the type of service. */
 	if (READ_ONCE(sk->sk_priority))
 		sock_set_priority(tcp, READ_ONCE(sk->sk_priority));
 }
@@ -73,7 +77,7 @@ int sdp_owner_set_cred(struct sdp_sock *ssk)
 	return ssk->host_tcp ? iw_cm_set_socket_owner(ssk->host_tcp, ssk->owner_cred) : 0;
 }
 
-/* From now on @tcp, which may be NULL, is the socket that follows such changes. */
+/* Make @tcp, which may be NULL, the TCP socket that follows the SDP socket's options and owner. */
 void sdp_owner_set_host_tcp(struct sdp_sock *ssk, struct sock *tcp)
 {
 	if (tcp)

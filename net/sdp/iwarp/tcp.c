@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The TCP sockets that connections on iWARP begin as. No call here waits for a peer. */
+/* The TCP sockets that iWARP connections begin as. No function here waits for a peer. */
 #include <compat/kernel.h>
 #include <net/ip.h>
 #include <rdma/iw_cm_handoff.h>
@@ -15,7 +15,9 @@ static int sdp_tcp_wake(struct wait_queue_entry *wait, unsigned int mode, int fl
 	return 0;
 }
 
-/* The watcher has to unwatch or close it before its own end. */
+/*
+ * Queue @watcher's work whenever @tcp is woken. It must unwatch or close @tcp before it is freed.
+ */
 void sdp_tcp_watch(struct sdp_tcp *tcp, struct sdp_sock *watcher)
 {
 	tcp->watcher = watcher;
@@ -33,7 +35,7 @@ void sdp_tcp_unwatch(struct sdp_tcp *tcp)
 	tcp->watcher = NULL;
 }
 
-/* @tcp may be NULL, and so may its socket, after a handoff. */
+/* Close and free @tcp. It may be NULL, and after a handoff so may its socket. */
 void sdp_tcp_close(struct sdp_tcp *tcp)
 {
 	if (tcp && tcp->sock) {
@@ -43,7 +45,7 @@ void sdp_tcp_close(struct sdp_tcp *tcp)
 	kfree(tcp);
 }
 
-/* With the privilege of whoever bound the SDP socket. */
+/* Bind a TCP socket with the privileges of whoever bound the SDP socket. */
 int sdp_tcp_bind_socket(struct sdp_sock *ssk, struct socket *sock, union sdp_address *address)
 {
 	const struct cred *old =
@@ -56,7 +58,7 @@ int sdp_tcp_bind_socket(struct sdp_sock *ssk, struct socket *sock, union sdp_add
 	return ret;
 }
 
-/* Not as a kernel socket: security modules are to check it, and label it, as the owner's. */
+/* This is not created as a kernel socket, so that LSMs check and label it as the owner's. */
 static int sdp_tcp_create_as_owner(struct sdp_tcp *tcp, struct sdp_sock *ssk, int family)
 {
 	const struct cred *old = override_creds(ssk->owner_cred);
@@ -70,7 +72,10 @@ static int sdp_tcp_create_as_owner(struct sdp_tcp *tcp, struct sdp_sock *ssk, in
 	return sdp_owner_set_memcg(ssk, tcp->sock->sk) ?: sdp_owner_set_cred(ssk);
 }
 
-/* @reserved: the port is the one that @ssk has reserved, and no other socket is in the way. */
+/*
+ * Create a TCP socket that is bound to @address. @reserved says that @ssk has reserved the port,
+ * and that no socket but the reservation is in the way.
+ */
 struct sdp_tcp *sdp_tcp_bind(struct sdp_sock *ssk, const union sdp_address *address, bool reserved)
 {
 	struct sdp_tcp *tcp = kzalloc(sizeof(*tcp), SDP_GFP);
@@ -78,7 +83,7 @@ struct sdp_tcp *sdp_tcp_bind(struct sdp_sock *ssk, const union sdp_address *addr
 	union sdp_address copy = *address;
 
 	if (!ret) {
-		/* SDP has no TIME_WAIT, so its programs do not expect one. */
+		/* Allow reuse: SDP has no TIME_WAIT, so its applications do not expect one. */
 		tcp->sock->sk->sk_reuse = reserved ? SK_FORCE_REUSE : SK_CAN_REUSE;
 		ret = sdp_tcp_bind_socket(ssk, tcp->sock, &copy);
 	}
@@ -92,12 +97,14 @@ int sdp_tcp_listen(struct sdp_tcp *tcp, int backlog)
 {
 	int ret = kernel_listen(tcp->sock, backlog);
 
-	/* In place of SK_FORCE_REUSE, which listen() needed too. */
+	/* Drop SK_FORCE_REUSE only now, because listen() needed it too. */
 	sock_set_reuseaddr(tcp->sock->sk);
 	return ret;
 }
 
-/* The new socket has its listener's cgroup, mark and label, but not yet its memory cgroup. */
+/*
+ * Accept a connection. It has its listener's cgroup, mark and label, but not yet its memory cgroup.
+ */
 struct sdp_tcp *sdp_tcp_accept(struct sdp_sock *ssk, struct sdp_tcp *listener)
 {
 	const struct cred *old = override_creds(ssk->owner_cred);

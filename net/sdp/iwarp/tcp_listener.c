@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A listener's door: the TCP socket by which clients come on iWARP. It is there only
- * while an iWARP device might lead to the listener. A client gets an SDP socket once
- * it has said Hello.
+ * The TCP socket through which an SDP listener's clients connect on iWARP. It exists only while an
+ * iWARP device could lead to the listener. A client gets an SDP socket once its Hello has arrived.
  */
 #include <rdma/iw_port_mapper.h>
 
@@ -14,15 +13,15 @@
 #define SDP_ACCEPT_RETRY_DELAY	(HZ / 10)
 
 /**
- * struct sdp_tcp_listener - the listener's lock guards it
- * @ssk: the listener
- * @node: in the list of doors
- * @devices_changed: atomic: a device has come or gone
- * @tcp: listens, or is NULL
- * @port: its own
- * @services: what the port mapper has been told; two for both families
- * @clients: struct sdp_tcp, oldest first
- * @nr_clients: of those
+ * struct sdp_tcp_listener - the TCP side of an SDP listener
+ * @ssk: the SDP listener, whose lock guards all fields but @node and @devices_changed
+ * @node: in sdp_tcp_listeners
+ * @devices_changed: an iWARP device has been added or removed; atomic
+ * @tcp: the listening TCP socket, or NULL while none is needed
+ * @port: the port of that socket
+ * @services: the registrations with the port mapper; a dual-stack listener has two
+ * @clients: the accepted struct sdp_tcp that have no SDP socket yet, oldest first
+ * @nr_clients: how many of them there are
  */
 struct sdp_tcp_listener {
 	struct sdp_sock *ssk;
@@ -35,7 +34,7 @@ struct sdp_tcp_listener {
 	u32 nr_clients;
 };
 
-/* Guards both. It is taken inside a socket's lock. */
+/* Guards the list of listeners and the table of devices. It nests inside a socket's lock. */
 static DEFINE_MUTEX(sdp_tcp_listeners_lock);
 static LIST_HEAD(sdp_tcp_listeners);
 static DEFINE_XARRAY(sdp_iwarp_devices);
@@ -68,7 +67,7 @@ static void sdp_tcp_listener_stop(struct sdp_tcp_listener *listener)
 	struct sdp_tcp *client, *next;
 	int i;
 
-	/* First, since a plain TCP server may be the next to have the port. */
+	/* Unregister first, because a plain TCP server may be the next to get the port. */
 	for (i = 0; i < ARRAY_SIZE(listener->services); i++) {
 		iw_port_unregister(listener->services[i]);
 		listener->services[i] = NULL;
@@ -122,6 +121,7 @@ static int sdp_tcp_listener_start(struct sdp_tcp_listener *listener)
 						ret;
 }
 
+/* Open or close the TCP socket, according to which iWARP devices exist. */
 static int sdp_tcp_listener_update(struct sdp_tcp_listener *listener)
 {
 	int ret;
@@ -137,7 +137,7 @@ static int sdp_tcp_listener_update(struct sdp_tcp_listener *listener)
 	return sdp_fail(listener->ssk, CM_REASON_SDP_TCP_FAILED, ret);
 }
 
-/* After an error, too, the caller calls sdp_tcp_listener_destroy(). */
+/* The caller must call sdp_tcp_listener_destroy() later, even after an error. */
 int sdp_tcp_listener_create(struct sdp_sock *ssk)
 {
 	struct sdp_tcp_listener *listener = kzalloc(sizeof(*listener), GFP_KERNEL_ACCOUNT);
@@ -172,7 +172,7 @@ u16 sdp_tcp_listener_port(struct sdp_sock *ssk)
 	return ssk->tcp_listener ? ssk->tcp_listener->port : 0;
 }
 
-/* 0 once all of it is there, -EAGAIN until then, or why the client has to go. */
+/* Returns 0 once the Hello is complete, -EAGAIN until then, or an errno to drop the client with. */
 static int sdp_tcp_client_read_hello(struct sdp_tcp *client)
 {
 	struct kvec rest = {
@@ -189,7 +189,7 @@ static int sdp_tcp_client_read_hello(struct sdp_tcp *client)
 			return ret ?: -ECONNRESET;
 		client->hello_len += max(ret, 0);
 	}
-	/* A plain TCP client need not wait to find out. */
+	/* Drop a plain TCP client at its first byte, so that it need not wait for the timeout. */
 	if (client->hello_len && client->hello[0] != SDP_HELLO)
 		return -EPROTO;
 	if (client->hello_len == sizeof(client->hello))
@@ -209,7 +209,7 @@ static bool sdp_tcp_client_admit(struct sdp_sock *ssk, struct sdp_tcp *client)
 		reason = CM_REASON_SDP_TCP_FAILED;
 	if (!reason && !(sdp_address_is_reachable(&local) && sdp_address_is_reachable(&peer)))
 		reason = CM_REASON_NO_RDMA_PORT;
-	/* It fails only if the client has sent more than its Hello. */
+	/* Setting the memory cgroup fails only if the client has sent more than its Hello. */
 	if (!reason && sdp_owner_set_memcg(ssk, client->sock->sk))
 		reason = CM_REASON_SDP_BAD_HELLO;
 	if (reason) {
@@ -227,7 +227,7 @@ static bool sdp_tcp_client_admit(struct sdp_sock *ssk, struct sdp_tcp *client)
 	return true;
 }
 
-/* False if the client stays. */
+/* Returns true if the client has left the list, either admitted or dropped. */
 static bool sdp_tcp_client_process(struct sdp_tcp_listener *listener, struct sdp_tcp *client)
 {
 	struct sdp_sock *ssk = listener->ssk;
@@ -244,7 +244,7 @@ static bool sdp_tcp_client_process(struct sdp_tcp_listener *listener, struct sdp
 	return true;
 }
 
-/* Past the limit, clients wait in TCP's own backlog. */
+/* Accept new TCP clients. Beyond the limit, they wait in TCP's own backlog. */
 static int sdp_tcp_listener_accept(struct sdp_tcp_listener *listener)
 {
 	struct sdp_tcp *client;
@@ -261,7 +261,7 @@ static int sdp_tcp_listener_accept(struct sdp_tcp_listener *listener)
 	return 0;
 }
 
-/* For the listener's work item. */
+/* Accept clients and read their Hellos. Called by the SDP listener's work item. */
 void sdp_tcp_listener_process(struct sdp_sock *ssk)
 {
 	struct sdp_tcp_listener *listener = ssk->tcp_listener;
