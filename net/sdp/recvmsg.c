@@ -237,9 +237,9 @@ static int sdp_recv_queued(struct sdp_sock *ssk, struct sdp_recv_call *call)
 }
 
 /* Returns 1 at the end of the file, an errno after a failure, or 0 if more data may come. */
-static int sdp_recv_check_end(struct sock *sk, bool read_any)
+static int sdp_recv_check_end(struct sock *sk, bool has_data)
 {
-	if (read_any)
+	if (has_data)
 		return sk->sk_err || sk->sk_state == TCP_CLOSE || (sk->sk_shutdown & RCV_SHUTDOWN);
 	if (sock_flag(sk, SOCK_DONE))
 		return 1;

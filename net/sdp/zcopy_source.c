@@ -66,7 +66,7 @@ static u32 sdp_source_max_pages(struct sdp_link *link)
  * see what the application writes there next. Also, siw's Send with Invalidate does not wait for a
  * response that is under way, or for our registration. A local invalidation does.
  */
-static bool is_siw(struct sdp_link *link)
+static bool sdp_source_reads_by_reference(struct sdp_link *link)
 {
 	return cm_has_quirk(link->device, CM_QUIRK_READ_RESPONSE_BY_REFERENCE);
 }
@@ -75,7 +75,7 @@ static bool sdp_source_can_advertise(struct sdp_sock *ssk)
 {
 	struct sdp_link *link = ssk->link;
 
-	if (!link || (is_siw(link) && !ssk->options.zcopy_explicit))
+	if (!link || (sdp_source_reads_by_reference(link) && !ssk->options.zcopy_explicit))
 		return false;
 	return link->source.usable && link->source.state == SDP_SOURCE_IDLE &&
 	       sdp_allows(ssk, SDP_SEND_PAYLOAD) && !(sdp_to_sk(ssk)->sk_shutdown & SEND_SHUTDOWN);
@@ -175,7 +175,7 @@ static void sdp_source_count_sent(struct sdp_link *link, u32 len, bool by_read)
  * When rxe retransmits a lost packet, it executes a registration that is queued behind that packet
  * a second time, and fails. An invalidation in front makes it wait until nothing is outstanding.
  */
-static bool needs_fence(struct sdp_link *link)
+static bool sdp_source_needs_fence(struct sdp_link *link)
 {
 	return cm_has_quirk(link->device, CM_QUIRK_RETRY_RERUNS_REG_MR);
 }
@@ -212,7 +212,8 @@ void sdp_source_advertise(struct sdp_link *link)
 	source->seq = message.seq;
 	source->key_valid = true;
 	sdp_source_count_sent(link, 1, false);
-	sdp_link_post_message(link, needs_fence(link) ? &fence : &reg.wr, &send, len + 1, NULL, 0);
+	sdp_link_post_message(link, sdp_source_needs_fence(link) ? &fence : &reg.wr, &send, len + 1,
+			      NULL, 0);
 }
 
 /* Send SrcAvailCancel, if it is due. Returns true if it did. */
@@ -242,7 +243,7 @@ static void sdp_source_invalidate_key(struct sdp_link *link)
 		.ex.invalidate_rkey = link->source.mr->rkey,
 	};
 
-	if (!link->source.key_valid && !is_siw(link)) {
+	if (!link->source.key_valid && !sdp_source_reads_by_reference(link)) {
 		sdp_source_finish(link);
 		return;
 	}

@@ -97,7 +97,7 @@ static DEFINE_HASHTABLE(flows, 8);
 static LIST_HEAD(iwcm_pm_ready_users);
 static LIST_HEAD(in_flight);
 static unsigned int in_flight_count;
-static u32 last_sequence;
+static u32 iwcm_pm_last_sequence;
 /* When the daemon last sent any message, in jiffies. */
 static unsigned long iwcm_pm_last_rx;
 /* The daemon has let a request time out. New requests fail until it sends a message again. */
@@ -230,7 +230,7 @@ static void iwcm_pm_send_entry(struct iwcm_pm_entry *entry)
 	entry->sent = jiffies;
 	entry->generation = iwcm_pm_daemon_generation();
 	/* Skip zero, which marks a message from the daemon that is not a reply. */
-	entry->sequence = ++last_sequence ?: ++last_sequence;
+	entry->sequence = ++iwcm_pm_last_sequence ?: ++iwcm_pm_last_sequence;
 	nlmsg_hdr(skb)->nlmsg_seq = entry->sequence;
 	if (iwcm_pm_send_request(skb)) {
 		iwcm_pm_complete_entry(entry, -ENOTCONN);
