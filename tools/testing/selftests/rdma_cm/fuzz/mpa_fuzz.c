@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* MPA's frames and terms. The input is a struct setup, and then what the peer sends. */
+/*
+ * Fuzzes MPA's parser and negotiation. The input is a struct setup, followed by the peer's bytes.
+ */
 #include <iw_cm/mpa/negotiate.h>
 
 #include "fuzz.h"
 
 #define ALL_RTR	(IW_MPA_RTR_WRITE | IW_MPA_RTR_READ | IW_MPA_RTR_SEND)
 
-/* This end, such that any bytes are a valid one. */
+/* The configuration of our end. Any bytes are a valid one. */
 struct setup {
 	u8 initiator:1, crc:1, revision_1:1, peer_to_peer:1;
 	u8 can_crc:1, needs_crc:1, can_send_markers:1, needs_markers:1;
 	u8 rtr;
 	u8 ird, ord;
 	u8 spare_ird, spare_ord;
-	u8 segment;		/* the stream comes in pieces of one byte more */
+	u8 segment;		/* the stream arrives in pieces of segment + 1 bytes */
 };
 
 static struct mpa_endpoint end_of(const struct setup *setup)
@@ -49,7 +51,7 @@ static void expect_same(const struct mpa_frame *got, const struct mpa_frame *wan
 		EXPECT_MEM(got->data, want->data, want->data_len);
 }
 
-/* Returns the frame's length. */
+/* Check that @frame parses back to itself, and return its encoded length. */
 static size_t expect_round_trip(const struct mpa_frame *frame)
 {
 	u8 bytes[MPA_MAX_FRAME_LEN];
@@ -61,7 +63,7 @@ static size_t expect_round_trip(const struct mpa_frame *frame)
 	return len;
 }
 
-/* As iw_cm reads a socket. Sets @used to how much it has read. */
+/* Parse @stream piece by piece, as iw_cm reads a socket. *@used is set to how much was read. */
 static enum cm_reason read_in_pieces(const struct setup *setup, const u8 *stream, size_t len,
 				     size_t *used)
 {
@@ -80,7 +82,7 @@ static enum cm_reason read_in_pieces(const struct setup *setup, const u8 *stream
 	}
 }
 
-/* Whatever the peer says, the device is asked for nothing that it cannot do. */
+/* Whatever the peer sends, the terms must ask nothing of the device that it cannot do. */
 static void expect_within(const struct mpa_endpoint *end, const struct mpa_frame *theirs,
 			  const struct iw_mpa_terms *terms)
 {
@@ -158,7 +160,7 @@ bool fuzz_one(const u8 *bytes, size_t len)
 		EXPECT_MEM(&frame, &untouched, sizeof(frame));
 		return false;
 	}
-	/* What follows the frame is the driver's. */
+	/* The parser must not read past the frame: what follows belongs to the driver. */
 	EXPECT_EQ(expect_round_trip(&frame), used);
 
 	end = end_of(setup);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* SDP: each input is tried as a message, a Hello and a HelloAck, on both transports. */
+/*
+ * Fuzzes SDP's codec. Each input is tried as a message, a Hello and a HelloAck, on both transports.
+ */
 #include <sdp/message.h>
 
 #include "fuzz.h"

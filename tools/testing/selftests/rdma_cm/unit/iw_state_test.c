@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* iw_cm's state table, against what the iWARP drivers and rdma_cm expect. */
+/* Checks iw_cm's state table against what the iWARP drivers and rdma_cm expect. */
 #include <iw_cm/state.h>
 
 #include "table.h"
@@ -15,9 +15,9 @@ static const char * const known_states[IWCM_STATES] = {
 	KNOWN(ESTABLISHED), KNOWN(CLOSING), KNOWN(CLOSED), KNOWN(RESPONDING),
 };
 
-/* The driver owes the outcome of a connect or an accept. */
+/* The states that wait for the result of a connect or an accept. */
 #define PENDING	(IN(CONNECTING) | IN(ACCEPTING))
-/* The driver owes a CLOSE. */
+/* The states that wait for the driver's CLOSE. */
 #define OPEN	(IN(ESTABLISHED) | IN(CLOSING))
 
 static const struct input_rules expected[IWCM_INPUTS] = {
@@ -37,16 +37,16 @@ static const struct input_rules expected[IWCM_INPUTS] = {
 	ON(RESPOND, GOES(IN(IDLE) | IN(RESPONDING), IWCM_RESPONDING, NONE, NONE)),
 	ON(SOCKET_LOST, GOES(IN(RESPONDING), SAME, IWCM_DELIVER, NONE)),
 
-	/* Events from inside the call may have moved the id on already. */
+	/* An event that was raised inside the call may already have changed the state. */
 	ON(CALL_FAILED,
 	   GOES(IN(LISTENING) | IN(CONNECTING), IWCM_IDLE, NONE, NONE),
 	   GOES(IN(ACCEPTING) | OPEN | IN(CLOSED), IWCM_CLOSED, NONE, NONE)),
 	ON(ASK_ATTR, STAYS(IN(IDLE) | IN(REQUESTED) | PENDING | IN(ESTABLISHED) | IN(CLOSED))),
 
-	/* The consumer is not shown a DISCONNECT, and a CLOSE can come alone. */
+	/* DISCONNECT is not delivered to the consumer, and a CLOSE can come without one. */
 	ON(GOT_DISCONNECT, GOES(IN(ACCEPTING) | OPEN, IWCM_CLOSING, NONE, NONE)),
 	ON(GOT_CLOSE, GOES(PENDING | OPEN, IWCM_CLOSED, IWCM_DELIVER, NONE)),
-	/* It fails on a listener only. */
+	/* A disconnect fails only on a listener. */
 	ON(DISCONNECT,
 	   WAITS(PENDING),
 	   GOES(IN(ESTABLISHED), IWCM_CLOSING, IWCM_CLOSE_QP, NONE),
@@ -124,7 +124,10 @@ static void test_waits(void)
 	}
 }
 
-/* Every @opens is paid once, by the time that the id is closed, and nothing else is. */
+/*
+ * Check that each step that @opens something is followed by exactly one that @closes it, by the
+ * time that the id is CLOSED.
+ */
 static int expect_paired(int pending, const struct step *step, bool opens, bool closes)
 {
 	pending += opens - closes;
@@ -154,7 +157,7 @@ enum {
 	DELIVERED_END	= BIT(1),
 };
 
-/* An id has room for one outcome and one CLOSE, and no more. */
+/* An id has events allocated for one result and one CLOSE, and for no more. */
 static int events_in_order(int delivered, const struct step *step)
 {
 	if (step->outcome.action != IWCM_DELIVER || step->input == IWCM_GOT_REQUEST ||
@@ -167,7 +170,7 @@ static int events_in_order(int delivered, const struct step *step)
 	return delivered | DELIVERED_RESULT | (step->input == IWCM_GOT_REFUSAL ? DELIVERED_END : 0);
 }
 
-/* END_QP uses the QP of the connect or accept, which any end of it releases. */
+/* CLOSE_QP needs the QP of the connect or accept, which every end of the connection releases. */
 static int ends_a_held_qp(int held, const struct step *step)
 {
 	if (step->outcome.action == IWCM_CLOSE_QP) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* MPA's frames, against bytes laid out from the RFCs, and its negotiation. */
+/* Checks MPA's codec against frames that are laid out from the RFCs, and checks its negotiation. */
 #include <iw_cm/mpa/negotiate.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The state table of MPA's start-up, against the RFC's order and what iw_cm expects. */
+/* Checks the state table of the MPA start-up against the RFC's sequence and what iw_cm expects. */
 #include <iw_cm/mpa/state.h>
 
 #include "table.h"
@@ -39,7 +39,7 @@ static const struct input_rules expected[MPA_INPUTS] = {
 	   GOES(CALL_PENDING | IN(AGREED), MPA_CLOSED, MPA_FAIL_CALL, NONE),
 	   GOES(IN(AWAITING_REQUEST), MPA_CLOSED, MPA_FAIL_LISTENER, NONE),
 	   GOES(OUR_TURN | IN(PARTING), MPA_CLOSED, NONE, NONE)),
-	/* iw_cm's destroy first gives up a pending call, or rejects an offer. */
+	/* Before DESTROY, iw_cm aborts a pending call or rejects an unanswered request. */
 	ON(GIVE_UP, GOES(CALL_PENDING, MPA_CLOSED, MPA_FAIL_CALL, NONE)),
 	ON(DESTROY, GOES(IN(HOLDING) | IN(AWAITING_REQUEST), MPA_CLOSED, NONE, NONE)),
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* SDP's credits: the rules one by one, and two ends that follow them in random order. */
+/* Checks SDP's flow control: each rule by itself, and then two ends that act in random order. */
 #include <sdp/credit.h>
 
 #include "input.h"
@@ -9,10 +9,12 @@
 #define MAX_BUFFERS	8
 #define RUNS		3000
 #define STEPS		300
-/* Far more than it takes two ends to run out of things to say. */
+/* Far more steps than two ends need until neither has anything left to send. */
 #define SETTLING_STEPS	2000
 
-/* One unit of @space holds one message's payload. @wire is what it has sent, in flight. */
+/*
+ * One end. Each unit of @space holds one message's payload, and @wire has its messages in flight.
+ */
 struct end {
 	struct sdp_credit credit;
 	int space;
@@ -105,7 +107,7 @@ static void test_violations(void)
 	}
 }
 
-/* In the module's order: post buffers, and then send what matters most. */
+/* Act in the module's order: post buffers, and then send the most important message. */
 static bool transmit(struct end *end)
 {
 	u32 wanted = sdp_credit_buffers_wanted(end->space - end->unread, 1, MAX_BUFFERS);
@@ -142,7 +144,7 @@ static bool receive(struct end *end, struct end *peer)
 	return true;
 }
 
-/* The programs do nothing, until neither end has anything to say. */
+/* Run both ends, with the applications idle, until neither has anything left to send. */
 static void settle(struct end *ends, u64 *random)
 {
 	u32 idle = 0;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* SDP's codec, against bytes that are written out from the protocol's tables. */
+/* Checks SDP's codec against bytes that are written out from the protocol's tables. */
 #include <stdlib.h>
 #include <string.h>
 #include <rdma/rdma_cm_sdp.h>
@@ -160,7 +160,7 @@ static const struct hello_sample {
 	  HELLO_BYTES(1, 28, 0x11, 0, 0x11, 0x12, 0, 0, 0, 6, 0, 7) },
 };
 
-/* With two bytes at @at changed to @value. */
+/* Decode the sample with the two bytes at offset @at changed to @value. */
 static enum cm_reason decode_changed(const struct hello_sample *sample, int at, u16 value)
 {
 	u32 len = sample->bytes[7];

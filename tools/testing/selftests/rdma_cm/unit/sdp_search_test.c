@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* SDP's table at both ends, under programs that write, shut down, abort and close at any time. */
+/*
+ * An exhaustive search of SDP's state table at both ends of a connection, under applications that
+ * write, shut down, abort and close at any time.
+ */
 #include "search/sdp_model.h"
 
 static struct {
 	struct sdp_world sdp;
 } __aligned(8) world;
 
-/* A child is the program's from when it is open. */
+/* Does an application have this socket? It has a child from when that is connected. */
 static bool is_owned(int id)
 {
 	const struct sdp_socket *socket = &world.sdp.sockets[id];
@@ -90,9 +93,9 @@ static const u32 missed[SDP_INPUTS] = {
 	[SDP_OPENED] = SUSPEND_STATES,
 	[SDP_ABORT] = SUSPEND_STATES,
 	[SDP_TIMEOUT] = SUSPEND_STATES,
-	/* Only on iWARP does a socket that connects have a link. */
+	/* Only on iWARP does a CONNECTING socket have a working link, and the model is of ib_cm. */
 	[SDP_LINK_LOST] = SUSPEND_STATES | BIT(SDP_CONNECTING),
-	/* An idle one has nothing that could fail. */
+	/* An IDLE socket has nothing that could fail. */
 	[SDP_FAULT] = SUSPEND_STATES | BIT(SDP_IDLE),
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An SDP socket's state table, against the protocol's order and what TCP tells a program. */
+/* Checks SDP's state table against the protocol's sequence and what TCP reports to userspace. */
 #include <sdp/state.h>
 
 #include "table.h"
@@ -49,7 +49,7 @@ static const struct input_rules expected[SDP_INPUTS] = {
 	   TELLS(IN(IDLE) | IN(LISTENING) | UNDER_WAY | RECEIVING | IN(SUSPENDED), CLOSED,
 		 REPORT_ERROR),
 	   TELLS(AT_END_OF_FILE, CLOSED, REPORT_EPIPE)),
-	/* Only once the peer has everything; to give up before then is a FAULT. */
+	/* TIMEOUT comes only once the peer has all our data. Giving up earlier is a FAULT. */
 	ON(TIMEOUT, TO(UNSEEN | IN(BOTH_ENDED), CLOSED),
 	   TELLS(UNDER_WAY | IN(WE_ENDED), CLOSED, REPORT_ERROR),
 	   TELLS(IN(SUSPENDED), RESUMING, RECONNECT)),
@@ -116,7 +116,7 @@ static int nothing_after_disconn(int has_ended, const struct step *step)
 
 static void test_modes(void)
 {
-	/* By the mode that holds; without and with an open SrcAvail. */
+	/* The allowed new modes, by the current mode and by whether a SrcAvail is outstanding. */
 	static const u8 allowed[3][2] = {
 		[SDP_COMBINED] = { BIT(SDP_BUFFERED) | BIT(SDP_PIPELINED), BIT(SDP_PIPELINED) },
 		[SDP_PIPELINED] = { BIT(SDP_COMBINED), BIT(SDP_COMBINED) },

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An iWARP driver that takes every liberty that drivers have. A connect gets a
- * reply and an accept ESTABLISHED, or either a refusal or a CLOSE at any time.
- * DISCONNECT may come before CLOSE. Events may come inside a call that then fails.
- * Below it is TCP, which keeps order but whose path may die.
+ * A model of an iWARP driver that does everything that any real driver may do. A connect gets a
+ * reply and an accept gets ESTABLISHED, or either of them gets a refusal or a CLOSE at any time.
+ * DISCONNECT may come before CLOSE. Events may be raised inside a call that then fails. Below the
+ * driver is TCP, which keeps the order of frames but whose path may fail.
  */
 #include "iw_model.h"
 
@@ -132,7 +132,7 @@ static void take_reply(void)
 static void end_moves(enum side side)
 {
 	const struct iw_end *end = end_of(side);
-	/* A connect has the driver's own timeout. */
+	/* A connect must end too, because the driver times it out. */
 	bool must_end = end->phase == IW_CONNECTING || end->phase == IW_HALF_CLOSED ||
 		      (end->phase == IW_OPEN && (end->qp_ended || end->peer_closed));
 	bool healthy = !must_end && (end->phase == IW_ACCEPTING || end->phase == IW_OPEN);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Each part follows the file of iw_cm that its heading names. */
+/*
+ * A model of iw_cm's core, for the exhaustive search. Each heading names the file that it models.
+ */
 #include <string.h>
 
 #include "iw_model.h"
@@ -63,7 +65,7 @@ static bool reject_below(int id)
 	return true;
 }
 
-/* False if the call has to wait, and is to be made again. */
+/* Disconnect or destroy. Returns false if the call has to wait, and must be made again. */
 static bool end(int id, enum iwcm_input input)
 {
 	const struct iwcm_cell *cell;
@@ -102,7 +104,7 @@ void iw_destroy(int id)
 		iw_destroy(CHILD);
 }
 
-/* calls.c and handoff_admit.c */
+/* calls.c and mpa/handoff.c */
 
 void iw_listen(int id)
 {
@@ -162,7 +164,7 @@ void iw_disconnect(int id)
 	id_of(id)->disconnecting = !end(id, IWCM_DISCONNECT);
 }
 
-/* events.c */
+/* event.c */
 
 static void post(int id, enum iw_event event)
 {
@@ -208,14 +210,14 @@ void iw_post_event(int id, enum iw_event event)
 
 	if (!cell || cell->action != IWCM_DELIVER)
 		return;
-	/* At the soonest. */
+	/* This is the earliest point at which the module may release the QP. */
 	if (self->state == IWCM_CLOSED)
 		self->has_qp = false;
 	if (event == IW_CLOSE) {
 		require(!self->had_close, "an id has one CLOSE");
 		self->had_close = true;
 	} else {
-		require(self->has_result_event, "an id has one outcome, whose letter was reserved");
+		require(self->has_result_event, "an id has one outcome, whose event was allocated");
 		self->has_result_event = false;
 	}
 	post(id, event);
@@ -229,7 +231,7 @@ static void deliver(int id)
 	self->events[0] = self->events[1];
 	self->events[1] = IW_NO_EVENT;
 	if (event == IW_REPLY && self->given_up)
-		require(end(id, IWCM_DISCONNECT), "the mailbox does not wait for the driver");
+		require(end(id, IWCM_DISCONNECT), "the event queue does not wait for the driver");
 	if (!handler(id, event))
 		iw_destroy(id);
 }

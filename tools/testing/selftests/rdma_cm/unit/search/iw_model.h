@@ -11,7 +11,7 @@
 
 #define IW_MAX_EVENTS 2
 
-/* An event, with what counts of its status. */
+/* A driver's event. Its status is reduced to the cases that the code tells apart. */
 enum iw_event {
 	IW_NO_EVENT,
 	IW_REQUEST,
@@ -24,7 +24,7 @@ enum iw_event {
 	IW_CLOSE,
 };
 
-/* What counts of struct iwcm_id. A child's request is its own first letter. */
+/* The parts of struct iwcm_id that matter. Here a request is the first event of its own child. */
 struct iw_id {
 	u8 state;
 	u8 events[IW_MAX_EVENTS];
@@ -33,8 +33,8 @@ struct iw_id {
 	u8 has_result_event:1;
 	u8 had_close:1;
 	u8 given_up:1;
-	u8 disconnecting:1;	/* the call waits for the driver */
-	u8 destroying:1;	/* likewise */
+	u8 disconnecting:1;	/* a disconnect is waiting for the driver */
+	u8 destroying:1;	/* a destroy is waiting for the driver */
 };
 
 enum iw_frame {
@@ -46,7 +46,7 @@ enum iw_frame {
 	IW_TERMINATE_FRAME,
 };
 
-/* The driver holds the id from DIALING to HALF_CLOSED. */
+/* The driver's state for one end. It holds the id from CONNECTING to HALF_CLOSED. */
 enum iw_phase {
 	IW_UNUSED,
 	IW_CONNECTING,
@@ -67,7 +67,7 @@ struct iw_end {
 	u8 phase;
 };
 
-/* What counts of struct iwcm_handoff. @id is LISTENER until the request has come. */
+/* The parts of struct iwcm_handoff that matter. @id is LISTENER until the request has come. */
 struct iw_handoff {
 	u8 state;
 	u8 id;
@@ -95,7 +95,7 @@ static inline int iw_id_of(enum side side)
 	return side == ACTIVE_SIDE ? ACTIVE : CHILD;
 }
 
-/* iw_model.c. A call is true if it succeeds; @handler is false to have the id destroyed. */
+/* iw_model.c. A call returns true if it succeeds. @handler returns false to destroy the id. */
 void iw_start(struct iw_world *world, bool (*handler)(int id, enum iw_event event));
 void iw_create(int id);
 void iw_listen(int id);

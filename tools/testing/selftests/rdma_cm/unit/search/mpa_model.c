@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* After iw_cm/mpa/startup.c. Any frame may turn out to be malformed, or to have bad terms. */
+/*
+ * A model of iw_cm/mpa/startup.c, for the exhaustive search. Any frame may turn out to be
+ * malformed, or to have unacceptable terms.
+ */
 #include "iw_model.h"
 
 #define MPA_NO_INPUT MPA_INPUTS
@@ -161,7 +164,7 @@ static void advance(enum side side, enum mpa_input input)
 		input = poll_stream(side, false);
 	} while (input != MPA_NO_INPUT);
 
-	/* The socket is ours unless the driver has taken it. */
+	/* Close the socket, unless the driver has taken it. */
 	if (!iwcm_mpa_state_is_timed(handoff->state) && !allows(side, MPA_FAULT) &&
 	    iw_world->ends[side].phase == IW_UNUSED)
 		iw_stream_close(side);
@@ -244,7 +247,7 @@ void mpa_moves(void)
 
 		if (!handoff->state || end->phase != IW_UNUSED)
 			continue;
-		while (must(end->woken, "the socket of the %s has news", side_name(side))) {
+		while (must(end->woken, "the socket of the %s is woken", side_name(side))) {
 			end->woken = false;
 			advance(side, MPA_NO_INPUT);
 		}

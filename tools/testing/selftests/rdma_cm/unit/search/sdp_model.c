@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Each part follows the file of net/sdp that its heading names. */
+/* A model of net/sdp, for the exhaustive search. Each heading names the file that it models. */
 #include <string.h>
 
 #include "sdp_model.h"
@@ -41,7 +41,7 @@ static bool allows(const struct sdp_socket *socket, enum sdp_input input)
 	return true;
 }
 
-/* The QP and the CM: reliable and in order, until the path dies or an end hangs up. */
+/* The QP and the CM deliver reliably and in order, until the path fails or an end disconnects. */
 
 static int queued_for(const struct sdp_socket *socket)
 {
@@ -220,7 +220,7 @@ static void output(struct sdp_socket *socket)
 		post(socket, SDP_KIND_BARE_DATA);
 }
 
-/* engine.c */
+/* progress.c */
 
 static bool is_drained(const struct sdp_socket *socket)
 {
@@ -288,7 +288,7 @@ static void work(struct sdp_socket *socket)
 	progress(socket);
 }
 
-/* calls.c and send.c */
+/* calls.c and sendmsg.c */
 
 void sdp_model_write(int id)
 {
@@ -370,7 +370,7 @@ static bool is_undelivered(const struct sdp_socket *socket)
 
 static void timer_moves(struct sdp_socket *socket, bool quiet)
 {
-	while (must(is_timed(socket), "the patience of the %s ends", id_name(id_of(socket)))) {
+	while (must(is_timed(socket), "the state timer of the %s expires", id_name(id_of(socket)))) {
 		require(!quiet || world->disturbed || world->stalled ||
 			socket->state == SDP_WE_ENDED,
 			"if all goes well, only a peer that does not close is waited out");

@@ -9,7 +9,7 @@
 #include "ids.h"
 
 #define SDP_MAX_WRITES	2
-/* With DisConn, its acknowledgment and AbortConn. */
+/* The writes, plus DisConn, its acknowledgment and AbortConn. */
 #define SDP_MAX_QUEUED	(SDP_MAX_WRITES + 3)
 
 struct sdp_packet {
@@ -25,7 +25,7 @@ enum sdp_kind {
 	SDP_KIND_ABORT_CONN,
 };
 
-/* What counts of struct sdp_link. The first @arrived of @inbound are in its CQ. */
+/* The parts of struct sdp_link that matter. The first @arrived of @inbound are in its CQ. */
 struct sdp_model_link {
 	struct sdp_packet inbound[SDP_MAX_QUEUED];
 	u8 arrived;
@@ -38,7 +38,7 @@ struct sdp_model_link {
 	u8 abort_pending:1;
 };
 
-/* What counts of struct sdp_sock. Data is counted in writes. */
+/* The parts of struct sdp_sock that matter. Data is counted in writes, not bytes. */
 struct sdp_socket {
 	struct sdp_model_link link;
 	u8 state;
@@ -73,14 +73,14 @@ struct sdp_world {
 
 extern struct cells sdp_cells;
 
-/* The program's calls */
+/* The application's calls */
 void sdp_model_start(struct sdp_world *world);
 void sdp_model_write(int id);
 void sdp_model_shutdown(int id);
 void sdp_model_connect_unspec(int id);
 void sdp_model_close(int id, bool abort);
 
-/* After the program's, since some timers wait for those. */
+/* Call this after the application's moves, because some timers expire only if none is due. */
 void sdp_model_moves(void);
 void sdp_model_settle(void);
 
