@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Socket addresses of the families AF_INET, AF_INET6 and AF_IB. */
 #ifndef RDMA_CM_ADDRESS_H
 #define RDMA_CM_ADDRESS_H
 
@@ -25,7 +26,7 @@ static inline union rcm_address *rcm_dst(struct rdma_cm_id *id)
 	return (union rcm_address *)&id->route.addr.dst_addr;
 }
 
-/* Reads no more of @from than its family has. False if that is not one of ours. */
+/* Copies only as many bytes as @from's family has. Returns false for any other family. */
 bool rcm_address_import(union rcm_address *to, const struct sockaddr *from);
 
 static inline void rcm_address_make_zero(union rcm_address *address, sa_family_t family)
@@ -34,10 +35,10 @@ static inline void rcm_address_make_zero(union rcm_address *address, sa_family_t
 	address->any.sa_family = family;
 }
 
-/* @bytes has 4 or 16. */
+/* @bytes is 4 bytes for AF_INET and 16 for AF_INET6. */
 void rcm_address_from_ip(union rcm_address *address, sa_family_t family, const void *bytes,
 			 u16 port);
-/* The ends of a request for @port, as its receiver sees them. */
+/* The local and peer addresses of a request for @port, as its receiver sees them. */
 void rcm_addresses_from_header(union rcm_address *local, union rcm_address *peer,
 			       const struct rcm_ip_header *header, u16 port);
 /* The IP address that a RoCE GID stands for. */
@@ -46,11 +47,11 @@ void rcm_address_from_gid(union rcm_address *address, const union ib_gid *gid);
 bool rcm_address_is_zero(const union rcm_address *address);
 bool rcm_address_is_link_local(const union rcm_address *address);
 
-/* Zero or loopback: neither names a device. */
+/* True for the zero and the loopback address: neither names a device. */
 bool rcm_address_is_wildcard(const union rcm_address *address);
 void rcm_address_make_loopback(union rcm_address *address);
 
-/* The same host: ports are not compared, and scopes only if link-local. */
+/* Compares hosts only: ports are ignored, and so are scopes unless the address is link-local. */
 bool rcm_address_equal(const union rcm_address *a, const union rcm_address *b);
 
 u16 rcm_address_port(const union rcm_address *address);

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Giving an id its local address: an interface, a device and a port. */
+/*
+ * rdma_bind_addr(): giving an id its local address, and with it an interface, a device and a
+ * port.
+ */
 #include <net/ipv6.h>
 
 #include "core.h"
 #include "port.h"
 #include "route/resolver.h"
 
-/* The id does not have the address that it has failed to get. */
+/* A failed bind leaves nothing in the id, so the record needs the address from us. */
 static int rcm_bind_fail(struct rcm_id *id, enum cm_reason reason, int status,
 			 const union rcm_address *src, const struct rdma_dev_addr *dev_addr)
 {
@@ -58,7 +61,7 @@ static int rcm_bind_to_device(struct rcm_id *id, union rcm_address *src,
 	return ret;
 }
 
-/* @dst, if it is known, lets an ephemeral port be shared. */
+/* The caller holds call_lock. If @dst is known, an ephemeral port can be shared. */
 int rcm_bind(struct rcm_id *id, union rcm_address *src, const union rcm_address *dst)
 {
 	union rcm_address unknown;

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The calls that make and end a connection, whatever its transport. */
+/* Connect, accept, reject and disconnect, for every transport. The work is in transport/. */
 #include "cm_path/hooks.h"
 #include "core.h"
 #include "transport/transport.h"
 
-/* Without a QP of ours, the consumer names one of its own. */
+/* If the QP was not made by rdma_create_qp(), the consumer gives its number. */
 static void rcm_set_user_qp_num(struct rcm_id *id, const struct rdma_conn_param *param)
 {
 	if (id->pub.qp || !param)
@@ -21,11 +21,11 @@ static int rcm_connect(struct rcm_id *id, struct rdma_conn_param *param,
 	int timeout_ms;
 	void *conn;
 
-	/* Events wait for this lock, so none sees the id before it has stepped. */
+	/* Events wait for this lock, so no response is delivered before the state is CONNECTING. */
 	lockdep_assert_held(&id->handler_lock);
 	if (ret)
 		return ret;
-	/* A driver's connect can block for minutes, and removal would wait for each. */
+	/* A driver's connect can block for minutes, and device removal would wait for each one. */
 	if (rcm_device_closed_to(id->dev, id))
 		return rcm_fail(id, CM_REASON_DEVICE_REMOVED, -ENODEV);
 	if (!id->transport->has_cm_path && rcm_cm_path_in_use(id) && rcm_cm_path_wanted(id))
@@ -89,7 +89,7 @@ int rdma_accept_ece(struct rdma_cm_id *pub, struct rdma_conn_param *conn_param,
 	ret = id->transport->accept(id, conn, conn_param, ece);
 	if (ret) {
 		rcm_step(id, RCM_CALL_FAILED);
-		/* Consumers count on this, and do not reject after a failed accept. */
+		/* Consumers do not reject after a failed accept; they rely on us to. */
 		rcm_qp_to_error(id);
 		id->transport->reject(id, conn, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
 	}

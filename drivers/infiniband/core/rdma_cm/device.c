@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Devices as they come and go, and the ids that are on them. */
+/* Adding and removing devices, and attaching ids to them. */
 #include <cm_common/omni_path.h>
 #include <cm_common/rdma_cm_exports.h>
 #include <rdma/ib_cache.h>
@@ -24,7 +24,10 @@ static struct rcm_device *rcm_device_get_from(unsigned long index, xa_mark_t mar
 	return dev;
 }
 
-/* Walk the devices in the order of their registration, from NULL. Puts @previous. */
+/*
+ * Iterate over the devices in the order of their registration, starting from NULL. Puts
+ * @previous.
+ */
 struct rcm_device *rcm_device_next_marked(struct rcm_device *previous, xa_mark_t mark)
 {
 	struct rcm_device *dev = rcm_device_get_from(previous ? previous->index + 1UL : 0, mark);
@@ -34,12 +37,12 @@ struct rcm_device *rcm_device_next_marked(struct rcm_device *previous, xa_mark_t
 	return dev;
 }
 
-/* Among those that @net can use or, if that is NULL, among all. */
+/* Searches the devices that @net can use or, if @net is NULL, all devices. */
 struct rcm_device *rcm_device_named(const char *name, const struct net *net)
 {
 	struct rcm_device *dev = NULL;
 
-	/* A rename frees the string that dev_name() returns; this one is rewritten in place. */
+	/* A rename frees the string that dev_name() returns, but only overwrites this one. */
 	while ((dev = rcm_device_next(dev)))
 		if (!strncmp(dev->ibdev->name, name, IB_DEVICE_NAME_MAX) &&
 		    (!net || rdma_dev_access_netns(dev->ibdev, net)))
@@ -65,16 +68,16 @@ void rcm_device_put(struct rcm_device *dev)
 		complete(&dev->unused);
 }
 
-/* Has removal begun to tell ids like this one? Without the device's lock, a hint. */
+/* Does device removal already refuse ids of this kind? Only a hint without the device's lock. */
 bool rcm_device_closed_to(struct rcm_device *dev, struct rcm_id *id)
 {
 	return READ_ONCE(dev->closed) || (READ_ONCE(dev->closed_to_user) && rcm_is_user(id));
 }
 
 /*
- * Put the id on a device, for good. On success it takes over @source. The caller
- * holds call_lock or handler_lock until it has stepped, so that removal finds
- * the id in a state that has a device.
+ * Attach the id to a device until it is destroyed. On success the id takes over the references
+ * in @source. The caller holds call_lock or handler_lock until it has changed the state, so
+ * that device removal finds the id in a state that has a device.
  */
 int rcm_attach(struct rcm_id *id, struct rcm_source *source)
 {
@@ -89,7 +92,7 @@ int rcm_attach(struct rcm_id *id, struct rcm_source *source)
 		return rcm_fail(id, CM_REASON_OMNI_PATH, -ENODEV);
 
 	spin_lock(&dev->lock);
-	/* A wildcard listener is told nothing; see rcm_wildcards_take_device(). */
+	/* A wildcard listener gets no removal event; see rcm_wildcards_take_device(). */
 	closed = !id->parent && rcm_device_closed_to(dev, id);
 	if (!closed && !id->parent)
 		list_add_tail(&id->in_device, &dev->ids);
@@ -102,7 +105,7 @@ int rcm_attach(struct rcm_id *id, struct rcm_source *source)
 	id->pub.port_num = source->port_num;
 	rcm_dev_addr(id)->transport = rdma_node_get_transport(ibdev->node_type);
 	rcm_dev_addr(id)->sgid_attr = source->gid;
-	/* Calls that take no lock start from the device, and then need all of the above. */
+	/* Calls that take no lock read the device first, and then rely on all of the above. */
 	smp_store_release(&id->pub.device, ibdev);
 	*source = (struct rcm_source) {};
 	rcm_restrack_add(id);
@@ -129,7 +132,7 @@ static void rcm_deliver_removal(struct rcm_id *id)
 	if (!rcm_begin_event(id))
 		return;
 	rcm_fail(id, CM_REASON_DEVICE_REMOVED, 0);
-	/* Not between the check and the commit of a call. */
+	/* The state must not change between a call's check and its commit. */
 	mutex_lock(&id->call_lock);
 	cell = rcm_step(id, RCM_DEVICE_GONE);
 	mutex_unlock(&id->call_lock);
@@ -145,8 +148,9 @@ static void rcm_device_remove_ids(struct rcm_device *dev, bool user_only)
 	WRITE_ONCE(dev->closed, dev->closed || !user_only);
 	WRITE_ONCE(dev->closed_to_user, true);
 	/*
-	 * A kernel server's ids come first. If a client on this device hung up before them,
-	 * ib_isert would destroy its id, and only later its QP, with the device gone between.
+	 * The passive ids of kernel consumers come first. If a client on the same device
+	 * disconnected before they were told, ib_isert would destroy its id first and its QP
+	 * later, by when the device would be gone.
 	 */
 	list_for_each_entry_safe(id, next, &dev->ids, in_device)
 		if (!user_only && !rcm_is_user(id) && id->passive)
@@ -168,13 +172,13 @@ static void rcm_device_remove_ids(struct rcm_device *dev, bool user_only)
 }
 
 /**
- * rdma_evict_user_ids - tell programs, ahead of the rest, that a device is going
+ * rdma_evict_user_ids - deliver DEVICE_REMOVAL to userspace ids, ahead of the rest
  * @device: the device
  *
- * ib_uverbs may wait until programs have closed a device, and ib_core removes it
+ * ib_uverbs may wait until userspace has closed a device, and ib_core removes it
  * before us if it was loaded after us. A client that was registered after both
- * calls this from its remove callback. Until rdma_admit_user_ids(), no id of a
- * program can come to the device.
+ * calls this from its remove callback. Until rdma_admit_user_ids(), no userspace
+ * id can be attached to the device.
  */
 void rdma_evict_user_ids(struct ib_device *device)
 {

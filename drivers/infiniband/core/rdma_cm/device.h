@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Our state for each RDMA device. */
 #ifndef RDMA_CM_DEVICE_H
 #define RDMA_CM_DEVICE_H
 
@@ -11,17 +12,17 @@ struct rcm_port_defaults {
 };
 
 /**
- * struct rcm_device - our side of an RDMA device
+ * struct rcm_device - our state for one RDMA device
  * @ibdev: constant
  * @has_iwarp: constant
- * @index: its place in the order of registration
- * @users: held by each id on it and by lookups; removal waits for zero
- * @unused: completed at zero
+ * @index: constant; grows in the order of registration
+ * @users: held by each id on the device and by lookups; removal waits for zero
+ * @unused: completed when @users is zero
  * @lock: guards the next three; nests outside an id's spinlock
- * @ids: those that are to be told of removal
- * @closed: to all new ids
- * @closed_to_user: to the ids of programs
- * @paths: on InfiniBand, what the SA has been asked
+ * @ids: the ids that get DEVICE_REMOVAL
+ * @closed: removal has begun, and no id can be attached
+ * @closed_to_user: the same for userspace ids, whose removal begins earlier
+ * @paths: on InfiniBand, recent path queries; has a lock of its own
  * @rcu: lookups take no lock
  * @defaults: indexed by port number
  */

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Calling the consumer's handler. Events come from the work items of the layers
- * below, from the id's own event queue, and from device removal. Each goes:
+ * Calling the consumer's handler. Events come from the work items of ib_cm and iw_cm, from the
+ * id's own work item, and from device removal. Each is delivered like this:
  *
  *	if (rcm_begin_event(id))
  *		rcm_end_event(id, rcm_deliver_event(id, input, &event));
+ *
+ * A function that is "called inside an event" runs between those two, so handler_lock is held
+ * and the id cannot be destroyed. It returns what the consumer's handler returned, or 0.
  */
 #include "cm_path/hooks.h"
 #include "core.h"
@@ -33,7 +36,7 @@ static bool rcm_enter_handler(struct rcm_id *id)
 	return entered;
 }
 
-/* False if the id is being destroyed. Otherwise a destroy waits for the event's end. */
+/* Returns false if the id is being destroyed. Otherwise destroy waits for rcm_end_event(). */
 bool rcm_begin_event(struct rcm_id *id)
 {
 	mutex_lock(&id->handler_lock);
@@ -44,8 +47,9 @@ bool rcm_begin_event(struct rcm_id *id)
 }
 
 /*
- * As rcm_begin_event(), for a caller that cannot wait. A kernel consumer's handler
- * may sleep, or take a lock that the caller holds; a program's only queues the event.
+ * As rcm_begin_event(), for a caller that must not block. It refuses kernel consumers, whose
+ * handlers may sleep or take a lock that the caller holds; rdma_ucm's handler only queues the
+ * event.
  */
 bool rcm_begin_prompt_event(struct rcm_id *id)
 {
@@ -57,15 +61,15 @@ bool rcm_begin_prompt_event(struct rcm_id *id)
 	return false;
 }
 
-/* For a child that nobody knows yet, inside its listener's event. */
+/* As rcm_begin_event(), for a new child that nobody can reach yet, inside its listener's event. */
 void rcm_begin_first_event(struct rcm_id *child)
 {
-	/* It cannot be taken, and a trylock gives lockdep no order to hold against us. */
+	/* Nobody else can hold it, and a trylock keeps lockdep from seeing a recursive lock. */
 	WARN_ON_ONCE(!mutex_trylock(&child->handler_lock));
 	rcm_enter_handler(child);
 }
 
-/* Give the consumer the event of a step that has been taken. Returns its verdict. */
+/* Call the handler with the event of a transition, if it has one. Returns the handler's result. */
 int rcm_call_handler(struct rcm_id *id, struct rcm_cell cell, struct rdma_cm_event *event)
 {
 	lockdep_assert_held(&id->handler_lock);
@@ -83,7 +87,7 @@ int rcm_deliver_event(struct rcm_id *id, enum rcm_input input, struct rdma_cm_ev
 	return rcm_call_handler(id, rcm_step(id, input), event);
 }
 
-/* True if the id is ours to destroy. */
+/* Returns true if the handler asked for the id's destruction and the caller has to do it. */
 static bool rcm_leave_handler(struct rcm_id *id, int handler_ret)
 {
 	bool destroy;
@@ -96,7 +100,7 @@ static bool rcm_leave_handler(struct rcm_id *id, int handler_ret)
 	return destroy;
 }
 
-/* The caller holds a reference. */
+/* The caller holds a reference. A non-zero @handler_ret destroys the id. */
 void rcm_end_event(struct rcm_id *id, int handler_ret)
 {
 	if (rcm_leave_handler(id, handler_ret))
@@ -104,9 +108,9 @@ void rcm_end_event(struct rcm_id *id, int handler_ret)
 }
 
 /*
- * For the handler of the id below, which cannot be destroyed from there but by
- * returning what this returns. Another thread's destroy waits for that handler,
- * so the caller needs no reference.
+ * As rcm_end_event(), from the handler of the lower id. That handler cannot destroy its own id
+ * except by returning non-zero, so it has to return what this returns. A destroy in another
+ * thread waits for that handler, so the caller needs no reference.
  */
 int rcm_end_lower_event(struct rcm_id *id, int handler_ret)
 {
@@ -117,7 +121,7 @@ int rcm_end_lower_event(struct rcm_id *id, int handler_ret)
 	return handler_ret;
 }
 
-/* From any context. A notice that is already waiting is not given twice. */
+/* Works in any context. Work that is already pending is done only once. */
 void rcm_queue_work(struct rcm_id *id, enum rcm_work work)
 {
 	unsigned long flags;
@@ -164,8 +168,9 @@ static void rcm_run_or_queue_work(struct rcm_id *id, enum rcm_work work)
 }
 
 /*
- * The last act of a call that holds call_lock. If it is @done already, @notice
- * reports that. Once the lock is dropped, an event's handler can end the id.
+ * Ends a call that holds call_lock. If the call has finished its job (@done), @work delivers
+ * the result. The reference is needed because a handler can destroy the id as soon as the lock
+ * is dropped.
  */
 void rcm_end_call(struct rcm_id *id, bool done, enum rcm_work work)
 {
@@ -176,7 +181,10 @@ void rcm_end_call(struct rcm_id *id, bool done, enum rcm_work work)
 	rcm_id_put(id);
 }
 
-/* The letters are multicast groups, which may be left until the handler is shut out. */
+/*
+ * The queued events are multicast groups. A group can be freed until handler_lock is held, so
+ * it is dequeued only here.
+ */
 static int rcm_deliver_next(struct rcm_id *id)
 {
 	struct list_head *event_node = NULL;
@@ -216,7 +224,7 @@ void rcm_event_work(struct work_struct *work)
 	rcm_id_put(id);
 }
 
-/* Consumers log these; each is the event's name in words. */
+/* Kernel consumers print these in their logs. */
 const char *__attribute_const__ rdma_event_msg(enum rdma_cm_event_type event)
 {
 	switch (event) {

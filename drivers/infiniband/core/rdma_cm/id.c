@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The life of an id, and its steps through the state table. */
+/* Creating and destroying an id, and applying the state table to it. */
 #include <cm_common/pending_count.h>
 #include <cm_common/rdma_cm_exports.h>
 #include <compat/exports.h>
@@ -28,12 +28,15 @@ int __init rcm_ids_init(void)
 void rcm_ids_exit(void)
 {
 	cm_pending_count_wait(&ids);
-	/* The last id may have been freed by our handler, on a worker of the layer below. */
+	/*
+	 * The last id may have been freed in our handler, on a lower layer's worker, which
+	 * must leave our code first.
+	 */
 	synchronize_rcu_tasks();
 	kmem_cache_destroy(id_cache);
 }
 
-/* Others find it in its namespace at once, but pass over it while it is IDLE. */
+/* The id is visible in its namespace at once, but listings skip it while it is IDLE. */
 static struct rcm_id *rcm_id_alloc(struct net *net, gfp_t gfp)
 {
 	struct rcm_id *id = kmem_cache_zalloc(id_cache, gfp);
@@ -102,21 +105,24 @@ struct rdma_cm_id *rdma_create_user_id(rdma_cm_event_handler event_handler, void
 }
 EXPORT_SYMBOL(rdma_create_user_id);
 
-/* For an id that a program is about to get: a request's, or a socket's. */
+/*
+ * Charge the id to the caller's memory cgroup, when a request's or a socket's id becomes a
+ * process's.
+ */
 void rdma_charge_id(struct rdma_cm_id *pub)
 {
 	cm_charge_to_caller(to_rcm_id(pub));
 }
 EXPORT_SYMBOL_GPL(rdma_charge_id);
 
-/* For a kernel consumer's id that stands for a user's socket, before it is bound. */
+/* For a kernel consumer's id that stands for a user's socket. Call it before the id is bound. */
 void rdma_set_id_user(struct rdma_cm_id *pub, kuid_t uid)
 {
 	to_rcm_id(pub)->user = uid;
 }
 EXPORT_SYMBOL_GPL(rdma_set_id_user);
 
-/* For a request, or for one device of a wildcard listener. */
+/* Create a child for a request, or a wildcard listener's id for one device. */
 struct rcm_id *rcm_id_create_like(struct rcm_id *listener, enum ib_qp_type qp_type)
 {
 	struct rcm_id *id = rcm_id_create(rcm_net(listener), listener->pub.event_handler,
@@ -153,8 +159,8 @@ void rcm_id_put(struct rcm_id *id)
 }
 
 /*
- * Drop a lock that an event may be waiting for. Its handler can end the id at
- * once, while mutex_unlock() is still looking at the mutex.
+ * Drop a mutex that an event may be waiting for. The event's handler can destroy the id while
+ * mutex_unlock() is still touching the mutex, so hold a reference across it.
  */
 void rcm_unlock(struct rcm_id *id, struct mutex *lock)
 {
@@ -176,7 +182,7 @@ struct rdma_cm_id *rdma_res_to_id(struct rdma_restrack_entry *res)
 }
 EXPORT_SYMBOL(rdma_res_to_id);
 
-/* The peer will see these, and the consumer's own log may say nothing. */
+/* The peer notices an abandoned connect or request, and the consumer's own log may not say why. */
 static void rcm_record_abandoned_connect(struct rcm_id *id)
 {
 	enum rcm_state state = READ_ONCE(id->state);
@@ -187,7 +193,7 @@ static void rcm_record_abandoned_connect(struct rcm_id *id)
 		rcm_record_failure(id, CM_REASON_REQUEST_ABANDONED, 0, NULL);
 }
 
-/* For whoever closed the event queue. Drops the consumer's reference. */
+/* Called by the task that closed the event queue. Drops the consumer's reference. */
 void rcm_id_destroy_closed(struct rcm_id *id)
 {
 	void *conn;
@@ -205,7 +211,7 @@ void rcm_id_destroy_closed(struct rcm_id *id)
 	if (!hlist_empty(&id->groups))
 		rcm_multicast_leave_all(id);
 	rcm_wildcard_stop(id);
-	/* This waits for readers, which may follow the id to its device and iw_cm id. */
+	/* This waits for ib_core's readers, which may follow the id to its device and iw_cm id. */
 	rdma_restrack_del(&id->res);
 	conn = rcm_conn(id);
 	if (conn)
@@ -229,7 +235,7 @@ void rdma_destroy_id(struct rdma_cm_id *pub)
 }
 EXPORT_SYMBOL(rdma_destroy_id);
 
-/* The only place where a state changes. The cell's event is the caller's to report. */
+/* The only place where the state changes. The caller delivers the cell's event, if it has one. */
 static struct rcm_cell rcm_step_locked(struct rcm_id *id, enum rcm_input input)
 {
 	struct rcm_cell cell = rcm_cell(id->state, input);
@@ -242,7 +248,7 @@ static struct rcm_cell rcm_step_locked(struct rcm_id *id, enum rcm_input input)
 			      rcm_state_name(cell.next));
 	if (cell.next == id->state)
 		return cell;
-	/* Whoever lists the id sees its owner and its addresses with the state. */
+	/* A listing that sees this state also sees the id's owner and addresses. */
 	smp_store_release(&id->state, cell.next);
 	WRITE_ONCE(id->listed_state, rcm_state_listed(cell.next));
 	if (cell.next == RCM_ESTABLISHED)
@@ -262,7 +268,7 @@ struct rcm_cell rcm_step(struct rcm_id *id, enum rcm_input input)
 	return cell;
 }
 
-/* The answer holds for as long as the caller's lock keeps the state still. */
+/* The result stays true only while the caller holds a lock that keeps the state from changing. */
 bool rcm_allows(struct rcm_id *id, enum rcm_input input)
 {
 	/* A request is matched against a listener without its lock; see rcm_step_locked(). */

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Listeners. One that is bound to a wildcard has no device. It listens through
- * an id of its own on each device that serves it, which consumers never see.
+ * Listeners. A listener that is bound to a wildcard address has no device. It listens through
+ * one hidden id on each device that can serve it; consumers never see those per-device ids.
  */
 #include "core.h"
 #include "port.h"
 #include "route/route.h"
 #include "transport/transport.h"
 
-/* Guards the list, and each listener's per_device. Nothing waits for a handler under it. */
+/*
+ * Guards the list of wildcard listeners, each one's per_device list, and the set of devices.
+ * Nothing waits for a handler while holding it.
+ */
 DEFINE_MUTEX(rcm_wildcards_lock);
 static LIST_HEAD(wildcards);
 
@@ -86,7 +89,10 @@ static int rcm_wildcard_extend(struct rcm_id *listener, struct rcm_device *dev)
 	return need == RCM_LISTEN_ALWAYS ? ret : 0;
 }
 
-/* A listener that cannot have the device keeps its others, and so do the rest. */
+/*
+ * A listener that fails on this device keeps its other devices, and does not stop other
+ * listeners.
+ */
 static void rcm_wildcards_extend(struct rcm_device *dev)
 {
 	struct rcm_id *listener;
@@ -101,7 +107,10 @@ static void rcm_wildcards_extend(struct rcm_device *dev)
 	}
 }
 
-/* Comes before extending, as another listener or device may need the same TCP port. */
+/*
+ * Stop listening where it is no longer needed. This comes before listening on new devices,
+ * because another listener or device may need the same TCP port.
+ */
 static void rcm_wildcards_prune(void)
 {
 	struct rcm_id *listener, *id, *next;
@@ -126,7 +135,7 @@ void rcm_wildcards_add_device(struct rcm_device *dev)
 	mutex_unlock(&rcm_wildcards_lock);
 }
 
-/* After an interface has moved, or been stacked on another. Drivers take the RTNL. */
+/* Called after a netdev has moved or been stacked on another. Drivers take the RTNL in here. */
 void rcm_wildcards_follow_netdevs(void)
 {
 	struct rcm_device *dev = NULL;
@@ -198,7 +207,7 @@ static int rcm_listen(struct rcm_id *id, int backlog)
 	bool reuseaddr;
 	int ret;
 
-	/* First, as requests come at once, and as it fixes the options. */
+	/* The state changes first: requests can arrive at once, and it freezes the options. */
 	if (!rcm_step(id, RCM_LISTEN).allowed)
 		return rcm_fail(id, CM_REASON_WRONG_STATE, -EINVAL);
 	reuseaddr = rcm_options(id).reuseaddr;
@@ -230,9 +239,9 @@ int rdma_listen(struct rdma_cm_id *pub, int backlog)
 EXPORT_SYMBOL(rdma_listen);
 
 /*
- * Inside the listener's event: give the consumer a child whose addresses are
- * set, and whose lower id @conn already leads to it. Returns what the handler
- * of @conn has to return; unless that is 0, the child is gone.
+ * Called inside the listener's event. Deliver CONNECT_REQUEST for a child whose addresses are
+ * set and whose lower id @conn already points to it. Returns what the handler of @conn has to
+ * return; unless that is 0, the child has been destroyed.
  */
 int rcm_offer_child(struct rcm_id *child, struct rcm_source *source, void *conn,
 		    struct rdma_cm_event *event)

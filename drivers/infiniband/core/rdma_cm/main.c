@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Loading and unloading rdma_cm. */
 #include <cm_common/iw_cm_exports.h>
 #include <cm_common/module.h>
 #include <compat/kernel.h>
@@ -18,7 +19,7 @@ static int __init rcm_init(void)
 {
 	int ret;
 
-	/* Storage consumers reconnect while they free memory. */
+	/* Storage consumers may have to reconnect during memory reclaim. */
 	rcm_wq = alloc_workqueue("rdma_cm", WQ_MEM_RECLAIM | CM_WQ_PERCPU, 0);
 	if (!rcm_wq)
 		return -ENOMEM;
@@ -69,7 +70,7 @@ undo_wq:
 static void __exit rcm_exit(void)
 {
 	rcm_observer_stop();
-	/* News for the monitors needs the family. */
+	/* Notifications that are still queued for the monitors need the netlink family. */
 	flush_workqueue(rcm_wq);
 	rcm_configfs_exit();
 	iw_cm_unwatch_outcomes(&rcm_nl_outcome_watcher);

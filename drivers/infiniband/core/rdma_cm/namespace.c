@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Network namespaces as they come and go, and the ids that are in them. */
+/* Our state for each network namespace, and the index of its ids. */
 #include <net/netns/generic.h>
 
 #include "namespace.h"
 
 static unsigned int namespace_id;
-/* By index. Read under RCU. */
+/* Every namespace, by index. Read under RCU. */
 static DEFINE_XARRAY_ALLOC1(namespaces);
 
 struct rcm_namespace *rcm_namespace(const struct net *net)
@@ -13,13 +13,16 @@ struct rcm_namespace *rcm_namespace(const struct net *net)
 	return net_generic(net, namespace_id);
 }
 
-/* Under RCU; NULL if it has gone. What has no tag is the initial namespace's. */
+/* Called under RCU. Returns NULL if the namespace has gone. Tag 0 belongs to init_net. */
 struct rcm_namespace *rcm_namespace_of_tag(u64 tag)
 {
 	return tag ? xa_load(&namespaces, upper_32_bits(tag)) : rcm_namespace(&init_net);
 }
 
-/* What the layer below knows the id by. A wildcard listener's ids all go by its name. */
+/*
+ * The number by which ib_cm or iw_cm reports on this id. A wildcard listener's per-device ids
+ * all use the listener's.
+ */
 u64 rcm_tag(struct rcm_id *id)
 {
 	return (u64)rcm_namespace(rcm_net(id))->index << 32 | (id->parent ?: id)->serial;
@@ -51,7 +54,7 @@ static int __net_init rcm_net_init(struct net *net)
 			       GFP_KERNEL) < 0 ? -ENOMEM : 0;
 }
 
-/* A grace period passes between this and the next. */
+/* An RCU grace period passes between this and rcm_net_exit(). */
 static void __net_exit rcm_net_pre_exit(struct net *net)
 {
 	xa_erase(&namespaces, rcm_namespace(net)->index);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Our state for each network namespace. */
 #ifndef RDMA_CM_NAMESPACE_H
 #define RDMA_CM_NAMESPACE_H
 
@@ -14,18 +15,18 @@ struct rcm_policy;
  * struct rcm_namespace - all that we keep for a network namespace
  * @net: constant
  * @index: constant; the upper half of its ids' tags
- * @connect_timeout_ms: the default, or 0; needs no lock
- * @policy: NULL until something is set; see policy.c
- * @ids: by serial number. An id leaves before any part of it is taken down, so
- *	under the xarray's lock it is whole. Interrupts are off under that lock,
- *	which nests in those of the layers below.
+ * @connect_timeout_ms: the default connect timeout, or 0; needs no lock
+ * @policy: NULL until something is set; see route/roce_policy.c
+ * @ids: by serial number. An id is removed before any part of it is torn down, so
+ *	it is intact under the xarray's lock. Interrupts are off under that lock,
+ *	which nests inside the locks of ib_cm and iw_cm.
  * @next_serial: under the same lock
- * @journal: see there
- * @setups: by transport, and for the active and the passive side
- * @watched: 0, or a number that changes with each monitor that asks for news
- * @news: messages that wait to go to the monitors
- * @monitor_overrun: some had no room
- * @tell_news: sends them
+ * @journal: the latest failures; has a lock of its own
+ * @setups: set-up times by transport, for the active and the passive side; atomic
+ * @monitored: 0, or a number that changes whenever a monitor starts
+ * @monitor_queue: notifications that wait to be sent; has a lock of its own
+ * @monitor_overrun: a notification was dropped
+ * @monitor_work: sends the notifications
  */
 struct rcm_namespace {
 	struct net *net;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* An id's options. Only the last of these sleeps. */
+/* The options of an id. Only rdma_restrict_node_type() sleeps. */
 #include <compat/exports.h>
 #include <rdma/rdma_cm_roce.h>
 
@@ -131,7 +131,7 @@ int rdma_restrict_node_type(struct rdma_cm_id *pub, u8 node_type)
 	else if (node_type != RDMA_NODE_IB_CA && node_type != RDMA_NODE_RNIC)
 		return rcm_fail(id, CM_REASON_BAD_VALUE, -EINVAL);
 
-	/* Not between a bind's choice of a device and its step. */
+	/* The option must not change between a bind's choice of a device and its commit. */
 	mutex_lock(&id->call_lock);
 	spin_lock_irq(&id->lock);
 	ret = rcm_check(id, RCM_BIND);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The port spaces. One hash table holds every bound id by namespace, space and
- * port, with a lock for each bucket.
+ * Binding ports and finding listeners. One hash table holds every bound id by namespace, port
+ * space and port number, with a lock for each bucket.
  */
 #include <linux/jhash.h>
 #include <net/inet_hashtables.h>
@@ -12,7 +12,7 @@
 #include "route/route.h"
 
 #define PORT_BUCKETS 8192
-/* How many ports to try for one that TCP does not use. */
+/* How many ephemeral ports to try before accepting one that TCP uses too. */
 #define TCP_AVOIDANCE_TRIES 64
 
 static struct rcm_port_bucket {
@@ -52,7 +52,7 @@ static bool rcm_id_has_port(struct rcm_id *id, const struct net *net, u16 space,
 	return id->port == port && id->port_space == space && net_eq(rcm_net(id), net);
 }
 
-/* An id that wants a port, with the addresses that it will have. */
+/* An id that wants a port, with the addresses that it will have. Lives on the stack. */
 struct rcm_port_claim {
 	struct rcm_id *id;
 	const union rcm_address *src;
@@ -68,7 +68,7 @@ static bool rcm_addresses_known_to_differ(const union rcm_address *a, const unio
 	       !rcm_address_equal(a, b);
 }
 
-/* A port that we choose may be shared by connections that can be told apart. */
+/* An ephemeral port may be shared by connections whose other addresses or ports differ. */
 static bool rcm_may_share_ephemeral_port(const struct rcm_port_claim *claim, struct rcm_id *owner)
 {
 	u16 ours = rcm_address_port(claim->dst), theirs = rcm_address_port(rcm_dst(&owner->pub));
@@ -177,14 +177,17 @@ static bool rcm_tcp_port_in_use(struct net *net, u16 port)
  */
 static int rcm_port_claim_ephemeral(const struct rcm_port_claim *claim)
 {
-	/* Its connection may have only just closed. A hint, shared by all spaces. */
+	/*
+	 * The port that was given out last, whose connection may have only just closed. It is
+	 * a hint, shared by all port spaces.
+	 */
 	static u16 last_given;
 	u16 avoided = READ_ONCE(last_given);
 	struct net *net = rcm_net(claim->id);
 	int low, high, count, avoid_tcp, start, i;
 
 	inet_get_local_port_range(net, &low, &high);
-	/* Any user can make a namespace, and set its range. */
+	/* Any user can create a namespace and give it a range of privileged ports. */
 	if (!rcm_may_bind_port(claim->id, low))
 		low = max(low, PROT_SOCK);
 	count = high - low + 1;
@@ -208,7 +211,7 @@ static int rcm_port_claim_ephemeral(const struct rcm_port_claim *claim)
 	return rcm_port_claim_fail(claim, CM_REASON_NO_FREE_PORT, -EADDRNOTAVAIL);
 }
 
-/* The masked service id of an AF_IB address chooses among the spaces open to the id. */
+/* For AF_IB, the masked service ID selects one of the port spaces that the id may use. */
 static u16 rcm_choose_ib_port_space(struct rcm_id *id, struct sockaddr_ib *address)
 {
 	static const u16 spaces[] = { RDMA_PS_IB, RDMA_PS_TCP, RDMA_PS_UDP };
@@ -237,7 +240,7 @@ static u16 rcm_choose_port_space(struct rcm_id *id, union rcm_address *address)
 	return rcm_ps(id)->number;
 }
 
-/* Take @src's port, or any if it has none, and give the id both addresses. */
+/* Claim @src's port, or an ephemeral one if it has none, and store both addresses in the id. */
 int rcm_port_claim(struct rcm_id *id, union rcm_address *src, const union rcm_address *dst)
 {
 	u16 space = rcm_choose_port_space(id, src);
@@ -255,7 +258,7 @@ int rcm_port_claim(struct rcm_id *id, union rcm_address *src, const union rcm_ad
 	return rcm_port_conflict_error(&claim, rcm_port_try_claim(&claim, port));
 }
 
-/* A listener cannot share its address, whatever it allowed when it was bound. */
+/* A listener cannot share its address, even if it was bound with reuseaddr. */
 int rcm_port_make_exclusive(struct rcm_id *id)
 {
 	struct rcm_port_claim claim = { id, rcm_src(&id->pub), rcm_dst(&id->pub), id->port_space };
@@ -271,7 +274,7 @@ int rcm_port_make_exclusive(struct rcm_id *id)
 	return rcm_port_conflict_error(&claim, reason);
 }
 
-/* Either may be NULL, to stay as it is. The id keeps the port that it has claimed. */
+/* An address that is NULL stays as it is. The id keeps the port that it has claimed. */
 void rcm_port_set_addresses(struct rcm_id *id, const union rcm_address *src,
 			    const union rcm_address *dst)
 {
@@ -297,7 +300,7 @@ void rcm_port_release(struct rcm_id *id)
 	id->port = 0;
 }
 
-/* The request's addresses are another device's, so only where it arrived can count. */
+/* The request's addresses are those of another device, so match on where it arrived. */
 static bool rcm_proxy_listener_matches(struct rcm_id *id, const struct rcm_listen_key *key)
 {
 	const struct ib_gid_attr *own = rcm_dev_addr(id)->sgid_attr;

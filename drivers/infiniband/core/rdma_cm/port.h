@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The table of bound ports. */
 #ifndef RDMA_CM_PORT_H
 #define RDMA_CM_PORT_H
 
@@ -14,18 +15,18 @@ void rcm_port_set_addresses(struct rcm_id *id, const union rcm_address *src,
 			    const union rcm_address *dst);
 void rcm_port_release(struct rcm_id *id);
 
-/* What a request tells of the listener that it is for. */
+/* What a request says about the listener that it is for. Lives on the stack. */
 struct rcm_listen_key {
 	struct net *net;
 	u64 service_id;
 	const union rcm_address *address;
 	struct ib_device *ibdev;
 	u32 port_num;
-	const struct sa_path_rec *other;	/* if the request is for another device */
-	const struct ib_gid_attr *arrival;	/* on RoCE, the entry that it was sent to */
+	const struct sa_path_rec *other;	/* its path, if it is for a device that we proxy */
+	const struct ib_gid_attr *arrival;	/* on RoCE, the GID entry it was sent to */
 };
 
-/* Returns it with a reference, or NULL. */
+/* Returns the listener with a reference, or NULL. */
 struct rcm_id *rcm_port_find_listener(const struct rcm_listen_key *key);
 
 #endif /* RDMA_CM_PORT_H */

@@ -50,7 +50,10 @@ static int rcm_qp_to_state(struct rcm_id *id, void *conn, struct ib_qp *qp, enum
 	return rcm_modify_qp(id, qp, &attr, mask);
 }
 
-/* Take the id's QP, if it has one, through INIT to @last. @depths may be NULL. */
+/*
+ * Move the id's QP, if it has one, from INIT up to @last. @depths overrides the RDMA Read
+ * depths, and may be NULL.
+ */
 int rcm_qp_advance(struct rcm_id *id, void *conn, enum ib_qp_state last,
 		   const struct rdma_conn_param *depths)
 {
@@ -76,7 +79,7 @@ int rcm_qp_to_error(struct rcm_id *id)
 	return ret;
 }
 
-/* A datagram QP has no peer to wait for. */
+/* A datagram QP has no peer to wait for, so it goes to RTS at once. */
 static int rcm_ud_qp_to_rts(struct rcm_id *id, struct ib_qp *qp)
 {
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_RTR };

@@ -161,7 +161,7 @@ static const struct rcm_cell table[RCM_STATES][RCM_INPUTS] = {
 		[RCM_DEVICE_GONE]	= EVENT(REMOVED, DEVICE_REMOVAL),
 		[RCM_DESTROY]		= GO(DESTROYED),
 	},
-	/* The final event has been: only timewait and removal are still news. */
+	/* The final event has been delivered. Only the end of timewait and removal follow. */
 	[RCM_DISCONNECTED] = {
 		[RCM_TIMEWAIT_OVER]	= EVENT(DISCONNECTED, TIMEWAIT_EXIT),
 		[RCM_DISCONNECT]	= GO(DISCONNECTED),

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The states and inputs of an id. The table itself is in state.c. */
 #ifndef RDMA_CM_STATE_H
 #define RDMA_CM_STATE_H
 
@@ -61,7 +62,7 @@ enum rcm_input {
 	RCM_GOT_WRONG_QKEY,
 	RCM_GOT_NO_ANSWER,
 	RCM_GOT_DISCONNECT,
-	RCM_SOCKET_LOST,	/* one that a Responder was given brings no request */
+	RCM_SOCKET_LOST,	/* a handed-off socket closed without a request */
 	RCM_TIMEWAIT_OVER,
 	RCM_JOINED,
 	RCM_JOIN_FAILED,

@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The connect timeout: an id's own, or else its namespace's. */
+/*
+ * The connect timeout: an id's own, or else its namespace's.
+ *
+ * This is one of rdma_cm's two timers; the other is in route/path_query.c. Each only queues
+ * the id's work item. Retransmission is ib_cm's job. If the transport can retransmit on
+ * demand, the timer first fires at half the timeout, so that one lost message does not fail
+ * the connect.
+ */
 #include <rdma/rdma_cm_timeout.h>
 
 #include "core.h"
@@ -7,13 +14,13 @@
 #include "transport/transport.h"
 
 /**
- * struct rcm_timeout - only an id that has a timeout has this
+ * struct rcm_timeout - the connect timeout of an id that has one
  * @id: constant
- * @timer: set and stopped under the id's handler_lock
- * @end: of the timeout, in jiffies; under the same lock
- * @first_half: @timer is set for half of the time; under the same lock
- * @running: it was set for the connect that is in progress; under the same lock
- * @own_ms: 0 leaves it to the namespace; needs no lock
+ * @timer: started and stopped under the id's handler_lock
+ * @end: when the timeout expires, in jiffies; under the same lock
+ * @first_half: @timer is set for half of the timeout; under the same lock
+ * @running: @timer was started for the connect in progress; under the same lock
+ * @own_ms: the id's own timeout, or 0 for the namespace's; needs no lock
  */
 struct rcm_timeout {
 	struct rcm_id *id;
@@ -51,10 +58,10 @@ static struct rcm_timeout *rcm_timeout_get(struct rcm_id *id)
  * @pub: an id that has not connected
  * @timeout_ms: up to RDMA_CM_MAX_TIMEOUT_MS; with 0 the namespace's default counts
  *
- * When it is over the id gets RDMA_CM_EVENT_UNREACHABLE with -ETIMEDOUT, as when
- * the protocol gives up, and that is never put off. On iWARP the event cannot
+ * When it expires the id gets RDMA_CM_EVENT_UNREACHABLE with -ETIMEDOUT, as when
+ * the protocol gives up, which it never delays. On iWARP the event cannot
  * come before the driver's connect call has returned. A disconnect, and
- * destroying the id or its QP, still wait for the driver's verdict, and the QP
+ * destroying the id or its QP, still wait for the driver's result, and the QP
  * must not be used for another connection.
  *
  * Context: may sleep.
@@ -78,7 +85,10 @@ int rdma_set_connect_timeout(struct rdma_cm_id *pub, unsigned int timeout_ms)
 }
 EXPORT_SYMBOL_GPL(rdma_set_connect_timeout);
 
-/* The timeout in ms, for which rcm_timeout_start() then cannot fail; or an error. */
+/*
+ * Returns the timeout in ms, 0 for none, or an errno. After this, rcm_timeout_start() cannot
+ * fail.
+ */
 int rcm_timeout_prepare(struct rcm_id *id)
 {
 	struct rcm_timeout *timeout = READ_ONCE(id->timeout);
@@ -91,8 +101,8 @@ int rcm_timeout_prepare(struct rcm_id *id)
 }
 
 /*
- * Only once the driver's connect has returned: while that blocks, the timer's
- * notice would keep a worker waiting for the handler_lock.
+ * Called only after the driver's connect has returned. While that blocks, an expired timer
+ * would keep a worker waiting for handler_lock.
  */
 void rcm_timeout_start(struct rcm_id *id, int timeout_ms)
 {
@@ -107,7 +117,7 @@ void rcm_timeout_start(struct rcm_id *id, int timeout_ms)
 	mod_timer(&timeout->timer, timeout->end - (timeout->first_half ? left / 2 : 0));
 }
 
-/* Its notice may be on its way already. */
+/* The timer may have queued its work already; rcm_timeout_expired() then does nothing. */
 void rcm_timeout_stop(struct rcm_id *id)
 {
 	struct rcm_timeout *timeout = READ_ONCE(id->timeout);
@@ -126,7 +136,10 @@ void rcm_timeout_free(struct rcm_id *id)
 	id->timeout = NULL;
 }
 
-/* Inside an event. A REP that has just beaten the timer still counts; a refusal may not. */
+/*
+ * Called inside an event. A REP that has arrived just ahead of the timer still wins; a REJ may
+ * not.
+ */
 int rcm_timeout_expired(struct rcm_id *id)
 {
 	struct rcm_timeout *timeout = id->timeout;

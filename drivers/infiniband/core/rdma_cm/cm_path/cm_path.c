@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Connecting through a CM that is not at the end of the data path. Its address
- * is resolved as part of the connect, since librdmacm may have resolved the
- * route before a program can set an option.
+ * Connecting through a CM that is not at the far end of the data path. The CM's address is
+ * resolved as part of the connect, because librdmacm may have resolved the route before the
+ * application can set an option.
  */
 #include <rdma/ib_cache.h>
 #include <rdma/ib_cm_path.h>
@@ -137,7 +137,7 @@ bool rcm_cm_path_wanted(struct rcm_id *id)
 	return (id->cm_path && id->cm_path->has_given_path) || rcm_find_cm_address(id, &address);
 }
 
-/* @gid may be NULL, and so may @path: then messages follow the data again. */
+/* Set the path that CM messages take. @gid may be NULL. With a NULL @path they follow the data. */
 void rcm_cm_path_set_route(struct rcm_cm_path *cm_path, const struct sa_path_rec *path,
 			   const struct ib_gid_attr *gid)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Answering requests for devices that have no connection manager. */
+/* The proxy: a listener that answers requests for devices that have no connection manager. */
 #include <rdma/ib_cache.h>
 #include <rdma/ib_cm_path.h>
 #include <rdma/rdma_cm_path.h>
@@ -26,7 +26,7 @@ static bool rcm_endpoint_is_valid(const struct rdma_cm_endpoint *endpoint)
 	       endpoint->lid < be16_to_cpu(IB_MULTICAST_LID_BASE);
 }
 
-/* Takes @proxy, which is NULL if memory was short. */
+/* Takes over @proxy, which is NULL if its allocation failed. */
 static int rcm_proxy_install(struct rcm_id *id, struct rcm_proxy *proxy)
 {
 	lockdep_assert_held(&id->call_lock);
@@ -121,7 +121,7 @@ int rdma_set_proxy_identity(struct rdma_cm_id *pub, const struct rdma_cm_identit
 }
 EXPORT_SYMBOL_GPL(rdma_set_proxy_identity);
 
-/* @path is a request's, seen from its destination. Never sleeps. */
+/* @path is that of a request, so its source is the device that was asked for. Never sleeps. */
 bool rcm_proxy_answers_for(struct rcm_id *listener, const struct sa_path_rec *path)
 {
 	u32 lid = path->rec_type == SA_PATH_REC_TYPE_IB ? be16_to_cpu(path->ib.slid) : 0;

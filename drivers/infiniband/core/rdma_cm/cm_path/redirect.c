@@ -76,7 +76,7 @@ static int rcm_redirect_to_gid(struct rcm_id *id, const void *bytes, __be16 pkey
 	return rcm_resolver_id_start(id, &address, resolve);
 }
 
-/* Without a GID there is no path to ask for, and no port to name: only the messages move. */
+/* Without a GID we cannot query a path or name a port for the data, so only the CM path changes. */
 static int rcm_redirect_to_lid(struct rcm_id *id, struct ib_cm_id *lower,
 			       const struct ib_class_port_info *cm)
 {
@@ -107,8 +107,8 @@ static int rcm_redirect_to_cm(struct rcm_id *id, struct ib_cm_id *lower, const v
 }
 
 /*
- * Inside an event. True if the connect goes on, and the consumer is not to hear of
- * @rej. If not, the caller is to keep the failure @why, unless that is NONE.
+ * Called inside an event. Returns true if the connect goes on and the consumer must not see
+ * @rej. Otherwise the caller records the failure @why, unless that is NONE.
  */
 bool rcm_follow_redirect(struct rcm_id *id, struct ib_cm_id *lower,
 			 const struct ib_cm_rej_event_param *rej, enum cm_reason *why)

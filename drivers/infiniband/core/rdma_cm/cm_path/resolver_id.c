@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finding a path for an id that is connecting. A second id, the scout, resolves
- * address and route as any consumer's would, and the first takes the result.
+ * Finding a path for an id that is already connecting. A second id, the resolver id, resolves
+ * the address and the route as any consumer's id would, and the first id takes the result.
  */
 #include <rdma/ib_cache.h>
 #include <rdma/rdma_cm_options.h>
@@ -13,7 +13,10 @@
 /* Longer than the IP stack's three probes for a neighbour. */
 #define STEP_TIMEOUT_MS 4000
 
-/* The scout is destroyed before the id is, and that waits for this. */
+/*
+ * The id cannot go away under this handler: it destroys its resolver id first, which waits for
+ * us.
+ */
 static int rcm_resolver_id_event(struct rdma_cm_id *resolver_id, struct rdma_cm_event *event)
 {
 	struct rcm_id *id = resolver_id->context;
@@ -62,7 +65,7 @@ static bool rcm_resolver_id_needs_own_address(struct rcm_id *id, const union rcm
 	return other_device;
 }
 
-/* Data must leave from the id's own address. Messages may use any port of its device. */
+/* Data must leave from the id's own address. CM messages may use any port of its device. */
 static void rcm_resolver_id_choose_addresses(struct rcm_id *id, u8 target, union rcm_address *src,
 					     union rcm_address *dst)
 {
@@ -87,7 +90,7 @@ static void rcm_resolver_id_choose_addresses(struct rcm_id *id, u8 target, union
 	}
 }
 
-/* Unless this fails, rcm_resolver_id_complete() follows from the id's event queue. */
+/* Unless this fails, rcm_resolver_id_complete() follows from the id's work item. */
 int rcm_resolver_id_start(struct rcm_id *id, const union rcm_address *address, u8 target)
 {
 	struct rcm_options options = rcm_options(id);
@@ -105,7 +108,7 @@ int rcm_resolver_id_start(struct rcm_id *id, const union rcm_address *address, u
 	if (IS_ERR(resolver_id))
 		return PTR_ERR(resolver_id);
 	options.reuseaddr = false;
-	/* A REQ cannot say the data's RoCE version but by travelling in it. */
+	/* A REQ has no field for the data's RoCE version; the peer assumes the REQ's own. */
 	if (target == RCM_RESOLVE_CM_PATH && sa_path_is_roce(&id->path))
 		options.roce_policy = id->path.rec_type == SA_PATH_REC_TYPE_ROCE_V1 ?
 				      RDMA_ROCE_POLICY_V1 : RDMA_ROCE_POLICY_V2;
@@ -130,7 +133,7 @@ void rcm_resolver_id_destroy(struct rcm_cm_path *cm_path)
 	cm_path->resolver_id = NULL;
 }
 
-/* On InfiniBand a GID tells nothing of an IP address, so the id keeps the one that it had. */
+/* On InfiniBand a GID implies no IP address, so there the id keeps its destination address. */
 static void rcm_adopt_data_path(struct rcm_id *id, struct rcm_id *resolver_id)
 {
 	struct rdma_dev_addr *dev_addr = rcm_dev_addr(id), *found = rcm_dev_addr(resolver_id);
@@ -166,13 +169,13 @@ static void rcm_resolver_id_apply_result(struct rcm_id *id, struct rcm_cm_path *
 		}
 		return;
 	}
-	/* The CM that sent us on is still the one to ask. */
+	/* After a port redirect the REQ still goes to the CM that sent it. */
 	if (cm_path->target == RCM_RESOLVE_DATA_PATH && !cm_path->separate)
 		rcm_cm_path_set_route(cm_path, &id->path, rcm_dev_addr(id)->sgid_attr);
 	rcm_adopt_data_path(id, resolver_id);
 }
 
-/* Inside an event. */
+/* Called inside an event, when the resolver id has finished. */
 int rcm_resolver_id_complete(struct rcm_id *id)
 {
 	struct rcm_cm_path *cm_path = id->cm_path;

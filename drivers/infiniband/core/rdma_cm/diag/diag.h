@@ -19,8 +19,8 @@ struct rcm_id_info {
 	char device[IB_DEVICE_NAME_MAX];
 	ktime_t since;
 	u32 serial;
-	pid_t pid;		/* of a program, in the initial pid namespace */
-	kuid_t uid;		/* of that, or of an SDP socket; else root */
+	pid_t pid;		/* of a userspace owner, in the initial pid namespace */
+	kuid_t uid;		/* of that owner or of a socket; else root */
 	int ifindex;
 	u32 port_num;		/* 0 with a @device: any of its ports */
 	u32 qp_num;
@@ -30,14 +30,14 @@ struct rcm_id_info {
 	u8 state;		/* an enum rcm_state, if there is a @serial */
 	u8 transport;
 	u8 roce_version;
-	u8 repeats;
+	u8 retransmits;
 	bool acknowledged;
 	bool passive;
 	bool datagram;
 	bool has_waiting;
 };
 
-/* One failure, apart from whose it is. */
+/* One failure, without the id that it happened to. A copy, or under the journal's lock. */
 struct rcm_failure {
 	enum cm_reason reason;
 	u16 error;
@@ -49,7 +49,7 @@ struct rcm_failure {
 	u8 info[RDMA_CM_REJECT_INFO_SIZE];
 };
 
-/* A failure and those like it, with the details of the latest. Under the journal's lock. */
+/* A failure and its recurrences, with the details of the latest. Under the journal's lock. */
 struct rcm_journal_entry {
 	struct list_head node;
 	u64 number;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Looking behind a symptom. A link that is down shows as a missing route, a
- * missing neighbour or a silent peer, and each of those would send the
- * administrator to the wrong place.
+ * Finding the root cause of a failure. A link that is down shows as a missing route, a missing
+ * neighbour or a silent peer, and each of those would send the administrator to the wrong
+ * place.
  */
 #include <linux/inetdevice.h>
 #include <rdma/ib_cache.h>
@@ -51,7 +51,7 @@ static bool rcm_caused_by_no_qp1(enum cm_reason reason, struct ib_device *ibdev,
 	       reason == CM_REASON_SA_QUERY_FAILED;
 }
 
-/* In any context. @ibdev may be NULL, and either number 0. */
+/* Returns the reason to record. @ibdev may be NULL, and @ifindex and @port_num may be 0. */
 enum cm_reason rcm_root_cause(enum cm_reason reason, struct net *net, int ifindex,
 			      struct ib_device *ibdev, u32 port_num)
 {
@@ -91,7 +91,7 @@ static int rcm_find_down_netdev_for(struct net *net, const union rcm_address *ds
 	return ifindex;
 }
 
-/* No event tells that a port has come up as far as INIT, so ib_core's copy may not know. */
+/* No event is raised when a port reaches INIT, so ib_core's cached state may be out of date. */
 static bool rcm_port_awaits_sm(const struct rcm_source *source)
 {
 	struct ib_port_attr attr;

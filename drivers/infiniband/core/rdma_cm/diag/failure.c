@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The failure that an id keeps for its consumer, and its way into the journal. */
+/*
+ * Recording failures. An id keeps its latest for the consumer, and the namespace's journal
+ * keeps it for the administrator. Failures that have no id, such as a refused request, go to
+ * the journal alone.
+ */
 #include <cm_common/rdma_cm_exports.h>
 #include <net/inet_sock.h>
 #include <rdma/ib_cache.h>
@@ -9,7 +13,7 @@
 #include "../transport/ip_header.h"
 #include "diag.h"
 
-/* Stands in for one that there was no memory to keep. */
+/* An id points to this if there was no memory to store its failure. */
 static struct rcm_failure no_memory = { .reason = CM_REASON_NO_MEMORY, .error = ENOMEM };
 
 static bool rcm_reason_is_reject(enum cm_reason reason)
@@ -51,7 +55,10 @@ static enum rdma_cm_step rcm_step_of_state(enum rcm_state state)
 	return steps[state];
 }
 
-/* The failure that has ended a connection stays: what follows is only its echo. */
+/*
+ * Store the failure in the id, and return true. But one that has @ended the connection is not
+ * replaced, since later failures are only its consequences.
+ */
 static bool rcm_store_failure(struct rcm_id *id, struct rcm_journal *journal,
 			      const struct rcm_failure *failure, bool ended)
 {
@@ -82,9 +89,7 @@ static void rcm_apply_failure_ctx(struct rcm_id_info *id_info, const struct rcm_
 	id_info->ifindex = ctx->ifindex ?: id_info->ifindex;
 }
 
-/*
- * As rcm_trace_and_record_failure(), for one that the layer below has traced. @scene may be NULL.
- */
+/* Record a failure that another module has traced already. @ctx may be NULL. */
 void rcm_record_failure(struct rcm_id *id, enum cm_reason reason, int status,
 			const struct rcm_failure_ctx *ctx)
 {
@@ -165,21 +170,21 @@ bool rdma_get_failure(struct rdma_cm_id *pub, struct rdma_cm_failure *out)
 }
 EXPORT_SYMBOL_GPL(rdma_get_failure);
 
-/* For a failure that rdma_ucm has found, and traced. */
+/* Record a failure that rdma_ucm has found and traced. */
 void rdma_note_failure(struct rdma_cm_id *pub, enum cm_reason reason, int status)
 {
 	rcm_record_failure(to_rcm_id(pub), reason, status, NULL);
 }
 EXPORT_SYMBOL_GPL(rdma_note_failure);
 
-/* The same, if no id is at hand. */
+/* Count such a failure, if it has no id. */
 void rdma_count_failure(struct net *net, enum cm_reason reason)
 {
 	rcm_journal_count(rcm_namespace(net), reason);
 }
 EXPORT_SYMBOL_GPL(rdma_count_failure);
 
-/* The child may yet be accepted, so this is news only to the administrator. */
+/* The child may still be accepted, so this goes to the journal but not into the id. */
 void rdma_note_request_held(struct rdma_cm_id *child)
 {
 	struct rcm_failure failure =
@@ -218,7 +223,10 @@ static void rcm_refusal_addresses(const struct cm_refusal *refusal, struct rcm_i
 	rcm_addresses_from_header(&id_info->local, &id_info->peer, &header, refusal->service_id);
 }
 
-/* It belongs to @net, or else to the namespace of its interface, or else of its device. */
+/*
+ * Record a request that was refused before it had an id. It belongs to @net or, if that is
+ * NULL, to the namespace of its netdev or else of its device.
+ */
 void rcm_journal_refusal(struct net *net, const struct cm_refusal *refusal)
 {
 	struct rcm_failure failure = rcm_make_failure(refusal->reason, 0, RDMA_CM_STEP_ACCEPT);
@@ -279,7 +287,10 @@ void rdma_note_socket_failure(const struct sock *sk, enum rdma_ucm_port_space ps
 }
 EXPORT_SYMBOL_GPL(rdma_note_socket_failure);
 
-/* @id has begun to listen. That succeeds, so only the journal learns of these ports. */
+/*
+ * @id has begun to listen. Record each port on which ib_cm has no QP 1: such a port may look
+ * active, but no request ever arrives there. The listen still succeeds.
+ */
 void rcm_journal_unusable_ports(struct rcm_id *id)
 {
 	struct rcm_id *listener = id->parent ?: id;

@@ -20,7 +20,7 @@ struct rcm_source;
 
 #define RCM_SETUP_BOUNDS 16
 
-/* Set-up times. The last count is of those beyond all of rcm_setup_bounds_us. */
+/* Connection set-up times. The last count is for those above all of rcm_setup_bounds_us. */
 struct rcm_histogram {
 	atomic64_t counts[RCM_SETUP_BOUNDS + 1];
 	atomic64_t sum_us;
@@ -43,14 +43,14 @@ struct rcm_journal {
 	u64 counts[CM_REASONS];
 };
 
-/* What a site knows of its failure that the id does not say. Zero leaves it to the id. */
+/* Details of a failure that the id does not have. A field left zero is taken from the id. */
 struct rcm_failure_ctx {
 	enum rdma_cm_step step;
 	const union rcm_address *local;
 	const union rcm_address *peer;
 	const struct rcm_source *source;
 	int ifindex;
-	const void *info;	/* of a reject */
+	const void *info;	/* a reject's additional information */
 	u8 info_len;
 	bool with_data;
 };
@@ -64,7 +64,10 @@ void rcm_failure_free(struct rcm_id *id);
 void rcm_journal_refusal(struct net *net, const struct cm_refusal *refusal);
 void rcm_journal_unusable_ports(struct rcm_id *id);
 
-/* These pass the status on. @id may be NULL. A positive status is a reject's code. */
+/*
+ * Trace and record a failure, and return @status. @id may be NULL. A positive @status is a
+ * reject code.
+ */
 static inline int rcm_fail_ctx(struct rcm_id *id, enum cm_reason reason, int status,
 			       struct rcm_failure_ctx ctx)
 {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Describing an id. This happens under any of its locks and so takes none: an
- * address that is just changing may come out half old, which harms nobody.
+ * Taking a snapshot of an id, for listings, monitors and the journal. The caller may hold any
+ * of the id's locks, so we take none. An address that is just changing may come out half old,
+ * which is harmless in a display.
  */
 #include <cm_common/observer.h>
 #include <cm_common/rdma_cm_exports.h>
@@ -58,15 +59,15 @@ static void rcm_id_info_backlog(struct rcm_id *id, struct rcm_id_info *id_info)
 /* These are only displayed, so no lock keeps a call from changing them meanwhile. */
 static void rcm_id_info_addresses(struct rcm_id *id, struct rcm_id_info *id_info)
 {
-	id_info->local = data_race(*rcm_src(&id->pub)); /* against a bind */
-	id_info->peer = data_race(*rcm_dst(&id->pub)); /* against a resolution */
-	id_info->ifindex = data_race(rcm_dev_addr(id)->bound_dev_if); /* against either */
+	id_info->local = data_race(*rcm_src(&id->pub)); /* races with a bind */
+	id_info->peer = data_race(*rcm_dst(&id->pub)); /* races with a resolve */
+	id_info->ifindex = data_race(rcm_dev_addr(id)->bound_dev_if); /* races with both */
 }
 
-/* The source entry may be let go at any time; the path is part of the id. */
+/* The RoCE version comes from the path, since the GID entry may be released at any time. */
 static void rcm_id_info_connection(struct rcm_id *id, struct rcm_id_info *id_info)
 {
-	/* It counts only once the route is there. */
+	/* It is used only if the route has been resolved. */
 	enum sa_path_rec_type type = data_race(id->path.rec_type);
 	void *conn = rcm_conn(id);
 
@@ -75,10 +76,10 @@ static void rcm_id_info_connection(struct rcm_id *id, struct rcm_id_info *id_inf
 		id_info->roce_version = type == SA_PATH_REC_TYPE_ROCE_V2 ?
 					 RDMA_CM_ROCE_VERSION_V2 : RDMA_CM_ROCE_VERSION_V1;
 	if (conn && id->transport->get_retransmits)
-		id_info->repeats = id->transport->get_retransmits(conn, &id_info->acknowledged);
+		id_info->retransmits = id->transport->get_retransmits(conn, &id_info->acknowledged);
 }
 
-/* In any context, for an id that still has its owner, its device and its lower id. */
+/* For an id that has not yet released its owner, its device or its lower id. */
 void rcm_get_id_info(struct rcm_id *id, struct rcm_id_info *id_info)
 {
 	struct ib_device *ibdev = rcm_ibdev(id);
@@ -92,7 +93,7 @@ void rcm_get_id_info(struct rcm_id *id, struct rcm_id_info *id_info)
 	id_info->port_space = id->pub.ps;
 	id_info->passive = id->passive;
 	id_info->datagram = id->pub.qp_type == IB_QPT_UD;
-	/* A scout works for the owner of its id, which outlives it. */
+	/* A resolver id is shown with the owner of the id that it serves, which outlives it. */
 	rcm_id_info_owner(id->is_resolver_id ? id->pub.context : id, id_info);
 	if (ibdev)
 		rcm_id_info_set_port(id_info, ibdev, id->pub.port_num, NULL);
@@ -105,7 +106,7 @@ void rcm_get_id_info(struct rcm_id *id, struct rcm_id_info *id_info)
 /**
  * rdma_share_backlog - let administrators see how full a listener is
  * @pub: an id that listens
- * @backlog: stays in place until the id is destroyed
+ * @backlog: must stay valid until the id is destroyed
  */
 void rdma_share_backlog(struct rdma_cm_id *pub, const struct rdma_backlog *backlog)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A namespace's latest failures, which outlive their ids. A failure that repeats
- * takes one entry, so a client that tries for ever pushes no other out.
+ * The journal: a namespace's latest failures, which outlive their ids. A failure that recurs
+ * takes one entry, so a client that retries for ever does not push other entries out.
  */
 #include "diag.h"
 
@@ -30,7 +30,7 @@ void rcm_journal_count(struct rcm_namespace *ns, enum cm_reason reason)
 	spin_unlock_irqrestore(&ns->journal.lock, flags);
 }
 
-/* The client's port differs from try to try. */
+/* The server's port. The client's differs at each attempt, so it is not compared. */
 static u16 rcm_journal_service_port(const struct rcm_id_info *id_info)
 {
 	u16 peers = id_info->passive ? 0 : rcm_address_port(&id_info->peer);
@@ -82,7 +82,7 @@ static bool rcm_journal_shares_quota(const struct rcm_id_info *a, const struct r
 	       (a->port_space == b->port_space && rcm_port_space(a->port_space)->socket_owner);
 }
 
-/* Without memory, the oldest entry makes room; NULL if there is none. */
+/* A new entry or, if the journal is full or memory is short, the oldest. NULL if there is none. */
 static struct rcm_journal_entry *rcm_journal_make_room(struct rcm_journal *journal)
 {
 	struct rcm_journal_entry *entry = NULL;
@@ -142,7 +142,7 @@ void rcm_journal_write(struct rcm_namespace *ns, const struct rcm_failure *failu
 	rcm_monitor_failure(ns, failure, id_info);
 }
 
-/* The entry with the lowest number above @after. False if there is none. */
+/* Copy the entry with the lowest number above @after. Returns false if there is none. */
 bool rcm_journal_read(struct rcm_journal *journal, u64 after, struct rcm_journal_entry *copy)
 {
 	struct rcm_journal_entry *entry, *next = NULL;

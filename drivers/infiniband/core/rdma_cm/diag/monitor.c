@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Live news for the netlink group. It arises under spinlocks and in interrupts,
- * where no socket's filter should run, so a work item sends it.
+ * Notifications for "rdmacm monitor". They arise under spinlocks and in interrupts, where a
+ * receiving socket's filter must not run, so a work item sends them to the netlink group.
  */
 #include "../netlink/netlink.h"
 #include "../transport/transport.h"
@@ -37,8 +37,9 @@ void rcm_monitor_stop(struct rcm_namespace *ns)
 }
 
 /*
- * Netlink knows only whether the group has members in any namespace, and any user can
- * make one. So a monitor asks too, after it has joined.
+ * Netlink knows only whether the group has members in any namespace, and any user can create a
+ * namespace and join. So a monitor also sends this command, after joining, to turn on its own
+ * namespace.
  */
 int rdma_cm_nl_monitor_start_doit(struct sk_buff *skb, struct genl_info *info)
 {
@@ -51,7 +52,7 @@ int rdma_cm_nl_monitor_start_doit(struct sk_buff *skb, struct genl_info *info)
 
 bool rcm_is_monitored(struct rcm_namespace *ns)
 {
-	/* Whoever has asked is then seen to be a member. */
+	/* A monitor that has sent its command is then also seen as a member of the group. */
 	int monitored = atomic_read_acquire(&ns->monitored);
 
 	if (!monitored)
@@ -62,7 +63,7 @@ bool rcm_is_monitored(struct rcm_namespace *ns)
 	return false;
 }
 
-/* One of the three, or with only @who a change of state. */
+/* A failure, a message or, with neither, a change of state. Lives on the stack. */
 struct rcm_notification {
 	u32 serial;
 	const struct rcm_id_info *id_info;
@@ -107,7 +108,7 @@ static void rcm_monitor_queue(struct rcm_namespace *ns, const struct rcm_notific
 	queue_work(rcm_wq, &ns->monitor_work);
 }
 
-/* For a namespace that is monitored. @id is NULL once it has been destroyed. */
+/* The caller has checked rcm_is_monitored(). @id is NULL if it has been destroyed. */
 void rcm_monitor_message(struct rcm_namespace *ns, u32 serial, struct rcm_id *id,
 			 const struct rcm_message *message)
 {
@@ -126,7 +127,7 @@ void rcm_monitor_state(struct rcm_id *id)
 		rcm_monitor_message(ns, id->serial, id, NULL);
 }
 
-/* The layer below had this message before it had a tag for it. */
+/* Report the request that created @child. The lower layer received it before it had a tag. */
 void rcm_monitor_request(struct rcm_id *child)
 {
 	struct rcm_namespace *ns = rcm_namespace(rcm_net(child));

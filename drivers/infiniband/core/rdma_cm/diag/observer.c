@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What ib_cm and iw_cm tell us, by an id's tag. That id may be gone, and its namespace too. */
+/*
+ * What ib_cm and iw_cm report about an id, by its tag. The id may be gone, and its namespace
+ * too.
+ */
 #include "diag.h"
 
 static void rcm_observe_count(u64 tag, enum cm_reason reason)

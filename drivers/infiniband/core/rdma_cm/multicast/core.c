@@ -8,7 +8,7 @@
 #include "../transport/transport.h"
 #include "multicast.h"
 
-/* News that has not been reported yet is outdated by this. */
+/* Queue an event for the group. It replaces one that has not been delivered yet. */
 void rcm_multicast_queue_event(struct rcm_multicast *group, int status,
 			       const struct ib_sa_mcmember_rec *record)
 {
@@ -31,7 +31,7 @@ static int rcm_multicast_join(struct rcm_id *id, struct rcm_multicast *group, u8
 		return ret;
 	if (!id->dev)
 		return rcm_multicast_fail(id, CM_REASON_NO_DEVICE_YET, -EINVAL);
-	/* We would have to attach a QP of ours, and detach it again. */
+	/* With a QP from rdma_create_qp() we would have to attach and detach it too. */
 	if (pub->qp_type != IB_QPT_UD || pub->qp)
 		return rcm_multicast_fail(id, CM_REASON_BAD_QP_TYPE, -EINVAL);
 	if (!id->transport->has_multicast)
@@ -66,7 +66,7 @@ int rdma_join_multicast(struct rdma_cm_id *pub, struct sockaddr *addr, u8 join_s
 }
 EXPORT_SYMBOL(rdma_join_multicast);
 
-/* On success, @ah holds its source entry. */
+/* On success, @ah holds a reference to its source GID entry. */
 static int rcm_multicast_init_ah(struct rcm_multicast *group, struct ib_sa_mcmember_rec *record,
 				 struct rdma_ah_attr *ah)
 {
@@ -91,7 +91,7 @@ static int rcm_multicast_init_ah(struct rcm_multicast *group, struct ib_sa_mcmem
 	return ret ? rcm_multicast_fail(group->id, CM_REASON_NO_SOURCE_GID, ret) : 0;
 }
 
-/* Inside an event. */
+/* Called inside an event. */
 int rcm_multicast_deliver_event(struct rcm_id *id, struct list_head *event_node)
 {
 	struct rcm_multicast *group = list_entry(event_node, struct rcm_multicast, event_node);
@@ -100,7 +100,7 @@ int rcm_multicast_deliver_event(struct rcm_id *id, struct list_head *event_node)
 	struct ib_sa_mcmember_rec record;
 
 	spin_lock_irq(&id->lock);
-	/* News since the letter was taken is in this report. */
+	/* The group may have been queued again since it was dequeued; this event covers that. */
 	list_del_init(event_node);
 	event.status = group->status;
 	record = group->record;
@@ -114,7 +114,7 @@ int rcm_multicast_deliver_event(struct rcm_id *id, struct list_head *event_node)
 		ud->qp_num = IB_MULTICAST_QPN;
 		ud->qkey = be32_to_cpu(record.qkey);
 	}
-	/* A handler cannot ask for the id's end from a group's event. */
+	/* A handler cannot destroy the id by returning non-zero from a multicast event. */
 	if (rcm_deliver_event(id, event.status ? RCM_JOIN_FAILED : RCM_JOINED, &event))
 		pr_warn_once("rdma_cm: %ps refused a multicast event; ignored\n",
 			     id->pub.event_handler);
@@ -124,7 +124,7 @@ int rcm_multicast_deliver_event(struct rcm_id *id, struct list_head *event_node)
 
 static void rcm_multicast_leave(struct rcm_id *id, struct rcm_multicast *group)
 {
-	/* This waits for a callback that is running, and not for the subnet. */
+	/* This waits for a running callback, but not for the SA. */
 	if (group->membership)
 		ib_sa_free_multicast(group->membership);
 	rcm_multicast_leave_roce(group);
@@ -135,7 +135,7 @@ static void rcm_multicast_leave(struct rcm_id *id, struct rcm_multicast *group)
 	kfree(group);
 }
 
-/* The newest join to @address, or if that is NULL the one with @context. */
+/* Leave the latest join to @address or, if that is NULL, the one with @context. */
 static void rcm_multicast_find_and_leave(struct rcm_id *id, const union rcm_address *address,
 					 void *context)
 {

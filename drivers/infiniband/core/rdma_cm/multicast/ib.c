@@ -11,7 +11,7 @@
 #define ASSIGNED_MASK		htonl(0xfff0ffff)
 #define ASSIGNED_PREFIX		htonl(0xff10a01b)
 
-/* A zero GID asks for a new group. */
+/* A zero MGID asks the SA to create a new group. */
 static void rcm_multicast_ib_mgid(struct rcm_id *id, const union rcm_address *address,
 				  union ib_gid *mgid)
 {
@@ -37,14 +37,14 @@ static void rcm_multicast_ib_mgid(struct rcm_id *id, const union rcm_address *ad
 	}
 }
 
-/* Once for the join, and once more if the subnet loses the group. */
+/* Called once for the join, and once more if the subnet loses the group. */
 static int rcm_multicast_ib_callback(int status, struct ib_sa_multicast *membership)
 {
 	rcm_multicast_queue_event(membership->context, status, &membership->rec);
 	return 0;
 }
 
-/* A new group is made like the partition's broadcast group. */
+/* A new group gets the attributes of the partition's broadcast group. */
 int rcm_multicast_join_ib(struct rcm_multicast *group, u8 join_state)
 {
 	ib_sa_comp_mask given = IB_SA_MCMEMBER_REC_MGID | IB_SA_MCMEMBER_REC_PORT_GID |
@@ -64,7 +64,7 @@ int rcm_multicast_join_ib(struct rcm_multicast *group, u8 join_state)
 	wanted.pkey = cpu_to_be16(ib_addr_get_pkey(rcm_dev_addr(id)));
 	wanted.qkey = cpu_to_be32(READ_ONCE(id->qkey));
 	wanted.join_state = join_state;
-	/* IPoIB itself may be a member, and insists on these. */
+	/* IPoIB itself may be a member, and requires these to match. */
 	if (rcm_ps(id)->shares_ipoib_groups)
 		given |= IB_SA_MCMEMBER_REC_MTU | IB_SA_MCMEMBER_REC_MTU_SELECTOR |
 			 IB_SA_MCMEMBER_REC_RATE | IB_SA_MCMEMBER_REC_RATE_SELECTOR |

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* What the files of multicast/ share. The rest of rdma_cm uses hooks.h. */
 #ifndef RDMA_CM_MULTICAST_H
 #define RDMA_CM_MULTICAST_H
 
@@ -7,19 +8,19 @@
 
 /**
  * struct rcm_multicast - one join of a multicast group
- * @id: whose it is
- * @in_id: under the id's call_lock
+ * @id: the id that has joined
+ * @in_id: in the id's groups; under its call_lock
  * @address: as the consumer gave it
  * @context: the consumer's
- * @letter: in the id's event queue while there is news; under the id's spinlock
- * @status: the news; likewise
- * @record: what the subnet administrator has answered, or would have; likewise
- * @gid_type: of the source entry
- * @membership: on InfiniBand, ib_core's
- * @igmp_ifindex: on RoCE, the interface that was told of the group, or 0
+ * @event_node: in the id's event queue while an event is pending; under the id's spinlock
+ * @status: of that event; under the same lock
+ * @record: the SA's member record or, on RoCE, one that we make; under the same lock
+ * @gid_type: of the source GID entry
+ * @membership: on InfiniBand, ib_core's handle
+ * @igmp_ifindex: on RoCE, the interface on which we have joined by IGMP, or 0
  *
- * The rest is constant once joined. Leaving shuts the handler out, so a report
- * never sees its group freed.
+ * The rest is constant once joined. Leaving takes handler_lock, so a group is not
+ * freed while its event is being delivered.
  */
 struct rcm_multicast {
 	struct rcm_id *id;

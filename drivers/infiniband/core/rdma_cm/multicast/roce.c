@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Multicast groups on RoCE, where joining asks nobody: it only tells the IP stack. */
+/* Multicast groups on RoCE. There is no SA to ask: a join only tells the IP stack, for IGMP. */
 #include <linux/igmp.h>
 #include <linux/rtnetlink.h>
 
@@ -9,7 +9,7 @@
 
 #define SEND_ONLY BIT(SENDONLY_FULLMEMBER_JOIN)
 
-/* The IP stack does not say whether it had the memory. */
+/* ip_mc_inc_group() does not report a failed allocation, so look for the entry. */
 static int rcm_igmp_join(struct in_device *in_dev, __be32 address)
 {
 	struct ip_mc_list *entry;
@@ -42,7 +42,10 @@ static int rcm_igmp_set_membership(struct net *net, int ifindex, __be32 address,
 	return ret;
 }
 
-/* An id that has resolved an address has its version. For another, the group is on-link. */
+/*
+ * An id that has resolved an address keeps its RoCE version. For any other, apply the policy
+ * as for an on-link destination.
+ */
 static int rcm_multicast_roce_version(struct rcm_multicast *group)
 {
 	struct rcm_id *id = group->id;
@@ -94,7 +97,7 @@ static int rcm_multicast_roce_record(struct rcm_multicast *group, struct ib_sa_m
 
 	if (group->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP) {
 		record->hop_limit = IPV6_DEFAULT_HOPLIMIT;
-		/* Not an errno for programs, but the one that they have always had. */
+		/* ENOTSUPP should not reach userspace, but it is what stock returns here. */
 		return address->any.sa_family == AF_INET ? 0 :
 		       rcm_multicast_fail(id, CM_REASON_BAD_GROUP, -ENOTSUPP);
 	}

@@ -65,7 +65,7 @@ static int rcm_nl_put_id_state(struct sk_buff *skb, const struct rcm_id_info *in
 	return nla_put_u32(skb, RDMA_CM_A_ID, info->serial) ||
 	       nla_put_string(skb, RDMA_CM_A_STATE, rcm_state_name(info->state)) ||
 	       rcm_nl_put_nonzero(skb, RDMA_CM_A_QP, info->qp_num) ||
-	       rcm_nl_put_nonzero(skb, RDMA_CM_A_RETRIES, info->repeats) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_RETRIES, info->retransmits) ||
 	       rcm_nl_put_flag_if(skb, RDMA_CM_A_ACKNOWLEDGED, info->acknowledged) ||
 	       rcm_nl_put_nonzero(skb, RDMA_CM_A_BACKLOG, info->backlog) ||
 	       (info->has_waiting && nla_put_u32(skb, RDMA_CM_A_WAITING, info->waiting));

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Address resolution: from a destination to a source, a device and a next hop. */
+/*
+ * rdma_resolve_addr(): from a destination to a source address, a device and a next hop. The
+ * steps for an IP address are in resolver.c; loopback and AF_IB destinations are handled here.
+ */
 #include <rdma/ib_cache.h>
 
 #include "../port.h"
@@ -81,7 +84,7 @@ static int rcm_lookup_start(struct rcm_id *id, const union rcm_address *dst,
 	return 0;
 }
 
-/* Also after the callback: ib_core knows the request by its address until that returns. */
+/* Cancel even after the callback has run: ib_core refers to the request until that has returned. */
 void rcm_lookup_cancel(struct rcm_id *id)
 {
 	if (id->lookup && id->lookup->queued)
@@ -90,7 +93,7 @@ void rcm_lookup_cancel(struct rcm_id *id)
 	id->lookup = NULL;
 }
 
-/* Put the id on @source, or nowhere new if that is empty, with these addresses. */
+/* Store these addresses in the id and, unless @source is empty, attach the id to it. */
 static int rcm_commit_addresses(struct rcm_id *id, struct rcm_source *source,
 				const union rcm_address *src, struct rdma_dev_addr *dev_addr)
 {
@@ -128,7 +131,7 @@ static int rcm_lookup_commit(struct rcm_id *id, struct rcm_lookup *lookup)
 	return rcm_commit_addresses(id, source, &resolver->src, &resolver->dev_addr);
 }
 
-/* Inside an event. A destination that needed no lookup has been adopted already. */
+/* Called inside an event. A destination that needed no lookup has been committed already. */
 int rcm_addr_complete(struct rcm_id *id)
 {
 	struct rdma_cm_event event = {};
@@ -143,7 +146,7 @@ int rcm_addr_complete(struct rcm_id *id)
 	return rcm_call_handler(id, cell, &event);
 }
 
-/* The port's first GID and partition stand for the host itself. */
+/* For a loopback connection, use the port's first GID and P_Key. */
 static int rcm_fill_loopback_dev_addr(struct rcm_id *id, struct rcm_source *source,
 				      struct rdma_dev_addr *dev_addr)
 {

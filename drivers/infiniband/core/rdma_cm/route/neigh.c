@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Changes in the IP stack that outdate the MAC addresses in a QP, or a wildcard's devices. */
+/*
+ * Notifiers of the IP stack: a neighbour or a bond whose MAC address changes under a QP, and
+ * netdev changes that move a wildcard listener to other iWARP devices.
+ */
 #include <linux/etherdevice.h>
 #include <linux/jhash.h>
 #include <linux/rtnetlink.h>
@@ -99,7 +102,7 @@ static bool rcm_has_stale_bond_mac(struct rcm_id *id, struct net_device *bond)
 
 static void rcm_follow_netdevs(struct work_struct *work)
 {
-	/* A move has several steps, and ends when the RTNL is let go. */
+	/* Moving a netdev takes several steps under the RTNL. Wait until all are done. */
 	rtnl_lock();
 	rtnl_unlock();
 	rcm_wildcards_follow_netdevs();

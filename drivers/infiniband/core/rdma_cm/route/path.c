@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Route resolution: the path record of a connection. iWARP has none. */
+/*
+ * rdma_resolve_route(): the path record of a connection. On RoCE it is made here, on
+ * InfiniBand it comes from the SA (path_query.c), and iWARP has none.
+ */
 #include <net/route.h>
 #include <rdma/rdma_cm_ib.h>
 
@@ -23,7 +26,7 @@ static int rcm_netdev_priority_to_sl(struct net_device *ndev, struct netdev_nest
 	else if (is_vlan_dev(ndev))
 		query->sl = (vlan_dev_get_egress_qos_mask(ndev, query->priority) &
 			     VLAN_PRIO_MASK) >> VLAN_PRIO_SHIFT;
-	/* Ends a walk at its first device. */
+	/* Non-zero stops the walk of lower devices at the first one. */
 	return 1;
 }
 
@@ -41,7 +44,7 @@ static u8 rcm_tos_to_sl(struct net_device *ndev, u8 tos)
 	return query.sl;
 }
 
-/* RoCE v2 turns it into the UDP source port, which spreads flows over links. */
+/* RoCE v2 derives the UDP source port from the flow label, which spreads flows over links. */
 static __be32 rcm_roce_flow_label(struct rcm_id *id)
 {
 	const union rcm_address *src = rcm_src(&id->pub);
@@ -53,7 +56,7 @@ static __be32 rcm_roce_flow_label(struct rcm_id *id)
 	return htonl(label & IB_GRH_FLOWLABEL_MASK);
 }
 
-/* Put into @path what only the IP stack knows. Returns the interface, held. */
+/* Add to @path what only the IP stack knows. Returns the netdev, held. */
 static struct net_device *rcm_path_add_ethernet(struct rcm_id *id, struct sa_path_rec *path)
 {
 	struct rdma_dev_addr *dev_addr = rcm_dev_addr(id);
@@ -107,11 +110,11 @@ void rcm_set_path(struct rcm_id *id, const struct sa_path_rec *path)
 {
 	id->path = *path;
 	id->pub.route.path_rec = &id->path;
-	/* A program can ask for the route at any time. */
+	/* Userspace can query the route at any time, without our locks. */
 	smp_store_release(&id->pub.route.num_pri_alt_paths, 1);
 }
 
-/* Consumers expect it behind the primary, for which the id has only room for one. */
+/* Consumers expect the alternate path right after the primary, and the id has room for only one. */
 int rcm_set_alternate_path(struct rcm_id *id, const struct sa_path_rec *path)
 {
 	struct rdma_route *route = &id->pub.route;
@@ -136,7 +139,7 @@ void rcm_route_free(struct rcm_id *id)
 	kfree(route->path_rec_outbound);
 }
 
-/* Inside an event. */
+/* Called inside an event, when the route is resolved or the SA query has failed. */
 int rcm_route_complete(struct rcm_id *id)
 {
 	struct rdma_cm_event event = {};

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Route resolution on InfiniBand. An id may borrow the answer that another has
- * just had, and no event tells us if the peer's LID has changed since. So the id
- * keeps its share until its REQ is answered. If that takes long it asks again,
- * and sends the REQ anew should the path be another.
+ * Route resolution on InfiniBand. An id may use a path from the SA cache, but no event tells
+ * us if the peer's LID has changed since. So the id keeps its query until the peer responds to
+ * its REQ. If that takes long, it rechecks: it queries the SA again and, if the path has
+ * changed, withdraws the REQ and sends a new one.
  */
 #include <rdma/ib_cm_path.h>
 
@@ -11,20 +11,20 @@
 #include "../transport/ib.h"
 #include "route.h"
 
-/* Three early copies have had their chance. */
+/* By then ib_cm has retransmitted the REQ three times. */
 #define RECHECK_DELAY			msecs_to_jiffies(300)
 #define RECHECK_TIMEOUT_MS	4000
 
 /**
- * struct rcm_path_query - an id's path, from the question to the peer's first answer
- * @waiter: its share in a query
- * @silence: runs from the REQ
- * @doubted: @waiter has left the first query, and may have none
- * @question: constant
- * @req: the request, for sending it anew
+ * struct rcm_path_query - an id's path, from the SA query to the peer's first response
+ * @waiter: the id's use of a shared query
+ * @req_timer: started when the REQ is sent; queues RCM_WORK_PATH_RECHECK
+ * @rechecking: @waiter has left the first query, and may have no query at all
+ * @key: constant
+ * @req: the request, for sending it along another path
  * @data: its private data
  *
- * Under the id's call_lock until the route is resolved, then under its handler_lock.
+ * The id's call_lock guards it until the route is resolved, and then its handler_lock.
  */
 struct rcm_path_query {
 	struct rcm_path_waiter waiter;
@@ -35,7 +35,10 @@ struct rcm_path_query {
 	u8 data[IB_CM_REQ_PRIVATE_DATA_SIZE];
 };
 
-/* The SA takes a ToS for a class of service, and the top of a flow word for a traffic class. */
+/*
+ * The SA gets an IPv4 ToS as the QoS class, and otherwise the top of the flow info as the
+ * traffic class.
+ */
 static void rcm_path_query_key(struct rcm_id *id, struct rcm_path_key *key)
 {
 	const union rcm_address *src = rcm_src(&id->pub);
@@ -55,7 +58,7 @@ static void rcm_path_query_key(struct rcm_id *id, struct rcm_path_key *key)
 		key->class = ntohl(src->v6.sin6_flowinfo) >> 20;
 }
 
-/* Only where a REQ will show soon whether the path is still good. */
+/* A cached path is safe only if a REQ along it will soon show whether it is still valid. */
 static bool rcm_may_use_cached_path(struct rcm_id *id)
 {
 	return id->pub.qp_type != IB_QPT_UD && !rcm_cm_path_in_use(id) && !id->is_resolver_id;
@@ -68,7 +71,10 @@ static void rcm_path_query_req_timer_fn(struct timer_list *timer)
 	rcm_queue_work(query->waiter.id, RCM_WORK_PATH_RECHECK);
 }
 
-/* Under call_lock, which the result waits for. Unless it is *@done, a notice follows. */
+/*
+ * The caller holds call_lock, which the result waits for. Unless *@done is set, the id's work
+ * item gets RCM_WORK_ROUTE_DONE later.
+ */
 int rcm_path_query_start(struct rcm_id *id, unsigned long timeout_ms, bool *done)
 {
 	struct rcm_path_query *query = kzalloc(sizeof(*query), GFP_KERNEL);
@@ -113,7 +119,7 @@ static int rcm_path_query_commit(struct rcm_id *id, const struct rcm_sa_path *pa
 	return copied ? 0 : -ENOMEM;
 }
 
-/* Under call_lock, once the answer is in. Returns the status for the event. */
+/* Called under call_lock, once the SA has responded. Returns the status for the event. */
 int rcm_path_query_finish(struct rcm_id *id)
 {
 	struct rcm_sa_path *path = id->path_query->waiter.path;
@@ -148,7 +154,7 @@ void rcm_path_query_req_sent(struct rcm_id *id, const struct ib_cm_req_param *re
 	mod_timer(&query->req_timer, jiffies + RECHECK_DELAY);
 }
 
-/* Inside an event. A REJ that is not the listener's may be from the LID's new owner. */
+/* Called inside an event. A REJ that no consumer has sent may come from the LID's new owner. */
 void rcm_path_query_peer_responded(struct rcm_id *id, const struct ib_cm_event *event)
 {
 	struct rcm_path_query *query = id->path_query;
@@ -159,7 +165,7 @@ void rcm_path_query_peer_responded(struct rcm_id *id, const struct ib_cm_event *
 	rcm_path_query_end(id);
 }
 
-/* True if the path is one to ask for again. */
+/* Returns true if the path should be queried again. */
 static bool rcm_path_query_begin_recheck(struct rcm_path_query *query)
 {
 	if (query->rechecking)
@@ -173,7 +179,7 @@ static bool rcm_path_query_begin_recheck(struct rcm_path_query *query)
 	return true;
 }
 
-/* 0 for a path, -EINPROGRESS if another notice follows, or the SA's refusal. */
+/* Returns 0 for a path, the SA's refusal, or -EINPROGRESS if the work will be queued again. */
 static int rcm_path_query_again(struct rcm_id *id, struct rcm_path_query *query)
 {
 	int status = 0;
@@ -184,7 +190,7 @@ static int rcm_path_query_again(struct rcm_id *id, struct rcm_path_query *query)
 	status = status ?: rcm_sa_path_status(query->waiter.path);
 	if (!status || status == -EINPROGRESS || rcm_sa_reason(status) == CM_REASON_SA_REFUSED)
 		return status;
-	/* A manager that is moving LIDs may well be silent for a while. */
+	/* A subnet manager that is moving LIDs may not respond for a while, so try again. */
 	rcm_sa_path_leave(&query->waiter);
 	mod_timer(&query->req_timer, jiffies + HZ);
 	return -EINPROGRESS;
@@ -209,7 +215,7 @@ static int rcm_path_query_restart_req(struct rcm_id *id, struct rcm_path_query *
 	return ib_send_cm_req(rcm_conn(id), &query->req);
 }
 
-/* Inside an event: the REQ is still unanswered, or the second query has ended. */
+/* Called inside an event: the REQ still has no response, or the second query has ended. */
 int rcm_path_query_recheck(struct rcm_id *id)
 {
 	struct rcm_path_query *query = id->path_query;

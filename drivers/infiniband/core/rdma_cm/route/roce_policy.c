@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Each network namespace's RoCE policy and proxies: keeping, reading and changing them. */
+/*
+ * The administrator's settings for each network namespace (RoCE policy and proxy rules), and
+ * the choice between RoCE v1 and v2 that follows from them.
+ *
+ * The RoCE version is a property of the source GID entry alone, since a userspace QP sees only
+ * that entry's index. So choosing the version means choosing the entry. That happens once,
+ * after routing and before the first message.
+ */
 #include <net/ipv6.h>
 #include <rdma/gid_table.h>
 #include <rdma/ib_cache.h>
@@ -7,7 +14,10 @@
 #include "../namespace.h"
 #include "roce_policy.h"
 
-/* Held from a draft's beginning to its end. Guards the policy of each namespace. */
+#define V1 IB_GID_TYPE_ROCE
+#define V2 IB_GID_TYPE_ROCE_UDP_ENCAP
+
+/* Held from rcm_draft_begin() to rcm_draft_end(). Guards the policy of every namespace. */
 static DEFINE_MUTEX(draft_lock);
 
 const struct rcm_policy *rcm_policy_rcu(const struct net *net)
@@ -71,7 +81,7 @@ bool rcm_policy_find_proxy(const struct net *net, const union rcm_address *dst,
 	return rule;
 }
 
-/* Settings of devices that have gone are left behind. */
+/* Settings for devices that have gone are dropped. */
 static void rcm_draft_copy_ports(struct rcm_policy *draft, const struct rcm_policy *old)
 {
 	struct rcm_device *dev = NULL;
@@ -83,7 +93,7 @@ static void rcm_draft_copy_ports(struct rcm_policy *draft, const struct rcm_poli
 				draft->ports[draft->port_count++] = old->ports[i];
 }
 
-/* A copy, with room for that many additions. NULL if memory is short. */
+/* Begin a change: returns a copy with room for that many additions, or NULL without memory. */
 struct rcm_policy *rcm_draft_begin(struct net *net, u32 more_ports, u32 more_rules)
 {
 	const struct rcm_policy *old;
@@ -120,7 +130,7 @@ int rcm_draft_end(struct net *net, struct rcm_policy *draft, int status)
 	return status;
 }
 
-/* The ports' settings go with the RoCE rules. */
+/* Remove all rules of @kind. The per-port policies are cleared with the RoCE rules. */
 void rcm_draft_clear(struct rcm_policy *draft, enum rcm_rule_kind kind)
 {
 	u32 i, kept = 0;
@@ -160,7 +170,7 @@ static u32 rcm_draft_count_rules(const struct rcm_policy *draft, enum rcm_rule_k
 	return count;
 }
 
-/* Sets *@place to where a rule of that kind and prefix is, or belongs. True if it is there. */
+/* Sets *@place to where a rule of that kind and prefix is or belongs. Returns true if it exists. */
 static bool rcm_draft_locate_rule(const struct rcm_policy *draft, const struct rcm_rule *rule,
 				  u32 *place)
 {
@@ -202,9 +212,6 @@ int rcm_draft_delete_rule(struct rcm_policy *draft, const struct rcm_rule *rule)
 		flex_array_size(draft, rules, draft->rule_count - i));
 	return 0;
 }
-
-#define V1 IB_GID_TYPE_ROCE
-#define V2 IB_GID_TYPE_ROCE_UDP_ENCAP
 
 bool rcm_port_has_type(struct ib_device *ibdev, u32 port_num, enum ib_gid_type type)
 {
@@ -260,7 +267,10 @@ static int rcm_roce_refuse(struct rcm_roce_decision *decision, enum cm_reason re
 	return status;
 }
 
-/* Give @source the entry that policy wants, if it is a RoCE port. An error leaves it a port. */
+/*
+ * On a RoCE port, give @source the GID entry that the policy wants. It keeps its port on an
+ * error.
+ */
 int rcm_roce_decide(struct rcm_source *source, struct rcm_roce_decision *decision)
 {
 	enum ib_gid_type type;

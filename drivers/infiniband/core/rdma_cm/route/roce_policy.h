@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The RoCE policy and the proxy rules of a network namespace. */
 #ifndef RDMA_CM_ROCE_POLICY_H
 #define RDMA_CM_ROCE_POLICY_H
 
@@ -27,7 +28,7 @@ struct rcm_rule {
 	};
 };
 
-/* ib_core counts device indices up, so a setting does not pass to a later device. */
+/* ib_core does not reuse a device index soon, so a setting does not pass to a later device. */
 struct rcm_port_policy {
 	u32 device_index;
 	u32 port_num;
@@ -48,7 +49,7 @@ struct rcm_policy {
 	struct rcm_rule rules[];
 };
 
-/* policy.c */
+/* Reading and changing the settings */
 const struct rcm_policy *rcm_policy_rcu(const struct net *net);
 enum rdma_roce_policy rcm_policy_of_port(const struct rcm_policy *policy,
 					 const struct ib_device *ibdev, u32 port_num);
@@ -64,13 +65,15 @@ int rcm_draft_delete_rule(struct rcm_policy *draft, const struct rcm_rule *rule)
 
 /**
  * struct rcm_roce_decision - the choice of one connection's RoCE version
- * @src: asked: the local address
- * @dst: asked: the peer or group
- * @dev_addr: asked: the interface, and whether there is a gateway
- * @policy: asked: the id's own, if any; answered: the one that counts
- * @decider: answered: whose that is
- * @prefix: answered: of the rule, if one decided
- * @reason: answered: why it cannot work
+ * @src: in: the local address
+ * @dst: in: the peer or the group
+ * @dev_addr: in: the interface, and whether the route has a gateway
+ * @policy: in: the id's own policy, if any; out: the policy that applied
+ * @decider: out: whether that was the id's, a rule's or the port's
+ * @prefix: out: the rule's prefix, if a rule applied
+ * @reason: out: why the policy cannot be met
+ *
+ * It belongs to the caller, and needs no lock.
  */
 struct rcm_roce_decision {
 	const union rcm_address *src;
@@ -82,7 +85,7 @@ struct rcm_roce_decision {
 	enum cm_reason reason;
 };
 
-/* roce.c */
+/* Choosing the RoCE version */
 bool rcm_port_has_type(struct ib_device *ibdev, u32 port_num, enum ib_gid_type type);
 int rcm_roce_decide(struct rcm_source *source, struct rcm_roce_decision *decision);
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Asking the subnet administrator for a path, on behalf of any number of ids. */
+/*
+ * Path queries to the subnet administrator (SA). Ids that want the same path share one query,
+ * and for a short time its response, so that a connection storm does not overload the SA.
+ */
 #include <cm_common/sa_cookie.h>
 #include <compat/kernel.h>
 #include <linux/jhash.h>
@@ -7,10 +10,13 @@
 #include "route.h"
 #include "sa_cache.h"
 
-/* ib_core cannot cancel a query that it is just sending, and that one holds the module. */
+/* ib_core cannot cancel a query that it is just sending, and a query keeps the module loaded. */
 #define MAX_TIMEOUT_MS	60000UL
 #define MAX_SLACK_MS	250UL
 #define SA_CACHE_LIFETIME	(2 * HZ)
+
+/* For each device. The oldest entry is evicted. */
+#define MAX_QUERIES 1024
 
 struct ib_sa_client rcm_sa_client;
 static struct cm_sa_cookies sa_cookies = CM_SA_COOKIES_INIT(sa_cookies);
@@ -91,7 +97,7 @@ static void rcm_sa_path_callback(int status, struct sa_path_rec *records, cm_pat
 	rcm_sa_path_put(path);
 }
 
-/* A query lasts a little longer than its first id asks, so that it also suits the next ones. */
+/* A query lasts a little longer than its first id asks for, so that later ids can share it. */
 static unsigned long rcm_sa_timeout_with_slack(unsigned long timeout_ms)
 {
 	timeout_ms = min(timeout_ms, MAX_TIMEOUT_MS);
@@ -125,7 +131,7 @@ static int rcm_sa_send_query(struct rcm_sa_path *path, struct ib_device *ibdev,
 				  GFP_KERNEL, rcm_sa_path_callback, sa_cookie, &path->query);
 }
 
-/* Start a new query. The notice may come before this returns. */
+/* Start a new query. The waiter's work may be queued before this returns. */
 int rcm_sa_path_query(struct rcm_path_waiter *waiter, const struct rcm_path_key *key,
 		      unsigned long timeout_ms)
 {
@@ -158,7 +164,7 @@ int rcm_sa_path_query(struct rcm_path_waiter *waiter, const struct rcm_path_key 
 	return 0;
 }
 
-/* A failure must come neither before the id's own timeout nor long after. */
+/* A shared query must time out neither before the id's own timeout nor long after it. */
 static bool rcm_sa_deadline_suits(const struct rcm_sa_path *path, unsigned long timeout_ms)
 {
 	unsigned long now = jiffies;
@@ -168,7 +174,7 @@ static bool rcm_sa_deadline_suits(const struct rcm_sa_path *path, unsigned long 
 			     now + msecs_to_jiffies(rcm_sa_timeout_with_slack(timeout_ms)));
 }
 
-/* False if @path is of no use to this waiter. */
+/* Add @waiter to @path. Returns false if it cannot use that query. */
 bool rcm_sa_path_join(struct rcm_path_waiter *waiter, struct rcm_sa_path *path,
 		      unsigned long timeout_ms, bool may_use_cached)
 {
@@ -209,7 +215,7 @@ void rcm_sa_path_invalidate(struct rcm_sa_path *path)
 	spin_unlock(&path->lock);
 }
 
-/* No notice is given after this. It does not wait for ib_core's callback. */
+/* The waiter's work is not queued after this. It does not wait for ib_core's callback. */
 void rcm_sa_path_leave(struct rcm_path_waiter *waiter)
 {
 	struct rcm_sa_path *path = waiter->path;
@@ -218,7 +224,7 @@ void rcm_sa_path_leave(struct rcm_path_waiter *waiter)
 		return;
 	spin_lock(&path->lock);
 	list_del(&waiter->node);
-	/* ib_core frees its query, and gives its number to another, after the callback. */
+	/* After the callback, ib_core frees its query and reuses the number. */
 	if (path->query && list_empty(&path->waiters)) {
 		path->invalid = true;
 		ib_sa_cancel_query(path->number, path->query);
@@ -227,9 +233,6 @@ void rcm_sa_path_leave(struct rcm_path_waiter *waiter)
 	waiter->path = NULL;
 	rcm_sa_path_put(path);
 }
-
-/* For each device. The oldest gives way. */
-#define MAX_QUERIES 1024
 
 static u32 rcm_sa_cache_hash(const struct rcm_path_key *key)
 {
@@ -281,7 +284,7 @@ static void rcm_sa_cache_flush(struct rcm_sa_cache *cache)
 	spin_unlock(&cache->lock);
 }
 
-/* Every event of a port or device is rare, and nearly each can change a path. */
+/* Port and device events are rare, and nearly all of them can change a path. */
 static void rcm_sa_cache_device_event(struct ib_event_handler *handler, struct ib_event *event)
 {
 	rcm_sa_cache_flush(container_of(handler, struct rcm_sa_cache, events));
@@ -296,14 +299,14 @@ void rcm_sa_cache_init(struct rcm_sa_cache *cache, struct ib_device *ibdev)
 	ib_register_event_handler(&cache->events);
 }
 
-/* When no id is left on the device. */
+/* Called when no id is left on the device. */
 void rcm_sa_cache_exit(struct rcm_sa_cache *cache)
 {
 	ib_unregister_event_handler(&cache->events);
 	rcm_sa_cache_flush(cache);
 }
 
-/* Share a query or start one. Without @may_borrow, only one that is still unanswered. */
+/* Share a query or start one. Without @may_use_cached, only a pending query is shared. */
 int rcm_sa_cache_query(struct rcm_sa_cache *cache, struct rcm_path_waiter *waiter,
 		       const struct rcm_path_key *key, unsigned long timeout_ms,
 		       bool may_use_cached)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Shared path queries to the subnet administrator (SA), and the cache of their responses. */
 #ifndef RDMA_CM_SA_CACHE_H
 #define RDMA_CM_SA_CACHE_H
 
@@ -6,7 +7,7 @@
 
 #include "../event.h"
 
-/* All that the SA is told. A hash key, without padding. */
+/* Everything that goes into a query. It is a hash key, so it must have no padding. */
 struct rcm_path_key {
 	union ib_gid sgid;
 	union ib_gid dgid;
@@ -18,23 +19,23 @@ struct rcm_path_key {
 };
 
 /**
- * struct rcm_sa_path - one query for a path, and then its answer
- * @ref: held by the cache, by ib_core until it has called back, and by each id
- * @question: constant
- * @deadline: constant: when ib_core gives up, in jiffies
- * @by_key: in the cache, under its lock
- * @by_age: likewise
- * @lock: guards the rest; nests inside the cache's and outside an id's spinlock
- * @waiters: struct rcm_path_waiter
- * @query: ib_core's, until it has called back
- * @number: of @query
+ * struct rcm_sa_path - one path query, and then its response
+ * @ref: held by the cache, by ib_core until it has called back, and by each waiter
+ * @key: constant
+ * @deadline: constant: when ib_core times the query out, in jiffies
+ * @by_key: in the cache's hash table, under the cache's lock
+ * @by_age: in the cache's list, under the same lock
+ * @lock: guards the rest; nests inside the cache's lock and outside an id's spinlock
+ * @waiters: a list of struct rcm_path_waiter
+ * @query: ib_core's query, until it has called back
+ * @number: ib_core's id for @query
  * @status: -EINPROGRESS; then 0, or why there is no path. From then on it is
- *	constant, like what follows @outdated.
- * @outdated: no other id is to have it
+ *	constant, and so are the fields after @invalid.
+ * @invalid: no further id may use it
  * @responded_at: in jiffies
- * @primary: the answer
- * @inbound: between subnets, the way to us, or NULL
- * @outbound: likewise, from us
+ * @primary: the path
+ * @inbound: between subnets, the path towards us, or NULL
+ * @outbound: between subnets, the path away from us, or NULL
  */
 struct rcm_sa_path {
 	struct kref ref;
@@ -55,12 +56,14 @@ struct rcm_sa_path {
 };
 
 /**
- * struct rcm_path_waiter - an id's share in a struct rcm_sa_path
- * @id: is given @notice when the answer comes
- * @notice: an enum rcm_work
- * @borrowed: the answer was there before the id asked, and no notice comes
- * @path: held; NULL until the id has asked
- * @node: in @path's waiters, under its lock
+ * struct rcm_path_waiter - an id that uses a struct rcm_sa_path
+ * @id: constant
+ * @work: the enum rcm_work that is queued for @id when the SA responds
+ * @from_cache: the response was there already, so no work is queued
+ * @path: held; NULL until the id has made its query
+ * @node: in the waiters of @path, under its lock
+ *
+ * But for @node, it is guarded like the struct rcm_path_query that contains it.
  */
 struct rcm_path_waiter {
 	struct rcm_id *id;
@@ -71,13 +74,13 @@ struct rcm_path_waiter {
 };
 
 /**
- * struct rcm_sa_cache - one device's recent queries
- * @events: of the device, which outdate them all
+ * struct rcm_sa_cache - one device's recent path queries
+ * @events: any event of the device empties the cache
  * @lock: guards the rest
  * @epoch: counts those events
- * @count: of queries
- * @by_age: oldest first
- * @by_key: at most one for each
+ * @count: how many queries are cached
+ * @by_age: the queries, oldest first
+ * @by_key: the same, with at most one for each key
  */
 struct rcm_sa_cache {
 	struct ib_event_handler events;
@@ -88,7 +91,7 @@ struct rcm_sa_cache {
 	DECLARE_HASHTABLE(by_key, 7);
 };
 
-/* sa_path.c */
+/* The cache's entries */
 int rcm_sa_path_query(struct rcm_path_waiter *waiter, const struct rcm_path_key *key,
 		      unsigned long timeout_ms);
 bool rcm_sa_path_join(struct rcm_path_waiter *waiter, struct rcm_sa_path *path,
@@ -98,7 +101,7 @@ void rcm_sa_path_invalidate(struct rcm_sa_path *path);
 void rcm_sa_path_leave(struct rcm_path_waiter *waiter);
 void rcm_sa_path_put(struct rcm_sa_path *path);
 
-/* path_cache.c */
+/* The cache */
 void rcm_sa_cache_init(struct rcm_sa_cache *cache, struct ib_device *ibdev);
 void rcm_sa_cache_exit(struct rcm_sa_cache *cache);
 int rcm_sa_cache_query(struct rcm_sa_cache *cache, struct rcm_path_waiter *waiter,

@@ -6,7 +6,7 @@
 
 #include "route.h"
 
-/* The caller holds @dev, and passes on its reference to @gid. */
+/* Fill in @source. The caller holds @dev, and passes on its own reference to @gid. */
 void rcm_source_hold(struct rcm_source *source, struct rcm_device *dev, u32 port_num,
 		     const struct ib_gid_attr *gid)
 {
@@ -23,7 +23,10 @@ void rcm_source_put(struct rcm_source *source)
 	*source = (struct rcm_source) {};
 }
 
-/* The entries of the local @address, whose interface @dev_addr describes. Holds that interface. */
+/*
+ * A query for the GID entries of the local @address, whose netdev @dev_addr describes. The
+ * caller puts query->ndev.
+ */
 static int rcm_source_gid_query(const union rcm_address *address,
 				const struct rdma_dev_addr *dev_addr, struct rdma_gid_query *query)
 {
@@ -54,7 +57,10 @@ static int rcm_source_replace_gid(struct rcm_source *source, struct rdma_gid_que
 	return 0;
 }
 
-/* Give @source its port's entry of that @type for the local @address, if it has one. */
+/*
+ * Replace the GID entry of @source by its port's entry of @type for the local @address, if
+ * there is one.
+ */
 int rcm_source_find_entry(struct rcm_source *source, const union rcm_address *address,
 			  const struct rdma_dev_addr *dev_addr, enum ib_gid_type type)
 {
@@ -86,7 +92,7 @@ static void rcm_source_from_gid_table(struct net *net, const struct rdma_gid_que
 	rdma_gid_table_put(gid);
 }
 
-/* 0 if the device has none. */
+/* The iWARP port of @ibdev that serves @ndev, or 0. */
 u32 rcm_iwarp_port_for(struct ib_device *ibdev, struct net_device *ndev)
 {
 	unsigned int num;
@@ -97,7 +103,7 @@ u32 rcm_iwarp_port_for(struct ib_device *ibdev, struct net_device *ndev)
 	return 0;
 }
 
-/* iWARP has no use for a GID. Of two devices on one interface, the older wins. */
+/* iWARP needs no GID. Of two devices on one netdev, the one that was registered first wins. */
 static void rcm_source_from_iwarp(struct net_device *ndev, struct rcm_source *source)
 {
 	struct rcm_device *dev = NULL;
@@ -117,8 +123,8 @@ static void rcm_source_from_iwarp(struct net_device *ndev, struct rcm_source *so
 }
 
 /*
- * The port that serves the local @address; on RoCE, with its entry of the default type.
- * A @node_type of 0 is any.
+ * Find the port that serves the local @address and, on RoCE, its GID entry of the default
+ * type. A @node_type of 0 allows any device.
  */
 int rcm_source_by_address(const union rcm_address *address, const struct rdma_dev_addr *dev_addr,
 			  u8 node_type, struct rcm_source *source)
@@ -193,7 +199,7 @@ static enum fit rcm_source_try_loopback(struct rcm_device *dev, u32 port_num, vo
 	return rcm_port_is_active(dev->ibdev, port_num) ? BEST : USABLE;
 }
 
-/* The first active port, or else the first. Its GID entry is left open. */
+/* The first active port, or else the first port. No GID entry is chosen. */
 int rcm_source_for_loopback(struct rcm_id *id, struct rcm_source *source)
 {
 	return rcm_source_search(id, rcm_source_try_loopback, NULL, source);

@@ -29,7 +29,7 @@ static int rcm_handoff_responder_event(struct iw_cm_id *lower, struct iw_cm_even
 {
 	struct rcm_id *listener = lower->context;
 
-	/* The first handoff may not have made the id a listener yet. */
+	/* Wait for the first rdma_handoff(), which may not have made the id a listener yet. */
 	mutex_lock(&listener->call_lock);
 	mutex_unlock(&listener->call_lock);
 	if (iw_event->event != IW_CM_EVENT_CONNECT_REQUEST)

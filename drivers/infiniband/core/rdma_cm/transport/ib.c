@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Connections over ib_cm, on InfiniBand and RoCE. */
+/*
+ * The transport for connected QPs on InfiniBand and RoCE: turning calls into ib_cm's messages,
+ * and its events into inputs of our state table. Incoming requests are in ib_req.c.
+ */
 #include <cm_common/ib_cm_exports.h>
 #include <rdma/ib_cache.h>
 #include <rdma/ib_cm_path.h>
@@ -16,7 +19,7 @@ void *rcm_ib_listen(struct rcm_id *id)
 {
 	struct ib_cm_id *lower;
 
-	/* Every address and namespace on the device shares this one. */
+	/* All our listeners for this service ID on the device share one ib_cm listener. */
 	lower = ib_cm_insert_listen(id->pub.device, rcm_ib_listen_event,
 				    rdma_get_service_id(&id->pub, &rcm_src(&id->pub)->any));
 	if (IS_ERR(lower))
@@ -63,7 +66,7 @@ void rcm_ib_release(void *conn)
 	ib_destroy_cm_id(conn);
 }
 
-/* The result of a connect whose request was sent with @status. */
+/* The return value of a connect whose request was sent with @status. An error destroys @lower. */
 void *rcm_ib_lower_or_error(struct ib_cm_id *lower, int status)
 {
 	if (!status)
@@ -110,7 +113,7 @@ int rcm_ib_request_data(struct rcm_id *id, const struct rdma_conn_param *param, 
 	return 0;
 }
 
-/* The parts of @req, and of its private @data, that follow from the id's route. */
+/* Fill in the parts of @req, and of its private @data, that depend on the id's route. */
 void rcm_ib_set_req_route(struct rcm_id *id, struct ib_cm_req_param *req, u8 *data)
 {
 	struct rdma_route *route = &id->pub.route;
@@ -209,7 +212,7 @@ static int rcm_ib_reject(struct rcm_id *id, void *conn, const void *data, u8 len
 	return ib_send_cm_rej(conn, reason, NULL, 0, data, len);
 }
 
-/* In any other state there is nothing to say, and that is no error. */
+/* In any other state there is no message to send, and that is not an error. */
 int rcm_ib_disconnect(struct rcm_id *id, void *conn)
 {
 	struct ib_cm_id *lower = conn;
@@ -224,7 +227,7 @@ int rcm_ib_disconnect(struct rcm_id *id, void *conn)
 	return 0;
 }
 
-/* What any QP needs for INIT, before there is a connection. */
+/* The attributes that every QP needs for INIT, before there is a connection. */
 int rcm_ib_port_attr(struct rcm_id *id, struct ib_qp_attr *attr, int *mask)
 {
 	struct rdma_cm_id *pub = &id->pub;
@@ -333,7 +336,7 @@ static enum rcm_input rcm_ib_rej_received(struct rcm_id *id, struct ib_cm_id *lo
 	return RCM_GOT_REJECT;
 }
 
-/* RCM_INPUTS for an event that is no news to us. */
+/* Returns RCM_INPUTS for an event that needs no transition. */
 static enum rcm_input rcm_ib_translate_event(struct rcm_id *id, struct ib_cm_id *lower,
 					     const struct ib_cm_event *ib_event,
 					     struct rdma_cm_event *event)
@@ -389,7 +392,10 @@ static int rcm_ib_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_eve
 	return rcm_begin_event(id) ? rcm_ib_deliver_event(id, lower, ib_event) : 0;
 }
 
-/* Only those of a plain connection: a REJ, for one, may start a resolution. */
+/*
+ * Called from ib_cm's receive path, which must not block. So it takes only the events of a
+ * plain connection; a REJ, for example, may start an address resolution.
+ */
 static int rcm_ib_prompt_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
 {
 	struct rcm_id *id = lower->context;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A REQ or SIDR request: check its addresses, find its listener, make the child. */
+/* An incoming REQ or SIDR request: validate its addresses, find its listener, create the child. */
 #include <net/ip6_route.h>
 #include <net/ip_fib.h>
 #include <rdma/gid_table.h>
@@ -11,11 +11,11 @@
 #include "ib.h"
 #include "ip_header.h"
 
-/* Either kind of request, as seen from here. */
+/* A REQ or SIDR request, as its receiver sees it. Lives on the handler's stack. */
 struct rcm_request {
 	struct ib_device *ibdev;
 	u32 port_num;
-	u16 pkey;				/* the message's; some mlx5 send all with one */
+	u16 pkey;				/* from the message: some mlx5 use one BTH P_Key */
 	enum ib_qp_type qp_type;
 	__be64 service_id;
 	const struct sa_path_rec *path;		/* NULL for SIDR */
@@ -30,7 +30,7 @@ struct rcm_request {
 	const void *private_data;		/* all of it */
 };
 
-/* The listener, if there is one, may be on its way out, and has not failed itself. */
+/* The listener, if there is one, has not failed and may be being destroyed, so only trace it. */
 static int rcm_req_refuse(const struct rcm_request *request, const struct rcm_id *listener,
 			  enum cm_reason reason, int status)
 {
@@ -171,7 +171,7 @@ static struct net_device *rcm_req_get_netdev(const struct rcm_request *request)
 	return ndev;
 }
 
-/* The interface is let go at once: a handler may take long, or delete it. */
+/* The netdev is released before we return: a consumer's handler may take long, or delete it. */
 static enum cm_reason rcm_req_validate_netdev(struct rcm_request *request)
 {
 	struct net_device *ndev = rcm_req_get_netdev(request);
@@ -261,7 +261,7 @@ static bool rcm_req_arrived_at_local_address(struct rcm_request *request)
 	       rcm_gid_matches_address(&request->gid->gid, &request->local);
 }
 
-/* We answer in the RoCE version that we were asked in, whatever our own policy. */
+/* We reply in the RoCE version of the request, whatever our own policy is. */
 static enum cm_reason rcm_req_find_source(struct rcm_request *request, struct rcm_source *source)
 {
 	enum ib_gid_type type = request->gid ? request->gid->gid_type : IB_GID_TYPE_IB;
@@ -360,7 +360,7 @@ static int rcm_req_deliver(struct ib_cm_id *lower, struct rcm_request *request)
 
 	if (!listener && request->proxied) {
 		ret = rcm_req_refuse(request, NULL, CM_REASON_ENDPOINT_NOT_NAMED, -ECONNREFUSED);
-		/* As if there were no proxy on this device at all. */
+		/* Send the REJ that a device without any proxy would send. */
 		ib_send_cm_rej(lower, IB_CM_REJ_INVALID_GID, NULL, 0, NULL, 0);
 		return ret;
 	}
@@ -399,13 +399,16 @@ static int rcm_req_handle(struct ib_cm_id *lower, const struct ib_cm_event *ib_e
 	return ret;
 }
 
-/* The handler of every listener. An error makes ib_cm refuse the request. */
+/* The handler of every ib_cm listener. An error makes ib_cm reject the request. */
 int rcm_ib_listen_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
 {
 	return rcm_req_handle(lower, ib_event, false);
 }
 
-/* On InfiniBand, finding the interface waits for locks of ib_core and IPoIB. */
+/*
+ * The same from ib_cm's receive path, which must not block. That rules out InfiniBand, where
+ * finding the netdev takes locks of ib_core and IPoIB.
+ */
 int rcm_ib_prompt_listen_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_event)
 {
 	if (ib_event->event != IB_CM_REQ_RECEIVED || ib_cm_is_for_other(lower) ||

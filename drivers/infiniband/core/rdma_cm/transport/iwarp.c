@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Connections over iw_cm. */
+/*
+ * The iWARP transport: turning calls into iw_cm's, and its events into inputs of our state
+ * table.
+ */
 #include <cm_common/iw_cm_exports.h>
 
 #include "../namespace.h"
@@ -45,7 +48,7 @@ int rcm_iwarp_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
 
 	event.status = iw_event->status;
 	event.param.conn = rcm_iwarp_event_conn_param(iw_event);
-	/* A Reply that rejects may say which depths would do. Stock hides a driver's. */
+	/* A rejecting MPA Reply may say which depths would work. Stock hides those of a driver. */
 	if (input != RCM_GOT_ESTABLISHED && !id->uses_handoff) {
 		event.param.conn.initiator_depth = 0;
 		event.param.conn.responder_resources = 0;
@@ -57,7 +60,10 @@ int rcm_iwarp_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
 	return rcm_end_lower_event(id, rcm_deliver_event(id, input, &event));
 }
 
-/* The driver has the connection, even if its address is on another interface. */
+/*
+ * The child stays on the device that has the connection, even if its address is on another
+ * netdev.
+ */
 static void rcm_iwarp_find_source(struct rcm_id *child, struct rcm_id *on_device,
 				  struct rcm_source *source)
 {
@@ -86,7 +92,7 @@ static int rcm_iwarp_offer_child(struct rcm_id *listener, struct rcm_id *on_devi
 	child = rcm_id_create_like(listener, IB_QPT_RC);
 	if (IS_ERR(child))
 		return PTR_ERR(child);
-	/* A wildcard in this space listens here too, but no iWARP port takes an id of it. */
+	/* A wildcard listener of that space listens here too, but no iWARP port accepts its ids. */
 	if (rcm_ps(child)->infiniband_only)
 		child->pub.ps = RDMA_PS_TCP;
 	src = rcm_src(&child->pub);
@@ -123,7 +129,11 @@ int rcm_iwarp_listen_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
 	if (!rcm_begin_event(listener))
 		return rcm_fail(NULL, CM_REASON_NO_LISTENER, -ECONNREFUSED);
 	ret = rcm_iwarp_offer_child(listener, on_device, lower, iw_event, &event);
-	/* A Responder hears of each socket. A program never sees a request that is refused. */
+	/*
+	 * A handoff Responder gets one event for each socket. If it has seen no request for
+	 * this one, have iw_cm report the error. Userspace never sees a request that rdma_ucm
+	 * has refused.
+	 */
 	if (listener->uses_handoff &&
 	    (event.event != RDMA_CM_EVENT_CONNECT_REQUEST || rcm_is_user(listener)))
 		iw_event->status = ret;
@@ -195,7 +205,7 @@ static void *rcm_iwarp_connect(struct rcm_id *id, const struct rdma_conn_param *
 {
 	struct iw_cm_id *lower = rcm_conn(id);
 
-	/* After a handoff it exists, and keeps its socket through a call that fails. */
+	/* After a handoff the lower id exists, and keeps its socket even if this call fails. */
 	if (lower)
 		return ERR_PTR(rcm_iwarp_connect_lower(id, lower, param)) ?: lower;
 	lower = rcm_iwarp_create_lower(id, rcm_iwarp_event);
@@ -219,7 +229,7 @@ static int rcm_iwarp_reject(struct rcm_id *id, void *conn, const void *data, u8 
 {
 	int ret = iw_cm_reject(conn, data, data ? len : 0);
 
-	/* A driver gets one answer to a request, even if it fails that. */
+	/* A driver may be asked only once to answer a request, even if that fails. */
 	if (ret && READ_ONCE(id->state) == RCM_REQUESTED)
 		rcm_step(id, RCM_REJECT);
 	return ret;

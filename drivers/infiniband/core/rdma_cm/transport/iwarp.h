@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* What the iWARP transport shares with socket handoff. */
 #ifndef RDMA_CM_IWARP_H
 #define RDMA_CM_IWARP_H
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * On which iWARP devices a wildcard listener belongs. Namespaces may share a device, but
- * a driver's listener takes a TCP port, and knows nothing of whose that is.
+ * Deciding on which iWARP devices a wildcard listener should listen. Network namespaces may
+ * share a device, but a driver's listener takes a TCP port without knowing which namespace it
+ * is for.
  */
 #include <cm_common/netdev.h>
 #include <cm_common/quirks.h>
@@ -16,7 +17,10 @@ struct upper_search {
 	struct net_device *own;
 };
 
-/* An adapter takes a container's connections only at its own MAC address: not a macvlan's. */
+/*
+ * An adapter accepts a container's connections only at its own MAC address, which rules out
+ * macvlan.
+ */
 static int rcm_iwarp_upper_is_usable(struct net_device *upper, struct netdev_nested_priv *priv)
 {
 	const struct upper_search *search = priv->data;
@@ -47,15 +51,15 @@ static bool rcm_netdev_has_iwarp_device(struct net_device *ndev)
 }
 
 /*
- * Such a driver binds its socket to the index of its interface, in the listener's own
- * namespace. So it serves a VLAN there that happens to have the same index.
+ * A driver that listens on a socket binds it to its netdev's ifindex, in the listener's own
+ * namespace. So it also serves a VLAN there that happens to have the same ifindex.
  */
 static enum rcm_listen_need rcm_iwarp_socket_listen_need(struct net *net, struct ib_device *ibdev,
 							 struct net_device *own)
 {
 	struct net_device *same_index = dev_get_by_index_rcu(net, own->ifindex);
 
-	/* No socket could be made here when the interface arrives. */
+	/* Listen now, since we could not create a socket in @net when the netdev moves there. */
 	if (!same_index)
 		return cm_has_quirk(ibdev, CM_QUIRK_REMOVED_ON_NETDEV_MOVE) ? RCM_LISTEN_NEVER :
 									      RCM_LISTEN_IF_FREE;
@@ -80,7 +84,7 @@ static enum rcm_listen_need rcm_iwarp_port_listen_need(struct net *net, struct i
 	return rcm_iwarp_has_upper_in(net, own) ? RCM_LISTEN_ALWAYS : RCM_LISTEN_NEVER;
 }
 
-/* A driver listens on all ports of a device, so any of them is reason enough. */
+/* A driver listens on all ports of a device, so one port that needs it is enough. */
 enum rcm_listen_need rcm_iwarp_wildcard_need(struct net *net, struct ib_device *ibdev)
 {
 	enum rcm_listen_need need = RCM_LISTEN_NEVER;
@@ -93,7 +97,7 @@ enum rcm_listen_need rcm_iwarp_wildcard_need(struct net *net, struct ib_device *
 	return need;
 }
 
-/* A driver's socket is made in the namespace of the calling task, whoever it is for. */
+/* A driver creates its socket in the namespace of the calling task, not in the listener's. */
 bool rcm_iwarp_caller_can_listen(struct net *net, struct ib_device *ibdev)
 {
 	return !cm_has_quirk(ibdev, CM_QUIRK_LISTENS_BY_SOCKET) ||

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Datagram ids: a "connection" is one question for a QP number, and its answer. */
+/*
+ * The transport for datagram QPs (service ID resolution, SIDR). A "connection" is one request
+ * for the peer's QP number and Q_Key, and its reply.
+ */
 #include "ib.h"
 
 /* 4.096 us times 2 to the RCM_RESPONSE_TIMEOUT. */
@@ -29,7 +32,10 @@ static int rcm_default_qkey(struct rcm_id *id, u32 *qkey)
 	return ret;
 }
 
-/* An id's Q_Key is fixed when it is first needed: @wanted, or if that is 0 the default. */
+/*
+ * Fix the id's Q_Key when it is first needed: @wanted, or the default if that is 0. It cannot
+ * change later.
+ */
 int rcm_set_qkey(struct rcm_id *id, u32 wanted)
 {
 	u32 qkey = wanted, earlier;
@@ -156,7 +162,7 @@ enum rcm_input rcm_sidr_rep_received(struct rcm_id *id, const struct ib_cm_event
 		rcm_fail(id, CM_REASON_BAD_PATH, event->status);
 		return RCM_GOT_NO_ANSWER;
 	}
-	/* The GID entry is lent: ib_cm's id holds it until the handler returns. */
+	/* We need no reference to the GID entry: ib_cm's id holds one until the handler returns. */
 	ud->ah_attr = ah;
 	rdma_destroy_ah_attr(&ah);
 	ud->qp_num = rep->qpn;
