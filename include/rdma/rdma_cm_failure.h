@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Asking an id why it has failed. */
 #ifndef RDMA_CM_FAILURE_H
 #define RDMA_CM_FAILURE_H
 

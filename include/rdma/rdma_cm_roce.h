@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Choosing an id's RoCE version. */
 #ifndef RDMA_CM_ROCE_H
 #define RDMA_CM_ROCE_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* SDP's port space. */
 #ifndef RDMA_CM_SDP_H
 #define RDMA_CM_SDP_H
 

@@ -3,8 +3,8 @@
 #ifndef SDP_MESSAGE_H
 #define SDP_MESSAGE_H
 
+#include <cm_common/reason.h>
 #include <linux/types.h>
-#include <rdma/cm_reason.h>
 
 #define SDP_HEADER_SIZE		16
 /* The most bytes that any message has before its payload. */

@@ -16,7 +16,7 @@ void ib_cm_set_prompt_handler(struct ib_cm_id *cm_id, ib_cm_handler handler);
 void ib_cm_set_user(struct ib_cm_id *cm_id, kuid_t uid);
 
 /* For the connect timeout. */
-void ib_cm_hurry(struct ib_cm_id *cm_id);
-bool ib_cm_give_up(struct ib_cm_id *cm_id);
+void ib_cm_retransmit_now(struct ib_cm_id *cm_id);
+bool ib_cm_abort_connect(struct ib_cm_id *cm_id);
 
 #endif /* CM_COMMON_IB_CM_EXPORTS_H */

@@ -9,9 +9,12 @@
 struct iw_cm_id;
 
 /* For the connect timeout. */
-bool iw_cm_give_up(struct iw_cm_id *cm_id);
+bool iw_cm_abort_connect(struct iw_cm_id *cm_id);
 
-/* Before a listen or connect, for an id whose addresses are not of the daemon's namespace. */
+/*
+ * Keep the port mapper away from an id of another network namespace. Call before listen or
+ * connect.
+ */
 void iw_cm_leave_unmapped(struct iw_cm_id *cm_id);
 
 /**

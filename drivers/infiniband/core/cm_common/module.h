@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The version that all of our modules carry. */
 #ifndef CM_COMMON_MODULE_H
 #define CM_COMMON_MODULE_H
 

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How rdma_cm, which has the namespaces and the netlink family, learns what happens below it. */
+/*
+ * How ib_cm and iw_cm report failures and messages to rdma_cm, which has the per-namespace
+ * journal and the netlink family.
+ */
 #ifndef CM_COMMON_OBSERVER_H
 #define CM_COMMON_OBSERVER_H
 
+#include <cm_common/reason.h>
 #include <linux/rcupdate.h>
-#include <rdma/cm_reason.h>
 
 struct ib_cm_id;
 struct ib_device;
@@ -13,12 +16,12 @@ struct iw_cm_id;
 
 /**
  * struct cm_refusal - a REQ or SIDR request that reaches no consumer
- * @device: where it arrived
- * @port_num: likewise
+ * @device: the device on which it arrived
+ * @port_num: the port on which it arrived
  * @gid: on RoCE, the entry that it was sent to; may be NULL
  * @service_id: what it asks for
  * @private_data: the whole field
- * @reason: why
+ * @reason: why it is refused
  */
 struct cm_refusal {
 	struct ib_device *device;
@@ -30,11 +33,11 @@ struct cm_refusal {
 };
 
 /**
- * struct cm_observer - is called under RCU, in any context, with any lock of the id held
+ * struct cm_observer - called under RCU, in any context, with any lock of the id held
  * @failed: a call on the id has failed, or its connection is about to
  * @count: something has failed that the id's consumer will not notice
- * @message: one of the id's has been sent or received
- * @refused: only ib_cm has this to tell
+ * @message: a message was sent or received; it may be a retransmission
+ * @refused: a request was refused before it had an id; ib_cm only
  *
  * A tag is a number that the observer has given the id, or else 0. It is not a
  * pointer because an id outlives its consumer.
@@ -42,7 +45,7 @@ struct cm_refusal {
 struct cm_observer {
 	void (*failed)(u64 tag, enum cm_reason reason, int status);
 	void (*count)(u64 tag, enum cm_reason reason);
-	void (*message)(u64 tag, const char *kind, bool sent, bool repeat);
+	void (*message)(u64 tag, const char *kind, bool sent, bool retransmitted);
 	void (*refused)(const struct cm_refusal *refusal);
 };
 
@@ -57,15 +60,18 @@ struct cm_observer {
 	rcu_read_unlock();				\
 } while (0)
 
-/* There is one observer. After a call with NULL, it is not running. These may sleep. */
+/*
+ * There is at most one observer. After a call with NULL it is no longer running. These may
+ * sleep.
+ */
 void ib_cm_set_observer(const struct cm_observer *observer);
 void iw_cm_set_observer(const struct cm_observer *observer);
 
 void ib_cm_set_tag(struct ib_cm_id *cm_id, u64 tag);
 void iw_cm_set_tag(struct iw_cm_id *cm_id, u64 tag);
 
-/* How many messages the id has repeated, and has the latest had an MRA? Takes no lock. */
-u8 ib_cm_repeats(struct ib_cm_id *cm_id, bool *acknowledged);
+/* How often the id has retransmitted, and whether its latest message got an MRA. Takes no lock. */
+u8 ib_cm_get_retransmits(struct ib_cm_id *cm_id, bool *acknowledged);
 
 int ib_cm_port_error(struct ib_device *device, u32 port_num);
 

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Recognising Omni-Path ports. */
 #ifndef CM_COMMON_OMNI_PATH_H
 #define CM_COMMON_OMNI_PATH_H
 
 #include <rdma/ib_verbs.h>
 
 /*
- * Such a port has path records of its own, with 32-bit LIDs and larger MTUs. Ours are
- * InfiniBand's and could name the wrong peer there, so no layer serves it.
+ * Omni-Path has path records of its own, with 32-bit LIDs and larger MTUs. Ours are
+ * InfiniBand's and could name the wrong peer there, so no layer serves such a port.
  */
 static inline bool cm_is_omni_path(struct ib_device *ibdev, u32 port_num)
 {

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What rdma_ucm needs of rdma_cm beyond the interface of kernel consumers. */
+/* What rdma_cm exports for rdma_ucm and SDP alone. The comments are at each definition. */
 #ifndef CM_COMMON_RDMA_CM_EXPORTS_H
 #define CM_COMMON_RDMA_CM_EXPORTS_H
 
-#include <rdma/cm_reason.h>
+#include <cm_common/reason.h>
 #include <rdma/rdma_cm.h>
 
-/* A listener's requests that have not been read. rdma_cm reads both without a lock. */
+/* A listener's backlog and its unread requests. rdma_cm reads both without a lock. */
 struct rdma_backlog {
 	u32 limit;
 	u32 waiting;

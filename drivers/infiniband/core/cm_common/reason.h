@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The reasons of <rdma/cm_reason_list.h> as an enum, with their names and origins. */
-#ifndef RDMA_CM_REASON_H
-#define RDMA_CM_REASON_H
+#ifndef CM_COMMON_REASON_H
+#define CM_COMMON_REASON_H
 
 #include <linux/errno.h>
 #include <linux/types.h>
@@ -49,4 +49,4 @@ static inline bool cm_reason_is_remote(enum cm_reason reason, int status)
 	       status == -EHOSTUNREACH;
 }
 
-#endif /* RDMA_CM_REASON_H */
+#endif /* CM_COMMON_REASON_H */

@@ -3,8 +3,8 @@
  * The class of every layer's trace event for a named failure.
  * A trace header is read several times, so there is no include guard.
  */
+#include <cm_common/reason.h>
 #include <linux/tracepoint.h>
-#include <rdma/cm_reason.h>
 
 DECLARE_EVENT_CLASS(cm_failure_class,
 		    TP_PROTO(const void *id, enum cm_reason reason, int status),

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Per-user accounting. */
 #ifndef CM_COMMON_USER_H
 #define CM_COMMON_USER_H
 
@@ -6,8 +7,8 @@
 #include <linux/user_namespace.h>
 
 /*
- * Whose limits a process counts against. Subordinate uids count as the user who made their
- * namespace, who could otherwise have thousands of allowances.
+ * The user whose limits a process counts against. Subordinate uids count as the owner of their
+ * user namespace, who could otherwise multiply every limit by thousands.
  */
 static inline kuid_t cm_accountable_user(const struct cred *cred, kuid_t uid)
 {

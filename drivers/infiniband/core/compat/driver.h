@@ -15,7 +15,10 @@
 #define cm_umem_get ib_umem_get
 #endif
 
-/* What follows the access flags of the reg_user_mr op. Only who makes DMA handles gets one. */
+/*
+ * The parameter after the access flags of reg_user_mr. It is NULL unless the driver creates
+ * DMA handles.
+ */
 #ifdef CM_HAVE_DMA_HANDLES
 #define CM_REG_USER_MR_PARAMETERS struct ib_dmah *dmah, struct ib_udata *udata
 #else

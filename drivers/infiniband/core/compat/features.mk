@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Features that no macro betrays are looked for in the kernel's headers.
+# Features that no macro indicates are searched for in the kernel's headers.
 cm-header-has = $(shell grep -qsw $(1) $(srctree)/include/$(2) && echo -D$(3))
 
 subdir-ccflags-y += $(call cm-header-has,IB_ACCESS_FLUSH_GLOBAL,rdma/ib_verbs.h,CM_HAVE_FLUSH_ACCESS)

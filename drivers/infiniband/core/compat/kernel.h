@@ -9,7 +9,7 @@
 #include <rdma/ib_addr.h>
 #include <rdma/ib_cache.h>
 
-/* Each test is for the feature and not for a version, so backports pass it. */
+/* Each test is for a feature and not for a version, so it also works with backports. */
 
 /* The array's size, not an empty last entry, ends a sysctl table. */
 #ifdef register_sysctl
@@ -18,7 +18,7 @@
 #define CM_SYSCTL_ENTRIES(count) ((count) + 1)
 #endif
 
-/* Of the records that a path query's callback gets. */
+/* The type of the number of records that a path query's callback gets. */
 #ifdef CM_HAVE_UNSIGNED_PATH_COUNT
 #define cm_path_count_t unsigned int
 #else
@@ -67,28 +67,28 @@ static inline void cm_charge_to_caller(void *object)
 #endif
 }
 
-/* Once the default, and now a warning if it is left unsaid. */
+/* Per-CPU workqueues were the default. Newer kernels warn unless that is stated. */
 #ifdef CM_HAVE_WQ_PERCPU
 #define CM_WQ_PERCPU WQ_PERCPU
 #else
 #define CM_WQ_PERCPU 0
 #endif
 
-/* The address that a socket's bind and connect take. */
+/* The type of the address that a socket's bind and connect take. */
 #ifdef CM_HAVE_UNSIZED_SOCKADDR
 #define cm_sockaddr sockaddr_unsized
 #else
 #define cm_sockaddr sockaddr
 #endif
 
-/* In a struct proto_ops: leave sendfile() and splice() no way around its sendmsg. */
+/* In a struct proto_ops: make sendfile() and splice() go through its sendmsg. */
 #ifdef CM_HAVE_SENDPAGE
 #define CM_SEND_PAGES_BY_SENDMSG .sendpage = sock_no_sendpage
 #else
 #define CM_SEND_PAGES_BY_SENDMSG
 #endif
 
-/* Where this cannot be done, SOL_SOCKET's options go past the socket's ops. */
+/* On kernels without this flag, SOL_SOCKET options bypass the socket's ops. */
 static inline void cm_route_all_options_to_ops(struct socket *sock, bool on)
 {
 #ifdef CM_HAVE_CUSTOM_SOCKOPT
@@ -110,7 +110,7 @@ static inline bool cm_trylock_sock(struct sock *sk)
 	return was_free;
 }
 
-/* Make a kernel socket hold its namespace, as a program's does. */
+/* Make a kernel socket hold a reference to its namespace, as a userspace socket does. */
 static inline void cm_sock_hold_net(struct sock *sk)
 {
 #ifdef CM_HAVE_NET_REFCNT_UPGRADE

@@ -10,7 +10,7 @@
 #include <linux/memcontrol.h>
 #include <net/inet_hashtables.h>
 
-/* What follows the two sockets in a struct proto_ops' accept, and the flags in it. */
+/* The parameters after the two sockets in proto_ops.accept, and how to get the flags from them. */
 #ifdef CM_HAVE_ACCEPT_ARG
 #define CM_ACCEPT_PARAMETERS(name)	struct proto_accept_arg *(name)
 #define cm_accept_flags(name)		((name)->flags)
@@ -26,7 +26,7 @@
 #define cm_ctl_table_t struct ctl_table
 #endif
 
-/* In a struct proto. Where it cannot be said, IPv6's part has to end the socket. */
+/* In a struct proto. On kernels without this field, the ipv6_pinfo must be last in the socket. */
 #ifdef CM_HAVE_PINFO_OFFSET
 #define CM_IPV6_PART_AT(offset) .ipv6_pinfo_offset = (offset)
 #else
@@ -40,14 +40,14 @@
 #define CM_DIAG_OWNER
 #endif
 
-/* What inet_diag_bc_sk() takes of a dump's data. */
+/* The part of a dump's data that inet_diag_bc_sk() takes. */
 #ifdef CM_HAVE_DIAG_BARE_FILTER
 #define cm_diag_filter(data) ((data)->inet_diag_nla_bc)
 #else
 #define cm_diag_filter(data) (data)
 #endif
 
-/* With the objects that a driver has made for itself, where the kernel knows of them. */
+/* The count includes objects that a driver has made for itself, if the kernel tracks them. */
 #ifdef CM_HAVE_RESTRACK_DETAILS
 #define cm_restrack_count(device, type) rdma_restrack_count(device, type, true)
 #else
@@ -97,9 +97,9 @@ static inline bool cm_any_bound_socket(struct inet_bind_bucket *bucket,
 }
 
 /*
- * Call it between destroying a QP and its CQs. Old rxe notifies from a tasklet in the
- * CQ, and frees that even if it is still queued. No header shows this; sendpage went
- * later than the tasklet did.
+ * Call this between destroying a QP and its CQs. Old rxe notifies from a tasklet inside the
+ * CQ, and frees the CQ even if the tasklet is still queued. No header shows this, so we test
+ * for sendpage, which was removed later than that tasklet.
  */
 #ifdef CM_HAVE_SENDPAGE
 static inline void cm_empty_tasklet(struct tasklet_struct *tasklet)

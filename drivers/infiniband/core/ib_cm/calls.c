@@ -184,7 +184,7 @@ bool ib_cm_withdraw_req(struct ib_cm_id *cm_id)
 EXPORT_SYMBOL_GPL(ib_cm_withdraw_req);
 
 /**
- * ib_cm_hurry - send an early copy of an unanswered REQ now, if it has had none yet
+ * ib_cm_retransmit_now - send an early copy of an unanswered REQ now, if it has had none yet
  * @cm_id: any id
  *
  * This is for a consumer that is about to give up. The first early copy to a busy peer can
@@ -193,7 +193,7 @@ EXPORT_SYMBOL_GPL(ib_cm_withdraw_req);
  *
  * Context: process.
  */
-void ib_cm_hurry(struct ib_cm_id *cm_id)
+void ib_cm_retransmit_now(struct ib_cm_id *cm_id)
 {
 	struct ibcm_id *id = to_ibcm_id(cm_id);
 
@@ -202,10 +202,10 @@ void ib_cm_hurry(struct ib_cm_id *cm_id)
 		ibcm_early_copy_hurry(id);
 	spin_unlock_irq(&id->lock);
 }
-EXPORT_SYMBOL_GPL(ib_cm_hurry);
+EXPORT_SYMBOL_GPL(ib_cm_retransmit_now);
 
 /**
- * ib_cm_give_up - stop waiting for the answer to a REQ or SIDR request
+ * ib_cm_abort_connect - stop waiting for the answer to a REQ or SIDR request
  * @cm_id: any id
  *
  * Unlike ib_cm_withdraw_req(), this also works after the peer has sent an MRA.
@@ -213,7 +213,7 @@ EXPORT_SYMBOL_GPL(ib_cm_hurry);
  * Context: any.
  * Return: true if the id is idle now. A REJ or SIDR reply may still be delivered.
  */
-bool ib_cm_give_up(struct ib_cm_id *cm_id)
+bool ib_cm_abort_connect(struct ib_cm_id *cm_id)
 {
 	struct ibcm_id *id = to_ibcm_id(cm_id);
 	enum ibcm_kind awaited;
@@ -230,7 +230,7 @@ bool ib_cm_give_up(struct ib_cm_id *cm_id)
 	spin_unlock_irqrestore(&id->lock, flags);
 	return idle;
 }
-EXPORT_SYMBOL_GPL(ib_cm_give_up);
+EXPORT_SYMBOL_GPL(ib_cm_abort_connect);
 
 int ib_send_cm_mra(struct ib_cm_id *cm_id, u8 service_timeout, const void *private_data,
 		   u8 private_data_len)

@@ -6,9 +6,9 @@
 #ifndef IB_CM_CODEC_H
 #define IB_CM_CODEC_H
 
+#include <cm_common/reason.h>
 #include <linux/bitops.h>
 #include <linux/types.h>
-#include <rdma/cm_reason.h>
 
 #define IBCM_MAD_SIZE		256
 #define IBCM_CLASS_VERSION	2

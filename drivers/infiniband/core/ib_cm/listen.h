@@ -3,7 +3,7 @@
 #ifndef IB_CM_LISTEN_H
 #define IB_CM_LISTEN_H
 
-#include <rdma/cm_reason.h>
+#include <cm_common/reason.h>
 #include <rdma/ib_verbs.h>
 
 struct ibcm_id;

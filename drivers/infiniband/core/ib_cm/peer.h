@@ -59,7 +59,7 @@ enum ibcm_rtt_class {
  * @answered_seq: the number of the message that was answered last
  * @answered_at: when that message was answered, in jiffies
  * @slot_freed_at: when a message that still had its slot was last answered, in jiffies
- * @hurried: how many early copies ib_cm_hurry() has sent since @hurried_at
+ * @hurried: how many early copies ib_cm_retransmit_now() has sent since @hurried_at
  * @hurried_at: when the current period of that rate limit began, in jiffies
  * @rtt_classes: for each message class, the RTT estimate and the number of the message
  *	of that class that was answered last

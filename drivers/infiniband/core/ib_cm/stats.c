@@ -99,7 +99,7 @@ void ib_cm_set_tag(struct ib_cm_id *cm_id, u64 tag)
 }
 EXPORT_SYMBOL_GPL(ib_cm_set_tag);
 
-u8 ib_cm_repeats(struct ib_cm_id *cm_id, bool *mra_received)
+u8 ib_cm_get_retransmits(struct ib_cm_id *cm_id, bool *mra_received)
 {
 	struct ibcm_id *id = to_ibcm_id(cm_id);
 
@@ -107,7 +107,7 @@ u8 ib_cm_repeats(struct ib_cm_id *cm_id, bool *mra_received)
 	*mra_received = !READ_ONCE(id->is_listener) && data_race(id->retransmit.mra_received);
 	return READ_ONCE(id->retransmit_count);
 }
-EXPORT_SYMBOL_GPL(ib_cm_repeats);
+EXPORT_SYMBOL_GPL(ib_cm_get_retransmits);
 
 static u64 ibcm_id_tag(const struct ibcm_id *id)
 {

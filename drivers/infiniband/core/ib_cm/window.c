@@ -274,7 +274,7 @@ bool ibcm_window_peer_is_progressing(struct ibcm_id *id, unsigned long *answered
 }
 
 /*
- * Limits ib_cm_hurry() to one window of early copies in each @period, because the connect
+ * Limits ib_cm_retransmit_now() to one window of early copies in each @period, because the connect
  * timeouts of a connection storm all expire at once.
  */
 bool ibcm_window_allows_hurry(struct ibcm_id *id, unsigned long period)

@@ -149,7 +149,7 @@ int iw_cm_connect(struct iw_cm_id *cm_id, struct iw_cm_conn_param *iw_param)
 EXPORT_SYMBOL(iw_cm_connect);
 
 /**
- * iw_cm_give_up - abandon a connect that is in progress
+ * iw_cm_abort_connect - abandon a connect that is in progress
  * @cm_id: any id whose iw_cm_connect() has returned
  *
  * Drivers cannot abort a connect, so the CONNECT_REPLY event still comes whenever the driver raises
@@ -158,7 +158,7 @@ EXPORT_SYMBOL(iw_cm_connect);
  * Context: may sleep.
  * Return: false if the driver has replied already; nothing has changed then.
  */
-bool iw_cm_give_up(struct iw_cm_id *cm_id)
+bool iw_cm_abort_connect(struct iw_cm_id *cm_id)
 {
 	struct iwcm_id *id = to_iwcm_id(cm_id);
 	bool connecting;
@@ -172,7 +172,7 @@ bool iw_cm_give_up(struct iw_cm_id *cm_id)
 		iwcm_handoff_abort(id);
 	return connecting;
 }
-EXPORT_SYMBOL_GPL(iw_cm_give_up);
+EXPORT_SYMBOL_GPL(iw_cm_abort_connect);
 
 int iw_cm_accept(struct iw_cm_id *cm_id, struct iw_cm_conn_param *iw_param)
 {

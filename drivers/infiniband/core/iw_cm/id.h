@@ -50,7 +50,7 @@ struct iwcm_event {
  * @mapped_local: the mapped address that @mapping points to. It is a copy, because pub.m_local_addr
  *	changes with the driver's reply.
  * @tag: identifies the id to the struct cm_observer; needs no lock
- * @given_up: iw_cm_give_up() has abandoned the connect
+ * @given_up: iw_cm_abort_connect() has abandoned the connect
  * @never_mapped: the port mapper is not to be used; set before the listen or connect
  * @same_host: while a connect is in progress, the id's place in the table of same_host.c, and the
  *	accepting id on this host whose events wait for the result. We hold a reference to that id

@@ -3,9 +3,9 @@
 #ifndef RDMA_UCM_USER_H
 #define RDMA_UCM_USER_H
 
+#include <cm_common/reason.h>
 #include <linux/refcount.h>
 #include <linux/uidgid.h>
-#include <rdma/cm_reason.h>
 
 /**
  * struct ucm_user - what all the files that one uid has opened use together

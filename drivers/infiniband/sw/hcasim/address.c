@@ -12,7 +12,7 @@ bool hcasim_av_is_valid(struct ib_device *ibdev, const struct rdma_ah_attr *av)
 
 	if (!rdma_is_port_valid(ibdev, rdma_ah_get_port_num(av)) || rdma_ah_get_sl(av) > 15)
 		return false;
-	port = to_port(ibdev, rdma_ah_get_port_num(av));
+	port = hcasim_port_of(ibdev, rdma_ah_get_port_num(av));
 	if (hcasim_is_roce(port))
 		return av->type == RDMA_AH_ATTR_TYPE_ROCE && global &&
 		       av->grh.sgid_index < port->roce_gids;
@@ -68,7 +68,7 @@ static void hcasim_busy_wait_us(unsigned int us)
 static int hcasim_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 			    struct ib_udata *udata)
 {
-	struct hcasim_hca *hca = to_hca(ibah->device);
+	struct hcasim_hca *hca = to_hcasim_hca(ibah->device);
 
 	if (!hcasim_av_is_valid(ibah->device, init->ah_attr))
 		return -EINVAL;

@@ -69,12 +69,12 @@ void hcasim_phys_port_set_state(struct hcasim_phys_port *phys, enum ib_port_stat
 		return;
 	if (!hcasim_is_switch(phys->node)) {
 		if (state == IB_PORT_ACTIVE)
-			hcasim_port_event(phys_to_port(phys), IB_EVENT_PORT_ACTIVE);
+			hcasim_port_event(hcasim_port_of_phys(phys), IB_EVENT_PORT_ACTIVE);
 		else if (old == IB_PORT_ACTIVE)
-			hcasim_port_event(phys_to_port(phys), IB_EVENT_PORT_ERR);
+			hcasim_port_event(hcasim_port_of_phys(phys), IB_EVENT_PORT_ERR);
 	} else if (state == IB_PORT_DOWN || old == IB_PORT_DOWN) {
-		to_switch(phys->node)->port_changed = true;
-		hcasim_trap_link(to_switch(phys->node));
+		to_hcasim_switch(phys->node)->port_changed = true;
+		hcasim_trap_link(to_hcasim_switch(phys->node));
 	}
 }
 

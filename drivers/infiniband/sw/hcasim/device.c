@@ -70,7 +70,7 @@ static unsigned int hcasim_gid_count(const struct hcasim_port *port)
 
 static int hcasim_query_port(struct ib_device *ibdev, u32 port_num, struct ib_port_attr *attr)
 {
-	struct hcasim_port *port = to_port(ibdev, port_num);
+	struct hcasim_port *port = hcasim_port_of(ibdev, port_num);
 	const struct hcasim_phys_port *phys = &port->phys;
 
 	mutex_lock(&hcasim_lock);
@@ -107,7 +107,7 @@ static int hcasim_get_port_immutable(struct ib_device *ibdev, u32 port_num,
 		[HCASIM_ROCE_V2] = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP,
 		[HCASIM_ROCE_BOTH] = RDMA_CORE_PORT_IBA_ROCE | RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP,
 	};
-	struct hcasim_port *port = to_port(ibdev, port_num);
+	struct hcasim_port *port = hcasim_port_of(ibdev, port_num);
 
 	immutable->core_cap_flags = capabilities[port->type];
 	if (port->defect == HCASIM_NO_MAD)
@@ -121,14 +121,14 @@ static int hcasim_get_port_immutable(struct ib_device *ibdev, u32 port_num,
 
 static enum rdma_link_layer hcasim_get_link_layer(struct ib_device *ibdev, u32 port_num)
 {
-	return hcasim_is_roce(to_port(ibdev, port_num)) ? IB_LINK_LAYER_ETHERNET :
+	return hcasim_is_roce(hcasim_port_of(ibdev, port_num)) ? IB_LINK_LAYER_ETHERNET :
 							  IB_LINK_LAYER_INFINIBAND;
 }
 
 /* As on hardware, a slot with no GUID still shows the prefix. */
 static int hcasim_query_gid(struct ib_device *ibdev, u32 port_num, int index, union ib_gid *gid)
 {
-	const struct hcasim_phys_port *phys = &to_port(ibdev, port_num)->phys;
+	const struct hcasim_phys_port *phys = &hcasim_port_of(ibdev, port_num)->phys;
 
 	if (index < 0 || index >= HCASIM_GUIDS)
 		return -EINVAL;
@@ -141,7 +141,7 @@ static int hcasim_query_gid(struct ib_device *ibdev, u32 port_num, int index, un
 
 static int hcasim_query_pkey(struct ib_device *ibdev, u32 port_num, u16 index, u16 *pkey)
 {
-	struct hcasim_port *port = to_port(ibdev, port_num);
+	struct hcasim_port *port = hcasim_port_of(ibdev, port_num);
 
 	if (index >= hcasim_pkey_count(port))
 		return -EINVAL;
@@ -154,18 +154,18 @@ static int hcasim_query_pkey(struct ib_device *ibdev, u32 port_num, u16 index, u
 static int hcasim_modify_port(struct ib_device *ibdev, u32 port_num, int mask,
 			      struct ib_port_modify *change)
 {
-	struct hcasim_phys_port *phys = &to_port(ibdev, port_num)->phys;
+	struct hcasim_phys_port *phys = &hcasim_port_of(ibdev, port_num)->phys;
 	__be32 old;
 
 	if (mask)
 		return -EOPNOTSUPP;
-	if (to_port(ibdev, port_num)->defect == HCASIM_NO_MODIFY_PORT)
+	if (hcasim_port_of(ibdev, port_num)->defect == HCASIM_NO_MODIFY_PORT)
 		return -EIO;
 	mutex_lock(&hcasim_lock);
 	old = phys->info.cap_mask;
 	phys->info.cap_mask |= cpu_to_be32(change->set_port_cap_mask);
 	phys->info.cap_mask &= ~cpu_to_be32(change->clr_port_cap_mask);
-	if (phys->info.cap_mask != old && to_port(ibdev, port_num)->hca->registered)
+	if (phys->info.cap_mask != old && hcasim_port_of(ibdev, port_num)->hca->registered)
 		hcasim_trap_capabilities(phys);
 	mutex_unlock(&hcasim_lock);
 	return 0;
@@ -176,7 +176,7 @@ static int hcasim_process_mad(struct ib_device *ibdev, int flags, u32 port_num,
 			      const struct ib_mad *in, struct ib_mad *out, size_t *size,
 			      u16 *pkey_index)
 {
-	struct hcasim_port *port = to_port(ibdev, port_num);
+	struct hcasim_port *port = hcasim_port_of(ibdev, port_num);
 	u8 class = in->mad_hdr.mgmt_class;
 	int result;
 

@@ -70,7 +70,7 @@ static inline bool hcasim_is_switch(const struct hcasim_node *node)
 	return node->type == RDMA_NODE_IB_SWITCH;
 }
 
-static inline struct hcasim_switch *to_switch(struct hcasim_node *node)
+static inline struct hcasim_switch *to_hcasim_switch(struct hcasim_node *node)
 {
 	return container_of(node, struct hcasim_switch, node);
 }

@@ -113,17 +113,17 @@ struct hcasim_device {
 	struct hcasim_hca *hca;
 };
 
-static inline struct hcasim_hca *to_hca(struct ib_device *ibdev)
+static inline struct hcasim_hca *to_hcasim_hca(struct ib_device *ibdev)
 {
 	return container_of(ibdev, struct hcasim_device, ibdev)->hca;
 }
 
-static inline struct hcasim_port *to_port(struct ib_device *ibdev, u32 port_num)
+static inline struct hcasim_port *hcasim_port_of(struct ib_device *ibdev, u32 port_num)
 {
-	return &to_hca(ibdev)->ports[port_num - 1];
+	return &to_hcasim_hca(ibdev)->ports[port_num - 1];
 }
 
-static inline struct hcasim_port *phys_to_port(struct hcasim_phys_port *phys)
+static inline struct hcasim_port *hcasim_port_of_phys(struct hcasim_phys_port *phys)
 {
 	return container_of(phys, struct hcasim_port, phys);
 }

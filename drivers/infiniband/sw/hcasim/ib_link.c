@@ -86,12 +86,12 @@ static bool hcasim_ib_transmit(struct hcasim_phys_port *from, u16 dlid, struct s
 		return true;
 	}
 	if (hcasim_owns_lid(from, dlid)) {
-		hcasim_port_rx_enqueue(phys_to_port(from), skb);
+		hcasim_port_rx_enqueue(hcasim_port_of_phys(from), skb);
 		return true;
 	}
 	copy = hcasim_is_multicast_lid(dlid) ? skb_clone(skb, GFP_NOIO) : NULL;
 	if (copy)
-		hcasim_port_rx_enqueue(phys_to_port(from), copy);
+		hcasim_port_rx_enqueue(hcasim_port_of_phys(from), copy);
 	if (hcasim_ib_may_receive(from->peer, skb))
 		hcasim_switch_receive(from->peer, skb);
 	else

@@ -33,7 +33,7 @@ struct hcasim_mr {
 
 static struct hcasim_mr *hcasim_mr_find(struct ib_pd *pd, u32 key)
 {
-	struct hcasim_mr *mr = xa_load(&to_hca(pd->device)->mrs, key >> KEY_SHIFT);
+	struct hcasim_mr *mr = xa_load(&to_hcasim_hca(pd->device)->mrs, key >> KEY_SHIFT);
 
 	lockdep_assert_held(&hcasim_lock);
 	return mr && mr->pd == pd ? mr : NULL;
@@ -148,7 +148,7 @@ static void hcasim_mr_free(struct hcasim_mr *mr)
 /* Gives @mr its key. On failure, frees @mr. */
 static struct ib_mr *hcasim_mr_assign_key(struct ib_pd *pd, struct hcasim_mr *mr)
 {
-	struct hcasim_hca *hca = to_hca(pd->device);
+	struct hcasim_hca *hca = to_hcasim_hca(pd->device);
 	u32 index;
 	int err;
 
@@ -263,7 +263,7 @@ static int hcasim_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	struct hcasim_mr *mr = to_mr(ibmr);
 
 	mutex_lock(&hcasim_lock);
-	xa_erase(&to_hca(mr->pd->device)->mrs, mr->reg.key >> KEY_SHIFT);
+	xa_erase(&to_hcasim_hca(mr->pd->device)->mrs, mr->reg.key >> KEY_SHIFT);
 	mutex_unlock(&hcasim_lock);
 	hcasim_mr_free(mr);
 	return 0;

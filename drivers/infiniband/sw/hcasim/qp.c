@@ -100,7 +100,7 @@ static int hcasim_qp_check_init_attr(struct ib_qp *ibqp, const struct ib_qp_init
 		if (!rdma_is_port_valid(ibqp->device, init->port_num))
 			return -EINVAL;
 		if (init->qp_type == IB_QPT_GSI &&
-		    to_port(ibqp->device, init->port_num)->defect == HCASIM_NO_QP1)
+		    hcasim_port_of(ibqp->device, init->port_num)->defect == HCASIM_NO_QP1)
 			return -ETIMEDOUT;
 		break;
 	case IB_QPT_RC:
@@ -152,7 +152,7 @@ static int hcasim_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 
 	if (err)
 		return err;
-	qp->hca = to_hca(ibqp->device);
+	qp->hca = to_hcasim_hca(ibqp->device);
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	qp->from_user = udata;
 	qp->attr.cap = init->cap;
@@ -204,7 +204,7 @@ static bool hcasim_qp_attr_is_valid(struct hcasim_qp *qp, const struct ib_qp_att
 
 	if (!rdma_is_port_valid(ibdev, port_num))
 		return false;
-	port = to_port(ibdev, port_num);
+	port = hcasim_port_of(ibdev, port_num);
 	if (mask & IB_QP_ALT_PATH &&
 	    (!hcasim_path_is_valid(ibdev, &attr->alt_ah_attr, attr->alt_port_num) ||
 	     attr->alt_pkey_index >= HCASIM_PKEYS || attr->alt_timeout > MAX_TIMER))

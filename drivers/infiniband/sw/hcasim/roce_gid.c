@@ -37,7 +37,7 @@ static int hcasim_add_gid(const struct ib_gid_attr *attr, void **context)
 		return -ENOMEM;
 	entry->gid = attr->gid;
 	entry->network = rdma_gid_attr_network_type(attr);
-	entry->port = to_port(attr->device, attr->port_num);
+	entry->port = hcasim_port_of(attr->device, attr->port_num);
 	entry->netdev = rcu_dereference_protected(attr->ndev, true);
 
 	mutex_lock(&hcasim_lock);
@@ -55,7 +55,7 @@ static int hcasim_del_gid(const struct ib_gid_attr *attr, void **context)
 	struct hcasim_gid *entry;
 
 	mutex_lock(&hcasim_lock);
-	entry = xa_erase(&to_port(attr->device, attr->port_num)->gids, attr->index);
+	entry = xa_erase(&hcasim_port_of(attr->device, attr->port_num)->gids, attr->index);
 	if (entry) {
 		hash_del_rcu(&entry->hash);
 		kfree_rcu(entry, rcu);

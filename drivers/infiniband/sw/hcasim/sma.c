@@ -20,7 +20,7 @@ static void hcasim_sma_event_if(struct hcasim_phys_port *phys, bool changed,
 				enum ib_event_type type)
 {
 	if (changed && !hcasim_is_switch(phys->node))
-		hcasim_port_event(phys_to_port(phys), type);
+		hcasim_port_event(hcasim_port_of_phys(phys), type);
 }
 
 /* Returns the port whose GUIDs and P_Keys apply to an SMP received @at: port 0 on a switch. */
@@ -223,7 +223,7 @@ static u16 hcasim_sma_attribute(struct hcasim_phys_port *at, struct ib_smp *smp)
 		return hcasim_sma_sl_to_vl_table(at, smp);
 	}
 	if (hcasim_is_switch(at->node))
-		return hcasim_switch_attribute(to_switch(at->node), smp);
+		return hcasim_switch_attribute(to_hcasim_switch(at->node), smp);
 	return IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB;
 }
 

@@ -73,7 +73,7 @@ static void hcasim_switch_transmit(struct hcasim_switch *sw, unsigned int num, s
 	if (!copy)
 		return;
 	hcasim_switch_count(&sw->out[num], skb);
-	hcasim_port_rx_enqueue(phys_to_port(sw->phys_ports[num].peer), copy);
+	hcasim_port_rx_enqueue(hcasim_port_of_phys(sw->phys_ports[num].peer), copy);
 }
 
 /* Paths that are partly routed by LID are not simulated. */
@@ -138,7 +138,7 @@ static void hcasim_switch_route(struct hcasim_switch *sw, struct hcasim_phys_por
 /* Consumes @skb. @in is port 0 for a packet that the switch itself sends. */
 void hcasim_switch_receive(struct hcasim_phys_port *in, struct sk_buff *skb)
 {
-	struct hcasim_switch *sw = to_switch(in->node);
+	struct hcasim_switch *sw = to_hcasim_switch(in->node);
 
 	hcasim_switch_count(&sw->in[in->num], skb);
 	hcasim_switch_route(sw, in, skb);
@@ -207,7 +207,7 @@ int hcasim_switch_move_lid(struct hcasim_phys_port *phys, u16 lid)
 		return -ENETDOWN;
 	if (hcasim_path_bits(phys, lid))
 		return -EINVAL;
-	sw = to_switch(phys->peer->node);
+	sw = to_hcasim_switch(phys->peer->node);
 	if (lid <= sw->top_lid && memchr_inv(&sw->unicast[lid], NO_PORT, count))
 		return -EADDRINUSE;
 	/* The entries above top_lid may hold anything, so clear those that now come into use. */

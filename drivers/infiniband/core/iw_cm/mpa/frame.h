@@ -3,7 +3,7 @@
 #ifndef IW_CM_MPA_FRAME_H
 #define IW_CM_MPA_FRAME_H
 
-#include <rdma/cm_reason.h>
+#include <cm_common/reason.h>
 #include <rdma/iw_mpa.h>
 
 #define MPA_HEADER_LEN		20

@@ -63,7 +63,7 @@ struct rcm_journal_entry {
 struct rcm_message {
 	const char *kind;
 	bool sent;
-	bool repeat;
+	bool retransmitted;
 };
 
 /* diagnose.c */

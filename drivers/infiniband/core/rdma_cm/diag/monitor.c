@@ -75,7 +75,7 @@ static int rcm_monitor_put_message(struct sk_buff *skb, const struct rcm_message
 {
 	return nla_put_string(skb, RDMA_CM_A_MESSAGE, message->kind) ||
 	       (message->sent && nla_put_flag(skb, RDMA_CM_A_SENT)) ||
-	       (message->repeat && nla_put_flag(skb, RDMA_CM_A_REPEAT));
+	       (message->retransmitted && nla_put_flag(skb, RDMA_CM_A_REPEAT));
 }
 
 static int rcm_monitor_put_notification(struct sk_buff *skb, const struct rcm_notification *ntf)

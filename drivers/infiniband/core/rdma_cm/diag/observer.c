@@ -30,10 +30,10 @@ static void rcm_observe_failure(u64 tag, enum cm_reason reason, int status)
 	xa_unlock_irqrestore(&ns->ids, flags);
 }
 
-static void rcm_observe_message(u64 tag, const char *kind, bool sent, bool repeat)
+static void rcm_observe_message(u64 tag, const char *kind, bool sent, bool retransmitted)
 {
 	struct rcm_namespace *ns = rcm_namespace_of_tag(tag);
-	struct rcm_message passed = { kind, sent, repeat };
+	struct rcm_message passed = { kind, sent, retransmitted };
 	unsigned long flags;
 
 	if (!ns || !rcm_is_monitored(ns))

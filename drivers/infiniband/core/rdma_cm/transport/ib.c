@@ -43,12 +43,12 @@ struct ib_cm_id *rcm_ib_create_lower(struct rcm_id *id)
 
 static void rcm_ib_retransmit_now(void *conn)
 {
-	ib_cm_hurry(conn);
+	ib_cm_retransmit_now(conn);
 }
 
 bool rcm_ib_abort_connect(void *conn)
 {
-	return ib_cm_give_up(conn);
+	return ib_cm_abort_connect(conn);
 }
 
 int rcm_ib_notify(void *conn, enum ib_event_type event)
@@ -58,7 +58,7 @@ int rcm_ib_notify(void *conn, enum ib_event_type event)
 
 u8 rcm_ib_get_retransmits(void *conn, bool *acknowledged)
 {
-	return ib_cm_repeats(conn, acknowledged);
+	return ib_cm_get_retransmits(conn, acknowledged);
 }
 
 void rcm_ib_release(void *conn)

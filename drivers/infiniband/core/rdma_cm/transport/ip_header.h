@@ -3,8 +3,8 @@
 #ifndef RDMA_CM_IP_HEADER_H
 #define RDMA_CM_IP_HEADER_H
 
+#include <cm_common/reason.h>
 #include <linux/types.h>
-#include <rdma/cm_reason.h>
 
 #define RCM_IP_HEADER_SIZE 36
 

@@ -242,7 +242,7 @@ static int rcm_iwarp_disconnect(struct rcm_id *id, void *conn)
 
 static bool rcm_iwarp_abort_connect(void *conn)
 {
-	return iw_cm_give_up(conn);
+	return iw_cm_abort_connect(conn);
 }
 
 static int rcm_iwarp_qp_attr(struct rcm_id *id, void *conn, struct ib_qp_attr *attr, int *mask)

@@ -3,7 +3,7 @@
 #ifndef FUZZ_H
 #define FUZZ_H
 
-#include <rdma/cm_reason.h>
+#include <cm_common/reason.h>
 #include <stdlib.h>
 #include <string.h>
 

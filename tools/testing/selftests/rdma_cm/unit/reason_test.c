@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The list of reasons for failure. */
 #include <string.h>
-#include <rdma/cm_reason.h>
+#include <cm_common/reason.h>
 
 #include "names.h"
 #include "expect.h"

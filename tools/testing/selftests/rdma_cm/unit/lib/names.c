@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
-#include <rdma/cm_reason.h>
+#include <cm_common/reason.h>
 
 #include "names.h"
 #include "expect.h"

@@ -17,7 +17,7 @@
 enum verdict {
 	REFUSED,
 	TAKEN,
-	REPEATED,
+	DUPLICATE,
 	DEFERRED,
 };
 
@@ -36,7 +36,7 @@ struct rule {
 
 #define GOES(states, next, action, event)	{ states, { TAKEN, next, action, event } }
 #define STAYS(states)				GOES(states, SAME, NONE, NONE)
-#define REPEATS(states, action)			{ states, { REPEATED, SAME, action, NONE } }
+#define DUPLICATES(states, action)		{ states, { DUPLICATE, SAME, action, NONE } }
 #define WAITS(states)				{ states, { DEFERRED, SAME, NONE, NONE } }
 
 struct input_rules {
