@@ -27,7 +27,7 @@ EXPORT int epoll_ctl(int epoll_fd, int op, int fd, struct epoll_event *event)
 	return 0;
 }
 
-static bool polls_listener(const struct pollfd *fds, nfds_t count)
+static bool polls_listener(struct pollfd *fds, nfds_t count)
 {
 	while (has_sdp_listeners() && count--)
 		if (sdp_listener_of(fds[count].fd) >= 0)
