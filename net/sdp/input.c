@@ -56,7 +56,7 @@ static enum cm_reason sdp_rx_dispatch(struct sdp_link *link, const struct sdp_me
 	switch (message->mid) {
 	case SDP_DATA:
 		return message->payload && link->sink.advertised ? CM_REASON_SDP_BAD_MODE :
-							     CM_REASON_NONE;
+								   CM_REASON_NONE;
 	case SDP_DISCONN:
 		return sdp_rx_disconn(link);
 	case SDP_SUSP_COMM:

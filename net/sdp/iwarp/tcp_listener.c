@@ -309,8 +309,8 @@ static int sdp_add_device(struct ib_device *device)
 	mutex_lock(&sdp_tcp_listeners_lock);
 	rdma_for_each_port(device, port)
 		if (rdma_protocol_iwarp(device, port))
-			ret = xa_err(
-				xa_store(&sdp_iwarp_devices, device->index, device, GFP_KERNEL));
+			ret = xa_err(xa_store(&sdp_iwarp_devices, device->index, device,
+					      GFP_KERNEL));
 	if (!ret)
 		sdp_tcp_listeners_notify();
 	mutex_unlock(&sdp_tcp_listeners_lock);

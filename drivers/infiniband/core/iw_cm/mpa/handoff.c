@@ -16,7 +16,7 @@
 #define KNOWN_FLAGS		(RDMA_HANDOFF_CRC | RDMA_HANDOFF_REVISION_1 | \
 				 RDMA_HANDOFF_PEER_TO_PEER)
 /* How many of a listener's sockets may be waiting for their request to reach the handler. */
-#define MAX_PENDING_SOCKETS		1024
+#define MAX_PENDING_SOCKETS	1024
 
 static DEFINE_XARRAY(iwcm_handoff_drivers);
 

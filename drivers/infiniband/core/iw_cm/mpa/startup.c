@@ -136,9 +136,10 @@ static enum mpa_input iwcm_mpa_deliver_request(struct iwcm_handoff *handoff)
 
 static enum mpa_input iwcm_mpa_give_to_driver(struct iwcm_handoff *handoff)
 {
-	struct iw_cm_event established = iwcm_mpa_build_event(
-		handoff, handoff->initiator ? IW_CM_EVENT_CONNECT_REPLY : IW_CM_EVENT_ESTABLISHED,
-		handoff->terms.ord, handoff->terms.ird);
+	enum iw_cm_event_type type =
+		handoff->initiator ? IW_CM_EVENT_CONNECT_REPLY : IW_CM_EVENT_ESTABLISHED;
+	struct iw_cm_event established =
+		iwcm_mpa_build_event(handoff, type, handoff->terms.ord, handoff->terms.ird);
 	struct iw_handoff connection = {
 		.sock = iwcm_stream_detach(&handoff->stream),
 		.qpn = handoff->qpn,

@@ -15,7 +15,8 @@
 /* The daemon reads datagrams of up to a page. */
 #define DATAGRAM_SIZE		3584
 #define ADDRESS_ATTR_SIZE	nla_total_size(sizeof(struct sockaddr_storage))
-#define MAPINFO_SIZE		nlmsg_total_size(2 * ADDRESS_ATTR_SIZE + 3 * nla_total_size(sizeof(u32)))
+#define MAPINFO_SIZE		nlmsg_total_size(2 * ADDRESS_ATTR_SIZE + \
+						 3 * nla_total_size(sizeof(u32)))
 #define MESSAGE_SIZE		(2 * ADDRESS_ATTR_SIZE + 4 * nla_total_size(sizeof(u32)))
 
 /*

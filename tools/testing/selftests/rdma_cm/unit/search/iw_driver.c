@@ -153,7 +153,7 @@ void iw_driver_moves(void)
 	const struct iw_end *passive = end_of(PASSIVE_SIDE);
 
 	while (must(passive->rx_frame == IW_REQUEST_FRAME &&
-			    !iw_world->handoffs[PASSIVE_SIDE].state,
+		    !iw_world->handoffs[PASSIVE_SIDE].state,
 		    "the request reaches the passive driver"))
 		take_request();
 	end_moves(ACTIVE_SIDE);

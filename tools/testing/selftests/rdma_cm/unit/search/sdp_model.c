@@ -370,7 +370,7 @@ static bool is_undelivered(const struct sdp_socket *socket)
 
 static void timer_moves(struct sdp_socket *socket, bool quiet)
 {
-	while (must(is_timed(socket), "the state timer of the %s expires", id_name(id_of(socket)))) {
+	while (must(is_timed(socket), "the timer of the %s expires", id_name(id_of(socket)))) {
 		require(!quiet || world->disturbed || world->stalled ||
 			socket->state == SDP_WE_ENDED,
 			"if all goes well, only a peer that does not close is waited out");
