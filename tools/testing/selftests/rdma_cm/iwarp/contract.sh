@@ -17,7 +17,7 @@ topo_suites siw
 set_sysctl net/ipv4/tcp_syn_retries 2
 start_peer_timeouts
 for suite in connections bind_and_listen killed_process ucm_commands ucm_events \
-	mpa_peer device_hotplug many_connections; do
+	ucm_multicast mpa_peer device_hotplug many_connections; do
 	run_suite $suite
 done
 finish_peer_timeouts

@@ -1,13 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# mckey's datagrams reach a group's member. rxe does not loop multicast back, so
-# this takes two guests.
+# Multicast on RoCE. mckey's datagrams must reach a group's member; rxe does not loop
+# multicast back, so that takes two guests. Then the cases of ucm_multicast.c.
 #
 # needs: rdma_rxe.ko mckey
 # also selected by: roce roce_multicast
 # guest: --pair --cpus 1 --timeout 200
 
 . "$(dirname "$0")/../lib.sh"
+. "$SELFTESTS/lib/sh/suites.sh"
 
 # From the range for documentation.
 readonly GROUP=233.252.0.1
@@ -37,4 +38,8 @@ begin_test
 topo_cable rxe
 run_case "mckey" multicast
 run_case "mckey from a send-only member" multicast -o
+topo_clear
+
+topo_suites rxe
+run_suite ucm_multicast
 end_test

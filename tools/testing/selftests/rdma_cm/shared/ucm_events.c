@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The event queue of the rdma_cm device: order, counts, migration and multicast groups. */
+/* The event queue of the rdma_cm device: order, counts and migration. */
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -8,7 +8,7 @@
 #include "suite.h"
 #include "ucm.h"
 
-enum { LISTENER_UID = 100, CHILD_UID, GROUP_UID };
+enum { LISTENER_UID = 100, CHILD_UID };
 
 static struct handle resolving(int fd, uint64_t uid)
 {
@@ -33,12 +33,6 @@ static void resolve_route_blindly(struct handle handle)
 	sleep_ms(QUIET_MS);
 }
 
-static void check_empty(int fd)
-{
-	CHECK(!readable(fd, 0));
-	CHECK_ERRNO(submit(COMMAND(GET_EVENT, (struct handle){ .fd = fd })), EAGAIN);
-}
-
 static struct handle listening(int backlog, union addr *addr)
 {
 	struct handle listener = ucma_create(ucma_open(), RDMA_PS_TCP, LISTENER_UID);
@@ -61,7 +55,7 @@ static void first_in_first_out(int unused)
 	struct pollfd pfd = { .fd = ucma_open(), .events = ~0 };
 	struct handle handles[3];
 
-	check_empty(pfd.fd);
+	expect_no_event(pfd.fd);
 	for (size_t i = 0; i < ARRAY_SIZE(handles); i++) {
 		handles[i] = resolving(pfd.fd, i + 1);
 		resolve_route_blindly(handles[i]);
@@ -77,7 +71,7 @@ static void first_in_first_out(int unused)
 		CHECK_PADDED(ev.param.conn.private_data, 0, RDMA_MAX_PRIVATE_DATA);
 		CHECK_EQ(UCMA_EXPECT(pfd.fd, ROUTE_RESOLVED, 0).uid, i + 1);
 	}
-	check_empty(pfd.fd);
+	expect_no_event(pfd.fd);
 }
 
 static void faulting_read(int unused)
@@ -138,10 +132,10 @@ static void destroy_discards(int unused)
 	resolve_route_blindly(gone);
 	CHECK_EQ(ucma_destroy(gone), 0);
 	CHECK_EQ(UCMA_EXPECT(kept.fd, ADDR_RESOLVED, 0).uid, 2);
-	check_empty(kept.fd);
+	expect_no_event(kept.fd);
 	resolve_route_blindly(kept);
 	CHECK_EQ(ucma_destroy(kept), 1);
-	check_empty(kept.fd);
+	expect_no_event(kept.fd);
 }
 
 static void requests_count_for_listener(int unused)
@@ -179,7 +173,7 @@ static void unread_children(int by_close)
 		close(listener.fd);
 	} else {
 		CHECK_EQ(ucma_destroy(listener), 0);
-		check_empty(listener.fd);
+		expect_no_event(listener.fd);
 	}
 	EXPECT(client, REJECTED, refused_status());
 	id_bound(RDMA_PS_TCP, addr);
@@ -220,7 +214,7 @@ static void migrate(int unused)
 	CHECK_OK(submit(cmd));
 	CHECK_EQ(cmd->reply.events_reported, 0);
 	CHECK_EQ(UCMA_EXPECT(old.fd, ADDR_RESOLVED, 0).uid, 2);
-	check_empty(old.fd);
+	expect_no_event(old.fd);
 	CHECK_ERRNO(submit(COMMAND(QUERY, old)), EINVAL);
 	close(old.fd);
 	CHECK_EQ(UCMA_EXPECT(moved.fd, ADDR_RESOLVED, 0).uid, 1);
@@ -260,124 +254,6 @@ static void migrate_listener(int unused)
 	EXPECT(client, REJECTED, refused_status());
 }
 
-static struct handle ud_handle(void)
-{
-	struct handle handle = ucma_create(ucma_open(), RDMA_PS_UDP, 1);
-
-	CHECK_OK(submit(COMMAND(BIND, handle)));
-	return handle;
-}
-
-static struct handle join(struct handle member, int op, int flags)
-{
-	struct command *cmd = command_new(op, member);
-
-	if (op == UCMA_CMD_JOIN_MCAST) {
-		cmd->join.uid = GROUP_UID;
-		cmd->join.join_flags = flags;
-	} else {
-		cmd->join_ip.uid = GROUP_UID;
-	}
-	CHECK_OK(submit(cmd));
-	CHECK(readable(member.fd, PROMPT_MS));
-	return (struct handle){ member.fd, cmd->reply.id };
-}
-
-static int leave(struct handle group)
-{
-	struct command *cmd = COMMAND(LEAVE_MCAST, group);
-
-	CHECK_OK(submit(cmd));
-	return cmd->reply.events_reported;
-}
-
-static bool igmp_member(void)
-{
-	FILE *file = fopen("/proc/net/igmp", "r");
-	char group[9], word[64];
-	bool found = false;
-
-	CHECK(file);
-	snprintf(group, sizeof(group), "%08X", mcast_group().in.sin_addr.s_addr);
-	while (fscanf(file, "%63s", word) == 1)
-		found |= !strcmp(word, group);
-	fclose(file);
-	return found;
-}
-
-static void join_and_leave(int op)
-{
-	struct handle handle = ud_handle(), group = join(handle, op, 0);
-	struct ucma_abi_event_resp ev = UCMA_EXPECT(handle.fd, MULTICAST_JOIN, 0);
-	struct handle foreign = { ucma_open(), group.id };
-	union ibv_gid mgid = addr_gid(mcast_group());
-
-	CHECK_EQ(ev.uid, GROUP_UID);
-	CHECK_EQ(ev.id, group.id);
-	CHECK_EQ(ev.param.ud.qp_num, 0xffffff);
-	CHECK_EQ(ev.param.ud.qkey, RDMA_UDP_QKEY);
-	CHECK_EQ(ev.param.ud.private_data_len, 0);
-	CHECK_EQ(ev.param.ud.ah_attr.grh.hop_limit, 64);
-	CHECK_MEM(ev.param.ud.ah_attr.grh.dgid, &mgid, sizeof(mgid));
-	CHECK(igmp_member());
-
-	CHECK_ERRNO(submit(COMMAND(LEAVE_MCAST, foreign)), EINVAL);
-	CHECK_EQ(leave(group), 1);
-	CHECK(!igmp_member());
-	CHECK_ERRNO(submit(COMMAND(LEAVE_MCAST, group)), ENOENT);
-	CHECK_EQ(ucma_destroy(handle), 1);
-}
-
-static void send_only(int unused)
-{
-	struct handle handle = ud_handle();
-	struct handle group = join(handle, UCMA_CMD_JOIN_MCAST,
-				   RDMA_MC_JOIN_FLAG_SENDONLY_FULLMEMBER);
-
-	CHECK(!igmp_member());
-	CHECK_EQ(leave(group), 0);
-	check_empty(handle.fd);
-	CHECK_EQ(ucma_destroy(handle), 0);
-}
-
-static void destroy_leaves(int unused)
-{
-	struct handle handle = ud_handle(), group = join(handle, UCMA_CMD_JOIN_MCAST, 0);
-
-	CHECK_EQ(ucma_destroy(handle), 0);
-	check_empty(handle.fd);
-	CHECK(!igmp_member());
-	CHECK_ERRNO(submit(COMMAND(LEAVE_MCAST, group)), ENOENT);
-}
-
-static void bad_joins(int unused)
-{
-	struct handle handle = ud_handle(), rc = ucma_create(handle.fd, RDMA_PS_TCP, 2);
-	struct command *cmd = COMMAND(JOIN_MCAST, handle);
-
-	cmd->join.join_flags = RDMA_MC_JOIN_FLAG_RESERVED;
-	CHECK_ERRNO(submit(cmd), EINVAL);
-	cmd = COMMAND(JOIN_MCAST, handle);
-	cmd->join.addr_size++;
-	CHECK_ERRNO(submit(cmd), EINVAL);
-	CHECK_OK(submit(COMMAND(BIND, rc)));
-	CHECK_ERRNO(submit(COMMAND(JOIN_MCAST, rc)), EINVAL);
-
-	cmd = COMMAND(JOIN_MCAST, handle);
-	if (rig.transport == IWARP) {
-		CHECK_ERRNO(submit(cmd), UCMA_UNSUPPORTED);
-		return;
-	}
-	cmd->join.response = 0;
-	CHECK_ERRNO(submit(cmd), EFAULT);
-	cmd = COMMAND(JOIN_MCAST, handle);
-	cmd->join.addr = addr_parse("0.0.0.0", 0).storage;
-	CHECK_ERRNO(submit(cmd), EINVAL);
-	sleep_ms(QUIET_MS);
-	check_empty(handle.fd);
-	CHECK(!igmp_member());
-}
-
 static const struct test_case cases[] = {
 	CASE(BOTH, "events come in order, and poll shows them", first_in_first_out),
 	CASE(BOTH, "a faulting read keeps the event", faulting_read),
@@ -390,11 +266,6 @@ static const struct test_case cases[] = {
 	CASE(BOTH, "MIGRATE_ID takes unread events along", migrate),
 	CASE(BOTH, "MIGRATE_ID from the wrong file", migrate_from_wrong_file),
 	CASE(BOTH, "a migrated listener's requests follow it", migrate_listener),
-	CASE(ROCE, "JOIN_MCAST and LEAVE_MCAST", join_and_leave, UCMA_CMD_JOIN_MCAST),
-	CASE(ROCE, "JOIN_IP_MCAST and LEAVE_MCAST", join_and_leave, UCMA_CMD_JOIN_IP_MCAST),
-	CASE(ROCE, "a send-only join; leaving discards its event", send_only),
-	CASE(ROCE, "DESTROY_ID leaves the id's groups", destroy_leaves),
-	CASE(BOTH, "joins that fail leave no trace", bad_joins),
 };
 
 int main(int argc, char **argv)

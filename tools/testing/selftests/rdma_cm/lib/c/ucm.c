@@ -239,6 +239,12 @@ struct ucma_abi_event_resp ucma_expect(const char *where, int fd, enum rdma_cm_e
 	return *ev;
 }
 
+void expect_no_event(int fd)
+{
+	CHECK(!readable(fd, 0));
+	CHECK_ERRNO(submit(COMMAND(GET_EVENT, (struct handle){ .fd = fd })), EAGAIN);
+}
+
 static struct ibv_pd *shared_pd;
 static struct ibv_cq *shared_cq;
 

@@ -88,6 +88,8 @@ void ucma_resolve(struct handle handle, union addr dst);
 struct ucma_abi_event_resp ucma_expect(const char *where, int fd, enum rdma_cm_event_type type,
 				       int status);
 
+/* The file has no event to read. */
+void expect_no_event(int fd);
 /* A QP number for CONNECT or ACCEPT: made up on RoCE, of a new QP on iWARP. */
 uint32_t ucma_qpn(void);
 /* A thread's older QPs are destroyed, since the mappings of a process are limited. */
