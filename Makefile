@@ -135,7 +135,8 @@ Targets:
   shell          a prompt in a guest with the modules and soft devices
   bench          measure our modules against the distribution's
   guest-modules  fetch the guests' kernel and build the modules for it
-  selftests      build the tests' programs into O/selftests
+  selftests      build the tests' programs into O/selftests, and install them
+                 for the kernel's run_kselftest.sh into O/kselftest
   unit-tests     build the unit tests into O/unit
   fuzzers        build the fuzzers into O/fuzz
   package-tests  the host's half of the group "package", in O/package
@@ -172,7 +173,7 @@ selftests: tools
 	@$(install-packages) build test
 	@$(MAKE) $(jobs) -C $(top)/tools/examples OUTPUT='$(out)/selftests'
 	@ln -sf ../tools/rdmacm ../tools/rdmapmd ../tools/libsdp-preload.so '$(out)/selftests'
-	@$(MAKE) $(jobs) -C $(selftests) OUTPUT='$(out)/selftests'
+	+@$(top)/tools/build/install-kselftest '$(out)/selftests' '$(out)/kselftest' $(jobs)
 
 unit-tests:
 	@$(install-packages) build tools
@@ -240,7 +241,7 @@ bench: guest-modules selftests
 clean:
 	@rm -rf $(foreach dir,kbuild generated modules guest-6.1 guest-6.12 guest-7.3 \
 		$(addprefix guest-graft-,modular builtin debug) \
-		selftests unit fuzz lint results deb docs package,'$(out)/$(dir)')
+		selftests kselftest unit fuzz lint results deb docs package,'$(out)/$(dir)')
 	@rm -f $(foreach tool,rdmacm rdmapmd libsdp-preload.so,'$(out)/tools/$(tool)')
 	@[ ! -d '$(out)/tools' ] || rmdir --ignore-fail-on-non-empty '$(out)/tools'
 	@[ ! -d '$(out)' ] || rmdir --ignore-fail-on-non-empty '$(out)'

@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # rdmacm on a host that has ours installed, but still runs the distribution's modules.
+#
+# needs: stock-modules
 
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/rdmacm.sh"

@@ -3,7 +3,7 @@
 # The distribution's hardware drivers, and all of its modules that import one of
 # our symbols, load beside ours. A load fails if a symbol or its CRC differs.
 #
-# needs: mlx5_ib.ko mlx4_ib.ko irdma.ko iw_cxgb4.ko bnxt_re.ko qedr.ko
+# needs: stock-modules mlx5_ib.ko mlx4_ib.ko irdma.ko iw_cxgb4.ko bnxt_re.ko qedr.ko
 # guest: --timeout 150
 
 . "$(dirname "$0")/../lib.sh"
