@@ -138,7 +138,7 @@ void rcm_failure_free(struct rcm_id *id)
 /**
  * rdma_get_failure - ask an id why a call or its connection has failed
  * @pub: any id
- * @failure: takes the id's latest failure; the reason is "NONE" if it had none
+ * @out: takes the id's latest failure; the reason is "NONE" if it had none
  *
  * As with errno, success does not clear it. One that has ended the connection
  * is not replaced. It is there before the event that reports it.
