@@ -25,7 +25,7 @@ static const struct {
 
 int main(int argc, char **argv)
 {
-	int first = rig_init(argc, argv);
+	int first = env_init(argc, argv);
 	int count = argc - first == 2 ? atoi(argv[first + 1]) : 0;
 
 	for (size_t i = 0; count > 0 && i < ARRAY_SIZE(workloads); i++) {

@@ -52,14 +52,14 @@ void hold(int count)
 		storms[i] = warmed_up(false);
 	before = kernel_bytes();
 	start = now_us();
-	for (; held < count; held += GENTLE_BATCH)
-		storm_open(storms[held / PER_LISTENER], GENTLE_BATCH);
+	for (; held < count; held += LOSSLESS_BATCH)
+		storm_open(storms[held / PER_LISTENER], LOSSLESS_BATCH);
 	opening_us = now_us() - start;
 	printf("bytes %lld\n", (kernel_bytes() - before) / (2 * held));
 
 	start = now_us() - opening_us;
 	for (int i = 0; i < listeners; i++)
 		while (storms[i]->count)
-			storm_close(storms[i], GENTLE_BATCH);
+			storm_close(storms[i], LOSSLESS_BATCH);
 	print_each(start, held);
 }

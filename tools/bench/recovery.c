@@ -10,8 +10,8 @@
 static struct storm *cold_storm(void)
 {
 	/* Open the client's device before the clock starts; the listener opens the server's. */
-	id_bound(RDMA_PS_TCP, rig.addr);
-	return storm_new(rig.addr, rig.addr2, 0, false);
+	id_bound(RDMA_PS_TCP, env.addr);
+	return storm_new(env.addr, env.addr2, 0, false);
 }
 
 void cold(int count)
@@ -67,17 +67,17 @@ void paced(int count)
 static void serve_when_told(int fd, int unused)
 {
 	/* Open the device before the clock starts. */
-	id_bound(RDMA_PS_TCP, rig.addr2);
-	hear(fd);
-	storm_new(rig.addr2, addr_with_port(rig.addr2, PORT), 0, false);
-	tell(fd, 0);
+	id_bound(RDMA_PS_TCP, env.addr2);
+	ipc_recv(fd);
+	storm_new(env.addr2, addr_with_port(env.addr2, PORT), 0, false);
+	ipc_send(fd, 0);
 	pause();
 }
 
 static void start_serving(struct child server)
 {
-	tell(server.fd, 0);
-	hear(server.fd);
+	ipc_send(server.fd, 0);
+	ipc_recv(server.fd);
 }
 
 /*
@@ -88,17 +88,17 @@ void reconnect(int count)
 {
 	struct child first = child_start(serve_when_told, 0);
 	struct child second = child_start(serve_when_told, 0);
-	struct storm *storm = storm_of_clients(rig.addr, addr_with_port(rig.addr2, PORT), false);
+	struct storm *storm = storm_of_clients(env.addr, addr_with_port(env.addr2, PORT), false);
 	long long start;
 
 	start_serving(first);
 	while (storm->count < count)
-		storm_open(storm, GENTLE_BATCH);
+		storm_open(storm, LOSSLESS_BATCH);
 
 	start = now_us();
 	child_kill(first);
 	start_serving(second);
-	CHECK_EQ(next_event(HERE, storm->channel, STORM_PATIENCE_MS).type,
+	CHECK_EQ(next_event(HERE, storm->channel, STORM_TIMEOUT_MS).type,
 		 RDMA_CM_EVENT_DISCONNECTED);
 	while (storm->count)
 		CHECK_OK(rdma_destroy_id(storm->clients[--storm->count]));

@@ -23,12 +23,12 @@ static struct storm *warm_up(struct storm *storm)
 
 struct storm *warmed_up(bool real_qps)
 {
-	return warm_up(storm_new(rig.addr, rig.addr2, 0, real_qps));
+	return warm_up(storm_new(env.addr, env.addr2, 0, real_qps));
 }
 
 static struct storm *warmed_up_remote(void)
 {
-	return warm_up(storm_of_clients(rig.addr, addr_with_port(rig.addr2, PORT), false));
+	return warm_up(storm_of_clients(env.addr, addr_with_port(env.addr2, PORT), false));
 }
 
 static void serial(struct storm *storm, int count)
@@ -93,7 +93,7 @@ void remote_storm(int count)
 
 void serve(int unused)
 {
-	storm_new(rig.addr, addr_with_port(rig.addr, PORT), 0, false);
+	storm_new(env.addr, addr_with_port(env.addr, PORT), 0, false);
 	pause();
 }
 
@@ -127,8 +127,8 @@ static void tcp_connections(union addr dst, int count)
 void plain_tcp(int count)
 {
 	intptr_t listener = socket(AF_INET, SOCK_STREAM, 0);
-	socklen_t len = addr_len(rig.addr2);
-	union addr dst = rig.addr2;
+	socklen_t len = addr_len(env.addr2);
+	union addr dst = env.addr2;
 	pthread_t thread;
 	long long start;
 

@@ -53,7 +53,7 @@ static void begin(void)
 
 static union addr server_addr(void)
 {
-	return addr_with_port(rig.addr2, PORT);
+	return addr_with_port(env.addr2, PORT);
 }
 
 static struct pair unconnected(union addr dst)
@@ -74,12 +74,12 @@ static struct pair connected(union addr dst)
 static void use_and_end(struct pair pair)
 {
 	pair_transfer(&pair);
-	hang_up(pair.client, pair.server);
+	disconnect_both(pair.client, pair.server);
 }
 
 static void connects(int family)
 {
-	union addr dst = family == AF_INET ? server_addr() : addr_with_port(rig.addr6, PORT);
+	union addr dst = family == AF_INET ? server_addr() : addr_with_port(env.addr6, PORT);
 	struct pair pair = connected(dst);
 
 	CHECK_ADDR(rdma_get_local_addr(pair.server), dst);
@@ -122,8 +122,8 @@ static long count_ahs(const char *key)
 static void survives_storm(int unused)
 {
 	long created = count_ahs("created"), irqs_off = count_ahs("irqs_off");
-	int home = enter_netns(rig.peer_netns);
-	struct storm *storm = storm_new(rig.addr, server_addr(), STORM, false);
+	int home = enter_netns(env.peer_netns);
+	struct storm *storm = storm_new(env.addr, server_addr(), STORM, false);
 	long long start = now_ms();
 
 	leave_netns(home);

@@ -44,9 +44,9 @@ static int set_timeout(struct rdma_cm_id *id, int ms)
 
 static void none_after_success(int unused)
 {
-	struct pair pair = pair_established(rig.addr);
+	struct pair pair = pair_established(env.addr);
 
-	hang_up(pair.client, pair.server);
+	disconnect_both(pair.client, pair.server);
 	EXPECT_FAILURE(pair.listener, NONE, NONE, LOCAL, 0, 0);
 	EXPECT_FAILURE(pair.client, NONE, NONE, LOCAL, 0, 0);
 	EXPECT_FAILURE(pair.server, NONE, NONE, LOCAL, 0, 0);
@@ -54,14 +54,14 @@ static void none_after_success(int unused)
 
 static void of_calls(int unused)
 {
-	struct rdma_cm_id *first = id_listening(RDMA_PS_TCP, rig.addr), *id = id_new(RDMA_PS_TCP);
+	struct rdma_cm_id *first = id_listening(RDMA_PS_TCP, env.addr), *id = id_new(RDMA_PS_TCP);
 	int wrong_size = 0;
 
 	CHECK_ERRNO(id_bind(id, id_local(first)), EADDRINUSE);
 	EXPECT_FAILURE(id, PORT_IN_USE, BIND, LOCAL, EADDRINUSE, 0);
-	CHECK_ERRNO(id_bind(id, rig.spare_addr), ENODEV);
+	CHECK_ERRNO(id_bind(id, env.spare_addr), ENODEV);
 	EXPECT_FAILURE(id, NO_RDMA_PORT, BIND, LOCAL, ENODEV, 0);
-	CHECK_OK(id_bind(id, rig.addr));
+	CHECK_OK(id_bind(id, env.addr));
 	EXPECT_FAILURE(id, NO_RDMA_PORT, BIND, LOCAL, ENODEV, 0);
 	CHECK_ERRNO(id_set_cm_option(first, GET_FAILURE, &wrong_size), EINVAL);
 	EXPECT_FAILURE(first, OPTION_SIZE, LISTEN, LOCAL, EINVAL, 0);
@@ -79,12 +79,12 @@ static void of_resolving(int unused)
 
 static void of_both_ends_of_a_reject(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct pair pair = pair_requested(listener, id_local(listener));
 
 	CHECK_OK(rdma_reject(pair.server, pattern(), 8));
 	EXPECT(pair.client, REJECTED, refused_status());
-	if (rig.transport == IWARP) {
+	if (env.transport == IWARP) {
 		EXPECT_FAILURE(pair.server, CONSUMER_REJECTED, ACCEPT, LOCAL, 0, 0);
 		EXPECT_FAILURE(pair.client, LIKELY_REJECT_OR_STREAMING, CONNECT, REMOTE,
 			       ECONNRESET, 0);
@@ -126,7 +126,7 @@ static void of_a_redirect(int unused)
 /* Each request is for another port, and so is a failure of its own. */
 static void peers_cannot_flood(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct peer *peer = peer_new();
 
 	CHECK_ERRNO(id_bind(id_new(RDMA_PS_TCP), addr_parse("203.0.113.9", 0)), EADDRNOTAVAIL);
@@ -188,7 +188,7 @@ static void fail_as_nobody(int fd, int unused)
 	struct rdma_cm_id *id;
 
 	CHECK_OK(setuid(NOBODY));
-	id = id_resolved(RDMA_PS_TCP, addr_with_port(rig.addr, 7656));
+	id = id_resolved(RDMA_PS_TCP, addr_with_port(env.addr, 7656));
 	CHECK_OK(rdma_set_option(id, RDMA_OPTION_CM, RDMA_OPTION_CM_ADDRESS, &absent,
 				 addr_len(absent)));
 	CHECK_OK(id_connect(id, 0));
@@ -204,7 +204,7 @@ static void on_a_users_behalf(int unused)
 
 static void resets_are_alike(int unused)
 {
-	union addr addr = addr_with_port(rig.addr, 7654);
+	union addr addr = addr_with_port(env.addr, 7654);
 	int listener = sdp_socket(), client, server;
 	char byte;
 
@@ -224,7 +224,7 @@ static void resets_are_alike(int unused)
 
 static void refused_socket(int unused)
 {
-	union addr addr = addr_with_port(rig.addr, 7657);
+	union addr addr = addr_with_port(env.addr, 7657);
 
 	CHECK_ERRNO(connect(sdp_socket(), &addr.sa, addr_len(addr)), ECONNREFUSED);
 	shell("rdmacm why all dport 7657 >/run/why && cat /run/why && %s",
@@ -233,7 +233,7 @@ static void refused_socket(int unused)
 
 static void timeout_is_checked(int unused)
 {
-	struct pair pair = pair_established(rig.addr);
+	struct pair pair = pair_established(env.addr);
 	struct rdma_cm_id *id = id_new(RDMA_PS_TCP);
 
 	CHECK_ERRNO(set_timeout(id, -1), EINVAL);
@@ -301,10 +301,10 @@ static struct pair requested_with(struct rdma_cm_id *listener, int timeout_ms)
 static void slow_server(int unused)
 {
 	long long start = now_ms();
-	struct pair pair = requested_with(id_listening(RDMA_PS_TCP, rig.addr), TIMEOUT_MS);
+	struct pair pair = requested_with(id_listening(RDMA_PS_TCP, env.addr), TIMEOUT_MS);
 
 	expect_timeout(pair.client, start);
-	if (rig.transport == IWARP) {
+	if (env.transport == IWARP) {
 		CHECK_OK(id_accept(pair.server, 0));
 		EXPECT(pair.server, ESTABLISHED, 0);
 		EXPECT(pair.server, DISCONNECTED, 0);
@@ -319,7 +319,7 @@ static void slow_server(int unused)
 
 static void spares_a_connection(int unused)
 {
-	struct pair pair = requested_with(id_listening(RDMA_PS_TCP, rig.addr), PROMPT_MS / 2);
+	struct pair pair = requested_with(id_listening(RDMA_PS_TCP, env.addr), PROMPT_MS / 2);
 
 	pair_accept(&pair);
 	EXPECT_QUIET_FOR(pair.client, PROMPT_MS / 2 + QUIET_MS);
@@ -328,7 +328,7 @@ static void spares_a_connection(int unused)
 
 static void namespace_default(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct pair patient, hasty;
 	long long start;
 

@@ -58,7 +58,7 @@ static struct rdma_cm_id *listen_for(struct rdma_cm_id *id, struct rdma_cm_endpo
 
 static struct rdma_cm_id *proxy_for(enum ibv_qp_type type, struct rdma_cm_endpoint endpoint)
 {
-	return listen_for(id_in(rig.peer_netns, type, addr_parse("::", PORT)), endpoint);
+	return listen_for(id_in(env.peer_netns, type, addr_parse("::", PORT)), endpoint);
 }
 
 static struct rdma_cm_endpoint endpoint_at(union addr address)
@@ -92,7 +92,7 @@ static struct trio trio_new(enum ibv_qp_type type, union addr target)
 
 static struct trio plain_trio(void)
 {
-	return trio_new(IBV_QPT_RC, rig.spare_addr);
+	return trio_new(IBV_QPT_RC, env.spare_addr);
 }
 
 static void go_via(struct rdma_cm_id *id, union addr proxy)
@@ -168,8 +168,8 @@ static void serve(struct trio *trio)
 
 static void finish(struct trio *trio, bool client_first)
 {
-	hang_up(client_first ? trio->client : trio->child,
-		client_first ? trio->child : trio->client);
+	disconnect_both(client_first ? trio->client : trio->child,
+			client_first ? trio->child : trio->client);
 	CHECK_EQ(fault_hits("to_device"), 0);
 }
 
@@ -182,12 +182,12 @@ static void whole_life(struct trio trio)
 
 static void by_address(int type)
 {
-	union addr target = type == IBV_QPT_RC ? rig.spare_addr : addr_parse(DEVICE6, 0);
+	union addr target = type == IBV_QPT_RC ? env.spare_addr : addr_parse(DEVICE6, 0);
 	struct trio trio = trio_new(type, target);
 	union ibv_gid gid = gid_of("hca2", target);
 
 	/* The two need not be of one family. */
-	go_via(trio.client, type == IBV_QPT_RC ? rig.addr6 : rig.addr2);
+	go_via(trio.client, type == IBV_QPT_RC ? env.addr6 : env.addr2);
 	start(&trio);
 	serve(&trio);
 	CHECK_ADDR(rdma_get_local_addr(trio.child), addr_with_port(target, PORT));
@@ -198,7 +198,7 @@ static void by_address(int type)
 
 static struct ibv_path_record path_to_proxy(void)
 {
-	return path_record(client_of(IBV_QPT_RC, rig.addr2)->route.path_rec);
+	return path_record(client_of(IBV_QPT_RC, env.addr2)->route.path_rec);
 }
 
 static void by_path(int pkey)
@@ -224,19 +224,19 @@ static void by_rule(int unused)
 
 	/* The longer prefix wins, and an id's own option over both. */
 	shell("rdmacm proxy add 192.0.2.0/24 via 203.0.113.1; rdmacm proxy add %s via 192.0.2.2",
-	      addr_text(rig.spare_addr));
+	      addr_text(env.spare_addr));
 	start(&trio);
-	shell("rdmacm proxy delete %s", addr_text(rig.spare_addr));
+	shell("rdmacm proxy delete %s", addr_text(env.spare_addr));
 	serve(&trio);
 	finish(&trio, true);
 
 	id_free(trio.listener);
 	trio = plain_trio();
 	CHECK_ERRNO(id_connect(trio.client, 0), ENETUNREACH);
-	EXPECT_NAMED(CM_PATH_UNREACHABLE);
-	go_via(trio.client, rig.addr2);
+	EXPECT_ANY_REASON(CM_PATH_UNREACHABLE);
+	go_via(trio.client, env.addr2);
 	whole_life(trio);
-	trio.client = client_of(IBV_QPT_RC, rig.addr2);
+	trio.client = client_of(IBV_QPT_RC, env.addr2);
 	CHECK_OK(id_set_cm_option(trio.client, ADDRESS, &direct));
 	pair_connect(trio.client, trio.listener);
 	shell("rdmacm proxy flush");
@@ -244,23 +244,23 @@ static void by_rule(int unused)
 
 static void expect_turned_away(int status)
 {
-	struct rdma_cm_id *id = client_of(IBV_QPT_RC, rig.spare_addr);
+	struct rdma_cm_id *id = client_of(IBV_QPT_RC, env.spare_addr);
 
-	go_via(id, rig.addr2);
+	go_via(id, env.addr2);
 	CHECK_OK(id_connect(id, 0));
 	EXPECT(id, REJECTED, status);
 	if (status == REJ_BAD_GID)
-		EXPECT_NAMED(ENDPOINT_NOT_NAMED);
+		EXPECT_ANY_REASON(ENDPOINT_NOT_NAMED);
 }
 
 static void not_named(int unused)
 {
-	struct rdma_cm_endpoint other = endpoint_at(rig.spare_addr);
+	struct rdma_cm_endpoint other = endpoint_at(env.spare_addr);
 	struct rdma_cm_id *listener;
 
 	fabric_reset();
 	expect_turned_away(REJ_NO_SERVICE);
-	listener = id_in(rig.peer_netns, IBV_QPT_RC, addr_parse("::", PORT));
+	listener = id_in(env.peer_netns, IBV_QPT_RC, addr_parse("::", PORT));
 	CHECK_OK(rdma_listen(listener, 0));
 	expect_turned_away(REJ_BAD_GID);
 	id_free(listener);
@@ -270,12 +270,12 @@ static void not_named(int unused)
 	expect_turned_away(REJ_BAD_GID);
 	EXPECT_QUIET_FOR(listener, 0);
 	/* For its own address it is a listener like any other. */
-	pair_connect(client_of(IBV_QPT_RC, rig.addr2), listener);
+	pair_connect(client_of(IBV_QPT_RC, env.addr2), listener);
 }
 
 static void by_lid(int unused)
 {
-	struct rdma_cm_endpoint endpoint = endpoint_at(rig.spare_addr);
+	struct rdma_cm_endpoint endpoint = endpoint_at(env.spare_addr);
 	struct trio trio = plain_trio();
 
 	id_free(trio.listener);
@@ -294,41 +294,41 @@ static void bad_options(int unused)
 	struct rdma_cm_endpoint many[RDMA_CM_MAX_ENDPOINTS + 1], none = {};
 	struct rdma_cm_identity identity = { 1 };
 	int count = RDMA_CM_MAX_REDIRECTS + 1;
-	union addr any = any_like(rig.addr, 0);
+	union addr any = any_like(env.addr, 0);
 	struct trio trio = plain_trio();
 	struct rdma_cm_id *id = id_new(RDMA_PS_TCP);
 
 	for (size_t i = 0; i < ARRAY_SIZE(many); i++)
-		many[i] = endpoint_at(rig.spare_addr);
+		many[i] = endpoint_at(env.spare_addr);
 	CHECK_ERRNO(id_set_cm_option(id, PROXY_FOR, &many), EINVAL);
 	CHECK_ERRNO(id_set_cm_option(id, PROXY_FOR, &none), EINVAL);
 	CHECK_ERRNO(id_set_cm_option(id, PROXY_FOR, &many->gid), EINVAL);
 	CHECK_ERRNO(id_set_cm_option(trio.listener, PROXY_FOR, &many[0]), EINVAL);
 	CHECK_ERRNO(id_set_cm_option(id, MAX_REDIRECTS, &count), EINVAL);
 	CHECK_ERRNO(id_set_cm_option(id, ADDRESS, &any), EINVAL);
-	CHECK_ERRNO(id_set_cm_option(id, ADDRESS, &rig.addr6.sa), EINVAL);
-	CHECK_ERRNO(id_set_cm_option(id_new(RDMA_PS_UDP), ADDRESS, &rig.addr2), EINVAL);
+	CHECK_ERRNO(id_set_cm_option(id, ADDRESS, &env.addr6.sa), EINVAL);
+	CHECK_ERRNO(id_set_cm_option(id_new(RDMA_PS_UDP), ADDRESS, &env.addr2), EINVAL);
 	CHECK_ERRNO(id_set_cm_option(id, PROXY_IDENTITY, &identity), EINVAL);
 	CHECK_OK(id_set_cm_option(id, PROXY_FOR, &many[0]));
 	CHECK_ERRNO(id_set_cm_option(id, PROXY_FOR, &many[0]), EEXIST);
 
-	go_via(trio.client, rig.addr2);
+	go_via(trio.client, env.addr2);
 	start(&trio);
-	CHECK_ERRNO(id_set_cm_option(trio.client, ADDRESS, &rig.addr2), EINVAL);
+	CHECK_ERRNO(id_set_cm_option(trio.client, ADDRESS, &env.addr2), EINVAL);
 	CHECK_ERRNO(id_accept(EXPECT_REQUEST(trio.listener).id, 0), EINVAL);
-	EXPECT_NAMED(PROXY_NO_IDENTITY);
+	EXPECT_ANY_REASON(PROXY_NO_IDENTITY);
 	EXPECT(trio.client, REJECTED, REJ_CONSUMER);
 
 	CHECK_OK(seteuid(NOBODY));
 	CHECK_ERRNO(id_set_cm_option(id_new(RDMA_PS_TCP), PROXY_FOR, &many[0]), EPERM);
-	EXPECT_NAMED(NEEDS_NET_ADMIN);
+	EXPECT_ANY_REASON(NEEDS_NET_ADMIN);
 }
 
 static struct rdma_cm_id *connect_to_qp(struct trio *trio, __be64 ca_guid, uint32_t qp_num)
 {
 	struct rdma_cm_id *id = client_of(IBV_QPT_RC, trio->target);
 
-	go_via(id, rig.addr2);
+	go_via(id, env.addr2);
 	CHECK_OK(id_connect(id, 0));
 	trio->child = EXPECT_REQUEST(trio->listener).id;
 	answer_as(trio->child, ca_guid, qp_num);
@@ -338,7 +338,7 @@ static struct rdma_cm_id *connect_to_qp(struct trio *trio, __be64 ca_guid, uint3
 static void same_qp_number(int unused)
 {
 	struct trio trio = plain_trio();
-	uint32_t qp_num = made_up_qpn();
+	uint32_t qp_num = fake_qpn();
 	struct rdma_cm_id *ids[2];
 
 	for (int i = 0; i < 2; i++) {
@@ -361,7 +361,7 @@ static void lost_messages(int unused)
 		struct trio trio = plain_trio();
 
 		fault("lost", "drop", "%s count=1", messages[i]);
-		go_via(trio.client, rig.addr2);
+		go_via(trio.client, env.addr2);
 		whole_life(trio);
 		CHECK_EQ(fault_hits("lost"), 1);
 		id_free(trio.listener);
@@ -379,7 +379,7 @@ static void absent_proxy(int unused)
 	CHECK_OK(id_connect(impatient, 0));
 	id_free(impatient);
 	EXPECT_WITHIN(trio.client, UNREACHABLE, -ETIMEDOUT, 4 * PROMPT_MS);
-	EXPECT_NAMED(CM_PATH_UNREACHABLE);
+	EXPECT_ANY_REASON(CM_PATH_UNREACHABLE);
 	CHECK_EQ(fault_hits("to_device"), 0);
 }
 
@@ -389,7 +389,7 @@ static void restarts(int unused)
 
 	/* Between a request and its repeat, ... */
 	fault("held", "delay", CM_REQ " delay_ms=100000");
-	go_via(trio.client, rig.addr2);
+	go_via(trio.client, env.addr2);
 	start(&trio);
 	fault_await("held", 1);
 	id_free(trio.listener);
@@ -406,7 +406,7 @@ static void restarts(int unused)
 
 	/* ... and before its answer. */
 	trio.client = client_of(IBV_QPT_RC, trio.target);
-	go_via(trio.client, rig.addr2);
+	go_via(trio.client, env.addr2);
 	start(&trio);
 	id_free(EXPECT_REQUEST(trio.listener).id);
 	EXPECT(trio.client, REJECTED, REJ_CONSUMER);
@@ -419,13 +419,13 @@ static void data_in_partition(int unused)
 	struct ibv_path_record record = path_record(trio.client->route.path_rec);
 	union addr dst = addr_with_port(trio.target, PORT);
 
-	trio.client = id_of_type(IBV_QPT_RC, rig.addr);
+	trio.client = id_of_type(IBV_QPT_RC, env.addr);
 	CHECK_OK(rdma_resolve_addr(trio.client, NULL, &dst.sa, PROMPT_MS));
 	EXPECT(trio.client, ADDR_RESOLVED, 0);
 	record.pkey = htons(DEVICE_PKEY);
 	CHECK_OK(id_set_path(trio.client, record));
 	EXPECT(trio.client, ROUTE_RESOLVED, 0);
-	go_via(trio.client, rig.addr2);
+	go_via(trio.client, env.addr2);
 	whole_life(trio);
 }
 
@@ -437,11 +437,11 @@ static void wrong_partition(int unused)
 	record.pkey = htons(0x8077);
 	CHECK_OK(id_set_cm_option(trio.client, PATH, &record));
 	CHECK_ERRNO(id_connect(trio.client, 0), ENOENT);
-	EXPECT_NAMED(NO_PKEY);
+	EXPECT_ANY_REASON(NO_PKEY);
 	go_via(trio.client, addr_ib(port_gid("hca1", 1), DEVICE_PKEY, RDMA_PS_IB, NO_PORT));
 	start(&trio);
 	EXPECT(trio.client, UNREACHABLE, -EINVAL);
-	EXPECT_NAMED(SA_REFUSED);
+	EXPECT_ANY_REASON(SA_REFUSED);
 }
 
 static void allow_redirects(struct rdma_cm_id *id, int count)
@@ -473,7 +473,7 @@ static struct rdma_cm_id *second_server(void)
 static void to_other_cm(int unused)
 {
 	struct trio trio = plain_trio();
-	struct pair pair = { second_server(), client_of(IBV_QPT_RC, rig.addr2) };
+	struct pair pair = { second_server(), client_of(IBV_QPT_RC, env.addr2) };
 	struct event request;
 
 	allow_redirects(pair.client, 1);
@@ -486,7 +486,7 @@ static void to_other_cm(int unused)
 	id_add_qp(pair.server);
 	pair_accept(&pair);
 	pair_transfer(&pair);
-	hang_up(pair.client, pair.server);
+	disconnect_both(pair.client, pair.server);
 }
 
 /* The client asks the device's own address first; the data stays aimed there. */
@@ -500,7 +500,7 @@ static void to_proxy(int by_lid)
 	allow_redirects(trio.client, 1);
 	start(&trio);
 	redirect(first, RDMA_CM_REDIRECT_CM,
-		 by_lid ? (union ibv_gid) {} : gid_of("hca1", rig.addr2),
+		 by_lid ? (union ibv_gid) {} : gid_of("hca1", env.addr2),
 		 by_lid ? port_lid("hca1", 1) : 0);
 	serve(&trio);
 	fault("to_device", "drop", "class=7 hca=hca2");
@@ -511,7 +511,7 @@ static void to_other_port(int unused)
 {
 	struct trio trio = plain_trio();
 
-	trio.client = client_of(IBV_QPT_RC, rig.addr2);
+	trio.client = client_of(IBV_QPT_RC, env.addr2);
 	allow_redirects(trio.client, 1);
 	start(&trio);
 	redirect(trio.listener, RDMA_CM_REDIRECT_PORT, gid_of("hca2", trio.target), 0);
@@ -523,11 +523,11 @@ static void not_followed(int what)
 {
 	struct trio trio = plain_trio();
 
-	trio.client = client_of(IBV_QPT_RC, rig.addr2);
+	trio.client = client_of(IBV_QPT_RC, env.addr2);
 	start(&trio);
 	redirect(trio.listener, what, gid_of("hca2", trio.target), 0);
 	EXPECT(trio.client, REJECTED, what);
-	EXPECT_NAMED(REDIRECT_NOT_ALLOWED);
+	EXPECT_ANY_REASON(REDIRECT_NOT_ALLOWED);
 }
 
 static void loop(int unused)
@@ -535,36 +535,36 @@ static void loop(int unused)
 	struct trio trio = plain_trio();
 	struct rdma_cm_id *other = second_server();
 
-	trio.client = client_of(IBV_QPT_RC, rig.addr2);
+	trio.client = client_of(IBV_QPT_RC, env.addr2);
 	allow_redirects(trio.client, 3);
 	start(&trio);
 	for (int round = 0; round < 2; round++) {
 		redirect(trio.listener, RDMA_CM_REDIRECT_CM, gid_of("hca2", trio.target), 0);
-		redirect(other, RDMA_CM_REDIRECT_CM, gid_of("hca1", rig.addr2), 0);
+		redirect(other, RDMA_CM_REDIRECT_CM, gid_of("hca1", env.addr2), 0);
 	}
 	EXPECT(trio.client, REJECTED, RDMA_CM_REDIRECT_CM);
-	EXPECT_NAMED(TOO_MANY_REDIRECTS);
+	EXPECT_ANY_REASON(TOO_MANY_REDIRECTS);
 	EXPECT_QUIET(trio.listener);
 }
 
 static void on_iwarp(int unused)
 {
 	struct rdma_cm_endpoint endpoint = { .lid = 1 };
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, addr_with_port(rig.addr, PORT));
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, addr_with_port(env.addr, PORT));
 	struct rdma_cm_id *id = id_new(RDMA_PS_TCP);
 
 	start_trace();
-	CHECK_ERRNO(id_set_cm_option(id_bound(RDMA_PS_TCP, rig.addr), PROXY_FOR, &endpoint),
+	CHECK_ERRNO(id_set_cm_option(id_bound(RDMA_PS_TCP, env.addr), PROXY_FOR, &endpoint),
 		    EOPNOTSUPP);
-	CHECK_ERRNO(id_set_cm_option(id_bound(RDMA_PS_TCP, rig.addr), ADDRESS, &rig.addr),
+	CHECK_ERRNO(id_set_cm_option(id_bound(RDMA_PS_TCP, env.addr), ADDRESS, &env.addr),
 		    EOPNOTSUPP);
-	EXPECT_NAMED(NOT_ON_IWARP);
+	EXPECT_ANY_REASON(NOT_ON_IWARP);
 	/* Before it has a device, the id cannot know. */
-	go_via(id, rig.addr);
+	go_via(id, env.addr);
 	id_resolve(id, NULL, id_local(listener));
 	id_add_qp(id);
 	CHECK_ERRNO(id_connect(id, 0), EOPNOTSUPP);
-	EXPECT_NAMED(NOT_ON_IWARP);
+	EXPECT_ANY_REASON(NOT_ON_IWARP);
 	EXPECT_QUIET(listener);
 }
 

@@ -14,7 +14,7 @@ struct names {
 static struct names qpns, psns;
 static bool iwarp;
 
-void show_anew(bool on_iwarp)
+void show_reset(bool on_iwarp)
 {
 	iwarp = on_iwarp;
 	qpns.count = 0;

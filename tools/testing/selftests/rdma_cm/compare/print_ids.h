@@ -3,13 +3,13 @@
  * Printing what librdmacm tells, as " key=value" words. What differs from run to run is
  * given a name, so that two stacks that behave alike print the same.
  */
-#ifndef SHOW_H
-#define SHOW_H
+#ifndef PRINT_IDS_H
+#define PRINT_IDS_H
 
 #include "conn.h"
 
 /* Comes first, and forgets the QP numbers and PSNs that have been shown. */
-void show_anew(bool on_iwarp);
+void show_reset(bool on_iwarp);
 
 void show_addr(const char *key, union addr addr);
 /* The id's device, addresses and path. */

@@ -676,7 +676,7 @@ static void take_step(void)
 static void run_sequence(unsigned int seed)
 {
 	seq = (struct sequence) { .seed = seed, .dice = { seed >> 16, seed, seed * 40503 } };
-	show_anew(iwarp);
+	show_reset(iwarp);
 	seq.current = seq.slots;
 	seq.ipv6 = chance(50);
 	seq.ps = chance(iwarp ? 95 : 70) ? RDMA_PS_TCP : RDMA_PS_UDP;

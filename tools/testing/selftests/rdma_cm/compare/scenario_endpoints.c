@@ -24,7 +24,7 @@
 #include "ucm.h"
 
 /* Far more than any plan needs, and less than an MRA puts a retransmission off by. */
-#define PATIENCE_MS	50000
+#define WAIT_LIMIT_MS	50000
 /* A scenario is idle after so many control messages in a row without a CM message. */
 #define IDLE_POLLS	3
 #define POLL_GAP_MS	50
@@ -112,7 +112,7 @@ static void open_end(int scenario_number, int serving_host)
 	/* With one CPU, the kernel has then dealt with a message before we look. */
 	CHECK_OK(sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){}));
 	schedstat_fd = open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC);
-	ucma_fd = ucma_open();
+	ucma_fd = ucm_open();
 	control_fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	/* The relay writes into these datagrams. */
 	CHECK_OK(setsockopt(control_fd, SOL_SOCKET, SO_NO_CHECK, &on, sizeof(on)));
@@ -133,7 +133,7 @@ static void conn_end(struct conn *conn, bool keep_id)
 	conn->disconnecting = false;
 	conn->answer_at = 0;
 	if (!keep_id)
-		ucma_destroy(conn->handle);
+		ucm_destroy(conn->handle);
 }
 
 /* It fails if the peer has ended the connection first, which an event then says. */
@@ -190,7 +190,7 @@ static void die(void)
 		conn_end(&conns[i], true);
 	if (plan.crashes)
 		replace_device();
-	ucma_fd = ucma_open();
+	ucma_fd = ucm_open();
 }
 
 static void come_back(void)
@@ -210,10 +210,10 @@ static int requests[ATTEMPTS];
 static void set_listening(bool wanted)
 {
 	if (wanted && !listening) {
-		listener = ucma_create(ucma_fd, RDMA_PS_TCP, 0);
-		ucma_listen(listener, address_of(host), MAX_IDS);
+		listener = ucm_create(ucma_fd, RDMA_PS_TCP, 0);
+		ucm_listen(listener, address_of(host), MAX_IDS);
 	} else if (listening && !wanted) {
-		ucma_destroy(listener);
+		ucm_destroy(listener);
 	}
 	listening = wanted;
 }
@@ -296,7 +296,7 @@ static void take_server_event(const struct ucma_abi_event_resp *ev)
 /* Returns the time until the next answer is due. */
 static int answer_due_requests(void)
 {
-	long long wait_ms = PATIENCE_MS;
+	long long wait_ms = WAIT_LIMIT_MS;
 
 	for (struct conn *conn = conns; conn < conns + conn_count; conn++) {
 		long long left_ms = conn->answer_at - now_ms();
@@ -326,10 +326,10 @@ static void obey(struct control *control)
 
 static void run_server(int fd, int scenario_number)
 {
-	int wait_ms = PATIENCE_MS;
+	int wait_ms = WAIT_LIMIT_MS;
 
 	open_end(scenario_number, host);
-	tell(fd, 0);
+	ipc_send(fd, 0);
 	for (;;) {
 		struct pollfd fds[] = { { ucma_fd, POLLIN }, { control_fd, POLLIN } };
 		struct ucma_abi_event_resp ev;
@@ -376,7 +376,7 @@ static struct control ask_server(enum control_command command)
 	struct control control = { command, current };
 
 	send_control(control);
-	if (!readable(control_fd, PATIENCE_MS))
+	if (!readable(control_fd, WAIT_LIMIT_MS))
 		fail(HERE, "scenario %d: the server does not answer", number);
 	CHECK_EQ(recv(control_fd, &control, sizeof(control), 0), sizeof(control));
 	return control;
@@ -385,7 +385,7 @@ static struct control ask_server(enum control_command command)
 /* Until no standard message is on its way, so that what comes next races with none. */
 static void settle(void)
 {
-	long long deadline = now_ms() + PATIENCE_MS;
+	long long deadline = now_ms() + WAIT_LIMIT_MS;
 	uint32_t messages = 0;
 
 	for (int idle = 0; idle < IDLE_POLLS && now_ms() < deadline;) {
@@ -405,8 +405,8 @@ static struct conn *dial(void)
 	struct command *cmd;
 
 	/* The events of earlier ids are on the other file. */
-	conn->handle = ucma_create(ucma_open(), RDMA_PS_TCP, conn - conns + 1);
-	ucma_resolve(conn->handle, address_of(server_host));
+	conn->handle = ucm_create(ucm_open(), RDMA_PS_TCP, conn - conns + 1);
+	ucm_resolve(conn->handle, address_of(server_host));
 	cmd = COMMAND(MIGRATE_ID, ((struct handle){ ucma_fd, conn->handle.id }));
 	cmd->migrate.fd = conn->handle.fd;
 	CHECK_OK(submit(cmd));
@@ -424,7 +424,7 @@ static struct conn *dial(void)
 static void await_answer(struct conn *conn)
 {
 	bool gives_up = conn->plan->answer == OUTWAIT_CLIENT;
-	long long deadline = now_ms() + PATIENCE_MS;
+	long long deadline = now_ms() + WAIT_LIMIT_MS;
 
 	while (conn->open && !conn->connected && now_ms() < deadline) {
 		if (readable(ucma_fd, gives_up ? 3 * POLL_GAP_MS : deadline - now_ms()))
@@ -436,7 +436,7 @@ static void await_answer(struct conn *conn)
 
 static bool await_disconnected(struct conn *conn)
 {
-	long long deadline = now_ms() + PATIENCE_MS;
+	long long deadline = now_ms() + WAIT_LIMIT_MS;
 
 	while (conn->open && readable(ucma_fd, deadline - now_ms()))
 		take_client_events();
@@ -496,7 +496,7 @@ static void run_attempt(void)
 	if (conn->connected) {
 		outcome = end_connection(conn) ? "connected" : "broken";
 	} else if (conn->open) {
-		outcome = ms < PATIENCE_MS ? "abandoned" : "unanswered";
+		outcome = ms < WAIT_LIMIT_MS ? "abandoned" : "unanswered";
 	} else {
 		outcome = conn->last_event.event == RDMA_CM_EVENT_REJECTED ? "rejected" : "failed";
 		status = conn->last_event.status;
@@ -536,7 +536,7 @@ int main(int argc, char **argv)
 	count = atoi(argv[3]);
 	host = atoi(argv[4]);
 	CHECK_RANGE(count, CRASH_SCENARIOS, MAX_SCENARIOS);
-	rig.transport = ROCE;
+	env.transport = ROCE;
 	setlinebuf(stdout);
 
 	if (!strcmp(argv[1], "plans")) {
@@ -546,7 +546,7 @@ int main(int argc, char **argv)
 		}
 	} else if (!strcmp(argv[1], "servers")) {
 		for (int i = 0; i < count; i++)
-			hear(child_start(run_server, i).fd);
+			ipc_recv(child_start(run_server, i).fd);
 		printf("ready\n");
 		pause();
 	} else {

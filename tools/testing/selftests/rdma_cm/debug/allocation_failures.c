@@ -19,16 +19,16 @@ static void starve_ids(int scenario)
 	sweep("rdma_ucm", connect_once, scenario);
 	sweep("rdma_cm", connect_once, scenario);
 	if (scenario != MULTICAST)
-		sweep(rig.transport == ROCE ? "ib_cm" : "iw_cm", connect_once, scenario);
+		sweep(env.transport == ROCE ? "ib_cm" : "iw_cm", connect_once, scenario);
 }
 
 static void starve_sockets(int unused)
 {
-	int ids = rig_count_ids();
+	int ids = env_count_ids();
 
-	CHECK(use_sockets(ONE_WORD));
-	sweep("sdp", use_sockets, ONE_WORD);
-	sweep(rig.transport == ROCE ? "ib_cm" : "iw_cm", use_sockets, ONE_WORD);
+	CHECK(use_sockets(ONE_MESSAGE));
+	sweep("sdp", use_sockets, ONE_MESSAGE);
+	sweep(env.transport == ROCE ? "ib_cm" : "iw_cm", use_sockets, ONE_MESSAGE);
 	await_ids(ids);
 }
 

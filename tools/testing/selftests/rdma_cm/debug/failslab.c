@@ -69,7 +69,7 @@ static void disarm(void)
 {
 	aim_at("rdma_ucm");
 	while (!has_failed())
-		close(open(UCMA_DEVICE, O_RDWR));
+		close(open(UCM_DEVICE, O_RDWR));
 }
 
 int fail_each_allocation(const char *module, bool (*scenario)(int arg), int arg)

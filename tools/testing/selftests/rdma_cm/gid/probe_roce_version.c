@@ -95,7 +95,7 @@ static void exchange(struct pair pair)
 	pair_transfer(&pair);
 	CHECK(!strcmp(version_of_qp(pair.client), version_of_qp(pair.server)));
 	puts(version_of_qp(pair.client));
-	hang_up(pair.client, pair.server);
+	disconnect_both(pair.client, pair.server);
 }
 
 static void dial(union addr dst)

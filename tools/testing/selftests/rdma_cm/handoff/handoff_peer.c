@@ -398,7 +398,7 @@ static void all_at_once(int unused)
 
 static void two_initiators(int unused)
 {
-	union addr addr = rig.addr;
+	union addr addr = env.addr;
 	int listener = tcp_listener(&addr, 1), fds[2];
 	struct rdma_cm_id *ids[2];
 
@@ -500,7 +500,7 @@ static void one_listener(int unused)
 	struct stream s[3] = { responding(0, 0) };
 
 	for (int i = 1; i < 3; i++) {
-		s[i] = stream_without_id(AF_INET, rig.addr);
+		s[i] = stream_without_id(AF_INET, env.addr);
 		s[i].id = s[0].id;
 		CHECK_OK(hand_off(&s[i], RESPONDER, 0));
 	}
@@ -535,7 +535,7 @@ static void driver_meets_stream(int talks)
 
 static void stream_meets_driver(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	union addr src, dst = id_local(listener);
 	int fd = peer_socket(SOCK_STREAM, 0, &src);
 

@@ -129,7 +129,7 @@ static bool is_in_recv(int tid)
 
 static void wait_to_be_told(int fd, int unused)
 {
-	hear(fd);
+	ipc_recv(fd);
 }
 
 static void other_holders(int unused)
@@ -145,7 +145,7 @@ static void other_holders(int unused)
 
 	child = child_start(wait_to_be_told, 0);
 	EXPECT_REFUSED(&s, RESPONDER, iwcm_failure, SOCKET_SHARED, EBUSY);
-	tell(child.fd, 0);
+	ipc_send(child.fd, 0);
 	child_finish(child);
 
 	CHECK_EQ(pthread_create(&reader, NULL, read_byte, &s.ours), 0);
@@ -203,14 +203,14 @@ static void wrong_id(int unused)
 
 	start_trace();
 	EXPECT_REFUSED(&s, INITIATOR, cm_failure, WRONG_STATE, EINVAL);
-	s.id = id_bound(RDMA_PS_TCP, rig.spare_addr);
+	s.id = id_bound(RDMA_PS_TCP, env.spare_addr);
 	EXPECT_REFUSED(&s, RESPONDER, cm_failure, NEEDS_IWARP, EOPNOTSUPP);
 	s.id = id_bound(RDMA_PS_TCP, addr_parse("0.0.0.0", 0));
 	EXPECT_REFUSED(&s, RESPONDER, cm_failure, NO_DEVICE_YET, EINVAL);
-	s.id = id_bound(RDMA_PS_TCP, rig.addr2);
+	s.id = id_bound(RDMA_PS_TCP, env.addr2);
 	EXPECT_REFUSED(&s, RESPONDER, iwcm_failure, SOCKET_OTHER_ADDRESS, EADDRNOTAVAIL);
 	CHECK_OK(rdma_listen(s.id, 0));
-	s.id = id_listening(RDMA_PS_TCP, rig.addr);
+	s.id = id_listening(RDMA_PS_TCP, env.addr);
 	EXPECT_REFUSED(&s, RESPONDER, iwcm_failure, WRONG_STATE, EINVAL);
 	s.id = other.id;
 	EXPECT_REFUSED(&s, INITIATOR, iwcm_failure, SOCKET_OTHER_ADDRESS, EADDRNOTAVAIL);
@@ -251,7 +251,7 @@ static void without_ops(int unused)
 
 static void connect_again(int unused)
 {
-	struct stream s = stream_without_id(AF_INET, rig.addr);
+	struct stream s = stream_without_id(AF_INET, env.addr);
 
 	s.id = id_resolved(RDMA_PS_TCP, s.peer_addr);
 	CHECK_OK(hand_off(&s, INITIATOR, 0));
@@ -267,11 +267,11 @@ static void connect_again(int unused)
 
 static void harmful_options(int unused)
 {
-	struct stream s = stream_without_id(AF_INET6, rig.addr);
+	struct stream s = stream_without_id(AF_INET6, env.addr);
 	struct linger linger = { .l_onoff = 1 };
 	char byte;
 
-	s.id = id_bound(RDMA_PS_TCP, rig.addr);
+	s.id = id_bound(RDMA_PS_TCP, env.addr);
 	set_option(s.ours, IPPROTO_TCP, TCP_CORK, 1);
 	set_option(s.ours, SOL_SOCKET, SO_RCVLOWAT, 10000);
 	attach_filter(s.ours, 0);
@@ -340,7 +340,7 @@ static void open_helpers(void)
 static void expect_unreachable(int fd)
 {
 	struct pollfd poll_fd = { fd, POLLIN | POLLOUT };
-	union addr addr = rig.addr;
+	union addr addr = env.addr;
 	socklen_t len = sizeof(int);
 	int value = 0;
 
@@ -502,7 +502,7 @@ static void run_racing_process(int fd, int unused)
 /* Returns how often the racer was in the way. */
 static int race_once(struct rdma_cm_id *listener, int round)
 {
-	struct stream s = stream_without_id(AF_INET, rig.addr);
+	struct stream s = stream_without_id(AF_INET, env.addr);
 	struct rdma_handoff_option option = { HIGH_FD, RESPONDER };
 	int refusals = 0;
 
@@ -544,7 +544,7 @@ static void races(int racer)
 		child = child_start(run_racing_process, 0);
 	else
 		CHECK_EQ(pthread_create(&thread, NULL, run_racer, NULL), 0);
-	listener = id_bound(RDMA_PS_TCP, rig.addr);
+	listener = id_bound(RDMA_PS_TCP, env.addr);
 	for (int round = 1; round <= RACE_ROUNDS; round++)
 		refusals += race_once(listener, round);
 	if (racer == OTHER_PROCESS)
@@ -564,17 +564,17 @@ static void tcp_ports(int unused)
 {
 	struct stream s = stream_new(RESPONDER);
 
-	CHECK_ERRNO(bind_tcp(id_local(id_listening(RDMA_PS_TCP, rig.addr))), EADDRINUSE);
-	CHECK_OK(bind_tcp(id_local(id_listening(RDMA_PS_TCP, rig.spare_addr))));
+	CHECK_ERRNO(bind_tcp(id_local(id_listening(RDMA_PS_TCP, env.addr))), EADDRINUSE);
+	CHECK_OK(bind_tcp(id_local(id_listening(RDMA_PS_TCP, env.spare_addr))));
 	CHECK_OK(hand_off(&s, RESPONDER, 0));
 	CHECK_OK(bind_tcp(id_local(s.id)));
 }
 
 static void too_many(int unused)
 {
-	struct stream s = { .id = id_bound(RDMA_PS_TCP, rig.addr) };
+	struct stream s = { .id = id_bound(RDMA_PS_TCP, env.addr) };
 	struct rdma_handoff_option option = { 0, RESPONDER, 0, RDMA_HANDOFF_MAX_TIMEOUT_MS };
-	union addr addr = rig.addr;
+	union addr addr = env.addr;
 	/* The other ends wait in its queue, and need no descriptor. */
 	int listener = tcp_listener(&addr, 2 * MAX_WAITING);
 
@@ -593,14 +593,14 @@ static void too_many(int unused)
 /* On a device of its own, with both ends of each connection on this host. */
 static void device_removal(int unused)
 {
-	union addr addr = rig.spare_addr;
+	union addr addr = env.spare_addr;
 	int listener = tcp_listener(&addr, 2), peers[2];
 	struct rdma_cm_id *ids[2];
 
 	shell("rdma link delete rxe_%s && rdma link add doomed type siw netdev %s",
-	      rig.spare_netdev, rig.spare_netdev);
+	      env.spare_netdev, env.spare_netdev);
 	ids[0] = id_resolved(RDMA_PS_TCP, addr);
-	ids[1] = id_bound(RDMA_PS_TCP, rig.spare_addr);
+	ids[1] = id_bound(RDMA_PS_TCP, env.spare_addr);
 	for (int i = 0; i < 2; i++) {
 		struct rdma_handoff_option option = {
 			tcp_client(addr), i ? RESPONDER : INITIATOR, 0, RDMA_HANDOFF_MAX_TIMEOUT_MS,

@@ -70,7 +70,7 @@ static void dial(int fd, union addr dst)
 
 static struct served requested_with(struct bytes request)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct served s = { .fd = client_socket() };
 	struct ibv_comp_channel *channel;
 
@@ -187,7 +187,7 @@ static void qp_destroyed(int call)
 	if (call == ACCEPT) {
 		id = requested().id;
 	} else if (call == CONNECT) {
-		id = id_resolved(RDMA_PS_TCP, id_local(id_listening(RDMA_PS_TCP, rig.addr)));
+		id = id_resolved(RDMA_PS_TCP, id_local(id_listening(RDMA_PS_TCP, env.addr)));
 	} else {
 		stream = stream_new(INITIATOR);
 		CHECK_OK(hand_off(&stream, INITIATOR, RDMA_HANDOFF_REVISION_1));
@@ -213,7 +213,7 @@ static void qp_destroyed(int call)
 
 static void qp_of_another_connection(int unused)
 {
-	struct pair pair = pair_established(rig.addr);
+	struct pair pair = pair_established(env.addr);
 	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, id_local(pair.listener));
 
 	CHECK_ERRNO(call_with(CONNECT, id, pair.client->qp->qp_num), EINVAL);
@@ -222,7 +222,7 @@ static void qp_of_another_connection(int unused)
 
 static void qp_of_pending_connect(int unused)
 {
-	struct pair pair = pair_requested(id_listening(RDMA_PS_TCP, rig.addr), rig.addr);
+	struct pair pair = pair_requested(id_listening(RDMA_PS_TCP, env.addr), env.addr);
 	struct served s = requested();
 
 	detach_qp(s.id);
@@ -280,7 +280,7 @@ static void room_while_closing(int unused)
 
 static void one_more_than_backlog(int backlog)
 {
-	struct rdma_cm_id *listener = id_bound(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_bound(RDMA_PS_TCP, env.addr);
 	int fds[backlog + 1];
 
 	CHECK_OK(rdma_listen(listener, backlog));
@@ -300,7 +300,7 @@ static void one_more_than_backlog(int backlog)
 
 static void request_out_of_order(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct bytes request = FRAME(REQUEST, REVISION_1);
 	size_t half = request.len / 2;
 	int fd = client_socket();
@@ -352,7 +352,7 @@ static void absent_page(int unused)
 	readable(s.fd, PROMPT_MS);
 	CHECK_OK(shutdown(s.fd, SHUT_WR));
 	EXPECT(s.id, DISCONNECTED, 0);
-	id_free(pair_established(rig.addr).listener);
+	id_free(pair_established(env.addr).listener);
 	EXPECT_BYTES(s.fd, send_bytes(SHORT_LEN, false));
 }
 
@@ -510,7 +510,7 @@ static void long_private_data(int len)
 
 static void private_data_between_two(int len)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct rdma_cm_id *client = id_resolved(RDMA_PS_TCP, id_local(listener));
 	struct event ev;
 

@@ -31,7 +31,7 @@ enum upheaval { CALM, DEVICE_GOES, ADDRESS_GOES };
 static int files[FILES];
 /* Handles that may be stale, or another file's by now. */
 static atomic_ullong slots[SLOTS], latest;
-static atomic_uint successes[UCMA_COMMANDS], events[EVENT_TYPES];
+static atomic_uint successes[UCM_COMMANDS], events[EVENT_TYPES];
 static atomic_bool stop;
 /* With one thread, what is traced during a command is mostly about it. */
 static bool alone;
@@ -54,7 +54,7 @@ static struct handle unpack(unsigned long long packed)
 
 static union addr some_server(void)
 {
-	return addr_with_port(alone && !pick(4) ? rig.addr6 : rig.addr, FIRST_PORT + pick(PORTS));
+	return addr_with_port(alone && !pick(4) ? env.addr6 : env.addr, FIRST_PORT + pick(PORTS));
 }
 
 static bool is_plausible(int err)
@@ -75,7 +75,7 @@ static bool is_plausible(int err)
 	case ENETUNREACH:
 	case ECONNREFUSED:
 	case ECONNRESET:
-	case UCMA_UNSUPPORTED:
+	case UCM_UNSUPPORTED:
 		return true;
 	default:
 		return false;
@@ -249,7 +249,7 @@ static void read_event(void)
 /* The number stays valid, and the old file lives until its last command returns. */
 static void replace_file(void)
 {
-	int fd = ucma_open();
+	int fd = ucm_open();
 
 	CHECK_OK(dup3(fd, files[pick(FILES)], O_CLOEXEC));
 	close(fd);
@@ -260,7 +260,7 @@ static void act(void)
 	struct handle victim = unpack(pick(2) ? latest : slots[pick(SLOTS)]);
 	struct handle fresh = { .fd = files[pick(FILES)] };
 	unsigned int roll = pick(1000);
-	int op = pick(UCMA_COMMANDS);
+	int op = pick(UCM_COMMANDS);
 
 	if (roll < 500 || op == UCMA_CMD_GET_EVENT) {
 		read_event();
@@ -292,7 +292,7 @@ static void *race(void *own_seed)
 
 static void add_device(void)
 {
-	shell("rdma link add " HOT_DEVICE " type rxe netdev %s", rig.spare_netdev);
+	shell("rdma link add " HOT_DEVICE " type rxe netdev %s", env.spare_netdev);
 }
 
 static void upset(enum upheaval upheaval)
@@ -303,7 +303,7 @@ static void upset(enum upheaval upheaval)
 		add_device();
 	} else if (upheaval == ADDRESS_GOES) {
 		shell("for verb in delete add; do ip address $verb %s/18 dev %s || exit; done",
-		      addr_text(rig.addr), rig.spare_netdev);
+		      addr_text(env.addr), env.spare_netdev);
 	}
 }
 
@@ -314,12 +314,12 @@ static const char *not_yet_seen(enum upheaval upheaval)
 		RDMA_CM_EVENT_ESTABLISHED, RDMA_CM_EVENT_REJECTED, RDMA_CM_EVENT_DISCONNECTED,
 	};
 
-	for (int op = 0; op < UCMA_COMMANDS; op++) {
+	for (int op = 0; op < UCM_COMMANDS; op++) {
 		bool of_group = op == UCMA_CMD_JOIN_IP_MCAST || op == UCMA_CMD_JOIN_MCAST ||
 				op == UCMA_CMD_LEAVE_MCAST;
 
 		if (op == UCMA_CMD_GET_OPTION || op == UCMA_CMD_NOTIFY ||
-		    (of_group && rig.transport == IWARP))
+		    (of_group && env.transport == IWARP))
 			continue;
 		if (!successes[op])
 			return command_name(op);
@@ -340,7 +340,7 @@ static unsigned int setting(const char *name, unsigned int otherwise)
 static void open_files(void)
 {
 	for (int i = 0; i < FILES; i++)
-		files[i] = ucma_open();
+		files[i] = ucm_open();
 	for (int i = 0; i < SLOTS; i++)
 		slots[i] = pack(run(UCMA_CMD_CREATE_ID, (struct handle){ .fd = files[i % FILES] }));
 }
@@ -354,7 +354,7 @@ static void race_through(int upheaval)
 
 	if (upheaval != CALM) {
 		add_device();
-		rig.addr = rig.spare_addr;
+		env.addr = env.spare_addr;
 	}
 	open_files();
 	for (int i = 0; i < THREADS; i++)
@@ -372,7 +372,7 @@ static void race_through(int upheaval)
 	if (upheaval != CALM)
 		shell("rdma link delete " HOT_DEVICE);
 
-	for (int op = 0; op < UCMA_COMMANDS; op++)
+	for (int op = 0; op < UCM_COMMANDS; op++)
 		total += successes[op];
 	printf("# %u commands succeeded; %u ends were established\n", total,
 	       events[RDMA_CM_EVENT_ESTABLISHED]);
@@ -381,11 +381,11 @@ static void race_through(int upheaval)
 /* A random walk seldom meets an id that has had just one command. */
 static void try_pairs(void)
 {
-	for (int pair = 0; pair < UCMA_COMMANDS * UCMA_COMMANDS; pair++) {
+	for (int pair = 0; pair < UCM_COMMANDS * UCM_COMMANDS; pair++) {
 		struct handle id = run(UCMA_CMD_CREATE_ID, (struct handle){ .fd = files[0] });
 
-		id = run(pair / UCMA_COMMANDS, id);
-		id = run(pair % UCMA_COMMANDS, id);
+		id = run(pair / UCM_COMMANDS, id);
+		id = run(pair % UCM_COMMANDS, id);
 		run(UCMA_CMD_DESTROY_ID, id);
 	}
 }

@@ -118,13 +118,13 @@ static bool has_gid(void)
 	ssize_t count;
 
 	for (int i = 0; devices[i]; i++)
-		if (!strcmp(devices[i]->name, rig.device))
+		if (!strcmp(devices[i]->name, env.device))
 			context = ibv_open_device(devices[i]);
 	CHECK(context);
 	count = ibv_query_gid_table(context, entries, ARRAY_SIZE(entries), 0);
 	CHECK(count > 0);
 	while (count--)
-		found |= !memcmp(&entries[count].gid.raw[12], &rig.addr.in.sin_addr, 4);
+		found |= !memcmp(&entries[count].gid.raw[12], &env.addr.in.sin_addr, 4);
 	ibv_close_device(context);
 	ibv_free_device_list(devices);
 	return found;
@@ -134,7 +134,7 @@ static void await_gid(bool present)
 {
 	long long deadline = now_ms() + PROMPT_MS;
 
-	while (rig.transport == ROCE && has_gid() != present) {
+	while (env.transport == ROCE && has_gid() != present) {
 		CHECK(now_ms() < deadline);
 		sleep_ms(10);
 	}
@@ -143,7 +143,7 @@ static void await_gid(bool present)
 /* It becomes the rig's, and the source for the scripted peers. */
 static void gain_address(void)
 {
-	rig.addr = addr_parse(FLEETING_ADDR, 0);
+	env.addr = addr_parse(FLEETING_ADDR, 0);
 	shell("ip address replace " FLEETING_ADDR " dev " NETDEV);
 	shell("ip route replace " PEERS_NET " dev " NETDEV " src " FLEETING_ADDR);
 	await_gid(true);
@@ -161,10 +161,10 @@ static void check_recovery(void)
 	struct pair pair;
 
 	gain_address();
-	pair = pair_established(rig.addr);
+	pair = pair_established(env.addr);
 	pair_transfer(&pair);
-	hang_up(pair.client, pair.server);
-	if (rig.transport == ROCE) {
+	disconnect_both(pair.client, pair.server);
+	if (env.transport == ROCE) {
 		struct peer *peer = peer_new();
 
 		peer_finish(peer, peer_drive(peer, REQ_RECEIVED), REQ_RECEIVED);
@@ -192,12 +192,12 @@ static void address_under_pairs(int with_calls)
 	struct cast cast = { .absent = absent_addr() };
 
 	gain_address();
-	cast.near = rig.addr;
-	cast.far = rig.addr;
-	cast.dst = rig.addr;
+	cast.near = env.addr;
+	cast.far = env.addr;
+	cast.dst = env.addr;
 	take_places(&cast);
 	lose_address();
-	CHECK_ERRNO(id_bind(id_new(RDMA_PS_TCP), rig.addr), EADDRNOTAVAIL);
+	CHECK_ERRNO(id_bind(id_new(RDMA_PS_TCP), env.addr), EADDRNOTAVAIL);
 	EXPECT_QUIET(cast.listener);
 	if (with_calls)
 		call_on(&cast);
@@ -231,13 +231,13 @@ static void keep_calling(int fd, int unused)
 	for (;;) {
 		struct rdma_cm_id *id = id_new(RDMA_PS_TCP);
 
-		if (rdma_resolve_addr(id, &rig.addr.sa, &peer->addr.sa, PROMPT_MS) ||
+		if (rdma_resolve_addr(id, &env.addr.sa, &peer->addr.sa, PROMPT_MS) ||
 		    !NEXT_IS(id, ADDR_RESOLVED) || rdma_resolve_route(id, PROMPT_MS) ||
 		    !NEXT_IS(id, ROUTE_RESOLVED) || id_connect(id, 0))
 			break;
 		id_free(id);
 		if (!told)
-			tell(fd, 0);
+			ipc_send(fd, 0);
 		told = true;
 	}
 }
@@ -249,7 +249,7 @@ static void address_under_sends(int rounds)
 
 		gain_address();
 		caller = child_start(keep_calling, 0);
-		hear(caller.fd);
+		ipc_recv(caller.fd);
 		lose_address();
 		child_finish(caller);
 	}
@@ -265,7 +265,7 @@ static void set_arp_probes(int count)
 static void set_peers_arp_ignore(int value, int after_seconds)
 {
 	shell("ip netns exec %s sh -c 'sleep %d && echo %d >" ARP_IGNORE " %s'",
-	      rig.peer_netns, after_seconds, value, after_seconds ? "&" : "");
+	      env.peer_netns, after_seconds, value, after_seconds ? "&" : "");
 }
 
 /* rxe stalls when 64 packets wait for a neighbour, and has not yet routed those behind. */
@@ -277,7 +277,7 @@ static void address_under_stall(int count)
 	gain_address();
 	for (int i = 0; i < count; i++) {
 		ids[i] = id_new(RDMA_PS_TCP);
-		id_resolve(ids[i], &rig.addr, peer_new()->addr);
+		id_resolve(ids[i], &env.addr, peer_new()->addr);
 	}
 	set_peers_arp_ignore(8, 0);
 	shell("ip neighbour flush dev " NETDEV);
@@ -314,17 +314,17 @@ static void link_under_timers(int unused)
 		peers[state] = peer_new();
 		ids[state] = peer_drive(peers[state], state);
 	}
-	shell("ip netns exec %s cat /sys/class/net/" NETDEV "/address >" FAR_MAC, rig.peer_netns);
-	shell("ip -netns %s link set " NETDEV " arp off", rig.peer_netns);
+	shell("ip netns exec %s cat /sys/class/net/" NETDEV "/address >" FAR_MAC, env.peer_netns);
+	shell("ip -netns %s link set " NETDEV " arp off", env.peer_netns);
 	shell("ip neighbour flush dev " NETDEV);
 	/* At the far end: rxe stops all its QPs when its own interface is set down. */
-	shell("ip -netns %s link set " NETDEV " down", rig.peer_netns);
+	shell("ip -netns %s link set " NETDEV " down", env.peer_netns);
 	for (size_t state = 0; state < ARRAY_SIZE(ids); state++)
 		shell("ip neighbour replace %s dev " NETDEV " lladdr $(cat " FAR_MAC ")",
 		      addr_text(peers[state]->addr));
 	sleep_ms(2000);
 	shell("ip neighbour flush dev " NETDEV " nud permanent");
-	shell("ip -netns %s link set " NETDEV " arp on up", rig.peer_netns);
+	shell("ip -netns %s link set " NETDEV " arp on up", env.peer_netns);
 	shell("ping -q -c1 -w20 %s >/dev/null", addr_text(peers[0]->addr));
 	for (size_t state = 0; state < ARRAY_SIZE(ids); state++)
 		peer_finish(peers[state], ids[state], state);
@@ -343,7 +343,7 @@ static void equip(const char *netdev, const char *addr)
 {
 	shell("ip link set %s addrgenmode none up && ip address add %s/64 dev %s nodad", netdev,
 	      addr, netdev);
-	if (rig.transport == IWARP) {
+	if (env.transport == IWARP) {
 		shell("rdma link add siw_%s type siw netdev %s", netdev, netdev);
 		return;
 	}
@@ -380,7 +380,7 @@ static void inhabit(int fd, int how)
 		return;
 
 	/* siw would make a connect's socket in the caller's namespace. */
-	for (enum stage stage = rig.transport == IWARP ? REQUESTED : BOUND; stage < END; stage++)
+	for (enum stage stage = env.transport == IWARP ? REQUESTED : BOUND; stage < END; stage++)
 		for (enum stage at = stage; stage != RESOLVING && at < END; at++)
 			advance(&cast, &cast.pairs[stage], at);
 	dismiss(&cast);
@@ -397,7 +397,7 @@ static void namespace_under_pairs(int how)
 		CHECK(now_ms() < deadline);
 		sleep_ms(10);
 	}
-	if (rig.transport == ROCE)
+	if (env.transport == ROCE)
 		shell("rmdir " HCAS "near0 " HCAS "far0");
 }
 

@@ -48,26 +48,26 @@ static void low_sdp_port(int unused)
 static void serve_sdp_once_enabled(int fd, int unused)
 {
 	open_low_ports();
-	tell(fd, 0);
-	hear(fd);
+	ipc_send(fd, 0);
+	ipc_recv(fd);
 	CHECK_OK(serve_sdp(LOW_PORT));
-	tell(fd, 0);
-	hear(fd);
+	ipc_send(fd, 0);
+	ipc_recv(fd);
 }
 
 /* As with TCP, the namespace's owner decides. So the host's clients must not get there. */
 static void own_sdp_port(int unused)
 {
 	int outsider = socket(AF_INET, SOCK_STREAM, IPPROTO_SDP);
-	union addr host = addr_with_port(rig.addr, LOW_PORT);
+	union addr host = addr_with_port(env.addr, LOW_PORT);
 	struct child server = child_start(serve_sdp_once_enabled, 0);
 
-	hear(server.fd);
+	ipc_recv(server.fd);
 	shell("nsenter --net --target %d sysctl -qw net.sdp.enabled=1", server.pid);
-	tell(server.fd, 0);
-	hear(server.fd);
+	ipc_send(server.fd, 0);
+	ipc_recv(server.fd);
 	CHECK_ERRNO(connect(outsider, &host.sa, addr_len(host)), ECONNREFUSED);
-	tell(server.fd, 0);
+	ipc_send(server.fd, 0);
 	child_finish(server);
 }
 
@@ -75,7 +75,7 @@ static int proxy_for_another(void)
 {
 	struct rdma_cm_endpoint endpoint = {};
 
-	memcpy(endpoint.gid, addr_gid(rig.spare_addr).raw, sizeof(endpoint.gid));
+	memcpy(endpoint.gid, addr_gid(env.spare_addr).raw, sizeof(endpoint.gid));
 	return id_set_cm_option(id_new(RDMA_PS_TCP), PROXY_FOR, &endpoint);
 }
 
@@ -85,7 +85,7 @@ static void proxy(int namespaces)
 	CHECK_OK(proxy_for_another());
 	CHECK_OK(unshare(namespaces));
 	CHECK_ERRNO(proxy_for_another(), EPERM);
-	EXPECT_NAMED(NEEDS_NET_ADMIN);
+	EXPECT_ANY_REASON(NEEDS_NET_ADMIN);
 }
 
 static const struct test_case cases[] = {

@@ -32,11 +32,11 @@ static void client(int fd, int unused)
 		struct rdma_cm_id *id;
 		struct event ev;
 
-		id = id_resolved(RDMA_PS_TCP, addr_with_port(rig.addr, hear(fd)));
+		id = id_resolved(RDMA_PS_TCP, addr_with_port(env.addr, ipc_recv(fd)));
 		id_add_qp(id);
 		CHECK_OK(id_connect(id, 0));
 		ev = next_event(HERE, id->channel, PROMPT_MS);
-		tell(fd, ev.type);
+		ipc_send(fd, ev.type);
 		id_free(id);
 	}
 }
@@ -45,13 +45,13 @@ static void expect_client(struct child other, struct rdma_cm_id *listener, int o
 {
 	struct rdma_cm_id *id;
 
-	tell(other.fd, addr_port(id_local(listener)));
+	ipc_send(other.fd, addr_port(id_local(listener)));
 	if (outcome == RDMA_CM_EVENT_ESTABLISHED) {
 		id = EXPECT_REQUEST(listener).id;
 		id_add_qp(id);
 		CHECK_OK(id_accept(id, 0));
 	}
-	CHECK_EQ(hear(other.fd), outcome);
+	CHECK_EQ(ipc_recv(other.fd), outcome);
 }
 
 static void ids(int unused)
@@ -63,18 +63,18 @@ static void ids(int unused)
 
 	start_trace();
 	become(GREEDY);
-	pair = pair_established(rig.addr);
+	pair = pair_established(env.addr);
 	/* The limit is the user's, however many files there are. */
 	for (int count = 3; count < LIMIT("ids"); count++)
-		last = ucma_create(ucma_open(), RDMA_PS_TCP, 0);
-	fd = ucma_open();
+		last = ucm_create(ucm_open(), RDMA_PS_TCP, 0);
+	fd = ucm_open();
 	CHECK_ERRNO(try_create(fd), EDQUOT);
 	EXPECT_REASON(ucm_failure, TOO_MANY_IDS, -EDQUOT);
 	expect_client(other, pair.listener, RDMA_CM_EVENT_REJECTED);
-	EXPECT_NAMED(TOO_MANY_IDS);
+	EXPECT_ANY_REASON(TOO_MANY_IDS);
 	pair_transfer(&pair);
 
-	ucma_destroy(last);
+	ucm_destroy(last);
 	expect_client(other, pair.listener, RDMA_CM_EVENT_ESTABLISHED);
 	CHECK_ERRNO(try_create(fd), EDQUOT);
 }
@@ -83,13 +83,13 @@ static void subordinate_uids(int unused)
 {
 	int fd;
 
-	become_owner_of_namespace(GREEDY);
+	enter_user_namespace_as(GREEDY);
 	become(1);
-	fd = ucma_open();
+	fd = ucm_open();
 	for (int count = 0; count < LIMIT("ids"); count++)
 		CHECK_OK(try_create(fd));
 	become(2);
-	CHECK_ERRNO(try_create(ucma_open()), EDQUOT);
+	CHECK_ERRNO(try_create(ucm_open()), EDQUOT);
 }
 
 static void groups(int unused)
@@ -98,18 +98,18 @@ static void groups(int unused)
 	union addr group = mcast_group();
 
 	become(GREEDY);
-	id = id_bound(RDMA_PS_UDP, rig.addr);
+	id = id_bound(RDMA_PS_UDP, env.addr);
 	for (int count = 1; count < LIMIT("ids"); count++) {
 		CHECK_OK(rdma_join_multicast(id, &group.sa, NULL));
 		EXPECT(id, MULTICAST_JOIN, 0);
 	}
 	CHECK_ERRNO(rdma_join_multicast(id, &group.sa, NULL), EDQUOT);
 	CHECK_OK(rdma_leave_multicast(id, &group.sa));
-	CHECK_OK(try_create(ucma_open()));
-	CHECK_ERRNO(try_create(ucma_open()), EDQUOT);
+	CHECK_OK(try_create(ucm_open()));
+	CHECK_ERRNO(try_create(ucm_open()), EDQUOT);
 	id_free(id);
 	for (int count = 1; count < LIMIT("ids"); count++)
-		CHECK_OK(try_create(ucma_open()));
+		CHECK_OK(try_create(ucm_open()));
 }
 
 static void join_one(int fd, int unused)
@@ -117,8 +117,8 @@ static void join_one(int fd, int unused)
 	union addr group = mcast_group();
 
 	become(MODEST);
-	hear(fd);
-	CHECK_OK(rdma_join_multicast(id_bound(RDMA_PS_UDP, rig.addr), &group.sa, NULL));
+	ipc_recv(fd);
+	CHECK_OK(rdma_join_multicast(id_bound(RDMA_PS_UDP, env.addr), &group.sa, NULL));
 }
 
 static void most_groups(int unused)
@@ -129,8 +129,8 @@ static void most_groups(int unused)
 
 	start_trace();
 	become(GREEDY);
-	handle = ucma_create(ucma_open(), RDMA_PS_UDP, 0);
-	CHECK_OK(ucma_bind(handle, rig.addr));
+	handle = ucm_create(ucm_open(), RDMA_PS_UDP, 0);
+	CHECK_OK(ucm_bind(handle, env.addr));
 	join = COMMAND(JOIN_MCAST, handle);
 	read = COMMAND(GET_EVENT, handle);
 	for (int count = 0; count < MAX_GROUPS; count++) {
@@ -139,13 +139,13 @@ static void most_groups(int unused)
 		CHECK_OK(submit(read));
 	}
 	CHECK_ERRNO(submit(join), EDQUOT);
-	EXPECT_NAMED(TOO_MANY_GROUPS);
-	tell(other.fd, 0);
+	EXPECT_ANY_REASON(TOO_MANY_GROUPS);
+	ipc_send(other.fd, 0);
 	child_finish(other);
 
-	ucma_destroy(handle);
-	handle = ucma_create(handle.fd, RDMA_PS_UDP, 0);
-	CHECK_OK(ucma_bind(handle, rig.addr));
+	ucm_destroy(handle);
+	handle = ucm_create(handle.fd, RDMA_PS_UDP, 0);
+	CHECK_OK(ucm_bind(handle, env.addr));
 	CHECK_OK(submit(COMMAND(JOIN_MCAST, handle)));
 }
 
@@ -157,9 +157,9 @@ static void connect_to_nobody(int fd, int unused)
 	CHECK_OK(rdma_set_option(id, RDMA_OPTION_CM, RDMA_OPTION_CM_CONNECT_TIMEOUT, &timeout_ms,
 				 sizeof(timeout_ms)));
 	id_add_qp(id);
-	tell(fd, 0);
+	ipc_send(fd, 0);
 	id_connect(id, 0);
-	tell(fd, 0);
+	ipc_send(fd, 0);
 }
 
 static void blocked_connect(int unused)
@@ -168,7 +168,7 @@ static void blocked_connect(int unused)
 
 	shell("ip neighbour replace %s lladdr 2:0:0:0:0:1 dev main0", addr_text(absent_addr()));
 	blocked = child_start(connect_to_nobody, 0);
-	hear(blocked.fd);
+	ipc_recv(blocked.fd);
 	CHECK(!readable(blocked.fd, QUIET_MS));
 	shell("! grep -qs '+rdma_cm' /proc/[0-9]*/comm");
 	child_kill(blocked);
@@ -184,21 +184,21 @@ static void events(int unused)
 
 	start_trace();
 	become(GREEDY);
-	pair = pair_established(rig.addr);
+	pair = pair_established(env.addr);
 	for (int count = 0; count < LIMIT("events"); count++) {
-		fd = ucma_open();
-		CHECK_OK(ucma_resolve_addr(ucma_create(fd, RDMA_PS_TCP, 0), rig.addr));
+		fd = ucm_open();
+		CHECK_OK(ucm_resolve_addr(ucm_create(fd, RDMA_PS_TCP, 0), env.addr));
 		CHECK(readable(fd, PROMPT_MS));
 	}
-	spare = ucma_create(ucma_open(), RDMA_PS_UDP, 0);
-	CHECK_OK(ucma_bind(spare, rig.addr));
+	spare = ucm_create(ucm_open(), RDMA_PS_UDP, 0);
+	CHECK_OK(ucm_bind(spare, env.addr));
 	read_trace();
-	CHECK_ERRNO(ucma_resolve_addr(spare, rig.addr), ENOBUFS);
+	CHECK_ERRNO(ucm_resolve_addr(spare, env.addr), ENOBUFS);
 	EXPECT_REASON(ucm_failure, TOO_MANY_EVENTS, -ENOBUFS);
 	CHECK_ERRNO(submit(COMMAND(JOIN_MCAST, spare)), ENOBUFS);
 	expect_client(other, pair.listener, RDMA_CM_EVENT_REJECTED);
 	pair_transfer(&pair);
-	hang_up(pair.client, pair.server);
+	disconnect_both(pair.client, pair.server);
 	id_free(pair.client);
 	id_free(pair.server);
 
@@ -210,13 +210,13 @@ static void events(int unused)
 /* Asks for as many connections as the user may have events, and tells when it has. */
 static void flood(int fd, int unused)
 {
-	union addr dst = addr_with_port(rig.addr, hear(fd));
+	union addr dst = addr_with_port(env.addr, ipc_recv(fd));
 
 	become(MODEST);
 	for (int i = 0; i < LIMIT("events"); i++)
 		CHECK_OK(id_connect(id_resolved(RDMA_PS_TCP, dst), 0));
-	tell(fd, 0);
-	hear(fd);
+	ipc_send(fd, 0);
+	ipc_recv(fd);
 }
 
 static void flooded(int unused)
@@ -226,27 +226,27 @@ static void flooded(int unused)
 
 	start_trace();
 	become(GREEDY);
-	tell(other.fd, addr_port(ucma_listen(ucma_create(ucma_open(), RDMA_PS_TCP, 0),
-					     rig.addr, 1)));
-	hear(other.fd);
-	pair = pair_established(rig.addr);
+	ipc_send(other.fd,
+		 addr_port(ucm_listen(ucm_create(ucm_open(), RDMA_PS_TCP, 0), env.addr, 1)));
+	ipc_recv(other.fd);
+	pair = pair_established(env.addr);
 	pair_transfer(&pair);
-	EXPECT_NAMED(BACKLOG_FULL);
+	EXPECT_ANY_REASON(BACKLOG_FULL);
 }
 
 static void handed_off(int unused)
 {
 	struct stream s = { .id = NULL };
-	union addr addr = rig.addr;
+	union addr addr = env.addr;
 	int listener, fd;
 
 	become(GREEDY);
 	listener = tcp_listener(&addr, 1);
 	s.theirs = tcp_client(addr);
 	s.ours = accept(listener, NULL, NULL);
-	s.id = id_bound(RDMA_PS_TCP, rig.addr);
+	s.id = id_bound(RDMA_PS_TCP, env.addr);
 	CHECK_OK(hand_off(&s, RESPONDER, 0));
-	for (fd = ucma_open(); !try_create(fd);)
+	for (fd = ucm_open(); !try_create(fd);)
 		;
 	put_bytes(s.theirs, FRAME(REQUEST, REVISION_1));
 	EXPECT(s.id, CONNECT_ERROR, -EDQUOT);
@@ -276,12 +276,12 @@ static void be_refused(int fd, int unused)
 	struct command *create;
 
 	become(GREEDY);
-	create = COMMAND(CREATE_ID, (struct handle){ .fd = ucma_open() });
+	create = COMMAND(CREATE_ID, (struct handle){ .fd = ucm_open() });
 	while (!submit(create))
 		;
 	for (;;) {
-		tell(fd, 0);
-		hear(fd);
+		ipc_send(fd, 0);
+		ipc_recv(fd);
 		for (int i = 0; i < REFUSALS; i++)
 			CHECK_ERRNO(submit(create), EDQUOT);
 	}
@@ -292,24 +292,24 @@ static void flat(int unused)
 	struct child greedy = child_start(be_refused, 0);
 	long before;
 
-	hear(greedy.fd);
+	ipc_recv(greedy.fd);
 	before = objects("rdma_ucm_id") + objects("rdma_cm_id");
-	tell(greedy.fd, 0);
-	hear(greedy.fd);
+	ipc_send(greedy.fd, 0);
+	ipc_recv(greedy.fd);
 	CHECK_RANGE(objects("rdma_ucm_id") + objects("rdma_cm_id"), 0, before);
 	child_kill(greedy);
 }
 
 static void request_often(int fd, int unused)
 {
-	union addr dst = addr_with_port(rig.addr, hear(fd));
+	union addr dst = addr_with_port(env.addr, ipc_recv(fd));
 
 	become(MODEST);
 	for (int i = 0; i < CHARGED_IDS; i++) {
 		CHECK_OK(id_connect(id_resolved(RDMA_PS_TCP, dst), 0));
-		hear(fd);
+		ipc_recv(fd);
 	}
-	hear(fd);
+	ipc_recv(fd);
 }
 
 static long size_of_ids(void)
@@ -331,21 +331,21 @@ static void expect_charged(long before, long due)
 static void charged(int passive)
 {
 	struct child other = child_start(request_often, 0);
-	int fd = ucma_open();
+	int fd = ucm_open();
 	union addr addr;
 	long before;
 
-	addr = ucma_listen(ucma_create(fd, RDMA_PS_TCP, 0), rig.addr, 0);
+	addr = ucm_listen(ucm_create(fd, RDMA_PS_TCP, 0), env.addr, 0);
 	write_file(CGROUP "/cgroup.procs", "%d", getpid());
 	before = kernel_memory();
 	if (passive)
-		tell(other.fd, addr_port(addr));
+		ipc_send(other.fd, addr_port(addr));
 	for (int i = 0; i < CHARGED_IDS; i++) {
 		if (passive) {
-			UCMA_EXPECT(fd, CONNECT_REQUEST, 0);
-			tell(other.fd, 0);
+			UCM_EXPECT(fd, CONNECT_REQUEST, 0);
+			ipc_send(other.fd, 0);
 		} else {
-			ucma_create(fd, RDMA_PS_TCP, 0);
+			ucm_create(fd, RDMA_PS_TCP, 0);
 		}
 	}
 	/* The cgroup's counts lag by a few pages, so half of what is due has to do. */
@@ -366,7 +366,7 @@ static void socket_ids_charged(int unused)
 	write_file(CGROUP "/cgroup.procs", "%d", getpid());
 	before = kernel_memory();
 	for (int i = 0; i < CHARGED_IDS; i++)
-		CHECK_OK(bind(fds[i], &rig.addr.sa, addr_len(rig.addr)));
+		CHECK_OK(bind(fds[i], &env.addr.sa, addr_len(env.addr)));
 	/* SDP's own record of an id is charged too, and would make up a half by itself. */
 	expect_charged(before, size_of_ids());
 }

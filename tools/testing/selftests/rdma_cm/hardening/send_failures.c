@@ -31,16 +31,16 @@ static const struct life {
 	[TIMEOUT] = { connect_once, WITH_TIMEOUT, 6 },
 	[SIDR] = { connect_once, DATAGRAM, 3 },
 	[JOIN] = { connect_once, MULTICAST, 1 },
-	[SOCKETS] = { use_sockets, ONE_WORD, 9 },
-	[REPLY] = { use_sockets, LAST_WORD, 9, true },
-	[ZERO_COPY] = { use_sockets, WITHOUT_COPY, 12, true },
+	[SOCKETS] = { use_sockets, ONE_MESSAGE, 9 },
+	[REPLY] = { use_sockets, LAST_MESSAGE, 9, true },
+	[ZERO_COPY] = { use_sockets, ZCOPY_MESSAGE, 12, true },
 };
 
 static const char *fault_file(void)
 {
 	static char path[128];
 
-	snprintf(path, sizeof(path), "/sys/kernel/config/hcasim/hcas/%s/fail_sends", rig.device);
+	snprintf(path, sizeof(path), "/sys/kernel/config/hcasim/hcas/%s/fail_sends", env.device);
 	return path;
 }
 
@@ -112,17 +112,17 @@ static void sweep_all_ways(int fd, int index)
 {
 	static const char *const lasting[] = { "refuse", "error" };
 	const struct life *life = &lives[index];
-	int before = rig_count_ids();
+	int before = env_count_ids();
 
 	alarm(SWEEP_LIMIT_S);
 	start_trace();
 	sweep(life, "full", 1);
-	sends_fail_for_good = true;
+	send_failure_is_final = true;
 	for (size_t i = 0; i < ARRAY_SIZE(lasting); i++) {
 		read_trace();
 		sweep(life, lasting[i], 1);
 		if (index != JOIN)
-			EXPECT_NAMED(SEND_FAILED);
+			EXPECT_ANY_REASON(SEND_FAILED);
 		if (!life->only_once)
 			sweep(life, lasting[i], INT_MAX);
 	}
@@ -143,7 +143,7 @@ static void sweeps(int index)
 
 static void says_why(int unused)
 {
-	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, addr_with_port(rig.addr, 7658));
+	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, addr_with_port(env.addr, 7658));
 
 	write_file(fault_file(), "error 0 1");
 	CHECK_OK(id_connect(id, 0));
@@ -155,7 +155,7 @@ static void says_why(int unused)
 /* Without early repeats, the REP and the RTU are the next two sends. */
 static void lost_rtu_is_no_failure(int unused)
 {
-	union addr addr = addr_with_port(rig.addr, 7659);
+	union addr addr = addr_with_port(env.addr, 7659);
 	struct pair pair;
 
 	start_trace();
@@ -166,14 +166,14 @@ static void lost_rtu_is_no_failure(int unused)
 	write_file(EARLY_RETRIES, "Y");
 	EXPECT(pair.client, ESTABLISHED, 0);
 	EXPECT_WITHIN(pair.server, ESTABLISHED, 0, 4 * PROMPT_MS);
-	EXPECT_NAMED(SEND_FAILED);
+	EXPECT_ANY_REASON(SEND_FAILED);
 	shell("rdmacm why all dport 7659 >/run/why; cat /run/why; ! grep -q SEND_FAILED /run/why");
 }
 
 /* A consumer of a device that has broken down does not wait for all the retransmissions. */
 static void dreq_never_leaves(int unused)
 {
-	struct pair pair = pair_established(addr_with_port(rig.addr, 7660));
+	struct pair pair = pair_established(addr_with_port(env.addr, 7660));
 
 	write_file(fault_file(), "refuse 0 %d", INT_MAX);
 	CHECK_OK(rdma_disconnect(pair.client));
@@ -186,7 +186,7 @@ static void dreq_never_leaves(int unused)
 /* The REQ waits at the server, so the next two sends are its early copy and a hello. */
 static void retransmission_fails(int completes)
 {
-	union addr addr = addr_with_port(rig.addr, 7661 + completes);
+	union addr addr = addr_with_port(env.addr, 7661 + completes);
 	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, addr);
 	struct rdma_cm_id *client = id_resolved(RDMA_PS_TCP, addr);
 	struct pair pair;

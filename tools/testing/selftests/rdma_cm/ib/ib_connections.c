@@ -25,12 +25,12 @@
 
 static union addr peer_addr(void)
 {
-	return addr_with_port(rig.addr2, PORT);
+	return addr_with_port(env.addr2, PORT);
 }
 
 static union addr other_service(void)
 {
-	return addr_with_port(rig.addr2, PORT + 10000);
+	return addr_with_port(env.addr2, PORT + 10000);
 }
 
 static union addr peer_gid_addr(int pkey)
@@ -62,7 +62,7 @@ static struct pair connected(union addr dst)
 static void use_and_end(struct pair pair)
 {
 	pair_transfer(&pair);
-	hang_up(pair.client, pair.server);
+	disconnect_both(pair.client, pair.server);
 }
 
 static void check_path(struct rdma_cm_id *id, const char *from, const char *to)
@@ -83,7 +83,7 @@ static void check_path(struct rdma_cm_id *id, const char *from, const char *to)
 
 static void over_ipoib(int family)
 {
-	union addr dst = family == AF_INET ? peer_addr() : addr_with_port(rig.addr6, PORT);
+	union addr dst = family == AF_INET ? peer_addr() : addr_with_port(env.addr6, PORT);
 	struct pair pair;
 
 	fabric_reset();
@@ -135,7 +135,7 @@ static void silent_sa(int unused)
 	fault("silent", "drop", SA_PATH);
 	CHECK_OK(rdma_resolve_route(id, SHORT_MS));
 	EXPECT(id, ROUTE_ERROR, -ETIMEDOUT);
-	EXPECT_NAMED(SA_SILENT);
+	EXPECT_ANY_REASON(SA_SILENT);
 	CHECK_ERRNO(id_connect(id, 0), EINVAL);
 	fault_clear("silent");
 	CHECK_OK(rdma_resolve_route(id, PROMPT_MS));
@@ -155,7 +155,7 @@ static void no_path(int pkey)
 	for (int attempt = 0; attempt < 2; attempt++) {
 		CHECK_OK(rdma_resolve_route(id, PROMPT_MS));
 		EXPECT(id, ROUTE_ERROR, -EINVAL);
-		EXPECT_NAMED(SA_REFUSED);
+		EXPECT_ANY_REASON(SA_REFUSED);
 	}
 }
 
@@ -168,7 +168,7 @@ static void no_manager(int unused)
 	id = address_resolved(&src, peer_gid_addr(DEFAULT_PKEY));
 	for (int attempt = 0; attempt < 2; attempt++) {
 		CHECK_ERRNO(rdma_resolve_route(id, PROMPT_MS), EAGAIN);
-		EXPECT_NAMED(SA_UNKNOWN);
+		EXPECT_ANY_REASON(SA_UNKNOWN);
 	}
 }
 
@@ -224,7 +224,7 @@ static void source_by_gid(int unused)
 	EXPECT(id, ROUTE_RESOLVED, 0);
 	CHECK_EQ(ntohs(id->route.path_rec->dlid), port_lid("hca1", 1));
 	CHECK_ERRNO(rdma_resolve_addr(id_new(RDMA_PS_TCP), NULL, &apart.sa, PROMPT_MS), ENODEV);
-	EXPECT_NAMED(NO_RDMA_PORT);
+	EXPECT_ANY_REASON(NO_RDMA_PORT);
 }
 
 /* With the second LID of each port, which the SA does not offer first. */
@@ -316,7 +316,7 @@ static void three_records(int unused)
 	CHECK_EQ(id_query_qp(pair.client).ah_attr.dlid, port_lid("hca1", 1) + 1);
 	CHECK_EQ(id_query_qp(pair.server).ah_attr.dlid, port_lid("hca0", 1) + 1);
 	CHECK_EQ(id_query_qp(pair.client).ah_attr.is_global, 1);
-	hang_up(pair.client, pair.server);
+	disconnect_both(pair.client, pair.server);
 }
 
 static int pkey_of_qp(struct rdma_cm_id *id)
@@ -332,7 +332,7 @@ static void in_partition(int unused)
 	struct pair pair;
 
 	fabric_reset();
-	pair = connected(addr_with_port(rig.spare_addr, PORT));
+	pair = connected(addr_with_port(env.spare_addr, PORT));
 	CHECK_EQ(pkey_of_qp(pair.client), PARTITION);
 	CHECK_EQ(pkey_of_qp(pair.server), PARTITION & 0x7fff);
 	use_and_end(pair);
@@ -350,7 +350,7 @@ static void outside_partition(int unused)
 	CHECK_OK(id_set_path(id, record));
 	EXPECT(id, ROUTE_RESOLVED, 0);
 	CHECK_ERRNO(id_connect(id, 0), ENOENT);
-	EXPECT_NAMED(NO_PKEY);
+	EXPECT_ANY_REASON(NO_PKEY);
 }
 
 static void datagrams(int ps)
@@ -480,7 +480,7 @@ static void manager_restarts(int unused)
 	/* The kernel of the manager's host answers for it. */
 	CHECK_OK(rdma_resolve_route(id, PROMPT_MS));
 	EXPECT(id, ROUTE_ERROR, -EINVAL);
-	EXPECT_NAMED(SA_REFUSED);
+	EXPECT_ANY_REASON(SA_REFUSED);
 	fabric_do("sm_start \"$SM_SETTINGS\"");
 	EXPECT_QUIET_FOR(pair.client, 0);
 	EXPECT_QUIET_FOR(pair.server, 0);
@@ -532,10 +532,10 @@ static void storm_shares_paths(int unused)
 	int home;
 
 	fabric_reset();
-	home = enter_netns(rig.peer_netns);
-	dst = storm_new(rig.addr2, peer_addr(), 0, false)->dst;
+	home = enter_netns(env.peer_netns);
+	dst = storm_new(env.addr2, peer_addr(), 0, false)->dst;
 	leave_netns(home);
-	storm = storm_of_clients(rig.addr, dst, false);
+	storm = storm_of_clients(env.addr, dst, false);
 	fault("queries", "count", SA_PATH);
 	storm_open(storm, CROWD);
 	/* A query serves for a quarter of a second at least; IPoIB may add its own. */
@@ -641,13 +641,13 @@ static void shared_path_gone(int unused)
 	fabric_do("sm_stop");
 	CHECK_OK(id_connect(second, 0));
 	EXPECT(second, UNREACHABLE, -EINVAL);
-	EXPECT_NAMED(SA_REFUSED);
+	EXPECT_ANY_REASON(SA_REFUSED);
 	fabric_do("sm_start \"$SM_SETTINGS\"");
 }
 
 static void unplug(int fd, int unused)
 {
-	hear(fd);
+	ipc_recv(fd);
 	fabric_do("hca_off hca2");
 }
 
@@ -663,7 +663,7 @@ static void hca_goes(int unused)
 	asking = address_resolved(&src, peer_gid_addr(DEFAULT_PKEY));
 	fault("silent", "drop", SA_PATH);
 	CHECK_OK(rdma_resolve_route(asking, LONG_MS));
-	tell(remover.fd, 0);
+	ipc_send(remover.fd, 0);
 	EXPECT_WITHIN(pair.server, DEVICE_REMOVAL, 0, 3 * PROMPT_MS);
 	EXPECT(pair.listener, DEVICE_REMOVAL, 0);
 	EXPECT(asking, DEVICE_REMOVAL, 0);

@@ -50,7 +50,7 @@ static void whole_life(struct rdma_cm_id *client, struct rdma_cm_id *listener)
 	EXPECT(client, CONNECT_RESPONSE, 0);
 	CHECK_OK(rdma_establish(client));
 	EXPECT(server, ESTABLISHED, 0);
-	hang_up(client, server);
+	disconnect_both(client, server);
 }
 
 static struct rdma_cm_id *client_for(enum rdma_port_space ps, union addr dst)
@@ -107,22 +107,22 @@ static void over_gids(enum ibv_qp_type client_type, enum ibv_qp_type server_type
 
 static void datagrams(enum rdma_port_space ps)
 {
-	union addr dst = addr_with_port(rig.addr2, PORT), group = addr_parse("233.252.0.9", 0);
+	union addr dst = addr_with_port(env.addr2, PORT), group = addr_parse("233.252.0.9", 0);
 	struct rdma_cm_id *listener = peer_listening(ps, dst), *id = client_for(ps, dst);
 
 	answer(request(id, listener));
 	EXPECT(id, ESTABLISHED, 0);
-	id = id_bound(ps, rig.addr);
+	id = id_bound(ps, env.addr);
 	CHECK_OK(rdma_join_multicast(id, &group.sa, NULL));
 	EXPECT(id, MULTICAST_JOIN, 0);
 }
 
 int main(int argc, char **argv)
 {
-	rig_init(argc, argv);
-	over_ip(rig.addr2);
-	over_ip(rig.addr6);
-	over_ip(rig.spare_addr);
+	env_init(argc, argv);
+	over_ip(env.addr2);
+	over_ip(env.addr6);
+	over_ip(env.spare_addr);
 	over_gids(IBV_QPT_RC, IBV_QPT_RC);
 	over_gids(IBV_QPT_UC, IBV_QPT_UC);
 	over_gids(IBV_QPT_XRC_SEND, IBV_QPT_XRC_RECV);

@@ -19,7 +19,7 @@ static struct rdma_cm_id *peer_bound(enum rdma_port_space ps)
 {
 	struct rdma_cm_id *id = peer_id_new(ps);
 
-	CHECK_OK(id_bind(id, rig.addr2));
+	CHECK_OK(id_bind(id, env.addr2));
 	return id;
 }
 
@@ -51,7 +51,7 @@ static struct member join(struct rdma_cm_id *id, union addr group, int flags)
 static union ibv_gid talk(enum rdma_port_space ps, union addr group, int sender_flags)
 {
 	struct member receiver = join(peer_bound(ps), group, RDMA_MC_JOIN_FLAG_FULLMEMBER);
-	struct member sender = join(id_bound(ps, rig.addr), group, sender_flags);
+	struct member sender = join(id_bound(ps, env.addr), group, sender_flags);
 
 	CHECK_EQ(sender.ud.ah_attr.dlid, receiver.ud.ah_attr.dlid);
 	CHECK_EQ(sender.ud.qkey, ps == RDMA_PS_IPOIB ? 0xb1b : RDMA_UDP_QKEY);
@@ -91,7 +91,7 @@ static void assigned_group(int family)
 	union ibv_gid mgid;
 
 	fabric_reset();
-	mgid = join(id_bound(RDMA_PS_UDP, rig.addr), group, 0).ud.ah_attr.grh.dgid;
+	mgid = join(id_bound(RDMA_PS_UDP, env.addr), group, 0).ud.ah_attr.grh.dgid;
 	CHECK_MEM(&mgid.raw[2], "\xa0\x1b", 2);
 	if (family == AF_IB)
 		group = addr_ib(mgid, DEFAULT_PKEY, RDMA_PS_UDP, NO_PORT);
@@ -106,14 +106,14 @@ static void silent_sa(int unused)
 	struct rdma_cm_id *id, *impatient;
 
 	fabric_reset();
-	id = id_bound(RDMA_PS_UDP, rig.addr);
-	impatient = id_bound(RDMA_PS_UDP, rig.addr);
+	id = id_bound(RDMA_PS_UDP, env.addr);
+	impatient = id_bound(RDMA_PS_UDP, env.addr);
 	fault("silent", "drop", SA_GROUP);
 	start_join(id, group, 0);
 	start_join(impatient, group, 0);
 	id_free(impatient);
 	EXPECT_WITHIN(id, MULTICAST_ERROR, -ETIMEDOUT, JOIN_MS);
-	EXPECT_NAMED(SA_SILENT);
+	EXPECT_ANY_REASON(SA_SILENT);
 	fault_clear("silent");
 	join(id, group, 0);
 }
@@ -124,10 +124,10 @@ static void refused(int unused)
 	struct rdma_cm_id *id;
 
 	fabric_reset();
-	id = id_bound(RDMA_PS_UDP, rig.addr);
+	id = id_bound(RDMA_PS_UDP, env.addr);
 	start_join(id, group, 0);
 	EXPECT(id, MULTICAST_ERROR, -EINVAL);
-	EXPECT_NAMED(SA_REFUSED);
+	EXPECT_ANY_REASON(SA_REFUSED);
 }
 
 /* A join copies IPoIB's group. A ping, with its neighbour known, does not show that it is back. */
@@ -149,11 +149,11 @@ static void manager_restarts(int unused)
 	struct member member;
 
 	fabric_reset();
-	member = join(id_bound(RDMA_PS_UDP, rig.addr), addr_parse(GROUP, 0), 0);
+	member = join(id_bound(RDMA_PS_UDP, env.addr), addr_parse(GROUP, 0), 0);
 	fabric_do("sm_restart \"$SM_SETTINGS\"; wait_for 30 has_carrier hca0_1");
 	EXPECT(member.id, MULTICAST_ERROR, -ENETRESET);
-	EXPECT_NAMED(GROUP_LOST);
-	await_broadcast_group(id_bound(RDMA_PS_UDP, rig.addr));
+	EXPECT_ANY_REASON(GROUP_LOST);
+	await_broadcast_group(id_bound(RDMA_PS_UDP, env.addr));
 	await_broadcast_group(peer_bound(RDMA_PS_UDP));
 	talk(RDMA_PS_UDP, addr_parse(GROUP, 0), 0);
 }

@@ -10,7 +10,7 @@
 
 static struct handle ud_handle(void)
 {
-	struct handle handle = ucma_create(ucma_open(), RDMA_PS_UDP, 1);
+	struct handle handle = ucm_create(ucm_open(), RDMA_PS_UDP, 1);
 
 	CHECK_OK(submit(COMMAND(BIND, handle)));
 	return handle;
@@ -56,8 +56,8 @@ static bool igmp_member(void)
 static void join_and_leave(int op)
 {
 	struct handle handle = ud_handle(), group = join(handle, op, 0);
-	struct ucma_abi_event_resp ev = UCMA_EXPECT(handle.fd, MULTICAST_JOIN, 0);
-	struct handle foreign = { ucma_open(), group.id };
+	struct ucma_abi_event_resp ev = UCM_EXPECT(handle.fd, MULTICAST_JOIN, 0);
+	struct handle foreign = { ucm_open(), group.id };
 	union ibv_gid mgid = addr_gid(mcast_group());
 
 	CHECK_EQ(ev.uid, GROUP_UID);
@@ -73,7 +73,7 @@ static void join_and_leave(int op)
 	CHECK_EQ(leave(group), 1);
 	CHECK(!igmp_member());
 	CHECK_ERRNO(submit(COMMAND(LEAVE_MCAST, group)), ENOENT);
-	CHECK_EQ(ucma_destroy(handle), 1);
+	CHECK_EQ(ucm_destroy(handle), 1);
 }
 
 static void send_only(int unused)
@@ -85,14 +85,14 @@ static void send_only(int unused)
 	CHECK(!igmp_member());
 	CHECK_EQ(leave(group), 0);
 	expect_no_event(handle.fd);
-	CHECK_EQ(ucma_destroy(handle), 0);
+	CHECK_EQ(ucm_destroy(handle), 0);
 }
 
 static void destroy_leaves(int unused)
 {
 	struct handle handle = ud_handle(), group = join(handle, UCMA_CMD_JOIN_MCAST, 0);
 
-	CHECK_EQ(ucma_destroy(handle), 0);
+	CHECK_EQ(ucm_destroy(handle), 0);
 	expect_no_event(handle.fd);
 	CHECK(!igmp_member());
 	CHECK_ERRNO(submit(COMMAND(LEAVE_MCAST, group)), ENOENT);
@@ -100,7 +100,7 @@ static void destroy_leaves(int unused)
 
 static void bad_joins(int unused)
 {
-	struct handle handle = ud_handle(), rc = ucma_create(handle.fd, RDMA_PS_TCP, 2);
+	struct handle handle = ud_handle(), rc = ucm_create(handle.fd, RDMA_PS_TCP, 2);
 	struct command *cmd = COMMAND(JOIN_MCAST, handle);
 
 	cmd->join.join_flags = RDMA_MC_JOIN_FLAG_RESERVED;
@@ -112,8 +112,8 @@ static void bad_joins(int unused)
 	CHECK_ERRNO(submit(COMMAND(JOIN_MCAST, rc)), EINVAL);
 
 	cmd = COMMAND(JOIN_MCAST, handle);
-	if (rig.transport == IWARP) {
-		CHECK_ERRNO(submit(cmd), UCMA_UNSUPPORTED);
+	if (env.transport == IWARP) {
+		CHECK_ERRNO(submit(cmd), UCM_UNSUPPORTED);
 		return;
 	}
 	cmd->join.response = 0;

@@ -17,7 +17,7 @@ static int step_ms = 2000;
 
 static void serve(int port)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, addr_with_port(rig.addr, port));
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, addr_with_port(env.addr, port));
 	struct rdma_cm_id *id;
 
 	CHECK(readable(listener->channel->fd, START_MS));
@@ -34,7 +34,7 @@ static void call(int port)
 {
 	struct rdma_cm_id *id = id_new(RDMA_PS_TCP);
 
-	id_resolve(id, &rig.addr, addr_with_port(rig.addr2, port));
+	id_resolve(id, &env.addr, addr_with_port(env.addr2, port));
 	CHECK_OK(id_connect(id, 0));
 	EXPECT_WITHIN(id, CONNECT_RESPONSE, 0, step_ms);
 	CHECK_OK(rdma_establish(id));
@@ -45,14 +45,14 @@ static void call(int port)
 
 int main(int argc, char **argv)
 {
-	char **args = argv + rig_init(argc, argv);
+	char **args = argv + env_init(argc, argv);
 	const char *port = args[0];
 
 	if (!port)
 		fail(argv[0], "needs a port");
 	if (args[1])
 		step_ms = atoi(args[1]);
-	if (rig.addr2.sa.sa_family)
+	if (env.addr2.sa.sa_family)
 		call(atoi(port));
 	else
 		serve(atoi(port));

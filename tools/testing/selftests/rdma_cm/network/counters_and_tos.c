@@ -30,7 +30,7 @@ static struct counters read_counters(void)
 
 	for (int group = 0; group < GROUPS; group++)
 		for (int kind = REQ; kind <= APR; kind++)
-			now.of[group][kind] = cm_counter(rig.device, counter_name(group, kind));
+			now.of[group][kind] = cm_counter(env.device, counter_name(group, kind));
 	return now;
 }
 
@@ -71,7 +71,7 @@ static void count_active(int unused)
 
 static void count_passive(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr), *id;
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr), *id;
 	struct counters before = read_counters();
 	struct peer *peer = peer_new();
 
@@ -114,7 +114,7 @@ static void count_repeats(int unused)
 	CHECK(peer_receive(peer, &again, 3 * PROMPT_MS));
 	peer_send(peer, peer_rej(peer, ABOUT_REQ, REJ_CONSUMER));
 	EXPECT(id, REJECTED, REJ_CONSUMER);
-	repeats += peer_count_repeats(peer, &again, QUIET_MS);
+	repeats += peer_count_duplicates(peer, &again, QUIET_MS);
 	check_growth(before, (struct counters) {
 		.of[TX][REQ] = 1 + repeats, .of[RETRIES][REQ] = repeats, .of[RX][REJ] = 1,
 	});

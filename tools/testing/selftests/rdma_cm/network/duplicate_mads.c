@@ -6,16 +6,16 @@
 /* A peer that is not ours sees nothing of it, and gets the next REP from the timer. */
 static void req_gets_rep_again(int is_ours)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct peer *peer = is_ours ? peer_new_of_ours() : peer_new();
 	struct rdma_cm_id *id = peer_drive_passive(peer, listener, REP_SENT);
 
 	/* The MRA stops the timer's copies, which would look the same. */
 	peer_send(peer, peer_mra(peer, ABOUT_REP, CM_MRA_TIMEOUT));
 	peer_sync(peer);
-	peer_count_repeats(peer, &peer->repeatable, 500);
+	peer_count_duplicates(peer, &peer->last_request, 500);
 	peer_send(peer, peer_req(peer, listener));
-	CHECK_EQ(peer_count_repeats(peer, &peer->repeatable, 1000), is_ours);
+	CHECK_EQ(peer_count_duplicates(peer, &peer->last_request, 1000), is_ours);
 	EXPECT_QUIET(listener);
 	peer_finish(peer, id, REP_SENT);
 }
@@ -24,7 +24,7 @@ enum answer { ACCEPT, REJECT, DESTROY };
 
 static void check_answered_again(enum rdma_port_space ps, enum answer answer)
 {
-	struct rdma_cm_id *listener = id_listening(ps, rig.addr), *id;
+	struct rdma_cm_id *listener = id_listening(ps, env.addr), *id;
 	struct peer *peer = peer_new();
 	bool ud = ps == RDMA_PS_UDP;
 	struct mad req = ud ? peer_sidr_req(peer, listener) : peer_req(peer, listener), first;
@@ -99,7 +99,7 @@ static void reject_ends_repeats(int state)
 	start = now_ms();
 	id_free(id);
 	CHECK_RANGE(now_ms() - start, 0, PROMPT_MS);
-	CHECK_EQ(peer_count_repeats(peer, &peer->repeatable, QUIET_MS), 0);
+	CHECK_EQ(peer_count_duplicates(peer, &peer->last_request, QUIET_MS), 0);
 }
 
 enum stray { ID_DESTROYED, REQ_REJECTED, REQ_STALE, OTHER_REP_TAKEN };
@@ -182,7 +182,7 @@ static void stale_rep_stays_rejected(int unused)
 /* The DREP to a destroyed id is lost, and the peer uses its QP number again. */
 static void orphan_is_not_stale(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct peer *peer = peer_new();
 
 	id_free(peer_drive_passive(peer, listener, PASSIVE_ESTABLISHED));
@@ -194,7 +194,7 @@ static void orphan_is_not_stale(int unused)
 /* The server runs out of REPs, and keeps its id, while the client still retransmits. */
 static void finished_id_swallows_no_req(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr), *id;
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr), *id;
 	struct peer *peer = peer_new();
 	struct mad req = peer_req(peer, listener);
 
@@ -211,7 +211,7 @@ static void finished_id_swallows_no_req(int unused)
 
 static void new_tid_while_undecided(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct peer *peer = peer_new();
 
 	peer_drive_passive(peer, listener, REQ_RECEIVED);

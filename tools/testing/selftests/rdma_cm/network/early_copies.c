@@ -14,7 +14,7 @@ static void repeated_early(int state)
 	struct rdma_cm_id *id = peer_drive(peer, state);
 
 	/* From 25 ms and doubling, the seventh would come after 3 s. */
-	CHECK_RANGE(peer_count_repeats(peer, &peer->repeatable, EARLY_MS), 2, 6);
+	CHECK_RANGE(peer_count_duplicates(peer, &peer->last_request, EARLY_MS), 2, 6);
 	peer_finish(peer, id, state);
 }
 
@@ -28,7 +28,7 @@ static void answer_ends_repeats(int unused)
 	peer_send(peer, peer_mra(peer, ABOUT_REQ, CM_MRA_TIMEOUT));
 	peer_sync(peer);
 	/* One may already have been on its way. */
-	CHECK_RANGE(peer_count_repeats(peer, &peer->repeatable, EARLY_MS), 0, 1);
+	CHECK_RANGE(peer_count_duplicates(peer, &peer->last_request, EARLY_MS), 0, 1);
 	peer_finish(peer, id, REQ_SENT);
 }
 
@@ -39,7 +39,7 @@ static void sidr_not_early(int unused)
 
 	CHECK_OK(id_connect(peer_resolved(peer, RDMA_PS_UDP), 0));
 	req = PEER_EXPECT(peer, SIDR_REQ);
-	CHECK_EQ(peer_count_repeats(peer, &req, EARLY_MS), 0);
+	CHECK_EQ(peer_count_duplicates(peer, &req, EARLY_MS), 0);
 }
 
 static void send_nothing_early(int fd, int unused)
@@ -53,7 +53,7 @@ static void send_nothing_early(int fd, int unused)
 	}
 	sleep_ms(EARLY_MS / 2);
 	for (size_t i = 0; i < ARRAY_SIZE(states); i++)
-		CHECK_EQ(peer_count_repeats(peers[i], &peers[i]->repeatable, 0), 0);
+		CHECK_EQ(peer_count_duplicates(peers[i], &peers[i]->last_request, 0), 0);
 }
 
 static void switched_off(int unused)
@@ -71,29 +71,29 @@ static void switched_off(int unused)
 
 static void slow_server(int unused)
 {
-	struct pair pair = pair_requested(id_listening(RDMA_PS_TCP, rig.addr), rig.addr);
-	long before = cm_counter(rig.device, "cm_tx_retries/req");
+	struct pair pair = pair_requested(id_listening(RDMA_PS_TCP, env.addr), env.addr);
+	long before = cm_counter(env.device, "cm_tx_retries/req");
 
 	EXPECT_QUIET_FOR(pair.listener, 6000);
 	pair_accept(&pair);
 	EXPECT_QUIET(pair.listener);
 	/* The first repeat earns the MRA; a busy machine may let a few more out. */
-	CHECK_RANGE(cm_counter(rig.device, "cm_tx_retries/req") - before, 0, 4);
+	CHECK_RANGE(cm_counter(env.device, "cm_tx_retries/req") - before, 0, 4);
 }
 
 #define CROWD 300
 
 static void busy_server_not_flooded(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr2);
-	struct storm *clients = storm_of_clients(rig.addr, id_local(listener), false);
-	long before = cm_counter(rig.device, "cm_tx_retries/req");
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr2);
+	struct storm *clients = storm_of_clients(env.addr, id_local(listener), false);
+	long before = cm_counter(env.device, "cm_tx_retries/req");
 
 	storm_start(clients, CROWD);
 	for (int i = 0; i < 2 * CROWD; i++)
 		storm_step(clients);
 	sleep_ms(EARLY_MS / 2);
-	CHECK_RANGE(cm_counter(rig.device, "cm_tx_retries/req") - before, 1, CROWD / 4);
+	CHECK_RANGE(cm_counter(env.device, "cm_tx_retries/req") - before, 1, CROWD / 4);
 }
 
 /* The peer takes this long over each REQ, and sends no MRA. */
@@ -114,10 +114,10 @@ static void learns_round_trip(int unused)
 		/* Or a CM that never repeats early would pass. */
 		if (!i)
 			CHECK(peer_receive(peer, &repeat, EARLY_MS));
-		repeats[i] = peer_count_repeats(peer, &peer->repeatable, FAR_MS);
+		repeats[i] = peer_count_duplicates(peer, &peer->last_request, FAR_MS);
 		peer_send(peer, peer_rej(peer, ABOUT_REQ, REJ_CONSUMER));
 		EXPECT(id, REJECTED, REJ_CONSUMER);
-		peer_count_repeats(peer, &peer->repeatable, 0);
+		peer_count_duplicates(peer, &peer->last_request, 0);
 	}
 	/* A peer of which nothing is known gets two repeats in that time. */
 	CHECK_RANGE(repeats[2] + repeats[3] + repeats[4] + repeats[5], 0, 3);
@@ -129,7 +129,7 @@ static void foreign_sees_no_duplicate(int state)
 	struct peer *peer = peer_new_of_ours();
 	struct rdma_cm_id *id = peer_drive(peer, REQ_SENT);
 
-	CHECK(peer_count_repeats(peer, &peer->repeatable, FAR_MS));
+	CHECK(peer_count_duplicates(peer, &peer->last_request, FAR_MS));
 	CHECK(peer->hellos);
 	peer_send(peer, peer_rej(peer, ABOUT_REQ, REJ_CONSUMER));
 	EXPECT(id, REJECTED, REJ_CONSUMER);
@@ -138,7 +138,7 @@ static void foreign_sees_no_duplicate(int state)
 	peer->early_copies = 0;
 	peer_renew(peer);
 	id = peer_drive(peer, state);
-	CHECK_EQ(peer_count_repeats(peer, &peer->repeatable, EARLY_MS / 2), 0);
+	CHECK_EQ(peer_count_duplicates(peer, &peer->last_request, EARLY_MS / 2), 0);
 	CHECK(peer->early_copies);
 	peer_finish(peer, id, state);
 }
@@ -151,11 +151,11 @@ static int copies_of_a_req(struct peer *peer, int ms)
 	peer_renew(peer);
 	id = peer_drive(peer, REQ_SENT);
 	peer->early_copies = 0;
-	peer_count_repeats(peer, &peer->repeatable, ms);
+	peer_count_duplicates(peer, &peer->last_request, ms);
 	peer_send(peer, peer_rej(peer, ABOUT_REQ, REJ_CONSUMER));
 	EXPECT(id, REJECTED, REJ_CONSUMER);
 	id_free(id);
-	peer_count_repeats(peer, &peer->repeatable, 0);
+	peer_count_duplicates(peer, &peer->last_request, 0);
 	return peer->early_copies;
 }
 
@@ -187,13 +187,13 @@ static void outage_is_no_verdict(int unused)
 	struct peer *peer = peer_new();
 	struct rdma_cm_id *id = peer_drive(peer, REQ_SENT);
 
-	peer_count_repeats(peer, &peer->repeatable, EARLY_MS / 2);
+	peer_count_duplicates(peer, &peer->last_request, EARLY_MS / 2);
 	id_free(id);
 	PEER_EXPECT(peer, REJ);
 	for (int i = 0; i < 3; i++) {
 		peer_renew(peer);
 		id = peer_drive(peer, REQ_SENT);
-		peer_count_repeats(peer, &peer->repeatable, 2 * FAR_MS);
+		peer_count_duplicates(peer, &peer->last_request, 2 * FAR_MS);
 		id_free(id);
 		PEER_EXPECT(peer, REJ);
 	}
@@ -246,7 +246,7 @@ static void answers_hello(int unused)
 /* The original is lost at first, and turns up when all is over. */
 static void copy_stands_for_req(int gives_up)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr), *id;
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr), *id;
 	struct peer *peer = peer_new();
 	struct mad req = peer_req(peer, listener), mra;
 
@@ -274,7 +274,7 @@ static void copy_stands_for_req(int gives_up)
 /* A standard MRA would leave the sender deaf for a minute to a lost REJ or a crash. */
 static void overtaken_original_earns_no_time(int attr)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr), *id;
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr), *id;
 	struct peer *peer = peer_new();
 	struct mad original;
 
@@ -298,7 +298,7 @@ static void overtaken_original_earns_no_time(int attr)
 /* The server has restarted, and the original was lost meanwhile. */
 static void copy_is_not_refused(int unused)
 {
-	struct rdma_cm_id *listener = id_bound(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_bound(RDMA_PS_TCP, env.addr);
 	struct peer *peer = peer_new();
 	struct mad req = peer_req(peer, listener);
 
@@ -312,7 +312,7 @@ static void copy_is_not_refused(int unused)
 /* The standard MRA would put the next REP off for a minute. */
 static void early_mra_earns_no_time(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct peer *peer = peer_new();
 	struct mad req = peer_req(peer, listener), rep;
 

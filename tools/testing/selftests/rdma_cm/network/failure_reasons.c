@@ -12,7 +12,7 @@ static void no_mistake(int unused)
 	const char *trace;
 
 	start_trace();
-	pair = pair_established(rig.addr);
+	pair = pair_established(env.addr);
 	pair_transfer(&pair);
 	trace = read_trace();
 	if (strstr(trace, "_failure: "))
@@ -25,17 +25,17 @@ static void unread_events(int unused)
 	struct rdma_cm_id *id = id_new(RDMA_PS_TCP);
 
 	for (int i = 0; i < 64; i++)
-		CHECK_OK(rdma_resolve_addr(id, NULL, &rig.spare_addr.sa, PROMPT_MS));
+		CHECK_OK(rdma_resolve_addr(id, NULL, &env.spare_addr.sa, PROMPT_MS));
 	start_trace();
-	CHECK_ERRNO(rdma_resolve_addr(id, NULL, &rig.spare_addr.sa, PROMPT_MS), ENOBUFS);
+	CHECK_ERRNO(rdma_resolve_addr(id, NULL, &env.spare_addr.sa, PROMPT_MS), ENOBUFS);
 	EXPECT_REASON(ucm_failure, TOO_MANY_UNREAD, -ENOBUFS);
 	EXPECT(id, ADDR_ERROR, -ENODEV);
-	CHECK_OK(rdma_resolve_addr(id, NULL, &rig.spare_addr.sa, PROMPT_MS));
+	CHECK_OK(rdma_resolve_addr(id, NULL, &env.spare_addr.sa, PROMPT_MS));
 }
 
 static void binding(int unused)
 {
-	union addr own = addr_with_port(rig.addr, PORT);
+	union addr own = addr_with_port(env.addr, PORT);
 	struct rdma_cm_id *id = id_new(RDMA_PS_TCP);
 
 	start_trace();
@@ -46,7 +46,7 @@ static void binding(int unused)
 	EXPECT_REASON(cm_failure, PORT_WILDCARD_CLASH, -EADDRNOTAVAIL);
 	CHECK_ERRNO(id_bind(id, addr_parse("203.0.113.99", PORT)), EADDRNOTAVAIL);
 	EXPECT_REASON(cm_failure, ADDRESS_NOT_LOCAL, -EADDRNOTAVAIL);
-	CHECK_ERRNO(id_bind(id, rig.spare_addr), ENODEV);
+	CHECK_ERRNO(id_bind(id, env.spare_addr), ENODEV);
 	EXPECT_REASON(cm_failure, NO_RDMA_PORT, -ENODEV);
 	CHECK_ERRNO(id_bind(id, addr_parse("fe80::1", PORT)), EINVAL);
 	EXPECT_REASON(cm_failure, NO_SCOPE, -EINVAL);
@@ -66,19 +66,19 @@ static void resolving(int unused)
 	CHECK_OK(rdma_resolve_addr(id, NULL, &absent.sa, 100));
 	EXPECT(id, ADDR_ERROR, -ETIMEDOUT);
 	EXPECT_REASON(cm_failure, NO_NEIGHBOUR, -ETIMEDOUT);
-	CHECK_ERRNO(id_connect(id_bound(RDMA_PS_TCP, rig.addr), 0), EINVAL);
+	CHECK_ERRNO(id_connect(id_bound(RDMA_PS_TCP, env.addr), 0), EINVAL);
 	EXPECT_REASON(cm_failure, WRONG_STATE, -EINVAL);
 }
 
 static void connecting_roce(int unused)
 {
-	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, addr_with_port(rig.addr, PORT));
+	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, addr_with_port(env.addr, PORT));
 	struct pair pair;
 
 	start_trace();
 	CHECK_ERRNO(id_connect(id, IB_CONNECT_DATA + 1), EINVAL);
 	EXPECT_REASON(cm_failure, DATA_TOO_LONG, -EINVAL);
-	pair = pair_requested(id_listening(RDMA_PS_TCP, rig.addr), rig.addr);
+	pair = pair_requested(id_listening(RDMA_PS_TCP, env.addr), env.addr);
 	CHECK_OK(rdma_reject(pair.server, NULL, 0));
 	EXPECT(pair.client, REJECTED, REJ_CONSUMER);
 	EXPECT_REASON(icm_failure, PEER_REJECTED, REJ_CONSUMER);
@@ -86,7 +86,7 @@ static void connecting_roce(int unused)
 
 static void no_service(int unused)
 {
-	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, addr_with_port(rig.addr, PORT));
+	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, addr_with_port(env.addr, PORT));
 
 	start_trace();
 	expect_no_listener(id);
@@ -95,7 +95,7 @@ static void no_service(int unused)
 
 static void connecting_iwarp(int unused)
 {
-	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, addr_with_port(rig.addr, PORT));
+	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, addr_with_port(env.addr, PORT));
 
 	start_trace();
 	CHECK_ERRNO(id_connect(id, 0), EINVAL);
@@ -107,15 +107,15 @@ static void connecting_iwarp(int unused)
 
 static void commands(int unused)
 {
-	struct handle handle = ucma_create(ucma_open(), RDMA_PS_TCP, 1);
-	struct handle foreign = { ucma_open(), handle.id };
+	struct handle handle = ucm_create(ucm_open(), RDMA_PS_TCP, 1);
+	struct handle foreign = { ucm_open(), handle.id };
 
 	start_trace();
 	CHECK_ERRNO(id_set_flag(id_new(RDMA_PS_TCP), RDMA_OPTION_ID_TOS, 0), EINVAL);
 	EXPECT_REASON(ucm_failure, OPTION_SIZE, -EINVAL);
 	CHECK_ERRNO(submit(COMMAND(LISTEN, foreign)), EINVAL);
 	EXPECT_REASON(ucm_failure, HANDLE_FOREIGN, -EINVAL);
-	ucma_destroy(handle);
+	ucm_destroy(handle);
 	CHECK_ERRNO(submit(COMMAND(LISTEN, handle)), ENOENT);
 	EXPECT_REASON(ucm_failure, HANDLE_UNKNOWN, -ENOENT);
 }

@@ -13,7 +13,7 @@
 
 static void crowd(int unused)
 {
-	struct storm *storm = storm_new(rig.addr, rig.addr, 1, rig.transport == IWARP);
+	struct storm *storm = storm_new(env.addr, env.addr, 1, env.transport == IWARP);
 	long long start;
 
 	/* The first connection also pays for opening the device. */
@@ -29,16 +29,16 @@ static void crowd(int unused)
 /* More than the backlog and the receive ring take, but fewer than can be held. */
 static void stampede(int count)
 {
-	struct storm *storm = storm_new(rig.addr, rig.addr, 0, false);
+	struct storm *storm = storm_new(env.addr, env.addr, 0, false);
 
-	storm->wait_ms = STORM_PATIENCE_MS;
+	storm->wait_ms = STORM_TIMEOUT_MS;
 	storm_open(storm, count);
 	storm_close(storm, count);
 }
 
 static struct rdma_cm_id *listening(enum rdma_port_space ps, int backlog)
 {
-	struct rdma_cm_id *id = id_bound(ps, rig.addr);
+	struct rdma_cm_id *id = id_bound(ps, env.addr);
 
 	CHECK_OK(rdma_listen(id, backlog));
 	return id;
@@ -76,7 +76,7 @@ static void flood(struct peer *peer, struct rdma_cm_id *listener, int count)
 			peer_sync(peer);
 	}
 	peer_sync(peer);
-	CHECK_EQ(peer_count_repeats(peer, &peer->repeatable, 1000), 0);
+	CHECK_EQ(peer_count_duplicates(peer, &peer->last_request, 1000), 0);
 }
 
 static void read_each_once(struct rdma_cm_id *listener, int count)
@@ -107,7 +107,7 @@ static void check_limit(struct rdma_cm_id *listener, int limit)
 		read_each_once(listener, limit);
 		return;
 	}
-	CHECK_EQ(peer_count_repeats(peer, &peer->repeatable, 1000), 0);
+	CHECK_EQ(peer_count_duplicates(peer, &peer->last_request, 1000), 0);
 	read_each_once(listener, limit);
 	peer_send(peer, extra);
 	CHECK_EQ(read_request(listener), limit);
@@ -121,7 +121,7 @@ static void limit(int ps)
 static void max_backlog(int backlog)
 {
 	long saved = read_number(MAX_BACKLOG);
-	struct rdma_cm_id *listener = id_bound(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_bound(RDMA_PS_TCP, env.addr);
 	int ret;
 
 	write_file(MAX_BACKLOG, "3");

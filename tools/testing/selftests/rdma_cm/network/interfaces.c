@@ -74,7 +74,7 @@ static void expect_refused(union addr dst)
 	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, dst);
 
 	id_add_qp(id);
-	if (rig.transport == IWARP) {
+	if (env.transport == IWARP) {
 		expect_no_listener(id);
 	} else {
 		CHECK_OK(id_connect(id, 0));
@@ -93,7 +93,7 @@ static void connect_over(struct rdma_cm_id *listener, const char *near, const ch
 	check_scope(rdma_get_local_addr(pair.client), near);
 	check_scope(rdma_get_local_addr(pair.server), far);
 	check_scope(rdma_get_peer_addr(pair.server), far);
-	hang_up(pair.client, pair.server);
+	disconnect_both(pair.client, pair.server);
 }
 
 static struct rdma_cm_id *listen_on(const char *far)
@@ -167,7 +167,7 @@ static void two_vlans_passive(int unused)
 	static const char * const vlans[] = { "main0.10", "main0.20" };
 	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, addr_parse("0.0.0.0", PORT));
 
-	rig.addr = addr_parse(TWO_VLANS_ADDR, 0);
+	env.addr = addr_parse(TWO_VLANS_ADDR, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(vlans); i++) {
 		struct peer *peer = peer_on(vlans[i]);
 		struct rdma_cm_id *id = peer_drive_passive(peer, listener, PASSIVE_ESTABLISHED);
@@ -198,7 +198,7 @@ static void connect_by_vlan(const char *vlan, int sl)
 
 static void two_vlans_active(int unused)
 {
-	rig.addr = addr_parse(TWO_VLANS_ADDR, 0);
+	env.addr = addr_parse(TWO_VLANS_ADDR, 0);
 	connect_by_vlan("main0.10", 0);
 	connect_by_vlan("main0.20", LOW_DELAY_SL);
 }
@@ -207,7 +207,7 @@ static void several_devices(int wildcard)
 {
 	static const char * const netdevs[] = { "main0", "near0", "far0", "spare0" };
 	union addr addrs[] = {
-		rig.addr, addr_parse(NEAR_ADDR, 0), addr_parse(FAR_ADDR, 0), rig.spare_addr,
+		env.addr, addr_parse(NEAR_ADDR, 0), addr_parse(FAR_ADDR, 0), env.spare_addr,
 	};
 	struct rdma_cm_id *listeners[ARRAY_SIZE(addrs)];
 
@@ -233,7 +233,7 @@ static void one_device_refuses(int unused)
 	CHECK_OK(setsockopt(fd, SOL_SOCKET, SO_BINDTODEVICE, "far0", strlen("far0")));
 	CHECK_OK(bind(fd, &addr.sa, addr_len(addr)));
 	CHECK_ERRNO(rdma_listen(id, 0), EADDRINUSE);
-	expect_refused(addr_with_port(rig.addr, PORT + 1));
+	expect_refused(addr_with_port(env.addr, PORT + 1));
 	close(fd);
 	CHECK_OK(rdma_listen(id, 0));
 	pair_working(id, addr_parse(FAR_ADDR, 0));
@@ -294,7 +294,7 @@ static void bond_changes_mac(int unused)
 	EXPECT(later, ADDR_CHANGE, 0);
 	EXPECT_QUIET(pair.listener);
 	/* An rxe QP does not survive the loss of its GID entry. */
-	if (rig.transport == IWARP)
+	if (env.transport == IWARP)
 		pair_transfer(&pair);
 }
 
@@ -321,7 +321,7 @@ static void enter_new_netns(const char *addr)
 	CHECK_OK(unshare(CLONE_NEWNET));
 	shell("ip link add inner0 up type veth peer name outer0 netns %d", getppid());
 	shell("ip address add %s/25 dev inner0 && ip link set lo up", addr);
-	shell("rdma link add %.3s_inner0 type %.3s netdev inner0", rig.device, rig.device);
+	shell("rdma link add %.3s_inner0 type %.3s netdev inner0", env.device, env.device);
 }
 
 /* The namespace that @user makes must go when it exits, and so must the device. */
@@ -332,7 +332,7 @@ static void run_in_child(void (*user)(int fd, int arg))
 
 	child_finish(child_start(user, 0));
 	deadline = now_ms() + TEARDOWN_MS;
-	snprintf(device, sizeof(device), "/sys/class/infiniband/%.3s_inner0", rig.device);
+	snprintf(device, sizeof(device), "/sys/class/infiniband/%.3s_inner0", env.device);
 	while (if_nametoindex("outer0") || !access(device, F_OK)) {
 		CHECK(now_ms() < deadline);
 		sleep_ms(10);
@@ -341,17 +341,17 @@ static void run_in_child(void (*user)(int fd, int arg))
 
 static void use_both_namespaces(int fd, int unused)
 {
-	union addr addr = addr_with_port(rig.addr, PORT);
+	union addr addr = addr_with_port(env.addr, PORT);
 	struct rdma_cm_id *outer, *inner;
 	int home = current_netns(), away;
 
 	enter_new_netns(addr_text(addr));
 	away = current_netns();
-	CHECK_ERRNO(id_bind(id_new(RDMA_PS_TCP), rig.addr2), EADDRNOTAVAIL);
-	check_device(id_bound(RDMA_PS_TCP, rig.addr), "inner0");
+	CHECK_ERRNO(id_bind(id_new(RDMA_PS_TCP), env.addr2), EADDRNOTAVAIL);
+	check_device(id_bound(RDMA_PS_TCP, env.addr), "inner0");
 	/* On RoCE a wildcard has the requests of every device to choose from. */
 	inner = id_listening(RDMA_PS_TCP,
-			     rig.transport == ROCE ? addr_parse("0.0.0.0", PORT) : addr);
+			     env.transport == ROCE ? addr_parse("0.0.0.0", PORT) : addr);
 
 	CHECK_OK(setns(home, CLONE_NEWNET));
 	expect_refused(addr);
@@ -359,7 +359,7 @@ static void use_both_namespaces(int fd, int unused)
 	check_device(pair_working(outer, addr).server, "main0");
 	EXPECT_QUIET_FOR(inner, 0);
 	/* rxe sends and receives only in the initial namespace. */
-	if (rig.transport == IWARP) {
+	if (env.transport == IWARP) {
 		CHECK_OK(setns(away, CLONE_NEWNET));
 		check_device(pair_working(inner, addr).server, "inner0");
 		EXPECT_QUIET_FOR(outer, 0);
@@ -378,7 +378,7 @@ static void abandon_netns(int fd, int unused)
 	idle = id_new(RDMA_PS_TCP);
 	listener = id_listening(RDMA_PS_TCP, addr);
 	CHECK_OK(rdma_resolve_addr(id_new(RDMA_PS_TCP), NULL, &absent.sa, 60000));
-	if (rig.transport == IWARP)
+	if (env.transport == IWARP)
 		pair = pair_working(listener, addr);
 	CHECK_OK(setns(home, CLONE_NEWNET));
 
@@ -386,7 +386,7 @@ static void abandon_netns(int fd, int unused)
 	CHECK(if_nametoindex("outer0"));
 	id_resolve(idle, &addr, id_local(listener));
 	check_device(idle, "inner0");
-	if (rig.transport == IWARP)
+	if (env.transport == IWARP)
 		pair_transfer(&pair);
 }
 
@@ -453,7 +453,7 @@ static void tos_of_data(int unused)
 
 static void ack_timeouts(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 
 	for (int own = 0; own <= 1; own++) {
 		struct rdma_cm_id *client = id_new(RDMA_PS_TCP);
@@ -471,7 +471,7 @@ static void ack_timeouts(int unused)
 
 static void passive_ece(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr), *id;
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr), *id;
 	struct peer *peer = peer_new();
 	struct mad mad = peer_req(peer, listener);
 	struct ibv_ece ece;
@@ -497,11 +497,11 @@ static void passive_ece(int unused)
 
 static void shared_source(int unused)
 {
-	union addr source = addr_with_port(rig.addr, PORT + 2);
+	union addr source = addr_with_port(env.addr, PORT + 2);
 	struct pair pairs[2];
 
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
-		struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr2);
+		struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr2);
 		struct rdma_cm_id *client = id_new(RDMA_PS_TCP);
 
 		CHECK_OK(id_set_flag(client, RDMA_OPTION_ID_REUSEADDR, 1));
@@ -522,11 +522,11 @@ static void listener_per_family(int unused)
 	CHECK_OK(id_set_flag(v6, RDMA_OPTION_ID_AFONLY, 1));
 	CHECK_OK(id_bind(v6, addr_parse("::", PORT)));
 	CHECK_OK(rdma_listen(v6, 0));
-	pair_working(v4, rig.addr);
-	pair_working(v6, rig.addr6);
+	pair_working(v4, env.addr);
+	pair_working(v6, env.addr6);
 	id_free(v4);
-	expect_refused(addr_with_port(rig.addr, PORT));
-	pair_working(v6, rig.addr6);
+	expect_refused(addr_with_port(env.addr, PORT));
+	pair_working(v6, env.addr6);
 }
 
 static const struct test_case cases[] = {

@@ -13,7 +13,7 @@
 static void move(struct peer *peer)
 {
 	shell("ip neighbour replace %s lladdr 02:00:00:00:00:01 nud reachable dev " NETDEV,
-	      addr_text(peer->addr), rig.device);
+	      addr_text(peer->addr), env.device);
 }
 
 static void in_use(int unused)
@@ -70,7 +70,7 @@ static void after_sidr_refused(int unused)
 
 static void set_peers_arp(const char *state)
 {
-	shell("ip -netns %s link set " NETDEV " arp %s", rig.peer_netns, rig.device, state);
+	shell("ip -netns %s link set " NETDEV " arp %s", env.peer_netns, env.device, state);
 }
 
 /* The first ARP request is lost, and the second comes a second later. */
@@ -87,7 +87,7 @@ static void resolves_late(int unused)
 		id_resolve(ids[i], NULL, peer->addr);
 	}
 	set_peers_arp("off");
-	shell("ip neighbour delete %s dev " NETDEV, addr_text(peer->addr), rig.device);
+	shell("ip neighbour delete %s dev " NETDEV, addr_text(peer->addr), env.device);
 	for (int i = 0; i < BURST; i++)
 		CHECK_OK(rdma_connect(ids[i], &(struct rdma_conn_param) { .qp_num = i + 2 }));
 	sleep_ms(300);

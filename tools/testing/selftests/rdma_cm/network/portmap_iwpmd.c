@@ -66,7 +66,7 @@ static void put_ip(uint8_t *field, union addr addr)
 
 static union addr own(int port)
 {
-	return addr_with_port(rig.addr, port);
+	return addr_with_port(env.addr, port);
 }
 
 /* In a /dev of its own, one socket of ours is its system log and its service manager. */
@@ -228,19 +228,19 @@ static struct rdma_cm_id *listen_promptly(union addr addr)
 
 static void absent(int unused)
 {
-	connect_after(NOT_ASKED, listen_promptly(own(PORT)), rig.addr);
+	connect_after(NOT_ASKED, listen_promptly(own(PORT)), env.addr);
 }
 
 static void life_cycle(int family)
 {
-	union addr addr = addr_with_port(family == AF_INET ? rig.addr : rig.addr6, PORT), source;
+	union addr addr = addr_with_port(family == AF_INET ? env.addr : env.addr6, PORT), source;
 	struct pair pair;
 
 	CHECK(!is_mapped(addr));
 	pair = connect_after(ACCEPTED, listen_promptly(addr), addr);
 	source = id_local(pair.client);
 	CHECK(is_mapped(source));
-	hang_up(pair.client, pair.server);
+	disconnect_both(pair.client, pair.server);
 	id_free(pair.server);
 	id_free(pair.client);
 	await_mapped(source, false);
@@ -263,7 +263,7 @@ static void logged(int unused)
 
 	start_daemon();
 	listen_promptly(own(PORT));
-	snprintf(text, sizeof(text), "Local address IPV4 %s:%d(", addr_text(rig.addr), PORT);
+	snprintf(text, sizeof(text), "Local address IPV4 %s:%d(", addr_text(env.addr), PORT);
 	/* It notices the signal only if that interrupts its main loop's wait. */
 	deadline = now_ms() + PROMPT_MS;
 	do {
@@ -279,8 +279,8 @@ static void wildcard(int unused)
 
 	start_daemon();
 	listener = listen_promptly(addr_parse("0.0.0.0", PORT));
-	connect_after(ACCEPTED, listener, rig.addr);
-	connect_after(ACCEPTED, listener, rig.addr2);
+	connect_after(ACCEPTED, listener, env.addr);
+	connect_after(ACCEPTED, listener, env.addr2);
 	id_free(listener);
 	await_mapped(own(PORT), false);
 	stop_daemon();
@@ -308,11 +308,11 @@ static void failed_calls(int unused)
 static void started_after(int unused)
 {
 	struct rdma_cm_id *early = listen_promptly(own(PORT));
-	struct pair pair = connect_after(NOT_ASKED, early, rig.addr);
+	struct pair pair = connect_after(NOT_ASKED, early, env.addr);
 
 	start_daemon();
-	connect_after(ACCEPTED, listen_promptly(own(PORT + 2)), rig.addr);
-	connect_after(DENIED, early, rig.addr);
+	connect_after(ACCEPTED, listen_promptly(own(PORT + 2)), env.addr);
+	connect_after(DENIED, early, env.addr);
 	pair_transfer(&pair);
 	id_free(early);
 	CHECK(!is_mapped(own(PORT)));
@@ -321,7 +321,7 @@ static void started_after(int unused)
 
 static void restarted(int unused)
 {
-	union addr addr6 = addr_with_port(rig.addr6, PORT);
+	union addr addr6 = addr_with_port(env.addr6, PORT);
 	struct rdma_cm_id *listeners[MANY];
 	struct pair pair;
 
@@ -341,7 +341,7 @@ static void restarted(int unused)
 	/* Before anything has made the kernel register again. */
 	id_free(listeners[1]);
 	await_mapped(own(PORT + 1), false);
-	connect_after(ACCEPTED, listeners[2], rig.addr);
+	connect_after(ACCEPTED, listeners[2], env.addr);
 	pair_transfer(&pair);
 	stop_daemon();
 }
@@ -354,8 +354,8 @@ static void killed(int unused)
 	listener = listen_promptly(own(PORT));
 	CHECK(is_mapped(own(PORT)));
 	stop_daemon();
-	connect_after(NOT_ASKED, listener, rig.addr);
-	connect_after(NOT_ASKED, listen_promptly(own(PORT + 2)), rig.addr);
+	connect_after(NOT_ASKED, listener, env.addr);
+	connect_after(NOT_ASKED, listen_promptly(own(PORT + 2)), env.addr);
 }
 
 enum remote_manner { REMAPS, DENIES, KEEPS_SILENT, KILLS_DAEMON };
@@ -372,18 +372,18 @@ static void remote_host(int fd, int manner)
 	char path[256];
 	int tcp;
 
-	snprintf(path, sizeof(path), "/run/netns/%s", rig.peer_netns);
+	snprintf(path, sizeof(path), "/run/netns/%s", env.peer_netns);
 	CHECK_OK(setns(open(path, O_RDONLY), CLONE_NEWNET));
 	tcp = socket(AF_INET, SOCK_STREAM, 0);
 	CHECK_OK(bind(tcp, &service.sa, addr_len(service)));
 	CHECK_OK(listen(tcp, 1));
-	tell(fd, 0);
+	ipc_send(fd, 0);
 
 	CHECK(readable(remote_mapper, START_MS));
 	CHECK_EQ(recvfrom(remote_mapper, &msg, sizeof(msg), 0, &from.sa, &len), sizeof(msg));
 	CHECK_EQ(type_of(&msg), PM_REQUEST);
 	CHECK_EQ(ntohs(msg.server_port), PORT);
-	CHECK_MEM(msg.client, &rig.addr.in.sin_addr, sizeof(rig.addr.in.sin_addr));
+	CHECK_MEM(msg.client, &env.addr.in.sin_addr, sizeof(env.addr.in.sin_addr));
 	set_type(&msg, manner == REMAPS ? PM_ACCEPT : PM_DENY);
 	msg.server_port = service.in.sin_port;
 	if (manner == KILLS_DAEMON)
@@ -394,7 +394,7 @@ static void remote_host(int fd, int manner)
 	CHECK(readable(tcp, manner == KEEPS_SILENT ? 2 * REPLY_MS : REPLY_MS / 2));
 	CHECK_OK(accept(tcp, &from.sa, &len));
 	CHECK_ADDR(&from, own(ntohs(msg.mapped_client_port)));
-	hear(fd);
+	ipc_recv(fd);
 }
 
 static void to_remote_host(int manner)
@@ -405,11 +405,11 @@ static void to_remote_host(int manner)
 	start_daemon();
 	remote_mapper = peer_socket(SOCK_DGRAM, MAPPER_PORT, &remote);
 	host = child_start(remote_host, manner);
-	hear(host.fd);
+	ipc_recv(host.fd);
 	id = id_resolved(RDMA_PS_TCP, addr_with_port(remote, PORT));
 	id_add_qp(id);
 	CHECK_OK(id_connect(id, 0));
-	tell(host.fd, 0);
+	ipc_send(host.fd, 0);
 	child_finish(host);
 	EXPECT(id, REJECTED, -ECONNRESET);
 	stop_daemon();
@@ -526,8 +526,8 @@ static void take_address(int fd, int pid)
 	CHECK_OK(setuid(NOBODY));
 	netlink = socket(AF_NETLINK, SOCK_RAW, NETLINK_RDMA);
 	CHECK_OK(bind(netlink, (struct sockaddr *)&addr, sizeof(addr)));
-	tell(fd, 0);
-	hear(fd);
+	ipc_send(fd, 0);
+	ipc_recv(fd);
 	CHECK(!readable(netlink, 0));
 }
 
@@ -540,9 +540,9 @@ static void address_reused(int unused)
 	CHECK(is_mapped(own(PORT)));
 	stop_daemon();
 	heir = child_start(take_address, iwpmd.pid);
-	hear(heir.fd);
+	ipc_recv(heir.fd);
 	listen_promptly(own(PORT + 2));
-	tell(heir.fd, 0);
+	ipc_send(heir.fd, 0);
 	child_finish(heir);
 }
 

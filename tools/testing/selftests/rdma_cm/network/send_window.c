@@ -89,7 +89,7 @@ static void req_follows_its_dreq(int unused)
 /* The crowd is for the listener's own service, as a server's DREQs are. */
 static void rep_follows_its_dreq(int unused)
 {
-	union addr addr = addr_with_port(rig.addr, PEER_PORT);
+	union addr addr = addr_with_port(env.addr, PEER_PORT);
 	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, addr);
 	struct peer *peer = peer_new();
 	struct rdma_cm_id *id = peer_drive(peer, ACTIVE_ESTABLISHED), *next;

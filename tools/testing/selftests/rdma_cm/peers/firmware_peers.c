@@ -46,7 +46,7 @@ static void slow_peer(int state)
 
 static void duplicate_req(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct peer *peer = peer_new();
 	struct rdma_cm_id *id = peer_drive_passive(peer, listener, REP_SENT);
 
@@ -64,7 +64,7 @@ enum first_attempt {
 
 static void same_id_again(int first)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct peer *peer = peer_new();
 	struct rdma_cm_id *id = peer_drive_passive(peer, listener, REQ_RECEIVED);
 

@@ -37,7 +37,7 @@ static int port, count;
 
 static void serve(int habit)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, addr_with_port(rig.addr, port));
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, addr_with_port(env.addr, port));
 
 	for (int requests = 0;;) {
 		struct event ev = next_event(HERE, listener->channel, FOREVER);
@@ -66,7 +66,7 @@ static struct rdma_cm_id *resolved(void)
 {
 	struct rdma_cm_id *id = id_new(RDMA_PS_TCP);
 
-	id_resolve(id, &rig.addr, addr_with_port(rig.addr2, port));
+	id_resolve(id, &env.addr, addr_with_port(env.addr2, port));
 	return id;
 }
 
@@ -89,13 +89,13 @@ static void establish(struct rdma_cm_id *id, int ms)
 static void disconnect(struct rdma_cm_id *id)
 {
 	CHECK_OK(rdma_disconnect(id));
-	EXPECT_WITHIN(id, DISCONNECTED, 0, STORM_PATIENCE_MS);
+	EXPECT_WITHIN(id, DISCONNECTED, 0, STORM_TIMEOUT_MS);
 	id_free(id);
 }
 
 static void once(int unused)
 {
-	struct rdma_cm_id *id = dial(made_up_qpn());
+	struct rdma_cm_id *id = dial(fake_qpn());
 
 	establish(id, ONE_RETRANSMIT_MS);
 	disconnect(id);
@@ -103,7 +103,7 @@ static void once(int unused)
 
 static void after_reject(int unused)
 {
-	uint32_t qpn = made_up_qpn();
+	uint32_t qpn = fake_qpn();
 	struct rdma_cm_id *id = dial(qpn);
 
 	EXPECT(id, REJECTED, REJ_CONSUMER);
@@ -116,12 +116,12 @@ static void after_reject(int unused)
 /* Returns how many of its connects were rejected as stale. */
 static void *keep_reconnecting(void *unused)
 {
-	uint32_t qpn = made_up_qpn();
+	uint32_t qpn = fake_qpn();
 	intptr_t stale = 0;
 
 	for (int i = 0; i < count / CLIENTS; i++) {
 		struct rdma_cm_id *id = dial(qpn);
-		struct event ev = next_event(HERE, id->channel, STORM_PATIENCE_MS);
+		struct event ev = next_event(HERE, id->channel, STORM_TIMEOUT_MS);
 
 		if (ev.type == RDMA_CM_EVENT_REJECTED && ev.status == REJ_STALE) {
 			stale++;
@@ -168,10 +168,10 @@ static void after_restart(int unused)
 	struct rdma_cm_id *id;
 	long long start;
 
-	establish(dial(made_up_qpn()), PROMPT_MS);
+	establish(dial(fake_qpn()), PROMPT_MS);
 	await_signal();
 	start = now_ms();
-	id = dial(made_up_qpn());
+	id = dial(fake_qpn());
 	establish(id, ONE_RETRANSMIT_MS);
 	printf("connected in %lld ms\n", now_ms() - start);
 	disconnect(id);
@@ -186,7 +186,7 @@ static void flood(int unused)
 	CHECK(ids);
 	for (int i = 0; i < count; i++) {
 		CHECK_OK(rdma_create_id(channel, &ids[i], NULL, RDMA_PS_TCP));
-		id_resolve(ids[i], &rig.addr, addr_with_port(rig.addr2, port));
+		id_resolve(ids[i], &env.addr, addr_with_port(env.addr2, port));
 	}
 	for (int i = 0; i < count; i++)
 		CHECK_OK(id_connect(ids[i], 0));
@@ -199,7 +199,7 @@ static void *time_connect(void *id)
 	long long start = now_ms();
 
 	CHECK_OK(id_connect(id, 0));
-	establish(id, STORM_PATIENCE_MS);
+	establish(id, STORM_TIMEOUT_MS);
 	return (void *)(intptr_t)(now_ms() - start);
 }
 
@@ -244,7 +244,7 @@ static const struct {
 
 int main(int argc, char **argv)
 {
-	char **args = argv + rig_init(argc, argv);
+	char **args = argv + env_init(argc, argv);
 
 	setlinebuf(stdout);
 	for (size_t i = 0; i < ARRAY_SIZE(roles); i++) {

@@ -59,7 +59,7 @@ static void server_and_client(int guid)
 /* This REJ names its request by CA GUID and communication id. */
 static void clone_gives_up(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct peer *peer = peer_new(), *clone = clone_of(peer);
 	struct rdma_cm_id *id = peer_drive_passive(peer, listener, REP_SENT);
 	struct rdma_cm_id *other = peer_drive_passive(clone, listener, REP_SENT);
@@ -71,7 +71,7 @@ static void clone_gives_up(int unused)
 
 static void no_listener(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct peer *peer = peer_new();
 	struct rdma_cm_id *id = peer_drive(peer, ACTIVE_ESTABLISHED);
 	struct peer again = *peer;
@@ -93,7 +93,7 @@ static void expect_ended(struct peer *peer, struct rdma_cm_id *id)
 
 static void server_returns_as_client(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct peer *peer = peer_new();
 	struct rdma_cm_id *id = peer_drive(peer, ACTIVE_ESTABLISHED);
 	struct peer again = *peer;
@@ -174,7 +174,7 @@ static void other_users_proxy(int unused)
 
 static void device_speaks_for_itself(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct peer *proxy = peer_new(), *device = peer_new();
 	struct rdma_cm_id *id = connect_by_proxy(proxy, device);
 

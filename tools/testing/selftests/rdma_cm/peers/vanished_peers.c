@@ -22,9 +22,9 @@
 
 static void serve(int fd, int connections)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, addr_with_port(rig.addr, PORT));
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, addr_with_port(env.addr, PORT));
 
-	tell(fd, 0);
+	ipc_send(fd, 0);
 	while (connections) {
 		struct event ev = next_event(HERE, listener->channel, FOREVER);
 
@@ -35,8 +35,8 @@ static void serve(int fd, int connections)
 		check_event(HERE, ev.type, ev.status, RDMA_CM_EVENT_ESTABLISHED, 0);
 		connections--;
 	}
-	tell(fd, 0);
-	hear(fd);
+	ipc_send(fd, 0);
+	ipc_recv(fd);
 }
 
 /* @other is a listener that the REQ is modelled on. */
@@ -60,7 +60,7 @@ static void vanish(struct peer **peers, int count, const char *netdev)
 	char command[256];
 	FILE *ip;
 
-	snprintf(command, sizeof(command), "ip -netns %s -batch -", rig.peer_netns);
+	snprintf(command, sizeof(command), "ip -netns %s -batch -", env.peer_netns);
 	ip = popen(command, "w");
 	CHECK(ip);
 	for (int i = 0; i < count; i++)
@@ -105,12 +105,12 @@ static bool has_exited(struct child child)
 /* As rxe counts them. */
 static long count_posted(void)
 {
-	return cm_counter(rig.device, "hw_counters/sent_pkts");
+	return cm_counter(env.device, "hw_counters/sent_pkts");
 }
 
 int main(int argc, char **argv)
 {
-	char **args = argv + rig_init(argc, argv);
+	char **args = argv + env_init(argc, argv);
 	int count, each, dials = 0, slowest = 0;
 	struct rdma_cm_id *listener;
 	struct peer **peers, *live;
@@ -127,19 +127,19 @@ int main(int argc, char **argv)
 	CHECK(peers);
 
 	server = child_start(serve, count * each);
-	hear(server.fd);
-	listener = id_listening(RDMA_PS_TCP, rig.addr);
+	ipc_recv(server.fd);
+	listener = id_listening(RDMA_PS_TCP, env.addr);
 	for (int i = 0; i < count; i++) {
 		peers[i] = peer_new();
 		connect_peer(peers[i], listener, each);
 	}
-	hear(server.fd);
+	ipc_recv(server.fd);
 	vanish(peers, count, args[0]);
 	live = peer_new();
 
 	posted = count_posted();
 	start = now_ms();
-	tell(server.fd, 0);
+	ipc_send(server.fd, 0);
 	while (now_ms() - start < WATCH_MS || !has_exited(server)) {
 		int ms;
 

@@ -27,7 +27,7 @@ static void req_fields(int unused)
 	struct rdma_conn_param param = conn_param(5);
 	struct peer *peer = peer_new();
 	struct rdma_cm_id *id = peer_resolved(peer, RDMA_PS_TCP);
-	union ibv_gid local = addr_gid(rig.addr), remote = addr_gid(peer->addr);
+	union ibv_gid local = addr_gid(env.addr), remote = addr_gid(peer->addr);
 	struct mad req;
 
 	param.responder_resources = 9;
@@ -39,7 +39,7 @@ static void req_fields(int unused)
 	CHECK_OK(rdma_connect(id, &param));
 	req = PEER_EXPECT(peer, REQ);
 	CHECK_FIELD(&req, REQ_SERVICE, service_id(RDMA_PS_TCP, PEER_PORT));
-	CHECK_FIELD(&req, REQ_GUID, be64toh(rig.guid));
+	CHECK_FIELD(&req, REQ_GUID, be64toh(env.guid));
 	CHECK_FIELD(&req, REQ_QPN, param.qp_num);
 	CHECK_FIELD(&req, REQ_RESPONDER, 9);
 	CHECK_FIELD(&req, REQ_INITIATOR, 4);
@@ -73,7 +73,7 @@ static void active_qp(int unused)
 {
 	struct peer *peer = peer_new();
 	struct rdma_cm_id *id = peer_drive(peer, REQ_SENT);
-	struct mad req = peer->repeatable, rep = peer_rep(peer);
+	struct mad req = peer->last_request, rep = peer_rep(peer);
 	struct ibv_qp_attr rtr, rts;
 	struct event ev;
 
@@ -109,7 +109,7 @@ static void active_qp(int unused)
 
 static void passive_qp(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct rdma_conn_param param = conn_param(5);
 	struct peer *peer = peer_new();
 	struct mad req = peer_req(peer, listener), rep;
@@ -135,7 +135,7 @@ static void passive_qp(int unused)
 	CHECK_OK(rdma_accept(id, &param));
 	rep = PEER_EXPECT(peer, REP);
 	CHECK_FIELD(&rep, REP_QPN, param.qp_num);
-	CHECK_FIELD(&rep, REP_GUID, be64toh(rig.guid));
+	CHECK_FIELD(&rep, REP_GUID, be64toh(env.guid));
 	CHECK_FIELD(&rep, REP_RESPONDER, 6);
 	CHECK_FIELD(&rep, REP_INITIATOR, 2);
 	CHECK_FIELD(&rep, REP_RNR_RETRY, 7);
@@ -218,7 +218,7 @@ static void sidr_active(int qkey)
 
 static void sidr_passive(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_UDP, rig.addr), *id;
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_UDP, env.addr), *id;
 	struct rdma_conn_param param = conn_param(5);
 	struct peer *peer = peer_new();
 	struct mad req = peer_sidr_req(peer, listener), rep;
@@ -248,8 +248,8 @@ static void destroy_in(int state)
 	case REQ_SENT:
 		mad = PEER_EXPECT_REJ(peer, ABOUT_OTHER, REJ_TIMEOUT);
 		CHECK_FIELD(&mad, LOCAL_ID, peer->remote_id);
-		CHECK_FIELD(&mad, REJ_INFO_LEN, sizeof(rig.guid));
-		CHECK_FIELD(&mad, REJ_INFO_GUID, be64toh(rig.guid));
+		CHECK_FIELD(&mad, REJ_INFO_LEN, sizeof(env.guid));
+		CHECK_FIELD(&mad, REJ_INFO_GUID, be64toh(env.guid));
 		break;
 	case REP_RECEIVED:
 		PEER_EXPECT_REJ(peer, ABOUT_REP, REJ_CONSUMER);
@@ -377,7 +377,7 @@ static void notify(int unused)
 
 static void duplicate_req(int state)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct peer *peer = peer_new();
 	struct rdma_cm_id *id = peer_drive_passive(peer, listener, state);
 
@@ -459,7 +459,7 @@ static void expect_stale(struct peer *peer, enum mad_about about, struct peer *o
 			CHECK_FIELD(&mad, REJ_ABOUT, about);
 			CHECK_FIELD(&mad, REMOTE_ID, peer->id);
 			got_rej = true;
-		} else if (memcmp(&mad, &peer->repeatable, sizeof(mad))) {
+		} else if (memcmp(&mad, &peer->last_request, sizeof(mad))) {
 			CHECK_FIELD(&mad, MAD_ATTR, DREQ);
 			CHECK_FIELD(&mad, LOCAL_ID, old->remote_id);
 			CHECK_FIELD(&mad, REMOTE_ID, old->id);
@@ -472,7 +472,7 @@ static void expect_stale(struct peer *peer, enum mad_about about, struct peer *o
 
 static void stale_req(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct peer *peer = peer_new();
 	struct rdma_cm_id *id = peer_drive_passive(peer, listener, PASSIVE_ESTABLISHED);
 	struct peer old = *peer;
@@ -510,7 +510,7 @@ static struct rdma_cm_id *in_timewait(struct peer *peer, struct rdma_cm_id *list
 
 static void timewait_length(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct peer *peer = peer_new();
 	long long start = now_ms();
 
@@ -520,7 +520,7 @@ static void timewait_length(int unused)
 
 static void reuse_in_timewait(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct peer *peer = peer_new();
 	struct rdma_cm_id *old = in_timewait(peer, listener, 23);
 
@@ -531,7 +531,7 @@ static void reuse_in_timewait(int unused)
 
 static void declared_retries(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr), *id;
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr), *id;
 	struct peer *peer = peer_new();
 	struct mad req = peer_req(peer, listener);
 	long long start;
@@ -545,7 +545,7 @@ static void declared_retries(int unused)
 	PEER_EXPECT(peer, REP);
 	EXPECT(id, UNREACHABLE, -ETIMEDOUT);
 	CHECK(now_ms() - start >= 1000);
-	CHECK_EQ(peer_count_repeats(peer, &peer->repeatable, 0), 3);
+	CHECK_EQ(peer_count_duplicates(peer, &peer->last_request, 0), 3);
 }
 
 static const struct test_case cases[] = {

@@ -31,7 +31,7 @@ static void truncated_req(int last_len)
 	static const int lengths[] = {
 		0, 1, 16, 23, 24, 32, 48, 80, 112, 164, 200, 216, MAD_LEN - 1,
 	};
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct peer *peer = peer_new();
 
 	for (size_t i = 0; i < ARRAY_SIZE(lengths) && lengths[i] <= last_len; i++) {
@@ -72,7 +72,7 @@ static void bad_header(int unused)
 		{ MAD_ATTR, 0 }, { MAD_ATTR, 1 }, { MAD_ATTR, REQ - 1 }, { MAD_ATTR, APR + 1 },
 		{ MAD_ATTR, REQ << 8 }, { MAD_ATTR, 0x100 | REQ }, { MAD_ATTR, 0xffff },
 	};
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct peer *peer = peer_new();
 
 	for (size_t i = 0; i < ARRAY_SIZE(faults); i++) {
@@ -191,8 +191,8 @@ static void bad_ip_header(int fault)
 
 static void wrong_kind(int unused)
 {
-	struct rdma_cm_id *rc = id_listening(RDMA_PS_TCP, rig.addr);
-	struct rdma_cm_id *ud = id_listening(RDMA_PS_UDP, rig.addr);
+	struct rdma_cm_id *rc = id_listening(RDMA_PS_TCP, env.addr);
+	struct rdma_cm_id *ud = id_listening(RDMA_PS_UDP, env.addr);
 	struct peer *peer = peer_new();
 	struct mad mad;
 
@@ -215,7 +215,7 @@ static void wrong_kind(int unused)
 
 static void noise(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct peer *peer = peer_new();
 	unsigned int seed = 1;
 
@@ -255,7 +255,7 @@ static void stranger(int state)
 /* The ids that a sender chooses are its own, so this is no repeat and no new attempt. */
 static void stranger_req(int state)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr), *id, *second;
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr), *id, *second;
 	struct peer *peer = peer_new(), *other = peer_new();
 
 	id = peer_drive_passive(peer, listener, state);

@@ -50,7 +50,7 @@ static void spoil(uint8_t *bytes, int fault)
 
 static void request(int fault)
 {
-	union addr addr = rig.addr, seen;
+	union addr addr = env.addr, seen;
 	int listener = listener_at(&addr, 1), fd;
 	struct peer *peer = peer_new();
 	struct mad mad = peer_req(peer, id_new(RDMA_PS_TCP));

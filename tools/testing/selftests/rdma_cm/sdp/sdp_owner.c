@@ -96,13 +96,14 @@ static void describe(struct party party, char *text, size_t size)
 /* Moving a process changes the class of its sockets, so the client has one of its own. */
 static void be_client(int fd, int family)
 {
-	union addr addr = addr_with_port(family == AF_INET ? site.server4 : site.server6, hear(fd));
+	union addr addr =
+		addr_with_port(family == AF_INET ? site.server4 : site.server6, ipc_recv(fd));
 	int sock = socket_of(client, addr);
 
 	CHECK_OK(connect_to(sock, addr));
 	put_text(sock, 0, "question");
 	EXPECT_TEXT(sock, 0, "answer");
-	hear(fd);
+	ipc_recv(fd);
 }
 
 static void whole_life(int family)
@@ -117,13 +118,13 @@ static void whole_life(int family)
 	describe(client, from_client, sizeof(from_client));
 	describe(server, from_server, sizeof(from_server));
 	watch(addr_port(addr), from_client, from_server);
-	tell(child.fd, addr_port(addr));
+	ipc_send(child.fd, addr_port(addr));
 	set_ids(server.number, server.number + 1);
 	fd = accept(listener, NULL, NULL);
 	EXPECT_TEXT(fd, 0, "question");
 	put_text(fd, 0, "answer");
 	expect_all_matched();
-	tell(child.fd, 0);
+	ipc_send(child.fd, 0);
 	child_finish(child);
 }
 

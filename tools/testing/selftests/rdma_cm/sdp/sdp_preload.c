@@ -37,7 +37,7 @@ static int protocol_of(int fd)
 
 static int new_socket(int flags)
 {
-	int fd = socket(rig.addr.sa.sa_family, SOCK_STREAM | flags, 0);
+	int fd = socket(env.addr.sa.sa_family, SOCK_STREAM | flags, 0);
 
 	CHECK_OK(fd);
 	return fd;
@@ -48,7 +48,7 @@ static int bound(int port)
 	socklen_t size = sizeof(server);
 	int fd = new_socket(0);
 
-	server = addr_with_port(rig.addr, port);
+	server = addr_with_port(env.addr, port);
 	set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
 	CHECK_OK(bind(fd, &server.sa, addr_len(server)));
 	CHECK_OK(getsockname(fd, &server.sa, &size));
@@ -151,7 +151,7 @@ static void late_client(int parent, int protocol)
 	sleep_ms(QUIET_MS);
 	fd = client(protocol);
 	CHECK_EQ(write(fd, pattern(), 1), 1);
-	hear(parent);
+	ipc_recv(parent);
 }
 
 static void wakes_for(enum waiting how, int listener, int protocol)
@@ -162,7 +162,7 @@ static void wakes_for(enum waiting how, int listener, int protocol)
 	CHECK(how == IN_ACCEPT || is_ready(how, listener, 2 * PROMPT_MS));
 	CHECK_EQ(read(accepted(listener, protocol), &byte, 1), 1);
 	CHECK_EQ(byte, *pattern());
-	tell(child.fd, 0);
+	ipc_send(child.fd, 0);
 	child_finish(child);
 	CHECK(how == IN_ACCEPT || !is_ready(how, listener, 10));
 }
@@ -240,7 +240,7 @@ static void keeps_settings(int unused)
 	CHECK_EQ(fcntl(fd, F_GETFD), 0);
 	CHECK(!(fcntl(fd, F_GETFL) & O_NONBLOCK));
 	CHECK_OK(getpeername(other, &peer.sa, &size));
-	CHECK_ADDR(&peer, addr_with_port(rig.addr, port));
+	CHECK_ADDR(&peer, addr_with_port(env.addr, port));
 }
 
 static void falls_back(int port)
@@ -309,21 +309,21 @@ static void no_fallback(int unused)
 
 static void loopback(int unused)
 {
-	rig.addr = addr_parse("127.0.0.1", 0);
+	env.addr = addr_parse("127.0.0.1", 0);
 	falls_back(0);
 }
 
 static void dual_stack(int unused)
 {
-	union addr v4 = rig.addr, v6 = rig.addr6;
+	union addr v4 = env.addr, v6 = env.addr6;
 	int listener;
 
-	rig.addr = addr_parse("::", 0);
+	env.addr = addr_parse("::", 0);
 	listener = listening(0);
-	rig.addr = v4;
+	env.addr = v4;
 	server = addr_with_port(v4, addr_port(server));
 	check_serves(listener, IPPROTO_SDP);
-	rig.addr = v6;
+	env.addr = v6;
 	server = addr_with_port(v6, addr_port(server));
 	check_serves(listener, IPPROTO_SDP);
 }

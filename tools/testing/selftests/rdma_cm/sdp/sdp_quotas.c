@@ -54,8 +54,8 @@ static void greedy_user(int fd, int uid)
 	for (int i = 0; i < 2 * count; i++)
 		while (send(taken[i], bytes_at(0), 1 << 16, MSG_DONTWAIT) > 0)
 			;
-	tell(fd, count);
-	hear(fd);
+	ipc_send(fd, count);
+	ipc_recv(fd);
 }
 
 static void modest_user(int fd, int uid)
@@ -66,7 +66,7 @@ static void modest_user(int fd, int uid)
 
 static void release(struct child child)
 {
-	tell(child.fd, 0);
+	ipc_send(child.fd, 0);
 	child_finish(child);
 }
 
@@ -77,7 +77,7 @@ static void memory_share(int unused)
 
 	write_file(PARAMETER("memory_limit_kb"), "%d", MEMORY_KB);
 	greedy = child_start(greedy_user, GREEDY);
-	CHECK_RANGE(hear(greedy.fd) * PAIR_KB, MEMORY_KB / 8, MEMORY_KB * 3 / 8 + PAIR_KB);
+	CHECK_RANGE(ipc_recv(greedy.fd) * PAIR_KB, MEMORY_KB / 8, MEMORY_KB * 3 / 8 + PAIR_KB);
 	EXPECT_SDP_REASON(SDP_MEMORY_LIMIT);
 	child_finish(child_start(modest_user, MODEST));
 	/* Nor do root's buffers shrink. */
@@ -90,7 +90,7 @@ static void memory_share(int unused)
 
 static void two_subordinate_uids(int fd, int unused)
 {
-	become_owner_of_namespace(GREEDY);
+	enter_user_namespace_as(GREEDY);
 	become(1);
 	CHECK(take_all(MEMORY_KB / PAIR_KB) > 1);
 	become(2);
@@ -120,12 +120,12 @@ static void closes_when_told(int fd, int uid)
 	become(uid);
 	for (int i = 0; i < count; i++)
 		sent[i] = fill_small(ends[i] = ends_new());
-	tell(fd, 0);
-	hear(fd);
+	ipc_send(fd, 0);
+	ipc_recv(fd);
 	for (int i = 0; i < count; i++)
 		close(ends[i].client);
-	tell(fd, 0);
-	hear(fd);
+	ipc_send(fd, 0);
+	ipc_recv(fd);
 	for (int i = 0; i < count; i++) {
 		expect_stream(ends[i].server, 0, sent[i]);
 		CHECK_EQ(recv(ends[i].server, &byte, 1, 0), 0);
@@ -139,12 +139,12 @@ static void close_past_limits(int unused)
 	};
 
 	for (int i = 0; i < 2; i++)
-		hear(users[i].fd);
+		ipc_recv(users[i].fd);
 	write_file(PARAMETER("memory_limit_kb"), "1");
 	write_file(PARAMETER("orphan_limit"), "%d", ORPHANS / 2);
 	for (int i = 0; i < 2; i++) {
-		tell(users[i].fd, 0);
-		hear(users[i].fd);
+		ipc_send(users[i].fd, 0);
+		ipc_recv(users[i].fd);
 	}
 	for (int i = 0; i < 2; i++)
 		release(users[i]);
@@ -162,15 +162,15 @@ static void closes_long_before(int fd, int count)
 		sent[i] = fill_small(ends[i] = ends_new());
 	for (int i = 0; i < count; i++)
 		close(ends[i].client);
-	tell(fd, 0);
-	hear(fd);
+	ipc_send(fd, 0);
+	ipc_recv(fd);
 	for (int i = 0; i < count; i++) {
 		if (get_option(ends[i].server, SOL_SOCKET, SO_ERROR))
 			lost++;
 		else
 			expect_stream(ends[i].server, 0, sent[i]);
 	}
-	tell(fd, lost);
+	ipc_send(fd, lost);
 }
 
 static void only_own_orphans_suffer(int unused)
@@ -180,14 +180,14 @@ static void only_own_orphans_suffer(int unused)
 	alarm(200);
 	write_file(PARAMETER("orphan_limit"), "%d", 2 * ORPHANS);
 	modest = child_start(closes_long_before, 1);
-	hear(modest.fd);
+	ipc_recv(modest.fd);
 	greedy = child_start(closes_long_before, 2 * ORPHANS);
-	hear(greedy.fd);
+	ipc_recv(greedy.fd);
 	sleep_ms(70000);
-	tell(modest.fd, 0);
-	CHECK_EQ(hear(modest.fd), 0);
-	tell(greedy.fd, 0);
-	CHECK_RANGE(hear(greedy.fd), ORPHANS, 2 * ORPHANS - 1);
+	ipc_send(modest.fd, 0);
+	CHECK_EQ(ipc_recv(modest.fd), 0);
+	ipc_send(greedy.fd, 0);
+	CHECK_RANGE(ipc_recv(greedy.fd), ORPHANS, 2 * ORPHANS - 1);
 	EXPECT_SDP_REASON(SDP_TOO_MANY_ORPHANS);
 }
 
@@ -217,8 +217,8 @@ static int close_delivered(int count)
 static void leaves_orphans(int fd, int unused)
 {
 	become(GREEDY);
-	tell(fd, close_delivered(2 * ORPHANS));
-	hear(fd);
+	ipc_send(fd, close_delivered(2 * ORPHANS));
+	ipc_recv(fd);
 }
 
 static void orphan_share(int unused)
@@ -227,7 +227,7 @@ static void orphan_share(int unused)
 
 	write_file(PARAMETER("orphan_limit"), "%d", 2 * ORPHANS);
 	greedy = child_start(leaves_orphans, 0);
-	CHECK_RANGE(hear(greedy.fd), 1, 2 * ORPHANS * 3 / 8 + 1);
+	CHECK_RANGE(ipc_recv(greedy.fd), 1, 2 * ORPHANS * 3 / 8 + 1);
 	CHECK_EQ(close_delivered(4), 4);
 	release(greedy);
 }
@@ -254,7 +254,7 @@ static void qp_reserve(int unused)
 	/* SDP looks at a device's limits once a second. */
 	sleep_ms(1100);
 	greedy = child_start(greedy_user, GREEDY);
-	CHECK_RANGE(hear(greedy.fd), 4, MAX_QP * 3 / 8);
+	CHECK_RANGE(ipc_recv(greedy.fd), 4, MAX_QP * 3 / 8);
 	EXPECT_SDP_REASON(SDP_CONNECTION_LIMIT);
 	child_finish(child_start(modest_user, MODEST));
 	CHECK(take_all(MAX_QP) >= MAX_QP / 8);
@@ -283,7 +283,7 @@ static void paused_reader(int fd, int own_mib)
 
 	write_file(CGROUP "/leaf/cgroup.procs", "%d", getpid());
 	listener = listener_at(&addr, READERS);
-	tell(fd, addr_port(addr));
+	ipc_send(fd, addr_port(addr));
 	for (int i = 0; i < READERS; i++)
 		CHECK_OK(servers[i] = accept(listener, NULL, NULL));
 	/* With no page of its own to fault in later, only we could start the OOM killer. */
@@ -294,8 +294,8 @@ static void paused_reader(int fd, int own_mib)
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 		CHECK(own != MAP_FAILED);
 	}
-	tell(fd, 0);
-	hear(fd);
+	ipc_send(fd, 0);
+	ipc_recv(fd);
 	/* The sockets that filled first hold the memory, so the last are the hardest. */
 	for (int i = READERS; i--;)
 		read_to_end(servers[i]);
@@ -306,7 +306,7 @@ static void cgroup_survives(int own_mib)
 {
 	const char *ooms = "awk '/^oom/ { n += $2 } END { print n }' " CGROUP "/memory.events";
 	struct child reader = child_start(paused_reader, own_mib);
-	union addr addr = addr_with_port(site.server4, hear(reader.fd));
+	union addr addr = addr_with_port(site.server4, ipc_recv(reader.fd));
 	long before = read_command(ooms);
 	struct pollfd clients[READERS];
 	size_t sent[READERS] = {};
@@ -318,7 +318,7 @@ static void cgroup_survives(int own_mib)
 		set_option(clients[i].fd, SOL_SOCKET, SO_SNDBUF, 40000);
 		CHECK_OK(connect_to(clients[i].fd, addr));
 	}
-	hear(reader.fd);
+	ipc_recv(reader.fd);
 	while (poll(clients, READERS, 5 * QUIET_MS) > 0 && read_command(ooms) == before)
 		for (int i = 0; i < READERS; i++)
 			while ((count = send(clients[i].fd, bytes_at(sent[i]), 1 << 16,
@@ -337,14 +337,14 @@ static void idle_listener(int fd, int unused)
 
 	write_file(CGROUP "/leaf/cgroup.procs", "%d", getpid());
 	listener_at(&addr, 4096);
-	tell(fd, addr_port(addr));
-	hear(fd);
+	ipc_send(fd, addr_port(addr));
+	ipc_recv(fd);
 }
 
 static void clients_leave_room_in_cgroup(int unused)
 {
 	struct child server = child_start(idle_listener, 0);
-	union addr addr = addr_with_port(site.server4, hear(server.fd));
+	union addr addr = addr_with_port(site.server4, ipc_recv(server.fd));
 	int count = 0;
 
 	write_file(CGROUP "/memory.max", "%d", 4 * MIB);

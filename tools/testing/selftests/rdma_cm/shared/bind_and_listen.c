@@ -19,7 +19,7 @@ static union addr any6(void)
 
 static union addr own4(void)
 {
-	return addr_with_port(rig.addr, PORT);
+	return addr_with_port(env.addr, PORT);
 }
 
 static int try_bind(union addr addr)
@@ -52,8 +52,8 @@ static void same_address(int unused)
 	struct rdma_cm_id *first = id_bound(RDMA_PS_TCP, own4()), *second = id_new(RDMA_PS_TCP);
 
 	CHECK_ERRNO(id_bind(second, own4()), EADDRINUSE);
-	CHECK_OK(try_bind(addr_with_port(rig.addr2, PORT)));
-	CHECK_OK(try_bind(addr_with_port(rig.addr6, PORT)));
+	CHECK_OK(try_bind(addr_with_port(env.addr2, PORT)));
+	CHECK_OK(try_bind(addr_with_port(env.addr6, PORT)));
 	id_free(first);
 	CHECK_OK(id_bind(second, own4()));
 }
@@ -104,14 +104,14 @@ static void bad_addresses(int unused)
 	CHECK_ERRNO(id_bind(id, addr_parse("fe80::1", PORT)), EINVAL);
 	CHECK_ERRNO(id_bind(id_new(RDMA_PS_IPOIB), own4()), EINVAL);
 	CHECK_OK(id_bind(id, own4()));
-	CHECK(!strcmp(id->verbs->device->name, rig.device));
+	CHECK(!strcmp(id->verbs->device->name, env.device));
 }
 
 static void no_rdma_port(int same_id)
 {
 	struct rdma_cm_id *id = id_new(RDMA_PS_TCP);
 
-	CHECK_ERRNO(id_bind(id, addr_with_port(rig.spare_addr, PORT)), ENODEV);
+	CHECK_ERRNO(id_bind(id, addr_with_port(env.spare_addr, PORT)), ENODEV);
 	CHECK_OK(id_bind(same_id ? id : id_new(RDMA_PS_TCP), own4()));
 }
 
@@ -225,7 +225,7 @@ static void listen_unbound(int unused)
 	CHECK_OK(rdma_listen(id, 0));
 	CHECK(addr_port(id_local(id)) >= 1024);
 	CHECK_ADDR(rdma_get_local_addr(id), addr_with_port(any4(), addr_port(id_local(id))));
-	pair = pair_requested(id, rig.addr);
+	pair = pair_requested(id, env.addr);
 	pair_accept(&pair);
 }
 
@@ -249,14 +249,14 @@ static void ib_service_id(int unused)
 
 static void resolve_errors(int unused)
 {
-	union addr nowhere = addr_parse("203.0.113.200", PORT), dst6 = rig.addr6;
+	union addr nowhere = addr_parse("203.0.113.200", PORT), dst6 = env.addr6;
 	struct rdma_cm_id *id = id_bound(RDMA_PS_TCP, own4());
 
 	CHECK_ERRNO(rdma_resolve_addr(id, NULL, &dst6.sa, PROMPT_MS), EINVAL);
 	CHECK_ERRNO(rdma_resolve_addr(id_new(RDMA_PS_TCP), NULL, &nowhere.sa, PROMPT_MS),
 		    ENETUNREACH);
 	EXPECT_QUIET(id);
-	id_resolve(id, NULL, rig.addr);
+	id_resolve(id, NULL, env.addr);
 	CHECK_ADDR(rdma_get_local_addr(id), own4());
 }
 
@@ -272,7 +272,7 @@ static void no_neighbour(int unused)
 
 static void by_address(int unused)
 {
-	union addr addrs[] = { rig.addr, rig.addr2, rig.addr6 };
+	union addr addrs[] = { env.addr, env.addr2, env.addr6 };
 	struct rdma_cm_id *listeners[ARRAY_SIZE(addrs)];
 
 	for (size_t i = 0; i < ARRAY_SIZE(addrs); i++)
@@ -290,7 +290,7 @@ static void expect_unmatched(struct rdma_cm_id *listener, union addr dst)
 	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, addr_with_port(dst, PORT));
 
 	id_add_qp(id);
-	if (rig.transport == IWARP) {
+	if (env.transport == IWARP) {
 		CHECK_ERRNO(id_connect(id, 0), ECONNREFUSED);
 	} else {
 		CHECK_OK(id_connect(id, 0));
@@ -301,29 +301,29 @@ static void expect_unmatched(struct rdma_cm_id *listener, union addr dst)
 
 static void other_address(int unused)
 {
-	expect_unmatched(id_listening(RDMA_PS_TCP, own4()), rig.addr2);
+	expect_unmatched(id_listening(RDMA_PS_TCP, own4()), env.addr2);
 }
 
 static void other_family(int unused)
 {
 	struct rdma_cm_id *id = id_listening(RDMA_PS_TCP, any4());
 
-	expect_unmatched(id, rig.addr6);
+	expect_unmatched(id, env.addr6);
 	id_free(id);
 	id = id_with(RDMA_OPTION_ID_AFONLY, 1);
 	CHECK_OK(id_bind(id, any6()));
 	CHECK_OK(rdma_listen(id, 0));
-	expect_unmatched(id, rig.addr);
+	expect_unmatched(id, env.addr);
 }
 
 static void dual_stack(int unused)
 {
 	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, any6());
-	struct pair v4 = pair_requested(listener, rig.addr);
-	struct pair v6 = pair_requested(listener, rig.addr6);
+	struct pair v4 = pair_requested(listener, env.addr);
+	struct pair v6 = pair_requested(listener, env.addr6);
 
 	CHECK_ADDR(rdma_get_local_addr(v4.server), own4());
-	CHECK_ADDR(rdma_get_local_addr(v6.server), addr_with_port(rig.addr6, PORT));
+	CHECK_ADDR(rdma_get_local_addr(v6.server), addr_with_port(env.addr6, PORT));
 	pair_accept(&v4);
 	pair_accept(&v6);
 }
@@ -342,7 +342,7 @@ static void tcp_port_taken(int unused)
 	CHECK_ERRNO(rdma_listen(id, 0), EADDRINUSE);
 	close(fd);
 	CHECK_OK(rdma_listen(id, 0));
-	pair = pair_requested(id, rig.addr);
+	pair = pair_requested(id, env.addr);
 	pair_accept(&pair);
 }
 

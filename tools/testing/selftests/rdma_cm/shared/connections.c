@@ -32,7 +32,7 @@ static struct ibv_qp_attr qp_attr(const char *where, struct rdma_cm_id *id,
 /* A listener, and a client with a QP that is ready to connect to it. */
 static struct pair prepared(enum rdma_port_space ps)
 {
-	struct pair pair = { .listener = id_listening(ps, rig.addr) };
+	struct pair pair = { .listener = id_listening(ps, env.addr) };
 
 	pair.client = id_resolved(ps, id_local(pair.listener));
 	id_add_qp(pair.client);
@@ -41,13 +41,13 @@ static struct pair prepared(enum rdma_port_space ps)
 
 static struct pair requested(enum rdma_port_space ps)
 {
-	return pair_requested(id_listening(ps, rig.addr), rig.addr);
+	return pair_requested(id_listening(ps, env.addr), env.addr);
 }
 
 /* RoCE delivers the whole @field, padded with zeros; iWARP exactly what was @sent. */
 static void check_data(struct event ev, int sent, int field)
 {
-	int len = rig.transport == ROCE ? field : sent;
+	int len = env.transport == ROCE ? field : sent;
 
 	CHECK_EQ(ev.len, len);
 	CHECK_EQ(ev.has_data, len > 0);
@@ -126,7 +126,7 @@ static void ud_connect_data(int len)
 static void ud_accept_data(int len)
 {
 	struct pair pair = requested(RDMA_PS_UDP);
-	union ibv_gid gid = addr_gid(rig.addr);
+	union ibv_gid gid = addr_gid(env.addr);
 	struct event ev;
 
 	CHECK_OK(id_accept(pair.server, len));
@@ -167,7 +167,7 @@ static void ud_reject_too_long(int unused)
 
 static void ud_qp(int unused)
 {
-	struct rdma_cm_id *id = id_bound(RDMA_PS_UDP, rig.addr);
+	struct rdma_cm_id *id = id_bound(RDMA_PS_UDP, env.addr);
 	int mask = (INIT_MASK & ~IBV_QP_ACCESS_FLAGS) | IBV_QP_QKEY;
 	struct ibv_qp_attr attr = QP_ATTR(id, INIT, mask);
 
@@ -179,8 +179,8 @@ static void ud_qp(int unused)
 
 static void qp_before_connect(int unused)
 {
-	struct rdma_cm_id *id = id_bound(RDMA_PS_TCP, rig.addr);
-	int mask = rig.transport == ROCE ? INIT_MASK : INIT_MASK & ~IBV_QP_PKEY_INDEX;
+	struct rdma_cm_id *id = id_bound(RDMA_PS_TCP, env.addr);
+	int mask = env.transport == ROCE ? INIT_MASK : INIT_MASK & ~IBV_QP_PKEY_INDEX;
 
 	for (enum ibv_qp_state state = IBV_QPS_INIT; state <= IBV_QPS_RTS; state++) {
 		struct ibv_qp_attr attr = qp_attr(HERE, id, state, mask);
@@ -204,7 +204,7 @@ static void check_rc_qp(struct rdma_cm_id *id, struct rdma_cm_id *peer, int resp
 			int initiator, int rnr_retry)
 {
 	struct ibv_qp_attr rtr = QP_ATTR(id, RTR, RC_RTR_MASK), rts = QP_ATTR(id, RTS, RC_RTS_MASK);
-	union ibv_gid gid = addr_gid(rig.addr), sgid;
+	union ibv_gid gid = addr_gid(env.addr), sgid;
 
 	CHECK_EQ(QP_ATTR(id, INIT, INIT_MASK).qp_access_flags & REMOTE_ACCESS, REMOTE_ACCESS);
 	CHECK_EQ(rtr.dest_qp_num, peer->qp->qp_num);
@@ -323,7 +323,7 @@ static struct rdma_cm_id *uc_endpoint(union addr addr, bool passive)
 
 static void uc_connection(int unused)
 {
-	struct pair pair = { .listener = uc_endpoint(rig.addr, true) };
+	struct pair pair = { .listener = uc_endpoint(env.addr, true) };
 	struct event ev;
 
 	pair.client = uc_endpoint(id_local(pair.listener), false);
@@ -340,12 +340,12 @@ static void uc_connection(int unused)
 	CHECK_EQ(QP_ATTR(pair.client, RTR, UC_RTR_MASK).rq_psn,
 		 QP_ATTR(pair.server, RTS, UC_RTS_MASK).sq_psn);
 	pair_transfer(&pair);
-	hang_up(pair.client, pair.server);
+	disconnect_both(pair.client, pair.server);
 }
 
 static void uc_to_rc(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_IB, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_IB, env.addr);
 	struct rdma_cm_id *client = uc_endpoint(id_local(listener), false);
 
 	CHECK_OK(id_connect(client, 0));
@@ -356,7 +356,7 @@ static void uc_to_rc(int unused)
 static void no_listener(int ps)
 {
 	/* Bound, so that nothing else can be listening there. */
-	struct rdma_cm_id *id = id_resolved(ps, id_local(id_bound(ps, rig.addr)));
+	struct rdma_cm_id *id = id_resolved(ps, id_local(id_bound(ps, env.addr)));
 
 	id_add_qp(id);
 	expect_no_listener(id);
@@ -365,7 +365,7 @@ static void no_listener(int ps)
 
 static void late_listener(int unused)
 {
-	struct pair pair = { .listener = id_bound(RDMA_PS_TCP, rig.addr) };
+	struct pair pair = { .listener = id_bound(RDMA_PS_TCP, env.addr) };
 
 	pair.client = id_resolved(RDMA_PS_TCP, id_local(pair.listener));
 	id_add_qp(pair.client);
@@ -380,30 +380,30 @@ static void late_listener(int unused)
 
 static void addresses(int family)
 {
-	union addr addr = family == AF_INET ? rig.addr : rig.addr6;
+	union addr addr = family == AF_INET ? env.addr : env.addr6;
 	struct pair pair = pair_established(addr);
 
 	addr = addr_with_port(addr, addr_port(id_local(pair.listener)));
 	CHECK_ADDR(rdma_get_local_addr(pair.server), addr);
 	CHECK_ADDR(rdma_get_peer_addr(pair.client), addr);
 	CHECK_ADDR(rdma_get_peer_addr(pair.server), id_local(pair.client));
-	CHECK(!strcmp(pair.server->verbs->device->name, rig.device));
+	CHECK(!strcmp(pair.server->verbs->device->name, env.device));
 	CHECK_EQ(pair.server->port_num, 1);
-	CHECK_EQ(pair.client->route.num_paths, rig.transport == ROCE);
-	CHECK_EQ(pair.server->route.num_paths, rig.transport == ROCE);
+	CHECK_EQ(pair.client->route.num_paths, env.transport == ROCE);
+	CHECK_EQ(pair.server->route.num_paths, env.transport == ROCE);
 	pair_transfer(&pair);
 }
 
 static void disconnect(int server_first)
 {
-	struct pair pair = pair_established(rig.addr);
+	struct pair pair = pair_established(env.addr);
 	struct rdma_cm_id *first = server_first ? pair.server : pair.client;
 	struct rdma_cm_id *second = server_first ? pair.client : pair.server;
 
-	hang_up(first, second);
+	disconnect_both(first, second);
 	CHECK_OK(rdma_disconnect(first));
 	CHECK_OK(rdma_disconnect(second));
-	if (rig.transport == ROCE) {
+	if (env.transport == ROCE) {
 		EXPECT(first, TIMEWAIT_EXIT, 0);
 		EXPECT(second, TIMEWAIT_EXIT, 0);
 	}
@@ -413,7 +413,7 @@ static void disconnect(int server_first)
 
 static void destroy_established(int server_first)
 {
-	struct pair pair = pair_established(rig.addr);
+	struct pair pair = pair_established(env.addr);
 
 	id_free(server_first ? pair.server : pair.client);
 	check_data(EXPECT(server_first ? pair.client : pair.server, DISCONNECTED, 0), 0, 0);
@@ -440,11 +440,11 @@ static void outlive_listener(int unused)
 
 static void wrong_state(int unused)
 {
-	struct rdma_cm_id *id = id_bound(RDMA_PS_TCP, rig.addr);
-	struct pair pair = pair_established(rig.addr);
+	struct rdma_cm_id *id = id_bound(RDMA_PS_TCP, env.addr);
+	struct pair pair = pair_established(env.addr);
 	union addr dst = id_local(pair.listener);
 
-	CHECK_ERRNO(id_bind(id, rig.addr), EINVAL);
+	CHECK_ERRNO(id_bind(id, env.addr), EINVAL);
 	CHECK_ERRNO(rdma_resolve_route(id, PROMPT_MS), EINVAL);
 	CHECK_ERRNO(id_connect(id, 0), EINVAL);
 	CHECK_ERRNO(id_accept(id, 0), EINVAL);
@@ -467,7 +467,7 @@ static void wrong_state(int unused)
 	CHECK_ERRNO(id_connect(pair.client, 0), EINVAL);
 	CHECK_ERRNO(rdma_reject(pair.server, NULL, 0), EINVAL);
 	pair_transfer(&pair);
-	hang_up(pair.client, pair.server);
+	disconnect_both(pair.client, pair.server);
 }
 
 static const struct test_case cases[] = {

@@ -18,7 +18,7 @@ static void add_device(void)
 	if (!access("/sys/class/infiniband/" HOT_DEVICE, F_OK))
 		shell("rdma link delete " HOT_DEVICE);
 	shell("rdma link add " HOT_DEVICE " type %s netdev %s",
-	      rig.transport == ROCE ? "rxe" : "siw", rig.spare_netdev);
+	      env.transport == ROCE ? "rxe" : "siw", env.spare_netdev);
 }
 
 static void delete_device(void)
@@ -31,9 +31,9 @@ static void delete_under(void (*user)(int fd, int arg))
 	struct child child;
 
 	add_device();
-	rig.addr = rig.spare_addr;
+	env.addr = env.spare_addr;
 	child = child_start(user, 0);
-	hear(child.fd);
+	ipc_recv(child.fd);
 	delete_device();
 	child_finish(child);
 }
@@ -58,9 +58,9 @@ static void expect_removal_after(struct rdma_cm_id *id, enum rdma_cm_event_type 
 
 static void use_listener(int fd, int unused)
 {
-	struct rdma_cm_id *id = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *id = id_listening(RDMA_PS_TCP, env.addr);
 
-	tell(fd, 0);
+	ipc_send(fd, 0);
 	expect_removal(id);
 	EXPECT_QUIET(id);
 	id_free(id);
@@ -74,22 +74,22 @@ static void under_listener(int unused)
 static void use_unconnected(int fd, int unused)
 {
 	struct rdma_cm_id *ids[] = {
-		id_bound(RDMA_PS_TCP, rig.addr),
-		id_bound(RDMA_PS_UDP, rig.addr),
-		id_bound(RDMA_PS_TCP, rig.addr),
-		id_resolved(RDMA_PS_TCP, rig.addr),
+		id_bound(RDMA_PS_TCP, env.addr),
+		id_bound(RDMA_PS_UDP, env.addr),
+		id_bound(RDMA_PS_TCP, env.addr),
+		id_resolved(RDMA_PS_TCP, env.addr),
 	};
 	struct rdma_cm_id *idle = id_new(RDMA_PS_TCP);
 	union addr absent = absent_addr();
 
 	CHECK_OK(rdma_resolve_addr(ids[2], NULL, &absent.sa, 60000));
-	if (rig.transport == ROCE) {
+	if (env.transport == ROCE) {
 		union addr group = mcast_group();
 
 		CHECK_OK(rdma_join_multicast(ids[1], &group.sa, NULL));
 		EXPECT(ids[1], MULTICAST_JOIN, 0);
 	}
-	tell(fd, 0);
+	ipc_send(fd, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(ids); i++)
 		expect_removal(ids[i]);
 	EXPECT_QUIET(idle);
@@ -106,11 +106,11 @@ static void under_unconnected(int unused)
 
 static void use_connections(int fd, int unused)
 {
-	struct pair live = pair_established(rig.addr);
-	struct pair half = pair_requested(live.listener, rig.addr);
+	struct pair live = pair_established(env.addr);
+	struct pair half = pair_requested(live.listener, env.addr);
 
 	pair_transfer(&live);
-	tell(fd, 0);
+	ipc_send(fd, 0);
 	expect_removal(live.listener);
 	expect_removal_after(live.client, RDMA_CM_EVENT_DISCONNECTED, 0);
 	expect_removal_after(live.server, RDMA_CM_EVENT_DISCONNECTED, 0);
@@ -141,7 +141,7 @@ static void use_every_state(int fd, int unused)
 		peers[state] = peer_new();
 		ids[state] = peer_drive(peers[state], state);
 	}
-	tell(fd, 0);
+	ipc_send(fd, 0);
 	for (size_t state = 0; state < ARRAY_SIZE(ids); state++)
 		if (state != REQ_RECEIVED)
 			expect_removal(ids[state]);
@@ -166,19 +166,19 @@ static void under_every_state(int unused)
 /* With no verbs open, nothing in the process can hold the deletion up. */
 static void handle_survives(int unused)
 {
-	struct handle handle = ucma_create(ucma_open(), RDMA_PS_TCP, 7);
+	struct handle handle = ucm_create(ucm_open(), RDMA_PS_TCP, 7);
 
 	add_device();
-	ucma_listen(handle, rig.spare_addr, 0);
+	ucm_listen(handle, env.spare_addr, 0);
 	delete_device();
-	CHECK_EQ(UCMA_EXPECT(handle.fd, DEVICE_REMOVAL, 0).uid, 7);
+	CHECK_EQ(UCM_EXPECT(handle.fd, DEVICE_REMOVAL, 0).uid, 7);
 	check_all_commands_fail(handle, ENXIO);
-	CHECK_EQ(ucma_destroy(handle), 1);
+	CHECK_EQ(ucm_destroy(handle), 1);
 }
 
 static void knock(int fd, int port)
 {
-	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, addr_with_port(rig.addr, port));
+	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, addr_with_port(env.addr, port));
 
 	id_add_qp(id);
 	CHECK_OK(id_connect(id, 0));
@@ -187,41 +187,41 @@ static void knock(int fd, int port)
 
 static void check_reachable(struct handle listener, union addr addr, int port)
 {
-	union addr home = rig.addr;
+	union addr home = env.addr;
 	struct handle request = listener;
 	struct command *query, *reject;
 	struct child client;
 
-	rig.addr = addr;
+	env.addr = addr;
 	client = child_start(knock, port);
-	rig.addr = home;
-	request.id = UCMA_EXPECT(listener.fd, CONNECT_REQUEST, 0).id;
+	env.addr = home;
+	request.id = UCM_EXPECT(listener.fd, CONNECT_REQUEST, 0).id;
 	query = COMMAND(QUERY, request);
 	CHECK_OK(submit(query));
 	CHECK_ADDR(&query->reply.addr.src_addr, addr_with_port(addr, port));
-	CHECK_EQ(query->reply.addr.node_guid == rig.guid,
+	CHECK_EQ(query->reply.addr.node_guid == env.guid,
 		 addr.in.sin_addr.s_addr == home.in.sin_addr.s_addr);
 	reject = COMMAND(REJECT, request);
 	reject->reject.private_data[0] = pattern()[0];
 	reject->reject.private_data_len = 1;
 	CHECK_OK(submit(reject));
 	child_finish(client);
-	ucma_destroy(request);
+	ucm_destroy(request);
 }
 
 static void wildcard(int unused)
 {
-	struct handle listener = ucma_create(ucma_open(), RDMA_PS_TCP, 7);
-	int port = addr_port(ucma_listen(listener, addr_parse("0.0.0.0", 0), 0));
+	struct handle listener = ucm_create(ucm_open(), RDMA_PS_TCP, 7);
+	int port = addr_port(ucm_listen(listener, addr_parse("0.0.0.0", 0), 0));
 
 	for (int i = 0; i < 2; i++) {
 		add_device();
-		check_reachable(listener, rig.spare_addr, port);
+		check_reachable(listener, env.spare_addr, port);
 		delete_device();
 		CHECK(!readable(listener.fd, 0));
-		check_reachable(listener, rig.addr, port);
+		check_reachable(listener, env.addr, port);
 	}
-	CHECK_EQ(ucma_destroy(listener), 4);
+	CHECK_EQ(ucm_destroy(listener), 4);
 }
 
 static const struct test_case cases[] = {

@@ -19,14 +19,14 @@ static void stop_if(int fd, enum stage reached, enum stage wanted)
 {
 	if (reached != wanted)
 		return;
-	tell(fd, 0);
+	ipc_send(fd, 0);
 	for (;;)
 		pause();
 }
 
 static void kill_when_ready(struct child victim)
 {
-	hear(victim.fd);
+	ipc_recv(victim.fd);
 	child_kill(victim);
 }
 
@@ -35,7 +35,7 @@ static void finish_as_victim(int fd, struct rdma_cm_id *id, enum stage stage)
 	stop_if(fd, ESTABLISHED, stage);
 	if (stage == DISCONNECTING) {
 		/* Not before the survivor has read ESTABLISHED. */
-		hear(fd);
+		ipc_recv(fd);
 		CHECK_OK(rdma_disconnect(id));
 	} else {
 		EXPECT(id, DISCONNECTED, 0);
@@ -47,20 +47,20 @@ static void finish_as_survivor(struct child victim, struct rdma_cm_id *id, enum 
 {
 	EXPECT(id, ESTABLISHED, 0);
 	if (stage == DISCONNECTING)
-		tell(victim.fd, 0);
+		ipc_send(victim.fd, 0);
 	if (stage == DISCONNECTED)
 		CHECK_OK(rdma_disconnect(id));
 	kill_when_ready(victim);
 	EXPECT(id, DISCONNECTED, 0);
 	CHECK_OK(rdma_disconnect(id));
-	if (rig.transport == ROCE)
+	if (env.transport == ROCE)
 		EXPECT(id, TIMEWAIT_EXIT, 0);
 	EXPECT_QUIET(id);
 }
 
 static void client_victim(int fd, int stage)
 {
-	union addr dst = addr_with_port(rig.addr, hear(fd));
+	union addr dst = addr_with_port(env.addr, ipc_recv(fd));
 	struct rdma_cm_id *id = id_new(RDMA_PS_TCP);
 
 	if (stage == RESOLVING) {
@@ -83,23 +83,23 @@ static void accept_from_dead_client(struct child victim, struct rdma_cm_id *id)
 {
 	long long start;
 
-	hear(victim.fd);
+	ipc_recv(victim.fd);
 	start = now_ms();
 	child_kill(victim);
 	/* On iWARP a destroy waits for the connect to end, which takes siw 10 s. */
-	if (rig.transport == ROCE)
+	if (env.transport == ROCE)
 		CHECK_RANGE(now_ms() - start, 0, PROMPT_MS);
 	/* A request has no events until it is accepted: the error is all there is. */
 	EXPECT_QUIET(id);
-	CHECK_ERRNO(id_accept(id, 0), rig.transport == ROCE ? EINVAL : ECONNRESET);
+	CHECK_ERRNO(id_accept(id, 0), env.transport == ROCE ? EINVAL : ECONNRESET);
 }
 
 static void kill_client(int stage)
 {
 	struct child victim = child_start(client_victim, stage);
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr), *id;
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr), *id;
 
-	tell(victim.fd, addr_port(id_local(listener)));
+	ipc_send(victim.fd, addr_port(id_local(listener)));
 	if (stage <= RESOLVED) {
 		kill_when_ready(victim);
 		EXPECT_QUIET(listener);
@@ -112,7 +112,7 @@ static void kill_client(int stage)
 		return;
 	}
 	CHECK_OK(id_accept(id, 0));
-	if (stage == REPLY_UNREAD && rig.transport == ROCE) {
+	if (stage == REPLY_UNREAD && env.transport == ROCE) {
 		kill_when_ready(victim);
 		EXPECT(id, REJECTED, REJ_CONSUMER);
 		EXPECT_QUIET(id);
@@ -123,9 +123,9 @@ static void kill_client(int stage)
 
 static void server_victim(int fd, int stage)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr), *id;
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr), *id;
 
-	tell(fd, addr_port(id_local(listener)));
+	ipc_send(fd, addr_port(id_local(listener)));
 	stop_if(fd, LISTENING, stage);
 	CHECK(readable(listener->channel->fd, PROMPT_MS));
 	stop_if(fd, REQUEST_UNREAD, stage);
@@ -141,11 +141,11 @@ static void server_victim(int fd, int stage)
 static void kill_server(int stage)
 {
 	struct child victim = child_start(server_victim, stage);
-	union addr addr = addr_with_port(rig.addr, hear(victim.fd));
+	union addr addr = addr_with_port(env.addr, ipc_recv(victim.fd));
 	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, addr);
 
 	/* With a QP, librdmacm would hide a REJ that follows a reply. */
-	if (stage != REPLY_UNREAD || rig.transport == IWARP)
+	if (stage != REPLY_UNREAD || env.transport == IWARP)
 		id_add_qp(id);
 	if (stage == LISTENING) {
 		kill_when_ready(victim);
@@ -154,7 +154,7 @@ static void kill_server(int stage)
 		CHECK_OK(id_connect(id, 0));
 		kill_when_ready(victim);
 		EXPECT(id, REJECTED, refused_status());
-	} else if (stage == REPLY_UNREAD && rig.transport == ROCE) {
+	} else if (stage == REPLY_UNREAD && env.transport == ROCE) {
 		CHECK_OK(id_connect(id, 0));
 		EXPECT(id, CONNECT_RESPONSE, 0);
 		kill_when_ready(victim);
@@ -169,9 +169,9 @@ static void kill_server(int stage)
 
 static void ud_server_victim(int fd, int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_UDP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_UDP, env.addr);
 
-	tell(fd, addr_port(id_local(listener)));
+	ipc_send(fd, addr_port(id_local(listener)));
 	EXPECT_REQUEST(listener);
 	stop_if(fd, REQUEST_READ, REQUEST_READ);
 }
@@ -179,7 +179,8 @@ static void ud_server_victim(int fd, int unused)
 static void kill_ud_server(int unused)
 {
 	struct child victim = child_start(ud_server_victim, 0);
-	struct rdma_cm_id *id = id_resolved(RDMA_PS_UDP, addr_with_port(rig.addr, hear(victim.fd)));
+	struct rdma_cm_id *id =
+		id_resolved(RDMA_PS_UDP, addr_with_port(env.addr, ipc_recv(victim.fd)));
 
 	CHECK_OK(id_connect(id, 0));
 	kill_when_ready(victim);

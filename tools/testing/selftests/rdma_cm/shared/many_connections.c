@@ -5,17 +5,17 @@
 
 static void hold(int count)
 {
-	int before = rig_count_ids();
+	int before = env_count_ids();
 	/* siw cannot connect with a made-up QP number. */
-	struct storm *storm = storm_new(rig.addr, rig.addr, 0, rig.transport == IWARP);
+	struct storm *storm = storm_new(env.addr, env.addr, 0, env.transport == IWARP);
 
-	count = scaled(count) / GENTLE_BATCH * GENTLE_BATCH ?: GENTLE_BATCH;
+	count = scaled(count) / LOSSLESS_BATCH * LOSSLESS_BATCH ?: LOSSLESS_BATCH;
 	while (storm->count < count)
-		storm_open(storm, GENTLE_BATCH);
-	CHECK_EQ(rig_count_ids() - before, 1 + 2 * count);
+		storm_open(storm, LOSSLESS_BATCH);
+	CHECK_EQ(env_count_ids() - before, 1 + 2 * count);
 	while (storm->count)
-		storm_close(storm, GENTLE_BATCH);
-	CHECK_EQ(rig_count_ids() - before, 1);
+		storm_close(storm, LOSSLESS_BATCH);
+	CHECK_EQ(env_count_ids() - before, 1);
 }
 
 static const struct test_case cases[] = {

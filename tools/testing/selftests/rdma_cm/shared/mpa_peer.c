@@ -63,7 +63,7 @@ static int dial(struct rdma_cm_id *listener, union addr *src)
 /* A request with @len bytes from a new peer, whose socket goes in @fd. */
 static struct rdma_cm_id *request(int *fd, int len)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	union addr src;
 	struct event ev;
 
@@ -162,7 +162,7 @@ static void oversized_reply(int unused)
 /* siw cuts the length to eight bits before the CM sees it. */
 static void one_byte_more(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	union addr src;
 	int fd = dial(listener, &src);
 	struct event ev;
@@ -220,7 +220,7 @@ static void expect_service(struct rdma_cm_id *listener)
 /* The FIN is also the handshake's last ACK, so it comes before siw can accept. */
 static void close_at_once(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	union addr src, dst = id_local(listener);
 	int fd = peer_socket(SOCK_STREAM, 0, &src);
 
@@ -249,7 +249,7 @@ static long small_objects(void)
 
 static void silent_clients(int leave)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	long before = small_objects();
 	int fds[SILENT_CLIENTS], i;
 	union addr src;
@@ -271,8 +271,8 @@ static void silent_clients(int leave)
 
 static void silent_client_and_destroy(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
-	struct rdma_cm_id *other = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
+	struct rdma_cm_id *other = id_listening(RDMA_PS_TCP, env.addr);
 	union addr src, others_src;
 	int fd = dial(listener, &src), others_fd = dial(other, &others_src);
 
@@ -298,7 +298,7 @@ static void send_key_in_pieces(int fd, const char *key)
 static void header_in_pieces(int unused)
 {
 	static const uint8_t rest[] = { 0, 1, 0, 0 };
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	union addr src;
 	int fd = dial(listener, &src);
 
@@ -315,7 +315,7 @@ static void header_in_pieces(int unused)
 
 static void listener_aborted(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	union addr src, dst = id_local(listener);
 
 	shell("ss --kill --tcp --listening sport = %d >/dev/null", addr_port(dst));
@@ -341,7 +341,7 @@ static void reset_when_established(int unused)
 
 static void unknown_qp(int unused)
 {
-	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, rig.addr);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, id_local(listener));
 
 	CHECK_ERRNO(id_connect(id, 0), EINVAL);

@@ -36,7 +36,7 @@ static void no_answer(int state)
 	expect_after(id, state == REQ_SENT || state == REP_SENT ? RDMA_CM_EVENT_UNREACHABLE :
 		     RDMA_CM_EVENT_DISCONNECTED, start,
 		     SENDS * (state < REQ_RECEIVED ? ACTIVE_MS : RESPONSE_MS));
-	CHECK_EQ(1 + peer_count_repeats(peer, &peer->repeatable, QUIET_MS), SENDS);
+	CHECK_EQ(1 + peer_count_duplicates(peer, &peer->last_request, QUIET_MS), SENDS);
 	if (state != REQ_SENT && state != REP_SENT)
 		EXPECT(id, TIMEWAIT_EXIT, 0);
 	EXPECT_QUIET(id);
@@ -52,7 +52,7 @@ static void no_sidr_reply(int unused)
 	CHECK_OK(id_connect(id, 0));
 	req = PEER_EXPECT(peer, SIDR_REQ);
 	expect_after(id, RDMA_CM_EVENT_UNREACHABLE, start, SENDS * RESPONSE_MS);
-	CHECK_EQ(1 + peer_count_repeats(peer, &req, QUIET_MS), SENDS);
+	CHECK_EQ(1 + peer_count_duplicates(peer, &req, QUIET_MS), SENDS);
 }
 
 /* The MRA asks for 32 s: several ordinary timeouts fit in with room to spare. */
@@ -63,9 +63,9 @@ static void mra_stops_repeats(int state)
 
 	peer_send(peer, peer_mra(peer, state == REQ_SENT ? ABOUT_REQ : ABOUT_REP, 23));
 	peer_sync(peer);
-	peer_count_repeats(peer, &peer->repeatable, 1000);
+	peer_count_duplicates(peer, &peer->last_request, 1000);
 	let_next_start();
-	CHECK_EQ(peer_count_repeats(peer, &peer->repeatable, 3 * ACTIVE_MS), 0);
+	CHECK_EQ(peer_count_duplicates(peer, &peer->last_request, 3 * ACTIVE_MS), 0);
 	peer_finish(peer, id, state);
 }
 

@@ -12,7 +12,7 @@
 
 static struct handle fresh(enum rdma_port_space ps)
 {
-	return ucma_create(ucma_open(), ps, 1);
+	return ucm_create(ucm_open(), ps, 1);
 }
 
 static struct handle bound(enum rdma_port_space ps)
@@ -27,7 +27,7 @@ static struct handle resolved(void)
 {
 	struct handle handle = fresh(RDMA_PS_TCP);
 
-	ucma_resolve(handle, addr_with_port(rig.addr, PORT));
+	ucm_resolve(handle, addr_with_port(env.addr, PORT));
 	return handle;
 }
 
@@ -53,7 +53,7 @@ static int set_option(struct handle handle, int level, int name, const void *val
 
 static void device_file(int unused)
 {
-	int fd = ucma_open();
+	int fd = ucm_open();
 	struct stat st;
 
 	CHECK_OK(fstat(fd, &st));
@@ -67,7 +67,7 @@ static void short_writes(int unused)
 {
 	struct handle handle = fresh(RDMA_PS_TCP);
 
-	for (int op = 0; op < UCMA_COMMANDS; op++) {
+	for (int op = 0; op < UCM_COMMANDS; op++) {
 		struct command *cmd = command_new(op, handle);
 		size_t lengths[] = { 1, sizeof(cmd->hdr) - 1, sizeof(cmd->hdr),
 				     sizeof(cmd->hdr) + cmd->hdr.in - 1 };
@@ -88,10 +88,10 @@ static void long_write(int unused)
 
 static void unknown_commands(int unused)
 {
-	static const uint32_t ops[] = { UCMA_COMMANDS, UCMA_COMMANDS + 1, 0x100, 0x80000000, ~0U };
+	static const uint32_t ops[] = { UCM_COMMANDS, UCM_COMMANDS + 1, 0x100, 0x80000000, ~0U };
 	struct command *cmd = COMMAND(GET_OPTION, fresh(RDMA_PS_TCP));
 
-	CHECK_ERRNO(submit(cmd), UCMA_UNSUPPORTED);
+	CHECK_ERRNO(submit(cmd), UCM_UNSUPPORTED);
 	for (size_t i = 0; i < ARRAY_SIZE(ops); i++) {
 		cmd->hdr.cmd = ops[i];
 		CHECK_ERRNO(submit(cmd), EINVAL);
@@ -105,7 +105,7 @@ static void write_inherited(int sock, int fd)
 
 static void other_credentials(int unused)
 {
-	child_finish(child_start(write_inherited, ucma_open()));
+	child_finish(child_start(write_inherited, ucm_open()));
 }
 
 static void bad_pointers(int unused)
@@ -120,7 +120,7 @@ static void bad_pointers(int unused)
 	cmd->query.response = 0;
 	CHECK_ERRNO(submit(cmd), EFAULT);
 	CHECK_ERRNO(set_option(handle, RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, unmapped, 1), EFAULT);
-	CHECK_EQ(ucma_destroy(handle), 0);
+	CHECK_EQ(ucm_destroy(handle), 0);
 }
 
 static void no_room_for_reply(int unused)
@@ -153,14 +153,14 @@ static void no_room_for_reply(int unused)
 		if (i >= ARRAY_SIZE(replies) - 3)
 			check_errno(HERE, command_name(replies[i].op), submit(cmd), 0);
 	}
-	CHECK_EQ(ucma_destroy(handle), 1);
+	CHECK_EQ(ucm_destroy(handle), 1);
 }
 
 static void unknown_handle(int unused)
 {
 	struct handle handle = fresh(RDMA_PS_UDP);
 
-	ucma_destroy(handle);
+	ucm_destroy(handle);
 	for (int i = 0; i < 2; i++, handle.id = NO_HANDLE) {
 		check_all_commands_fail(handle, ENOENT);
 		CHECK_ERRNO(submit(COMMAND(DESTROY_ID, handle)), ENOENT);
@@ -171,13 +171,13 @@ static void unknown_handle(int unused)
 
 static void foreign_handle(int unused)
 {
-	struct handle handle = bound(RDMA_PS_TCP), foreign = { ucma_open(), handle.id };
+	struct handle handle = bound(RDMA_PS_TCP), foreign = { ucm_open(), handle.id };
 
 	check_all_commands_fail(foreign, EINVAL);
 	CHECK_ERRNO(submit(COMMAND(DESTROY_ID, foreign)), EINVAL);
 	CHECK_ERRNO(submit(COMMAND(MIGRATE_ID, foreign)), EINVAL);
 	CHECK_OK(submit(COMMAND(LISTEN, handle)));
-	CHECK_EQ(ucma_destroy(handle), 0);
+	CHECK_EQ(ucm_destroy(handle), 0);
 }
 
 static void no_device(int unused)
@@ -207,13 +207,13 @@ static void create_id(int unused)
 
 	cmd->create.ps = 0x0107;
 	CHECK_ERRNO(submit(cmd), EINVAL);
-	ucma_destroy(handle);
+	ucm_destroy(handle);
 	for (size_t i = 0; i < ARRAY_SIZE(spaces); i++) {
-		struct handle again = ucma_create(handle.fd, spaces[i], 1);
+		struct handle again = ucm_create(handle.fd, spaces[i], 1);
 
 		/* Handles are reused, so they stay small. */
 		CHECK_RANGE(again.id, 0, 255);
-		ucma_destroy(again);
+		ucm_destroy(again);
 	}
 }
 
@@ -247,17 +247,17 @@ static void address_arguments(int unused)
 	cmd->resolve.reserved = 1;
 	CHECK_ERRNO(submit(cmd), EINVAL);
 	cmd->resolve.reserved = 0;
-	cmd->resolve.src_addr = rig.addr.storage;
+	cmd->resolve.src_addr = env.addr.storage;
 	cmd->resolve.src_size = sizeof(struct sockaddr_in6);
 	CHECK_ERRNO(submit(cmd), EINVAL);
 	cmd->resolve.src_size = sizeof(struct sockaddr_in);
 	CHECK_OK(submit(cmd));
-	UCMA_EXPECT(handle.fd, ADDR_RESOLVED, 0);
+	UCM_EXPECT(handle.fd, ADDR_RESOLVED, 0);
 }
 
 static void ip_commands(int unused)
 {
-	union addr src = addr_with_port(rig.addr, PORT), dst = addr_with_port(rig.addr2, PORT + 1);
+	union addr src = addr_with_port(env.addr, PORT), dst = addr_with_port(env.addr2, PORT + 1);
 	union ibv_gid sgid = addr_gid(src), dgid = addr_gid(dst);
 	struct handle handle = fresh(RDMA_PS_TCP);
 	struct command *cmd = COMMAND(BIND_IP, handle);
@@ -268,24 +268,24 @@ static void ip_commands(int unused)
 	cmd = COMMAND(RESOLVE_IP, handle);
 	cmd->resolve_ip.dst_addr = dst.in6;
 	CHECK_OK(submit(cmd));
-	UCMA_EXPECT(handle.fd, ADDR_RESOLVED, 0);
+	UCM_EXPECT(handle.fd, ADDR_RESOLVED, 0);
 
 	cmd = COMMAND(QUERY_ROUTE, handle);
 	route = &cmd->reply.route;
 	for (int paths = 0; paths <= 1; paths++) {
 		if (paths) {
 			CHECK_OK(submit(COMMAND(RESOLVE_ROUTE, handle)));
-			UCMA_EXPECT(handle.fd, ROUTE_RESOLVED, 0);
+			UCM_EXPECT(handle.fd, ROUTE_RESOLVED, 0);
 		}
 		CHECK_OK(submit(cmd));
-		CHECK_EQ(route->node_guid, rig.guid);
-		CHECK_EQ(route->ibdev_index, rig.device_index);
+		CHECK_EQ(route->node_guid, env.guid);
+		CHECK_EQ(route->ibdev_index, env.device_index);
 		CHECK_EQ(route->port_num, 1);
 		CHECK_ADDR(&route->src_addr, src);
 		CHECK_ADDR(&route->dst_addr, dst);
-		CHECK_EQ(route->num_paths, rig.transport == ROCE && paths);
+		CHECK_EQ(route->num_paths, env.transport == ROCE && paths);
 		CHECK_PADDED(&route->ib_route[1], 0, sizeof(route->ib_route[1]));
-		if (rig.transport != ROCE)
+		if (env.transport != ROCE)
 			continue;
 		CHECK_MEM(route->ib_route[0].sgid, &sgid, sizeof(sgid));
 		CHECK_MEM(route->ib_route[0].dgid, &dgid, sizeof(dgid));
@@ -300,18 +300,18 @@ static void query_addr(int unused)
 	struct ucma_abi_query_addr_resp *addr = &cmd->reply.addr;
 	int port = addr_port(addr_from(&addr->src_addr));
 
-	CHECK_EQ(addr->node_guid, rig.guid);
-	CHECK_EQ(addr->ibdev_index, rig.device_index);
+	CHECK_EQ(addr->node_guid, env.guid);
+	CHECK_EQ(addr->ibdev_index, env.device_index);
 	CHECK_EQ(addr->port_num, 1);
 	CHECK_EQ(addr->src_size, sizeof(struct sockaddr_in));
 	CHECK_EQ(addr->dst_size, sizeof(struct sockaddr_in));
-	CHECK_ADDR(&addr->src_addr, addr_with_port(rig.addr, port));
-	CHECK_ADDR(&addr->dst_addr, addr_with_port(rig.addr, PORT));
+	CHECK_ADDR(&addr->src_addr, addr_with_port(env.addr, port));
+	CHECK_ADDR(&addr->dst_addr, addr_with_port(env.addr, PORT));
 	CHECK_PADDED((char *)&addr->dst_addr + addr->dst_size, 0,
 		     sizeof(addr->dst_addr) - addr->dst_size);
 
 	cmd->query.option = UCMA_QUERY_GID + 1;
-	CHECK_ERRNO(submit(cmd), UCMA_UNSUPPORTED);
+	CHECK_ERRNO(submit(cmd), UCM_UNSUPPORTED);
 }
 
 static void query_gid(int unused)
@@ -320,7 +320,7 @@ static void query_gid(int unused)
 	int port = addr_port(addr_from(&query(handle, UCMA_QUERY_ADDR)->reply.addr.src_addr));
 	struct ucma_abi_query_addr_resp *reply = &query(handle, UCMA_QUERY_GID)->reply.addr;
 	union addr src = addr_from(&reply->src_addr), dst = addr_from(&reply->dst_addr);
-	union ibv_gid gid = addr_gid(rig.addr);
+	union ibv_gid gid = addr_gid(env.addr);
 
 	CHECK_EQ(reply->src_size, sizeof(src.ib));
 	CHECK_EQ(reply->dst_size, sizeof(dst.ib));
@@ -328,7 +328,7 @@ static void query_gid(int unused)
 	CHECK_EQ(dst.ib.sib_family, AF_IB);
 	CHECK_EQ(be64toh(src.ib.sib_sid), RDMA_IB_IP_PS_TCP | port);
 	CHECK_EQ(be64toh(dst.ib.sib_sid), RDMA_IB_IP_PS_TCP | PORT);
-	if (rig.transport == IWARP) {
+	if (env.transport == IWARP) {
 		CHECK_EQ(query(handle, UCMA_QUERY_PATH)->reply.path.num_paths, 0);
 		return;
 	}
@@ -340,7 +340,7 @@ static void query_path(int unused)
 {
 	struct command *cmd = query(resolved(), UCMA_QUERY_PATH);
 	struct ibv_path_data *data = cmd->reply.path.path_data;
-	union ibv_gid gid = addr_gid(rig.addr);
+	union ibv_gid gid = addr_gid(env.addr);
 	const int exactly = 2 << 6;
 
 	CHECK_EQ(cmd->reply.path.num_paths, 1);
@@ -392,9 +392,9 @@ static void id_options(int unused)
 		CHECK_OK(set_option(handle, RDMA_OPTION_ID, name, value, len));
 	}
 	CHECK_ERRNO(set_option(handle, RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, value, ~0U), EINVAL);
-	CHECK_ERRNO(set_option(handle, RDMA_OPTION_ID, 4, value, 1), UCMA_UNSUPPORTED);
-	CHECK_ERRNO(set_option(handle, RDMA_OPTION_IB, 0, value, 1), UCMA_UNSUPPORTED);
-	CHECK_ERRNO(set_option(handle, RDMA_OPTION_IB + 1, 0, value, 1), UCMA_UNSUPPORTED);
+	CHECK_ERRNO(set_option(handle, RDMA_OPTION_ID, 4, value, 1), UCM_UNSUPPORTED);
+	CHECK_ERRNO(set_option(handle, RDMA_OPTION_IB, 0, value, 1), UCM_UNSUPPORTED);
+	CHECK_ERRNO(set_option(handle, RDMA_OPTION_IB + 1, 0, value, 1), UCM_UNSUPPORTED);
 	CHECK_ERRNO(set_option(fresh(RDMA_PS_UDP), RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT,
 			       value, 1), EINVAL);
 }
@@ -414,11 +414,11 @@ static void path_option(int unused)
 	paths[1].path.tclass = 0x68;
 	CHECK_ERRNO(set_paths(handle, paths, sizeof(paths)), EINVAL);
 	CHECK_OK(submit(COMMAND(RESOLVE_ADDR, handle)));
-	UCMA_EXPECT(handle.fd, ADDR_RESOLVED, 0);
+	UCM_EXPECT(handle.fd, ADDR_RESOLVED, 0);
 	CHECK_ERRNO(set_paths(handle, paths, sizeof(path)), EINVAL);
 	CHECK_ERRNO(set_paths(handle, paths, sizeof(paths) - 1), EINVAL);
 	CHECK_OK(set_paths(handle, paths, sizeof(paths)));
-	UCMA_EXPECT(handle.fd, ROUTE_RESOLVED, 0);
+	UCM_EXPECT(handle.fd, ROUTE_RESOLVED, 0);
 	CHECK_EQ(query(handle, UCMA_QUERY_PATH)->reply.path.path_data[0].path.tclass, 0x68);
 	CHECK_ERRNO(set_paths(handle, paths, sizeof(paths)), EINVAL);
 }
@@ -428,7 +428,7 @@ static struct handle towards_listener(int *server_fd)
 {
 	struct handle listener = fresh(RDMA_PS_TCP), client = fresh(RDMA_PS_TCP);
 
-	ucma_resolve(client, ucma_listen(listener, rig.addr, 0));
+	ucm_resolve(client, ucm_listen(listener, env.addr, 0));
 	*server_fd = listener.fd;
 	return client;
 }
@@ -449,9 +449,9 @@ static void connect_and_accept(int unused)
 	CHECK_ERRNO(submit(cmd), EINVAL);
 	cmd->hdr.in++;
 	CHECK_OK(submit(cmd));
-	ev = UCMA_EXPECT(server.fd, CONNECT_REQUEST, 0);
+	ev = UCM_EXPECT(server.fd, CONNECT_REQUEST, 0);
 	CHECK_EQ(ev.ece.vendor_id, 0);
-	CHECK_EQ(ev.param.conn.qp_num, rig.transport == ROCE ? qpn : 0);
+	CHECK_EQ(ev.param.conn.qp_num, env.transport == ROCE ? qpn : 0);
 
 	server.id = ev.id;
 	cmd = COMMAND(ACCEPT, server);
@@ -461,20 +461,20 @@ static void connect_and_accept(int unused)
 	CHECK_ERRNO(submit(cmd), EINVAL);
 	cmd->hdr.in++;
 	CHECK_OK(submit(cmd));
-	if (rig.transport == ROCE) {
-		CHECK_EQ(UCMA_EXPECT(client.fd, CONNECT_RESPONSE, 0).ece.vendor_id, 0);
+	if (env.transport == ROCE) {
+		CHECK_EQ(UCM_EXPECT(client.fd, CONNECT_RESPONSE, 0).ece.vendor_id, 0);
 		cmd = COMMAND(ACCEPT, client);
 		cmd->accept.conn_param.valid = 0;
 		cmd->accept.uid = 3;
 		CHECK_OK(submit(cmd));
 	} else {
-		UCMA_EXPECT(client.fd, ESTABLISHED, 0);
+		UCM_EXPECT(client.fd, ESTABLISHED, 0);
 	}
-	CHECK_EQ(UCMA_EXPECT(server.fd, ESTABLISHED, 0).uid, 2);
-	CHECK_ERRNO(submit(COMMAND(NOTIFY, server)), rig.transport == ROCE ? EISCONN : 0);
+	CHECK_EQ(UCM_EXPECT(server.fd, ESTABLISHED, 0).uid, 2);
+	CHECK_ERRNO(submit(COMMAND(NOTIFY, server)), env.transport == ROCE ? EISCONN : 0);
 
 	CHECK_OK(submit(COMMAND(DISCONNECT, server)));
-	CHECK_EQ(UCMA_EXPECT(client.fd, DISCONNECTED, 0).uid, 1);
+	CHECK_EQ(UCM_EXPECT(client.fd, DISCONNECTED, 0).uid, 1);
 }
 
 static void reject_reason(int reason)
@@ -483,14 +483,14 @@ static void reject_reason(int reason)
 	struct command *cmd;
 
 	CHECK_OK(submit(COMMAND(CONNECT, client)));
-	server.id = UCMA_EXPECT(server.fd, CONNECT_REQUEST, 0).id;
+	server.id = UCM_EXPECT(server.fd, CONNECT_REQUEST, 0).id;
 	cmd = COMMAND(REJECT, server);
 	cmd->reject.reason = REJ_STALE;
 	CHECK_ERRNO(submit(cmd), EINVAL);
 	cmd->reject.reason = reason;
 	CHECK_OK(submit(cmd));
-	UCMA_EXPECT(client.fd, REJECTED,
-		    reason && rig.transport == ROCE ? reason : refused_status());
+	UCM_EXPECT(client.fd, REJECTED,
+		   reason && env.transport == ROCE ? reason : refused_status());
 }
 
 static const struct test_case cases[] = {

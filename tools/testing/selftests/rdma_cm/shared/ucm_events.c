@@ -12,7 +12,7 @@ enum { LISTENER_UID = 100, CHILD_UID };
 
 static struct handle resolving(int fd, uint64_t uid)
 {
-	struct handle handle = ucma_create(fd, RDMA_PS_TCP, uid);
+	struct handle handle = ucm_create(fd, RDMA_PS_TCP, uid);
 
 	CHECK_OK(submit(COMMAND(RESOLVE_ADDR, handle)));
 	return handle;
@@ -35,9 +35,9 @@ static void resolve_route_blindly(struct handle handle)
 
 static struct handle listening(int backlog, union addr *addr)
 {
-	struct handle listener = ucma_create(ucma_open(), RDMA_PS_TCP, LISTENER_UID);
+	struct handle listener = ucm_create(ucm_open(), RDMA_PS_TCP, LISTENER_UID);
 
-	*addr = ucma_listen(listener, rig.addr, backlog);
+	*addr = ucm_listen(listener, env.addr, backlog);
 	return listener;
 }
 
@@ -52,7 +52,7 @@ static struct rdma_cm_id *connecting(union addr addr)
 
 static void first_in_first_out(int unused)
 {
-	struct pollfd pfd = { .fd = ucma_open(), .events = ~0 };
+	struct pollfd pfd = { .fd = ucm_open(), .events = ~0 };
 	struct handle handles[3];
 
 	expect_no_event(pfd.fd);
@@ -65,25 +65,25 @@ static void first_in_first_out(int unused)
 
 		CHECK_EQ(poll(&pfd, 1, 0), 1);
 		CHECK_EQ(pfd.revents, POLLIN | POLLRDNORM);
-		ev = UCMA_EXPECT(pfd.fd, ADDR_RESOLVED, 0);
+		ev = UCM_EXPECT(pfd.fd, ADDR_RESOLVED, 0);
 		CHECK_EQ(ev.uid, i + 1);
 		CHECK_EQ(ev.id, handles[i].id);
 		CHECK_PADDED(ev.param.conn.private_data, 0, RDMA_MAX_PRIVATE_DATA);
-		CHECK_EQ(UCMA_EXPECT(pfd.fd, ROUTE_RESOLVED, 0).uid, i + 1);
+		CHECK_EQ(UCM_EXPECT(pfd.fd, ROUTE_RESOLVED, 0).uid, i + 1);
 	}
 	expect_no_event(pfd.fd);
 }
 
 static void faulting_read(int unused)
 {
-	struct handle handle = resolving(ucma_open(), 1);
+	struct handle handle = resolving(ucm_open(), 1);
 	struct command *cmd = COMMAND(GET_EVENT, handle);
 
 	CHECK(readable(handle.fd, PROMPT_MS));
 	cmd->get_event.response = 0;
 	CHECK_ERRNO(submit(cmd), EFAULT);
-	UCMA_EXPECT(handle.fd, ADDR_RESOLVED, 0);
-	CHECK_EQ(ucma_destroy(handle), 1);
+	UCM_EXPECT(handle.fd, ADDR_RESOLVED, 0);
+	CHECK_EQ(ucm_destroy(handle), 1);
 }
 
 static struct command *on_signal;
@@ -115,7 +115,7 @@ static int read_under_signal(struct command *get, int flags)
 
 static void blocking_read(int unused)
 {
-	struct handle handle = ucma_create(ucma_open(), RDMA_PS_TCP, 1);
+	struct handle handle = ucm_create(ucm_open(), RDMA_PS_TCP, 1);
 	struct command *get = COMMAND(GET_EVENT, handle);
 
 	CHECK_OK(fcntl(handle.fd, F_SETFL, 0));
@@ -127,14 +127,14 @@ static void blocking_read(int unused)
 
 static void destroy_discards(int unused)
 {
-	struct handle gone = resolving(ucma_open(), 1), kept = resolving(gone.fd, 2);
+	struct handle gone = resolving(ucm_open(), 1), kept = resolving(gone.fd, 2);
 
 	resolve_route_blindly(gone);
-	CHECK_EQ(ucma_destroy(gone), 0);
-	CHECK_EQ(UCMA_EXPECT(kept.fd, ADDR_RESOLVED, 0).uid, 2);
+	CHECK_EQ(ucm_destroy(gone), 0);
+	CHECK_EQ(UCM_EXPECT(kept.fd, ADDR_RESOLVED, 0).uid, 2);
 	expect_no_event(kept.fd);
 	resolve_route_blindly(kept);
-	CHECK_EQ(ucma_destroy(kept), 1);
+	CHECK_EQ(ucm_destroy(kept), 1);
 	expect_no_event(kept.fd);
 }
 
@@ -143,7 +143,7 @@ static void requests_count_for_listener(int unused)
 	union addr addr;
 	struct handle listener = listening(0, &addr), child = listener;
 	struct rdma_cm_id *client = connecting(addr);
-	struct ucma_abi_event_resp ev = UCMA_EXPECT(listener.fd, CONNECT_REQUEST, 0);
+	struct ucma_abi_event_resp ev = UCM_EXPECT(listener.fd, CONNECT_REQUEST, 0);
 	struct command *accept;
 
 	CHECK_EQ(ev.uid, LISTENER_UID);
@@ -153,13 +153,13 @@ static void requests_count_for_listener(int unused)
 	accept->accept.uid = CHILD_UID;
 	CHECK_OK(submit(accept));
 	EXPECT(client, ESTABLISHED, 0);
-	ev = UCMA_EXPECT(child.fd, ESTABLISHED, 0);
+	ev = UCM_EXPECT(child.fd, ESTABLISHED, 0);
 	CHECK_EQ(ev.uid, CHILD_UID);
 	CHECK_EQ(ev.id, child.id);
 	CHECK_OK(rdma_disconnect(client));
-	UCMA_EXPECT(child.fd, DISCONNECTED, 0);
-	CHECK_EQ(ucma_destroy(listener), 1);
-	CHECK_EQ(ucma_destroy(child), 2);
+	UCM_EXPECT(child.fd, DISCONNECTED, 0);
+	CHECK_EQ(ucm_destroy(listener), 1);
+	CHECK_EQ(ucm_destroy(child), 2);
 }
 
 static void unread_children(int by_close)
@@ -172,7 +172,7 @@ static void unread_children(int by_close)
 	if (by_close) {
 		close(listener.fd);
 	} else {
-		CHECK_EQ(ucma_destroy(listener), 0);
+		CHECK_EQ(ucm_destroy(listener), 0);
 		expect_no_event(listener.fd);
 	}
 	EXPECT(client, REJECTED, refused_status());
@@ -189,10 +189,10 @@ static void backlog_counts_unread(int unused)
 		connecting(addr);
 		CHECK(readable(listener.fd, PROMPT_MS));
 		connecting(addr);
-		UCMA_EXPECT(listener.fd, CONNECT_REQUEST, 0);
-		UCMA_EXPECT(listener.fd, CONNECT_REQUEST, 0);
+		UCM_EXPECT(listener.fd, CONNECT_REQUEST, 0);
+		UCM_EXPECT(listener.fd, CONNECT_REQUEST, 0);
 	}
-	CHECK_EQ(ucma_destroy(listener), 6);
+	CHECK_EQ(ucm_destroy(listener), 6);
 	close(listener.fd);
 }
 
@@ -206,50 +206,50 @@ static struct command *migration(struct handle from, int to)
 
 static void migrate(int unused)
 {
-	struct handle old = resolving(ucma_open(), 1), moved = { ucma_open(), old.id };
+	struct handle old = resolving(ucm_open(), 1), moved = { ucm_open(), old.id };
 	struct command *cmd = migration(old, moved.fd);
 
 	resolve_route_blindly(old);
 	resolving(old.fd, 2);
 	CHECK_OK(submit(cmd));
 	CHECK_EQ(cmd->reply.events_reported, 0);
-	CHECK_EQ(UCMA_EXPECT(old.fd, ADDR_RESOLVED, 0).uid, 2);
+	CHECK_EQ(UCM_EXPECT(old.fd, ADDR_RESOLVED, 0).uid, 2);
 	expect_no_event(old.fd);
 	CHECK_ERRNO(submit(COMMAND(QUERY, old)), EINVAL);
 	close(old.fd);
-	CHECK_EQ(UCMA_EXPECT(moved.fd, ADDR_RESOLVED, 0).uid, 1);
+	CHECK_EQ(UCM_EXPECT(moved.fd, ADDR_RESOLVED, 0).uid, 1);
 
 	cmd = migration(moved, moved.fd);
 	CHECK_OK(submit(cmd));
 	CHECK_EQ(cmd->reply.events_reported, 1);
-	UCMA_EXPECT(moved.fd, ROUTE_RESOLVED, 0);
-	CHECK_EQ(ucma_destroy(moved), 2);
+	UCM_EXPECT(moved.fd, ROUTE_RESOLVED, 0);
+	CHECK_EQ(ucm_destroy(moved), 2);
 }
 
 static void migrate_from_wrong_file(int unused)
 {
-	struct handle handle = ucma_create(ucma_open(), RDMA_PS_TCP, 1);
-	struct command *cmd = migration(handle, ucma_open());
+	struct handle handle = ucm_create(ucm_open(), RDMA_PS_TCP, 1);
+	struct command *cmd = migration(handle, ucm_open());
 
 	cmd->migrate.fd = 1000;
 	CHECK_ERRNO(submit(cmd), ENOENT);
 	cmd->migrate.fd = open("/dev/null", O_RDWR);
 	CHECK_ERRNO(submit(cmd), EINVAL);
-	cmd->migrate.fd = ucma_open();
+	cmd->migrate.fd = ucm_open();
 	CHECK_ERRNO(submit(cmd), EINVAL);
-	CHECK_EQ(ucma_destroy(handle), 0);
+	CHECK_EQ(ucm_destroy(handle), 0);
 }
 
 static void migrate_listener(int unused)
 {
 	union addr addr;
-	struct handle old = listening(0, &addr), child = { .fd = ucma_open() };
+	struct handle old = listening(0, &addr), child = { .fd = ucm_open() };
 	struct rdma_cm_id *client;
 
 	CHECK_OK(submit(migration(old, child.fd)));
 	close(old.fd);
 	client = connecting(addr);
-	child.id = UCMA_EXPECT(child.fd, CONNECT_REQUEST, 0).id;
+	child.id = UCM_EXPECT(child.fd, CONNECT_REQUEST, 0).id;
 	CHECK_OK(submit(COMMAND(REJECT, child)));
 	EXPECT(client, REJECTED, refused_status());
 }

@@ -107,13 +107,13 @@ static bool step_server(struct handle handle, struct ucma_abi_event_resp *ev)
 
 static void churn_ids(void)
 {
-	struct handle listener = ucma_create(ucma_open(), RDMA_PS_TCP, SERVER);
+	struct handle listener = ucm_create(ucm_open(), RDMA_PS_TCP, SERVER);
 	struct command *read = COMMAND(GET_EVENT, listener);
 	struct ucma_abi_event_resp *ev = &read->reply.event;
 	struct client clients[CLIENTS];
 
-	rig.addr = addr_with_port(rig.addr,
-				  addr_port(ucma_listen(listener, addr_parse("0.0.0.0", 0), 0)));
+	env.addr = addr_with_port(env.addr,
+				  addr_port(ucm_listen(listener, addr_parse("0.0.0.0", 0), 0)));
 	for (int i = 0; i < CLIENTS; i++)
 		start_client(&clients[i], listener.fd, i);
 	for (unsigned int turn = 0;; turn++) {
@@ -167,7 +167,7 @@ static bool use_socket(void)
 	long long start = now_ms();
 	bool worked;
 
-	worked = !connect_to(client, addr_with_port(rig.addr, addr_port(any)));
+	worked = !connect_to(client, addr_with_port(env.addr, addr_port(any)));
 	CHECK_RANGE(now_ms() - start, 0, HANG_MS);
 	/* If the server's end failed late, the listener hears nothing. */
 	if (worked && readable(listener, PROMPT_MS))
@@ -193,8 +193,8 @@ int main(int argc, char **argv)
 {
 	if (argc != 4 || (strcmp(argv[1], "ids") && strcmp(argv[1], "sockets")))
 		fail(argv[0], "usage: connection_churn ids|sockets ADDRESS FILE");
-	rig.transport = ROCE;
-	rig.addr = addr_parse(argv[2], 0);
+	env.transport = ROCE;
+	env.addr = addr_parse(argv[2], 0);
 	count_fd = open(argv[3], O_WRONLY | O_CREAT, 0600);
 	CHECK_OK(count_fd);
 	if (!strcmp(argv[1], "ids"))

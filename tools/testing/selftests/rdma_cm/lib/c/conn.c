@@ -174,7 +174,7 @@ struct ibv_qp_attr id_query_qp(struct rdma_cm_id *id)
 	return attr;
 }
 
-uint32_t made_up_qpn(void)
+uint32_t fake_qpn(void)
 {
 	static atomic_uint next;
 
@@ -191,7 +191,7 @@ struct rdma_conn_param conn_param(int len)
 		.initiator_depth = 1,
 		.retry_count = 7,
 		.rnr_retry_count = 7,
-		.qp_num = made_up_qpn(),
+		.qp_num = fake_qpn(),
 	};
 }
 
@@ -211,12 +211,12 @@ int id_accept(struct rdma_cm_id *id, int len)
 
 int refused_status(void)
 {
-	return rig.transport == ROCE ? REJ_CONSUMER : -ECONNRESET;
+	return env.transport == ROCE ? REJ_CONSUMER : -ECONNRESET;
 }
 
 void expect_no_listener(struct rdma_cm_id *id)
 {
-	if (rig.transport == IWARP) {
+	if (env.transport == IWARP) {
 		CHECK_ERRNO(id_connect(id, 0), ECONNREFUSED);
 		return;
 	}
@@ -332,7 +332,7 @@ void pair_transfer(struct pair *pair)
 	transfer(pair->server, pair->client, NULL);
 }
 
-void hang_up(struct rdma_cm_id *first, struct rdma_cm_id *second)
+void disconnect_both(struct rdma_cm_id *first, struct rdma_cm_id *second)
 {
 	CHECK_OK(rdma_disconnect(first));
 	EXPECT(second, DISCONNECTED, 0);

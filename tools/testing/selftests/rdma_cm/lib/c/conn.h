@@ -95,7 +95,7 @@ void id_add_qp_on(struct rdma_cm_id *id, struct ibv_cq *cq);
 void id_add_qp(struct rdma_cm_id *id);
 struct ibv_qp_attr id_query_qp(struct rdma_cm_id *id);
 /* A QP number that no QP has and no other connection uses. */
-uint32_t made_up_qpn(void);
+uint32_t fake_qpn(void);
 /* Parameters with @len bytes of pattern() and a made-up QP number. */
 struct rdma_conn_param conn_param(int len);
 int id_connect(struct rdma_cm_id *id, int len);
@@ -120,6 +120,6 @@ void transfer(struct rdma_cm_id *from, struct rdma_cm_id *to, struct rdma_ud_par
 void transfer_to_group(struct rdma_cm_id *from, struct rdma_cm_id *to, struct rdma_ud_param *ud);
 void pair_transfer(struct pair *pair);
 /* @first disconnects, @second follows, and both see DISCONNECTED. */
-void hang_up(struct rdma_cm_id *first, struct rdma_cm_id *second);
+void disconnect_both(struct rdma_cm_id *first, struct rdma_cm_id *second);
 
 #endif

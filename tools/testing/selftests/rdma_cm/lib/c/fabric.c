@@ -148,7 +148,7 @@ int id_set_path(struct rdma_cm_id *id, struct ibv_path_record record)
 
 struct rdma_cm_id *peer_id_new(enum rdma_port_space ps)
 {
-	int home = enter_netns(rig.peer_netns);
+	int home = enter_netns(env.peer_netns);
 	struct rdma_cm_id *id = id_new(ps);
 
 	leave_netns(home);

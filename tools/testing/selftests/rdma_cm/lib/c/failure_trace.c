@@ -55,7 +55,7 @@ void expect_reason(const char *where, const char *event, const char *reason, int
 		     status);
 }
 
-void expect_named(const char *where, const char *reason)
+void expect_any_reason(const char *where, const char *reason)
 {
 	char field[64];
 

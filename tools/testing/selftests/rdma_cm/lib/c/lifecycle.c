@@ -10,13 +10,13 @@
 #include "ucm.h"
 
 /* A message that could not be sent is repeated, at the latest by the declared timer. */
-#define PATIENCE_MS	12000
+#define WAIT_LIMIT_MS	12000
 #define WORD_LEN	8
 #define BULK_LEN	(128 << 10)
 
 enum role { LISTENER = 1, CLIENT, SERVER };
 
-bool sends_fail_for_good;
+bool send_failure_is_final;
 bool one_send_fails;
 
 static bool works(struct command *cmd)
@@ -43,7 +43,7 @@ static struct ucma_abi_event_resp next(int fd, int last)
 {
 	struct command *cmd = COMMAND(GET_EVENT, (struct handle){ .fd = fd });
 
-	if (!readable(fd, PATIENCE_MS))
+	if (!readable(fd, WAIT_LIMIT_MS))
 		fail(HERE, "nothing follows %s", last < 0 ? "the start" : rdma_event_str(last));
 	/* A read that fails leaves its event for the next. */
 	if (submit(cmd)) {
@@ -59,12 +59,12 @@ static bool listen_at(int fd, enum scenario scenario, union addr *addr)
 	struct command *query;
 
 	if (!create(&listener, scenario, LISTENER) ||
-	    ucma_bind(listener, scenario == WILDCARD ? addr_parse("0.0.0.0", 0) : rig.addr) ||
+	    ucm_bind(listener, scenario == WILDCARD ? addr_parse("0.0.0.0", 0) : env.addr) ||
 	    !works(COMMAND(LISTEN, listener)))
 		return false;
 	query = COMMAND(QUERY, listener);
 	CHECK_OK(submit(query));
-	*addr = addr_with_port(rig.addr, addr_port(addr_from(&query->reply.addr.src_addr)));
+	*addr = addr_with_port(env.addr, addr_port(addr_from(&query->reply.addr.src_addr)));
 	return true;
 }
 
@@ -149,12 +149,12 @@ static bool follow_events(int fd, enum scenario scenario)
 		case RDMA_CM_EVENT_ESTABLISHED:
 			if (scenario == DATAGRAM)
 				return true;
-			if (ev.uid == (rig.transport == ROCE ? SERVER : CLIENT))
+			if (ev.uid == (env.transport == ROCE ? SERVER : CLIENT))
 				going = works(COMMAND(DISCONNECT, handle));
 			break;
 		case RDMA_CM_EVENT_DISCONNECTED:
 			/* The end that hangs up hears first only if its DREQ has failed. */
-			if (sends_fail_for_good && !closed && ev.uid == SERVER)
+			if (send_failure_is_final && !closed && ev.uid == SERVER)
 				return false;
 			closed++;
 			going = works(COMMAND(DISCONNECT, handle));
@@ -176,7 +176,7 @@ static bool follow_events(int fd, enum scenario scenario)
 
 bool connect_once(int scenario)
 {
-	struct handle client = { .fd = open(UCMA_DEVICE, O_RDWR | O_NONBLOCK) };
+	struct handle client = { .fd = open(UCM_DEVICE, O_RDWR | O_NONBLOCK) };
 	union addr addr;
 	bool reached;
 
@@ -185,7 +185,7 @@ bool connect_once(int scenario)
 		return false;
 	}
 	reached = listen_at(client.fd, scenario, &addr) && create(&client, scenario, CLIENT) &&
-		  !ucma_resolve_addr(client, addr) && follow_events(client.fd, scenario);
+		  !ucm_resolve_addr(client, addr) && follow_events(client.fd, scenario);
 	close(client.fd);
 	return reached;
 }
@@ -193,13 +193,14 @@ bool connect_once(int scenario)
 /* Whichever end fails, the client hears of it before its own timeout. */
 static bool dial(int client, const union addr *addr)
 {
-	static const int timeout_ms = PATIENCE_MS;
+	static const int timeout_ms = WAIT_LIMIT_MS;
 	long long start = now_ms();
 
 	CHECK_OK(setsockopt(client, SOL_SDP, SDP_CONNECT_TIMEOUT, &timeout_ms, sizeof(timeout_ms)));
 	if (!connect(client, &addr->sa, addr_len(*addr)))
 		return true;
-	CHECK(errno != ETIMEDOUT || (sends_fail_for_good && now_ms() - start < PATIENCE_MS / 2));
+	CHECK(errno != ETIMEDOUT ||
+	      (send_failure_is_final && now_ms() - start < WAIT_LIMIT_MS / 2));
 	return false;
 }
 
@@ -208,9 +209,9 @@ static bool may_read(int receiver, int sender)
 {
 	struct pollfd ends[] = { { receiver, POLLIN }, { sender } };
 
-	if (!sends_fail_for_good || one_send_fails)
+	if (!send_failure_is_final || one_send_fails)
 		return true;
-	CHECK(poll(ends, ARRAY_SIZE(ends), PATIENCE_MS) > 0);
+	CHECK(poll(ends, ARRAY_SIZE(ends), WAIT_LIMIT_MS) > 0);
 	return ends[0].revents;
 }
 
@@ -250,7 +251,7 @@ static bool last_word(int client, int server)
 		return false;
 	if (takes_word(client, server))
 		return true;
-	CHECK_EQ(poll(&sender, 1, PATIENCE_MS), 1);
+	CHECK_EQ(poll(&sender, 1, WAIT_LIMIT_MS), 1);
 	CHECK(sender.revents & POLLERR);
 	return false;
 }
@@ -284,7 +285,7 @@ static bool without_copy(int client, int server)
 /* A call that would wait for ever is ended by the suite's alarm. */
 static bool exchange(int listener, int client, int *server, enum talk talk)
 {
-	union addr addr = rig.addr;
+	union addr addr = env.addr;
 	socklen_t len = sizeof(addr);
 
 	if (bind(listener, &addr.sa, addr_len(addr)) || listen(listener, 1))
@@ -296,9 +297,9 @@ static bool exchange(int listener, int client, int *server, enum talk talk)
 	*server = accept(listener, NULL, NULL);
 	if (*server < 0)
 		return false;
-	if (talk == WITHOUT_COPY)
+	if (talk == ZCOPY_MESSAGE)
 		return without_copy(client, *server);
-	return talk == LAST_WORD ? last_word(client, *server) : one_word(client, *server);
+	return talk == LAST_MESSAGE ? last_word(client, *server) : one_word(client, *server);
 }
 
 bool use_sockets(int talk)
@@ -316,9 +317,9 @@ bool use_sockets(int talk)
 /* After a lost FIN SDP waits 10 s, and 60 s for a peer that cannot close. */
 void await_ids(int count)
 {
-	long long deadline = now_ms() + PATIENCE_MS + (sends_fail_for_good ? 60000 : 0);
+	long long deadline = now_ms() + WAIT_LIMIT_MS + (send_failure_is_final ? 60000 : 0);
 
-	while (rig_count_ids() != count) {
+	while (env_count_ids() != count) {
 		CHECK(now_ms() < deadline);
 		sleep_ms(100);
 	}

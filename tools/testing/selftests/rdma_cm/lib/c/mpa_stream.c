@@ -47,10 +47,10 @@ struct stream stream_without_id(int family, union addr local)
 
 struct stream stream_new(int role)
 {
-	struct stream stream = stream_without_id(AF_INET, rig.addr);
+	struct stream stream = stream_without_id(AF_INET, env.addr);
 
 	if (role == RESPONDER) {
-		stream.id = id_bound(RDMA_PS_TCP, rig.addr);
+		stream.id = id_bound(RDMA_PS_TCP, env.addr);
 	} else {
 		stream.id = id_resolved(RDMA_PS_TCP, stream.peer_addr);
 		id_add_qp(stream.id);

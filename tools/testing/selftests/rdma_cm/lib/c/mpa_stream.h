@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A TCP connection to a scripted peer, its handoff, and MPA as the RFCs have it. */
-#ifndef STREAM_H
-#define STREAM_H
+#ifndef MPA_STREAM_H
+#define MPA_STREAM_H
 
 #include <rdma/rdma_cm_options.h>
 

@@ -59,7 +59,7 @@ static uint32_t icrc(struct peer *peer, struct packet packet, size_t len)
 			.protocol = IPPROTO_UDP,
 			.check = 0xffff,
 			.saddr = peer->addr.in.sin_addr.s_addr,
-			.daddr = rig.addr.in.sin_addr.s_addr,
+			.daddr = env.addr.in.sin_addr.s_addr,
 		},
 		.udp = {
 			.source = htons(ROCE_UDP_PORT),
@@ -105,7 +105,7 @@ void peer_renew(struct peer *peer)
 
 void peer_send_bytes(struct peer *peer, const void *bytes, size_t len)
 {
-	union addr dst = addr_with_port(rig.addr, ROCE_UDP_PORT);
+	union addr dst = addr_with_port(env.addr, ROCE_UDP_PORT);
 	size_t pad = -len % 4, total = sizeof(struct ud_header) + len + pad;
 	struct packet packet = {
 		.ud.opcode = UD_SEND_ONLY,
@@ -177,12 +177,12 @@ bool peer_receive(struct peer *peer, struct mad *mad, int ms)
 	return false;
 }
 
-static bool receive_news(struct peer *peer, struct mad *mad, int ms)
+static bool receive_new_message(struct peer *peer, struct mad *mad, int ms)
 {
 	long long deadline = now_ms() + ms;
 
 	while (peer_receive(peer, mad, deadline - now_ms()))
-		if (memcmp(mad, &peer->repeatable, sizeof(*mad)))
+		if (memcmp(mad, &peer->last_request, sizeof(*mad)))
 			return true;
 	return false;
 }
@@ -191,7 +191,7 @@ struct mad peer_expect(const char *where, struct peer *peer, enum mad_attr attr)
 {
 	struct mad mad, blank = mad_new(attr, 0);
 
-	if (!receive_news(peer, &mad, PROMPT_MS))
+	if (!receive_new_message(peer, &mad, PROMPT_MS))
 		fail(where, "the peer got no %s", mad_name(attr));
 	if (mad_get(&mad, MAD_ATTR) != attr)
 		fail(where, "the peer got %s, not %s", mad_name(mad_get(&mad, MAD_ATTR)),
@@ -200,7 +200,7 @@ struct mad peer_expect(const char *where, struct peer *peer, enum mad_attr attr)
 	check_mem(where, "the MAD header", &mad, &blank, 8);
 
 	if (attr == REQ || attr == REP || attr == DREQ)
-		peer->repeatable = mad;
+		peer->last_request = mad;
 	if (attr == REQ || attr == SIDR_REQ || attr == DREQ)
 		peer->tid = mad_get(&mad, MAD_TID);
 	if (attr == REQ || attr == SIDR_REQ || attr == REP)
@@ -230,11 +230,11 @@ void peer_expect_quiet(const char *where, struct peer *peer)
 {
 	struct mad mad;
 
-	if (receive_news(peer, &mad, QUIET_MS))
+	if (receive_new_message(peer, &mad, QUIET_MS))
 		fail(where, "the peer got an unexpected %s", mad_name(mad_get(&mad, MAD_ATTR)));
 }
 
-int peer_count_repeats(struct peer *peer, const struct mad *first, int ms)
+int peer_count_duplicates(struct peer *peer, const struct mad *first, int ms)
 {
 	long long deadline = now_ms() + ms;
 	struct mad mad;
@@ -281,8 +281,8 @@ struct mad peer_plain(struct peer *peer, enum mad_attr attr)
 
 struct mad peer_req(struct peer *peer, struct rdma_cm_id *listener)
 {
-	union ibv_gid local = addr_gid(peer->addr), remote = addr_gid(rig.addr);
-	struct ip_header ip = ip_header(peer->addr, rig.addr);
+	union ibv_gid local = addr_gid(peer->addr), remote = addr_gid(env.addr);
+	struct ip_header ip = ip_header(peer->addr, env.addr);
 	struct mad req = peer_plain(peer, REQ);
 
 	mad_set(&req, REQ_SERVICE, service_id(listener->ps, addr_port(id_local(listener))));
@@ -306,7 +306,7 @@ struct mad peer_req(struct peer *peer, struct rdma_cm_id *listener)
 
 struct mad peer_sidr_req(struct peer *peer, struct rdma_cm_id *listener)
 {
-	struct ip_header ip = ip_header(peer->addr, rig.addr);
+	struct ip_header ip = ip_header(peer->addr, env.addr);
 	struct mad req = peer_plain(peer, SIDR_REQ);
 
 	mad_set(&req, SIDR_REQ_PKEY, 0xffff);
@@ -431,7 +431,7 @@ struct rdma_cm_id *peer_drive(struct peer *peer, enum cm_state state)
 	struct rdma_cm_id *id;
 
 	if (state >= REQ_RECEIVED)
-		return peer_drive_passive(peer, id_listening(RDMA_PS_TCP, rig.addr), state);
+		return peer_drive_passive(peer, id_listening(RDMA_PS_TCP, env.addr), state);
 
 	id = peer_resolved(peer, RDMA_PS_TCP);
 	CHECK_OK(id_connect(id, 0));

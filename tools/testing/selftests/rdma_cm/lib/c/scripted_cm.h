@@ -4,8 +4,8 @@
  * a UDP socket, sends exactly what a case tells it to, and sees every answer. Like
  * any CM but ours it drops early copies and hellos, unless a case says otherwise.
  */
-#ifndef PEER_H
-#define PEER_H
+#ifndef SCRIPTED_CM_H
+#define SCRIPTED_CM_H
 
 #include "conn.h"
 #include "mad.h"
@@ -31,7 +31,7 @@ struct peer {
 	uint32_t remote_qpn;
 	uint64_t tid;
 	/* The last REQ, REP or DREQ: a timer may send it again at any moment. */
-	struct mad repeatable;
+	struct mad last_request;
 	/* It answers hellos, and takes an early copy for the message itself. */
 	bool is_ours;
 	/* How many of each it has come across, whether it has dropped them or not. */
@@ -61,7 +61,7 @@ struct mad peer_expect(const char *where, struct peer *peer, enum mad_attr attr)
 struct mad peer_expect_rej(const char *where, struct peer *peer, enum mad_about about, int reason);
 void peer_expect_quiet(const char *where, struct peer *peer);
 /* Counts what has arrived and arrives within @ms, all of which must equal @first. */
-int peer_count_repeats(struct peer *peer, const struct mad *first, int ms);
+int peer_count_duplicates(struct peer *peer, const struct mad *first, int ms);
 /* A round trip that needs no connection: the CM has received all that was sent before. */
 void peer_sync(struct peer *peer);
 

@@ -211,7 +211,7 @@ static void (*background_job)(int fd);
 
 static void run_job(int channel, int fd)
 {
-	tell(channel, 0);
+	ipc_send(channel, 0);
 	background_job(fd);
 }
 
@@ -221,7 +221,7 @@ struct child in_background(void (*run)(int fd), int fd)
 
 	background_job = run;
 	child = child_start(run_job, fd);
-	hear(child.fd);
+	ipc_recv(child.fd);
 	return child;
 }
 

@@ -85,7 +85,7 @@ static void *serve(void *arg)
 
 static void await_server(struct storm *storm, const int *total, int want)
 {
-	struct timespec deadline = { .tv_sec = time(NULL) + STORM_PATIENCE_MS / 1000 };
+	struct timespec deadline = { .tv_sec = time(NULL) + STORM_TIMEOUT_MS / 1000 };
 
 	if (!storm->listener)
 		return;
@@ -134,7 +134,7 @@ static bool step_client(struct storm *storm, struct event *ev)
 		unexpected("a client", ev);
 	switch (ev->type) {
 	case RDMA_CM_EVENT_ADDR_RESOLVED:
-		CHECK_OK(rdma_resolve_route(ev->id, STORM_PATIENCE_MS));
+		CHECK_OK(rdma_resolve_route(ev->id, STORM_TIMEOUT_MS));
 		return false;
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
 		if (storm->real_qps)
@@ -167,7 +167,7 @@ void storm_start(struct storm *storm, int count)
 		struct rdma_cm_id **id = &storm->clients[i];
 
 		CHECK_OK(rdma_create_id(storm->channel, id, (void *)i, RDMA_PS_TCP));
-		CHECK_OK(rdma_resolve_addr(*id, &storm->src.sa, &storm->dst.sa, STORM_PATIENCE_MS));
+		CHECK_OK(rdma_resolve_addr(*id, &storm->src.sa, &storm->dst.sa, STORM_TIMEOUT_MS));
 	}
 }
 

@@ -12,9 +12,9 @@
 #include "conn.h"
 
 /* Long enough for a request that is dropped at every attempt but the last. */
-#define STORM_PATIENCE_MS	80000
+#define STORM_TIMEOUT_MS	80000
 /* Few enough at once that no CM drops a message. */
-#define GENTLE_BATCH		100
+#define LOSSLESS_BATCH		100
 
 struct storm {
 	bool real_qps;

@@ -14,7 +14,7 @@
 
 static int starting[2];
 
-static pid_t fork_tied(void)
+static pid_t fork_dying_with_parent(void)
 {
 	pid_t pid = fork();
 
@@ -30,7 +30,7 @@ struct child child_start(void (*run)(int fd, int arg), int arg)
 	int fds[2];
 
 	CHECK_OK(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, fds));
-	child.pid = fork_tied();
+	child.pid = fork_dying_with_parent();
 	child.fd = fds[!child.pid];
 	close(fds[!!child.pid]);
 	if (child.pid)
@@ -58,12 +58,12 @@ void child_finish(struct child child)
 	close(child.fd);
 }
 
-void tell(int fd, int value)
+void ipc_send(int fd, int value)
 {
 	CHECK_OK(send(fd, &value, sizeof(value), MSG_NOSIGNAL));
 }
 
-int hear(int fd)
+int ipc_recv(int fd)
 {
 	int value;
 
@@ -72,31 +72,31 @@ int hear(int fd)
 	return value;
 }
 
-static void stand_by(int fd, int unused)
+static void run_bystander(int fd, int unused)
 {
-	struct pair pair = pair_established(rig.addr);
+	struct pair pair = pair_established(env.addr);
 
 	for (;;) {
 		pair_transfer(&pair);
 		EXPECT_QUIET_FOR(pair.listener, 0);
 		EXPECT_QUIET_FOR(pair.client, 0);
 		EXPECT_QUIET_FOR(pair.server, 0);
-		tell(fd, 0);
-		hear(fd);
+		ipc_send(fd, 0);
+		ipc_recv(fd);
 	}
 }
 
 /* A driver may hold an id a little longer than its process does. */
-static bool nothing_harmed(struct child bystander)
+static bool bystander_is_unharmed(struct child bystander)
 {
 	long long deadline = now_ms() + PROMPT_MS;
 	int count;
 
-	tell(bystander.fd, 0);
-	hear(bystander.fd);
-	while ((count = rig_count_ids()) != BYSTANDER_IDS) {
+	ipc_send(bystander.fd, 0);
+	ipc_recv(bystander.fd);
+	while ((count = env_count_ids()) != BYSTANDER_IDS) {
 		if (now_ms() > deadline) {
-			tap_diagnose("%s lists %d ids, not %d", rig.device, count, BYSTANDER_IDS);
+			tap_diagnose("%s lists %d ids, not %d", env.device, count, BYSTANDER_IDS);
 			return false;
 		}
 		sleep_ms(10);
@@ -106,7 +106,7 @@ static bool nothing_harmed(struct child bystander)
 
 static pid_t start_case(const struct test_case *test)
 {
-	pid_t pid = fork_tied();
+	pid_t pid = fork_dying_with_parent();
 
 	if (pid)
 		return pid;
@@ -145,7 +145,7 @@ bool finish_case(pid_t pid)
 
 static bool selected(const struct test_case *test, char **names)
 {
-	if (!(test->on & rig.transport) || ((test->on & OURS) && !modules_are_ours()))
+	if (!(test->on & env.transport) || ((test->on & OURS) && !modules_are_ours()))
 		return false;
 	for (char **name = names; *name; name++)
 		if (strstr(test->name, *name))
@@ -156,7 +156,7 @@ static bool selected(const struct test_case *test, char **names)
 int run_suite(int argc, char **argv, const struct test_case *cases, size_t count,
 	      enum schedule schedule)
 {
-	char **names = argv + rig_init(argc, argv);
+	char **names = argv + env_init(argc, argv);
 	const struct test_case *tests[count];
 	struct child bystander;
 	pid_t pids[count];
@@ -169,8 +169,8 @@ int run_suite(int argc, char **argv, const struct test_case *cases, size_t count
 		fail(argv[0], "no such case");
 
 	tap_begin();
-	bystander = child_start(stand_by, 0);
-	hear(bystander.fd);
+	bystander = child_start(run_bystander, 0);
+	ipc_recv(bystander.fd);
 
 	if (schedule == SIDE_BY_SIDE) {
 		for (int i = 0; i < total; i++)
@@ -181,7 +181,7 @@ int run_suite(int argc, char **argv, const struct test_case *cases, size_t count
 		bool ok = finish_case(schedule == IN_TURN ? start_case(tests[i]) : pids[i]);
 
 		if (schedule == IN_TURN || i == total - 1)
-			ok &= nothing_harmed(bystander);
+			ok &= bystander_is_unharmed(bystander);
 		tap_result(ok, tests[i]->name);
 	}
 	child_kill(bystander);

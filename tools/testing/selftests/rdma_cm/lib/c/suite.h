@@ -52,7 +52,7 @@ struct child child_start(void (*run)(int fd, int arg), int arg);
 void child_kill(struct child child);
 /* Waits for the child, which must succeed. */
 void child_finish(struct child child);
-void tell(int fd, int value);
-int hear(int fd);
+void ipc_send(int fd, int value);
+int ipc_recv(int fd);
 
 #endif

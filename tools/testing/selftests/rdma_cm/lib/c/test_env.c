@@ -10,7 +10,7 @@
 #define DISCARD_PORT	9
 #define LINK_HOSTS	BIT(32 - 18)
 
-struct rig rig;
+struct test_env env;
 
 /* Also loads the providers, once for all the processes that are forked later. */
 static void find_device(void)
@@ -18,49 +18,49 @@ static void find_device(void)
 	struct ibv_device **list = ibv_get_device_list(NULL), **dev;
 
 	CHECK(list);
-	for (dev = list; *dev && strcmp((*dev)->name, rig.device); dev++)
+	for (dev = list; *dev && strcmp((*dev)->name, env.device); dev++)
 		;
 	if (!*dev)
-		fail(HERE, "there is no device %s", rig.device);
-	rig.transport = (*dev)->transport_type == IBV_TRANSPORT_IWARP ? IWARP : ROCE;
-	rig.device_index = ibv_get_device_index(*dev);
-	rig.guid = ibv_get_device_guid(*dev);
+		fail(HERE, "there is no device %s", env.device);
+	env.transport = (*dev)->transport_type == IBV_TRANSPORT_IWARP ? IWARP : ROCE;
+	env.device_index = ibv_get_device_index(*dev);
+	env.guid = ibv_get_device_guid(*dev);
 	ibv_free_device_list(list);
 }
 
-int rig_init(int argc, char **argv)
+int env_init(int argc, char **argv)
 {
 	int opt;
 
 	while ((opt = getopt(argc, argv, "d:a:b:6:i:s:n:")) != -1) {
 		switch (opt) {
 		case 'd':
-			rig.device = optarg;
+			env.device = optarg;
 			break;
 		case 'a':
-			rig.addr = addr_parse(optarg, 0);
+			env.addr = addr_parse(optarg, 0);
 			break;
 		case 'b':
-			rig.addr2 = addr_parse(optarg, 0);
+			env.addr2 = addr_parse(optarg, 0);
 			break;
 		case '6':
-			rig.addr6 = addr_parse(optarg, 0);
+			env.addr6 = addr_parse(optarg, 0);
 			break;
 		case 'i':
-			rig.spare_netdev = optarg;
+			env.spare_netdev = optarg;
 			break;
 		case 's':
-			rig.spare_addr = addr_parse(optarg, 0);
+			env.spare_addr = addr_parse(optarg, 0);
 			break;
 		case 'n':
-			rig.peer_netns = optarg;
+			env.peer_netns = optarg;
 			break;
 		default:
 			exit(EXIT_FAILURE);
 		}
 	}
-	if (!rig.device || rig.addr.sa.sa_family != AF_INET)
-		fail(argv[0], "needs -d DEVICE and -a IPV4; lib/c/test_env.h has the other options");
+	if (!env.device || env.addr.sa.sa_family != AF_INET)
+		fail(argv[0], "needs -d DEVICE and -a IPV4; see lib/c/test_env.h");
 	find_device();
 	return optind;
 }
@@ -81,7 +81,7 @@ static int count_id_entries(const char *pos, const char *end)
 }
 
 /* Asked after every case, for which starting the rdma tool would be too slow. */
-int rig_count_ids(void)
+int env_count_ids(void)
 {
 	struct {
 		struct nlmsghdr hdr;
@@ -92,7 +92,7 @@ int rig_count_ids(void)
 		.hdr.nlmsg_type = RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_RES_CM_ID_GET),
 		.hdr.nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP,
 		.attr = { NLA_HDRLEN + sizeof(req.index), RDMA_NLDEV_ATTR_DEV_INDEX },
-		.index = rig.device_index,
+		.index = env.device_index,
 	};
 	int fd = socket(AF_NETLINK, SOCK_RAW, NETLINK_RDMA);
 	static struct nlmsghdr buf[2048];
@@ -183,7 +183,7 @@ void leave_netns(int home)
 
 static int socket_in_peer_netns(int type)
 {
-	int home = enter_netns(rig.peer_netns), fd = socket(AF_INET, type, 0);
+	int home = enter_netns(env.peer_netns), fd = socket(AF_INET, type, 0);
 
 	CHECK_OK(fd);
 	leave_netns(home);
@@ -197,7 +197,7 @@ static unsigned int next_peer_number(void)
 	off_t number;
 	int fd;
 
-	snprintf(path, sizeof(path), "/run/%s.peers", rig.peer_netns);
+	snprintf(path, sizeof(path), "/run/%s.peers", env.peer_netns);
 	fd = open(path, O_WRONLY | O_CREAT | O_APPEND, 0600);
 	CHECK_OK(write(fd, "", 1));
 	number = lseek(fd, 0, SEEK_CUR);
@@ -207,7 +207,7 @@ static unsigned int next_peer_number(void)
 
 static union addr link_addr(uint32_t host, int port)
 {
-	union addr addr = addr_with_port(rig.addr, port);
+	union addr addr = addr_with_port(env.addr, port);
 
 	addr.in.sin_addr.s_addr &= htonl(-LINK_HOSTS);
 	addr.in.sin_addr.s_addr |= htonl(host);

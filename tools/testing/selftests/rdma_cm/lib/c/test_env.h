@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the calling script has set up, and ways to look at it and change it. */
-#ifndef RIG_H
-#define RIG_H
+#ifndef TEST_ENV_H
+#define TEST_ENV_H
 
 #include "addr.h"
 
@@ -12,7 +12,7 @@ enum transport {
 	BOTH = ROCE | IWARP,
 };
 
-struct rig {
+struct test_env {
 	const char *device;	/* -d: the RDMA device under test */
 	union addr addr;	/* -a: its IPv4 address */
 	union addr addr2;	/* -b: another IPv4 address */
@@ -25,13 +25,13 @@ struct rig {
 	__be64 guid;
 };
 
-extern struct rig rig;
+extern struct test_env env;
 
 /* Returns the index of the first argument that is not an option. */
-int rig_init(int argc, char **argv);
+int env_init(int argc, char **argv);
 
 /* The number of ids that "rdma resource show cm_id" lists for the device. */
-int rig_count_ids(void);
+int env_count_ids(void);
 
 /* A number from a sysfs or procfs file. */
 __printf(1, 2) long read_number(const char *path_fmt, ...);
@@ -48,7 +48,7 @@ void leave_netns(int home);
 /*
  * A socket of the given type in the peers' namespace, bound to @port of an
  * address that no earlier case has used, so that it sees no stray messages.
- * That namespace owns the upper half of the /18 around rig.addr.
+ * That namespace owns the upper half of the /18 around env.addr.
  */
 int peer_socket(int type, int port, union addr *addr);
 /* An address on the device's link that nobody has. */

@@ -14,7 +14,7 @@ static const struct layout {
 	size_t id_at;
 	size_t response_at;
 	size_t reply_size;
-} layouts[UCMA_COMMANDS] = {
+} layouts[UCM_COMMANDS] = {
 	{ "CREATE_ID", SIZE(create), 0, AT(create.response), SIZE(reply.id) },
 	{ "DESTROY_ID", SIZE(destroy), AT(destroy.id), AT(destroy.response), SIZE(reply.id) },
 	{ "BIND_IP", SIZE(bind_ip), AT(bind_ip.id) },
@@ -66,19 +66,19 @@ static void fill_arguments(struct command *cmd)
 		cmd->create.ps = RDMA_PS_TCP;
 		break;
 	case UCMA_CMD_BIND_IP:
-		cmd->bind_ip.addr = rig.addr.in6;
+		cmd->bind_ip.addr = env.addr.in6;
 		break;
 	case UCMA_CMD_BIND:
-		cmd->bind.addr = rig.addr.storage;
-		cmd->bind.addr_size = addr_len(rig.addr);
+		cmd->bind.addr = env.addr.storage;
+		cmd->bind.addr_size = addr_len(env.addr);
 		break;
 	case UCMA_CMD_RESOLVE_IP:
-		cmd->resolve_ip.dst_addr = rig.addr.in6;
+		cmd->resolve_ip.dst_addr = env.addr.in6;
 		cmd->resolve_ip.timeout_ms = PROMPT_MS;
 		break;
 	case UCMA_CMD_RESOLVE_ADDR:
-		cmd->resolve.dst_addr = rig.addr.storage;
-		cmd->resolve.dst_size = addr_len(rig.addr);
+		cmd->resolve.dst_addr = env.addr.storage;
+		cmd->resolve.dst_size = addr_len(env.addr);
 		cmd->resolve.timeout_ms = PROMPT_MS;
 		break;
 	case UCMA_CMD_RESOLVE_ROUTE:
@@ -86,11 +86,11 @@ static void fill_arguments(struct command *cmd)
 		break;
 	case UCMA_CMD_CONNECT:
 		cmd->connect.conn_param.valid = 1;
-		cmd->connect.conn_param.qp_num = ucma_qpn();
+		cmd->connect.conn_param.qp_num = ucm_qpn();
 		break;
 	case UCMA_CMD_ACCEPT:
 		cmd->accept.conn_param.valid = 1;
-		cmd->accept.conn_param.qp_num = ucma_qpn();
+		cmd->accept.conn_param.qp_num = ucm_qpn();
 		break;
 	case UCMA_CMD_INIT_QP_ATTR:
 		cmd->qp_attr.qp_state = IBV_QPS_INIT;
@@ -155,20 +155,20 @@ int submit(struct command *cmd)
 
 void check_all_commands_fail(struct handle handle, int err)
 {
-	for (int op = 0; op < UCMA_COMMANDS; op++)
+	for (int op = 0; op < UCM_COMMANDS; op++)
 		if (command_takes_id(op) && op != UCMA_CMD_DESTROY_ID && op != UCMA_CMD_MIGRATE_ID)
 			check_errno(HERE, command_name(op), submit(command_new(op, handle)), err);
 }
 
-int ucma_open(void)
+int ucm_open(void)
 {
-	int fd = open(UCMA_DEVICE, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	int fd = open(UCM_DEVICE, O_RDWR | O_NONBLOCK | O_CLOEXEC);
 
 	CHECK_OK(fd);
 	return fd;
 }
 
-struct handle ucma_create(int fd, enum rdma_port_space ps, uint64_t uid)
+struct handle ucm_create(int fd, enum rdma_port_space ps, uint64_t uid)
 {
 	struct handle handle = { .fd = fd };
 	struct command *cmd = COMMAND(CREATE_ID, handle);
@@ -181,7 +181,7 @@ struct handle ucma_create(int fd, enum rdma_port_space ps, uint64_t uid)
 	return handle;
 }
 
-int ucma_destroy(struct handle handle)
+int ucm_destroy(struct handle handle)
 {
 	struct command *cmd = COMMAND(DESTROY_ID, handle);
 
@@ -189,7 +189,7 @@ int ucma_destroy(struct handle handle)
 	return cmd->reply.events_reported;
 }
 
-int ucma_bind(struct handle handle, union addr addr)
+int ucm_bind(struct handle handle, union addr addr)
 {
 	struct command *cmd = COMMAND(BIND, handle);
 
@@ -198,18 +198,18 @@ int ucma_bind(struct handle handle, union addr addr)
 	return submit(cmd);
 }
 
-union addr ucma_listen(struct handle handle, union addr addr, int backlog)
+union addr ucm_listen(struct handle handle, union addr addr, int backlog)
 {
 	struct command *listen = COMMAND(LISTEN, handle), *query = COMMAND(QUERY, handle);
 
-	CHECK_OK(ucma_bind(handle, addr));
+	CHECK_OK(ucm_bind(handle, addr));
 	listen->listen.backlog = backlog;
 	CHECK_OK(submit(listen));
 	CHECK_OK(submit(query));
 	return addr_from(&query->reply.addr.src_addr);
 }
 
-int ucma_resolve_addr(struct handle handle, union addr dst)
+int ucm_resolve_addr(struct handle handle, union addr dst)
 {
 	struct command *cmd = COMMAND(RESOLVE_ADDR, handle);
 
@@ -218,16 +218,16 @@ int ucma_resolve_addr(struct handle handle, union addr dst)
 	return submit(cmd);
 }
 
-void ucma_resolve(struct handle handle, union addr dst)
+void ucm_resolve(struct handle handle, union addr dst)
 {
-	CHECK_OK(ucma_resolve_addr(handle, dst));
-	CHECK_EQ(UCMA_EXPECT(handle.fd, ADDR_RESOLVED, 0).id, handle.id);
+	CHECK_OK(ucm_resolve_addr(handle, dst));
+	CHECK_EQ(UCM_EXPECT(handle.fd, ADDR_RESOLVED, 0).id, handle.id);
 	CHECK_OK(submit(COMMAND(RESOLVE_ROUTE, handle)));
-	CHECK_EQ(UCMA_EXPECT(handle.fd, ROUTE_RESOLVED, 0).id, handle.id);
+	CHECK_EQ(UCM_EXPECT(handle.fd, ROUTE_RESOLVED, 0).id, handle.id);
 }
 
-struct ucma_abi_event_resp ucma_expect(const char *where, int fd, enum rdma_cm_event_type type,
-				       int status)
+struct ucma_abi_event_resp ucm_expect(const char *where, int fd, enum rdma_cm_event_type type,
+				      int status)
 {
 	struct command *cmd = COMMAND(GET_EVENT, (struct handle){ .fd = fd });
 	struct ucma_abi_event_resp *ev = &cmd->reply.event;
@@ -252,7 +252,7 @@ static void open_verbs(void)
 {
 	struct ibv_context **verbs = rdma_get_devices(NULL);
 
-	while (verbs && *verbs && strcmp((*verbs)->device->name, rig.device))
+	while (verbs && *verbs && strcmp((*verbs)->device->name, env.device))
 		verbs++;
 	CHECK(verbs && *verbs);
 	shared_pd = ibv_alloc_pd(*verbs);
@@ -274,15 +274,15 @@ static struct ibv_qp *qp_new(void)
 	return qp;
 }
 
-uint32_t ucma_qpn(void)
+uint32_t ucm_qpn(void)
 {
-	static __thread struct ibv_qp *qps[UCMA_KEPT_QPS];
+	static __thread struct ibv_qp *qps[UCM_KEPT_QPS];
 	static __thread unsigned int count;
 	struct ibv_qp **qp;
 
-	if (rig.transport == ROCE)
-		return made_up_qpn();
-	qp = &qps[count++ % UCMA_KEPT_QPS];
+	if (env.transport == ROCE)
+		return fake_qpn();
+	qp = &qps[count++ % UCM_KEPT_QPS];
 	if (*qp)
 		CHECK_EQ(ibv_destroy_qp(*qp), 0);
 	*qp = qp_new();

@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Commands written straight to /dev/infiniband/rdma_cm, with no library to vet them. */
-#ifndef UCMA_H
-#define UCMA_H
+#ifndef UCM_H
+#define UCM_H
 
 #include "conn.h"
 
 #include <rdma/rdma_cma_abi.h>
 
-#define UCMA_DEVICE	"/dev/infiniband/rdma_cm"
-#define UCMA_COMMANDS	(UCMA_CMD_JOIN_MCAST + 1)
+#define UCM_DEVICE	"/dev/infiniband/rdma_cm"
+#define UCM_COMMANDS	(UCMA_CMD_JOIN_MCAST + 1)
 /* What a reply buffer holds where the kernel has not written. */
 #define UNWRITTEN	0xa5
 /* The ABI's answer to an unknown command or option. */
-#define UCMA_UNSUPPORTED ENOSYS
+#define UCM_UNSUPPORTED ENOSYS
 
 struct handle {
 	int fd;
@@ -59,10 +59,10 @@ struct command {
 
 /*
  * A well-formed command about @handle, to be adjusted and then submitted. It
- * binds or resolves rig.addr, joins mcast_group() and sets the ToS.
+ * binds or resolves env.addr, joins mcast_group() and sets the ToS.
  */
 #define COMMAND(op, handle)	command_new(UCMA_CMD_##op, handle)
-#define UCMA_EXPECT(fd, type, status) ucma_expect(HERE, fd, RDMA_CM_EVENT_##type, status)
+#define UCM_EXPECT(fd, type, status) ucm_expect(HERE, fd, RDMA_CM_EVENT_##type, status)
 
 struct command *command_new(int op, struct handle handle);
 /* Returns -1 with errno, or 0 after checking that no more than hdr.out was written. */
@@ -75,24 +75,24 @@ void check_all_commands_fail(struct handle handle, int err);
 union addr mcast_group(void);
 
 /* The file does not block. */
-int ucma_open(void);
-struct handle ucma_create(int fd, enum rdma_port_space ps, uint64_t uid);
+int ucm_open(void);
+struct handle ucm_create(int fd, enum rdma_port_space ps, uint64_t uid);
 /* Returns events_reported. */
-int ucma_destroy(struct handle handle);
-int ucma_bind(struct handle handle, union addr addr);
+int ucm_destroy(struct handle handle);
+int ucm_bind(struct handle handle, union addr addr);
 /* Binds to a free port of @addr, listens, and returns the address with that port. */
-union addr ucma_listen(struct handle handle, union addr addr, int backlog);
-int ucma_resolve_addr(struct handle handle, union addr dst);
+union addr ucm_listen(struct handle handle, union addr addr, int backlog);
+int ucm_resolve_addr(struct handle handle, union addr dst);
 /* Resolves address and route, and reads both events. */
-void ucma_resolve(struct handle handle, union addr dst);
-struct ucma_abi_event_resp ucma_expect(const char *where, int fd, enum rdma_cm_event_type type,
-				       int status);
+void ucm_resolve(struct handle handle, union addr dst);
+struct ucma_abi_event_resp ucm_expect(const char *where, int fd, enum rdma_cm_event_type type,
+				      int status);
 
 /* The file has no event to read. */
 void expect_no_event(int fd);
 /* A QP number for CONNECT or ACCEPT: made up on RoCE, of a new QP on iWARP. */
-uint32_t ucma_qpn(void);
+uint32_t ucm_qpn(void);
 /* A thread's older QPs are destroyed, since the mappings of a process are limited. */
-#define UCMA_KEPT_QPS 256
+#define UCM_KEPT_QPS 256
 
 #endif

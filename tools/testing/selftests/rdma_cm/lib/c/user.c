@@ -18,16 +18,16 @@ static void map_parent(int fd, int unused)
 {
 	char path[32];
 
-	snprintf(path, sizeof(path), "/proc/%d/uid_map", hear(fd));
+	snprintf(path, sizeof(path), "/proc/%d/uid_map", ipc_recv(fd));
 	write_file(path, "0 200000 10");
 }
 
-void become_owner_of_namespace(uid_t owner)
+void enter_user_namespace_as(uid_t owner)
 {
 	struct child mapper = child_start(map_parent, 0);
 
 	become(owner);
 	CHECK_OK(unshare(CLONE_NEWUSER));
-	tell(mapper.fd, getpid());
+	ipc_send(mapper.fd, getpid());
 	child_finish(mapper);
 }

@@ -7,6 +7,6 @@
 
 void become(uid_t uid);
 /* As @owner, in a user namespace of its own, where become() can then go between uids 1 to 9. */
-void become_owner_of_namespace(uid_t owner);
+void enter_user_namespace_as(uid_t owner);
 
 #endif
