@@ -12,7 +12,7 @@
 #define PORT		(7000 + getpid() % 10000)
 #define STORM		200
 #define AH_OUTAGE_MS	1000
-#define FORGET_MS	200
+#define ID_MAP_MS	200
 /* Two of the standard retransmissions, which are 4.6 s apart, and some to spare. */
 #define RECOVERY_MS	15000
 
@@ -41,7 +41,7 @@ static long hca_count(int end, const char *name, const char *key)
 	return count;
 }
 
-/* No fault and no quirk of an earlier case. */
+/* Clears the faults and quirks that an earlier case has set. */
 static void begin(void)
 {
 	fabric_reset();
@@ -181,7 +181,9 @@ static void with_byte_len(int arbitrary)
 	finds_datagram_qp(0);
 }
 
-/* A message of @end has been lost. Now nothing new can leave there, and then the loss ends. */
+/*
+ * A message from @end has been lost. Make its address handles fail for a time, then end the loss.
+ */
 static void fail_ahs_after_loss(int end, int error)
 {
 	fault_await("lost", 1);
@@ -285,14 +287,14 @@ static void answers_after_id_is_forgotten(int unused)
 	long dropped;
 
 	begin();
-	write_file(hca_file(SERVER, "quirks/id_map_ms"), "%d", FORGET_MS);
+	write_file(hca_file(SERVER, "quirks/id_map_ms"), "%d", ID_MAP_MS);
 	pair = connected(server_addr());
 	CHECK_OK(rdma_disconnect(pair.client));
 	EXPECT(pair.server, DISCONNECTED, 0);
 	/* Each DREQ that arrives would start the time again. */
 	fault("lost", "drop", CM_DREQ);
 	fault("dreps", "count", CM_DREP);
-	sleep_ms(2 * FORGET_MS);
+	sleep_ms(2 * ID_MAP_MS);
 	dropped = hca_count(SERVER, "1/counters", "unmapped_id");
 	CHECK_OK(rdma_disconnect(pair.server));
 	for (deadline = now_ms() + PROMPT_MS;

@@ -52,7 +52,7 @@ static void none_after_success(int unused)
 	EXPECT_FAILURE(pair.server, NONE, NONE, LOCAL, 0, 0);
 }
 
-static void of_calls(int unused)
+static void failure_of_calls(int unused)
 {
 	struct rdma_cm_id *first = id_listening(RDMA_PS_TCP, env.addr), *id = id_new(RDMA_PS_TCP);
 	int wrong_size = 0;
@@ -67,7 +67,7 @@ static void of_calls(int unused)
 	EXPECT_FAILURE(first, OPTION_SIZE, LISTEN, LOCAL, EINVAL, 0);
 }
 
-static void of_resolving(int unused)
+static void failure_of_resolving(int unused)
 {
 	struct rdma_cm_id *id = id_new(RDMA_PS_TCP);
 	union addr absent = absent_addr();
@@ -77,7 +77,7 @@ static void of_resolving(int unused)
 	EXPECT_FAILURE(id, NO_NEIGHBOUR, ADDRESS, REMOTE, ETIMEDOUT, 0);
 }
 
-static void of_both_ends_of_a_reject(int unused)
+static void failure_of_reject(int unused)
 {
 	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct pair pair = pair_requested(listener, id_local(listener));
@@ -92,7 +92,7 @@ static void of_both_ends_of_a_reject(int unused)
 	}
 	EXPECT_FAILURE(pair.server, CONSUMER_REJECTED, ACCEPT, LOCAL, 0, REJ_CONSUMER);
 	EXPECT_FAILURE(pair.client, PEER_REJECTED, CONNECT, REMOTE, 0, REJ_CONSUMER);
-	/* What a program does next is only an echo. */
+	/* A later call fails only as a consequence, and must not replace the first failure. */
 	CHECK_ERRNO(id_connect(pair.client, 0), EINVAL);
 	EXPECT_FAILURE(pair.client, PEER_REJECTED, CONNECT, REMOTE, 0, REJ_CONSUMER);
 }
@@ -113,7 +113,7 @@ static void with_additional_information(int unused)
 	CHECK_PADDED(failure.reject_info, 13, sizeof(failure.reject_info));
 }
 
-static void of_a_redirect(int unused)
+static void failure_of_redirect(int unused)
 {
 	struct peer *peer = peer_new();
 	struct rdma_cm_id *id = peer_drive(peer, REQ_SENT);
@@ -172,7 +172,7 @@ static void sockets_cannot_flood(int unused)
 	      "grep -q '198.51.100.150 is not an' /run/why");
 }
 
-/* A socket's id is the kernel's, but must not pass for root's. */
+/* An SDP socket's id belongs to the kernel, but its failures must not be counted as root's. */
 static void users_sockets_cannot_flood(int unused)
 {
 	union addr foreign = addr_parse("203.0.113.11", 0);
@@ -195,7 +195,7 @@ static void fail_as_nobody(int fd, int unused)
 	EXPECT_WITHIN(id, UNREACHABLE, -ETIMEDOUT, 2 * LATE_MS);
 }
 
-/* A kernel id does that work, but it must not pass for root's. */
+/* A kernel id resolves the proxy's address, but the failure must be counted as the user's. */
 static void on_a_users_behalf(int unused)
 {
 	child_finish(child_start(fail_as_nobody, 0));
@@ -265,7 +265,7 @@ static void silent_peer(int acknowledges)
 		peer_send(peer, peer_mra(peer, ABOUT_REQ, CM_MRA_TIMEOUT));
 	expect_timeout(id, start);
 	CHECK_EQ(mad_get((struct mad[]) { PEER_EXPECT(peer, REJ) }, REJ_REASON), REJ_TIMEOUT);
-	/* Too late. */
+	/* This REP comes after the timeout, and must cause no event. */
 	peer_send(peer, peer_rep(peer));
 	EXPECT_QUIET(id);
 }
@@ -329,21 +329,21 @@ static void spares_a_connection(int unused)
 static void namespace_default(int unused)
 {
 	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
-	struct pair patient, hasty;
+	struct pair own_timeout, default_timeout;
 	long long start;
 
 	shell("rdmacm timeout set %dms", TIMEOUT_MS);
 	start = now_ms();
-	patient = requested_with(listener, LONG_MS);
-	hasty = requested_with(listener, 0);
+	own_timeout = requested_with(listener, LONG_MS);
+	default_timeout = requested_with(listener, 0);
 	shell("rdmacm timeout unset");
-	expect_timeout(hasty.client, start);
-	rdma_reject(hasty.server, NULL, 0);
-	pair_accept(&patient);
-	pair_transfer(&patient);
+	expect_timeout(default_timeout.client, start);
+	rdma_reject(default_timeout.server, NULL, 0);
+	pair_accept(&own_timeout);
+	pair_transfer(&own_timeout);
 }
 
-/* Around the moment of the timer, a reply or a destroy must still find one outcome. */
+/* A REP or a destroy that races with the timer must still lead to exactly one outcome. */
 static void races(int unused)
 {
 	struct peer *peer = peer_new();
@@ -373,11 +373,11 @@ static void races(int unused)
 
 static const struct test_case cases[] = {
 	CASE(BOTH, "a connection that went well has no failure", none_after_success),
-	CASE(BOTH, "a call's failure stays until the next", of_calls),
-	CASE(ROCE, "an address that nobody has", of_resolving),
-	CASE(BOTH, "both ends of a reject", of_both_ends_of_a_reject),
+	CASE(BOTH, "a call's failure stays until the next", failure_of_calls),
+	CASE(ROCE, "an address that nobody has", failure_of_resolving),
+	CASE(BOTH, "both ends of a reject", failure_of_reject),
 	CASE(ROCE, "a reject's additional information", with_additional_information),
-	CASE(ROCE, "a redirect that is not followed", of_a_redirect),
+	CASE(ROCE, "a redirect that is not followed", failure_of_redirect),
 	CASE(ROCE, "peers cannot push this host's failures out", peers_cannot_flood),
 	CASE(ROCE, "nor can SDP sockets", sockets_cannot_flood),
 	CASE(ROCE, "nor a user's sockets those of root's", users_sockets_cannot_flood),

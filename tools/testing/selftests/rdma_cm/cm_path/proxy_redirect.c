@@ -16,8 +16,8 @@
 #define PROXY_PKEY	0x8001	/* the client and the proxy */
 #define DEVICE_PKEY	0x8002	/* the client and the device */
 
-/* The device's id is only what holds its QP. */
-struct trio {
+/* A client, the proxy's two ids, and the device. The device's id serves only to hold its QP. */
+struct setup {
 	struct rdma_cm_id *client;
 	struct rdma_cm_id *listener;
 	struct rdma_cm_id *child;
@@ -78,33 +78,33 @@ static struct rdma_cm_id *client_of(enum ibv_qp_type type, union addr dst)
 	return id;
 }
 
-static struct trio trio_new(enum ibv_qp_type type, union addr target)
+static struct setup setup_new(enum ibv_qp_type type, union addr target)
 {
-	struct trio trio = { .target = target };
+	struct setup setup = { .target = target };
 
 	fabric_reset();
 	fault("to_device", "drop", "class=7 hca=hca2");
-	trio.listener = proxy_for(type, endpoint_at(target));
-	trio.client = client_of(type, target);
-	trio.device = id_in(DEVICE_NETNS, type, target);
-	return trio;
+	setup.listener = proxy_for(type, endpoint_at(target));
+	setup.client = client_of(type, target);
+	setup.device = id_in(DEVICE_NETNS, type, target);
+	return setup;
 }
 
-static struct trio plain_trio(void)
+static struct setup default_setup(void)
 {
-	return trio_new(IBV_QPT_RC, env.spare_addr);
+	return setup_new(IBV_QPT_RC, env.spare_addr);
 }
 
-static void go_via(struct rdma_cm_id *id, union addr proxy)
+static void set_proxy(struct rdma_cm_id *id, union addr proxy)
 {
 	CHECK_OK(rdma_set_option(id, RDMA_OPTION_CM, RDMA_OPTION_CM_ADDRESS, &proxy,
 				 addr_len(proxy)));
 }
 
-static void start(struct trio *trio)
+static void start(struct setup *setup)
 {
-	id_add_qp(trio->client);
-	CHECK_OK(id_connect(trio->client, 0));
+	id_add_qp(setup->client);
+	CHECK_OK(id_connect(setup->client, 0));
 }
 
 static int slot_of(struct ibv_context *context, union ibv_gid gid)
@@ -118,21 +118,21 @@ static int slot_of(struct ibv_context *context, union ibv_gid gid)
 	return slot;
 }
 
-/* What a device does with the attributes that its proxy passes on. */
-static void instruct(struct trio *trio)
+/* Moves the device's QP to RTS, with the attributes that its proxy gets from the CM. */
+static void configure_device_qp(struct setup *setup)
 {
-	const struct ibv_sa_path_rec *path = trio->child->route.path_rec;
-	struct ibv_context *context = trio->device->verbs;
+	const struct ibv_sa_path_rec *path = setup->child->route.path_rec;
+	struct ibv_context *context = setup->device->verbs;
 	struct ibv_qp_attr attr;
 	int mask;
 
-	id_add_qp(trio->device);
+	id_add_qp(setup->device);
 	for (int state = IBV_QPS_INIT; state <= IBV_QPS_RTS; state++) {
 		attr.qp_state = state;
-		CHECK_OK(rdma_init_qp_attr(trio->child, &attr, &mask));
+		CHECK_OK(rdma_init_qp_attr(setup->child, &attr, &mask));
 		attr.pkey_index = ibv_get_pkey_index(context, 1, path->pkey);
 		attr.ah_attr.grh.sgid_index = slot_of(context, path->sgid);
-		CHECK_EQ(ibv_modify_qp(trio->device->qp, &attr, mask), 0);
+		CHECK_EQ(ibv_modify_qp(setup->device->qp, &attr, mask), 0);
 	}
 }
 
@@ -146,54 +146,54 @@ static void answer_as(struct rdma_cm_id *child, __be64 ca_guid, uint32_t qp_num)
 	CHECK_OK(rdma_accept(child, &param));
 }
 
-static void serve(struct trio *trio)
+static void serve(struct setup *setup)
 {
 	struct rdma_cm_identity identity = {
-		ibv_get_device_guid(trio->device->verbs->device), DEVICE_PSN
+		ibv_get_device_guid(setup->device->verbs->device), DEVICE_PSN
 	};
 	struct rdma_conn_param param = conn_param(0);
 
-	trio->child = EXPECT_REQUEST(trio->listener).id;
-	CHECK(!strcmp(trio->child->verbs->device->name, "hca1"));
-	CHECK_OK(id_set_cm_option(trio->child, PROXY_IDENTITY, &identity));
-	instruct(trio);
-	param.qp_num = trio->device->qp->qp_num;
-	CHECK_OK(rdma_accept(trio->child, &param));
-	EXPECT(trio->client, ESTABLISHED, 0);
-	EXPECT(trio->child, ESTABLISHED, 0);
-	CHECK_EQ(id_query_qp(trio->client).sq_psn, DEVICE_PSN);
-	transfer(trio->client, trio->device, NULL);
-	transfer(trio->device, trio->client, NULL);
+	setup->child = EXPECT_REQUEST(setup->listener).id;
+	CHECK(!strcmp(setup->child->verbs->device->name, "hca1"));
+	CHECK_OK(id_set_cm_option(setup->child, PROXY_IDENTITY, &identity));
+	configure_device_qp(setup);
+	param.qp_num = setup->device->qp->qp_num;
+	CHECK_OK(rdma_accept(setup->child, &param));
+	EXPECT(setup->client, ESTABLISHED, 0);
+	EXPECT(setup->child, ESTABLISHED, 0);
+	CHECK_EQ(id_query_qp(setup->client).sq_psn, DEVICE_PSN);
+	transfer(setup->client, setup->device, NULL);
+	transfer(setup->device, setup->client, NULL);
 }
 
-static void finish(struct trio *trio, bool client_first)
+static void finish(struct setup *setup, bool client_first)
 {
-	disconnect_both(client_first ? trio->client : trio->child,
-			client_first ? trio->child : trio->client);
+	disconnect_both(client_first ? setup->client : setup->child,
+			client_first ? setup->child : setup->client);
 	CHECK_EQ(fault_hits("to_device"), 0);
 }
 
-static void whole_life(struct trio trio)
+static void connect_and_finish(struct setup setup)
 {
-	start(&trio);
-	serve(&trio);
-	finish(&trio, true);
+	start(&setup);
+	serve(&setup);
+	finish(&setup, true);
 }
 
 static void by_address(int type)
 {
 	union addr target = type == IBV_QPT_RC ? env.spare_addr : addr_parse(DEVICE6, 0);
-	struct trio trio = trio_new(type, target);
+	struct setup setup = setup_new(type, target);
 	union ibv_gid gid = gid_of("hca2", target);
 
-	/* The two need not be of one family. */
-	go_via(trio.client, type == IBV_QPT_RC ? env.addr6 : env.addr2);
-	start(&trio);
-	serve(&trio);
-	CHECK_ADDR(rdma_get_local_addr(trio.child), addr_with_port(target, PORT));
-	CHECK_ADDR(rdma_get_peer_addr(trio.child), id_local(trio.client));
-	CHECK_MEM(&trio.child->route.addr.addr.ibaddr.sgid, &gid, sizeof(gid));
-	finish(&trio, type == IBV_QPT_RC);
+	/* The proxy's address need not have the family of the device's. */
+	set_proxy(setup.client, type == IBV_QPT_RC ? env.addr6 : env.addr2);
+	start(&setup);
+	serve(&setup);
+	CHECK_ADDR(rdma_get_local_addr(setup.child), addr_with_port(target, PORT));
+	CHECK_ADDR(rdma_get_peer_addr(setup.child), id_local(setup.client));
+	CHECK_MEM(&setup.child->route.addr.addr.ibaddr.sgid, &gid, sizeof(gid));
+	finish(&setup, type == IBV_QPT_RC);
 }
 
 static struct ibv_path_record path_to_proxy(void)
@@ -203,50 +203,50 @@ static struct ibv_path_record path_to_proxy(void)
 
 static void by_path(int pkey)
 {
-	struct trio trio = plain_trio();
+	struct setup setup = default_setup();
 	struct ibv_path_record record = path_to_proxy();
 
 	/* A partition without an IPoIB interface belongs to the initial namespace. */
 	if (pkey != DEFAULT_PKEY) {
-		id_free(trio.listener);
-		trio.listener = id_of_type(IBV_QPT_RC, addr_parse("::", PORT));
-		listen_for(trio.listener, endpoint_at(trio.target));
+		id_free(setup.listener);
+		setup.listener = id_of_type(IBV_QPT_RC, addr_parse("::", PORT));
+		listen_for(setup.listener, endpoint_at(setup.target));
 	}
 	record.pkey = htons(pkey);
-	CHECK_OK(id_set_cm_option(trio.client, PATH, &record));
-	whole_life(trio);
+	CHECK_OK(id_set_cm_option(setup.client, PATH, &record));
+	connect_and_finish(setup);
 }
 
 static void by_rule(int unused)
 {
 	struct sockaddr direct = { AF_UNSPEC };
-	struct trio trio = plain_trio();
+	struct setup setup = default_setup();
 
 	/* The longer prefix wins, and an id's own option over both. */
 	shell("rdmacm proxy add 192.0.2.0/24 via 203.0.113.1; rdmacm proxy add %s via 192.0.2.2",
 	      addr_text(env.spare_addr));
-	start(&trio);
+	start(&setup);
 	shell("rdmacm proxy delete %s", addr_text(env.spare_addr));
-	serve(&trio);
-	finish(&trio, true);
+	serve(&setup);
+	finish(&setup, true);
 
-	id_free(trio.listener);
-	trio = plain_trio();
-	CHECK_ERRNO(id_connect(trio.client, 0), ENETUNREACH);
+	id_free(setup.listener);
+	setup = default_setup();
+	CHECK_ERRNO(id_connect(setup.client, 0), ENETUNREACH);
 	EXPECT_ANY_REASON(CM_PATH_UNREACHABLE);
-	go_via(trio.client, env.addr2);
-	whole_life(trio);
-	trio.client = client_of(IBV_QPT_RC, env.addr2);
-	CHECK_OK(id_set_cm_option(trio.client, ADDRESS, &direct));
-	pair_connect(trio.client, trio.listener);
+	set_proxy(setup.client, env.addr2);
+	connect_and_finish(setup);
+	setup.client = client_of(IBV_QPT_RC, env.addr2);
+	CHECK_OK(id_set_cm_option(setup.client, ADDRESS, &direct));
+	pair_connect(setup.client, setup.listener);
 	shell("rdmacm proxy flush");
 }
 
-static void expect_turned_away(int status)
+static void expect_rejected(int status)
 {
 	struct rdma_cm_id *id = client_of(IBV_QPT_RC, env.spare_addr);
 
-	go_via(id, env.addr2);
+	set_proxy(id, env.addr2);
 	CHECK_OK(id_connect(id, 0));
 	EXPECT(id, REJECTED, status);
 	if (status == REJ_BAD_GID)
@@ -259,15 +259,15 @@ static void not_named(int unused)
 	struct rdma_cm_id *listener;
 
 	fabric_reset();
-	expect_turned_away(REJ_NO_SERVICE);
+	expect_rejected(REJ_NO_SERVICE);
 	listener = id_in(env.peer_netns, IBV_QPT_RC, addr_parse("::", PORT));
 	CHECK_OK(rdma_listen(listener, 0));
-	expect_turned_away(REJ_BAD_GID);
+	expect_rejected(REJ_BAD_GID);
 	id_free(listener);
 
 	other.gid[15] ^= 0x80;
 	listener = proxy_for(IBV_QPT_RC, other);
-	expect_turned_away(REJ_BAD_GID);
+	expect_rejected(REJ_BAD_GID);
 	EXPECT_QUIET_FOR(listener, 0);
 	/* For its own address it is a listener like any other. */
 	pair_connect(client_of(IBV_QPT_RC, env.addr2), listener);
@@ -276,17 +276,17 @@ static void not_named(int unused)
 static void by_lid(int unused)
 {
 	struct rdma_cm_endpoint endpoint = endpoint_at(env.spare_addr);
-	struct trio trio = plain_trio();
+	struct setup setup = default_setup();
 
-	id_free(trio.listener);
+	id_free(setup.listener);
 	endpoint.lid = port_lid("hca2", 1) + 1;
-	trio.listener = proxy_for(IBV_QPT_RC, endpoint);
-	expect_turned_away(REJ_BAD_GID);
-	id_free(trio.listener);
+	setup.listener = proxy_for(IBV_QPT_RC, endpoint);
+	expect_rejected(REJ_BAD_GID);
+	id_free(setup.listener);
 	endpoint = (struct rdma_cm_endpoint) { .lid = port_lid("hca2", 1) };
-	trio.listener = proxy_for(IBV_QPT_RC, endpoint);
-	go_via(trio.client, addr_ib(port_gid("hca1", 1), 0, RDMA_PS_IB, NO_PORT));
-	whole_life(trio);
+	setup.listener = proxy_for(IBV_QPT_RC, endpoint);
+	set_proxy(setup.client, addr_ib(port_gid("hca1", 1), 0, RDMA_PS_IB, NO_PORT));
+	connect_and_finish(setup);
 }
 
 static void bad_options(int unused)
@@ -295,7 +295,7 @@ static void bad_options(int unused)
 	struct rdma_cm_identity identity = { 1 };
 	int count = RDMA_CM_MAX_REDIRECTS + 1;
 	union addr any = any_like(env.addr, 0);
-	struct trio trio = plain_trio();
+	struct setup setup = default_setup();
 	struct rdma_cm_id *id = id_new(RDMA_PS_TCP);
 
 	for (size_t i = 0; i < ARRAY_SIZE(many); i++)
@@ -303,7 +303,7 @@ static void bad_options(int unused)
 	CHECK_ERRNO(id_set_cm_option(id, PROXY_FOR, &many), EINVAL);
 	CHECK_ERRNO(id_set_cm_option(id, PROXY_FOR, &none), EINVAL);
 	CHECK_ERRNO(id_set_cm_option(id, PROXY_FOR, &many->gid), EINVAL);
-	CHECK_ERRNO(id_set_cm_option(trio.listener, PROXY_FOR, &many[0]), EINVAL);
+	CHECK_ERRNO(id_set_cm_option(setup.listener, PROXY_FOR, &many[0]), EINVAL);
 	CHECK_ERRNO(id_set_cm_option(id, MAX_REDIRECTS, &count), EINVAL);
 	CHECK_ERRNO(id_set_cm_option(id, ADDRESS, &any), EINVAL);
 	CHECK_ERRNO(id_set_cm_option(id, ADDRESS, &env.addr6.sa), EINVAL);
@@ -312,45 +312,45 @@ static void bad_options(int unused)
 	CHECK_OK(id_set_cm_option(id, PROXY_FOR, &many[0]));
 	CHECK_ERRNO(id_set_cm_option(id, PROXY_FOR, &many[0]), EEXIST);
 
-	go_via(trio.client, env.addr2);
-	start(&trio);
-	CHECK_ERRNO(id_set_cm_option(trio.client, ADDRESS, &env.addr2), EINVAL);
-	CHECK_ERRNO(id_accept(EXPECT_REQUEST(trio.listener).id, 0), EINVAL);
+	set_proxy(setup.client, env.addr2);
+	start(&setup);
+	CHECK_ERRNO(id_set_cm_option(setup.client, ADDRESS, &env.addr2), EINVAL);
+	CHECK_ERRNO(id_accept(EXPECT_REQUEST(setup.listener).id, 0), EINVAL);
 	EXPECT_ANY_REASON(PROXY_NO_IDENTITY);
-	EXPECT(trio.client, REJECTED, REJ_CONSUMER);
+	EXPECT(setup.client, REJECTED, REJ_CONSUMER);
 
 	CHECK_OK(seteuid(NOBODY));
 	CHECK_ERRNO(id_set_cm_option(id_new(RDMA_PS_TCP), PROXY_FOR, &many[0]), EPERM);
 	EXPECT_ANY_REASON(NEEDS_NET_ADMIN);
 }
 
-static struct rdma_cm_id *connect_to_qp(struct trio *trio, __be64 ca_guid, uint32_t qp_num)
+static struct rdma_cm_id *connect_to_qp(struct setup *setup, __be64 ca_guid, uint32_t qp_num)
 {
-	struct rdma_cm_id *id = client_of(IBV_QPT_RC, trio->target);
+	struct rdma_cm_id *id = client_of(IBV_QPT_RC, setup->target);
 
-	go_via(id, env.addr2);
+	set_proxy(id, env.addr2);
 	CHECK_OK(id_connect(id, 0));
-	trio->child = EXPECT_REQUEST(trio->listener).id;
-	answer_as(trio->child, ca_guid, qp_num);
+	setup->child = EXPECT_REQUEST(setup->listener).id;
+	answer_as(setup->child, ca_guid, qp_num);
 	return id;
 }
 
 static void same_qp_number(int unused)
 {
-	struct trio trio = plain_trio();
+	struct setup setup = default_setup();
 	uint32_t qp_num = fake_qpn();
 	struct rdma_cm_id *ids[2];
 
 	for (int i = 0; i < 2; i++) {
-		ids[i] = connect_to_qp(&trio, htobe64(i + 1), qp_num);
+		ids[i] = connect_to_qp(&setup, htobe64(i + 1), qp_num);
 		EXPECT(ids[i], CONNECT_RESPONSE, 0);
 		CHECK_OK(rdma_establish(ids[i]));
-		EXPECT(trio.child, ESTABLISHED, 0);
+		EXPECT(setup.child, ESTABLISHED, 0);
 	}
 	EXPECT_QUIET(ids[0]);
-	/* The same device again is another matter. */
-	connect_to_qp(&trio, htobe64(1), qp_num);
-	EXPECT(trio.child, REJECTED, REJ_STALE);
+	/* The same QP number on the same device, however, is a stale connection. */
+	connect_to_qp(&setup, htobe64(1), qp_num);
+	EXPECT(setup.child, REJECTED, REJ_STALE);
 }
 
 static void lost_messages(int unused)
@@ -358,89 +358,89 @@ static void lost_messages(int unused)
 	static const char * const messages[] = { CM_REQ, CM_REP, CM_RTU, CM_DREQ, CM_DREP };
 
 	for (size_t i = 0; i < ARRAY_SIZE(messages); i++) {
-		struct trio trio = plain_trio();
+		struct setup setup = default_setup();
 
 		fault("lost", "drop", "%s count=1", messages[i]);
-		go_via(trio.client, env.addr2);
-		whole_life(trio);
+		set_proxy(setup.client, env.addr2);
+		connect_and_finish(setup);
 		CHECK_EQ(fault_hits("lost"), 1);
-		id_free(trio.listener);
+		id_free(setup.listener);
 	}
 }
 
 static void absent_proxy(int unused)
 {
-	struct trio trio = plain_trio();
-	struct rdma_cm_id *impatient = client_of(IBV_QPT_RC, trio.target);
+	struct setup setup = default_setup();
+	struct rdma_cm_id *destroyed_early = client_of(IBV_QPT_RC, setup.target);
 
-	go_via(impatient, addr_parse("192.0.2.77", 0));
-	go_via(trio.client, addr_parse("192.0.2.77", 0));
-	start(&trio);
-	CHECK_OK(id_connect(impatient, 0));
-	id_free(impatient);
-	EXPECT_WITHIN(trio.client, UNREACHABLE, -ETIMEDOUT, 4 * PROMPT_MS);
+	set_proxy(destroyed_early, addr_parse("192.0.2.77", 0));
+	set_proxy(setup.client, addr_parse("192.0.2.77", 0));
+	start(&setup);
+	CHECK_OK(id_connect(destroyed_early, 0));
+	id_free(destroyed_early);
+	EXPECT_WITHIN(setup.client, UNREACHABLE, -ETIMEDOUT, 4 * PROMPT_MS);
 	EXPECT_ANY_REASON(CM_PATH_UNREACHABLE);
 	CHECK_EQ(fault_hits("to_device"), 0);
 }
 
 static void restarts(int unused)
 {
-	struct trio trio = plain_trio();
+	struct setup setup = default_setup();
 
-	/* Between a request and its repeat, ... */
+	/* The proxy restarts between a REQ and its retransmission. */
 	fault("held", "delay", CM_REQ " delay_ms=100000");
-	go_via(trio.client, env.addr2);
-	start(&trio);
+	set_proxy(setup.client, env.addr2);
+	start(&setup);
 	fault_await("held", 1);
-	id_free(trio.listener);
-	trio.listener = proxy_for(IBV_QPT_RC, endpoint_at(trio.target));
+	id_free(setup.listener);
+	setup.listener = proxy_for(IBV_QPT_RC, endpoint_at(setup.target));
 	fault_clear("held");
-	serve(&trio);
+	serve(&setup);
 
-	/* ... under a connection, unheard, ... */
+	/* The proxy restarts under a connection, and its DREQ is lost. */
 	fault("unheard", "drop", CM_DREQ " hca=hca0");
-	id_free(trio.child);
-	transfer(trio.client, trio.device, NULL);
-	CHECK_OK(rdma_disconnect(trio.client));
-	EXPECT(trio.client, DISCONNECTED, 0);
+	id_free(setup.child);
+	transfer(setup.client, setup.device, NULL);
+	CHECK_OK(rdma_disconnect(setup.client));
+	EXPECT(setup.client, DISCONNECTED, 0);
 
-	/* ... and before its answer. */
-	trio.client = client_of(IBV_QPT_RC, trio.target);
-	go_via(trio.client, env.addr2);
-	start(&trio);
-	id_free(EXPECT_REQUEST(trio.listener).id);
-	EXPECT(trio.client, REJECTED, REJ_CONSUMER);
+	/* The proxy restarts before it has answered a request. */
+	setup.client = client_of(IBV_QPT_RC, setup.target);
+	set_proxy(setup.client, env.addr2);
+	start(&setup);
+	id_free(EXPECT_REQUEST(setup.listener).id);
+	EXPECT(setup.client, REJECTED, REJ_CONSUMER);
 	CHECK_EQ(fault_hits("to_device"), 0);
 }
 
 static void data_in_partition(int unused)
 {
-	struct trio trio = plain_trio();
-	struct ibv_path_record record = path_record(trio.client->route.path_rec);
-	union addr dst = addr_with_port(trio.target, PORT);
+	struct setup setup = default_setup();
+	struct ibv_path_record record = path_record(setup.client->route.path_rec);
+	union addr dst = addr_with_port(setup.target, PORT);
 
-	trio.client = id_of_type(IBV_QPT_RC, env.addr);
-	CHECK_OK(rdma_resolve_addr(trio.client, NULL, &dst.sa, PROMPT_MS));
-	EXPECT(trio.client, ADDR_RESOLVED, 0);
+	setup.client = id_of_type(IBV_QPT_RC, env.addr);
+	CHECK_OK(rdma_resolve_addr(setup.client, NULL, &dst.sa, PROMPT_MS));
+	EXPECT(setup.client, ADDR_RESOLVED, 0);
 	record.pkey = htons(DEVICE_PKEY);
-	CHECK_OK(id_set_path(trio.client, record));
-	EXPECT(trio.client, ROUTE_RESOLVED, 0);
-	go_via(trio.client, env.addr2);
-	whole_life(trio);
+	CHECK_OK(id_set_path(setup.client, record));
+	EXPECT(setup.client, ROUTE_RESOLVED, 0);
+	set_proxy(setup.client, env.addr2);
+	connect_and_finish(setup);
 }
 
 static void wrong_partition(int unused)
 {
-	struct trio trio = plain_trio();
+	struct setup setup = default_setup();
 	struct ibv_path_record record = path_to_proxy();
 
 	record.pkey = htons(0x8077);
-	CHECK_OK(id_set_cm_option(trio.client, PATH, &record));
-	CHECK_ERRNO(id_connect(trio.client, 0), ENOENT);
+	CHECK_OK(id_set_cm_option(setup.client, PATH, &record));
+	CHECK_ERRNO(id_connect(setup.client, 0), ENOENT);
 	EXPECT_ANY_REASON(NO_PKEY);
-	go_via(trio.client, addr_ib(port_gid("hca1", 1), DEVICE_PKEY, RDMA_PS_IB, NO_PORT));
-	start(&trio);
-	EXPECT(trio.client, UNREACHABLE, -EINVAL);
+	set_proxy(setup.client, addr_ib(port_gid("hca1", 1), DEVICE_PKEY, RDMA_PS_IB, NO_PORT));
+	start(&setup);
+	EXPECT(setup.client, UNREACHABLE, -EINVAL);
 	EXPECT_ANY_REASON(SA_REFUSED);
 }
 
@@ -472,14 +472,14 @@ static struct rdma_cm_id *second_server(void)
 
 static void to_other_cm(int unused)
 {
-	struct trio trio = plain_trio();
+	struct setup setup = default_setup();
 	struct pair pair = { second_server(), client_of(IBV_QPT_RC, env.addr2) };
 	struct event request;
 
 	allow_redirects(pair.client, 1);
 	id_add_qp(pair.client);
 	CHECK_OK(id_connect(pair.client, IB_CONNECT_DATA));
-	redirect(trio.listener, RDMA_CM_REDIRECT_CM, gid_of("hca2", trio.target), 0);
+	redirect(setup.listener, RDMA_CM_REDIRECT_CM, gid_of("hca2", setup.target), 0);
 	request = EXPECT_REQUEST(pair.listener);
 	CHECK_PADDED(request.data, IB_CONNECT_DATA, IB_CONNECT_DATA);
 	pair.server = request.id;
@@ -492,59 +492,59 @@ static void to_other_cm(int unused)
 /* The client asks the device's own address first; the data stays aimed there. */
 static void to_proxy(int by_lid)
 {
-	struct trio trio = plain_trio();
+	struct setup setup = default_setup();
 	struct rdma_cm_id *first = second_server();
 
 	if (!by_lid)
-		go_via(trio.client, trio.target);
-	allow_redirects(trio.client, 1);
-	start(&trio);
+		set_proxy(setup.client, setup.target);
+	allow_redirects(setup.client, 1);
+	start(&setup);
 	redirect(first, RDMA_CM_REDIRECT_CM,
 		 by_lid ? (union ibv_gid) {} : gid_of("hca1", env.addr2),
 		 by_lid ? port_lid("hca1", 1) : 0);
-	serve(&trio);
+	serve(&setup);
 	fault("to_device", "drop", "class=7 hca=hca2");
-	finish(&trio, true);
+	finish(&setup, true);
 }
 
 static void to_other_port(int unused)
 {
-	struct trio trio = plain_trio();
+	struct setup setup = default_setup();
 
-	trio.client = client_of(IBV_QPT_RC, env.addr2);
-	allow_redirects(trio.client, 1);
-	start(&trio);
-	redirect(trio.listener, RDMA_CM_REDIRECT_PORT, gid_of("hca2", trio.target), 0);
-	serve(&trio);
-	finish(&trio, false);
+	setup.client = client_of(IBV_QPT_RC, env.addr2);
+	allow_redirects(setup.client, 1);
+	start(&setup);
+	redirect(setup.listener, RDMA_CM_REDIRECT_PORT, gid_of("hca2", setup.target), 0);
+	serve(&setup);
+	finish(&setup, false);
 }
 
 static void not_followed(int what)
 {
-	struct trio trio = plain_trio();
+	struct setup setup = default_setup();
 
-	trio.client = client_of(IBV_QPT_RC, env.addr2);
-	start(&trio);
-	redirect(trio.listener, what, gid_of("hca2", trio.target), 0);
-	EXPECT(trio.client, REJECTED, what);
+	setup.client = client_of(IBV_QPT_RC, env.addr2);
+	start(&setup);
+	redirect(setup.listener, what, gid_of("hca2", setup.target), 0);
+	EXPECT(setup.client, REJECTED, what);
 	EXPECT_ANY_REASON(REDIRECT_NOT_ALLOWED);
 }
 
 static void loop(int unused)
 {
-	struct trio trio = plain_trio();
+	struct setup setup = default_setup();
 	struct rdma_cm_id *other = second_server();
 
-	trio.client = client_of(IBV_QPT_RC, env.addr2);
-	allow_redirects(trio.client, 3);
-	start(&trio);
+	setup.client = client_of(IBV_QPT_RC, env.addr2);
+	allow_redirects(setup.client, 3);
+	start(&setup);
 	for (int round = 0; round < 2; round++) {
-		redirect(trio.listener, RDMA_CM_REDIRECT_CM, gid_of("hca2", trio.target), 0);
+		redirect(setup.listener, RDMA_CM_REDIRECT_CM, gid_of("hca2", setup.target), 0);
 		redirect(other, RDMA_CM_REDIRECT_CM, gid_of("hca1", env.addr2), 0);
 	}
-	EXPECT(trio.client, REJECTED, RDMA_CM_REDIRECT_CM);
+	EXPECT(setup.client, REJECTED, RDMA_CM_REDIRECT_CM);
 	EXPECT_ANY_REASON(TOO_MANY_REDIRECTS);
-	EXPECT_QUIET(trio.listener);
+	EXPECT_QUIET(setup.listener);
 }
 
 static void on_iwarp(int unused)
@@ -560,7 +560,7 @@ static void on_iwarp(int unused)
 		    EOPNOTSUPP);
 	EXPECT_ANY_REASON(NOT_ON_IWARP);
 	/* Before it has a device, the id cannot know. */
-	go_via(id, env.addr);
+	set_proxy(id, env.addr);
 	id_resolve(id, NULL, id_local(listener));
 	id_add_qp(id);
 	CHECK_ERRNO(id_connect(id, 0), EOPNOTSUPP);

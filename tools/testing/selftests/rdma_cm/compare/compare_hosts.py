@@ -95,7 +95,7 @@ def judge(name: str, runs: dict[int, list[Run]],
     attempts = compared = connected = stalled = worse = 0
     for number, plan in plans.items():
         for run in runs[number]:
-            # Should the control's two runs differ, either will do.
+            # If the two stock runs differ, matching either is enough.
             verdicts = [compare(run, control) for control in controls[number]]
             stalled += bool(run.stalled_attempts)
             attempts += len(run.outcomes)

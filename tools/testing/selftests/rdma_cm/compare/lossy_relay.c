@@ -26,7 +26,7 @@
 #define PAYLOAD_AT	(ETH_HLEN + sizeof(struct iphdr) + sizeof(struct udphdr))
 #define MAD_FRAME_LEN	(PAYLOAD_AT + UD_HEADERS_LEN + MAD_LEN + ICRC_LEN)
 #define KINDS		(DREP - REQ + 1)
-/* In the attribute of what only our modules understand. Alone, it is about no connection. */
+/* These bits mark the attribute of an early copy. Alone, they are the attribute of a hello. */
 #define MARK		0xff00
 /* A message that is sent again sooner than this is an early copy, marked or not. */
 #define EARLY_MS	3000

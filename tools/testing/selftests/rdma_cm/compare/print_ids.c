@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Prints ids, QPs and events in a form that two stacks can be compared by; see print_ids.h. */
 #include "print_ids.h"
 
 #define FIRST_EPHEMERAL	32768

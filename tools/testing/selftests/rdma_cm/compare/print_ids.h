@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Printing what librdmacm tells, as " key=value" words. What differs from run to run is
- * given a name, so that two stacks that behave alike print the same.
+ * Prints what librdmacm reports, as " key=value" words. Values that differ from run to run are
+ * replaced by names, so that two stacks that behave alike print the same.
  */
 #ifndef PRINT_IDS_H
 #define PRINT_IDS_H
 
 #include "conn.h"
 
-/* Comes first, and forgets the QP numbers and PSNs that have been shown. */
+/* Call this first. It forgets the QP numbers and PSNs that have been shown. */
 void show_reset(bool on_iwarp);
 
 void show_addr(const char *key, union addr addr);

@@ -23,7 +23,7 @@
 /* Each sequence has ports of its own, since TCP remembers the last one's. */
 #define FIRST_PORT	10000
 #define PORTS		3
-#define FIRST_MADE_UP	0x100000
+#define FIRST_FAKE_QPN	0x100000
 #define RESOLVE_MS	2000
 #define SIW_DATA	251
 
@@ -63,7 +63,7 @@ struct slot {
 
 static struct sequence {
 	unsigned int seed, step;
-	unsigned short dice[3];
+	unsigned short random_state[3];
 	enum rdma_port_space ps;
 	bool ipv6;
 	struct slot slots[SLOTS], *current;
@@ -76,7 +76,7 @@ static int loadavg;
 
 static unsigned int roll(unsigned int sides)
 {
-	return nrand48(seq.dice) % sides;
+	return nrand48(seq.random_state) % sides;
 }
 
 static bool chance(unsigned int percent)
@@ -116,8 +116,9 @@ static struct slot *find_listener(enum rdma_port_space ps)
 }
 
 /*
- * On one CPU, all that a call sets off is done by tasks that are runnable when it
- * returns, or that those wake. It is over once we are the only one.
+ * Waits until the kernel has finished with a call. On one CPU, all the work that a call starts
+ * is done by tasks that are runnable when it returns, or that those wake. So it is over once
+ * this process is the only runnable task.
  */
 static void settle(void)
 {
@@ -199,7 +200,7 @@ static size_t read_events(struct rdma_cm_event **events, size_t room)
 	return count;
 }
 
-/* By id, as the order between two ids is not defined. */
+/* Prints the events id by id, since the order between two ids is not defined. */
 static void show_outcome(struct slot *called)
 {
 	struct rdma_cm_event *events[4 * SLOTS];
@@ -215,7 +216,9 @@ static void show_outcome(struct slot *called)
 		bool changed = s == called;
 
 		for (size_t i = 0; i < count; i++) {
-			/* It comes when a timer says so, in no particular step. */
+			/*
+			 * TIMEWAIT_EXIT comes from a timer, and so belongs to no particular step.
+			 */
 			bool timed = events[i]->event == RDMA_CM_EVENT_TIMEWAIT_EXIT &&
 				     s->state == DISCONNECTED;
 
@@ -386,7 +389,7 @@ static void call_destroy_qp(struct slot *s)
 	show_result(0);
 }
 
-/* Mostly what fits in @room, at times exactly that, or one byte more. */
+/* Returns a length that mostly fits in @room, and at times is exactly that or one more. */
 static int some_length(int room)
 {
 	return chance(20) ? 0 : chance(80) ? (int)roll(room) : room + chance(40);
@@ -399,7 +402,7 @@ static int room_for(const struct slot *s, int on_ud, int on_rc)
 
 static struct rdma_conn_param some_param(int room)
 {
-	struct rdma_conn_param param = { .qp_num = FIRST_MADE_UP + seq.seed * STEPS + seq.step };
+	struct rdma_conn_param param = { .qp_num = FIRST_FAKE_QPN + seq.seed * STEPS + seq.step };
 
 	param.private_data_len = some_length(room);
 	param.private_data = param.private_data_len ? pattern() : NULL;
@@ -528,7 +531,7 @@ static void call_destroy(struct slot *s)
 }
 
 enum need {
-	DEVICE = BIT(0),	/* or the library follows a null pointer */
+	DEVICE = BIT(0),	/* without one, librdmacm dereferences NULL */
 	NO_WAIT = BIT(1),	/* on iWARP it would wait for the peer's answer */
 	PEER = BIT(2),		/* likewise; and a slot for the peer's id */
 	QP = BIT(3),
@@ -536,8 +539,8 @@ enum need {
 	MEMBER = BIT(5),
 	NO_MEMBER = BIT(6),
 	/*
-	 * No REQ or REP of the id waits for its answer. After a reject, which a failed
-	 * accept implies, the distribution's destroy would sit out all its repeats.
+	 * The id has no REQ or REP that awaits an answer. After a reject, which a failed accept
+	 * implies, the stock modules' destroy would wait for all of its retransmissions.
 	 */
 	ANSWERED = BIT(7),
 };
@@ -675,7 +678,7 @@ static void take_step(void)
 
 static void run_sequence(unsigned int seed)
 {
-	seq = (struct sequence) { .seed = seed, .dice = { seed >> 16, seed, seed * 40503 } };
+	seq = (struct sequence){ .seed = seed, .random_state = { seed >> 16, seed, seed * 40503 } };
 	show_reset(iwarp);
 	seq.current = seq.slots;
 	seq.ipv6 = chance(50);

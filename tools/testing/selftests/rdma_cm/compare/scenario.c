@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Derives the plan of each scenario from a seed, and prints it; see scenario.h. */
 #include "scenario.h"
 
 /* Longer than the 4.6 s after which a REQ is retransmitted, and far from twice that. */
@@ -126,8 +127,8 @@ static struct attempt attempt_new(uint32_t *state, bool crashes, int *waits)
 		attempt.release = PICK(state, AT_ANSWER, AT_END, AT_NEXT_REP);
 	}
 	/*
-	 * Only ours makes up for this loss. The duplicate would find the connection gone, and be
-	 * a new request, as it is on any stack where the DREQ arrives.
+	 * Only our modules recover from this loss. The duplicate REQ would then find the
+	 * connection gone and be a new request, as it is on any stack where the DREQ arrives.
 	 */
 	if (attempt.lose.attr == DREQ && ends_abruptly(&attempt) && attempt.duplicate.attr == REQ)
 		attempt.release = AT_ANSWER;

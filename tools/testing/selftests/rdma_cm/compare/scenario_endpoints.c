@@ -10,7 +10,7 @@
  * 198.18.0.(HOST + 1). Each scenario with crashes has a further link like it.
  * Link 0 also has a /30 for each scenario and direction, in 198.19.NUMBER.0/29.
  *
- * The ends write ucma commands themselves: to start librdmacm a hundred times
+ * The ends write raw commands themselves: to start librdmacm a hundred times
  * takes an emulator too long. To die, an end closes its file with its ids still
  * on it, which is all that the kernel sees of a program that is killed.
  */
@@ -23,12 +23,15 @@
 #include "suite.h"
 #include "ucm.h"
 
-/* Far more than any plan needs, and less than an MRA puts a retransmission off by. */
+/*
+ * This is far more than any plan needs, and less than the time by which an MRA defers a
+ * retransmission.
+ */
 #define WAIT_LIMIT_MS	50000
 /* A scenario is idle after so many control messages in a row without a CM message. */
 #define IDLE_POLLS	3
 #define POLL_GAP_MS	50
-/* Waiting this long for the CPU a few times over, an end misses a retransmission. */
+/* An end that waits this long for the CPU a few times may miss a retransmission. */
 #define STALL_MS	1500
 #define MAX_IDS		64
 #define FIRST_QPN	0x100000
@@ -40,10 +43,10 @@ struct conn {
 	uint32_t qpn;
 	bool open;		/* has not had its last event */
 	bool disconnecting;
-	/* Of a server's id: when to answer it, or 0. */
+	/* For a server's id: when to answer its request, or 0. */
 	long long answer_at;
 	bool first;		/* the first request of its attempt */
-	/* Of a client's id */
+	/* The next two are for a client's id. */
 	bool connected;
 	struct ucma_abi_event_resp last_event;
 };
@@ -136,7 +139,7 @@ static void conn_end(struct conn *conn, bool keep_id)
 		ucm_destroy(conn->handle);
 }
 
-/* It fails if the peer has ended the connection first, which an event then says. */
+/* The call fails if the peer has ended the connection first; an event then reports that. */
 static void disconnect(struct conn *conn)
 {
 	conn->disconnecting = true;
@@ -309,7 +312,7 @@ static int answer_due_requests(void)
 	return wait_ms;
 }
 
-static void obey(struct control *control)
+static void handle_control(struct control *control)
 {
 	current = control->attempt;
 	if (control->command == CONTROL_BEGIN)
@@ -343,7 +346,7 @@ static void run_server(int fd, int scenario_number)
 		if (!fds[1].revents)
 			continue;
 		CHECK_EQ(recv(control_fd, &control, sizeof(control), 0), sizeof(control));
-		obey(&control);
+		handle_control(&control);
 		send_control(control);
 	}
 }
@@ -382,7 +385,7 @@ static struct control ask_server(enum control_command command)
 	return control;
 }
 
-/* Until no standard message is on its way, so that what comes next races with none. */
+/* Waits until no standard message is in flight, so that the next step races with none. */
 static void settle(void)
 {
 	long long deadline = now_ms() + WAIT_LIMIT_MS;
@@ -399,7 +402,7 @@ static void settle(void)
 	}
 }
 
-static struct conn *dial(void)
+static struct conn *start_connect(void)
 {
 	struct conn *conn = conn_new(current);
 	struct command *cmd;
@@ -490,7 +493,7 @@ static void run_attempt(void)
 
 	ask_server(CONTROL_BEGIN);
 	start = now_ms();
-	conn = dial();
+	conn = start_connect();
 	await_answer(conn);
 	ms = now_ms() - start;
 	if (conn->connected) {
@@ -504,7 +507,10 @@ static void run_attempt(void)
 	printf(status ? "outcome %d %d %d %d ms %s:%d\n" : "outcome %d %d %d %d ms %s\n", number,
 	       server_host, current, ms, outcome, status);
 
-	/* Its dead server may have told it nothing. It needs to close only to reuse the QP. */
+	/*
+	 * The client of a dead server may have had no event. It must close only to reuse its QP
+	 * number.
+	 */
 	if (conn->open && !(conn->connected && conn->plan->ending == SERVER_DIES))
 		conn_end(conn, false);
 	if (is_over(conn))

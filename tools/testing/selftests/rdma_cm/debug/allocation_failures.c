@@ -14,7 +14,7 @@ static void sweep(const char *module, bool (*scenario)(int arg), int arg)
 	CHECK(count > 0);
 }
 
-static void starve_ids(int scenario)
+static void sweep_ids(int scenario)
 {
 	sweep("rdma_ucm", connect_once, scenario);
 	sweep("rdma_cm", connect_once, scenario);
@@ -22,7 +22,7 @@ static void starve_ids(int scenario)
 		sweep(env.transport == ROCE ? "ib_cm" : "iw_cm", connect_once, scenario);
 }
 
-static void starve_sockets(int unused)
+static void sweep_sockets(int unused)
 {
 	int ids = env_count_ids();
 
@@ -33,13 +33,13 @@ static void starve_sockets(int unused)
 }
 
 static const struct test_case cases[] = {
-	CASE(BOTH, "connect, accept and disconnect", starve_ids, ACCEPTED),
-	CASE(BOTH, "reject", starve_ids, REJECTED),
-	CASE(BOTH, "a wildcard listener", starve_ids, WILDCARD),
-	CASE(BOTH, "a connect timeout", starve_ids, WITH_TIMEOUT),
-	CASE(ROCE, "SIDR", starve_ids, DATAGRAM),
-	CASE(ROCE, "a multicast join", starve_ids, MULTICAST),
-	CASE(BOTH, "SDP, which on iWARP hands a socket off", starve_sockets),
+	CASE(BOTH, "connect, accept and disconnect", sweep_ids, ACCEPTED),
+	CASE(BOTH, "reject", sweep_ids, REJECTED),
+	CASE(BOTH, "a wildcard listener", sweep_ids, WILDCARD),
+	CASE(BOTH, "a connect timeout", sweep_ids, WITH_TIMEOUT),
+	CASE(ROCE, "SIDR", sweep_ids, DATAGRAM),
+	CASE(ROCE, "a multicast join", sweep_ids, MULTICAST),
+	CASE(BOTH, "SDP, which on iWARP hands a socket off", sweep_sockets),
 };
 
 int main(int argc, char **argv)

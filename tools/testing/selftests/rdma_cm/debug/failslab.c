@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Drives the kernel's failslab, so that exactly one chosen allocation fails; see failslab.h. */
 #include <fcntl.h>
 
 #include "failslab.h"
@@ -6,7 +7,7 @@
 
 #define FAILSLAB "/sys/kernel/debug/failslab/"
 
-static void aim_at(const char *module)
+static void filter_by_module(const char *module)
 {
 	unsigned long address, start = -1, end = 0;
 	FILE *file = fopen("/proc/kallsyms", "r");
@@ -27,8 +28,10 @@ static void aim_at(const char *module)
 	write_file(FAILSLAB "require-end", "%#lx", end);
 }
 
-/* It would log a failure that we cause, with a trace. rxe and siw use it for their queues. */
-static void spare_vmalloc(void)
+/*
+ * vmalloc would log each injected failure with a stack trace. rxe and siw use it for their queues.
+ */
+static void exempt_vmalloc(void)
 {
 	unsigned long address = 0, start = 0;
 	FILE *file = fopen("/proc/kallsyms", "r");
@@ -47,8 +50,8 @@ static void spare_vmalloc(void)
 }
 
 /*
- * The kernel fails each allocation whose number is a multiple of the interval, and
- * its count cannot be reset. It stops at the one failure, so the interval tells it.
+ * The kernel fails each allocation whose number is a multiple of the interval, and its count
+ * cannot be reset. The count stops at the one failure, so the interval reveals its value.
  */
 static void arm(int nth)
 {
@@ -64,10 +67,10 @@ static bool has_failed(void)
 	return !read_number(FAILSLAB "times");
 }
 
-/* Use the failure up on something harmless, so that the count is known again. */
+/* Spend the pending failure on a harmless allocation, so that the count is known again. */
 static void disarm(void)
 {
-	aim_at("rdma_ucm");
+	filter_by_module("rdma_ucm");
 	while (!has_failed())
 		close(open(UCM_DEVICE, O_RDWR));
 }
@@ -81,8 +84,8 @@ int fail_each_allocation(const char *module, bool (*scenario)(int arg), int arg)
 	write_file(FAILSLAB "verbose", "0");
 	write_file(FAILSLAB "ignore-gfp-wait", "N");
 	write_file(FAILSLAB "probability", "100");
-	spare_vmalloc();
-	aim_at(module);
+	exempt_vmalloc();
+	filter_by_module(module);
 	do {
 		arm(++nth);
 		reached = scenario(arg);

@@ -98,7 +98,7 @@ static void exchange(struct pair pair)
 	disconnect_both(pair.client, pair.server);
 }
 
-static void dial(union addr dst)
+static void connect_and_print(union addr dst)
 {
 	enum rdma_port_space ps = sidr ? RDMA_PS_UDP : RDMA_PS_TCP;
 	struct pair pair = { id_listening(ps, dst), new_client(ps) };
@@ -133,8 +133,11 @@ static struct rdma_ud_param join(struct rdma_cm_id *id)
 	return EXPECT(id, MULTICAST_JOIN, 0).ud;
 }
 
-/* The other member is told the version, since nobody asks it in one. */
-static void meet_in_group(union addr member)
+/*
+ * Sends to a multicast group. No request tells the receiver the RoCE version, so it is set
+ * explicitly.
+ */
+static void send_to_group(union addr member)
 {
 	struct rdma_cm_id *sender = new_client(RDMA_PS_UDP);
 	struct rdma_cm_id *receiver = id_bound(RDMA_PS_UDP, addr_with_port(member, 0));
@@ -172,9 +175,9 @@ int main(int argc, char **argv)
 		else if (!strcmp(*word, "sidr"))
 			sidr = true;
 		else if (group.sa.sa_family)
-			meet_in_group(addr_parse(*word, 0));
+			send_to_group(addr_parse(*word, 0));
 		else
-			dial(addr_parse(*word, port++));
+			connect_and_print(addr_parse(*word, port++));
 	}
 	return 0;
 }

@@ -511,7 +511,7 @@ static void one_listener(int unused)
 			   s[i].peer_addr);
 }
 
-/* No handoff: siw opens the connection, and finds a server that streams. */
+/* Without a handoff: siw opens the connection itself, and finds a plain TCP server. */
 static void driver_meets_stream(int talks)
 {
 	union addr addr;

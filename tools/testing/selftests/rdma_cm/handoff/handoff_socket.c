@@ -41,7 +41,7 @@ static void expect_refused(const char *where, struct stream *s, int role, const 
 	expect_reason(where, event, reason, -error);
 }
 
-/* From a Responder that has its socket, to a Send. */
+/* Takes a Responder that has its socket through the MPA exchange, up to a Send. */
 static void finish(struct stream *s)
 {
 	struct rdma_cm_id *id = stream_requested(s, FRAME(REQUEST, REVISION_1));
@@ -395,9 +395,9 @@ enum racer { CALLS, DUP, OTHER_PROCESS };
 /* Shared with the racer, which may be another process. */
 static struct race {
 	enum racer racer;
-	atomic_int round;	/* the one that the racer may begin */
-	atomic_int running;	/* the one that it has begun */
-	atomic_int finished;	/* the one that it has finished */
+	atomic_int round;	/* the round that the racer may begin */
+	atomic_int running;	/* the round that it has begun */
+	atomic_int finished;	/* the round that it has finished */
 	atomic_int attempts;	/* odd during a handoff call */
 	atomic_bool handed_off;
 	atomic_long sent;
@@ -456,7 +456,7 @@ static void make_call(void)
 	CHECK(ret >= 0 || errno == EBADF || errno == EAGAIN);
 }
 
-/* Keeps it until a handoff call that is under way has returned. */
+/* Keeps the copy open until a handoff call that is under way has returned. */
 static void make_copy(void)
 {
 	int copy = race->racer == DUP ? dup(HIGH_FD) :

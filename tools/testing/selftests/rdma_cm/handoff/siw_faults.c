@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The faults of plain siw that ours mends, against a peer that is scripted on a TCP socket.
+ * The bugs of plain siw that our siw fixes, against a peer that is scripted on a TCP socket.
  *
  * There is one CPU, and a packet is delivered within the call that sends it. So a thread of
  * SCHED_FIFO keeps siw's worker from running, and one of SCHED_IDLE stops for whoever it wakes.
@@ -18,7 +18,7 @@
 #include "suite.h"
 
 #define LOOKUP_DELAY	"/sys/module/slow_qp_lookup/parameters/delay_ms"
-/* rdma_ucm gives a driver no less. */
+/* rdma_ucm never passes a smaller backlog to a driver. */
 #define BACKLOG		128
 #define READ_DEPTH	2
 #define READ_LEN	8
@@ -63,7 +63,7 @@ static int client_socket(void)
 	return fd;
 }
 
-static void dial(int fd, union addr dst)
+static void connect_client(int fd, union addr dst)
 {
 	CHECK_OK(connect(fd, &dst.sa, addr_len(dst)));
 }
@@ -74,7 +74,7 @@ static struct served requested_with(struct bytes request)
 	struct served s = { .fd = client_socket() };
 	struct ibv_comp_channel *channel;
 
-	dial(s.fd, id_local(listener));
+	connect_client(s.fd, id_local(listener));
 	put_bytes(s.fd, request);
 	s.id = EXPECT_REQUEST(listener).id;
 	id_free(listener);
@@ -290,7 +290,7 @@ static void one_more_than_backlog(int backlog)
 
 	run_as(SCHED_FIFO);
 	for (int i = 0; i <= backlog; i++)
-		dial(fds[i], id_local(listener));
+		connect_client(fds[i], id_local(listener));
 	run_as(SCHED_OTHER);
 	for (int i = 0; i <= backlog; i++)
 		put_bytes(fds[i], FRAME(REQUEST, REVISION_1));
@@ -311,7 +311,7 @@ static void request_out_of_order(int unused)
 	shell("nft add rule inet siw in tcp dport %d @th,256,8 %d drop",
 	      addr_port(id_local(listener)), request.data[0]);
 	run_as(SCHED_FIFO);
-	dial(fd, id_local(listener));
+	connect_client(fd, id_local(listener));
 	CHECK_EQ(send(fd, request.data, half, 0), half);
 	CHECK_EQ(send(fd, request.data + half, half, 0), half);
 	run_as(SCHED_OTHER);
@@ -381,7 +381,7 @@ static void read_never_sent(int ending)
 	expect_no_completion(s.id->qp);
 }
 
-/* As many as may be outstanding, and one that waits for room. */
+/* Posts as many Reads as may be outstanding, and one more that has to wait. */
 static struct served reading(void)
 {
 	struct served s = established();

@@ -23,10 +23,10 @@
 #define HOT_DEVICE	"races0"
 #define EVENT_TYPES	32
 #define OVERTIME_MS	45000
-#define LONE_ACTS	6000
+#define SINGLE_THREAD_ACTIONS	6000
 #define PAIR_ROUNDS	6
 
-enum upheaval { CALM, DEVICE_GOES, ADDRESS_GOES };
+enum disruption { CALM, DEVICE_GOES, ADDRESS_GOES };
 
 static int files[FILES];
 /* Handles that may be stale, or another file's by now. */
@@ -99,7 +99,7 @@ static bool attempt(struct command *cmd)
 
 		if (!is_plausible(err))
 			fail(HERE, "%s gave \"%m\"", command_name(cmd->hdr.cmd));
-		/* These two tell of no fault. */
+		/* EAGAIN and EISCONN are not failures, so they need no reason. */
 		if (alone && err != EAGAIN && err != EISCONN && !strstr(read_trace(), " reason="))
 			fail(HERE, "%s gave \"%s\" and no reason", command_name(cmd->hdr.cmd),
 			     strerror(err));
@@ -110,7 +110,7 @@ static bool attempt(struct command *cmd)
 	return true;
 }
 
-static void fire(struct command *cmd)
+static void attempt_and_free(struct command *cmd)
 {
 	attempt(cmd);
 	free(cmd);
@@ -122,7 +122,7 @@ static void remember(struct handle handle)
 	latest = pack(handle);
 }
 
-static void aim(struct command *cmd)
+static void fill_arguments(struct command *cmd)
 {
 	static const int timeout_ms = 20;
 
@@ -184,7 +184,7 @@ static struct handle run(int op, struct handle handle)
 {
 	struct command *cmd = command_new(op, handle);
 
-	aim(cmd);
+	fill_arguments(cmd);
 	if (attempt(cmd) && (op == UCMA_CMD_CREATE_ID || op == UCMA_CMD_MIGRATE_ID)) {
 		handle.fd = cmd->fd;
 		if (op == UCMA_CMD_CREATE_ID)
@@ -200,10 +200,10 @@ static void establish(struct handle handle)
 	struct command *cmd = COMMAND(ACCEPT, handle);
 
 	cmd->accept.conn_param.valid = 0;
-	fire(cmd);
+	attempt_and_free(cmd);
 }
 
-/* What an ordinary program would do next. */
+/* Answers an event as an ordinary application would. */
 static void follow(struct handle handle, enum rdma_cm_event_type type)
 {
 	latest = pack(handle);
@@ -255,7 +255,7 @@ static void replace_file(void)
 	close(fd);
 }
 
-static void act(void)
+static void random_action(void)
 {
 	struct handle victim = unpack(pick(2) ? latest : slots[pick(SLOTS)]);
 	struct handle fresh = { .fd = files[pick(FILES)] };
@@ -286,7 +286,7 @@ static void *race(void *own_seed)
 {
 	seed = (uintptr_t)own_seed;
 	while (!stop)
-		act();
+		random_action();
 	return NULL;
 }
 
@@ -295,20 +295,20 @@ static void add_device(void)
 	shell("rdma link add " HOT_DEVICE " type rxe netdev %s", env.spare_netdev);
 }
 
-static void upset(enum upheaval upheaval)
+static void disrupt(enum disruption disruption)
 {
 	sleep_ms(300);
-	if (upheaval == DEVICE_GOES) {
+	if (disruption == DEVICE_GOES) {
 		shell("rdma link delete " HOT_DEVICE);
 		add_device();
-	} else if (upheaval == ADDRESS_GOES) {
+	} else if (disruption == ADDRESS_GOES) {
 		shell("for verb in delete add; do ip address $verb %s/18 dev %s || exit; done",
 		      addr_text(env.addr), env.spare_netdev);
 	}
 }
 
-/* A run that got nowhere has shown nothing. NULL once it has been everywhere. */
-static const char *not_yet_seen(enum upheaval upheaval)
+/* Returns what the run has not yet reached, or NULL. A run that reaches little proves nothing. */
+static const char *not_yet_seen(enum disruption disruption)
 {
 	static const enum rdma_cm_event_type wanted[] = {
 		RDMA_CM_EVENT_ESTABLISHED, RDMA_CM_EVENT_REJECTED, RDMA_CM_EVENT_DISCONNECTED,
@@ -327,7 +327,7 @@ static const char *not_yet_seen(enum upheaval upheaval)
 	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++)
 		if (!events[wanted[i]])
 			return rdma_event_str(wanted[i]);
-	if (upheaval == DEVICE_GOES && !events[RDMA_CM_EVENT_DEVICE_REMOVAL])
+	if (disruption == DEVICE_GOES && !events[RDMA_CM_EVENT_DEVICE_REMOVAL])
 		return rdma_event_str(RDMA_CM_EVENT_DEVICE_REMOVAL);
 	return NULL;
 }
@@ -345,31 +345,31 @@ static void open_files(void)
 		slots[i] = pack(run(UCMA_CMD_CREATE_ID, (struct handle){ .fd = files[i % FILES] }));
 }
 
-static void race_through(int upheaval)
+static void run_race(int disruption)
 {
 	long long end = now_ms() + 1000LL * setting("RACE_SECONDS", 4);
 	uintptr_t first_seed = setting("SEED", 1) * THREADS;
 	pthread_t threads[THREADS];
 	unsigned int total = 0;
 
-	if (upheaval != CALM) {
+	if (disruption != CALM) {
 		add_device();
 		env.addr = env.spare_addr;
 	}
 	open_files();
 	for (int i = 0; i < THREADS; i++)
 		CHECK(!pthread_create(&threads[i], NULL, race, (void *)(first_seed + i)));
-	while (now_ms() < end || not_yet_seen(upheaval)) {
-		const char *missing = not_yet_seen(upheaval);
+	while (now_ms() < end || not_yet_seen(disruption)) {
+		const char *missing = not_yet_seen(disruption);
 
 		if (missing && now_ms() > end + OVERTIME_MS)
 			fail(HERE, "never saw %s", missing);
-		upset(upheaval);
+		disrupt(disruption);
 	}
 	stop = true;
 	for (int i = 0; i < THREADS; i++)
 		CHECK(!pthread_join(threads[i], NULL));
-	if (upheaval != CALM)
+	if (disruption != CALM)
 		shell("rdma link delete " HOT_DEVICE);
 
 	for (int op = 0; op < UCM_COMMANDS; op++)
@@ -398,8 +398,8 @@ static void refusals_have_reasons(int unused)
 	open_files();
 	for (int i = 0; i < PAIR_ROUNDS; i++)
 		try_pairs();
-	for (int i = 0; i < LONE_ACTS; i++)
-		act();
+	for (int i = 0; i < SINGLE_THREAD_ACTIONS; i++)
+		random_action();
 }
 
 /*
@@ -407,9 +407,9 @@ static void refusals_have_reasons(int unused)
  * thread that destroys a connecting id there waits 10 s for its own answer.
  */
 static const struct test_case cases[] = {
-	CASE(BOTH, "commands against destroy, migrate, close and events", race_through, CALM),
-	CASE(ROCE, "the same while the device comes and goes", race_through, DEVICE_GOES),
-	CASE(ROCE, "the same while the address comes and goes", race_through, ADDRESS_GOES),
+	CASE(BOTH, "commands against destroy, migrate, close and events", run_race, CALM),
+	CASE(ROCE, "the same while the device comes and goes", run_race, DEVICE_GOES),
+	CASE(ROCE, "the same while the address comes and goes", run_race, ADDRESS_GOES),
 	CASE(ROCE | OURS, "each command that is refused names a reason", refusals_have_reasons),
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What ids stand on goes away in each of their states: link, address or namespace. */
+/* A link, an address or a network namespace is removed under ids in each of their states. */
 #include <fcntl.h>
 #include <net/if.h>
 #include <sched.h>
@@ -8,7 +8,7 @@
 #include "suite.h"
 
 #define NETDEV		"main0"
-#define FLEETING_ADDR	"198.18.0.9"
+#define TEMPORARY_ADDR	"198.18.0.9"
 #define PEERS_NET	"198.18.32.0/19"
 #define FAR_MAC		"/run/far_mac"
 #define ARP_IGNORE	"/proc/sys/net/ipv4/conf/all/arp_ignore"
@@ -21,7 +21,7 @@
 enum stage { BOUND, RESOLVING, RESOLVED, REQUESTED, ACCEPTED, ESTABLISHED, CLOSING, CLOSED, END };
 
 /* Ids in every stage, of clients at @near and of a listener at @far. */
-struct cast {
+struct id_set {
 	union addr near;
 	union addr far;
 	union addr dst;		/* the listener, as a client names it */
@@ -30,11 +30,11 @@ struct cast {
 	struct pair pairs[END];
 };
 
-static void advance(struct cast *cast, struct pair *pair, enum stage from)
+static void advance(struct id_set *id_set, struct pair *pair, enum stage from)
 {
 	switch (from) {
 	case BOUND:
-		CHECK_OK(rdma_resolve_addr(pair->client, NULL, &cast->dst.sa, PROMPT_MS));
+		CHECK_OK(rdma_resolve_addr(pair->client, NULL, &id_set->dst.sa, PROMPT_MS));
 		break;
 	case RESOLVING:
 		EXPECT(pair->client, ADDR_RESOLVED, 0);
@@ -44,7 +44,7 @@ static void advance(struct cast *cast, struct pair *pair, enum stage from)
 		break;
 	case RESOLVED:
 		CHECK_OK(id_connect(pair->client, 0));
-		pair->server = EXPECT_REQUEST(cast->listener).id;
+		pair->server = EXPECT_REQUEST(id_set->listener).id;
 		id_add_qp(pair->server);
 		break;
 	case REQUESTED:
@@ -81,32 +81,32 @@ static struct rdma_cm_id *bound_soon(union addr addr)
 	return id;
 }
 
-static void take_places(struct cast *cast)
+static void create_ids(struct id_set *id_set)
 {
-	cast->listener = bound_soon(cast->far);
-	CHECK_OK(rdma_listen(cast->listener, 0));
-	cast->dst = addr_with_port(cast->dst, addr_port(id_local(cast->listener)));
+	id_set->listener = bound_soon(id_set->far);
+	CHECK_OK(rdma_listen(id_set->listener, 0));
+	id_set->dst = addr_with_port(id_set->dst, addr_port(id_local(id_set->listener)));
 	for (enum stage stage = BOUND; stage < END; stage++) {
-		struct pair *pair = &cast->pairs[stage];
+		struct pair *pair = &id_set->pairs[stage];
 
-		pair->client = bound_soon(cast->near);
+		pair->client = bound_soon(id_set->near);
 		if (stage == RESOLVING)
-			CHECK_OK(rdma_resolve_addr(pair->client, NULL, &cast->absent.sa, 60000));
+			CHECK_OK(rdma_resolve_addr(pair->client, NULL, &id_set->absent.sa, 60000));
 		else
 			for (enum stage at = BOUND; at < stage; at++)
-				advance(cast, pair, at);
+				advance(id_set, pair, at);
 	}
 }
 
 /* Servers first: on iWARP, destroying a client waits for the answer to its request. */
-static void dismiss(struct cast *cast)
+static void destroy_ids(struct id_set *id_set)
 {
 	for (enum stage stage = BOUND; stage < END; stage++) {
-		if (cast->pairs[stage].server)
-			id_free(cast->pairs[stage].server);
-		id_free(cast->pairs[stage].client);
+		if (id_set->pairs[stage].server)
+			id_free(id_set->pairs[stage].server);
+		id_free(id_set->pairs[stage].client);
 	}
-	id_free(cast->listener);
+	id_free(id_set->listener);
 }
 
 static bool has_gid(void)
@@ -140,22 +140,22 @@ static void await_gid(bool present)
 	}
 }
 
-/* It becomes the rig's, and the source for the scripted peers. */
+/* Adds an address, which becomes env.addr and the one that scripted peers talk to. */
 static void gain_address(void)
 {
-	env.addr = addr_parse(FLEETING_ADDR, 0);
-	shell("ip address replace " FLEETING_ADDR " dev " NETDEV);
-	shell("ip route replace " PEERS_NET " dev " NETDEV " src " FLEETING_ADDR);
+	env.addr = addr_parse(TEMPORARY_ADDR, 0);
+	shell("ip address replace " TEMPORARY_ADDR " dev " NETDEV);
+	shell("ip route replace " PEERS_NET " dev " NETDEV " src " TEMPORARY_ADDR);
 	await_gid(true);
 }
 
 static void lose_address(void)
 {
-	shell("ip address delete " FLEETING_ADDR "/32 dev " NETDEV);
+	shell("ip address delete " TEMPORARY_ADDR "/32 dev " NETDEV);
 	await_gid(false);
 }
 
-/* Nothing that happened keeps the port, or the address once it is back, from working. */
+/* Checks that the port still works, and that the address does once it is back. */
 static void check_recovery(void)
 {
 	struct pair pair;
@@ -173,12 +173,12 @@ static void check_recovery(void)
 }
 
 /* Whether a call works without the address is for the driver to say. It has to return. */
-static void call_on(struct cast *cast)
+static void make_next_calls(struct id_set *id_set)
 {
-	struct pair *pairs = cast->pairs;
+	struct pair *pairs = id_set->pairs;
 	long long start = now_ms();
 
-	rdma_resolve_addr(pairs[BOUND].client, NULL, &cast->dst.sa, PROMPT_MS);
+	rdma_resolve_addr(pairs[BOUND].client, NULL, &id_set->dst.sa, PROMPT_MS);
 	id_connect(pairs[RESOLVED].client, 0);
 	id_accept(pairs[REQUESTED].server, 0);
 	rdma_disconnect(pairs[ACCEPTED].server);
@@ -189,19 +189,19 @@ static void call_on(struct cast *cast)
 
 static void address_under_pairs(int with_calls)
 {
-	struct cast cast = { .absent = absent_addr() };
+	struct id_set id_set = { .absent = absent_addr() };
 
 	gain_address();
-	cast.near = env.addr;
-	cast.far = env.addr;
-	cast.dst = env.addr;
-	take_places(&cast);
+	id_set.near = env.addr;
+	id_set.far = env.addr;
+	id_set.dst = env.addr;
+	create_ids(&id_set);
 	lose_address();
 	CHECK_ERRNO(id_bind(id_new(RDMA_PS_TCP), env.addr), EADDRNOTAVAIL);
-	EXPECT_QUIET(cast.listener);
+	EXPECT_QUIET(id_set.listener);
 	if (with_calls)
-		call_on(&cast);
-	dismiss(&cast);
+		make_next_calls(&id_set);
+	destroy_ids(&id_set);
 	check_recovery();
 }
 
@@ -285,7 +285,7 @@ static void address_under_stall(int count)
 	for (int i = 0; i < count; i++)
 		CHECK_OK(id_connect(ids[i], 0));
 
-	/* Were each to wait for the port, this would take 50 s. */
+	/* If each of these deletions waited for the stalled port, they would take 50 s. */
 	start = now_ms();
 	shell("unshare --net sh -ec 'for i in $(seq 10); do echo address add 198.18.1.$i dev lo;"
 	      "echo address delete 198.18.1.$i/32 dev lo; done | ip -batch -'");
@@ -339,7 +339,7 @@ static union addr link_local(const char *text, const char *netdev)
 }
 
 /* rxe sends only in the initial namespace, so hcasim stands in for it. */
-static void equip(const char *netdev, const char *addr)
+static void add_link_and_device(const char *netdev, const char *addr)
 {
 	shell("ip link set %s addrgenmode none up && ip address add %s/64 dev %s nodad", netdev,
 	      addr, netdev);
@@ -352,29 +352,29 @@ static void equip(const char *netdev, const char *addr)
 	      netdev);
 }
 
-enum exit_kind { CARRY_ON, ABRUPT, UNHEARD };
+enum exit_kind { CARRY_ON, ABRUPT, PEER_NOT_TOLD };
 
 /* Makes a namespace that shows outside as outer0, and that only its ids keep alive. */
-static void inhabit(int fd, int how)
+static void run_in_new_netns(int fd, int how)
 {
 	int home = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
-	struct cast cast = {};
+	struct id_set id_set = {};
 
 	CHECK_OK(unshare(CLONE_NEWNET));
 	shell("ip link add inner0 type veth peer name outer0 netns %d", getppid());
 	shell("ip link set lo up && ip link add near0 type veth peer name far0");
-	equip("near0", "fe80::1");
-	equip("far0", "fe80::2");
+	add_link_and_device("near0", "fe80::1");
+	add_link_and_device("far0", "fe80::2");
 	shell("ping -q -c1 -w20 fe80::2%%near0 >/dev/null");
-	cast.near = link_local("fe80::1", "near0");
-	cast.far = link_local("fe80::2", "far0");
-	cast.dst = link_local("fe80::2", "near0");
-	cast.absent = link_local("fe80::9", "near0");
-	take_places(&cast);
-	if (how == UNHEARD)
+	id_set.near = link_local("fe80::1", "near0");
+	id_set.far = link_local("fe80::2", "far0");
+	id_set.dst = link_local("fe80::2", "near0");
+	id_set.absent = link_local("fe80::9", "near0");
+	create_ids(&id_set);
+	if (how == PEER_NOT_TOLD)
 		shell("ip link set far0 down");
 	CHECK_OK(setns(home, CLONE_NEWNET));
-	EXPECT_QUIET(cast.listener);
+	EXPECT_QUIET(id_set.listener);
 	CHECK(if_nametoindex("outer0"));
 	if (how != CARRY_ON)
 		return;
@@ -382,15 +382,15 @@ static void inhabit(int fd, int how)
 	/* siw would make a connect's socket in the caller's namespace. */
 	for (enum stage stage = env.transport == IWARP ? REQUESTED : BOUND; stage < END; stage++)
 		for (enum stage at = stage; stage != RESOLVING && at < END; at++)
-			advance(&cast, &cast.pairs[stage], at);
-	dismiss(&cast);
+			advance(&id_set, &id_set.pairs[stage], at);
+	destroy_ids(&id_set);
 }
 
 static void namespace_under_pairs(int how)
 {
 	long long deadline;
 
-	child_finish(child_start(inhabit, how));
+	child_finish(child_start(run_in_new_netns, how));
 	deadline = now_ms() + TEARDOWN_MS;
 	while (if_nametoindex("outer0") || !access("/sys/class/infiniband/siw_near0", F_OK) ||
 	       !access("/sys/class/infiniband/siw_far0", F_OK)) {
@@ -406,8 +406,8 @@ static const struct test_case cases[] = {
 	     address_under_pairs, false),
 	CASE(BOTH, "the address goes in every state, and each id takes its next step",
 	     address_under_pairs, true),
-	CASE(ROCE, "the address goes while messages are being repeated",
-	     address_under_timers, false),
+	CASE(ROCE, "the address goes while messages are being repeated", address_under_timers,
+	     false),
 	CASE(ROCE, "the same, and it comes back at once", address_under_timers, true),
 	CASE(ROCE, "the address goes in the midst of sends", address_under_sends, 5),
 	CASE(ROCE, "the address goes while sends are stalled, and others' addresses do not wait",
@@ -417,7 +417,8 @@ static const struct test_case cases[] = {
 	     namespace_under_pairs, CARRY_ON),
 	CASE(BOTH, "the namespace goes with the process that has every state",
 	     namespace_under_pairs, ABRUPT),
-	CASE(ROCE, "it does not wait for answers that never come", namespace_under_pairs, UNHEARD),
+	CASE(ROCE, "it does not wait for answers that never come", namespace_under_pairs,
+	     PEER_NOT_TOLD),
 };
 
 int main(int argc, char **argv)

@@ -24,7 +24,7 @@ static int try_create(int fd)
 	return submit(COMMAND(CREATE_ID, (struct handle){ .fd = fd }));
 }
 
-/* Connects to each port that it hears, and tells how that went. */
+/* Connects to each port that the parent sends it, and sends back the outcome. */
 static void client(int fd, int unused)
 {
 	become(MODEST);
@@ -207,7 +207,7 @@ static void events(int unused)
 	expect_client(other, pair.listener, RDMA_CM_EVENT_ESTABLISHED);
 }
 
-/* Asks for as many connections as the user may have events, and tells when it has. */
+/* Requests as many connections as the user may have events, and then notifies the parent. */
 static void flood(int fd, int unused)
 {
 	union addr dst = addr_with_port(env.addr, ipc_recv(fd));
@@ -271,7 +271,7 @@ static long objects(const char *cache)
 	return read_number("/sys/kernel/slab/%s/total_objects", cache);
 }
 
-static void be_refused(int fd, int unused)
+static void keep_being_refused(int fd, int unused)
 {
 	struct command *create;
 
@@ -287,9 +287,9 @@ static void be_refused(int fd, int unused)
 	}
 }
 
-static void flat(int unused)
+static void refusals_leak_nothing(int unused)
 {
-	struct child greedy = child_start(be_refused, 0);
+	struct child greedy = child_start(keep_being_refused, 0);
 	long before;
 
 	ipc_recv(greedy.fd);
@@ -321,7 +321,7 @@ static void expect_charged(long before, long due)
 {
 	long long deadline = now_ms() + 3 * PROMPT_MS;
 
-	/* Or what our own reading allocates would add up to it. */
+	/* Leave the cgroup, or the memory that our own polling allocates would be counted too. */
 	write_file(CGROUP "/../cgroup.procs", "%d", getpid());
 	while (kernel_memory() - before < due && now_ms() < deadline)
 		sleep_ms(100);
@@ -379,7 +379,7 @@ static const struct test_case cases[] = {
 	CASE(BOTH, "a user's unread events", events),
 	CASE(ROCE, "a flooded listener leaves room for its user's others", flooded),
 	CASE(IWARP, "a handed-off socket that is refused is reported", handed_off),
-	CASE(ROCE, "refusals take no memory", flat),
+	CASE(ROCE, "refusals take no memory", refusals_leak_nothing),
 	CASE(ROCE | BY_NAME, "a user's multicast groups", most_groups),
 	CASE(ROCE | BY_NAME, "cgroup: a program's own ids are charged", charged, false),
 	CASE(ROCE | BY_NAME, "cgroup: requests are charged to their reader", charged, true),

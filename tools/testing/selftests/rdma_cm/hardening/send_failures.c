@@ -9,23 +9,25 @@
 #include "lifecycle.h"
 #include "suite.h"
 
-/* Longer than the wait for a first repeat. */
+/* This is longer than the wait for the first early copy. */
 #define SILENCE_MS	50
-/* Long enough to take the first early copies too. One for good is a silent peer. */
+/*
+ * This is long enough to hit the first early copies too. An endless outage is just a silent peer.
+ */
 #define OUTAGE_MS	100
 #define SWEEP_LIMIT_S	200
 #define EARLY_RETRIES	"/sys/module/ib_cm/parameters/early_retries"
 
 enum { ACCEPT, REJECT, TIMEOUT, SIDR, JOIN, SOCKETS, REPLY, ZERO_COPY };
 
-static const struct life {
+static const struct lifecycle {
 	bool (*run)(int arg);
 	int arg;
-	/* At least so many, with the query to the subnet administrator. */
+	/* The least number of sends, including the SA query. */
 	int sends;
 	/* SDP waits a minute for an end that can send nothing more. */
 	bool only_once;
-} lives[] = {
+} lifecycles[] = {
 	[ACCEPT] = { connect_once, ACCEPTED, 6 },
 	[REJECT] = { connect_once, REJECTED, 3 },
 	[TIMEOUT] = { connect_once, WITH_TIMEOUT, 6 },
@@ -49,7 +51,7 @@ static void let_sends_work(void)
 	write_file(fault_file(), "count 0 0");
 }
 
-/* What is left of one run must not take the turns of the next. */
+/* Waits for the last run's late sends, which would otherwise use up the next run's faults. */
 static void await_silence(void)
 {
 	do {
@@ -58,23 +60,23 @@ static void await_silence(void)
 	} while (read_number("%s", fault_file()));
 }
 
-static atomic_bool life_is_over;
+static atomic_bool lifecycle_is_over;
 
-/* Returns other than NULL if a send has been struck. */
+/* Returns non-NULL if the fault has hit a send. */
 static void *end_outage(void *unused)
 {
 	while (!read_number("%s", fault_file())) {
-		if (life_is_over)
+		if (lifecycle_is_over)
 			return NULL;
 		sleep_ms(10);
 	}
 	sleep_ms(OUTAGE_MS);
 	let_sends_work();
-	return &life_is_over;
+	return &lifecycle_is_over;
 }
 
-/* One send fails, or with a @count of INT_MAX all for a while, beginning with each in turn. */
-static void sweep(const struct life *life, const char *how, int count)
+/* Makes each send fail in turn. With a @count of INT_MAX, all that follow fail for a while too. */
+static void sweep(const struct lifecycle *lifecycle, const char *how, int count)
 {
 	int skip = 0, missed = 0;
 	bool reached, struck;
@@ -86,13 +88,13 @@ static void sweep(const struct life *life, const char *how, int count)
 	do {
 		await_silence();
 		write_file(fault_file(), "%s %d %d", how, skip++, count);
-		life_is_over = false;
+		lifecycle_is_over = false;
 		if (!one_send_fails)
 			CHECK_EQ(pthread_create(&outage, NULL, end_outage, NULL), 0);
-		reached = life->run(life->arg);
+		reached = lifecycle->run(lifecycle->arg);
 		/* A closed socket goes on sending. */
 		sleep_ms(SILENCE_MS);
-		life_is_over = true;
+		lifecycle_is_over = true;
 		if (!one_send_fails)
 			CHECK_EQ(pthread_join(outage, &ended), 0);
 		struck = ended || read_number("%s", fault_file());
@@ -105,26 +107,26 @@ static void sweep(const struct life *life, const char *how, int count)
 	printf(" of %d\n", skip - 1);
 	CHECK(reached);
 	CHECK(missed > 0);
-	CHECK(skip > life->sends);
+	CHECK(skip > lifecycle->sends);
 }
 
 static void sweep_all_ways(int fd, int index)
 {
 	static const char *const lasting[] = { "refuse", "error" };
-	const struct life *life = &lives[index];
+	const struct lifecycle *lifecycle = &lifecycles[index];
 	int before = env_count_ids();
 
 	alarm(SWEEP_LIMIT_S);
 	start_trace();
-	sweep(life, "full", 1);
+	sweep(lifecycle, "full", 1);
 	send_failure_is_final = true;
 	for (size_t i = 0; i < ARRAY_SIZE(lasting); i++) {
 		read_trace();
-		sweep(life, lasting[i], 1);
+		sweep(lifecycle, lasting[i], 1);
 		if (index != JOIN)
 			EXPECT_ANY_REASON(SEND_FAILED);
-		if (!life->only_once)
-			sweep(life, lasting[i], INT_MAX);
+		if (!lifecycle->only_once)
+			sweep(lifecycle, lasting[i], INT_MAX);
 	}
 	await_ids(before);
 }
@@ -141,7 +143,7 @@ static void sweeps(int index)
 	child_finish(child);
 }
 
-static void says_why(int unused)
+static void failed_req_has_reason(int unused)
 {
 	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, addr_with_port(env.addr, 7658));
 
@@ -152,7 +154,7 @@ static void says_why(int unused)
 	      "grep -q SEND_FAILED /run/why && ! grep -q NO_ANSWER /run/why");
 }
 
-/* Without early repeats, the REP and the RTU are the next two sends. */
+/* Without early copies, the REP and the RTU are the next two sends. */
 static void lost_rtu_is_no_failure(int unused)
 {
 	union addr addr = addr_with_port(env.addr, 7659);
@@ -203,7 +205,7 @@ static const struct test_case cases[] = {
 	CASE(IB, "a DREQ that cannot be sent ends soon", dreq_never_leaves),
 	CASE(IB, "a retransmission that is refused is a loss", retransmission_fails, false),
 	CASE(IB, "so is one that completes badly", retransmission_fails, true),
-	CASE(IB, "a REQ that fails in the adapter says so", says_why),
+	CASE(IB, "a REQ that fails in the adapter says so", failed_req_has_reason),
 	CASE(IB, "an RTU that is made good is no failure", lost_rtu_is_no_failure),
 	CASE(IB, "connect, accept and disconnect", sweeps, ACCEPT),
 	CASE(IB, "reject", sweeps, REJECT),

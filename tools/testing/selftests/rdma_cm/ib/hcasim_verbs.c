@@ -152,7 +152,7 @@ static struct ibv_qp *qp_new(struct end *end, enum ibv_qp_type type)
 	return qp;
 }
 
-static void aim(struct end *end, struct end *peer)
+static void set_default_attr(struct end *end, struct end *peer)
 {
 	end->attr = (struct ibv_qp_attr) {
 		.path_mtu = IBV_MTU_1024,
@@ -177,8 +177,8 @@ static void create(enum ibv_qp_type type)
 {
 	a.qp = qp_new(&a, type);
 	b.qp = qp_new(&b, type);
-	aim(&a, &b);
-	aim(&b, &a);
+	set_default_attr(&a, &b);
+	set_default_attr(&b, &a);
 }
 
 static int mask_for(enum ibv_qp_type type, enum ibv_qp_state state)
@@ -200,7 +200,7 @@ static int mask_for(enum ibv_qp_type type, enum ibv_qp_state state)
 }
 
 /* @toggle is added to the right mask, or taken from it. */
-static int enter(struct end *end, enum ibv_qp_state state, int toggle)
+static int modify_to(struct end *end, enum ibv_qp_state state, int toggle)
 {
 	end->attr.qp_state = state;
 	return ibv_modify_qp(end->qp, &end->attr, mask_for(end->qp->qp_type, state) ^ toggle);
@@ -218,7 +218,7 @@ static struct ibv_qp_attr query(struct end *end)
 static void bring_up(struct end *end, enum ibv_qp_state last)
 {
 	for (enum ibv_qp_state state = IBV_QPS_INIT; state <= last; state++)
-		CHECK_EQ(enter(end, state, 0), 0);
+		CHECK_EQ(modify_to(end, state, 0), 0);
 }
 
 static void bring_both_up(void)
@@ -403,24 +403,24 @@ static void wrong_transitions(int unused)
 {
 	create(IBV_QPT_RC);
 	CHECK_EQ(try_receive(&a, SHORT), EINVAL);
-	CHECK_EQ(enter(&a, IBV_QPS_RTR, 0), EINVAL);
-	CHECK_EQ(enter(&a, IBV_QPS_INIT, IBV_QP_ACCESS_FLAGS), EINVAL);
-	CHECK_EQ(enter(&a, IBV_QPS_INIT, IBV_QP_QKEY), EINVAL);
-	CHECK_EQ(enter(&a, IBV_QPS_INIT, 0), 0);
-	CHECK_EQ(enter(&a, IBV_QPS_RTS, 0), EINVAL);
-	CHECK_EQ(enter(&a, IBV_QPS_RTR, IBV_QP_MIN_RNR_TIMER), EINVAL);
-	CHECK_EQ(enter(&a, IBV_QPS_RTR, IBV_QP_SQ_PSN), EINVAL);
-	CHECK_EQ(enter(&a, IBV_QPS_RTR, 0), 0);
+	CHECK_EQ(modify_to(&a, IBV_QPS_RTR, 0), EINVAL);
+	CHECK_EQ(modify_to(&a, IBV_QPS_INIT, IBV_QP_ACCESS_FLAGS), EINVAL);
+	CHECK_EQ(modify_to(&a, IBV_QPS_INIT, IBV_QP_QKEY), EINVAL);
+	CHECK_EQ(modify_to(&a, IBV_QPS_INIT, 0), 0);
+	CHECK_EQ(modify_to(&a, IBV_QPS_RTS, 0), EINVAL);
+	CHECK_EQ(modify_to(&a, IBV_QPS_RTR, IBV_QP_MIN_RNR_TIMER), EINVAL);
+	CHECK_EQ(modify_to(&a, IBV_QPS_RTR, IBV_QP_SQ_PSN), EINVAL);
+	CHECK_EQ(modify_to(&a, IBV_QPS_RTR, 0), 0);
 	CHECK_EQ(try_post(request(IBV_WR_SEND, SHORT)), EINVAL);
-	CHECK_EQ(enter(&a, IBV_QPS_RTS, IBV_QP_RETRY_CNT), EINVAL);
+	CHECK_EQ(modify_to(&a, IBV_QPS_RTS, IBV_QP_RETRY_CNT), EINVAL);
 	CHECK_EQ(query(&a).qp_state, IBV_QPS_RTR);
 }
 
 #define REFUSES(state, field, value) do {			\
-	aim(&a, &b);						\
+	set_default_attr(&a, &b);						\
 	a.attr.field = value;					\
-	CHECK_EQ(enter(&a, IBV_QPS_##state, 0), EINVAL);	\
-	aim(&a, &b);						\
+	CHECK_EQ(modify_to(&a, IBV_QPS_##state, 0), EINVAL);	\
+	set_default_attr(&a, &b);						\
 } while (0)
 
 static void wrong_values(int unused)
@@ -428,19 +428,21 @@ static void wrong_values(int unused)
 	create(IBV_QPT_RC);
 	REFUSES(INIT, port_num, 3);
 	REFUSES(INIT, pkey_index, 32);
-	CHECK_EQ(enter(&a, IBV_QPS_INIT, 0), 0);
+	CHECK_EQ(modify_to(&a, IBV_QPS_INIT, 0), 0);
 	REFUSES(RTR, path_mtu, IBV_MTU_4096 + 1);
 	REFUSES(RTR, max_dest_rd_atomic, 17);
 	REFUSES(RTR, min_rnr_timer, 32);
 	CHECK_EQ(query(&a).dest_qp_num, 0);
-	CHECK_EQ(enter(&a, IBV_QPS_RTR, 0), 0);
+	CHECK_EQ(modify_to(&a, IBV_QPS_RTR, 0), 0);
 	REFUSES(RTS, max_rd_atomic, 17);
 	REFUSES(RTS, retry_cnt, 8);
 	REFUSES(RTS, timeout, 32);
-	CHECK_EQ(enter(&a, IBV_QPS_RTS, 0), 0);
+	CHECK_EQ(modify_to(&a, IBV_QPS_RTS, 0), 0);
 }
 
-/* The first packet and both repeats are lost, and b counts them under @reason if there is one. */
+/*
+ * The first packet and both retransmissions are lost. b counts them under @reason, if it is given.
+ */
 static void expect_loss(const char *reason)
 {
 	long before = counter(&b, reason ?: "sent"), sent = counter(&a, "sent");
@@ -561,9 +563,9 @@ static void receiver_ready_late(int unused)
 	CHECK_MEM(b.data, a.data, 3000);
 }
 
-enum trespass { WRONG_KEY, PAST_THE_END, NO_RIGHT };
+enum violation { WRONG_KEY, PAST_THE_END, NO_RIGHT };
 
-static void trespasses(int how)
+static void access_violation(int how)
 {
 	static const uint8_t zeros[LONG];
 	struct ibv_send_wr *wr;
@@ -627,14 +629,14 @@ static void error_state_flushes(int unused)
 	}
 	CHECK_EQ(try_receive(&a, SHORT), ENOMEM);
 	CHECK_EQ(try_post(request(IBV_WR_SEND, SHORT)), ENOMEM);
-	CHECK_EQ(enter(&a, IBV_QPS_ERR, 0), 0);
+	CHECK_EQ(modify_to(&a, IBV_QPS_ERR, 0), 0);
 	for (int i = 0; i < 2 * DEPTH; i++)
 		COMPLETES(&a, WR_FLUSH_ERR);
 	POST(request(IBV_WR_SEND, SHORT), WR_FLUSH_ERR);
 	receive(&a, SHORT);
 	COMPLETES(&a, WR_FLUSH_ERR);
 
-	CHECK_EQ(enter(&a, IBV_QPS_RESET, 0), 0);
+	CHECK_EQ(modify_to(&a, IBV_QPS_RESET, 0), 0);
 	bring_both_up();
 	moves(IBV_WR_SEND, SHORT);
 }
@@ -666,7 +668,7 @@ static void shared_receive_queue(int unused)
 		CHECK_EQ(COMPLETES(&b, SUCCESS).qp_num, b.qp->qp_num);
 		if (!i)
 			expect_async(&b, IBV_EVENT_SRQ_LIMIT_REACHED, PROMPT_MS);
-		CHECK_EQ(enter(&b, IBV_QPS_ERR, 0), 0);
+		CHECK_EQ(modify_to(&b, IBV_QPS_ERR, 0), 0);
 		expect_async(&b, IBV_EVENT_QP_LAST_WQE_REACHED, PROMPT_MS);
 		expect_no_wc(&b);
 	}
@@ -681,10 +683,10 @@ static void alternate_path(int unused)
 	a.attr.alt_ah_attr = (struct ibv_ah_attr) { .dlid = b.lid + 1, .sl = 3, .port_num = 1 };
 	a.attr.alt_port_num = 1;
 	a.attr.alt_timeout = 32;
-	CHECK_EQ(enter(&a, IBV_QPS_RTR, IBV_QP_ALT_PATH), EINVAL);
+	CHECK_EQ(modify_to(&a, IBV_QPS_RTR, IBV_QP_ALT_PATH), EINVAL);
 	a.attr.alt_timeout = 17;
 	a.attr.alt_pkey_index = 1;
-	CHECK_EQ(enter(&a, IBV_QPS_RTR, IBV_QP_ALT_PATH), 0);
+	CHECK_EQ(modify_to(&a, IBV_QPS_RTR, IBV_QP_ALT_PATH), 0);
 	attr = query(&a);
 	CHECK_EQ(attr.ah_attr.dlid, b.lid);
 	CHECK_EQ(attr.alt_ah_attr.dlid, b.lid + 1);
@@ -698,17 +700,17 @@ static void xrc_transitions(int unused)
 {
 	a.qp = xrc_qp_new(a.context, IBV_QPT_XRC_SEND);
 	b.qp = xrc_qp_new(b.context, IBV_QPT_XRC_RECV);
-	aim(&a, &b);
-	aim(&b, &a);
+	set_default_attr(&a, &b);
+	set_default_attr(&b, &a);
 	bring_up(&a, IBV_QPS_INIT);
-	CHECK_EQ(enter(&a, IBV_QPS_RTR, IBV_QP_RQ_PSN), EINVAL);
+	CHECK_EQ(modify_to(&a, IBV_QPS_RTR, IBV_QP_RQ_PSN), EINVAL);
 	bring_up(&b, IBV_QPS_RTR);
-	CHECK_EQ(enter(&b, IBV_QPS_RTS, IBV_QP_TIMEOUT), EINVAL);
-	CHECK_EQ(enter(&b, IBV_QPS_RTS, 0), 0);
+	CHECK_EQ(modify_to(&b, IBV_QPS_RTS, IBV_QP_TIMEOUT), EINVAL);
+	CHECK_EQ(modify_to(&b, IBV_QPS_RTS, 0), 0);
 	bring_up(&a, IBV_QPS_RTS);
 	CHECK_EQ(query(&a).dest_qp_num, b.qp->qp_num);
 	CHECK_EQ(query(&b).qp_state, IBV_QPS_RTS);
-	CHECK_EQ(enter(&b, IBV_QPS_ERR, 0), 0);
+	CHECK_EQ(modify_to(&b, IBV_QPS_ERR, 0), 0);
 }
 
 static void uc_moves_data(int unused)
@@ -839,9 +841,9 @@ static const struct {
 	{ "another partition loses the packet", wrong_partition, ONE_FULL },
 	{ "two limited members cannot talk", wrong_partition, BOTH_LIMITED },
 	{ "a full and a limited member can", full_and_limited },
-	{ "a Write with a wrong key fails", trespasses, WRONG_KEY },
-	{ "a Write past the region fails", trespasses, PAST_THE_END },
-	{ "a Write that the QP does not allow fails", trespasses, NO_RIGHT },
+	{ "a Write with a wrong key fails", access_violation, WRONG_KEY },
+	{ "a Write past the region fails", access_violation, PAST_THE_END },
+	{ "a Write that the QP does not allow fails", access_violation, NO_RIGHT },
 	{ "a Read without responder resources fails", read_without_resources },
 	{ "unequal MTUs fail", unequal_mtus },
 	{ "a wrong local key fails", wrong_local_key },

@@ -17,8 +17,8 @@
 #define PARTITION	0x8001	/* hca0 is a full member, hca1 a limited one */
 #define FOREIGN_PKEY	0x8002	/* hca1 is no member */
 #define NEW_LID		0x40
-#define CROWD		200
-#define ANSWER_LIFE_MS	2000
+#define STORM_SIZE		200
+#define CACHE_LIFE_MS	2000
 #define IB_REQUEST_DATA	92
 #define SHORT_MS	300
 #define LONG_MS		100000
@@ -117,7 +117,7 @@ static void slow_sa(int unused)
 	id = address_resolved(NULL, peer_addr());
 	fault("slow", "delay", SA_PATH " delay_ms=%d", LONG_MS);
 	CHECK_OK(rdma_resolve_route(id, PROMPT_MS));
-	/* Both the query and its repeat are answered in the end. */
+	/* Both the query and its retransmission are answered in the end. */
 	fault_await("slow", 2);
 	EXPECT_QUIET_FOR(id, 0);
 	fault_clear("slow");
@@ -292,10 +292,10 @@ static void three_records(int unused)
 		struct nlmsghdr header;
 		struct nlattr attr;
 		uint32_t ms;
-	} patience = {
-		{ sizeof(patience), RDMA_NL_GET_TYPE(RDMA_NL_LS, RDMA_NL_LS_OP_SET_TIMEOUT),
+	} set_timeout = {
+		{ sizeof(set_timeout), RDMA_NL_GET_TYPE(RDMA_NL_LS, RDMA_NL_LS_OP_SET_TIMEOUT),
 		  NLM_F_REQUEST },
-		{ NLA_HDRLEN + sizeof(patience.ms), LS_NLA_TYPE_TIMEOUT },
+		{ NLA_HDRLEN + sizeof(set_timeout.ms), LS_NLA_TYPE_TIMEOUT },
 		PROMPT_MS,
 	};
 	int fd = socket(AF_NETLINK, SOCK_RAW, NETLINK_RDMA);
@@ -307,7 +307,7 @@ static void three_records(int unused)
 	record = path_record(id_resolved(RDMA_PS_TCP, other_service())->route.path_rec);
 	id = address_resolved(NULL, peer_addr());
 	CHECK_OK(bind(fd, (struct sockaddr *)&group, sizeof(group)));
-	CHECK_OK(send(fd, &patience, sizeof(patience), 0));
+	CHECK_OK(send(fd, &set_timeout, sizeof(set_timeout), 0));
 	CHECK_OK(rdma_resolve_route(id, PROMPT_MS));
 	answer_as_daemon(fd, record);
 	close(fd);
@@ -477,7 +477,7 @@ static void manager_restarts(int unused)
 	id = address_resolved(NULL, peer_addr());
 	fabric_do("sm_stop");
 	pair_transfer(&pair);
-	/* The kernel of the manager's host answers for it. */
+	/* With OpenSM stopped, the kernel of its host answers the query with an error. */
 	CHECK_OK(rdma_resolve_route(id, PROMPT_MS));
 	EXPECT(id, ROUTE_ERROR, -EINVAL);
 	EXPECT_ANY_REASON(SA_REFUSED);
@@ -537,11 +537,11 @@ static void storm_shares_paths(int unused)
 	leave_netns(home);
 	storm = storm_of_clients(env.addr, dst, false);
 	fault("queries", "count", SA_PATH);
-	storm_open(storm, CROWD);
-	/* A query serves for a quarter of a second at least; IPoIB may add its own. */
+	storm_open(storm, STORM_SIZE);
+	/* A query's result is shared for a quarter of a second at least. IPoIB may add its own. */
 	CHECK_RANGE(fault_hits("queries"), 1, 4 + (now_ms() - start) / 250);
-	CHECK_RANGE(fault_hits("queries"), 1, CROWD / 4);
-	storm_close(storm, CROWD);
+	CHECK_RANGE(fault_hits("queries"), 1, STORM_SIZE / 4);
+	storm_close(storm, STORM_SIZE);
 }
 
 static void query_outlives_first_id(int unused)
@@ -562,7 +562,7 @@ static void query_outlives_first_id(int unused)
 	EXPECT(ids[1], ROUTE_RESOLVED, 0);
 }
 
-/* With the SA silent, only an answer that has been kept could resolve the route. */
+/* With the SA silent, only a cached path could resolve the route. */
 static void expect_forgotten(struct rdma_cm_id *id)
 {
 	fault("silent", "drop", SA_PATH);
@@ -577,7 +577,7 @@ static void answer_expires(int unused)
 {
 	fabric_reset();
 	id_resolved(RDMA_PS_TCP, peer_addr());
-	sleep_ms(ANSWER_LIFE_MS + 100);
+	sleep_ms(CACHE_LIFE_MS + 100);
 	expect_forgotten(address_resolved(NULL, peer_addr()));
 }
 
@@ -603,11 +603,11 @@ static void silence_drops_answer(int unused)
 	fabric_reset();
 	fault("lost", "drop", CM_REQ);
 	CHECK_OK(id_connect(id_resolved(RDMA_PS_TCP, peer_addr()), 0));
-	sleep_ms(ANSWER_LIFE_MS / 2);
+	sleep_ms(CACHE_LIFE_MS / 2);
 	expect_forgotten(second);
 }
 
-/* The second id has the first one's answer, and nothing tells hca0 of the change. */
+/* The second id gets the first one's cached path, and hca0 has no event for the change. */
 static void reconnect_after_new_lid(int redirects)
 {
 	union addr dst = addr_ib(port_gid("hca2", 1), DEFAULT_PKEY, RDMA_PS_TCP, PORT);
@@ -668,7 +668,10 @@ static void hca_goes(int unused)
 	EXPECT(pair.listener, DEVICE_REMOVAL, 0);
 	EXPECT(asking, DEVICE_REMOVAL, 0);
 	EXPECT(pair.client, DISCONNECTED, 0);
-	/* Removal may wait until we have closed the device, which only our end does. */
+	/*
+	 * The removal may wait until we close the device, which happens only when this process
+	 * exits.
+	 */
 	child_kill(remover);
 }
 

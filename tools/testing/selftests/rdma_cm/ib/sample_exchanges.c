@@ -6,7 +6,7 @@
 #include "fabric.h"
 
 #define PORT		7471
-/* Far above hcasim's own, which begin at random. */
+/* These are far above hcasim's own QP numbers, which start at a random value. */
 #define CLIENT_QPN	0x810100
 #define SERVER_QPN	0x820200
 #define TOS		0x68
@@ -42,7 +42,7 @@ static void answer(struct rdma_cm_id *server)
 	CHECK_OK(rdma_accept(server, &param));
 }
 
-static void whole_life(struct rdma_cm_id *client, struct rdma_cm_id *listener)
+static void connect_and_disconnect(struct rdma_cm_id *client, struct rdma_cm_id *listener)
 {
 	struct rdma_cm_id *server = request(client, listener);
 
@@ -64,7 +64,7 @@ static struct rdma_cm_id *client_for(enum rdma_port_space ps, union addr dst)
 	return id;
 }
 
-/* Each scene asks for a service of its own, so that none shares a path query. */
+/* Each exchange asks for a service of its own, so that none shares a path query. */
 static int service_port(void)
 {
 	return PORT - 1 - scene;
@@ -83,7 +83,7 @@ static void over_ip(union addr address)
 {
 	struct pair pair = ends_for(address);
 
-	whole_life(pair.client, pair.listener);
+	connect_and_disconnect(pair.client, pair.listener);
 	pair = ends_for(address);
 	CHECK_OK(rdma_reject(request(pair.client, pair.listener), pattern(), 10));
 	EXPECT(pair.client, REJECTED, REJ_CONSUMER);
@@ -101,7 +101,7 @@ static void over_gids(enum ibv_qp_type client_type, enum ibv_qp_type server_type
 			    addr_ib(port_gid("hca0", 1), DEFAULT_PKEY, RDMA_PS_IB, NO_PORT));
 	CHECK_OK(rdma_listen(listener, 0));
 	id_resolve(client, NULL, dst);
-	whole_life(client, listener);
+	connect_and_disconnect(client, listener);
 	id_free(listener);
 }
 

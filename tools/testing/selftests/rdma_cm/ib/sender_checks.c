@@ -159,7 +159,7 @@ static struct mad host_req(struct host *host)
 	return req;
 }
 
-/* Up to our REP. */
+/* Takes a request from the host as far as our REP. */
 static struct rdma_cm_id *accept_from(struct host *host)
 {
 	struct rdma_cm_id *id;
@@ -171,7 +171,7 @@ static struct rdma_cm_id *accept_from(struct host *host)
 	return id;
 }
 
-/* Up to our REQ. */
+/* Starts a connect to the host, as far as our REQ. */
 static struct rdma_cm_id *connect_to(struct host *host)
 {
 	union addr src = addr_ib(port_gid("hca0", 1), DEFAULT_PKEY, RDMA_PS_TCP, NO_PORT);
@@ -281,7 +281,7 @@ static void duplicate_by_other_router(int unused)
 	disconnect(&host, id);
 }
 
-static void stranger_behind_router(int unused)
+static void other_host_behind_router(int unused)
 {
 	struct host host = routed_host("2001:db8:1::1"), stranger = routed_host("2001:db8:1::2");
 	struct rdma_cm_id *id;
@@ -317,7 +317,7 @@ static void local_clones(int role)
 	both_stay(local_host("hca1"), local_host("hca2"), role);
 }
 
-static void stranger_names_gid(int unused)
+static void other_host_claims_gid(int unused)
 {
 	begin();
 	fault("queries", "count", SA_PATH);
@@ -378,11 +378,11 @@ static const struct test_case cases[] = {
 	CASE(IB, "a server answers through another router", two_routers, SERVER),
 	CASE(IB, "a client goes on through another router", two_routers, CLIENT),
 	CASE(IB, "a REQ's duplicate comes through another router", duplicate_by_other_router),
-	CASE(IB | OURS, "another host behind the router is not the peer", stranger_behind_router),
+	CASE(IB | OURS, "another host behind the router is not the peer", other_host_behind_router),
 	CASE(IB | OURS, "two clients with one GUID behind a router", clones_behind_router, CLIENT),
 	CASE(IB | OURS, "two clients with one GUID, id and QP number", local_clones, CLIENT),
 	CASE(IB | OURS, "two servers with one GUID, id and QP number", local_clones, SERVER),
-	CASE(IB | OURS, "a stranger that names the peer's GID ends nothing", stranger_names_gid),
+	CASE(IB | OURS, "a stranger that names the peer's GID ends nothing", other_host_claims_gid),
 	CASE(IB, "a restarted peer is stale", restart, false),
 	CASE(IB, "so is one behind a router", restart, true),
 	CASE(IB | OURS, "a client with a new LID ends its old connection", restart_with_new_lid,

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Creates XRC domains and QPs with raw uverbs commands; see xrc.h. */
 #include <rdma/ib_user_verbs.h>
 
 #include "check.h"

@@ -255,7 +255,7 @@ class Exchange:
             "5:6": 0, "12:20": self.service_id, "96:232": server.data}
 
     def check(self, role: str, kind: str) -> list[str]:
-        """Every copy counts, since a message may be repeated."""
+        """Every copy counts, since a message may be retransmitted."""
         copies = [mad for mad in self.sent[role] if mad.kind == kind]
         if not copies:
             return ["it was not sent"]

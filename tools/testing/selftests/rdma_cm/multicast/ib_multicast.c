@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Multicast on native InfiniBand. The distribution's modules pass the same cases. */
+/*
+ * Multicast on native InfiniBand; ib.sh sets up the fabric. The stock modules pass the same cases.
+ */
 #include "fabric.h"
 #include "failure_trace.h"
 #include "suite.h"
@@ -48,7 +50,7 @@ static struct member join(struct rdma_cm_id *id, union addr group, int flags)
 	return member;
 }
 
-static union ibv_gid talk(enum rdma_port_space ps, union addr group, int sender_flags)
+static union ibv_gid send_to_group(enum rdma_port_space ps, union addr group, int sender_flags)
 {
 	struct member receiver = join(peer_bound(ps), group, RDMA_MC_JOIN_FLAG_FULLMEMBER);
 	struct member sender = join(id_bound(ps, env.addr), group, sender_flags);
@@ -73,14 +75,15 @@ static void check_mgid(union ibv_gid got, const char *want)
 static void ipv4_group(int ps)
 {
 	fabric_reset();
-	check_mgid(talk(ps, addr_parse(GROUP, 0), RDMA_MC_JOIN_FLAG_FULLMEMBER),
+	check_mgid(send_to_group(ps, addr_parse(GROUP, 0), RDMA_MC_JOIN_FLAG_FULLMEMBER),
 		   ps == RDMA_PS_UDP ? "ff12:4001:ffff::9fc:1" : "ff12:401b:ffff::9fc:1");
 }
 
 static void ipv6_group(int unused)
 {
 	fabric_reset();
-	check_mgid(talk(RDMA_PS_UDP, addr_parse(GROUP6, 0), RDMA_MC_JOIN_FLAG_SENDONLY_FULLMEMBER),
+	check_mgid(send_to_group(RDMA_PS_UDP, addr_parse(GROUP6, 0),
+				 RDMA_MC_JOIN_FLAG_SENDONLY_FULLMEMBER),
 		   "ff12:6001:ffff::db8:0:1");
 }
 
@@ -97,7 +100,7 @@ static void assigned_group(int family)
 		group = addr_ib(mgid, DEFAULT_PKEY, RDMA_PS_UDP, NO_PORT);
 	else
 		memcpy(&group.in6.sin6_addr, &mgid, sizeof(mgid));
-	CHECK_MEM(talk(RDMA_PS_UDP, group, 0).raw, &mgid, sizeof(mgid));
+	CHECK_MEM(send_to_group(RDMA_PS_UDP, group, 0).raw, &mgid, sizeof(mgid));
 }
 
 static void silent_sa(int unused)
@@ -130,7 +133,10 @@ static void refused(int unused)
 	EXPECT_ANY_REASON(SA_REFUSED);
 }
 
-/* A join copies IPoIB's group. A ping, with its neighbour known, does not show that it is back. */
+/*
+ * A join copies its parameters from IPoIB's broadcast group, so wait until that is back. A ping
+ * to a known neighbour would not show it.
+ */
 static void await_broadcast_group(struct rdma_cm_id *id)
 {
 	long long deadline = now_ms() + 10 * PROMPT_MS;
@@ -155,7 +161,7 @@ static void manager_restarts(int unused)
 	EXPECT_ANY_REASON(GROUP_LOST);
 	await_broadcast_group(id_bound(RDMA_PS_UDP, env.addr));
 	await_broadcast_group(peer_bound(RDMA_PS_UDP));
-	talk(RDMA_PS_UDP, addr_parse(GROUP, 0), 0);
+	send_to_group(RDMA_PS_UDP, addr_parse(GROUP, 0), 0);
 }
 
 static const struct test_case cases[] = {

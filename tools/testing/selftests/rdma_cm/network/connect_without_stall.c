@@ -15,7 +15,7 @@
 /* Half of the declared timeout, and 40 times the wait for the first early copy. */
 static int step_ms = 2000;
 
-static void serve(int port)
+static void run_server(int port)
 {
 	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, addr_with_port(env.addr, port));
 	struct rdma_cm_id *id;
@@ -30,7 +30,7 @@ static void serve(int port)
 	EXPECT_QUIET(listener);
 }
 
-static void call(int port)
+static void run_client(int port)
 {
 	struct rdma_cm_id *id = id_new(RDMA_PS_TCP);
 
@@ -53,8 +53,8 @@ int main(int argc, char **argv)
 	if (args[1])
 		step_ms = atoi(args[1]);
 	if (env.addr2.sa.sa_family)
-		call(atoi(port));
+		run_client(atoi(port));
 	else
-		serve(atoi(port));
+		run_server(atoi(port));
 	return EXIT_SUCCESS;
 }

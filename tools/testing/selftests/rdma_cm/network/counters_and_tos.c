@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the counters count, and what the default ToS does. */
+/* The CM's message counters in sysfs, and the effect of the default ToS on the wire. */
 #include "scripted_cm.h"
 #include "suite.h"
 
@@ -34,7 +34,10 @@ static struct counters read_counters(void)
 	return now;
 }
 
-/* All counters have grown by @growth, but for repeats, which a slow peer causes at will. */
+/*
+ * Checks that the counters have grown by @growth, apart from retransmissions, which a slow peer
+ * can cause at any time.
+ */
 static void check_growth(struct counters before, struct counters growth)
 {
 	struct counters now;
@@ -103,7 +106,7 @@ static void count_datagram_service(int unused)
 	});
 }
 
-static void count_repeats(int unused)
+static void count_retransmissions(int unused)
 {
 	struct counters before = read_counters();
 	struct peer *peer = peer_new_of_ours();
@@ -158,7 +161,7 @@ static const struct test_case cases[] = {
 	CASE(ROCE, "the counters of an active connection", count_active),
 	CASE(ROCE, "the counters of a passive one, with a duplicate", count_passive),
 	CASE(ROCE, "the counters of a SIDR request", count_datagram_service),
-	CASE(ROCE, "the counters agree with the repeats on the wire", count_repeats),
+	CASE(ROCE, "the counters agree with the repeats on the wire", count_retransmissions),
 	CASE(ROCE, "a default ToS of 0x48 reaches the wire", default_tos, 0x48),
 	CASE(ROCE, "an id's own ToS overrides it", own_tos, 0x68),
 	CASE(ROCE, "so does a ToS of 0", own_tos, 0),

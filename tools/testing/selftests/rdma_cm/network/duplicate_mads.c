@@ -3,7 +3,10 @@
 #include "scripted_cm.h"
 #include "suite.h"
 
-/* A peer that is not ours sees nothing of it, and gets the next REP from the timer. */
+/*
+ * A peer that is not ours sees no answer to its duplicate REQ, and gets the next REP from the
+ * timer.
+ */
 static void req_gets_rep_again(int is_ours)
 {
 	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
@@ -37,7 +40,9 @@ static void check_answered_again(enum rdma_port_space ps, enum answer answer)
 		CHECK_OK(answer == ACCEPT ? id_accept(id, 9) : rdma_reject(id, pattern(), 9));
 	first = PEER_EXPECT(peer, ud ? SIDR_REP : REJ);
 
-	/* Once while the id lives, if it does, and once after. */
+	/*
+	 * Send the duplicate once while the id exists, if it does, and once after it is destroyed.
+	 */
 	for (int i = 0; i < 2; i++) {
 		struct mad again;
 
@@ -88,7 +93,7 @@ static void dreq_after_rej(int unused)
 	EXPECT_QUIET(id);
 }
 
-static void reject_ends_repeats(int state)
+static void reject_ends_retransmits(int state)
 {
 	struct peer *peer = peer_new();
 	struct rdma_cm_id *id = peer_drive(peer, state);
@@ -244,8 +249,10 @@ static const struct test_case cases[] = {
 	CASE(ROCE, "a DREQ is answered in timewait, after it and after destroy",
 	     dreq_always_answered),
 	CASE(ROCE, "a DREQ is answered after a REJ", dreq_after_rej),
-	CASE(ROCE, "a reject ends a REQ, and destroy does not wait", reject_ends_repeats, REQ_SENT),
-	CASE(ROCE, "a reject ends a REP, and destroy does not wait", reject_ends_repeats, REP_SENT),
+	CASE(ROCE, "a reject ends a REQ, and destroy does not wait", reject_ends_retransmits,
+	     REQ_SENT),
+	CASE(ROCE, "a reject ends a REP, and destroy does not wait", reject_ends_retransmits,
+	     REP_SENT),
 };
 
 int main(int argc, char **argv)

@@ -5,10 +5,10 @@
 #include "suite.h"
 
 #define EARLY_RETRIES	"/sys/module/ib_cm/parameters/early_retries"
-/* Several early copies fit in this, and no ordinary one does. */
+/* Several early copies fit in this time, and no standard retransmission does. */
 #define EARLY_MS	2000
 
-static void repeated_early(int state)
+static void has_early_copies(int state)
 {
 	struct peer *peer = peer_new_of_ours();
 	struct rdma_cm_id *id = peer_drive(peer, state);
@@ -18,7 +18,7 @@ static void repeated_early(int state)
 	peer_finish(peer, id, state);
 }
 
-static void answer_ends_repeats(int unused)
+static void answer_ends_copies(int unused)
 {
 	struct peer *peer = peer_new_of_ours();
 	struct rdma_cm_id *id = peer_drive(peer, REQ_SENT);
@@ -63,7 +63,10 @@ static void switched_off(int unused)
 	shell("grep -qx Y " EARLY_RETRIES);
 	write_file(EARLY_RETRIES, "N");
 	child = child_start(send_nothing_early, 0);
-	/* Readable at its exit: the switch goes back whatever the verdict. */
+	/*
+	 * Wait for the child to exit, so that the parameter is restored even if the child has
+	 * failed.
+	 */
 	readable(child.fd, 10 * PROMPT_MS);
 	write_file(EARLY_RETRIES, "Y");
 	child_finish(child);
@@ -77,11 +80,13 @@ static void slow_server(int unused)
 	EXPECT_QUIET_FOR(pair.listener, 6000);
 	pair_accept(&pair);
 	EXPECT_QUIET(pair.listener);
-	/* The first repeat earns the MRA; a busy machine may let a few more out. */
+	/*
+	 * The first early copy draws an MRA, which stops them. A busy machine may send a few more.
+	 */
 	CHECK_RANGE(cm_counter(env.device, "cm_tx_retries/req") - before, 0, 4);
 }
 
-#define CROWD 300
+#define STORM_SIZE 300
 
 static void busy_server_not_flooded(int unused)
 {
@@ -89,38 +94,38 @@ static void busy_server_not_flooded(int unused)
 	struct storm *clients = storm_of_clients(env.addr, id_local(listener), false);
 	long before = cm_counter(env.device, "cm_tx_retries/req");
 
-	storm_start(clients, CROWD);
-	for (int i = 0; i < 2 * CROWD; i++)
+	storm_start(clients, STORM_SIZE);
+	for (int i = 0; i < 2 * STORM_SIZE; i++)
 		storm_step(clients);
 	sleep_ms(EARLY_MS / 2);
-	CHECK_RANGE(cm_counter(env.device, "cm_tx_retries/req") - before, 1, CROWD / 4);
+	CHECK_RANGE(cm_counter(env.device, "cm_tx_retries/req") - before, 1, STORM_SIZE / 4);
 }
 
 /* The peer takes this long over each REQ, and sends no MRA. */
 #define FAR_MS 150
 
-static void learns_round_trip(int unused)
+static void learns_rtt(int unused)
 {
 	struct peer *peer = peer_new_of_ours();
-	struct mad repeat;
-	int repeats[6];
+	struct mad copy;
+	int copies[6];
 
-	for (size_t i = 0; i < ARRAY_SIZE(repeats); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(copies); i++) {
 		struct rdma_cm_id *id = peer_resolved(peer, RDMA_PS_TCP);
 
 		peer_renew(peer);
 		CHECK_OK(id_connect(id, 0));
 		PEER_EXPECT(peer, REQ);
-		/* Or a CM that never repeats early would pass. */
+		/* Without this check, a CM that never sends early copies would pass. */
 		if (!i)
-			CHECK(peer_receive(peer, &repeat, EARLY_MS));
-		repeats[i] = peer_count_duplicates(peer, &peer->last_request, FAR_MS);
+			CHECK(peer_receive(peer, &copy, EARLY_MS));
+		copies[i] = peer_count_duplicates(peer, &peer->last_request, FAR_MS);
 		peer_send(peer, peer_rej(peer, ABOUT_REQ, REJ_CONSUMER));
 		EXPECT(id, REJECTED, REJ_CONSUMER);
 		peer_count_duplicates(peer, &peer->last_request, 0);
 	}
-	/* A peer of which nothing is known gets two repeats in that time. */
-	CHECK_RANGE(repeats[2] + repeats[3] + repeats[4] + repeats[5], 0, 3);
+	/* With no RTT estimate, each of these requests would have two early copies. */
+	CHECK_RANGE(copies[2] + copies[3] + copies[4] + copies[5], 0, 3);
 }
 
 /* It has been one of ours, and is then rebooted onto another CM. */
@@ -203,7 +208,7 @@ static void outage_is_no_verdict(int unused)
 	CHECK(copies_of_a_req(peer, SLOW_MS));
 }
 
-static void restart_resets_round_trip(int unused)
+static void restart_resets_rtt(int unused)
 {
 	struct peer *peer = peer_new_of_ours();
 
@@ -271,7 +276,7 @@ static void copy_stands_for_req(int gives_up)
 	EXPECT_QUIET(listener);
 }
 
-/* A standard MRA would leave the sender deaf for a minute to a lost REJ or a crash. */
+/* After a standard MRA the sender would take a minute to notice a lost REJ or a crash. */
 static void overtaken_original_earns_no_time(int attr)
 {
 	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr), *id;
@@ -338,15 +343,15 @@ static void silent_peer_gets_few(int unused)
 }
 
 static const struct test_case cases[] = {
-	CASE(ROCE, "a REQ has early copies, with back-off", repeated_early, REQ_SENT),
-	CASE(ROCE, "a REP has early copies, with back-off", repeated_early, REP_SENT),
-	CASE(ROCE, "a DREQ has early copies, with back-off", repeated_early, ACTIVE_DREQ_SENT),
-	CASE(ROCE, "an MRA ends the early copies", answer_ends_repeats),
+	CASE(ROCE, "a REQ has early copies, with back-off", has_early_copies, REQ_SENT),
+	CASE(ROCE, "a REP has early copies, with back-off", has_early_copies, REP_SENT),
+	CASE(ROCE, "a DREQ has early copies, with back-off", has_early_copies, ACTIVE_DREQ_SENT),
+	CASE(ROCE, "an MRA ends the early copies", answer_ends_copies),
 	CASE(ROCE, "a SIDR request has no early copies", sidr_not_early),
 	CASE(ROCE, "early_retries=N turns early copies off", switched_off),
 	CASE(ROCE, "a server that thinks for 6 s sees one request", slow_server),
 	CASE(ROCE, "a busy server is not flooded with repeats", busy_server_not_flooded),
-	CASE(ROCE, "repeats wait for a far peer's round trip", learns_round_trip),
+	CASE(ROCE, "repeats wait for a far peer's round trip", learns_rtt),
 	CASE(ROCE, "a peer that is no longer ours sees one REQ", foreign_sees_no_duplicate,
 	     REQ_SENT),
 	CASE(ROCE, "a peer that is no longer ours sees one REP", foreign_sees_no_duplicate,
@@ -355,7 +360,7 @@ static const struct test_case cases[] = {
 	     ACTIVE_DREQ_SENT),
 	CASE(ROCE, "a peer that ignores hellos gets no more copies", foreign_is_left_alone),
 	CASE(ROCE, "hellos that an outage loses are no verdict", outage_is_no_verdict),
-	CASE(ROCE, "a new epoch resets the round trip", restart_resets_round_trip),
+	CASE(ROCE, "a new epoch resets the round trip", restart_resets_rtt),
 	CASE(ROCE, "a hello is answered, and its reply is not", answers_hello),
 	CASE(ROCE, "a copy and its late REQ are one request", copy_stands_for_req, false),
 	CASE(ROCE, "the same if the client has given up", copy_stands_for_req, true),

@@ -11,7 +11,7 @@
 /* Well below the 512 slots of a port's receive ring. */
 #define BURST		64
 
-static void crowd(int unused)
+static void clients_are_all_served(int unused)
 {
 	struct storm *storm = storm_new(env.addr, env.addr, 1, env.transport == IWARP);
 	long long start;
@@ -27,7 +27,7 @@ static void crowd(int unused)
 }
 
 /* More than the backlog and the receive ring take, but fewer than can be held. */
-static void stampede(int count)
+static void burst_is_held(int count)
 {
 	struct storm *storm = storm_new(env.addr, env.addr, 0, false);
 
@@ -175,8 +175,8 @@ static void held_is_refused(int unused)
 }
 
 static const struct test_case cases[] = {
-	CASE(BOTH, "64 clients at a backlog of 1 are served within 2 s", crowd),
-	CASE(ROCE, "2,000 clients connect at once and disconnect at once", stampede, 2000),
+	CASE(BOTH, "64 clients at a backlog of 1 are served within 2 s", clients_are_all_served),
+	CASE(ROCE, "2,000 clients connect at once and disconnect at once", burst_is_held, 2000),
 	CASE(ROCE, "a held request gets an MRA, and comes up once", held_gets_mra),
 	CASE(ROCE, "destroying the listener refuses held requests", held_is_refused),
 	CASE(ROCE, "past the limit a REQ is dropped, and its repeat is taken", limit, RDMA_PS_TCP),

@@ -141,7 +141,7 @@ static void vlan_address(int unused)
 	check_device(pair.server, "far0");
 }
 
-/* It sends and hears only on that VLAN. */
+/* Returns a scripted peer that sends and receives only on that VLAN. */
 static struct peer *peer_on(const char *vlan)
 {
 	struct peer *peer = peer_new();
@@ -259,7 +259,7 @@ static void await_gids(void)
 	static const char later[] = "203.0.113.2";
 	long long deadline;
 
-	/* It may be left from the other transport's run, and must be new. */
+	/* The address may be left from the other transport's run, and has to be added anew. */
 	shell("ip address flush dev bond0 to %s && ip address add %s/25 dev bond0", later, later);
 	deadline = now_ms() + PROMPT_MS;
 	while (id_bind(id_new(RDMA_PS_TCP), addr_parse(later, 0))) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The peer's neighbour entry changes. Of a move to another MAC only ids that are still in
- * use hear, and while the entry is missing no message is lost.
+ * The peer's neighbour entry changes. Only ids that are still in use get an event when it moves
+ * to another MAC, and no message is lost while the entry is missing.
  */
 #include "scripted_cm.h"
 #include "suite.h"

@@ -69,7 +69,10 @@ static union addr own(int port)
 	return addr_with_port(env.addr, port);
 }
 
-/* In a /dev of its own, one socket of ours is its system log and its service manager. */
+/*
+ * Starts iwpmd with a /dev of its own, where one socket of ours is both its syslog and its
+ * service manager.
+ */
 static void exec_daemon(int fd, int unused)
 {
 	struct sockaddr_un log = { AF_UNIX, "/dev/log" };
@@ -172,7 +175,7 @@ static void await_mapped(union addr service, bool mapped)
 }
 
 /* The kinds of message about @service that a raw UDP socket has seen, as a mask. */
-static unsigned int overheard(int tap, union addr service)
+static unsigned int captured_types(int tap, union addr service)
 {
 	size_t start = service.sa.sa_family == AF_INET ? sizeof(struct iphdr) : 0;
 	unsigned int types = 0;
@@ -212,7 +215,7 @@ static struct pair connect_after(unsigned int exchange, struct rdma_cm_id *liste
 	pair_accept(&pair);
 	CHECK_ADDR(rdma_get_peer_addr(pair.client), dst);
 	pair_transfer(&pair);
-	CHECK_EQ(overheard(tap, dst), exchange);
+	CHECK_EQ(captured_types(tap, dst), exchange);
 	close(tap);
 	return pair;
 }
@@ -358,7 +361,7 @@ static void killed(int unused)
 	connect_after(NOT_ASKED, listen_promptly(own(PORT + 2)), env.addr);
 }
 
-enum remote_manner { REMAPS, DENIES, KEEPS_SILENT, KILLS_DAEMON };
+enum remote_behaviour { REMAPS, DENIES, KEEPS_SILENT, KILLS_DAEMON };
 
 static union addr remote;
 static int remote_mapper;
@@ -437,7 +440,10 @@ static void from_remote_host(int unused)
 	listener = listen_promptly(own(PORT));
 	original = addr_with_port(mapped, 1234);
 	CHECK(ask_for(own(PORT), original, mapped));
-	/* It tells the kernel after it has answered, but before it answers again. */
+	/*
+	 * The daemon informs the kernel after it has answered, but before it answers the next
+	 * request.
+	 */
 	CHECK(is_mapped(own(PORT)));
 	CHECK_ADDR(rdma_get_peer_addr(request_from(unannounced, listener)), stranger);
 	CHECK_ADDR(rdma_get_peer_addr(request_from(announced, listener)), original);
@@ -456,7 +462,7 @@ struct netlink_message {
 };
 
 /* Sends a message with the body of a HELLO, and returns the first answer. */
-static struct netlink_message tell_kernel(int fd, int op, int version)
+static struct netlink_message send_to_kernel(int fd, int op, int version)
 {
 	struct netlink_message msg = {
 		.hdr.nlmsg_len = NLMSG_LENGTH(NLA_HDRLEN + NLA_ALIGN(sizeof(msg.version))),
@@ -476,7 +482,7 @@ static void versions(int unused)
 {
 	for (int version = IWPM_UABI_VERSION_MIN; version <= IWPM_UABI_VERSION + 1; version++) {
 		int fd = socket(AF_NETLINK, SOCK_RAW, NETLINK_RDMA);
-		struct netlink_message msg = tell_kernel(fd, RDMA_NL_IWPM_HELLO, version);
+		struct netlink_message msg = send_to_kernel(fd, RDMA_NL_IWPM_HELLO, version);
 
 		CHECK_EQ(msg.hdr.nlmsg_type, RDMA_NL_GET_TYPE(RDMA_NL_IWCM, RDMA_NL_IWPM_HELLO));
 		CHECK_EQ(msg.version, version < IWPM_UABI_VERSION ? version : IWPM_UABI_VERSION);
@@ -494,14 +500,14 @@ static void drop_net_admin(void)
 	CHECK_OK(syscall(SYS_capset, &header, sets));
 }
 
-static void speak_unprivileged(int unused_fd, int unused)
+static void send_unprivileged(int unused_fd, int unused)
 {
 	int fd;
 
 	drop_net_admin();
 	fd = socket(AF_NETLINK, SOCK_RAW, NETLINK_RDMA);
 	for (int op = 0; op < RDMA_NL_IWPM_NUM_OPS; op++) {
-		struct netlink_message msg = tell_kernel(fd, op, IWPM_UABI_VERSION);
+		struct netlink_message msg = send_to_kernel(fd, op, IWPM_UABI_VERSION);
 
 		CHECK_EQ(msg.hdr.nlmsg_type, NLMSG_ERROR);
 		/* Only the kernel sends that one. */
@@ -512,7 +518,7 @@ static void speak_unprivileged(int unused_fd, int unused)
 static void unprivileged(int unused)
 {
 	start_daemon();
-	child_finish(child_start(speak_unprivileged, 0));
+	child_finish(child_start(send_unprivileged, 0));
 	life_cycle(AF_INET);
 	stop_daemon();
 }

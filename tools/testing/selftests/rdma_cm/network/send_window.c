@@ -8,8 +8,8 @@
 #define WINDOW		64
 /* How long an unanswered request has its slot, less a tick. */
 #define SLOT_MS		38
-/* So many that they cannot all leave while a case sets itself up. */
-#define CROWD		1500
+/* So many requests are queued that they cannot all be sent while a case sets itself up. */
+#define QUEUED		1500
 #define OTHER_PORT	(PEER_PORT - 1)
 
 static struct rdma_cm_id *resolved_on(struct rdma_event_channel *channel, struct peer *peer,
@@ -26,13 +26,13 @@ static struct rdma_cm_id *resolved_on(struct rdma_event_channel *channel, struct
 static struct rdma_cm_id **fill_window(struct peer *peer, bool many_services)
 {
 	struct rdma_event_channel *channel = channel_new();
-	static struct rdma_cm_id *ids[CROWD];
+	static struct rdma_cm_id *ids[QUEUED];
 	int room = 16 << 20;
 
 	CHECK_OK(setsockopt(peer->fd, SOL_SOCKET, SO_RCVBUFFORCE, &room, sizeof(room)));
-	for (int i = 0; i < CROWD; i++)
+	for (int i = 0; i < QUEUED; i++)
 		ids[i] = resolved_on(channel, peer, PEER_PORT + (many_services ? i : 0));
-	for (int i = 0; i < CROWD; i++)
+	for (int i = 0; i < QUEUED; i++)
 		CHECK_OK(id_connect(ids[i], 0));
 	return ids;
 }
@@ -43,7 +43,7 @@ static bool is_req_for(const struct mad *mad, int port)
 	       mad_get(mad, REQ_SERVICE) == service_id(RDMA_PS_TCP, port);
 }
 
-/* Without fairness the crowd's last REQ would come before the bystander's. */
+/* Without fairness, the last of the queued REQs would be sent before the bystander's. */
 static void bystander_goes_first(int is_other_user)
 {
 	struct peer *peer = peer_new();
@@ -59,11 +59,11 @@ static void bystander_goes_first(int is_other_user)
 	do
 		CHECK(peer_receive(peer, &mad, PROMPT_MS));
 	while (!is_req_for(&mad, OTHER_PORT) && ++before);
-	printf("# %d of %d went before it\n", before, CROWD);
-	CHECK_RANGE(before, WINDOW, CROWD - WINDOW);
+	printf("# %d of %d went before it\n", before, QUEUED);
+	CHECK_RANGE(before, WINDOW, QUEUED - WINDOW);
 }
 
-/* The DREQ waits behind the crowd; the REQ is for a service that has no queue. */
+/* The DREQ waits behind the queued requests. The REQ is for a service that has no queue. */
 static void req_follows_its_dreq(int unused)
 {
 	struct peer *peer = peer_new();
@@ -82,11 +82,11 @@ static void req_follows_its_dreq(int unused)
 		disconnected |= mad_get(&mad, MAD_ATTR) == DREQ;
 	} while (!is_req_for(&mad, OTHER_PORT) && ++before);
 	CHECK(disconnected);
-	printf("# %d of %d went before it\n", before, CROWD);
-	CHECK_RANGE(before, WINDOW, CROWD - WINDOW);
+	printf("# %d of %d went before it\n", before, QUEUED);
+	CHECK_RANGE(before, WINDOW, QUEUED - WINDOW);
 }
 
-/* The crowd is for the listener's own service, as a server's DREQs are. */
+/* The queued requests are for the listener's own service, as a server's DREQs are. */
 static void rep_follows_its_dreq(int unused)
 {
 	union addr addr = addr_with_port(env.addr, PEER_PORT);
@@ -111,7 +111,7 @@ static void rep_follows_its_dreq(int unused)
 		disconnected |= mad_get(&mad, MAD_ATTR) == DREQ;
 	} while (mad_get(&mad, MAD_ATTR) != REP && ++before);
 	CHECK(disconnected);
-	CHECK_RANGE(before, WINDOW, CROWD - WINDOW);
+	CHECK_RANGE(before, WINDOW, QUEUED - WINDOW);
 }
 
 /* The peer works through requests that have long left their slots, 100 a second. */
@@ -119,7 +119,7 @@ static void slow_listener_stops_nobody(int unused)
 {
 	struct rdma_cm_id *bystander;
 	struct peer *peer = peer_new();
-	static uint32_t ids[CROWD];
+	static uint32_t ids[QUEUED];
 	int received = 0, answered = 0;
 	long long next = 0;
 	struct mad mad;
@@ -127,7 +127,7 @@ static void slow_listener_stops_nobody(int unused)
 	bystander = resolved_on(channel_new(), peer, OTHER_PORT);
 	fill_window(peer, false);
 	for (;;) {
-		if (received >= CROWD / 2 && now_ms() >= next) {
+		if (received >= QUEUED / 2 && now_ms() >= next) {
 			peer->remote_id = ids[answered];
 			peer_send(peer, peer_rej(peer, ABOUT_REQ, REJ_CONSUMER));
 			next = now_ms() + 10;
@@ -139,7 +139,7 @@ static void slow_listener_stops_nobody(int unused)
 			continue;
 		if (is_req_for(&mad, OTHER_PORT))
 			break;
-		if (received < CROWD)
+		if (received < QUEUED)
 			ids[received++] = mad_get(&mad, LOCAL_ID);
 	}
 }
@@ -166,7 +166,7 @@ static void destroyed_backlog_is_paced(int unused)
 	int sent;
 
 	count_reqs(peer, 0);
-	for (int i = 0; i < CROWD; i++) {
+	for (int i = 0; i < QUEUED; i++) {
 		CHECK_OK(rdma_destroy_id(ids[i]));
 		sched_yield();
 	}

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Clients that connect more than once, and their server, for peers_*.sh. There
+ * Clients that connect more than once, and their server, for this folder's scripts. There
  * are no QPs, so each end chooses its QP number. Usage, after the options of
  * lib/c/test_env.h, of which -b is the server's address:
  *
@@ -24,10 +24,10 @@
 #define SERVER_QPN		0x700001
 /* After the first standard retransmission, at 4.6 s, and before the second. */
 #define ONE_RETRANSMIT_MS	8000
-#define DIALS			5
-#define DIAL_GAP_MS		200
+#define CONNECTS			5
+#define CONNECT_GAP_MS		200
 
-enum habit {
+enum server_mode {
 	ACCEPTS,
 	REJECTS_FIRST,
 	HAS_ONE_QP,
@@ -35,7 +35,7 @@ enum habit {
 
 static int port, count;
 
-static void serve(int habit)
+static void serve(int server_mode)
 {
 	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, addr_with_port(env.addr, port));
 
@@ -51,9 +51,9 @@ static void serve(int habit)
 		if (ev.type != RDMA_CM_EVENT_CONNECT_REQUEST)
 			continue;
 		printf("request %d\n", ++requests);
-		if (habit == HAS_ONE_QP)
+		if (server_mode == HAS_ONE_QP)
 			param.qp_num = SERVER_QPN;
-		if (habit == REJECTS_FIRST && requests == 1) {
+		if (server_mode == REJECTS_FIRST && requests == 1) {
 			CHECK_OK(rdma_reject(ev.id, NULL, 0));
 			CHECK_OK(rdma_destroy_id(ev.id));
 		} else if (rdma_accept(ev.id, &param)) {
@@ -70,7 +70,7 @@ static struct rdma_cm_id *resolved(void)
 	return id;
 }
 
-static struct rdma_cm_id *dial(uint32_t qpn)
+static struct rdma_cm_id *start_connect(uint32_t qpn)
 {
 	struct rdma_conn_param param = conn_param(0);
 	struct rdma_cm_id *id = resolved();
@@ -95,7 +95,7 @@ static void disconnect(struct rdma_cm_id *id)
 
 static void once(int unused)
 {
-	struct rdma_cm_id *id = dial(fake_qpn());
+	struct rdma_cm_id *id = start_connect(fake_qpn());
 
 	establish(id, ONE_RETRANSMIT_MS);
 	disconnect(id);
@@ -104,11 +104,11 @@ static void once(int unused)
 static void after_reject(int unused)
 {
 	uint32_t qpn = fake_qpn();
-	struct rdma_cm_id *id = dial(qpn);
+	struct rdma_cm_id *id = start_connect(qpn);
 
 	EXPECT(id, REJECTED, REJ_CONSUMER);
 	id_free(id);
-	id = dial(qpn);
+	id = start_connect(qpn);
 	establish(id, PROMPT_MS);
 	disconnect(id);
 }
@@ -120,7 +120,7 @@ static void *keep_reconnecting(void *unused)
 	intptr_t stale = 0;
 
 	for (int i = 0; i < count / CLIENTS; i++) {
-		struct rdma_cm_id *id = dial(qpn);
+		struct rdma_cm_id *id = start_connect(qpn);
 		struct event ev = next_event(HERE, id->channel, STORM_TIMEOUT_MS);
 
 		if (ev.type == RDMA_CM_EVENT_REJECTED && ev.status == REJ_STALE) {
@@ -168,10 +168,10 @@ static void after_restart(int unused)
 	struct rdma_cm_id *id;
 	long long start;
 
-	establish(dial(fake_qpn()), PROMPT_MS);
+	establish(start_connect(fake_qpn()), PROMPT_MS);
 	await_signal();
 	start = now_ms();
-	id = dial(fake_qpn());
+	id = start_connect(fake_qpn());
 	establish(id, ONE_RETRANSMIT_MS);
 	printf("connected in %lld ms\n", now_ms() - start);
 	disconnect(id);
@@ -206,24 +206,24 @@ static void *time_connect(void *id)
 /* The flood can overrun the server's receive queue on any stack, so a minority may be late. */
 static void bystander(int unused)
 {
-	struct rdma_cm_id *ids[DIALS];
-	pthread_t threads[DIALS];
+	struct rdma_cm_id *ids[CONNECTS];
+	pthread_t threads[CONNECTS];
 	int prompt_connects = 0;
 	void *ms;
 
-	for (int i = 0; i < DIALS; i++)
+	for (int i = 0; i < CONNECTS; i++)
 		ids[i] = resolved();
 	await_signal();
-	for (int i = 0; i < DIALS; i++) {
+	for (int i = 0; i < CONNECTS; i++) {
 		CHECK_EQ(pthread_create(&threads[i], NULL, time_connect, ids[i]), 0);
-		sleep_ms(DIAL_GAP_MS);
+		sleep_ms(CONNECT_GAP_MS);
 	}
-	for (int i = 0; i < DIALS; i++) {
+	for (int i = 0; i < CONNECTS; i++) {
 		CHECK_EQ(pthread_join(threads[i], &ms), 0);
 		printf("connected in %ld ms\n", (intptr_t)ms);
 		prompt_connects += (intptr_t)ms <= PROMPT_MS;
 	}
-	CHECK_RANGE(prompt_connects, DIALS / 2 + 1, DIALS);
+	CHECK_RANGE(prompt_connects, CONNECTS / 2 + 1, CONNECTS);
 }
 
 static const struct {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Scripted clients stop answering ARP, and then their server exits. A live
- * client dials another listener on that port of the device. Usage, after the
+ * client connects to another listener on that port of the device. Usage, after the
  * options of lib/c/test_env.h: vanished_peers NETDEV PEERS CONNECTIONS_EACH
  */
 #include <sys/wait.h>
@@ -13,12 +13,12 @@
 #define PORT		7471
 /* Past the first standard retransmission of the DREQs. */
 #define WATCH_MS	6000
-#define DIAL_GAP_MS	500
+#define CONNECT_GAP_MS	500
 /*
  * The distribution's modules post a DREQ for each connection. On rxe, every 64
  * of those stop QP 1 for the 3 s that ARP takes to give up.
  */
-#define DEAF_MS		8000
+#define QP1_STALL_MS		8000
 
 static void serve(int fd, int connections)
 {
@@ -70,7 +70,7 @@ static void vanish(struct peer **peers, int count, const char *netdev)
 }
 
 /* Returns how long it took. */
-static int dial(struct peer *live, struct rdma_cm_id *listener)
+static int time_live_connect(struct peer *live, struct rdma_cm_id *listener)
 {
 	long long start = now_ms();
 	struct rdma_cm_id *id;
@@ -80,8 +80,8 @@ static int dial(struct peer *live, struct rdma_cm_id *listener)
 	id = peer_drive_passive(live, listener, REQ_RECEIVED);
 	CHECK_OK(id_accept(id, 0));
 	do {
-		if (!peer_receive(live, &rep, start + DEAF_MS - now_ms()))
-			fail(HERE, "the live client got no REP in %d ms", DEAF_MS);
+		if (!peer_receive(live, &rep, start + QP1_STALL_MS - now_ms()))
+			fail(HERE, "the live client got no REP in %d ms", QP1_STALL_MS);
 	} while (mad_get(&rep, MAD_ATTR) != REP || mad_get(&rep, REMOTE_ID) != live->id);
 	live->remote_id = mad_get(&rep, LOCAL_ID);
 	peer_send(live, peer_plain(live, RTU));
@@ -111,7 +111,7 @@ static long count_posted(void)
 int main(int argc, char **argv)
 {
 	char **args = argv + env_init(argc, argv);
-	int count, each, dials = 0, slowest = 0;
+	int count, each, connects = 0, slowest = 0;
 	struct rdma_cm_id *listener;
 	struct peer **peers, *live;
 	struct child server;
@@ -143,9 +143,9 @@ int main(int argc, char **argv)
 	while (now_ms() - start < WATCH_MS || !has_exited(server)) {
 		int ms;
 
-		sleep_ms(DIAL_GAP_MS);
-		ms = dial(live, listener);
-		dials++;
+		sleep_ms(CONNECT_GAP_MS);
+		ms = time_live_connect(live, listener);
+		connects++;
 		slowest = ms > slowest ? ms : slowest;
 	}
 	child_finish(server);
@@ -155,7 +155,7 @@ int main(int argc, char **argv)
 	if (modules_are_ours()) {
 		CHECK_RANGE(slowest, 0, PROMPT_MS);
 		/* One for each dead peer at most; the live one had a REP or two each time. */
-		CHECK_RANGE(posted, dials, count + 4 * dials);
+		CHECK_RANGE(posted, connects, count + 4 * connects);
 	}
 	return EXIT_SUCCESS;
 }

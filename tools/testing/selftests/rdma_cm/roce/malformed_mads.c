@@ -230,8 +230,11 @@ static void noise(int unused)
 	check_unharmed(peer_new(), listener);
 }
 
-/* What would move an id in @state on, and a REJ: both right in all but their source. */
-static void stranger(int state)
+/*
+ * Sends the message that an id in @state awaits, and a REJ. Both are right but for their source
+ * address.
+ */
+static void wrong_sender(int state)
 {
 	struct peer *peer = peer_new(), *other = peer_new();
 	struct rdma_cm_id *id = peer_drive(peer, state);
@@ -252,8 +255,11 @@ static void stranger(int state)
 	peer_finish(peer, id, state);
 }
 
-/* The ids that a sender chooses are its own, so this is no repeat and no new attempt. */
-static void stranger_req(int state)
+/*
+ * Each sender chooses its own ids, so this REQ is neither a duplicate nor a new attempt of the
+ * peer's.
+ */
+static void wrong_sender_req(int state)
 {
 	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr), *id, *second;
 	struct peer *peer = peer_new(), *other = peer_new();
@@ -269,7 +275,7 @@ static void stranger_req(int state)
 }
 
 /* An MRA that counted would end the early copies, and put off the standard ones. */
-static void stranger_mra(int unused)
+static void wrong_sender_mra(int unused)
 {
 	struct peer *peer = peer_new_of_ours(), *other = peer_new();
 	struct mad mad;
@@ -283,7 +289,7 @@ static void stranger_mra(int unused)
 	CHECK_FIELD(&mad, MAD_ATTR, REQ);
 }
 
-static void stranger_sidr(int unused)
+static void wrong_sender_sidr(int unused)
 {
 	struct peer *peer = peer_new(), *other = peer_new();
 	struct rdma_cm_id *id = peer_resolved(peer, RDMA_PS_UDP);
@@ -318,17 +324,17 @@ static const struct test_case cases[] = {
 	CASE(ROCE, "IP header: another host's destination", bad_ip_header, DESTINATION_FOREIGN),
 	CASE(ROCE, "requests for another kind of QP", wrong_kind),
 	CASE(ROCE, "messages of random bytes", noise),
-	CASE(ROCE, "a stranger's REP and REJ", stranger, REQ_SENT),
-	CASE(ROCE, "a stranger's MRA", stranger_mra),
-	CASE(ROCE, "a stranger's REJ of a request", stranger, REQ_RECEIVED),
-	CASE(ROCE, "a stranger's RTU and REJ", stranger, REP_SENT),
-	CASE(ROCE, "a stranger's DREQ and REJ, active side", stranger, ACTIVE_ESTABLISHED),
-	CASE(ROCE, "a stranger's DREQ and REJ, passive side", stranger, PASSIVE_ESTABLISHED),
-	CASE(ROCE, "a stranger's DREP and REJ", stranger, ACTIVE_DREQ_SENT),
-	CASE(ROCE, "a stranger's REQ under the id of a request", stranger_req, REQ_RECEIVED),
-	CASE(ROCE, "a stranger's REQ under the id of a connection", stranger_req,
+	CASE(ROCE, "a stranger's REP and REJ", wrong_sender, REQ_SENT),
+	CASE(ROCE, "a stranger's MRA", wrong_sender_mra),
+	CASE(ROCE, "a stranger's REJ of a request", wrong_sender, REQ_RECEIVED),
+	CASE(ROCE, "a stranger's RTU and REJ", wrong_sender, REP_SENT),
+	CASE(ROCE, "a stranger's DREQ and REJ, active side", wrong_sender, ACTIVE_ESTABLISHED),
+	CASE(ROCE, "a stranger's DREQ and REJ, passive side", wrong_sender, PASSIVE_ESTABLISHED),
+	CASE(ROCE, "a stranger's DREP and REJ", wrong_sender, ACTIVE_DREQ_SENT),
+	CASE(ROCE, "a stranger's REQ under the id of a request", wrong_sender_req, REQ_RECEIVED),
+	CASE(ROCE, "a stranger's REQ under the id of a connection", wrong_sender_req,
 	     PASSIVE_ESTABLISHED),
-	CASE(ROCE, "a stranger's SIDR reply", stranger_sidr),
+	CASE(ROCE, "a stranger's SIDR reply", wrong_sender_sidr),
 };
 
 int main(int argc, char **argv)

@@ -16,7 +16,7 @@ BUFFERS = 6
 
 
 def decode(capture: str, where: str, fields: list[str]) -> list[list[str]]:
-    """Without repeats. Only a second pass knows that a REQ is SDP's."""
+    """Without duplicates. Only a second pass knows that a REQ is SDP's."""
     text = subprocess.check_output(
         ["tshark", "-2", "-n", "-r", capture, "-T", "fields", "-Y", where,
          "-eip.src", "-e_ws.malformed", "-einfiniband.cm.req.serviceid",

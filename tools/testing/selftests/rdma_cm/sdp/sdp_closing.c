@@ -10,7 +10,9 @@
 
 /* Past the minute that a closed socket waits for a peer that has everything. */
 #define LATE_S		70
-/* Past the 10 s that one waits for the last word, once both have shut down. */
+/*
+ * This is past the 10 s that a socket waits for its peer's last message once both have shut down.
+ */
 #define STALL_S		11
 #define WARM_UP		(2 << 20)
 
@@ -109,7 +111,7 @@ static void break_link(int unused)
 	run_command("BREAK");
 }
 
-/* All that can be posted with the DisConn, without a word from the peer. */
+/* Returns the most data that can be posted with the DisConn while the peer sends nothing. */
 static size_t longest_reply(int fd)
 {
 	struct sdp_info info;
@@ -142,7 +144,7 @@ static void stalled_reply(int ending)
 	expect_whole(ends.client, sent + reply);
 }
 
-/* The peer's reset is what the sender hears next. */
+/* The next thing that the sender sees must be the peer's reset. */
 static void reply_is_lost(int unused)
 {
 	struct ends ends = awaiting_reply();

@@ -13,7 +13,7 @@ enum {
 	BUFS_AT = 3,
 	VERSION_AT = 16,
 	IP_VERSION_AT = 17,
-	ACK_SIZE_AT = 22,	/* the byte of 4,096 that is not zero */
+	ACK_SIZE_AT = 22,	/* the one non-zero byte of the size 4,096 */
 	SIZE_AT = 26,
 	PORT_AT = 28,
 	SOURCE_AT = 44,

@@ -51,7 +51,10 @@ static void *send_randomly(void *arg)
 			CHECK_ERRNO(count, EAGAIN);
 			CHECK_EQ(poll(&pfd, 1, -1), 1);
 		}
-		/* What a send has taken is no longer read from here. */
+		/*
+		 * Overwrite the buffer: data that send() has accepted must no longer be read
+		 * from it.
+		 */
 		memset(buffer, 0, len);
 		at += MAX(count, 0);
 	}
@@ -164,7 +167,7 @@ static void end_somehow(struct worker *worker, int fd)
 		close_with_reset(fd);
 }
 
-static void *call_and_hang_up(void *arg)
+static void *connect_and_close(void *arg)
 {
 	for (int i = 0; i < RACES; i++) {
 		int fd = socket_new(AF_INET, below(arg, 2) ? SOCK_NONBLOCK : 0);
@@ -177,7 +180,7 @@ static void *call_and_hang_up(void *arg)
 	return NULL;
 }
 
-static void *answer_and_hang_up(void *arg)
+static void *accept_and_close(void *arg)
 {
 	struct worker *worker = arg;
 	int fd;
@@ -197,8 +200,8 @@ static void races(int unused)
 	race_addr = site.server4;
 	listener = listener_at(&race_addr, 2);
 	for (int i = 0; i < RACERS; i++) {
-		start(&callers[i], call_and_hang_up, -1, i);
-		start(&answerers[i], answer_and_hang_up, listener, RACERS + i);
+		start(&callers[i], connect_and_close, -1, i);
+		start(&answerers[i], accept_and_close, listener, RACERS + i);
 	}
 	for (int i = 0; i < RACERS; i++)
 		pthread_join(callers[i].thread, NULL);

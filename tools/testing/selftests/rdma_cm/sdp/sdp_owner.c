@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Whose packets does nftables take those of a connection for? access.sh makes the
- * cgroups, and runs this on TCP too.
+ * Checks which user, group, mark and cgroup nftables sees on a connection's packets. access.sh
+ * makes the cgroups, and runs this on TCP too.
  */
 #include <sys/fsuid.h>
 
@@ -106,7 +106,7 @@ static void be_client(int fd, int family)
 	ipc_recv(fd);
 }
 
-static void whole_life(int family)
+static void whole_connection(int family)
 {
 	union addr addr = family == AF_INET ? site.server4 : site.server6;
 	struct child child = child_start(be_client, family);
@@ -198,8 +198,8 @@ static void memory(int unused)
 }
 
 static const struct test_case cases[] = {
-	CASE(ANY, "user, group, mark, class and cgroup over IPv4", whole_life, AF_INET),
-	CASE(ANY, "the same over IPv6", whole_life, AF_INET6),
+	CASE(ANY, "user, group, mark, class and cgroup over IPv4", whole_connection, AF_INET),
+	CASE(ANY, "the same over IPv6", whole_connection, AF_INET6),
 	CASE(ANY, "TCP's memory is charged to each end, and given back", memory),
 	CASE(BY_NAME, "later: another user accepts, and the mark changes", later_changes),
 	CASE(ANY, "a type of service leaves the priority alone", priority_beside_tos),

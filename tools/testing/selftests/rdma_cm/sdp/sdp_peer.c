@@ -27,7 +27,10 @@ enum mid {
 #define PIPELINED	0x20000000
 #define OF_RECEIVER	0x80000000
 
-/* Its payload is the next bytes of bytes_at(). The last three are added to what is right. */
+/*
+ * A message to send. Its payload is the next bytes of bytes_at(). The three errors are added to
+ * the correct values.
+ */
 struct message {
 	uint8_t mid;
 	uint8_t words;
@@ -63,9 +66,9 @@ static struct ibv_mr *mr;
 static int listener, fd;
 static uint32_t sent, received, limit, bufs = SLOTS;
 static size_t position;
-/* What has come, but for mere updates. */
-static struct wire heard[SLOTS];
-static int heard_count, read_count;
+/* The messages that have been received, except for plain credit updates. */
+static struct wire rx_log[SLOTS];
+static int rx_log_count, read_count;
 static char byte;
 
 static bool completes(struct ibv_cq *cq, struct ibv_wc *wc, int ms)
@@ -99,8 +102,8 @@ static bool take_message(int ms)
 	CHECK_RANGE(ntohl(wire->ack), 0, sent);
 	limit = ntohl(wire->ack) + ntohs(wire->bufs);
 	if (wire->mid != DATA || wire->flags || wc.byte_len > HEADER) {
-		CHECK(heard_count < SLOTS);
-		heard[heard_count++] = *wire;
+		CHECK(rx_log_count < SLOTS);
+		rx_log[rx_log_count++] = *wire;
 	}
 	post_slot(wire);
 	return true;
@@ -112,10 +115,10 @@ static struct wire *get_message(const char *where, enum mid mid)
 
 	/* A slow peer is sent a cancel at any time. */
 	do {
-		while (read_count == heard_count)
+		while (read_count == rx_log_count)
 			if (!take_message(PROMPT_MS))
 				fail(where, "no message %#x came", mid);
-		wire = &heard[read_count++];
+		wire = &rx_log[read_count++];
 	} while (wire->mid == SRC_CANCEL && mid != SRC_CANCEL);
 	check_eq(where, "the message", wire->mid, mid);
 	return wire;
@@ -125,7 +128,7 @@ static void expect_no_message(void)
 {
 	while (take_message(QUIET_MS))
 		;
-	CHECK_EQ(heard_count, read_count);
+	CHECK_EQ(rx_log_count, read_count);
 }
 
 static void send_regardless(struct message message)
@@ -337,7 +340,7 @@ static void cancelled_advert(int unused)
 static uint32_t resize(uint32_t size)
 {
 	SEND(CH_RCV_BUF, 1, { size });
-	for (int i = 0; i < 2 * SLOTS && heard_count == read_count; i++) {
+	for (int i = 0; i < 2 * SLOTS && rx_log_count == read_count; i++) {
 		SEND(DATA);
 		take_message(5);
 	}
@@ -542,7 +545,7 @@ static void beyond_credit(int unused)
 	EXPECT_SDP_REASON(SDP_NO_CREDIT);
 }
 
-/* A message is only sent first if it has a mid. */
+/* Ways to break the protocol. @first is sent before @message if it has a message id. */
 static const struct violation {
 	const char *name;
 	const char *reason;
@@ -602,7 +605,7 @@ static void violate(int index)
 	exchange(bystander);
 }
 
-/* The device finds these. */
+/* These violations are detected by the device, and not by the module. */
 static void breaks_verbs(int bad_key)
 {
 	begin(0);

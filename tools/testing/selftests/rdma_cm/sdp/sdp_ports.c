@@ -7,7 +7,7 @@
 
 #define ALICE	1001
 #define BOB	1002
-/* An exit status. */
+/* The exit status of a child whose bind or listen was refused. */
 #define REFUSED	42
 
 enum { REUSE_ADDRESS = 1, REUSE_PORT = 2, V6_ONLY = 4, MAPPED_ONLY = 8 };

@@ -429,10 +429,10 @@ static void keep_signalling(int parent, int unused)
 static void interrupted(int unused)
 {
 	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
-	struct timeval patience = { .tv_usec = 20000 }, for_ever = {};
+	struct timeval timeout = { .tv_usec = 20000 }, for_ever = {};
 	int listener = listening(0);
 
-	CHECK_OK(setsockopt(listener, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)));
+	CHECK_OK(setsockopt(listener, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)));
 	CHECK_ERRNO(accept(listener, NULL, NULL), EAGAIN);
 	CHECK_OK(setsockopt(listener, SOL_SOCKET, SO_RCVTIMEO, &for_ever, sizeof(for_ever)));
 	CHECK_OK(sigaction(SIGUSR1, &action, NULL));

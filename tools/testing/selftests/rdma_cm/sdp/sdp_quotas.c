@@ -34,7 +34,10 @@ static int take_all(int most)
 		int client = socket_new(AF_INET, 0);
 
 		if (connect_to(client, addr)) {
-			/* The second if the listener's end was the one too many. */
+			/*
+			 * The errno is ECONNREFUSED if it was the listener's end that went over
+			 * the limit.
+			 */
 			CHECK(errno == ENOBUFS || errno == ECONNREFUSED);
 			break;
 		}
@@ -150,7 +153,7 @@ static void close_past_limits(int unused)
 		release(users[i]);
 }
 
-/* Its readers come after 70 s. Tells how many of its @count closes have lost data. */
+/* Closes @count sockets whose readers come after 70 s, and reports how many of them lost data. */
 static void closes_long_before(int fd, int count)
 {
 	struct ends ends[2 * ORPHANS];
@@ -286,7 +289,10 @@ static void paused_reader(int fd, int own_mib)
 	ipc_send(fd, addr_port(addr));
 	for (int i = 0; i < READERS; i++)
 		CHECK_OK(servers[i] = accept(listener, NULL, NULL));
-	/* With no page of its own to fault in later, only we could start the OOM killer. */
+	/*
+	 * This process then faults in no page later, so only SDP's allocations could start the
+	 * OOM killer.
+	 */
 	if (own_mib) {
 		CHECK_OK(mlockall(MCL_CURRENT));
 		own_mib -= read_number(CGROUP "/memory.current") / MIB;

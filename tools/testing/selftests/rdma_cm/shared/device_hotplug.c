@@ -43,7 +43,7 @@ static void expect_removal(struct rdma_cm_id *id)
 	EXPECT_WITHIN(id, DEVICE_REMOVAL, 0, REMOVAL_MS);
 }
 
-/* When both ends are on the device, one may first hear of the other's end. */
+/* If both ends are on the device, one may first get an event for the other's removal. */
 static void expect_removal_after(struct rdma_cm_id *id, enum rdma_cm_event_type type, int status)
 {
 	struct event ev = next_event(HERE, id->channel, REMOVAL_MS);
@@ -176,7 +176,7 @@ static void handle_survives(int unused)
 	CHECK_EQ(ucm_destroy(handle), 1);
 }
 
-static void knock(int fd, int port)
+static void connect_and_be_rejected(int fd, int port)
 {
 	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, addr_with_port(env.addr, port));
 
@@ -193,7 +193,7 @@ static void check_reachable(struct handle listener, union addr addr, int port)
 	struct child client;
 
 	env.addr = addr;
-	client = child_start(knock, port);
+	client = child_start(connect_and_be_rejected, port);
 	env.addr = home;
 	request.id = UCM_EXPECT(listener.fd, CONNECT_REQUEST, 0).id;
 	query = COMMAND(QUERY, request);

@@ -11,7 +11,7 @@
 
 #include "conn.h"
 
-static void serve(union addr addr, const char *name)
+static void run_server(union addr addr, const char *name)
 {
 	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, addr);
 	struct pollfd requests = { .fd = listener->channel->fd, .events = POLLIN };
@@ -33,7 +33,7 @@ static void serve(union addr addr, const char *name)
 	}
 }
 
-static void call(union addr addr)
+static void run_client(union addr addr)
 {
 	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, addr);
 
@@ -60,11 +60,11 @@ int main(int argc, char **argv)
 	CHECK_EQ(argc, 5);
 	addr = addr_parse(argv[2], atoi(argv[3]));
 	if (!strcmp(argv[1], "serve")) {
-		serve(addr, argv[4]);
+		run_server(addr, argv[4]);
 		return 1;
 	}
 	for (int left = atoi(argv[4]); left > 0; left--) {
-		call(addr);
+		run_client(addr);
 		putchar(left > 1 ? ' ' : '\n');
 	}
 	return 0;

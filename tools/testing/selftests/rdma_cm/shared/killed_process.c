@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A process is killed in each state of either side: what does its peer see? */
+/* A process is killed in each state of either side, and the events of its peer are checked. */
 #include "suite.h"
 
 enum stage {

@@ -6,7 +6,7 @@
 static void hold(int count)
 {
 	int before = env_count_ids();
-	/* siw cannot connect with a made-up QP number. */
+	/* siw cannot connect with a fake QP number. */
 	struct storm *storm = storm_new(env.addr, env.addr, 0, env.transport == IWARP);
 
 	count = scaled(count) / LOSSLESS_BATCH * LOSSLESS_BATCH ?: LOSSLESS_BATCH;

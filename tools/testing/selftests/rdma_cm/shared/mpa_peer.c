@@ -51,7 +51,7 @@ static struct frame expect_frame(int fd, const char *key, size_t len)
 	return frame;
 }
 
-static int dial(struct rdma_cm_id *listener, union addr *src)
+static int connect_peer(struct rdma_cm_id *listener, union addr *src)
 {
 	int fd = peer_socket(SOCK_STREAM, 0, src);
 	union addr dst = id_local(listener);
@@ -67,7 +67,7 @@ static struct rdma_cm_id *request(int *fd, int len)
 	union addr src;
 	struct event ev;
 
-	*fd = dial(listener, &src);
+	*fd = connect_peer(listener, &src);
 	send_frame(*fd, request_key, 0, pattern(), len);
 	ev = EXPECT_REQUEST(listener);
 	CHECK_EQ(ev.len, len);
@@ -164,7 +164,7 @@ static void one_byte_more(int unused)
 {
 	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	union addr src;
-	int fd = dial(listener, &src);
+	int fd = connect_peer(listener, &src);
 	struct event ev;
 
 	send_frame(fd, request_key, 0, pattern(), IWARP_DATA + 1);
@@ -213,7 +213,7 @@ static void expect_service(struct rdma_cm_id *listener)
 {
 	union addr src;
 
-	send_frame(dial(listener, &src), request_key, 0, pattern(), 0);
+	send_frame(connect_peer(listener, &src), request_key, 0, pattern(), 0);
 	CHECK_ADDR(rdma_get_peer_addr(EXPECT_REQUEST(listener).id), src);
 }
 
@@ -255,7 +255,7 @@ static void silent_clients(int leave)
 	union addr src;
 
 	for (i = 0; i < SILENT_CLIENTS; i++)
-		fds[i] = dial(listener, &src);
+		fds[i] = connect_peer(listener, &src);
 	expect_service(listener);
 	for (i = 0; i < SILENT_CLIENTS; i++) {
 		if (leave)
@@ -274,7 +274,7 @@ static void silent_client_and_destroy(int unused)
 	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	struct rdma_cm_id *other = id_listening(RDMA_PS_TCP, env.addr);
 	union addr src, others_src;
-	int fd = dial(listener, &src), others_fd = dial(other, &others_src);
+	int fd = connect_peer(listener, &src), others_fd = connect_peer(other, &others_src);
 
 	expect_service(listener);
 	id_free(listener);
@@ -300,7 +300,7 @@ static void header_in_pieces(int unused)
 	static const uint8_t rest[] = { 0, 1, 0, 0 };
 	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, env.addr);
 	union addr src;
-	int fd = dial(listener, &src);
+	int fd = connect_peer(listener, &src);
 
 	expect_service(listener);
 	send_key_in_pieces(fd, request_key);

@@ -56,7 +56,7 @@ static void no_sidr_reply(int unused)
 }
 
 /* The MRA asks for 32 s: several ordinary timeouts fit in with room to spare. */
-static void mra_stops_repeats(int state)
+static void mra_defers_retransmits(int state)
 {
 	struct peer *peer = peer_new();
 	struct rdma_cm_id *id = peer_drive(peer, state);
@@ -110,8 +110,8 @@ static const struct test_case cases[] = {
 	CASE(ROCE, "16 DREQs in 74 s from the active side", no_answer, ACTIVE_DREQ_SENT),
 	CASE(ROCE, "16 DREQs in 66 s from the passive side", no_answer, PASSIVE_ESTABLISHED),
 	CASE(ROCE, "16 SIDR requests in 66 s, then UNREACHABLE", no_sidr_reply),
-	CASE(ROCE, "an MRA holds back repeats of the REQ", mra_stops_repeats, REQ_SENT),
-	CASE(ROCE, "an MRA holds back repeats of the REP", mra_stops_repeats, REP_SENT),
+	CASE(ROCE, "an MRA holds back repeats of the REQ", mra_defers_retransmits, REQ_SENT),
+	CASE(ROCE, "an MRA holds back repeats of the REP", mra_defers_retransmits, REP_SENT),
 	CASE(IWARP, "no MPA reply in 10 s: UNREACHABLE", no_mpa_reply),
 	CASE(IWARP, "no TCP connection: the call fails", no_syn_ack),
 };

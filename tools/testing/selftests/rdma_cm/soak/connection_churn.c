@@ -169,7 +169,7 @@ static bool use_socket(void)
 
 	worked = !connect_to(client, addr_with_port(env.addr, addr_port(any)));
 	CHECK_RANGE(now_ms() - start, 0, HANG_MS);
-	/* If the server's end failed late, the listener hears nothing. */
+	/* If the server's end has failed late, the listener has nothing to accept. */
 	if (worked && readable(listener, PROMPT_MS))
 		server = accept(listener, NULL, NULL);
 	worked = server >= 0 && carry(client, server) && carry(server, client);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parsing, printing and comparing socket addresses; see addr.h. */
 #include "addr.h"
 
 union addr addr_parse(const char *text, int port)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The assertions and clocks of check.h. */
 #include <poll.h>
 #include <stdarg.h>
 #include <time.h>

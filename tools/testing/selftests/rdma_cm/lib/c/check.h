@@ -17,9 +17,9 @@
 /* A uid with no rights. */
 #define NOBODY 65534
 
-/* For what is due at once: far below the 4 s after which a message is repeated. */
+/* The time limit for what should happen at once. It is below the 4 s of a CM retransmission. */
 #define PROMPT_MS	3000
-/* How long nothing must happen for it to count as nothing. */
+/* How long a case waits before it concludes that nothing has happened. */
 #define QUIET_MS	150
 
 #define HERE		__FILE__ ":" __stringify(__LINE__)
@@ -45,7 +45,7 @@ void check_padded(const char *where, const char *what, const void *got, size_t u
 /* 256 bytes, none of them zero, so that data and padding cannot be confused. */
 const uint8_t *pattern(void);
 
-/* A large count, less on a kernel so slow that the clocks have been slowed for it. */
+/* Returns @count divided by $SLOWDOWN, the factor by which a slow kernel's clocks are slowed. */
 int scaled(int count);
 
 long long now_us(void);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Creating ids, connecting them and checking their events, through librdmacm; see conn.h. */
 #include <stdatomic.h>
 
 #include "conn.h"
@@ -178,7 +179,7 @@ uint32_t fake_qpn(void)
 {
 	static atomic_uint next;
 
-	/* The upper half of the 24 bits, where each process starts elsewhere. */
+	/* Use the upper half of the 24 bits. Each process starts at a different place in it. */
 	return 0x800000 | ((getpid() * 0x8010U + next++) & 0x7fffff);
 }
 

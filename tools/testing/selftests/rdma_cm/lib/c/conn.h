@@ -59,7 +59,7 @@ struct pair {
 	expect_event(HERE, id, RDMA_CM_EVENT_##type, status, PROMPT_MS)
 #define EXPECT_QUIET_FOR(id, ms)	expect_quiet(HERE, id, ms)
 #define EXPECT_QUIET(id)		expect_quiet(HERE, id, QUIET_MS)
-/* The next request; its id is moved to a channel of its own. */
+/* Expects a connect request, and moves its id to an event channel of its own. */
 #define EXPECT_REQUEST(listener)	expect_request(HERE, listener)
 
 #define FOREVER		(-1)
@@ -73,7 +73,7 @@ struct event expect_request(const char *where, struct rdma_cm_id *listener);
 
 struct rdma_event_channel *channel_new(void);
 struct rdma_cm_id *id_new(enum rdma_port_space ps);
-/* Destroys the id, then its QP, so that the peer sees what the first does. */
+/* Destroys the id before its QP, so that the peer sees the effect of destroying the id. */
 void id_free(struct rdma_cm_id *id);
 int id_bind(struct rdma_cm_id *id, union addr addr);
 int id_set_flag(struct rdma_cm_id *id, int option, int value);
@@ -96,7 +96,7 @@ void id_add_qp(struct rdma_cm_id *id);
 struct ibv_qp_attr id_query_qp(struct rdma_cm_id *id);
 /* A QP number that no QP has and no other connection uses. */
 uint32_t fake_qpn(void);
-/* Parameters with @len bytes of pattern() and a made-up QP number. */
+/* Returns parameters with @len bytes of pattern() and a fake QP number. */
 struct rdma_conn_param conn_param(int len);
 int id_connect(struct rdma_cm_id *id, int len);
 int id_accept(struct rdma_cm_id *id, int len);
@@ -106,17 +106,17 @@ int refused_status(void);
 /* Connects, and checks for the transport's way of saying that nobody listens. */
 void expect_no_listener(struct rdma_cm_id *id);
 
-/* A connection with QPs, step by step: a request that has been read, ... */
+/* Connects a new client with a QP, and returns once the listener has read the request. */
 struct pair pair_requested(struct rdma_cm_id *listener, union addr dst);
-/* ... or the same from an id whose route is resolved, ... */
+/* As pair_requested(), from a client whose route is already resolved. */
 struct pair pair_requested_by(struct rdma_cm_id *client, struct rdma_cm_id *listener);
-/* ... accepted and established on both sides, ... */
+/* Accepts the request, and waits until both sides are established. */
 void pair_accept(struct pair *pair);
-/* ... or all of that with a new listener on @addr. */
+/* Returns an established connection to a new listener on @addr. */
 struct pair pair_established(union addr addr);
 /* Sends one checked message from @from to @to; @ud addresses it if they are UD. */
 void transfer(struct rdma_cm_id *from, struct rdma_cm_id *to, struct rdma_ud_param *ud);
-/* The same, repeated until it arrives: a switch learns of a member after the join. */
+/* As transfer(), but sends until one arrives: a switch learns of a member only after the join. */
 void transfer_to_group(struct rdma_cm_id *from, struct rdma_cm_id *to, struct rdma_ud_param *ud);
 void pair_transfer(struct pair *pair);
 /* @first disconnects, @second follows, and both see DISCONNECTED. */

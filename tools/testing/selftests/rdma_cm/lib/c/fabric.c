@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Faults, addresses and paths on hcasim's fabric; see fabric.h. */
 #include <dirent.h>
 #include <stdarg.h>
 #include <sys/stat.h>

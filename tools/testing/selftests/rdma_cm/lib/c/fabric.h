@@ -19,7 +19,7 @@
 #define SA_PATH		"hca=sm class=3 attribute=0x35"
 #define SA_GROUP	"hca=sm class=3 attribute=0x38"
 
-/* What a case begins with: no fault of an earlier one, and a fresh trace. */
+/* Call this at the start of a case. It removes earlier cases' faults and empties the trace. */
 void fabric_reset(void);
 /* Runs a function of lib/sh/fabric.sh. */
 __printf(1, 2) void fabric_do(const char *fmt, ...);
@@ -34,14 +34,14 @@ int port_lid(const char *hca, int port);
 union ibv_gid port_gid(const char *hca, int port);
 /* An AF_IB address of the port space @ps; with NO_PORT, any port of it. */
 union addr addr_ib(union ibv_gid gid, int pkey, enum rdma_port_space ps, int port);
-/* A record in the form of the wire, from one that librdmacm has resolved. */
+/* Converts a path that librdmacm has resolved to the wire's format. */
 struct ibv_path_record path_record(const struct ibv_sa_path_rec *path);
 int id_set_path(struct rdma_cm_id *id, struct ibv_path_record record);
 
-/* An id of the namespace that -n names. */
+/* Returns an id in the peer's namespace, which the option -n names. */
 struct rdma_cm_id *peer_id_new(enum rdma_port_space ps);
 struct rdma_cm_id *peer_listening(enum rdma_port_space ps, union addr addr);
-/* Bound, in RDMA_PS_IB; only rdma_create_ep() can choose the type. */
+/* Returns an id in RDMA_PS_IB, bound to @addr. Only rdma_create_ep() can choose its QP type. */
 struct rdma_cm_id *id_of_type(enum ibv_qp_type type, union addr addr);
 
 #define id_set_cm_option(id, name, value) ({						\

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reads the modules' failure tracepoints from a trace instance; see failure_trace.h. */
 #include <fcntl.h>
 
 #include "conn.h"
@@ -26,7 +27,7 @@ char *read_trace(void)
 	return trace;
 }
 
-/* librdmacm's first call probes the kernel. */
+/* librdmacm's first call probes the kernel and may leave a failure, so make it before emptying. */
 void start_trace(void)
 {
 	id_free(id_new(RDMA_PS_TCP));

@@ -5,14 +5,14 @@
 
 #include "check.h"
 
-/* The layer's first failure since the last check is this one. */
+/* The first record of the tracepoint @event since the last check has this reason and status. */
 #define EXPECT_REASON(event, reason, status) expect_reason(HERE, #event, #reason, status)
-/* Some layer has had this one since then. The distribution's modules name none, and pass. */
+/* Any module has traced @reason since the last check. It always passes on the stock modules. */
 #define EXPECT_ANY_REASON(reason) expect_any_reason(HERE, #reason)
 
 bool modules_are_ours(void);
 void start_trace(void);
-/* All that was traced since the last call. */
+/* Returns all that was traced since the last call. */
 char *read_trace(void);
 void expect_reason(const char *where, const char *event, const char *reason, int status);
 void expect_any_reason(const char *where, const char *reason);

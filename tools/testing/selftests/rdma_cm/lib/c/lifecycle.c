@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Takes ids and SDP sockets through a whole connection that may fail; see lifecycle.h. */
 #include <fcntl.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -9,9 +10,9 @@
 #include "lifecycle.h"
 #include "ucm.h"
 
-/* A message that could not be sent is repeated, at the latest by the declared timer. */
+/* A message that could not be sent is retransmitted, at the latest after the CM's timeout. */
 #define WAIT_LIMIT_MS	12000
-#define WORD_LEN	8
+#define MESSAGE_LEN	8
 #define BULK_LEN	(128 << 10)
 
 enum role { LISTENER = 1, CLIENT, SERVER };
@@ -19,7 +20,7 @@ enum role { LISTENER = 1, CLIENT, SERVER };
 bool send_failure_is_final;
 bool one_send_fails;
 
-static bool works(struct command *cmd)
+static bool submit_and_free(struct command *cmd)
 {
 	bool worked = !submit(cmd);
 
@@ -39,7 +40,7 @@ static bool create(struct handle *handle, enum scenario scenario, enum role role
 	return true;
 }
 
-static struct ucma_abi_event_resp next(int fd, int last)
+static struct ucma_abi_event_resp read_event(int fd, int last)
 {
 	struct command *cmd = COMMAND(GET_EVENT, (struct handle){ .fd = fd });
 
@@ -60,7 +61,7 @@ static bool listen_at(int fd, enum scenario scenario, union addr *addr)
 
 	if (!create(&listener, scenario, LISTENER) ||
 	    ucm_bind(listener, scenario == WILDCARD ? addr_parse("0.0.0.0", 0) : env.addr) ||
-	    !works(COMMAND(LISTEN, listener)))
+	    !submit_and_free(COMMAND(LISTEN, listener)))
 		return false;
 	query = COMMAND(QUERY, listener);
 	CHECK_OK(submit(query));
@@ -77,7 +78,7 @@ static bool set_timeout(struct handle handle)
 	cmd->option.optname = RDMA_OPTION_CM_CONNECT_TIMEOUT;
 	cmd->option.optval = (uintptr_t)&timeout_ms;
 	cmd->option.optlen = sizeof(timeout_ms);
-	return works(cmd);
+	return submit_and_free(cmd);
 }
 
 static bool answer(struct handle handle, enum scenario scenario, bool is_request)
@@ -85,14 +86,14 @@ static bool answer(struct handle handle, enum scenario scenario, bool is_request
 	struct command *cmd;
 
 	if (scenario == REJECTED)
-		return works(COMMAND(REJECT, handle));
+		return submit_and_free(COMMAND(REJECT, handle));
 	cmd = COMMAND(ACCEPT, handle);
 	cmd->accept.uid = SERVER;
 	cmd->accept.conn_param.valid = is_request;
-	return works(cmd);
+	return submit_and_free(cmd);
 }
 
-/* TCP does not repeat a FIN that it had no memory for, and has nothing queued then. */
+/* TCP does not retransmit a FIN that it could not allocate. Such a socket has nothing queued. */
 static int count_lost_fins(void)
 {
 	FILE *file = fopen("/proc/net/tcp", "r");
@@ -108,13 +109,13 @@ static int count_lost_fins(void)
 	return count;
 }
 
-/* One end has failed, with both under way. Once that lets go, the other must hear. */
+/* One end has failed in mid-connect. Once its id is destroyed, the other must get an event. */
 static void expect_other_end(struct handle failed, int last)
 {
 	if (!one_send_fails)
 		return;
-	CHECK(works(COMMAND(DESTROY_ID, failed)));
-	next(failed.fd, last);
+	CHECK(submit_and_free(COMMAND(DESTROY_ID, failed)));
+	read_event(failed.fd, last);
 }
 
 /* Both ends are on one file. Returns whether the goal was reached. */
@@ -124,20 +125,21 @@ static bool follow_events(int fd, enum scenario scenario)
 	bool going = true, requested = false;
 
 	while (going && closed < 2) {
-		struct ucma_abi_event_resp ev = next(fd, last);
+		struct ucma_abi_event_resp ev = read_event(fd, last);
 		struct handle handle = { fd, ev.id };
 
 		last = ev.event;
 		switch (ev.event) {
 		case RDMA_CM_EVENT_ADDR_RESOLVED:
-			going = works(scenario == MULTICAST ? COMMAND(JOIN_MCAST, handle) :
-							      COMMAND(RESOLVE_ROUTE, handle));
+			going = submit_and_free(scenario == MULTICAST ?
+							COMMAND(JOIN_MCAST, handle) :
+							COMMAND(RESOLVE_ROUTE, handle));
 			break;
 		case RDMA_CM_EVENT_MULTICAST_JOIN:
 			return true;
 		case RDMA_CM_EVENT_ROUTE_RESOLVED:
 			going = (scenario != WITH_TIMEOUT || set_timeout(handle)) &&
-				works(COMMAND(CONNECT, handle));
+				submit_and_free(COMMAND(CONNECT, handle));
 			break;
 		case RDMA_CM_EVENT_CONNECT_REQUEST:
 		case RDMA_CM_EVENT_CONNECT_RESPONSE:
@@ -150,14 +152,17 @@ static bool follow_events(int fd, enum scenario scenario)
 			if (scenario == DATAGRAM)
 				return true;
 			if (ev.uid == (env.transport == ROCE ? SERVER : CLIENT))
-				going = works(COMMAND(DISCONNECT, handle));
+				going = submit_and_free(COMMAND(DISCONNECT, handle));
 			break;
 		case RDMA_CM_EVENT_DISCONNECTED:
-			/* The end that hangs up hears first only if its DREQ has failed. */
+			/*
+			 * The end that disconnects gets the first event only if its DREQ has
+			 * failed.
+			 */
 			if (send_failure_is_final && !closed && ev.uid == SERVER)
 				return false;
 			closed++;
-			going = works(COMMAND(DISCONNECT, handle));
+			going = submit_and_free(COMMAND(DISCONNECT, handle));
 			if (going && closed == 1 && !readable(fd, PROMPT_MS))
 				going = count_lost_fins() <= lost_fins;
 			break;
@@ -190,8 +195,8 @@ bool connect_once(int scenario)
 	return reached;
 }
 
-/* Whichever end fails, the client hears of it before its own timeout. */
-static bool dial(int client, const union addr *addr)
+/* Whichever end fails, the client must get an error before its own timeout. */
+static bool connect_socket(int client, const union addr *addr)
 {
 	static const int timeout_ms = WAIT_LIMIT_MS;
 	long long start = now_ms();
@@ -204,7 +209,7 @@ static bool dial(int client, const union addr *addr)
 	return false;
 }
 
-/* An end that can send nothing more cannot tell its peer, but must know it itself. */
+/* An end that can no longer send cannot notify its peer, but must report the error itself. */
 static bool may_read(int receiver, int sender)
 {
 	struct pollfd ends[] = { { receiver, POLLIN }, { sender } };
@@ -215,9 +220,9 @@ static bool may_read(int receiver, int sender)
 	return ends[0].revents;
 }
 
-static bool takes_word(int receiver, int sender)
+static bool receives_message(int receiver, int sender)
 {
-	char got[WORD_LEN] = {};
+	char got[MESSAGE_LEN] = {};
 
 	if (!may_read(receiver, sender) ||
 	    recv(receiver, got, sizeof(got), MSG_WAITALL) != sizeof(got))
@@ -226,7 +231,7 @@ static bool takes_word(int receiver, int sender)
 	return true;
 }
 
-static bool passes_end(int sender, int receiver)
+static bool passes_eof(int sender, int receiver)
 {
 	char byte;
 
@@ -234,22 +239,22 @@ static bool passes_end(int sender, int receiver)
 	       !recv(receiver, &byte, 1, 0);
 }
 
-static bool one_word(int client, int server)
+static bool send_one_message(int client, int server)
 {
-	return send(client, pattern(), WORD_LEN, MSG_NOSIGNAL) >= 0 && takes_word(server, client) &&
-	       passes_end(server, client);
+	return send(client, pattern(), MESSAGE_LEN, MSG_NOSIGNAL) >= 0 &&
+	       receives_message(server, client) && passes_eof(server, client);
 }
 
 /* The reply leaves together with the second DisConn. If it is lost, its sender must know. */
-static bool last_word(int client, int server)
+static bool send_last_message(int client, int server)
 {
 	struct pollfd sender = { server };
 
-	if (!passes_end(client, server) ||
-	    send(server, pattern(), WORD_LEN, MSG_NOSIGNAL | MSG_MORE) < 0 ||
+	if (!passes_eof(client, server) ||
+	    send(server, pattern(), MESSAGE_LEN, MSG_NOSIGNAL | MSG_MORE) < 0 ||
 	    shutdown(server, SHUT_WR))
 		return false;
-	if (takes_word(client, server))
+	if (receives_message(client, server))
 		return true;
 	CHECK_EQ(poll(&sender, 1, WAIT_LIMIT_MS), 1);
 	CHECK(sender.revents & POLLERR);
@@ -263,7 +268,7 @@ static void *send_bulk(void *fd)
 	return send(*(int *)fd, bulk, BULK_LEN, MSG_NOSIGNAL) == BULK_LEN ? bulk : NULL;
 }
 
-static bool without_copy(int client, int server)
+static bool send_zero_copy(int client, int server)
 {
 	static const int threshold = BULK_LEN;
 	static uint8_t got[BULK_LEN];
@@ -283,7 +288,7 @@ static bool without_copy(int client, int server)
 }
 
 /* A call that would wait for ever is ended by the suite's alarm. */
-static bool exchange(int listener, int client, int *server, enum talk talk)
+static bool exchange(int listener, int client, int *server, enum traffic traffic)
 {
 	union addr addr = env.addr;
 	socklen_t len = sizeof(addr);
@@ -292,21 +297,22 @@ static bool exchange(int listener, int client, int *server, enum talk talk)
 		return false;
 	CHECK_OK(getsockname(listener, &addr.sa, &len));
 	/* If the server's end fails late, only the client's socket hears of it. */
-	if (!dial(client, &addr) || !readable(listener, PROMPT_MS))
+	if (!connect_socket(client, &addr) || !readable(listener, PROMPT_MS))
 		return false;
 	*server = accept(listener, NULL, NULL);
 	if (*server < 0)
 		return false;
-	if (talk == ZCOPY_MESSAGE)
-		return without_copy(client, *server);
-	return talk == LAST_MESSAGE ? last_word(client, *server) : one_word(client, *server);
+	if (traffic == ZCOPY_MESSAGE)
+		return send_zero_copy(client, *server);
+	return traffic == LAST_MESSAGE ? send_last_message(client, *server) :
+				      send_one_message(client, *server);
 }
 
-bool use_sockets(int talk)
+bool use_sockets(int traffic)
 {
 	int listener = socket(AF_INET, SOCK_STREAM, IPPROTO_SDP), server = -1;
 	int client = socket(AF_INET, SOCK_STREAM, IPPROTO_SDP);
-	bool reached = listener >= 0 && client >= 0 && exchange(listener, client, &server, talk);
+	bool reached = listener >= 0 && client >= 0 && exchange(listener, client, &server, traffic);
 
 	close(client);
 	close(server);

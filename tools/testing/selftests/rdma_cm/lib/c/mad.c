@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Builds and reads CM MADs one bit at a time, by the layout in mad.h. */
 #include "mad.h"
 
 #define FIRST_BIT(field)	((unsigned int)(field) >> 8)

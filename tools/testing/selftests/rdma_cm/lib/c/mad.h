@@ -57,7 +57,7 @@ enum mad_field {
 	MAD_ATTR		= HDR(16, 0, 16),
 	MAD_ATTR_MOD		= HDR(20, 0, 32),
 
-	/* Named from the sender's side. A REQ and SIDR have only the first. */
+	/* The communication ids, as the sender names them. REQ and SIDR have only the first. */
 	LOCAL_ID		= BODY(0, 0, 32),
 	REMOTE_ID		= BODY(4, 0, 32),
 
@@ -147,7 +147,7 @@ struct mad mad_hello(bool is_reply, uint32_t features, uint32_t epoch);
 struct mad mad_early_copy(struct mad mad);
 uint64_t mad_get(const struct mad *mad, enum mad_field field);
 void mad_set(struct mad *mad, enum mad_field field, uint64_t value);
-/* For fields that are not numbers. */
+/* Returns the address of a field that is not a number, such as a GID or private data. */
 void *mad_at(struct mad *mad, enum mad_field field);
 const char *mad_name(enum mad_attr attr);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Builds MPA frames and FPDUs, and hands TCP sockets off to ids; see mpa_stream.h. */
 #include <netinet/tcp.h>
 #include <rdma/rdma_verbs.h>
 
@@ -7,7 +8,7 @@
 #define KEY_LEN		16
 #define UNTAGGED_LEN	18
 
-static uint8_t inbox[256];
+static uint8_t rx_buffer[256];
 
 int tcp_listener(union addr *addr, int backlog)
 {
@@ -192,11 +193,11 @@ void expect_bytes(const char *where, int fd, struct bytes want)
 
 void post_receive(struct rdma_cm_id *id)
 {
-	struct ibv_mr *mr = rdma_reg_msgs(id, inbox, sizeof(inbox));
+	struct ibv_mr *mr = rdma_reg_msgs(id, rx_buffer, sizeof(rx_buffer));
 
 	CHECK(mr);
-	memset(inbox, 0, sizeof(inbox));
-	CHECK_OK(rdma_post_recv(id, NULL, inbox, sizeof(inbox), mr));
+	memset(rx_buffer, 0, sizeof(rx_buffer));
+	CHECK_OK(rdma_post_recv(id, NULL, rx_buffer, sizeof(rx_buffer), mr));
 }
 
 void expect_received(struct rdma_cm_id *id, size_t len)
@@ -211,15 +212,15 @@ void expect_received(struct rdma_cm_id *id, size_t len)
 	}
 	CHECK_EQ(wc.status, IBV_WC_SUCCESS);
 	CHECK_EQ(wc.byte_len, len);
-	CHECK_MEM(inbox, pattern(), len);
+	CHECK_MEM(rx_buffer, pattern(), len);
 }
 
 void post_send(struct rdma_cm_id *id, size_t len)
 {
-	static uint8_t outbox[256];
-	struct ibv_mr *mr = rdma_reg_msgs(id, outbox, sizeof(outbox));
+	static uint8_t tx_buffer[256];
+	struct ibv_mr *mr = rdma_reg_msgs(id, tx_buffer, sizeof(tx_buffer));
 
 	CHECK(mr);
-	memcpy(outbox, pattern(), len);
-	CHECK_OK(rdma_post_send(id, NULL, outbox, len, mr, 0));
+	memcpy(tx_buffer, pattern(), len);
+	CHECK_OK(rdma_post_send(id, NULL, tx_buffer, len, mr, 0));
 }

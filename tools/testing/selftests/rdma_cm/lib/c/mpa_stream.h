@@ -13,13 +13,13 @@
 
 #define REQUEST		"MPA ID Req Frame"
 #define REPLY		"MPA ID Rep Frame"
-/* Flags and revision */
+/* The flags and revision of an MPA frame. */
 #define MARKERS		0x8000
 #define CRC		0x4000
 #define REJECT		0x2000
 #define REVISION_1	0x0001
 #define ENHANCED	0x1002
-/* Beside the IRD, and beside the ORD */
+/* Flags in the high bits of the IRD (the first two) and of the ORD (the last two). */
 #define PEER_TO_PEER	0x8000
 #define RTR_SEND	0x4000
 #define RTR_WRITE	0x8000
@@ -60,9 +60,9 @@ struct stream stream_without_id(int family, union addr local);
 int hand_off_with(struct rdma_cm_id *id, struct rdma_handoff_option option,
 		  const void *last_message, size_t len);
 int hand_off(struct stream *stream, int role, int flags);
-/* An Initiator whose Request, with no data and depths of 1, the peer has read. */
+/* Returns an Initiator whose Request (no data, depths of 1) the peer has read. */
 struct stream stream_connecting(int timeout_ms);
-/* A Responder's new id, with a QP. */
+/* Has the peer send @request to a Responder, and returns the request's id, with a QP. */
 struct rdma_cm_id *stream_requested(struct stream *stream, struct bytes request);
 
 struct bytes text_bytes(const char *text);

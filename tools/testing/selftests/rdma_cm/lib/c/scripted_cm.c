@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A scripted CM that sends and receives RoCE v2 MADs on a UDP socket; see scripted_cm.h. */
 #include <endian.h>
 #include <netinet/ip.h>
 #include <netinet/udp.h>
@@ -145,7 +146,7 @@ bool peer_receive_raw(struct peer *peer, struct mad *mad, int ms)
 	return true;
 }
 
-/* False if nothing is left for the case to see. */
+/* Handles a hello or an early copy. Returns false if the case is not to see the message. */
 static bool read_extension(struct peer *peer, struct mad *mad)
 {
 	int attr = mad_get(mad, MAD_ATTR) - EXTENSION_ATTR;

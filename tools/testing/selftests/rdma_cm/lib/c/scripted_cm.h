@@ -30,20 +30,20 @@ struct peer {
 	uint32_t remote_id;
 	uint32_t remote_qpn;
 	uint64_t tid;
-	/* The last REQ, REP or DREQ: a timer may send it again at any moment. */
+	/* The last REQ, REP or DREQ received. The CM may retransmit it at any moment. */
 	struct mad last_request;
-	/* It answers hellos, and takes an early copy for the message itself. */
+	/* If set, the peer answers hellos, and treats an early copy as the message itself. */
 	bool is_ours;
-	/* How many of each it has come across, whether it has dropped them or not. */
+	/* How many of each the peer has received, including those that it dropped. */
 	int early_copies;
 	int hellos;
 };
 
-/* The next message that is not a timed repeat must be @attr. */
+/* The next message that is not a retransmission must be @attr. */
 #define PEER_EXPECT(peer, attr)		peer_expect(HERE, peer, attr)
 /* The same for a REJ, with its reason. */
 #define PEER_EXPECT_REJ(peer, about, reason) peer_expect_rej(HERE, peer, about, reason)
-/* Nothing but timed repeats arrives. */
+/* Nothing but retransmissions may arrive. */
 #define PEER_EXPECT_QUIET(peer)		peer_expect_quiet(HERE, peer)
 #define CHECK_FIELD(mad, field, want)	check_eq(HERE, #field, mad_get(mad, field), want)
 
@@ -53,16 +53,16 @@ struct peer *peer_new_of_ours(void);
 void peer_renew(struct peer *peer);
 void peer_send_bytes(struct peer *peer, const void *bytes, size_t len);
 void peer_send(struct peer *peer, struct mad mad);
-/* The next datagram as it came, whatever it is. False after @ms. */
+/* Receives the next MAD unchanged, whatever it is. Returns false after @ms. */
 bool peer_receive_raw(struct peer *peer, struct mad *mad, int ms);
-/* Any next message, timed repeats too. False after @ms. */
+/* Receives the next message, which may be a retransmission. Returns false after @ms. */
 bool peer_receive(struct peer *peer, struct mad *mad, int ms);
 struct mad peer_expect(const char *where, struct peer *peer, enum mad_attr attr);
 struct mad peer_expect_rej(const char *where, struct peer *peer, enum mad_about about, int reason);
 void peer_expect_quiet(const char *where, struct peer *peer);
 /* Counts what has arrived and arrives within @ms, all of which must equal @first. */
 int peer_count_duplicates(struct peer *peer, const struct mad *first, int ms);
-/* A round trip that needs no connection: the CM has received all that was sent before. */
+/* Exchanges a DREQ and a DREP for no connection, so the CM has received all earlier messages. */
 void peer_sync(struct peer *peer);
 
 /* Valid messages for the peer's current connection. */

@@ -103,7 +103,7 @@ static bool passes(const struct test_case *test)
 		_exit(EXIT_SUCCESS);
 	}
 	passed = finish_case(pid);
-	/* Below the 10 s after which a socket gives up on its peer's last word. */
+	/* This is below the 10 s after which a socket stops waiting for its peer's last message. */
 	for (deadline = now_ms() + 8000; count_sockets() > before; sleep_ms(5)) {
 		if (now_ms() > deadline) {
 			tap_diagnose("%ld sockets are left", count_sockets() - before);

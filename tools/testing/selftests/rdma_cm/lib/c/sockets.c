@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Checked calls on stream sockets, and the data that they carry; see sockets.h. */
 #include <sys/ioctl.h>
 
 #include "sockets.h"

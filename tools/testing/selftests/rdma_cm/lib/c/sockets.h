@@ -17,7 +17,7 @@
 #include "suite.h"
 #include "tcp.h"
 
-/* In a case's "on", beside BY_NAME and the enum transport that it is kept to. */
+/* Further flags for a case's @on: it runs on any transport, or also in the short form. */
 #define ANY		0
 #define SHORT		BIT(10)
 
@@ -56,12 +56,12 @@ extern struct site site;
 
 int run_socket_cases(int argc, char **argv, const struct test_case *cases, size_t count);
 long sdp_counter(const char *name);
-/* sdp_failure has named it since the case began. The script runs trace_sdp. */
+/* The tracepoint sdp_failure has had @reason during this case. The script runs trace_sdp. */
 void expect_sdp_reason(const char *where, const char *reason);
 
 /* sockets.c */
 int socket_new(int family, int flags);
-/* In the servers' namespace. */
+/* Returns a socket in the servers' namespace. */
 int server_socket(int family);
 /* Each sets the port of @addr, if that is 0. */
 void bind_to(int fd, union addr *addr);
@@ -78,17 +78,17 @@ int queue_length(int fd, int request);
 struct sdp_info sdp_info(int fd);
 
 void put_text(int fd, int flags, const char *text);
-/* One recv() gives exactly that. */
+/* One recv() must return exactly @text. */
 void expect_text(const char *where, int fd, int flags, const char *text);
-/* poll() comes to say exactly that, of IN, OUT, PRI, RDHUP, HUP and ERR. */
+/* poll() must soon report exactly @events, out of IN, OUT, PRI, RDHUP, HUP and ERR. */
 void expect_events(const char *where, int fd, int events);
 
-/* An endless stream, in which a piece that is out of place shows. */
+/* Test data: an endless stream of bytes, in which a piece at the wrong offset is noticed. */
 void make_stream(void);
 const uint8_t *bytes_at(size_t offset);
 void put_stream(int fd, size_t offset, size_t len);
 void expect_stream(int fd, size_t offset, size_t len);
-/* Sends it from its start until no more is taken, and returns how much that was. */
+/* Sends the stream from its start until the socket takes no more. Returns the bytes sent. */
 size_t fill(int fd);
 void exchange(struct ends ends);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Opens and closes many connections at once; see storm.h. */
 #include <time.h>
 
 #include "storm.h"

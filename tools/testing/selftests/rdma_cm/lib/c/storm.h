@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Many connections at once: a crowd of clients on one event channel, and a
- * server in a thread that accepts each request as soon as it reads it. Each
- * client sends its number and must get it back.
+ * Many connections at once. The clients share one event channel. The server runs in a thread,
+ * and accepts each request as soon as it reads it. Each client sends its number as private
+ * data, and must get it back.
  */
 #ifndef STORM_H
 #define STORM_H
@@ -18,7 +18,7 @@
 
 struct storm {
 	bool real_qps;
-	int wait_ms;		/* for each event of a client; FOREVER at first */
+	int wait_ms;		/* the limit for each client event; FOREVER by default */
 	union addr src;
 	union addr dst;
 
@@ -26,7 +26,7 @@ struct storm {
 	struct rdma_cm_id **clients;
 	struct ibv_cq *client_cq;
 	int count;
-	int pending;		/* of those, not yet established */
+	int pending;		/* how many clients are not yet established */
 
 	struct rdma_cm_id *listener;	/* NULL if the server is elsewhere */
 	struct ibv_cq *server_cq;
@@ -40,9 +40,9 @@ struct storm {
 	int opened;		/* the clients' total, closed ones too */
 };
 
-/* Starts the server on @dst. Without @real_qps the QP numbers are made up. */
+/* Starts the server on @dst. Without @real_qps the QP numbers are fake. */
 struct storm *storm_new(union addr src, union addr dst, int backlog, bool real_qps);
-/* Only the clients' half. */
+/* Makes only the clients, for a server that runs elsewhere. */
 struct storm *storm_of_clients(union addr src, union addr dst, bool real_qps);
 /* Starts @count more connects. */
 void storm_start(struct storm *storm, int count);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Runs a table of cases, and starts the child processes that they use; see suite.h. */
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>

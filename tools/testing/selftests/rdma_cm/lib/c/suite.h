@@ -12,9 +12,9 @@
 
 #include "conn.h"
 
-/* Left out unless an argument selects it: for cases that crash the stock modules. */
+/* The case runs only if an argument selects it, for example as it crashes the stock modules. */
 #define BY_NAME		BIT(8)
-/* Left out on the stock modules: for what only ours can do. */
+/* The case is left out on the stock modules, as only ours can pass it. */
 #define OURS		BIT(9)
 
 struct test_case {
@@ -52,6 +52,7 @@ struct child child_start(void (*run)(int fd, int arg), int arg);
 void child_kill(struct child child);
 /* Waits for the child, which must succeed. */
 void child_finish(struct child child);
+/* Pass a number over a child's socket. ipc_recv() fails the case if the other end has exited. */
 void ipc_send(int fd, int value);
 int ipc_recv(int fd);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Checked socket options, resets and closes; see tcp.h. */
 #include <sys/socket.h>
 
 #include "tcp.h"

@@ -5,7 +5,7 @@
 
 #include "check.h"
 
-/* With no byte before the end. */
+/* The peer must close or reset the connection, without sending any more data. */
 #define EXPECT_CLOSED(fd)	expect_closed(HERE, fd)
 
 void set_option(int fd, int level, int name, int value);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parses the options that describe a test's devices, and inspects the host; see test_env.h. */
 #include <fcntl.h>
 #include <linux/netlink.h>
 #include <rdma/rdma_netlink.h>
@@ -65,7 +66,7 @@ int env_init(int argc, char **argv)
 	return optind;
 }
 
-/* Counts the attributes of one table entry's type, at the top and inside the table. */
+/* Counts the CM_ID_ENTRY attributes of a netlink message, at its top and inside the table. */
 static int count_id_entries(const char *pos, const char *end)
 {
 	int count = 0;
@@ -80,7 +81,7 @@ static int count_id_entries(const char *pos, const char *end)
 	return count;
 }
 
-/* Asked after every case, for which starting the rdma tool would be too slow. */
+/* This is called after every case, so it uses netlink: starting the rdma tool is too slow. */
 int env_count_ids(void)
 {
 	struct {
@@ -190,7 +191,7 @@ static int socket_in_peer_netns(int type)
 	return fd;
 }
 
-/* Counts across processes: each append ends at an offset of its own. */
+/* Returns a number that no process has had: each append to the file ends at a new offset. */
 static unsigned int next_peer_number(void)
 {
 	char path[256];
@@ -215,8 +216,8 @@ static union addr link_addr(uint32_t host, int port)
 }
 
 /*
- * Over a veth pair an ARP reply can come before ib_core waits for it, and the
- * lookup then takes its whole timeout. So let a datagram do the asking.
+ * Over a veth pair an ARP reply can come before ib_core waits for it, and the lookup then takes
+ * its whole timeout. So resolve the neighbour beforehand, with a UDP datagram.
  */
 static void learn_neighbour(union addr addr)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the calling script has set up, and ways to look at it and change it. */
+/* The devices and addresses that the calling script has set up, and helpers to inspect them. */
 #ifndef TEST_ENV_H
 #define TEST_ENV_H
 
@@ -8,7 +8,7 @@
 enum transport {
 	ROCE = BIT(0),
 	IWARP = BIT(1),
-	IB = ROCE,	/* its suites run on nothing else */
+	IB = ROCE,	/* InfiniBand's suites are run on nothing else */
 	BOTH = ROCE | IWARP,
 };
 
@@ -41,7 +41,7 @@ __printf(1, 2) void shell(const char *fmt, ...);
 /* One of the counters under ports/1 of a device, such as "cm_tx_msgs/req". */
 long cm_counter(const char *device, const char *name);
 
-/* Moves this thread to a namespace of "ip netns". Returns what leads back. */
+/* Moves this thread to a namespace of "ip netns". Returns a descriptor for leave_netns(). */
 int enter_netns(const char *name);
 void leave_netns(int home);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Builds and submits the commands of /dev/infiniband/rdma_cm; see ucm.h. */
 #include <fcntl.h>
 #include <pthread.h>
 

@@ -74,7 +74,7 @@ bool command_takes_id(int op);
 void check_all_commands_fail(struct handle handle, int err);
 union addr mcast_group(void);
 
-/* The file does not block. */
+/* Opens the device, non-blocking. */
 int ucm_open(void);
 struct handle ucm_create(int fd, enum rdma_port_space ps, uint64_t uid);
 /* Returns events_reported. */
@@ -90,7 +90,7 @@ struct ucma_abi_event_resp ucm_expect(const char *where, int fd, enum rdma_cm_ev
 
 /* The file has no event to read. */
 void expect_no_event(int fd);
-/* A QP number for CONNECT or ACCEPT: made up on RoCE, of a new QP on iWARP. */
+/* Returns a QP number for CONNECT or ACCEPT: a fake one on RoCE, a new QP's on iWARP. */
 uint32_t ucm_qpn(void);
 /* A thread's older QPs are destroyed, since the mappings of a process are limited. */
 #define UCM_KEPT_QPS 256

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Changing a test process's uid and user namespace; see user.h. */
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -9,11 +10,11 @@
 void become(uid_t uid)
 {
 	CHECK_OK(setresuid(uid, uid, uid));
-	/* The change of uid has cleared it. */
+	/* The change of uid has cleared the parent-death signal. */
 	CHECK_OK(prctl(PR_SET_PDEATHSIG, SIGKILL));
 }
 
-/* What newuidmap does. */
+/* Writes the parent's uid_map, as newuidmap does. */
 static void map_parent(int fd, int unused)
 {
 	char path[32];

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 void become(uid_t uid);
-/* As @owner, in a user namespace of its own, where become() can then go between uids 1 to 9. */
+/* Becomes @owner, and enters a new user namespace. become() can then switch among uids 1 to 9. */
 void enter_user_namespace_as(uid_t owner);
 
 #endif

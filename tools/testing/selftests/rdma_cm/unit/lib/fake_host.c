@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The host_*() functions that rdmapmd's logic calls, faked for tests; see fake_host.h. */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <stdarg.h>

@@ -13,7 +13,7 @@
 
 #define EXPECT_AT(got, want)	EXPECT_MEM(endpoint_text(got).text, want, sizeof(want))
 
-/* Of each kind of output, how many there were and the last. */
+/* For each kind of output, this records how many there were, and the last one. */
 struct fake_host {
 	unsigned int sends, tells, logs;
 	struct path path;
@@ -31,10 +31,10 @@ extern struct mapper mapper;
 
 /* "192.0.2.1", "192.0.2.1:80", "2001:db8::1" or "[2001:db8::1]:80" */
 struct endpoint at(const char *text);
-/* One that another host could have, with a port. */
+/* Returns an address, with a port, that a remote host could have. */
 struct endpoint random_endpoint(u64 *random, int family);
 struct config *settings(const char *text);
-/* A new daemon, in place of the last. */
+/* Starts a new mapper with this configuration, in place of the last. */
 void boot(const char *config);
 /* Runs the clock as the daemon's loop does: from each deadline to the next. */
 void pass(int64_t ms);

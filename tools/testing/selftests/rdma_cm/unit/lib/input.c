@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Seeded random numbers and buffers for the unit tests and the fuzzers. */
 #include <stdlib.h>
 #include <string.h>
 

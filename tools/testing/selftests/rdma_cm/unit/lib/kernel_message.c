@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Encodes the netlink messages that the kernel sends to rdmapmd; see kernel_message.h. */
 #include <linux/genetlink.h>
 #include <rdma/rdma_cm_netlink.h>
 #include <string.h>

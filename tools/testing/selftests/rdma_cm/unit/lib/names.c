@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Checks a table of names that tracepoints print. */
 #include <string.h>
 #include <cm_common/reason.h>
 

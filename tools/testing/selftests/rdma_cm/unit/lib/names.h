@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Checks a table of names that tracepoints print. */
 #ifndef NAMES_H
 #define NAMES_H
 

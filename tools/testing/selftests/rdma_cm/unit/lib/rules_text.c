@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Prints and compares the rules of the SDP preload library; see rules_text.h. */
 #include <arpa/inet.h>
 
 #include "rules_text.h"

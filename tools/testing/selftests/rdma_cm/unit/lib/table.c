@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Checks a module's state table cell by cell, and walks all of its paths; see table.h. */
 #include <string.h>
 
 #include "names.h"
