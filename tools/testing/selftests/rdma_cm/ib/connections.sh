@@ -48,7 +48,8 @@ run_case "an alternate path to another HCA" \
 run_case "an incoming LAP" run_path_case incoming_lap
 run_case "a message from another LID does not count" if_ours run_path_case other_sender WRONG_SENDER
 for message in rep rej rtu lap drep; do
-	run_case "nor does its ${message^^}" if_ours run_path_case stranger_$message WRONG_SENDER
+	run_case "nor does its ${message^^}" if_ours run_path_case wrong_sender_$message \
+		WRONG_SENDER
 done
 run_tap "scripted senders" run_on_partitions sender_checks
 wait_for_ipoib_peers

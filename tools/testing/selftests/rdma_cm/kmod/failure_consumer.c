@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A kernel consumer whose connect is meant to fail. Loading it tries once; what the
- * id told its handler is then in the parameter "outcome".
+ * A kernel consumer whose connect is meant to fail. It connects once as it loads, and leaves
+ * what rdma_get_failure() returned to its handler in the parameter "outcome".
  */
 #include <linux/inet.h>
 #include <linux/module.h>
@@ -9,8 +9,8 @@
 #include <rdma/rdma_cm_timeout.h>
 
 #define RESOLVE_MS	2000
-#define PATIENCE	(30 * HZ)
-#define MADE_UP_QPN	0xfedcba
+#define WAIT_LIMIT	(30 * HZ)
+#define FAKE_QPN	0xfedcba
 
 static char *address = "";
 module_param(address, charp, 0);
@@ -30,7 +30,7 @@ MODULE_PARM_DESC(outcome, "Result: status, reason, step, remote and reject code"
 
 static DECLARE_COMPLETION(done);
 
-static void conclude(struct rdma_cm_id *id, int status)
+static void failure_consumer_record_outcome(struct rdma_cm_id *id, int status)
 {
 	struct rdma_cm_failure failure;
 
@@ -41,9 +41,9 @@ static void conclude(struct rdma_cm_id *id, int status)
 	complete(&done);
 }
 
-static int handle(struct rdma_cm_id *id, struct rdma_cm_event *event)
+static int failure_consumer_handler(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
-	struct rdma_conn_param param = { .qp_num = MADE_UP_QPN };
+	struct rdma_conn_param param = { .qp_num = FAKE_QPN };
 	int status = event->status;
 
 	if (event->event == RDMA_CM_EVENT_ADDR_RESOLVED)
@@ -51,7 +51,7 @@ static int handle(struct rdma_cm_id *id, struct rdma_cm_event *event)
 	else if (event->event == RDMA_CM_EVENT_ROUTE_RESOLVED)
 		status = rdma_connect_locked(id, &param);
 	if (status)
-		conclude(id, status);
+		failure_consumer_record_outcome(id, status);
 	return 0;
 }
 
@@ -63,14 +63,14 @@ static int __init failure_consumer_init(void)
 
 	if (!in4_pton(address, -1, (u8 *)&peer.sin_addr, -1, NULL))
 		return -EINVAL;
-	id = rdma_create_id(&init_net, handle, NULL, RDMA_PS_TCP, IB_QPT_RC);
+	id = rdma_create_id(&init_net, failure_consumer_handler, NULL, RDMA_PS_TCP, IB_QPT_RC);
 	if (IS_ERR(id))
 		return PTR_ERR(id);
 	ret = rdma_set_connect_timeout(id, timeout_ms) ?:
 	      rdma_resolve_addr(id, NULL, (struct sockaddr *)&peer, RESOLVE_MS);
 	if (ret)
-		conclude(id, ret);
-	ret = wait_for_completion_timeout(&done, PATIENCE) ? 0 : -ETIMEDOUT;
+		failure_consumer_record_outcome(id, ret);
+	ret = wait_for_completion_timeout(&done, WAIT_LIMIT) ? 0 : -ETIMEDOUT;
 	rdma_destroy_id(id);
 	return ret;
 }

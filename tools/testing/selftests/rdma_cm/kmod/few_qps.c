@@ -7,22 +7,22 @@
 
 static struct ib_client client;
 
-static int add_device(struct ib_device *ibdev)
+static int few_qps_add_device(struct ib_device *ibdev)
 {
 	ib_set_client_data(ibdev, &client, (void *)(long)ibdev->attrs.max_qp);
 	ibdev->attrs.max_qp = MAX_QP;
 	return 0;
 }
 
-static void remove_device(struct ib_device *ibdev, void *max_qp)
+static void few_qps_remove_device(struct ib_device *ibdev, void *max_qp)
 {
 	ibdev->attrs.max_qp = (long)max_qp;
 }
 
 static struct ib_client client = {
 	.name = KBUILD_MODNAME,
-	.add = add_device,
-	.remove = remove_device,
+	.add = few_qps_add_device,
+	.remove = few_qps_remove_device,
 };
 
 static int __init few_qps_init(void)

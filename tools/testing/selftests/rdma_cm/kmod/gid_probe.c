@@ -2,7 +2,7 @@
 /*
  * A kernel consumer of the GID table.
  *
- * Reading /proc/gid_probe/check holds the table against ib_core, slot by slot,
+ * Reading /proc/gid_probe/check compares the table with ib_core's, slot by slot,
  * and gives each difference and then the number of entries. Reading
  * /proc/gid_probe/time gives the cost of a lookup on the newest device.
  */
@@ -18,25 +18,25 @@
 static struct ib_client client;
 
 /**
- * struct watched - a device
- * @events: ib_core calls it after the table's, and under the lock of the port's slots
- * @announced: by place_of(), what each slot held at the last call; never dereferenced
+ * struct probed_device - a device whose GID entries are checked
+ * @events: ib_core calls this handler after the table's, under the lock of the port's slots
+ * @announced: the entry that each slot held at the last event; it is never dereferenced
  */
-struct watched {
+struct probed_device {
 	struct ib_event_handler events;
 	struct xarray announced;
 };
 
-/* The lock keeps each in place. */
-static struct watched devices[MAX_DEVICES];
+/* devices_lock keeps each of these from being added or removed. */
+static struct probed_device devices[MAX_DEVICES];
 static DEFINE_MUTEX(devices_lock);
 
-static unsigned long place_of(u32 port_num, u32 slot)
+static unsigned long gid_probe_key_of(u32 port_num, u32 slot)
 {
 	return port_num << 16 | slot;
 }
 
-static void note_announced(struct watched *dev, u32 num)
+static void gid_probe_note_announced(struct probed_device *dev, u32 num)
 {
 	struct ib_device *ibdev = dev->events.device;
 	const struct ib_gid_attr *entry;
@@ -45,31 +45,35 @@ static void note_announced(struct watched *dev, u32 num)
 	for (slot = 0; slot < ib_port_immutable_read(ibdev, num)->gid_tbl_len; slot++) {
 		entry = rdma_get_gid_attr(ibdev, num, slot);
 		if (IS_ERR(entry)) {
-			xa_erase(&dev->announced, place_of(num, slot));
+			xa_erase(&dev->announced, gid_probe_key_of(num, slot));
 			continue;
 		}
-		xa_store(&dev->announced, place_of(num, slot), (void *)entry,
+		xa_store(&dev->announced, gid_probe_key_of(num, slot), (void *)entry,
 			 GFP_KERNEL | __GFP_NOFAIL);
 		rdma_put_gid_attr(entry);
 	}
 }
 
-static void handle_event(struct ib_event_handler *events, struct ib_event *event)
+static void gid_probe_handle_event(struct ib_event_handler *events, struct ib_event *event)
 {
 	if (event->event == IB_EVENT_GID_CHANGE)
-		note_announced(container_of(events, struct watched, events),
-			       event->element.port_num);
+		gid_probe_note_announced(container_of(events, struct probed_device, events),
+					 event->element.port_num);
 }
 
-/* ib_core shows a RoCE entry just before it announces it, and only then must the table have it. */
-static bool is_due(struct watched *dev, const struct ib_gid_attr *entry)
+/*
+ * ib_core makes a RoCE entry visible just before its event. The table must have it only after that.
+ */
+static bool gid_probe_must_be_in_table(struct probed_device *dev, const struct ib_gid_attr *entry)
 {
 	return entry->gid_type == IB_GID_TYPE_IB ||
-	       xa_load(&dev->announced, place_of(entry->port_num, entry->index)) == entry;
+	       xa_load(&dev->announced, gid_probe_key_of(entry->port_num, entry->index)) == entry;
 }
 
-/* Holds the interface. False if the entry has lost it meanwhile. */
-static bool query_for(const struct ib_gid_attr *entry, struct rdma_gid_query *query)
+/*
+ * Fills in @query, with a reference to the netdev. Returns false if the entry has lost its netdev.
+ */
+static bool gid_probe_query_for(const struct ib_gid_attr *entry, struct rdma_gid_query *query)
 {
 	struct net_device *ndev = NULL;
 
@@ -83,7 +87,7 @@ static bool query_for(const struct ib_gid_attr *entry, struct rdma_gid_query *qu
 	return !IS_ERR(ndev);
 }
 
-static bool is_current(const struct ib_gid_attr *entry)
+static bool gid_probe_is_current(const struct ib_gid_attr *entry)
 {
 	const struct ib_gid_attr *now = rdma_get_gid_attr(entry->device, entry->port_num,
 							  entry->index);
@@ -93,29 +97,30 @@ static bool is_current(const struct ib_gid_attr *entry)
 	return now == entry;
 }
 
-static void complain(struct seq_file *out, const char *what, const struct ib_gid_attr *entry)
+static void gid_probe_print_difference(struct seq_file *out, const char *what,
+				       const struct ib_gid_attr *entry)
 {
 	seq_printf(out, "%s: %s/%u slot %u %pI6c\n", what, entry->device->name, entry->port_num,
 		   entry->index, &entry->gid);
 }
 
-/* Whatever a lookup returns is as good as @entry, and wins by being no younger. */
-static void check_lookups(struct seq_file *out, const struct ib_gid_attr *entry)
+/* A lookup must return @entry, or an equal entry of an earlier slot or device. */
+static void gid_probe_check_lookups(struct seq_file *out, const struct ib_gid_attr *entry)
 {
 	const struct ib_gid_attr *on_port, *anywhere;
 	struct rdma_gid_query query;
 
-	if (!query_for(entry, &query))
+	if (!gid_probe_query_for(entry, &query))
 		return;
 	on_port = rdma_gid_table_find_on(entry->device, entry->port_num, &query);
 	anywhere = rdma_gid_table_find(&init_net, &query);
-	if (is_current(entry) && (IS_ERR(on_port) || IS_ERR(anywhere)))
-		complain(out, "not found", entry);
-	else if (is_current(entry) && (on_port->index > entry->index ||
-				       anywhere->device->index > entry->device->index ||
-				       memcmp(&on_port->gid, &entry->gid, sizeof(entry->gid)) ||
-				       on_port->gid_type != entry->gid_type))
-		complain(out, "another was found", entry);
+	if (gid_probe_is_current(entry) && (IS_ERR(on_port) || IS_ERR(anywhere)))
+		gid_probe_print_difference(out, "not found", entry);
+	else if (gid_probe_is_current(entry) &&
+		 (on_port->index > entry->index || anywhere->device->index > entry->device->index ||
+		  memcmp(&on_port->gid, &entry->gid, sizeof(entry->gid)) ||
+		  on_port->gid_type != entry->gid_type))
+		gid_probe_print_difference(out, "another was found", entry);
 	if (!IS_ERR(on_port))
 		rdma_put_gid_attr(on_port);
 	if (!IS_ERR(anywhere))
@@ -123,7 +128,7 @@ static void check_lookups(struct seq_file *out, const struct ib_gid_attr *entry)
 	dev_put(query.ndev);
 }
 
-static unsigned int check_device(struct seq_file *out, struct watched *dev)
+static unsigned int gid_probe_check_device(struct seq_file *out, struct probed_device *dev)
 {
 	struct ib_device *ibdev = dev->events.device;
 	const struct ib_gid_attr *entry;
@@ -135,8 +140,8 @@ static unsigned int check_device(struct seq_file *out, struct watched *dev)
 			entry = rdma_get_gid_attr(ibdev, num, slot);
 			if (IS_ERR(entry))
 				continue;
-			if (is_due(dev, entry)) {
-				check_lookups(out, entry);
+			if (gid_probe_must_be_in_table(dev, entry)) {
+				gid_probe_check_lookups(out, entry);
 				count++;
 			}
 			rdma_put_gid_attr(entry);
@@ -145,7 +150,7 @@ static unsigned int check_device(struct seq_file *out, struct watched *dev)
 	return count;
 }
 
-static int show_check(struct seq_file *out, void *unused)
+static int gid_probe_show_check(struct seq_file *out, void *unused)
 {
 	unsigned int i, in_core = 0, walked = 0;
 	struct rdma_gid_cursor cursor = {};
@@ -154,7 +159,7 @@ static int show_check(struct seq_file *out, void *unused)
 	mutex_lock(&devices_lock);
 	for (i = 0; i < MAX_DEVICES; i++)
 		if (devices[i].events.device)
-			in_core += check_device(out, &devices[i]);
+			in_core += gid_probe_check_device(out, &devices[i]);
 	mutex_unlock(&devices_lock);
 	while (!IS_ERR_OR_NULL(entry = rdma_gid_table_next(&init_net, &cursor))) {
 		walked++;
@@ -164,7 +169,7 @@ static int show_check(struct seq_file *out, void *unused)
 	return PTR_ERR_OR_ZERO(entry);
 }
 
-static bool by_ib_core(const struct ib_gid_attr *like, const struct rdma_gid_query *query)
+static bool gid_probe_by_ib_core(const struct ib_gid_attr *like, const struct rdma_gid_query *query)
 {
 	const struct ib_gid_attr *entry = rdma_find_gid_by_port(like->device, &query->gid,
 								like->gid_type, like->port_num,
@@ -175,7 +180,7 @@ static bool by_ib_core(const struct ib_gid_attr *like, const struct rdma_gid_que
 	return !IS_ERR(entry);
 }
 
-static bool by_table(const struct ib_gid_attr *like, const struct rdma_gid_query *query)
+static bool gid_probe_by_table(const struct ib_gid_attr *like, const struct rdma_gid_query *query)
 {
 	const struct ib_gid_attr *entry = rdma_gid_table_find(&init_net, query);
 
@@ -184,10 +189,12 @@ static bool by_table(const struct ib_gid_attr *like, const struct rdma_gid_query
 	return !IS_ERR(entry);
 }
 
-static void time_lookups(struct seq_file *out, const char *name, const struct ib_gid_attr *like,
-			 const struct rdma_gid_query *query)
+static void gid_probe_time_lookups(struct seq_file *out, const char *name,
+				   const struct ib_gid_attr *like,
+				   const struct rdma_gid_query *query)
 {
-	static typeof(by_table) * const ways[] = { by_ib_core, by_table };
+	static typeof(gid_probe_by_table) *const ways[] = { gid_probe_by_ib_core,
+							    gid_probe_by_table };
 	unsigned int way, i, found;
 	u64 start;
 
@@ -203,8 +210,8 @@ static void time_lookups(struct seq_file *out, const char *name, const struct ib
 	seq_putc(out, '\n');
 }
 
-/* Lines of: what; then for ib_core and for the table, nanoseconds and whether it was found. */
-static int show_time(struct seq_file *out, void *unused)
+/* Each line has a name and then, for ib_core and for the table, the time in ns and 1 if found. */
+static int gid_probe_show_time(struct seq_file *out, void *unused)
 {
 	const struct ib_gid_attr *entry, *last = NULL;
 	struct rdma_gid_cursor cursor = {};
@@ -217,32 +224,32 @@ static int show_time(struct seq_file *out, void *unused)
 	}
 	if (!last)
 		return -ENOENT;
-	if (query_for(last, &query)) {
-		time_lookups(out, "last", last, &query);
+	if (gid_probe_query_for(last, &query)) {
+		gid_probe_time_lookups(out, "last", last, &query);
 		query.gid.raw[5] ^= 0xff;
-		time_lookups(out, "miss", last, &query);
+		gid_probe_time_lookups(out, "miss", last, &query);
 		dev_put(query.ndev);
 	}
 	rdma_gid_table_put(last);
 	return 0;
 }
 
-static void watch(struct watched *dev, struct ib_device *ibdev)
+static void gid_probe_watch(struct probed_device *dev, struct ib_device *ibdev)
 {
 	unsigned int num;
 
 	xa_init(&dev->announced);
-	INIT_IB_EVENT_HANDLER(&dev->events, ibdev, handle_event);
+	INIT_IB_EVENT_HANDLER(&dev->events, ibdev, gid_probe_handle_event);
 	ib_register_event_handler(&dev->events);
-	/* As if from an event, and never beside one. */
+	/* Take the lock that events are delivered under, so that none runs at the same time. */
 	down_write(&ibdev->event_handler_rwsem);
 	rdma_for_each_port(ibdev, num)
-		note_announced(dev, num);
+		gid_probe_note_announced(dev, num);
 	up_write(&ibdev->event_handler_rwsem);
 	ib_set_client_data(ibdev, &client, dev);
 }
 
-static int add_device(struct ib_device *ibdev)
+static int gid_probe_add_device(struct ib_device *ibdev)
 {
 	int ret = -EOPNOTSUPP;
 	unsigned int i;
@@ -251,16 +258,16 @@ static int add_device(struct ib_device *ibdev)
 	for (i = 0; i < MAX_DEVICES && ret && rdma_ib_or_roce(ibdev, 1); i++) {
 		if (devices[i].events.device)
 			continue;
-		watch(&devices[i], ibdev);
+		gid_probe_watch(&devices[i], ibdev);
 		ret = 0;
 	}
 	mutex_unlock(&devices_lock);
 	return ret;
 }
 
-static void remove_device(struct ib_device *ibdev, void *data)
+static void gid_probe_remove_device(struct ib_device *ibdev, void *data)
 {
-	struct watched *dev = data;
+	struct probed_device *dev = data;
 
 	mutex_lock(&devices_lock);
 	ib_unregister_event_handler(&dev->events);
@@ -271,8 +278,8 @@ static void remove_device(struct ib_device *ibdev, void *data)
 
 static struct ib_client client = {
 	.name = KBUILD_MODNAME,
-	.add = add_device,
-	.remove = remove_device,
+	.add = gid_probe_add_device,
+	.remove = gid_probe_remove_device,
 };
 
 static int __init gid_probe_init(void)
@@ -280,8 +287,8 @@ static int __init gid_probe_init(void)
 	struct proc_dir_entry *dir = proc_mkdir(KBUILD_MODNAME, NULL);
 	int ret = -ENOMEM;
 
-	if (dir && proc_create_single("check", 0400, dir, show_check) &&
-	    proc_create_single("time", 0400, dir, show_time))
+	if (dir && proc_create_single("check", 0400, dir, gid_probe_show_check) &&
+	    proc_create_single("time", 0400, dir, gid_probe_show_time))
 		ret = ib_register_client(&client);
 	if (ret)
 		proc_remove(dir);

@@ -12,11 +12,11 @@
 #include <net/sock.h>
 #include <rdma/rdma_cm_handoff.h>
 
-#define DUE_MS	5000
+#define TIMEOUT_MS	5000
 #define HELLO	"hello"
 #define ANSWER	"hello to you"
 
-#define HOLDS(condition)	holds(condition, __LINE__)
+#define CHECK(condition)	handoff_test_check(condition, __LINE__)
 
 static char *address;
 module_param(address, charp, 0);
@@ -38,7 +38,7 @@ struct end {
 static struct sockaddr_storage host;
 static bool failed;
 
-static bool holds(bool condition, int line)
+static bool handoff_test_check(bool condition, int line)
 {
 	if (!condition) {
 		pr_err("the check in line %d failed\n", line);
@@ -47,18 +47,18 @@ static bool holds(bool condition, int line)
 	return condition;
 }
 
-static bool comes(struct completion *completion)
+static bool handoff_test_completes(struct completion *completion)
 {
-	return wait_for_completion_timeout(completion, msecs_to_jiffies(DUE_MS));
+	return wait_for_completion_timeout(completion, msecs_to_jiffies(TIMEOUT_MS));
 }
 
-static void transfer_done(struct ib_cq *cq, struct ib_wc *wc)
+static void handoff_test_transfer_done(struct ib_cq *cq, struct ib_wc *wc)
 {
 	if (wc->status == IB_WC_SUCCESS)
 		complete(&container_of(wc->wr_cqe, struct end, cqe)->transferred);
 }
 
-static bool add_qp(struct end *end)
+static bool handoff_test_add_qp(struct end *end)
 {
 	struct ib_qp_init_attr attr = {
 		.cap = { .max_send_wr = 2, .max_recv_wr = 2, .max_send_sge = 1, .max_recv_sge = 1 },
@@ -70,12 +70,12 @@ static bool add_qp(struct end *end)
 	end->cq = ib_alloc_cq(end->id->device, NULL, 4, 0, IB_POLL_WORKQUEUE);
 	attr.send_cq = end->cq;
 	attr.recv_cq = end->cq;
-	return HOLDS(!IS_ERR(end->pd) && !IS_ERR(end->cq)) &&
-	       HOLDS(!rdma_create_qp(end->id, end->pd, &attr));
+	return CHECK(!IS_ERR(end->pd) && !IS_ERR(end->cq)) &&
+	       CHECK(!rdma_create_qp(end->id, end->pd, &attr));
 }
 
 /* A soft device needs no unmapping. */
-static bool post(struct end *end, bool send)
+static bool handoff_test_post(struct end *end, bool send)
 {
 	struct ib_sge sge = {
 		.addr = ib_dma_map_single(end->id->device, end->buffer, sizeof(end->buffer),
@@ -91,63 +91,67 @@ static bool post(struct end *end, bool send)
 			ib_post_recv(end->id->qp, &in, NULL));
 }
 
-static int receive_hello(struct socket *sock, int flags)
+static int handoff_test_receive_hello(struct socket *sock, int flags)
 {
 	char hello[sizeof(HELLO)] = {};
 	struct kvec vec = { hello, sizeof(hello) };
 	struct msghdr msg = {};
 
-	sock->sk->sk_rcvtimeo = msecs_to_jiffies(DUE_MS);
+	sock->sk->sk_rcvtimeo = msecs_to_jiffies(TIMEOUT_MS);
 	return kernel_recvmsg(sock, &msg, &vec, 1, sizeof(hello), flags | MSG_WAITALL) ==
 	       sizeof(hello) && !memcmp(hello, HELLO, sizeof(hello));
 }
 
-/* All from the handler. A refusal leaves the socket, and the unread hello, with us. */
-static void initiate(struct end *end)
+/*
+ * This runs in the event handler. A refused handoff leaves the socket, and the unread hello,
+ * with us.
+ */
+static void handoff_test_initiate(struct end *end)
 {
 	struct rdma_handoff_param param = { .sock = end->sock, .role = RDMA_HANDOFF_INITIATOR };
 	struct rdma_conn_param conn_param = {};
 
-	if (!HOLDS(receive_hello(end->sock, MSG_PEEK)) ||
-	    !HOLDS(rdma_handoff(end->id, &param) == -ENOTEMPTY) ||
-	    !HOLDS(receive_hello(end->sock, 0)))
+	if (!CHECK(handoff_test_receive_hello(end->sock, MSG_PEEK)) ||
+	    !CHECK(rdma_handoff(end->id, &param) == -ENOTEMPTY) ||
+	    !CHECK(handoff_test_receive_hello(end->sock, 0)))
 		return;
 	end->sock->sk->sk_user_data = end;
-	HOLDS(rdma_handoff(end->id, &param) == -EBUSY);
+	CHECK(rdma_handoff(end->id, &param) == -EBUSY);
 	end->sock->sk->sk_user_data = NULL;
-	if (!add_qp(end) || !HOLDS(!rdma_handoff(end->id, &param)))
+	if (!handoff_test_add_qp(end) || !CHECK(!rdma_handoff(end->id, &param)))
 		return;
 	end->sock = NULL;
-	HOLDS(!rdma_connect_locked(end->id, &conn_param));
+	CHECK(!rdma_connect_locked(end->id, &conn_param));
 }
 
-static int handler(struct rdma_cm_id *id, struct rdma_cm_event *event)
+static int handoff_test_handler(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
 	struct rdma_conn_param conn_param = {};
 	struct end *end = id->context;
 
 	switch (event->event) {
 	case RDMA_CM_EVENT_ADDR_RESOLVED:
-		HOLDS(!rdma_resolve_route(id, DUE_MS));
+		CHECK(!rdma_resolve_route(id, TIMEOUT_MS));
 		break;
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
-		initiate(end);
+		handoff_test_initiate(end);
 		break;
 	case RDMA_CM_EVENT_CONNECT_REQUEST:
 		end->id = id;
-		HOLDS(add_qp(end) && post(end, false) && !rdma_accept(id, &conn_param));
+		CHECK(handoff_test_add_qp(end) && handoff_test_post(end, false) &&
+		      !rdma_accept(id, &conn_param));
 		break;
 	case RDMA_CM_EVENT_ESTABLISHED:
 		complete(&end->established);
 		break;
 	default:
-		HOLDS(event->event == RDMA_CM_EVENT_DISCONNECTED);
+		CHECK(event->event == RDMA_CM_EVENT_DISCONNECTED);
 		complete(&end->disconnected);
 	}
 	return 0;
 }
 
-static bool open_tcp(struct end *client, struct end *server)
+static bool handoff_test_open_tcp(struct end *client, struct end *server)
 {
 	struct sockaddr_storage bound;
 	struct socket *listener;
@@ -165,7 +169,8 @@ static bool open_tcp(struct end *client, struct end *server)
 	return done;
 }
 
-static void convert(struct rdma_cm_id *listener, struct end *client, struct end *server)
+static void handoff_test_convert(struct rdma_cm_id *listener, struct end *client,
+				 struct end *server)
 {
 	struct sockaddr *own = (struct sockaddr *)&host;
 	struct rdma_handoff_param param = {
@@ -175,28 +180,31 @@ static void convert(struct rdma_cm_id *listener, struct end *client, struct end 
 		.last_message_len = sizeof(HELLO),
 	};
 
-	if (!HOLDS(!rdma_bind_addr(listener, own)) || !HOLDS(!rdma_handoff(listener, &param)))
+	if (!CHECK(!rdma_bind_addr(listener, own)) || !CHECK(!rdma_handoff(listener, &param)))
 		return;
 	client->sock = NULL;
-	if (!HOLDS(!rdma_resolve_addr(server->id, own, own, DUE_MS)) ||
-	    !HOLDS(comes(&server->established) && comes(&client->established)))
+	if (!CHECK(!rdma_resolve_addr(server->id, own, own, TIMEOUT_MS)) ||
+	    !CHECK(handoff_test_completes(&server->established) &&
+		   handoff_test_completes(&client->established)))
 		return;
 	strscpy(server->buffer, ANSWER, sizeof(server->buffer));
-	HOLDS(post(server, true) && comes(&server->transferred) && comes(&client->transferred));
-	HOLDS(!memcmp(client->buffer, ANSWER, sizeof(ANSWER)));
-	HOLDS(!rdma_disconnect(client->id));
-	HOLDS(comes(&client->disconnected) && comes(&server->disconnected));
+	CHECK(handoff_test_post(server, true) && handoff_test_completes(&server->transferred) &&
+	      handoff_test_completes(&client->transferred));
+	CHECK(!memcmp(client->buffer, ANSWER, sizeof(ANSWER)));
+	CHECK(!rdma_disconnect(client->id));
+	CHECK(handoff_test_completes(&client->disconnected) &&
+	      handoff_test_completes(&server->disconnected));
 }
 
-static void begin(struct end *end)
+static void handoff_test_init_end(struct end *end)
 {
-	end->cqe.done = transfer_done;
+	end->cqe.done = handoff_test_transfer_done;
 	init_completion(&end->established);
 	init_completion(&end->transferred);
 	init_completion(&end->disconnected);
 }
 
-static void finish(struct end *end)
+static void handoff_test_destroy_end(struct end *end)
 {
 	if (!IS_ERR_OR_NULL(end->id)) {
 		rdma_destroy_qp(end->id);
@@ -221,16 +229,18 @@ static int __init handoff_consumer_init(void)
 	if (!client)
 		return -ENOMEM;
 	server = client + 1;
-	begin(client);
-	begin(server);
-	listener = rdma_create_id(&init_net, handler, client, RDMA_PS_TCP, IB_QPT_RC);
-	server->id = rdma_create_id(&init_net, handler, server, RDMA_PS_TCP, IB_QPT_RC);
-	if (HOLDS(!IS_ERR(listener) && !IS_ERR(server->id)) && HOLDS(open_tcp(client, server)))
-		convert(listener, client, server);
+	handoff_test_init_end(client);
+	handoff_test_init_end(server);
+	listener = rdma_create_id(&init_net, handoff_test_handler, client, RDMA_PS_TCP, IB_QPT_RC);
+	server->id =
+		rdma_create_id(&init_net, handoff_test_handler, server, RDMA_PS_TCP, IB_QPT_RC);
+	if (CHECK(!IS_ERR(listener) && !IS_ERR(server->id)) &&
+	    CHECK(handoff_test_open_tcp(client, server)))
+		handoff_test_convert(listener, client, server);
 	if (!IS_ERR(listener))
 		rdma_destroy_id(listener);
-	finish(server);
-	finish(client);
+	handoff_test_destroy_end(server);
+	handoff_test_destroy_end(client);
 	kfree(client);
 	return failed ? -EIO : 0;
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Queue pairs and ib_cm ids on hcasim's HCAs, for ib_cm_path_cases.c; see ib_cm_ends.h. */
 #include <linux/delay.h>
 #include <linux/fs.h>
 #include <compat/kernel.h>
@@ -19,7 +20,7 @@ static struct ib_client ends_client;
 static struct ib_sa_client sa_client;
 static DECLARE_WAIT_QUEUE_HEAD(waiters);
 
-bool check(const char *file, int line, const char *what, long got, long want)
+bool paths_check(const char *file, int line, const char *what, long got, long want)
 {
 	if (!*failure && got != want)
 		snprintf(failure, sizeof(failure), "%s:%d: %s is %ld, not %ld\n", kbasename(file),
@@ -27,57 +28,59 @@ bool check(const char *file, int line, const char *what, long got, long want)
 	return !*failure;
 }
 
-static int handler(struct ib_cm_id *id, const struct ib_cm_event *event)
+static int paths_handler(struct ib_cm_id *id, const struct ib_cm_event *event)
 {
 	const struct ib_cm_req_event_param *req = &event->param.req_rcvd;
 	struct end *end = id->context;
-	struct news *news;
+	struct saved_event *saved;
 
 	if (end->posted == MAX_EVENTS || event->event == IB_CM_TIMEWAIT_EXIT)
 		return 0;
 	if (event->event == IB_CM_REQ_RECEIVED && end->id)
 		return -EBUSY;
-	news = &end->news[end->posted];
-	news->event = *event;
+	saved = &end->events[end->posted];
+	saved->event = *event;
 	if (event->event == IB_CM_REQ_RECEIVED) {
 		end->id = id;
-		news->primary = *req->primary_path;
+		saved->primary = *req->primary_path;
 		if (req->alternate_path)
-			news->alternate = *req->alternate_path;
+			saved->alternate = *req->alternate_path;
 	} else if (event->event == IB_CM_LAP_RECEIVED) {
-		news->alternate = *event->param.lap_rcvd.alternate_path;
+		saved->alternate = *event->param.lap_rcvd.alternate_path;
 	}
-	/* Pairs with has_news(). */
+	/* Pairs with paths_has_event(). */
 	smp_store_release(&end->posted, end->posted + 1);
 	wake_up(&waiters);
 	return 0;
 }
 
-static bool has_news(struct end *end)
+static bool paths_has_event(struct end *end)
 {
-	/* Pairs with handler(). */
+	/* Pairs with paths_handler(). */
 	return smp_load_acquire(&end->posted) > end->read;
 }
 
-struct news *expect(const char *file, int line, struct end *end, enum ib_cm_event_type type)
+struct saved_event *paths_expect(const char *file, int line, struct end *end,
+				 enum ib_cm_event_type type)
 {
-	static struct news none;
+	static struct saved_event none;
 
 	if (*failure ||
-	    !check(file, line, "an event came", !!wait_event_timeout(waiters, has_news(end),
-								     DUE_JIFFIES), true) ||
-	    !check(file, line, "the event", end->news[end->read].event.event, type))
+	    !paths_check(file, line, "an event came",
+			 !!wait_event_timeout(waiters, paths_has_event(end), TIMEOUT_JIFFIES),
+			 true) ||
+	    !paths_check(file, line, "the event", end->events[end->read].event.event, type))
 		return &none;
-	return &end->news[end->read++];
+	return &end->events[end->read++];
 }
 
-void expect_quiet(struct end *end)
+void paths_expect_quiet(struct end *end)
 {
 	msleep(QUIET_MS);
-	CHECK(!has_news(end));
+	CHECK(!paths_has_event(end));
 }
 
-static void qp_event(struct ib_event *event, void *context)
+static void paths_qp_event(struct ib_event *event, void *context)
 {
 	struct end *end = context;
 
@@ -85,16 +88,16 @@ static void qp_event(struct ib_event *event, void *context)
 		atomic_inc(&end->migrations);
 }
 
-static void *made(void *object)
+static void *paths_checked(void *object)
 {
 	return CHECK_EQ(PTR_ERR_OR_ZERO(object), 0) ? object : NULL;
 }
 
-static void end_open(struct end *end, struct ib_device *ibdev)
+static void paths_end_open(struct end *end, struct ib_device *ibdev)
 {
 	struct ib_cq_init_attr cq_attr = { .cqe = 2 * WINDOW };
 	struct ib_qp_init_attr qp_attr = {
-		.event_handler = qp_event,
+		.event_handler = paths_qp_event,
 		.qp_context = end,
 		.qp_type = IB_QPT_RC,
 		.sq_sig_type = IB_SIGNAL_ALL_WR,
@@ -108,29 +111,29 @@ static void end_open(struct end *end, struct ib_device *ibdev)
 	if (!CHECK(end->buffer))
 		return;
 	end->dma = ib_dma_map_single(ibdev, end->buffer, WINDOW * MESSAGE_SIZE, DMA_BIDIRECTIONAL);
-	end->pd = made(ib_alloc_pd(ibdev, 0));
+	end->pd = paths_checked(ib_alloc_pd(ibdev, 0));
 	if (end->pd)
-		end->cq = made(ib_create_cq(ibdev, NULL, NULL, NULL, &cq_attr));
+		end->cq = paths_checked(ib_create_cq(ibdev, NULL, NULL, NULL, &cq_attr));
 	qp_attr.send_cq = end->cq;
 	qp_attr.recv_cq = end->cq;
 	if (end->cq)
-		end->qp = made(ib_create_qp(end->pd, &qp_attr));
+		end->qp = paths_checked(ib_create_qp(end->pd, &qp_attr));
 }
 
 /* The first end is the one that connects. */
-void ends_open(void)
+void paths_ends_open(void)
 {
 	size_t i;
 
 	memset(ends, 0, sizeof(ends));
 	*failure = 0;
 	for (i = 0; i < ARRAY_SIZE(ends) && !*failure; i++)
-		end_open(&ends[i], hcas[i]);
+		paths_end_open(&ends[i], hcas[i]);
 	if (!*failure)
-		ends->id = made(ib_create_cm_id(ends->ibdev, handler, ends));
+		ends->id = paths_checked(ib_create_cm_id(ends->ibdev, paths_handler, ends));
 }
 
-void ends_close(void)
+void paths_ends_close(void)
 {
 	struct end *end;
 
@@ -152,7 +155,7 @@ void ends_close(void)
 	}
 }
 
-u16 end_lid(struct end *end, u32 port_num)
+u16 paths_end_lid(struct end *end, u32 port_num)
 {
 	struct ib_port_attr attr = {};
 
@@ -166,7 +169,8 @@ struct path_answer {
 	int status;
 };
 
-static void path_found(int status, struct sa_path_rec *paths, cm_path_count_t count, void *context)
+static void paths_path_found(int status, struct sa_path_rec *paths, cm_path_count_t count,
+			     void *context)
 {
 	struct path_answer *answer = context;
 
@@ -176,7 +180,7 @@ static void path_found(int status, struct sa_path_rec *paths, cm_path_count_t co
 	complete(&answer->done);
 }
 
-struct sa_path_rec find_path(struct end *from, u32 from_port, struct end *to, u32 to_port)
+struct sa_path_rec paths_find_path(struct end *from, u32 from_port, struct end *to, u32 to_port)
 {
 	struct sa_path_rec wanted = { .numb_path = 1, .pkey = cpu_to_be16(IB_DEFAULT_PKEY_FULL) };
 	struct path_answer answer = {};
@@ -189,7 +193,7 @@ struct sa_path_rec find_path(struct end *from, u32 from_port, struct end *to, u3
 	    !CHECK(ib_sa_path_rec_get(&sa_client, from->ibdev, from_port, &wanted,
 				      IB_SA_PATH_REC_SGID | IB_SA_PATH_REC_DGID |
 				      IB_SA_PATH_REC_PKEY | IB_SA_PATH_REC_NUMB_PATH,
-				      5000, GFP_KERNEL, path_found, &answer, &query) >= 0))
+				      5000, GFP_KERNEL, paths_path_found, &answer, &query) >= 0))
 		return wanted;
 	wait_for_completion(&answer.done);
 	CHECK_EQ(answer.status, 0);
@@ -197,7 +201,7 @@ struct sa_path_rec find_path(struct end *from, u32 from_port, struct end *to, u3
 	return answer.path;
 }
 
-struct ib_cm_req_param request_for(struct end *end, struct sa_path_rec *path)
+struct ib_cm_req_param paths_request_for(struct end *end, struct sa_path_rec *path)
 {
 	return (struct ib_cm_req_param) {
 		.primary_path = path,
@@ -213,19 +217,19 @@ struct ib_cm_req_param request_for(struct end *end, struct sa_path_rec *path)
 	};
 }
 
-struct ib_cm_rep_param reply_for(struct end *end)
+struct ib_cm_rep_param paths_reply_for(struct end *end)
 {
 	return (struct ib_cm_rep_param) { .qp_num = end->qp->qp_num, .rnr_retry_count = 7 };
 }
 
-void end_listen(struct end *end)
+void paths_end_listen(struct end *end)
 {
-	end->listener = made(ib_create_cm_id(end->ibdev, handler, end));
+	end->listener = paths_checked(ib_create_cm_id(end->ibdev, paths_handler, end));
 	if (end->listener)
 		CHECK_EQ(ib_cm_listen(end->listener, SERVICE_ID), 0);
 }
 
-int move_qp(struct end *end, struct ib_cm_id *id, enum ib_qp_state state)
+int paths_move_qp(struct end *end, struct ib_cm_id *id, enum ib_qp_state state)
 {
 	struct ib_qp_attr attr = { .qp_state = state };
 	int mask = 0;
@@ -235,15 +239,15 @@ int move_qp(struct end *end, struct ib_cm_id *id, enum ib_qp_state state)
 	return mask;
 }
 
-void ready_qp(struct end *end, struct ib_cm_id *id)
+void paths_ready_qp(struct end *end, struct ib_cm_id *id)
 {
 	enum ib_qp_state state;
 
 	for (state = IB_QPS_INIT; state <= IB_QPS_RTS; state++)
-		move_qp(end, id, state);
+		paths_move_qp(end, id, state);
 }
 
-struct ib_qp_attr query_qp(struct end *end)
+struct ib_qp_attr paths_query_qp(struct end *end)
 {
 	struct ib_qp_init_attr init;
 	struct ib_qp_attr attr = {};
@@ -252,7 +256,7 @@ struct ib_qp_attr query_qp(struct end *end)
 	return attr;
 }
 
-static u32 *slot_of(struct end *end, unsigned int message, struct ib_sge *sge)
+static u32 *paths_slot_of(struct end *end, unsigned int message, struct ib_sge *sge)
 {
 	size_t slot = message % WINDOW;
 
@@ -262,24 +266,24 @@ static u32 *slot_of(struct end *end, unsigned int message, struct ib_sge *sge)
 	return end->buffer + slot * MESSAGE_WORDS;
 }
 
-static void post_message(struct end *from, struct end *to, unsigned int message)
+static void paths_post_message(struct end *from, struct end *to, unsigned int message)
 {
 	struct ib_sge out, in;
 	struct ib_send_wr send = { .sg_list = &out, .num_sge = 1, .opcode = IB_WR_SEND };
 	struct ib_recv_wr recv = { .sg_list = &in, .num_sge = 1 };
-	u32 *words = slot_of(from, message, &out);
+	u32 *words = paths_slot_of(from, message, &out);
 	size_t i;
 
 	for (i = 0; i < MESSAGE_WORDS; i++)
 		words[i] = message * MESSAGE_WORDS + i;
-	memset(slot_of(to, message, &in), 0xff, MESSAGE_SIZE);
+	memset(paths_slot_of(to, message, &in), 0xff, MESSAGE_SIZE);
 	CHECK_EQ(ib_post_recv(to->qp, &recv, NULL), 0);
 	CHECK_EQ(ib_post_send(from->qp, &send, NULL), 0);
 }
 
-static void await_completion(struct end *end)
+static void paths_await_completion(struct end *end)
 {
-	unsigned long deadline = jiffies + 2 * DUE_JIFFIES;
+	unsigned long deadline = jiffies + 2 * TIMEOUT_JIFFIES;
 	struct ib_wc wc = {};
 
 	while (ib_poll_cq(end->cq, 1, &wc) != 1 && CHECK(time_before(jiffies, deadline)))
@@ -287,43 +291,43 @@ static void await_completion(struct end *end)
 	CHECK_EQ(wc.status, IB_WC_SUCCESS);
 }
 
-static void take_message(struct end *from, struct end *to, unsigned int message)
+static void paths_take_message(struct end *from, struct end *to, unsigned int message)
 {
 	struct ib_sge unused;
-	u32 *words = slot_of(to, message, &unused);
+	u32 *words = paths_slot_of(to, message, &unused);
 	size_t i;
 
-	await_completion(to);
-	await_completion(from);
+	paths_await_completion(to);
+	paths_await_completion(from);
 	for (i = 0; i < MESSAGE_WORDS && CHECK_EQ(words[i], message * MESSAGE_WORDS + i); i++)
 		;
 }
 
-void stream(struct end *from, struct end *to, void (*halfway)(void))
+void paths_stream(struct end *from, struct end *to, void (*halfway)(void))
 {
 	unsigned int message;
 
 	for (message = 0; message < MESSAGES + WINDOW && !*failure; message++) {
 		if (message >= WINDOW)
-			take_message(from, to, message - WINDOW);
+			paths_take_message(from, to, message - WINDOW);
 		if (message < MESSAGES)
-			post_message(from, to, message);
+			paths_post_message(from, to, message);
 		if (message == MESSAGES / 2 && halfway)
 			halfway();
 	}
 }
 
-static struct file *open_setting(const char *name, int flags)
+static struct file *paths_open_setting(const char *name, int flags)
 {
 	char path[128];
 
 	snprintf(path, sizeof(path), "/sys/kernel/config/hcasim/%s", name);
-	return *failure ? NULL : made(filp_open(path, flags, 0));
+	return *failure ? NULL : paths_checked(filp_open(path, flags, 0));
 }
 
-void write_setting(const char *name, const char *text)
+void paths_write_setting(const char *name, const char *text)
 {
-	struct file *file = open_setting(name, O_WRONLY);
+	struct file *file = paths_open_setting(name, O_WRONLY);
 	loff_t pos = 0;
 
 	if (!file)
@@ -332,9 +336,9 @@ void write_setting(const char *name, const char *text)
 	filp_close(file, NULL);
 }
 
-int read_setting(const char *name)
+int paths_read_setting(const char *name)
 {
-	struct file *file = open_setting(name, O_RDONLY);
+	struct file *file = paths_open_setting(name, O_RDONLY);
 	char text[16] = "";
 	int number = -1;
 	loff_t pos = 0;
@@ -347,7 +351,7 @@ int read_setting(const char *name)
 	return number;
 }
 
-static int add_device(struct ib_device *ibdev)
+static int paths_add_device(struct ib_device *ibdev)
 {
 	unsigned int index;
 
@@ -360,24 +364,24 @@ static int add_device(struct ib_device *ibdev)
 }
 
 /* No test removes a device while a case runs. */
-static void remove_device(struct ib_device *ibdev, void *place)
+static void paths_remove_device(struct ib_device *ibdev, void *place)
 {
 	*(struct ib_device **)place = NULL;
 }
 
 static struct ib_client ends_client = {
 	.name = KBUILD_MODNAME,
-	.add = add_device,
-	.remove = remove_device,
+	.add = paths_add_device,
+	.remove = paths_remove_device,
 };
 
-int ends_init(void)
+int paths_ends_init(void)
 {
 	ib_sa_register_client(&sa_client);
 	return ib_register_client(&ends_client);
 }
 
-void ends_exit(void)
+void paths_ends_exit(void)
 {
 	ib_unregister_client(&ends_client);
 	ib_sa_unregister_client(&sa_client);

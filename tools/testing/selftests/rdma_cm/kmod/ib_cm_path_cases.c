@@ -23,7 +23,7 @@
 #define ATTR_DREP	0x16
 #define ATTR_LAP	0x19
 #define CM_VERSION	2
-#define LATE		20
+#define MRA_TIMEOUT		20
 
 /* The functions that only our ib_cm has; NULL on the distribution's. */
 static struct {
@@ -40,20 +40,20 @@ static struct sa_path_rec primary, alternate;
 
 static DEFINE_MUTEX(run_lock);
 
-static void send_request(bool with_alternate)
+static void paths_send_request(bool with_alternate)
 {
-	struct ib_cm_req_param req = request_for(client, &primary);
+	struct ib_cm_req_param req = paths_request_for(client, &primary);
 
 	req.alternate_path = with_alternate ? &alternate : NULL;
 	if (!*failure)
 		CHECK_EQ(ib_send_cm_req(client->id, &req), 0);
 }
 
-static struct news *finish_connecting(struct end *answerer)
+static struct saved_event *paths_finish_connecting(struct end *answerer)
 {
-	struct news *reply = EXPECT(client, REP_RECEIVED);
+	struct saved_event *reply = EXPECT(client, REP_RECEIVED);
 
-	ready_qp(client, client->id);
+	paths_ready_qp(client, client->id);
 	if (!*failure)
 		CHECK_EQ(ib_send_cm_rtu(client->id, NULL, 0), 0);
 	EXPECT(answerer, RTU_RECEIVED);
@@ -61,22 +61,22 @@ static struct news *finish_connecting(struct end *answerer)
 }
 
 /* Returns the request, as the server saw it. */
-static struct news *connect(bool with_alternate)
+static struct saved_event *paths_connect(bool with_alternate)
 {
-	struct ib_cm_rep_param rep = reply_for(server);
-	struct news *request;
+	struct ib_cm_rep_param rep = paths_reply_for(server);
+	struct saved_event *request;
 
-	end_listen(server);
-	send_request(with_alternate);
+	paths_end_listen(server);
+	paths_send_request(with_alternate);
 	request = EXPECT(server, REQ_RECEIVED);
-	ready_qp(server, server->id);
+	paths_ready_qp(server, server->id);
 	if (!*failure)
 		CHECK_EQ(ib_send_cm_rep(server->id, &rep), 0);
-	finish_connecting(server);
+	paths_finish_connecting(server);
 	return request;
 }
 
-static void disconnect(struct end *first, struct end *second)
+static void paths_disconnect(struct end *first, struct end *second)
 {
 	if (!*failure)
 		CHECK_EQ(ib_send_cm_dreq(first->id, NULL, 0), 0);
@@ -86,32 +86,32 @@ static void disconnect(struct end *first, struct end *second)
 	EXPECT(first, DREP_RECEIVED);
 }
 
-static void check_alternate(struct end *end, u32 port_num, struct end *peer, u32 peer_port)
+static void paths_check_alternate(struct end *end, u32 port_num, struct end *peer, u32 peer_port)
 {
-	struct ib_qp_attr attr = query_qp(end);
+	struct ib_qp_attr attr = paths_query_qp(end);
 
 	CHECK_EQ(attr.alt_port_num, port_num);
-	CHECK_EQ(rdma_ah_get_dlid(&attr.alt_ah_attr), end_lid(peer, peer_port));
+	CHECK_EQ(rdma_ah_get_dlid(&attr.alt_ah_attr), paths_end_lid(peer, peer_port));
 	CHECK(attr.path_mig_state != IB_MIG_MIGRATED);
 	CHECK(attr.alt_timeout > PACKET_LIFE);
 }
 
-static void alternate_in_request(void)
+static void paths_alternate_in_request(void)
 {
-	struct news *request = connect(true);
+	struct saved_event *request = paths_connect(true);
 
 	CHECK(!memcmp(&request->alternate.sgid, &alternate.dgid, sizeof(alternate.dgid)));
-	CHECK_EQ(be16_to_cpu(request->alternate.ib.dlid), end_lid(client, 2));
+	CHECK_EQ(be16_to_cpu(request->alternate.ib.dlid), paths_end_lid(client, 2));
 	CHECK_EQ(request->alternate.mtu, primary.mtu);
-	check_alternate(client, 2, server, 2);
-	check_alternate(server, 2, client, 2);
-	stream(client, server, NULL);
-	disconnect(client, server);
+	paths_check_alternate(client, 2, server, 2);
+	paths_check_alternate(server, 2, client, 2);
+	paths_stream(client, server, NULL);
+	paths_disconnect(client, server);
 }
 
-static void alternate_mismatch(void)
+static void paths_alternate_mismatch(void)
 {
-	struct ib_cm_req_param req = request_for(client, &primary);
+	struct ib_cm_req_param req = paths_request_for(client, &primary);
 
 	req.alternate_path = &alternate;
 	alternate.mtu--;
@@ -119,33 +119,33 @@ static void alternate_mismatch(void)
 	alternate.mtu++;
 	alternate.pkey = cpu_to_be16(0x8001);
 	CHECK_EQ(ib_send_cm_req(client->id, &req), -EINVAL);
-	connect(false);
-	/* The distribution's moves its messages to a path that is not there. */
+	paths_connect(false);
+	/* The stock ib_cm would move its messages to a path that does not exist. */
 	if (ours.send_lap && !*failure)
 		CHECK_EQ(ib_cm_notify(client->id, IB_EVENT_PATH_MIG), -EINVAL);
 }
 
-static void alternate_from_other_hca(void)
+static void paths_alternate_from_other_hca(void)
 {
-	struct ib_cm_req_param req = request_for(client, &primary);
+	struct ib_cm_req_param req = paths_request_for(client, &primary);
 
-	alternate = find_path(third, 1, server, 2);
+	alternate = paths_find_path(third, 1, server, 2);
 	req.alternate_path = &alternate;
 	CHECK_EQ(ib_send_cm_req(client->id, &req), -EINVAL);
 }
 
-static void alternate_to_other_hca(void)
+static void paths_alternate_to_other_hca(void)
 {
-	alternate = find_path(client, 2, third, 1);
-	end_listen(server);
-	send_request(true);
+	alternate = paths_find_path(client, 2, third, 1);
+	paths_end_listen(server);
+	paths_send_request(true);
 	CHECK_EQ(EXPECT(client, REJ_RECEIVED)->event.param.rej_rcvd.reason,
 		 IB_CM_REJ_INVALID_ALT_GID);
-	expect_quiet(server);
+	paths_expect_quiet(server);
 }
 
 /* Make a message that @fill completes arrive at @to's first port, as if from @slid. */
-static void forge(struct end *to, u16 slid, u16 attribute, void (*fill)(void *mad))
+static void paths_inject(struct end *to, u16 slid, u16 attribute, void (*fill)(void *mad))
 {
 	static char line[sizeof("65535 0xffff ") + 1 + 2 * sizeof(struct ib_mad)];
 	char file[sizeof("hcas/hca255/1/inject")];
@@ -168,18 +168,18 @@ static void forge(struct end *to, u16 slid, u16 attribute, void (*fill)(void *ma
 	len = sprintf(line, "%u 0xffff ", slid);
 	strscpy(bin2hex(line + len, &mad, sizeof(mad)), "\n", 2);
 	sprintf(file, "hcas/hca%u/1/inject", (u8)(to - ends));
-	write_setting(file, line);
+	paths_write_setting(file, line);
 }
 
-static void fill_lap(void *mad)
+static void paths_fill_lap(void *mad)
 {
 	struct cm_lap_msg *lap = mad;
 
 	IBA_SET(CM_LAP_LOCAL_COMM_ID, lap, be32_to_cpu(client->id->local_id));
 	IBA_SET(CM_LAP_REMOTE_COMM_ID, lap, be32_to_cpu(server->id->local_id));
 	IBA_SET(CM_LAP_REMOTE_QPN_EECN, lap, server->qp->qp_num);
-	IBA_SET(CM_LAP_ALTERNATE_LOCAL_PORT_LID, lap, end_lid(client, 2));
-	IBA_SET(CM_LAP_ALTERNATE_REMOTE_PORT_LID, lap, end_lid(server, 2));
+	IBA_SET(CM_LAP_ALTERNATE_LOCAL_PORT_LID, lap, paths_end_lid(client, 2));
+	IBA_SET(CM_LAP_ALTERNATE_REMOTE_PORT_LID, lap, paths_end_lid(server, 2));
 	IBA_SET_MEM(CM_LAP_ALTERNATE_LOCAL_PORT_GID, lap, &alternate.sgid, sizeof(union ib_gid));
 	IBA_SET_MEM(CM_LAP_ALTERNATE_REMOTE_PORT_GID, lap, &alternate.dgid, sizeof(union ib_gid));
 	IBA_SET(CM_LAP_ALTERNATE_PACKET_RATE, lap, alternate.rate);
@@ -187,26 +187,27 @@ static void fill_lap(void *mad)
 	IBA_SET(CM_LAP_ALTERNATE_LOCAL_ACK_TIMEOUT, lap, PACKET_LIFE + 1);
 }
 
-static void incoming_lap(void)
+static void paths_incoming_lap(void)
 {
-	struct news *lap;
+	struct saved_event *lap;
 
-	connect(false);
-	forge(server, end_lid(client, 1), ATTR_LAP, fill_lap);
+	paths_connect(false);
+	paths_inject(server, paths_end_lid(client, 1), ATTR_LAP, paths_fill_lap);
 	lap = EXPECT(server, LAP_RECEIVED);
-	CHECK_EQ(be16_to_cpu(lap->alternate.ib.dlid), end_lid(client, 2));
+	CHECK_EQ(be16_to_cpu(lap->alternate.ib.dlid), paths_end_lid(client, 2));
 	CHECK(!memcmp(&lap->alternate.sgid, &alternate.dgid, sizeof(alternate.dgid)));
-	CHECK_EQ(move_qp(server, server->id, IB_QPS_RTS), IB_QP_ALT_PATH | IB_QP_PATH_MIG_STATE);
-	check_alternate(server, 2, client, 2);
+	CHECK_EQ(paths_move_qp(server, server->id, IB_QPS_RTS),
+		 IB_QP_ALT_PATH | IB_QP_PATH_MIG_STATE);
+	paths_check_alternate(server, 2, client, 2);
 	if (!*failure)
-		CHECK_EQ(ib_send_cm_mra(server->id, LATE, NULL, 0), 0);
-	forge(server, end_lid(client, 1), ATTR_LAP, fill_lap);
-	expect_quiet(server);
-	stream(server, client, NULL);
-	disconnect(client, server);
+		CHECK_EQ(ib_send_cm_mra(server->id, MRA_TIMEOUT, NULL, 0), 0);
+	paths_inject(server, paths_end_lid(client, 1), ATTR_LAP, paths_fill_lap);
+	paths_expect_quiet(server);
+	paths_stream(server, client, NULL);
+	paths_disconnect(client, server);
 }
 
-static void fill_dreq(void *mad)
+static void paths_fill_dreq(void *mad)
 {
 	struct cm_dreq_msg *dreq = mad;
 
@@ -215,21 +216,21 @@ static void fill_dreq(void *mad)
 	IBA_SET(CM_DREQ_REMOTE_QPN_EECN, dreq, server->qp->qp_num);
 }
 
-static void other_sender(void)
+static void paths_other_sender(void)
 {
-	connect(false);
-	forge(server, end_lid(third, 1), ATTR_DREQ, fill_dreq);
+	paths_connect(false);
+	paths_inject(server, paths_end_lid(third, 1), ATTR_DREQ, paths_fill_dreq);
 	/* At another HCA, the same LID may be of another subnet. */
-	forge(third, end_lid(client, 1), ATTR_DREQ, fill_dreq);
-	expect_quiet(server);
-	stream(client, server, NULL);
+	paths_inject(third, paths_end_lid(client, 1), ATTR_DREQ, paths_fill_dreq);
+	paths_expect_quiet(server);
+	paths_stream(client, server, NULL);
 	/* The peer's second LID. */
-	forge(server, end_lid(client, 1) + 1, ATTR_DREQ, fill_dreq);
+	paths_inject(server, paths_end_lid(client, 1) + 1, ATTR_DREQ, paths_fill_dreq);
 	EXPECT(server, DREQ_RECEIVED);
 }
 
 /* Every message begins with the two ids, and these need nothing more. */
-static void fill_from_client(void *mad)
+static void paths_fill_from_client(void *mad)
 {
 	struct cm_rtu_msg *any = mad;
 
@@ -237,7 +238,7 @@ static void fill_from_client(void *mad)
 	IBA_SET(CM_RTU_REMOTE_COMM_ID, any, be32_to_cpu(server->id->local_id));
 }
 
-static void fill_from_server(void *mad)
+static void paths_fill_from_server(void *mad)
 {
 	struct cm_rtu_msg *any = mad;
 
@@ -246,270 +247,270 @@ static void fill_from_server(void *mad)
 }
 
 /* The same bytes from the peer's LID then show that only the sender was wrong. */
-static void stranger_then_peer(struct end *to, u16 attribute, void (*fill)(void *mad))
+static void paths_wrong_lid_then_peer(struct end *to, u16 attribute, void (*fill)(void *mad))
 {
-	forge(to, end_lid(third, 1), attribute, fill);
-	expect_quiet(to);
-	forge(to, end_lid(to == server ? client : server, 1), attribute, fill);
+	paths_inject(to, paths_end_lid(third, 1), attribute, fill);
+	paths_expect_quiet(to);
+	paths_inject(to, paths_end_lid(to == server ? client : server, 1), attribute, fill);
 }
 
-/* The MRA keeps repeats from making events. */
-static void hold(struct end *holder, struct end *waiter)
+/* The MRA stops retransmissions, which could cause further events. */
+static void paths_hold_with_mra(struct end *holder, struct end *waiter)
 {
 	if (!*failure)
-		CHECK_EQ(ib_send_cm_mra(holder->id, LATE, NULL, 0), 0);
+		CHECK_EQ(ib_send_cm_mra(holder->id, MRA_TIMEOUT, NULL, 0), 0);
 	EXPECT(waiter, MRA_RECEIVED);
 }
 
-static void hold_request(void)
+static void paths_hold_request(void)
 {
-	end_listen(server);
-	send_request(false);
+	paths_end_listen(server);
+	paths_send_request(false);
 	EXPECT(server, REQ_RECEIVED);
-	hold(server, client);
+	paths_hold_with_mra(server, client);
 }
 
-static void stranger_rep(void)
+static void paths_wrong_sender_rep(void)
 {
-	hold_request();
-	stranger_then_peer(client, ATTR_REP, fill_from_server);
+	paths_hold_request();
+	paths_wrong_lid_then_peer(client, ATTR_REP, paths_fill_from_server);
 	EXPECT(client, REP_RECEIVED);
 }
 
-static void stranger_rej(void)
+static void paths_wrong_sender_rej(void)
 {
-	hold_request();
-	stranger_then_peer(client, ATTR_REJ, fill_from_server);
+	paths_hold_request();
+	paths_wrong_lid_then_peer(client, ATTR_REJ, paths_fill_from_server);
 	EXPECT(client, REJ_RECEIVED);
-	stranger_then_peer(server, ATTR_REJ, fill_from_client);
+	paths_wrong_lid_then_peer(server, ATTR_REJ, paths_fill_from_client);
 	EXPECT(server, REJ_RECEIVED);
 }
 
-static void stranger_rtu(void)
+static void paths_wrong_sender_rtu(void)
 {
-	struct ib_cm_rep_param rep = reply_for(server);
+	struct ib_cm_rep_param rep = paths_reply_for(server);
 
-	hold_request();
+	paths_hold_request();
 	if (!*failure)
 		CHECK_EQ(ib_send_cm_rep(server->id, &rep), 0);
 	EXPECT(client, REP_RECEIVED);
-	hold(client, server);
-	stranger_then_peer(server, ATTR_RTU, fill_from_client);
+	paths_hold_with_mra(client, server);
+	paths_wrong_lid_then_peer(server, ATTR_RTU, paths_fill_from_client);
 	EXPECT(server, RTU_RECEIVED);
 }
 
-static void stranger_lap(void)
+static void paths_wrong_sender_lap(void)
 {
-	connect(false);
-	stranger_then_peer(server, ATTR_LAP, fill_lap);
+	paths_connect(false);
+	paths_wrong_lid_then_peer(server, ATTR_LAP, paths_fill_lap);
 	EXPECT(server, LAP_RECEIVED);
 }
 
-static void stranger_drep(void)
+static void paths_wrong_sender_drep(void)
 {
-	connect(false);
+	paths_connect(false);
 	if (!*failure)
 		CHECK_EQ(ib_send_cm_dreq(client->id, NULL, 0), 0);
 	EXPECT(server, DREQ_RECEIVED);
-	stranger_then_peer(client, ATTR_DREP, fill_from_server);
+	paths_wrong_lid_then_peer(client, ATTR_DREP, paths_fill_from_server);
 	EXPECT(client, DREP_RECEIVED);
 }
 
-static void propose(struct sa_path_rec *path)
+static void paths_propose_path(struct sa_path_rec *path)
 {
 	if (!*failure)
 		CHECK_EQ(ours.send_lap(client->id, path, NULL, 0), 0);
 }
 
-static void answer(enum ib_cm_apr_status status)
+static void paths_answer_lap(enum ib_cm_apr_status status)
 {
 	if (!*failure)
 		CHECK_EQ(ours.send_apr(server->id, status, NULL, 0, NULL, 0), 0);
 	CHECK_EQ(EXPECT(client, APR_RECEIVED)->event.param.apr_rcvd.ap_status, status);
 }
 
-static void load_by_lap(struct sa_path_rec *path)
+static void paths_load_by_lap(struct sa_path_rec *path)
 {
-	propose(path);
+	paths_propose_path(path);
 	EXPECT(server, LAP_RECEIVED);
-	move_qp(server, server->id, IB_QPS_RTS);
-	answer(IB_CM_APR_SUCCESS);
-	move_qp(client, client->id, IB_QPS_RTS);
+	paths_move_qp(server, server->id, IB_QPS_RTS);
+	paths_answer_lap(IB_CM_APR_SUCCESS);
+	paths_move_qp(client, client->id, IB_QPS_RTS);
 }
 
-static void lap_accepted(void)
+static void paths_lap_accepted(void)
 {
-	connect(false);
-	load_by_lap(&alternate);
-	check_alternate(client, 2, server, 2);
-	check_alternate(server, 2, client, 2);
-	expect_quiet(server);
-	disconnect(server, client);
+	paths_connect(false);
+	paths_load_by_lap(&alternate);
+	paths_check_alternate(client, 2, server, 2);
+	paths_check_alternate(server, 2, client, 2);
+	paths_expect_quiet(server);
+	paths_disconnect(server, client);
 }
 
-static void lap_refused(void)
+static void paths_lap_refused(void)
 {
-	connect(false);
-	propose(&alternate);
+	paths_connect(false);
+	paths_propose_path(&alternate);
 	EXPECT(server, LAP_RECEIVED);
 	if (*failure)
 		return;
 	CHECK_EQ(ours.send_lap(client->id, &alternate, NULL, 0), -EINVAL);
-	CHECK_EQ(ib_send_cm_mra(server->id, LATE, NULL, 0), 0);
+	CHECK_EQ(ib_send_cm_mra(server->id, MRA_TIMEOUT, NULL, 0), 0);
 	EXPECT(client, MRA_RECEIVED);
-	answer(IB_CM_APR_REJECT);
+	paths_answer_lap(IB_CM_APR_REJECT);
 	CHECK_EQ(ib_cm_notify(client->id, IB_EVENT_PATH_MIG), -EINVAL);
 	CHECK_EQ(ib_cm_notify(server->id, IB_EVENT_PATH_MIG), -EINVAL);
 
-	alternate = find_path(server, 2, client, 2);
+	alternate = paths_find_path(server, 2, client, 2);
 	CHECK_EQ(ours.send_lap(server->id, &alternate, NULL, 0), -EINVAL);
 	/* A disconnect need not wait for an answer. */
-	propose(&primary);
+	paths_propose_path(&primary);
 	EXPECT(server, LAP_RECEIVED);
-	disconnect(client, server);
+	paths_disconnect(client, server);
 }
 
-static void lap_for_other_hca(void)
+static void paths_lap_for_other_hca(void)
 {
-	connect(false);
-	alternate = find_path(third, 1, server, 2);
+	paths_connect(false);
+	alternate = paths_find_path(third, 1, server, 2);
 	if (!*failure)
 		CHECK_EQ(ours.send_lap(client->id, &alternate, NULL, 0), -EINVAL);
-	alternate = find_path(client, 2, third, 1);
-	propose(&alternate);
+	alternate = paths_find_path(client, 2, third, 1);
+	paths_propose_path(&alternate);
 	CHECK_EQ(EXPECT(client, APR_RECEIVED)->event.param.apr_rcvd.ap_status,
 		 IB_CM_APR_INVALID_GID);
-	expect_quiet(server);
+	paths_expect_quiet(server);
 }
 
-static void lap_unanswered(void)
+static void paths_lap_unanswered(void)
 {
-	struct ib_cm_req_param req = request_for(client, &primary);
-	struct ib_cm_rep_param rep = reply_for(server);
+	struct ib_cm_req_param req = paths_request_for(client, &primary);
+	struct ib_cm_rep_param rep = paths_reply_for(server);
 
 	/* Eight sends in a second. */
 	req.remote_cm_response_timeout = 15;
-	end_listen(server);
+	paths_end_listen(server);
 	CHECK_EQ(ib_send_cm_req(client->id, &req), 0);
 	EXPECT(server, REQ_RECEIVED);
 	if (!*failure)
 		CHECK_EQ(ib_send_cm_rep(server->id, &rep), 0);
-	finish_connecting(server);
-	propose(&alternate);
+	paths_finish_connecting(server);
+	paths_propose_path(&alternate);
 	EXPECT(server, LAP_RECEIVED);
 	CHECK_EQ(EXPECT(client, LAP_ERROR)->event.param.send_status, IB_WC_RESP_TIMEOUT_ERR);
-	disconnect(client, server);
+	paths_disconnect(client, server);
 }
 
-static int send_lap(void)
+static int paths_send_lap(void)
 {
 	return ours.send_lap(client->id, &alternate, NULL, 0);
 }
 
-/* The LAP is then repeated every second, which brings back an APR that failed. */
-static int send_mra(void)
+/* After this MRA the LAP is retransmitted every second, which recovers from an APR that failed. */
+static int paths_send_mra(void)
 {
 	return ib_send_cm_mra(server->id, 18, NULL, 0);
 }
 
-static int send_apr(void)
+static int paths_send_apr(void)
 {
 	return ours.send_apr(server->id, IB_CM_APR_SUCCESS, NULL, 0, NULL, 0);
 }
 
 /* The send of @call meets hcasim's @fault. A call that returns an error can be made again. */
-static void fail_once(struct end *end, int (*call)(void), const char *fault, int error)
+static void paths_fail_once(struct end *end, int (*call)(void), const char *fault, int error)
 {
 	char file[sizeof("hcas/hca255/fail_sends")];
 
 	sprintf(file, "hcas/hca%u/fail_sends", (u8)(end - ends));
-	write_setting(file, fault);
+	paths_write_setting(file, fault);
 	if (!*failure)
 		CHECK_EQ(call(), error);
-	CHECK_EQ(read_setting(file), 1);
+	CHECK_EQ(paths_read_setting(file), 1);
 	if (error && !*failure)
 		CHECK_EQ(call(), 0);
 }
 
-/* Needs early repeats off: one of those, or its answer, could take the fault. */
-static void lap_despite(const char *fault, int error)
+/* Early copies must be off: one of those, or its answer, could use up the fault. */
+static void paths_lap_despite(const char *fault, int error)
 {
-	connect(false);
-	fail_once(client, send_lap, fault, error);
+	paths_connect(false);
+	paths_fail_once(client, paths_send_lap, fault, error);
 	if (!error) {
 		CHECK_EQ(EXPECT(client, LAP_ERROR)->event.param.send_status, IB_WC_LOC_QP_OP_ERR);
-		propose(&alternate);
+		paths_propose_path(&alternate);
 	}
 	EXPECT(server, LAP_RECEIVED);
-	fail_once(server, send_mra, fault, error);
+	paths_fail_once(server, paths_send_mra, fault, error);
 	EXPECT(client, MRA_RECEIVED);
-	move_qp(server, server->id, IB_QPS_RTS);
-	fail_once(server, send_apr, fault, error);
+	paths_move_qp(server, server->id, IB_QPS_RTS);
+	paths_fail_once(server, paths_send_apr, fault, error);
 	CHECK_EQ(EXPECT(client, APR_RECEIVED)->event.param.apr_rcvd.ap_status, IB_CM_APR_SUCCESS);
-	move_qp(client, client->id, IB_QPS_RTS);
-	check_alternate(client, 2, server, 2);
-	check_alternate(server, 2, client, 2);
+	paths_move_qp(client, client->id, IB_QPS_RTS);
+	paths_check_alternate(client, 2, server, 2);
+	paths_check_alternate(server, 2, client, 2);
 	/* ib_cm has the path too, and disconnects along it. */
 	if (!*failure) {
 		CHECK_EQ(ib_cm_notify(client->id, IB_EVENT_PATH_MIG), 0);
 		CHECK_EQ(ib_cm_notify(server->id, IB_EVENT_PATH_MIG), 0);
 	}
-	disconnect(client, server);
+	paths_disconnect(client, server);
 }
 
-static void lap_with_full_queue(void)
+static void paths_lap_with_full_queue(void)
 {
-	lap_despite("full 0 1", -ENOMEM);
+	paths_lap_despite("full 0 1", -ENOMEM);
 }
 
-static void lap_with_refused_post(void)
+static void paths_lap_with_refused_post(void)
 {
-	lap_despite("refuse 0 1", -EIO);
+	paths_lap_despite("refuse 0 1", -EIO);
 }
 
-static void lap_with_bad_completion(void)
+static void paths_lap_with_bad_completion(void)
 {
-	lap_despite("error 0 1", 0);
+	paths_lap_despite("error 0 1", 0);
 }
 
-static void pull_first_cable(void)
+static void paths_pull_first_cable(void)
 {
-	write_setting("hcas/hca0/1/cable", "\n");
+	paths_write_setting("hcas/hca0/1/cable", "\n");
 }
 
-static void pull_second_cable(void)
+static void paths_pull_second_cable(void)
 {
-	write_setting("hcas/hca1/2/cable", "\n");
+	paths_write_setting("hcas/hca1/2/cable", "\n");
 }
 
-static void check_migrations(int count)
+static void paths_check_migrations(int count)
 {
 	CHECK_EQ(atomic_read(&client->migrations), count);
 	CHECK_EQ(atomic_read(&server->migrations), count);
 }
 
 /* Once on the path of the REQ, and once more on one that a LAP brings over the new path. */
-static void migration(void)
+static void paths_migration(void)
 {
-	struct sa_path_rec next = find_path(client, 2, server, 1);
+	struct sa_path_rec next = paths_find_path(client, 2, server, 1);
 
-	connect(true);
-	stream(client, server, pull_first_cable);
-	stream(server, client, NULL);
-	check_migrations(1);
-	CHECK_EQ(query_qp(client).port_num, 2);
+	paths_connect(true);
+	paths_stream(client, server, paths_pull_first_cable);
+	paths_stream(server, client, NULL);
+	paths_check_migrations(1);
+	CHECK_EQ(paths_query_qp(client).port_num, 2);
 
-	load_by_lap(&next);
-	stream(server, client, pull_second_cable);
-	stream(client, server, NULL);
-	check_migrations(2);
-	CHECK_EQ(query_qp(server).port_num, 1);
-	disconnect(server, client);
+	paths_load_by_lap(&next);
+	paths_stream(server, client, paths_pull_second_cable);
+	paths_stream(client, server, NULL);
+	paths_check_migrations(2);
+	CHECK_EQ(paths_query_qp(server).port_num, 1);
+	paths_disconnect(server, client);
 }
 
 static DECLARE_COMPLETION(child_established);
 
-static int accept_at_once(struct rdma_cm_id *id, struct rdma_cm_event *event)
+static int paths_accept_at_once(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
 	struct rdma_conn_param param = { .qp_num = server->qp->qp_num };
 	struct rdma_cm_id **child = id->context;
@@ -521,23 +522,23 @@ static int accept_at_once(struct rdma_cm_id *id, struct rdma_cm_event *event)
 	*child = id;
 	CHECK_EQ(id->route.num_pri_alt_paths, 2);
 	if (!*failure)
-		CHECK_EQ(be16_to_cpu(id->route.path_rec[1].ib.dlid), end_lid(client, 2));
+		CHECK_EQ(be16_to_cpu(id->route.path_rec[1].ib.dlid), paths_end_lid(client, 2));
 	CHECK_EQ(rdma_accept(id, &param), 0);
 	return 0;
 }
 
 /* rdma_cm passes on a REQ's alternate path. It has no event for a LAP, and says so. */
-static void to_rdma_cm(bool with_lap)
+static void paths_to_rdma_cm(bool with_lap)
 {
 	struct sockaddr_ib any = {
 		.sib_family = AF_IB,
 		.sib_sid = cpu_to_be64(RDMA_IB_IP_PS_TCP | 7471),
 		.sib_sid_mask = cpu_to_be64(U64_MAX),
 	};
-	struct ib_cm_req_param req = request_for(client, &primary);
+	struct ib_cm_req_param req = paths_request_for(client, &primary);
 	struct rdma_cm_id *listener, *child = NULL;
 
-	listener = rdma_create_id(&init_net, accept_at_once, &child, RDMA_PS_TCP, IB_QPT_RC);
+	listener = rdma_create_id(&init_net, paths_accept_at_once, &child, RDMA_PS_TCP, IB_QPT_RC);
 	if (!CHECK(!IS_ERR(listener)))
 		return;
 	req.service_id = any.sib_sid;
@@ -547,9 +548,9 @@ static void to_rdma_cm(bool with_lap)
 	CHECK_EQ(EXPECT(client, REP_RECEIVED)->event.param.rep_rcvd.failover_accepted, 0);
 	CHECK_EQ(ib_send_cm_rtu(client->id, NULL, 0), 0);
 	/* A destroy that comes before the RTU sends a REJ. */
-	CHECK(wait_for_completion_timeout(&child_established, DUE_JIFFIES));
+	CHECK(wait_for_completion_timeout(&child_established, TIMEOUT_JIFFIES));
 	if (with_lap) {
-		propose(&alternate);
+		paths_propose_path(&alternate);
 		CHECK_EQ(EXPECT(client, APR_RECEIVED)->event.param.apr_rcvd.ap_status,
 			 IB_CM_APR_UNSUPPORTED);
 	}
@@ -559,83 +560,98 @@ static void to_rdma_cm(bool with_lap)
 	EXPECT(client, DREQ_RECEIVED);
 }
 
-static void alternate_to_rdma_cm(void)
+static void paths_alternate_to_rdma_cm(void)
 {
-	to_rdma_cm(false);
+	paths_to_rdma_cm(false);
 }
 
-static void lap_to_rdma_cm(void)
+static void paths_lap_to_rdma_cm(void)
 {
-	to_rdma_cm(true);
+	paths_to_rdma_cm(true);
 }
 
 /* The server is the proxy, and the third end the device. */
-static void request_via_proxy(void)
+static void paths_request_via_proxy(void)
 {
-	struct sa_path_rec data = find_path(client, 1, third, 1);
-	struct ib_cm_req_param req = request_for(client, &data);
+	struct sa_path_rec data = paths_find_path(client, 1, third, 1);
+	struct ib_cm_req_param req = paths_request_for(client, &data);
 
 	if (!*failure)
 		CHECK_EQ(ours.send_req_via(client->id, &req, &primary, NULL), 0);
 }
 
-static void proxy(void)
+static void paths_proxy(void)
 {
-	struct ib_cm_rep_param rep = reply_for(third);
-	struct news *request;
+	struct ib_cm_rep_param rep = paths_reply_for(third);
+	struct saved_event *request;
 
-	end_listen(server);
-	request_via_proxy();
+	paths_end_listen(server);
+	paths_request_via_proxy();
 	CHECK_EQ(EXPECT(client, REJ_RECEIVED)->event.param.rej_rcvd.reason, IB_CM_REJ_INVALID_GID);
 	if (!*failure)
 		ours.listen_for_others(server->listener);
 
-	request_via_proxy();
+	paths_request_via_proxy();
 	request = EXPECT(server, REQ_RECEIVED);
-	if (!CHECK_EQ(be16_to_cpu(request->primary.ib.slid), end_lid(third, 1)))
+	if (!CHECK_EQ(be16_to_cpu(request->primary.ib.slid), paths_end_lid(third, 1)))
 		return;
 	CHECK_EQ(ours.is_for_other(server->id), true);
-	ready_qp(third, server->id);
+	paths_ready_qp(third, server->id);
 	CHECK_EQ(ib_send_cm_rep(server->id, &rep), -EINVAL);
 	CHECK_EQ(ours.send_rep_for(server->id, &rep, third->ibdev->node_guid), 0);
-	CHECK(finish_connecting(server)->event.param.rep_rcvd.remote_ca_guid ==
+	CHECK(paths_finish_connecting(server)->event.param.rep_rcvd.remote_ca_guid ==
 	      third->ibdev->node_guid);
-	stream(client, third, NULL);
-	stream(third, client, NULL);
-	disconnect(client, server);
+	paths_stream(client, third, NULL);
+	paths_stream(third, client, NULL);
+	paths_disconnect(client, server);
 }
 
-#define CASE(function)		{ #function, function }
-#define OUR_CASE(function)	{ #function, function, true }
+/* A script gives the name without the prefix. */
+#define CASE(name)	{ #name, paths_##name }
+#define OUR_CASE(name)	{ #name, paths_##name, true }
 
 static const struct {
 	const char *name;
 	void (*body)(void);
 	bool needs_ours;
 } cases[] = {
-	CASE(alternate_in_request), CASE(alternate_mismatch), CASE(alternate_from_other_hca),
-	CASE(alternate_to_other_hca), CASE(alternate_to_rdma_cm), CASE(incoming_lap),
-	CASE(other_sender), OUR_CASE(lap_accepted), OUR_CASE(lap_refused),
-	OUR_CASE(lap_for_other_hca), OUR_CASE(lap_unanswered), OUR_CASE(lap_to_rdma_cm),
-	OUR_CASE(migration), OUR_CASE(proxy), OUR_CASE(stranger_rep), OUR_CASE(stranger_rej),
-	OUR_CASE(stranger_rtu), OUR_CASE(stranger_lap), OUR_CASE(stranger_drep),
-	OUR_CASE(lap_with_full_queue), OUR_CASE(lap_with_refused_post),
+	CASE(alternate_in_request),
+	CASE(alternate_mismatch),
+	CASE(alternate_from_other_hca),
+	CASE(alternate_to_other_hca),
+	CASE(alternate_to_rdma_cm),
+	CASE(incoming_lap),
+	CASE(other_sender),
+	OUR_CASE(lap_accepted),
+	OUR_CASE(lap_refused),
+	OUR_CASE(lap_for_other_hca),
+	OUR_CASE(lap_unanswered),
+	OUR_CASE(lap_to_rdma_cm),
+	OUR_CASE(migration),
+	OUR_CASE(proxy),
+	OUR_CASE(wrong_sender_rep),
+	OUR_CASE(wrong_sender_rej),
+	OUR_CASE(wrong_sender_rtu),
+	OUR_CASE(wrong_sender_lap),
+	OUR_CASE(wrong_sender_drep),
+	OUR_CASE(lap_with_full_queue),
+	OUR_CASE(lap_with_refused_post),
 	OUR_CASE(lap_with_bad_completion),
 };
 
-static void run(void (*body)(void))
+static void paths_run_case(void (*body)(void))
 {
-	ends_open();
+	paths_ends_open();
 	if (!*failure) {
-		primary = find_path(client, 1, server, 1);
-		alternate = find_path(client, 2, server, 2);
+		primary = paths_find_path(client, 1, server, 1);
+		alternate = paths_find_path(client, 2, server, 2);
 	}
 	if (!*failure)
 		body();
-	ends_close();
+	paths_ends_close();
 }
 
-static ssize_t run_named(struct file *file, const char __user *text, size_t len, loff_t *pos)
+static ssize_t paths_run_named(struct file *file, const char __user *text, size_t len, loff_t *pos)
 {
 	char name[32] = "";
 	ssize_t ret = -ENOENT;
@@ -646,7 +662,7 @@ static ssize_t run_named(struct file *file, const char __user *text, size_t len,
 	mutex_lock(&run_lock);
 	for (i = 0; i < ARRAY_SIZE(cases); i++) {
 		if (sysfs_streq(name, cases[i].name) && (ours.send_lap || !cases[i].needs_ours)) {
-			run(cases[i].body);
+			paths_run_case(cases[i].body);
 			ret = *failure ? -EIO : len;
 		}
 	}
@@ -654,25 +670,25 @@ static ssize_t run_named(struct file *file, const char __user *text, size_t len,
 	return ret;
 }
 
-static int show_failure(struct seq_file *out, void *unused)
+static int paths_show_failure(struct seq_file *out, void *unused)
 {
 	seq_puts(out, failure);
 	return 0;
 }
 
-static int open_failure(struct inode *inode, struct file *file)
+static int paths_open_failure(struct inode *inode, struct file *file)
 {
-	return single_open(file, show_failure, NULL);
+	return single_open(file, paths_show_failure, NULL);
 }
 
 static const struct proc_ops case_ops = {
-	.proc_open = open_failure,
+	.proc_open = paths_open_failure,
 	.proc_read = seq_read,
-	.proc_write = run_named,
+	.proc_write = paths_run_named,
 	.proc_release = single_release,
 };
 
-static void find_ours(void)
+static void paths_find_ours(void)
 {
 	ours = (typeof(ours)) {
 		symbol_get(ib_send_cm_lap), symbol_get(ib_send_cm_apr),
@@ -686,19 +702,19 @@ static void find_ours(void)
 
 static int __init ib_cm_paths_init(void)
 {
-	int ret = ends_init();
+	int ret = paths_ends_init();
 
-	find_ours();
+	paths_find_ours();
 	if (ret || proc_create(KBUILD_MODNAME, 0600, NULL, &case_ops))
 		return ret;
-	ends_exit();
+	paths_ends_exit();
 	return -ENOMEM;
 }
 
 static void __exit ib_cm_paths_exit(void)
 {
 	remove_proc_entry(KBUILD_MODNAME, NULL);
-	ends_exit();
+	paths_ends_exit();
 }
 
 module_init(ib_cm_paths_init);

@@ -7,7 +7,7 @@
 #include <net/inet_sock.h>
 #include <net/ipv6.h>
 
-static int attach_options(struct sock *sk)
+static int ip_label_attach_options(struct sock *sk)
 {
 	struct ip_options_rcu *v4 = kzalloc(sizeof(*v4), GFP_KERNEL);
 	struct ipv6_txoptions *v6 = sock_kmalloc(sk, sizeof(*v6), GFP_KERNEL | __GFP_ZERO);
@@ -22,7 +22,7 @@ static int attach_options(struct sock *sk)
 	return 0;
 }
 
-static int label_socket(const char *text, const struct kernel_param *param)
+static int ip_label_socket(const char *text, const struct kernel_param *param)
 {
 	struct socket *sock;
 	int fd, ret = kstrtoint(text, 10, &fd);
@@ -32,11 +32,11 @@ static int label_socket(const char *text, const struct kernel_param *param)
 	sock = sockfd_lookup(fd, &ret);
 	if (!sock)
 		return ret;
-	ret = sock->sk->sk_family == AF_INET6 ? attach_options(sock->sk) : -EAFNOSUPPORT;
+	ret = sock->sk->sk_family == AF_INET6 ? ip_label_attach_options(sock->sk) : -EAFNOSUPPORT;
 	sockfd_put(sock);
 	return ret;
 }
 
-module_param_call(fd, label_socket, NULL, NULL, 0200);
+module_param_call(fd, ip_label_socket, NULL, NULL, 0200);
 MODULE_DESCRIPTION("Attaches IP options to a socket as NetLabel does, for tests");
 MODULE_LICENSE("GPL");

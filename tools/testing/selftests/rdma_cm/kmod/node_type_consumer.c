@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * While it is loaded, it holds one id that is restricted to a type of node and
- * listens on an address, or resolves one. If a call fails, so does the load.
+ * While this module is loaded it holds one id, which is restricted to a type of node and either
+ * listens on an address or resolves one. If a call fails, so does the load.
  */
 #include <compat/exports.h>
 #include <linux/inet.h>
@@ -23,7 +23,7 @@ static struct rdma_cm_id *id;
 static DECLARE_COMPLETION(resolved);
 static int status;
 
-static int handler(struct rdma_cm_id *from, struct rdma_cm_event *event)
+static int node_type_handler(struct rdma_cm_id *from, struct rdma_cm_event *event)
 {
 	if (event->event == RDMA_CM_EVENT_CONNECT_REQUEST) {
 		requests++;
@@ -34,7 +34,7 @@ static int handler(struct rdma_cm_id *from, struct rdma_cm_event *event)
 	return 0;
 }
 
-static int __init use(struct sockaddr *where)
+static int __init node_type_bind_or_resolve(struct sockaddr *where)
 {
 	int ret;
 
@@ -54,10 +54,11 @@ static int __init node_type_consumer_init(void)
 
 	if (!address || inet_pton_with_scope(&init_net, AF_UNSPEC, address, PORT, &where))
 		return -EBADMSG;
-	id = rdma_create_id(&init_net, handler, NULL, RDMA_PS_TCP, IB_QPT_RC);
+	id = rdma_create_id(&init_net, node_type_handler, NULL, RDMA_PS_TCP, IB_QPT_RC);
 	if (IS_ERR(id))
 		return PTR_ERR(id);
-	ret = rdma_restrict_node_type(id, node_type) ?: use((struct sockaddr *)&where);
+	ret = rdma_restrict_node_type(id, node_type) ?:
+		      node_type_bind_or_resolve((struct sockaddr *)&where);
 	if (ret) {
 		rdma_destroy_id(id);
 		return ret;

@@ -6,7 +6,7 @@
 #include <linux/module.h>
 #include <rdma/ib_verbs.h>
 
-static int add_device(struct ib_device *ibdev)
+static int omni_path_add_device(struct ib_device *ibdev)
 {
 	unsigned int num;
 
@@ -17,7 +17,7 @@ static int add_device(struct ib_device *ibdev)
 	return 0;
 }
 
-static struct ib_client client = { .name = KBUILD_MODNAME, .add = add_device };
+static struct ib_client client = { .name = KBUILD_MODNAME, .add = omni_path_add_device };
 
 static int __init omni_path_ports_init(void)
 {

@@ -29,7 +29,7 @@
 #define CHURNS		60000
 #define FLOOD		5000
 
-/* Guards the rest. */
+/* This guards the variables below, and the flood. */
 static DEFINE_MUTEX(command_lock);
 static struct iw_port_service *services[MAX_SERVICES];
 static unsigned int service_count;
@@ -41,33 +41,35 @@ struct command {
 	struct sockaddr *first, *second;
 };
 
-struct asker {
+struct waiter {
 	struct completion answered;
 	const struct iw_port_answer *answer;
 	bool released;
 };
 
-static struct flooder {
-	struct asker asker;
+static struct flood_query {
+	struct waiter waiter;
 	struct iw_port_query *query;
 } *flood;
 
-static void take_answer(void *context, const struct iw_port_answer *answer)
+static void portmap_test_take_answer(void *context, const struct iw_port_answer *answer)
 {
-	struct asker *asker = context;
+	struct waiter *waiter = context;
 
-	WARN_ON(asker->answer || READ_ONCE(asker->released));
-	asker->answer = answer;
-	complete(&asker->answered);
+	WARN_ON(waiter->answer || READ_ONCE(waiter->released));
+	waiter->answer = answer;
+	complete(&waiter->answered);
 }
 
-static struct iw_port_query *start_query(const struct command *command, struct asker *asker)
+static struct iw_port_query *portmap_test_start_query(const struct command *command,
+						      struct waiter *waiter)
 {
-	init_completion(&asker->answered);
-	return iw_port_query(command->net, command->first, command->second, take_answer, asker);
+	init_completion(&waiter->answered);
+	return iw_port_query(command->net, command->first, command->second,
+			     portmap_test_take_answer, waiter);
 }
 
-static int do_query(const struct command *command)
+static int portmap_test_do_query(const struct command *command)
 {
 	static const char * const verdicts[] = {
 		[IW_PORT_MAPPED] = "mapped",
@@ -75,26 +77,26 @@ static int do_query(const struct command *command)
 		[IW_PORT_NO_ANSWER] = "no-answer",
 		[IW_PORT_NO_DAEMON] = "no-daemon",
 	};
-	struct asker asker = {};
-	struct iw_port_query *query = start_query(command, &asker);
+	struct waiter waiter = {};
+	struct iw_port_query *query = portmap_test_start_query(command, &waiter);
 
 	if (IS_ERR(query))
 		return PTR_ERR(query);
-	wait_for_completion(&asker.answered);
-	snprintf(result, sizeof(result), "%s %pISpc", verdicts[asker.answer->verdict],
-		 &asker.answer->address);
+	wait_for_completion(&waiter.answered);
+	snprintf(result, sizeof(result), "%s %pISpc", verdicts[waiter.answer->verdict],
+		 &waiter.answer->address);
 	iw_port_report(query, -ECONNREFUSED);
 	iw_port_release(query);
 	return 0;
 }
 
-static int do_cancel(const struct command *command)
+static int portmap_test_do_cancel(const struct command *command)
 {
-	struct asker *askers = kcalloc(CANCELS, sizeof(*askers), GFP_KERNEL);
-	int i, ret = askers ? 0 : -ENOMEM;
+	struct waiter *waiters = kcalloc(CANCELS, sizeof(*waiters), GFP_KERNEL);
+	int i, ret = waiters ? 0 : -ENOMEM;
 
 	for (i = 0; i < CANCELS && !ret; i++) {
-		struct iw_port_query *query = start_query(command, &askers[i]);
+		struct iw_port_query *query = portmap_test_start_query(command, &waiters[i]);
 
 		ret = PTR_ERR_OR_ZERO(query);
 		if (ret)
@@ -102,14 +104,14 @@ static int do_cancel(const struct command *command)
 		if (i % 4)
 			usleep_range(10 * i, 10 * i + 10);
 		iw_port_release(query);
-		WRITE_ONCE(askers[i].released, true);
+		WRITE_ONCE(waiters[i].released, true);
 	}
-	/* A callback after this meets poison. */
-	kfree(askers);
+	/* A callback that came after the release would now use poisoned memory. */
+	kfree(waiters);
 	return ret;
 }
 
-static int do_flood(const struct command *command)
+static int portmap_test_do_flood(const struct command *command)
 {
 	int i;
 
@@ -120,29 +122,29 @@ static int do_flood(const struct command *command)
 		return -ENOMEM;
 	for (i = 0; i < FLOOD; i++) {
 		be16_add_cpu(&((struct sockaddr_in *)command->first)->sin_port, 1);
-		flood[i].query = start_query(command, &flood[i].asker);
+		flood[i].query = portmap_test_start_query(command, &flood[i].waiter);
 	}
 	return 0;
 }
 
-static void do_pending(void)
+static void portmap_test_do_pending(void)
 {
 	int i, pending = 0;
 
 	for (i = 0; flood && i < FLOOD; i++)
-		pending += !completion_done(&flood[i].asker.answered);
+		pending += !completion_done(&flood[i].waiter.answered);
 	snprintf(result, sizeof(result), "%d", pending);
 }
 
-static void do_tally(void)
+static void portmap_test_do_tally(void)
 {
 	int i, mapped = 0;
 
 	for (i = 0; flood && i < FLOOD; i++) {
 		if (IS_ERR(flood[i].query))
 			continue;
-		wait_for_completion(&flood[i].asker.answered);
-		mapped += flood[i].asker.answer->verdict == IW_PORT_MAPPED;
+		wait_for_completion(&flood[i].waiter.answered);
+		mapped += flood[i].waiter.answer->verdict == IW_PORT_MAPPED;
 		iw_port_release(flood[i].query);
 	}
 	kvfree(flood);
@@ -150,7 +152,7 @@ static void do_tally(void)
 	snprintf(result, sizeof(result), "%d", mapped);
 }
 
-static int do_register(const struct command *command)
+static int portmap_test_do_register(const struct command *command)
 {
 	struct iw_port_service *service;
 
@@ -162,26 +164,26 @@ static int do_register(const struct command *command)
 	return PTR_ERR_OR_ZERO(service);
 }
 
-static void unregister_down_to(unsigned int count)
+static void portmap_test_unregister_down_to(unsigned int count)
 {
 	while (service_count > count)
 		iw_port_unregister(services[--service_count]);
 }
 
-static int do_churn(const struct command *command)
+static int portmap_test_do_churn(const struct command *command)
 {
 	unsigned int before = service_count;
 	int i, ret = 0;
 
 	for (i = 0; i < CHURNS && !ret; i++) {
-		ret = do_register(command);
-		unregister_down_to(before);
+		ret = portmap_test_do_register(command);
+		portmap_test_unregister_down_to(before);
 		cond_resched();
 	}
 	return ret;
 }
 
-static int do_hardware(const char *name)
+static int portmap_test_do_hardware(const char *name)
 {
 	struct net_device *ndev = dev_get_by_name(&init_net, name);
 	struct ib_device *device = ndev ? ib_device_get_by_netdev(ndev, RDMA_DRIVER_SIW) : NULL;
@@ -194,7 +196,7 @@ static int do_hardware(const char *name)
 	return 0;
 }
 
-static int run(const char *line)
+static int portmap_test_run(const char *line)
 {
 	struct command command = { .net = current->nsproxy->net_ns };
 	char verb[16], ips[2][48], ports[2][8];
@@ -208,19 +210,19 @@ static int run(const char *line)
 		return 0;
 	}
 	if (words == 1 && !strcmp(verb, "unregister")) {
-		unregister_down_to(0);
+		portmap_test_unregister_down_to(0);
 		return 0;
 	}
 	if (words == 1 && !strcmp(verb, "pending")) {
-		do_pending();
+		portmap_test_do_pending();
 		return 0;
 	}
 	if (words == 1 && !strcmp(verb, "tally")) {
-		do_tally();
+		portmap_test_do_tally();
 		return 0;
 	}
 	if (words == 2 && !strcmp(verb, "hardware"))
-		return do_hardware(ips[0]);
+		return portmap_test_do_hardware(ips[0]);
 	for (i = 0; i < 2; i++) {
 		if (words != 5 || inet_pton_with_scope(command.net, AF_UNSPEC, ips[i], ports[i],
 						       &command.addresses[i]))
@@ -229,17 +231,18 @@ static int run(const char *line)
 	command.first = (struct sockaddr *)&command.addresses[0];
 	command.second = (struct sockaddr *)&command.addresses[1];
 	if (!strcmp(verb, "register"))
-		return do_register(&command);
+		return portmap_test_do_register(&command);
 	if (!strcmp(verb, "query"))
-		return do_query(&command);
+		return portmap_test_do_query(&command);
 	if (!strcmp(verb, "flood"))
-		return do_flood(&command);
+		return portmap_test_do_flood(&command);
 	if (!strcmp(verb, "churn"))
-		return do_churn(&command);
-	return strcmp(verb, "cancel") ? -EBADMSG : do_cancel(&command);
+		return portmap_test_do_churn(&command);
+	return strcmp(verb, "cancel") ? -EBADMSG : portmap_test_do_cancel(&command);
 }
 
-static ssize_t write_command(struct file *file, const char __user *text, size_t len, loff_t *at)
+static ssize_t portmap_test_write_command(struct file *file, const char __user *text, size_t len,
+					  loff_t *at)
 {
 	char *line = memdup_user_nul(text, min_t(size_t, len, PAGE_SIZE));
 	int ret;
@@ -247,7 +250,7 @@ static ssize_t write_command(struct file *file, const char __user *text, size_t 
 	if (IS_ERR(line))
 		return PTR_ERR(line);
 	mutex_lock(&command_lock);
-	ret = run(line);
+	ret = portmap_test_run(line);
 	if (ret)
 		snprintf(result, sizeof(result), "%pe", ERR_PTR(ret));
 	mutex_unlock(&command_lock);
@@ -255,7 +258,8 @@ static ssize_t write_command(struct file *file, const char __user *text, size_t 
 	return len;
 }
 
-static ssize_t read_result(struct file *file, char __user *text, size_t len, loff_t *at)
+static ssize_t portmap_test_read_result(struct file *file, char __user *text, size_t len,
+					loff_t *at)
 {
 	ssize_t ret;
 
@@ -266,8 +270,8 @@ static ssize_t read_result(struct file *file, char __user *text, size_t len, lof
 }
 
 static const struct proc_ops ops = {
-	.proc_read = read_result,
-	.proc_write = write_command,
+	.proc_read = portmap_test_read_result,
+	.proc_write = portmap_test_write_command,
 	.proc_lseek = noop_llseek,
 };
 
@@ -279,8 +283,8 @@ static int __init portmap_consumer_init(void)
 static void __exit portmap_consumer_exit(void)
 {
 	remove_proc_entry(KBUILD_MODNAME, NULL);
-	do_tally();
-	unregister_down_to(0);
+	portmap_test_do_tally();
+	portmap_test_unregister_down_to(0);
 }
 
 module_init(portmap_consumer_init);

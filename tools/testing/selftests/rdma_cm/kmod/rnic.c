@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The driver's half of scripted_rnic. */
+/*
+ * The driver of scripted_rnic: an iWARP device that records its calls and raises scripted events.
+ */
 #include <linux/delay.h>
 #include <linux/inet.h>
 #include <linux/module.h>
@@ -12,7 +14,7 @@ struct rnic *rnic;
 static DECLARE_WAIT_QUEUE_HEAD(qp_waiters);
 
 /* As in a real driver, the event and its data are gone once the callback returns. */
-static int raise_one(struct iw_cm_id *id, struct iw_cm_event *event)
+static int rnic_raise_one(struct iw_cm_id *id, struct iw_cm_event *event)
 {
 	static char data[sizeof(RNIC_DATA)];
 	unsigned long flags;
@@ -48,7 +50,7 @@ int rnic_raise_request_between(const struct sockaddr_storage *local,
 	event.provider_data = &rnic->answers[rnic->requests];
 	event.local_addr = *local;
 	event.remote_addr = *remote;
-	ret = raise_one(rnic->listener, &event);
+	ret = rnic_raise_one(rnic->listener, &event);
 	if (!ret)
 		rnic->requests++;
 	return ret;
@@ -63,34 +65,37 @@ int rnic_raise_request(void)
 	return rnic_raise_request_between(&listener->m_local_addr, &listener->m_local_addr);
 }
 
-void rnic_raise(const struct cue *cues)
+void rnic_raise(const struct scripted_event *events)
 {
-	for (; cues->type; cues++) {
-		struct iw_cm_event event = { .event = cues->type, .status = cues->status };
+	for (; events->type; events++) {
+		struct iw_cm_event event = { .event = events->type, .status = events->status };
 
-		if (cues->type == IW_CM_EVENT_CONNECT_REQUEST)
+		if (events->type == IW_CM_EVENT_CONNECT_REQUEST)
 			rnic_raise_request();
-		else if (!rnic->conn || raise_one(rnic->conn, &event))
-			journal_add("event %d was not taken", cues->type);
+		else if (!rnic->conn || rnic_raise_one(rnic->conn, &event))
+			rnic_journal_add("event %d was not taken", events->type);
 	}
 }
 
-/* The end of every call. It lingers, so that a handler that could run early does. */
-static int play(void)
+/*
+ * Every driver call ends here. It raises the scripted events and then waits a little, so that a
+ * handler that could run before the call returns does so.
+ */
+static int rnic_finish_call(void)
 {
-	const struct cue *cues = rnic->cues;
+	const struct scripted_event *events = rnic->events;
 	int result = rnic->result;
 
-	rnic->cues = NULL;
+	rnic->events = NULL;
 	rnic->result = 0;
-	if (cues) {
-		rnic_raise(cues);
+	if (events) {
+		rnic_raise(events);
 		msleep(QUIET_MS);
 	}
 	return result;
 }
 
-static void hold(struct iw_cm_id **place, struct iw_cm_id *id)
+static void rnic_replace_id(struct iw_cm_id **place, struct iw_cm_id *id)
 {
 	if (id)
 		id->add_ref(id);
@@ -99,16 +104,16 @@ static void hold(struct iw_cm_id **place, struct iw_cm_id *id)
 		id->rem_ref(id);
 }
 
-void rnic_turn_to(struct iw_cm_id *id)
+void rnic_select_connection(struct iw_cm_id *id)
 {
-	hold(&rnic->conn, id);
+	rnic_replace_id(&rnic->conn, id);
 }
 
 void rnic_reset(void)
 {
-	hold(&rnic->listener, NULL);
-	hold(&rnic->conn, NULL);
-	rnic->cues = NULL;
+	rnic_replace_id(&rnic->listener, NULL);
+	rnic_replace_id(&rnic->conn, NULL);
+	rnic->events = NULL;
 	rnic->result = 0;
 	rnic->requests = 0;
 	memset(rnic->answers, 0, sizeof(rnic->answers));
@@ -117,50 +122,51 @@ void rnic_reset(void)
 
 static int rnic_connect(struct iw_cm_id *id, struct iw_cm_conn_param *param)
 {
-	hold(&rnic->conn, id);
+	rnic_replace_id(&rnic->conn, id);
 	rnic->param = *param;
-	journal_add("iw_connect");
-	return play();
+	rnic_journal_add("iw_connect");
+	return rnic_finish_call();
 }
 
 static int rnic_accept(struct iw_cm_id *id, struct iw_cm_conn_param *param)
 {
 	atomic_inc(id->provider_data);
-	hold(&rnic->conn, id);
+	rnic_replace_id(&rnic->conn, id);
 	rnic->param = *param;
-	journal_add("iw_accept");
-	return play();
+	rnic_journal_add("iw_accept");
+	return rnic_finish_call();
 }
 
 static int rnic_reject(struct iw_cm_id *id, const void *data, u8 len)
 {
 	atomic_inc(id->provider_data);
-	journal_add("iw_reject");
-	return play();
+	rnic_journal_add("iw_reject");
+	return rnic_finish_call();
 }
 
 static int rnic_create_listen(struct iw_cm_id *id, int backlog)
 {
-	hold(&rnic->listener, id);
+	rnic_replace_id(&rnic->listener, id);
 	rnic->backlog = backlog;
-	journal_add("iw_create_listen");
-	return play();
+	rnic_journal_add("iw_create_listen");
+	return rnic_finish_call();
 }
 
 static int rnic_destroy_listen(struct iw_cm_id *id)
 {
-	journal_add("iw_destroy_listen");
-	return play();
+	rnic_journal_add("iw_destroy_listen");
+	return rnic_finish_call();
 }
 
 static int rnic_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
 			  struct ib_udata *udata)
 {
-	journal_add("QP to %s%s",
-		    attr->qp_state == IB_QPS_SQD ? "SQD" :
-		    attr->qp_state == IB_QPS_ERR ? "ERR" : "another state",
-		    atomic_read(&rnic->qp_refs) ? "" : " without a reference");
-	return play();
+	rnic_journal_add("QP to %s%s",
+			 attr->qp_state == IB_QPS_SQD ? "SQD" :
+			 attr->qp_state == IB_QPS_ERR ? "ERR" :
+							"another state",
+			 atomic_read(&rnic->qp_refs) ? "" : " without a reference");
+	return rnic_finish_call();
 }
 
 static struct ib_qp *rnic_get_qp(struct ib_device *ibdev, int qpn)
@@ -176,13 +182,13 @@ static void rnic_add_ref(struct ib_qp *qp)
 static void rnic_rem_ref(struct ib_qp *qp)
 {
 	if (atomic_dec_return(&rnic->qp_refs) < 0)
-		journal_add("one iw_rem_ref too many");
+		rnic_journal_add("one iw_rem_ref too many");
 	wake_up(&qp_waiters);
 }
 
 bool rnic_wait_qp_unused(void)
 {
-	return wait_event_timeout(qp_waiters, !atomic_read(&rnic->qp_refs), DUE_JIFFIES);
+	return wait_event_timeout(qp_waiters, !atomic_read(&rnic->qp_refs), TIMEOUT_JIFFIES);
 }
 
 static int rnic_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
@@ -214,7 +220,7 @@ static int rnic_get_port_immutable(struct ib_device *ibdev, u32 port,
 	return 0;
 }
 
-static void no_verb(void)
+static void rnic_unsupported_verb(void)
 {
 	WARN_ONCE(1, "scripted_rnic has no data path\n");
 }
@@ -236,22 +242,22 @@ static const struct ib_device_ops rnic_ops = {
 	.iw_rem_ref = rnic_rem_ref,
 
 	/* ib_core hides a device from rdma_cm if one of these is NULL. */
-	.alloc_pd = (void *)no_verb,
-	.dealloc_pd = (void *)no_verb,
-	.create_qp = (void *)no_verb,
-	.destroy_qp = (void *)no_verb,
-	.post_send = (void *)no_verb,
-	.post_recv = (void *)no_verb,
-	.create_cq = (void *)no_verb,
-	.destroy_cq = (void *)no_verb,
-	.poll_cq = (void *)no_verb,
-	.req_notify_cq = (void *)no_verb,
-	.get_dma_mr = (void *)no_verb,
-	.reg_user_mr = (void *)no_verb,
-	.dereg_mr = (void *)no_verb,
+	.alloc_pd = (void *)rnic_unsupported_verb,
+	.dealloc_pd = (void *)rnic_unsupported_verb,
+	.create_qp = (void *)rnic_unsupported_verb,
+	.destroy_qp = (void *)rnic_unsupported_verb,
+	.post_send = (void *)rnic_unsupported_verb,
+	.post_recv = (void *)rnic_unsupported_verb,
+	.create_cq = (void *)rnic_unsupported_verb,
+	.destroy_cq = (void *)rnic_unsupported_verb,
+	.poll_cq = (void *)rnic_unsupported_verb,
+	.req_notify_cq = (void *)rnic_unsupported_verb,
+	.get_dma_mr = (void *)rnic_unsupported_verb,
+	.reg_user_mr = (void *)rnic_unsupported_verb,
+	.dereg_mr = (void *)rnic_unsupported_verb,
 };
 
-static int register_on(struct net_device *netdev, __be32 address)
+static int rnic_register_on(struct net_device *netdev, __be32 address)
 {
 	int ret;
 
@@ -288,7 +294,7 @@ int rnic_register(const char *netdev_name, const char *address)
 
 	if (!netdev)
 		return -ENODEV;
-	ret = register_on(netdev, in_aton(address));
+	ret = rnic_register_on(netdev, in_aton(address));
 	dev_put(netdev);
 	return ret;
 }

@@ -14,32 +14,32 @@
 #define RNIC_IRD	3
 #define RNIC_ORD	5
 
-/* For what must come, and for what must not. */
-#define DUE_JIFFIES	(5 * HZ)
+/* How long to wait for something that must happen, and for something that must not. */
+#define TIMEOUT_JIFFIES	(5 * HZ)
 #define QUIET_MS	20
 
 /* One event. A list of them ends with type 0. */
-struct cue {
+struct scripted_event {
 	enum iw_cm_event_type type;
 	int status;
 };
 
 /**
  * struct rnic - the device, with its one QP, listener and connection
- * @ibdev: as ib_core knows it
+ * @ibdev: the device as ib_core knows it
  * @qp: never created through the verbs, so it is only what iw_cm touches
- * @qp_refs: those taken with iw_add_ref
+ * @qp_refs: the references that iw_add_ref has taken
  * @lock: events are raised under it, with interrupts off
  * @listener: referenced until rnic_reset(), also beyond its destruction
- * @conn: likewise
- * @cues: what the next call raises before it returns
+ * @conn: the latest connection, referenced in the same way
+ * @events: what the next call raises before it returns
  * @result: what that call returns
- * @param: of the latest connect or accept
- * @backlog: of the latest listen
+ * @param: the parameters of the latest connect or accept
+ * @backlog: the backlog of the latest listen
  * @ifindex: its interface
- * @address: an address of that, with the port that cases use
- * @requests: how many iw_cm has taken
- * @answers: the accepts and rejects of each
+ * @address: an address of that interface, with the port that cases use
+ * @requests: the number of requests that iw_cm has taken
+ * @answers: for each request, the number of accepts and rejects
  */
 struct rnic {
 	struct ib_device ibdev;
@@ -48,7 +48,7 @@ struct rnic {
 	spinlock_t lock;	/* see above */
 	struct iw_cm_id *listener;
 	struct iw_cm_id *conn;
-	const struct cue *cues;
+	const struct scripted_event *events;
 	int result;
 	struct iw_cm_conn_param param;
 	int backlog;
@@ -64,16 +64,16 @@ int rnic_register(const char *netdev_name, const char *address);
 void rnic_unregister(void);
 void rnic_reset(void);
 /* Send later events to @id, not to the latest connection. */
-void rnic_turn_to(struct iw_cm_id *id);
-void rnic_raise(const struct cue *cues);
-/* From and to the listener's own address. */
+void rnic_select_connection(struct iw_cm_id *id);
+void rnic_raise(const struct scripted_event *events);
+/* Raises a request whose two addresses are both the listener's own. */
 int rnic_raise_request(void);
 int rnic_raise_request_between(const struct sockaddr_storage *local,
 			       const struct sockaddr_storage *remote);
-/* Waits as a driver's destroy_qp does. False if the QP is never let go. */
+/* Waits as a driver's destroy_qp does. Returns false if the QP's references are never dropped. */
 bool rnic_wait_qp_unused(void);
 
-/* The calls that reach the driver, and the events that reach a consumer, in order. */
-__printf(1, 2) void journal_add(const char *fmt, ...);
+/* Adds to the journal: the calls that reach the driver and the events that reach a consumer. */
+__printf(1, 2) void rnic_journal_add(const char *fmt, ...);
 
 #endif /* RNIC_H */

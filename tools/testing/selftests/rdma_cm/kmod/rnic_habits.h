@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The habits of real iWARP drivers, for any iWARP device: the scripted one, or siw,
- * which also carries data. They were read in the drivers of Linux 6.12.
+ * The habits of real iWARP drivers: the ways in which their calls and events differ.
+ * rnic_habits gives them to any iWARP device, either the scripted one or siw, which also
+ * carries data. They were read in the drivers of Linux 6.12.
  */
 #ifndef RNIC_HABITS_H
 #define RNIC_HABITS_H

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The consumer's half of scripted_rnic. Reading /proc/scripted_rnic runs the
- * cases and gives their results as TAP.
+ * Runs the cases of scripted_rnic, and keeps the journal that they check. Reading
+ * /proc/scripted_rnic runs the cases and returns their results as TAP.
  */
 #include <linux/delay.h>
 #include <linux/module.h>
@@ -46,7 +46,7 @@ static char journal[256];
 static DEFINE_SPINLOCK(journal_lock);
 static DECLARE_WAIT_QUEUE_HEAD(journal_waiters);
 
-void journal_add(const char *fmt, ...)
+void rnic_journal_add(const char *fmt, ...)
 {
 	unsigned long flags;
 	va_list args;
@@ -63,7 +63,7 @@ void journal_add(const char *fmt, ...)
 	wake_up(&journal_waiters);
 }
 
-static bool journal_has(size_t len)
+static bool rnic_journal_has(size_t len)
 {
 	bool has;
 
@@ -74,7 +74,7 @@ static bool journal_has(size_t len)
 }
 
 /* Empties the journal, into @text unless that is NULL. */
-static void journal_take(char *text)
+static void rnic_journal_take(char *text)
 {
 	spin_lock_irq(&journal_lock);
 	if (text)
@@ -83,22 +83,23 @@ static void journal_take(char *text)
 	spin_unlock_irq(&journal_lock);
 }
 
-void expect(const char *file, int line, const char *want)
+void rnic_expect(const char *file, int line, const char *want)
 {
 	char got[sizeof(journal)];
 
 	if (*want)
-		wait_event_timeout(journal_waiters, journal_has(strlen(want)), DUE_JIFFIES);
+		wait_event_timeout(journal_waiters, rnic_journal_has(strlen(want)),
+				   TIMEOUT_JIFFIES);
 	else
 		msleep(QUIET_MS);
-	journal_take(got);
+	rnic_journal_take(got);
 	if (!strcmp(got, want))
 		return;
 	tap_diagnose(run.out, "%s:%d: \"%s\", not \"%s\"", kbasename(file), line, got, want);
 	run.failed = true;
 }
 
-bool check_eq(const char *file, int line, const char *what, long got, long want)
+bool rnic_check_eq(const char *file, int line, const char *what, long got, long want)
 {
 	if (got == want)
 		return true;
@@ -107,31 +108,31 @@ bool check_eq(const char *file, int line, const char *what, long got, long want)
 	return false;
 }
 
-bool case_has_failed(void)
+bool rnic_case_has_failed(void)
 {
 	return run.failed;
 }
 
-bool on_case_stack(void)
+bool rnic_on_case_stack(void)
 {
 	return current == run.task;
 }
 
-void script(const struct cue *cues, int result)
+void rnic_script(const struct scripted_event *events, int result)
 {
-	rnic->cues = cues;
+	rnic->events = events;
 	rnic->result = result;
 }
 
-void add_event(const char *name, int status, const char *fault)
+void rnic_add_event(const char *name, int status, const char *fault)
 {
 	if (status)
-		journal_add("%s %pe%s", name, ERR_PTR(status), fault);
+		rnic_journal_add("%s %pe%s", name, ERR_PTR(status), fault);
 	else
-		journal_add("%s%s", name, fault);
+		rnic_journal_add("%s%s", name, fault);
 }
 
-const char *cm_event_name(enum rdma_cm_event_type type)
+const char *rnic_cm_event_name(enum rdma_cm_event_type type)
 {
 	static const char * const names[] = {
 		[RDMA_CM_EVENT_ADDR_RESOLVED] = "ADDR_RESOLVED",
@@ -147,26 +148,26 @@ const char *cm_event_name(enum rdma_cm_event_type type)
 	return type < ARRAY_SIZE(names) && names[type] ? names[type] : rdma_event_msg(type);
 }
 
-bool idle(void)
+bool rnic_idle(void)
 {
 	return true;
 }
 
-void replace_device(void)
+void rnic_replace_device(void)
 {
 	rnic_reset();
 	rnic_unregister();
 	CHECK_EQ(rnic_register(netdev, address), 0);
 }
 
-static void finish_case(const struct rnic_suite *suite)
+static void rnic_finish_case(const struct rnic_suite *suite)
 {
 	unsigned int i;
 
 	EXPECT("");
-	/* Or a destroy might wait for ever. */
+	/* Without a CLOSE, destroying the id of a failed case might wait for ever. */
 	if (run.failed)
-		rnic_raise(CUES(CLOSE(0)));
+		rnic_raise(EVENTS(CLOSE(0)));
 	suite->end();
 	CHECK_EQ(rnic_wait_qp_unused(), true);
 	EXPECT("");
@@ -175,7 +176,7 @@ static void finish_case(const struct rnic_suite *suite)
 	rnic_reset();
 }
 
-static size_t count_cases(void)
+static size_t rnic_count_cases(void)
 {
 	size_t count = 0, i;
 
@@ -184,8 +185,8 @@ static size_t count_cases(void)
 	return count;
 }
 
-static void run_case(struct seq_file *out, const struct rnic_suite *suite,
-		     const struct rnic_case *c, size_t number)
+static void rnic_run_case(struct seq_file *out, const struct rnic_suite *suite,
+			  const struct rnic_case *c, size_t number)
 {
 	mutex_lock(&run_lock);
 	run = (struct run) { .out = out, .task = current };
@@ -193,45 +194,45 @@ static void run_case(struct seq_file *out, const struct rnic_suite *suite,
 		suite->begin();
 	if (c->prepare())
 		c->body();
-	finish_case(suite);
+	rnic_finish_case(suite);
 	tap_result(out, number, !run.failed, c->name);
 	mutex_unlock(&run_lock);
 }
 
-static int show_case(struct seq_file *out, void *item)
+static int rnic_show_case(struct seq_file *out, void *item)
 {
 	const struct rnic_suite * const *suite = suites;
 	size_t pos = *(loff_t *)item, index = pos;
 
 	if (!pos)
-		tap_begin(out, count_cases());
+		tap_begin(out, rnic_count_cases());
 	for (; index >= (*suite)->count; suite++)
 		index -= (*suite)->count;
-	run_case(out, *suite, &(*suite)->cases[index], pos + 1);
+	rnic_run_case(out, *suite, &(*suite)->cases[index], pos + 1);
 	return 0;
 }
 
-static void *first_case(struct seq_file *out, loff_t *pos)
+static void *rnic_first_case(struct seq_file *out, loff_t *pos)
 {
-	return *pos < count_cases() ? pos : NULL;
+	return *pos < rnic_count_cases() ? pos : NULL;
 }
 
 /* One case for each read: seq_file would run one again whose text did not fit. */
-static void *next_case(struct seq_file *out, void *item, loff_t *pos)
+static void *rnic_next_case(struct seq_file *out, void *item, loff_t *pos)
 {
 	++*pos;
 	return NULL;
 }
 
-static void stop_cases(struct seq_file *out, void *item)
+static void rnic_stop_cases(struct seq_file *out, void *item)
 {
 }
 
 static const struct seq_operations case_ops = {
-	.start = first_case,
-	.next = next_case,
-	.stop = stop_cases,
-	.show = show_case,
+	.start = rnic_first_case,
+	.next = rnic_next_case,
+	.stop = rnic_stop_cases,
+	.show = rnic_show_case,
 };
 
 static int __init scripted_rnic_init(void)
@@ -254,7 +255,7 @@ static int __init scripted_rnic_init(void)
 static void __exit scripted_rnic_exit(void)
 {
 	remove_proc_entry(KBUILD_MODNAME, NULL);
-	/* A listener that was no case's is still held. */
+	/* The driver may still hold a listener that no case has made. */
 	rnic_reset();
 	rnic_unregister();
 }

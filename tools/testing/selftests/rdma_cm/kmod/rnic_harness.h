@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the cases on the scripted device are written with.
+ * The checks and types that the cases on the scripted device use.
  *
  * A case states all that must reach the driver and the consumer. After each
  * one, nothing else may have happened, the QP must be free, and every request
@@ -18,11 +18,11 @@
 #define ESTABLISHED(status)	{ IW_CM_EVENT_ESTABLISHED, status }
 #define DISCONNECT(status)	{ IW_CM_EVENT_DISCONNECT, status }
 #define CLOSE(status)		{ IW_CM_EVENT_CLOSE, status }
-#define CUES(...)		((const struct cue []) { __VA_ARGS__, {} })
+#define EVENTS(...)		((const struct scripted_event []) { __VA_ARGS__, {} })
 
-#define CHECK_EQ(got, want)	check_eq(__FILE__, __LINE__, #got, got, want)
-/* Exactly this has happened since the last time, or does soon. */
-#define EXPECT(text)		expect(__FILE__, __LINE__, text)
+#define CHECK_EQ(got, want)	rnic_check_eq(__FILE__, __LINE__, #got, got, want)
+/* The journal must soon hold exactly @text, counting from the last EXPECT(). */
+#define EXPECT(text)		rnic_expect(__FILE__, __LINE__, text)
 
 /* @prepare leads to the state that @body starts from, and is false if it was not reached. */
 struct rnic_case {
@@ -41,18 +41,18 @@ struct rnic_suite {
 
 extern const struct rnic_suite iw_cm_suite, rdma_cm_suite, habit_suite;
 
-bool check_eq(const char *file, int line, const char *what, long got, long want);
-void expect(const char *file, int line, const char *want);
-bool case_has_failed(void);
-bool on_case_stack(void);
+bool rnic_check_eq(const char *file, int line, const char *what, long got, long want);
+void rnic_expect(const char *file, int line, const char *want);
+bool rnic_case_has_failed(void);
+bool rnic_on_case_stack(void);
 
-/* The driver's next call raises @cues, if any, and returns @result. */
-void script(const struct cue *cues, int result);
+/* The driver's next call raises @events, if any, and returns @result. */
+void rnic_script(const struct scripted_event *events, int result);
 /* Notes an event that has reached a consumer. */
-void add_event(const char *name, int status, const char *fault);
-const char *cm_event_name(enum rdma_cm_event_type type);
+void rnic_add_event(const char *name, int status, const char *fault);
+const char *rnic_cm_event_name(enum rdma_cm_event_type type);
 /* For a case that needs no preparing. */
-bool idle(void);
-void replace_device(void);
+bool rnic_idle(void);
+void rnic_replace_device(void);
 
 #endif /* RNIC_HARNESS_H */

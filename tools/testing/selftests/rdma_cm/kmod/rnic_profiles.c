@@ -91,7 +91,7 @@ static const struct {
 	} },
 };
 
-static int set_profile(const char *name, const struct kernel_param *param)
+static int shim_set_profile(const char *name, const struct kernel_param *param)
 {
 	size_t i;
 
@@ -104,5 +104,5 @@ static int set_profile(const char *name, const struct kernel_param *param)
 	return -EINVAL;
 }
 
-module_param_call(profile, set_profile, NULL, NULL, 0);
+module_param_call(profile, shim_set_profile, NULL, NULL, 0);
 MODULE_PARM_DESC(profile, "cxgb4, irdma, erdma or qedr");

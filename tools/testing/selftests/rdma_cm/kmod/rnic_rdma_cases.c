@@ -5,100 +5,101 @@
 
 #include "rnic_harness.h"
 
-/* Still the case's to destroy. The second is the active id or the latest child. */
+/* The ids that the case has yet to destroy. cm_id is the active id or the latest child. */
 static struct rdma_cm_id *cm_listener, *cm_id;
 
 static struct rdma_conn_param cm_param = { .qp_num = RNIC_QPN };
 
-static int cm_handler(struct rdma_cm_id *id, struct rdma_cm_event *event)
+static int rnic_cm_handler(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
 	if (event->event == RDMA_CM_EVENT_DEVICE_REMOVAL) {
-		journal_add("removal of %s", id == cm_id ? "the latest id" : "an older id");
+		rnic_journal_add("removal of %s", id == cm_id ? "the latest id" : "an older id");
 		return 1;
 	}
 	if (event->event == RDMA_CM_EVENT_CONNECT_REQUEST)
 		cm_id = id;
-	add_event(cm_event_name(event->event), event->status, "");
+	rnic_add_event(rnic_cm_event_name(event->event), event->status, "");
 	return 0;
 }
 
-static struct rdma_cm_id *cm_new_id(void)
+static struct rdma_cm_id *rnic_cm_new_id(void)
 {
 	struct rdma_cm_id *id;
 
-	id = rdma_create_id(&init_net, cm_handler, NULL, RDMA_PS_TCP, IB_QPT_RC);
+	id = rdma_create_id(&init_net, rnic_cm_handler, NULL, RDMA_PS_TCP, IB_QPT_RC);
 	return CHECK_EQ(PTR_ERR_OR_ZERO(id), 0) ? id : NULL;
 }
 
-static void cm_destroy(struct rdma_cm_id **place)
+static void rnic_cm_destroy(struct rdma_cm_id **place)
 {
 	if (*place)
 		rdma_destroy_id(*place);
 	*place = NULL;
 }
 
-static bool cm_routed(void)
+static bool rnic_cm_routed(void)
 {
-	cm_id = cm_new_id();
+	cm_id = rnic_cm_new_id();
 	if (!cm_id)
 		return false;
 	CHECK_EQ(rdma_resolve_addr(cm_id, NULL, (struct sockaddr *)&rnic->address, 2000), 0);
 	EXPECT("ADDR_RESOLVED");
 	CHECK_EQ(rdma_resolve_route(cm_id, 2000), 0);
 	EXPECT("ROUTE_RESOLVED");
-	return !case_has_failed();
+	return !rnic_case_has_failed();
 }
 
-static bool cm_requested(void)
+static bool rnic_cm_requested(void)
 {
-	cm_listener = cm_new_id();
+	cm_listener = rnic_cm_new_id();
 	if (!cm_listener)
 		return false;
 	CHECK_EQ(rdma_bind_addr(cm_listener, (struct sockaddr *)&rnic->address), 0);
 	CHECK_EQ(rdma_listen(cm_listener, 1), 0);
 	CHECK_EQ(rnic_raise_request(), 0);
 	EXPECT("iw_create_listen, CONNECT_REQUEST");
-	cm_destroy(&cm_listener);
+	rnic_cm_destroy(&cm_listener);
 	EXPECT("iw_destroy_listen");
-	return !case_has_failed();
+	return !rnic_case_has_failed();
 }
 
-static void cm_connect_gives(const struct cue *cues, const char *events)
+static void rnic_cm_connect_gives(const struct scripted_event *events, const char *want)
 {
-	if (!cm_routed())
+	if (!rnic_cm_routed())
 		return;
-	script(cues, 0);
+	rnic_script(events, 0);
 	CHECK_EQ(rdma_connect(cm_id, &cm_param), 0);
-	EXPECT(events);
+	EXPECT(want);
 	EXPECT("");
-	cm_destroy(&cm_id);
+	rnic_cm_destroy(&cm_id);
 }
 
-static void cm_statuses(void)
+static void rnic_cm_statuses(void)
 {
-	cm_connect_gives(CUES(REPLY(-ECONNREFUSED)), "iw_connect, REJECTED -ECONNREFUSED");
-	cm_connect_gives(CUES(REPLY(-ECONNRESET), CLOSE(0)), "iw_connect, REJECTED -ECONNRESET");
-	cm_connect_gives(CUES(REPLY(-ETIMEDOUT)), "iw_connect, UNREACHABLE -ETIMEDOUT");
-	cm_connect_gives(CUES(REPLY(-EPROTO)), "iw_connect, CONNECT_ERROR -EPROTO");
-	cm_connect_gives(CUES(DISCONNECT(-ECONNRESET), CLOSE(0)),
-			 "iw_connect, CONNECT_ERROR -ECONNRESET");
-	cm_connect_gives(CUES(REPLY(0), CLOSE(-ECONNRESET)),
-			 "iw_connect, ESTABLISHED, DISCONNECTED -ECONNRESET");
+	rnic_cm_connect_gives(EVENTS(REPLY(-ECONNREFUSED)), "iw_connect, REJECTED -ECONNREFUSED");
+	rnic_cm_connect_gives(EVENTS(REPLY(-ECONNRESET), CLOSE(0)),
+			      "iw_connect, REJECTED -ECONNRESET");
+	rnic_cm_connect_gives(EVENTS(REPLY(-ETIMEDOUT)), "iw_connect, UNREACHABLE -ETIMEDOUT");
+	rnic_cm_connect_gives(EVENTS(REPLY(-EPROTO)), "iw_connect, CONNECT_ERROR -EPROTO");
+	rnic_cm_connect_gives(EVENTS(DISCONNECT(-ECONNRESET), CLOSE(0)),
+			      "iw_connect, CONNECT_ERROR -ECONNRESET");
+	rnic_cm_connect_gives(EVENTS(REPLY(0), CLOSE(-ECONNRESET)),
+			      "iw_connect, ESTABLISHED, DISCONNECTED -ECONNRESET");
 }
 
-static void cm_connect_again(void)
+static void rnic_cm_connect_again(void)
 {
-	script(CUES(REPLY(-ECONNRESET)), -EIO);
+	rnic_script(EVENTS(REPLY(-ECONNRESET)), -EIO);
 	CHECK_EQ(rdma_connect(cm_id, &cm_param), -EIO);
-	script(CUES(REPLY(0)), 0);
+	rnic_script(EVENTS(REPLY(0)), 0);
 	CHECK_EQ(rdma_connect(cm_id, &cm_param), 0);
 	EXPECT("iw_connect, iw_connect, ESTABLISHED");
-	script(CUES(CLOSE(0)), 0);
+	rnic_script(EVENTS(CLOSE(0)), 0);
 	CHECK_EQ(rdma_disconnect(cm_id), 0);
 	EXPECT("QP to SQD, DISCONNECTED");
 }
 
-static int cm_accept(void)
+static int rnic_cm_accept(void)
 {
 	int ret;
 
@@ -108,48 +109,50 @@ static int cm_accept(void)
 	return ret;
 }
 
-static void cm_life_inside_accept(void)
+static void rnic_cm_all_events_inside_accept(void)
 {
-	script(CUES(ESTABLISHED(0), DISCONNECT(0), CLOSE(0)), 0);
-	CHECK_EQ(cm_accept(), 0);
+	rnic_script(EVENTS(ESTABLISHED(0), DISCONNECT(0), CLOSE(0)), 0);
+	CHECK_EQ(rnic_cm_accept(), 0);
 	EXPECT("iw_accept, ESTABLISHED, DISCONNECTED");
 }
 
-static void cm_failed_accept(void)
+static void rnic_cm_failed_accept(void)
 {
-	script(CUES(CLOSE(-ECONNRESET)), -ENOMEM);
-	CHECK_EQ(cm_accept(), -ENOMEM);
+	rnic_script(EVENTS(CLOSE(-ECONNRESET)), -ENOMEM);
+	CHECK_EQ(rnic_cm_accept(), -ENOMEM);
 	CHECK_EQ(rdma_reject(cm_id, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED), -EINVAL);
 	EXPECT("iw_accept");
 }
 
-static void cm_servers_go_first(void)
+static void rnic_cm_servers_go_first(void)
 {
-	if (!cm_requested())
+	if (!rnic_cm_requested())
 		return;
-	replace_device();
+	rnic_replace_device();
 	cm_id = NULL;
 	EXPECT("removal of the latest id, iw_reject, removal of an older id");
 }
 
 static const struct rnic_case cases[] = {
-	{ "rdma_cm: the event for each outcome of a connect", idle, cm_statuses },
-	{ "rdma_cm: a connect that failed after a reply is tried again", cm_routed,
-	  cm_connect_again },
-	{ "rdma_cm: a whole connection inside iw_accept", cm_requested, cm_life_inside_accept },
-	{ "rdma_cm: an accept that fails is the only answer", cm_requested, cm_failed_accept },
-	{ "rdma_cm: a server hears of removal before an older client", cm_routed,
-	  cm_servers_go_first },
+	{ "rdma_cm: the event for each outcome of a connect", rnic_idle, rnic_cm_statuses },
+	{ "rdma_cm: a connect that failed after a reply is tried again", rnic_cm_routed,
+	  rnic_cm_connect_again },
+	{ "rdma_cm: a whole connection inside iw_accept", rnic_cm_requested,
+	  rnic_cm_all_events_inside_accept },
+	{ "rdma_cm: an accept that fails is the only answer", rnic_cm_requested,
+	  rnic_cm_failed_accept },
+	{ "rdma_cm: a server hears of removal before an older client", rnic_cm_routed,
+	  rnic_cm_servers_go_first },
 };
 
-static void end_case(void)
+static void rnic_end_case(void)
 {
-	cm_destroy(&cm_listener);
-	cm_destroy(&cm_id);
+	rnic_cm_destroy(&cm_listener);
+	rnic_cm_destroy(&cm_id);
 }
 
 const struct rnic_suite rdma_cm_suite = {
 	.cases = cases,
 	.count = ARRAY_SIZE(cases),
-	.end = end_case,
+	.end = rnic_end_case,
 };

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * rnic_habits sits between iw_cm and a driver, by replacing the device's operations.
- * The driver gets ids of ours, so each call and event passes through here. What every
- * real driver needs of iw_cm is checked on the way, and is a warning if it is not so.
+ * rnic_habits sits between iw_cm and a driver, by replacing the device's operations. The driver
+ * gets ids that belong to this module, so each call and event passes through here. On the way
+ * it checks what every real driver needs of iw_cm, and warns if that does not hold.
  */
 #include <linux/module.h>
 #include <linux/netdevice.h>
@@ -22,7 +22,7 @@ MODULE_PARM_DESC(netdev, "The interface of the device, unless that is the script
  * @upper: iw_cm's id, with a reference
  * @ref: held by the driver, by a call and by each late event
  * @call_lock: held through a connect or accept, so that late events follow it
- * @release: drops @upper
+ * @free_work: drops @upper, and frees the endpoint
  * @node: in the list of endpoints, under its lock
  * @qpn: constant; 0 for a listener
  * @aborted: its QP has been moved to the error state; needs no lock
@@ -33,7 +33,7 @@ struct endpoint {
 	struct iw_cm_id *upper;
 	struct kref ref;
 	struct mutex call_lock;	/* see above */
-	struct delayed_work release;
+	struct delayed_work free_work;
 	struct list_head node;
 	u32 qpn;
 	bool aborted;
@@ -48,7 +48,7 @@ struct late_event {
 	u8 data[U8_MAX];
 };
 
-/* The device as it was. Set once, before any id can come to it. */
+/* The device's original operations and flags. They are set once, before any id can use it. */
 static struct {
 	typeof_member(struct ib_device, ops) ops;
 	struct ib_device *ibdev;
@@ -56,19 +56,19 @@ static struct {
 	char ifname[IFNAMSIZ];
 } driver;
 
-/* Ordered, and so are the events that pass through it. */
+/* This workqueue is ordered, so the events that pass through it keep their order. */
 static struct workqueue_struct *late_wq;
 static LIST_HEAD(endpoints);
 static DEFINE_SPINLOCK(endpoints_lock);
 
-static struct endpoint *to_endpoint(struct iw_cm_id *lower)
+static struct endpoint *shim_to_endpoint(struct iw_cm_id *lower)
 {
 	return container_of(lower, struct endpoint, lower);
 }
 
-static void release_work(struct work_struct *work)
+static void shim_free_endpoint(struct work_struct *work)
 {
-	struct endpoint *endpoint = container_of(work, struct endpoint, release.work);
+	struct endpoint *endpoint = container_of(work, struct endpoint, free_work.work);
 
 	spin_lock(&endpoints_lock);
 	list_del(&endpoint->node);
@@ -78,35 +78,35 @@ static void release_work(struct work_struct *work)
 	module_put(THIS_MODULE);
 }
 
-static void release(struct kref *ref)
+static void shim_release(struct kref *ref)
 {
-	queue_delayed_work(late_wq, &container_of(ref, struct endpoint, ref)->release,
+	queue_delayed_work(late_wq, &container_of(ref, struct endpoint, ref)->free_work,
 			   rnic_habits.keeps_id ? KEEP_ID_JIFFIES : 0);
 }
 
-static void get(struct iw_cm_id *lower)
+static void shim_add_ref_endpoint(struct iw_cm_id *lower)
 {
-	kref_get(&to_endpoint(lower)->ref);
+	kref_get(&shim_to_endpoint(lower)->ref);
 }
 
-static void put(struct iw_cm_id *lower)
+static void shim_rem_ref_endpoint(struct iw_cm_id *lower)
 {
-	kref_put(&to_endpoint(lower)->ref, release);
+	kref_put(&shim_to_endpoint(lower)->ref, shim_release);
 }
 
 /* The port is at the same place in both families. */
-static __be16 *port_of(struct sockaddr_storage *address)
+static __be16 *shim_port_of(struct sockaddr_storage *address)
 {
 	return &((struct sockaddr_in *)address)->sin_port;
 }
 
-static void translate_port(struct sockaddr_storage *address)
+static void shim_translate_port(struct sockaddr_storage *address)
 {
 	if (rnic_habits.own_tcp && address->ss_family)
-		*port_of(address) ^= htons(OWN_TCP_PORT_BIT);
+		*shim_port_of(address) ^= htons(OWN_TCP_PORT_BIT);
 }
 
-static int raise_now(struct endpoint *endpoint, struct iw_cm_event *event)
+static int shim_raise_now(struct endpoint *endpoint, struct iw_cm_event *event)
 {
 	bool disable_bh = rnic_habits.bh_disabled && !irqs_disabled();
 	int ret;
@@ -119,97 +119,97 @@ static int raise_now(struct endpoint *endpoint, struct iw_cm_event *event)
 	return ret;
 }
 
-static void late_event_work(struct work_struct *work)
+static void shim_late_event_work(struct work_struct *work)
 {
 	struct late_event *late = container_of(work, struct late_event, work);
 	struct endpoint *endpoint = late->endpoint;
 
 	mutex_lock(&endpoint->call_lock);
-	raise_now(endpoint, &late->event);
+	shim_raise_now(endpoint, &late->event);
 	mutex_unlock(&endpoint->call_lock);
-	put(&endpoint->lower);
+	shim_rem_ref_endpoint(&endpoint->lower);
 	kfree(late);
 }
 
-static int raise_late(struct endpoint *endpoint, const struct iw_cm_event *event)
+static int shim_raise_late(struct endpoint *endpoint, const struct iw_cm_event *event)
 {
 	struct late_event *late = kmalloc(sizeof(*late), GFP_ATOMIC);
 
 	if (!late)
 		return -ENOMEM;
-	get(&endpoint->lower);
+	shim_add_ref_endpoint(&endpoint->lower);
 	late->endpoint = endpoint;
 	late->event = *event;
 	if (event->private_data_len)
 		late->event.private_data = memcpy(late->data, event->private_data,
 						  event->private_data_len);
-	INIT_WORK(&late->work, late_event_work);
+	INIT_WORK(&late->work, shim_late_event_work);
 	queue_work(late_wq, &late->work);
 	return 0;
 }
 
 /* DISCONNECT or CLOSE. */
-static int raise_end(struct endpoint *endpoint, enum iw_cm_event_type type, int status)
+static int shim_raise_end(struct endpoint *endpoint, enum iw_cm_event_type type, int status)
 {
 	struct iw_cm_event event = { .event = type, .status = status };
 
 	if (rnic_habits.late_close || rnic_habits.late_events)
-		return raise_late(endpoint, &event);
-	return raise_now(endpoint, &event);
+		return shim_raise_late(endpoint, &event);
+	return shim_raise_now(endpoint, &event);
 }
 
-static int pass_disconnect(struct endpoint *endpoint, int status)
+static int shim_pass_disconnect(struct endpoint *endpoint, int status)
 {
 	if (rnic_habits.disconnect_after_close) {
 		endpoint->owes_disconnect = true;
 		return 0;
 	}
 	if (rnic_habits.disconnect_twice)
-		raise_end(endpoint, IW_CM_EVENT_DISCONNECT, status);
-	return raise_end(endpoint, IW_CM_EVENT_DISCONNECT, status);
+		shim_raise_end(endpoint, IW_CM_EVENT_DISCONNECT, status);
+	return shim_raise_end(endpoint, IW_CM_EVENT_DISCONNECT, status);
 }
 
-static int pass_close(struct endpoint *endpoint, int status)
+static int shim_pass_close(struct endpoint *endpoint, int status)
 {
 	int ret;
 
 	if (!status && READ_ONCE(endpoint->aborted))
 		status = rnic_habits.abort_status;
 	if (status && rnic_habits.reset_in_disconnect) {
-		raise_end(endpoint, IW_CM_EVENT_DISCONNECT, status);
+		shim_raise_end(endpoint, IW_CM_EVENT_DISCONNECT, status);
 		status = 0;
 	}
-	ret = raise_end(endpoint, IW_CM_EVENT_CLOSE, status);
+	ret = shim_raise_end(endpoint, IW_CM_EVENT_CLOSE, status);
 	if (endpoint->owes_disconnect)
-		raise_end(endpoint, IW_CM_EVENT_DISCONNECT, 0);
+		shim_raise_end(endpoint, IW_CM_EVENT_DISCONNECT, 0);
 	return ret;
 }
 
-static void drop_scope(struct sockaddr_storage *address)
+static void shim_drop_scope(struct sockaddr_storage *address)
 {
 	if (rnic_habits.no_scope && address->ss_family == AF_INET6)
 		((struct sockaddr_in6 *)address)->sin6_scope_id = 0;
 }
 
-static int pass_request(struct endpoint *listener, struct iw_cm_event *event)
+static int shim_pass_request(struct endpoint *listener, struct iw_cm_event *event)
 {
 	int ret;
 
-	drop_scope(&event->local_addr);
-	drop_scope(&event->remote_addr);
+	shim_drop_scope(&event->local_addr);
+	shim_drop_scope(&event->remote_addr);
 	if (rnic_habits.fixed_depths) {
 		event->ird = FIXED_DEPTH;
 		event->ord = FIXED_DEPTH;
 	}
 	if (rnic_habits.no_request_ord)
 		event->ord = 0;
-	ret = raise_now(listener, event);
+	ret = shim_raise_now(listener, event);
 	WARN_ONCE(ret && rnic_habits.ignores_refusal, "a refused request would never be freed\n");
 	return ret;
 }
 
 /* A reply or ESTABLISHED. siw has the same status for a reject as for a peer that hangs up. */
-static int pass_outcome(struct endpoint *endpoint, struct iw_cm_event *event)
+static int shim_pass_outcome(struct endpoint *endpoint, struct iw_cm_event *event)
 {
 	if (event->status == -ECONNRESET || event->status == -ECONNREFUSED)
 		event->status = rnic_habits.reject_status ?: event->status;
@@ -223,32 +223,33 @@ static int pass_outcome(struct endpoint *endpoint, struct iw_cm_event *event)
 		event->ird = 0;
 		event->ord = 0;
 	}
-	return rnic_habits.late_events ? raise_late(endpoint, event) : raise_now(endpoint, event);
+	return rnic_habits.late_events ? shim_raise_late(endpoint, event) :
+					 shim_raise_now(endpoint, event);
 }
 
-static int pass_event(struct iw_cm_id *lower, struct iw_cm_event *from_driver)
+static int shim_pass_event(struct iw_cm_id *lower, struct iw_cm_event *from_driver)
 {
 	static u8 stale_data[U8_MAX] = { [0 ... U8_MAX - 1] = 0xff };
-	struct endpoint *endpoint = to_endpoint(lower);
+	struct endpoint *endpoint = shim_to_endpoint(lower);
 	struct iw_cm_event event = *from_driver;
 
 	if (event.event == IW_CM_EVENT_DISCONNECT)
-		return pass_disconnect(endpoint, event.status);
+		return shim_pass_disconnect(endpoint, event.status);
 	if (event.event == IW_CM_EVENT_CLOSE)
-		return pass_close(endpoint, event.status);
+		return shim_pass_close(endpoint, event.status);
 
-	translate_port(&event.local_addr);
-	translate_port(&event.remote_addr);
+	shim_translate_port(&event.local_addr);
+	shim_translate_port(&event.remote_addr);
 	if (ZERO_OR_NULL_PTR(event.private_data))
 		event.private_data_len = 0;
 	if (!event.private_data_len && event.event != IW_CM_EVENT_ESTABLISHED)
 		event.private_data = rnic_habits.empty_data_pointer ? stale_data : NULL;
 	if (event.event == IW_CM_EVENT_CONNECT_REQUEST)
-		return pass_request(endpoint, &event);
-	return pass_outcome(endpoint, &event);
+		return shim_pass_request(endpoint, &event);
+	return shim_pass_outcome(endpoint, &event);
 }
 
-static struct endpoint *new_endpoint(struct iw_cm_id *upper, u32 qpn)
+static struct endpoint *shim_new_endpoint(struct iw_cm_id *upper, u32 qpn)
 {
 	struct endpoint *endpoint = kzalloc(sizeof(*endpoint), GFP_KERNEL | __GFP_NOFAIL);
 	struct iw_cm_id *lower = &endpoint->lower;
@@ -259,15 +260,15 @@ static struct endpoint *new_endpoint(struct iw_cm_id *upper, u32 qpn)
 	endpoint->qpn = qpn;
 	kref_init(&endpoint->ref);
 	mutex_init(&endpoint->call_lock);
-	INIT_DELAYED_WORK(&endpoint->release, release_work);
+	INIT_DELAYED_WORK(&endpoint->free_work, shim_free_endpoint);
 
 	*lower = *upper;
-	lower->event_handler = pass_event;
-	lower->add_ref = get;
-	lower->rem_ref = put;
+	lower->event_handler = shim_pass_event;
+	lower->add_ref = shim_add_ref_endpoint;
+	lower->rem_ref = shim_rem_ref_endpoint;
 	if (rnic_habits.own_tcp) {
-		translate_port(&lower->m_local_addr);
-		translate_port(&lower->m_remote_addr);
+		shim_translate_port(&lower->m_local_addr);
+		shim_translate_port(&lower->m_remote_addr);
 		lower->local_addr = lower->m_local_addr;
 		lower->remote_addr = lower->m_remote_addr;
 	}
@@ -278,14 +279,14 @@ static struct endpoint *new_endpoint(struct iw_cm_id *upper, u32 qpn)
 }
 
 /* Drivers take the family from one address of a pair, and all else from the other. */
-static bool is_usable(struct sockaddr_storage *plain, struct sockaddr_storage *mapped)
+static bool shim_is_usable(struct sockaddr_storage *plain, struct sockaddr_storage *mapped)
 {
-	return plain->ss_family && plain->ss_family == mapped->ss_family && *port_of(mapped);
+	return plain->ss_family && plain->ss_family == mapped->ss_family && *shim_port_of(mapped);
 }
 
-static int check_local_address(struct iw_cm_id *upper)
+static int shim_check_local_address(struct iw_cm_id *upper)
 {
-	if (WARN_ON(!is_usable(&upper->local_addr, &upper->m_local_addr)))
+	if (WARN_ON(!shim_is_usable(&upper->local_addr, &upper->m_local_addr)))
 		return -EINVAL;
 	return rnic_habits.ipv4_only && upper->local_addr.ss_family != AF_INET ? -EAFNOSUPPORT : 0;
 }
@@ -296,82 +297,82 @@ static int shim_connect(struct iw_cm_id *upper, struct iw_cm_conn_param *param)
 		.event = IW_CM_EVENT_CONNECT_REPLY,
 		.status = rnic_habits.closed_port_status,
 	};
-	int ret = check_local_address(upper);
+	int ret = shim_check_local_address(upper);
 	struct endpoint *endpoint;
 
 	if (ret)
 		return ret;
-	if (!is_usable(&upper->remote_addr, &upper->m_remote_addr))
+	if (!shim_is_usable(&upper->remote_addr, &upper->m_remote_addr))
 		return -EINVAL;
-	endpoint = new_endpoint(upper, param->qpn);
+	endpoint = shim_new_endpoint(upper, param->qpn);
 	mutex_lock(&endpoint->call_lock);
 	ret = driver.ops.iw_connect(&endpoint->lower, param);
 	if (ret == -ECONNREFUSED && refusal.status)
-		ret = raise_late(endpoint, &refusal);
+		ret = shim_raise_late(endpoint, &refusal);
 	mutex_unlock(&endpoint->call_lock);
-	put(&endpoint->lower);
+	shim_rem_ref_endpoint(&endpoint->lower);
 	return ret;
 }
 
 /* A second answer would use what the first has freed. */
-static struct endpoint *take_request(struct iw_cm_id *upper, u32 qpn)
+static struct endpoint *shim_take_request(struct iw_cm_id *upper, u32 qpn)
 {
 	struct endpoint *endpoint;
 
 	if (WARN_ON(!upper->provider_data))
 		return NULL;
-	endpoint = new_endpoint(upper, qpn);
+	endpoint = shim_new_endpoint(upper, qpn);
 	upper->provider_data = NULL;
 	return endpoint;
 }
 
 static int shim_accept(struct iw_cm_id *upper, struct iw_cm_conn_param *param)
 {
-	struct endpoint *endpoint = take_request(upper, param->qpn);
+	struct endpoint *endpoint = shim_take_request(upper, param->qpn);
 	struct iw_cm_event failure = { .event = IW_CM_EVENT_ESTABLISHED, .status = -ECONNRESET };
 	int ret;
 
 	if (!endpoint)
 		return -EINVAL;
-	WARN_ON(!is_usable(&upper->local_addr, &upper->m_local_addr));
+	WARN_ON(!shim_is_usable(&upper->local_addr, &upper->m_local_addr));
 	mutex_lock(&endpoint->call_lock);
 	ret = driver.ops.iw_accept(&endpoint->lower, param);
 	if (ret == -ECONNRESET && rnic_habits.accept_fails_late) {
-		ret = raise_late(endpoint, &failure);
+		ret = shim_raise_late(endpoint, &failure);
 		failure.event = IW_CM_EVENT_CLOSE;
-		ret = ret ?: raise_late(endpoint, &failure);
+		ret = ret ?: shim_raise_late(endpoint, &failure);
 	}
 	if (rnic_habits.rewrites_depths)
 		swap(param->ird, param->ord);
 	mutex_unlock(&endpoint->call_lock);
-	put(&endpoint->lower);
+	shim_rem_ref_endpoint(&endpoint->lower);
 	return ret;
 }
 
 static int shim_reject(struct iw_cm_id *upper, const void *data, u8 len)
 {
-	struct endpoint *endpoint = take_request(upper, 0);
+	struct endpoint *endpoint = shim_take_request(upper, 0);
 	int ret;
 
 	if (!endpoint)
 		return -EINVAL;
 	ret = driver.ops.iw_reject(&endpoint->lower, data, len);
-	put(&endpoint->lower);
+	shim_rem_ref_endpoint(&endpoint->lower);
 	return ret;
 }
 
 static int shim_create_listen(struct iw_cm_id *upper, int backlog)
 {
-	int ret = check_local_address(upper);
+	int ret = shim_check_local_address(upper);
 	struct endpoint *listener;
 
 	if (ret)
 		return ret;
 	WARN_ON(upper->provider_data || backlog <= 0);
-	listener = new_endpoint(upper, 0);
+	listener = shim_new_endpoint(upper, 0);
 	ret = driver.ops.iw_create_listen(&listener->lower, backlog);
 	if (ret)
-		put(&listener->lower);
+		shim_rem_ref_endpoint(&listener->lower);
 	else
 		upper->provider_data = listener;
 	return ret;
@@ -385,7 +386,7 @@ static int shim_destroy_listen(struct iw_cm_id *upper)
 	if (WARN_ON(!listener))
 		return -EINVAL;
 	ret = driver.ops.iw_destroy_listen(&listener->lower);
-	put(&listener->lower);
+	shim_rem_ref_endpoint(&listener->lower);
 	return ret;
 }
 
@@ -429,7 +430,7 @@ int rnic_habits_attach(struct ib_device *ibdev)
 }
 EXPORT_SYMBOL_GPL(rnic_habits_attach);
 
-static int attach_by_netdev(const char *name)
+static int shim_attach_by_netdev(const char *name)
 {
 	struct net_device *ndev = dev_get_by_name(&init_net, name);
 	struct ib_device *ibdev = ndev ? ib_device_get_by_netdev(ndev, RDMA_DRIVER_UNKNOWN) : NULL;
@@ -450,7 +451,7 @@ static int __init rnic_habits_init(void)
 	late_wq = alloc_ordered_workqueue(KBUILD_MODNAME, 0);
 	if (!late_wq)
 		return -ENOMEM;
-	ret = netdev ? attach_by_netdev(netdev) : 0;
+	ret = netdev ? shim_attach_by_netdev(netdev) : 0;
 	if (ret)
 		destroy_workqueue(late_wq);
 	return ret;

@@ -13,7 +13,7 @@ static unsigned int shortened;
 module_param(shortened, uint, 0444);
 MODULE_PARM_DESC(shortened, "How many completions have been changed");
 
-static int poll_cq_without_grh(struct ib_cq *cq, int entries, struct ib_wc *wc)
+static int short_byte_len_poll_cq_without_grh(struct ib_cq *cq, int entries, struct ib_wc *wc)
 {
 	int count = driver_poll_cq(cq, entries, wc), i;
 
@@ -26,17 +26,17 @@ static int poll_cq_without_grh(struct ib_cq *cq, int entries, struct ib_wc *wc)
 	return count;
 }
 
-static int add_device(struct ib_device *ibdev)
+static int short_byte_len_add_device(struct ib_device *ibdev)
 {
 	if (!strstr(dev_name(&ibdev->dev), "short"))
 		return -EOPNOTSUPP;
 	driver_poll_cq = ibdev->ops.poll_cq;
 	/* QP 1 is polled already, and must find the driver's function set. */
-	smp_store_release(&ibdev->ops.poll_cq, poll_cq_without_grh);
+	smp_store_release(&ibdev->ops.poll_cq, short_byte_len_poll_cq_without_grh);
 	return 0;
 }
 
-static struct ib_client client = { .name = KBUILD_MODNAME, .add = add_device };
+static struct ib_client client = { .name = KBUILD_MODNAME, .add = short_byte_len_add_device };
 
 static int __init short_byte_len_init(void)
 {

@@ -14,7 +14,7 @@ static unsigned int delay_ms;
 module_param(delay_ms, uint, 0644);
 MODULE_PARM_DESC(delay_ms, "How long the next lookup takes; 0 again once that has its QP");
 
-static struct ib_qp *get_qp_slowly(struct ib_device *device, int qpn)
+static struct ib_qp *slow_qp_lookup_get_qp_slowly(struct ib_device *device, int qpn)
 {
 	struct ib_qp *qp = driver_get_qp(device, qpn);
 	unsigned int ms = xchg(&delay_ms, 0);
@@ -24,17 +24,17 @@ static struct ib_qp *get_qp_slowly(struct ib_device *device, int qpn)
 	return qp;
 }
 
-static int add_device(struct ib_device *ibdev)
+static int slow_qp_lookup_add_device(struct ib_device *ibdev)
 {
 	if (ibdev->ops.driver_id != RDMA_DRIVER_SIW)
 		return -EOPNOTSUPP;
 	driver_get_qp = ibdev->ops.iw_get_qp;
 	/* A connect may be running, and must find the driver's function set. */
-	smp_store_release(&ibdev->ops.iw_get_qp, get_qp_slowly);
+	smp_store_release(&ibdev->ops.iw_get_qp, slow_qp_lookup_get_qp_slowly);
 	return 0;
 }
 
-static struct ib_client client = { .name = KBUILD_MODNAME, .add = add_device };
+static struct ib_client client = { .name = KBUILD_MODNAME, .add = slow_qp_lookup_add_device };
 
 static int __init slow_qp_lookup_init(void)
 {

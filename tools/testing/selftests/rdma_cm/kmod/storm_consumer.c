@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A kernel consumer that connects to itself, with made-up QP numbers, and runs on
+ * A kernel consumer that connects to itself, with fake QP numbers, and runs on
  * any connection manager. Loading it does the work, or fails; the results are
  * then in its parameters.
  */
@@ -9,7 +9,7 @@
 #include <rdma/rdma_cm.h>
 
 #define PORT		7471
-#define PATIENCE_MS	80000
+#define TIMEOUT_MS	80000
 #define QPN_MASK	0xffffff
 
 static char *address = "";
@@ -46,14 +46,14 @@ static struct connection {
 	struct rdma_cm_id *server;
 } *connections;
 
-static struct sockaddr_in home = { .sin_family = AF_INET };
+static struct sockaddr_in own_addr = { .sin_family = AF_INET };
 static atomic_t last_qpn, awaited;
 static DECLARE_WAIT_QUEUE_HEAD(progress);
 static DECLARE_COMPLETION(asleep);
 static DECLARE_COMPLETION(finished);
 static int failure;
 
-static struct rdma_conn_param param_with(const u32 *number)
+static struct rdma_conn_param storm_param_with(const u32 *number)
 {
 	return (struct rdma_conn_param) {
 		.private_data = number,
@@ -62,15 +62,15 @@ static struct rdma_conn_param param_with(const u32 *number)
 	};
 }
 
-static int arrived(int status)
+static int storm_count_event(int status)
 {
 	if (atomic_dec_and_test(&awaited))
 		wake_up(&progress);
 	return status;
 }
 
-/* The thread destroys every id, so no handler does. */
-static int verdict(int status)
+/* Always returns 0: the loading thread destroys every id, so no handler may. */
+static int storm_record_status(int status)
 {
 	if (status) {
 		WRITE_ONCE(failure, status);
@@ -79,29 +79,29 @@ static int verdict(int status)
 	return 0;
 }
 
-static int client_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
+static int storm_client_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
 	u32 number = (uintptr_t)id->context;
 	struct rdma_conn_param param;
 
 	switch (event->event) {
 	case RDMA_CM_EVENT_ADDR_RESOLVED:
-		return verdict(rdma_resolve_route(id, PATIENCE_MS));
+		return storm_record_status(rdma_resolve_route(id, TIMEOUT_MS));
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
-		param = param_with(&number);
-		return verdict(rdma_connect_locked(id, &param));
+		param = storm_param_with(&number);
+		return storm_record_status(rdma_connect_locked(id, &param));
 	case RDMA_CM_EVENT_CONNECT_RESPONSE:
-		return verdict(arrived(rdma_accept(id, NULL)));
+		return storm_record_status(storm_count_event(rdma_accept(id, NULL)));
 	case RDMA_CM_EVENT_DISCONNECTED:
-		return verdict(arrived(event->status));
+		return storm_record_status(storm_count_event(event->status));
 	case RDMA_CM_EVENT_TIMEWAIT_EXIT:
 		return 0;
 	default:
-		return verdict(-ECONNABORTED);
+		return storm_record_status(-ECONNABORTED);
 	}
 }
 
-static int server_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
+static int storm_server_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
 	struct rdma_conn_param param;
 	u32 number;
@@ -111,20 +111,20 @@ static int server_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 		memcpy(&number, event->param.conn.private_data, sizeof(number));
 		if (number >= at_once || cmpxchg(&connections[number].server, NULL, id))
 			return -EINVAL;
-		param = param_with(&number);
-		return verdict(rdma_accept(id, &param));
+		param = storm_param_with(&number);
+		return storm_record_status(rdma_accept(id, &param));
 	case RDMA_CM_EVENT_ESTABLISHED:
-		return arrived(0);
+		return storm_count_event(0);
 	case RDMA_CM_EVENT_DISCONNECTED:
-		return verdict(arrived(rdma_disconnect(id)));
+		return storm_record_status(storm_count_event(rdma_disconnect(id)));
 	case RDMA_CM_EVENT_TIMEWAIT_EXIT:
 		return 0;
 	default:
-		return verdict(-ECONNABORTED);
+		return storm_record_status(-ECONNABORTED);
 	}
 }
 
-static int sleeper_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
+static int storm_sleeper_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
 	if (event->event != RDMA_CM_EVENT_CONNECT_REQUEST)
 		return 0;
@@ -135,19 +135,19 @@ static int sleeper_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 	return -ECONNREFUSED;
 }
 
-static int waker_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
+static int storm_waker_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
-	return event->event == RDMA_CM_EVENT_REJECTED ? 0 : client_event(id, event);
+	return event->event == RDMA_CM_EVENT_REJECTED ? 0 : storm_client_event(id, event);
 }
 
-static void destroy(struct rdma_cm_id **id)
+static void storm_destroy(struct rdma_cm_id **id)
 {
 	if (*id)
 		rdma_destroy_id(*id);
 	*id = NULL;
 }
 
-static int create(struct rdma_cm_id **id, rdma_cm_event_handler handler, uintptr_t number)
+static int storm_create(struct rdma_cm_id **id, rdma_cm_event_handler handler, uintptr_t number)
 {
 	struct rdma_cm_id *new = rdma_create_id(&init_net, handler, (void *)number, RDMA_PS_TCP,
 						IB_QPT_RC);
@@ -158,55 +158,56 @@ static int create(struct rdma_cm_id **id, rdma_cm_event_handler handler, uintptr
 	return 0;
 }
 
-static int start_listener(struct rdma_cm_id **id, rdma_cm_event_handler handler, u16 port)
+static int storm_start_listener(struct rdma_cm_id **id, rdma_cm_event_handler handler, u16 port)
 {
-	struct sockaddr_in local = home;
+	struct sockaddr_in local = own_addr;
 
 	local.sin_port = htons(port);
-	return create(id, handler, 0) ?: rdma_bind_addr(*id, (struct sockaddr *)&local) ?:
+	return storm_create(id, handler, 0) ?: rdma_bind_addr(*id, (struct sockaddr *)&local) ?:
 	       rdma_listen(*id, 0);
 }
 
-static int start_client(struct rdma_cm_id **id, rdma_cm_event_handler handler, u32 number, u16 port)
+static int storm_start_client(struct rdma_cm_id **id, rdma_cm_event_handler handler, u32 number,
+			      u16 port)
 {
-	struct sockaddr_in dst = home;
+	struct sockaddr_in dst = own_addr;
 
 	dst.sin_port = htons(port);
-	return create(id, handler, number) ?:
-	       rdma_resolve_addr(*id, (struct sockaddr *)&home, (struct sockaddr *)&dst,
-				 PATIENCE_MS);
+	return storm_create(id, handler, number) ?:
+	       rdma_resolve_addr(*id, (struct sockaddr *)&own_addr, (struct sockaddr *)&dst,
+				 TIMEOUT_MS);
 }
 
-static int await_both_ends(void)
+static int storm_await_both_ends(void)
 {
 	if (!wait_event_timeout(progress, !atomic_read(&awaited) || READ_ONCE(failure),
-				msecs_to_jiffies(PATIENCE_MS)))
+				msecs_to_jiffies(TIMEOUT_MS)))
 		return -ETIMEDOUT;
 	return READ_ONCE(failure);
 }
 
-static void destroy_connections(void)
+static void storm_destroy_connections(void)
 {
 	unsigned int i;
 
 	for (i = 0; i < at_once; i++) {
-		destroy(&connections[i].client);
-		destroy(&connections[i].server);
+		storm_destroy(&connections[i].client);
+		storm_destroy(&connections[i].server);
 		cond_resched();
 	}
 }
 
-static int run_batch(void)
+static int storm_run_batch(void)
 {
 	unsigned int i;
 	int ret = 0;
 
 	atomic_set(&awaited, 2 * at_once);
 	for (i = 0; i < at_once && !ret; i++) {
-		ret = start_client(&connections[i].client, client_event, i, PORT);
+		ret = storm_start_client(&connections[i].client, storm_client_event, i, PORT);
 		cond_resched();
 	}
-	ret = ret ?: await_both_ends();
+	ret = ret ?: storm_await_both_ends();
 	if (ret)
 		return ret;
 
@@ -215,36 +216,36 @@ static int run_batch(void)
 		ret = rdma_disconnect(connections[i].client);
 		cond_resched();
 	}
-	ret = ret ?: await_both_ends();
+	ret = ret ?: storm_await_both_ends();
 	if (!ret)
-		destroy_connections();
+		storm_destroy_connections();
 	return ret;
 }
 
-static int run_batches(unsigned int count)
+static int storm_run_batches(unsigned int count)
 {
 	int ret = 0;
 
 	while (count-- && !ret)
-		ret = run_batch();
+		ret = storm_run_batch();
 	return ret;
 }
 
-static int measure(void)
+static int storm_measure(void)
 {
 	ktime_t start = ktime_get();
-	int ret = run_batches(batches);
+	int ret = storm_run_batches(batches);
 
 	us = div64_u64(ktime_us_delta(ktime_get(), start), (u64)batches * at_once);
 	return ret;
 }
 
-static int put_to_sleep(struct rdma_cm_id **sleeper, struct rdma_cm_id **waker)
+static int storm_put_to_sleep(struct rdma_cm_id **sleeper, struct rdma_cm_id **waker)
 {
-	int ret = start_listener(sleeper, sleeper_event, PORT + 1) ?:
-		  start_client(waker, waker_event, 0, PORT + 1);
+	int ret = storm_start_listener(sleeper, storm_sleeper_event, PORT + 1) ?:
+		  storm_start_client(waker, storm_waker_event, 0, PORT + 1);
 
-	if (!ret && !wait_for_completion_timeout(&asleep, msecs_to_jiffies(PATIENCE_MS)))
+	if (!ret && !wait_for_completion_timeout(&asleep, msecs_to_jiffies(TIMEOUT_MS)))
 		return -ETIMEDOUT;
 	return ret;
 }
@@ -254,23 +255,24 @@ static int __init storm_consumer_init(void)
 	struct rdma_cm_id *listener = NULL, *sleeper = NULL, *waker = NULL;
 	int ret;
 
-	if (!at_once || !batches || !in4_pton(address, -1, (u8 *)&home.sin_addr, -1, NULL))
+	if (!at_once || !batches || !in4_pton(address, -1, (u8 *)&own_addr.sin_addr, -1, NULL))
 		return -EINVAL;
 	connections = kvcalloc(at_once, sizeof(*connections), GFP_KERNEL);
 	if (!connections)
 		return -ENOMEM;
 	atomic_set(&last_qpn, get_random_u32());
 
-	ret = start_listener(&listener, server_event, PORT) ?: run_batches(warm_up);
+	ret = storm_start_listener(&listener, storm_server_event, PORT) ?:
+	      storm_run_batches(warm_up);
 	if (!ret && sleep_ms)
-		ret = put_to_sleep(&sleeper, &waker);
-	ret = ret ?: measure();
+		ret = storm_put_to_sleep(&sleeper, &waker);
+	ret = ret ?: storm_measure();
 
 	complete_all(&finished);
-	destroy(&sleeper);
-	destroy(&waker);
-	destroy(&listener);
-	destroy_connections();
+	storm_destroy(&sleeper);
+	storm_destroy(&waker);
+	storm_destroy(&listener);
+	storm_destroy_connections();
 	kvfree(connections);
 	return ret;
 }
