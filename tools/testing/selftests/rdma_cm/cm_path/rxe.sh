@@ -17,8 +17,8 @@ count_packets()
 	tcpdump -Z root -n -r "$CASE_DIR/capture" "udp dst port $ROCE_PORT and $1" 2>/dev/null | wc -l
 }
 
-# judge_capture DEVICE PROXY
-judge_capture()
+# check_capture DEVICE PROXY
+check_capture()
 {
 	capture_stop
 	[ "$(count_packets "($MAD) and host $2")" -ge 5 ]
@@ -43,7 +43,7 @@ through_proxy()
 	exchange "without it"
 	restore_proxy_link
 	end_proxy_programs
-	on_guest "$CLIENT" judge_capture "$2" "$3"
+	on_guest "$CLIENT" check_capture "$2" "$3"
 	on_guest "$DEVICE" has_no_cm
 }
 

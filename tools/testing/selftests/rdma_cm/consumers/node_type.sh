@@ -28,9 +28,9 @@ is_refused()
 	[[ $said == *": $1" ]] || fail "modprobe said '$said', not '$1'"
 }
 
-# hears_over_roce REQUESTS NODE_TYPE
+# gets_roce_requests REQUESTS NODE_TYPE
 # rping's IPv6 listener makes ib_cm deliver requests for the port, whatever the node type.
-hears_over_roce()
+gets_roce_requests()
 {
 	local said
 
@@ -44,8 +44,8 @@ hears_over_roce()
 	expect_eq "the requests" "$(</sys/module/node_type_consumer/parameters/requests)" "$1"
 }
 
-# kind_cases NODE_TYPE DEVICE
-kind_cases()
+# node_type_cases NODE_TYPE DEVICE
+node_type_cases()
 {
 	run_case "a listener on an address keeps to $2" lands_on "$2" "$1" "$ADDR4"
 	run_case "a wildcard listener keeps to $2" lands_on "$2" "$1" 0.0.0.0
@@ -59,10 +59,10 @@ run_case "no device of the type, to resolve to" is_refused "No such device" $RNI
 run_case "a switch is no type to ask for" is_refused "Invalid argument" $SWITCH "$ADDR4"
 modprobe siw
 add_rdma_device siw cm0
-kind_cases $CA rxe_cm0
-kind_cases $RNIC siw_cm0
-run_case "a RoCE request reaches a wildcard listener for CAs" hears_over_roce 1 $CA
-run_case "but not one for RNICs" hears_over_roce 0 $RNIC
+node_type_cases $CA rxe_cm0
+node_type_cases $RNIC siw_cm0
+run_case "a RoCE request reaches a wildcard listener for CAs" gets_roce_requests 1 $CA
+run_case "but not one for RNICs" gets_roce_requests 0 $RNIC
 run_case "the host itself resolves to rxe_cm0" lands_on rxe_cm0 $CA 0.0.0.0 resolve
 # An iWARP port has no P_Key to stand for the host, and the other device is not taken instead.
 run_case "but to no RNIC" is_refused "Invalid argument" $RNIC 0.0.0.0 resolve

@@ -133,7 +133,7 @@ matrix()
 
 # From one REQ to the next, every frame in either direction must have that REQ's RoCE
 # version, data frames included.
-judge_frames()
+check_frame_versions()
 {
 	tshark -r "$CAPTURE" -Y infiniband -T fields -e frame.protocols \
 		-e infiniband.cm.req.serviceid.dport 2>/dev/null |
@@ -242,7 +242,7 @@ run_case "each policy on a port with both versions" matrix both 7100
 run_case "each policy on a port with v1" matrix v1 7200
 run_case "each policy on a port with v2" matrix v2 7300
 PEER4=$OWN4 capture_stop
-run_case "tshark sees those versions, and no frame where it failed" judge_frames
+run_case "tshark sees those versions, and no frame where it failed" check_frame_versions
 run_case "an option over the longest rule over the port" precedence
 run_case "default follows default_roce_mode" default_mode
 run_case "the passive side answers as it is asked" passive_side

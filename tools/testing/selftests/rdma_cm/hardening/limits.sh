@@ -38,8 +38,8 @@ settings()
 	rdmacm timeout save
 }
 
-# is_powerless WRAPPER...
-is_powerless()
+# changes_are_refused WRAPPER...
+changes_are_refused()
 {
 	local before command
 
@@ -119,8 +119,9 @@ most_groups
 charged "own ids are charged"
 charged "requests are charged"
 charged "ids of SDP sockets"
-run_case "without capabilities nothing can be changed" is_powerless setpriv --bounding-set -all
-run_case "nor as the root of a user namespace" is_powerless unshare --user --map-root-user
+run_case "without capabilities nothing can be changed" \
+	changes_are_refused setpriv --bounding-set -all
+run_case "nor as the root of a user namespace" changes_are_refused unshare --user --map-root-user
 run_suite privileges
 run_case "the settings' files are closed to a user" files_are_closed
 run_case "also to one who is root of a user namespace" \

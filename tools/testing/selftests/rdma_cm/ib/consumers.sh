@@ -151,7 +151,7 @@ srp()
 	fault_has_hit requests
 	expect_eq "ids of rdma_cm" "$(count_ids)" 0
 
-	crosses $((DISK_MIB << 20)) round_trip
+	crosses $((DISK_MIB << 20)) write_and_read_back
 	needs_cable read_back
 }
 

@@ -186,7 +186,7 @@ aliases()
 	expect_eq "rdma-netlink-subsys-2" "$(modprobe -R rdma-netlink-subsys-2)" iw_cm
 }
 
-program_loads_modules()
+userspace_loads_modules()
 {
 	unload_modules
 	spawn rping -s -a "$MAIN_ADDR" -p 7001 -C 1
@@ -222,7 +222,7 @@ run_case "a configfs folder outlives its device, but its values do not" configfs
 set_default_tos 0x48
 run_suite counters_and_tos
 run_reasons
-run_case "a program's first call loads the modules" program_loads_modules
+run_case "a program's first call loads the modules" userspace_loads_modules
 topo_clear
 
 topo_suites siw

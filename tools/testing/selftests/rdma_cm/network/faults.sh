@@ -69,7 +69,7 @@ killed_without_route()
 }
 
 # The handler wakes when the storm is over, or else after half a minute.
-storm_passes_sleeper()
+storm_beside_sleeping_handler()
 {
 	modprobe storm_consumer address="$ADDR4" at_once=300 sleep_ms=30000
 	defer rmmod storm_consumer
@@ -91,7 +91,7 @@ for message in req rep rtu dreq drep; do
 done
 run_case "a client that is killed in an outage is disconnected after it" killed_in_outage
 run_case "a DREQ without an IPv6 route does not stop the port" killed_without_route
-run_case "a handler that sleeps delays no other listener" storm_passes_sleeper
+run_case "a handler that sleeps delays no other listener" storm_beside_sleeping_handler
 topo_clear
 
 topo_suites rxe

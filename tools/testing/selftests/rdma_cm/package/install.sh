@@ -23,7 +23,7 @@ inside()
 }
 
 # Mount the machine's modules over the guest's, so that the kernel loads what is installed there.
-adopt_machine()
+use_machine_modules()
 {
 	local folder
 
@@ -171,7 +171,7 @@ rules_come_back()
 	wait_for 30 is_as_saved roce
 }
 
-adopt_machine
+use_machine_modules
 begin_test
 run_case "installing the packages keeps a mount over stock" install_packages
 run_case "saved rules come back at boot, a port's when it appears" rules_come_back

@@ -202,8 +202,8 @@ join_central()
 
 spreads()
 {
-	heard=$(identify_server call "$SERVICE" 7000 4)
-	[[ $heard == "a b a b" || $heard == "b a b a" ]] || fail "answered by '$heard'"
+	answered_by=$(identify_server call "$SERVICE" 7000 4)
+	[[ $answered_by == "a b a b" || $answered_by == "b a b a" ]] || fail "answered by '$answered_by'"
 }
 
 central()
@@ -336,7 +336,7 @@ streams()
 	consumer "query $FROM $A 80" "denied $A:80"
 }
 
-is_shut_out()
+kernel_refuses_daemon()
 {
 	start_mapper
 	has_line "$mapper_log" "Operation not permitted.*serving other hosts only"
@@ -345,10 +345,10 @@ is_shut_out()
 }
 
 # A siw listener's socket is in its own namespace, where the host's clients cannot reach it.
-outsiders()
+unprivileged_and_other_namespace()
 {
-	MAPPER_CAPS=-all is_shut_out
-	MAPPER_CONFINED=y is_shut_out
+	MAPPER_CAPS=-all kernel_refuses_daemon
+	MAPPER_CONFINED=y kernel_refuses_daemon
 
 	ip -netns central link add own0 type dummy
 	nsenter --net=/run/netns/central rdma link add siw_own0 type siw netdev own0
@@ -511,7 +511,8 @@ run_case "a central mapper restarts; its word alone names no stream service" cen
 run_case "reloads, good and bad, and a second daemon" on_guest 0 reloads
 run_case "the example configuration" on_guest 0 example
 run_case "a kernel consumer: verdicts, cancels, namespaces, late start, restart" on_guest 0 streams
-run_case "an unprivileged daemon, and an id of another namespace" on_guest 0 outsiders
+run_case "an unprivileged daemon, and an id of another namespace" \
+	on_guest 0 unprivileged_and_other_namespace
 run_case "the daemon misses messages of the kernel's" on_guest 0 overrun
 run_case "against iwpmd, in both directions" against_iwpmd
 run_case "a kernel consumer over iwpmd" on_guest 0 over_iwpmd

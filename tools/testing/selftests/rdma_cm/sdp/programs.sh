@@ -28,10 +28,10 @@ start_servers()
 	[ $# = 0 ] || wait_for 30 has_sdp_listener $IPERF_PORT
 } 2>>"$test_dir/servers.log"
 
-# by PROTOCOL LEAST_BYTES COMMAND...
+# carried_by PROTOCOL LEAST_BYTES COMMAND...
 # Run a command, and check on both guests that SDP has carried at least LEAST_BYTES, or none
 # if PROTOCOL is TCP.
-by()
+carried_by()
 {
 	local before carried
 
@@ -69,7 +69,7 @@ fetches()
 
 # iperf3's server takes the first bytes of any connection for a client's cookie, so a stray
 # Hello would show as an error.
-measures()
+run_iperf3()
 {
 	barrier
 	on_guest 0 "${PRELOAD[@]}" iperf3 -c "$PEER4" -p "$IPERF_PORT" -n "$IPERF_BYTES"
@@ -87,7 +87,7 @@ has_counted()
 	[[ $said == *total_error_replies:0$'\r'* ]] || fail "redis met errors: $said"
 }
 
-counts()
+run_redis_benchmark()
 {
 	barrier
 	on_guest 0 "${PRELOAD[@]}" redis-benchmark -h "$PEER4" -p "$REDIS_PORT" -q -c 4 -d 1000 \
@@ -99,9 +99,12 @@ counts()
 # client_cases PROTOCOL
 client_cases()
 {
-	run_case "$DRIVER: curl from nginx by $1" by "$1" $((2 * WEB_BYTES)) fetches "${PRELOAD[@]}"
-	run_case "$DRIVER: iperf3 by $1" by "$1" $((IPERF_BYTES / 2)) measures
-	run_case "$DRIVER: redis-benchmark by $1" by "$1" $((REDIS_REQUESTS * 1000)) counts
+	run_case "$DRIVER: curl from nginx by $1" \
+		carried_by "$1" $((2 * WEB_BYTES)) fetches "${PRELOAD[@]}"
+	run_case "$DRIVER: iperf3 by $1" \
+		carried_by "$1" $((IPERF_BYTES / 2)) run_iperf3
+	run_case "$DRIVER: redis-benchmark by $1" \
+		carried_by "$1" $((REDIS_REQUESTS * 1000)) run_redis_benchmark
 }
 
 program_cases()
@@ -110,14 +113,14 @@ program_cases()
 
 	start_servers "${PRELOAD[@]}"
 	client_cases SDP
-	run_case "$DRIVER: the same nginx serves a plain curl" by TCP 0 fetches
+	run_case "$DRIVER: the same nginx serves a plain curl" carried_by TCP 0 fetches
 	run_deferred "$depth"
 	start_servers
 	client_cases TCP
 }
 
 # The server has no RDMA device, or no mapper. Its log would show a Hello.
-meets_silence()
+falls_back_to_tcp()
 {
 	local url=http://$PEER4:$WEB_PORT/none
 
@@ -201,14 +204,16 @@ modprobe sdp
 topo_cable rxe
 program_cases
 on_guest 1 remove_rdma_device "$RDMA_DEV"
-run_case "rxe: a host without RDMA costs one timeout" meets_silence "TCP, since SDP has lately" 1
+run_case "rxe: a host without RDMA costs one timeout" \
+	falls_back_to_tcp "TCP, since SDP has lately" 1
 topo_clear
 
 topo_cable siw
 start_mapper
 program_cases
 on_guest 1 stop_mapper
-run_case "siw: a host without a mapper is sent no Hello" meets_silence "TCP; SDP: Connection refused" 2
+run_case "siw: a host without a mapper is sent no Hello" \
+	falls_back_to_tcp "TCP; SDP: Connection refused" 2
 topo_clear
 
 topo_single rxe

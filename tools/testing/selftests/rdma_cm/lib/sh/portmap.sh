@@ -118,12 +118,12 @@ start_server()
 # Connect once for each NAME. True if the servers of those names answer, in that order.
 answers()
 {
-	heard=$(identify_server call "$1" "$2" $(($# - 2))) && [ "$heard" = "${*:3}" ]
+	answered_by=$(identify_server call "$1" "$2" $(($# - 2))) && [ "$answered_by" = "${*:3}" ]
 }
 
 expect_answers()
 {
-	answers "$@" || fail "$1 port $2 was answered by '$heard', not '${*:3}'"
+	answers "$@" || fail "$1 port $2 was answered by '$answered_by', not '${*:3}'"
 }
 
 # consumer_says COMMAND RESULT

@@ -309,7 +309,7 @@ read_back()
 	dd if="$DISK" iflag=direct bs=1M count=$DISK_MIB status=none | cmp - "$CASE_DIR/data"
 }
 
-round_trip()
+write_and_read_back()
 {
 	head -c ${DISK_MIB}M /dev/urandom >"$CASE_DIR/data"
 	dd if="$CASE_DIR/data" of="$DISK" oflag=direct conv=notrunc,nocreat bs=1M status=none
@@ -343,18 +343,18 @@ survives()
 
 	echo "connecting"
 	"$1_attach"
-	round_trip
+	write_and_read_back
 
 	echo "restarting the server"
 	restart_server "$1"
 	read_back
-	round_trip
+	write_and_read_back
 
 	echo "replacing the device"
 	replace_device
 	"$1_recover"
 	read_back
-	round_trip
+	write_and_read_back
 }
 
 # storage_case TITLE PROTOCOL ADDRESS
