@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # NFS/RDMA, rping and a storm on each of hcasim's profiles of real adapters. The
-# run on the distribution's modules shows that a profile asks nothing impossible.
+# run on the distribution's modules shows that each profile can be passed.
 # FULL adds RoCE v1, a VLAN, and lost messages.
 #
 # long guest: --modules stock --env FULL=1 --timeout 400

@@ -113,7 +113,7 @@ serves_despite()
 	reaches_server "$2"
 }
 
-# ib_core goes on believing that the port is down.
+# Without the event, ib_core's cached state of the port stays DOWN.
 comes_up_without_event()
 {
 	port=7005

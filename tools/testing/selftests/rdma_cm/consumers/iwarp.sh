@@ -15,7 +15,7 @@ begin_test
 use_configfs
 topo_single siw
 run_case "9p fails to mount from a closed port" refuses_9p
-# The others need datagrams or InfiniBand's QP attributes.
+# rdma-core's other tests need datagrams or InfiniBand's QP attributes.
 run_case "rdma-core's test_rdmacm.py, as far as it applies to iWARP" \
 	test_rdmacm sync_traffic async_reject_traffic async_read async_write
 storage_case NVMe-oF nvme "$ADDR6"

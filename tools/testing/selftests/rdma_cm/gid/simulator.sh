@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# hcasim's RoCE mode in one guest, judged by what tcpdump sees on the interface.
+# hcasim's RoCE mode in one guest, checked by what tcpdump sees on the interface.
 #
 # needs: rdma_rxe.ko bonding.ko tshark mckey tcpdump
 # long guest: --modules stock --timeout 150

@@ -99,7 +99,7 @@ high_slots()
 
 	expect_eq "from a high slot" "$(probe_roce_version home from=198.18.0.254 198.18.0.1)" \
 		"EOVERFLOW GID_SLOT_TOO_HIGH"
-	# ib_core makes no address handle for that slot, so not even a REJ can leave it.
+	# ib_core makes no address handle for that slot, so not even a REJ can be sent from it.
 	expect_eq "to a high slot" "$(probe_roce_version home from=198.18.0.1 198.18.0.254)" \
 		"unanswered GID_SLOT_TOO_HIGH"
 	expect_eq "between low slots" "$(probe_roce_version home from=198.18.0.1 198.18.0.2)" v2

@@ -66,7 +66,7 @@ only_v2()
 	rdmacm roce add "$ADDR4" v1
 	expect_eq "a rule for v1" "$(probe_roce_version home "$ADDR4" option=4 "$ADDR4" | xargs)" \
 		"EPROTONOSUPPORT ROCE_VERSION_MISSING v2"
-	# A port's policy goes with its device.
+	# A port's policy is removed with its device.
 	rdma link delete rxe_cm0
 	rdma link add rxe_cm0 type rxe netdev cm0
 	rdmacm roce | grep "^link rxe_cm0/1 policy default "

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The connection manager on native InfiniBand. Each guest has a fabric of its own,
-# so the distribution's modules judge the same cases, and the two stacks' MADs
+# so the distribution's modules run the same cases, and the two stacks' MADs
 # are compared.
 #
 # guest: --pair --modules ours,stock --timeout 250

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# hcasim's InfiniBand fabric, judged by OpenSM, infiniband-diags, tshark and the
+# hcasim's InfiniBand fabric, checked with OpenSM, infiniband-diags, tshark and the
 # distribution's connection manager.
 #
 # needs: tshark ibstat

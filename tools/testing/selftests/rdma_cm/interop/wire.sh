@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# tshark finds in our MADs what the program asked for. Each guest checks what it
+# tshark finds in our MADs what userspace asked for. Each guest checks what it
 # sent, so the stock one proves the expectations in the same run.
 #
 # needs: rdma_rxe.ko tshark tcpdump

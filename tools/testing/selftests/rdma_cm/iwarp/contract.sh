@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# What programs and peers can rely on over iWARP, also when things go wrong.
+# What userspace and peers can rely on over iWARP, also when things go wrong.
 #
 # needs: siw.ko
 

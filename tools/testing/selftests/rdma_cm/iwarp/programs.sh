@@ -35,6 +35,6 @@ begin_test
 topo_single siw
 listing_cases
 program_cases
-# Plain siw overlooks that Send.
+# Plain siw does not process a Send that arrives so early.
 [ "$MODULES" != ours ] || run_case "a Send that overtakes the accept" send_overtakes_accept
 end_test

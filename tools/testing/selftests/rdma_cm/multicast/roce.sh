@@ -10,7 +10,7 @@
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/suites.sh"
 
-# From the range for documentation.
+# A group from the range that is reserved for documentation.
 readonly GROUP=233.252.0.1
 
 # multicast [SENDER_OPTION]...

@@ -21,7 +21,7 @@ module_finds_daemon()
 	load_modules
 	uses_running_daemon
 
-	# This one gets no HELLO.
+	# This instance of iw_cm is loaded after the daemon has started, and gets no HELLO.
 	unload_modules
 	load_modules
 	uses_running_daemon

@@ -53,7 +53,7 @@ floods()
 	consumer tally "$FLOOD"
 }
 
-# In windows of 32, each with its own timeout, this would take minutes.
+# If each window of 32 queries waited for its own timeout, this would take minutes.
 silent_host()
 {
 	start_daemon "$1"
@@ -128,7 +128,7 @@ listener_of_another_user()
 	consumer "query $FROM $A 7103" "mapped $A:40001"
 }
 
-# Either listener may be refused. The RDMA one began before the daemon, which never hears of it.
+# Either listener may be refused. The RDMA one predates the daemon, which is not told of it.
 sdp_of_another_user()
 {
 	start_server "$A" 7200 x

@@ -57,7 +57,7 @@ named_namespace()
 	ip netns add other
 	defer ip netns delete other
 	sockets_are refused "${inside[@]}"
-	# A container without a user namespace has the host's uid 0, but not this capability.
+	# A container without a user namespace has the host's uid 0, but not CAP_SYS_MODULE.
 	refute "${inside[@]}" setpriv --bounding-set -sys_module tee /proc/sys/net/sdp/enabled <<<1
 	sockets_are refused "${inside[@]}"
 	enable_sdp other
@@ -77,7 +77,7 @@ use_cgroups()
 {
 	mkdir /run/net_cls
 	defer rmdir /run/net_cls
-	# Where nft looks for them.
+	# nft looks for cgroups under /sys/fs/cgroup.
 	mountpoint -q /sys/fs/cgroup || defer_mount -t cgroup2 cgroup2 /sys/fs/cgroup
 	defer_mount -t cgroup -o net_cls net_cls /run/net_cls
 	echo +memory >/sys/fs/cgroup/cgroup.subtree_control

@@ -74,7 +74,7 @@ start_late_readers()
 finish_late_readers()
 {
 	timeout 10 cp /dev/null "$late_dir/$1.ready"
-	# Its log has the verdict.
+	# The exit status is ignored, because run_tap reads the results from the log.
 	wait "${late_pids[$1]}" || true
 	run_tap "sdp_closing on $1" cat "$late_dir/$1.log"
 }

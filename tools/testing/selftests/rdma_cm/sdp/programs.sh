@@ -220,7 +220,7 @@ topo_single rxe
 if [ "$GUEST" = 0 ]; then
 	run_tap library library_cases
 else
-	# The guests meet at the end of each case.
+	# The guests synchronise at the end of each case, so this one needs a case too.
 	run_case library true
 fi
 run_case "rdmacm sdp" on_guest 0 holds_connection

@@ -43,7 +43,7 @@ use_nfs()
 	done
 }
 
-# The disk goes with the client's device.
+# The disk disappears when the client's device is removed.
 use_nvme()
 {
 	local count=0

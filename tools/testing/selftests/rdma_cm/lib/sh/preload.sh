@@ -45,6 +45,6 @@ start_nginx()
 	END
 	"${@:2}" nginx -e stderr -c "$1/nginx.conf" &
 	defer stop $! TERM
-	# It writes this once it listens.
+	# nginx writes this file once it listens.
 	wait_for 30 test -s "$1/pid"
 }

@@ -31,7 +31,7 @@ pause()
 }
 
 # eventually SECONDS COMMAND...
-# Repeat a command until it succeeds. False if it never does.
+# Retry a command until it succeeds. False if it never does.
 # The pauses grow from 50 ms to 250 ms, because in an emulator each attempt can cost as much
 # as 50 ms of CPU time.
 eventually()

@@ -32,7 +32,7 @@ test_rdmacm()
 	gunzip ./*.gz
 	[ $# != 0 ] || expected=$(grep -c 'def test_' test_rdmacm.py)
 
-	# Left to choose, they take siw's only GID for an empty entry.
+	# Without --gid, the tests mistake siw's only GID for an empty entry.
 	[ "$DRIVER" != siw ] || options+=(--gid 0)
 	show_netdev_in_sysfs
 	python3 -B run_tests.py "${options[@]}" "${names[@]}" 2>&1 | tee output

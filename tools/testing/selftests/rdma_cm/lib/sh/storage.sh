@@ -318,7 +318,7 @@ write_and_read_back()
 }
 
 # restart_server PROTOCOL
-# Keep the server away until its client has tried to come back.
+# Keep the server stopped until its client has tried to reconnect.
 restart_server()
 {
 	local refusals

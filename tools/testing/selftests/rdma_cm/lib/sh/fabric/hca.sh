@@ -62,7 +62,7 @@ hca_off()
 }
 
 # hca_on NAME
-# Register the device again, as after a reset. The caller then repeats wait_active and ipoib_up.
+# Register the device again, as after a reset. Then call wait_active and ipoib_up again.
 hca_on()
 {
 	echo 1 >"$HCASIM/hcas/$1/enable"
