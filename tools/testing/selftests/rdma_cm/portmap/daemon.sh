@@ -203,7 +203,8 @@ join_central()
 spreads()
 {
 	answered_by=$(identify_server call "$SERVICE" 7000 4)
-	[[ $answered_by == "a b a b" || $answered_by == "b a b a" ]] || fail "answered by '$answered_by'"
+	[[ $answered_by == "a b a b" || $answered_by == "b a b a" ]] ||
+		fail "answered by '$answered_by'"
 }
 
 central()
