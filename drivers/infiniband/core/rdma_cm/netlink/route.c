@@ -71,6 +71,16 @@ static void rcm_nl_route_begin_step(struct rcm_nl_route *route)
 	route->ns[route->steps++] = ktime_get_ns();
 }
 
+/* Unlike a bind, a query need not name the interface of a link-local source. */
+static int rcm_nl_route_find_source(struct rcm_resolver *resolver)
+{
+	if (resolver->dev_addr.bound_dev_if)
+		return rcm_find_local_netdev(&resolver->src, &resolver->dev_addr,
+					     &resolver->reason);
+	resolver->reason = CM_REASON_ADDRESS_NOT_LOCAL;
+	return rdma_translate_ip(&resolver->src.any, &resolver->dev_addr);
+}
+
 static int rcm_nl_route_resolve(struct rcm_nl_route *route)
 {
 	struct rcm_resolver *resolver = &route->resolver;
@@ -84,7 +94,7 @@ static int rcm_nl_route_resolve(struct rcm_nl_route *route)
 		return -EINVAL;
 	}
 	if (!rcm_address_is_zero(&resolver->src))
-		ret = rcm_find_local_netdev(&resolver->src, &resolver->dev_addr, &resolver->reason);
+		ret = rcm_nl_route_find_source(resolver);
 	ret = ret ?: rcm_resolver_route(resolver, false);
 	if (ret)
 		return ret;

@@ -80,6 +80,7 @@ routes()
 	refuses 2 "No RDMA device serves the interface plain0" rdmacm route 198.51.100.2
 	refuses 2 "not an address of this host" rdmacm route 192.0.2.2 from 192.0.2.77
 	refuses 2 "needs its interface" rdmacm route fe80::1
+	refuses 2 "not an address of this host" rdmacm route 2001:db8::2 from fe80::77
 	refuses 2 '"2001:db8::1": not of the destination' rdmacm route 192.0.2.2 from 2001:db8::1
 	refuses 2 "lacks the RoCE version" rdmacm route 192.0.2.2 policy v1
 	rdmacm route fe80::1%cm0 | grep "netdev cm0 link rxe_cm0/1 .* type roce-v2-ipv6 "
