@@ -116,6 +116,8 @@ static int rcm_lookup_commit(struct rcm_id *id, struct rcm_lookup *lookup)
 	struct rcm_source *source = &resolver->source;
 	int ret;
 
+	/* The policy could still be set until the id's state changed. */
+	resolver->roce.policy = rcm_options(id).roce_policy;
 	ret = lookup->status ?: rcm_resolver_find_port(resolver);
 	ret = ret ?: rcm_resolver_choose_gid(resolver);
 	if (ret) {
