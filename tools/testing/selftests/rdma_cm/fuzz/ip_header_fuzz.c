@@ -61,7 +61,7 @@ bool fuzz_one(const u8 *bytes, size_t len)
 void fuzz_seeds(void)
 {
 	const struct rcm_ip_header_format *hello = rcm_port_space(RDMA_PS_SDP)->ip_header;
-	u8 bytes[SDP_LONGEST_HELLO];
+	u8 bytes[SDP_MAX_HELLO_SIZE];
 	u64 random = 1;
 
 	for (int version = 4; version <= 6; version += 2) {
