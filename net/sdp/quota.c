@@ -4,7 +4,7 @@
  * the share of a memory cgroup's limit that SDP's buffers may use.
  *
  * A quarter of each limit is reserved for root. Any other user may have half of what all the others
- * have left of the rest, so a new user still finds room beside a greedy one.
+ * have left of the rest, so a new user still finds room beside one that takes all it can.
  */
 #include <cm_common/user.h>
 #include <compat/socket.h>

@@ -50,7 +50,7 @@ ROWS = {
     "siw": [compared("siw", "One at a time, QPs on siw (us)")],
     "storm": [compared("storm", "10,000 at once (us each)"),
               Figure("storm", "sent", "Messages sent in that storm"),
-              Figure("storm", "repeats", "Retransmissions among them"),
+              Figure("storm", "retransmits", "Retransmissions among them"),
               compared("squall", "1,000 at once (us each)"),
               Figure("storm", "us", "1,000 and 10,000 at once (us each)",
                      heads=SIZES, against="squall")],

@@ -78,7 +78,7 @@ static void burst(struct storm *storm, int count)
 	storm_close(storm, count);
 	print_each(start, count);
 	printf("sent %ld\n", count_messages("cm_tx_msgs") - sent);
-	printf("repeats %ld\n", count_messages("cm_tx_retries") - retransmits);
+	printf("retransmits %ld\n", count_messages("cm_tx_retries") - retransmits);
 }
 
 void all_at_once(int count)

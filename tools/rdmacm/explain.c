@@ -79,7 +79,7 @@ static const char * const sentences[] = {
 	[PEER_NO_RESOURCES] =
 		"{peer} has no memory or queue pair left for the connection: see \"rdmacm why\" on that host, and \"rdma resource\".",
 	[PORT_UNKNOWN] =
-		"{peer} does not have the port that the request names, or no way back to us: compare \"rdmacm gid\" and the RoCE versions on both hosts, and its route to {source}.",
+		"{peer} does not have the port that the request names, or no route back to us: compare \"rdmacm gid\" and the RoCE versions on both hosts, and its route to {source}.",
 	[MTU_REFUSED] =
 		"{peer} cannot use the path's MTU: compare the MTU of {netdev} with that of its interface.",
 	[TOO_MANY_READS] =

@@ -147,7 +147,7 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_MAD_BAD_LENGTH] =
 		"A connection message had a length beyond its field: capture on {link} to find its sender.",
 	[REASON_MAD_UNEXPECTED] =
-		"A message meant nothing in its connection's state, as a late repeat does: if there are many, check for loss or delay.",
+		"A message meant nothing in its connection's state, as a late duplicate does: if there are many, check for loss or delay.",
 	[REASON_UNKNOWN_COMM_ID] =
 		"A message was for a connection that is gone, as after a restart: if there are many, check for loss or delay.",
 	[REASON_WRONG_SENDER] =
@@ -179,7 +179,7 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_LINK_DOWN] =
 		"The link of {netdev} is down: \"ip link show {netdev}\" tells whether it is shut down (set it up) or has no carrier (check the cable and the switch port).",
 	[REASON_ASYMMETRIC_ROUTE] =
-		"The request from {host} came in on {netdev}, but the way back leaves by another interface: check \"ip route get {host} from {source}\".",
+		"The request from {host} came in on {netdev}, but the reply would leave by another interface: check \"ip route get {host} from {source}\".",
 	[REASON_QP_TYPE_MISMATCH] =
 		"The listener at {local} serves another queue pair type than {host} asks for: check both programs.",
 	[REASON_SERVICE_IN_USE] =
@@ -193,7 +193,7 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_SEND_FAILED] =
 		"{link} could not send a connection message ({error}): check the port with \"rdma link\", and the kernel log.",
 	[REASON_NO_ANSWER] =
-		"{peer} did not answer any repeat of a message: check that it is up, and \"rdmacm why\" on that host.",
+		"{peer} did not answer any retransmission of a message: check that it is up, and \"rdmacm why\" on that host.",
 	[REASON_CONNECT_TIMEOUT] =
 		"{peer} did not answer within the connect timeout: check that it is up, \"rdmacm why\" on that host, and \"rdmacm timeout\" here.",
 	[REASON_CONNECT_ABANDONED] =

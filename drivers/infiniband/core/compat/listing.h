@@ -4,8 +4,8 @@
  * compiled into it. ib_core_layout.h has those offsets: from ib_core's BTF or, in a kernel
  * tree, from the header of ours that ib_core is compiled against.
  *
- * Plain padding up to them would waste some 270 bytes of every id. So the id puts a group of
- * its own fields into each of the two large gaps, and these macros pad what is left.
+ * Plain padding up to them would waste some 270 bytes of every id. So the id overlays each
+ * of the two large gaps with fields of its own, in a union with one of the structs below.
  */
 #ifndef CM_COMPAT_LISTING_H
 #define CM_COMPAT_LISTING_H
@@ -20,11 +20,11 @@
 
 enum {
 	CM_ID_LEAST_STATE_AT = sizeof(struct rdma_cm_id) + CM_ID_FIRST_GAP,
-	CM_ID_LAYOUT_KNOWN =
-		IB_CORE_CM_ID_STATE_OFFSET >= CM_ID_LEAST_STATE_AT &&
-		IB_CORE_CM_ID_QPN_OFFSET >= CM_ID_AFTER_U32(IB_CORE_CM_ID_STATE_OFFSET) +
-					    (int)CM_ID_SECOND_GAP &&
-		IB_CORE_CM_ID_RES_OFFSET >= CM_ID_AFTER_U32(IB_CORE_CM_ID_QPN_OFFSET),
+	CM_ID_LEAST_QPN_AT = CM_ID_AFTER_U32(IB_CORE_CM_ID_STATE_OFFSET) + CM_ID_SECOND_GAP,
+	CM_ID_LEAST_RES_AT = CM_ID_AFTER_U32(IB_CORE_CM_ID_QPN_OFFSET),
+	CM_ID_LAYOUT_KNOWN = IB_CORE_CM_ID_STATE_OFFSET - CM_ID_LEAST_STATE_AT >= 0 &&
+			     IB_CORE_CM_ID_QPN_OFFSET - CM_ID_LEAST_QPN_AT >= 0 &&
+			     IB_CORE_CM_ID_RES_OFFSET - CM_ID_LEAST_RES_AT >= 0,
 
 	/* If ib_core's layout is unknown or too tight, any will do: ids are then not listed. */
 	CM_ID_STATE_AT = CM_ID_LAYOUT_KNOWN ? IB_CORE_CM_ID_STATE_OFFSET : CM_ID_LEAST_STATE_AT,
@@ -34,17 +34,26 @@ enum {
 					    CM_ID_AFTER_U32(CM_ID_QPN_AT),
 };
 
-#define CM_ID_PAD_TO_STATE(group) \
-	u8 pad_to_state[CM_ID_STATE_AT - sizeof(struct rdma_cm_id) - sizeof(group)]
-#define CM_ID_PAD_TO_QP_NUM(group) \
-	u8 pad_to_qp_num[CM_ID_QPN_AT - CM_ID_AFTER_U32(CM_ID_STATE_AT) - sizeof(group)]
-#define CM_ID_PAD_TO_RES u8 pad_to_res[CM_ID_RES_AT - CM_ID_QPN_AT - sizeof(u32)]
+/* From the start of the id up to the state that ib_core reads. */
+struct cm_listed_state {
+	u8 gap[CM_ID_STATE_AT];
+	u32 value;
+};
 
-#define CM_ID_ASSERT_LAYOUT(type)						\
-	static_assert(sizeof_field(type, first_gap) <= CM_ID_FIRST_GAP &&	\
-		      sizeof_field(type, second_gap) <= CM_ID_SECOND_GAP &&	\
-		      offsetof(type, listed_state) == CM_ID_STATE_AT &&		\
-		      offsetof(type, qp_num) == CM_ID_QPN_AT &&			\
+/* From there up to the id's restrack entry, with the QP number that ib_core reads. */
+struct cm_listed_qp_num {
+	u8 gap[CM_ID_QPN_AT - CM_ID_AFTER_U32(CM_ID_STATE_AT)];
+	u32 value;
+	u8 pad[CM_ID_RES_AT - CM_ID_QPN_AT - sizeof(u32)];
+};
+
+/* @first and @second are the last of the id's own fields in each gap. */
+#define CM_ID_ASSERT_LAYOUT(type, first, second)					\
+	static_assert(offsetofend(type, first) <= CM_ID_LEAST_STATE_AT &&		\
+		      offsetofend(type, second) <=					\
+		      CM_ID_AFTER_U32(CM_ID_STATE_AT) + CM_ID_SECOND_GAP &&		\
+		      offsetof(type, listed_state.value) == CM_ID_STATE_AT &&		\
+		      offsetof(type, qp_num.value) == CM_ID_QPN_AT &&			\
 		      offsetof(type, res) == CM_ID_RES_AT)
 
 #ifdef IB_CORE_BUILD_ID

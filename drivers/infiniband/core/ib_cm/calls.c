@@ -199,7 +199,7 @@ void ib_cm_retransmit_now(struct ib_cm_id *cm_id)
 
 	spin_lock_irq(&id->lock);
 	if (cm_id->state == IB_CM_REQ_SENT)
-		ibcm_early_copy_hurry(id);
+		ibcm_early_copy_force(id);
 	spin_unlock_irq(&id->lock);
 }
 EXPORT_SYMBOL_GPL(ib_cm_retransmit_now);

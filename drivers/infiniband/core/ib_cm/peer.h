@@ -59,8 +59,8 @@ enum ibcm_rtt_class {
  * @answered_seq: the number of the message that was answered last
  * @answered_at: when that message was answered, in jiffies
  * @slot_freed_at: when a message that still had its slot was last answered, in jiffies
- * @hurried: how many early copies ib_cm_retransmit_now() has sent since @hurried_at
- * @hurried_at: when the current period of that rate limit began, in jiffies
+ * @forced_copies: how many early copies ib_cm_retransmit_now() has sent since @forced_copies_at
+ * @forced_copies_at: when the current period of that rate limit began, in jiffies
  * @rtt_classes: for each message class, the RTT estimate and the number of the message
  *	of that class that was answered last
  * @hello: what hellos have shown about the peer
@@ -84,8 +84,8 @@ struct ibcm_peer {
 	u32 answered_seq;
 	unsigned long answered_at;
 	unsigned long slot_freed_at;
-	u32 hurried;
-	unsigned long hurried_at;
+	u32 forced_copies;
+	unsigned long forced_copies_at;
 	struct {
 		struct ibcm_rtt rtt;
 		u32 answered_seq;

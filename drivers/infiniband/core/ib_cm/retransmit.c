@@ -367,14 +367,14 @@ bool ibcm_retransmit_timer_expired(struct ibcm_id *id)
 }
 
 /* Sends the first early copy now, regardless of the RTT estimate and the probe budget. */
-void ibcm_early_copy_hurry(struct ibcm_id *id)
+void ibcm_early_copy_force(struct ibcm_id *id)
 {
 	struct ibcm_retransmit *rtx = &id->retransmit;
 	struct ibcm_backoff *backoff = &rtx->backoff;
 
 	if (rtx->queued || rtx->send_status || backoff->send_failures || backoff->early_sent ||
 	    !backoff->early_left || !ibcm_peer_may_support(id, IBCM_FEATURE_EARLY_COPIES) ||
-	    !ibcm_window_allows_hurry(id, SLOT_TIME))
+	    !ibcm_window_allows_forced_copy(id, SLOT_TIME))
 		return;
 	ibcm_window_leave(id, false);
 	ibcm_early_copy_send(id);

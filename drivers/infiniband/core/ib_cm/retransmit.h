@@ -54,7 +54,7 @@ void ibcm_retransmit_orphaned(struct ibcm_id *id);
 void ibcm_retransmit_stop(struct ibcm_id *id, bool answered);
 
 bool ibcm_early_copy_allowed(struct ibcm_id *id);
-void ibcm_early_copy_hurry(struct ibcm_id *id);
+void ibcm_early_copy_force(struct ibcm_id *id);
 void ibcm_early_copies_stop(struct ibcm_id *id);
 
 #endif /* IB_CM_RETRANSMIT_H */

@@ -251,7 +251,7 @@ static enum ibcm_rx_result ibcm_rx_step(struct ibcm_id *id, struct ibcm_rx *rx,
  * the standard retransmission is due.
  *
  * An MRA is marked unless it answers a real retransmission, because an unmarked MRA makes
- * the peer put off its next retransmission for a minute. So it is marked if the duplicate
+ * the peer defer its next retransmission for a minute. So it is marked if the duplicate
  * is an early copy, or is the original message arriving after its own early copy.
  */
 static enum ibcm_send_type ibcm_duplicate_reply_type(struct ibcm_id *id,

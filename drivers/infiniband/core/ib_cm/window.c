@@ -277,18 +277,18 @@ bool ibcm_window_peer_is_progressing(struct ibcm_id *id, unsigned long *answered
  * Limits ib_cm_retransmit_now() to one window of early copies in each @period, because the connect
  * timeouts of a connection storm all expire at once.
  */
-bool ibcm_window_allows_hurry(struct ibcm_id *id, unsigned long period)
+bool ibcm_window_allows_forced_copy(struct ibcm_id *id, unsigned long period)
 {
 	struct ibcm_peer *peer = id->peer;
 	bool allowed;
 
 	spin_lock(&peer->lock);
-	if (jiffies - peer->hurried_at >= period) {
-		peer->hurried_at = jiffies;
-		peer->hurried = 0;
+	if (jiffies - peer->forced_copies_at >= period) {
+		peer->forced_copies_at = jiffies;
+		peer->forced_copies = 0;
 	}
-	allowed = peer->hurried < WINDOW_SLOTS;
-	peer->hurried += allowed;
+	allowed = peer->forced_copies < WINDOW_SLOTS;
+	peer->forced_copies += allowed;
 	spin_unlock(&peer->lock);
 	return allowed;
 }

@@ -46,6 +46,6 @@ void ibcm_window_leave(struct ibcm_id *id, bool answered);
 void ibcm_window_withdraw(struct ibcm_id *id, unsigned long slot_time);
 bool ibcm_window_peer_is_progressing(struct ibcm_id *id, unsigned long *answered_at,
 				     unsigned long *slot_freed);
-bool ibcm_window_allows_hurry(struct ibcm_id *id, unsigned long period);
+bool ibcm_window_allows_forced_copy(struct ibcm_id *id, unsigned long period);
 
 #endif /* IB_CM_WINDOW_H */

@@ -9,14 +9,14 @@ static void rcm_set_user_qp_num(struct rcm_id *id, const struct rdma_conn_param 
 {
 	if (id->pub.qp || !param)
 		return;
-	WRITE_ONCE(id->qp_num, param->qp_num);
+	WRITE_ONCE(id->qp_num.value, param->qp_num);
 	id->has_srq = param->srq;
 }
 
 static int rcm_connect(struct rcm_id *id, struct rdma_conn_param *param,
 		       const struct rdma_ucm_ece *ece)
 {
-	u32 qp_num = id->qp_num;
+	u32 qp_num = id->qp_num.value;
 	int ret = rcm_check(id, RCM_CONNECT);
 	int timeout_ms;
 	void *conn;
@@ -37,7 +37,7 @@ static int rcm_connect(struct rcm_id *id, struct rdma_conn_param *param,
 	rcm_set_user_qp_num(id, param);
 	conn = id->transport->connect(id, param, ece);
 	if (IS_ERR(conn)) {
-		WRITE_ONCE(id->qp_num, qp_num);
+		WRITE_ONCE(id->qp_num.value, qp_num);
 		return PTR_ERR(conn);
 	}
 	rcm_set_conn(id, conn);

@@ -250,7 +250,7 @@ static struct rcm_cell rcm_step_locked(struct rcm_id *id, enum rcm_input input)
 		return cell;
 	/* A listing that sees this state also sees the id's owner and addresses. */
 	smp_store_release(&id->state, cell.next);
-	WRITE_ONCE(id->listed_state, rcm_state_listed(cell.next));
+	WRITE_ONCE(id->listed_state.value, rcm_state_listed(cell.next));
 	if (cell.next == RCM_ESTABLISHED)
 		rcm_count_setup(id);
 	rcm_monitor_state(id);

@@ -51,61 +51,62 @@ struct rcm_options {
  * hold a reference. The last put needs process context.
  *
  * ib_core reads pub, listed_state, qp_num and res at fixed offsets; compat/listing.h puts
- * them there. The two groups of fields ahead of them use space that would be padding. Add a
- * new field anywhere after res.
+ * them there. The fields in the two unions use space that would be padding. Add a new field
+ * anywhere after res.
  */
 struct rcm_id {
-	struct rdma_cm_id pub;
-	struct_group_tagged(rcm_id_first_gap, first_gap,
-		union {
-			/* What pub.route.path_rec points to; call_lock. */
-			struct sa_path_rec path;
-			/* A listener has no path. Both are under rcm_wildcards_lock. */
-			struct {
-				struct list_head per_device;
-				struct list_head in_wildcards;
+	union {
+		struct cm_listed_state listed_state;
+		struct {
+			struct rdma_cm_id pub;
+			union {
+				/* What pub.route.path_rec points to; call_lock. */
+				struct sa_path_rec path;
+				/* A listener has no path. Both need rcm_wildcards_lock. */
+				struct {
+					struct list_head per_device;
+					struct list_head in_wildcards;
+				};
 			};
+			/* The first PSN that we expect; fixed before the id connects or accepts. */
+			u32 psn;
+			/* Set once, with cmpxchg(). */
+			u32 qkey;
 		};
-		/* The first PSN that we expect; fixed before the id connects or accepts. */
-		u32 psn;
-		/* Set once, with cmpxchg(). */
-		u32 qkey;
-	);
-	CM_ID_PAD_TO_STATE(struct rcm_id_first_gap);
-	u32 listed_state;
-	struct_group_tagged(rcm_id_second_gap, second_gap,
-		/* Both are set once, under call_lock, with pub.device. */
-		struct rcm_device *dev;
-		const struct rcm_transport *transport;
-		/* The lower id, of ib_cm or iw_cm; set once, when it is working. */
-		void *conn;
-		/* Constant: the wildcard listener for which this id serves one device. */
-		struct rcm_id *parent;
-		/* Each is under the lock of the list that it is in. */
-		struct hlist_node in_ports;
-		struct list_head in_device;
-		/* The address resolution in progress; call_lock. */
-		struct rcm_lookup *lookup;
-		/* On InfiniBand, until the peer has responded; see the struct for its lock. */
-		struct rcm_path_query *path_query;
-		/* Multicast groups; call_lock. */
-		struct hlist_head groups;
-		/* Both are NULL for most ids, and set once, under call_lock. */
-		struct rcm_cm_path *cm_path;
-		struct rcm_proxy *proxy;
-		/* NULL without a connect timeout; set once, with cmpxchg(). */
-		struct rcm_timeout *timeout;
-		/* NULL until something fails; under the lock of the namespace's journal. */
-		struct rcm_failure *failure;
-		/* rdma_ucm's counts for a listener; set once. */
-		const struct rdma_backlog *shared_backlog;
-		/* When the id was created or, under handler_lock, when it began to connect. */
-		ktime_t since;
-	);
-	CM_ID_PAD_TO_QP_NUM(struct rcm_id_second_gap);
-	/* Set with the QP, or by connect and accept; others use READ_ONCE(). */
-	u32 qp_num;
-	CM_ID_PAD_TO_RES;
+	};
+	union {
+		/* Set with the QP, or by connect and accept; others use READ_ONCE(). */
+		struct cm_listed_qp_num qp_num;
+		struct {
+			/* Both are set once, under call_lock, with pub.device. */
+			struct rcm_device *dev;
+			const struct rcm_transport *transport;
+			/* The lower id, of ib_cm or iw_cm; set once, when it is working. */
+			void *conn;
+			/* Constant: the wildcard listener for which this id serves one device. */
+			struct rcm_id *parent;
+			/* Each is under the lock of the list that it is in. */
+			struct hlist_node in_ports;
+			struct list_head in_device;
+			/* The address resolution in progress; call_lock. */
+			struct rcm_lookup *lookup;
+			/* On InfiniBand, until the peer has responded; it has its own lock. */
+			struct rcm_path_query *path_query;
+			/* Multicast groups; call_lock. */
+			struct hlist_head groups;
+			/* Both are NULL for most ids, and set once, under call_lock. */
+			struct rcm_cm_path *cm_path;
+			struct rcm_proxy *proxy;
+			/* NULL without a connect timeout; set once, with cmpxchg(). */
+			struct rcm_timeout *timeout;
+			/* NULL until something fails; under the lock of the journal. */
+			struct rcm_failure *failure;
+			/* rdma_ucm's counts for a listener; set once. */
+			const struct rdma_backlog *shared_backlog;
+			/* When it was created or, under handler_lock, began to connect. */
+			ktime_t since;
+		};
+	};
 	struct rdma_restrack_entry res;
 
 	struct mutex handler_lock;	/* see above */
@@ -136,7 +137,7 @@ struct rcm_id {
 	bool passive;		/* a listener created it */
 };
 
-CM_ID_ASSERT_LAYOUT(struct rcm_id);
+CM_ID_ASSERT_LAYOUT(struct rcm_id, qkey, since);
 
 static inline struct rcm_id *to_rcm_id(struct rdma_cm_id *pub)
 {

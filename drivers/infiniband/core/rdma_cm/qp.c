@@ -112,7 +112,7 @@ int rdma_create_qp(struct rdma_cm_id *pub, struct ib_pd *pd, struct ib_qp_init_a
 
 	mutex_lock(&id->qp_lock);
 	pub->qp = qp;
-	WRITE_ONCE(id->qp_num, qp->qp_num);
+	WRITE_ONCE(id->qp_num.value, qp->qp_num);
 	id->has_srq = qp->srq;
 	mutex_unlock(&id->qp_lock);
 	return 0;

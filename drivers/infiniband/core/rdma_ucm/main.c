@@ -146,6 +146,6 @@ module_init(ucm_init);
 module_exit(ucm_exit);
 
 MODULE_ALIAS_RDMA_CLIENT("rdma_cm");
-MODULE_DESCRIPTION("RDMA connection manager for programs");
+MODULE_DESCRIPTION("RDMA connection manager for userspace");
 MODULE_VERSION(CM_MODULE_VERSION);
 MODULE_LICENSE("GPL");

@@ -89,7 +89,7 @@ void rcm_get_id_info(struct rcm_id *id, struct rcm_id_info *id_info)
 	id_info->since = data_race(id->since); /* may be that of the next state */
 	rcm_id_info_addresses(id, id_info);
 	id_info->serial = id->serial;
-	id_info->qp_num = READ_ONCE(id->qp_num);
+	id_info->qp_num = READ_ONCE(id->qp_num.value);
 	id_info->port_space = id->pub.ps;
 	id_info->passive = id->passive;
 	id_info->datagram = id->pub.qp_type == IB_QPT_UD;

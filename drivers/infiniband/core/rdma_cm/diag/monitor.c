@@ -83,14 +83,14 @@ static int rcm_monitor_put_notification(struct sk_buff *skb, const struct rcm_no
 	u8 command = ntf->failure ? RDMA_CM_CMD_FAILURE_NTF :
 		     ntf->message ? RDMA_CM_CMD_MESSAGE_NTF : RDMA_CM_CMD_STATE_NTF;
 	void *header = genlmsg_put(skb, 0, 0, &rcm_nl_family, 0, command);
+	bool failed;
 
-	return rcm_nl_end_record(
-		skb, header,
-		!header || rcm_nl_put_u64(skb, RDMA_CM_A_TIME, ktime_get_real_ns()) ||
-			(ntf->id_info ? rcm_nl_put_id_info(skb, ntf->id_info) :
-					nla_put_u32(skb, RDMA_CM_A_ID, ntf->serial)) ||
-			(ntf->message && rcm_monitor_put_message(skb, ntf->message)) ||
-			(ntf->failure && rcm_nl_put_failure(skb, ntf->failure)));
+	failed = !header || rcm_nl_put_u64(skb, RDMA_CM_A_TIME, ktime_get_real_ns()) ||
+		 (ntf->id_info ? rcm_nl_put_id_info(skb, ntf->id_info) :
+				 nla_put_u32(skb, RDMA_CM_A_ID, ntf->serial)) ||
+		 (ntf->message && rcm_monitor_put_message(skb, ntf->message)) ||
+		 (ntf->failure && rcm_nl_put_failure(skb, ntf->failure));
+	return rcm_nl_end_record(skb, header, failed);
 }
 
 static void rcm_monitor_queue(struct rcm_namespace *ns, const struct rcm_notification *ntf)
@@ -140,7 +140,8 @@ void rcm_monitor_request(struct rcm_id *child)
 void rcm_monitor_failure(struct rcm_namespace *ns, const struct rcm_failure *failure,
 			 const struct rcm_id_info *id_info)
 {
+	struct rcm_notification ntf = { .id_info = id_info, .failure = failure };
+
 	if (rcm_is_monitored(ns))
-		rcm_monitor_queue(ns, &(struct rcm_notification){ .id_info = id_info,
-								  .failure = failure });
+		rcm_monitor_queue(ns, &ntf);
 }

@@ -123,9 +123,8 @@ int rcm_multicast_join_roce(struct rcm_multicast *group, u8 join_state)
 		ret = rcm_igmp_set_membership(rcm_net(id), ifindex,
 					      group->address.v4.sin_addr.s_addr, true);
 		if (ret)
-			return rcm_multicast_fail(
-				id, ret == -ENOMEM ? CM_REASON_NO_MEMORY : CM_REASON_NO_NETDEV,
-				ret);
+			return rcm_multicast_fail(id, ret == -ENOMEM ? CM_REASON_NO_MEMORY :
+								       CM_REASON_NO_NETDEV, ret);
 		group->igmp_ifindex = ifindex;
 	}
 	record.qkey = cpu_to_be32(READ_ONCE(id->qkey));

@@ -152,7 +152,7 @@ static void *rcm_ib_connect(struct rcm_id *id, const struct rdma_conn_param *par
 	req = (struct ib_cm_req_param) {
 		.service_id = rdma_get_service_id(&id->pub, &rcm_dst(&id->pub)->any),
 		.qp_type = id->pub.qp_type,
-		.qp_num = id->qp_num,
+		.qp_num = id->qp_num.value,
 		.srq = id->has_srq,
 		.starting_psn = id->psn,
 		.responder_resources = param->responder_resources,
@@ -191,7 +191,7 @@ static int rcm_ib_accept(struct rcm_id *id, void *conn, const struct rdma_conn_p
 	if (!param)
 		return rcm_ib_send_rtu(id, conn);
 	rep = (struct ib_cm_rep_param) {
-		.qp_num = id->qp_num,
+		.qp_num = id->qp_num.value,
 		.srq = id->has_srq,
 		.starting_psn = id->psn,
 		.responder_resources = param->responder_resources,

@@ -181,7 +181,7 @@ static void *rcm_iwarp_listen(struct rcm_id *id)
 static struct iw_cm_conn_param rcm_iwarp_conn_param(struct rcm_id *id,
 						    const struct rdma_conn_param *param)
 {
-	struct iw_cm_conn_param iw_param = { .qpn = id->qp_num };
+	struct iw_cm_conn_param iw_param = { .qpn = id->qp_num.value };
 
 	if (param) {
 		iw_param.private_data = param->private_data;

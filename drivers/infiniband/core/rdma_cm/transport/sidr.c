@@ -85,7 +85,7 @@ static int rcm_sidr_accept(struct rcm_id *id, void *conn, const struct rdma_conn
 
 	if (ret)
 		return ret;
-	rep.qp_num = id->qp_num;
+	rep.qp_num = id->qp_num.value;
 	rep.qkey = READ_ONCE(id->qkey);
 	if (param) {
 		rep.private_data = param->private_data;

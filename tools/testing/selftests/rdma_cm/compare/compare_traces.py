@@ -15,7 +15,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-TABLE = Path(__file__).resolve().parents[5] / "Documentation/admin/differences.rst"
+TABLE = (Path(__file__).resolve().parents[5] /
+         "Documentation/admin/differences.rst")
 
 Fields = dict[str, str]
 

@@ -11,13 +11,13 @@
 #define SERVER_QPN	0x820200
 #define TOS		0x68
 
-static int scene;
+static int exchange;
 
 static struct rdma_conn_param fixed(int len, uint32_t qpn)
 {
 	struct rdma_conn_param param = conn_param(len);
 
-	param.qp_num = qpn + scene;
+	param.qp_num = qpn + exchange;
 	param.responder_resources = 3;
 	param.initiator_depth = 2;
 	param.retry_count = 5;
@@ -30,7 +30,7 @@ static struct rdma_cm_id *request(struct rdma_cm_id *client, struct rdma_cm_id *
 {
 	struct rdma_conn_param param = fixed(20, CLIENT_QPN);
 
-	scene++;
+	exchange++;
 	CHECK_OK(rdma_connect(client, &param));
 	return EXPECT_REQUEST(listener).id;
 }
@@ -56,7 +56,7 @@ static void connect_and_disconnect(struct rdma_cm_id *client, struct rdma_cm_id 
 static struct rdma_cm_id *client_for(enum rdma_port_space ps, union addr dst)
 {
 	union addr src = addr_parse(dst.sa.sa_family == AF_INET ? "0.0.0.0" : "::",
-				    PORT + 1 + scene);
+				    PORT + 1 + exchange);
 	struct rdma_cm_id *id = id_new(ps);
 
 	CHECK_OK(id_set_byte(id, RDMA_OPTION_ID_TOS, TOS));
@@ -67,7 +67,7 @@ static struct rdma_cm_id *client_for(enum rdma_port_space ps, union addr dst)
 /* Each exchange asks for a service of its own, so that none shares a path query. */
 static int service_port(void)
 {
-	return PORT - 1 - scene;
+	return PORT - 1 - exchange;
 }
 
 static struct pair ends_for(union addr address)

@@ -250,18 +250,18 @@ static void disconnect(struct host *host, struct rdma_cm_id *id)
 
 static void two_routers(int role)
 {
-	struct host host = routed_host("2001:db8:1::1"), way_back;
+	struct host host = routed_host("2001:db8:1::1"), reply_path;
 	struct rdma_cm_id *id;
 
 	begin();
 	id = start(&host, role);
-	way_back = host;
-	way_back.lid = OTHER_ROUTER;
-	complete(&way_back, role, id);
+	reply_path = host;
+	reply_path.lid = OTHER_ROUTER;
+	complete(&reply_path, role, id);
 	CHECK_OK(rdma_disconnect(id));
 	host_expect(&host, DREQ);
-	way_back.cm = host.cm;
-	answer_dreq(&way_back, id);
+	reply_path.cm = host.cm;
+	answer_dreq(&reply_path, id);
 }
 
 static void duplicate_by_other_router(int unused)

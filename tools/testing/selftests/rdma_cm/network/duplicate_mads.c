@@ -115,7 +115,7 @@ static void stray_rep_is_rejected(int how)
 	struct rdma_cm_id *id = peer_drive(peer, how == OTHER_REP_TAKEN ? ACTIVE_ESTABLISHED :
 									  REQ_SENT);
 	int reason = how == REQ_STALE ? REJ_STALE : REJ_CONSUMER;
-	struct peer ghost = *peer;
+	struct peer unknown = *peer;
 	struct mad rej;
 
 	if (how == ID_DESTROYED) {
@@ -125,11 +125,11 @@ static void stray_rep_is_rejected(int how)
 		peer_send(peer, peer_rej(peer, ABOUT_REQ, reason));
 		EXPECT(id, REJECTED, reason);
 	}
-	ghost.id++;
-	peer_send(peer, mad_early_copy(peer_rep(&ghost)));
-	PEER_EXPECT_QUIET(&ghost);
-	peer_send(peer, peer_rep(&ghost));
-	rej = PEER_EXPECT_REJ(&ghost, ABOUT_REP, REJ_BAD_COMM_ID);
+	unknown.id++;
+	peer_send(peer, mad_early_copy(peer_rep(&unknown)));
+	PEER_EXPECT_QUIET(&unknown);
+	peer_send(peer, peer_rep(&unknown));
+	rej = PEER_EXPECT_REJ(&unknown, ABOUT_REP, REJ_BAD_COMM_ID);
 	CHECK_FIELD(&rej, LOCAL_ID, peer->remote_id);
 	if (how == OTHER_REP_TAKEN)
 		peer_finish(peer, id, ACTIVE_ESTABLISHED);

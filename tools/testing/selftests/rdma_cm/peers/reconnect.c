@@ -4,15 +4,15 @@
  * are no QPs, so each end chooses its QP number. Usage, after the options of
  * lib/c/test_env.h, of which -b is the server's address:
  *
- *	reconnect serve PORT		accept every request
- *	reconnect serve-later PORT		the same, but reject the first
- *	reconnect serve-one-qp PORT	accept every request with the same QP number
- *	reconnect once PORT		connect and disconnect
- *	reconnect after-reject PORT	be rejected, and try again with that QP number
- *	reconnect reconnect PORT N		N connections in all, by 20 clients
- *	reconnect after-restart PORT	connect, and after SIGUSR1 connect again
- *	reconnect flood PORT N		start N connects, and wait to be killed
- *	reconnect bystander PORT		after SIGUSR1, connect promptly
+ *	serve PORT		accept every request
+ *	serve-later PORT	the same, but reject the first
+ *	serve-one-qp PORT	accept every request with the same QP number
+ *	once PORT		connect and disconnect
+ *	after-reject PORT	be rejected, and try again with that QP number
+ *	reconnect PORT N	N connections in all, by 20 clients
+ *	after-restart PORT	connect, and after SIGUSR1 connect again
+ *	flood PORT N		start N connects, and wait to be killed
+ *	bystander PORT		after SIGUSR1, connect promptly
  *
  * A server prints a line for each request, and runs until it is killed.
  */

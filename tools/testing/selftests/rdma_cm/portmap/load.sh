@@ -217,7 +217,7 @@ unloads()
 	kill -CONT "$mapper"
 	wait_for 20 has_read_all
 	run_deferred "$depth"
-	((steps == 60)) || fail "a dump was put off"
+	((steps == 60)) || fail "a dump was deferred"
 
 	load_modules
 	modprobe portmap_consumer

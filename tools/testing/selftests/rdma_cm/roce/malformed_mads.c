@@ -274,7 +274,7 @@ static void wrong_sender_req(int state)
 	peer_finish(peer, id, state);
 }
 
-/* An MRA that counted would end the early copies, and put off the standard ones. */
+/* An MRA that counted would end the early copies, and defer the standard ones. */
 static void wrong_sender_mra(int unused)
 {
 	struct peer *peer = peer_new_of_ours(), *other = peer_new();

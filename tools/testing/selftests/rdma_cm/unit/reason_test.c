@@ -15,7 +15,7 @@ static const struct {
 	enum cm_reason reason;
 	const char *identifier;
 } reasons[] = {
-#define CM_REASON(name, origin) { CM_REASON_##name, "CM_REASON_" #name }
+#define CM_REASON(name, ...) { CM_REASON_##name, "CM_REASON_" #name }
 #include <rdma/cm_reason_list.h>
 #undef CM_REASON
 };

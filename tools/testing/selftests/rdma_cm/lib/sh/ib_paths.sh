@@ -52,7 +52,8 @@ topo_ipoib_partitions()
 run_on_partitions()
 {
 	defer faults_clear
-	"$1" -d hca0 -a "$ADDR4" -b "$PEER4" -6 "$PEER6" -s "$PARTITION_PEER" -n "$PEER_NAMESPACE"
+	"$1" -d hca0 -a "$ADDR4" -b "$PEER4" -6 "$PEER6" -s "$PARTITION_PEER" \
+		-n "$PEER_NAMESPACE" "${@:2}"
 }
 
 faults_clear()

@@ -9,7 +9,7 @@
  * The body runs once for each outcome of the either() calls in it, each time on
  * the same world, and afterwards the world is as it was.
  *
- * A move that may() happen is a free choice or a mishap. One that must() is a
+ * A move that may() happen is a free choice or a fault. One that must() is a
  * timer, a delivery or a call that the interface demands. Those alone have to
  * lead from every state, in any order and with no cycle, to one that has none.
  */
