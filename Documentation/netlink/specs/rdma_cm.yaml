@@ -453,6 +453,15 @@ operations:
       dump:
         reply:
           attributes: [ device, port, error ]
+    - name: id-count-get
+      doc: |
+        Count the ids that id-get would list, by state, device and owner, without
+        visiting them. Each thread that has created ids has its own replies, so add
+        up those that have the same three names. No count is zero.
+      attribute-set: rdma_cm
+      dump:
+        reply:
+          attributes: [ state, device, owner, count ]
 
 mcast-groups:
   list:

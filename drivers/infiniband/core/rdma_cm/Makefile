@@ -10,8 +10,8 @@ rdma_cm-y += route/addr.o route/neigh.o route/path.o route/path_query.o route/re
 	     route/roce_policy.o route/sa_cache.o route/source.o
 rdma_cm-y += multicast/core.o multicast/ib.o multicast/roce.o
 rdma_cm-y += cm_path/cm_path.o cm_path/proxy.o cm_path/redirect.o cm_path/resolver_id.o
-rdma_cm-y += diag/diagnose.o diag/failure.o diag/id_info.o diag/journal.o diag/monitor.o \
-	     diag/observer.o diag/stats.o
+rdma_cm-y += diag/diagnose.o diag/failure.o diag/id_count.o diag/id_info.o diag/journal.o \
+	     diag/monitor.o diag/observer.o diag/stats.o
 rdma_cm-y += netlink/dump.o netlink/family.o netlink/genl.o netlink/policy.o netlink/portmap.o \
 	     netlink/route.o
 # netlink/family.c explains why the generated table of multicast groups is not used.

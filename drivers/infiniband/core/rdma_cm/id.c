@@ -248,6 +248,7 @@ static struct rcm_cell rcm_step_locked(struct rcm_id *id, enum rcm_input input)
 			      rcm_state_name(cell.next));
 	if (cell.next == id->state)
 		return cell;
+	rcm_count_state(id, cell.next);
 	/* A listing that sees this state also sees the id's owner and addresses. */
 	smp_store_release(&id->state, cell.next);
 	WRITE_ONCE(id->listed_state.value, rcm_state_listed(cell.next));

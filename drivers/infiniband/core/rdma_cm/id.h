@@ -16,6 +16,7 @@
 struct rcm_cm_path;
 struct rcm_device;
 struct rcm_failure;
+struct rcm_id_group;
 struct rcm_lookup;
 struct rcm_path_query;
 struct rcm_proxy;
@@ -117,6 +118,8 @@ struct rcm_id {
 	struct cm_event_queue evq;
 	/* On RoCE, for neighbour updates; under the lock of its bucket. */
 	struct hlist_node in_neigh_hash;
+	/* Where the statistics count the id, or NULL; under lock. */
+	struct rcm_id_group *group;
 	/* The key of in_ports. That bucket's lock guards pub's addresses too. */
 	u16 port_space;
 	u16 port;

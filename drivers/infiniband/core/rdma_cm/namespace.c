@@ -81,6 +81,7 @@ static struct pernet_operations namespace_ops = {
 
 int __init rcm_namespaces_init(void)
 {
+	rcm_id_counts_init();
 	return register_pernet_subsys(&namespace_ops);
 }
 

@@ -1,12 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What the files of diag/ share, with each other and with netlink/. The rest of rdma_cm uses
- * hooks.h. Every function here works in any context.
+ * hooks.h. Unless its comment says otherwise, a function here works in any context.
  */
 #ifndef RDMA_CM_DIAG_H
 #define RDMA_CM_DIAG_H
 
 #include "../namespace.h"
+
+#define RCM_OWNER_NAME_SIZE 32
+
+/* Whom an id belongs to: a task or, if that is NULL, a module. Valid as long as the id is. */
+struct rcm_owner {
+	struct task_struct *task;
+	const char *module;
+};
 
 /*
  * What an administrator is shown of an id, or of a request that never got one.
@@ -15,7 +23,7 @@
 struct rcm_id_info {
 	union rcm_address local;
 	union rcm_address peer;
-	char owner[32];
+	char owner[RCM_OWNER_NAME_SIZE];
 	char device[IB_DEVICE_NAME_MAX];
 	ktime_t since;
 	u32 serial;
@@ -35,6 +43,19 @@ struct rcm_id_info {
 	bool passive;
 	bool datagram;
 	bool has_waiting;
+};
+
+/* How many ids one owner has on one device, or on none. It is a copy, and needs no lock. */
+struct rcm_id_counts {
+	char owner[RCM_OWNER_NAME_SIZE];
+	char device[IB_DEVICE_NAME_MAX];
+	u32 by_state[RCM_STATES];
+};
+
+/* Where a walk over the counts goes on. It starts zeroed, and holds nothing. */
+struct rcm_id_counts_cursor {
+	u64 number;
+	u32 bucket;
 };
 
 /* One failure, without the id that it happened to. A copy, or under the journal's lock. */
@@ -73,7 +94,13 @@ enum cm_reason rcm_root_cause(enum cm_reason reason, struct net *net, int ifinde
 /* failure.c */
 struct rcm_failure rcm_make_failure(enum cm_reason reason, int status, enum rdma_cm_step step);
 
+/* id_count.c */
+bool rcm_id_counts_next(const struct net *net, struct rcm_id_counts_cursor *cursor,
+			struct rcm_id_counts *counts);
+
 /* id_info.c */
+struct rcm_owner rcm_owner_of(struct rcm_id *id);
+void rcm_owner_name(struct rcm_owner owner, char name[RCM_OWNER_NAME_SIZE]);
 enum rdma_cm_transport rcm_transport_of(const struct ib_device *ibdev, u32 port_num);
 void rcm_get_id_info(struct rcm_id *id, struct rcm_id_info *id_info);
 void rcm_id_info_set_port(struct rcm_id_info *id_info, struct ib_device *ibdev, u32 port_num,

@@ -13,6 +13,7 @@
 #include <rdma/rdma_cm_options.h>
 
 #include "../address.h"
+#include "../state.h"
 
 struct rcm_id;
 struct rcm_namespace;
@@ -84,6 +85,10 @@ static inline int rcm_fail(struct rcm_id *id, enum cm_reason reason, int status)
 /* diagnose.c; may sleep */
 int rcm_fail_to_resolve(struct rcm_id *id, enum cm_reason reason, int status,
 			const union rcm_address *dst);
+
+/* id_count.c */
+void rcm_id_counts_init(void);
+void rcm_count_state(struct rcm_id *id, enum rcm_state next);
 
 /* journal.c; process context */
 void rcm_journal_init(struct rcm_journal *journal);

@@ -31,19 +31,36 @@ void rcm_id_info_set_port(struct rcm_id_info *id_info, struct ib_device *ibdev, 
 					 RDMA_CM_ROCE_VERSION_V2 : RDMA_CM_ROCE_VERSION_V1;
 }
 
+/* A resolver id is shown with the owner of the id that it serves, which outlives it. */
+static struct rcm_id *rcm_owning_id(struct rcm_id *id)
+{
+	return id->is_resolver_id ? id->pub.context : id;
+}
+
+struct rcm_owner rcm_owner_of(struct rcm_id *id)
+{
+	id = rcm_owning_id(id);
+	if (rcm_is_user(id))
+		return (struct rcm_owner) { .task = id->res.task };
+	return (struct rcm_owner) { .module = id->res.kern_name };
+}
+
+/* @name must be zeroed. A task's name that is being changed may come out mixed, but terminated. */
+void rcm_owner_name(struct rcm_owner owner, char name[RCM_OWNER_NAME_SIZE])
+{
+	if (owner.task)
+		data_race(memcpy(name, owner.task->comm, TASK_COMM_LEN - 1)); /* see above */
+	else if (owner.module)
+		strscpy(name, owner.module, RCM_OWNER_NAME_SIZE);
+}
+
 static void rcm_id_info_owner(struct rcm_id *id, struct rcm_id_info *id_info)
 {
-	struct task_struct *task = id->res.task;
+	struct rcm_owner owner = rcm_owner_of(id);
 
-	if (!rcm_is_user(id)) {
-		strscpy(id_info->owner, id->res.kern_name ?: "", sizeof(id_info->owner));
-		id_info->uid = id->user;
-		return;
-	}
-	/* A name that is being changed may come out mixed, but terminated. */
-	data_race(memcpy(id_info->owner, task->comm, TASK_COMM_LEN - 1));
-	id_info->pid = task_tgid_nr(task);
-	id_info->uid = task_uid(task);
+	rcm_owner_name(owner, id_info->owner);
+	id_info->pid = owner.task ? task_tgid_nr(owner.task) : 0;
+	id_info->uid = owner.task ? task_uid(owner.task) : rcm_owning_id(id)->user;
 }
 
 static void rcm_id_info_backlog(struct rcm_id *id, struct rcm_id_info *id_info)
@@ -93,8 +110,7 @@ void rcm_get_id_info(struct rcm_id *id, struct rcm_id_info *id_info)
 	id_info->port_space = id->pub.ps;
 	id_info->passive = id->passive;
 	id_info->datagram = id->pub.qp_type == IB_QPT_UD;
-	/* A resolver id is shown with the owner of the id that it serves, which outlives it. */
-	rcm_id_info_owner(id->is_resolver_id ? id->pub.context : id, id_info);
+	rcm_id_info_owner(id, id_info);
 	if (ibdev)
 		rcm_id_info_set_port(id_info, ibdev, id->pub.port_num, NULL);
 	if (id_info->state == RCM_LISTENING)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The dumps of a network namespace's ids, its latest failures, its counts of failures, its set-up
+ * The dumps of a network namespace's ids, its latest failures, its counts of both, its set-up
  * times and its GID entries. No connection's private data ever reaches this file.
  */
 #include <rdma/gid_table.h>
@@ -51,10 +51,15 @@ static int rcm_nl_put_flag_if(struct sk_buff *skb, int type, bool value)
 	return value ? nla_put_flag(skb, type) : 0;
 }
 
+static int rcm_nl_put_name(struct sk_buff *skb, int type, const char *name)
+{
+	return *name ? nla_put_string(skb, type, name) : 0;
+}
+
 static int rcm_nl_put_id_device(struct sk_buff *skb, const struct rcm_id_info *info)
 {
 	return rcm_nl_put_nonzero(skb, RDMA_CM_A_IFINDEX, info->ifindex) ||
-	       (info->device[0] && nla_put_string(skb, RDMA_CM_A_DEVICE, info->device)) ||
+	       rcm_nl_put_name(skb, RDMA_CM_A_DEVICE, info->device) ||
 	       rcm_nl_put_nonzero(skb, RDMA_CM_A_PORT, info->port_num) ||
 	       rcm_nl_put_nonzero(skb, RDMA_CM_A_TRANSPORT, info->transport) ||
 	       rcm_nl_put_nonzero(skb, RDMA_CM_A_VERSION, info->roce_version);
@@ -76,7 +81,7 @@ int rcm_nl_put_id_info(struct sk_buff *skb, const struct rcm_id_info *info)
 {
 	return rcm_nl_put_id_addresses(skb, info) || rcm_nl_put_id_device(skb, info) ||
 	       (info->serial && rcm_nl_put_id_state(skb, info)) ||
-	       (info->owner[0] && nla_put_string(skb, RDMA_CM_A_OWNER, info->owner)) ||
+	       rcm_nl_put_name(skb, RDMA_CM_A_OWNER, info->owner) ||
 	       rcm_nl_put_flag_if(skb, RDMA_CM_A_KERNEL, !info->pid && info->owner[0]) ||
 	       rcm_nl_put_nonzero(skb, RDMA_CM_A_PORT_SPACE, info->port_space) ||
 	       rcm_nl_put_flag_if(skb, RDMA_CM_A_PASSIVE, info->passive) ||
@@ -169,6 +174,53 @@ int rdma_cm_nl_id_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 		cond_resched();
 	}
 	return rcm_nl_dump_status(skb, ret);
+}
+
+static int rcm_nl_fill_id_count(struct sk_buff *skb, struct netlink_callback *cb,
+				const struct rcm_id_counts *counts, enum rcm_state state)
+{
+	void *header;
+
+	if (!counts->by_state[state])
+		return 0;
+	header = rcm_nl_begin_record(skb, cb);
+	return rcm_nl_end_record(skb, header, !header ||
+				 nla_put_string(skb, RDMA_CM_A_STATE, rcm_state_name(state)) ||
+				 rcm_nl_put_name(skb, RDMA_CM_A_DEVICE, counts->device) ||
+				 rcm_nl_put_name(skb, RDMA_CM_A_OWNER, counts->owner) ||
+				 rcm_nl_put_u64(skb, RDMA_CM_A_COUNT, counts->by_state[state]));
+}
+
+/* Put all states or none, so that an id which changes between two buffers is not counted twice. */
+static int rcm_nl_fill_id_counts(struct sk_buff *skb, struct netlink_callback *cb,
+				 const struct rcm_id_counts *counts)
+{
+	const void *start = skb_tail_pointer(skb);
+	enum rcm_state state;
+	int ret = 0;
+
+	for (state = 0; state < RCM_STATES && !ret; state++)
+		ret = rcm_nl_fill_id_count(skb, cb, counts, state);
+	if (ret)
+		nlmsg_trim(skb, start);
+	return ret;
+}
+
+int rdma_cm_nl_id_count_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct rcm_id_counts_cursor *done = (void *)cb->ctx, cursor = *done;
+	struct rcm_id_counts counts;
+	int ret;
+
+	BUILD_BUG_ON(sizeof(cursor) > sizeof(cb->ctx));
+	while (rcm_id_counts_next(sock_net(skb->sk), &cursor, &counts)) {
+		ret = rcm_nl_fill_id_counts(skb, cb, &counts);
+		if (ret)
+			return rcm_nl_dump_status(skb, ret);
+		*done = cursor;
+		cond_resched();
+	}
+	return 0;
 }
 
 static int rcm_nl_fill_failure(struct sk_buff *skb, struct netlink_callback *cb,

@@ -94,7 +94,7 @@ static const struct nla_policy rdma_cm_timeout_set_nl_policy[RDMA_CM_A_TIMEOUT +
 };
 
 /* Ops table for rdma_cm */
-const struct genl_split_ops rdma_cm_nl_ops[20] = {
+const struct genl_split_ops rdma_cm_nl_ops[21] = {
 	{
 		.cmd	= RDMA_CM_CMD_GID_GET,
 		.dumpit	= rdma_cm_nl_gid_get_dumpit,
@@ -211,6 +211,11 @@ const struct genl_split_ops rdma_cm_nl_ops[20] = {
 	{
 		.cmd	= RDMA_CM_CMD_UNUSABLE_GET,
 		.dumpit	= rdma_cm_nl_unusable_get_dumpit,
+		.flags	= GENL_CMD_CAP_DUMP,
+	},
+	{
+		.cmd	= RDMA_CM_CMD_ID_COUNT_GET,
+		.dumpit	= rdma_cm_nl_id_count_get_dumpit,
 		.flags	= GENL_CMD_CAP_DUMP,
 	},
 };
