@@ -7,7 +7,7 @@ CFLAGS	?= -O2 -g
 override CFLAGS += -std=gnu2x -Wall -Wextra -Wno-unused-parameter -Werror
 override CPPFLAGS += -D_GNU_SOURCE -I../lib -I$(top)/include/uapi -I$(top)/drivers/infiniband/core
 override CPPFLAGS += -idirafter $(top)/include
-override LDLIBS += -lmnl -ljson-c -lkmod -lrdmacm -libverbs
+override LDLIBS += -lmnl
 
 sources	:= $(wildcard *.c ../lib/*.c)
 

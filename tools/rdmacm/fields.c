@@ -1,14 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The output fields that several commands share: ports, GID entries and interfaces. */
+/* The output fields that several commands share: addresses, ports, GID entries and interfaces. */
+#include <arpa/inet.h>
 #include <net/if.h>
 #include <time.h>
 
 #include "rdmacm.h"
 
+#define CACHED_NETDEVS 256
+
 /* Look up the name of an enum's value. A newer kernel may send values that we do not know. */
 const char *name_of(const char * const *names, size_t count, uint32_t value)
 {
 	return value < count && names[value] ? names[value] : "unknown";
+}
+
+/* For IPv4, inet_ntop() calls sprintf(), which takes as long as all other fields of an id. */
+void format_address(char text[INET6_ADDRSTRLEN], const unsigned char *bytes, size_t size)
+{
+	size_t i;
+
+	if (size != sizeof(struct in_addr)) {
+		inet_ntop(AF_INET6, bytes, text, INET6_ADDRSTRLEN);
+		return;
+	}
+	for (i = 0; i < size; i++) {
+		if (i)
+			*text++ = '.';
+		text = format_number(text, bytes[i]);
+	}
 }
 
 const char *policy_of(const struct reply *reply)
@@ -19,10 +38,12 @@ const char *policy_of(const struct reply *reply)
 void output_link(const char *device, uint32_t port)
 {
 	output_string("device", "link", device);
-	if (output_is_json())
+	if (output_is_json()) {
 		output_number("port", NULL, port);
-	else
-		printf("/%u", port);
+		return;
+	}
+	putchar_unlocked('/');
+	print_number(port);
 }
 
 void show_link(const struct reply *reply)
@@ -45,19 +66,25 @@ void show_gid_entry(const struct reply *reply)
 		      name_of(types, ARRAY_SIZE(types), reply_u32(reply, RDMA_CM_A_GID_TYPE)));
 }
 
-/* Returns a buffer that the next call overwrites. The last answer is cached for a second. */
+/* Returns a buffer that the next call may overwrite. Answers are cached for a second. */
 const char *netdev_name(uint32_t ifindex)
 {
-	static char name[IF_NAMESIZE];
-	static time_t asked;
-	static uint32_t named;
+	static struct netdev {
+		char name[IF_NAMESIZE];
+		uint32_t ifindex;
+		time_t asked;
+	} cache[CACHED_NETDEVS];
+	struct netdev *netdev = &cache[ifindex % CACHED_NETDEVS];
+	time_t now = time(NULL);
 
+	if (netdev->ifindex == ifindex && netdev->asked == now)
+		return netdev->name;
 	/* The interface may have gone by now. Name it by its index then, as iproute2 does. */
-	if ((ifindex != named || asked != time(NULL)) && !if_indextoname(ifindex, name))
-		snprintf(name, sizeof(name), "if%u", ifindex);
-	named = ifindex;
-	asked = time(NULL);
-	return name;
+	if (!if_indextoname(ifindex, netdev->name))
+		snprintf(netdev->name, sizeof(netdev->name), "if%u", ifindex);
+	netdev->ifindex = ifindex;
+	netdev->asked = now;
+	return netdev->name;
 }
 
 void show_netdev(const struct reply *reply)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Parse and print the kernel's description of an id. */
-#include <arpa/inet.h>
 #include <ctype.h>
 #include <rdma/rdma_user_cm.h>
 
@@ -23,8 +22,7 @@ static void set_endpoint(struct endpoint *endpoint, const struct address *addres
 {
 	*endpoint = (struct endpoint) { .address = *address, .port = port };
 	if (address->size)
-		inet_ntop(address->size == sizeof(struct in_addr) ? AF_INET : AF_INET6,
-			  address->bytes, endpoint->text, sizeof(endpoint->text));
+		format_address(endpoint->text, address->bytes, address->size);
 }
 
 static void read_endpoint(const struct reply *reply, int ip, int gid, int port,

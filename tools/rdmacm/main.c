@@ -23,7 +23,7 @@ void die(enum exit_status status, const char *where, const char *format, ...)
 {
 	va_list args;
 
-	fflush(stdout);
+	output_abort();
 	fprintf(stderr, "Error: %s%s", where ?: "", where ? ": " : "");
 	va_start(args, format);
 	vfprintf(stderr, format, args);

@@ -31,12 +31,20 @@ struct request {
 	struct attr_source *sources;
 	size_t source_count;
 	bool optional;		/* an older rdma_cm may not know the command */
+	bool streamed;		/* see request_dump_streamed() */
+};
+
+/* What is to be done with each reply. */
+struct receiver {
+	void (*callback)(const struct reply *reply, void *context);
+	void *context;
 };
 
 /* The whole response is collected first, so that an interrupted dump can be retried unseen. */
 struct response {
 	char *messages;
 	size_t size;
+	size_t capacity;
 	bool interrupted;
 	int error;
 	char *text;
@@ -82,7 +90,26 @@ static void read_status(const struct nlmsghdr *message, struct response *respons
 	}
 }
 
-static struct response transact(int bus, const struct nlmsghdr *request)
+static void collect(struct response *response, const struct nlmsghdr *message)
+{
+	if (response->size + message->nlmsg_len > response->capacity) {
+		response->capacity = 2 * (response->size + message->nlmsg_len);
+		response->messages = check_alloc(realloc(response->messages, response->capacity));
+	}
+	memcpy(response->messages + response->size, message, message->nlmsg_len);
+	response->size += message->nlmsg_len;
+}
+
+static void deliver(const struct receiver *receiver, const struct nlmsghdr *message)
+{
+	struct reply reply = reply_parse(message);
+
+	receiver->callback(&reply, receiver->context);
+}
+
+/* The replies go to @stream as they arrive or, if that is NULL, into the response. */
+static struct response transact(int bus, const struct nlmsghdr *request,
+				const struct receiver *stream)
 {
 	static uint32_t buffer[REPLY_SIZE / sizeof(uint32_t)];
 	struct mnl_socket *sock = open_socket(bus);
@@ -103,11 +130,10 @@ static struct response transact(int bus, const struct nlmsghdr *request)
 				read_status(message, &response);
 				return response;
 			}
-			response.messages = realloc(response.messages,
-						    response.size + message->nlmsg_len);
-			check_alloc(response.messages);
-			memcpy(response.messages + response.size, message, message->nlmsg_len);
-			response.size += message->nlmsg_len;
+			if (stream)
+				deliver(stream, message);
+			else
+				collect(&response, message);
 		}
 	}
 }
@@ -158,7 +184,7 @@ static struct family find_family(const char *group)
 	struct response response;
 
 	mnl_attr_put_strz(header, CTRL_ATTR_FAMILY_NAME, RDMA_CM_FAMILY_NAME);
-	response = transact(NETLINK_GENERIC, header);
+	response = transact(NETLINK_GENERIC, header, NULL);
 	if (response.size)
 		mnl_attr_for_each(attr, (struct nlmsghdr *)response.messages, GENL_HDRLEN) {
 			if (mnl_attr_get_type(attr) == CTRL_ATTR_FAMILY_ID)
@@ -267,32 +293,39 @@ void request_free(struct request *request)
 	free(request);
 }
 
-void request_run(struct request *request,
-		 void (*callback)(const struct reply *reply, void *context), void *context)
+/* Returns false if the request is optional, and the kernel does not know its command. */
+static bool send_request(struct request *request, const struct receiver *receiver)
 {
 	const struct nlmsghdr *message;
 	struct response response = {};
+	static uint16_t family;
 	int tries = 0, left;
 
-	request->header->nlmsg_type = find_family(NULL).id;
+	family = family ?: find_family(NULL).id;
+	request->header->nlmsg_type = family;
 	do {
 		if (tries++ == DUMP_TRIES)
 			die(EXIT_REFUSED, NULL, "the list keeps changing");
 		free(response.messages);
-		response = transact(NETLINK_GENERIC, request->header);
+		response = transact(NETLINK_GENERIC, request->header,
+				    request->streamed ? receiver : NULL);
 		if (response.error && !(request->optional && response.error == EOPNOTSUPP))
 			die_refused(request, &response);
-	} while (response.interrupted);
+	} while (response.interrupted && !request->streamed);
 	request_free(request);
 
-	left = response.size;
-	for (message = (void *)response.messages; callback && left && mnl_nlmsg_ok(message, left);
-	     message = mnl_nlmsg_next(message, &left)) {
-		struct reply reply = reply_parse(message);
-
-		callback(&reply, context);
-	}
+	left = receiver->callback ? response.size : 0;
+	for (message = (void *)response.messages; left && mnl_nlmsg_ok(message, left);
+	     message = mnl_nlmsg_next(message, &left))
+		deliver(receiver, message);
 	free(response.messages);
+	return !response.error;
+}
+
+void request_run(struct request *request,
+		 void (*callback)(const struct reply *reply, void *context), void *context)
+{
+	send_request(request, &(struct receiver) { callback, context });
 }
 
 void request_dump(uint8_t command, void (*callback)(const struct reply *reply, void *context),
@@ -301,20 +334,30 @@ void request_dump(uint8_t command, void (*callback)(const struct reply *reply, v
 	request_run(request_new(command, NLM_F_DUMP), callback, context);
 }
 
-void request_dump_optional(uint8_t command,
+void request_dump_streamed(uint8_t command,
+			   void (*callback)(const struct reply *reply, void *context),
+			   void *context)
+{
+	struct request *request = request_new(command, NLM_F_DUMP);
+
+	request->streamed = true;
+	request_run(request, callback, context);
+}
+
+bool request_dump_optional(uint8_t command,
 			   void (*callback)(const struct reply *reply, void *context),
 			   void *context)
 {
 	struct request *request = request_new(command, NLM_F_DUMP);
 
 	request->optional = true;
-	request_run(request, callback, context);
+	return send_request(request, &(struct receiver) { callback, context });
 }
 
 int dump_sockets(const struct nlmsghdr *request,
 		 void (*callback)(const struct nlmsghdr *message, void *context), void *context)
 {
-	struct response response = transact(NETLINK_SOCK_DIAG, request);
+	struct response response = transact(NETLINK_SOCK_DIAG, request, NULL);
 	const struct nlmsghdr *message = (void *)response.messages;
 	int left = response.size;
 

@@ -1,26 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Print lists of records, either as one line of words for each record or as JSON. */
-#include <ctype.h>
+/*
+ * Print lists of records, either as one line of words for each record or as JSON. A list can have
+ * 100,000 records, so the common fields are formatted without printf() and without allocating.
+ */
 #include <errno.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
-#include <json-c/json.h>
 
 #include "rdmacm.h"
 
+#define BUFFER_SIZE 65536
+
 static struct {
 	bool json;
-	bool pretty;
 	bool line_open;
-	struct json_object *root;
-	struct json_object *list;
-	struct json_object *record;
+	unsigned int record_depth;	/* in JSON, the number of containers around a record */
 } out;
 
 void output_set_format(bool json, bool pretty)
 {
+	static char buffer[BUFFER_SIZE];
+
 	out.json = json;
-	out.pretty = pretty;
+	json_set_pretty(pretty);
+	/* On a terminal too. A command that waits calls output_flush() first. */
+	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 }
 
 bool output_is_json(void)
@@ -32,19 +37,17 @@ void output_list(const char *name)
 {
 	if (!out.json)
 		return;
-	out.list = check_alloc(json_object_new_array());
-	if (!name) {
-		out.root = out.list;
-		return;
-	}
-	out.root = out.root ?: check_alloc(json_object_new_object());
-	json_object_object_add(out.root, name, out.list);
+	if (name && !json_depth())
+		json_open_object(NULL);
+	json_close_to(name ? 1 : 0);
+	json_open_array(name);
+	out.record_depth = json_depth();
 }
 
 static void end_line(void)
 {
 	if (out.line_open)
-		putchar('\n');
+		putchar_unlocked('\n');
 	out.line_open = false;
 }
 
@@ -53,30 +56,38 @@ void output_record(void)
 	end_line();
 	if (!out.json)
 		return;
-	out.record = check_alloc(json_object_new_object());
-	if (out.list)
-		json_object_array_add(out.list, out.record);
-	else
-		out.root = out.record;
+	json_close_to(out.record_depth);
+	json_open_object(NULL);
+}
+
+static void begin_word(void)
+{
+	if (out.line_open)
+		putchar_unlocked(' ');
+	out.line_open = true;
 }
 
 static void put_word(const char *word)
 {
-	if (word)
-		printf("%s%s", out.line_open ? " " : "", word);
-	out.line_open |= !!word;
+	if (!word)
+		return;
+	begin_word();
+	print_text(word);
 }
 
-/*
- * Write as \xNN each byte that is not printable ASCII, is a backslash or is in @also. Names can
- * contain terminal control sequences, or bytes that are not valid UTF-8.
- */
+/* Names can contain terminal control sequences, or bytes that are not valid UTF-8. */
+static bool is_plain(char c)
+{
+	return c >= ' ' && c <= '~' && c != '\\';
+}
+
+/* Write as \xNN each byte that is not printable ASCII, is a backslash or is in @also. */
 char *escape(const char *text, const char *also)
 {
 	char *escaped = check_alloc(calloc(strlen(text) + 1, sizeof("\\xff"))), *end = escaped;
 
 	for (; *text; text++) {
-		if (isascii(*text) && isprint(*text) && *text != '\\' && !strchr(also, *text))
+		if (is_plain(*text) && !strchr(also, *text))
 			*end++ = *text;
 		else
 			end += sprintf(end, "\\x%02x", (unsigned char)*text);
@@ -84,59 +95,104 @@ char *escape(const char *text, const char *also)
 	return escaped;
 }
 
+/* Escape spaces too, or part of a name could pass for the fields that follow it. */
+static void put_escaped_word(const char *text)
+{
+	for (; *text; text++) {
+		if (is_plain(*text) && *text != ' ')
+			putchar_unlocked(*text);
+		else
+			printf("\\x%02x", (unsigned char)*text);
+	}
+}
+
+/* A JSON string holds the text that escape() gives. */
+static void put_json_string(const char *key, const char *text)
+{
+	json_begin_value(key);
+	putchar_unlocked('"');
+	for (; *text; text++) {
+		if (*text == '"')
+			print_text("\\\"");
+		else if (is_plain(*text))
+			putchar_unlocked(*text);
+		else
+			printf("\\\\x%02x", (unsigned char)*text);
+	}
+	putchar_unlocked('"');
+}
+
 void output_string(const char *key, const char *label, const char *value)
 {
-	/* Escape spaces in text, or part of a name could pass for the fields that follow it. */
-	char *escaped = escape(value, out.json ? "" : " ");
-
-	if (!out.json) {
-		put_word(label);
-		put_word(escaped);
-	} else {
-		json_object_object_add(out.record, key,
-				       check_alloc(json_object_new_string(escaped)));
+	if (out.json) {
+		put_json_string(key, value);
+		return;
 	}
-	free(escaped);
+	put_word(label);
+	begin_word();
+	put_escaped_word(value);
+}
+
+char *format_number(char *text, uint64_t value)
+{
+	char *end = text + 1, *digit;
+	uint64_t rest;
+
+	for (rest = value / 10; rest; rest /= 10)
+		end++;
+	*end = 0;
+	for (digit = end; digit > text; value /= 10)
+		*--digit = '0' + value % 10;
+	return end;
+}
+
+void print_number(uint64_t value)
+{
+	char text[NUMBER_SIZE];
+
+	format_number(text, value);
+	print_text(text);
 }
 
 void output_number(const char *key, const char *label, uint64_t value)
 {
 	if (out.json) {
-		json_object_object_add(out.record, key, check_alloc(json_object_new_uint64(value)));
-		return;
+		json_begin_value(key);
+	} else {
+		put_word(label);
+		putchar_unlocked(' ');
 	}
-	put_word(label);
-	printf(" %llu", (unsigned long long)value);
+	print_number(value);
 }
 
 /* In text, a flag is printed as its @label if it is set, and otherwise not at all. */
 void output_flag(const char *key, const char *label, bool value)
 {
-	if (out.json)
-		json_object_object_add(out.record, key,
-				       check_alloc(json_object_new_boolean(value)));
-	else if (value)
+	if (out.json) {
+		json_begin_value(key);
+		print_text(value ? "true" : "false");
+	} else if (value) {
 		put_word(label);
+	}
 }
 
 void output_strings(const char *key, const char *label, const char * const *values, size_t count)
 {
-	struct json_object *array = NULL;
 	size_t i;
 
 	if (out.json) {
-		array = check_alloc(json_object_new_array());
-		json_object_object_add(out.record, key, array);
-	} else if (count) {
-		put_word(label);
+		json_open_array(key);
+		for (i = 0; i < count; i++)
+			put_json_string(NULL, values[i]);
+		json_close_to(json_depth() - 1);
+		return;
 	}
+	if (count)
+		put_word(label);
 	for (i = 0; i < count; i++) {
-		char *escaped = escape(values[i], array ? "" : " ,");
+		char *escaped = escape(values[i], " ,");
 
-		if (array)
-			json_object_array_add(array, check_alloc(json_object_new_string(escaped)));
-		else
-			printf("%c%s", i ? ',' : ' ', escaped);
+		printf("%c%s", i ? ',' : ' ', escaped);
 		free(escaped);
 	}
 }
@@ -144,50 +200,55 @@ void output_strings(const char *key, const char *label, const char * const *valu
 /* This prints nothing in text. */
 void output_numbers(const char *key, const uint64_t *values, size_t count)
 {
-	struct json_object *array;
 	size_t i;
 
 	if (!out.json)
 		return;
-	array = check_alloc(json_object_new_array());
+	json_open_array(key);
 	for (i = 0; i < count; i++)
-		json_object_array_add(array, check_alloc(json_object_new_uint64(values[i])));
-	json_object_object_add(out.record, key, array);
+		output_number(NULL, NULL, values[i]);
+	json_close_to(json_depth() - 1);
 }
 
-char *format_duration(uint64_t ns)
+/* Three significant digits, or all of a whole number that has more; no trailing zeros. */
+const char *format_duration(uint64_t ns)
 {
 	static const struct {
 		const char *name;
-		double ns;
-		double below;
+		uint64_t ns;
+		uint64_t below_ns;
 	} units[] = {
-		{ "us", 1e3, 999.5 }, { "ms", 1e6, 999.5 }, { "s", 1e9, 120 },
-		{ "min", 60e9, 120 }, { "h", 3600e9, 48 }, { "d", 86400e9, 0 },
+		{ "us", 1e3, 999.5e3 }, { "ms", 1e6, 999.5e6 }, { "s", 1e9, 120e9 },
+		{ "min", 60e9, 120 * 60e9 }, { "h", 3600e9, 48 * 3600e9 }, { "d", 86400e9, 0 },
 	};
+	static char text[NUMBER_SIZE + sizeof(".123min")];
+	uint64_t scale = 1, step, rounded;
 	size_t i = 0;
-	double value;
-	char *text;
+	char *end;
 
-	while (units[i].below && ns / units[i].ns >= units[i].below)
+	while (units[i].below_ns && ns >= units[i].below_ns)
 		i++;
-	value = ns / units[i].ns;
-	if (asprintf(&text, value < 1000 - 0.5 ? "%.3g%s" : "%.0f%s", value, units[i].name) < 0)
-		check_alloc(NULL);
+	for (step = units[i].ns; scale < 1000 && ns / step < 100; step /= 10)
+		scale *= 10;
+	rounded = ns / step + (2 * (ns % step) >= step);
+
+	end = format_number(text, rounded / scale);
+	if (rounded % scale)
+		*end++ = '.';
+	while ((rounded %= scale)) {
+		scale /= 10;
+		*end++ = '0' + rounded / scale;
+	}
+	stpcpy(end, units[i].name);
 	return text;
 }
 
 void output_duration(const char *key, const char *label, uint64_t ns)
 {
-	char *text;
-
-	if (out.json) {
+	if (out.json)
 		output_number(key, NULL, ns / 1000);
-		return;
-	}
-	text = format_duration(ns);
-	output_string(key, label, text);
-	free(text);
+	else
+		output_string(key, label, format_duration(ns));
 }
 
 void output_sentence(const char *key, const char *sentence)
@@ -206,14 +267,16 @@ void output_sentence(const char *key, const char *sentence)
 
 void output_finish(void)
 {
-	int style = out.pretty ? JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED : 0;
-
 	end_line();
-	if (out.root)
-		puts(json_object_to_json_string_ext(out.root,
-						    style | JSON_C_TO_STRING_NOSLASHESCAPE));
-	json_object_put(out.root);
-	out.root = NULL;
+	json_close_to(0);
+	out.record_depth = 0;
+}
+
+void output_abort(void)
+{
+	if (json_depth())
+		__fpurge(stdout);
+	fflush(stdout);
 }
 
 void output_flush(void)

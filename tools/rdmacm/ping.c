@@ -8,6 +8,9 @@
 
 #include "failure.h"
 
+#define LIBRDMACM(function)	FROM_LIBRARY("librdmacm.so.1", function)
+#define LIBIBVERBS(function)	FROM_LIBRARY("libibverbs.so.1", function)
+
 #define DEFAULT_TIMEOUT_MS	5000
 
 static const char usage[] =
@@ -66,8 +69,8 @@ static void fetch_failure_reason(struct ping *ping)
 	int error = errno;
 	size_t count;
 
-	if (rdma_set_option(ping->id, RDMA_OPTION_CM, RDMA_OPTION_CM_GET_FAILURE, &own,
-			    sizeof(own)) || !reason_by_name(own.reason))
+	if (LIBRDMACM(rdma_set_option)(ping->id, RDMA_OPTION_CM, RDMA_OPTION_CM_GET_FAILURE, &own,
+				       sizeof(own)) || !reason_by_name(own.reason))
 		die(EXIT_REFUSED, NULL, "librdmacm has failed: %s", strerror(error));
 	memcpy(failure->reason, own.reason, sizeof(failure->reason));
 	failure->error = own.error;
@@ -91,19 +94,20 @@ static int resolve_address(struct ping *ping)
 {
 	struct sockaddr_storage source, destination;
 
-	return rdma_resolve_addr(ping->id, socket_address(&source, &ping->source, 0),
-				 socket_address(&destination, &ping->destination, ping->port),
-				 ping->timeout_ms);
+	return LIBRDMACM(rdma_resolve_addr)(ping->id, socket_address(&source, &ping->source, 0),
+					    socket_address(&destination, &ping->destination,
+							   ping->port),
+					    ping->timeout_ms);
 }
 
 static int resolve_route(struct ping *ping)
 {
-	return rdma_resolve_route(ping->id, ping->timeout_ms);
+	return LIBRDMACM(rdma_resolve_route)(ping->id, ping->timeout_ms);
 }
 
 static int send_connect(struct ping *ping)
 {
-	return rdma_connect(ping->id, &(struct rdma_conn_param) { .retry_count = 7 });
+	return LIBRDMACM(rdma_connect)(ping->id, &(struct rdma_conn_param) { .retry_count = 7 });
 }
 
 /* The id has no event channel, so each call blocks until its event has arrived. */
@@ -129,13 +133,13 @@ static void prepare_connect(struct ping *ping)
 		.cap = { .max_send_wr = 1, .max_recv_wr = 1, .max_send_sge = 1, .max_recv_sge = 1 },
 	};
 
-	ping->cq = ibv_create_cq(ping->id->verbs, 2, NULL, NULL, 0);
+	ping->cq = LIBIBVERBS(ibv_create_cq)(ping->id->verbs, 2, NULL, NULL, 0);
 	attr.send_cq = ping->cq;
 	attr.recv_cq = ping->cq;
-	if (!ping->cq || rdma_create_qp(ping->id, NULL, &attr))
+	if (!ping->cq || LIBRDMACM(rdma_create_qp)(ping->id, NULL, &attr))
 		die(EXIT_REFUSED, NULL, "cannot create a queue pair: %s", strerror(errno));
-	if (rdma_set_option(ping->id, RDMA_OPTION_CM, RDMA_OPTION_CM_CONNECT_TIMEOUT,
-			    &ping->timeout_ms, sizeof(ping->timeout_ms)))
+	if (LIBRDMACM(rdma_set_option)(ping->id, RDMA_OPTION_CM, RDMA_OPTION_CM_CONNECT_TIMEOUT,
+				       &ping->timeout_ms, sizeof(ping->timeout_ms)))
 		die(EXIT_REFUSED, NULL, "cannot set the timeout: %s", strerror(errno));
 }
 
@@ -191,7 +195,7 @@ static void show_first_steps(const struct reply *reply, void *context)
 	read_failure(reply, &ping->failure);
 	ping->failure.id_info.peer.port = ping->port;
 	/* librdmacm fails to start if there is no RDMA device at all. */
-	if (!rdma_create_id(NULL, &ping->id, NULL, RDMA_PS_TCP))
+	if (!LIBRDMACM(rdma_create_id)(NULL, &ping->id, NULL, RDMA_PS_TCP))
 		ping->has_resolved = run_timed(ping, resolve_address);
 	else if (!query_failed)
 		die(EXIT_REFUSED, NULL, "librdmacm cannot start (%s): %s", strerror(errno),
@@ -257,6 +261,6 @@ int ping_main(struct words *words)
 	if (!run_step(&ping, STEP_REQUEST, send_connect))
 		return EXIT_REFUSED;
 	output_flush();
-	rdma_disconnect(ping.id);
+	LIBRDMACM(rdma_disconnect)(ping.id);
 	return EXIT_OK;
 }

@@ -12,7 +12,8 @@
 
 #include "text.h"
 
-#define DEVICE_NAME_SIZE 64
+#define DEVICE_NAME_SIZE	64
+#define NUMBER_SIZE		sizeof("18446744073709551615")
 
 /* A port of an RDMA device, written DEVICE/PORT. */
 struct link {
@@ -37,6 +38,11 @@ struct link take_link(struct words *words, bool needs_port);
 uint32_t take_netdev(struct words *words);
 enum rdma_roce_policy take_policy(struct words *words);
 unsigned int take_number(struct words *words, const char *what, unsigned int min, unsigned int max);
+
+/* library.c; ends the program if the library or the function is missing */
+void *library_function(const char *library, const char *name);
+
+#define FROM_LIBRARY(library, function) ((typeof(function) *)library_function(library, #function))
 
 /* netlink.c */
 struct request;
@@ -67,8 +73,15 @@ void request_run(struct request *request,
 		 void (*callback)(const struct reply *reply, void *context), void *context);
 void request_dump(uint8_t command, void (*callback)(const struct reply *reply, void *context),
 		  void *context);
-/* As request_dump(), but an rdma_cm that is too old to know the command gives an empty dump. */
-void request_dump_optional(uint8_t command,
+/*
+ * As request_dump(), but call @callback as the replies arrive instead of collecting them first.
+ * It is for long dumps that the kernel never interrupts. @callback must make no request.
+ */
+void request_dump_streamed(uint8_t command,
+			   void (*callback)(const struct reply *reply, void *context),
+			   void *context);
+/* As request_dump(), but returns false if rdma_cm is too old to know the command. */
+bool request_dump_optional(uint8_t command,
 			   void (*callback)(const struct reply *reply, void *context),
 			   void *context);
 /* Send a sock_diag dump request. Returns 0 or an errno. */
@@ -115,12 +128,37 @@ void output_duration(const char *key, const char *label, uint64_t ns);
 /* In text, the sentence is printed indented, below the record's line. */
 void output_sentence(const char *key, const char *sentence);
 void output_finish(void);
-/* These return a string that the caller frees. */
+/* Before an error message: write pending text, and drop what is pending of unfinished JSON. */
+void output_abort(void);
+/* Returns a string that the caller frees. */
 char *escape(const char *text, const char *also);
-char *format_duration(uint64_t ns);
+/* Returns a buffer that the next call overwrites. */
+const char *format_duration(uint64_t ns);
+/* Writes up to NUMBER_SIZE bytes, and returns the address of the terminating zero. */
+char *format_number(char *text, uint64_t value);
+void print_number(uint64_t value);
+
+/* For short words, this is several times faster than fputs(). */
+static inline void print_text(const char *text)
+{
+	for (; *text; text++)
+		putchar_unlocked(*text);
+}
+
+/* json.c; a @key is NULL outside an object, and must need no escaping */
+void json_set_pretty(bool pretty);
+/* The number of arrays and objects that are open. */
+unsigned int json_depth(void);
+/* Write all that precedes a value. The caller then writes the value. */
+void json_begin_value(const char *key);
+void json_open_array(const char *key);
+void json_open_object(const char *key);
+/* Close arrays and objects until @depth are left open. Closing the last one ends the line. */
+void json_close_to(unsigned int depth);
 
 /* fields.c: the output fields that several commands share */
 const char *name_of(const char * const *names, size_t count, uint32_t value);
+void format_address(char text[INET6_ADDRSTRLEN], const unsigned char *bytes, size_t size);
 const char *policy_of(const struct reply *reply);
 void output_link(const char *device, uint32_t port);
 void show_link(const struct reply *reply);

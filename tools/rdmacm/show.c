@@ -40,6 +40,6 @@ int show_main(struct words *words)
 		return fputs(usage, stdout) < 0;
 	filter = take_filter(words);
 	output_list(NULL);
-	request_dump(RDMA_CM_CMD_ID_GET, show_id, filter);
+	request_dump_streamed(RDMA_CM_CMD_ID_GET, show_id, filter);
 	return EXIT_OK;
 }

@@ -55,7 +55,8 @@ static int compare_id_groups(const void *a, const void *b)
 	return memcmp(a, b, offsetof(struct id_group, count));
 }
 
-static void count_id(const struct reply *reply, void *tree)
+/* The reply is either a count of ids, or one id. */
+static void count_ids(const struct reply *reply, void *tree)
 {
 	struct id_group *new = check_alloc(calloc(1, sizeof(*new))), **found;
 	struct id_info id_info;
@@ -65,7 +66,7 @@ static void count_id(const struct reply *reply, void *tree)
 	snprintf(new->device, sizeof(new->device), "%s", id_info.device);
 	snprintf(new->owner, sizeof(new->owner), "%s", id_info.owner);
 	found = check_alloc(tsearch(new, tree, compare_id_groups));
-	(*found)->count++;
+	(*found)->count += reply_u64_or_0(reply, RDMA_CM_A_COUNT) ?: 1;
 	if (*found != new)
 		free(new);
 }
@@ -82,7 +83,9 @@ static void walk_id_groups(void (*show)(const struct id_group *group))
 {
 	void *tree = NULL;
 
-	request_dump(RDMA_CM_CMD_ID_GET, count_id, &tree);
+	/* After an upgrade, an rdma_cm that keeps no counts stays loaded until the next boot. */
+	if (!request_dump_optional(RDMA_CM_CMD_ID_COUNT_GET, count_ids, &tree))
+		request_dump_streamed(RDMA_CM_CMD_ID_GET, count_ids, &tree);
 	twalk_r(tree, visit_id_group, &show);
 	tdestroy(tree, free);
 }
@@ -108,16 +111,15 @@ static void draw_bars(const struct histogram *histogram)
 	while (!histogram->counts[last])
 		last--;
 	for (i = first; i <= last; i++) {
-		char *bound = format_duration(histogram->bounds_us[i - (i == histogram->bounds)] *
-					      1000);
+		uint64_t bound_us = histogram->bounds_us[i - (i == histogram->bounds)];
 		int width = (histogram->counts[i] * BAR_WIDTH + histogram->total - 1) /
 			    histogram->total;
 
 		printf("\n    %-5s %5s %10ju%s", i == histogram->bounds ? "over" : "up to",
-		       bound, (uintmax_t)histogram->counts[i], width ? " " : "");
+		       format_duration(bound_us * 1000), (uintmax_t)histogram->counts[i],
+		       width ? " " : "");
 		while (width--)
 			putchar('#');
-		free(bound);
 	}
 }
 

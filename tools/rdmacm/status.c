@@ -11,6 +11,8 @@
 
 #include "rdmacm.h"
 
+#define LIBKMOD(function) FROM_LIBRARY("libkmod.so.2", function)
+
 struct names {
 	char **all;
 	size_t count;
@@ -37,10 +39,11 @@ static const char *loaded_variant(struct kmod_module *module)
 {
 	char path[64];
 
-	snprintf(path, sizeof(path), "/sys/module/%s/version", kmod_module_get_name(module));
+	snprintf(path, sizeof(path), "/sys/module/%s/version",
+		 LIBKMOD(kmod_module_get_name)(module));
 	if (!access(path, F_OK))
 		return "ours";
-	return kmod_module_get_initstate(module) < 0 ? "none" : "stock";
+	return LIBKMOD(kmod_module_get_initstate)(module) < 0 ? "none" : "stock";
 }
 
 /* The installed module is the one that modprobe would load. */
@@ -49,29 +52,30 @@ static const char *installed_variant(struct kmod_module *module)
 	struct kmod_list *fields = NULL, *field;
 	const char *variant = "stock";
 
-	if (kmod_module_get_initstate(module) == KMOD_MODULE_BUILTIN)
+	if (LIBKMOD(kmod_module_get_initstate)(module) == KMOD_MODULE_BUILTIN)
 		return loaded_variant(module);
-	if (!kmod_module_get_path(module) || kmod_module_get_info(module, &fields) < 0)
+	if (!LIBKMOD(kmod_module_get_path)(module) ||
+	    LIBKMOD(kmod_module_get_info)(module, &fields) < 0)
 		return "none";
-	kmod_list_foreach(field, fields)
-		if (!strcmp(kmod_module_info_get_key(field), "version"))
+	for (field = fields; field; field = LIBKMOD(kmod_list_next)(fields, field))
+		if (!strcmp(LIBKMOD(kmod_module_info_get_key)(field), "version"))
 			variant = "ours";
-	kmod_module_info_free_list(fields);
+	LIBKMOD(kmod_module_info_free_list)(fields);
 	return variant;
 }
 
 static void show_holders(struct kmod_module *module)
 {
-	struct kmod_list *holders = kmod_module_get_holders(module), *entry;
+	struct kmod_list *holders = LIBKMOD(kmod_module_get_holders)(module), *entry;
 	struct names names = {};
 
-	kmod_list_foreach(entry, holders) {
-		struct kmod_module *holder = kmod_module_get_module(entry);
+	for (entry = holders; entry; entry = LIBKMOD(kmod_list_next)(holders, entry)) {
+		struct kmod_module *holder = LIBKMOD(kmod_module_get_module)(entry);
 
-		add_name(&names, kmod_module_get_name(holder));
-		kmod_module_unref(holder);
+		add_name(&names, LIBKMOD(kmod_module_get_name)(holder));
+		LIBKMOD(kmod_module_unref)(holder);
 	}
-	kmod_module_unref_list(holders);
+	LIBKMOD(kmod_module_unref_list)(holders);
 	show_names("holders", &names);
 }
 
@@ -119,11 +123,11 @@ static bool show_module(struct kmod_ctx *kmod, const char *name)
 	struct kmod_module *module;
 	int users;
 
-	if (kmod_module_new_from_name(kmod, name, &module))
+	if (LIBKMOD(kmod_module_new_from_name)(kmod, name, &module))
 		check_alloc(NULL);
 	loaded = loaded_variant(module);
 	installed = installed_variant(module);
-	users = kmod_module_get_refcnt(module);
+	users = LIBKMOD(kmod_module_get_refcnt)(module);
 	output_record();
 	output_string("name", NULL, name);
 	output_string("loaded", "loaded", loaded);
@@ -132,7 +136,7 @@ static bool show_module(struct kmod_ctx *kmod, const char *name)
 	show_holders(module);
 	if (!strcmp(name, "rdma_ucm"))
 		show_processes();
-	kmod_module_unref(module);
+	LIBKMOD(kmod_module_unref)(module);
 	return strcmp(loaded, "none") && strcmp(installed, "none") && strcmp(loaded, installed);
 }
 
@@ -169,11 +173,11 @@ int status_main(struct words *words)
 	if (take_if(words, "help"))
 		return fputs("Usage: rdmacm status\n", stdout) < 0;
 	take_end(words);
-	kmod = check_alloc(kmod_new(NULL, NULL));
+	kmod = check_alloc(LIBKMOD(kmod_new)(NULL, NULL));
 	output_list("modules");
 	for (i = 0; i < ARRAY_SIZE(modules); i++)
 		pending |= show_module(kmod, modules[i]);
-	kmod_unref(kmod);
+	LIBKMOD(kmod_unref)(kmod);
 	show_unusable_ports();
 	output_flush();
 	if (pending && !output_is_json())

@@ -326,6 +326,22 @@ tracepoints()
 	done
 }
 
+# Loading them would take longer than all else in a short listing.
+starts_without_other_libraries()
+{
+	local libraries
+
+	libraries=$(LD_TRACE_LOADED_OBJECTS=1 rdmacm)
+	has_all "$libraries" libmnl
+	refute grep -E 'libkmod|librdmacm|libibverbs' <<<"$libraries"
+}
+
+no_json_after_a_refusal()
+{
+	refute rdmacm -j route "$PEER4" from "$ADDR6" >"$CASE_DIR/json"
+	expect_eq "the output" "$(<"$CASE_DIR/json")" ""
+}
+
 # completes "LINE" WORDS
 completes()
 {
@@ -377,6 +393,8 @@ run_case "every reason has a sentence" reasons
 run_case "tracepoints" tracepoints
 run_case "bash completion" completion
 run_case "status" status
+run_case "only status and ping load their libraries" starts_without_other_libraries
+run_case "a refused request prints no JSON" no_json_after_a_refusal
 topo_clear
 
 topo_veth siw

@@ -12,7 +12,7 @@ include host.mk
 
 TEST_GEN_PROGS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard *_test.c))
 preload_test := $(OUTPUT)/preload_rules_test
-admin_test := $(OUTPUT)/admin_saved_test
+admin_test := $(OUTPUT)/admin_saved_test $(OUTPUT)/admin_output_test
 search_tests := $(filter %_search_test,$(TEST_GEN_PROGS))
 
 test_objects := $(patsubst %.c,$(OUTPUT)/obj/%.o,$(wildcard *_test.c))

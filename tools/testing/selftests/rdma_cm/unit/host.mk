@@ -21,8 +21,8 @@ mapper_sources := lib/lines.c lib/words.c \
 
 # Relative to tools/. These are linked separately, since each tool has its own die().
 preload_sources := sdp/rules.c
-admin_sources := $(addprefix rdmacm/,args.c fields.c netlink.c output.c proxy.c reply.c roce.c \
-		   settings.c timeout.c)
+admin_sources := $(addprefix rdmacm/,args.c fields.c json.c netlink.c output.c proxy.c reply.c \
+		   roce.c settings.c timeout.c)
 
 # Relative to net/sdp/.
 sdp_sources := credit.c message.c state.c
@@ -65,7 +65,7 @@ tap_object	:= $(OUTPUT)/obj/tap.o
 admin_harness	:= $(patsubst $(unit)/%.c,$(OUTPUT)/obj/%.o,$(wildcard $(unit)/admin/*.c))
 
 # A program that links admin_harness needs these; see admin/command.c.
-admin_libs := -Wl,--wrap=request_new,--wrap=next_line -ljson-c
+admin_libs := -Wl,--wrap=request_new,--wrap=next_line
 
 # Every object depends on these.
 common_prereqs := $(headers) Makefile $(unit)/host.mk
