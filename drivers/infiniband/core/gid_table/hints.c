@@ -11,9 +11,7 @@
 #include "table.h"
 
 struct rhltable gid_hints_by_gid, gid_hints_by_interface;
-
-/* The sum of all ports' pending_changes. It is raised before a port's, and lowered after it. */
-static atomic_t pending_changes;
+atomic_t gid_pending_changes;
 
 int __init gid_hints_init(void)
 {
@@ -33,46 +31,20 @@ void gid_hints_exit(void)
 	rhltable_destroy(&gid_hints_by_gid);
 }
 
-bool gid_hints_are_current(void)
-{
-	/* Pairs with the release in gid_port_changes_done(). */
-	return !atomic_read_acquire(&pending_changes);
-}
-
 static void gid_port_changes_done(struct gid_port *port, int changes)
 {
 	atomic_sub(changes, &port->pending_changes);
-	atomic_sub_return_release(changes, &pending_changes);
+	atomic_sub_return_release(changes, &gid_pending_changes);
 }
 
 /* Records that the port's table has changed, and schedules a refresh. Works in any context. */
 void gid_port_changed(struct gid_port *port)
 {
-	atomic_inc(&pending_changes);
+	atomic_inc(&gid_pending_changes);
 	/* A refresh that counts this change must see the change, and the raised sum. */
 	smp_mb__before_atomic();
 	atomic_inc(&port->pending_changes);
 	schedule_delayed_work(&port->refresh_work, 0);
-}
-
-static bool gid_hint_matches_entry(const struct gid_hint *hint, const struct ib_gid_attr *entry)
-{
-	return hint->type == entry->gid_type && hint->key.ndev == rcu_access_pointer(entry->ndev) &&
-	       !memcmp(&hint->key.gid, &entry->gid, sizeof(entry->gid));
-}
-
-/* Returns the hint's entry with a reference, or NULL if the slot has changed since. */
-const struct ib_gid_attr *gid_hint_get_entry(const struct gid_hint *hint)
-{
-	const struct ib_gid_attr *entry;
-
-	entry = rdma_get_gid_attr(hint->port->ibdev, hint->port->num, hint->slot);
-	if (IS_ERR(entry))
-		return NULL;
-	if (gid_hint_matches_entry(hint, entry))
-		return entry;
-	rdma_put_gid_attr(entry);
-	return NULL;
 }
 
 static void gid_hint_remove(struct gid_port *port, u32 slot)

@@ -4,6 +4,12 @@
 
 #include "table.h"
 
+/*
+ * Inline all that a function calls. Otherwise the compiler shares one copy of rhltable_lookup()
+ * among its callers, which then hashes and compares through function pointers.
+ */
+#define GID_FLATTEN __attribute__((__flatten__))
+
 /* A query, and where to search. Each of the last three fields is 0 for "anywhere". */
 struct gid_search {
 	const struct rdma_gid_query *query;
@@ -12,11 +18,41 @@ struct gid_search {
 	u32 port_num;
 };
 
+static u32 gid_query_hash(const void *key, u32 len, u32 seed)
+{
+	const struct rdma_gid_query *query = key;
+
+	return gid_hash_words(&query->gid, (unsigned long)query->ndev, seed);
+}
+
+static int gid_query_differs(struct rhashtable_compare_arg *arg, const void *object)
+{
+	const struct rdma_gid_query *query = arg->key;
+	const struct gid_hint *hint = object;
+
+	return !gid_equal(&query->gid, &hint->key.gid) || query->ndev != hint->key.ndev;
+}
+
+/* For searching gid_hints_by_interface with a query as the key. It hashes as a gid_key does. */
+static const struct rhashtable_params gid_by_query_params = {
+	.head_offset = offsetof(struct gid_hint, by_interface),
+	.key_len = sizeof(struct rdma_gid_query),
+	.hashfn = gid_query_hash,
+	.obj_cmpfn = gid_query_differs,
+};
+
+static bool gid_net_can_use(const struct net *net, const struct ib_device *ibdev)
+{
+	/* A device's own namespace is the usual case, and needs no call. */
+	return net_eq(read_pnet(&ibdev->coredev.rdma_net), net) ||
+	       rdma_dev_access_netns(ibdev, net);
+}
+
 static bool gid_search_covers_port(const struct gid_search *search, const struct gid_port *port)
 {
-	return port->ibdev && (!search->ibdev || search->ibdev == port->ibdev) &&
+	return (!search->ibdev || search->ibdev == port->ibdev) &&
 	       (!search->port_num || search->port_num == port->num) &&
-	       (!search->net || rdma_dev_access_netns(port->ibdev, search->net));
+	       (!search->net || gid_net_can_use(search->net, port->ibdev));
 }
 
 static bool gid_query_matches(const struct rdma_gid_query *query, const struct ib_gid_attr *entry)
@@ -24,7 +60,7 @@ static bool gid_query_matches(const struct rdma_gid_query *query, const struct i
 	u16 vlan_id;
 
 	if (!(query->types & BIT(entry->gid_type)) ||
-	    memcmp(&query->gid, &entry->gid, sizeof(entry->gid)) ||
+	    !gid_equal(&query->gid, &entry->gid) ||
 	    (query->ndev && query->ndev != rcu_access_pointer(entry->ndev)))
 		return false;
 	return !query->match_vlan ||
@@ -35,6 +71,12 @@ static bool gid_query_matches(const struct rdma_gid_query *query, const struct i
 static u64 gid_entry_rank(const struct ib_device *ibdev, u32 port_num, u32 slot)
 {
 	return (u64)ibdev->index << 32 | port_num << 16 | slot;
+}
+
+static bool gid_hint_precedes(const struct gid_hint *a, const struct gid_hint *b)
+{
+	return gid_entry_rank(a->port->ibdev, a->port->num, a->slot) <
+	       gid_entry_rank(b->port->ibdev, b->port->num, b->slot);
 }
 
 /* Keeps the better of @entry and *@best, and drops the other's reference. @entry may be NULL. */
@@ -56,19 +98,19 @@ static void gid_search_try_hint(const struct gid_search *search, const struct gi
 		gid_search_keep_best(search, gid_hint_get_entry(hint), best);
 }
 
-static const struct ib_gid_attr *gid_search_hints(const struct gid_search *search)
+static GID_FLATTEN const struct ib_gid_attr *gid_search_hints(const struct gid_search *search)
 {
-	struct gid_key key = { search->query->gid, search->query->ndev };
+	const struct rdma_gid_query *query = search->query;
 	const struct ib_gid_attr *best = NULL;
 	struct rhlist_head *list, *node;
 	struct gid_hint *hint;
 
-	if (key.ndev) {
-		list = rhltable_lookup(&gid_hints_by_interface, &key, gid_by_interface_params);
+	if (query->ndev) {
+		list = rhltable_lookup(&gid_hints_by_interface, query, gid_by_query_params);
 		rhl_for_each_entry_rcu(hint, node, list, by_interface)
 			gid_search_try_hint(search, hint, &best);
 	} else {
-		list = rhltable_lookup(&gid_hints_by_gid, &key.gid, gid_by_gid_params);
+		list = rhltable_lookup(&gid_hints_by_gid, &query->gid, gid_by_gid_params);
 		rhl_for_each_entry_rcu(hint, node, list, by_gid)
 			gid_search_try_hint(search, hint, &best);
 	}
@@ -107,7 +149,8 @@ static const struct ib_gid_attr *gid_search_device(const struct gid_search *sear
 	unsigned int num, type;
 
 	rdma_for_each_port(dev->ibdev, num)
-		if (!best && gid_search_covers_port(search, &dev->ports[num]))
+		if (!best && dev->ports[num].ibdev &&
+		    gid_search_covers_port(search, &dev->ports[num]))
 			for_each_set_bit(type, &types, IB_GID_TYPE_SIZE)
 				gid_search_port(search, &dev->ports[num], type, &best);
 	return best;
@@ -133,16 +176,17 @@ static const struct ib_gid_attr *gid_search_ib_core(const struct gid_search *sea
 	return entry;
 }
 
-/* The caller is in an RCU read-side section, which keeps the devices from being freed. */
-static const struct ib_gid_attr *gid_search_run(const struct gid_search *search)
+static noinline const struct ib_gid_attr *gid_search_all(const struct rdma_gid_query *query,
+							 const struct net *net,
+							 struct ib_device *ibdev, u32 port_num)
 {
-	const struct rdma_gid_query *query = search->query;
+	const struct gid_search search = { query, net, ibdev, port_num };
 	const struct ib_gid_attr *entry;
 	struct gid_device *dev;
 
 	if (!gid_hints_are_current())
-		return gid_search_ib_core(search);
-	entry = gid_search_hints(search);
+		return gid_search_ib_core(&search);
+	entry = gid_search_hints(&search);
 	/*
 	 * Only a RoCE port announces every change. So if an InfiniBand GID has no hint, ask
 	 * ib_core, and refresh the port on which it finds the GID.
@@ -150,11 +194,39 @@ static const struct ib_gid_attr *gid_search_run(const struct gid_search *search)
 	if (entry || query->ndev || !(query->types & BIT(IB_GID_TYPE_IB)))
 		return entry;
 
-	entry = gid_search_ib_core(search);
+	entry = gid_search_ib_core(&search);
 	dev = entry ? xa_load(&gid_devices, entry->device->index) : NULL;
 	if (dev)
 		gid_port_changed(&dev->ports[entry->port_num]);
 	return entry;
+}
+
+/*
+ * Nearly every lookup on RoCE names its interface, and has one hint for each RoCE version. Unless
+ * there is a VLAN to check, the best of those hints decides, and only its slot is read.
+ *
+ * The caller is in an RCU read-side section, which keeps the devices from being freed.
+ */
+static const struct ib_gid_attr *gid_search_run(const struct rdma_gid_query *query,
+						const struct net *net, struct ib_device *ibdev,
+						u32 port_num)
+{
+	const struct gid_search search = { query, net, ibdev, port_num };
+	const struct gid_hint *hint, *best = NULL;
+	const struct ib_gid_attr *entry;
+	struct rhlist_head *list, *node;
+
+	if (unlikely(!query->ndev || query->match_vlan || !gid_hints_are_current()))
+		return gid_search_all(query, net, ibdev, port_num);
+	list = rhltable_lookup(&gid_hints_by_interface, query, gid_by_query_params);
+	rhl_for_each_entry_rcu(hint, node, list, by_interface)
+		if ((query->types & BIT(hint->type)) && (!best || gid_hint_precedes(hint, best)) &&
+		    gid_search_covers_port(&search, hint->port))
+			best = hint;
+	if (unlikely(!best))
+		return NULL;
+	entry = gid_hint_get_entry(best);
+	return likely(entry) ? entry : gid_search_all(query, net, ibdev, port_num);
 }
 
 /**
@@ -166,14 +238,13 @@ static const struct ib_gid_attr *gid_search_run(const struct gid_search *search)
  * Return: an entry for rdma_gid_table_put(), or ERR_PTR(-ENOENT). Until it is
  * put, its device cannot finish unregistering and its slot is not used again.
  */
-const struct ib_gid_attr *rdma_gid_table_find(const struct net *net,
-					      const struct rdma_gid_query *query)
+GID_FLATTEN const struct ib_gid_attr *rdma_gid_table_find(const struct net *net,
+							  const struct rdma_gid_query *query)
 {
-	struct gid_search search = { .query = query, .net = net };
 	const struct ib_gid_attr *entry;
 
 	rcu_read_lock();
-	entry = gid_search_run(&search);
+	entry = gid_search_run(query, net, NULL, 0);
 	if (entry && !ib_device_try_get(entry->device)) {
 		rdma_put_gid_attr(entry);
 		entry = NULL;
@@ -205,14 +276,13 @@ EXPORT_SYMBOL_GPL(rdma_gid_table_put);
  * Context: any.
  * Return: an entry for rdma_put_gid_attr(), or ERR_PTR(-ENOENT).
  */
-const struct ib_gid_attr *rdma_gid_table_find_on(struct ib_device *device, u32 port_num,
-						 const struct rdma_gid_query *query)
+GID_FLATTEN const struct ib_gid_attr *rdma_gid_table_find_on(struct ib_device *device, u32 port_num,
+							     const struct rdma_gid_query *query)
 {
-	struct gid_search search = { .query = query, .ibdev = device, .port_num = port_num };
 	const struct ib_gid_attr *entry;
 
 	rcu_read_lock();
-	entry = gid_search_run(&search);
+	entry = gid_search_run(query, NULL, device, port_num);
 	rcu_read_unlock();
 	return entry ?: ERR_PTR(-ENOENT);
 }

@@ -189,12 +189,22 @@ static bool gid_probe_by_table(const struct ib_gid_attr *like, const struct rdma
 	return !IS_ERR(entry);
 }
 
+/* As ib_core's search does, this searches one port and takes no reference to the device. */
+static bool gid_probe_on_port(const struct ib_gid_attr *like, const struct rdma_gid_query *query)
+{
+	const struct ib_gid_attr *entry = rdma_gid_table_find_on(like->device, like->port_num,
+								 query);
+
+	if (!IS_ERR(entry))
+		rdma_put_gid_attr(entry);
+	return !IS_ERR(entry);
+}
+
 static void gid_probe_time_lookups(struct seq_file *out, const char *name,
-				   const struct ib_gid_attr *like,
+				   typeof(gid_probe_by_table) *ours, const struct ib_gid_attr *like,
 				   const struct rdma_gid_query *query)
 {
-	static typeof(gid_probe_by_table) *const ways[] = { gid_probe_by_ib_core,
-							    gid_probe_by_table };
+	typeof(gid_probe_by_table) *const ways[] = { gid_probe_by_ib_core, ours };
 	unsigned int way, i, found;
 	u64 start;
 
@@ -225,9 +235,10 @@ static int gid_probe_show_time(struct seq_file *out, void *unused)
 	if (!last)
 		return -ENOENT;
 	if (gid_probe_query_for(last, &query)) {
-		gid_probe_time_lookups(out, "last", last, &query);
+		gid_probe_time_lookups(out, "last", gid_probe_by_table, last, &query);
+		gid_probe_time_lookups(out, "port", gid_probe_on_port, last, &query);
 		query.gid.raw[5] ^= 0xff;
-		gid_probe_time_lookups(out, "miss", last, &query);
+		gid_probe_time_lookups(out, "miss", gid_probe_by_table, last, &query);
 		dev_put(query.ndev);
 	}
 	rdma_gid_table_put(last);
