@@ -87,11 +87,14 @@ static void gid_device_remove(struct ib_device *ibdev, void *data)
 	xa_erase(&gid_devices, ibdev->index);
 	up_write(&gid_devices_lock);
 	ib_unregister_event_handler(&dev->events);
-	/* Wait for running lookups, because they too can call gid_port_changed(). */
-	synchronize_rcu();
+	/*
+	 * Wait for running lookups, because they too can call gid_port_changed(). A normal grace
+	 * period would take as long as all else in removing an idle device.
+	 */
+	synchronize_rcu_expedited();
 	gid_device_close_ports(dev);
 	/* Wait for lookups that found one of the removed hints, and still use its port. */
-	synchronize_rcu();
+	synchronize_rcu_expedited();
 	kfree(dev);
 }
 

@@ -145,7 +145,7 @@ static void ibcm_port_close(struct ibcm_port *port)
 	ibcm_tx_hold_flush(port);
 	RCU_INIT_POINTER(port->agent, NULL);
 	ib_modify_port(port->dev->ibdev, port->num, 0, &withdraw);
-	synchronize_rcu();
+	synchronize_rcu_expedited();
 	ibcm_tx_hold_exit(port);
 	/* This waits for the posted MADs to complete, and for the receive handler to return. */
 	ib_unregister_mad_agent(agent);
@@ -169,7 +169,7 @@ static void ibcm_device_remove(struct ib_device *ibdev, void *data)
 	ibcm_peers_device_gone(dev);
 
 	ib_set_client_data(ibdev, &ibcm_client, NULL);
-	synchronize_rcu();
+	synchronize_rcu_expedited();
 	ibcm_device_put(dev);
 }
 
