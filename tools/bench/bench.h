@@ -26,6 +26,10 @@ void plain_tcp(int count);
 /* memory.c */
 void hold(int count);
 
+/* operations.c */
+void stay_connected(int ends);
+void among_listeners(int count);
+
 /* recovery.c */
 void cold(int count);
 void paced(int count);

@@ -18,6 +18,8 @@ static const struct {
 	{ "remote-storm", remote_storm },
 	{ "tcp", plain_tcp },
 	{ "hold", hold },
+	{ "stay", stay_connected },
+	{ "listeners", among_listeners },
 	{ "cold", cold },
 	{ "paced", paced },
 	{ "reconnect", reconnect },

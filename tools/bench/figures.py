@@ -79,7 +79,29 @@ ROWS = {
     "gid": [Figure(f"gid-{count}", name, f"GID lookup, {title}, {what} (ns)",
                    heads=("ib_core's search", "our table"))
             for count, title in ((1, "1 address"), (500, "500 addresses"))
-            for name, what in (("last", "last slot"), ("miss", "a miss"))],
+            for name, what in (("last", "last slot"), ("miss", "a miss"),
+                               ("port", "last slot of a given port"))],
+    "show": [*(Figure(f"{form}-{ids}", "us", f"{ids:,} ids, {title} (ms)",
+                      1000, heads=("rdma resource show", "rdmacm show"))
+               for form, title in (("show", "text"), ("json", "JSON"))
+               for ids in (10, 10000)),
+             Figure("stats-10000", "us", "rdmacm stats (ms)", 1000,
+                    heads=("10 ids", "10,000 ids"), against="stats-10")],
+    "mapper": [Figure(f"mapper-{count}", name,
+                      f"{title}, {count} listeners (us each)",
+                      heads=("iwpmd", "rdmapmd"))
+               for name, title in (("listen", "Listen"), ("us", "Connect"))
+               for count in (10, 500)],
+    "load": [Figure(f"{work}-{count}", "us",
+                    f"{work.title()} the modules, {devices} (ms)", 1000)
+             for work in ("load", "unload")
+             for count, devices in ((1, "1 device"), (8, "8 devices"))],
+    "nvme": [Figure(f"nvme-{count}", "us",
+                    f"{count} NVMe-oF queues reconnect (ms)", 1000)
+             for count in (2, 64)],
+    "removal": [Figure(f"removal-{count}", "us",
+                       f"Remove a device with {count:,} ids (ms)", 1000)
+                for count in (10, 10000)],
     "sdp": [Figure(f"{work}-{other}", unit, f"{title}, against {name}",
                    heads=("the other", "SDP"))
             for work, unit, title in (
