@@ -108,12 +108,17 @@ void hcasim_link_train(struct hcasim_phys_port *phys)
 	hcasim_phys_port_set_state(phys->peer, IB_PORT_INIT);
 }
 
+/* @phys belongs to an HCA or to another switch. */
 int hcasim_cable_plug(struct hcasim_phys_port *phys, const char *switch_name, unsigned int port_num)
 {
 	struct hcasim_switch *sw = hcasim_switch_find(switch_name);
 
 	if (!sw)
 		return -ENODEV;
+	if (port_num > sw->node.port_count)
+		return -ERANGE;
+	if (phys->node == &sw->node)
+		return -EINVAL;
 	if (phys->peer || sw->phys_ports[port_num].peer)
 		return -EBUSY;
 	phys->peer = &sw->phys_ports[port_num];

@@ -43,6 +43,20 @@ int hcasim_parse_number(const char *page, int min, int max, int *number)
 	return err ?: *number < min || *number > max ? -ERANGE : 0;
 }
 
+/* Parses "SWITCH/PORT", or an empty line. */
+int hcasim_parse_cable_end(const char *page, struct hcasim_cable_end *end)
+{
+	int err = hcasim_parse_word(page, end->switch_name, sizeof(end->switch_name));
+	char *number = end->switch_name;
+
+	end->port_num = 0;
+	if (err || !*number)
+		return err;
+	strsep(&number, "/");
+	return number ? hcasim_parse_number(number, 1, HCASIM_SWITCH_PORTS, &end->port_num) :
+			-EINVAL;
+}
+
 static const char *const capture_modes[] = {
 	[HCASIM_CAPTURE_OFF] = "off",
 	[HCASIM_CAPTURE_GMPS] = "gmps",

@@ -4,6 +4,14 @@
 #define HCASIM_CONFIG_H
 
 #include <linux/configfs.h>
+#include <rdma/ib_verbs.h>
+
+/* A switch's port as the user has named it. A @port_num of 0 means none. */
+struct hcasim_cable_end {
+	/* It has room for the port's number too, which is parsed in place. */
+	char switch_name[IB_DEVICE_NAME_MAX + 8];
+	int port_num;
+};
 
 /* The types of the three directories at the top level. */
 extern const struct config_item_type hcasim_faults_type;
@@ -23,5 +31,6 @@ void hcasim_config_exit(void);
 int hcasim_check_name(const char *name);
 int hcasim_parse_word(const char *page, char *word, size_t size);
 int hcasim_parse_number(const char *page, int min, int max, int *number);
+int hcasim_parse_cable_end(const char *page, struct hcasim_cable_end *end);
 
 #endif /* HCASIM_CONFIG_H */

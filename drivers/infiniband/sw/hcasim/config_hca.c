@@ -171,24 +171,20 @@ static ssize_t hcasim_port_cable_show(struct config_item *item, char *page)
 static ssize_t hcasim_port_cable_store(struct config_item *item, const char *page, size_t length)
 {
 	struct hcasim_port *port = hcasim_item_port(item);
-	char word[IB_DEVICE_NAME_MAX + 8], *number = word;
-	int num = 0, err = hcasim_parse_word(page, word, sizeof(word));
+	struct hcasim_cable_end end;
+	int err = hcasim_parse_cable_end(page, &end);
 
-	if (!err && word[0]) {
-		strsep(&number, "/");
-		err = number ? hcasim_parse_number(number, 1, HCASIM_SWITCH_PORTS, &num) : -EINVAL;
-	}
 	if (err)
 		return err;
 	mutex_lock(&hcasim_lock);
 	if (hcasim_is_roce(port))
 		err = -EMEDIUMTYPE;
-	else if (!num)
+	else if (!end.port_num)
 		hcasim_cable_pull(&port->phys);
 	else if (port->phys.num > port->hca->node.port_count)
 		err = -ENXIO;
 	else
-		err = hcasim_cable_plug(&port->phys, word, num);
+		err = hcasim_cable_plug(&port->phys, end.switch_name, end.port_num);
 	mutex_unlock(&hcasim_lock);
 	return err ?: length;
 }

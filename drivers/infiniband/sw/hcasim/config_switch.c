@@ -28,7 +28,7 @@ static ssize_t hcasim_switch_counters_show(struct config_item *item, char *page)
 
 	length = sprintf(page, "port packets_in bytes_in packets_out bytes_out\n");
 	mutex_lock(&hcasim_lock);
-	for (num = 1; num <= HCASIM_SWITCH_PORTS; num++)
+	for (num = 1; num <= sw->node.port_count; num++)
 		length += sprintf(page + length, "%d %llu %llu %llu %llu\n", num,
 				  sw->in[num].packets, sw->in[num].bytes,
 				  sw->out[num].packets, sw->out[num].bytes);
@@ -36,11 +36,74 @@ static ssize_t hcasim_switch_counters_show(struct config_item *item, char *page)
 	return length;
 }
 
+static ssize_t hcasim_switch_ports_show(struct config_item *item, char *page)
+{
+	return sprintf(page, "%u\n", READ_ONCE(hcasim_switch_item(item)->sw.node.port_count));
+}
+
+static ssize_t hcasim_switch_ports_store(struct config_item *item, const char *page, size_t length)
+{
+	int count, err = hcasim_parse_number(page, 1, HCASIM_SWITCH_PORTS, &count);
+
+	if (err)
+		return err;
+	mutex_lock(&hcasim_lock);
+	err = hcasim_switch_set_port_count(&hcasim_switch_item(item)->sw, count);
+	mutex_unlock(&hcasim_lock);
+	return err ?: length;
+}
+
+static ssize_t hcasim_switch_links_show(struct config_item *item, char *page)
+{
+	struct hcasim_switch *sw = &hcasim_switch_item(item)->sw;
+	int num, length = 0;
+
+	mutex_lock(&hcasim_lock);
+	for (num = 1; num <= sw->node.port_count; num++) {
+		const struct hcasim_phys_port *phys = &sw->phys_ports[num];
+
+		if (hcasim_leads_to_switch(phys))
+			length += sprintf(page + length, "%d %s/%u\n", num, phys->peer->node->name,
+					  phys->peer->num);
+	}
+	mutex_unlock(&hcasim_lock);
+	return length;
+}
+
+/* Takes "PORT SWITCH/PORT" to join this switch to another, or only "PORT" to pull that cable. */
+static ssize_t hcasim_switch_links_store(struct config_item *item, const char *page, size_t length)
+{
+	struct hcasim_switch *sw = &hcasim_switch_item(item)->sw;
+	struct hcasim_cable_end end;
+	int num, start, err;
+	char word[8];
+
+	if (sscanf(page, "%7s%n", word, &start) != 1)
+		return -EINVAL;
+	err = hcasim_parse_number(word, 1, HCASIM_SWITCH_PORTS, &num) ?:
+	      hcasim_parse_cable_end(skip_spaces(page + start), &end);
+	if (err)
+		return err;
+	mutex_lock(&hcasim_lock);
+	if (num > sw->node.port_count)
+		err = -ERANGE;
+	else if (end.port_num)
+		err = hcasim_cable_plug(&sw->phys_ports[num], end.switch_name, end.port_num);
+	else
+		hcasim_cable_pull(&sw->phys_ports[num]);
+	mutex_unlock(&hcasim_lock);
+	return err ?: length;
+}
+
 CONFIGFS_ATTR_RO(hcasim_switch_, guid);
+CONFIGFS_ATTR(hcasim_switch_, links);
+CONFIGFS_ATTR(hcasim_switch_, ports);
 CONFIGFS_ATTR_RO(hcasim_switch_, counters);
 
 static struct configfs_attribute *switch_attrs[] = {
 	&hcasim_switch_attr_guid,
+	&hcasim_switch_attr_links,
+	&hcasim_switch_attr_ports,
 	&hcasim_switch_attr_counters,
 	NULL
 };

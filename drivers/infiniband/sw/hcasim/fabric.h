@@ -11,7 +11,8 @@
 
 #include "packet.h"
 
-#define HCASIM_SWITCH_PORTS	12
+/* The counters of this many ports still fit into the one page of their configfs file. */
+#define HCASIM_SWITCH_PORTS	40
 /* A port's P_Key table and GUID table are each the size of one SMP's data. */
 #define HCASIM_PKEYS		32
 #define HCASIM_GUIDS		8
@@ -19,6 +20,8 @@
 #define HCASIM_PERMISSIVE_LID	0xffff
 #define HCASIM_MULTICAST_LID	0xc000
 #define HCASIM_MULTICAST_LIDS	1024
+/* The multicast forwarding table has one mask for each group of this many ports. */
+#define HCASIM_MASK_PORTS	16
 
 /* A physical port of an HCA or of a switch. @peer is the port at the other end of its cable. */
 struct hcasim_phys_port {
@@ -62,7 +65,7 @@ struct hcasim_switch {
 	bool port_changed;
 	u16 top_lid;
 	u8 unicast[HCASIM_MULTICAST_LID];
-	__be16 multicast[HCASIM_MULTICAST_LIDS];
+	__be16 multicast[HCASIM_SWITCH_PORTS / HCASIM_MASK_PORTS + 1][HCASIM_MULTICAST_LIDS];
 };
 
 static inline bool hcasim_is_switch(const struct hcasim_node *node)
@@ -73,6 +76,11 @@ static inline bool hcasim_is_switch(const struct hcasim_node *node)
 static inline struct hcasim_switch *to_hcasim_switch(struct hcasim_node *node)
 {
 	return container_of(node, struct hcasim_switch, node);
+}
+
+static inline bool hcasim_leads_to_switch(const struct hcasim_phys_port *phys)
+{
+	return phys->peer && hcasim_is_switch(phys->peer->node);
 }
 
 static inline u16 hcasim_lid(const struct hcasim_phys_port *phys)
@@ -115,6 +123,7 @@ void hcasim_cable_pull(struct hcasim_phys_port *phys);
 bool hcasim_ib_parse(struct sk_buff *skb, struct hcasim_packet *pkt);
 void hcasim_ib_send_smp(struct hcasim_phys_port *from, u16 dlid, const struct ib_smp *smp);
 bool hcasim_ib_may_pass(const struct hcasim_phys_port *phys, const struct sk_buff *skb);
+bool hcasim_ib_may_receive(const struct hcasim_phys_port *phys, const struct sk_buff *skb);
 
 /* sma.c */
 int hcasim_sma(struct hcasim_phys_port *at, struct ib_smp *smp);
@@ -124,6 +133,7 @@ void hcasim_trap_capabilities(struct hcasim_phys_port *phys);
 /* switch.c */
 void hcasim_switch_add(struct hcasim_switch *sw, const char *name);
 void hcasim_switch_remove(struct hcasim_switch *sw);
+int hcasim_switch_set_port_count(struct hcasim_switch *sw, unsigned int count);
 struct hcasim_switch *hcasim_switch_find(const char *name);
 void hcasim_switch_receive(struct hcasim_phys_port *in, struct sk_buff *skb);
 u16 hcasim_switch_attribute(struct hcasim_switch *sw, struct ib_smp *smp);

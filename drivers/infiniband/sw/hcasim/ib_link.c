@@ -66,7 +66,7 @@ bool hcasim_ib_may_pass(const struct hcasim_phys_port *phys, const struct sk_buf
 	return phys->state >= (hcasim_is_on_vl15(skb) ? IB_PORT_INIT : IB_PORT_ACTIVE);
 }
 
-static bool hcasim_ib_may_receive(const struct hcasim_phys_port *phys, const struct sk_buff *skb)
+bool hcasim_ib_may_receive(const struct hcasim_phys_port *phys, const struct sk_buff *skb)
 {
 	return phys->state >= (hcasim_is_on_vl15(skb) ? IB_PORT_INIT : IB_PORT_ARMED);
 }

@@ -7,7 +7,7 @@
 #include "roce.h"
 
 /* The GIDs of all ports. It is written under hcasim_lock, and read under RCU. */
-static DEFINE_HASHTABLE(gids, 10);
+static DEFINE_HASHTABLE(gids, 13);
 
 static u32 hcasim_gid_hash(const union ib_gid *gid)
 {

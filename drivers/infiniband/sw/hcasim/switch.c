@@ -1,11 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A switch, with HCAs on its ports. It forwards packets without delay, under hcasim_lock. */
+/*
+ * A switch, with HCAs and other switches on its ports. It forwards packets without delay,
+ * under hcasim_lock.
+ */
+
+#include <linux/bitfield.h>
 
 #include "hcasim.h"
 
+#define DEFAULT_PORTS		12
+/* A packet that has crossed this many switches is in a loop of the forwarding tables. */
+#define MAX_HOPS		16
 #define NO_PORT			0xff
 #define LIFE_TIME		GENMASK(7, 3)
 #define PORT_STATE_CHANGE	BIT(2)
+/* The attribute modifier of the multicast forwarding table. */
+#define MASK_POSITION		GENMASK(31, 28)
+#define MASK_BLOCK		GENMASK(27, 0)
 
 struct switch_info {
 	__be16 unicast_capacity;
@@ -16,14 +27,34 @@ struct switch_info {
 	u8 life_time_and_change;
 };
 
+/* What a packet carries in skb->cb while it waits for a switch. */
+struct hcasim_arrival {
+	struct hcasim_phys_port *in;
+	unsigned int hops;
+};
+
 static LIST_HEAD(switches);
+
+/*
+ * The packets that a switch has received and not yet routed. A queue keeps the stack flat
+ * however long the path is. It is empty whenever hcasim_lock is free.
+ */
+static struct sk_buff_head arrivals = {
+	.next = (struct sk_buff *)&arrivals,
+	.prev = (struct sk_buff *)&arrivals,
+};
+
+static struct hcasim_arrival *hcasim_arrival(struct sk_buff *skb)
+{
+	return (struct hcasim_arrival *)skb->cb;
+}
 
 void hcasim_switch_add(struct hcasim_switch *sw, const char *name)
 {
 	unsigned int num;
 
 	hcasim_node_init(&sw->node, RDMA_NODE_IB_SWITCH, name);
-	sw->node.port_count = HCASIM_SWITCH_PORTS;
+	sw->node.port_count = DEFAULT_PORTS;
 	sw->node.powered = true;
 	for (num = 0; num <= HCASIM_SWITCH_PORTS; num++) {
 		sw->node.phys_ports[num] = &sw->phys_ports[num];
@@ -47,6 +78,18 @@ void hcasim_switch_remove(struct hcasim_switch *sw)
 	list_del(&sw->list);
 }
 
+/* The SM reads the number of ports only once, so it is fixed while a cable is plugged in. */
+int hcasim_switch_set_port_count(struct hcasim_switch *sw, unsigned int count)
+{
+	unsigned int num;
+
+	for (num = 1; num <= sw->node.port_count; num++)
+		if (sw->phys_ports[num].peer)
+			return -EBUSY;
+	WRITE_ONCE(sw->node.port_count, count);
+	return 0;
+}
+
 struct hcasim_switch *hcasim_switch_find(const char *name)
 {
 	struct hcasim_switch *sw;
@@ -63,17 +106,33 @@ static void hcasim_switch_count(struct hcasim_traffic *traffic, const struct sk_
 	traffic->bytes += skb->len;
 }
 
+static void hcasim_switch_enqueue(struct hcasim_phys_port *in, struct sk_buff *skb,
+				  unsigned int hops)
+{
+	hcasim_switch_count(&to_hcasim_switch(in->node)->in[in->num], skb);
+	*hcasim_arrival(skb) = (struct hcasim_arrival) { in, hops };
+	__skb_queue_tail(&arrivals, skb);
+}
+
 static void hcasim_switch_transmit(struct hcasim_switch *sw, unsigned int num, struct sk_buff *skb)
 {
+	unsigned int hops = hcasim_arrival(skb)->hops + 1;
+	struct hcasim_phys_port *peer;
 	struct sk_buff *copy;
 
-	if (!num || num > HCASIM_SWITCH_PORTS || !hcasim_ib_may_pass(&sw->phys_ports[num], skb))
+	if (!num || num > sw->node.port_count || !hcasim_ib_may_pass(&sw->phys_ports[num], skb))
 		return;
 	copy = skb_clone(skb, GFP_NOIO);
 	if (!copy)
 		return;
 	hcasim_switch_count(&sw->out[num], skb);
-	hcasim_port_rx_enqueue(hcasim_port_of_phys(sw->phys_ports[num].peer), copy);
+	peer = sw->phys_ports[num].peer;
+	if (!hcasim_is_switch(peer->node))
+		hcasim_port_rx_enqueue(hcasim_port_of_phys(peer), copy);
+	else if (hops < MAX_HOPS && hcasim_ib_may_receive(peer, copy))
+		hcasim_switch_enqueue(peer, copy, hops);
+	else
+		kfree_skb(copy);
 }
 
 /* Paths that are partly routed by LID are not simulated. */
@@ -100,14 +159,16 @@ static void hcasim_switch_route_directed(struct hcasim_switch *sw, struct hcasim
 static void hcasim_switch_route_multicast(struct hcasim_switch *sw, struct hcasim_phys_port *in,
 					  struct sk_buff *skb, unsigned int index)
 {
-	unsigned long ports;
 	unsigned int num;
 
 	if (index >= HCASIM_MULTICAST_LIDS)
 		return;
-	ports = be16_to_cpu(sw->multicast[index]) & ~BIT(in->num);
-	for_each_set_bit(num, &ports, HCASIM_SWITCH_PORTS + 1)
-		hcasim_switch_transmit(sw, num, skb);
+	for (num = 1; num <= sw->node.port_count; num++) {
+		u16 mask = be16_to_cpu(sw->multicast[num / HCASIM_MASK_PORTS][index]);
+
+		if (num != in->num && mask & BIT(num % HCASIM_MASK_PORTS))
+			hcasim_switch_transmit(sw, num, skb);
+	}
 }
 
 static void hcasim_switch_route(struct hcasim_switch *sw, struct hcasim_phys_port *in,
@@ -138,11 +199,18 @@ static void hcasim_switch_route(struct hcasim_switch *sw, struct hcasim_phys_por
 /* Consumes @skb. @in is port 0 for a packet that the switch itself sends. */
 void hcasim_switch_receive(struct hcasim_phys_port *in, struct sk_buff *skb)
 {
-	struct hcasim_switch *sw = to_hcasim_switch(in->node);
+	bool nested = !skb_queue_empty(&arrivals);
 
-	hcasim_switch_count(&sw->in[in->num], skb);
-	hcasim_switch_route(sw, in, skb);
-	consume_skb(skb);
+	hcasim_switch_enqueue(in, skb, 0);
+	/* A switch is answering an SMP. The call that is routing that SMP takes this one too. */
+	if (nested)
+		return;
+	while ((skb = skb_peek(&arrivals))) {
+		in = hcasim_arrival(skb)->in;
+		hcasim_switch_route(to_hcasim_switch(in->node), in, skb);
+		__skb_unlink(skb, &arrivals);
+		consume_skb(skb);
+	}
 }
 
 static u16 hcasim_switch_info_attribute(struct hcasim_switch *sw, struct ib_smp *smp)
@@ -169,10 +237,8 @@ static u16 hcasim_switch_info_attribute(struct hcasim_switch *sw, struct ib_smp 
 	return 0;
 }
 
-static u16 hcasim_switch_table_block(struct ib_smp *smp, void *table, size_t size)
+static u16 hcasim_switch_table_block(struct ib_smp *smp, u32 block, void *table, size_t size)
 {
-	u32 block = be32_to_cpu(smp->attr_mod);
-
 	if (block >= size / sizeof(smp->data))
 		return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;
 	table += block * sizeof(smp->data);
@@ -183,6 +249,17 @@ static u16 hcasim_switch_table_block(struct ib_smp *smp, void *table, size_t siz
 	return 0;
 }
 
+static u16 hcasim_switch_multicast_table(struct hcasim_switch *sw, struct ib_smp *smp)
+{
+	u32 modifier = be32_to_cpu(smp->attr_mod);
+	u32 position = FIELD_GET(MASK_POSITION, modifier);
+
+	if (position > sw->node.port_count / HCASIM_MASK_PORTS)
+		return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;
+	return hcasim_switch_table_block(smp, FIELD_GET(MASK_BLOCK, modifier),
+					 sw->multicast[position], sizeof(sw->multicast[position]));
+}
+
 /* Get or set an attribute that only switches have. Returns the MAD's status. */
 u16 hcasim_switch_attribute(struct hcasim_switch *sw, struct ib_smp *smp)
 {
@@ -190,11 +267,22 @@ u16 hcasim_switch_attribute(struct hcasim_switch *sw, struct ib_smp *smp)
 	case IB_SMP_ATTR_SWITCH_INFO:
 		return hcasim_switch_info_attribute(sw, smp);
 	case IB_SMP_ATTR_LINEAR_FORWARD_TABLE:
-		return hcasim_switch_table_block(smp, sw->unicast, sizeof(sw->unicast));
+		return hcasim_switch_table_block(smp, be32_to_cpu(smp->attr_mod), sw->unicast,
+						 sizeof(sw->unicast));
 	case IB_SMP_ATTR_MCAST_FORWARD_TABLE:
-		return hcasim_switch_table_block(smp, sw->multicast, sizeof(sw->multicast));
+		return hcasim_switch_multicast_table(sw, smp);
 	}
 	return IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB;
+}
+
+static bool hcasim_switch_is_alone(const struct hcasim_switch *sw)
+{
+	unsigned int num;
+
+	for (num = 1; num <= sw->node.port_count; num++)
+		if (hcasim_leads_to_switch(&sw->phys_ports[num]))
+			return false;
+	return true;
 }
 
 /* Gives an HCA's port another base LID without the SM knowing, and updates the forwarding table. */
@@ -208,6 +296,9 @@ int hcasim_switch_move_lid(struct hcasim_phys_port *phys, u16 lid)
 	if (hcasim_path_bits(phys, lid))
 		return -EINVAL;
 	sw = to_hcasim_switch(phys->peer->node);
+	/* The other switches would go on routing the old LID. */
+	if (!hcasim_switch_is_alone(sw))
+		return -EOPNOTSUPP;
 	if (lid <= sw->top_lid && memchr_inv(&sw->unicast[lid], NO_PORT, count))
 		return -EADDRINUSE;
 	/* The entries above top_lid may hold anything, so clear those that now come into use. */

@@ -44,6 +44,20 @@ fabric_up()
 	wait_active "${FABRIC_PORTS[@]}"
 }
 
+# switch_add NAME PORTS
+switch_add()
+{
+	load_hcasim
+	make_folder "$HCASIM/switches/$1" "ports=$2"
+}
+
+# switch_link SWITCH/PORT [SWITCH/PORT]
+# Join two switches by a cable or, without the second, pull that cable.
+switch_link()
+{
+	echo "${1#*/} ${2-}" >"$HCASIM/switches/${1%/*}/links"
+}
+
 # switch_port_of PORT
 switch_port_of()
 {
