@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# The program goes beside the selftests', which guests have in their PATH.
+# The programs go beside the selftests', which guests have in their PATH.
 
 top	:= $(abspath ../..)
 OUTPUT	?= $(top)/build/selftests
@@ -12,9 +12,15 @@ override CFLAGS += -Wno-unused-parameter -Wno-missing-field-initializers
 override CPPFLAGS += -D_GNU_SOURCE -I$(lib)
 override LDLIBS += -lrdmacm -libverbs
 
-sources	:= $(wildcard *.c) $(patsubst %,$(lib)/%.c,addr check conn failure_trace storm suite tap test_env)
+shared	:= $(patsubst %,$(lib)/%.c,addr check conn failure_trace storm suite tap test_env)
+programs := $(OUTPUT)/cmbench $(OUTPUT)/cmscale
 
-$(OUTPUT)/cmbench: $(sources) $(wildcard *.h $(lib)/*.h) Makefile
+all: $(programs)
+
+$(OUTPUT)/cmbench: $(filter-out cmscale.c,$(wildcard *.c))
+$(OUTPUT)/cmscale: cmscale.c
+
+$(programs): $(shared) $(wildcard *.h $(lib)/*.h) Makefile
 	@echo '  CC      $(@F)'
 	@mkdir -p $(@D)
-	@$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(sources) $(LDLIBS)
+	@$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) $(LDLIBS)

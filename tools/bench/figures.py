@@ -41,6 +41,24 @@ def compared(sample: str, title: str, name: str = "us",
 
 SIZES = ("ours, fewer", "ours, ten times as many")
 CABLE = ("stock to stock", "this pair")
+FABRICS = ("a tenth of the hosts", "all hosts")
+
+
+def scale(fabric: str, name: str) -> list[Figure]:
+    figures = [("us", "CPU time (us each)", 1),
+               ("all", "all established (ms)", 1000),
+               ("slowest", "slowest connect (ms)", 1000),
+               ("timeouts", "protocol timeouts", 1),
+               ("repeats", "retransmissions and early copies", 1),
+               ("overruns", "MADs lost at a full ring", 1)]
+    if fabric == "ib":
+        figures.append(("queries", "SA queries", 1))
+    return [Figure(f"{work}-{fabric}", figure, f"{name}, {title}: {what}",
+                   divisor, heads=FABRICS)
+            for work, title in (("incast", "1,000 to one"),
+                                ("mesh", "128 all to all"))
+            for figure, what, divisor in figures]
+
 
 ROWS = {
     "serial": [compared("serial", "One at a time, made-up QPs (us)"),
@@ -112,7 +130,11 @@ ROWS = {
     "zcopy": [Figure(f"zcopy-{kib}", "mbit", f"{kib} KiB writes (Mb/s)",
                      heads=("copied", "by RDMA Read"))
               for kib in (16, 64, 256, 1024)],
+    "scale-roce": scale("roce", "RoCE"),
+    "scale-ib": scale("ib", "InfiniBand"),
 }
+# These run only if named: once, in a guest each, and by instruction count.
+SCALE_ROWS = ["scale-roce", "scale-ib"]
 
 
 def read_samples(paths: list[Path]) -> Samples:
