@@ -7,6 +7,7 @@
 #include <libmnl/libmnl.h>
 #include <linux/genetlink.h>
 #include <linux/sock_diag.h>
+#include <poll.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -226,6 +227,17 @@ static unsigned int max_queued_messages(void)
 	if (requests)
 		getsockopt(mnl_socket_get_fd(requests), SOL_SOCKET, SO_MEMINFO, memory, &size);
 	return memory[SK_MEMINFO_RMEM_ALLOC] / MIN_MESSAGE_MEMORY;
+}
+
+/* This takes one system call, where kernel_receive() takes three to find nothing. */
+bool kernel_has_input(void)
+{
+	struct pollfd fds[] = {
+		{ kernel_request_fd(), POLLIN, 0 },
+		{ kernel_outcome_fd(), POLLIN, 0 },
+	};
+
+	return !requests || poll(fds, ARRAY_SIZE(fds), 0);
 }
 
 /*

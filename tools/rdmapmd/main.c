@@ -139,6 +139,12 @@ static void raise_file_limit(void)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/* Before a query is given up or retransmitted, look for an answer that came after the poll(). */
+static void receive_datagrams(struct mapper *mapper, int family, short events)
+{
+	udp_receive(mapper, family, mapper->now >= mapper->next_query ? POLLIN | POLLERR : events);
+}
+
 static void serve(struct mapper *mapper, int signals)
 {
 	enum { SIGNALS, UDP4, UDP6, REQUESTS, OUTCOMES };
@@ -160,9 +166,10 @@ static void serve(struct mapper *mapper, int signals)
 		}
 		poll(fds, ARRAY_SIZE(fds), wait_ms > 0 ? wait_ms : 0);
 		mapper->now = clock_ms();
-		kernel_receive(mapper);
-		udp_receive(mapper, AF_INET);
-		udp_receive(mapper, AF_INET6);
+		if (fds[REQUESTS].revents || fds[OUTCOMES].revents || fds[REQUESTS].fd < 0)
+			kernel_receive(mapper);
+		receive_datagrams(mapper, AF_INET, fds[UDP4].revents);
+		receive_datagrams(mapper, AF_INET6, fds[UDP6].revents);
 		if (fds[SIGNALS].revents && !handle_signal(mapper, signals))
 			return;
 	}

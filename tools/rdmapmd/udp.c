@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The daemon's UDP sockets: one for each family, on which it both asks and answers. */
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <time.h>
 #include <linux/errqueue.h>
@@ -158,7 +159,8 @@ static bool receive_one(struct mapper *mapper, int fd, int flags)
 	if (len < 0)
 		return errno != EAGAIN;
 	/* Catch up with the kernel first, so that no answer names a listener that has closed. */
-	kernel_receive(mapper);
+	if (kernel_has_input())
+		kernel_receive(mapper);
 	if (flags & MSG_ERRQUEUE) {
 		if (is_port_unreachable(&header))
 			mapper_handle_icmp_error(mapper, bytes, len);
@@ -172,13 +174,13 @@ static bool receive_one(struct mapper *mapper, int fd, int flags)
  * The limit is high enough that no query times out with its answer unread, and it keeps a flood
  * from stopping the timers.
  */
-void udp_receive(struct mapper *mapper, int family)
+void udp_receive(struct mapper *mapper, int family, short events)
 {
-	int fd = udp_fd(family), left = MAX_QUERIES;
+	int fd = udp_fd(family), left = events & POLLERR ? MAX_QUERIES : 0;
 
 	while (fd >= 0 && left && receive_one(mapper, fd, MSG_ERRQUEUE))
 		left--;
-	left = MAX_QUERIES;
+	left = events ? MAX_QUERIES : 0;
 	while (fd >= 0 && left && receive_one(mapper, fd, 0))
 		left--;
 }
