@@ -251,11 +251,11 @@ static int rcm_add_device(struct ib_device *ibdev)
 	init_completion(&dev->unused);
 	spin_lock_init(&dev->lock);
 	INIT_LIST_HEAD(&dev->ids);
-	if (!rcm_device_set_defaults(dev)) {
+	ret = rcm_device_set_defaults(dev) ? rcm_sa_cache_init(&dev->paths, ibdev) : -EOPNOTSUPP;
+	if (ret) {
 		kfree(dev);
-		return -EOPNOTSUPP;
+		return ret;
 	}
-	rcm_sa_cache_init(&dev->paths, ibdev);
 
 	mutex_lock(&rcm_wildcards_lock);
 	ret = xa_alloc_cyclic(&devices, &dev->index, dev, xa_limit_31b, &next_index, GFP_KERNEL);

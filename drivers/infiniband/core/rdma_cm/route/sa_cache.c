@@ -78,23 +78,30 @@ static int rcm_sa_store_records(struct rcm_sa_path *path, const struct sa_path_r
 	return ret;
 }
 
-static void rcm_sa_path_callback(int status, struct sa_path_rec *records, cm_path_count_t count,
-				 void *context)
+/* Tells the waiters, and drops the query's reference. */
+static void rcm_sa_path_end_query(struct rcm_sa_path *path, int status)
 {
-	struct rcm_sa_path *path = cm_sa_cookie_take(&sa_cookies, context);
 	struct rcm_path_waiter *waiter;
 
-	if (!path)
-		return;
-	status = status ?: rcm_sa_store_records(path, records, count);
 	spin_lock(&path->lock);
 	path->query = NULL;
 	path->status = status;
 	path->responded_at = jiffies;
+	if (!list_empty(&path->waiters))
+		rcm_sa_pacer_query_ended(&path->port->pacer);
 	list_for_each_entry(waiter, &path->waiters, node)
 		rcm_queue_work(waiter->id, waiter->work);
 	spin_unlock(&path->lock);
 	rcm_sa_path_put(path);
+}
+
+static void rcm_sa_path_callback(int status, struct sa_path_rec *records, cm_path_count_t count,
+				 void *context)
+{
+	struct rcm_sa_path *path = cm_sa_cookie_take(&sa_cookies, context);
+
+	if (path)
+		rcm_sa_path_end_query(path, status ?: rcm_sa_store_records(path, records, count));
 }
 
 /* A query lasts a little longer than its first id asks for, so that later ids can share it. */
@@ -104,8 +111,7 @@ static unsigned long rcm_sa_timeout_with_slack(unsigned long timeout_ms)
 	return timeout_ms + min(timeout_ms / 8, MAX_SLACK_MS);
 }
 
-static int rcm_sa_send_query(struct rcm_sa_path *path, struct ib_device *ibdev,
-			     unsigned long timeout_ms, void *sa_cookie)
+static int rcm_sa_send_query(struct rcm_sa_path *path, unsigned long timeout_ms, void *sa_cookie)
 {
 	const struct rcm_path_key *key = &path->key;
 	struct sa_path_rec wanted = {
@@ -127,38 +133,81 @@ static int rcm_sa_send_query(struct rcm_sa_path *path, struct ib_device *ibdev,
 		wanted.traffic_class = key->class;
 		given |= IB_SA_PATH_REC_TRAFFIC_CLASS;
 	}
-	return ib_sa_path_rec_get(&rcm_sa_client, ibdev, key->port_num, &wanted, given, timeout_ms,
-				  GFP_KERNEL, rcm_sa_path_callback, sa_cookie, &path->query);
+	return ib_sa_path_rec_get(&rcm_sa_client, path->port->ibdev, key->port_num, &wanted, given,
+				  timeout_ms, GFP_KERNEL, rcm_sa_path_callback, sa_cookie,
+				  &path->query);
+}
+
+/* The caller holds the path's lock. Once ib_core has called back, it reuses the number. */
+static void rcm_sa_path_cancel_query(struct rcm_sa_path *path)
+{
+	if (path->number >= 0 && path->query)
+		ib_sa_cancel_query(path->number, path->query);
+}
+
+/* On success, the callback takes over the query's reference. The caller holds another. */
+static int rcm_sa_path_send(struct rcm_sa_path *path, unsigned long timeout_ms)
+{
+	void *sa_cookie = cm_sa_cookie_alloc(&sa_cookies, path);
+	int ret;
+
+	if (!sa_cookie)
+		return -ENOMEM;
+	ret = rcm_sa_send_query(path, timeout_ms, sa_cookie);
+	if (ret < 0) {
+		cm_sa_cookie_take(&sa_cookies, sa_cookie);
+		return ret;
+	}
+	spin_lock(&path->lock);
+	path->number = ret;
+	/* The last waiter may have left while the pacer was sending. */
+	if (list_empty(&path->waiters))
+		rcm_sa_path_cancel_query(path);
+	spin_unlock(&path->lock);
+	return 0;
+}
+
+static void rcm_sa_path_send_held(struct rcm_paced_query *paced)
+{
+	struct rcm_sa_path *path = container_of(paced, struct rcm_sa_path, paced);
+	long left = path->deadline - jiffies;
+	int ret;
+
+	kref_get(&path->ref);
+	ret = rcm_sa_path_send(path, jiffies_to_msecs(max(left, 1L)));
+	if (ret)
+		rcm_sa_path_end_query(path, ret);
+	rcm_sa_path_put(path);
 }
 
 /* Start a new query. The waiter's work may be queued before this returns. */
-int rcm_sa_path_query(struct rcm_path_waiter *waiter, const struct rcm_path_key *key,
-		      unsigned long timeout_ms)
+static int rcm_sa_path_query(struct rcm_sa_port *port, struct rcm_path_waiter *waiter,
+			     const struct rcm_path_key *key, unsigned long timeout_ms)
 {
 	struct rcm_sa_path *path = kzalloc(sizeof(*path), GFP_KERNEL);
-	void *sa_cookie = path ? cm_sa_cookie_alloc(&sa_cookies, path) : NULL;
-	int ret;
+	int ret = 0;
 
-	if (!sa_cookie) {
-		kfree(path);
+	if (!path)
 		return -ENOMEM;
-	}
+	timeout_ms = rcm_sa_timeout_with_slack(timeout_ms);
 	kref_init(&path->ref);
 	kref_get(&path->ref);
 	path->key = *key;
-	path->deadline = jiffies + msecs_to_jiffies(rcm_sa_timeout_with_slack(timeout_ms));
+	path->port = port;
+	path->deadline = jiffies + msecs_to_jiffies(timeout_ms);
+	path->number = -1;
 	path->status = -EINPROGRESS;
 	spin_lock_init(&path->lock);
 	INIT_LIST_HEAD(&path->waiters);
 	list_add(&waiter->node, &path->waiters);
 
-	ret = rcm_sa_send_query(path, waiter->id->pub.device, rcm_sa_timeout_with_slack(timeout_ms),
-				sa_cookie);
-	if (ret < 0) {
-		kfree(cm_sa_cookie_take(&sa_cookies, sa_cookie));
+	if (rcm_sa_pacer_admit(&port->pacer, &path->paced, timeout_ms))
+		ret = rcm_sa_path_send(path, timeout_ms);
+	if (ret) {
+		rcm_sa_pacer_query_ended(&port->pacer);
+		kfree(path);
 		return ret;
 	}
-	path->number = ret;
 	waiter->path = path;
 	waiter->from_cache = false;
 	return 0;
@@ -219,17 +268,20 @@ void rcm_sa_path_invalidate(struct rcm_sa_path *path)
 void rcm_sa_path_leave(struct rcm_path_waiter *waiter)
 {
 	struct rcm_sa_path *path = waiter->path;
+	bool was_held = false;
 
 	if (!path)
 		return;
 	spin_lock(&path->lock);
 	list_del(&waiter->node);
-	/* After the callback, ib_core frees its query and reuses the number. */
-	if (path->query && list_empty(&path->waiters)) {
+	if (path->status == -EINPROGRESS && list_empty(&path->waiters)) {
 		path->invalid = true;
-		ib_sa_cancel_query(path->number, path->query);
+		was_held = rcm_sa_pacer_cancel(&path->port->pacer, &path->paced);
+		rcm_sa_path_cancel_query(path);
 	}
 	spin_unlock(&path->lock);
+	if (was_held)
+		rcm_sa_path_put(path);
 	waiter->path = NULL;
 	rcm_sa_path_put(path);
 }
@@ -290,20 +342,35 @@ static void rcm_sa_cache_device_event(struct ib_event_handler *handler, struct i
 	rcm_sa_cache_flush(container_of(handler, struct rcm_sa_cache, events));
 }
 
-void rcm_sa_cache_init(struct rcm_sa_cache *cache, struct ib_device *ibdev)
+int rcm_sa_cache_init(struct rcm_sa_cache *cache, struct ib_device *ibdev)
 {
+	unsigned int num;
+
+	cache->ports = kcalloc(rdma_end_port(ibdev) + 1, sizeof(*cache->ports), GFP_KERNEL);
+	if (!cache->ports)
+		return -ENOMEM;
+	rdma_for_each_port(ibdev, num) {
+		cache->ports[num].ibdev = ibdev;
+		rcm_sa_pacer_init(&cache->ports[num].pacer, rcm_sa_path_send_held);
+	}
 	spin_lock_init(&cache->lock);
 	INIT_LIST_HEAD(&cache->by_age);
 	hash_init(cache->by_key);
 	INIT_IB_EVENT_HANDLER(&cache->events, ibdev, rcm_sa_cache_device_event);
 	ib_register_event_handler(&cache->events);
+	return 0;
 }
 
 /* Called when no id is left on the device. */
 void rcm_sa_cache_exit(struct rcm_sa_cache *cache)
 {
+	unsigned int num;
+
 	ib_unregister_event_handler(&cache->events);
 	rcm_sa_cache_flush(cache);
+	rdma_for_each_port(cache->events.device, num)
+		rcm_sa_pacer_exit(&cache->ports[num].pacer);
+	kfree(cache->ports);
 }
 
 /* Share a query or start one. Without @may_use_cached, only a pending query is shared. */
@@ -324,7 +391,7 @@ int rcm_sa_cache_query(struct rcm_sa_cache *cache, struct rcm_path_waiter *waite
 	if (joined)
 		return 0;
 
-	ret = rcm_sa_path_query(waiter, key, timeout_ms);
+	ret = rcm_sa_path_query(&cache->ports[key->port_num], waiter, key, timeout_ms);
 	if (ret)
 		return ret;
 	spin_lock(&cache->lock);

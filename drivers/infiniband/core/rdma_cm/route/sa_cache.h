@@ -6,6 +6,7 @@
 #include <linux/hashtable.h>
 
 #include "../event.h"
+#include "sa_pacer.h"
 
 /* Everything that goes into a query. It is a hash key, so it must have no padding. */
 struct rcm_path_key {
@@ -18,17 +19,25 @@ struct rcm_path_key {
 	u8 class;
 };
 
+/* A port as the source of path queries. @ibdev is constant, and @pacer has its own lock. */
+struct rcm_sa_port {
+	struct ib_device *ibdev;
+	struct rcm_sa_pacer pacer;
+};
+
 /**
  * struct rcm_sa_path - one path query, and then its response
- * @ref: held by the cache, by ib_core until it has called back, and by each waiter
+ * @ref: held by the cache, by each waiter, and by the query until it has ended
  * @key: constant
+ * @port: constant; valid only while there is a waiter, or the pacer is sending the query
+ * @paced: belongs to that port's pacer
  * @deadline: constant: when ib_core times the query out, in jiffies
  * @by_key: in the cache's hash table, under the cache's lock
  * @by_age: in the cache's list, under the same lock
  * @lock: guards the rest; nests inside the cache's lock and outside an id's spinlock
  * @waiters: a list of struct rcm_path_waiter
  * @query: ib_core's query, until it has called back
- * @number: ib_core's id for @query
+ * @number: ib_core's id for @query; negative until that has been sent
  * @status: -EINPROGRESS; then 0, or why there is no path. From then on it is
  *	constant, and so are the fields after @invalid.
  * @invalid: no further id may use it
@@ -40,6 +49,8 @@ struct rcm_path_key {
 struct rcm_sa_path {
 	struct kref ref;
 	struct rcm_path_key key;
+	struct rcm_sa_port *port;
+	struct rcm_paced_query paced;
 	unsigned long deadline;
 	struct hlist_node by_key;
 	struct list_head by_age;
@@ -76,6 +87,7 @@ struct rcm_path_waiter {
 /**
  * struct rcm_sa_cache - one device's recent path queries
  * @events: any event of the device empties the cache
+ * @ports: constant; indexed by port number
  * @lock: guards the rest
  * @epoch: counts those events
  * @count: how many queries are cached
@@ -84,6 +96,7 @@ struct rcm_path_waiter {
  */
 struct rcm_sa_cache {
 	struct ib_event_handler events;
+	struct rcm_sa_port *ports;
 	spinlock_t lock;	/* see above */
 	unsigned int epoch;
 	unsigned int count;
@@ -92,8 +105,6 @@ struct rcm_sa_cache {
 };
 
 /* The cache's entries */
-int rcm_sa_path_query(struct rcm_path_waiter *waiter, const struct rcm_path_key *key,
-		      unsigned long timeout_ms);
 bool rcm_sa_path_join(struct rcm_path_waiter *waiter, struct rcm_sa_path *path,
 		      unsigned long timeout_ms, bool may_use_cached);
 int rcm_sa_path_status(struct rcm_sa_path *path);
@@ -102,7 +113,7 @@ void rcm_sa_path_leave(struct rcm_path_waiter *waiter);
 void rcm_sa_path_put(struct rcm_sa_path *path);
 
 /* The cache */
-void rcm_sa_cache_init(struct rcm_sa_cache *cache, struct ib_device *ibdev);
+int rcm_sa_cache_init(struct rcm_sa_cache *cache, struct ib_device *ibdev);
 void rcm_sa_cache_exit(struct rcm_sa_cache *cache);
 int rcm_sa_cache_query(struct rcm_sa_cache *cache, struct rcm_path_waiter *waiter,
 		       const struct rcm_path_key *key, unsigned long timeout_ms,

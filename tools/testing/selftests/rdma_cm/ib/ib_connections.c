@@ -544,6 +544,39 @@ static void storm_shares_paths(int unused)
 	storm_close(storm, STORM_SIZE);
 }
 
+/* Each id has a service of its own, and so needs a query of its own. */
+static void queries_are_paced(int unused)
+{
+	struct rdma_cm_id *ids[100], *hurried;
+	long long start;
+	long sent;
+
+	fabric_reset();
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++)
+		ids[i] = address_resolved(NULL, addr_with_port(env.addr2, 30000 + i));
+	hurried = address_resolved(NULL, peer_addr());
+	fault("slow", "delay", SA_PATH " delay_ms=%d", LONG_MS);
+	start = now_ms();
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++)
+		CHECK_OK(rdma_resolve_route(ids[i], LONG_MS));
+	/* A silent SA gets two queries in each 100 ms. IPoIB may add its own. */
+	fault_await("slow", 8);
+	sent = fault_hits("slow");
+	CHECK_RANGE(sent, 8, 8 + (now_ms() - start) / 50);
+
+	CHECK_OK(rdma_resolve_route(hurried, SHORT_MS));
+	EXPECT(hurried, ROUTE_ERROR, -ETIMEDOUT);
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i += 10)
+		id_free(ids[i]);
+	fault_clear("slow");
+	start = now_ms();
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++)
+		if (i % 10)
+			EXPECT(ids[i], ROUTE_RESOLVED, 0);
+	/* Without the credit that responses give, the rest would take 4 s. */
+	CHECK_RANGE(now_ms() - start, 0, PROMPT_MS);
+}
+
 static void query_outlives_first_id(int unused)
 {
 	struct rdma_cm_id *ids[3];
@@ -700,6 +733,7 @@ static const struct test_case cases[] = {
 	CASE(IB, "OpenSM restarts under a connection", manager_restarts),
 	CASE(IB, "a LID changes under a connection", lid_changes),
 	CASE(IB | OURS, "a storm shares its paths", storm_shares_paths),
+	CASE(IB | OURS, "queries for many paths are paced by the SA's responses", queries_are_paced),
 	CASE(IB, "a query outlives its first id, and each id has its timeout",
 	     query_outlives_first_id),
 	CASE(IB, "a path is not kept for long", answer_expires),
