@@ -14,6 +14,7 @@ int rdma_route_ip(struct sockaddr *src, const struct sockaddr *dst, struct rdma_
 
 void ib_cm_set_prompt_handler(struct ib_cm_id *cm_id, ib_cm_handler handler);
 void ib_cm_set_user(struct ib_cm_id *cm_id, kuid_t uid);
+void ib_cm_prepare_send(struct ib_cm_id *cm_id);
 
 /* For the connect timeout. */
 void ib_cm_retransmit_now(struct ib_cm_id *cm_id);

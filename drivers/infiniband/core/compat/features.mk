@@ -22,5 +22,6 @@ subdir-ccflags-y += $(call cm-header-has,'inet_diag_bc_sk.const struct nlattr',l
 subdir-ccflags-y += $(call cm-header-has,kmem_cache_charge,linux/slab.h,CM_HAVE_LATE_CHARGE)
 subdir-ccflags-y += $(call cm-header-has,show_details,rdma/restrack.h,CM_HAVE_RESTRACK_DETAILS)
 subdir-ccflags-y += $(call cm-header-has,WQ_PERCPU,linux/workqueue.h,CM_HAVE_WQ_PERCPU)
+subdir-ccflags-y += $(call cm-header-has,hrtimer_setup,linux/hrtimer.h,CM_HAVE_HRTIMER_SETUP)
 subdir-ccflags-y += $(call cm-header-has,'proc_handler.const struct ctl_table',linux/sysctl.h,CM_HAVE_CONST_CTL_TABLE)
 subdir-ccflags-y += $(call cm-header-has,bhash_node,net/inet_hashtables.h,CM_HAVE_OWNERS_BY_ADDRESS)

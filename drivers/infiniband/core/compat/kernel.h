@@ -3,6 +3,7 @@
 #ifndef CM_COMPAT_KERNEL_H
 #define CM_COMPAT_KERNEL_H
 
+#include <linux/hrtimer.h>
 #include <linux/slab.h>
 #include <linux/sysctl.h>
 #include <net/sock.h>
@@ -73,6 +74,18 @@ static inline void cm_charge_to_caller(void *object)
 #else
 #define CM_WQ_PERCPU 0
 #endif
+
+/* Initialise a timer for relative times on the monotonic clock. */
+static inline void cm_hrtimer_setup(struct hrtimer *timer,
+				    enum hrtimer_restart (*expired)(struct hrtimer *timer))
+{
+#ifdef CM_HAVE_HRTIMER_SETUP
+	hrtimer_setup(timer, expired, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
+#else
+	hrtimer_init(timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
+	timer->function = expired;
+#endif
+}
 
 /* The type of the address that a socket's bind and connect take. */
 #ifdef CM_HAVE_UNSIZED_SOCKADDR

@@ -3,10 +3,8 @@
 #ifndef CM_COMPAT_SOCKET_H
 #define CM_COMPAT_SOCKET_H
 
-#include <cm_common/quirks.h>
+#include <compat/cq.h>
 #include <compat/kernel.h>
-#include <linux/cpu.h>
-#include <linux/interrupt.h>
 #include <linux/memcontrol.h>
 #include <net/inet_hashtables.h>
 
@@ -95,43 +93,5 @@ static inline bool cm_any_bound_socket(struct inet_bind_bucket *bucket,
 #endif
 	return false;
 }
-
-/*
- * Call this between destroying a QP and its CQs. Old rxe notifies from a tasklet inside the
- * CQ, and frees the CQ even if the tasklet is still queued. No header shows this, so we test
- * for sendpage, which was removed later than that tasklet.
- */
-#ifdef CM_HAVE_SENDPAGE
-static inline void cm_empty_tasklet(struct tasklet_struct *tasklet)
-{
-}
-
-/* A CPU runs its tasklets in order. */
-static inline long cm_pass_tasklets(void *unused)
-{
-	struct tasklet_struct last;
-
-	tasklet_setup(&last, cm_empty_tasklet);
-	tasklet_schedule(&last);
-	tasklet_kill(&last);
-	return 0;
-}
-
-static inline void cm_await_notifications(struct ib_device *device)
-{
-	int cpu;
-
-	if (!cm_has_quirk(device, CM_QUIRK_CQ_NOTIFY_TASKLET))
-		return;
-	cpus_read_lock();
-	for_each_online_cpu(cpu)
-		work_on_cpu(cpu, cm_pass_tasklets, NULL);
-	cpus_read_unlock();
-}
-#else
-static inline void cm_await_notifications(struct ib_device *device)
-{
-}
-#endif
 
 #endif /* CM_COMPAT_SOCKET_H */

@@ -435,6 +435,9 @@ struct ibcm_hello_mad {
 	__be32 flags;
 	__be32 features;
 	__be32 epoch;
+	__be32 purpose;
+	__be32 channel;
+	__be32 qpn;
 };
 
 static bool ibcm_kind_has_early_copies(enum ibcm_kind kind)
@@ -482,6 +485,9 @@ void ibcm_encode_hello(const struct ibcm_hello *hello, struct ibcm_mad *mad)
 	wire->flags = cpu_to_be32(hello->is_reply ? HELLO_REPLY : 0);
 	wire->features = cpu_to_be32(hello->features);
 	wire->epoch = cpu_to_be32(hello->epoch);
+	wire->purpose = cpu_to_be32(hello->purpose);
+	wire->channel = cpu_to_be32(hello->channel);
+	wire->qpn = cpu_to_be32(hello->qpn);
 }
 
 bool ibcm_decode_hello(const struct ibcm_mad *mad, struct ibcm_hello *hello)
@@ -495,6 +501,9 @@ bool ibcm_decode_hello(const struct ibcm_mad *mad, struct ibcm_hello *hello)
 		.features = be32_to_cpu(wire->features),
 		.epoch = be32_to_cpu(wire->epoch),
 		.is_reply = be32_to_cpu(wire->flags) & HELLO_REPLY,
+		.purpose = be32_to_cpu(wire->purpose),
+		.channel = be32_to_cpu(wire->channel),
+		.qpn = be32_to_cpu(wire->qpn) & IBCM_24_BITS,
 	};
 	return true;
 }

@@ -181,19 +181,34 @@ enum ibcm_kind ibcm_mad_kind(const struct ibcm_mad *mad);
 /* Returns the name in lower case, as the sysfs counters have it. */
 const char *ibcm_kind_name(enum ibcm_kind kind);
 
-/* A feature bit in a hello: the sender accepts early copies. Unknown bits are ignored. */
+/* The feature bits in a hello: what the sender accepts. Unknown bits are ignored. */
 #define IBCM_FEATURE_EARLY_COPIES	BIT(0)
+#define IBCM_FEATURE_BUNDLES		BIT(1)
+
+/* What a hello is sent for; see channel.c. An unknown purpose counts as the first. */
+enum ibcm_hello_purpose {
+	IBCM_HELLO_FEATURES,
+	IBCM_HELLO_ASK,		/* for the number of a bundle QP */
+	IBCM_HELLO_FENCE,
+	IBCM_HELLO_CLOSING,	/* the sender's port is closing; this gets no reply */
+};
 
 /**
  * struct ibcm_hello - what this implementation tells a peer about itself
  * @features: IBCM_FEATURE_* bits
  * @epoch: never 0; it changes whenever the sender's port loses its ids
  * @is_reply: this answers a hello; if false, the receiver must send a reply
+ * @purpose: an enum ibcm_hello_purpose, which the reply echoes
+ * @channel: the number of the asker's channel, which the reply echoes too
+ * @qpn: in the reply to IBCM_HELLO_ASK, the bundle QP; 0 if that is not open yet
  */
 struct ibcm_hello {
 	u32 features;
 	u32 epoch;
 	bool is_reply;
+	u32 purpose;
+	u32 channel;
+	u32 qpn;
 };
 
 /* Turn a REQ, MRA, REP, DREQ or LAP that ibcm_encode() wrote into its early copy. */

@@ -4,6 +4,7 @@
 #include <cm_common/omni_path.h>
 #include <cm_common/pending_count.h>
 
+#include "channel.h"
 #include "device.h"
 #include "id.h"
 #include "peer.h"
@@ -67,6 +68,8 @@ static int ibcm_port_open(struct ibcm_port *port)
 	spin_lock_init(&port->deferred_lock);
 	INIT_LIST_HEAD(&port->deferred_requests);
 	ibcm_tx_hold_init(port);
+	ibcm_ah_cache_init(port);
+	ibcm_bundle_qps_init(port);
 
 	__set_bit(IB_MGMT_METHOD_SEND, reg_req.method_mask);
 	agent = ib_register_mad_agent(ibdev, port->num, IB_QPT_GSI, &reg_req, 0,
@@ -75,6 +78,7 @@ static int ibcm_port_open(struct ibcm_port *port)
 		ibcm_counters_unregister(port);
 		return PTR_ERR(agent);
 	}
+	port->pd = agent->qp->pd;
 	port->hi_tid = agent->hi_tid;
 	ibcm_tx_check_init(port);
 	rcu_assign_pointer(port->agent, agent);
@@ -142,15 +146,18 @@ static void ibcm_port_close(struct ibcm_port *port)
 
 	if (!agent)
 		return;
+	ibcm_channels_exit(port);
 	ibcm_tx_hold_flush(port);
 	RCU_INIT_POINTER(port->agent, NULL);
 	ib_modify_port(port->dev->ibdev, port->num, 0, &withdraw);
 	synchronize_rcu_expedited();
 	ibcm_tx_hold_exit(port);
+	ibcm_bundle_qps_exit(port);
 	/* This waits for the posted MADs to complete, and for the receive handler to return. */
 	ib_unregister_mad_agent(agent);
 	ibcm_tx_check_exit(port);
 	cm_pending_count_wait(&port->pending_lookups);
+	ibcm_ah_cache_exit(port);
 	ibcm_counters_unregister(port);
 }
 
@@ -159,6 +166,7 @@ static void ibcm_device_remove(struct ib_device *ibdev, void *data)
 	struct ibcm_device *dev = data;
 	unsigned int num;
 
+	ib_unregister_event_handler(&dev->events);
 	WRITE_ONCE(dev->removed, true);
 	/* Do this while the ports can still send, so that DREQs queued in a window go out. */
 	ibcm_ids_device_gone(dev);
@@ -183,6 +191,26 @@ static bool ibcm_device_has_cm_port(struct ib_device *ibdev)
 	return false;
 }
 
+static void ibcm_device_event(struct ib_event_handler *handler, struct ib_event *event)
+{
+	struct ibcm_device *dev = container_of(handler, struct ibcm_device, events);
+	u32 num = event->element.port_num;
+
+	switch (event->event) {
+	case IB_EVENT_PORT_ACTIVE:
+	case IB_EVENT_PORT_ERR:
+	case IB_EVENT_LID_CHANGE:
+	case IB_EVENT_SM_CHANGE:
+	case IB_EVENT_CLIENT_REREGISTER:
+	case IB_EVENT_GID_CHANGE:
+		if (rdma_is_port_valid(dev->ibdev, num) && dev->ports[num].dev)
+			ibcm_ah_cache_invalidate(&dev->ports[num]);
+		break;
+	default:
+		break;
+	}
+}
+
 static int ibcm_device_add(struct ib_device *ibdev)
 {
 	struct ibcm_device *dev;
@@ -202,6 +230,8 @@ static int ibcm_device_add(struct ib_device *ibdev)
 	rdma_for_each_port(ibdev, num)
 		if (rdma_cap_ib_cm(ibdev, num))
 			ibcm_port_add(dev, num);
+	INIT_IB_EVENT_HANDLER(&dev->events, ibdev, ibcm_device_event);
+	ib_register_event_handler(&dev->events);
 	return 0;
 }
 

@@ -7,7 +7,10 @@
 #include <rdma/ib_mad.h>
 #include <rdma/ib_verbs.h>
 
+#include "ah_cache.h"
+#include "bundle_qp.h"
 #include "codec.h"
+#include "window.h"
 
 /* The groups of message counters that each port has in sysfs. */
 enum ibcm_counter {
@@ -39,6 +42,7 @@ struct ibcm_hold_queue {
  *	Constant once the device has been added.
  * @error: the errno with which opening the port failed, or 0. Constant like @dev.
  * @agent: the MAD agent on QP 1, or NULL while the port is not open. Read under RCU.
+ * @pd: the agent's protection domain; constant once the port is open
  * @num: the port number; constant
  * @hi_tid: the upper 32 bits of our transaction ids; constant once the port is open
  * @epoch: the random number that this port sends in its hellos; constant once the port
@@ -54,12 +58,17 @@ struct ibcm_hold_queue {
  * @inetaddr_notifier: on rxe, watches for deleted IPv4 addresses while the port is
  *	open
  * @tx_hold: on rxe, the MADs whose next hop is not resolved yet
+ * @ah_cache: the address handles that messages share
+ * @bundle_qps: our own QPs
+ * @channels: counts the port's channels, which closing it waits for
+ * @window: the requests in flight to all peers together
  * @counters: the message counters that sysfs shows
  */
 struct ibcm_port {
 	struct ibcm_device *dev;
 	int error;
 	struct ib_mad_agent __rcu *agent;
+	struct ib_pd *pd;
 	u32 num;
 	u32 hi_tid;
 	u32 epoch;
@@ -71,14 +80,19 @@ struct ibcm_port {
 	atomic_t tx_completed;
 	struct notifier_block inetaddr_notifier;
 	struct ibcm_hold_queue tx_hold;
+	struct ibcm_ah_cache ah_cache;
+	struct ibcm_bundle_qps bundle_qps;
+	atomic_t channels;
+	struct ibcm_port_window window;
 	atomic_long_t counters[IBCM_COUNTERS][IBCM_KINDS];
 };
 
 /**
  * struct ibcm_device - ib_cm's client data for an RDMA device
- * @ref: one reference is the ib_core client's, and each id has one
+ * @ref: one reference is the ib_core client's, and each id and peer has one
  * @ibdev: constant. Our reference keeps its memory valid, but does not keep it
  *	registered.
+ * @events: watches for the changes that make address handles stale
  * @removed: removal has begun. It is set once, before the ids are told.
  * @lingering_long: how many orphans are in IBCM_LINGER_LONG
  * @lingering_short: how many orphans are in IBCM_LINGER_SHORT
@@ -88,6 +102,7 @@ struct ibcm_port {
 struct ibcm_device {
 	struct kref ref;
 	struct ib_device *ibdev;
+	struct ib_event_handler events;
 	bool removed;
 	atomic_t lingering_long;
 	atomic_t lingering_short;

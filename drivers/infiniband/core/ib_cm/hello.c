@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Hellos find out whether a peer runs this implementation of the CM, which features it has,
- * and whether it has restarted. A hello is sent only when an early copy is due, so a peer
- * that responds in time never sees one. Nothing waits for the reply.
+ * and whether it has restarted. A hello is sent only when an early copy is due, or to set up
+ * a channel to a busy peer (channel.c). No message waits to learn what the peer runs.
  *
  * What we know can be out of date at any moment, because the peer may reboot into another
  * CM. So it only decides whether an extension is worth sending. Each extension must itself
  * be harmless to a CM that does not know it.
  */
+#include "channel.h"
 #include "codec.h"
 #include "hello.h"
 #include "id.h"
@@ -17,7 +18,6 @@
 #include "trace.h"
 #include "tx.h"
 
-#define OUR_FEATURES		IBCM_FEATURE_EARLY_COPIES
 /* The least time between hellos while the peer's CM is unknown, and once it is known. */
 #define HELLO_INTERVAL		msecs_to_jiffies(200)
 #define HELLO_RECHECK_INTERVAL	(10 * HZ)
@@ -45,18 +45,28 @@ static bool ibcm_hello_is_due(const struct ibcm_peer *peer)
 	return !peer->hello.updated || jiffies - peer->hello.updated >= interval;
 }
 
-static void ibcm_hello_compose(struct ibcm_port *port, bool is_reply, struct ibcm_mad *mad)
+static void ibcm_hello_post(struct ibcm_port *port, struct ibcm_route *route, u32 qpn,
+			    struct ibcm_hello *hello, bool bundles)
 {
-	struct ibcm_hello hello = { OUR_FEATURES, port->epoch, is_reply };
+	struct ibcm_mad mad;
 
-	ibcm_encode_hello(&hello, mad);
+	hello->features = IBCM_FEATURE_EARLY_COPIES | (bundles ? IBCM_FEATURE_BUNDLES : 0);
+	hello->epoch = port->epoch;
+	ibcm_encode_hello(hello, &mad);
+	ibcm_send_hello(port, route, qpn, &mad);
+}
+
+void ibcm_hello_send(struct ibcm_port *port, struct ibcm_route *route, u32 qpn,
+		     struct ibcm_hello *hello)
+{
+	ibcm_hello_post(port, route, qpn, hello, ibcm_channels_enabled());
 }
 
 void ibcm_hello_send_if_due(struct ibcm_id *id)
 {
 	struct ibcm_port *port = ibcm_route_port(id->dev, &id->cm_route);
 	struct ibcm_peer *peer = id->peer;
-	struct ibcm_mad mad;
+	struct ibcm_hello hello = {};
 	bool due;
 
 	spin_lock(&peer->lock);
@@ -70,8 +80,7 @@ void ibcm_hello_send_if_due(struct ibcm_id *id)
 	if (!due)
 		return;
 	ibcm_peer_extend_lifetime(peer);
-	ibcm_hello_compose(port, false, &mad);
-	ibcm_send_hello(port, &id->cm_route, id->pub.remote_cm_qpn, &mad);
+	ibcm_hello_send(port, &id->cm_route, id->pub.remote_cm_qpn, &hello);
 }
 
 /*
@@ -128,14 +137,22 @@ void ibcm_hello_note_sender(const struct ibcm_peer_key *sender, const struct ibc
  */
 void ibcm_hello_receive(struct ibcm_rx *rx, const struct ibcm_hello *hello)
 {
+	struct ibcm_hello reply = { .purpose = hello->purpose, .channel = hello->channel };
 	struct ibcm_port *port = rx->sender.port;
+	int qpn = ibcm_channels_enabled() ? 0 : -EOPNOTSUPP;
 	enum ibcm_rx_result unused;
-	struct ibcm_mad mad;
 
 	trace_icm_hello(rx->sender.gid.raw, rx->sender.lid, hello);
 	ibcm_hello_note_sender(&rx->sender, hello);
-	if (hello->is_reply || !ibcm_reply_path_resolve(rx, &unused))
+	ibcm_channel_rx_hello(rx, hello);
+	if (hello->is_reply || hello->purpose == IBCM_HELLO_CLOSING ||
+	    !ibcm_reply_path_resolve(rx, &unused))
 		return;
-	ibcm_hello_compose(port, true, &mad);
-	ibcm_send_hello(port, &rx->reply_path, 1, &mad);
+	if (hello->purpose == IBCM_HELLO_ASK && !qpn)
+		qpn = rx->reply_path.pkey_index == IBCM_BUNDLE_PKEY_INDEX ?
+		      ibcm_bundle_qp_request(port, hello->channel) : -EOPNOTSUPP;
+	reply.is_reply = true;
+	reply.qpn = max(qpn, 0);
+	ibcm_ah_prepare(port, &rx->reply_path.ah);
+	ibcm_hello_post(port, &rx->reply_path, 1, &reply, qpn >= 0);
 }

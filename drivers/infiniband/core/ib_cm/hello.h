@@ -8,6 +8,8 @@
 struct ibcm_id;
 struct ibcm_peer;
 struct ibcm_peer_key;
+struct ibcm_port;
+struct ibcm_route;
 struct ibcm_rx;
 
 /**
@@ -28,6 +30,10 @@ struct ibcm_peer_hello {
 	bool outstanding;
 	bool confirmed;
 };
+
+/* Works in any context. Fills in what @hello says about ourselves. */
+void ibcm_hello_send(struct ibcm_port *port, struct ibcm_route *route, u32 qpn,
+		     struct ibcm_hello *hello);
 
 /* These need the id's lock. */
 bool ibcm_peer_may_support(struct ibcm_id *id, u32 feature);

@@ -100,6 +100,7 @@ struct ibcm_duplicate_filter {
  * @is_listener: the id has been made a listener. Set under ibcm_listeners_lock too.
  * @retransmit_count: how many MADs the id has retransmitted, up to 255. Also read
  *	without the lock.
+ * @reply_hints: the IBCM_TX_* hints for the response to the last message received
  * @linger: an enum ibcm_linger
  * @hashed_by_sender: @by_sender was inserted, though a newer id with the same key may
  *	have removed it since. This field and all that follow are guarded by
@@ -153,6 +154,7 @@ struct ibcm_id {
 	bool original_expected;
 	bool is_listener;
 	u8 retransmit_count;
+	u8 reply_hints;
 	u8 linger;
 
 	bool hashed_by_sender;

@@ -13,6 +13,8 @@
  * - retransmission: a MAD that we send again. Duplicate: one that we receive again.
  * - early copy: an additional retransmission, sent long before the standard one is due, and
  *   marked so that only this implementation of the CM accepts it.
+ * - bundle: a datagram with several MADs, which goes to a QP of our own at the peer.
+ * - channel: what we keep for a busy peer to which we send bundles.
  *
  * A consumer's call enters at tx_req.c or calls.c. step.c applies the table in state.c,
  * retransmit.c and window.c decide when the message is sent, and tx.c posts it. A received
@@ -23,6 +25,7 @@
 #include <compat/kernel.h>
 #include <gid_table/module.h>
 
+#include "ah_cache.h"
 #include "device.h"
 #include "hash.h"
 #include "id.h"
@@ -57,10 +60,13 @@ static int __init ibcm_init(void)
 	ret = ibcm_peers_init();
 	if (ret)
 		goto undo_hash;
+	ret = ibcm_ah_caches_init();
+	if (ret)
+		goto undo_peers;
 	/* The GID table registers first, so that it gets a device before us and loses it after. */
 	ret = gid_table_init();
 	if (ret)
-		goto undo_peers;
+		goto undo_ah_caches;
 	ibcm_lid_change_init();
 	ret = ib_register_client(&ibcm_client);
 	if (!ret)
@@ -68,6 +74,8 @@ static int __init ibcm_init(void)
 
 	ibcm_lid_change_exit();
 	gid_table_exit();
+undo_ah_caches:
+	ibcm_ah_caches_exit();
 undo_peers:
 	ibcm_peers_exit();
 undo_hash:
@@ -85,6 +93,7 @@ static void __exit ibcm_exit(void)
 	ibcm_devices_wait_freed();
 	ibcm_lid_change_exit();
 	gid_table_exit();
+	ibcm_ah_caches_exit();
 	destroy_workqueue(ibcm_wq);
 	ibcm_peers_exit();
 	ibcm_hash_exit();

@@ -129,6 +129,7 @@ struct ibcm_peer *ibcm_peer_get(const struct ibcm_peer_key *key)
 		return NULL;
 	peer->key = *key;
 	peer->dev = key->port->dev;
+	kref_get(&peer->dev->ref);
 	kref_init(&peer->ref);
 	spin_lock_init(&peer->lock);
 	ibcm_fair_queue_init(&peer->queue);
@@ -149,6 +150,7 @@ struct ibcm_peer *ibcm_peer_get(const struct ibcm_peer_key *key)
 	rcu_read_unlock();
 	if (!existing)
 		return peer;
+	ibcm_device_put(peer->dev);
 	kfree(peer);
 	return IS_ERR(existing) ? NULL : existing;
 }
@@ -158,6 +160,7 @@ static void ibcm_peer_release(struct kref *ref)
 	struct ibcm_peer *peer = container_of(ref, struct ibcm_peer, ref);
 
 	rhashtable_remove_fast(&ibcm_peers, &peer->node, peer_params);
+	ibcm_device_put(peer->dev);
 	kfree_rcu(peer, rcu);
 }
 

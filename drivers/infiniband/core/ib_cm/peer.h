@@ -43,8 +43,7 @@ enum ibcm_rtt_class {
  * struct ibcm_peer - a remote CM, with our send window and RTT estimates for it
  * @node: in the table of peers
  * @key: the peer's address; constant
- * @dev: the local device; constant. It is only compared, because the peer may briefly
- *	outlive it.
+ * @dev: the local device, with a reference; constant
  * @ref: each id that talks to the peer holds a reference, and so does each of the
  *	three work items while it is queued
  * @lock: guards the fields from @queue to @hello, and each struct ibcm_window_slot of
@@ -53,6 +52,9 @@ enum ibcm_rtt_class {
  * @queued_dreqs: the DREQs in @queue, by their local QP number
  * @in_flight: the messages that have a slot
  * @slots_used: the length of @in_flight
+ * @slots_wanted: how many messages are in @queue
+ * @credit: how many requests the peer has allowed us to have in flight
+ * @credit_at: when it did so, in jiffies; 0 for never
  * @slots_withdrawn: further slots that still count as used, because their messages
  *	were cancelled after they had been sent
  * @next_seq: numbers the messages in the order in which they are sent
@@ -72,13 +74,16 @@ enum ibcm_rtt_class {
 struct ibcm_peer {
 	struct rhash_head node;
 	struct ibcm_peer_key key;
-	const struct ibcm_device *dev;
+	struct ibcm_device *dev;
 	struct kref ref;
 	spinlock_t lock;	/* see above */
 	struct ibcm_fair_queue queue;
 	struct xarray queued_dreqs;
 	struct list_head in_flight;
 	u32 slots_used;
+	u32 slots_wanted;
+	u32 credit;
+	unsigned long credit_at;
 	u32 slots_withdrawn;
 	u32 next_seq;
 	u32 answered_seq;

@@ -256,8 +256,9 @@ void ibcm_retransmit_abort(struct ibcm_id *id, enum ib_wc_status status)
 }
 
 /*
- * Defers an early copy while the peer keeps answering older messages, since ours is then
- * probably in its queue and not lost. Returns true if it has set the timer for later.
+ * Defers an early copy while the peer keeps answering older messages, or the port's many
+ * peers all answer slowly, since ours is then probably in a queue and not lost. Returns true
+ * if it has set the timer for later.
  *
  * The message keeps its window slot meanwhile, but only while those responses also free
  * slots. Otherwise the backlog of one slow listener would stall the whole window.
@@ -265,12 +266,18 @@ void ibcm_retransmit_abort(struct ibcm_id *id, enum ib_wc_status status)
 static bool ibcm_defer_retransmit(struct ibcm_id *id)
 {
 	struct ibcm_retransmit *rtx = &id->retransmit;
-	unsigned long answered_at, slot_freed, slot_end;
+	unsigned long answered_at, slot_freed, slot_end, delay;
 
 	if (!rtx->backoff.early_left && !ibcm_has_window_slot(rtx))
 		return false;
-	if (ibcm_retransmit_age_ms(rtx) >= rtx->backoff.interval_ms ||
-	    !ibcm_window_peer_is_progressing(id, &answered_at, &slot_freed) ||
+	if (ibcm_retransmit_age_ms(rtx) >= rtx->backoff.interval_ms)
+		return false;
+	delay = ibcm_window_queueing_delay(id, SLOT_TIME);
+	if (delay) {
+		ibcm_timer_set(id, ibcm_jiffies_min(jiffies + delay, rtx->deadline));
+		return true;
+	}
+	if (!ibcm_window_peer_is_progressing(id, &answered_at, &slot_freed) ||
 	    time_after_eq(jiffies, answered_at + SLOT_TIME))
 		return false;
 	if (ibcm_has_window_slot(rtx)) {

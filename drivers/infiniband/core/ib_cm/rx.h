@@ -20,6 +20,8 @@
  * @wc: the received MAD, which @msg points into; NULL for an event without a message
  * @msg: the parsed MAD
  * @early: the MAD was marked as an early copy
+ * @bundled: the MAD came in a bundle, and @wc is part of this allocation
+ * @reply_hints: the IBCM_TX_* hints for the response
  * @sender: who sent the MAD, and to which of our ports
  * @local_gid: on RoCE, the GID to which the MAD was sent
  * @gid_type: on RoCE, the version of RoCE in which it was sent
@@ -43,6 +45,8 @@ struct ibcm_rx {
 	struct ib_mad_recv_wc *wc;
 	struct ibcm_msg msg;
 	bool early;
+	bool bundled;
+	u8 reply_hints;
 	struct ibcm_peer_key sender;
 	union ib_gid local_gid;
 	enum ib_gid_type gid_type;
@@ -68,6 +72,10 @@ static inline bool ibcm_rx_is_request(const struct ibcm_rx *rx)
 /* rx.c */
 void ibcm_rx_mad(struct ib_mad_agent *agent, struct ib_mad_send_buf *sent,
 		 struct ib_mad_recv_wc *wc);
+struct ibcm_rx *ibcm_rx_alloc_bundled(struct ibcm_port *port, const struct ib_wc *wc,
+				      const struct ib_grh *grh);
+void ibcm_rx_bundle(struct ibcm_port *port, const struct ib_wc *wc, const struct ib_grh *grh,
+		    const void *bundle, u16 length);
 void ibcm_rx_dispatch(struct ibcm_rx *rx);
 void ibcm_rx_free(struct ibcm_rx *rx);
 enum ibcm_rx_result ibcm_rx_drop(const struct ibcm_id *id, enum cm_reason reason);

@@ -124,9 +124,11 @@ static enum ibcm_rx_result ibcm_rx_reply(struct ibcm_rx *rx, const struct ibcm_m
 {
 	enum ibcm_rx_result result = IBCM_RX_DONE;
 
-	if (ibcm_reply_path_resolve(rx, &result))
-		ibcm_send_reply(rx->sender.port, &rx->reply_path, mad, type);
-	return result;
+	if (!ibcm_reply_path_resolve(rx, &result))
+		return result;
+	ibcm_ah_prepare(rx->sender.port, &rx->reply_path.ah);
+	ibcm_send_reply(rx->sender.port, &rx->reply_path, mad, type);
+	return IBCM_RX_DONE;
 }
 
 /* Sends a reply that belongs to no id. The caller has set the fields specific to its kind. */
@@ -230,6 +232,8 @@ static enum ibcm_rx_result ibcm_rx_step(struct ibcm_id *id, struct ibcm_rx *rx,
 
 	ibcm_update_id_from_msg(id, rx);
 	id->original_expected = rx->early;
+	id->reply_hints = rx->msg.kind == IBCM_REP || rx->msg.kind == IBCM_DREQ ?
+			  rx->reply_hints : 0;
 	ibcm_step(id, input, NULL);
 	/*
 	 * An orphan has no consumer to answer a DREQ that crossed its own, so send the DREP

@@ -3,6 +3,7 @@
  * Receiving a REQ or SIDR REQ. A duplicate is passed to the id that has the original. A new
  * request gets a child id, is validated, and is queued for its listener.
  */
+#include <cm_common/ib_cm_exports.h>
 #include <linux/jhash.h>
 #include <rdma/ib_cache.h>
 
@@ -53,6 +54,7 @@ static void ibcm_req_reject(struct ibcm_rx *rx, enum cm_reason reason)
 	size_t i;
 
 	ibcm_report_refusal(rx, reason);
+	ib_cm_prepare_send(child);
 	for (i = 0; i < ARRAY_SIZE(ibcm_rej_codes) && !rx->early; i++) {
 		if (ibcm_rej_codes[i].reason != reason)
 			continue;
@@ -234,6 +236,7 @@ static enum cm_reason ibcm_req_init_child(struct ibcm_rx *rx, struct ibcm_peer *
 	cm_evq_pause(&child->evq);
 	child->passive = true;
 	child->original_expected = rx->early;
+	child->reply_hints = rx->reply_hints;
 	child->peer = peer;
 	child->tid = rx->msg.tid;
 	child->dup_filter.key = ibcm_req_tid_hash(rx);

@@ -30,6 +30,12 @@
  * - On rxe, a port's tx_hold work polls for unresolved next hops, and drops a MAD that has
  *   waited for 3 seconds (tx_hold.c).
  *
+ * - A port's ah_cache work drops address handles after 2 seconds (ah_cache.c), and its
+ *   bundle_qps work closes a QP that has been idle for as long (bundle_qp.c).
+ *
+ * - A channel's work item retransmits its hellos and probes, and ends it when the peer is
+ *   silent or it is idle. Its cork_timer sends a bundle that has waited one RTT (channel.c).
+ *
  * - ib_core times out the lookups for deferred messages: a neighbour lookup after 1 second
  *   (reply_path.c), and an SA query after 2 seconds (lid_change.c).
  *

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* ib_cm's tracepoints: failures, changes of state, messages and hellos. */
+/* ib_cm's tracepoints: failures, changes of state, messages, hellos and channels. */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM ib_cma
 
@@ -16,6 +16,10 @@ DEFINE_EVENT(cm_failure_class, icm_failure,
 	     TP_ARGS(id, reason, status));
 
 DEFINE_EVENT(cm_step_class, icm_step,
+	     TP_PROTO(const void *id, const char *from, const char *input, const char *to),
+	     TP_ARGS(id, from, input, to));
+
+DEFINE_EVENT(cm_step_class, icm_channel,
 	     TP_PROTO(const void *id, const char *from, const char *input, const char *to),
 	     TP_ARGS(id, from, input, to));
 

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Building MADs and posting them to QP 1.
+ * Building MADs and posting them to QP 1, unless a channel takes them (channel.c).
  *
  * Each MAD is posted once, without a timeout in the MAD layer; retransmit.c does the
  * retransmitting. A posted MAD holds no reference to its id, so no id ever waits for a
  * completion or cancels a send.
  */
+#include <cm_common/ib_cm_exports.h>
+
+#include "ah_cache.h"
+#include "channel.h"
 #include "codec.h"
 #include "hash.h"
 #include "id.h"
@@ -18,6 +22,12 @@
 
 /* The service timeout in the MRA that answers a duplicate before the consumer has responded. */
 #define MRA_SERVICE_TIMEOUT 24
+/* A posted MAD has room for two words, so this flag shares one with its address handle. */
+#define FIRST_SEND 1UL
+/* A peer is busy if this many requests wait for its window. */
+#define BUSY_BACKLOG 32
+/* With this many requests in flight, the peer has enough to do while a bundle fills. */
+#define CORK_IN_FLIGHT 8
 
 void ibcm_msg_init(struct ibcm_msg *msg, enum ibcm_kind kind, const void *data, u8 data_len)
 {
@@ -101,16 +111,21 @@ bool ibcm_compose_retransmit(struct ibcm_id *id, enum ibcm_kind kind, struct ibc
 	return true;
 }
 
-static int ibcm_post_mad(struct ib_mad_agent *agent, const struct ibcm_tx *tx)
+/* The caller is in an RCU read-side section. */
+int ibcm_post_mad(struct ibcm_port *port, const struct ibcm_tx *tx, u32 *ah_uses)
 {
-	struct ibcm_port *port = agent->context;
+	struct ib_mad_agent *agent = rcu_dereference(port->agent);
 	struct ib_mad_send_buf *buf;
-	struct ib_ah *ah;
+	struct ibcm_ah *ah;
 	int ret;
 
-	ah = rdma_create_ah(agent->qp->pd, &tx->route->ah, 0);
+	if (!agent)
+		return -ENODEV;
+	ah = tx->hints & IBCM_TX_OWN_AH ? ibcm_ah_get_unshared(port, &tx->route->ah) :
+					  ibcm_ah_get(port, &tx->route->ah);
 	if (IS_ERR(ah))
 		return PTR_ERR(ah);
+	*ah_uses = READ_ONCE(ah->uses);
 	buf = ib_create_send_mad(agent, tx->qpn, tx->route->pkey_index, 0, IB_MGMT_MAD_HDR,
 				 IB_MGMT_MAD_DATA, GFP_ATOMIC, IB_MGMT_BASE_VERSION);
 	if (IS_ERR(buf)) {
@@ -120,9 +135,9 @@ static int ibcm_post_mad(struct ib_mad_agent *agent, const struct ibcm_tx *tx)
 	memcpy(buf->mad, tx->mad, sizeof(*tx->mad));
 	if (tx->type == IBCM_SEND_EARLY && ibcm_mad_kind(tx->mad))
 		ibcm_mark_early(buf->mad);
-	buf->ah = ah;
+	buf->ah = ah->ah;
 	buf->context[0] = (void *)(uintptr_t)tx->comm_id;
-	buf->context[1] = (void *)(uintptr_t)tx->type;
+	buf->context[1] = (void *)((uintptr_t)ah | (tx->type == IBCM_SEND_FIRST ? FIRST_SEND : 0));
 	ibcm_tx_note_posted(port);
 	ret = ib_post_send_mad(buf, NULL);
 	if (!ret)
@@ -131,23 +146,21 @@ static int ibcm_post_mad(struct ib_mad_agent *agent, const struct ibcm_tx *tx)
 	ibcm_tx_note_completed(port);
 	ib_free_send_mad(buf);
 undo_ah:
-	rdma_destroy_ah(ah, 0);
+	ibcm_ah_put(ah, false);
 	return ret;
 }
 
 static int ibcm_transmit(struct ibcm_port *port, const struct ibcm_tx *tx, bool may_hold)
 {
-	struct ib_mad_agent *agent;
 	int ret;
 
 	rcu_read_lock();
-	agent = rcu_dereference(port->agent);
-	ret = agent ? ibcm_tx_check(port, &tx->route->ah) : -ENODEV;
+	ret = rcu_dereference(port->agent) ? ibcm_tx_check(port, &tx->route->ah) : -ENODEV;
 	/* The link may come back, so treat the MAD as lost, just as an adapter would lose it. */
 	if (ret == -ENETDOWN)
 		ret = 0;
 	else if (!ret && !(may_hold && ibcm_tx_hold(port, tx)))
-		ret = ibcm_post_mad(agent, tx);
+		ret = ibcm_channel_send(port, tx);
 	rcu_read_unlock();
 	return ret;
 }
@@ -167,6 +180,24 @@ static int ibcm_transmit_and_count(struct ibcm_port *port, const struct ibcm_tx 
 	return 0;
 }
 
+/* The counts of the peer's window are only hints here, so they are read without its lock. */
+static u8 ibcm_send_hints(struct ibcm_id *id, enum ibcm_send_type type)
+{
+	u8 hints = id->reply_hints;
+
+	/* The loss may be due to a stale handle, or to the path that its flow label selects. */
+	if (type != IBCM_SEND_FIRST)
+		return IBCM_TX_OWN_AH;
+	id->reply_hints = 0;
+	if (READ_ONCE(id->retransmit.slot.state) != IBCM_SLOT_IN_FLIGHT)
+		return hints;
+	if (data_race(id->peer->slots_wanted) >= BUSY_BACKLOG)
+		hints |= IBCM_TX_BUSY;
+	if (data_race(id->peer->slots_used) >= CORK_IN_FLIGHT)
+		hints |= IBCM_TX_MORE;
+	return hints;
+}
+
 int ibcm_send(struct ibcm_id *id, const struct ibcm_mad *mad, enum ibcm_send_type type)
 {
 	struct ibcm_tx tx = {
@@ -175,6 +206,7 @@ int ibcm_send(struct ibcm_id *id, const struct ibcm_mad *mad, enum ibcm_send_typ
 		.qpn = id->pub.remote_cm_qpn,
 		.comm_id = be32_to_cpu(id->pub.local_id),
 		.type = type,
+		.hints = ibcm_send_hints(id, type),
 	};
 	int ret = ibcm_transmit_and_count(ibcm_route_port(id->dev, &id->cm_route), &tx);
 	bool is_retransmit = type != IBCM_SEND_FIRST;
@@ -186,6 +218,37 @@ int ibcm_send(struct ibcm_id *id, const struct ibcm_mad *mad, enum ibcm_send_typ
 	ibcm_report_message(id, ibcm_mad_kind(mad), true, is_retransmit);
 	return 0;
 }
+
+/**
+ * ib_cm_prepare_send - get ready for the id's next message, while the caller can sleep
+ * @cm_id: any id
+ *
+ * The calls that send a message never sleep. If they have to create an address handle, some
+ * drivers spin for a millisecond or more.
+ *
+ * Context: may sleep.
+ */
+void ib_cm_prepare_send(struct ib_cm_id *cm_id)
+{
+	struct ibcm_id *id = to_ibcm_id(cm_id);
+	struct ibcm_port *port = NULL;
+	struct rdma_ah_attr attr;
+
+	spin_lock_irq(&id->lock);
+	if (id->peer && !ibcm_state_is_finished(cm_id->state)) {
+		port = ibcm_route_port(id->dev, &id->cm_route);
+		if (ibcm_ah_is_cached(port, &id->cm_route.ah))
+			port = NULL;
+		else
+			rdma_copy_ah_attr(&attr, &id->cm_route.ah);
+	}
+	spin_unlock_irq(&id->lock);
+	if (!port)
+		return;
+	ibcm_ah_prepare(port, &attr);
+	rdma_destroy_ah_attr(&attr);
+}
+EXPORT_SYMBOL_GPL(ib_cm_prepare_send);
 
 /* Has the id's port been closed, or its source GID been deleted? Both are permanent. */
 bool ibcm_route_is_gone(struct ibcm_id *id)
@@ -217,7 +280,15 @@ void ibcm_send_reply(struct ibcm_port *port, struct ibcm_route *route, const str
 void ibcm_send_hello(struct ibcm_port *port, struct ibcm_route *route, u32 qpn,
 		     const struct ibcm_mad *mad)
 {
-	struct ibcm_tx tx = { .route = route, .mad = mad, .qpn = qpn, .type = IBCM_SEND_EARLY };
+	struct ibcm_tx tx = { route, mad, qpn, .type = IBCM_SEND_EARLY, .hints = IBCM_TX_QP1 };
+
+	ibcm_count_send_error(ibcm_transmit(port, &tx, true));
+}
+
+void ibcm_send_unbundled(struct ibcm_port *port, struct ibcm_route *route,
+			 const struct ibcm_mad *mad)
+{
+	struct ibcm_tx tx = { route, mad, .qpn = 1, .type = IBCM_SEND_FIRST, .hints = IBCM_TX_QP1 };
 
 	ibcm_count_send_error(ibcm_transmit(port, &tx, true));
 }
@@ -239,14 +310,14 @@ static bool ibcm_mad_is_pending(struct ibcm_id *id, const struct ibcm_mad *mad)
 static void ibcm_handle_completion_error(struct ib_mad_send_wc *wc)
 {
 	struct ibcm_id *id = ibcm_hash_find((uintptr_t)wc->send_buf->context[0]);
-	enum ibcm_send_type type = (uintptr_t)wc->send_buf->context[1];
+	bool is_first = (uintptr_t)wc->send_buf->context[1] & FIRST_SEND;
 
 	if (!id) {
 		ibcm_count_error(NULL, CM_REASON_SEND_FAILED, wc->status);
 		return;
 	}
 	spin_lock_irq(&id->lock);
-	if (type == IBCM_SEND_FIRST && ibcm_mad_is_pending(id, wc->send_buf->mad)) {
+	if (is_first && ibcm_mad_is_pending(id, wc->send_buf->mad)) {
 		ibcm_fail(id, CM_REASON_SEND_FAILED, wc->status);
 		ibcm_retransmit_abort(id, wc->status);
 	} else {
@@ -269,6 +340,6 @@ void ibcm_send_completion(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 	 */
 	if (wc->status != IB_WC_SUCCESS && wc->status != IB_WC_WR_FLUSH_ERR)
 		ibcm_handle_completion_error(wc);
-	rdma_destroy_ah(wc->send_buf->ah, RDMA_DESTROY_AH_SLEEPABLE);
+	ibcm_ah_put((void *)((uintptr_t)wc->send_buf->context[1] & ~FIRST_SEND), true);
 	ib_free_send_mad(wc->send_buf);
 }

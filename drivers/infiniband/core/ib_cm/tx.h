@@ -13,13 +13,19 @@ enum ibcm_send_type {
 	IBCM_SEND_EARLY,	/* the same MAD, marked so that any other CM drops it */
 };
 
+#define IBCM_TX_BUSY	BIT(0)	/* many messages will take this route: set up a channel */
+#define IBCM_TX_MORE	BIT(1)	/* another message follows soon, and can share a bundle */
+#define IBCM_TX_QP1	BIT(2)	/* it must not take a channel */
+#define IBCM_TX_OWN_AH	BIT(3)	/* on QP 1 it must not share an address handle */
+
 /**
- * struct ibcm_tx - one MAD on its way to QP 1; it has a single owner and needs no lock
+ * struct ibcm_tx - one MAD on its way to the peer; it has a single owner and needs no lock
  * @route: the destination
  * @mad: the MAD, not yet marked as an early copy
  * @qpn: the QP number of the remote CM
  * @comm_id: the communication id of the id that is told of a completion error, or 0
  * @type: the type of send. A hello has IBCM_SEND_EARLY, but needs no marking.
+ * @hints: IBCM_TX_* bits
  */
 struct ibcm_tx {
 	struct ibcm_route *route;
@@ -27,6 +33,7 @@ struct ibcm_tx {
 	u32 qpn;
 	u32 comm_id;
 	enum ibcm_send_type type;
+	u8 hints;
 };
 
 /* tx.c: building messages. The last three need the id's lock to read its state. */
@@ -41,13 +48,18 @@ bool ibcm_route_is_gone(struct ibcm_id *id);
 
 /*
  * tx.c: sending without an id. These never sleep, and count a failure as a lost packet. The
- * last one posts a MAD that ibcm_tx_hold() held back.
+ * last two send a MAD that a channel has given back, or that ibcm_tx_hold() held back.
  */
 void ibcm_send_reply(struct ibcm_port *port, struct ibcm_route *route, const struct ibcm_mad *mad,
 		     enum ibcm_send_type type);
 void ibcm_send_hello(struct ibcm_port *port, struct ibcm_route *route, u32 qpn,
 		     const struct ibcm_mad *mad);
+void ibcm_send_unbundled(struct ibcm_port *port, struct ibcm_route *route,
+			 const struct ibcm_mad *mad);
 void ibcm_send_held(struct ibcm_port *port, const struct ibcm_tx *tx);
+
+/* tx.c: for channel.c. Also tells how often the MAD's address handle has been shared. */
+int ibcm_post_mad(struct ibcm_port *port, const struct ibcm_tx *tx, u32 *ah_uses);
 
 /* tx.c: the MAD agent's send handler. */
 void ibcm_send_completion(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc);

@@ -44,6 +44,7 @@ static int ibcm_attempt_init_cm_route(struct ibcm_id *id, struct ibcm_attempt *a
 	ret = ibcm_route_init(route, id->dev, path, gid, &reason);
 	if (ret)
 		return ibcm_fail(id, reason, ret);
+	ibcm_ah_prepare(ibcm_route_port(id->dev, route), &route->ah);
 	ibcm_route_peer_key(route, ibcm_route_port(id->dev, route), &key);
 	attempt->peer = ibcm_peer_get(&key);
 	return attempt->peer ? 0 : ibcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);

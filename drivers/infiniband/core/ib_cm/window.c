@@ -6,6 +6,11 @@
  * WINDOW_SLOTS messages to one peer await a response at a time, and the others wait in a
  * fair queue (fair_queue.c). A REP is itself a response, and needs no slot.
  *
+ * Many peers may be addresses of one port, and the responses of all come to our own. So once
+ * our port has PORT_SLOTS requests in flight, a peer gets only its share of one window. That
+ * is at least one slot, so that peers never wait for each other. A peer to which we have a
+ * channel knows its load better than we do, and its credit replaces both limits.
+ *
  * Until the peer has seen the DREQ for a QP number, it rejects any reuse of that number as
  * stale. So a REQ never overtakes a DREQ for its QP number, whichever user or service the
  * DREQ belongs to, and it waits while that DREQ has a slot. A REP is queued only if it
@@ -19,7 +24,11 @@
 #include "retransmit.h"
 #include "window.h"
 
-#define WINDOW_SLOTS 64
+#define WINDOW_SLOTS	64
+#define PORT_SLOTS	128
+#define CREDIT_LIFETIME	(HZ / 2)
+/* With this many busy peers, the time that their answers take says something about each. */
+#define MANY_PEERS	16
 
 /**
  * ib_cm_set_user - set the user whose share of a peer's window the id's messages use
@@ -36,26 +45,49 @@ EXPORT_SYMBOL_GPL(ib_cm_set_user);
 
 static bool ibcm_window_has_room(const struct ibcm_peer *peer)
 {
-	return peer->slots_used + peer->slots_withdrawn < WINDOW_SLOTS;
+	const struct ibcm_port_window *port = &peer->key.port->window;
+	u32 used = peer->slots_used + peer->slots_withdrawn;
+
+	if (used >= WINDOW_SLOTS)
+		return false;
+	if (!peer->slots_used)
+		return true;
+	if (peer->credit_at && jiffies - peer->credit_at < CREDIT_LIFETIME)
+		return used < peer->credit;
+	return atomic_read(&port->slots_used) < PORT_SLOTS ||
+	       (used + 1) * atomic_read(&port->busy_peers) <= WINDOW_SLOTS;
+}
+
+static void ibcm_window_count_slot(struct ibcm_peer *peer, int change)
+{
+	struct ibcm_port_window *port = &peer->key.port->window;
+
+	if (!peer->slots_used || !(peer->slots_used + change))
+		atomic_add(change, &port->busy_peers);
+	peer->slots_used += change;
+	atomic_add(change, &port->slots_used);
 }
 
 /*
  * The peer's lock guards every use of queued_dreqs and has interrupts off already, so the
  * plain xarray calls are enough.
  */
-static void ibcm_window_unindex_dreq(struct ibcm_peer *peer, struct ibcm_window_slot *slot)
+static void ibcm_window_unqueue(struct ibcm_peer *peer, struct ibcm_window_slot *slot)
 {
-	if (slot->kind == IBCM_DREQ && slot->state == IBCM_SLOT_QUEUED)
+	if (slot->state != IBCM_SLOT_QUEUED)
+		return;
+	peer->slots_wanted--;
+	if (slot->kind == IBCM_DREQ)
 		xa_cmpxchg(&peer->queued_dreqs, slot->qpn, slot, NULL, 0);
 }
 
 static void ibcm_window_take_slot(struct ibcm_peer *peer, struct ibcm_window_slot *slot)
 {
-	ibcm_window_unindex_dreq(peer, slot);
+	ibcm_window_unqueue(peer, slot);
 	slot->seq = ++peer->next_seq;
 	list_move_tail(&slot->node, &peer->in_flight);
 	WRITE_ONCE(slot->state, IBCM_SLOT_IN_FLIGHT);
-	peer->slots_used++;
+	ibcm_window_count_slot(peer, 1);
 }
 
 /* Has the admit work given this message a slot, but not posted it yet? */
@@ -169,6 +201,7 @@ static bool ibcm_window_enqueue(struct ibcm_id *id, u32 user)
 		return false;
 	}
 	kref_get(&id->ref);
+	peer->slots_wanted++;
 	WRITE_ONCE(slot->state, IBCM_SLOT_QUEUED);
 	return true;
 }
@@ -197,6 +230,48 @@ bool ibcm_window_enter(struct ibcm_id *id, enum ibcm_kind kind)
 	return !queued;
 }
 
+void ibcm_window_set_credit(const struct ibcm_peer_key *key, u32 credit)
+{
+	struct ibcm_peer *peer = ibcm_peer_find(key);
+
+	if (!peer)
+		return;
+	spin_lock_irq(&peer->lock);
+	peer->credit = credit;
+	peer->credit_at = jiffies;
+	ibcm_window_schedule_admit(peer);
+	spin_unlock_irq(&peer->lock);
+	ibcm_peer_put(peer);
+}
+
+static void ibcm_window_note_answer(struct ibcm_port_window *port, unsigned long first_sent)
+{
+	unsigned long delay = READ_ONCE(port->delay), now = jiffies;
+
+	/* After a silence, the earlier estimate is of another burst. */
+	if (now - READ_ONCE(port->answered_at) > HZ)
+		delay = 0;
+	WRITE_ONCE(port->delay, delay - DIV_ROUND_UP(delay, 8) + min(now - first_sent, 1UL * HZ));
+	WRITE_ONCE(port->answered_at, now);
+}
+
+/*
+ * With many peers each has few messages in flight, and so shows little of its own progress.
+ * But while the port keeps getting answers that have taken long, the id's message is
+ * probably in the same queue as they were. Returns how much longer to wait for it, or 0.
+ */
+unsigned long ibcm_window_queueing_delay(struct ibcm_id *id, unsigned long slot_time)
+{
+	const struct ibcm_port_window *port = &id->peer->key.port->window;
+	unsigned long delay = READ_ONCE(port->delay) / 8, now = jiffies;
+	unsigned long age = now - id->retransmit.first_sent;
+
+	if (atomic_read(&port->busy_peers) < MANY_PEERS ||
+	    now - READ_ONCE(port->answered_at) > delay + slot_time || age >= 3 * delay)
+		return 0;
+	return min(3 * delay - age, delay + 1);
+}
+
 /* Frees the id's slot, or removes it from the queue, if it has either. */
 void ibcm_window_leave(struct ibcm_id *id, bool answered)
 {
@@ -207,14 +282,16 @@ void ibcm_window_leave(struct ibcm_id *id, bool answered)
 	if (answered) {
 		peer->answered_seq = slot->seq;
 		peer->answered_at = jiffies;
+		if (slot->state != IBCM_SLOT_QUEUED)
+			ibcm_window_note_answer(&peer->key.port->window, id->retransmit.first_sent);
 		if (slot->state == IBCM_SLOT_IN_FLIGHT)
 			peer->slot_freed_at = peer->answered_at;
 	}
-	ibcm_window_unindex_dreq(peer, slot);
+	ibcm_window_unqueue(peer, slot);
 	if (slot->state == IBCM_SLOT_QUEUED)
 		ibcm_id_put_not_last(id);
 	else if (slot->state == IBCM_SLOT_IN_FLIGHT)
-		peer->slots_used--;
+		ibcm_window_count_slot(peer, -1);
 	list_del_init(&slot->node);
 	WRITE_ONCE(slot->state, IBCM_SLOT_NONE);
 	ibcm_window_schedule_admit(peer);

@@ -188,6 +188,7 @@ static int rcm_ib_accept(struct rcm_id *id, void *conn, const struct rdma_conn_p
 {
 	struct ib_cm_rep_param rep;
 
+	ib_cm_prepare_send(conn);
 	if (!param)
 		return rcm_ib_send_rtu(id, conn);
 	rep = (struct ib_cm_rep_param) {
@@ -220,6 +221,7 @@ int rcm_ib_disconnect(struct rcm_id *id, void *conn)
 
 	if (ret)
 		return ret;
+	ib_cm_prepare_send(lower);
 	if (READ_ONCE(lower->state) == IB_CM_ESTABLISHED)
 		ib_send_cm_dreq(lower, NULL, 0);
 	if (READ_ONCE(lower->state) == IB_CM_DREQ_RCVD)
