@@ -136,13 +136,18 @@ sample_loading()
 	take_turns time_loading 8
 }
 
-reset_controllers()
+# tell_controllers ATTRIBUTE CONTROLLER...
+# All of them at once, as when their target fails over. Each write lasts until its work is done.
+tell_controllers()
 {
-	local controller
+	local controller pid pids=()
 
-	for controller; do
-		put 1 "$controller/reset_controller"
-		expect_eq "the state of $controller" "$(<"$controller/state")" live
+	for controller in "${@:2}"; do
+		put 1 "$controller/$1" &
+		pids+=($!)
+	done
+	for pid in "${pids[@]}"; do
+		wait "$pid"
 	done
 }
 
@@ -168,9 +173,12 @@ time_nvme()
 		put "$options" /dev/nvme-fabrics
 	done
 	controllers=(/sys/class/nvme/*)
-	expect_eq "the number of queues" $((${#controllers[@]} * $(<"${controllers[0]}/queue_count"))) 64
-	timed nvme-64 reset_controllers "${controllers[@]}"
-	timed nvme-2 reset_controllers "${controllers[0]}"
+	expect_eq "the number of queues" \
+		$((${#controllers[@]} * $(<"${controllers[0]}/queue_count"))) 64
+	timed nvme-64 tell_controllers reset_controller "${controllers[@]}"
+	timed nvme-2 tell_controllers reset_controller "${controllers[0]}"
+	expect_eq "the controllers' states" "$(sort -u "${controllers[@]/%//state}")" live
+	tell_controllers delete_controller "${controllers[@]}"
 	run_deferred "$depth"
 }
 
