@@ -21,6 +21,7 @@ void all_at_once(int count);
 void serve(int unused);
 void remote_serial(int count);
 void remote_storm(int count);
+void remote_fan_out(int addresses);
 void plain_tcp(int count);
 
 /* memory.c */

@@ -16,6 +16,7 @@ static const struct {
 	{ "serve", serve },
 	{ "remote", remote_serial },
 	{ "remote-storm", remote_storm },
+	{ "fan-out", remote_fan_out },
 	{ "tcp", plain_tcp },
 	{ "hold", hold },
 	{ "stay", stay_connected },

@@ -62,8 +62,10 @@ def scale(fabric: str, name: str) -> list[Figure]:
 
 ROWS = {
     "serial": [compared("serial", "One at a time, made-up QPs (us)"),
+               compared("serial", "The same, until established (us)", "setup"),
                Figure("floor-ud", "us", "Floor: five UD messages (us)"),
                Figure("floor-tcp", "us", "Floor: TCP connect, close (us)")],
+    "irdma": [compared("irdma", "One at a time, irdma's profile (us)")],
     "rxe": [compared("rxe", "One at a time, QPs on rxe (us)")],
     "siw": [compared("siw", "One at a time, QPs on siw (us)")],
     "storm": [compared("storm", "10,000 at once (us each)"),
@@ -94,6 +96,9 @@ ROWS = {
                                   ("remote-storm", "1,000 at once"))
               for client, server in (("ours", "ours"), ("ours", "stock"),
                                      ("stock", "ours"))],
+    "fan-out": [compared("fan-out", "64 to each of 240 addresses (us each)"),
+                Figure("fan-out", "excess",
+                       "Excess messages in that, of 1,000")],
     "gid": [Figure(f"gid-{count}", name, f"GID lookup, {title}, {what} (ns)",
                    heads=("ib_core's search", "our table"))
             for count, title in ((1, "1 address"), (500, "500 addresses"))
@@ -133,6 +138,8 @@ ROWS = {
     "scale-roce": scale("roce", "RoCE"),
     "scale-ib": scale("ib", "InfiniBand"),
 }
+# These need two guests.
+PAIR_ROWS = ["cable", "fan-out"]
 # These run only if named: once, in a guest each, and by instruction count.
 SCALE_ROWS = ["scale-roce", "scale-ib"]
 

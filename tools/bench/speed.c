@@ -5,14 +5,22 @@
 #include "bench.h"
 
 /* The port of a server that runs in another process. */
-#define PORT 7471
+#define PORT			7471
+#define REQUESTS_PER_ADDRESS	64
+#define MESSAGES_PER_CONNECTION	5
 
-static void one_at_a_time(struct storm *storm, int count)
+/* Returns the microseconds that it has taken until both ends were established. */
+static long long one_at_a_time(struct storm *storm, int count)
 {
+	long long setup_us = 0;
+
 	while (count--) {
+		setup_us -= now_us();
 		storm_open(storm, 1);
+		setup_us += now_us();
 		storm_close(storm, 1);
 	}
+	return setup_us;
 }
 
 static struct storm *warm_up(struct storm *storm)
@@ -33,10 +41,10 @@ static struct storm *warmed_up_remote(void)
 
 static void serial(struct storm *storm, int count)
 {
-	long long start = now_us();
+	long long start = now_us(), setup_us = one_at_a_time(storm, count);
 
-	one_at_a_time(storm, count);
 	print_each(start, count);
+	printf("setup %.1f\n", (double)setup_us / count);
 }
 
 void serial_without_qps(int count)
@@ -89,6 +97,29 @@ void all_at_once(int count)
 void remote_storm(int count)
 {
 	burst(warmed_up_remote(), count);
+}
+
+/* The server has @addresses in a row. Any message beyond the five of a connection is excess. */
+void remote_fan_out(int addresses)
+{
+	struct storm *storm = storm_of_clients(env.addr, addr_with_port(env.addr2, PORT), false);
+	int count = REQUESTS_PER_ADDRESS * addresses;
+	long long start;
+	long messages;
+
+	/* The warm-up resolves each neighbour. */
+	storm->destinations = addresses;
+	while (storm->count < addresses)
+		storm_open(storm, 1);
+	storm_close(storm, addresses);
+
+	messages = -count_messages("cm_tx_msgs") - count_messages("cm_rx_msgs");
+	start = now_us();
+	storm_open(storm, count);
+	storm_close(storm, count);
+	print_each(start, count);
+	messages += count_messages("cm_tx_msgs") + count_messages("cm_rx_msgs");
+	printf("excess %.1f\n", 1000.0 * (messages - MESSAGES_PER_CONNECTION * count) / messages);
 }
 
 void serve(int unused)

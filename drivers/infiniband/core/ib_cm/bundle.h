@@ -9,18 +9,18 @@
 #define IBCM_BUNDLE_SIZE	984
 #define IBCM_BUNDLE_HEADER_SIZE	24
 
-#define IBCM_BUNDLE_PROBE	BIT(0)	/* the receiver must send an acknowledgement */
+#define IBCM_BUNDLE_PROBE	BIT(0)	/* the receiver must send an acknowledgment */
 #define IBCM_BUNDLE_ACK		BIT(1)
 
 /**
  * struct ibcm_bundle_header - the header of a bundle, parsed; it has a single owner
  * @flags: IBCM_BUNDLE_* bits
  * @length: of the whole bundle in bytes, without any padding
- * @credit: in an acknowledgement, how many requests the prober may have in flight
+ * @credit: in an acknowledgment, how many requests the prober may have in flight
  * @epoch: of the receiver's port, as its hello gave it
  * @channel: the prober's number for its channel
- * @reply_qpn: where to send the acknowledgement
- * @timestamp: the prober's clock, which the acknowledgement echoes
+ * @reply_qpn: where to send the acknowledgment
+ * @timestamp: the prober's clock, which the acknowledgment echoes
  */
 struct ibcm_bundle_header {
 	u16 flags;

@@ -29,7 +29,7 @@
 #define RECV_RING		1023
 /* How many receive buffers each sender adds, up to RECV_RING. */
 #define BUFFERS_PER_SENDER	64
-/* This must exceed the time for which a channel may send without an acknowledgement. */
+/* This must exceed the time for which a channel may send without an acknowledgment. */
 #define IDLE_TIME		(2 * HZ)
 #define RETRY_AFTER_ERROR	HZ
 #define RETRY_AFTER_REFUSAL	(60 * HZ)

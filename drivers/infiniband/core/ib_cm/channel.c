@@ -11,7 +11,7 @@
  * PROBING  A probe of full size tests both QPs and the path between them.
  * FENCING  Messages are queued, while a second hello follows the last message to QP 1.
  *          Its reply shows that no bundle can overtake an earlier message.
- * UP       Bundles are sent. Some are probes too, and their acknowledgements bring credit.
+ * UP       Bundles are sent. Some are probes too, and their acknowledgments bring credit.
  * DOWN     The peer has no bundle QP, or has stopped acknowledging. The channel stays for
  *          a while, so that we do not ask again at once.
  *
@@ -78,12 +78,12 @@ enum ibcm_channel_state {
  * @queue: the bundles that are not posted yet, each a struct ibcm_tx_bundle
  * @remote_qpn: the peer's bundle QP, or 0 while that is unknown
  * @remote_epoch: the epoch of the peer's port
- * @rtt_us: the smoothed time from a probe to its acknowledgement
+ * @rtt_us: the smoothed time from a probe to its acknowledgment
  * @silent_asks: how many hellos in a row have had no reply
  * @corked: @cork_timer is running
- * @awaits_ack: a probe has been sent, and no acknowledgement has come since
+ * @awaits_ack: a probe has been sent, and no acknowledgment has come since
  * @closing: the port is closing, so @work must free the channel
- * @deadline: when the state ends; while UP, when an acknowledgement is overdue
+ * @deadline: when the state ends; while UP, when an acknowledgment is overdue
  * @next_probe: when the next hello or probe is due
  * @used_at: when a message was last sent
  * @rcu: frees the struct
@@ -585,7 +585,7 @@ void ibcm_channel_rx_ack(struct ibcm_port *port, struct ib_wc *wc, struct ib_grh
 	ibcm_rx_free(rx);
 }
 
-/* @probe has the credit to grant. If no acknowledgement can be sent, the peer probes again. */
+/* @probe has the credit to grant. If no acknowledgment can be sent, the peer probes again. */
 void ibcm_channel_rx_probe(struct ibcm_port *port, struct ib_wc *wc, struct ib_grh *grh,
 			   const struct ibcm_bundle_header *probe)
 {

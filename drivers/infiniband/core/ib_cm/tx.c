@@ -180,7 +180,6 @@ static int ibcm_transmit_and_count(struct ibcm_port *port, const struct ibcm_tx 
 	return 0;
 }
 
-/* The counts of the peer's window are only hints here, so they are read without its lock. */
 static u8 ibcm_send_hints(struct ibcm_id *id, enum ibcm_send_type type)
 {
 	u8 hints = id->reply_hints;
@@ -191,9 +190,10 @@ static u8 ibcm_send_hints(struct ibcm_id *id, enum ibcm_send_type type)
 	id->reply_hints = 0;
 	if (READ_ONCE(id->retransmit.slot.state) != IBCM_SLOT_IN_FLIGHT)
 		return hints;
+	/* These are only hints, so the peer's lock is not taken. */
 	if (data_race(id->peer->slots_wanted) >= BUSY_BACKLOG)
 		hints |= IBCM_TX_BUSY;
-	if (data_race(id->peer->slots_used) >= CORK_IN_FLIGHT)
+	if (data_race(id->peer->slots_used) >= CORK_IN_FLIGHT) /* likewise */
 		hints |= IBCM_TX_MORE;
 	return hints;
 }

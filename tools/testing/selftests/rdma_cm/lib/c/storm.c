@@ -166,9 +166,13 @@ void storm_start(struct storm *storm, int count)
 	CHECK(storm->clients);
 	for (intptr_t i = first; i < storm->count; i++) {
 		struct rdma_cm_id **id = &storm->clients[i];
+		union addr dst = storm->dst;
 
+		if (storm->destinations)
+			dst.in.sin_addr.s_addr =
+				htonl(ntohl(dst.in.sin_addr.s_addr) + i % storm->destinations);
 		CHECK_OK(rdma_create_id(storm->channel, id, (void *)i, RDMA_PS_TCP));
-		CHECK_OK(rdma_resolve_addr(*id, &storm->src.sa, &storm->dst.sa, STORM_TIMEOUT_MS));
+		CHECK_OK(rdma_resolve_addr(*id, &storm->src.sa, &dst.sa, STORM_TIMEOUT_MS));
 	}
 }
 

@@ -21,6 +21,7 @@ struct storm {
 	int wait_ms;		/* the limit for each client event; FOREVER by default */
 	union addr src;
 	union addr dst;
+	int destinations;	/* if set, clients take turns at so many IPv4 addresses from @dst */
 
 	struct rdma_event_channel *channel;
 	struct rdma_cm_id **clients;
