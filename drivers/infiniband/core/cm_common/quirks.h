@@ -31,6 +31,8 @@ enum cm_quirk {
 	CM_QUIRK_REMOVED_ON_NETDEV_MOVE		= BIT(7),
 	/* A wildcard listener's addresses, and routes to its clients, come from init_net only. */
 	CM_QUIRK_LISTENS_IN_INIT_NET_ONLY	= BIT(8),
+	/* Only the completions of QP 1, not those of other UD QPs, report the GRH and the VLAN. */
+	CM_QUIRK_UD_HIDES_SENDER		= BIT(9),
 };
 
 /* Identifies the driver, for tables that drivers register in. */
@@ -42,6 +44,7 @@ static inline enum rdma_driver_id cm_driver_key(const struct ib_device *ibdev)
 static inline bool cm_has_quirk(const struct ib_device *ibdev, enum cm_quirk quirk)
 {
 	static const u16 quirks[] = {
+		[RDMA_DRIVER_BNXT_RE]	= CM_QUIRK_UD_HIDES_SENDER,
 		[RDMA_DRIVER_CXGB4]	= CM_QUIRK_LISTENS_IN_INIT_NET_ONLY,
 		[RDMA_DRIVER_ERDMA]	= CM_QUIRK_LISTENS_BY_SOCKET,
 		[RDMA_DRIVER_IRDMA]	= CM_QUIRK_LISTENS_IN_INIT_NET_ONLY,

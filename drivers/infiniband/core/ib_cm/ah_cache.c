@@ -32,6 +32,19 @@ static DEFINE_SPINLOCK(ibcm_ah_lock);
 /* An entry of an earlier generation is stale. */
 static atomic_t ibcm_ah_generation;
 
+/*
+ * On RoCE each connection has a flow label of its own, which only spreads the load. A shared
+ * AH has one for its pair of addresses, so that messages stay on one link and in order.
+ */
+static u32 ibcm_shared_flow_label(const struct ib_global_route *grh)
+{
+	u64 sum = be64_to_cpu(grh->dgid.global.interface_id);
+
+	if (grh->sgid_attr)
+		sum += be64_to_cpu(grh->sgid_attr->gid.global.interface_id);
+	return hash_64(sum, ilog2(IB_GRH_FLOWLABEL_MASK + 1)) ?: 1;
+}
+
 void ibcm_av_init(struct ibcm_av *av, const struct ibcm_port *port, const struct rdma_ah_attr *attr)
 {
 	memset(av, 0, sizeof(*av));
@@ -49,6 +62,9 @@ void ibcm_av_init(struct ibcm_av *av, const struct ibcm_port *port, const struct
 		return;
 	av->source = attr->grh.sgid_attr;
 	av->dgid = attr->grh.dgid;
+	av->flow_label = attr->grh.flow_label;
+	if (attr->type == RDMA_AH_ATTR_TYPE_ROCE && av->flow_label)
+		av->flow_label = ibcm_shared_flow_label(&attr->grh);
 	av->hop_limit = attr->grh.hop_limit;
 	av->traffic_class = attr->grh.traffic_class;
 }
@@ -58,7 +74,7 @@ u32 ibcm_av_hash(const struct ibcm_av *av)
 	return jhash2((const u32 *)av, sizeof(*av) / sizeof(u32), 0);
 }
 
-static bool ibcm_ah_is_current(const struct ibcm_ah *entry)
+bool ibcm_ah_is_current(const struct ibcm_ah *entry)
 {
 	return entry->generation == (u32)atomic_read(&ibcm_ah_generation) &&
 	       time_before(jiffies, entry->expires);
@@ -94,6 +110,7 @@ static struct ibcm_ah *ibcm_ah_create(struct ibcm_port *port, struct rdma_ah_att
 	}
 	entry->ah = ah;
 	entry->port = port;
+	entry->expires = jiffies + AH_LIFETIME;
 	refcount_set(&entry->ref, 1);
 	atomic_inc(&port->ah_cache.pending);
 	return entry;
@@ -110,23 +127,33 @@ void ibcm_ah_put(struct ibcm_ah *entry, bool may_sleep)
 	cm_pending_count_dec(&port->ah_cache.pending);
 }
 
-/* Does nothing if the cache is full, or another thread was quicker. */
-static void ibcm_ah_insert(struct ibcm_ah *entry, const struct rdma_ah_attr *attr)
+/* The new AH is not cached if the cache is full, or another thread was quicker. */
+static struct ibcm_ah *ibcm_ah_create_shared(struct ibcm_port *port,
+					     const struct rdma_ah_attr *attr, bool may_sleep)
 {
-	struct ibcm_ah_cache *cache = &entry->port->ah_cache;
+	struct ibcm_ah_cache *cache = &port->ah_cache;
+	struct rdma_ah_attr shared = *attr;
+	struct ibcm_ah *entry;
 	unsigned long flags;
+	struct ibcm_av av;
 
-	ibcm_av_init(&entry->av, entry->port, attr);
+	ibcm_av_init(&av, port, attr);
+	shared.grh.flow_label = av.flow_label;
+	entry = ibcm_ah_create(port, &shared, may_sleep);
+	if (IS_ERR(entry))
+		return entry;
+	memcpy(&entry->av, &av, sizeof(av));
+
 	spin_lock_irqsave(&ibcm_ah_lock, flags);
-	entry->expires = jiffies + AH_LIFETIME;
-	if (cache->room && ibcm_ah_is_current(entry) && !ibcm_ah_find(&entry->av)) {
-		cache->room--;
+	if (cache->room && ibcm_ah_is_current(entry) && !ibcm_ah_find(&av)) {
+		WRITE_ONCE(cache->room, cache->room - 1);
 		refcount_inc(&entry->ref);
-		hash_add_rcu(ibcm_ah_table, &entry->in_table, ibcm_av_hash(&entry->av));
+		hash_add_rcu(ibcm_ah_table, &entry->in_table, ibcm_av_hash(&av));
 		list_add_tail(&entry->in_port, &cache->entries);
 		queue_delayed_work(ibcm_wq, &cache->expire_work, AH_LIFETIME);
 	}
 	spin_unlock_irqrestore(&ibcm_ah_lock, flags);
+	return entry;
 }
 
 /* Returns an AH that has exactly @attr. The caller has seen under RCU that the port is open. */
@@ -135,7 +162,7 @@ struct ibcm_ah *ibcm_ah_get_unshared(struct ibcm_port *port, struct rdma_ah_attr
 	return ibcm_ah_create(port, attr, false);
 }
 
-/* The same, but the AH may have the flow label of an earlier message. */
+/* The same, but on RoCE the AH has the shared flow label. */
 struct ibcm_ah *ibcm_ah_get(struct ibcm_port *port, struct rdma_ah_attr *attr)
 {
 	struct ibcm_ah *entry;
@@ -147,10 +174,7 @@ struct ibcm_ah *ibcm_ah_get(struct ibcm_port *port, struct rdma_ah_attr *attr)
 		WRITE_ONCE(entry->uses, READ_ONCE(entry->uses) + 1);
 		return entry;
 	}
-	entry = ibcm_ah_create(port, attr, false);
-	if (!IS_ERR(entry))
-		ibcm_ah_insert(entry, attr);
-	return entry;
+	return ibcm_ah_create_shared(port, attr, false);
 }
 
 bool ibcm_ah_is_cached(struct ibcm_port *port, const struct rdma_ah_attr *attr)
@@ -184,15 +208,13 @@ void ibcm_ah_prepare(struct ibcm_port *port, struct rdma_ah_attr *attr)
 	if (!open)
 		return;
 
-	entry = ibcm_ah_create(port, attr, true);
-	if (!IS_ERR(entry)) {
-		ibcm_ah_insert(entry, attr);
+	entry = ibcm_ah_create_shared(port, attr, true);
+	if (!IS_ERR(entry))
 		ibcm_ah_put(entry, true);
-	}
 	cm_pending_count_dec(&port->ah_cache.pending);
 }
 
-/* Entries go stale in the order in which they were added, and so do they expire. */
+/* Entries expire and go stale in about the order in which they were added. */
 static struct ibcm_ah *ibcm_ah_remove_oldest(struct ibcm_ah_cache *cache, bool closing)
 {
 	struct ibcm_ah *entry;

@@ -8,8 +8,8 @@
 struct ibcm_port;
 
 /*
- * Everything that decides where and how a packet is sent, but for its flow label. It is a
- * hash key, so ibcm_av_init() zeroes the padding. The pointers are only compared.
+ * Everything that decides where and how a packet is sent. It is a hash key, so
+ * ibcm_av_init() zeroes the padding. The pointers are only compared.
  */
 struct ibcm_av {
 	const struct ibcm_port *port;
@@ -19,6 +19,7 @@ struct ibcm_av {
 		struct ib_ah_attr ib;
 		struct roce_ah_attr roce;
 	};
+	u32 flow_label;
 	u8 flags;
 	u8 sl;
 	u8 rate;
@@ -78,6 +79,7 @@ void ibcm_av_init(struct ibcm_av *av, const struct ibcm_port *port,
 		  const struct rdma_ah_attr *attr);
 u32 ibcm_av_hash(const struct ibcm_av *av);
 
+bool ibcm_ah_is_current(const struct ibcm_ah *entry);
 bool ibcm_ah_is_cached(struct ibcm_port *port, const struct rdma_ah_attr *attr);
 void ibcm_ah_prepare(struct ibcm_port *port, struct rdma_ah_attr *attr);
 struct ibcm_ah *ibcm_ah_get(struct ibcm_port *port, struct rdma_ah_attr *attr);

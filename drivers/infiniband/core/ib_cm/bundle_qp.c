@@ -27,7 +27,8 @@
 #define SIGNAL_INTERVAL		(SEND_RING / 2)
 /* rxe and others add one entry to a ring, and round that up to a power of two. */
 #define RECV_RING		1023
-/* How many receive buffers each sender adds, up to RECV_RING. */
+/* A ring is as deep as that of QP 1 for one sender, and each further one adds some buffers. */
+#define FIRST_BUFFERS		512
 #define BUFFERS_PER_SENDER	64
 /* This must exceed the time for which a channel may send without an acknowledgment. */
 #define IDLE_TIME		(2 * HZ)
@@ -170,14 +171,25 @@ static void ibcm_bundle_qp_send_done(struct ib_cq *cq, struct ib_wc *wc)
 					     container_of(wc->wr_cqe, struct ibcm_send_slot, cqe));
 }
 
+/* Needs the QP's lock. */
+static bool ibcm_bundle_qp_must_signal(const struct ibcm_bundle_qp *bqp)
+{
+	u32 unsignalled = bqp->send_head - bqp->signalled;
+
+	/* Closing the QP waits for signalled sends, and a device's last DREQs have to leave. */
+	if (unsignalled + 1 >= SIGNAL_INTERVAL || READ_ONCE(bqp->port->dev->removed))
+		return true;
+	/* A stale address handle may pin the slot of a deleted GID. */
+	return unsignalled && bqp->sends[bqp->signalled % SEND_RING].bundle &&
+	       !ibcm_ah_is_current(bqp->sends[bqp->signalled % SEND_RING].ah);
+}
+
 /* Needs the QP's lock. On success the ring owns what @send refers to. */
 static int ibcm_bundle_qp_post_send(struct ibcm_bundle_qp *bqp, const struct ibcm_send_slot *send,
 				    u32 qpn)
 {
 	struct ibcm_send_slot *slot = &bqp->sends[bqp->send_head % SEND_RING];
-	/* Closing the QP waits for signalled sends, and a device's last DREQs have to leave. */
-	bool signal = bqp->send_head + 1 - bqp->signalled >= SIGNAL_INTERVAL ||
-		      READ_ONCE(bqp->port->dev->removed);
+	bool signal = ibcm_bundle_qp_must_signal(bqp);
 	struct ib_sge sge = { send->dma, send->size, bqp->port->pd->local_dma_lkey };
 	struct ib_ud_wr wr = {
 		.wr = {
@@ -298,8 +310,9 @@ static bool ibcm_bundle_qp_add_buffer(struct ibcm_bundle_qp *bqp)
 
 static void ibcm_bundle_qp_deepen_ring(struct ibcm_bundle_qp *bqp, u32 senders)
 {
-	while (bqp->recv_count < min_t(u32, (senders + 1) * BUFFERS_PER_SENDER, RECV_RING) &&
-	       ibcm_bundle_qp_add_buffer(bqp))
+	u32 depth = min_t(u32, FIRST_BUFFERS + (senders - 1) * BUFFERS_PER_SENDER, RECV_RING);
+
+	while (bqp->recv_count < depth && ibcm_bundle_qp_add_buffer(bqp))
 		;
 }
 
@@ -410,8 +423,8 @@ static int ibcm_bundle_qp_start(struct ibcm_bundle_qp *bqp)
 			   IB_QP_STATE | IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_QKEY);
 	if (ret)
 		return ret;
-	ibcm_bundle_qp_deepen_ring(bqp, 0);
-	if (bqp->recv_count < BUFFERS_PER_SENDER)
+	ibcm_bundle_qp_deepen_ring(bqp, 1);
+	if (bqp->recv_count < FIRST_BUFFERS)
 		return -ENOMEM;
 	attr.qp_state = IB_QPS_RTR;
 	ret = ib_modify_qp(bqp->qp, &attr, IB_QP_STATE);
@@ -476,6 +489,15 @@ static bool ibcm_port_fits_bundles(struct ibcm_port *port)
 	       ib_mtu_enum_to_int(attr.active_mtu) >= IBCM_BUNDLE_SIZE;
 }
 
+static bool ibcm_port_may_open_bundle_qp(struct ibcm_port *port)
+{
+	unsigned long retry_at = READ_ONCE(port->bundle_qps.retry_at);
+
+	return !READ_ONCE(port->dev->removed) &&
+	       !cm_has_quirk(port->dev->ibdev, CM_QUIRK_UD_HIDES_SENDER) &&
+	       !time_in_range_open(jiffies, retry_at - RETRY_AFTER_REFUSAL, retry_at);
+}
+
 /* Opens or closes one QP as needed. Returns true if it is open afterwards. */
 static bool ibcm_bundle_qp_update(struct ibcm_port *port, unsigned int index)
 {
@@ -483,7 +505,7 @@ static bool ibcm_bundle_qp_update(struct ibcm_port *port, unsigned int index)
 	struct ibcm_bundle_qp *bqp = rcu_dereference_protected(qps->open[index], true);
 	bool wanted = test_and_clear_bit(index, &qps->wanted);
 
-	if (!bqp && wanted && time_after_eq(jiffies, qps->retry_at)) {
+	if (!bqp && wanted && ibcm_port_may_open_bundle_qp(port)) {
 		bqp = ibcm_port_fits_bundles(port) ? ibcm_bundle_qp_create(port) : NULL;
 		if (!bqp)
 			WRITE_ONCE(qps->retry_at, jiffies + RETRY_AFTER_REFUSAL);
@@ -529,8 +551,7 @@ int ibcm_bundle_qp_request(struct ibcm_port *port, u32 channel)
 	if (bqp && !READ_ONCE(bqp->failed)) {
 		WRITE_ONCE(bqp->used_at, jiffies);
 		qpn = bqp->qp->qp_num;
-	} else if (READ_ONCE(port->dev->removed) || !rcu_dereference(port->agent) ||
-		   time_before(jiffies, READ_ONCE(qps->retry_at))) {
+	} else if (!rcu_dereference(port->agent) || !ibcm_port_may_open_bundle_qp(port)) {
 		qpn = -EOPNOTSUPP;
 	} else if (!test_and_set_bit(index, &qps->wanted)) {
 		mod_delayed_work(ibcm_wq, &qps->work, 0);
@@ -546,14 +567,13 @@ void ibcm_bundle_qps_init(struct ibcm_port *port)
 	INIT_DELAYED_WORK(&port->bundle_qps.work, ibcm_bundle_qps_work);
 }
 
-/* Nobody can see the port as open any more. */
+/* The device is marked as removed, and nobody can see the port as open any more. */
 void ibcm_bundle_qps_exit(struct ibcm_port *port)
 {
 	struct ibcm_bundle_qps *qps = &port->bundle_qps;
 	unsigned int index;
 
 	mutex_lock(&qps->lock);
-	WRITE_ONCE(qps->retry_at, jiffies + MAX_JIFFY_OFFSET);
 	for (index = 0; index < IBCM_MAX_BUNDLE_QPS; index++)
 		ibcm_bundle_qp_close(&qps->open[index]);
 	mutex_unlock(&qps->lock);

@@ -34,6 +34,8 @@
 #include "window.h"
 
 #define MAX_CHANNELS		1024	/* for each port */
+/* The bundles that may wait in one channel. Beyond that, its messages go to QP 1. */
+#define MAX_QUEUED_BUNDLES	32
 /* A route is busy once this many messages have shared one cached address handle. */
 #define BUSY_MESSAGES		128
 /* The whole set-up may take this long. */
@@ -53,7 +55,7 @@
 
 static bool channels = true;
 module_param(channels, bool, 0644);
-MODULE_PARM_DESC(channels, "Bundle the messages for a busy peer on QPs of our own (default: Y)");
+MODULE_PARM_DESC(channels, "Set up channels that bundle the messages for busy peers (default: Y)");
 
 enum ibcm_channel_state {
 	IBCM_CHANNEL_ASKING,
@@ -76,6 +78,7 @@ enum ibcm_channel_state {
  * @state: see the top of the file
  * @route: where bundles go. It has no GID entry once the channel is DOWN.
  * @queue: the bundles that are not posted yet, each a struct ibcm_tx_bundle
+ * @queued: the length of @queue
  * @remote_qpn: the peer's bundle QP, or 0 while that is unknown
  * @remote_epoch: the epoch of the peer's port
  * @rtt_us: the smoothed time from a probe to its acknowledgment
@@ -101,6 +104,7 @@ struct ibcm_channel {
 	enum ibcm_channel_state state;
 	struct ibcm_route route;
 	struct list_head queue;
+	u32 queued;
 	u32 remote_qpn;
 	u32 remote_epoch;
 	u32 rtt_us;
@@ -247,6 +251,7 @@ static void ibcm_channel_flush(struct ibcm_channel *channel, bool more)
 			list_add(&bundle->node, &channel->queue);
 			break;
 		}
+		channel->queued--;
 	}
 	if (ret && ret != -ENOBUFS)
 		ibcm_channel_take_down(channel, "SEND_FAILED");
@@ -259,7 +264,7 @@ static void ibcm_channel_flush(struct ibcm_channel *channel, bool more)
 	}
 }
 
-/* Returns false if an allocation fails. */
+/* Returns false if the queue is full, or an allocation fails. */
 static bool ibcm_channel_enqueue(struct ibcm_channel *channel, const struct ibcm_tx *tx)
 {
 	struct ibcm_tx_bundle *bundle =
@@ -274,9 +279,10 @@ static bool ibcm_channel_enqueue(struct ibcm_channel *channel, const struct ibcm
 	}
 	if (!list_empty(&channel->queue) && ibcm_bundle_append(bundle->bytes, &bundle->length, mad))
 		return true;
-	bundle = ibcm_tx_bundle_alloc();
+	bundle = channel->queued < MAX_QUEUED_BUNDLES ? ibcm_tx_bundle_alloc() : NULL;
 	if (!bundle)
 		return false;
+	channel->queued++;
 	list_add_tail(&bundle->node, &channel->queue);
 	return ibcm_bundle_append(bundle->bytes, &bundle->length, mad);
 }
@@ -287,12 +293,18 @@ static bool ibcm_channel_carry(struct ibcm_channel *channel, const struct ibcm_t
 	if (channel->state != IBCM_CHANNEL_FENCING && channel->state != IBCM_CHANNEL_UP)
 		return false;
 	if (!ibcm_channel_enqueue(channel, tx)) {
-		ibcm_channel_take_down(channel, "NO_MEMORY");
+		ibcm_channel_take_down(channel, "NO_ROOM");
 		return false;
 	}
 	channel->used_at = jiffies;
-	if (channel->state == IBCM_CHANNEL_UP)
-		ibcm_channel_flush(channel, tx->hints & IBCM_TX_MORE);
+	if (channel->state != IBCM_CHANNEL_UP)
+		return true;
+	/* If the loss is the channel's fault, find out while there are early copies left. */
+	if (tx->type != IBCM_SEND_FIRST && !channel->awaits_ack)
+		channel->next_probe = jiffies;
+	/* The DREQs of a device that is being removed come all at once, and only once. */
+	ibcm_channel_flush(channel,
+			   (tx->hints & IBCM_TX_MORE) || READ_ONCE(channel->port->dev->removed));
 	return true;
 }
 
@@ -333,9 +345,7 @@ static void ibcm_channel_tend(struct ibcm_channel *channel)
 	ibcm_channel_flush(channel, false);
 	if (channel->state != IBCM_CHANNEL_UP)
 		return;
-	if (!ibcm_channels_enabled()) {
-		ibcm_channel_take_down(channel, "DISABLED");
-	} else if (!channel->awaits_ack) {
+	if (!channel->awaits_ack) {
 		if (time_before(jiffies, channel->used_at + IDLE_TIME))
 			return;
 		ibcm_channel_take_down(channel, "IDLE");
@@ -395,6 +405,18 @@ static void ibcm_channel_work(struct work_struct *work)
 		ibcm_channel_free(channel);
 }
 
+/*
+ * The routes of active and passive ids to one peer differ in rate and hop limit. They share a
+ * channel, so that a REP cannot overtake the DREQ for its QP number.
+ */
+static void ibcm_channel_key(struct ibcm_av *av, struct ibcm_port *port,
+			     const struct ibcm_route *route)
+{
+	ibcm_av_init(av, port, &route->ah);
+	av->rate = 0;
+	av->hop_limit = 0;
+}
+
 /* Needs RCU or ibcm_channels_lock. */
 static struct ibcm_channel *ibcm_channel_find(const struct ibcm_av *av)
 {
@@ -419,7 +441,7 @@ static void ibcm_channel_create(struct ibcm_port *port, const struct ibcm_route 
 	channel = kzalloc(sizeof(*channel), GFP_ATOMIC | __GFP_NOWARN);
 	if (!channel)
 		return;
-	ibcm_av_init(&channel->av, port, &route->ah);
+	ibcm_channel_key(&channel->av, port, route);
 	channel->port = port;
 	channel->number = get_random_u32();
 	INIT_DELAYED_WORK(&channel->work, ibcm_channel_work);
@@ -451,13 +473,14 @@ int ibcm_channel_send(struct ibcm_port *port, const struct ibcm_tx *tx)
 	unsigned long flags;
 	struct ibcm_av av;
 	u32 ah_uses;
-	int ret;
+	int ret = 0;
+	bool done;
 
 	if (tx->qpn != 1 || tx->route->pkey_index != IBCM_BUNDLE_PKEY_INDEX ||
 	    (tx->hints & IBCM_TX_QP1))
 		return ibcm_post_mad(port, tx, &ah_uses);
 	if (atomic_read(&port->channels)) {
-		ibcm_av_init(&av, port, &tx->route->ah);
+		ibcm_channel_key(&av, port, tx->route);
 		channel = ibcm_channel_find(&av);
 	}
 	if (!channel) {
@@ -467,11 +490,15 @@ int ibcm_channel_send(struct ibcm_port *port, const struct ibcm_tx *tx)
 		return ret;
 	}
 
-	/* A MAD is posted under the lock too, so that the fence cannot overtake it. */
 	spin_lock_irqsave(&channel->lock, flags);
-	ret = ibcm_channel_carry(channel, tx) ? 0 : ibcm_post_mad(port, tx, &ah_uses);
+	done = ibcm_channel_carry(channel, tx);
+	/* The fence is about to be sent, and must not overtake this MAD. */
+	if (!done && channel->state == IBCM_CHANNEL_PROBING) {
+		ret = ibcm_post_mad(port, tx, &ah_uses);
+		done = true;
+	}
 	spin_unlock_irqrestore(&channel->lock, flags);
-	return ret;
+	return done ? ret : ibcm_post_mad(port, tx, &ah_uses);
 }
 
 /* Returns, locked, the channel that a reply from @sender names, unless it is DOWN. Needs RCU. */
@@ -533,7 +560,8 @@ static void ibcm_channels_peer_closed(const struct ibcm_peer_key *sender, u32 ep
 		if (channel->port != sender->port)
 			continue;
 		spin_lock_irq(&channel->lock);
-		if (channel->remote_epoch == epoch)
+		if (channel->remote_qpn && channel->remote_epoch == epoch &&
+		    ibcm_route_leads_to(&channel->route, sender))
 			ibcm_channel_take_down(channel, "PEER_CLOSED");
 		spin_unlock_irq(&channel->lock);
 	}

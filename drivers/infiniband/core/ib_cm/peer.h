@@ -53,6 +53,8 @@ enum ibcm_rtt_class {
  * @in_flight: the messages that have a slot
  * @slots_used: the length of @in_flight
  * @slots_wanted: how many messages are in @queue
+ * @silent: a request has lost its slot, and the peer has answered none since it was sent.
+ *	The port's window then leaves the peer out.
  * @credit: how many requests the peer has allowed us to have in flight
  * @credit_at: when it did so, in jiffies; 0 for never
  * @slots_withdrawn: further slots that still count as used, because their messages
@@ -82,6 +84,7 @@ struct ibcm_peer {
 	struct list_head in_flight;
 	u32 slots_used;
 	u32 slots_wanted;
+	bool silent;
 	u32 credit;
 	unsigned long credit_at;
 	u32 slots_withdrawn;

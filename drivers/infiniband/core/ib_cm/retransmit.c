@@ -368,7 +368,7 @@ bool ibcm_retransmit_timer_expired(struct ibcm_id *id)
 	}
 	if (ibcm_has_window_slot(rtx) && (backoff->retransmits || backoff->early_sent ||
 					  time_after_eq(jiffies, rtx->first_sent + SLOT_TIME)))
-		ibcm_window_leave(id, false);
+		ibcm_window_time_out(id);
 	ibcm_retransmit_arm_timer(id);
 	return true;
 }

@@ -54,10 +54,10 @@ static void ibcm_req_reject(struct ibcm_rx *rx, enum cm_reason reason)
 	size_t i;
 
 	ibcm_report_refusal(rx, reason);
-	ib_cm_prepare_send(child);
 	for (i = 0; i < ARRAY_SIZE(ibcm_rej_codes) && !rx->early; i++) {
 		if (ibcm_rej_codes[i].reason != reason)
 			continue;
+		ib_cm_prepare_send(child);
 		if (rx->msg.kind == IBCM_SIDR_REQ)
 			ib_send_cm_sidr_rep(child, &no_service);
 		else

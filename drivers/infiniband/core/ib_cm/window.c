@@ -8,8 +8,9 @@
  *
  * Many peers may be addresses of one port, and the responses of all come to our own. So once
  * our port has PORT_SLOTS requests in flight, a peer gets only its share of one window. That
- * is at least one slot, so that peers never wait for each other. A peer to which we have a
- * channel knows its load better than we do, and its credit replaces both limits.
+ * is at least one slot, so that peers never wait for each other, and a peer that has fallen
+ * silent is left out. A peer to which we have a channel knows its load better than we do, and
+ * its credit replaces the port's limit.
  *
  * Until the peer has seen the DREQ for a QP number, it rejects any reuse of that number as
  * stale. So a REQ never overtakes a DREQ for its QP number, whichever user or service the
@@ -29,6 +30,7 @@
 #define CREDIT_LIFETIME	(HZ / 2)
 /* With this many busy peers, the time that their answers take says something about each. */
 #define MANY_PEERS	16
+#define MAX_DELAY	(HZ / 2)
 
 /**
  * ib_cm_set_user - set the user whose share of a peer's window the id's messages use
@@ -43,6 +45,11 @@ void ib_cm_set_user(struct ib_cm_id *cm_id, kuid_t uid)
 }
 EXPORT_SYMBOL_GPL(ib_cm_set_user);
 
+static bool ibcm_window_has_credit(const struct ibcm_peer *peer)
+{
+	return peer->credit_at && jiffies - peer->credit_at < CREDIT_LIFETIME;
+}
+
 static bool ibcm_window_has_room(const struct ibcm_peer *peer)
 {
 	const struct ibcm_port_window *port = &peer->key.port->window;
@@ -50,22 +57,42 @@ static bool ibcm_window_has_room(const struct ibcm_peer *peer)
 
 	if (used >= WINDOW_SLOTS)
 		return false;
-	if (!peer->slots_used)
+	if (!peer->slots_used || peer->silent)
 		return true;
-	if (peer->credit_at && jiffies - peer->credit_at < CREDIT_LIFETIME)
+	if (ibcm_window_has_credit(peer))
 		return used < peer->credit;
 	return atomic_read(&port->slots_used) < PORT_SLOTS ||
 	       (used + 1) * atomic_read(&port->busy_peers) <= WINDOW_SLOTS;
+}
+
+/* Adds the peer's slots to the port's counts, or with a @sign of -1 subtracts them. */
+static void ibcm_window_count_in_port(struct ibcm_peer *peer, int sign)
+{
+	struct ibcm_port_window *port = &peer->key.port->window;
+
+	if (!peer->slots_used)
+		return;
+	atomic_add(sign, &port->busy_peers);
+	atomic_add(sign * peer->slots_used, &port->slots_used);
+}
+
+static void ibcm_window_set_silent(struct ibcm_peer *peer, bool silent)
+{
+	if (peer->silent != silent)
+		ibcm_window_count_in_port(peer, silent ? -1 : 1);
+	peer->silent = silent;
 }
 
 static void ibcm_window_count_slot(struct ibcm_peer *peer, int change)
 {
 	struct ibcm_port_window *port = &peer->key.port->window;
 
-	if (!peer->slots_used || !(peer->slots_used + change))
-		atomic_add(change, &port->busy_peers);
+	if (!peer->silent) {
+		if (!peer->slots_used || !(peer->slots_used + change))
+			atomic_add(change, &port->busy_peers);
+		atomic_add(change, &port->slots_used);
+	}
 	peer->slots_used += change;
-	atomic_add(change, &port->slots_used);
 }
 
 /*
@@ -101,19 +128,21 @@ static struct ibcm_window_slot *ibcm_window_find_blocking_dreq(struct ibcm_peer 
 							       const struct ibcm_window_slot *slot)
 {
 	bool is_req = slot->kind == IBCM_REQ;
+	/* A DREQ that waits in a channel could be overtaken by a REP on another route. */
+	bool must_be_answered = is_req || ibcm_window_has_credit(peer);
 	struct ibcm_window_slot *dreq;
 
 	if (!is_req && slot->kind != IBCM_REP)
 		return NULL;
 	list_for_each_entry(dreq, &peer->in_flight, node)
 		if (dreq->kind == IBCM_DREQ && dreq->qpn == slot->qpn &&
-		    (is_req || ibcm_slot_is_unposted(dreq)))
+		    (must_be_answered || ibcm_slot_is_unposted(dreq)))
 			goto found;
 	dreq = xa_load(&peer->queued_dreqs, slot->qpn);
 	if (!dreq)
 		return NULL;
 found:
-	if (is_req)
+	if (must_be_answered)
 		WRITE_ONCE(dreq->blocks_req, true);
 	return dreq;
 }
@@ -251,7 +280,8 @@ static void ibcm_window_note_answer(struct ibcm_port_window *port, unsigned long
 	/* After a silence, the earlier estimate is of another burst. */
 	if (now - READ_ONCE(port->answered_at) > HZ)
 		delay = 0;
-	WRITE_ONCE(port->delay, delay - DIV_ROUND_UP(delay, 8) + min(now - first_sent, 1UL * HZ));
+	WRITE_ONCE(port->delay, delay - DIV_ROUND_UP(delay, 8) + 
+				min_t(unsigned long, now - first_sent, MAX_DELAY));
 	WRITE_ONCE(port->answered_at, now);
 }
 
@@ -267,6 +297,7 @@ unsigned long ibcm_window_queueing_delay(struct ibcm_id *id, unsigned long slot_
 	unsigned long age = now - id->retransmit.first_sent;
 
 	if (atomic_read(&port->busy_peers) < MANY_PEERS ||
+	    READ_ONCE(id->retransmit.slot.blocks_req) ||
 	    now - READ_ONCE(port->answered_at) > delay + slot_time || age >= 3 * delay)
 		return 0;
 	return min(3 * delay - age, delay + 1);
@@ -282,7 +313,9 @@ void ibcm_window_leave(struct ibcm_id *id, bool answered)
 	if (answered) {
 		peer->answered_seq = slot->seq;
 		peer->answered_at = jiffies;
-		if (slot->state != IBCM_SLOT_QUEUED)
+		ibcm_window_set_silent(peer, false);
+		/* After an MRA, the time was the consumer's and not that of a queue. */
+		if (slot->state != IBCM_SLOT_QUEUED && !id->retransmit.mra_received)
 			ibcm_window_note_answer(&peer->key.port->window, id->retransmit.first_sent);
 		if (slot->state == IBCM_SLOT_IN_FLIGHT)
 			peer->slot_freed_at = peer->answered_at;
@@ -296,6 +329,18 @@ void ibcm_window_leave(struct ibcm_id *id, bool answered)
 	WRITE_ONCE(slot->state, IBCM_SLOT_NONE);
 	ibcm_window_schedule_admit(peer);
 	spin_unlock(&peer->lock);
+}
+
+/* Frees the slot of a message that is still unanswered, and may have been lost. */
+void ibcm_window_time_out(struct ibcm_id *id)
+{
+	struct ibcm_peer *peer = id->peer;
+
+	spin_lock(&peer->lock);
+	if (!peer->answered_at || time_before(peer->answered_at, id->retransmit.first_sent))
+		ibcm_window_set_silent(peer, true);
+	spin_unlock(&peer->lock);
+	ibcm_window_leave(id, false);
 }
 
 /*

@@ -40,7 +40,7 @@ struct ibcm_window_slot {
 
 /**
  * struct ibcm_port_window - the requests that a port has in flight to all of its peers
- * @slots_used: the sum over its peers
+ * @slots_used: the sum over its peers that are not silent
  * @busy_peers: how many of them have a request in flight
  * @answered_at: when a request was last answered, in jiffies
  * @delay: the smoothed time that answers take, in eighths of a jiffy
@@ -64,6 +64,7 @@ void ibcm_window_free_withdrawn_work(struct work_struct *work);
 /* These need the id's lock. */
 bool ibcm_window_enter(struct ibcm_id *id, enum ibcm_kind kind);
 void ibcm_window_leave(struct ibcm_id *id, bool answered);
+void ibcm_window_time_out(struct ibcm_id *id);
 void ibcm_window_withdraw(struct ibcm_id *id, unsigned long slot_time);
 bool ibcm_window_peer_is_progressing(struct ibcm_id *id, unsigned long *answered_at,
 				     unsigned long *slot_freed);
