@@ -64,21 +64,21 @@ bool ibcm_bundle_append(void *bundle, u16 *length, const struct ibcm_mad *mad)
 {
 	struct ibcm_bundle_entry *entry = bundle + *length;
 	const u32 *words = (const u32 *)mad->bytes;
-	u32 packed[MAD_WORDS];
-	size_t i, count = 0;
-	u64 map = 0;
+	u32 *packed = entry->words;
+	u64 map = 0, left;
+	size_t i;
 
-	for (i = 0; i < MAD_WORDS; i++) {
-		if (!words[i])
-			continue;
-		packed[count++] = words[i];
-		map |= 1ULL << i;
-	}
+	/* Most of a MAD is zero, so look at four words at a time. */
+	for (i = 0; i < MAD_WORDS; i += 4)
+		if (words[i] | words[i + 1] | words[i + 2] | words[i + 3])
+			map |= (u64)((words[i] ? 1 : 0) | (words[i + 1] ? 2 : 0) |
+				     (words[i + 2] ? 4 : 0) | (words[i + 3] ? 8 : 0)) << i;
 	if (*length + ibcm_bundle_entry_size(map) > IBCM_BUNDLE_SIZE)
 		return false;
 	entry->map_high = cpu_to_be32(map >> 32);
 	entry->map_low = cpu_to_be32((u32)map);
-	memcpy(entry->words, packed, count * sizeof(u32));
+	for (left = map; left; left &= left - 1)
+		*packed++ = words[__ffs64(left)];
 	*length += ibcm_bundle_entry_size(map);
 	return true;
 }

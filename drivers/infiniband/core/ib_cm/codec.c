@@ -248,13 +248,16 @@ static const struct layout {
 	},
 };
 
+/* The IBA's words are aligned to their size, but for those of 64 bits. */
 static u64 ibcm_load_word(const u8 *word, u8 size)
 {
-	u64 value = 0;
-
-	while (size--)
-		value = value << 8 | *word++;
-	return value;
+	if (size == sizeof(u8))
+		return *word;
+	if (size == sizeof(u16))
+		return be16_to_cpu(*(const __be16 *)word);
+	if (size == sizeof(u32))
+		return be32_to_cpu(*(const __be32 *)word);
+	return be64_to_cpu(get_unaligned((const __be64 *)word));
 }
 
 /*
@@ -263,8 +266,14 @@ static u64 ibcm_load_word(const u8 *word, u8 size)
  */
 static void ibcm_or_into_word(u8 *word, u8 size, u64 value)
 {
-	for (; size--; value >>= 8)
-		word[size] |= value;
+	if (size == sizeof(u8))
+		*word |= value;
+	else if (size == sizeof(u16))
+		*(__be16 *)word |= cpu_to_be16(value);
+	else if (size == sizeof(u32))
+		*(__be32 *)word |= cpu_to_be32(value);
+	else
+		put_unaligned(cpu_to_be64(ibcm_load_word(word, size) | value), (__be64 *)word);
 }
 
 static void ibcm_or_into_member(void *member, u8 size, u64 value)
