@@ -125,7 +125,8 @@ static DEFINE_SPINLOCK(ibcm_channels_lock);
 
 bool ibcm_channels_enabled(void)
 {
-	return READ_ONCE(channels);
+	/* Administrators turn that parameter off to send no hellos. */
+	return READ_ONCE(channels) && READ_ONCE(ibcm_early_retries);
 }
 
 static u32 ibcm_now_us(void)

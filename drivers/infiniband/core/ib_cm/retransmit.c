@@ -41,8 +41,8 @@
 /* A message that the device has never accepted is tried this often, within half a second. */
 #define FIRST_SEND_TRIES 5
 
-static bool early_retries = true;
-module_param(early_retries, bool, 0644);
+bool ibcm_early_retries = true;
+module_param_named(early_retries, ibcm_early_retries, bool, 0644);
 MODULE_PARM_DESC(early_retries,
 		 "Send early copies of an unanswered REQ, REP, LAP or DREQ (default: Y)");
 
@@ -180,7 +180,7 @@ int ibcm_retransmit_start(struct ibcm_id *id, const struct ibcm_mad *mad)
 	int ret;
 
 	ibcm_backoff_init(&rtx->backoff, rtx->interval_ms, rtx->max_retries,
-			  kind != IBCM_SIDR_REQ && READ_ONCE(early_retries));
+			  kind != IBCM_SIDR_REQ && READ_ONCE(ibcm_early_retries));
 	rtx->send_status = IB_WC_SUCCESS;
 	rtx->was_posted = false;
 	rtx->mra_received = false;
@@ -238,7 +238,7 @@ void ibcm_retransmit_mra_received(struct ibcm_id *id, u8 service_timeout, bool e
 /* May the id send an early copy outside the normal schedule, such as in reply to a duplicate? */
 bool ibcm_early_copy_allowed(struct ibcm_id *id)
 {
-	return !id->retransmit.queued && READ_ONCE(early_retries) &&
+	return !id->retransmit.queued && READ_ONCE(ibcm_early_retries) &&
 	       ibcm_peer_may_support(id, IBCM_FEATURE_EARLY_COPIES);
 }
 

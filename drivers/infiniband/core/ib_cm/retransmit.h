@@ -44,6 +44,9 @@ struct ibcm_retransmit {
 	u8 send_status;
 };
 
+/* The module's parameter early_retries. */
+extern bool ibcm_early_retries;
+
 /* All of these need the id's lock. */
 int ibcm_retransmit_start(struct ibcm_id *id, const struct ibcm_mad *mad);
 void ibcm_retransmit_send_queued(struct ibcm_id *id);

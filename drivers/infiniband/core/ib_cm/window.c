@@ -280,7 +280,7 @@ static void ibcm_window_note_answer(struct ibcm_port_window *port, unsigned long
 	/* After a silence, the earlier estimate is of another burst. */
 	if (now - READ_ONCE(port->answered_at) > HZ)
 		delay = 0;
-	WRITE_ONCE(port->delay, delay - DIV_ROUND_UP(delay, 8) + 
+	WRITE_ONCE(port->delay, delay - DIV_ROUND_UP(delay, 8) +
 				min_t(unsigned long, now - first_sent, MAX_DELAY));
 	WRITE_ONCE(port->answered_at, now);
 }
