@@ -59,6 +59,7 @@ class Setup:
     slab_debug: bool
     interactive: bool
     count_instructions: bool
+    instruction_ns: int
     slowdown: int
 
 
@@ -175,7 +176,8 @@ class Guest:
                 "-smp", str(setup.cpus), "-m", str(setup.memory),
                 "-kernel", str(self.build.vmlinux), "-initrd", str(initrd),
                 "-append", append,
-                *(["-icount", "shift=2"] if setup.count_instructions else [])]
+                *(["-icount", f"shift={setup.instruction_ns.bit_length() - 1}"]
+                  if setup.count_instructions else [])]
 
     def _device_args(self, monitor: socket.socket) -> list[str]:
         terminal = ("stdio,signal=off" if self.setup.interactive
