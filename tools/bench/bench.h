@@ -21,7 +21,8 @@ void all_at_once(int count);
 void serve(int unused);
 void remote_serial(int count);
 void remote_storm(int count);
-void remote_fan_out(int addresses);
+void fan_out_by_address(int addresses);
+void fan_out_interleaved(int addresses);
 void plain_tcp(int count);
 
 /* memory.c */

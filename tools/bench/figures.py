@@ -97,8 +97,9 @@ ROWS = {
               for client, server in (("ours", "ours"), ("ours", "stock"),
                                      ("stock", "ours"))],
     "fan-out": [compared("fan-out", "64 to each of 240 addresses (us each)"),
-                Figure("fan-out", "excess",
-                       "Excess messages in that, of 1,000")],
+                Figure("fan-out", "excess", "Excess messages, of 1,000"),
+                compared("interleaved", "The same, interleaved (us each)"),
+                Figure("interleaved", "excess", "Excess messages, of 1,000")],
     "gid": [Figure(f"gid-{count}", name, f"GID lookup, {title}, {what} (ns)",
                    heads=("ib_core's search", "our table"))
             for count, title in ((1, "1 address"), (500, "500 addresses"))

@@ -100,7 +100,7 @@ void remote_storm(int count)
 }
 
 /* The server has @addresses in a row. Any message beyond the five of a connection is excess. */
-void remote_fan_out(int addresses)
+static void fan_out(int addresses, int in_a_row)
 {
 	struct storm *storm = storm_of_clients(env.addr, addr_with_port(env.addr2, PORT), false);
 	int count = REQUESTS_PER_ADDRESS * addresses;
@@ -109,10 +109,12 @@ void remote_fan_out(int addresses)
 
 	/* The warm-up resolves each neighbour. */
 	storm->destinations = addresses;
+	storm->in_a_row = 1;
 	while (storm->count < addresses)
 		storm_open(storm, 1);
 	storm_close(storm, addresses);
 
+	storm->in_a_row = in_a_row;
 	messages = -count_messages("cm_tx_msgs") - count_messages("cm_rx_msgs");
 	start = now_us();
 	storm_open(storm, count);
@@ -120,6 +122,16 @@ void remote_fan_out(int addresses)
 	print_each(start, count);
 	messages += count_messages("cm_tx_msgs") + count_messages("cm_rx_msgs");
 	printf("excess %.1f\n", 1000.0 * (messages - MESSAGES_PER_CONNECTION * count) / messages);
+}
+
+void fan_out_by_address(int addresses)
+{
+	fan_out(addresses, REQUESTS_PER_ADDRESS);
+}
+
+void fan_out_interleaved(int addresses)
+{
+	fan_out(addresses, 1);
 }
 
 void serve(int unused)

@@ -23,13 +23,13 @@
 #include "stats.h"
 #include "tx.h"
 
-#define SEND_RING		64
-#define SIGNAL_INTERVAL		(SEND_RING / 2)
+#define SEND_RING		256
+#define SIGNAL_INTERVAL		32
 /* rxe and others add one entry to a ring, and round that up to a power of two. */
-#define RECV_RING		1023
+#define RECV_RING		2047
 /* A ring is as deep as that of QP 1 for one sender, and each further one adds some buffers. */
 #define FIRST_BUFFERS		512
-#define BUFFERS_PER_SENDER	64
+#define BUFFERS_PER_SENDER	16
 /* This must exceed the time for which a channel may send without an acknowledgment. */
 #define IDLE_TIME		(2 * HZ)
 #define RETRY_AFTER_ERROR	HZ
@@ -405,7 +405,7 @@ static void ibcm_bundle_qp_destroy(struct ibcm_bundle_qp *bqp)
 		kfree(slot->data);
 		kfree(slot);
 	}
-	kfree(bqp);
+	kvfree(bqp);
 }
 
 /* The first buffers are posted before the QP can receive, and so before the worker runs. */
@@ -434,7 +434,7 @@ static int ibcm_bundle_qp_start(struct ibcm_bundle_qp *bqp)
 
 static struct ibcm_bundle_qp *ibcm_bundle_qp_create(struct ibcm_port *port)
 {
-	struct ibcm_bundle_qp *bqp = kzalloc(sizeof(*bqp), GFP_KERNEL);
+	struct ibcm_bundle_qp *bqp = kvzalloc(sizeof(*bqp), GFP_KERNEL);
 	struct ib_qp_init_attr init = {
 		.event_handler = ibcm_bundle_qp_event,
 		.cap = { SEND_RING, RECV_RING, .max_send_sge = 1, .max_recv_sge = 1 },

@@ -169,8 +169,8 @@ void storm_start(struct storm *storm, int count)
 		union addr dst = storm->dst;
 
 		if (storm->destinations)
-			dst.in.sin_addr.s_addr =
-				htonl(ntohl(dst.in.sin_addr.s_addr) + i % storm->destinations);
+			dst.in.sin_addr.s_addr = htonl(ntohl(dst.in.sin_addr.s_addr) +
+						       i / storm->in_a_row % storm->destinations);
 		CHECK_OK(rdma_create_id(storm->channel, id, (void *)i, RDMA_PS_TCP));
 		CHECK_OK(rdma_resolve_addr(*id, &storm->src.sa, &dst.sa, STORM_TIMEOUT_MS));
 	}

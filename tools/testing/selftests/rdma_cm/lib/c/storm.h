@@ -21,7 +21,8 @@ struct storm {
 	int wait_ms;		/* the limit for each client event; FOREVER by default */
 	union addr src;
 	union addr dst;
-	int destinations;	/* if set, clients take turns at so many IPv4 addresses from @dst */
+	int destinations;	/* if set, the server has so many IPv4 addresses from @dst on */
+	int in_a_row;		/* and so many clients go to one address before the next */
 
 	struct rdma_event_channel *channel;
 	struct rdma_cm_id **clients;
