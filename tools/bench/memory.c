@@ -4,8 +4,11 @@
 
 #include "bench.h"
 
-/* Wait this long before reading the memory, for frees that wait for an RCU grace period. */
-#define SETTLE_MS	1000
+/*
+ * Wait this long before reading the memory, for what is freed a little later: after an RCU
+ * grace period or, like a bundle QP, once it has been idle.
+ */
+#define SETTLE_MS	3000
 /* There are only about 28,000 local ports for each destination, so use several listeners. */
 #define PER_LISTENER	10000
 #define MAX_LISTENERS	100
