@@ -169,8 +169,14 @@ static void ibcm_channel_unbundle_queue(struct ibcm_channel *channel)
 /* A channel that has never been UP is not tried again for DOWN_TIME; any other is, soon. */
 static void ibcm_channel_take_down(struct ibcm_channel *channel, const char *why)
 {
+	struct ibcm_peer_key key;
+
 	if (channel->state == IBCM_CHANNEL_DOWN)
 		return;
+	if (channel->awaits_ack) {
+		ibcm_route_peer_key(&channel->route, channel->port, &key);
+		ibcm_peer_note_lost_channel(&key);
+	}
 	channel->deadline = jiffies + (channel->state == IBCM_CHANNEL_UP ? IDLE_TIME : DOWN_TIME);
 	ibcm_channel_set_state(channel, IBCM_CHANNEL_DOWN, why);
 	ibcm_channel_unbundle_queue(channel);

@@ -76,6 +76,18 @@ struct ibcm_peer *ibcm_peer_find(const struct ibcm_peer_key *key)
 	return peer;
 }
 
+/* Works in any context. */
+void ibcm_peer_note_lost_channel(const struct ibcm_peer_key *key)
+{
+	struct ibcm_peer *peer;
+
+	rcu_read_lock();
+	peer = rhashtable_lookup(&ibcm_peers, key, peer_params);
+	if (peer)
+		WRITE_ONCE(peer->channel_lost_at, jiffies);
+	rcu_read_unlock();
+}
+
 static void ibcm_peer_expire_work(struct work_struct *work)
 {
 	ibcm_peer_put(container_of(work, struct ibcm_peer, expire_work.work));
@@ -206,14 +218,17 @@ u32 ibcm_peer_rto(struct ibcm_id *id)
 
 /*
  * May the id send an early copy now? If a later message of the same class has been
- * answered, ours was probably lost, so it may. Otherwise the copy is a probe, and must fit
- * the budget for probes.
+ * answered, or a channel to the peer has failed since ours was sent, ours was probably lost,
+ * so it may. Otherwise the copy is a probe, and must fit the budget for probes.
  */
 bool ibcm_peer_rtt_allows_early_copy(struct ibcm_id *id)
 {
 	struct ibcm_peer *peer = id->peer;
+	unsigned long lost_at = READ_ONCE(peer->channel_lost_at);
 	bool allowed;
 
+	if (lost_at && time_in_range(lost_at, id->retransmit.first_sent, jiffies))
+		return true;
 	spin_lock(&peer->lock);
 	allowed = (s32)(peer->rtt_classes[ibcm_rtt_class_of(id)].answered_seq -
 			id->retransmit.slot.seq) > 0 ||

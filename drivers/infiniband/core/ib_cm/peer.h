@@ -63,6 +63,8 @@ enum ibcm_rtt_class {
  * @answered_seq: the number of the message that was answered last
  * @answered_at: when that message was answered, in jiffies
  * @slot_freed_at: when a message that still had its slot was last answered, in jiffies
+ * @channel_lost_at: when a channel to the peer last went down unacknowledged, in jiffies; 0
+ *	for never. It needs no lock.
  * @forced_copies: how many early copies ib_cm_retransmit_now() has sent since @forced_copies_at
  * @forced_copies_at: when the current period of that rate limit began, in jiffies
  * @rtt_classes: for each message class, the RTT estimate and the number of the message
@@ -92,6 +94,7 @@ struct ibcm_peer {
 	u32 answered_seq;
 	unsigned long answered_at;
 	unsigned long slot_freed_at;
+	unsigned long channel_lost_at;
 	u32 forced_copies;
 	unsigned long forced_copies_at;
 	struct {
@@ -113,6 +116,7 @@ struct ibcm_peer *ibcm_peer_find(const struct ibcm_peer_key *key);
 struct ibcm_peer *ibcm_peer_get(const struct ibcm_peer_key *key);
 void ibcm_peer_put(struct ibcm_peer *peer);
 void ibcm_peer_extend_lifetime(struct ibcm_peer *peer);
+void ibcm_peer_note_lost_channel(const struct ibcm_peer_key *key);
 void ibcm_peers_device_gone(struct ibcm_device *dev);
 
 /* The RTT estimate for the class of the id's pending message. These need the id's lock. */
