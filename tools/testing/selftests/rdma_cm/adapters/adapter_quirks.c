@@ -5,41 +5,19 @@
  */
 #include "fabric.h"
 #include "failure_trace.h"
+#include "hca_files.h"
 #include "storm.h"
 #include "suite.h"
 
-#define HCAS		"/sys/kernel/config/hcasim/hcas/"
 #define PORT		(7000 + getpid() % 10000)
 #define STORM		200
+/* For both ends, with some to spare for IPoIB and for threads that miss the cache together. */
+#define SHARED_AHS	16
+#define UNUSED_TOS	0x28
 #define AH_OUTAGE_MS	1000
 #define ID_MAP_MS	200
 /* Two of the standard retransmissions, which are 4.6 s apart, and some to spare. */
 #define RECOVERY_MS	15000
-
-enum { CLIENT, SERVER };
-
-static const char *hca_file(int end, const char *name)
-{
-	static char path[128];
-
-	snprintf(path, sizeof(path), HCAS "hca%d/%s", end, name);
-	return path;
-}
-
-/* The number that follows @key in a file of the HCA. */
-static long hca_count(int end, const char *name, const char *key)
-{
-	FILE *file = fopen(hca_file(end, name), "r");
-	char word[32];
-	long count;
-
-	CHECK(file);
-	do
-		CHECK_EQ(fscanf(file, "%31s %ld", word, &count), 2);
-	while (strcmp(word, key));
-	fclose(file);
-	return count;
-}
 
 /* Clears the faults and quirks that an earlier case has set. */
 static void begin(void)
@@ -113,15 +91,23 @@ static void finds_datagram_qp(int unused)
 	transfer(client, server, &reply.ud);
 }
 
-static long count_ahs(const char *key)
+static long count_retransmits(void)
 {
-	return hca_count(CLIENT, "quirks/fail_ahs", key) +
-	       hca_count(SERVER, "quirks/fail_ahs", key);
+	static const char *const counters[] = {
+		"cm_tx_retries/req", "cm_tx_retries/rep", "cm_tx_retries/mra",
+		"cm_tx_retries/rtu", "cm_tx_retries/dreq", "cm_tx_retries/drep",
+	};
+	long count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
+		count += cm_counter("hca0", counters[i]) + cm_counter("hca1", counters[i]);
+	return count;
 }
 
 static void survives_storm(int unused)
 {
 	long created = count_ahs("created"), irqs_off = count_ahs("irqs_off");
+	long retransmits = count_retransmits(), lifetimes;
 	int home = enter_netns(env.peer_netns);
 	struct storm *storm = storm_new(env.addr, server_addr(), STORM, false);
 	long long start = now_ms();
@@ -133,7 +119,13 @@ static void survives_storm(int unused)
 	printf("# %d connections took %lld ms and %ld address handles, %ld with interrupts off\n",
 	       STORM, now_ms() - start, created, count_ahs("irqs_off") - irqs_off);
 	/* Five messages each. An adapter that is slow to make handles must not be given more. */
-	CHECK_RANGE(created, 5 * STORM, 10 * STORM);
+	CHECK_RANGE(created, modules_are_ours() ? 0 : 5 * STORM, 10 * STORM);
+	if (!modules_are_ours())
+		return;
+	/* Only a retransmission gets a handle of its own. */
+	retransmits = count_retransmits() - retransmits;
+	lifetimes = 1 + (now_ms() - start) / AH_LIFETIME_MS;
+	CHECK_RANGE(created, 0, retransmits + lifetimes * SHARED_AHS);
 }
 
 static struct rdma_cm_id *await_request(struct rdma_cm_id *listener)
@@ -247,7 +239,11 @@ static void first_send_without_ah(int error)
 	struct pair pair;
 
 	begin();
-	pair = unconnected(server_addr());
+	pair.listener = peer_listening(RDMA_PS_TCP, server_addr());
+	pair.client = id_new(RDMA_PS_TCP);
+	/* No handle is cached for a traffic class that no other case uses. */
+	CHECK_OK(id_set_byte(pair.client, RDMA_OPTION_ID_TOS, UNUSED_TOS));
+	id_resolve(pair.client, NULL, server_addr());
 	write_file(hca_file(CLIENT, "quirks/fail_ahs"), "%d ms %d", error, RECOVERY_MS);
 	CHECK_ERRNO(id_connect(pair.client, 0), error);
 	write_file(hca_file(CLIENT, "quirks/fail_ahs"), "%d count 0", error);

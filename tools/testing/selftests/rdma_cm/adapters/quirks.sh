@@ -1,12 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# One quirk of a real InfiniBand or RoCE adapter at a time.
+# One quirk of a real InfiniBand or RoCE adapter at a time, and the cache of address handles.
 #
-# needs: rdma_rxe.ko short_byte_len.ko
+# needs: rdma_rxe.ko short_byte_len.ko bonding.ko
 # long guest: --modules stock --timeout 150
-# guest: --timeout 150
+# guest: --timeout 250
 
 . "$(dirname "$0")/../lib.sh"
+. "$SELFTESTS/lib/sh/channels.sh"
 . "$SELFTESTS/lib/sh/fabric.sh"
 . "$SELFTESTS/lib/sh/ib_paths.sh"
 . "$SELFTESTS/lib/sh/programs.sh"
@@ -207,6 +208,41 @@ rxe_without_grh()
 	[ "$(</sys/module/short_byte_len/parameters/shortened)" -ge 3 ]
 }
 
+# handle_cases NAME...
+handle_cases()
+{
+	# An early copy would hide a stale handle, and has a handle of its own.
+	set_parameter early_retries N
+	address_handles -d hca0 -a "$ADDR4" -b "$PEER4" -s "$GOOD4" -n "$PEER_NAMESPACE" "$@"
+}
+
+# One port serves the whole bond, as on an adapter that aggregates its links.
+add_bonded_hca()
+{
+	modprobe bonding max_bonds=0
+	add_netdev bond0 type bond mode balance-xor miimon 100
+	add_netdev leg0 master bond0 type dummy
+	add_netdev leg1 master bond0 type dummy
+	configure_netdev bond0 "$GOOD4" 2001:db8:2::1
+	roce_add hca2 bond0 v2
+	wait_for 10 has_gid hca2 "$GOOD4"
+}
+
+roce_handle_cases()
+{
+	add_bonded_hca
+	handle_cases any: RoCE:
+}
+
+# hcasim logs a warning if the PD of QP 1 still has a handle when it is freed.
+removal_frees_handles()
+{
+	port=7006
+	add_bonded_hca
+	run_rping "$GOOD4"
+	hca_off hca2
+}
+
 begin_test
 if_ours trace_failures
 run_case "rxe connects if its lengths leave out the GRH" rxe_without_grh
@@ -220,8 +256,11 @@ if_ours run_case "the other port of that device serves" serves_despite mad "$GOO
 if_ours run_case "a port that cannot advertise its CM serves" serves_despite modify_port "$BAD4"
 run_case "a port that has come up without an event" comes_up_without_event
 run_case "hcasim refuses bad settings" refuses_bad_settings
+if_ours run_case "removing a device frees its cached address handles" removal_frees_handles
+if_ours run_tap "address handles on RoCE" roce_handle_cases
 topo_clear
 topo_children
 run_tap InfiniBand on_fabric one_pkey: "gives up"
 run_case "mlx4 drops an attribute that it does not know" drops_unknown_attribute
+if_ours run_tap "address handles on InfiniBand" handle_cases "in turn" InfiniBand:
 end_test
