@@ -12,7 +12,7 @@
 #define PORT		(7000 + getpid() % 10000)
 #define STORM		200
 /* For both ends, with some to spare for IPoIB and for threads that miss the cache together. */
-#define SHARED_AHS	16
+#define SHARED_AHS	32
 #define UNUSED_TOS	0x28
 #define AH_OUTAGE_MS	1000
 #define ID_MAP_MS	200

@@ -7,14 +7,17 @@
  *	serve PORT		accept every request
  *	serve-later PORT	the same, but reject the first
  *	serve-one-qp PORT	accept every request with the same QP number
+ *	serve-storm PORT	serve "storm" and "hold"; exit at any event out of the ordinary
  *	once PORT		connect and disconnect
  *	after-reject PORT	be rejected, and try again with that QP number
  *	reconnect PORT N	N connections in all, by 20 clients
  *	after-restart PORT	connect, and after SIGUSR1 connect again
  *	flood PORT N		start N connects, and wait to be killed
+ *	storm PORT N		open N connections at once, and close them at once
+ *	hold PORT N		open N connections at once, and exit when the device is removed
  *	bystander PORT		after SIGUSR1, connect promptly
  *
- * A server prints a line for each request, and runs until it is killed.
+ * A server runs until it is killed. All but serve-storm print a line for each request.
  */
 #include <signal.h>
 
@@ -194,6 +197,35 @@ static void flood(int unused)
 	pause();
 }
 
+static void serve_storm(int unused)
+{
+	storm_new(env.addr, addr_with_port(env.addr, port), 0, false);
+	pause();
+}
+
+static struct storm *opened_storm(void)
+{
+	struct storm *storm = storm_of_clients(env.addr, addr_with_port(env.addr2, port), false);
+
+	storm_open(storm, count);
+	return storm;
+}
+
+static void open_and_close(int unused)
+{
+	storm_close(opened_storm(), count);
+}
+
+static void hold(int unused)
+{
+	struct storm *storm = opened_storm();
+	struct event ev;
+
+	printf("ready\n");
+	ev = next_event(HERE, storm->channel, FOREVER);
+	check_event(HERE, ev.type, ev.status, RDMA_CM_EVENT_DEVICE_REMOVAL, 0);
+}
+
 static void *time_connect(void *id)
 {
 	long long start = now_ms();
@@ -234,11 +266,14 @@ static const struct {
 	{ "serve", serve, ACCEPTS },
 	{ "serve-later", serve, REJECTS_FIRST },
 	{ "serve-one-qp", serve, HAS_ONE_QP },
+	{ "serve-storm", serve_storm },
 	{ "once", once },
 	{ "after-reject", after_reject },
 	{ "reconnect", reconnect },
 	{ "after-restart", after_restart },
 	{ "flood", flood },
+	{ "storm", open_and_close },
+	{ "hold", hold },
 	{ "bystander", bystander },
 };
 

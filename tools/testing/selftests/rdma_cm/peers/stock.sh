@@ -8,8 +8,9 @@
 
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/reconnect.sh"
+. "$SELFTESTS/lib/sh/channels.sh"
 
-readonly FLOOD=25000
+readonly FLOOD=25000 STORM=200
 CASE_TIMEOUT=150
 
 # serve ROLE [PORT]
@@ -110,8 +111,42 @@ flood_and_bystander()
 	barrier
 }
 
+storm_until_hello()
+{
+	client storm "$PORT" "$STORM" || fail "the storm failed"
+	[ "$(count_packets hellos)" != 0 ]
+}
+
+# We ask twice for a channel, and then not again for 12 seconds. A slow host also provokes early
+# copies, with hellos of their own, which network/early_copies.c counts.
+storms_stay_standard()
+{
+	local start=$SECONDS
+
+	serve serve-storm
+	if [ "$GUEST" = 0 ]; then
+		watch_packets hellos output "$CHANNEL_HELLO"
+		watch_packets unknown output \
+			"$TO_QP1 @th,352,16 != { 0x10-0x16, 0xff00, 0xff10-0xff16 }"
+		watch_packets bundles output "$BUNDLE"
+	fi
+	barrier
+	on_guest 1 client storm "$PORT" "$STORM"
+	barrier
+	if [ "$GUEST" = 0 ]; then
+		has_no_bundle_qp
+		wait_for 60 storm_until_hello
+		has_no_bundle_qp
+		expect_eq "bundles" "$(count_packets bundles)" 0
+		expect_eq "messages of other kinds" "$(count_packets unknown)" 0
+		expect_at_most hellos "$(count_packets hellos)" $((4 + (SECONDS - start) / 6))
+	fi
+	barrier
+}
+
 begin_test
 topo_cable rxe
+run_case "a stock peer in a storm gets few hellos and no bundle" storms_stay_standard
 run_case "a retry with the same QP number connects after a reject" retry_after_reject
 run_case "with jitter, none of 400 reconnects is stale" reconnects
 run_case "our restarted server is reached with its old QP number" restarted_server 0
