@@ -86,9 +86,10 @@ u32 ibcm_backoff_defer_early(struct ibcm_backoff *backoff, u32 age_ms, u32 rto_m
 {
 	/*
 	 * The delay doubles each time, because in a connection storm thousands of messages
-	 * are deferred like this.
+	 * are deferred like this. But a message that was lost in that storm has to get its
+	 * turn once the peer answers again, so the delay stops at an eighth of the interval.
 	 */
-	u32 wait_ms = max(age_ms, rto_ms);
+	u32 wait_ms = max(min(age_ms, backoff->interval_ms / 8), rto_ms);
 
 	if ((u64)age_ms + wait_ms < backoff->interval_ms)
 		return wait_ms;

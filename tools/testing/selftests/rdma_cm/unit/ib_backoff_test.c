@@ -174,6 +174,8 @@ static void check_deferred_copies(const struct params *params)
 	for (int times = 0; backoff.early_left && EXPECT(times < 32); times++)
 		age += ibcm_backoff_defer_early(&backoff, age, IBCM_INITIAL_RTO_MS);
 	EXPECT(age < params->interval);
+	/* The copy is considered until shortly before the standard retransmission. */
+	EXPECT(!age || params->interval - age <= max(params->interval / 8, IBCM_INITIAL_RTO_MS));
 	EXPECT_EQ(time_to_give_up(&backoff), total_timeout_of(params));
 }
 
