@@ -189,15 +189,20 @@ void expect_stream(int fd, size_t offset, size_t len)
 size_t fill(int fd)
 {
 	struct pollfd pfd = { .fd = fd, .events = POLLOUT };
-	size_t sent = 0;
+	size_t sent = 0, before;
+	bool quiet = false;
 	ssize_t count;
 
-	do {
+	/* Room for less than a third of the buffer does not end the poll, so send after it too. */
+	for (;;) {
+		before = sent;
 		while ((count = send(fd, bytes_at(sent), 1 << 16, MSG_DONTWAIT)) > 0)
 			sent += count;
 		CHECK_ERRNO(count, EAGAIN);
-	} while (poll(&pfd, 1, QUIET_MS) > 0);
-	return sent;
+		if (quiet && sent == before)
+			return sent;
+		quiet = poll(&pfd, 1, QUIET_MS) <= 0;
+	}
 }
 
 void exchange(struct ends ends)
