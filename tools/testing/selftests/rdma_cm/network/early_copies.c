@@ -229,7 +229,8 @@ static uint32_t ask_epoch(struct peer *peer)
 
 	peer_send(peer, mad_hello(false, 0, 1));
 	CHECK(peer_receive_raw(peer, &reply, PROMPT_MS));
-	want = mad_hello(true, FEATURE_EARLY_COPIES, mad_get(&reply, HELLO_EPOCH));
+	want = mad_hello(true, FEATURE_EARLY_COPIES | FEATURE_BUNDLES,
+			 mad_get(&reply, HELLO_EPOCH));
 	CHECK_MEM(&reply, &want, sizeof(want));
 	return mad_get(&reply, HELLO_EPOCH);
 }

@@ -34,6 +34,7 @@ enum mad_attr {
 #define EXTENSION_ATTR		0xff00
 #define EXTENSION_MAGIC		0x7263
 #define FEATURE_EARLY_COPIES	1
+#define FEATURE_BUNDLES		2
 
 /* Which message a REJ or an MRA is about. */
 enum mad_about {
