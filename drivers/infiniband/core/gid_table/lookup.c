@@ -18,28 +18,29 @@ struct gid_search {
 	u32 port_num;
 };
 
-static u32 gid_query_hash(const void *key, u32 len, u32 seed)
+static int gid_key_differs(struct rhashtable_compare_arg *arg, const void *object)
 {
-	const struct rdma_gid_query *query = key;
-
-	return gid_hash_words(&query->gid, (unsigned long)query->ndev, seed);
-}
-
-static int gid_query_differs(struct rhashtable_compare_arg *arg, const void *object)
-{
-	const struct rdma_gid_query *query = arg->key;
+	const struct gid_key *key = arg->key;
 	const struct gid_hint *hint = object;
 
-	return !gid_equal(&query->gid, &hint->key.gid) || query->ndev != hint->key.ndev;
+	return !gid_equal(&key->gid, &hint->key.gid) || key->ndev != hint->key.ndev;
 }
 
-/* For searching gid_hints_by_interface with a query as the key. It hashes as a gid_key does. */
-static const struct rhashtable_params gid_by_query_params = {
+/* The parameters of gid_hints_by_interface, with a comparison that is faster than memcmp(). */
+static const struct rhashtable_params gid_lookup_params = {
 	.head_offset = offsetof(struct gid_hint, by_interface),
-	.key_len = sizeof(struct rdma_gid_query),
-	.hashfn = gid_query_hash,
-	.obj_cmpfn = gid_query_differs,
+	.key_offset = offsetof(struct gid_hint, key),
+	.key_len = sizeof(struct gid_key),
+	.hashfn = gid_key_hash,
+	.obj_cmpfn = gid_key_differs,
 };
+
+static struct rhlist_head *gid_hints_for_interface(const struct rdma_gid_query *query)
+{
+	struct gid_key key = { query->gid, query->ndev };
+
+	return rhltable_lookup(&gid_hints_by_interface, &key, gid_lookup_params);
+}
 
 static bool gid_net_can_use(const struct net *net, const struct ib_device *ibdev)
 {
@@ -106,7 +107,7 @@ static GID_FLATTEN const struct ib_gid_attr *gid_search_hints(const struct gid_s
 	struct gid_hint *hint;
 
 	if (query->ndev) {
-		list = rhltable_lookup(&gid_hints_by_interface, query, gid_by_query_params);
+		list = gid_hints_for_interface(query);
 		rhl_for_each_entry_rcu(hint, node, list, by_interface)
 			gid_search_try_hint(search, hint, &best);
 	} else {
@@ -218,7 +219,7 @@ static const struct ib_gid_attr *gid_search_run(const struct rdma_gid_query *que
 
 	if (unlikely(!query->ndev || query->match_vlan || !gid_hints_are_current()))
 		return gid_search_all(query, net, ibdev, port_num);
-	list = rhltable_lookup(&gid_hints_by_interface, query, gid_by_query_params);
+	list = gid_hints_for_interface(query);
 	rhl_for_each_entry_rcu(hint, node, list, by_interface)
 		if ((query->types & BIT(hint->type)) && (!best || gid_hint_precedes(hint, best)) &&
 		    gid_search_covers_port(&search, hint->port))
