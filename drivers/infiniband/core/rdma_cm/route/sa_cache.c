@@ -277,6 +277,8 @@ void rcm_sa_path_leave(struct rcm_path_waiter *waiter)
 	if (path->status == -EINPROGRESS && list_empty(&path->waiters)) {
 		path->invalid = true;
 		was_held = rcm_sa_pacer_cancel(&path->port->pacer, &path->paced);
+		if (!was_held)
+			rcm_sa_pacer_query_abandoned(&path->port->pacer);
 		rcm_sa_path_cancel_query(path);
 	}
 	spin_unlock(&path->lock);

@@ -131,6 +131,15 @@ bool rcm_sa_pacer_cancel(struct rcm_sa_pacer *pacer, struct rcm_paced_query *que
 	return held;
 }
 
+/* Nobody waits for a query that was sent, so its end will earn no credit. Give its own back. */
+void rcm_sa_pacer_query_abandoned(struct rcm_sa_pacer *pacer)
+{
+	spin_lock(&pacer->lock);
+	pacer->credit++;
+	rcm_sa_pacer_schedule(pacer);
+	spin_unlock(&pacer->lock);
+}
+
 /* A query has been answered or has failed, so it is no longer on its way to the SA. */
 void rcm_sa_pacer_query_ended(struct rcm_sa_pacer *pacer)
 {

@@ -41,5 +41,6 @@ bool rcm_sa_pacer_admit(struct rcm_sa_pacer *pacer, struct rcm_paced_query *quer
 			unsigned long timeout_ms);
 bool rcm_sa_pacer_cancel(struct rcm_sa_pacer *pacer, struct rcm_paced_query *query);
 void rcm_sa_pacer_query_ended(struct rcm_sa_pacer *pacer);
+void rcm_sa_pacer_query_abandoned(struct rcm_sa_pacer *pacer);
 
 #endif /* RDMA_CM_SA_PACER_H */
