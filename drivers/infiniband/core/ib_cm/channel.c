@@ -169,18 +169,22 @@ static void ibcm_channel_unbundle_queue(struct ibcm_channel *channel)
 /* A channel that has never been UP is not tried again for DOWN_TIME; any other is, soon. */
 static void ibcm_channel_take_down(struct ibcm_channel *channel, const char *why)
 {
-	struct ibcm_peer_key key;
-
 	if (channel->state == IBCM_CHANNEL_DOWN)
 		return;
-	if (channel->awaits_ack) {
-		ibcm_route_peer_key(&channel->route, channel->port, &key);
-		ibcm_peer_note_lost_channel(&key);
-	}
 	channel->deadline = jiffies + (channel->state == IBCM_CHANNEL_UP ? IDLE_TIME : DOWN_TIME);
 	ibcm_channel_set_state(channel, IBCM_CHANNEL_DOWN, why);
 	ibcm_channel_unbundle_queue(channel);
 	rdma_destroy_ah_attr(&channel->route.ah);
+}
+
+/* Takes down a channel that is UP, and whose latest bundles have probably been lost. */
+static void ibcm_channel_fail(struct ibcm_channel *channel, const char *why)
+{
+	struct ibcm_peer_key key;
+
+	ibcm_route_peer_key(&channel->route, channel->port, &key);
+	ibcm_peer_note_lost_channel(&key);
+	ibcm_channel_take_down(channel, why);
 }
 
 /* Takes over @bundle on success. It is padded with zeros up to @size. */
@@ -261,7 +265,7 @@ static void ibcm_channel_flush(struct ibcm_channel *channel, bool more)
 		channel->queued--;
 	}
 	if (ret && ret != -ENOBUFS)
-		ibcm_channel_take_down(channel, "SEND_FAILED");
+		ibcm_channel_fail(channel, "SEND_FAILED");
 	else if (!list_empty(&channel->queue))
 		ibcm_channel_cork(channel);
 	/* A send ring that stays full counts like a peer that stays silent. */
@@ -358,7 +362,7 @@ static void ibcm_channel_tend(struct ibcm_channel *channel)
 		ibcm_channel_take_down(channel, "IDLE");
 		channel->deadline = jiffies;
 	} else if (time_after_eq(jiffies, channel->deadline)) {
-		ibcm_channel_take_down(channel, "NO_ACK");
+		ibcm_channel_fail(channel, "NO_ACK");
 	} else if (time_after_eq(jiffies, channel->next_probe)) {
 		ibcm_channel_probe(channel, IBCM_BUNDLE_HEADER_SIZE);
 	}

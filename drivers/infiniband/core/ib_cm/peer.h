@@ -55,6 +55,8 @@ enum ibcm_rtt_class {
  * @slots_wanted: how many messages are in @queue
  * @silent: a request has lost its slot, and the peer has answered none since it was sent.
  *	The port's window then leaves the peer out.
+ * @silent_at: when it fell silent, in jiffies
+ * @silent_slots: how many slots it had then
  * @credit: how many requests the peer has allowed us to have in flight
  * @credit_at: when it did so, in jiffies; 0 for never
  * @slots_withdrawn: further slots that still count as used, because their messages
@@ -63,7 +65,7 @@ enum ibcm_rtt_class {
  * @answered_seq: the number of the message that was answered last
  * @answered_at: when that message was answered, in jiffies
  * @slot_freed_at: when a message that still had its slot was last answered, in jiffies
- * @channel_lost_at: when a channel to the peer last went down unacknowledged, in jiffies; 0
+ * @channel_lost_at: when a channel to the peer last failed, in jiffies; 0
  *	for never. It needs no lock.
  * @forced_copies: how many early copies ib_cm_retransmit_now() has sent since @forced_copies_at
  * @forced_copies_at: when the current period of that rate limit began, in jiffies
@@ -87,6 +89,8 @@ struct ibcm_peer {
 	u32 slots_used;
 	u32 slots_wanted;
 	bool silent;
+	unsigned long silent_at;
+	u32 silent_slots;
 	u32 credit;
 	unsigned long credit_at;
 	u32 slots_withdrawn;

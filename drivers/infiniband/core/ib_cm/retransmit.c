@@ -223,7 +223,7 @@ void ibcm_retransmit_mra_received(struct ibcm_id *id, u8 service_timeout, bool e
 
 	if (rtx->queued || rtx->send_status)
 		return;
-	ibcm_window_leave(id, false);
+	ibcm_window_acknowledge(id);
 	if (!rtx->mra_received)
 		ibcm_peer_rtt_mra_received(id, ibcm_retransmit_age_ms(rtx));
 	rtx->mra_received = true;

@@ -57,10 +57,13 @@ static bool ibcm_window_has_room(const struct ibcm_peer *peer)
 
 	if (used >= WINDOW_SLOTS)
 		return false;
-	if (!peer->slots_used || peer->silent)
+	if (!peer->slots_used)
 		return true;
 	if (ibcm_window_has_credit(peer))
 		return used < peer->credit;
+	/* A peer that is merely late must not get more than it had. */
+	if (peer->silent)
+		return used < peer->silent_slots || jiffies - peer->silent_at > MAX_DELAY;
 	return atomic_read(&port->slots_used) < PORT_SLOTS ||
 	       (used + 1) * atomic_read(&port->busy_peers) <= WINDOW_SLOTS;
 }
@@ -78,9 +81,12 @@ static void ibcm_window_count_in_port(struct ibcm_peer *peer, int sign)
 
 static void ibcm_window_set_silent(struct ibcm_peer *peer, bool silent)
 {
-	if (peer->silent != silent)
-		ibcm_window_count_in_port(peer, silent ? -1 : 1);
+	if (peer->silent == silent)
+		return;
+	ibcm_window_count_in_port(peer, silent ? -1 : 1);
 	peer->silent = silent;
+	peer->silent_at = jiffies;
+	peer->silent_slots = peer->slots_used;
 }
 
 static void ibcm_window_count_slot(struct ibcm_peer *peer, int change)
@@ -329,6 +335,15 @@ void ibcm_window_leave(struct ibcm_id *id, bool answered)
 	WRITE_ONCE(slot->state, IBCM_SLOT_NONE);
 	ibcm_window_schedule_admit(peer);
 	spin_unlock(&peer->lock);
+}
+
+/* Frees the slot of a message that has had an MRA, which shows that the peer is alive. */
+void ibcm_window_acknowledge(struct ibcm_id *id)
+{
+	spin_lock(&id->peer->lock);
+	ibcm_window_set_silent(id->peer, false);
+	spin_unlock(&id->peer->lock);
+	ibcm_window_leave(id, false);
 }
 
 /* Frees the slot of a message that is still unanswered, and may have been lost. */

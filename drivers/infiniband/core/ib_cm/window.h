@@ -64,6 +64,7 @@ void ibcm_window_free_withdrawn_work(struct work_struct *work);
 /* These need the id's lock. */
 bool ibcm_window_enter(struct ibcm_id *id, enum ibcm_kind kind);
 void ibcm_window_leave(struct ibcm_id *id, bool answered);
+void ibcm_window_acknowledge(struct ibcm_id *id);
 void ibcm_window_time_out(struct ibcm_id *id);
 void ibcm_window_withdraw(struct ibcm_id *id, unsigned long slot_time);
 bool ibcm_window_peer_is_progressing(struct ibcm_id *id, unsigned long *answered_at,
