@@ -512,21 +512,22 @@ int ibcm_channel_send(struct ibcm_port *port, const struct ibcm_tx *tx)
 	return done ? ret : ibcm_post_mad(port, tx, &ah_uses);
 }
 
-/* Returns, locked, the channel that a reply from @sender names, unless it is DOWN. Needs RCU. */
-static struct ibcm_channel *ibcm_channel_lock(const struct ibcm_peer_key *sender, u32 number)
+/* Returns the channel that a reply to @port names. Needs RCU. */
+static struct ibcm_channel *ibcm_channel_find_number(const struct ibcm_port *port, u32 number)
 {
 	struct ibcm_channel *channel;
 
-	hash_for_each_possible_rcu(ibcm_channels_by_number, channel, by_number, number) {
-		if (channel->number != number || channel->port != sender->port)
-			continue;
-		spin_lock_irq(&channel->lock);
-		if (channel->state != IBCM_CHANNEL_DOWN &&
-		    ibcm_route_leads_to(&channel->route, sender))
+	hash_for_each_possible_rcu(ibcm_channels_by_number, channel, by_number, number)
+		if (channel->number == number && channel->port == port)
 			return channel;
-		spin_unlock_irq(&channel->lock);
-	}
 	return NULL;
+}
+
+/* Needs the channel's lock. */
+static bool ibcm_channel_leads_to(const struct ibcm_channel *channel,
+				  const struct ibcm_peer_key *sender)
+{
+	return channel->state != IBCM_CHANNEL_DOWN && ibcm_route_leads_to(&channel->route, sender);
 }
 
 static void ibcm_channel_enter(struct ibcm_channel *channel, enum ibcm_channel_state state,
@@ -572,7 +573,7 @@ static void ibcm_channels_peer_closed(const struct ibcm_peer_key *sender, u32 ep
 			continue;
 		spin_lock_irq(&channel->lock);
 		if (channel->remote_qpn && channel->remote_epoch == epoch &&
-		    ibcm_route_leads_to(&channel->route, sender))
+		    ibcm_channel_leads_to(channel, sender))
 			ibcm_channel_take_down(channel, "PEER_CLOSED");
 		spin_unlock_irq(&channel->lock);
 	}
@@ -588,38 +589,50 @@ void ibcm_channel_rx_hello(const struct ibcm_rx *rx, const struct ibcm_hello *he
 	if (hello->purpose == IBCM_HELLO_CLOSING)
 		ibcm_channels_peer_closed(&rx->sender, hello->epoch);
 	else if (hello->is_reply)
-		channel = ibcm_channel_lock(&rx->sender, hello->channel);
+		channel = ibcm_channel_find_number(rx->sender.port, hello->channel);
 	if (channel) {
-		ibcm_channel_rx_reply(channel, hello);
+		spin_lock_irq(&channel->lock);
+		if (ibcm_channel_leads_to(channel, &rx->sender))
+			ibcm_channel_rx_reply(channel, hello);
 		spin_unlock_irq(&channel->lock);
 	}
 	rcu_read_unlock();
+}
+
+static void ibcm_channel_acknowledged(struct ibcm_channel *channel, u32 timestamp)
+{
+	u32 rtt_us = min_t(u32, ibcm_now_us() - timestamp, USEC_PER_SEC);
+
+	channel->rtt_us = channel->rtt_us ? (3 * channel->rtt_us + rtt_us) / 4 : rtt_us;
+	channel->awaits_ack = false;
+	if (channel->state == IBCM_CHANNEL_UP) {
+		channel->next_probe = jiffies + IBCM_PROBE_INTERVAL;
+	} else if (channel->state == IBCM_CHANNEL_PROBING) {
+		channel->deadline = jiffies + ACK_TIMEOUT;
+		ibcm_channel_enter(channel, IBCM_CHANNEL_FENCING, "ACK");
+	}
 }
 
 void ibcm_channel_rx_ack(struct ibcm_port *port, struct ib_wc *wc, struct ib_grh *grh,
 			 const struct ibcm_bundle_header *ack)
 {
 	struct ibcm_rx *rx = ibcm_rx_alloc_bundled(port, wc, grh);
-	u32 rtt_us = min_t(u32, ibcm_now_us() - ack->timestamp, USEC_PER_SEC);
 	struct ibcm_channel *channel;
+	bool valid = false;
 
 	if (!rx)
 		return;
 	rcu_read_lock();
-	channel = ibcm_channel_lock(&rx->sender, ack->channel);
+	channel = ibcm_channel_find_number(port, ack->channel);
 	if (channel) {
-		channel->rtt_us = channel->rtt_us ? (3 * channel->rtt_us + rtt_us) / 4 : rtt_us;
-		channel->awaits_ack = false;
-		if (channel->state == IBCM_CHANNEL_UP) {
-			channel->next_probe = jiffies + IBCM_PROBE_INTERVAL;
-		} else if (channel->state == IBCM_CHANNEL_PROBING) {
-			channel->deadline = jiffies + ACK_TIMEOUT;
-			ibcm_channel_enter(channel, IBCM_CHANNEL_FENCING, "ACK");
-		}
+		spin_lock_irq(&channel->lock);
+		valid = ibcm_channel_leads_to(channel, &rx->sender);
+		if (valid)
+			ibcm_channel_acknowledged(channel, ack->timestamp);
 		spin_unlock_irq(&channel->lock);
 	}
 	rcu_read_unlock();
-	if (channel)
+	if (valid)
 		ibcm_window_set_credit(&rx->sender, ack->credit);
 	ibcm_rx_free(rx);
 }
