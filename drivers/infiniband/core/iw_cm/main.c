@@ -50,11 +50,8 @@ static int __init iwcm_init(void)
 
 	if (ret)
 		return ret;
-	/*
-	 * WQ_MEM_RECLAIM, because storage consumers wait for a CLOSE during memory reclaim.
-	 * Unbound, because a driver goes on working on its CPU after it has raised an event.
-	 */
-	iwcm_wq = alloc_workqueue("iw_cm_wq", WQ_MEM_RECLAIM | WQ_UNBOUND, 0);
+	/* WQ_MEM_RECLAIM, because storage consumers wait for a CLOSE during memory reclaim. */
+	iwcm_wq = alloc_workqueue("iw_cm_wq", WQ_MEM_RECLAIM | CM_WQ_PERCPU, 0);
 	if (!iwcm_wq)
 		goto undo_ids;
 	iwcm_sysctl_header = register_net_sysctl(&init_net, "net/iw_cm", iwcm_sysctls);
