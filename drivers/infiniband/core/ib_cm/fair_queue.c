@@ -88,6 +88,14 @@ bool ibcm_fair_queue_has_user(struct ibcm_fair_queue *queue, u32 user)
 	return ibcm_flow_find(queue, user);
 }
 
+bool ibcm_fair_queue_has_one_flow(const struct ibcm_fair_queue *queue)
+{
+	const struct ibcm_flow *user =
+		list_first_entry(&queue->round_robin, struct ibcm_flow, node);
+
+	return list_is_singular(&queue->round_robin) && list_is_singular(&user->queue.round_robin);
+}
+
 bool ibcm_fair_queue_add(struct ibcm_fair_queue *queue, u32 user, u64 service,
 			 struct list_head *entry)
 {

@@ -23,6 +23,9 @@ struct ibcm_fair_queue {
 void ibcm_fair_queue_init(struct ibcm_fair_queue *queue);
 bool ibcm_fair_queue_has_user(struct ibcm_fair_queue *queue, u32 user);
 
+/* Do all entries belong to one user and one service? */
+bool ibcm_fair_queue_has_one_flow(const struct ibcm_fair_queue *queue);
+
 /* Never sleeps. Returns false if an allocation fails. */
 bool ibcm_fair_queue_add(struct ibcm_fair_queue *queue, u32 user, u64 service,
 			 struct list_head *entry);

@@ -210,10 +210,21 @@ void ibcm_window_admit_work(struct work_struct *work)
 	ibcm_peer_put(peer);
 }
 
+/*
+ * One request for each response wakes both hosts for every message. So while a long backlog
+ * waits, let half of the window drain first. That must not hold up another user or service.
+ */
+static bool ibcm_window_refills_later(const struct ibcm_peer *peer)
+{
+	return peer->slots_used > WINDOW_SLOTS / 2 && peer->slots_wanted >= WINDOW_SLOTS / 2 &&
+	       !ibcm_window_has_credit(peer) && ibcm_fair_queue_has_one_flow(&peer->queue);
+}
+
 /* The caller holds a reference to the peer, so the put here cannot be the last. */
 static void ibcm_window_schedule_admit(struct ibcm_peer *peer)
 {
-	if (ibcm_fair_queue_is_idle(&peer->queue) || !ibcm_window_has_room(peer))
+	if (ibcm_fair_queue_is_idle(&peer->queue) || !ibcm_window_has_room(peer) ||
+	    ibcm_window_refills_later(peer))
 		return;
 	kref_get(&peer->ref);
 	if (!queue_work(ibcm_wq, &peer->admit_work))
