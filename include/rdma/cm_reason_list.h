@@ -128,6 +128,7 @@ CM_REASON(CONNECT_ABANDONED, REMOTE),		/* the id was destroyed before a response
 CM_REASON(PEER_REJECTED, REMOTE),
 CM_REASON(CONNECTION_RESET, REMOTE),		/* iWARP: reset, or closed before the reply */
 CM_REASON(NEIGHBOUR_CHANGED, REMOTE),		/* the peer's MAC address has changed */
+CM_REASON(MTU_MISMATCH, REMOTE),		/* accepted, but the peer's MTU exceeds ours */
 CM_REASON(DRIVER_LISTEN_FAILED, LOCAL),
 CM_REASON(DRIVER_CONNECT_FAILED, BY_ERRNO),
 CM_REASON(DRIVER_ACCEPT_FAILED, LOCAL),

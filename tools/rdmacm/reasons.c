@@ -204,6 +204,8 @@ const char * const reason_sentences[REASONS] = {
 		"The connection with {peer} was closed abruptly: see whether the program there has ended, and \"rdmacm why\" on that host.",
 	[REASON_NEIGHBOUR_CHANGED] =
 		"{host} has another MAC address now: expect that after a failover, and otherwise look for a duplicate IP address.",
+	[REASON_MTU_MISMATCH] =
+		"{host} was accepted with a larger MTU than {link} can carry, and cannot be told to lower it, so its large transfers will fail: give both interfaces the same MTU.",
 	[REASON_DRIVER_LISTEN_FAILED] =
 		"The driver of {link} cannot listen at {local} ({error}): iWARP shares its ports with TCP, so look for port {sport} in \"ss -ltnp\".",
 	[REASON_DRIVER_CONNECT_FAILED] =
