@@ -93,7 +93,7 @@ static void gid_device_remove(struct ib_device *ibdev, void *data)
 	 */
 	synchronize_rcu_expedited();
 	gid_device_close_ports(dev);
-	/* Wait for lookups that found one of the removed hints, and still use its port. */
+	/* Wait for lookups that found one of the removed hints, and still use its device. */
 	synchronize_rcu_expedited();
 	kfree(dev);
 }

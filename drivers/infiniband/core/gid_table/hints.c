@@ -10,24 +10,20 @@
 
 #include "table.h"
 
-struct rhltable gid_hints_by_gid, gid_hints_by_interface;
+struct rhltable gid_hints_by_gid;
+struct hlist_head gid_hints_by_interface[BIT(GID_INTERFACE_BITS)];
 atomic_t gid_pending_changes;
+
+/* Guards changes to gid_hints_by_interface. It nests inside a port's lock. */
+static DEFINE_SPINLOCK(gid_interface_lock);
 
 int __init gid_hints_init(void)
 {
-	int ret = rhltable_init(&gid_hints_by_gid, &gid_by_gid_params);
-
-	if (ret)
-		return ret;
-	ret = rhltable_init(&gid_hints_by_interface, &gid_by_interface_params);
-	if (ret)
-		rhltable_destroy(&gid_hints_by_gid);
-	return ret;
+	return rhltable_init(&gid_hints_by_gid, &gid_by_gid_params);
 }
 
 void gid_hints_exit(void)
 {
-	rhltable_destroy(&gid_hints_by_interface);
 	rhltable_destroy(&gid_hints_by_gid);
 }
 
@@ -54,9 +50,32 @@ static void gid_hint_remove(struct gid_port *port, u32 slot)
 	if (!hint)
 		return;
 	port->hints[slot] = NULL;
-	rhltable_remove(&gid_hints_by_interface, &hint->by_interface, gid_by_interface_params);
+	spin_lock(&gid_interface_lock);
+	hlist_del_rcu(&hint->by_interface);
+	spin_unlock(&gid_interface_lock);
 	rhltable_remove(&gid_hints_by_gid, &hint->by_gid, gid_by_gid_params);
 	kfree_rcu(hint, rcu);
+}
+
+static u64 gid_hint_rank(const struct gid_hint *hint)
+{
+	return gid_entry_rank(hint->ibdev, hint->port_num, hint->slot);
+}
+
+static void gid_hint_add_by_interface(struct gid_hint *hint)
+{
+	struct hlist_head *chain = gid_interface_chain(hint->interface_hash);
+	struct gid_hint *other, *previous = NULL;
+
+	spin_lock(&gid_interface_lock);
+	hlist_for_each_entry(other, chain, by_interface)
+		if (gid_hint_rank(other) < gid_hint_rank(hint))
+			previous = other;
+	if (previous)
+		hlist_add_behind_rcu(&hint->by_interface, &previous->by_interface);
+	else
+		hlist_add_head_rcu(&hint->by_interface, chain);
+	spin_unlock(&gid_interface_lock);
 }
 
 static int gid_hint_add(struct gid_port *port, const struct ib_gid_attr *entry)
@@ -66,15 +85,16 @@ static int gid_hint_add(struct gid_port *port, const struct ib_gid_attr *entry)
 
 	if (!hint)
 		return -ENOMEM;
-	hint->key.gid = entry->gid;
-	hint->key.ndev = rcu_access_pointer(entry->ndev);
-	hint->port = port;
-	hint->slot = entry->index;
+	hint->gid = entry->gid;
+	hint->ndev = rcu_access_pointer(entry->ndev);
+	hint->interface_hash = gid_interface_hash(&hint->gid, hint->ndev);
 	hint->type = entry->gid_type;
+	hint->ibdev = port->ibdev;
+	hint->port_num = port->num;
+	hint->slot = entry->index;
 	port->hints[hint->slot] = hint;
-	ret = rhltable_insert(&gid_hints_by_gid, &hint->by_gid, gid_by_gid_params) ?:
-	      rhltable_insert(&gid_hints_by_interface, &hint->by_interface,
-			      gid_by_interface_params);
+	gid_hint_add_by_interface(hint);
+	ret = rhltable_insert(&gid_hints_by_gid, &hint->by_gid, gid_by_gid_params);
 	if (ret)
 		gid_hint_remove(port, hint->slot);
 	return ret;
@@ -83,13 +103,14 @@ static int gid_hint_add(struct gid_port *port, const struct ib_gid_attr *entry)
 static int gid_port_refresh_slot(struct gid_port *port, u32 slot)
 {
 	const struct ib_gid_attr *entry = rdma_get_gid_attr(port->ibdev, port->num, slot);
+	const struct gid_hint *hint = port->hints[slot];
 	int ret = 0;
 
 	if (IS_ERR(entry)) {
 		gid_hint_remove(port, slot);
 		return 0;
 	}
-	if (!port->hints[slot] || !gid_hint_matches_entry(port->hints[slot], entry)) {
+	if (!hint || !gid_entry_is(entry, hint->type, &hint->gid, hint->ndev)) {
 		gid_hint_remove(port, slot);
 		ret = gid_hint_add(port, entry);
 	}
@@ -140,8 +161,8 @@ int gid_port_open(struct gid_port *port, struct ib_device *ibdev, u32 num)
 }
 
 /*
- * Nothing may call gid_port_changed() any more. Lookups can still reach the port through
- * its hints until an RCU grace period has passed.
+ * Nothing may call gid_port_changed() any more. Lookups can still reach the device through
+ * the hints until an RCU grace period has passed.
  */
 void gid_port_close(struct gid_port *port)
 {

@@ -4,12 +4,6 @@
 
 #include "table.h"
 
-/*
- * Inline all that a function calls. Otherwise the compiler shares one copy of rhltable_lookup()
- * among its callers, which then hashes and compares through function pointers.
- */
-#define GID_FLATTEN __attribute__((__flatten__))
-
 /* A query, and where to search. Each of the last three fields is 0 for "anywhere". */
 struct gid_search {
 	const struct rdma_gid_query *query;
@@ -18,42 +12,26 @@ struct gid_search {
 	u32 port_num;
 };
 
-static int gid_key_differs(struct rhashtable_compare_arg *arg, const void *object)
-{
-	const struct gid_key *key = arg->key;
-	const struct gid_hint *hint = object;
-
-	return !gid_equal(&key->gid, &hint->key.gid) || key->ndev != hint->key.ndev;
-}
-
-/* The parameters of gid_hints_by_interface, with a comparison that is faster than memcmp(). */
-static const struct rhashtable_params gid_lookup_params = {
-	.head_offset = offsetof(struct gid_hint, by_interface),
-	.key_offset = offsetof(struct gid_hint, key),
-	.key_len = sizeof(struct gid_key),
-	.hashfn = gid_key_hash,
-	.obj_cmpfn = gid_key_differs,
-};
-
-static struct rhlist_head *gid_hints_for_interface(const struct rdma_gid_query *query)
-{
-	struct gid_key key = { query->gid, query->ndev };
-
-	return rhltable_lookup(&gid_hints_by_interface, &key, gid_lookup_params);
-}
-
-static bool gid_net_can_use(const struct net *net, const struct ib_device *ibdev)
+static __always_inline bool gid_net_can_use(const struct net *net, const struct ib_device *ibdev)
 {
 	/* A device's own namespace is the usual case, and needs no call. */
 	return net_eq(read_pnet(&ibdev->coredev.rdma_net), net) ||
 	       rdma_dev_access_netns(ibdev, net);
 }
 
-static bool gid_search_covers_port(const struct gid_search *search, const struct gid_port *port)
+static __always_inline bool gid_search_covers_port(const struct gid_search *search,
+						   const struct ib_device *ibdev, u32 port_num)
 {
-	return (!search->ibdev || search->ibdev == port->ibdev) &&
-	       (!search->port_num || search->port_num == port->num) &&
-	       (!search->net || gid_net_can_use(search->net, port->ibdev));
+	return (!search->ibdev || search->ibdev == ibdev) &&
+	       (!search->port_num || search->port_num == port_num) &&
+	       (!search->net || gid_net_can_use(search->net, ibdev));
+}
+
+static __always_inline bool gid_search_covers_hint(const struct gid_search *search,
+						   const struct gid_hint *hint)
+{
+	return (search->query->types & BIT(hint->type)) &&
+	       gid_search_covers_port(search, hint->ibdev, hint->port_num);
 }
 
 static bool gid_query_matches(const struct rdma_gid_query *query, const struct ib_gid_attr *entry)
@@ -68,18 +46,6 @@ static bool gid_query_matches(const struct rdma_gid_query *query, const struct i
 	       (!rdma_read_gid_l2_fields(entry, &vlan_id, NULL) && vlan_id == query->vlan_id);
 }
 
-/* Of several entries that match, the one with the lowest rank is returned. */
-static u64 gid_entry_rank(const struct ib_device *ibdev, u32 port_num, u32 slot)
-{
-	return (u64)ibdev->index << 32 | port_num << 16 | slot;
-}
-
-static bool gid_hint_precedes(const struct gid_hint *a, const struct gid_hint *b)
-{
-	return gid_entry_rank(a->port->ibdev, a->port->num, a->slot) <
-	       gid_entry_rank(b->port->ibdev, b->port->num, b->slot);
-}
-
 /* Keeps the better of @entry and *@best, and drops the other's reference. @entry may be NULL. */
 static void gid_search_keep_best(const struct gid_search *search, const struct ib_gid_attr *entry,
 				 const struct ib_gid_attr **best)
@@ -92,14 +58,7 @@ static void gid_search_keep_best(const struct gid_search *search, const struct i
 		rdma_put_gid_attr(entry);
 }
 
-static void gid_search_try_hint(const struct gid_search *search, const struct gid_hint *hint,
-				const struct ib_gid_attr **best)
-{
-	if ((search->query->types & BIT(hint->type)) && gid_search_covers_port(search, hint->port))
-		gid_search_keep_best(search, gid_hint_get_entry(hint), best);
-}
-
-static GID_FLATTEN const struct ib_gid_attr *gid_search_hints(const struct gid_search *search)
+static const struct ib_gid_attr *gid_search_hints(const struct gid_search *search)
 {
 	const struct rdma_gid_query *query = search->query;
 	const struct ib_gid_attr *best = NULL;
@@ -107,13 +66,16 @@ static GID_FLATTEN const struct ib_gid_attr *gid_search_hints(const struct gid_s
 	struct gid_hint *hint;
 
 	if (query->ndev) {
-		list = gid_hints_for_interface(query);
-		rhl_for_each_entry_rcu(hint, node, list, by_interface)
-			gid_search_try_hint(search, hint, &best);
+		u32 hash = gid_interface_hash(&query->gid, query->ndev);
+
+		hlist_for_each_entry_rcu(hint, gid_interface_chain(hash), by_interface)
+			if (hint->interface_hash == hash && gid_search_covers_hint(search, hint))
+				gid_search_keep_best(search, gid_hint_get_entry(hint), &best);
 	} else {
 		list = rhltable_lookup(&gid_hints_by_gid, &query->gid, gid_by_gid_params);
 		rhl_for_each_entry_rcu(hint, node, list, by_gid)
-			gid_search_try_hint(search, hint, &best);
+			if (gid_search_covers_hint(search, hint))
+				gid_search_keep_best(search, gid_hint_get_entry(hint), &best);
 	}
 	return best;
 }
@@ -151,7 +113,7 @@ static const struct ib_gid_attr *gid_search_device(const struct gid_search *sear
 
 	rdma_for_each_port(dev->ibdev, num)
 		if (!best && dev->ports[num].ibdev &&
-		    gid_search_covers_port(search, &dev->ports[num]))
+		    gid_search_covers_port(search, dev->ibdev, num))
 			for_each_set_bit(type, &types, IB_GID_TYPE_SIZE)
 				gid_search_port(search, &dev->ports[num], type, &best);
 	return best;
@@ -204,30 +166,31 @@ static noinline const struct ib_gid_attr *gid_search_all(const struct rdma_gid_q
 
 /*
  * Nearly every lookup on RoCE names its interface, and has one hint for each RoCE version. Unless
- * there is a VLAN to check, the best of those hints decides, and only its slot is read.
+ * there is a VLAN to check, the first of those hints decides, and only its slot is read.
  *
  * The caller is in an RCU read-side section, which keeps the devices from being freed.
  */
-static const struct ib_gid_attr *gid_search_run(const struct rdma_gid_query *query,
-						const struct net *net, struct ib_device *ibdev,
-						u32 port_num)
+static __always_inline const struct ib_gid_attr *gid_search_run(const struct rdma_gid_query *query,
+								const struct net *net,
+								struct ib_device *ibdev,
+								u32 port_num)
 {
 	const struct gid_search search = { query, net, ibdev, port_num };
-	const struct gid_hint *hint, *best = NULL;
 	const struct ib_gid_attr *entry;
-	struct rhlist_head *list, *node;
+	const struct gid_hint *hint;
+	u32 hash;
 
 	if (unlikely(!query->ndev || query->match_vlan || !gid_hints_are_current()))
 		return gid_search_all(query, net, ibdev, port_num);
-	list = gid_hints_for_interface(query);
-	rhl_for_each_entry_rcu(hint, node, list, by_interface)
-		if ((query->types & BIT(hint->type)) && (!best || gid_hint_precedes(hint, best)) &&
-		    gid_search_covers_port(&search, hint->port))
-			best = hint;
-	if (unlikely(!best))
-		return NULL;
-	entry = gid_hint_get_entry(best);
-	return likely(entry) ? entry : gid_search_all(query, net, ibdev, port_num);
+	hash = gid_interface_hash(&query->gid, query->ndev);
+	hlist_for_each_entry_rcu(hint, gid_interface_chain(hash), by_interface) {
+		if (hint->interface_hash != hash || !gid_search_covers_hint(&search, hint))
+			continue;
+		/* This fails if the slot has changed, or if only the hashes are equal. */
+		entry = gid_hint_get_entry_if(hint, &query->gid, query->ndev);
+		return likely(entry) ? entry : gid_search_all(query, net, ibdev, port_num);
+	}
+	return NULL;
 }
 
 /**
@@ -239,8 +202,8 @@ static const struct ib_gid_attr *gid_search_run(const struct rdma_gid_query *que
  * Return: an entry for rdma_gid_table_put(), or ERR_PTR(-ENOENT). Until it is
  * put, its device cannot finish unregistering and its slot is not used again.
  */
-GID_FLATTEN const struct ib_gid_attr *rdma_gid_table_find(const struct net *net,
-							  const struct rdma_gid_query *query)
+const struct ib_gid_attr *rdma_gid_table_find(const struct net *net,
+					      const struct rdma_gid_query *query)
 {
 	const struct ib_gid_attr *entry;
 
@@ -277,8 +240,8 @@ EXPORT_SYMBOL_GPL(rdma_gid_table_put);
  * Context: any.
  * Return: an entry for rdma_put_gid_attr(), or ERR_PTR(-ENOENT).
  */
-GID_FLATTEN const struct ib_gid_attr *rdma_gid_table_find_on(struct ib_device *device, u32 port_num,
-							     const struct rdma_gid_query *query)
+const struct ib_gid_attr *rdma_gid_table_find_on(struct ib_device *device, u32 port_num,
+						 const struct rdma_gid_query *query)
 {
 	const struct ib_gid_attr *entry;
 

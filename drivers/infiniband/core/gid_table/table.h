@@ -15,23 +15,20 @@
 #include <rdma/gid_table.h>
 #include <rdma/ib_cache.h>
 
-/* A hash key, which has no padding. @ndev is only compared, because it may have been freed. */
-struct gid_key {
-	union ib_gid gid;
-	const struct net_device *ndev;
-};
-
 /*
  * What a slot held when it was last read. It never changes, and is freed after an RCU grace
- * period.
+ * period. @ndev is only compared, because it may have been freed.
  */
 struct gid_hint {
-	struct gid_key key;
-	struct gid_port *port;
-	u32 slot;
+	struct hlist_node by_interface;
+	u32 interface_hash;
 	enum ib_gid_type type;
+	struct ib_device *ibdev;
+	u32 port_num;
+	u32 slot;
+	union ib_gid gid;
+	const struct net_device *ndev;
 	struct rhlist_head by_gid;
-	struct rhlist_head by_interface;
 	struct rcu_head rcu;
 };
 
@@ -87,50 +84,75 @@ static inline bool gid_equal(const union ib_gid *a, const union ib_gid *b)
 	       a->global.subnet_prefix == b->global.subnet_prefix;
 }
 
-static inline u32 gid_hash_words(const union ib_gid *gid, unsigned long extra, u32 seed)
+static inline u32 gid_hash_words(const union ib_gid *gid, unsigned long extra)
 {
-	u64 hash = ((__force u64)gid->global.subnet_prefix + seed) * GOLDEN_RATIO_64;
+	u64 hash = ((__force u64)gid->global.subnet_prefix + extra) * GOLDEN_RATIO_64;
 
-	hash = (rol64(hash, 32) ^ (__force u64)gid->global.interface_id ^ extra) * GOLDEN_RATIO_64;
-	/* A product carries a difference only upwards, and an address ends in the top byte. */
-	return hash_64(hash ^ hash >> 32, 32);
+	/* A product carries a difference only upwards, so only its top bits are well mixed. */
+	return hash_64(rol64(hash, 32) ^ be64_to_cpu(gid->global.interface_id), 32);
 }
 
 static inline u32 gid_hash(const void *gid, u32 len, u32 seed)
 {
-	return gid_hash_words(gid, 0, seed);
+	return swab32(gid_hash_words(gid, seed));
 }
 
-static inline u32 gid_key_hash(const void *data, u32 len, u32 seed)
+static inline u32 gid_interface_hash(const union ib_gid *gid, const struct net_device *ndev)
 {
-	const struct gid_key *key = data;
-
-	return gid_hash_words(&key->gid, (unsigned long)key->ndev, seed);
+	return gid_hash_words(gid, (unsigned long)ndev);
 }
 
-static inline bool gid_hint_matches_entry(const struct gid_hint *hint,
-					  const struct ib_gid_attr *entry)
+/* Of several entries that match, the one with the lowest rank is returned. */
+static inline u64 gid_entry_rank(const struct ib_device *ibdev, u32 port_num, u32 slot)
 {
-	return hint->type == entry->gid_type && hint->key.ndev == rcu_access_pointer(entry->ndev) &&
-	       gid_equal(&hint->key.gid, &entry->gid);
+	return (u64)ibdev->index << 32 | port_num << 16 | slot;
 }
 
-/* Returns the hint's entry with a reference, or NULL if the slot has changed since. */
-static inline const struct ib_gid_attr *gid_hint_get_entry(const struct gid_hint *hint)
+static inline bool gid_entry_is(const struct ib_gid_attr *entry, enum ib_gid_type type,
+				const union ib_gid *gid, const struct net_device *ndev)
+{
+	return entry->gid_type == type && rcu_access_pointer(entry->ndev) == ndev &&
+	       gid_equal(&entry->gid, gid);
+}
+
+/* Returns the entry in the hint's slot with a reference, or NULL unless it has @gid and @ndev. */
+static inline const struct ib_gid_attr *gid_hint_get_entry_if(const struct gid_hint *hint,
+							      const union ib_gid *gid,
+							      const struct net_device *ndev)
 {
 	const struct ib_gid_attr *entry;
 
-	entry = rdma_get_gid_attr(hint->port->ibdev, hint->port->num, hint->slot);
+	entry = rdma_get_gid_attr(hint->ibdev, hint->port_num, hint->slot);
 	if (IS_ERR(entry))
 		return NULL;
-	if (likely(gid_hint_matches_entry(hint, entry)))
+	if (likely(gid_entry_is(entry, hint->type, gid, ndev)))
 		return entry;
 	rdma_put_gid_attr(entry);
 	return NULL;
 }
 
+/* Returns the hint's entry with a reference, or NULL if the slot has changed since. */
+static inline const struct ib_gid_attr *gid_hint_get_entry(const struct gid_hint *hint)
+{
+	return gid_hint_get_entry_if(hint, &hint->gid, hint->ndev);
+}
+
 /* hints.c */
-extern struct rhltable gid_hints_by_gid, gid_hints_by_interface;
+extern struct rhltable gid_hints_by_gid;
+
+/*
+ * The hints by GID and netdev, read under RCU. Each chain is in the order of rank, so a lookup ends
+ * at its first match. An rhashtable has no such order, and its lookup alone would make us slower
+ * than ib_core's search of a small table.
+ */
+#define GID_INTERFACE_BITS 12
+extern struct hlist_head gid_hints_by_interface[BIT(GID_INTERFACE_BITS)];
+
+static inline struct hlist_head *gid_interface_chain(u32 hash)
+{
+	return &gid_hints_by_interface[hash >> (32 - GID_INTERFACE_BITS)];
+}
+
 /* The sum of all ports' pending_changes. It is raised before a port's, and lowered after it. */
 extern atomic_t gid_pending_changes;
 
@@ -142,17 +164,9 @@ static inline bool gid_hints_are_current(void)
 
 static const __maybe_unused struct rhashtable_params gid_by_gid_params = {
 	.head_offset = offsetof(struct gid_hint, by_gid),
-	.key_offset = offsetof(struct gid_hint, key.gid),
+	.key_offset = offsetof(struct gid_hint, gid),
 	.key_len = sizeof(union ib_gid),
 	.hashfn = gid_hash,
-	.automatic_shrinking = true,
-};
-
-static const __maybe_unused struct rhashtable_params gid_by_interface_params = {
-	.head_offset = offsetof(struct gid_hint, by_interface),
-	.key_offset = offsetof(struct gid_hint, key),
-	.key_len = sizeof(struct gid_key),
-	.hashfn = gid_key_hash,
 	.automatic_shrinking = true,
 };
 
