@@ -33,6 +33,8 @@ enum cm_quirk {
 	CM_QUIRK_LISTENS_IN_INIT_NET_ONLY	= BIT(8),
 	/* Only the completions of QP 1, not those of other UD QPs, report the GRH and the VLAN. */
 	CM_QUIRK_UD_HIDES_SENDER		= BIT(9),
+	/* Every iw_cm event but ESTABLISHED is raised in a context that may sleep. */
+	CM_QUIRK_IW_EVENTS_MAY_SLEEP		= BIT(10),
 };
 
 /* Identifies the driver, for tables that drivers register in. */
@@ -55,7 +57,8 @@ static inline bool cm_has_quirk(const struct ib_device *ibdev, enum cm_quirk qui
 		[RDMA_DRIVER_SIW]	= CM_QUIRK_SENDS_COMPLETE_IN_HOST_TCP |
 					  CM_QUIRK_READ_RESPONSE_BY_REFERENCE |
 					  CM_QUIRK_LISTENS_BY_SOCKET |
-					  CM_QUIRK_REMOVED_ON_NETDEV_MOVE,
+					  CM_QUIRK_REMOVED_ON_NETDEV_MOVE |
+					  CM_QUIRK_IW_EVENTS_MAY_SLEEP,
 	};
 	unsigned int driver = cm_driver_key(ibdev);
 

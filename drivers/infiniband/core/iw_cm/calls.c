@@ -110,7 +110,7 @@ static int iwcm_begin_call(struct iwcm_id *id, enum iwcm_input input, u32 qpn)
 static int iwcm_finish_call(struct iwcm_id *id, int ret, enum cm_reason reason)
 {
 	if (ret) {
-		iwcm_same_host_connect_done(id);
+		iwcm_same_host_connect_done(id, false);
 		iwcm_lock_and_step(id, IWCM_CALL_FAILED);
 		iwcm_release_qp(id);
 		iwcm_discard_events(id);
@@ -118,9 +118,7 @@ static int iwcm_finish_call(struct iwcm_id *id, int ret, enum cm_reason reason)
 		if (reason)
 			iwcm_fail(id, reason, ret);
 	}
-	spin_lock_irq(&id->lock);
-	cm_evq_resume(&id->evq, iwcm_wq, &id->ref);
-	spin_unlock_irq(&id->lock);
+	iwcm_resume_events(id, false);
 	return ret;
 }
 
@@ -178,14 +176,21 @@ int iw_cm_accept(struct iw_cm_id *cm_id, struct iw_cm_conn_param *iw_param)
 {
 	struct iwcm_id *id = to_iwcm_id(cm_id);
 	int ret = iwcm_begin_call(id, IWCM_ACCEPT, iw_param->qpn);
+	enum cm_reason reason = CM_REASON_NONE;
+	struct iwcm_id *connecting;
 
 	if (ret)
 		return ret;
-	iwcm_same_host_accepting(id);
-	if (iwcm_has_handoff(id))
-		return iwcm_finish_call(id, iwcm_handoff_accept(id, iw_param), CM_REASON_NONE);
-	ret = cm_id->device->ops.iw_accept(cm_id, iw_param);
-	return iwcm_finish_call(id, ret, CM_REASON_DRIVER_ACCEPT_FAILED);
+	connecting = iwcm_same_host_accepting(id);
+	if (iwcm_has_handoff(id)) {
+		ret = iwcm_handoff_accept(id, iw_param);
+	} else {
+		ret = cm_id->device->ops.iw_accept(cm_id, iw_param);
+		reason = CM_REASON_DRIVER_ACCEPT_FAILED;
+	}
+	if (connecting)
+		iwcm_same_host_accept_done(connecting);
+	return iwcm_finish_call(id, ret, reason);
 }
 EXPORT_SYMBOL(iw_cm_accept);
 

@@ -33,7 +33,7 @@ void iwcm_id_put(struct iwcm_id *id);
 const struct iwcm_cell *iwcm_step(struct iwcm_id *id, enum iwcm_input input);
 int iwcm_close(struct iwcm_id *id, enum iwcm_input input, enum ib_qp_state qp_state);
 void iwcm_release_qp(struct iwcm_id *id);
-void iwcm_queue_release_qp(struct iwcm_id *id);
+void iwcm_queue_release(struct iwcm_id *id);
 void iwcm_unmap(struct iwcm_id *id);
 void iwcm_id_destroy_closed(struct iwcm_id *id);
 
@@ -44,12 +44,15 @@ struct iwcm_id *iwcm_queue_handoff_request(struct iwcm_id *listener, struct iw_c
 bool iwcm_queue_socket_lost(struct iwcm_id *listener, struct iw_cm_event *event,
 			    struct hlist_node *handoff);
 void iwcm_event_work(struct work_struct *work);
+void iwcm_pause_events(struct iwcm_id *id);
+void iwcm_resume_events(struct iwcm_id *id, bool may_sleep);
 void iwcm_discard_events(struct iwcm_id *id);
 
 /* same_host.c */
 void iwcm_same_host_init(void);
 void iwcm_same_host_connecting(struct iwcm_id *id);
-void iwcm_same_host_accepting(struct iwcm_id *child);
-void iwcm_same_host_connect_done(struct iwcm_id *id);
+struct iwcm_id *iwcm_same_host_accepting(struct iwcm_id *child);
+void iwcm_same_host_accept_done(struct iwcm_id *connecting);
+void iwcm_same_host_connect_done(struct iwcm_id *id, bool may_sleep);
 
 #endif /* IW_CM_CORE_H */

@@ -5,7 +5,13 @@
  * A driver calls iwcm_driver_event() with its own locks held, so that function only steps the state
  * table and queues a copy of the event. The id's work item, iwcm_event_work(), then calls the
  * consumer's handler and makes any calls back into the driver.
+ *
+ * A consumer may also set a prompt handler, which makes no such calls. If the driver is known to
+ * raise the event where it may sleep, that handler gets it at once, without the work item.
  */
+#include <cm_common/iw_cm_exports.h>
+#include <cm_common/quirks.h>
+
 #include "core.h"
 #include "portmap/hooks.h"
 
@@ -16,6 +22,7 @@ static void iwcm_copy_event(struct iwcm_event *entry, const struct iw_cm_event *
 			!ZERO_OR_NULL_PTR(event->private_data);
 
 	entry->event = *event;
+	entry->prepared = false;
 	/* Consumers test the pointer rather than the length, so it must be NULL without data. */
 	entry->event.private_data = has_data ? entry->data : NULL;
 	entry->event.private_data_len = has_data ? event->private_data_len : 0;
@@ -155,9 +162,9 @@ static enum iwcm_input iwcm_event_to_input(const struct iwcm_id *id,
 
 /*
  * Queue any event but a connect request. The state table allows an id one result and one CLOSE, and
- * both are allocated in advance, so this cannot fail.
+ * both are allocated in advance, so this cannot fail. With @busy, the event will have to wait.
  */
-static void iwcm_queue_event(struct iwcm_id *id, const struct iw_cm_event *event)
+static void iwcm_queue_event(struct iwcm_id *id, const struct iw_cm_event *event, bool busy)
 {
 	enum iwcm_input input = iwcm_event_to_input(id, event);
 	const struct iwcm_cell *cell = input == IWCM_INPUTS ? NULL : iwcm_step(id, input);
@@ -177,8 +184,8 @@ static void iwcm_queue_event(struct iwcm_id *id, const struct iw_cm_event *event
 	 * If the event queue is busy or paused, release the QP from another work item. An idle
 	 * queue releases it just before it calls the handler.
 	 */
-	if (id->state == IWCM_CLOSED && (id->evq.scheduled || id->evq.pause_count))
-		iwcm_queue_release_qp(id);
+	if (id->state == IWCM_CLOSED && busy)
+		iwcm_queue_release(id);
 
 	if (input == IWCM_GOT_CLOSE) {
 		id->close_status = event->status;
@@ -190,21 +197,35 @@ static void iwcm_queue_event(struct iwcm_id *id, const struct iw_cm_event *event
 		id->result_event = NULL;
 }
 
+static bool iwcm_raised_where_may_sleep(const struct iwcm_id *id, const struct iw_cm_event *event)
+{
+	return cm_has_quirk(id->pub.device, CM_QUIRK_IW_EVENTS_MAY_SLEEP) &&
+	       event->event != IW_CM_EVENT_ESTABLISHED && !iwcm_has_handoff(id);
+}
+
 /* The id's event_handler. Drivers and mpa/ call it, in any context. */
 int iwcm_driver_event(struct iw_cm_id *pub, struct iw_cm_event *event)
 {
 	struct iwcm_id *id = to_iwcm_id(pub);
+	bool may_sleep = iwcm_raised_where_may_sleep(id, event);
 	unsigned long flags;
+	bool busy, prompt;
 	int ret = 0;
 
 	if (event->event == IW_CM_EVENT_CONNECT_REPLY || event->event == IW_CM_EVENT_CLOSE)
-		iwcm_same_host_connect_done(id);
+		iwcm_same_host_connect_done(id, may_sleep);
 	spin_lock_irqsave(&id->lock, flags);
+	busy = id->evq.scheduled || id->evq.pause_count;
+	prompt = may_sleep && !busy && READ_ONCE(id->prompt_handler);
+	if (prompt)
+		cm_evq_pause(&id->evq);
 	if (event->event == IW_CM_EVENT_CONNECT_REQUEST)
 		ret = iwcm_queue_request(id, event);
 	else
-		iwcm_queue_event(id, event);
+		iwcm_queue_event(id, event, busy);
 	spin_unlock_irqrestore(&id->lock, flags);
+	if (prompt)
+		iwcm_resume_events(id, true);
 	return ret;
 }
 
@@ -213,9 +234,7 @@ static void iwcm_free_event(struct iwcm_event *entry)
 	struct iwcm_id *child = entry->child;
 
 	if (child) {
-		spin_lock_irq(&child->lock);
-		cm_evq_resume(&child->evq, iwcm_wq, &child->ref);
-		spin_unlock_irq(&child->lock);
+		iwcm_resume_events(child, false);
 		iwcm_id_put(child);
 	}
 	kfree(entry);
@@ -247,20 +266,29 @@ void iwcm_discard_events(struct iwcm_id *id)
 }
 
 /*
- * Call the consumer's handler, and destroy the id if that returns non-zero. The caller has called
- * cm_evq_enter_handler(), and this function calls cm_evq_leave_handler().
+ * Call @prompt, or the ordinary handler if that is NULL, and destroy the id if it returns non-zero.
+ * The caller has called cm_evq_enter_handler(), and this function calls cm_evq_leave_handler(),
+ * unless it returns false because @prompt has declined the event.
  */
-static void iwcm_call_handler(struct iwcm_id *id, struct iw_cm_event *event)
+static bool iwcm_call_handler(struct iwcm_id *id, struct iw_cm_event *event, iw_cm_handler prompt)
 {
-	int ret = id->pub.cm_handler(&id->pub, event);
+	int ret = (prompt ?: id->pub.cm_handler)(&id->pub, event);
 	bool destroy;
 
+	if (prompt && ret == -EWOULDBLOCK)
+		return false;
 	spin_lock_irq(&id->lock);
 	destroy = ret && cm_evq_close(&id->evq);
 	cm_evq_leave_handler(&id->evq);
+	/* Destroying an id calls the driver, whose locks a prompt handler runs under. */
+	if (destroy && prompt) {
+		id->destroy_deferred = true;
+		iwcm_queue_release(id);
+	}
 	spin_unlock_irq(&id->lock);
-	if (destroy)
+	if (destroy && !prompt)
 		iwcm_id_destroy_closed(id);
+	return true;
 }
 
 static void iwcm_deliver_socket_lost(struct iwcm_id *listener, struct iw_cm_event *event)
@@ -268,16 +296,15 @@ static void iwcm_deliver_socket_lost(struct iwcm_id *listener, struct iw_cm_even
 	spin_lock_irq(&listener->lock);
 	listener->request_slots++;
 	spin_unlock_irq(&listener->lock);
-	iwcm_call_handler(listener, event);
+	iwcm_call_handler(listener, event, NULL);
 }
 
-static void iwcm_deliver_request(struct iwcm_id *listener, struct iwcm_event *entry)
+static bool iwcm_deliver_request(struct iwcm_id *listener, struct iwcm_event *entry,
+				 iw_cm_handler prompt)
 {
 	struct iw_cm_event *event = &entry->event;
 	struct iwcm_id *child = entry->child;
 
-	if (iwcm_has_mapping(listener))
-		iwcm_pm_translate_request(listener, &event->local_addr, &event->remote_addr);
 	spin_lock_irq(&child->lock);
 	child->pub.local_addr = event->local_addr;
 	child->pub.remote_addr = event->remote_addr;
@@ -285,18 +312,24 @@ static void iwcm_deliver_request(struct iwcm_id *listener, struct iwcm_event *en
 	child->pub.context = listener->pub.context;
 	cm_evq_enter_handler(&child->evq);
 	spin_unlock_irq(&child->lock);
-	iwcm_call_handler(child, event);
+	if (!iwcm_call_handler(child, event, prompt)) {
+		spin_lock_irq(&child->lock);
+		cm_evq_leave_handler(&child->evq);
+		spin_unlock_irq(&child->lock);
+		return false;
+	}
 
 	/* The handler has failed the request of a handed-off socket; see iw_cm_handoff(). */
 	if (event->status && READ_ONCE(listener->state) == IWCM_RESPONDING) {
 		event->event = IW_CM_EVENT_CONNECT_REPLY;
 		iwcm_deliver_socket_lost(listener, event);
-		return;
+		return true;
 	}
 	spin_lock_irq(&listener->lock);
 	listener->request_slots++;
 	cm_evq_leave_handler(&listener->evq);
 	spin_unlock_irq(&listener->lock);
+	return true;
 }
 
 /*
@@ -320,43 +353,75 @@ static void iwcm_report_refusal(struct iwcm_id *id, int status)
 	iwcm_fail(id, reason, status);
 }
 
-/* Deliver the result of a connect or an accept. */
-static void iwcm_deliver_result(struct iwcm_id *id, struct iw_cm_event *event)
+static void iwcm_prepare_reply(struct iwcm_id *id, struct iw_cm_event *event)
 {
-	if (event->event == IW_CM_EVENT_CONNECT_REPLY && id->pub.mapped)
+	if (id->pub.mapped)
 		iwcm_pm_report_connect(id, event->status);
-	if (event->event == IW_CM_EVENT_CONNECT_REPLY && event->status) {
+	if (event->status) {
 		if (!iwcm_has_handoff(id))
 			iwcm_report_refusal(id, event->status);
 		iwcm_release_qp(id);
-	} else if (event->event == IW_CM_EVENT_CONNECT_REPLY) {
-		/*
-		 * Keep the driver's addresses, which are those on the wire, as the mapped ones. The
-		 * consumer sees the addresses that it asked for.
-		 */
-		if (event->local_addr.ss_family) {	/* qedr leaves them empty */
-			id->pub.m_local_addr = event->local_addr;
-			id->pub.m_remote_addr = event->remote_addr;
-		}
-		event->local_addr = id->pub.local_addr;
-		event->remote_addr = id->pub.remote_addr;
-		/*
-		 * Close an abandoned connection here and not in the handler, which may be waiting
-		 * for the QP to be released.
-		 */
-		if (READ_ONCE(id->given_up))
-			iwcm_close(id, IWCM_DISCONNECT, IB_QPS_ERR);
+		return;
 	}
-	iwcm_call_handler(id, event);
+	/*
+	 * Keep the driver's addresses, which are those on the wire, as the mapped ones. The
+	 * consumer sees the addresses that it asked for.
+	 */
+	if (event->local_addr.ss_family) {	/* qedr leaves them empty */
+		id->pub.m_local_addr = event->local_addr;
+		id->pub.m_remote_addr = event->remote_addr;
+	}
+	event->local_addr = id->pub.local_addr;
+	event->remote_addr = id->pub.remote_addr;
+	/*
+	 * Close an abandoned connection here and not in the handler, which may be waiting for the
+	 * QP to be released.
+	 */
+	if (READ_ONCE(id->given_up))
+		iwcm_close(id, IWCM_DISCONNECT, IB_QPS_ERR);
 }
 
-static void iwcm_deliver_close(struct iwcm_id *id)
+/* Do what must be done once, before any handler sees a request or a result. */
+static void iwcm_prepare_event(struct iwcm_id *id, struct iwcm_event *entry)
+{
+	struct iw_cm_event *event = &entry->event;
+
+	if (entry->prepared)
+		return;
+	entry->prepared = true;
+	if (entry->child && iwcm_has_mapping(id))
+		iwcm_pm_translate_request(id, &event->local_addr, &event->remote_addr);
+	else if (event->event == IW_CM_EVENT_CONNECT_REPLY)
+		iwcm_prepare_reply(id, event);
+}
+
+static bool iwcm_deliver_close(struct iwcm_id *id, iw_cm_handler prompt)
 {
 	struct iw_cm_event event = { .event = IW_CM_EVENT_CLOSE, .status = id->close_status };
 
 	/* Release the QP first, because the handler may destroy it. */
 	iwcm_release_qp(id);
-	iwcm_call_handler(id, &event);
+	return iwcm_call_handler(id, &event, prompt);
+}
+
+/* As iwcm_call_handler(), for a dequeued event. The event is freed unless it was declined. */
+static bool iwcm_deliver(struct iwcm_id *id, struct list_head *node, iw_cm_handler prompt)
+{
+	struct iwcm_event *entry;
+
+	if (node == &id->close_event)
+		return iwcm_deliver_close(id, prompt);
+	entry = list_entry(node, struct iwcm_event, node);
+	if (!entry->child && READ_ONCE(id->state) == IWCM_RESPONDING) {
+		iwcm_deliver_socket_lost(id, &entry->event);
+	} else {
+		iwcm_prepare_event(id, entry);
+		if (!(entry->child ? iwcm_deliver_request(id, entry, prompt) :
+				     iwcm_call_handler(id, &entry->event, prompt)))
+			return false;
+	}
+	iwcm_free_event(entry);
+	return true;
 }
 
 /* Dequeue an event and enter the handler for it, or return NULL and end the work. */
@@ -377,23 +442,78 @@ static struct list_head *iwcm_next_event(struct iwcm_id *id)
 void iwcm_event_work(struct work_struct *work)
 {
 	struct iwcm_id *id = container_of(work, struct iwcm_id, evq.work);
-	struct iwcm_event *entry;
 	struct list_head *node;
 
 	while ((node = iwcm_next_event(id))) {
-		if (node == &id->close_event) {
-			iwcm_deliver_close(id);
-			continue;
-		}
-		entry = list_entry(node, struct iwcm_event, node);
-		if (entry->child)
-			iwcm_deliver_request(id, entry);
-		else if (READ_ONCE(id->state) == IWCM_RESPONDING)
-			iwcm_deliver_socket_lost(id, &entry->event);
-		else
-			iwcm_deliver_result(id, &entry->event);
-		iwcm_free_event(entry);
+		iwcm_deliver(id, node, NULL);
 		cond_resched();
 	}
 	iwcm_id_put(id);
+}
+
+/**
+ * iw_cm_set_prompt_handler - receive events without a switch to another thread
+ * @cm_id: an id that has not been handed a socket. A listener's children do not inherit this.
+ * @handler: is offered an event first, if no earlier one is waiting and the context may sleep
+ *
+ * @handler may run under the driver's locks, and in the thread that serves all of the driver's
+ * connections. It may allocate memory, but must not call the driver, nor wait for a lock that is
+ * held across such a call. If it returns -EWOULDBLOCK, having done nothing, the id's ordinary
+ * handler gets the event. Otherwise both handlers follow the same rules, and they never run at the
+ * same time.
+ *
+ * Context: any.
+ */
+void iw_cm_set_prompt_handler(struct iw_cm_id *cm_id, iw_cm_handler handler)
+{
+	WRITE_ONCE(to_iwcm_id(cm_id)->prompt_handler, handler);
+}
+EXPORT_SYMBOL_GPL(iw_cm_set_prompt_handler);
+
+void iwcm_pause_events(struct iwcm_id *id)
+{
+	spin_lock_irq(&id->lock);
+	cm_evq_pause(&id->evq);
+	spin_unlock_irq(&id->lock);
+}
+
+/* The caller has paused the queue. If nothing else holds it up, offer its first event. */
+static void iwcm_offer_event(struct iwcm_id *id, iw_cm_handler prompt)
+{
+	struct list_head *node = NULL;
+
+	might_sleep();
+	spin_lock_irq(&id->lock);
+	/* The reply to an abandoned connect calls the driver; see iwcm_prepare_reply(). */
+	if (id->evq.pause_count == 1 && !id->evq.scheduled && !id->given_up)
+		node = cm_evq_dequeue(&id->evq);
+	if (node) {
+		id->evq.deferred = !list_empty(&id->evq.events);
+		cm_evq_enter_handler(&id->evq);
+	}
+	spin_unlock_irq(&id->lock);
+	if (!node || iwcm_deliver(id, node, prompt))
+		return;
+
+	spin_lock_irq(&id->lock);
+	list_add(node, &id->evq.events);
+	id->evq.deferred = true;
+	cm_evq_leave_handler(&id->evq);
+	spin_unlock_irq(&id->lock);
+}
+
+/*
+ * End one pause of the event queue. With @may_sleep, the prompt handler is offered the first event.
+ * The caller holds a reference to the id, and not its lock.
+ */
+void iwcm_resume_events(struct iwcm_id *id, bool may_sleep)
+{
+	iw_cm_handler prompt = READ_ONCE(id->prompt_handler);
+	unsigned long flags;
+
+	if (may_sleep && prompt)
+		iwcm_offer_event(id, prompt);
+	spin_lock_irqsave(&id->lock, flags);
+	cm_evq_resume(&id->evq, iwcm_wq, &id->ref);
+	spin_unlock_irqrestore(&id->lock, flags);
 }

@@ -62,21 +62,26 @@ void iwcm_release_qp(struct iwcm_id *id)
 		qp->device->ops.iw_rem_ref(qp);
 }
 
-static void iwcm_release_qp_work(struct work_struct *work)
+static void iwcm_release_work(struct work_struct *work)
 {
-	struct iwcm_id *id = container_of(work, struct iwcm_id, release_qp_work);
+	struct iwcm_id *id = container_of(work, struct iwcm_id, release_work);
+	bool destroy = false;
 
 	iwcm_release_qp(id);
+	spin_lock_irq(&id->lock);
+	swap(destroy, id->destroy_deferred);
+	spin_unlock_irq(&id->lock);
+	if (destroy)
+		iwcm_id_destroy_closed(id);
 	iwcm_id_put(id);
 }
 
-/*
- * Release the QP from a work item. Called once, from the driver's event that ends the connection.
- */
-void iwcm_queue_release_qp(struct iwcm_id *id)
+/* The connection has ended, or is to be destroyed. The caller holds the lock and a reference. */
+void iwcm_queue_release(struct iwcm_id *id)
 {
-	kref_get(&id->ref);
-	queue_work(iwcm_wq, &id->release_qp_work);
+	/* The work item takes the lock before it puts this reference. */
+	if (queue_work(iwcm_wq, &id->release_work))
+		kref_get(&id->ref);
 }
 
 struct iwcm_id *iwcm_id_create(struct ib_device *device, gfp_t gfp)
@@ -98,7 +103,7 @@ struct iwcm_id *iwcm_id_create(struct ib_device *device, gfp_t gfp)
 	kref_init(&id->ref);
 	spin_lock_init(&id->lock);
 	cm_evq_init(&id->evq, iwcm_event_work);
-	INIT_WORK(&id->release_qp_work, iwcm_release_qp_work);
+	INIT_WORK(&id->release_work, iwcm_release_work);
 	return id;
 }
 

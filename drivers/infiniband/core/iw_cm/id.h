@@ -15,6 +15,7 @@
  * @child: for a request, the new id. It has the consumer's reference and one for this event, and
  *	its event queue is paused until this event is freed.
  * @event: the driver's event, whose private data points into @data
+ * @prepared: iwcm_prepare_event() has run. The event is queued again if a prompt handler declines.
  * @data: the copy of the private data
  *
  * No lock guards the fields: the event has one owner at a time.
@@ -23,6 +24,7 @@ struct iwcm_event {
 	struct list_head node;
 	struct iwcm_id *child;
 	struct iw_cm_event event;
+	bool prepared;
 	u8 data[U8_MAX];
 };
 
@@ -32,13 +34,13 @@ struct iwcm_event {
  *	is destroyed.
  * @ref: held by the consumer, the driver and each queued work item. The last put may come in any
  *	context.
- * @lock: guards the fields from @state to @handoffs, and @given_up. It is taken with interrupts
- *	off.
+ * @lock: guards the fields from @state to @handoffs, @given_up and @destroy_deferred. It is
+ *	taken with interrupts off.
  * @state: changes inside the driver's callback, before the consumer sees the event
  * @evq: holds struct iwcm_event, and at the very end @close_event
  * @qp: the QP of the connect or accept. Our iw_add_ref keeps it from being destroyed.
- * @release_qp_work: releases @qp when the connection ends, even if @evq is stuck behind a handler
- *	that is destroying the QP
+ * @release_work: releases @qp when the connection ends, even if @evq is stuck behind a handler
+ *	that is destroying the QP. With @destroy_deferred, it destroys the id too.
  * @result_event: the event for the result of a connect or accept. It is allocated before that call,
  *	because a driver does not raise an event again if we fail to take it.
  * @close_event: stands for IW_CM_EVENT_CLOSE in @evq
@@ -50,6 +52,8 @@ struct iwcm_event {
  * @mapped_local: the mapped address that @mapping points to. It is a copy, because pub.m_local_addr
  *	changes with the driver's reply.
  * @tag: identifies the id to the struct cm_observer; needs no lock
+ * @prompt_handler: set by iw_cm_set_prompt_handler(); needs no lock
+ * @destroy_deferred: a prompt handler has asked for the id's destruction
  * @given_up: iw_cm_abort_connect() has abandoned the connect
  * @never_mapped: the port mapper is not to be used; set before the listen or connect
  * @same_host: while a connect is in progress, the id's place in the table of same_host.c, and the
@@ -63,7 +67,7 @@ struct iwcm_id {
 	enum iwcm_state state;
 	struct cm_event_queue evq;
 	struct ib_qp *qp;
-	struct work_struct release_qp_work;
+	struct work_struct release_work;
 	struct iwcm_event *result_event;
 	struct list_head close_event;
 	int close_status;
@@ -72,6 +76,8 @@ struct iwcm_id {
 	struct iwcm_pm_mapping mapping;
 	struct sockaddr_storage mapped_local;
 	u64 tag;
+	iw_cm_handler prompt_handler;
+	bool destroy_deferred;
 	bool given_up;
 	bool never_mapped;
 	struct {

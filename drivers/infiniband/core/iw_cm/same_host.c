@@ -7,6 +7,10 @@
  * connecting end if those bytes have already arrived when it reads the MPA Reply. With no wire in
  * between, the scheduler would decide that race. So the accepting end's events are held back until
  * the driver has reported the result of the connect.
+ *
+ * The other direction has a race too. siw sends its Reply before it attaches the socket to the QP,
+ * and does not notice data that arrives in between. So the connecting end's events are held back
+ * until the driver's accept has returned.
  */
 #include <linux/hash.h>
 
@@ -51,29 +55,24 @@ void iwcm_same_host_connecting(struct iwcm_id *id)
 	spin_unlock_irq(&bucket->lock);
 }
 
-static void iwcm_same_host_resume(struct iwcm_id *child)
+static void iwcm_same_host_resume(struct iwcm_id *id, bool may_sleep)
 {
-	unsigned long flags;
-
-	spin_lock_irqsave(&child->lock, flags);
-	cm_evq_resume(&child->evq, iwcm_wq, &child->ref);
-	spin_unlock_irqrestore(&child->lock, flags);
-	iwcm_id_put(child);
+	iwcm_resume_events(id, may_sleep);
+	iwcm_id_put(id);
 }
 
 /*
  * If the connecting end is on this host, keep @child's event queue paused until that end has its
- * result. Called before the driver's accept, with the queue already paused.
+ * result. Called before the driver's accept, with the queue already paused. Returns NULL, or the
+ * connecting end, whose queue is paused until iwcm_same_host_accept_done().
  */
-void iwcm_same_host_accepting(struct iwcm_id *child)
+struct iwcm_id *iwcm_same_host_accepting(struct iwcm_id *child)
 {
 	struct iwcm_connect_bucket *bucket = iwcm_same_host_bucket(&child->pub.m_remote_addr);
 	struct iwcm_id *id;
 
 	kref_get(&child->ref);
-	spin_lock_irq(&child->lock);
-	cm_evq_pause(&child->evq);
-	spin_unlock_irq(&child->lock);
+	iwcm_pause_events(child);
 
 	spin_lock_irq(&bucket->lock);
 	hlist_for_each_entry(id, &bucket->ids, same_host.node) {
@@ -81,19 +80,28 @@ void iwcm_same_host_accepting(struct iwcm_id *child)
 		    iwcm_addr_equal(&id->pub.m_local_addr, &child->pub.m_remote_addr) &&
 		    iwcm_addr_equal(&id->pub.m_remote_addr, &child->pub.m_local_addr)) {
 			id->same_host.child = child;
+			kref_get(&id->ref);
 			break;
 		}
 	}
 	spin_unlock_irq(&bucket->lock);
-	if (!id)
-		iwcm_same_host_resume(child);
+	if (id)
+		iwcm_pause_events(id);
+	else
+		iwcm_same_host_resume(child, false);
+	return id;
+}
+
+void iwcm_same_host_accept_done(struct iwcm_id *connecting)
+{
+	iwcm_same_host_resume(connecting, true);
 }
 
 /*
  * Remove @id from the table, if it is there, and resume the events of its accepting end. Called in
  * any context, before the step that ends the connect.
  */
-void iwcm_same_host_connect_done(struct iwcm_id *id)
+void iwcm_same_host_connect_done(struct iwcm_id *id, bool may_sleep)
 {
 	struct iwcm_id *child = NULL;
 	struct iwcm_connect_bucket *bucket;
@@ -107,5 +115,5 @@ void iwcm_same_host_connect_done(struct iwcm_id *id)
 	swap(child, id->same_host.child);
 	spin_unlock_irqrestore(&bucket->lock, flags);
 	if (child)
-		iwcm_same_host_resume(child);
+		iwcm_same_host_resume(child, may_sleep);
 }

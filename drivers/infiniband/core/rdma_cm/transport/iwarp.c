@@ -40,10 +40,10 @@ static int rcm_iwarp_close_status(struct rcm_id *id, int status)
 	return status;
 }
 
-int rcm_iwarp_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
+/* Called inside an event, which it ends. */
+static int rcm_iwarp_deliver_event(struct rcm_id *id, struct iw_cm_event *iw_event)
 {
 	enum rcm_input input = rcm_iwarp_event_input(iw_event);
-	struct rcm_id *id = lower->context;
 	struct rdma_cm_event event = {};
 
 	event.status = iw_event->status;
@@ -53,11 +53,30 @@ int rcm_iwarp_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
 		event.param.conn.initiator_depth = 0;
 		event.param.conn.responder_resources = 0;
 	}
-	if (!rcm_begin_event(id))
-		return 0;
 	if (input == RCM_GOT_DISCONNECT)
 		event.status = rcm_iwarp_close_status(id, event.status);
 	return rcm_end_lower_event(id, rcm_deliver_event(id, input, &event));
+}
+
+int rcm_iwarp_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
+{
+	struct rcm_id *id = lower->context;
+
+	return rcm_begin_event(id) ? rcm_iwarp_deliver_event(id, iw_event) : 0;
+}
+
+static int rcm_iwarp_prompt_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
+{
+	struct rcm_id *id = lower->context;
+
+	return rcm_begin_prompt_event(id) ? rcm_iwarp_deliver_event(id, iw_event) : -EWOULDBLOCK;
+}
+
+static void rcm_iwarp_set_prompt_handler(struct rcm_id *id, struct iw_cm_id *lower,
+					 iw_cm_handler handler)
+{
+	if (rcm_is_user(id) && !id->uses_handoff)
+		iw_cm_set_prompt_handler(lower, handler);
 }
 
 /*
@@ -115,18 +134,21 @@ static int rcm_iwarp_offer_child(struct rcm_id *listener, struct rcm_id *on_devi
 	lower->cm_handler = rcm_iwarp_event;
 	lower->context = child;
 	iw_cm_set_tag(lower, rcm_tag(child));
+	rcm_iwarp_set_prompt_handler(listener, lower, rcm_iwarp_prompt_event);
 	return rcm_offer_child(child, &source, lower, event);
 }
 
-/* An error makes iw_cm reject the request. */
-int rcm_iwarp_listen_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
+static int rcm_iwarp_handle_request(struct iw_cm_id *lower, struct iw_cm_event *iw_event,
+				    bool prompt)
 {
 	struct rcm_id *on_device = lower->context;
 	struct rcm_id *listener = on_device->parent ?: on_device;
 	struct rdma_cm_event event = {};
 	int ret;
 
-	if (!rcm_begin_event(listener))
+	if (prompt && !rcm_begin_prompt_event(listener))
+		return -EWOULDBLOCK;
+	if (!prompt && !rcm_begin_event(listener))
 		return rcm_fail(NULL, CM_REASON_NO_LISTENER, -ECONNREFUSED);
 	ret = rcm_iwarp_offer_child(listener, on_device, lower, iw_event, &event);
 	/*
@@ -139,6 +161,17 @@ int rcm_iwarp_listen_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
 		iw_event->status = ret;
 	rcm_end_event(listener, 0);
 	return ret;
+}
+
+/* An error makes iw_cm reject the request. */
+int rcm_iwarp_listen_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
+{
+	return rcm_iwarp_handle_request(lower, iw_event, false);
+}
+
+static int rcm_iwarp_prompt_listen_event(struct iw_cm_id *lower, struct iw_cm_event *iw_event)
+{
+	return rcm_iwarp_handle_request(lower, iw_event, true);
 }
 
 struct iw_cm_id *rcm_iwarp_create_lower(struct rcm_id *id, iw_cm_handler handler)
@@ -175,6 +208,7 @@ static void *rcm_iwarp_listen(struct rcm_id *id)
 	if (IS_ERR(lower))
 		return lower;
 	lower->afonly = rcm_options(id).afonly;
+	rcm_iwarp_set_prompt_handler(id, lower, rcm_iwarp_prompt_listen_event);
 	return rcm_iwarp_lower_or_error(lower, iw_cm_listen(lower, id->backlog));
 }
 
@@ -212,6 +246,7 @@ static void *rcm_iwarp_connect(struct rcm_id *id, const struct rdma_conn_param *
 	if (IS_ERR(lower))
 		return lower;
 	lower->remote_addr = id->pub.route.addr.dst_addr;
+	rcm_iwarp_set_prompt_handler(id, lower, rcm_iwarp_prompt_event);
 	return rcm_iwarp_lower_or_error(lower, rcm_iwarp_connect_lower(id, lower, param));
 }
 
