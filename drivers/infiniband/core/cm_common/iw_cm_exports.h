@@ -3,7 +3,6 @@
 #ifndef CM_COMMON_IW_CM_EXPORTS_H
 #define CM_COMMON_IW_CM_EXPORTS_H
 
-#include <linux/notifier.h>
 #include <linux/socket.h>
 #include <rdma/iw_cm.h>
 
@@ -31,8 +30,9 @@ struct iw_cm_outcome {
 	int status;
 };
 
-/* @watcher gets a struct iw_cm_outcome as its data, and must not sleep. */
-void iw_cm_watch_outcomes(struct notifier_block *watcher);
-void iw_cm_unwatch_outcomes(struct notifier_block *watcher);
+typedef void iw_cm_outcome_watcher(const struct iw_cm_outcome *outcome);
+
+/* There is at most one, and it must not sleep. After a call with NULL it is no longer running. */
+void iw_cm_watch_outcomes(iw_cm_outcome_watcher *watcher);
 
 #endif /* CM_COMMON_IW_CM_EXPORTS_H */

@@ -87,7 +87,7 @@ void ib_cm_set_observer(const struct cm_observer *new)
 {
 	rcu_assign_pointer(ibcm_observer, new);
 	if (!new)
-		synchronize_rcu();
+		synchronize_rcu_expedited();
 }
 EXPORT_SYMBOL_GPL(ib_cm_set_observer);
 

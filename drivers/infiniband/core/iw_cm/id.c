@@ -22,7 +22,7 @@ int __init iwcm_id_cache_init(void)
 void iwcm_id_cache_exit(void)
 {
 	cm_pending_count_wait(&iwcm_id_count);
-	synchronize_rcu();
+	synchronize_rcu_expedited();
 	kmem_cache_destroy(iwcm_id_cache);
 }
 

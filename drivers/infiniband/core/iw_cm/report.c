@@ -10,7 +10,7 @@ void iw_cm_set_observer(const struct cm_observer *new)
 {
 	rcu_assign_pointer(iwcm_observer, new);
 	if (!new)
-		synchronize_rcu();
+		synchronize_rcu_expedited();
 }
 EXPORT_SYMBOL_GPL(iw_cm_set_observer);
 

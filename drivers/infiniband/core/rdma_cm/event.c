@@ -116,8 +116,7 @@ int rcm_end_lower_event(struct rcm_id *id, int handler_ret)
 {
 	if (!rcm_leave_handler(id, handler_ret))
 		return 0;
-	rcm_set_conn(id, NULL);
-	rcm_id_destroy_closed(id);
+	rcm_id_destroy_in_lower_handler(id);
 	return handler_ret;
 }
 

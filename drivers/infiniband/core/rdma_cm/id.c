@@ -16,6 +16,8 @@
 
 static struct kmem_cache *id_cache;
 static atomic_t ids;
+/* Set once, and read after @ids has dropped to zero. */
+static bool destroyed_in_lower_handler;
 static bool listing __ro_after_init;
 
 int __init rcm_ids_init(void)
@@ -29,10 +31,11 @@ void rcm_ids_exit(void)
 {
 	cm_pending_count_wait(&ids);
 	/*
-	 * The last id may have been freed in our handler, on a lower layer's worker, which
-	 * must leave our code first.
+	 * A lower layer's worker that has freed an id in our handler must leave our code first.
+	 * For any other call of that handler, the destroy of the lower id has waited.
 	 */
-	synchronize_rcu_tasks();
+	if (READ_ONCE(destroyed_in_lower_handler))
+		synchronize_rcu_tasks();
 	kmem_cache_destroy(id_cache);
 }
 
@@ -219,6 +222,14 @@ void rcm_id_destroy_closed(struct rcm_id *id)
 	rcm_port_release(id);
 	rcm_detach(id);
 	rcm_id_put(id);
+}
+
+/* The same, from the handler of the lower id, which then destroys that id by its return value. */
+void rcm_id_destroy_in_lower_handler(struct rcm_id *id)
+{
+	WRITE_ONCE(destroyed_in_lower_handler, true);
+	rcm_set_conn(id, NULL);
+	rcm_id_destroy_closed(id);
 }
 
 void rdma_destroy_id(struct rdma_cm_id *pub)

@@ -194,6 +194,7 @@ void rcm_id_put(struct rcm_id *id);
 void rcm_unlock(struct rcm_id *id, struct mutex *lock);
 void rcm_restrack_add(struct rcm_id *id);
 void rcm_id_destroy_closed(struct rcm_id *id);
+void rcm_id_destroy_in_lower_handler(struct rcm_id *id);
 struct rcm_cell rcm_step(struct rcm_id *id, enum rcm_input input);
 bool rcm_allows(struct rcm_id *id, enum rcm_input input);
 int rcm_check(struct rcm_id *id, enum rcm_input input);

@@ -42,14 +42,14 @@ static int __init rcm_init(void)
 	ret = genl_register_family(&rcm_nl_family);
 	if (ret)
 		goto undo_client;
-	iw_cm_watch_outcomes(&rcm_nl_outcome_watcher);
+	iw_cm_watch_outcomes(rcm_nl_notify_mapping_outcome);
 	ret = rcm_configfs_init();
 	if (!ret) {
 		rcm_observer_start();
 		return 0;
 	}
 
-	iw_cm_unwatch_outcomes(&rcm_nl_outcome_watcher);
+	iw_cm_watch_outcomes(NULL);
 	genl_unregister_family(&rcm_nl_family);
 undo_client:
 	ib_unregister_client(&rcm_client);
@@ -73,7 +73,7 @@ static void __exit rcm_exit(void)
 	/* Notifications that are still queued for the monitors need the netlink family. */
 	flush_workqueue(rcm_wq);
 	rcm_configfs_exit();
-	iw_cm_unwatch_outcomes(&rcm_nl_outcome_watcher);
+	iw_cm_watch_outcomes(NULL);
 	genl_unregister_family(&rcm_nl_family);
 	ib_unregister_client(&rcm_client);
 	ib_sa_unregister_client(&rcm_sa_client);

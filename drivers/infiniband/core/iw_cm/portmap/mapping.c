@@ -27,7 +27,8 @@ static u32 iwcm_pm_replayed_generation;
 /* Guards the table and the generation above, and keeps the messages about them in order. */
 static DEFINE_MUTEX(iwcm_pm_mappings_lock);
 
-static ATOMIC_NOTIFIER_HEAD(iwcm_pm_outcome_chain);
+/* Called under RCU. */
+static iw_cm_outcome_watcher *iwcm_pm_outcome_watcher;
 
 static bool iwcm_addr_is_wildcard(const struct sockaddr_storage *address)
 {
@@ -375,8 +376,14 @@ void iwcm_pm_notify_outcome(const struct sockaddr_storage *asked,
 			    const struct sockaddr_storage *mapped, int status)
 {
 	struct iw_cm_outcome outcome = { asked, mapped, status };
+	iw_cm_outcome_watcher *watcher;
 
-	atomic_notifier_call_chain(&iwcm_pm_outcome_chain, 0, &outcome);
+	rcu_read_lock();
+	/* Pairs with the store in iw_cm_watch_outcomes(). */
+	watcher = smp_load_acquire(&iwcm_pm_outcome_watcher);
+	if (watcher)
+		watcher(&outcome);
+	rcu_read_unlock();
 }
 
 /*
@@ -388,17 +395,14 @@ void iwcm_pm_report_connect(struct iwcm_id *id, int status)
 	iwcm_pm_notify_outcome(&id->pub.remote_addr, &id->pub.m_remote_addr, status);
 }
 
-void iw_cm_watch_outcomes(struct notifier_block *watcher)
+void iw_cm_watch_outcomes(iw_cm_outcome_watcher *watcher)
 {
-	atomic_notifier_chain_register(&iwcm_pm_outcome_chain, watcher);
+	/* Whoever calls the watcher also sees what its module has set up. */
+	smp_store_release(&iwcm_pm_outcome_watcher, watcher);
+	if (!watcher)
+		synchronize_rcu_expedited();
 }
 EXPORT_SYMBOL_GPL(iw_cm_watch_outcomes);
-
-void iw_cm_unwatch_outcomes(struct notifier_block *watcher)
-{
-	atomic_notifier_chain_unregister(&iwcm_pm_outcome_chain, watcher);
-}
-EXPORT_SYMBOL_GPL(iw_cm_unwatch_outcomes);
 
 int __init iwcm_pm_init(void)
 {

@@ -42,6 +42,7 @@ int rcm_nl_put_id_info(struct sk_buff *skb, const struct rcm_id_info *info);
 int rcm_nl_put_failure(struct sk_buff *skb, const struct rcm_failure *failure);
 
 /* portmap.c */
-extern struct notifier_block rcm_nl_outcome_watcher;
+struct iw_cm_outcome;
+void rcm_nl_notify_mapping_outcome(const struct iw_cm_outcome *outcome);
 
 #endif /* RDMA_CM_NETLINK_H */

@@ -35,22 +35,18 @@ static int rcm_nl_fill_mapping_outcome(struct sk_buff *skb, const struct iw_cm_o
 				 nla_put_u32(skb, RDMA_CM_A_ERROR, -outcome->status));
 }
 
-static int rcm_nl_notify_mapping_outcome(struct notifier_block *nb, unsigned long unused,
-					 void *outcome)
+void rcm_nl_notify_mapping_outcome(const struct iw_cm_outcome *outcome)
 {
 	struct sk_buff *skb;
 
 	if (!genl_has_listeners(&rcm_nl_family, &init_net, RDMA_CM_NLGRP_PORT_MAPPER))
-		return NOTIFY_DONE;
+		return;
 	skb = genlmsg_new(RCM_NL_OUTCOME_SIZE, GFP_ATOMIC);
 	if (!skb || rcm_nl_fill_mapping_outcome(skb, outcome)) {
 		nlmsg_free(skb);
 		/* A daemon that is told of a lost notification drops its whole cache. */
 		genl_set_err(&rcm_nl_family, &init_net, 0, RDMA_CM_NLGRP_PORT_MAPPER, -ENOBUFS);
-		return NOTIFY_DONE;
+		return;
 	}
 	genlmsg_multicast(&rcm_nl_family, skb, 0, RDMA_CM_NLGRP_PORT_MAPPER, GFP_ATOMIC);
-	return NOTIFY_OK;
 }
-
-struct notifier_block rcm_nl_outcome_watcher = { .notifier_call = rcm_nl_notify_mapping_outcome };
