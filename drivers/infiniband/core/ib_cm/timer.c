@@ -94,6 +94,12 @@ void ibcm_timer_set(struct ibcm_id *id, unsigned long expires)
 		kref_get(&id->ref);
 }
 
+/* While the expiry is handled: how many jiffies ago it was due. */
+unsigned long ibcm_timer_lateness(const struct ibcm_id *id)
+{
+	return max_t(long, jiffies - id->timer.timer.expires, 0);
+}
+
 void ibcm_timer_stop(struct ibcm_id *id)
 {
 	id->timer_armed = false;

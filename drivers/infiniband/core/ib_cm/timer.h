@@ -10,5 +10,6 @@ void ibcm_timer_init(struct ibcm_id *id);
 /* These need the id's lock. @expires is in jiffies. */
 void ibcm_timer_set(struct ibcm_id *id, unsigned long expires);
 void ibcm_timer_stop(struct ibcm_id *id);
+unsigned long ibcm_timer_lateness(const struct ibcm_id *id);
 
 #endif /* IB_CM_TIMER_H */

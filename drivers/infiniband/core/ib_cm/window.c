@@ -23,6 +23,7 @@
 #include "id.h"
 #include "peer.h"
 #include "retransmit.h"
+#include "timer.h"
 #include "window.h"
 
 #define WINDOW_SLOTS	64
@@ -312,10 +313,15 @@ unsigned long ibcm_window_queueing_delay(struct ibcm_id *id, unsigned long slot_
 	const struct ibcm_port_window *port = &id->peer->key.port->window;
 	unsigned long delay = READ_ONCE(port->delay) / 8, now = jiffies;
 	unsigned long age = now - id->retransmit.first_sent;
+	unsigned long late = ibcm_timer_lateness(id);
 
 	if (atomic_read(&port->busy_peers) < MANY_PEERS ||
-	    READ_ONCE(id->retransmit.slot.blocks_req) ||
-	    now - READ_ONCE(port->answered_at) > delay + slot_time || age >= 3 * delay)
+	    READ_ONCE(id->retransmit.slot.blocks_req))
+		return 0;
+	/* What has kept our timer from running has also kept us from receiving. */
+	if (late > slot_time)
+		return min(late, age);
+	if (now - READ_ONCE(port->answered_at) > delay + slot_time || age >= 3 * delay)
 		return 0;
 	return min(3 * delay - age, delay + 1);
 }
