@@ -188,68 +188,8 @@ static const struct field apr_fields[] = {
 	NUMBER(CM_APR_AR_STATUS, apr.status),
 };
 
-/* Where a message has its private data or its additional information. */
-struct area {
-	u8 at;
-	u8 size;
-};
-
-static const struct layout {
-	const char *name;
-	const struct field *fields;
-	u8 field_count;
-	struct area data;
-	struct area info;
-} ibcm_layouts[IBCM_KINDS] = {
-	[IBCM_NO_MSG] = { "none" },
-	[IBCM_REQ] = {
-		"req", req_fields, ARRAY_SIZE(req_fields),
-		AREA(CM_REQ_PRIVATE_DATA),
-	},
-	[IBCM_MRA] = {
-		"mra", mra_fields, ARRAY_SIZE(mra_fields),
-		AREA(CM_MRA_PRIVATE_DATA),
-	},
-	[IBCM_REJ] = {
-		"rej", rej_fields, ARRAY_SIZE(rej_fields),
-		AREA(CM_REJ_PRIVATE_DATA), AREA(CM_REJ_ARI),
-	},
-	[IBCM_REP] = {
-		"rep", rep_fields, ARRAY_SIZE(rep_fields),
-		AREA(CM_REP_PRIVATE_DATA),
-	},
-	[IBCM_RTU] = {
-		"rtu", rtu_fields, ARRAY_SIZE(rtu_fields),
-		AREA(CM_RTU_PRIVATE_DATA),
-	},
-	[IBCM_DREQ] = {
-		"dreq", dreq_fields, ARRAY_SIZE(dreq_fields),
-		AREA(CM_DREQ_PRIVATE_DATA),
-	},
-	[IBCM_DREP] = {
-		"drep", drep_fields, ARRAY_SIZE(drep_fields),
-		AREA(CM_DREP_PRIVATE_DATA),
-	},
-	[IBCM_SIDR_REQ] = {
-		"sidr_req", sidr_req_fields, ARRAY_SIZE(sidr_req_fields),
-		AREA(CM_SIDR_REQ_PRIVATE_DATA),
-	},
-	[IBCM_SIDR_REP] = {
-		"sidr_rep", sidr_rep_fields, ARRAY_SIZE(sidr_rep_fields),
-		AREA(CM_SIDR_REP_PRIVATE_DATA), AREA(CM_SIDR_REP_ADDITIONAL_INFORMATION),
-	},
-	[IBCM_LAP] = {
-		"lap", lap_fields, ARRAY_SIZE(lap_fields),
-		AREA(CM_LAP_PRIVATE_DATA),
-	},
-	[IBCM_APR] = {
-		"apr", apr_fields, ARRAY_SIZE(apr_fields),
-		AREA(CM_APR_PRIVATE_DATA), AREA(CM_APR_ADDITIONAL_INFORMATION),
-	},
-};
-
 /* The IBA's words are aligned to their size, but for those of 64 bits. */
-static u64 ibcm_load_word(const u8 *word, u8 size)
+static __always_inline u64 ibcm_load_word(const u8 *word, u8 size)
 {
 	if (size == sizeof(u8))
 		return *word;
@@ -264,7 +204,7 @@ static u64 ibcm_load_word(const u8 *word, u8 size)
  * Several fields can share one word of the MAD or one member, so both of these functions OR
  * their bits into memory that starts as zero.
  */
-static void ibcm_or_into_word(u8 *word, u8 size, u64 value)
+static __always_inline void ibcm_or_into_word(u8 *word, u8 size, u64 value)
 {
 	if (size == sizeof(u8))
 		*word |= value;
@@ -276,7 +216,7 @@ static void ibcm_or_into_word(u8 *word, u8 size, u64 value)
 		put_unaligned(cpu_to_be64(ibcm_load_word(word, size) | value), (__be64 *)word);
 }
 
-static void ibcm_or_into_member(void *member, u8 size, u64 value)
+static __always_inline void ibcm_or_into_member(void *member, u8 size, u64 value)
 {
 	if (size == sizeof(u8))
 		*(u8 *)member |= value;
@@ -288,7 +228,7 @@ static void ibcm_or_into_member(void *member, u8 size, u64 value)
 		*(u64 *)member |= value;
 }
 
-static u64 ibcm_load_member(const void *member, u8 size)
+static __always_inline u64 ibcm_load_member(const void *member, u8 size)
 {
 	if (size == sizeof(u8))
 		return *(const u8 *)member;
@@ -299,7 +239,8 @@ static u64 ibcm_load_member(const void *member, u8 size)
 	return *(const u64 *)member;
 }
 
-static void ibcm_encode_field(const struct field *field, const void *member, u8 *word)
+static __always_inline void ibcm_encode_field(const struct field *field, const void *member,
+					      u8 *word)
 {
 	u64 value;
 
@@ -311,7 +252,8 @@ static void ibcm_encode_field(const struct field *field, const void *member, u8 
 	ibcm_or_into_word(word, field->size, (value << __ffs64(field->mask)) & field->mask);
 }
 
-static void ibcm_decode_field(const struct field *field, const u8 *word, void *member)
+static __always_inline void ibcm_decode_field(const struct field *field, const u8 *word,
+					      void *member)
 {
 	u64 value;
 
@@ -322,6 +264,113 @@ static void ibcm_decode_field(const struct field *field, const u8 *word, void *m
 	value = (ibcm_load_word(word, field->size) & field->mask) >> __ffs64(field->mask);
 	ibcm_or_into_member(member, field->member_size, value << field->member_shift);
 }
+
+/*
+ * Each table is walked at compile time, which leaves a few instructions for each field. At run
+ * time the walk would be the largest single cost of a connection in this module.
+ */
+static __always_inline void ibcm_encode_fields(const struct field *fields, size_t count,
+					       const struct ibcm_msg *msg, u8 *mad)
+{
+	size_t i;
+
+#pragma GCC unroll 64
+	for (i = 0; i < count; i++)
+		ibcm_encode_field(&fields[i], (const u8 *)msg + fields[i].member,
+				  mad + fields[i].at);
+}
+
+static __always_inline void ibcm_decode_fields(const struct field *fields, size_t count,
+					       const u8 *mad, struct ibcm_msg *msg)
+{
+	size_t i;
+
+#pragma GCC unroll 64
+	for (i = 0; i < count; i++)
+		ibcm_decode_field(&fields[i], mad + fields[i].at, (u8 *)msg + fields[i].member);
+}
+
+#define DEFINE_CODEC(kind)							\
+static void ibcm_encode_##kind(const struct ibcm_msg *msg, u8 *mad)		\
+{										\
+	ibcm_encode_fields(kind##_fields, ARRAY_SIZE(kind##_fields), msg, mad);	\
+}										\
+static void ibcm_decode_##kind(const u8 *mad, struct ibcm_msg *msg)		\
+{										\
+	ibcm_decode_fields(kind##_fields, ARRAY_SIZE(kind##_fields), mad, msg);	\
+}
+
+DEFINE_CODEC(req)
+DEFINE_CODEC(mra)
+DEFINE_CODEC(rej)
+DEFINE_CODEC(rep)
+DEFINE_CODEC(rtu)
+DEFINE_CODEC(dreq)
+DEFINE_CODEC(drep)
+DEFINE_CODEC(sidr_req)
+DEFINE_CODEC(sidr_rep)
+DEFINE_CODEC(lap)
+DEFINE_CODEC(apr)
+
+/* Where a message has its private data or its additional information. */
+struct area {
+	u8 at;
+	u8 size;
+};
+
+static const struct layout {
+	const char *name;
+	void (*encode)(const struct ibcm_msg *msg, u8 *mad);
+	void (*decode)(const u8 *mad, struct ibcm_msg *msg);
+	struct area data;
+	struct area info;
+} ibcm_layouts[IBCM_KINDS] = {
+	[IBCM_NO_MSG] = { "none" },
+	[IBCM_REQ] = {
+		"req", ibcm_encode_req, ibcm_decode_req,
+		AREA(CM_REQ_PRIVATE_DATA),
+	},
+	[IBCM_MRA] = {
+		"mra", ibcm_encode_mra, ibcm_decode_mra,
+		AREA(CM_MRA_PRIVATE_DATA),
+	},
+	[IBCM_REJ] = {
+		"rej", ibcm_encode_rej, ibcm_decode_rej,
+		AREA(CM_REJ_PRIVATE_DATA), AREA(CM_REJ_ARI),
+	},
+	[IBCM_REP] = {
+		"rep", ibcm_encode_rep, ibcm_decode_rep,
+		AREA(CM_REP_PRIVATE_DATA),
+	},
+	[IBCM_RTU] = {
+		"rtu", ibcm_encode_rtu, ibcm_decode_rtu,
+		AREA(CM_RTU_PRIVATE_DATA),
+	},
+	[IBCM_DREQ] = {
+		"dreq", ibcm_encode_dreq, ibcm_decode_dreq,
+		AREA(CM_DREQ_PRIVATE_DATA),
+	},
+	[IBCM_DREP] = {
+		"drep", ibcm_encode_drep, ibcm_decode_drep,
+		AREA(CM_DREP_PRIVATE_DATA),
+	},
+	[IBCM_SIDR_REQ] = {
+		"sidr_req", ibcm_encode_sidr_req, ibcm_decode_sidr_req,
+		AREA(CM_SIDR_REQ_PRIVATE_DATA),
+	},
+	[IBCM_SIDR_REP] = {
+		"sidr_rep", ibcm_encode_sidr_rep, ibcm_decode_sidr_rep,
+		AREA(CM_SIDR_REP_PRIVATE_DATA), AREA(CM_SIDR_REP_ADDITIONAL_INFORMATION),
+	},
+	[IBCM_LAP] = {
+		"lap", ibcm_encode_lap, ibcm_decode_lap,
+		AREA(CM_LAP_PRIVATE_DATA),
+	},
+	[IBCM_APR] = {
+		"apr", ibcm_encode_apr, ibcm_decode_apr,
+		AREA(CM_APR_PRIVATE_DATA), AREA(CM_APR_ADDITIONAL_INFORMATION),
+	},
+};
 
 bool ibcm_msg_fits(const struct ibcm_msg *msg)
 {
@@ -346,14 +395,12 @@ void ibcm_encode(const struct ibcm_msg *msg, struct ibcm_mad *mad)
 {
 	const struct layout *layout = &ibcm_layouts[msg->kind];
 	struct ib_mad_hdr *header = (void *)mad->bytes;
-	const struct field *field;
 
 	ibcm_mad_init(mad, FIRST_ATTRIBUTE + msg->kind - IBCM_REQ);
 	header->tid = cpu_to_be64(msg->tid);
 	header->attr_mod = cpu_to_be32(msg->ece_options);
 
-	for (field = layout->fields; field < layout->fields + layout->field_count; field++)
-		ibcm_encode_field(field, (const u8 *)msg + field->member, mad->bytes + field->at);
+	layout->encode(msg, mad->bytes);
 	if (msg->data_len)
 		memcpy(mad->bytes + layout->data.at, msg->data, msg->data_len);
 	if (msg->info_len)
@@ -371,7 +418,6 @@ enum cm_reason ibcm_decode(const void *bytes, size_t len, struct ibcm_msg *msg)
 {
 	const struct ib_mad_hdr *header = bytes;
 	const struct layout *layout;
-	const struct field *field;
 	const u8 *mad = bytes;
 
 	memset(msg, 0, sizeof(*msg));
@@ -389,8 +435,7 @@ enum cm_reason ibcm_decode(const void *bytes, size_t len, struct ibcm_msg *msg)
 	layout = &ibcm_layouts[msg->kind];
 	msg->tid = be64_to_cpu(header->tid);
 	msg->ece_options = be32_to_cpu(header->attr_mod);
-	for (field = layout->fields; field < layout->fields + layout->field_count; field++)
-		ibcm_decode_field(field, mad + field->at, (u8 *)msg + field->member);
+	layout->decode(mad, msg);
 	msg->data = mad + layout->data.at;
 	msg->data_len = layout->data.size;
 	if (layout->info.size)
