@@ -15,11 +15,11 @@
  */
 #include <cm_common/pending_count.h>
 #include <linux/hashtable.h>
-#include <linux/jhash.h>
 #include <linux/netdevice.h>
 
 #include "ah_cache.h"
 #include "device.h"
+#include "words.h"
 
 #define AH_LIFETIME		(2 * HZ)
 /* A port caches at most this many, and at most this fraction of what its device can have. */
@@ -71,7 +71,12 @@ void ibcm_av_init(struct ibcm_av *av, const struct ibcm_port *port, const struct
 
 u32 ibcm_av_hash(const struct ibcm_av *av)
 {
-	return jhash2((const u32 *)av, sizeof(*av) / sizeof(u32), 0);
+	return ibcm_hash_words(av, sizeof(*av));
+}
+
+bool ibcm_av_equal(const struct ibcm_av *a, const struct ibcm_av *b)
+{
+	return ibcm_words_equal(a, b, sizeof(*a));
 }
 
 bool ibcm_ah_is_current(const struct ibcm_ah *entry)
@@ -87,7 +92,7 @@ static struct ibcm_ah *ibcm_ah_find(const struct ibcm_av *av)
 
 	hash_for_each_possible_rcu(ibcm_ah_table, entry, in_table, ibcm_av_hash(av),
 				   lockdep_is_held(&ibcm_ah_lock))
-		if (!memcmp(&entry->av, av, sizeof(*av)) && ibcm_ah_is_current(entry))
+		if (ibcm_av_equal(&entry->av, av) && ibcm_ah_is_current(entry))
 			return entry;
 	return NULL;
 }

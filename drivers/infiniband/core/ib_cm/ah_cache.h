@@ -78,6 +78,7 @@ void ibcm_ah_cache_exit(struct ibcm_port *port);
 void ibcm_av_init(struct ibcm_av *av, const struct ibcm_port *port,
 		  const struct rdma_ah_attr *attr);
 u32 ibcm_av_hash(const struct ibcm_av *av);
+bool ibcm_av_equal(const struct ibcm_av *a, const struct ibcm_av *b);
 
 bool ibcm_ah_is_current(const struct ibcm_ah *entry);
 bool ibcm_ah_is_cached(struct ibcm_port *port, const struct rdma_ah_attr *attr);

@@ -435,7 +435,7 @@ static struct ibcm_channel *ibcm_channel_find(const struct ibcm_av *av)
 
 	hash_for_each_possible_rcu(ibcm_channels_by_av, channel, by_av, ibcm_av_hash(av),
 				   lockdep_is_held(&ibcm_channels_lock))
-		if (!memcmp(&channel->av, av, sizeof(*av)))
+		if (ibcm_av_equal(&channel->av, av))
 			return channel;
 	return NULL;
 }

@@ -21,6 +21,7 @@
 #include "state.h"
 #include "stats.h"
 #include "step.h"
+#include "words.h"
 
 /* The reasons for which a request is rejected, and the code that the REJ then carries. */
 static const struct {
@@ -349,8 +350,7 @@ static bool ibcm_req_is_duplicate(struct ibcm_id *original, const struct ibcm_rx
 
 enum ibcm_rx_result ibcm_rx_req(struct ibcm_rx *rx)
 {
-	u32 request_hash =
-		jhash2((const u32 *)rx->wc->recv_buf.mad->data, IB_MGMT_MAD_DATA / sizeof(u32), 0);
+	u32 request_hash = ibcm_hash_words(rx->wc->recv_buf.mad->data, IB_MGMT_MAD_DATA);
 	struct ibcm_id *original;
 	enum ibcm_rx_result result;
 
