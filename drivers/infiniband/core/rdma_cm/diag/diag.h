@@ -113,6 +113,14 @@ void rcm_journal_write(struct rcm_namespace *ns, const struct rcm_failure *failu
 bool rcm_journal_read(struct rcm_journal *journal, u64 after, struct rcm_journal_entry *copy);
 
 /* monitor.c */
+extern atomic_t rcm_monitored_namespaces;
+
+/* If not, the caller need not look up its namespace. */
+static inline bool rcm_any_is_monitored(void)
+{
+	return atomic_read(&rcm_monitored_namespaces);
+}
+
 bool rcm_is_monitored(struct rcm_namespace *ns);
 void rcm_monitor_message(struct rcm_namespace *ns, u32 serial, struct rcm_id *id,
 			 const struct rcm_message *message);

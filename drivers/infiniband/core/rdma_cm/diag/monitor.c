@@ -10,6 +10,8 @@
 #define MAX_QUEUED	4096
 #define NOTIFICATION_SIZE	640
 
+atomic_t rcm_monitored_namespaces;
+
 static void rcm_monitor_work(struct work_struct *work)
 {
 	struct rcm_namespace *ns = container_of(work, struct rcm_namespace, monitor_work);
@@ -32,6 +34,8 @@ void rcm_monitor_init(struct rcm_namespace *ns)
 
 void rcm_monitor_stop(struct rcm_namespace *ns)
 {
+	if (atomic_xchg(&ns->monitored, 0))
+		atomic_dec(&rcm_monitored_namespaces);
 	cancel_work_sync(&ns->monitor_work);
 	skb_queue_purge(&ns->monitor_queue);
 }
@@ -44,9 +48,14 @@ void rcm_monitor_stop(struct rcm_namespace *ns)
 int rdma_cm_nl_monitor_start_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct rcm_namespace *ns = rcm_namespace(genl_info_net(info));
+	int old = atomic_read(&ns->monitored);
 
-	while (!atomic_inc_return(&ns->monitored))
+	/* Count the namespace first, so that the count is never too low. */
+	atomic_inc(&rcm_monitored_namespaces);
+	while (!atomic_try_cmpxchg(&ns->monitored, &old, old % INT_MAX + 1))
 		;
+	if (old)
+		atomic_dec(&rcm_monitored_namespaces);
 	return 0;
 }
 
@@ -59,7 +68,8 @@ bool rcm_is_monitored(struct rcm_namespace *ns)
 		return false;
 	if (genl_has_listeners(&rcm_nl_family, ns->net, RDMA_CM_NLGRP_MONITOR) > 0)
 		return true;
-	atomic_cmpxchg(&ns->monitored, monitored, 0);
+	if (atomic_cmpxchg(&ns->monitored, monitored, 0) == monitored)
+		atomic_dec(&rcm_monitored_namespaces);
 	return false;
 }
 
@@ -121,9 +131,12 @@ void rcm_monitor_message(struct rcm_namespace *ns, u32 serial, struct rcm_id *id
 
 void rcm_monitor_state(struct rcm_id *id)
 {
-	struct rcm_namespace *ns = rcm_namespace(rcm_net(id));
+	struct rcm_namespace *ns;
 
-	if (!id->parent && rcm_is_monitored(ns))
+	if (!rcm_any_is_monitored() || id->parent)
+		return;
+	ns = rcm_namespace(rcm_net(id));
+	if (rcm_is_monitored(ns))
 		rcm_monitor_message(ns, id->serial, id, NULL);
 }
 

@@ -32,7 +32,7 @@ static void rcm_observe_failure(u64 tag, enum cm_reason reason, int status)
 
 static void rcm_observe_message(u64 tag, const char *kind, bool sent, bool retransmitted)
 {
-	struct rcm_namespace *ns = rcm_namespace_of_tag(tag);
+	struct rcm_namespace *ns = rcm_any_is_monitored() ? rcm_namespace_of_tag(tag) : NULL;
 	struct rcm_message passed = { kind, sent, retransmitted };
 	unsigned long flags;
 
