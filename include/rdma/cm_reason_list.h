@@ -135,6 +135,21 @@ CM_REASON(DRIVER_ACCEPT_FAILED, LOCAL),
 CM_REASON(DRIVER_REJECT_FAILED, LOCAL),
 CM_REASON(DRIVER_EVENT_UNEXPECTED, LOCAL),
 
+/* Established connections that end. The first three are no failures, and are not counted. */
+CM_REASON(ENDED_BY_DISCONNECT, LOCAL),
+CM_REASON(ENDED_BY_DESTROY, LOCAL),		/* without a disconnect, as at a process's exit */
+CM_REASON(ENDED_BY_PEER, REMOTE),
+CM_REASON(KILLED, LOCAL),			/* by the administrator */
+CM_REASON(QP_ERROR, REMOTE),			/* the QP had failed before the disconnect */
+CM_REASON(DATA_UNACKNOWLEDGED, REMOTE),		/* iWARP: TCP was retransmitting at the disconnect */
+CM_REASON(DISCONNECT_UNANSWERED, REMOTE),
+
+/* Keepalive */
+CM_REASON(PEER_SILENT, REMOTE),
+CM_REASON(PEER_FORGOT, REMOTE),			/* it answers, but does not have the connection */
+CM_REASON(PROBES_IGNORED, REMOTE),		/* it has never answered, so it is not watched */
+CM_REASON(DRIVER_NO_KEEPALIVE, LOCAL),		/* iWARP: the adapter has a TCP of its own */
+
 /* After DRIVER_CONNECT_FAILED: what its errno suggests, as the driver ran MPA */
 CM_REASON(LIKELY_PEER_STREAMING, REMOTE),	/* the response was no MPA Reply */
 CM_REASON(LIKELY_STREAMING_OR_STUCK, REMOTE),	/* no response: the server may await more */

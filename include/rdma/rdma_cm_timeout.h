@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Ending a connect sooner than its protocol would. */
+/* Giving up on a peer sooner than the protocol would. */
 #ifndef RDMA_CM_TIMEOUT_H
 #define RDMA_CM_TIMEOUT_H
 
@@ -8,5 +8,6 @@
 struct rdma_cm_id;
 
 int rdma_set_connect_timeout(struct rdma_cm_id *id, unsigned int timeout_ms);
+int rdma_set_keepalive(struct rdma_cm_id *id, int period_ms);
 
 #endif /* RDMA_CM_TIMEOUT_H */

@@ -114,7 +114,12 @@ static int sdp_cm_event_handler(struct rdma_cm_id *id, struct rdma_cm_event *eve
 				 event->status == -ETIMEDOUT ? ETIMEDOUT : ECONNREFUSED);
 		break;
 	case RDMA_CM_EVENT_DISCONNECTED:
-		sdp_cm_set_ended(cm, CM_REASON_SDP_PEER_LEFT, ECONNREFUSED);
+		if (event->status == -ECONNABORTED)
+			sdp_cm_set_ended(cm, CM_REASON_KILLED, ECONNABORTED);
+		else if (event->status == -ETIMEDOUT)
+			sdp_cm_set_ended(cm, CM_REASON_PEER_SILENT, ETIMEDOUT);
+		else
+			sdp_cm_set_ended(cm, CM_REASON_SDP_PEER_LEFT, ECONNREFUSED);
 		break;
 	case RDMA_CM_EVENT_DEVICE_REMOVAL:
 		sdp_cm_set_ended(cm, CM_REASON_DEVICE_REMOVED, ENETUNREACH);

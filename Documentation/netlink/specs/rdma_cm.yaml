@@ -244,6 +244,9 @@ attribute-sets:
       - name: gid-time
         doc: Nanoseconds that choosing the GID entry took; absent if that step was not reached.
         type: u64
+      - name: keepalive
+        doc: The default keepalive period in milliseconds, from a second to an hour; 0 for none.
+        type: u32
   - name: proxy
     subset-of: rdma_cm
     attributes:
@@ -378,7 +381,7 @@ operations:
         happened and the details of the last time.
       attribute-set: rdma_cm
       dump:
-        reply:
+        reply: &failure-reply
           attributes: [ time, count, reason, step, remote, error, reject-code, reject-info,
                         reject-has-data,
                         id, state, source, gid, source-port, destination, destination-gid,
@@ -404,7 +407,7 @@ operations:
         reply:
           attributes: [ timeout ]
     - name: timeout-set
-      doc: Set the default connect timeout, for the connects that begin afterwards.
+      doc: Set the default timeout of the connects and disconnects that begin afterwards.
       attribute-set: rdma_cm
       flags: [ uns-admin-perm ]
       do:
@@ -462,6 +465,34 @@ operations:
       dump:
         reply:
           attributes: [ state, device, owner, count ]
+    - name: keepalive-get
+      doc: Get the default keepalive period.
+      attribute-set: rdma_cm
+      do:
+        reply:
+          attributes: [ keepalive ]
+    - name: keepalive-set
+      doc: Set the default keepalive period, also for the connections that exist.
+      attribute-set: rdma_cm
+      flags: [ uns-admin-perm ]
+      do:
+        request:
+          attributes: [ keepalive ]
+    - name: id-kill
+      doc: |
+        End an id's connection, or its connect. Its consumer gets the event soon after
+        the reply. The errors are ENOENT if there is no such id, and ENOTCONN if it
+        has nothing to end.
+      attribute-set: rdma_cm
+      flags: [ uns-admin-perm ]
+      do:
+        request:
+          attributes: [ id ]
+    - name: end-get
+      doc: As failure-get, but list how established connections have ended, failed or not.
+      attribute-set: rdma_cm
+      dump:
+        reply: *failure-reply
 
 mcast-groups:
   list:

@@ -43,13 +43,20 @@ enum {
 	 * rdma_set_option() because librdmacm has no call to get an option.
 	 */
 	RDMA_OPTION_CM_GET_FAILURE,
+	/*
+	 * An int: the keepalive period in milliseconds, 0 for the network namespace's default, or
+	 * RDMA_CM_KEEPALIVE_OFF. Set it at any time. A listener's children inherit it.
+	 */
+	RDMA_OPTION_CM_KEEPALIVE,
 	/* A struct rdma_handoff_option, followed by the last streaming message, if there is one. */
 	RDMA_OPTION_CM_HANDOFF = 16,
 };
 
-#define RDMA_CM_MAX_REDIRECTS	16
-#define RDMA_CM_MAX_ENDPOINTS	256
-#define RDMA_CM_MAX_TIMEOUT_MS	3600000
+#define RDMA_CM_MAX_REDIRECTS		16
+#define RDMA_CM_MAX_ENDPOINTS		256
+#define RDMA_CM_MAX_TIMEOUT_MS		3600000
+#define RDMA_CM_MIN_KEEPALIVE_MS	1000
+#define RDMA_CM_KEEPALIVE_OFF		(-1)
 
 /* Reserved fields must be zero. */
 

@@ -20,4 +20,10 @@ void ib_cm_prepare_send(struct ib_cm_id *cm_id);
 void ib_cm_retransmit_now(struct ib_cm_id *cm_id);
 bool ib_cm_abort_connect(struct ib_cm_id *cm_id);
 
+/* The two events of keepalive. They are numbered far from the kernel's, and have no parameters. */
+#define IB_CM_PEER_SILENT	((enum ib_cm_event_type)0x80)
+#define IB_CM_PEER_FORGOT	((enum ib_cm_event_type)0x81)
+
+int ib_cm_set_keepalive(struct ib_cm_id *cm_id, u32 period_ms);
+
 #endif /* CM_COMMON_IB_CM_EXPORTS_H */

@@ -8,9 +8,16 @@
 
 /* The kernel-doc is at the definition. */
 void iw_cm_set_prompt_handler(struct iw_cm_id *cm_id, iw_cm_handler handler);
+struct iw_cm_id;
+struct net;
 
 /* For the connect timeout. */
 bool iw_cm_abort_connect(struct iw_cm_id *cm_id);
+
+bool iw_cm_is_established(struct iw_cm_id *cm_id);
+bool iw_cm_peer_has_closed(struct iw_cm_id *cm_id);
+bool iw_cm_is_stalled(struct iw_cm_id *cm_id, struct net *net, int ifindex);
+int iw_cm_set_keepalive(struct iw_cm_id *cm_id, struct net *net, int ifindex, u32 period_ms);
 
 /*
  * Keep the port mapper away from an id of another network namespace. Call before listen or

@@ -38,6 +38,7 @@ struct cm_refusal {
  * @count: something has failed that the id's consumer will not notice
  * @message: a message was sent or received; it may be a retransmission
  * @refused: a request was refused before it had an id; ib_cm only
+ * @unanswered: the peer has not answered the DREQ of a destroyed id; ib_cm only
  *
  * A tag is a number that the observer has given the id, or else 0. It is not a
  * pointer because an id outlives its consumer.
@@ -47,6 +48,7 @@ struct cm_observer {
 	void (*count)(u64 tag, enum cm_reason reason);
 	void (*message)(u64 tag, const char *kind, bool sent, bool retransmitted);
 	void (*refused)(const struct cm_refusal *refusal);
+	void (*unanswered)(u64 tag);
 };
 
 /* Call a member of the struct cm_observer that @slot points to, if it points to one. */

@@ -25,3 +25,8 @@ subdir-ccflags-y += $(call cm-header-has,WQ_PERCPU,linux/workqueue.h,CM_HAVE_WQ_
 subdir-ccflags-y += $(call cm-header-has,hrtimer_setup,linux/hrtimer.h,CM_HAVE_HRTIMER_SETUP)
 subdir-ccflags-y += $(call cm-header-has,'proc_handler.const struct ctl_table',linux/sysctl.h,CM_HAVE_CONST_CTL_TABLE)
 subdir-ccflags-y += $(call cm-header-has,bhash_node,net/inet_hashtables.h,CM_HAVE_OWNERS_BY_ADDRESS)
+subdir-ccflags-y += $(shell grep -sA1 '\*__inet_lookup_established\>' $(srctree)/include/net/inet_hashtables.h | \
+			    grep -q inet_hashinfo && echo -DCM_HAVE_TCP_LOOKUP_TABLE)
+# ib_core declares this function in a header that is not installed.
+subdir-ccflags-y += $(shell grep -qsw rdma_restrack_begin_del $(objtree)/Module.symvers \
+			    $(srctree)/drivers/infiniband/core/restrack.h && echo -DCM_HAVE_RESTRACK_BEGIN_DEL)

@@ -13,6 +13,13 @@ void rdma_restrack_set_name(struct rdma_restrack_entry *entry, const char *name)
 void rdma_restrack_parent_name(struct rdma_restrack_entry *entry,
 			       const struct rdma_restrack_entry *parent);
 
+/* Does destroying a QP wait for the references to its restrack entry before it calls the driver? */
+#ifdef CM_HAVE_RESTRACK_BEGIN_DEL
+#define CM_RESTRACK_PINS_QP true
+#else
+#define CM_RESTRACK_PINS_QP false
+#endif
+
 int ib_port_register_client_groups(struct ib_device *device, u32 port_num,
 				   const struct attribute_group **groups);
 void ib_port_unregister_client_groups(struct ib_device *device, u32 port_num,

@@ -175,6 +175,8 @@ static void ibcm_device_remove(struct ib_device *ibdev, void *data)
 	/* Do it again, for the ids that were created by requests arriving meanwhile. */
 	ibcm_ids_device_gone(dev);
 	ibcm_peers_device_gone(dev);
+	/* They are empty now, but each holds a GID entry until its work item has run. */
+	cm_pending_count_wait(&dev->keepalive_groups);
 
 	ib_set_client_data(ibdev, &ibcm_client, NULL);
 	synchronize_rcu_expedited();

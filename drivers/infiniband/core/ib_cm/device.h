@@ -97,6 +97,7 @@ struct ibcm_port {
  * @lingering_long: how many orphans are in IBCM_LINGER_LONG
  * @lingering_short: how many orphans are in IBCM_LINGER_SHORT
  * @lingering_dreqs: how many orphans are in IBCM_LINGER_DREQ
+ * @keepalive_groups: counts the groups of keepalive.c, which removal waits for
  * @ports: indexed by port number
  */
 struct ibcm_device {
@@ -107,6 +108,7 @@ struct ibcm_device {
 	atomic_t lingering_long;
 	atomic_t lingering_short;
 	atomic_t lingering_dreqs;
+	atomic_t keepalive_groups;
 	struct ibcm_port ports[];
 };
 

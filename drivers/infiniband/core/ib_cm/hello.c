@@ -24,6 +24,18 @@
 /* A peer that has ignored this many hellos while it was alive is taken to run another CM. */
 #define MAX_IGNORED_HELLOS	3
 
+/* Has the peer shown that it runs this implementation, and nothing since has spoken against it? */
+bool ibcm_peer_is_ours(struct ibcm_id *id)
+{
+	struct ibcm_peer *peer = id->peer;
+	bool ours;
+
+	spin_lock(&peer->lock);
+	ours = peer->hello.epoch && !peer->hello.ignored;
+	spin_unlock(&peer->lock);
+	return ours;
+}
+
 /* Returns false once the peer is taken to run another CM, or has said that it lacks @feature. */
 bool ibcm_peer_may_support(struct ibcm_id *id, u32 feature)
 {

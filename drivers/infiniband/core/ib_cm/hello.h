@@ -36,6 +36,7 @@ void ibcm_hello_send(struct ibcm_port *port, struct ibcm_route *route, u32 qpn,
 		     struct ibcm_hello *hello);
 
 /* These need the id's lock. */
+bool ibcm_peer_is_ours(struct ibcm_id *id);
 bool ibcm_peer_may_support(struct ibcm_id *id, u32 feature);
 void ibcm_hello_send_if_due(struct ibcm_id *id);
 

@@ -11,6 +11,7 @@
 #include "event.h"
 #include "hash.h"
 #include "id.h"
+#include "keepalive.h"
 #include "listen.h"
 #include "path.h"
 #include "peer.h"
@@ -177,6 +178,7 @@ static void ibcm_id_linger_for_duplicates(struct ibcm_id *id, bool abandoned)
 static void ibcm_id_make_orphan(struct ibcm_id *id, bool abandoned)
 {
 	WRITE_ONCE(id->orphan, true);
+	ibcm_keepalive_leave(id);
 	if (id->pub.state == IB_CM_DREQ_SENT) {
 		ibcm_retransmit_orphaned(id);
 	} else if (id->pub.state == IB_CM_TIMEWAIT) {

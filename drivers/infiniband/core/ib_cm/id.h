@@ -72,6 +72,7 @@ struct ibcm_duplicate_filter {
  * @data_route: where its QP's packets are sent
  * @alternate: the path that the QP migrates to, or NULL
  * @proposed: the path that the latest LAP proposed, until the APR; or NULL
+ * @keepalive: NULL unless its peer is being watched
  * @retransmit: the retransmission state of the message that awaits a response
  * @listen: replaces @retransmit once @is_listener is set
  * @listen_queue: replaces @retransmit in an id that serves as a listen queue
@@ -133,6 +134,7 @@ struct ibcm_id {
 	struct ibcm_route data_route;
 	struct ibcm_alternate *alternate;
 	struct ibcm_alternate *proposed;
+	struct ibcm_keepalive *keepalive;
 	union {
 		struct ibcm_retransmit retransmit;
 		struct ibcm_listen listen;

@@ -143,6 +143,7 @@ struct ibcm_peer *ibcm_peer_get(const struct ibcm_peer_key *key)
 	peer->dev = key->port->dev;
 	kref_get(&peer->dev->ref);
 	kref_init(&peer->ref);
+	atomic_set(&peer->generation, get_random_u32());
 	spin_lock_init(&peer->lock);
 	ibcm_fair_queue_init(&peer->queue);
 	xa_init(&peer->queued_dreqs);

@@ -71,6 +71,9 @@ enum ibcm_rtt_class {
  * @forced_copies_at: when the current period of that rate limit began, in jiffies
  * @rtt_classes: for each message class, the RTT estimate and the number of the message
  *	of that class that was answered last
+ * @generation: begins at random, and grows whenever we drop a connection that the peer may
+ *	still have; see keepalive.c
+ * @answers_probes: it has answered a keepalive probe, and not died since; needs no lock
  * @hello: what hellos have shown about the peer
  * @admit_work: sends queued messages when slots become free
  * @free_withdrawn_work: frees the slots in @slots_withdrawn
@@ -105,6 +108,8 @@ struct ibcm_peer {
 		struct ibcm_rtt rtt;
 		u32 answered_seq;
 	} rtt_classes[IBCM_RTT_CLASSES];
+	atomic_t generation;
+	bool answers_probes;
 	struct ibcm_peer_hello hello;
 	struct work_struct admit_work;
 	struct delayed_work free_withdrawn_work;

@@ -328,6 +328,8 @@ static bool ibcm_retransmit_orphan_dreq(struct ibcm_id *id)
 {
 	struct ibcm_retransmit *rtx = &id->retransmit;
 
+	if (!id->linger)
+		ibcm_report_unanswered_dreq(id);
 	if (!ibcm_early_copy_allowed(id) || ibcm_route_is_gone(id) ||
 	    !ibcm_id_linger_for_dreq(id) || !ibcm_backoff_next_retransmit(&rtx->backoff))
 		return false;

@@ -14,7 +14,9 @@
 #include "hash.h"
 #include "hello.h"
 #include "id.h"
+#include "keepalive.h"
 #include "path.h"
+#include "probe.h"
 #include "reply_path.h"
 #include "rx.h"
 #include "stats.h"
@@ -57,8 +59,16 @@ void ibcm_rx_free(struct ibcm_rx *rx)
 /* Handles a parsed message, either for the first time or after a deferral. Takes over @rx. */
 void ibcm_rx_dispatch(struct ibcm_rx *rx)
 {
-	enum ibcm_rx_result result = ibcm_rx_is_request(rx) ? ibcm_rx_req(rx) :
-						    ibcm_rx_msg(rx);
+	enum ibcm_rx_result result;
+
+	if (ibcm_msg_is_probe(&rx->msg))
+		result = ibcm_keepalive_rx_probe(rx);
+	else if (ibcm_rx_is_request(rx))
+		result = ibcm_rx_req(rx);
+	else if (rx->msg.kind == IBCM_SIDR_REP && ibcm_keepalive_rx_answer(rx))
+		result = IBCM_RX_DONE;
+	else
+		result = ibcm_rx_msg(rx);
 
 	if (result == IBCM_RX_DONE)
 		ibcm_rx_free(rx);

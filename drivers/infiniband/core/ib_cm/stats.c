@@ -134,6 +134,14 @@ void ibcm_report_failure(const struct ibcm_id *id, enum cm_reason reason, int st
 	cm_observe(ibcm_observer, failed, ibcm_id_tag(id), reason, status);
 }
 
+void ibcm_report_unanswered_dreq(const struct ibcm_id *id)
+{
+	u64 tag = ibcm_id_tag(id);
+
+	if (tag)
+		cm_observe(ibcm_observer, unanswered, tag);
+}
+
 void ibcm_report_refusal(const struct ibcm_rx *rx, enum cm_reason reason)
 {
 	const struct ibcm_msg *msg = &rx->msg;

@@ -45,4 +45,7 @@ static inline int ibcm_fail(const struct ibcm_id *id, enum cm_reason reason, int
  */
 void ibcm_report_refusal(const struct ibcm_rx *rx, enum cm_reason reason);
 
+/* Reports that the DREQ of an orphan has had no answer so far. */
+void ibcm_report_unanswered_dreq(const struct ibcm_id *id);
+
 #endif /* IB_CM_STATS_H */

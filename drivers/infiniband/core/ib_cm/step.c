@@ -5,6 +5,7 @@
  */
 #include "backoff.h"
 #include "id.h"
+#include "keepalive.h"
 #include "retransmit.h"
 #include "state.h"
 #include "stats.h"
@@ -123,6 +124,16 @@ static void ibcm_set_state(struct ibcm_id *id, unsigned int state)
 	WRITE_ONCE(id->pub.state, lap_states[state] ? IB_CM_ESTABLISHED : state);
 }
 
+/* Does the id end while its peer may think that it is connected? Keepalive has to find that out. */
+static bool ibcm_step_leaves_peer_connected(unsigned int from, enum ibcm_input input,
+					    unsigned int to)
+{
+	enum ibcm_kind pending = ibcm_state_pending_msg(from);
+
+	return (pending == IBCM_REP || pending == IBCM_DREQ) && ibcm_state_is_finished(to) &&
+	       !ibcm_input_is_msg(input);
+}
+
 static void ibcm_step_change_state(struct ibcm_id *id, enum ibcm_input input,
 				   const struct ibcm_cell *cell)
 {
@@ -141,7 +152,11 @@ static void ibcm_step_change_state(struct ibcm_id *id, enum ibcm_input input,
 	}
 	if (to == IB_CM_TIMEWAIT)
 		ibcm_start_timewait(id);
+	if (ibcm_step_leaves_peer_connected(from, input, to))
+		atomic_inc(&id->peer->generation);
 	ibcm_set_state(id, to);
+	if (id->keepalive && !ibcm_keepalive_covers(id->pub.state))
+		ibcm_keepalive_leave(id);
 }
 
 /*

@@ -36,6 +36,8 @@
  * - A channel's work item retransmits its hellos and probes, and ends it when the peer is
  *   silent or it is idle. Its cork_timer sends a bundle that has waited one RTT (channel.c).
  *
+ * - A keepalive group's work item sends and retransmits its probes (keepalive.c).
+ *
  * - ib_core times out the lookups for deferred messages: a neighbour lookup after 1 second
  *   (reply_path.c), and an SA query after 2 seconds (lid_change.c).
  *

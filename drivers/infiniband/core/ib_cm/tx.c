@@ -285,6 +285,15 @@ void ibcm_send_hello(struct ibcm_port *port, struct ibcm_route *route, u32 qpn,
 	ibcm_count_send_error(ibcm_transmit(port, &tx, true));
 }
 
+/* A keepalive probe or its answer takes no channel, whose failure would pass for the peer's. */
+void ibcm_send_probe(struct ibcm_port *port, struct ibcm_route *route, const struct ibcm_mad *mad,
+		     enum ibcm_send_type type, u8 hints)
+{
+	struct ibcm_tx tx = { route, mad, .qpn = 1, .type = type, .hints = hints | IBCM_TX_QP1 };
+
+	ibcm_count_send_error(ibcm_transmit_and_count(port, &tx));
+}
+
 void ibcm_send_unbundled(struct ibcm_port *port, struct ibcm_route *route,
 			 const struct ibcm_mad *mad)
 {

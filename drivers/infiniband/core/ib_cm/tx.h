@@ -54,6 +54,8 @@ void ibcm_send_reply(struct ibcm_port *port, struct ibcm_route *route, const str
 		     enum ibcm_send_type type);
 void ibcm_send_hello(struct ibcm_port *port, struct ibcm_route *route, u32 qpn,
 		     const struct ibcm_mad *mad);
+void ibcm_send_probe(struct ibcm_port *port, struct ibcm_route *route, const struct ibcm_mad *mad,
+		     enum ibcm_send_type type, u8 hints);
 void ibcm_send_unbundled(struct ibcm_port *port, struct ibcm_route *route,
 			 const struct ibcm_mad *mad);
 void ibcm_send_held(struct ibcm_port *port, const struct ibcm_tx *tx);

@@ -214,6 +214,20 @@ int iw_cm_disconnect(struct iw_cm_id *cm_id, int abrupt)
 }
 EXPORT_SYMBOL(iw_cm_disconnect);
 
+/* Has neither end begun to close the connection? The consumer may not have been told yet. */
+bool iw_cm_is_established(struct iw_cm_id *cm_id)
+{
+	return READ_ONCE(to_iwcm_id(cm_id)->state) == IWCM_ESTABLISHED;
+}
+EXPORT_SYMBOL_GPL(iw_cm_is_established);
+
+/* A consumer can close by changing its QP's state, of which we see only the CLOSE event. */
+bool iw_cm_peer_has_closed(struct iw_cm_id *cm_id)
+{
+	return READ_ONCE(to_iwcm_id(cm_id)->peer_closed);
+}
+EXPORT_SYMBOL_GPL(iw_cm_peer_has_closed);
+
 int iw_cm_init_qp_attr(struct iw_cm_id *cm_id, struct ib_qp_attr *qp_attr, int *qp_attr_mask)
 {
 	struct iwcm_id *id = to_iwcm_id(cm_id);

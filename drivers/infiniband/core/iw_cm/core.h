@@ -48,6 +48,10 @@ void iwcm_pause_events(struct iwcm_id *id);
 void iwcm_resume_events(struct iwcm_id *id, bool may_sleep);
 void iwcm_discard_events(struct iwcm_id *id);
 
+/* keepalive.c */
+int iwcm_keepalive_error(struct iwcm_id *id);
+void iwcm_keepalive_free(struct iwcm_id *id);
+
 /* same_host.c */
 void iwcm_same_host_init(void);
 void iwcm_same_host_connecting(struct iwcm_id *id);

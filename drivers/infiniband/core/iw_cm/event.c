@@ -167,8 +167,11 @@ static enum iwcm_input iwcm_event_to_input(const struct iwcm_id *id,
 static void iwcm_queue_event(struct iwcm_id *id, const struct iw_cm_event *event, bool busy)
 {
 	enum iwcm_input input = iwcm_event_to_input(id, event);
-	const struct iwcm_cell *cell = input == IWCM_INPUTS ? NULL : iwcm_step(id, input);
+	const struct iwcm_cell *cell;
 
+	if (input == IWCM_GOT_DISCONNECT && id->state != IWCM_CLOSING)
+		WRITE_ONCE(id->peer_closed, true);
+	cell = input == IWCM_INPUTS ? NULL : iwcm_step(id, input);
 	if (!cell) {
 		/*
 		 * A late DISCONNECT is normal: qedr raises it from a work item, which its CLOSE can
@@ -399,6 +402,7 @@ static bool iwcm_deliver_close(struct iwcm_id *id, iw_cm_handler prompt)
 {
 	struct iw_cm_event event = { .event = IW_CM_EVENT_CLOSE, .status = id->close_status };
 
+	event.status = event.status ?: iwcm_keepalive_error(id);
 	/* Release the QP first, because the handler may destroy it. */
 	iwcm_release_qp(id);
 	return iwcm_call_handler(id, &event, prompt);

@@ -210,6 +210,7 @@ void iwcm_id_destroy_closed(struct iwcm_id *id)
 	iwcm_release_qp(id);
 	iwcm_discard_events(id);
 	iwcm_unmap(id);
+	iwcm_keepalive_free(id);
 	ib_device_put(id->pub.device);
 	iwcm_id_put(id);
 }

@@ -51,10 +51,12 @@ struct iwcm_event {
  * @mapping: the id's entry in the port mapper's table. pub.mapped is set if a daemon was asked.
  * @mapped_local: the mapped address that @mapping points to. It is a copy, because pub.m_local_addr
  *	changes with the driver's reply.
+ * @keepalive_sk: the driver's socket, with a reference, once keepalive has been turned on; set once
  * @tag: identifies the id to the struct cm_observer; needs no lock
  * @prompt_handler: set by iw_cm_set_prompt_handler(); needs no lock
  * @destroy_deferred: a prompt handler has asked for the id's destruction
  * @given_up: iw_cm_abort_connect() has abandoned the connect
+ * @peer_closed: the peer has closed an established connection before we did; set once, under @lock
  * @never_mapped: the port mapper is not to be used; set before the listen or connect
  * @same_host: while a connect is in progress, the id's place in the table of same_host.c, and the
  *	accepting id on this host whose events wait for the result. We hold a reference to that id
@@ -75,10 +77,12 @@ struct iwcm_id {
 	struct hlist_head handoffs;
 	struct iwcm_pm_mapping mapping;
 	struct sockaddr_storage mapped_local;
+	struct sock *keepalive_sk;
 	u64 tag;
 	iw_cm_handler prompt_handler;
 	bool destroy_deferred;
 	bool given_up;
+	bool peer_closed;
 	bool never_mapped;
 	struct {
 		struct hlist_node node;

@@ -135,12 +135,36 @@ int rdma_reject(struct rdma_cm_id *pub, const void *private_data, u8 private_dat
 }
 EXPORT_SYMBOL(rdma_reject);
 
+/* This comes before the disconnect itself, whose event may destroy the id. */
+static void rcm_note_disconnect(struct rcm_id *id, void *conn)
+{
+	enum cm_reason fault = CM_REASON_NONE;
+
+	if (!rcm_is_connected(id))
+		return;
+	if (rcm_timeout_ms(id))
+		rcm_queue_work(id, RCM_WORK_DISCONNECTING);
+	/* Otherwise the end has begun already, and the event that is on its way tells why. */
+	if (!id->transport->is_established(conn))
+		return;
+	/* A socket sees its own completions, and records their errors. */
+	if (!rcm_ps(id)->socket_owner)
+		fault = id->transport->find_fault(id, conn);
+	if (fault)
+		rcm_fail(id, fault, 0);
+	else
+		rcm_record_end(id, CM_REASON_ENDED_BY_DISCONNECT, 0);
+}
+
 int rdma_disconnect(struct rdma_cm_id *pub)
 {
 	struct rcm_id *id = to_rcm_id(pub);
 	void *conn = rcm_conn_if_allowed(id, RCM_DISCONNECT);
 
-	return conn ? id->transport->disconnect(id, conn) : -EINVAL;
+	if (!conn)
+		return -EINVAL;
+	rcm_note_disconnect(id, conn);
+	return id->transport->disconnect(id, conn);
 }
 EXPORT_SYMBOL(rdma_disconnect);
 

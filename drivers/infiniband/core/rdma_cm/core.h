@@ -6,6 +6,20 @@
 #include "device.h"
 #include "event.h"
 
+/* abort.c */
+int rcm_abort(struct rcm_id *id, enum cm_reason reason, int status);
+void rcm_abort_watch(struct rcm_id *id);
+int rcm_kill(struct net *net, u32 serial);
+int rcm_kill_now(struct rcm_id *id);
+int rcm_keepalive_apply(struct rcm_id *id);
+void rcm_keepalive_set_default(struct net *net, u32 period_ms);
+
+static inline bool rcm_keepalive_is_valid(u32 period_ms)
+{
+	return !period_ms ||
+	       (period_ms >= RDMA_CM_MIN_KEEPALIVE_MS && period_ms <= RDMA_CM_MAX_TIMEOUT_MS);
+}
+
 /* bind.c */
 int rcm_bind(struct rcm_id *id, union rcm_address *src, const union rcm_address *dst);
 
@@ -27,12 +41,16 @@ struct rcm_options rcm_options(struct rcm_id *id);
 int rcm_qp_advance(struct rcm_id *id, void *conn, enum ib_qp_state last,
 		   const struct rdma_conn_param *depths);
 int rcm_qp_to_error(struct rcm_id *id);
+bool rcm_qp_has_failed(struct rcm_id *id);
+void rcm_qp_force_error(struct rcm_id *id, void *conn);
 
-/* timeout.c; all but the last need handler_lock */
+/* timeout.c; all but the last two need handler_lock */
 int rcm_timeout_prepare(struct rcm_id *id);
 void rcm_timeout_start(struct rcm_id *id, int timeout_ms);
-void rcm_timeout_stop(struct rcm_id *id);
+int rcm_timeout_start_disconnect(struct rcm_id *id);
+void rcm_timeout_note_state(struct rcm_id *id, enum rcm_state state);
 int rcm_timeout_expired(struct rcm_id *id);
+u32 rcm_timeout_ms(struct rcm_id *id);
 void rcm_timeout_free(struct rcm_id *id);
 
 /* configfs.c */

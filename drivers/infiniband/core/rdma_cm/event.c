@@ -75,8 +75,7 @@ int rcm_call_handler(struct rcm_id *id, struct rcm_cell cell, struct rdma_cm_eve
 	lockdep_assert_held(&id->handler_lock);
 	if (!cell.allowed || cell.event == RCM_NO_EVENT)
 		return 0;
-	if (cell.next != RCM_CONNECTING)
-		rcm_timeout_stop(id);
+	rcm_timeout_note_state(id, cell.next);
 	event->event = cell.event;
 	trace_cm_event(id, id->serial, event->event, event->status);
 	return id->pub.event_handler(&id->pub, event);
@@ -120,16 +119,22 @@ int rcm_end_lower_event(struct rcm_id *id, int handler_ret)
 	return handler_ret;
 }
 
+void rcm_queue_work_locked(struct rcm_id *id, enum rcm_work work)
+{
+	lockdep_assert_held(&id->lock);
+	if (id->evq.closed)
+		return;
+	id->pending_work |= BIT(work);
+	cm_evq_schedule(&id->evq, rcm_wq, &id->ref);
+}
+
 /* Works in any context. Work that is already pending is done only once. */
 void rcm_queue_work(struct rcm_id *id, enum rcm_work work)
 {
 	unsigned long flags;
 
 	spin_lock_irqsave(&id->lock, flags);
-	if (!id->evq.closed) {
-		id->pending_work |= BIT(work);
-		cm_evq_schedule(&id->evq, rcm_wq, &id->ref);
-	}
+	rcm_queue_work_locked(id, work);
 	spin_unlock_irqrestore(&id->lock, flags);
 }
 
@@ -148,6 +153,12 @@ static int rcm_run_work(struct rcm_id *id, enum rcm_work work)
 		return rcm_resolver_id_complete(id);
 	case RCM_WORK_TIMEOUT:
 		return rcm_timeout_expired(id);
+	case RCM_WORK_DISCONNECTING:
+		return rcm_timeout_start_disconnect(id);
+	case RCM_WORK_KEEPALIVE:
+		return rcm_keepalive_apply(id);
+	case RCM_WORK_KILL:
+		return rcm_kill_now(id);
 	case RCM_WORK_OWN_MAC:
 		return rcm_deliver_event(id, RCM_OWN_MAC_CHANGED, &event);
 	case RCM_WORK_PEER_MAC:

@@ -15,6 +15,9 @@ enum rcm_work {
 	RCM_WORK_PATH_RECHECK,
 	RCM_WORK_RESOLVER_ID_DONE,
 	RCM_WORK_TIMEOUT,
+	RCM_WORK_DISCONNECTING,
+	RCM_WORK_KEEPALIVE,
+	RCM_WORK_KILL,
 	RCM_WORK_OWN_MAC,
 	RCM_WORK_PEER_MAC,
 };
@@ -28,6 +31,7 @@ int rcm_deliver_event(struct rcm_id *id, enum rcm_input input, struct rdma_cm_ev
 void rcm_end_event(struct rcm_id *id, int handler_ret);
 int rcm_end_lower_event(struct rcm_id *id, int handler_ret);
 void rcm_begin_first_event(struct rcm_id *child);
+void rcm_queue_work_locked(struct rcm_id *id, enum rcm_work work);
 void rcm_queue_work(struct rcm_id *id, enum rcm_work work);
 void rcm_end_call(struct rcm_id *id, bool done, enum rcm_work work);
 void rcm_event_work(struct work_struct *work);

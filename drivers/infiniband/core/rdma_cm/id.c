@@ -47,6 +47,8 @@ static struct rcm_id *rcm_id_alloc(struct net *net, gfp_t gfp)
 	if (!id)
 		return NULL;
 	rcm_dev_addr(id)->net = net;
+	spin_lock_init(&id->lock);
+	kref_init(&id->ref);
 	if (rcm_namespace_enter(id)) {
 		kmem_cache_free(id_cache, id);
 		return NULL;
@@ -69,11 +71,9 @@ static struct rcm_id *rcm_id_create(struct net *net, rdma_cm_event_handler handl
 	id->pub.ps = ps;
 	id->pub.qp_type = qp_type;
 	id->psn = get_random_u32() >> 8;
-	kref_init(&id->ref);
 	mutex_init(&id->handler_lock);
 	mutex_init(&id->call_lock);
 	mutex_init(&id->qp_lock);
-	spin_lock_init(&id->lock);
 	cm_evq_init(&id->evq, rcm_event_work);
 	INIT_LIST_HEAD(&id->in_device);
 	rdma_restrack_new(&id->res, RDMA_RESTRACK_CM_ID);
@@ -138,6 +138,7 @@ struct rcm_id *rcm_id_create_like(struct rcm_id *listener, enum ib_qp_type qp_ty
 	}
 	id->passive = true;
 	id->user = listener->user;
+	id->keepalive_ms = READ_ONCE(listener->keepalive_ms);
 	rdma_restrack_parent_name(&id->res, &listener->res);
 	return id;
 }
@@ -259,12 +260,16 @@ static struct rcm_cell rcm_step_locked(struct rcm_id *id, enum rcm_input input)
 			      rcm_state_name(cell.next));
 	if (cell.next == id->state)
 		return cell;
+	if (rcm_is_connected(id))
+		rcm_record_end_by_input(id, input);
 	rcm_count_state(id, cell.next);
 	/* A listing that sees this state also sees the id's owner and addresses. */
 	smp_store_release(&id->state, cell.next);
 	WRITE_ONCE(id->listed_state.value, rcm_state_listed(cell.next));
 	if (cell.next == RCM_ESTABLISHED)
 		rcm_count_setup(id);
+	if (rcm_is_connected(id))
+		rcm_abort_watch(id);
 	rcm_monitor_state(id);
 	return cell;
 }

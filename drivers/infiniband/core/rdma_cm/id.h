@@ -129,9 +129,15 @@ struct rcm_id {
 	kuid_t user;
 	/* Constant: its number in the namespace. */
 	u32 serial;
+	/* What rdma_set_keepalive() was given; needs no lock. */
+	int keepalive_ms;
+	/* An enum cm_reason: what has ended its connection; set once. */
+	atomic_t end_reason;
+	u16 pending_work;	/* a bit for each enum rcm_work */
 	struct rcm_options options;
 	u8 state;		/* an enum rcm_state */
-	u8 pending_work;	/* a bit for each enum rcm_work */
+	bool aborted;		/* by rcm_abort(); under handler_lock */
+	bool killed;		/* rcm_kill() has been called; under lock */
 	/* These are fixed before the id connects or listens. */
 	bool has_srq;
 	bool is_wildcard;
@@ -165,6 +171,13 @@ static inline bool rcm_is_user(struct rcm_id *id)
 static inline const struct rcm_port_space *rcm_ps(struct rcm_id *id)
 {
 	return rcm_port_space(id->pub.ps);
+}
+
+/* Has the id a connection, whose final event is still to come? */
+static inline bool rcm_is_connected(struct rcm_id *id)
+{
+	/* Pairs with the store in rcm_step_locked(). */
+	return smp_load_acquire(&id->state) == RCM_ESTABLISHED && id->pub.qp_type != IB_QPT_UD;
 }
 
 /* NULL until the id has a device. */

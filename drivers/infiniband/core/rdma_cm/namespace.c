@@ -41,6 +41,20 @@ void rcm_namespace_leave(struct rcm_id *id)
 	xa_erase_irq(&rcm_namespace(rcm_net(id))->ids, id->serial);
 }
 
+/* Returns the first id from *@serial to @last, with a reference, or NULL. It may be half made. */
+struct rcm_id *rcm_namespace_get_id(struct rcm_namespace *ns, unsigned long *serial,
+				    unsigned long last)
+{
+	struct rcm_id *id;
+
+	xa_lock_irq(&ns->ids);
+	id = xa_find(&ns->ids, serial, last, XA_PRESENT);
+	if (id)
+		kref_get(&id->ref);
+	xa_unlock_irq(&ns->ids);
+	return id;
+}
+
 static int __net_init rcm_net_init(struct net *net)
 {
 	struct rcm_namespace *ns = rcm_namespace(net);
@@ -49,6 +63,7 @@ static int __net_init rcm_net_init(struct net *net)
 	ns->net = net;
 	xa_init_flags(&ns->ids, XA_FLAGS_ALLOC1 | XA_FLAGS_LOCK_IRQ);
 	rcm_journal_init(&ns->journal);
+	rcm_journal_init(&ns->ends);
 	rcm_monitor_init(ns);
 	return xa_alloc_cyclic(&namespaces, &ns->index, ns, xa_limit_31b, &next_index,
 			       GFP_KERNEL) < 0 ? -ENOMEM : 0;
@@ -67,6 +82,7 @@ static void __net_exit rcm_net_exit(struct net *net)
 
 	rcm_monitor_stop(ns);
 	rcm_journal_free(&ns->journal);
+	rcm_journal_free(&ns->ends);
 	xa_destroy(&ns->ids);
 	kvfree(rcu_dereference_protected(ns->policy, true));
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The queue pair of an id, and the transitions that we make for the consumer. */
+#include <compat/ib_core.h>
+
 #include "core.h"
 #include "transport/transport.h"
 
@@ -77,6 +79,61 @@ int rcm_qp_to_error(struct rcm_id *id)
 		ret = rcm_modify_qp(id, id->pub.qp, &attr, IB_QP_STATE);
 	mutex_unlock(&id->qp_lock);
 	return ret;
+}
+
+/* Is the id's QP in error? Only the consumer has seen the completion that says why. */
+bool rcm_qp_has_failed(struct rcm_id *id)
+{
+	struct ib_qp_init_attr init_attr;
+	struct ib_qp_attr attr = {};
+	bool failed;
+
+	mutex_lock(&id->qp_lock);
+	failed = id->pub.qp && !ib_query_qp(id->pub.qp, &attr, IB_QP_STATE, &init_attr) &&
+		 (attr.qp_state == IB_QPS_ERR || attr.qp_state == IB_QPS_SQE);
+	mutex_unlock(&id->qp_lock);
+	return failed;
+}
+
+/*
+ * Userspace can give any QP number, and may since have used that QP for another connection. So
+ * the QP must belong to the id's process, and be connected to the id's peer.
+ */
+static bool rcm_is_users_qp(struct rcm_id *id, void *conn, struct ib_qp *qp)
+{
+	struct ib_qp_attr want = { .qp_state = IB_QPS_RTR }, attr = {};
+	struct ib_qp_init_attr init_attr;
+	int mask;
+
+	if (!CM_RESTRACK_PINS_QP || rdma_is_kernel_res(&qp->res) || !qp->res.task ||
+	    !same_thread_group(qp->res.task, id->res.task) || qp->qp_type != id->pub.qp_type)
+		return false;
+	return id->transport->is_established(conn) &&
+	       !id->transport->qp_attr(id, conn, &want, &mask) &&
+	       !ib_query_qp(qp, &attr, IB_QP_STATE | IB_QP_DEST_QPN, &init_attr) &&
+	       attr.qp_state == IB_QPS_RTS && attr.dest_qp_num == want.dest_qp_num;
+}
+
+/*
+ * Move the QP of an established connection to the error state, without its consumer having asked.
+ * It is looked up by its number: librdmacm gives us nothing else, and some kernel consumers
+ * destroy their QP without rdma_destroy_qp().
+ */
+void rcm_qp_force_error(struct rcm_id *id, void *conn)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
+	struct rdma_restrack_entry *res;
+	struct ib_qp *qp;
+
+	mutex_lock(&id->qp_lock);
+	res = rdma_restrack_get_byid(id->pub.device, RDMA_RESTRACK_QP, READ_ONCE(id->qp_num.value));
+	if (!IS_ERR(res)) {
+		qp = container_of(res, struct ib_qp, res);
+		if (rcm_is_user(id) ? rcm_is_users_qp(id, conn, qp) : qp == id->pub.qp)
+			rcm_modify_qp(id, qp, &attr, IB_QP_STATE);
+		rdma_restrack_put(res);
+	}
+	mutex_unlock(&id->qp_lock);
 }
 
 /* A datagram QP has no peer to wait for, so it goes to RTS at once. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The connect timeout: an id's own, or else its namespace's.
+ * The connect timeout: an id's own, or else its namespace's. It limits a disconnect too.
  *
  * This is one of rdma_cm's two timers; the other is in route/path_query.c. Each only queues
  * the id's work item. Retransmission is ib_cm's job. If the transport can retransmit on
@@ -19,7 +19,7 @@
  * @timer: started and stopped under the id's handler_lock
  * @end: when the timeout expires, in jiffies; under the same lock
  * @first_half: @timer is set for half of the timeout; under the same lock
- * @running: @timer was started for the connect in progress; under the same lock
+ * @running_in: the state whose end @timer waits for, or RCM_IDLE; under the same lock
  * @own_ms: the id's own timeout, or 0 for the namespace's; needs no lock
  */
 struct rcm_timeout {
@@ -27,7 +27,7 @@ struct rcm_timeout {
 	struct timer_list timer;
 	unsigned long end;
 	bool first_half;
-	bool running;
+	u8 running_in;
 	u32 own_ms;
 };
 
@@ -64,6 +64,8 @@ static struct rcm_timeout *rcm_timeout_get(struct rcm_id *id)
  * destroying the id or its QP, still wait for the driver's result, and the QP
  * must not be used for another connection.
  *
+ * The same time limits the wait for RDMA_CM_EVENT_DISCONNECTED after rdma_disconnect().
+ *
  * Context: may sleep.
  * Return: 0, or a negative errno and nothing has changed.
  */
@@ -85,16 +87,22 @@ int rdma_set_connect_timeout(struct rdma_cm_id *pub, unsigned int timeout_ms)
 }
 EXPORT_SYMBOL_GPL(rdma_set_connect_timeout);
 
+u32 rcm_timeout_ms(struct rcm_id *id)
+{
+	struct rcm_timeout *timeout = READ_ONCE(id->timeout);
+	u32 own_ms = timeout ? READ_ONCE(timeout->own_ms) : 0;
+
+	return own_ms ?: READ_ONCE(rcm_namespace(rcm_net(id))->connect_timeout_ms);
+}
+
 /*
  * Returns the timeout in ms, 0 for none, or an errno. After this, rcm_timeout_start() cannot
  * fail.
  */
 int rcm_timeout_prepare(struct rcm_id *id)
 {
-	struct rcm_timeout *timeout = READ_ONCE(id->timeout);
-	u32 timeout_ms = timeout ? READ_ONCE(timeout->own_ms) : 0;
+	u32 timeout_ms = rcm_timeout_ms(id);
 
-	timeout_ms = timeout_ms ?: READ_ONCE(rcm_namespace(rcm_net(id))->connect_timeout_ms);
 	if (timeout_ms && !rcm_timeout_get(id))
 		return rcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
 	return timeout_ms;
@@ -111,27 +119,42 @@ void rcm_timeout_start(struct rcm_id *id, int timeout_ms)
 	struct rcm_timeout *timeout = id->timeout;
 
 	lockdep_assert_held(&id->handler_lock);
-	timeout->running = true;
+	timeout->running_in = RCM_CONNECTING;
 	timeout->end = jiffies + left;
 	timeout->first_half = id->transport->retransmit_now;
 	mod_timer(&timeout->timer, timeout->end - (timeout->first_half ? left / 2 : 0));
 }
 
-/* The timer may have queued its work already; rcm_timeout_expired() then does nothing. */
-void rcm_timeout_stop(struct rcm_id *id)
+/* Called inside an event, after rdma_disconnect(). A second call does not extend the time. */
+int rcm_timeout_start_disconnect(struct rcm_id *id)
+{
+	int timeout_ms = rcm_is_connected(id) ? rcm_timeout_prepare(id) : 0;
+
+	if (timeout_ms > 0 && id->timeout->running_in != RCM_ESTABLISHED) {
+		id->timeout->running_in = RCM_ESTABLISHED;
+		mod_timer(&id->timeout->timer, jiffies + msecs_to_jiffies(timeout_ms));
+	}
+	return 0;
+}
+
+/*
+ * Stops the timer, unless it runs in @state. It may have queued its work already;
+ * rcm_timeout_expired() then does nothing.
+ */
+void rcm_timeout_note_state(struct rcm_id *id, enum rcm_state state)
 {
 	struct rcm_timeout *timeout = READ_ONCE(id->timeout);
 
-	if (!timeout || !timeout->running)
+	if (!timeout || timeout->running_in == RCM_IDLE || timeout->running_in == state)
 		return;
-	timeout->running = false;
+	timeout->running_in = RCM_IDLE;
 	timer_delete_sync(&timeout->timer);
 }
 
 /* For an id that is being destroyed. */
 void rcm_timeout_free(struct rcm_id *id)
 {
-	rcm_timeout_stop(id);
+	rcm_timeout_note_state(id, RCM_DESTROYED);
 	kfree(id->timeout);
 	id->timeout = NULL;
 }
@@ -145,8 +168,11 @@ int rcm_timeout_expired(struct rcm_id *id)
 	struct rcm_timeout *timeout = id->timeout;
 	struct rdma_cm_event event = {};
 
-	if (!timeout->running || timer_pending(&timeout->timer) ||
-	    !rcm_allows(id, RCM_GOT_RESPONSE))
+	if (timeout->running_in == RCM_IDLE || timer_pending(&timeout->timer))
+		return 0;
+	if (timeout->running_in == RCM_ESTABLISHED)
+		return rcm_abort(id, CM_REASON_DISCONNECT_UNANSWERED, -ETIMEDOUT);
+	if (!rcm_allows(id, RCM_GOT_RESPONSE))
 		return 0;
 	if (timeout->first_half && time_before(jiffies, timeout->end)) {
 		timeout->first_half = false;

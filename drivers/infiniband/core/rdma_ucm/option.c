@@ -129,6 +129,11 @@ static int ucm_opt_connect_timeout(struct ucm_id *id, void *value, size_t size)
 	return rdma_set_connect_timeout(id->cm_id, *(int *)value);
 }
 
+static int ucm_opt_keepalive(struct ucm_id *id, void *value, size_t size)
+{
+	return rdma_set_keepalive(id->cm_id, *(int *)value);
+}
+
 static int ucm_opt_get_failure(struct ucm_id *id, void *value, size_t size)
 {
 	rdma_get_failure(id->cm_id, value);
@@ -184,6 +189,7 @@ static const struct {
 	[RDMA_OPTION_CM_REDIRECT] = { ucm_opt_redirect, sizeof(struct rdma_cm_redirect) },
 	[RDMA_OPTION_CM_CONNECT_TIMEOUT] = { ucm_opt_connect_timeout, sizeof(int) },
 	[RDMA_OPTION_CM_GET_FAILURE] = { ucm_opt_get_failure, sizeof(struct rdma_cm_failure) },
+	[RDMA_OPTION_CM_KEEPALIVE] = { ucm_opt_keepalive, sizeof(int) },
 	[RDMA_OPTION_CM_HANDOFF] = { ucm_opt_handoff },
 };
 

@@ -91,6 +91,10 @@ struct rcm_message {
 enum cm_reason rcm_root_cause(enum cm_reason reason, struct net *net, int ifindex,
 			      struct ib_device *ibdev, u32 port_num);
 
+/* end.c */
+bool rcm_reason_ends_connection(enum cm_reason reason);
+void rcm_record_unanswered_disconnect(struct rcm_namespace *ns, u32 serial);
+
 /* failure.c */
 struct rcm_failure rcm_make_failure(enum cm_reason reason, int status, enum rdma_cm_step step);
 
@@ -108,8 +112,11 @@ void rcm_id_info_set_port(struct rcm_id_info *id_info, struct ib_device *ibdev, 
 
 /* journal.c */
 void rcm_journal_count(struct rcm_namespace *ns, enum cm_reason reason);
+void rcm_journal_add(struct rcm_journal *journal, const struct rcm_failure *failure,
+		     const struct rcm_id_info *id_info);
 void rcm_journal_write(struct rcm_namespace *ns, const struct rcm_failure *failure,
 		       const struct rcm_id_info *id_info);
+bool rcm_journal_find_id(struct rcm_journal *journal, u32 serial, struct rcm_journal_entry *copy);
 bool rcm_journal_read(struct rcm_journal *journal, u64 after, struct rcm_journal_entry *copy);
 
 /* monitor.c */

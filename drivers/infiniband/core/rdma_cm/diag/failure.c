@@ -101,6 +101,8 @@ void rcm_record_failure(struct rcm_id *id, enum cm_reason reason, int status,
 
 	id = id->parent ?: id;
 	ctx = ctx ?: &plain;
+	if (rcm_reason_ends_connection(reason))
+		rcm_record_end(id, reason, status);
 	rcm_get_id_info(id, &id_info);
 	rcm_apply_failure_ctx(&id_info, ctx);
 	ibdev = ctx->source && ctx->source->dev ? ctx->source->dev->ibdev : rcm_ibdev(id);

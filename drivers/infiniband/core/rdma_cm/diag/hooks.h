@@ -28,7 +28,7 @@ struct rcm_histogram {
 };
 
 /**
- * struct rcm_journal - the failures of one namespace
+ * struct rcm_journal - the failures of one namespace, or the ends of its connections
  * @lock: guards the rest, and the failure of each id. Interrupts are off, and no
  *	lock nests in it.
  * @entries: struct rcm_journal_entry, the latest first
@@ -85,6 +85,10 @@ static inline int rcm_fail(struct rcm_id *id, enum cm_reason reason, int status)
 /* diagnose.c; may sleep */
 int rcm_fail_to_resolve(struct rcm_id *id, enum cm_reason reason, int status,
 			const union rcm_address *dst);
+
+/* end.c */
+void rcm_record_end(struct rcm_id *id, enum cm_reason reason, int status);
+void rcm_record_end_by_input(struct rcm_id *id, enum rcm_input input);
 
 /* id_count.c */
 void rcm_id_counts_init(void);

@@ -121,10 +121,9 @@ static struct rcm_journal_entry *rcm_journal_get_entry(struct rcm_journal *journ
 	return entry;
 }
 
-void rcm_journal_write(struct rcm_namespace *ns, const struct rcm_failure *failure,
-		       const struct rcm_id_info *id_info)
+void rcm_journal_add(struct rcm_journal *journal, const struct rcm_failure *failure,
+		     const struct rcm_id_info *id_info)
 {
-	struct rcm_journal *journal = &ns->journal;
 	struct rcm_journal_entry *entry;
 	unsigned long flags;
 
@@ -139,7 +138,32 @@ void rcm_journal_write(struct rcm_namespace *ns, const struct rcm_failure *failu
 		entry->id_info = *id_info;
 	}
 	spin_unlock_irqrestore(&journal->lock, flags);
+}
+
+void rcm_journal_write(struct rcm_namespace *ns, const struct rcm_failure *failure,
+		       const struct rcm_id_info *id_info)
+{
+	rcm_journal_add(&ns->journal, failure, id_info);
 	rcm_monitor_failure(ns, failure, id_info);
+}
+
+/* Copy the entry that has the details of the id @serial. Returns false if there is none. */
+bool rcm_journal_find_id(struct rcm_journal *journal, u32 serial, struct rcm_journal_entry *copy)
+{
+	struct rcm_journal_entry *entry;
+	unsigned long flags;
+	bool found = false;
+
+	spin_lock_irqsave(&journal->lock, flags);
+	list_for_each_entry(entry, &journal->entries, node) {
+		if (entry->id_info.serial == serial) {
+			*copy = *entry;
+			found = true;
+			break;
+		}
+	}
+	spin_unlock_irqrestore(&journal->lock, flags);
+	return found;
 }
 
 /* Copy the entry with the lowest number above @after. Returns false if there is none. */

@@ -48,11 +48,20 @@ static void rcm_observe_refusal(const struct cm_refusal *refusal)
 	rcm_journal_refusal(NULL, refusal);
 }
 
+static void rcm_observe_unanswered(u64 tag)
+{
+	struct rcm_namespace *ns = rcm_namespace_of_tag(tag);
+
+	if (ns)
+		rcm_record_unanswered_disconnect(ns, lower_32_bits(tag));
+}
+
 static const struct cm_observer observer = {
 	.failed = rcm_observe_failure,
 	.count = rcm_observe_count,
 	.message = rcm_observe_message,
 	.refused = rcm_observe_refusal,
+	.unanswered = rcm_observe_unanswered,
 };
 
 void rcm_observer_start(void)

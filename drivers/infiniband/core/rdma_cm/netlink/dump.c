@@ -236,9 +236,9 @@ static int rcm_nl_fill_failure(struct sk_buff *skb, struct netlink_callback *cb,
 				 rcm_nl_put_pid_uid(skb, cb, &entry->id_info));
 }
 
-int rdma_cm_nl_failure_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+static int rcm_nl_dump_journal(struct sk_buff *skb, struct netlink_callback *cb,
+			       struct rcm_journal *journal)
 {
-	struct rcm_journal *journal = &rcm_namespace(sock_net(skb->sk))->journal;
 	struct { u64 number; u32 count; } *done = (void *)cb->ctx;
 	struct rcm_journal_entry entry;
 	int ret = 0;
@@ -253,6 +253,16 @@ int rdma_cm_nl_failure_get_dumpit(struct sk_buff *skb, struct netlink_callback *
 		done->count++;
 	}
 	return rcm_nl_dump_status(skb, ret);
+}
+
+int rdma_cm_nl_failure_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return rcm_nl_dump_journal(skb, cb, &rcm_namespace(sock_net(skb->sk))->journal);
+}
+
+int rdma_cm_nl_end_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	return rcm_nl_dump_journal(skb, cb, &rcm_namespace(sock_net(skb->sk))->ends);
 }
 
 static int rcm_nl_fill_count(struct sk_buff *skb, struct netlink_callback *cb,

@@ -93,8 +93,18 @@ static const struct nla_policy rdma_cm_timeout_set_nl_policy[RDMA_CM_A_TIMEOUT +
 	[RDMA_CM_A_TIMEOUT] = { .type = NLA_U32, },
 };
 
+/* RDMA_CM_CMD_KEEPALIVE_SET - do */
+static const struct nla_policy rdma_cm_keepalive_set_nl_policy[RDMA_CM_A_KEEPALIVE + 1] = {
+	[RDMA_CM_A_KEEPALIVE] = { .type = NLA_U32, },
+};
+
+/* RDMA_CM_CMD_ID_KILL - do */
+static const struct nla_policy rdma_cm_id_kill_nl_policy[RDMA_CM_A_ID + 1] = {
+	[RDMA_CM_A_ID] = { .type = NLA_U32, },
+};
+
 /* Ops table for rdma_cm */
-const struct genl_split_ops rdma_cm_nl_ops[21] = {
+const struct genl_split_ops rdma_cm_nl_ops[25] = {
 	{
 		.cmd	= RDMA_CM_CMD_GID_GET,
 		.dumpit	= rdma_cm_nl_gid_get_dumpit,
@@ -216,6 +226,30 @@ const struct genl_split_ops rdma_cm_nl_ops[21] = {
 	{
 		.cmd	= RDMA_CM_CMD_ID_COUNT_GET,
 		.dumpit	= rdma_cm_nl_id_count_get_dumpit,
+		.flags	= GENL_CMD_CAP_DUMP,
+	},
+	{
+		.cmd	= RDMA_CM_CMD_KEEPALIVE_GET,
+		.doit	= rdma_cm_nl_keepalive_get_doit,
+		.flags	= GENL_CMD_CAP_DO,
+	},
+	{
+		.cmd		= RDMA_CM_CMD_KEEPALIVE_SET,
+		.doit		= rdma_cm_nl_keepalive_set_doit,
+		.policy		= rdma_cm_keepalive_set_nl_policy,
+		.maxattr	= RDMA_CM_A_KEEPALIVE,
+		.flags		= GENL_UNS_ADMIN_PERM | GENL_CMD_CAP_DO,
+	},
+	{
+		.cmd		= RDMA_CM_CMD_ID_KILL,
+		.doit		= rdma_cm_nl_id_kill_doit,
+		.policy		= rdma_cm_id_kill_nl_policy,
+		.maxattr	= RDMA_CM_A_ID,
+		.flags		= GENL_UNS_ADMIN_PERM | GENL_CMD_CAP_DO,
+	},
+	{
+		.cmd	= RDMA_CM_CMD_END_GET,
+		.dumpit	= rdma_cm_nl_end_get_dumpit,
 		.flags	= GENL_CMD_CAP_DUMP,
 	},
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The commands that show and change a network namespace's settings: the RoCE policy of ports, the
- * RoCE and proxy rules by destination, and the default connect timeout.
+ * The commands that show and change a network namespace's settings: the RoCE policy of ports, and
+ * the RoCE and proxy rules by destination.
  *
  * A change is made to a copy of the policy, which replaces it only if the whole request is valid.
  */
@@ -321,34 +321,4 @@ int rdma_cm_nl_proxy_del_doit(struct sk_buff *skb, struct genl_info *info)
 int rdma_cm_nl_proxy_replace_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	return rdma_cm_nl_policy_replace_doit(skb, info);
-}
-
-int rdma_cm_nl_timeout_get_doit(struct sk_buff *skb, struct genl_info *info)
-{
-	u32 timeout_ms = READ_ONCE(rcm_namespace(genl_info_net(info))->connect_timeout_ms);
-	struct sk_buff *reply = genlmsg_new(nla_total_size(sizeof(u32)), GFP_KERNEL);
-	void *header;
-
-	if (!reply)
-		return -ENOMEM;
-	header = genlmsg_put_reply(reply, info, &rcm_nl_family, 0, RDMA_CM_CMD_TIMEOUT_GET);
-	if (!rcm_nl_end_record(reply, header,
-			       !header || nla_put_u32(reply, RDMA_CM_A_TIMEOUT, timeout_ms)))
-		return genlmsg_reply(reply, info);
-	nlmsg_free(reply);
-	return -EMSGSIZE;
-}
-
-int rdma_cm_nl_timeout_set_doit(struct sk_buff *skb, struct genl_info *info)
-{
-	struct nlattr *timeout = info->attrs[RDMA_CM_A_TIMEOUT];
-
-	if (GENL_REQ_ATTR_CHECK(info, RDMA_CM_A_TIMEOUT))
-		return -EINVAL;
-	if (nla_get_u32(timeout) > RDMA_CM_MAX_TIMEOUT_MS) {
-		NL_SET_ERR_MSG_ATTR(info->extack, timeout, "the limit is an hour");
-		return -ERANGE;
-	}
-	WRITE_ONCE(rcm_namespace(genl_info_net(info))->connect_timeout_ms, nla_get_u32(timeout));
-	return 0;
 }

@@ -8,6 +8,7 @@
 #include <rdma/ib_cm_path.h>
 
 #include "../cm_path/hooks.h"
+#include "../core.h"
 #include "../namespace.h"
 #include "../route/route.h"
 #include "ib.h"
@@ -214,19 +215,43 @@ static int rcm_ib_reject(struct rcm_id *id, void *conn, const void *data, u8 len
 }
 
 /* In any other state there is no message to send, and that is not an error. */
-int rcm_ib_disconnect(struct rcm_id *id, void *conn)
+static void rcm_ib_send_disconnect(struct ib_cm_id *lower)
 {
-	struct ib_cm_id *lower = conn;
-	int ret = rcm_qp_to_error(id);
-
-	if (ret)
-		return ret;
 	ib_cm_prepare_send(lower);
 	if (READ_ONCE(lower->state) == IB_CM_ESTABLISHED)
 		ib_send_cm_dreq(lower, NULL, 0);
 	if (READ_ONCE(lower->state) == IB_CM_DREQ_RCVD)
 		ib_send_cm_drep(lower, NULL, 0);
-	return 0;
+}
+
+int rcm_ib_disconnect(struct rcm_id *id, void *conn)
+{
+	int ret = rcm_qp_to_error(id);
+
+	if (!ret)
+		rcm_ib_send_disconnect(conn);
+	return ret;
+}
+
+static bool rcm_ib_is_established(void *conn)
+{
+	return READ_ONCE(((struct ib_cm_id *)conn)->state) == IB_CM_ESTABLISHED;
+}
+
+static void rcm_ib_abort(struct rcm_id *id, void *conn)
+{
+	rcm_qp_force_error(id, conn);
+	rcm_ib_send_disconnect(conn);
+}
+
+static enum cm_reason rcm_ib_find_fault(struct rcm_id *id, void *conn)
+{
+	return rcm_qp_has_failed(id) ? CM_REASON_QP_ERROR : CM_REASON_NONE;
+}
+
+static void rcm_ib_set_keepalive(struct rcm_id *id, void *conn, u32 period_ms)
+{
+	ib_cm_set_keepalive(conn, period_ms);
 }
 
 /* The attributes that every QP needs for INIT, before there is a connection. */
@@ -269,6 +294,10 @@ const struct rcm_transport rcm_ib_transport = {
 	.accept = rcm_ib_accept,
 	.reject = rcm_ib_reject,
 	.disconnect = rcm_ib_disconnect,
+	.abort = rcm_ib_abort,
+	.is_established = rcm_ib_is_established,
+	.find_fault = rcm_ib_find_fault,
+	.set_keepalive = rcm_ib_set_keepalive,
 	.notify = rcm_ib_notify,
 	.retransmit_now = rcm_ib_retransmit_now,
 	.abort_connect = rcm_ib_abort_connect,
@@ -362,6 +391,10 @@ static enum rcm_input rcm_ib_translate_event(struct rcm_id *id, struct ib_cm_id 
 		event->status = -ETIMEDOUT;
 		return RCM_GOT_DISCONNECT;
 	case IB_CM_DREQ_RECEIVED:
+		/* It has crossed ours, and the consumer has had its last event. */
+		if (id->aborted)
+			rcm_ib_send_disconnect(lower);
+		return RCM_GOT_DISCONNECT;
 	case IB_CM_DREP_RECEIVED:
 		return RCM_GOT_DISCONNECT;
 	case IB_CM_LAP_RECEIVED:
@@ -381,6 +414,10 @@ static int rcm_ib_deliver_event(struct rcm_id *id, struct ib_cm_id *lower,
 	struct rdma_cm_event event = {};
 	enum rcm_input input;
 
+	if (ib_event->event == IB_CM_PEER_SILENT)
+		return rcm_end_lower_event(id, rcm_abort(id, CM_REASON_PEER_SILENT, -ETIMEDOUT));
+	if (ib_event->event == IB_CM_PEER_FORGOT)
+		return rcm_end_lower_event(id, rcm_abort(id, CM_REASON_PEER_FORGOT, -ECONNRESET));
 	rcm_path_query_peer_responded(id, ib_event);
 	input = rcm_ib_translate_event(id, lower, ib_event, &event);
 	return rcm_end_lower_event(id,

@@ -36,7 +36,12 @@ static int rcm_iwarp_close_status(struct rcm_id *id, int status)
 	if (!status && rcm_allows(id, RCM_GOT_RESPONSE))
 		status = -ECONNRESET;
 	if (status && rcm_allows(id, RCM_GOT_DISCONNECT))
-		rcm_fail(id, CM_REASON_CONNECTION_RESET, status);
+		rcm_fail(id, status == -ETIMEDOUT && rcm_is_connected(id) ?
+			     CM_REASON_PEER_SILENT : CM_REASON_CONNECTION_RESET, status);
+	/* The QP has closed it. librdmacm disconnects that way; a kernel consumer would tell us. */
+	else if (rcm_is_connected(id) && !iw_cm_peer_has_closed(rcm_conn(id)))
+		rcm_record_end(id, rcm_is_user(id) ? CM_REASON_ENDED_BY_DISCONNECT :
+						     CM_REASON_QP_ERROR, 0);
 	return status;
 }
 
@@ -275,6 +280,30 @@ static int rcm_iwarp_disconnect(struct rcm_id *id, void *conn)
 	return iw_cm_disconnect(conn, 0);
 }
 
+static void rcm_iwarp_abort(struct rcm_id *id, void *conn)
+{
+	iw_cm_disconnect(conn, 1);
+}
+
+static bool rcm_iwarp_is_established(void *conn)
+{
+	return iw_cm_is_established(conn);
+}
+
+static enum cm_reason rcm_iwarp_find_fault(struct rcm_id *id, void *conn)
+{
+	return iw_cm_is_stalled(conn, rcm_net(id), rcm_dev_addr(id)->bound_dev_if) ?
+	       CM_REASON_DATA_UNACKNOWLEDGED : CM_REASON_NONE;
+}
+
+static void rcm_iwarp_set_keepalive(struct rcm_id *id, void *conn, u32 period_ms)
+{
+	int ret = iw_cm_set_keepalive(conn, rcm_net(id), rcm_dev_addr(id)->bound_dev_if, period_ms);
+
+	if (ret)
+		rcm_fail(id, CM_REASON_DRIVER_NO_KEEPALIVE, ret);
+}
+
 static bool rcm_iwarp_abort_connect(void *conn)
 {
 	return iw_cm_abort_connect(conn);
@@ -308,6 +337,10 @@ const struct rcm_transport rcm_iwarp_transport = {
 	.accept = rcm_iwarp_accept,
 	.reject = rcm_iwarp_reject,
 	.disconnect = rcm_iwarp_disconnect,
+	.abort = rcm_iwarp_abort,
+	.is_established = rcm_iwarp_is_established,
+	.find_fault = rcm_iwarp_find_fault,
+	.set_keepalive = rcm_iwarp_set_keepalive,
 	.abort_connect = rcm_iwarp_abort_connect,
 	.qp_attr = rcm_iwarp_qp_attr,
 	.release = rcm_iwarp_release,

@@ -16,6 +16,10 @@
  * @accept: accept a request; or, with no @param, confirm a CONNECT_RESPONSE
  * @reject: reject a request or a response
  * @disconnect: begin or complete a disconnect
+ * @abort: put the QP in error and tell the peer, without the consumer having asked
+ * @is_established: neither end has begun to disconnect
+ * @find_fault: what is wrong with an established connection, or CM_REASON_NONE
+ * @set_keepalive: watch the peer, or stop if @period_ms is 0; this records its own failure
  * @notify: pass on an event of the QP; optional
  * @retransmit_now: half of the connect timeout has passed; optional
  * @abort_connect: stop waiting for the peer; false if its response has arrived
@@ -33,7 +37,8 @@
  * @has_multicast: groups can be joined
  * @request_name: what "rdmacm monitor" calls the message that begins a connection
  *
- * The "lower id", @conn, is the struct ib_cm_id or struct iw_cm_id.
+ * The "lower id", @conn, is the struct ib_cm_id or struct iw_cm_id. A transport
+ * without connections has none of the operations from @abort to @set_keepalive.
  */
 struct rcm_transport {
 	void *(*listen)(struct rcm_id *id);
@@ -43,6 +48,10 @@ struct rcm_transport {
 		      const struct rdma_ucm_ece *ece);
 	int (*reject)(struct rcm_id *id, void *conn, const void *data, u8 len, u8 reason);
 	int (*disconnect)(struct rcm_id *id, void *conn);
+	void (*abort)(struct rcm_id *id, void *conn);
+	bool (*is_established)(void *conn);
+	enum cm_reason (*find_fault)(struct rcm_id *id, void *conn);
+	void (*set_keepalive)(struct rcm_id *id, void *conn, u32 period_ms);
 	int (*notify)(void *conn, enum ib_event_type event);
 	void (*retransmit_now)(void *conn);
 	bool (*abort_connect)(void *conn);

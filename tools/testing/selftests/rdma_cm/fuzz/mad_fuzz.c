@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Fuzzes ib_cm's MAD decoder, and compares it with the unit tests' second codec. */
-#include <ib_cm/codec.h>
+#include <ib_cm/probe.h>
 
 #include "fuzz.h"
 #include "mad_model.h"
@@ -34,6 +34,30 @@ static bool is_extension(const u8 *bytes)
 	return early;
 }
 
+/* What a keepalive probe says survives encoding it again. */
+static void check_probe(const struct ibcm_msg *msg)
+{
+	struct ibcm_probe probe, again;
+	struct ibcm_msg encoded;
+	struct ibcm_mad mad;
+
+	ibcm_probe_decode(msg, &probe);
+	if (!EXPECT_IN(probe.count, 0, IBCM_PROBE_CONNECTIONS))
+		return;
+	ibcm_probe_encode(&probe, &mad);
+	EXPECT_EQ(ibcm_decode(&mad, sizeof(mad), &encoded), CM_REASON_NONE);
+	EXPECT(ibcm_msg_is_probe(&encoded));
+	ibcm_probe_decode(&encoded, &again);
+	EXPECT_MEM(&again, &probe, sizeof(probe));
+}
+
+static void check_probe_answer(const struct ibcm_msg *msg)
+{
+	struct ibcm_probe_answer answer = ibcm_probe_decode_answer(msg);
+
+	EXPECT(answer.is_ours || (!answer.knows_prober && !answer.unknown && !answer.generation));
+}
+
 bool fuzz_one(const u8 *bytes, size_t len)
 {
 	struct ibcm_msg msg, modelled, again;
@@ -51,6 +75,10 @@ bool fuzz_one(const u8 *bytes, size_t len)
 		return true;
 	model_decode(msg.kind, bytes, &modelled);
 	EXPECT_MEM(&msg, &modelled, sizeof(msg));
+	if (msg.kind == IBCM_SIDR_REQ)
+		check_probe(&msg);
+	else if (msg.kind == IBCM_SIDR_REP)
+		check_probe_answer(&msg);
 
 	ibcm_encode(&msg, &mad);
 	model_encode(&msg, modelled_mad.bytes);
@@ -67,7 +95,8 @@ bool fuzz_one(const u8 *bytes, size_t len)
 void fuzz_seeds(void)
 {
 	u8 filler[IBCM_MAD_SIZE];
-	struct ibcm_mad hello;
+	struct ibcm_probe probe = { .count = IBCM_PROBE_CONNECTIONS };
+	struct ibcm_mad hello, probe_mad;
 	u64 random = 1;
 
 	input_fill(&random, filler, sizeof(filler));
@@ -90,4 +119,8 @@ void fuzz_seeds(void)
 	}
 	ibcm_encode_hello(&(struct ibcm_hello) { .epoch = 1 }, &hello);
 	add_seed(&hello, sizeof(hello));
+	ibcm_probe_encode(&probe, &probe_mad);
+	add_seed(&probe_mad, sizeof(probe_mad));
+	ibcm_probe_encode_answer(&probe, &(struct ibcm_probe_answer) { .unknown = 1 }, &probe_mad);
+	add_seed(&probe_mad, sizeof(probe_mad));
 }
