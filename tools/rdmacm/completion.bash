@@ -22,8 +22,8 @@ _rdmacm_words()
 
 	case $1,$2,$3,$4 in
 	*,*,0,*)
-		echo show why ping monitor stats status reasons timeout gid proxy roce route sdp \
-			help -json -pretty -Version ;;
+		echo show why ping monitor stats status reasons kill timeout keepalive gid proxy \
+			roce route sdp help -json -pretty -Version ;;
 	sdp,*,state)
 		echo established syn-sent syn-recv fin-wait-1 fin-wait-2 time-wait closed \
 			close-wait last-ack listening closing ;;
@@ -38,15 +38,18 @@ _rdmacm_words()
 					echo "$policies" ;;
 	*,src | *,dst | *,?port | *,port | *,owner | *,pid | *,id | *,from | *,via | *,count | \
 	*,last | ping,*,timeout | ping,*,[12],* | route,*,1,*) ;;
-	show,*,1,*)			echo "$filter help" ;;
-	why,*,1,*)			echo "last all $filter help" ;;
+	show,*,1,* | kill,*,1,*)	echo "$filter help" ;;
+	why,*,1,*)			echo "ended last all $filter help" ;;
+	why,*,ended)			echo "last all $filter" ;;
 	monitor,*,1,*)			echo "ladder count $filter help" ;;
-	show,* | why,* | monitor,*)	echo "$filter and or" ;;
+	show,* | why,* | monitor,* | kill,*)
+					echo "$filter and or" ;;
 	ping,*)				echo from timeout ;;
 	route,*)			echo from policy ;;
 	stats,*,1,*)			echo show prometheus help ;;
 	reasons,*,1,*)			rdmacm reasons | grep -v '^ ' ;;
-	timeout,*,1,*)			echo show set unset save restore help ;;
+	timeout,*,1,* | keepalive,*,1,*)
+					echo show set unset save restore help ;;
 	gid,*,1,*)			echo show help ;;
 	gid,*)				echo link netdev ;;
 	roce,*,1,*)			echo "$rules set" ;;

@@ -45,11 +45,11 @@ static int compare_by_time(const void *first, const void *second)
 	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
 }
 
-struct failure *fetch_failures(size_t *count)
+struct failure *fetch_journal(uint8_t command, size_t *count)
 {
 	struct failures list = {};
 
-	request_dump(RDMA_CM_CMD_FAILURE_GET, collect_failure, &list);
+	request_dump(command, collect_failure, &list);
 	if (list.count)
 		qsort(list.all, list.count, sizeof(*list.all), compare_by_time);
 	*count = list.count;

@@ -31,8 +31,13 @@ struct failure {
 void read_failure(const struct reply *reply, struct failure *failure);
 void show_time(uint64_t ns, bool with_date);
 void show_failure(const struct failure *failure);
-/* Returns the namespace's failures, oldest first, in an array that the caller frees. */
-struct failure *fetch_failures(size_t *count);
+/* Returns the records that @command dumps, oldest first, in an array that the caller frees. */
+struct failure *fetch_journal(uint8_t command, size_t *count);
+
+static inline struct failure *fetch_failures(size_t *count)
+{
+	return fetch_journal(RDMA_CM_CMD_FAILURE_GET, count);
+}
 
 /* reasons.c; a {placeholder} in a sentence stands for a detail of the failure */
 extern const char * const reason_names[REASONS];

@@ -52,6 +52,9 @@ void show_endpoints(const struct id_info *id_info);
 void show_device_info(const struct id_info *id_info);
 void show_owner(const struct id_info *id_info);
 
+/* show.c */
+void show_id(const struct id_info *id_info);
+
 /* filter.c */
 #define FILTER_USAGE									\
 	"where  FILTER := [ not ] TERM [ [ and | or ] FILTER ]\n"			\

@@ -16,7 +16,7 @@
 static const char usage[] =
 	"Usage: rdmacm [ OPTIONS ] OBJECT { COMMAND | help }\n"
 	"where  OBJECT  := { show | why | ping | monitor | stats | status | reasons |\n"
-	"                    timeout | gid | proxy | roce | route | sdp }\n"
+	"                    kill | timeout | keepalive | gid | proxy | roce | route | sdp }\n"
 	"       OPTIONS := { -j[son] | -p[retty] | -V[ersion] | -h[elp] }\n";
 
 void die(enum exit_status status, const char *where, const char *format, ...)
@@ -68,6 +68,8 @@ static int run(int argc, char **argv)
 	};
 	static const struct command objects[] = {
 		{ "gid", gid_main },
+		{ "keepalive", keepalive_main },
+		{ "kill", kill_main },
 		{ "monitor", monitor_main },
 		{ "ping", ping_main },
 		{ "proxy", proxy_main },

@@ -31,6 +31,7 @@ struct request {
 	struct attr_source *sources;
 	size_t source_count;
 	bool optional;		/* an older rdma_cm may not know the command */
+	bool may_be_absent;	/* see request_run_if_present() */
 	bool streamed;		/* see request_dump_streamed() */
 };
 
@@ -293,7 +294,13 @@ void request_free(struct request *request)
 	free(request);
 }
 
-/* Returns false if the request is optional, and the kernel does not know its command. */
+static bool is_expected_error(const struct request *request, int error)
+{
+	return (request->optional && error == EOPNOTSUPP) ||
+	       (request->may_be_absent && (error == ENOENT || error == ENOTCONN));
+}
+
+/* Returns false after an error that the request expects. */
 static bool send_request(struct request *request, const struct receiver *receiver)
 {
 	const struct nlmsghdr *message;
@@ -309,10 +316,11 @@ static bool send_request(struct request *request, const struct receiver *receive
 		free(response.messages);
 		response = transact(NETLINK_GENERIC, request->header,
 				    request->streamed ? receiver : NULL);
-		if (response.error && !(request->optional && response.error == EOPNOTSUPP))
+		if (response.error && !is_expected_error(request, response.error))
 			die_refused(request, &response);
 	} while (response.interrupted && !request->streamed);
 	request_free(request);
+	free(response.text);
 
 	left = receiver->callback ? response.size : 0;
 	for (message = (void *)response.messages; left && mnl_nlmsg_ok(message, left);
@@ -326,6 +334,12 @@ void request_run(struct request *request,
 		 void (*callback)(const struct reply *reply, void *context), void *context)
 {
 	send_request(request, &(struct receiver) { callback, context });
+}
+
+bool request_run_if_present(struct request *request)
+{
+	request->may_be_absent = true;
+	return send_request(request, &(struct receiver) {});
 }
 
 void request_dump(uint8_t command, void (*callback)(const struct reply *reply, void *context),

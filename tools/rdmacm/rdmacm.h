@@ -71,6 +71,8 @@ void request_free(struct request *request);
  */
 void request_run(struct request *request,
 		 void (*callback)(const struct reply *reply, void *context), void *context);
+/* As request_run(), but returns false if the id or the connection that it names does not exist. */
+bool request_run_if_present(struct request *request);
 void request_dump(uint8_t command, void (*callback)(const struct reply *reply, void *context),
 		  void *context);
 /*
@@ -182,6 +184,8 @@ struct address put_address(struct request *request, struct words *words, uint16_
 
 /* The entry point of each object on the command line; each returns the exit status. */
 int gid_main(struct words *words);
+int keepalive_main(struct words *words);
+int kill_main(struct words *words);
 int monitor_main(struct words *words);
 int ping_main(struct words *words);
 int proxy_main(struct words *words);

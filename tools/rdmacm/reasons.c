@@ -216,6 +216,28 @@ const char * const reason_sentences[REASONS] = {
 		"The driver of {link} could not send a reject to {host} ({error}): the client has probably gone, which its log shows.",
 	[REASON_DRIVER_EVENT_UNEXPECTED] =
 		"The driver of {link} reported an event that means nothing in the connection's state: if it repeats, report it to the driver's authors.",
+	[REASON_ENDED_BY_DISCONNECT] =
+		"{owner} ended the connection to {peer} with a disconnect: if that is unexpected, see its log.",
+	[REASON_ENDED_BY_DESTROY] =
+		"{owner} ended the connection to {peer} by destroying its id, as happens when a process exits or is killed: if that is unexpected, see its log.",
+	[REASON_ENDED_BY_PEER] =
+		"{peer} ended the connection: if that is unexpected, see \"rdmacm why ended\" on that host, and the log of its application.",
+	[REASON_KILLED] =
+		"An administrator of this host ended the connection to {peer} with \"rdmacm kill\": {owner} has to connect again.",
+	[REASON_QP_ERROR] =
+		"The queue pair to {peer} was already in error when {owner} disconnected, usually because its packets went unacknowledged: see the failed completion in the kernel log, and check the cable, the MTUs and any firewall (\"rdmacm ping {host} {port}\").",
+	[REASON_DATA_UNACKNOWLEDGED] =
+		"{peer} had stopped acknowledging data when {owner} disconnected: it has crashed or been cut off, or a firewall drops TCP port {port} but not \"ping {host}\".",
+	[REASON_DISCONNECT_UNANSWERED] =
+		"{owner} disconnected, and {peer} did not answer: it has crashed or been cut off, or a firewall drops RDMA but not \"ping {host}\".",
+	[REASON_PEER_SILENT] =
+		"{peer} stopped answering, so its connection was ended: it has crashed or been cut off, or a firewall drops RDMA but not \"ping {host}\".",
+	[REASON_PEER_FORGOT] =
+		"{peer} answers, but no longer has the connection, so it was ended here too: that host has restarted, or gave up during an outage (\"rdmacm why ended\" there).",
+	[REASON_PROBES_IGNORED] =
+		"{peer} has never answered a keepalive probe, so its connections are not watched until it does: either it was dead before the first one (\"rdmacm kill dst {host}\" ends them), or it does not implement SIDR.",
+	[REASON_DRIVER_NO_KEEPALIVE] =
+		"{link} has a TCP of its own, whose keepalive cannot be set, so the connection to {peer} is not watched: see that adapter's manual for its own.",
 	[REASON_LIKELY_PEER_STREAMING] =
 		"{peer} answered with other bytes than an iWARP reply, so it is most likely a plain TCP server: check the port number, and who has it with \"ss -ltnp\" on that host.",
 	[REASON_LIKELY_STREAMING_OR_STUCK] =

@@ -1,109 +1,157 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdmacm timeout: manage the connect timeout of ids that do not set their own. */
+/* rdmacm timeout and rdmacm keepalive: manage the times for ids that do not set their own. */
 #include "rdmacm.h"
 
-static const char usage[] =
-	"Usage: rdmacm timeout [ show ]\n"
-	"       rdmacm timeout set TIME\n"
-	"       rdmacm timeout { unset | save | restore [ FILE ] }\n"
-	"where  TIME := NUMBER{ ms | s | min }\n";
+#define USAGE						\
+	"Usage: rdmacm %1$s [ show ]\n"			\
+	"       rdmacm %1$s set TIME\n"			\
+	"       rdmacm %1$s { unset | save | restore [ FILE ] }\n"	\
+	"where  TIME := NUMBER{ ms | s | min }\n"
 
-static void read_timeout(const struct reply *reply, void *timeout_ms)
+struct time_setting {
+	const char *object;
+	const char *keyword;	/* precedes the time in the output and in a saved file */
+	const char *json_key;
+	uint8_t get_command;
+	uint8_t set_command;
+	uint16_t attribute;
+	uint32_t min_ms;
+	bool unit_is_optional;	/* in a saved file, a bare number means milliseconds */
+};
+
+static const struct time_setting connect_timeout = {
+	.object = "timeout",
+	.keyword = "connect",
+	.json_key = "connect_ms",
+	.get_command = RDMA_CM_CMD_TIMEOUT_GET,
+	.set_command = RDMA_CM_CMD_TIMEOUT_SET,
+	.attribute = RDMA_CM_A_TIMEOUT,
+	.min_ms = 1,
+	.unit_is_optional = true,
+};
+
+static const struct time_setting keepalive_period = {
+	.object = "keepalive",
+	.keyword = "period",
+	.json_key = "period_ms",
+	.get_command = RDMA_CM_CMD_KEEPALIVE_GET,
+	.set_command = RDMA_CM_CMD_KEEPALIVE_SET,
+	.attribute = RDMA_CM_A_KEEPALIVE,
+	.min_ms = RDMA_CM_MIN_KEEPALIVE_MS,
+};
+
+/* The one that the command line has named. */
+static const struct time_setting *setting;
+
+static void read_time(const struct reply *reply, void *ms)
 {
-	*(uint32_t *)timeout_ms = reply_u32(reply, RDMA_CM_A_TIMEOUT);
+	*(uint32_t *)ms = reply_u32(reply, setting->attribute);
 }
 
-static uint32_t get_timeout(void)
+static uint32_t get_time(void)
 {
-	uint32_t timeout_ms = 0;
+	uint32_t ms = 0;
 
-	request_run(request_new(RDMA_CM_CMD_TIMEOUT_GET, 0), read_timeout, &timeout_ms);
-	return timeout_ms;
+	request_run(request_new(setting->get_command, 0), read_time, &ms);
+	return ms;
 }
 
-static void print_timeout(FILE *file)
+static void print_time(FILE *file)
 {
-	uint32_t timeout_ms = get_timeout();
+	uint32_t ms = get_time();
 
-	if (timeout_ms)
-		fprintf(file, "connect %ums\n", timeout_ms);
+	if (ms)
+		fprintf(file, "%s %ums\n", setting->keyword, ms);
 	else
-		fputs("connect none\n", file);
+		fprintf(file, "%s none\n", setting->keyword);
 }
 
-static int timeout_show(struct words *words)
+static int time_show(struct words *words)
 {
 	take_end(words);
 	if (!output_is_json()) {
-		print_timeout(stdout);
+		print_time(stdout);
 		return EXIT_OK;
 	}
 	output_record();
-	output_number("connect_ms", NULL, get_timeout());
+	output_number(setting->json_key, NULL, get_time());
 	return EXIT_OK;
 }
 
-/* In a saved file of format 1, a number without a unit means milliseconds. */
-static void put_timeout(struct request *request, struct words *words)
+static void put_time(struct request *request, struct words *words)
 {
 	bool lacks_unit = false;
 	uint32_t ms = 0;
 
 	if (!take_if(words, "none"))
-		ms = take_time_within(words, 1, RDMA_CM_MAX_TIMEOUT_MS,
-				      words->where ? &lacks_unit : NULL);
+		ms = take_time_within(words, setting->min_ms, RDMA_CM_MAX_TIMEOUT_MS,
+				      words->where && setting->unit_is_optional ? &lacks_unit :
+										  NULL);
 	if (lacks_unit && !has_word(words))
 		fprintf(stderr, "Warning: %s: %u is taken as %ums; add the unit ms, s or min\n",
 			words->where, ms, ms);
-	request_put_u32(request, RDMA_CM_A_TIMEOUT, ms);
+	request_put_u32(request, setting->attribute, ms);
 }
 
 static void put_none(struct request *request, struct words *words)
 {
-	request_put_u32(request, RDMA_CM_A_TIMEOUT, 0);
+	request_put_u32(request, setting->attribute, 0);
 }
 
-static int timeout_set(struct words *words)
+static int time_set(struct words *words)
 {
-	return send_change(RDMA_CM_CMD_TIMEOUT_SET, false, words, put_timeout);
+	return send_change(setting->set_command, false, words, put_time);
 }
 
-static int timeout_unset(struct words *words)
+static int time_unset(struct words *words)
 {
-	return send_change(RDMA_CM_CMD_TIMEOUT_SET, false, words, put_none);
+	return send_change(setting->set_command, false, words, put_none);
 }
 
-static int timeout_save(struct words *words)
+static int time_save(struct words *words)
 {
-	return settings_save(words, "timeout", print_timeout);
+	return settings_save(words, setting->object, print_time);
 }
 
-static void timeout_read_line(struct request *request, struct words *line)
+static void time_read_line(struct request *request, struct words *line)
 {
-	take_keyword(line, "connect");
-	if (request_has(request, RDMA_CM_A_TIMEOUT))
-		die(EXIT_SYNTAX, line->where, "\"connect\" is given twice");
-	put_timeout(request, line);
+	take_keyword(line, setting->keyword);
+	if (request_has(request, setting->attribute))
+		die(EXIT_SYNTAX, line->where, "\"%s\" is given twice", setting->keyword);
+	put_time(request, line);
 }
 
-static int timeout_restore(struct words *words)
+static int time_restore(struct words *words)
 {
 	struct request *request =
-		settings_read(words, "timeout", RDMA_CM_CMD_TIMEOUT_SET, timeout_read_line);
+		settings_read(words, setting->object, setting->set_command, time_read_line);
 
-	if (!request_has(request, RDMA_CM_A_TIMEOUT))
+	if (!request_has(request, setting->attribute))
 		put_none(request, words);
 	request_run(request, NULL, NULL);
 	return EXIT_OK;
 }
 
-int timeout_main(struct words *words)
+static int time_main(struct words *words, const struct time_setting *named)
 {
 	static const struct command commands[] = {
-		{ "show", timeout_show },	{ "set", timeout_set },
-		{ "unset", timeout_unset },	{ "save", timeout_save },
-		{ "restore", timeout_restore }, {}
+		{ "show", time_show },		{ "set", time_set },
+		{ "unset", time_unset },	{ "save", time_save },
+		{ "restore", time_restore },	{}
 	};
+	char usage[256];
 
+	setting = named;
+	snprintf(usage, sizeof(usage), USAGE, setting->object);
 	return run_command(words, commands, usage);
+}
+
+int timeout_main(struct words *words)
+{
+	return time_main(words, &connect_timeout);
+}
+
+int keepalive_main(struct words *words)
+{
+	return time_main(words, &keepalive_period);
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdmacm why lists the latest failures, and rdmacm reasons explains every possible reason. */
+/*
+ * rdmacm why lists the latest failures, or the latest ends of connections. rdmacm reasons explains
+ * every possible reason.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,23 +10,26 @@
 
 #define DEFAULT_COUNT	10
 
-static const char usage[] = "Usage: rdmacm why [ last COUNT | all ] [ FILTER ]\n" FILTER_USAGE;
+static const char usage[] =
+	"Usage: rdmacm why [ ended ] [ last COUNT | all ] [ FILTER ]\n" FILTER_USAGE;
 
 int why_main(struct words *words)
 {
 	size_t wanted = DEFAULT_COUNT, count, matching = 0, i;
 	struct failure *failures;
 	struct filter *filter;
+	bool ends;
 
 	if (take_if(words, "help"))
 		return fputs(usage, stdout) < 0;
+	ends = take_if(words, "ended");
 	if (take_if(words, "all"))
 		wanted = RDMA_CM_MAX_FAILURES;
 	else if (take_if(words, "last"))
 		wanted = take_number(words, "a count", 1, RDMA_CM_MAX_FAILURES);
 	filter = take_filter(words);
 
-	failures = fetch_failures(&count);
+	failures = fetch_journal(ends ? RDMA_CM_CMD_END_GET : RDMA_CM_CMD_FAILURE_GET, &count);
 	for (i = 0; i < count; i++)
 		if (filter_matches(filter, &failures[i].id_info))
 			failures[matching++] = failures[i];
@@ -34,7 +40,9 @@ int why_main(struct words *words)
 		show_failure(&failures[i]);
 	}
 	if (!count && !output_is_json())
-		fputs("Nothing has failed in this network namespace.\n", stderr);
+		fputs(ends ? "No connection has ended in this network namespace.\n" :
+			     "Nothing has failed in this network namespace.\n"
+			     "\"rdmacm why ended\" says who has ended connections.\n", stderr);
 	free(failures);
 	return EXIT_OK;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Fuzz the parser of rdmacm's saved files. Each input is restored as roce, proxy and timeout. */
+/* Fuzz the parser of rdmacm's saved files. Each input is restored as each kind of file. */
 #include "admin/command.h"
 #include "admin/fake_kernel.h"
 #include "fuzz.h"
@@ -39,7 +39,8 @@ static bool try_object(int (*object)(struct words *words), const u8 *bytes, size
 bool fuzz_one(const u8 *bytes, size_t len)
 {
 	int meanings = try_object(roce_main, bytes, len) + try_object(proxy_main, bytes, len) +
-		       try_object(timeout_main, bytes, len);
+		       try_object(timeout_main, bytes, len) +
+		       try_object(keepalive_main, bytes, len);
 
 	EXPECT_IN(meanings, 0, 1);
 	return meanings;
@@ -53,5 +54,6 @@ void fuzz_seeds(void)
 	add_text_seed("\xef\xbb\xbfrdmacm proxy format 1\r\nproxy 2001:db8::1 via ::1 # why\r\n");
 	add_text_seed("rdmacm timeout format 1\nconnect 250ms\n");
 	add_text_seed("rdmacm timeout format 1\nconnect 5s\n");
+	add_text_seed("rdmacm keepalive format 1\nperiod 3s\n");
 	add_text_seed("rdmacm timeout format 1\nconnect none\n");
 }

@@ -116,6 +116,7 @@ static void expect_saved_as(int (*object)(struct words *words), const char *type
 
 #define ROCE		"rdmacm roce format 1\n"
 #define TIMEOUT		"rdmacm timeout format 1\n"
+#define KEEPALIVE	"rdmacm keepalive format 1\n"
 #define NO_BREAK	"\xc2\xa0"
 
 static void test_typed_files(void)
@@ -137,6 +138,27 @@ static void test_typed_files(void)
 	expect_saved_as(timeout_main, TIMEOUT "connect 5", TIMEOUT "connect 5ms\n");
 }
 
+static void test_keepalive_files(void)
+{
+	static const char * const wrong[] = {
+		KEEPALIVE "period 3000", KEEPALIVE "period 999ms", KEEPALIVE "period 61min",
+		KEEPALIVE "period 3s\nperiod 4s", KEEPALIVE "connect 3s", TIMEOUT "connect 3s",
+	};
+
+	tap_case("keepalive: a period is saved in milliseconds, and no line means none");
+	expect_saved_as(keepalive_main, KEEPALIVE "period 3 s\r\n", KEEPALIVE "period 3000ms\n");
+	expect_saved_as(keepalive_main, KEEPALIVE, KEEPALIVE "period none\n");
+
+	tap_case("keepalive: a period without a unit or out of range changes nothing");
+	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++) {
+		unsigned int changes = kernel.changes;
+
+		tap_at("%s", wrong[i]);
+		EXPECT_EQ(restore(keepalive_main, wrong[i], strlen(wrong[i])), EXIT_SYNTAX);
+		EXPECT_EQ(kernel.changes, changes);
+	}
+}
+
 int main(void)
 {
 	test_round_trips("roce", roce_main, print_roce);
@@ -144,5 +166,6 @@ int main(void)
 	test_round_trips("timeout", timeout_main, print_timeout);
 	test_too_long();
 	test_typed_files();
+	test_keepalive_files();
 	return tap_done();
 }

@@ -10,8 +10,8 @@ OUTPUT	?= $(top)/build/$(notdir $(CURDIR))
 KDIR	?= /lib/modules/$(shell uname -r)/build
 
 # These paths are relative to $(core).
-sources	:= ib_cm/codec.c ib_cm/backoff.c ib_cm/bundle.c ib_cm/rtt.c ib_cm/state.c \
-	   iw_cm/state.c iw_cm/mpa/frame.c iw_cm/mpa/state.c iw_cm/mpa/negotiate.c \
+sources	:= ib_cm/codec.c ib_cm/backoff.c ib_cm/bundle.c ib_cm/probe.c ib_cm/rtt.c \
+	   ib_cm/state.c iw_cm/state.c iw_cm/mpa/frame.c iw_cm/mpa/state.c iw_cm/mpa/negotiate.c \
 	   rdma_cm/port_space.c rdma_cm/transport/ip_header.c rdma_cm/state.c
 
 # Relative to tools/: the parts of the port mapper that make no system call.

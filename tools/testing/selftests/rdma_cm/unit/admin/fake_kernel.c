@@ -65,6 +65,7 @@ static void replace(const struct nlmsghdr *request)
 	keep(request, RDMA_CM_A_RULE);
 	keep(request, RDMA_CM_A_PROXY);
 	keep(request, RDMA_CM_A_TIMEOUT);
+	keep(request, RDMA_CM_A_KEEPALIVE);
 }
 
 /* Add a reply for each stored setting of @type, with the nest's content or the attribute itself. */
@@ -96,6 +97,7 @@ static void serve(const struct nlmsghdr *request)
 	case RDMA_CM_CMD_POLICY_REPLACE:
 	case RDMA_CM_CMD_PROXY_REPLACE:
 	case RDMA_CM_CMD_TIMEOUT_SET:
+	case RDMA_CM_CMD_KEEPALIVE_SET:
 		replace(request);
 		break;
 	case RDMA_CM_CMD_PORT_GET:
@@ -110,6 +112,9 @@ static void serve(const struct nlmsghdr *request)
 		break;
 	case RDMA_CM_CMD_TIMEOUT_GET:
 		list(RDMA_CM_A_TIMEOUT);
+		break;
+	case RDMA_CM_CMD_KEEPALIVE_GET:
+		list(RDMA_CM_A_KEEPALIVE);
 		break;
 	default:
 		abort();
