@@ -121,6 +121,8 @@ Targets:
   demo D=proxy   connect to a device that has no connection manager, in three
   demo D=handoff convert a TCP connection to iWARP, between two guests
   demo D=sdp     unmodified curl and nginx over RDMA, between two guests
+  demo D=keepalive
+                 rping and an NVMe-oF host learn of a pulled cable
   test           run the tests, less the long runs, and lint
   test T=NAME    run only these groups or tests
   test-long      the few runs that "make test" leaves out

@@ -97,13 +97,12 @@ nvme_disconnect()
 	done
 }
 
-nvme_attach()
+nvme_export()
 {
 	local namespace=$NVME_SUBSYSTEM/namespaces/1 family=ipv4
-	local options=transport=rdma,traddr=$ADDRESS,trsvcid=4420,nqn=$NVME_NQN
 
 	[[ $ADDRESS != *:* ]] || family=ipv6
-	modprobe -a nvmet_rdma nvme_rdma
+	modprobe nvmet_rdma
 	defer_mkdir "$NVME_SUBSYSTEM" "$namespace" "$NVME_PORT"
 	put 1 "$NVME_SUBSYSTEM"/attr_allow_any_host
 	put $DISK_MODEL "$NVME_SUBSYSTEM"/attr_model
@@ -116,10 +115,23 @@ nvme_attach()
 	put 4420 "$NVME_PORT"/addr_trsvcid
 	nvme_start
 	defer nvme_stop
+}
 
-	put "$options,queue_size=16,reconnect_delay=1" /dev/nvme-fabrics
+# nvme_connect [OPTION]
+nvme_connect()
+{
+	local options=transport=rdma,traddr=$ADDRESS,trsvcid=4420,nqn=$NVME_NQN
+
+	modprobe nvme_rdma
+	put "$options,queue_size=16,reconnect_delay=1${1:+,$1}" /dev/nvme-fabrics
 	defer nvme_disconnect
 	wait_for 30 find_disk
+}
+
+nvme_attach()
+{
+	nvme_export
+	nvme_connect ""
 }
 
 nvme_recover()
