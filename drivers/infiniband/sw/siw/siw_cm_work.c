@@ -23,6 +23,43 @@ static bool siw_mpa_read_would_block(struct siw_cep *cep)
 	return would_block;
 }
 
+/* siw would report all the private data that the header has announced, read or not. */
+static void siw_hide_partial_reply(struct siw_cep *cep)
+{
+	siw_cep_set_inuse(cep);
+	if (cep->state == SIW_EPSTATE_AWAIT_MPAREP)
+		cep->mpa.hdr.params.pd_len = 0;
+	siw_cep_set_free(cep);
+}
+
+static bool siw_has_unread_reply(struct siw_cep *cep)
+{
+	bool unread = false;
+
+	siw_cep_set_inuse(cep);
+	if (cep->sock && cep->state == SIW_EPSTATE_AWAIT_MPAREP) {
+		lock_sock(cep->sock->sk);
+		unread = tcp_inq(cep->sock->sk) > 0;
+		release_sock(cep->sock->sk);
+	}
+	siw_cep_set_free(cep);
+	return unread;
+}
+
+/*
+ * siw ignores data that TCP delivers together with a FIN. Use the close's work item to read it,
+ * and then queue the close again. Each round consumes some of the data.
+ */
+static void siw_read_reply_before_close(struct siw_cm_work *work)
+{
+	struct siw_cep *cep = work->cep;
+
+	work->type = SIW_CM_WORK_READ_MPAHDR;
+	siw_orig_work_handler(&work->work.work);
+	if (READ_ONCE(cep->state) != SIW_EPSTATE_CLOSED)
+		siw_cm_queue_work(cep, SIW_CM_WORK_PEER_CLOSE);
+}
+
 static void siw_skip_work(struct siw_cm_work *work)
 {
 	struct siw_cep *cep = work->cep;
@@ -62,6 +99,11 @@ static void siw_cm_work_handler(struct work_struct *item)
 		siw_cep_replay_callbacks(cep);
 		break;
 	case SIW_CM_WORK_PEER_CLOSE:
+		if (siw_has_unread_reply(cep)) {
+			siw_read_reply_before_close(work);
+			break;
+		}
+		siw_hide_partial_reply(cep);
 		/*
 		 * Receive first: siw may have ignored, during the accept, what the peer sent before
 		 * it closed.

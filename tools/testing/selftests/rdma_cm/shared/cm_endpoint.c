@@ -236,6 +236,9 @@ static void run_server(union addr addr)
 		await_file("go");
 
 	if (scenario->rejected) {
+		/* Plain siw overlooks a reject that arrives, with its FIN, during the connect call. */
+		if (is_iwarp(id))
+			await_file("connecting");
 		CHECK_OK(rdma_reject(id, param.private_data, param.private_data_len));
 		record("server", id, &param);
 		return;
@@ -287,6 +290,7 @@ static void run_client(union addr addr)
 	}
 
 	CHECK_OK(rdma_connect(id, &param));
+	CHECK_OK(creat("connecting", 0644));
 	ev = await_answer(id);
 	check_data(&ev, answer_len());
 	record("client", id, &param);

@@ -196,6 +196,39 @@ static void reset_for_reply(int unused)
 	EXPECT_QUIET(id);
 }
 
+/* TCP merges the two by itself if they arrive while the socket is locked. */
+static void reply_with_fin(int flags)
+{
+	uint8_t data[DEPTHS_LEN + 100] = { 0, 4, 0, 8 };
+	int len = sizeof(data) - DEPTHS_LEN, fd;
+	struct rdma_cm_id *id = connecting(&fd);
+	struct event ev;
+
+	memcpy(data + DEPTHS_LEN, pattern(), len);
+	set_option(fd, IPPROTO_TCP, TCP_CORK, 1);
+	send_frame(fd, reply_key, MPA_ENHANCED | flags, data, sizeof(data));
+	CHECK_OK(shutdown(fd, SHUT_WR));
+	ev = flags ? EXPECT(id, REJECTED, -ECONNRESET) : EXPECT(id, ESTABLISHED, 0);
+	CHECK_EQ(ev.len, len);
+	CHECK_MEM(ev.data, pattern(), len);
+	if (!flags)
+		EXPECT(id, DISCONNECTED, 0);
+	EXPECT_QUIET(id);
+}
+
+static void part_of_reply_with_fin(int len)
+{
+	struct frame frame = { .flags = MPA_ENHANCED, .revision = 2, .len = htons(100) };
+	int fd;
+	struct rdma_cm_id *id = connecting(&fd);
+
+	memcpy(frame.key, reply_key, sizeof(frame.key));
+	CHECK_EQ(send(fd, &frame, len, MSG_MORE), len);
+	CHECK_OK(shutdown(fd, SHUT_WR));
+	CHECK_EQ(EXPECT(id, REJECTED, -ECONNRESET).len, 0);
+	EXPECT_QUIET(id);
+}
+
 static void reset_before_accept(int unused)
 {
 	struct rdma_cm_id *id;
@@ -359,6 +392,10 @@ static const struct test_case cases[] = {
 	CASE(IWARP, "256 bytes in a request", one_byte_more),
 	CASE(IWARP, "a malformed reply is a CONNECT_ERROR", bad_reply),
 	CASE(IWARP, "a reset in place of the reply", reset_for_reply),
+	CASE(IWARP | BY_NAME, "a FIN in the segment of a reject", reply_with_fin, MPA_REJECT),
+	CASE(IWARP | BY_NAME, "a FIN in the segment of an accept", reply_with_fin, 0),
+	CASE(IWARP | BY_NAME, "a FIN in the segment of half a header", part_of_reply_with_fin, 10),
+	CASE(IWARP | BY_NAME, "a FIN in the segment of half the data", part_of_reply_with_fin, 70),
 	CASE(IWARP, "a reset before the accept", reset_before_accept),
 	CASE(IWARP | BY_NAME, "a client that closes at once", close_at_once),
 	CASE(IWARP | BY_NAME, "a listener whose socket is aborted", listener_aborted),
