@@ -60,6 +60,7 @@ class Setup:
     interactive: bool
     count_instructions: bool
     instruction_ns: int
+    skip_idle: bool
     slowdown: int
 
 
@@ -176,7 +177,8 @@ class Guest:
                 "-smp", str(setup.cpus), "-m", str(setup.memory),
                 "-kernel", str(self.build.vmlinux), "-initrd", str(initrd),
                 "-append", append,
-                *(["-icount", f"shift={setup.instruction_ns.bit_length() - 1}"]
+                *(["-icount", f"shift={setup.instruction_ns.bit_length() - 1}"
+                   + (",sleep=off" if setup.skip_idle else "")]
                   if setup.count_instructions else [])]
 
     def _device_args(self, monitor: socket.socket) -> list[str]:

@@ -51,7 +51,8 @@ firewall_ends_session()
 		priority 0; }; add rule inet wall in $1 drop"
 	if [ "$GUEST" = 0 ]; then
 		wait_for 60 nvme_state_is connecting
-		wait_for 20 names_the_firewall "$2"
+		eventually 20 names_the_firewall "$2" ||
+			fail "$(rdmacm why all; rdmacm why ended)"
 	fi
 	barrier
 	on_guest 1 nft delete table inet wall

@@ -4,8 +4,8 @@
 # clock skips the many periods that the cases wait for.
 #
 # needs: rdma_rxe.ko siw.ko
-# guest: --count-instructions --cpus 1 --timeout 400
-# long guest: --count-instructions --cpus 1 --memory 3072 --env LARGE=1 --timeout 3000
+# guest: --count-instructions --skip-idle --cpus 1 --timeout 400
+# long guest: --count-instructions --skip-idle --cpus 1 --memory 3072 --env LARGE=1 --timeout 3000
 
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/fabric.sh"
@@ -42,6 +42,14 @@ use_hcasim_faults()
 	CUT="$add && echo drop >action"
 	LOSE_DREQS="$add && echo ${CM_ATTRIBUTE[dreq]} >attribute && echo drop >action"
 	MEND="rmdir $HCASIM/faults/link"
+}
+
+# The suite's bystander connects to this end's own address, and must stay on its device.
+topo_link()
+{
+	topo_veth "$1"
+	add_rule -4 pref 7 from "$PEER4" lookup 4791
+	add_rule -4 pref 8 to "$ADDR4" lookup local
 }
 
 settings()
@@ -85,16 +93,16 @@ topo_clear
 
 export CUT LOSE LOSE_DREQS MEND
 use_netfilter
-topo_veth rxe
+topo_link rxe
 run_case "the period is set, saved and restored for one namespace" settings
 run_case "kill needs a filter and CAP_NET_ADMIN, and spares listeners" kill_is_guarded
 run_ends rxe
 topo_clear
-topo_veth siw
+topo_link siw
 run_ends "our siw" cable: outage: loss: kill: record:
 topo_clear
 load_plain_siw
-topo_veth siw
+topo_link siw
 run_ends "plain siw" cable: kill:
 topo_clear
 
