@@ -6,10 +6,10 @@
 #include <linux/socket.h>
 #include <rdma/iw_cm.h>
 
+struct net;
+
 /* The kernel-doc is at the definition. */
 void iw_cm_set_prompt_handler(struct iw_cm_id *cm_id, iw_cm_handler handler);
-struct iw_cm_id;
-struct net;
 
 /* For the connect timeout. */
 bool iw_cm_abort_connect(struct iw_cm_id *cm_id);

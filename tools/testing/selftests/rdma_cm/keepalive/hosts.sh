@@ -42,16 +42,20 @@ stock_peer_dies()
 	barrier
 }
 
-# firewall_ends_session MATCH REASONS
+# firewall_ends_session PROTOCOL PORT REASONS
 # Without keepalive, NVMe's own timeout ends the session.
 firewall_ends_session()
 {
 	attach_remote_nvme keep_alive_tmo=2
-	on_guest 1 nft "add table inet wall; add chain inet wall in { type filter hook input \
-		priority 0; }; add rule inet wall in $1 drop"
+	on_guest 1 nft -f - <<-END
+		table inet wall {
+			chain in { type filter hook input priority 0; $1 dport $2 drop; }
+			chain out { type filter hook output priority 0; $1 dport $2 drop; $1 sport $2 drop; }
+		}
+	END
 	if [ "$GUEST" = 0 ]; then
 		wait_for 60 nvme_state_is connecting
-		eventually 20 names_the_firewall "$2" ||
+		eventually 20 names_the_firewall "$3" ||
 			fail "$(rdmacm why all; rdmacm why ended)"
 	fi
 	barrier
@@ -69,8 +73,8 @@ begin_test
 topo_cable rxe
 run_case "a stock peer answers probes; rping and NVMe-oF learn of its pulled cable" stock_peer_dies
 run_case "a firewall that ends an NVMe-oF session leaves a record" \
-	firewall_ends_session "udp dport $ROCE_PORT" "QP_ERROR|DISCONNECT_UNANSWERED"
+	firewall_ends_session udp "$ROCE_PORT" "QP_ERROR|DISCONNECT_UNANSWERED"
 topo_clear
 topo_cable siw
-run_case "so it does on iWARP" firewall_ends_session "tcp dport 4420" DATA_UNACKNOWLEDGED
+run_case "so it does on iWARP" firewall_ends_session tcp 4420 DATA_UNACKNOWLEDGED
 end_test
