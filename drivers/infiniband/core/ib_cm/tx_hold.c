@@ -14,6 +14,7 @@
 #include <compat/ipv6.h>
 #include <linux/delay.h>
 #include <linux/etherdevice.h>
+#include <net/addrconf.h>
 #include <net/arp.h>
 #include <rdma/ib_addr.h>
 #include <rdma/ib_cache.h>
@@ -81,6 +82,23 @@ static bool ibcm_has_valid_neighbour(struct net_device *ndev, const union ib_gid
 static bool ibcm_needs_route_lookup(const union ib_gid *gid)
 {
 	return !ipv6_addr_v4mapped((const struct in6_addr *)gid);
+}
+
+/*
+ * rxe loops a packet for its own MAC address back, without a neighbour. It still needs a route,
+ * which an IPv6 address may lack once the host has given it up.
+ */
+static bool ibcm_loops_back(struct net_device *ndev, const struct rdma_ah_attr *ah)
+{
+	const union ib_gid *gid = &ah->grh.dgid;
+
+	if (!ether_addr_equal_unaligned(ah->roce.dmac, ndev->dev_addr))
+		return false;
+	/* ibcm_tx_check() has looked at the source. */
+	if (!ibcm_needs_route_lookup(gid) || !memcmp(gid, &ah->grh.sgid_attr->gid, sizeof(*gid)))
+		return true;
+	return IS_ENABLED(CONFIG_IPV6) &&
+	       ipv6_chk_addr(dev_net(ndev), (const struct in6_addr *)gid, NULL, 0);
 }
 
 static struct ibcm_hold_dest *ibcm_hold_dest_find(struct ibcm_hold_queue *held,
@@ -152,8 +170,7 @@ bool ibcm_tx_hold(struct ibcm_port *port, const struct ibcm_tx *tx)
 	if (!ibcm_port_uses_ip_stack(port) || !ah->grh.sgid_attr)
 		return false;
 	ndev = rcu_dereference(ah->grh.sgid_attr->ndev);
-	/* rxe loops these back itself. */
-	if (!ndev || ether_addr_equal_unaligned(ah->roce.dmac, ndev->dev_addr))
+	if (!ndev || ibcm_loops_back(ndev, ah))
 		return false;
 
 	spin_lock_irqsave(&held->lock, flags);
