@@ -70,7 +70,7 @@ bool sdp_address_is_any(const union sdp_address *address)
 						    !address->v4.sin_addr.s_addr;
 }
 
-/* Can @address be an end of a connection? Loopback cannot: rdma_cm would treat it as a wildcard. */
+/* Can @address be an end of a connection? Loopback cannot: it is left to TCP. */
 bool sdp_address_is_reachable(const union sdp_address *address)
 {
 	__be32 v4 = address->v4.sin_addr.s_addr;

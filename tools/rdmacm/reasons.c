@@ -48,6 +48,8 @@ const char * const reason_sentences[REASONS] = {
 		"{source} is not an address of this host: compare with \"ip address\", in the right network namespace.",
 	[REASON_NO_RDMA_PORT] =
 		"No RDMA device serves the interface {netdev}: look for it in \"rdma link\", and load its driver, add a soft device (rxe or siw) or use an address of another interface.",
+	[REASON_NO_LOOPBACK_PORT] =
+		"No RDMA port can carry a connection to a loopback address: \"rdma link\" must list an active one, which on Ethernet needs an IP address in this network namespace.",
 	[REASON_NO_QP1] =
 		"A port of {link} has no usable QP 1, so no connection can begin or arrive there: see \"rdmacm status\" and the kernel log, and reload its driver.",
 	[REASON_OMNI_PATH] =

@@ -16,6 +16,9 @@ void ib_cm_set_prompt_handler(struct ib_cm_id *cm_id, ib_cm_handler handler);
 void ib_cm_set_user(struct ib_cm_id *cm_id, kuid_t uid);
 void ib_cm_prepare_send(struct ib_cm_id *cm_id);
 
+/* For connections to a loopback address. */
+u64 ib_cm_own_sender_tag(struct ib_cm_id *cm_id);
+
 /* For the connect timeout. */
 void ib_cm_retransmit_now(struct ib_cm_id *cm_id);
 bool ib_cm_abort_connect(struct ib_cm_id *cm_id);

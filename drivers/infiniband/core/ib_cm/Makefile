@@ -8,3 +8,4 @@ ib_cm-y := ah_cache.o apm.o backoff.o bundle.o bundle_qp.o calls.o channel.o cod
 	   rx_msg.o rx_req.o stale.o state.o stats.o step.o timer.o tx.o tx_check.o tx_hold.o \
 	   tx_req.o window.o
 ib_cm-y += $(addprefix ../gid_table/,device.o hints.o lookup.o walk.o)
+ib_cm-y += own_request.o

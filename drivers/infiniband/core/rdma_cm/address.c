@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Socket addresses of the families AF_INET, AF_INET6 and AF_IB. */
+#include <linux/inetdevice.h>
+#include <net/addrconf.h>
+
 #include "address.h"
 #include "transport/ip_header.h"
 
@@ -64,15 +67,22 @@ bool rcm_address_is_link_local(const union rcm_address *address)
 	       (ipv6_addr_type(&address->v6.sin6_addr) & IPV6_ADDR_LINKLOCAL);
 }
 
-bool rcm_address_is_wildcard(const union rcm_address *address)
+bool rcm_address_is_loopback(const union rcm_address *address)
 {
-	if (rcm_address_is_zero(address))
-		return true;
 	if (address->any.sa_family == AF_INET)
 		return ipv4_is_loopback(address->v4.sin_addr.s_addr);
-	if (address->any.sa_family == AF_INET6)
-		return ipv6_addr_loopback(&address->v6.sin6_addr);
-	return ib_addr_loopback(&address->ib.sib_addr);
+	return address->any.sa_family == AF_INET6 && ipv6_addr_loopback(&address->v6.sin6_addr);
+}
+
+bool rcm_address_covers_all(const union rcm_address *address)
+{
+	return rcm_address_is_zero(address) ||
+	       (address->any.sa_family == AF_IB && ib_addr_loopback(&address->ib.sib_addr));
+}
+
+bool rcm_address_is_wildcard(const union rcm_address *address)
+{
+	return rcm_address_covers_all(address) || rcm_address_is_loopback(address);
 }
 
 void rcm_address_make_loopback(union rcm_address *address)
@@ -95,6 +105,60 @@ bool rcm_address_equal(const union rcm_address *a, const union rcm_address *b)
 		return !ib_addr_cmp(&a->ib.sib_addr, &b->ib.sib_addr);
 	return ipv6_addr_equal(&a->v6.sin6_addr, &b->v6.sin6_addr) &&
 	       (!rcm_address_is_link_local(a) || a->v6.sin6_scope_id == b->v6.sin6_scope_id);
+}
+
+struct net_device *rcm_address_netdev_rcu(struct net *net, const union rcm_address *address,
+					  bool even_tentative)
+{
+	u32 banned = even_tentative ? 0 : IFA_F_TENTATIVE;
+	struct net_device *ndev;
+
+	if (address->any.sa_family == AF_INET)
+		return __ip_dev_find(net, address->v4.sin_addr.s_addr, false);
+	if (!IS_ENABLED(CONFIG_IPV6))
+		return NULL;
+	for_each_netdev_rcu(net, ndev) {
+		if (rcm_address_is_link_local(address) &&
+		    ndev->ifindex != address->v6.sin6_scope_id)
+			continue;
+		if (ipv6_chk_addr_and_flags(net, &address->v6.sin6_addr, ndev, false, true, banned))
+			return ndev;
+	}
+	return NULL;
+}
+
+static bool rcm_ipv6_of_netdev_rcu(struct net_device *ndev, union rcm_address *address)
+{
+#if IS_ENABLED(CONFIG_IPV6)
+	struct inet6_dev *in6_dev = __in6_dev_get(ndev);
+	const struct inet6_ifaddr *ifa;
+
+	if (!in6_dev)
+		return false;
+	list_for_each_entry_rcu(ifa, &in6_dev->addr_list, if_list) {
+		if (READ_ONCE(ifa->flags) & IFA_F_TENTATIVE)
+			continue;
+		rcm_address_from_ip(address, AF_INET6, &ifa->addr, 0);
+		if (rcm_address_is_link_local(address))
+			address->v6.sin6_scope_id = ndev->ifindex;
+		return true;
+	}
+#endif
+	return false;
+}
+
+bool rcm_address_of_netdev_rcu(struct net_device *ndev, sa_family_t family,
+			       union rcm_address *address)
+{
+	struct in_device *in_dev = __in_dev_get_rcu(ndev);
+	const struct in_ifaddr *ifa;
+
+	if (family == AF_INET6)
+		return rcm_ipv6_of_netdev_rcu(ndev, address);
+	ifa = in_dev ? rcu_dereference(in_dev->ifa_list) : NULL;
+	if (ifa)
+		rcm_address_from_ip(address, AF_INET, &ifa->ifa_local, 0);
+	return ifa;
 }
 
 u16 rcm_address_port(const union rcm_address *address)
@@ -136,6 +200,19 @@ __be64 rdma_get_service_id(struct rdma_cm_id *id, struct sockaddr *addr)
 }
 EXPORT_SYMBOL(rdma_get_service_id);
 
+static void rcm_read_roce_gid(struct rdma_cm_id *id, bool source, union ib_gid *gid)
+{
+	const struct ib_gid_attr *entry;
+
+	rdma_ip2gid(source ? &rcm_src(id)->any : &rcm_dst(id)->any, gid);
+	if (!rcm_address_is_loopback(rcm_src(id)) && !rcm_address_is_loopback(rcm_dst(id)))
+		return;
+	/* A loopback connection goes from the source GID entry to itself. */
+	entry = id->route.addr.dev_addr.sgid_attr;
+	if (entry)
+		*gid = entry->gid;
+}
+
 static void rcm_read_gid(struct rdma_cm_id *id, bool source, union ib_gid *gid)
 {
 	struct rdma_dev_addr *dev_addr = &id->route.addr.dev_addr;
@@ -148,7 +225,7 @@ static void rcm_read_gid(struct rdma_cm_id *id, bool source, union ib_gid *gid)
 		return;
 	/* A wildcard listener's id for one device has no port. */
 	if (id->port_num && rdma_protocol_roce(id->device, id->port_num))
-		rdma_ip2gid(source ? &rcm_src(id)->any : &rcm_dst(id)->any, gid);
+		rcm_read_roce_gid(id, source, gid);
 	else if (source)
 		rdma_addr_get_sgid(dev_addr, gid);
 	else

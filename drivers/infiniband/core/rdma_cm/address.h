@@ -47,12 +47,23 @@ void rcm_address_from_gid(union rcm_address *address, const union ib_gid *gid);
 bool rcm_address_is_zero(const union rcm_address *address);
 bool rcm_address_is_link_local(const union rcm_address *address);
 
+/* 127.0.0.0/8 or ::1. */
+bool rcm_address_is_loopback(const union rcm_address *address);
 /* True for the zero and the loopback address: neither names a device. */
 bool rcm_address_is_wildcard(const union rcm_address *address);
+/* Does a bind to it cover every address? The zero addresses do, and AF_IB's loopback GID. */
+bool rcm_address_covers_all(const union rcm_address *address);
 void rcm_address_make_loopback(union rcm_address *address);
 
 /* Compares hosts only: ports are ignored, and so are scopes unless the address is link-local. */
 bool rcm_address_equal(const union rcm_address *a, const union rcm_address *b);
+
+/* The interface that has this IP address, or NULL. */
+struct net_device *rcm_address_netdev_rcu(struct net *net, const union rcm_address *address,
+					  bool even_tentative);
+/* Sets @address to a usable one of @ndev, without a port. Returns false if it has none. */
+bool rcm_address_of_netdev_rcu(struct net_device *ndev, sa_family_t family,
+			       union rcm_address *address);
 
 u16 rcm_address_port(const union rcm_address *address);
 void rcm_address_set_port(union rcm_address *address, u16 port);

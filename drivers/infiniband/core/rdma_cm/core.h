@@ -21,6 +21,7 @@ static inline bool rcm_keepalive_is_valid(u32 period_ms)
 }
 
 /* bind.c */
+bool rcm_may_bind_nonlocal(struct rcm_id *id, const union rcm_address *address);
 int rcm_bind(struct rcm_id *id, union rcm_address *src, const union rcm_address *dst);
 
 /* listen.c */

@@ -284,6 +284,9 @@ static void rcm_remove_device(struct ib_device *ibdev, void *data)
 	rcm_wildcards_take_device(dev, &listeners);
 	mutex_unlock(&rcm_wildcards_lock);
 	rcm_wildcards_destroy(&listeners);
+	/* A listener's only socket may have been on this device. */
+	if (dev->has_iwarp)
+		rcm_queue_follow_netdevs();
 
 	rcm_device_remove_ids(dev, false);
 	rcm_device_put(dev);

@@ -2,6 +2,11 @@
 /*
  * Listeners. A listener that is bound to a wildcard address has no device. It listens through
  * one hidden id on each device that can serve it; consumers never see those per-device ids.
+ *
+ * A listener on a loopback address works in the same way, and so does one under
+ * ip_nonlocal_bind, whose address may appear on any device. If that address was there at the
+ * bind, the listener has a device, and per-device ids on the others. All of these count as
+ * wildcard listeners here; rcm_port_find_listener() gives each only its own requests.
  */
 #include "core.h"
 #include "port.h"
@@ -28,15 +33,20 @@ static int rcm_listen_on_device(struct rcm_id *id)
 
 static enum rcm_listen_need rcm_wildcard_need(struct rcm_id *listener, struct rcm_device *dev)
 {
+	enum rcm_listen_need need = RCM_LISTEN_ALWAYS;
 	struct ib_device *ibdev = dev->ibdev;
 
-	if (!rcm_may_use(listener, ibdev) ||
+	if (dev == listener->dev || !rcm_may_use(listener, ibdev) ||
 	    (rcm_src(&listener->pub)->any.sa_family == AF_IB &&
 	     !rdma_cap_ib_cm(ibdev, rdma_start_port(ibdev))))
 		return RCM_LISTEN_NEVER;
 	if (dev->has_iwarp)
-		return rcm_iwarp_wildcard_need(rcm_net(listener), ibdev);
-	return RCM_LISTEN_ALWAYS;
+		need = rcm_iwarp_wildcard_need(rcm_net(listener), ibdev);
+	if (dev->has_iwarp && !rcm_address_is_zero(rcm_src(&listener->pub)) &&
+	    (need != RCM_LISTEN_ALWAYS || !rcm_iwarp_address_needs(listener, dev)))
+		return RCM_LISTEN_NEVER;
+	/* A listener that has a device of its own does not fail for the sake of another. */
+	return listener->dev && need == RCM_LISTEN_ALWAYS ? RCM_LISTEN_IF_FREE : need;
 }
 
 static bool rcm_wildcard_listens_on(struct rcm_id *listener, struct rcm_device *dev)
@@ -135,7 +145,10 @@ void rcm_wildcards_add_device(struct rcm_device *dev)
 	mutex_unlock(&rcm_wildcards_lock);
 }
 
-/* Called after a netdev has moved or been stacked on another. Drivers take the RTNL in here. */
+/*
+ * Called after a netdev or an address has moved, or a netdev has been stacked on another.
+ * Drivers take the RTNL in here.
+ */
 void rcm_wildcards_follow_netdevs(void)
 {
 	struct rcm_device *dev = NULL;
@@ -179,7 +192,7 @@ void rcm_wildcard_stop(struct rcm_id *listener)
 	list_del_init(&listener->in_wildcards);
 	list_splice_init(&listener->per_device, &taken);
 	mutex_unlock(&rcm_wildcards_lock);
-	listener->is_wildcard = false;
+	WRITE_ONCE(listener->is_wildcard, false);
 	rcm_wildcards_destroy(&taken);
 }
 
@@ -188,7 +201,7 @@ static int rcm_wildcard_listen(struct rcm_id *listener)
 	struct rcm_device *dev = NULL;
 	int ret = 0;
 
-	listener->is_wildcard = true;
+	WRITE_ONCE(listener->is_wildcard, true);
 	INIT_LIST_HEAD(&listener->per_device);
 	mutex_lock(&rcm_wildcards_lock);
 	list_add_tail(&listener->in_wildcards, &wildcards);
@@ -213,8 +226,10 @@ static int rcm_listen(struct rcm_id *id, int backlog)
 	reuseaddr = rcm_options(id).reuseaddr;
 	id->backlog = backlog;
 	ret = rcm_port_make_exclusive(id);
-	if (!ret)
-		ret = id->dev ? rcm_listen_on_device(id) : rcm_wildcard_listen(id);
+	if (!ret && id->dev)
+		ret = rcm_listen_on_device(id);
+	if (!ret && (!id->dev || rcm_may_bind_nonlocal(id, rcm_src(&id->pub))))
+		ret = rcm_wildcard_listen(id);
 	if (ret) {
 		WRITE_ONCE(id->options.reuseaddr, reuseaddr);
 		rcm_step(id, RCM_CALL_FAILED);

@@ -8,6 +8,7 @@
 #include <net/netns/hash.h>
 
 #include "cm_path/hooks.h"
+#include "core.h"
 #include "port.h"
 #include "route/route.h"
 
@@ -78,6 +79,18 @@ static bool rcm_may_share_ephemeral_port(const struct rcm_port_claim *claim, str
 	       rcm_addresses_known_to_differ(claim->dst, rcm_dst(&owner->pub));
 }
 
+/*
+ * Under ip_nonlocal_bind an address and a wildcard clash as they do in TCP. The usual
+ * EADDRNOTAVAIL would suggest that the sysctl has had no effect.
+ */
+static enum cm_reason rcm_nonlocal_conflict(const union rcm_address *address, struct rcm_id *other,
+					    const union rcm_address *wildcard)
+{
+	if (READ_ONCE(other->options.afonly) && address->any.sa_family != wildcard->any.sa_family)
+		return CM_REASON_NONE;
+	return CM_REASON_PORT_IN_USE;
+}
+
 static enum cm_reason rcm_port_conflict(const struct rcm_port_claim *claim, struct rcm_id *owner)
 {
 	const union rcm_address *theirs = rcm_src(&owner->pub);
@@ -90,9 +103,14 @@ static enum cm_reason rcm_port_conflict(const struct rcm_port_claim *claim, stru
 	if (READ_ONCE(claim->id->options.afonly) && READ_ONCE(owner->options.afonly) &&
 	    claim->src->any.sa_family != theirs->any.sa_family)
 		return CM_REASON_NONE;
-	if (rcm_address_is_wildcard(claim->src) || rcm_address_is_wildcard(theirs))
-		return CM_REASON_PORT_WILDCARD_CLASH;
-	return rcm_address_equal(claim->src, theirs) ? CM_REASON_PORT_IN_USE : CM_REASON_NONE;
+	if (!rcm_address_covers_all(claim->src) && !rcm_address_covers_all(theirs))
+		return rcm_address_equal(claim->src, theirs) ? CM_REASON_PORT_IN_USE :
+							       CM_REASON_NONE;
+	if (rcm_may_bind_nonlocal(claim->id, claim->src))
+		return rcm_nonlocal_conflict(claim->src, owner, theirs);
+	if (rcm_may_bind_nonlocal(owner, theirs))
+		return rcm_nonlocal_conflict(theirs, claim->id, claim->src);
+	return CM_REASON_PORT_WILDCARD_CLASH;
 }
 
 static enum cm_reason rcm_port_find_conflict(struct rcm_port_bucket *bucket,
@@ -307,11 +325,28 @@ static bool rcm_proxy_listener_matches(struct rcm_id *id, const struct rcm_liste
 
 	if (!rcm_proxy_answers_for(id, key->other))
 		return false;
-	if (rcm_address_is_wildcard(rcm_src(&id->pub)))
+	if (rcm_address_covers_all(rcm_src(&id->pub)))
 		return true;
 	if (rdma_protocol_roce(key->ibdev, key->port_num))
 		return own && !memcmp(&own->gid, &key->arrival->gid, sizeof(own->gid));
 	return id->pub.device == key->ibdev && id->pub.port_num == key->port_num;
+}
+
+/*
+ * On InfiniBand nothing else checks that a request's address is ours. A client that still has
+ * the old neighbour entry of a failover address must not reach the host that gave it up.
+ */
+static bool rcm_listener_has_its_address(struct rcm_id *id)
+{
+	const union rcm_address *own = rcm_src(&id->pub);
+	bool present;
+
+	if ((id->dev && !READ_ONCE(id->is_wildcard)) || rcm_address_is_loopback(own))
+		return true;
+	rcu_read_lock();
+	present = rcm_address_netdev_rcu(rcm_net(id), own, false);
+	rcu_read_unlock();
+	return present;
 }
 
 static bool rcm_listener_matches(struct rcm_id *id, const struct rcm_listen_key *key)
@@ -326,13 +361,13 @@ static bool rcm_listener_matches(struct rcm_id *id, const struct rcm_listen_key 
 		return false;
 	if (key->other)
 		return rcm_proxy_listener_matches(id, key);
-	if (rcm_address_is_wildcard(own))
+	if (rcm_address_covers_all(own))
 		return same_family || (family != AF_IB && !READ_ONCE(id->options.afonly));
 	/* A SIDR request does not say which of the port's GIDs it is for. */
 	if (family == AF_IB)
 		return same_family && id->pub.device == key->ibdev &&
 		       id->pub.port_num == key->port_num;
-	return rcm_address_equal(own, key->address);
+	return rcm_address_equal(own, key->address) && rcm_listener_has_its_address(id);
 }
 
 struct rcm_id *rcm_port_find_listener(const struct rcm_listen_key *key)
@@ -344,6 +379,33 @@ struct rcm_id *rcm_port_find_listener(const struct rcm_listen_key *key)
 	spin_lock(&bucket->lock);
 	hlist_for_each_entry(id, &bucket->ids, in_ports) {
 		if (rcm_id_has_port(id, key->net, space, port) && rcm_listener_matches(id, key)) {
+			kref_get(&id->ref);
+			break;
+		}
+	}
+	spin_unlock(&bucket->lock);
+	return id;
+}
+
+static bool rcm_connects_to_loopback(struct rcm_id *id, u16 port)
+{
+	const union rcm_address *dst = rcm_dst(&id->pub);
+
+	/* The request can arrive before rdma_connect() has changed the state. */
+	return rcm_address_is_loopback(dst) && rcm_address_port(dst) == port &&
+	       (rcm_allows(id, RCM_CONNECT) || rcm_allows(id, RCM_GOT_RESPONSE));
+}
+
+struct rcm_id *rcm_port_find_loopback_client(struct rcm_id *listener, u16 port)
+{
+	struct net *net = rcm_net(listener);
+	struct rcm_port_bucket *bucket = rcm_port_bucket(net, listener->port_space, port);
+	struct rcm_id *id;
+
+	spin_lock(&bucket->lock);
+	hlist_for_each_entry(id, &bucket->ids, in_ports) {
+		if (rcm_id_has_port(id, net, listener->port_space, port) &&
+		    rcm_connects_to_loopback(id, listener->port)) {
 			kref_get(&id->ref);
 			break;
 		}

@@ -28,5 +28,7 @@ struct rcm_listen_key {
 
 /* Returns the listener with a reference, or NULL. */
 struct rcm_id *rcm_port_find_listener(const struct rcm_listen_key *key);
+/* The same for the id that connects from @port to the listener's port on a loopback address. */
+struct rcm_id *rcm_port_find_loopback_client(struct rcm_id *listener, u16 port);
 
 #endif /* RDMA_CM_PORT_H */

@@ -93,7 +93,7 @@ static int rcm_nl_route_resolve(struct rcm_nl_route *route)
 		resolver->reason = CM_REASON_NO_SCOPE;
 		return -EINVAL;
 	}
-	if (!rcm_address_is_zero(&resolver->src))
+	if (!rcm_address_is_wildcard(&resolver->src))
 		ret = rcm_nl_route_find_source(resolver);
 	ret = ret ?: rcm_resolver_route(resolver, false);
 	if (ret)
@@ -126,8 +126,11 @@ static int rcm_nl_put_step_times(struct sk_buff *skb, const struct rcm_nl_route 
 
 static int rcm_nl_put_ip_route(struct sk_buff *skb, const struct rcm_resolver *resolver)
 {
+	/* On InfiniBand a loopback connection has no interface. */
+	int ifindex = resolver->dev_addr.bound_dev_if;
+
 	return rcm_nl_put_ip(skb, RDMA_CM_A_SOURCE, &resolver->src) ||
-	       nla_put_u32(skb, RDMA_CM_A_IFINDEX, resolver->dev_addr.bound_dev_if) ||
+	       (ifindex && nla_put_u32(skb, RDMA_CM_A_IFINDEX, ifindex)) ||
 	       (rcm_by_gateway(&resolver->dev_addr) && nla_put_flag(skb, RDMA_CM_A_BY_GATEWAY));
 }
 

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * rdma_resolve_addr(): from a destination to a source address, a device and a next hop. The
- * steps for an IP address are in resolver.c; loopback and AF_IB destinations are handled here.
+ * steps for an IP address are in resolver.c; AF_IB destinations are handled here.
  */
-#include <rdma/ib_cache.h>
-
 #include "../port.h"
-#include "resolver.h"
+#include "loopback.h"
 
 /**
  * struct rcm_lookup - one attempt of an id to resolve an IP address
@@ -55,6 +53,28 @@ static bool rcm_lookup_refused_by_policy(struct rcm_lookup *lookup)
 	return true;
 }
 
+/* An id that was bound under ip_nonlocal_bind can send only once its address exists. */
+static int rcm_resolver_start(struct rcm_resolver *resolver, struct rcm_id *id,
+			      const union rcm_address *dst)
+{
+	const union rcm_address *src = rcm_src(&id->pub);
+	struct net_device *ndev;
+	int ifindex;
+
+	rcm_resolver_init_for_id(resolver, id, dst);
+	if (id->dev || rcm_address_is_wildcard(src))
+		return 0;
+	rcu_read_lock();
+	ndev = rcm_address_netdev_rcu(rcm_net(id), src, false);
+	ifindex = ndev ? ndev->ifindex : 0;
+	rcu_read_unlock();
+	resolver->dev_addr.bound_dev_if = ifindex;
+	if (ifindex && !rdma_translate_ip(&src->any, &resolver->dev_addr))
+		return 0;
+	return rcm_fail_ctx(id, CM_REASON_ADDRESS_NOT_LOCAL, -EADDRNOTAVAIL,
+			    (struct rcm_failure_ctx){ .peer = dst });
+}
+
 static int rcm_lookup_start(struct rcm_id *id, const union rcm_address *dst,
 			    unsigned long timeout_ms)
 {
@@ -66,7 +86,11 @@ static int rcm_lookup_start(struct rcm_id *id, const union rcm_address *dst,
 		return rcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
 	lookup->id = id;
 	resolver = &lookup->resolver;
-	rcm_resolver_init_for_id(resolver, id, dst);
+	ret = rcm_resolver_start(resolver, id, dst);
+	if (ret) {
+		kfree(lookup);
+		return ret;
+	}
 
 	ret = rcm_resolver_route(resolver, true);
 	if (ret == -EWOULDBLOCK && rcm_lookup_refused_by_policy(lookup)) {
@@ -110,15 +134,15 @@ static int rcm_commit_addresses(struct rcm_id *id, struct rcm_source *source,
 	return ret;
 }
 
-static int rcm_lookup_commit(struct rcm_id *id, struct rcm_lookup *lookup)
+/* Take the steps after routing, which has ended with @status, and store the result in the id. */
+static int rcm_resolver_commit(struct rcm_resolver *resolver, struct rcm_id *id, int status)
 {
-	struct rcm_resolver *resolver = &lookup->resolver;
 	struct rcm_source *source = &resolver->source;
 	int ret;
 
 	/* The policy could still be set until the id's state changed. */
 	resolver->roce.policy = rcm_options(id).roce_policy;
-	ret = lookup->status ?: rcm_resolver_find_port(resolver);
+	ret = status ?: rcm_resolver_find_port(resolver);
 	ret = ret ?: rcm_resolver_choose_gid(resolver);
 	if (ret) {
 		rcm_source_put(source);
@@ -141,50 +165,42 @@ int rcm_addr_complete(struct rcm_id *id)
 
 	mutex_lock(&id->call_lock);
 	if (id->lookup && rcm_allows(id, RCM_ADDR_FOUND))
-		event.status = rcm_lookup_commit(id, id->lookup);
+		event.status = rcm_resolver_commit(&id->lookup->resolver, id, id->lookup->status);
 	rcm_lookup_cancel(id);
 	cell = rcm_step(id, event.status ? RCM_ADDR_NOT_FOUND : RCM_ADDR_FOUND);
 	mutex_unlock(&id->call_lock);
 	return rcm_call_handler(id, cell, &event);
 }
 
-/* For a loopback connection, use the port's first GID and P_Key. */
-static int rcm_fill_loopback_dev_addr(struct rcm_id *id, struct rcm_source *source,
-				      struct rdma_dev_addr *dev_addr)
+/* Needs no neighbour, so the id has its device when the call returns. Fills in a zero @dst. */
+static int rcm_resolve_loopback(struct rcm_id *id, union rcm_address *dst)
 {
-	struct ib_device *ibdev = source->dev->ibdev;
-	union ib_gid gid;
-	u16 pkey;
-	int ret;
+	struct rcm_resolver resolver;
+	int ret = rcm_resolver_start(&resolver, id, dst);
 
-	ret = rdma_query_gid(ibdev, source->port_num, 0, &gid);
 	if (ret)
-		return rcm_fail(id, CM_REASON_NO_SOURCE_GID, ret);
-	ret = ib_get_cached_pkey(ibdev, source->port_num, 0, &pkey);
-	if (ret)
-		return rcm_fail(id, CM_REASON_NO_PKEY, ret);
-	dev_addr->dev_type = rdma_protocol_ib(ibdev, source->port_num) ? ARPHRD_INFINIBAND :
-									 ARPHRD_ETHER;
-	rdma_addr_set_sgid(dev_addr, &gid);
-	ib_addr_set_pkey(dev_addr, pkey);
-	return 0;
+		return ret;
+	ret = rcm_resolver_route(&resolver, true);
+	*dst = resolver.dst;
+	return rcm_resolver_commit(&resolver, id, ret);
 }
 
-static int rcm_resolve_loopback(struct rcm_id *id)
+static int rcm_resolve_loopback_gid(struct rcm_id *id)
 {
 	struct rdma_dev_addr dev_addr = *rcm_dev_addr(id);
 	union rcm_address src = *rcm_src(&id->pub);
 	struct rcm_source source = {};
+	enum cm_reason reason;
 	union ib_gid gid;
 	int ret;
 
 	if (!id->dev) {
 		if (rcm_source_for_loopback(id, &source))
 			return rcm_fail(id, CM_REASON_NO_RDMA_PORT, -ENODEV);
-		ret = rcm_fill_loopback_dev_addr(id, &source, &dev_addr);
+		ret = rcm_loopback_ib_dev_addr(&source, &dev_addr, &reason);
 		if (ret) {
 			rcm_source_put(&source);
-			return ret;
+			return rcm_fail(id, reason, ret);
 		}
 		rcm_address_make_loopback(&src);
 	}
@@ -231,8 +247,7 @@ static int rcm_bind_for_resolve(struct rcm_id *id, const struct sockaddr *given,
 	return rcm_bind(id, &src, dst);
 }
 
-static int rcm_resolve_addr(struct rcm_id *id, const union rcm_address *dst,
-			    unsigned long timeout_ms)
+static int rcm_resolve_addr(struct rcm_id *id, union rcm_address *dst, unsigned long timeout_ms)
 {
 	int ret = rcm_check(id, RCM_RESOLVE_ADDR);
 
@@ -241,10 +256,11 @@ static int rcm_resolve_addr(struct rcm_id *id, const union rcm_address *dst,
 	if (rcm_src(&id->pub)->any.sa_family != dst->any.sa_family)
 		return rcm_fail(id, CM_REASON_FAMILY_MISMATCH, -EINVAL);
 
-	if (rcm_address_is_wildcard(dst))
-		ret = rcm_resolve_loopback(id);
-	else if (dst->any.sa_family == AF_IB)
-		ret = rcm_resolve_gid(id, &dst->ib);
+	if (dst->any.sa_family == AF_IB)
+		ret = rcm_address_is_wildcard(dst) ? rcm_resolve_loopback_gid(id) :
+						     rcm_resolve_gid(id, &dst->ib);
+	else if (rcm_address_is_wildcard(dst))
+		ret = rcm_resolve_loopback(id, dst);
 	else
 		ret = rcm_lookup_start(id, dst, timeout_ms);
 	if (ret)

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Notifiers of the IP stack: a neighbour or a bond whose MAC address changes under a QP, and
- * netdev changes that move a wildcard listener to other iWARP devices.
+ * changes of netdevs and addresses that move a wildcard listener to other iWARP devices.
  */
 #include <linux/etherdevice.h>
+#include <linux/inetdevice.h>
 #include <linux/jhash.h>
 #include <linux/rtnetlink.h>
+#include <net/addrconf.h>
 #include <net/neighbour.h>
 #include <net/netevent.h>
 
@@ -110,7 +112,8 @@ static void rcm_follow_netdevs(struct work_struct *work)
 
 static DECLARE_WORK(follow_work, rcm_follow_netdevs);
 
-static void rcm_queue_follow_netdevs(void)
+/* Works in any context. */
+void rcm_queue_follow_netdevs(void)
 {
 	struct rcm_device *dev = rcm_device_next_marked(NULL, RCM_HAS_IWARP);
 
@@ -141,6 +144,14 @@ static int rcm_netdev_event(struct notifier_block *block, unsigned long event, v
 	return NOTIFY_OK;
 }
 
+static int rcm_address_event(struct notifier_block *block, unsigned long event, void *data)
+{
+	rcm_queue_follow_netdevs();
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block ipv4_notifier = { .notifier_call = rcm_address_event };
+static struct notifier_block ipv6_notifier = { .notifier_call = rcm_address_event };
 static struct notifier_block neighbour_notifier = { .notifier_call = rcm_neigh_event };
 static struct notifier_block interface_notifier = { .notifier_call = rcm_netdev_event };
 
@@ -155,13 +166,20 @@ int __init rcm_notifiers_init(void)
 	if (ret)
 		return ret;
 	ret = register_netevent_notifier(&neighbour_notifier);
-	if (ret)
+	if (ret) {
 		unregister_netdevice_notifier(&interface_notifier);
-	return ret;
+		return ret;
+	}
+	/* These fail only for a notifier that is registered already. */
+	register_inetaddr_notifier(&ipv4_notifier);
+	register_inet6addr_notifier(&ipv6_notifier);
+	return 0;
 }
 
 void rcm_notifiers_exit(void)
 {
+	unregister_inet6addr_notifier(&ipv6_notifier);
+	unregister_inetaddr_notifier(&ipv4_notifier);
 	unregister_netevent_notifier(&neighbour_notifier);
 	unregister_netdevice_notifier(&interface_notifier);
 	cancel_work_sync(&follow_work);

@@ -7,11 +7,13 @@
  *	rcm_resolver_find_port()	the RDMA port that serves that source address
  *	rcm_resolver_choose_gid()	on RoCE, the version and with it the source GID entry
  *
+ * For a loopback destination the first two are in loopback.c.
+ *
  * A step changes nothing but the resolver. If it fails, it leaves the reason there.
  */
 #include <cm_common/ib_cm_exports.h>
 
-#include "resolver.h"
+#include "loopback.h"
 
 static int rcm_resolver_fail(struct rcm_resolver *resolver, enum cm_reason reason, int status)
 {
@@ -41,6 +43,8 @@ void rcm_resolver_init_for_id(struct rcm_resolver *resolver, struct rcm_id *id,
 	resolver->bound_dev = id->dev;
 	resolver->bound_port = id->pub.port_num;
 	resolver->node_type = options.node_type;
+	resolver->datagram = id->pub.qp_type == IB_QPT_UD;
+	resolver->infiniband_only = rcm_ps(id)->infiniband_only;
 	resolver->roce.policy = options.roce_policy;
 	if (!resolver->dev_addr.bound_dev_if && rcm_address_is_link_local(dst)) {
 		resolver->dev_addr.bound_dev_if = dst->v6.sin6_scope_id;
@@ -75,32 +79,43 @@ int rcm_find_local_netdev(const union rcm_address *src, struct rdma_dev_addr *de
 int rcm_resolver_route(struct rcm_resolver *resolver, bool need_neighbour)
 {
 	struct sockaddr *src = &resolver->src.any, *dst = &resolver->dst.any;
-	int ret = need_neighbour ? rdma_resolve_ip_now(src, dst, &resolver->dev_addr) :
-				   rdma_route_ip(src, dst, &resolver->dev_addr);
+	int ret;
 
+	if (rcm_address_is_wildcard(&resolver->dst))
+		ret = rcm_loopback_route(resolver);
+	else if (need_neighbour)
+		ret = rdma_resolve_ip_now(src, dst, &resolver->dev_addr);
+	else
+		ret = rdma_route_ip(src, dst, &resolver->dev_addr);
 	return ret ? rcm_resolver_fail(resolver, CM_REASON_NO_ROUTE, ret) : 0;
 }
 
 /* An id that is bound to a port stays on it. */
 int rcm_resolver_find_port(struct rcm_resolver *resolver)
 {
-	int ret = 0;
+	int ret;
 
-	if (resolver->bound_dev)
+	if (resolver->bound_dev) {
 		rcm_source_hold(&resolver->source, resolver->bound_dev, resolver->bound_port, NULL);
-	else
-		ret = rcm_source_by_address(&resolver->src, &resolver->dev_addr,
-					    resolver->node_type, &resolver->source);
+		return 0;
+	}
+	if (rcm_address_is_loopback(&resolver->src) && rcm_address_is_loopback(&resolver->dst)) {
+		ret = rcm_loopback_find_port(resolver);
+		return ret ? rcm_resolver_fail(resolver, CM_REASON_NO_LOOPBACK_PORT, ret) : 0;
+	}
+	ret = rcm_source_by_address(&resolver->src, &resolver->dev_addr, resolver->node_type,
+				    &resolver->source);
 	return ret ? rcm_resolver_fail(resolver, CM_REASON_NO_RDMA_PORT, ret) : 0;
 }
 
 int rcm_resolver_choose_gid(struct rcm_resolver *resolver)
 {
 	struct rcm_roce_decision *roce = &resolver->roce;
+	bool loopback = rcm_address_is_loopback(&resolver->dst);
 	int ret;
 
-	roce->src = &resolver->src;
-	roce->dst = &resolver->dst;
+	roce->src = loopback ? &resolver->own : &resolver->src;
+	roce->dst = loopback ? &resolver->own : &resolver->dst;
 	roce->dev_addr = &resolver->dev_addr;
 	ret = rcm_roce_decide(&resolver->source, roce);
 	return ret ? rcm_resolver_fail(resolver, roce->reason, ret) : 0;

@@ -8,11 +8,14 @@
 /**
  * struct rcm_resolver - the input and the result of one resolution
  * @src: the source address; routing fills in a zero one
- * @dst: the destination
+ * @dst: the destination; routing fills in a zero one
+ * @own: for a loopback destination, the address that the packets have at both ends, if any
  * @dev_addr: the namespace, and the interface if one is required; routing fills in the rest
  * @bound_dev: if not NULL, the device to stay on; not held
  * @bound_port: the port of @bound_dev
  * @node_type: the only kind of device to consider, or 0 for any
+ * @datagram: consider only ports that have UD QPs
+ * @infiniband_only: consider only InfiniBand ports
  * @roce: the policy to apply, and then the decision
  * @source: from rcm_resolver_find_port() on, the result. The owner calls rcm_source_put()
  *	on it, also after a failure.
@@ -23,10 +26,13 @@
 struct rcm_resolver {
 	union rcm_address src;
 	union rcm_address dst;
+	union rcm_address own;
 	struct rdma_dev_addr dev_addr;
 	struct rcm_device *bound_dev;
 	u32 bound_port;
 	u8 node_type;
+	bool datagram;
+	bool infiniband_only;
 	struct rcm_roce_decision roce;
 	struct rcm_source source;
 	enum cm_reason reason;

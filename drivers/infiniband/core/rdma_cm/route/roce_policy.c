@@ -73,6 +73,9 @@ bool rcm_policy_find_proxy(const struct net *net, const union rcm_address *dst,
 {
 	const struct rcm_rule *rule;
 
+	/* A rule for a short prefix must not send a loopback request to another host. */
+	if (rcm_address_is_wildcard(dst))
+		return false;
 	rcu_read_lock();
 	rule = rcm_policy_match(rcm_policy_rcu(net), RCM_RULE_PROXY, dst);
 	if (rule)

@@ -13,6 +13,16 @@ int rcm_addr_complete(struct rcm_id *id);
 void rcm_lookup_cancel(struct rcm_id *id);
 
 /* source.c */
+
+/* How well a port suits, if at all: a search ends at the first that is RCM_BEST. */
+enum rcm_fit { RCM_UNFIT, RCM_USABLE, RCM_BEST };
+
+typedef enum rcm_fit (*rcm_try_port_fn)(struct rcm_device *dev, u32 port_num, void *query,
+					struct rcm_source *source);
+
+int rcm_source_search(struct net *net, u8 node_type, rcm_try_port_fn try_port, void *query,
+		      struct rcm_source *source);
+bool rcm_port_is_active(struct ib_device *ibdev, u32 port_num);
 void rcm_source_put(struct rcm_source *source);
 int rcm_source_find_entry(struct rcm_source *source, const union rcm_address *address,
 			  const struct rdma_dev_addr *dev_addr, enum ib_gid_type type);
@@ -48,6 +58,7 @@ void rcm_path_query_end(struct rcm_id *id);
 /* neigh.c */
 int rcm_notifiers_init(void);
 void rcm_notifiers_exit(void);
+void rcm_queue_follow_netdevs(void);
 void rcm_neigh_watch(struct rcm_id *id);
 void rcm_neigh_unwatch(struct rcm_id *id);
 

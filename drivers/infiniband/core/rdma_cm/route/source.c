@@ -142,30 +142,27 @@ int rcm_source_by_address(const union rcm_address *address, const struct rdma_de
 	return source->dev ? 0 : -ENODEV;
 }
 
-/* How well a port suits, if at all: the search ends at the first that is BEST. */
-enum fit { UNFIT, USABLE, BEST };
-
-typedef enum fit (*try_port_fn)(struct rcm_device *dev, u32 port_num, void *query,
-				struct rcm_source *source);
+static bool rcm_device_is_allowed(struct ib_device *ibdev, struct net *net, u8 node_type)
+{
+	return rdma_dev_access_netns(ibdev, net) && (!node_type || ibdev->node_type == node_type);
+}
 
 bool rcm_may_use(struct rcm_id *id, struct ib_device *ibdev)
 {
-	u8 node_type = rcm_options(id).node_type;
-
-	return rdma_dev_access_netns(ibdev, rcm_net(id)) &&
-	       (!node_type || ibdev->node_type == node_type);
+	return rcm_device_is_allowed(ibdev, rcm_net(id), rcm_options(id).node_type);
 }
 
-static int rcm_source_search(struct rcm_id *id, try_port_fn try_port, void *query,
-			     struct rcm_source *source)
+/* Try the ports in the order of their registration. @try_port may fill in its @source. */
+int rcm_source_search(struct net *net, u8 node_type, rcm_try_port_fn try_port, void *query,
+		      struct rcm_source *source)
 {
 	struct rcm_device *dev = NULL;
-	enum fit best = UNFIT, fit;
+	enum rcm_fit best = RCM_UNFIT, fit;
 	unsigned int port_num;
 
 	*source = (struct rcm_source) {};
 	while ((dev = rcm_device_next(dev))) {
-		if (!rcm_may_use(id, dev->ibdev))
+		if (!rcm_device_is_allowed(dev->ibdev, net, node_type))
 			continue;
 		rdma_for_each_port(dev->ibdev, port_num) {
 			struct rcm_source found = {};
@@ -176,37 +173,38 @@ static int rcm_source_search(struct rcm_id *id, try_port_fn try_port, void *quer
 				swap(*source, found);
 			}
 			rcm_source_put(&found);
-			if (best == BEST) {
+			if (best == RCM_BEST) {
 				rcm_device_put(dev);
 				return 0;
 			}
 		}
 	}
-	return best == UNFIT ? -ENODEV : 0;
+	return best == RCM_UNFIT ? -ENODEV : 0;
 }
 
-static bool rcm_port_is_active(struct ib_device *ibdev, u32 port_num)
+bool rcm_port_is_active(struct ib_device *ibdev, u32 port_num)
 {
 	enum ib_port_state state;
 
 	return !ib_get_cached_port_state(ibdev, port_num, &state) && state == IB_PORT_ACTIVE;
 }
 
-static enum fit rcm_source_try_loopback(struct rcm_device *dev, u32 port_num, void *query,
-					struct rcm_source *source)
+static enum rcm_fit rcm_source_try_loopback(struct rcm_device *dev, u32 port_num, void *query,
+					    struct rcm_source *source)
 {
 	rcm_source_hold(source, dev, port_num, NULL);
-	return rcm_port_is_active(dev->ibdev, port_num) ? BEST : USABLE;
+	return rcm_port_is_active(dev->ibdev, port_num) ? RCM_BEST : RCM_USABLE;
 }
 
-/* The first active port, or else the first port. No GID entry is chosen. */
+/* For AF_IB: the first active port, or else the first port. No GID entry is chosen. */
 int rcm_source_for_loopback(struct rcm_id *id, struct rcm_source *source)
 {
-	return rcm_source_search(id, rcm_source_try_loopback, NULL, source);
+	return rcm_source_search(rcm_net(id), rcm_options(id).node_type, rcm_source_try_loopback,
+				 NULL, source);
 }
 
-static enum fit rcm_source_try_gid(struct rcm_device *dev, u32 port_num, void *query,
-				   struct rcm_source *source)
+static enum rcm_fit rcm_source_try_gid(struct rcm_device *dev, u32 port_num, void *query,
+				       struct rcm_source *source)
 {
 	const struct sockaddr_ib *dst = query;
 	const union ib_gid *wanted = (const union ib_gid *)&dst->sib_addr;
@@ -217,22 +215,24 @@ static enum fit rcm_source_try_gid(struct rcm_device *dev, u32 port_num, void *q
 
 	if (!rdma_cap_af_ib(ibdev, port_num) ||
 	    ib_find_cached_pkey(ibdev, port_num, ntohs(dst->sib_pkey), &index))
-		return UNFIT;
+		return RCM_UNFIT;
 	gid = rdma_gid_table_find_on(ibdev, port_num, &own);
 	if (!IS_ERR(gid)) {
 		rcm_source_hold(source, dev, port_num, gid);
-		return BEST;
+		return RCM_BEST;
 	}
 	gid = rdma_get_gid_attr(ibdev, port_num, 0);
 	if (IS_ERR(gid))
-		return UNFIT;
+		return RCM_UNFIT;
 	rcm_source_hold(source, dev, port_num, gid);
-	return rcm_port_is_active(ibdev, port_num) &&
-	       gid->gid.global.subnet_prefix == wanted->global.subnet_prefix ? USABLE : UNFIT;
+	if (gid->gid.global.subnet_prefix != wanted->global.subnet_prefix)
+		return RCM_UNFIT;
+	return rcm_port_is_active(ibdev, port_num) ? RCM_USABLE : RCM_UNFIT;
 }
 
 /* A port of @dst's partition that has its GID, or else is active on its subnet. */
 int rcm_source_for_gid(struct rcm_id *id, const struct sockaddr_ib *dst, struct rcm_source *source)
 {
-	return rcm_source_search(id, rcm_source_try_gid, (void *)dst, source);
+	return rcm_source_search(rcm_net(id), rcm_options(id).node_type, rcm_source_try_gid,
+				 (void *)dst, source);
 }

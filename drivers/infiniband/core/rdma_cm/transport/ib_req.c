@@ -7,7 +7,7 @@
 #include <rdma/ib_cm_path.h>
 
 #include "../port.h"
-#include "../route/route.h"
+#include "../route/loopback.h"
 #include "ib.h"
 #include "ip_header.h"
 
@@ -229,7 +229,7 @@ static bool rcm_req_addresses_contradict_path(struct rcm_request *request,
 	       !rcm_gid_matches_address(&path->dgid, &request->peer);
 }
 
-static enum cm_reason rcm_req_parse_addresses(const u8 *data, struct rcm_request *request)
+static enum cm_reason rcm_req_parse_addresses(struct ib_cm_id *lower, struct rcm_request *request)
 {
 	const struct rcm_port_space *ps = rcm_port_space(be64_to_cpu(request->service_id) >> 16);
 	/* param.ud has its private data at the same offsets as param.conn. */
@@ -237,7 +237,7 @@ static enum cm_reason rcm_req_parse_addresses(const u8 *data, struct rcm_request
 	struct rcm_ip_header header;
 	enum cm_reason reason;
 
-	reason = rcm_ip_header_decode(ps->ip_header, data, &header);
+	reason = rcm_ip_header_decode(ps->ip_header, request->private_data, &header);
 	if (reason)
 		return reason;
 	if (!header.ip_version) {
@@ -252,6 +252,9 @@ static enum cm_reason rcm_req_parse_addresses(const u8 *data, struct rcm_request
 	param->private_data_len -= ps->ip_header->prefix_size;
 	if (rcm_req_addresses_contradict_path(request, ps))
 		return CM_REASON_IP_HEADER_ADDRESS;
+	if (rcm_loopback_is_named(&request->local, &request->peer))
+		return rcm_loopback_validate(lower, &request->local, &request->peer,
+					     &request->dev_addr);
 	return rcm_req_validate_netdev(request);
 }
 
@@ -270,7 +273,7 @@ static enum cm_reason rcm_req_find_source(struct rcm_request *request, struct rc
 	if (!source->dev)
 		return CM_REASON_DEVICE_REMOVED;
 	if (request->local.any.sa_family == AF_IB || request->proxied ||
-	    rcm_req_arrived_at_local_address(request)) {
+	    rcm_address_is_loopback(&request->local) || rcm_req_arrived_at_local_address(request)) {
 		if (request->gid)
 			rdma_hold_gid_attr(request->gid);
 		source->gid = request->gid;
@@ -391,7 +394,7 @@ static int rcm_req_handle(struct ib_cm_id *lower, const struct ib_cm_event *ib_e
 		rcm_req_parse(ib_event, &request);
 	else
 		rcm_sidr_req_parse(ib_event, &request);
-	reason = rcm_req_parse_addresses(request.private_data, &request);
+	reason = rcm_req_parse_addresses(lower, &request);
 	ret = reason ? rcm_req_refuse(&request, NULL, reason, -EINVAL) :
 		       rcm_req_deliver(lower, &request);
 	if (request.dev_addr.net)

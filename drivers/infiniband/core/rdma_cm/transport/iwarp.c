@@ -108,6 +108,7 @@ static int rcm_iwarp_offer_child(struct rcm_id *listener, struct rcm_id *on_devi
 {
 	struct rcm_source source;
 	union rcm_address *src;
+	enum cm_reason reason;
 	struct rcm_id *child;
 	int ret;
 
@@ -124,14 +125,11 @@ static int rcm_iwarp_offer_child(struct rcm_id *listener, struct rcm_id *on_devi
 	rcm_address_import(rcm_dst(&child->pub), (struct sockaddr *)&iw_event->remote_addr);
 	if (rcm_address_is_link_local(src))
 		rcm_dev_addr(child)->bound_dev_if = src->v6.sin6_scope_id;
-	/* siw does listen on a loopback address, but no RDMA port has one. */
-	if (rcm_address_is_wildcard(src) && !rcm_address_is_zero(src))
-		ret = -ENODEV;
-	else
-		ret = rdma_translate_ip(&src->any, rcm_dev_addr(child));
+	reason = rcm_iwarp_loopback_request(on_device, child);
+	ret = reason ? -ECONNREFUSED : rdma_translate_ip(&src->any, rcm_dev_addr(child));
 	if (ret) {
 		rdma_destroy_id(&child->pub);
-		return rcm_fail(listener, CM_REASON_ADDRESS_NOT_LOCAL, ret);
+		return rcm_fail(listener, reason ?: CM_REASON_ADDRESS_NOT_LOCAL, ret);
 	}
 
 	rcm_iwarp_find_source(child, on_device, &source);
@@ -214,6 +212,9 @@ static void *rcm_iwarp_listen(struct rcm_id *id)
 		return lower;
 	lower->afonly = rcm_options(id).afonly;
 	rcm_iwarp_set_prompt_handler(id, lower, rcm_iwarp_prompt_listen_event);
+	/* Its clients do not ask a port mapper. */
+	if (rcm_address_is_loopback(rcm_src(&id->pub)))
+		iw_cm_leave_unmapped(lower);
 	return rcm_iwarp_lower_or_error(lower, iw_cm_listen(lower, id->backlog));
 }
 
@@ -252,7 +253,8 @@ static void *rcm_iwarp_connect(struct rcm_id *id, const struct rdma_conn_param *
 		return lower;
 	lower->remote_addr = id->pub.route.addr.dst_addr;
 	rcm_iwarp_set_prompt_handler(id, lower, rcm_iwarp_prompt_event);
-	return rcm_iwarp_lower_or_error(lower, rcm_iwarp_connect_lower(id, lower, param));
+	return rcm_iwarp_lower_or_error(lower, rcm_iwarp_loopback_connect(id, lower) ?:
+					       rcm_iwarp_connect_lower(id, lower, param));
 }
 
 static int rcm_iwarp_accept(struct rcm_id *id, void *conn, const struct rdma_conn_param *param,

@@ -97,6 +97,53 @@ enum rcm_listen_need rcm_iwarp_wildcard_need(struct net *net, struct ib_device *
 	return need;
 }
 
+/* Does the whole connection run on a TCP socket of the host, whatever its interface? */
+bool rcm_iwarp_uses_host_tcp(struct ib_device *ibdev)
+{
+	return cm_has_quirk(ibdev, CM_QUIRK_SENDS_COMPLETE_IN_HOST_TCP);
+}
+
+/* The device on which the listener has a socket of the host, or NULL. */
+static struct rcm_device *rcm_iwarp_socket_device(struct rcm_id *listener)
+{
+	struct rcm_id *id;
+
+	if (listener->dev && rcm_iwarp_uses_host_tcp(listener->dev->ibdev))
+		return listener->dev;
+	list_for_each_entry(id, &listener->per_device, in_wildcards)
+		if (rcm_iwarp_uses_host_tcp(id->dev->ibdev))
+			return id->dev;
+	return NULL;
+}
+
+/*
+ * Should a listener on one loopback or non-local address listen on @dev? An adapter listens
+ * while its interface has the address. A socket of the host serves the address wherever it is,
+ * so one is enough. It is made before the address exists, because it may not be possible later:
+ * see rcm_iwarp_caller_can_listen().
+ */
+bool rcm_iwarp_address_needs(struct rcm_id *listener, struct rcm_device *dev)
+{
+	const union rcm_address *address = rcm_src(&listener->pub);
+	bool host_tcp = rcm_iwarp_uses_host_tcp(dev->ibdev), needed;
+	struct rcm_device *has_socket = rcm_iwarp_socket_device(listener);
+	struct net_device *ndev;
+
+	lockdep_assert_held(&rcm_wildcards_lock);
+	if (host_tcp && has_socket)
+		return dev == has_socket;
+	if (rcm_address_is_loopback(address))
+		return host_tcp;
+	rcu_read_lock();
+	/* No notifier tells us when an address stops being tentative. */
+	ndev = rcm_address_netdev_rcu(rcm_net(listener), address, true);
+	dev_hold(ndev);
+	rcu_read_unlock();
+	needed = ndev ? rcm_iwarp_port_for(dev->ibdev, ndev) : host_tcp && !listener->dev;
+	dev_put(ndev);
+	return needed;
+}
+
 /* A driver creates its socket in the namespace of the calling task, not in the listener's. */
 bool rcm_iwarp_caller_can_listen(struct net *net, struct ib_device *ibdev)
 {

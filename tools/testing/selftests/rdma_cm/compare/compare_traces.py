@@ -18,6 +18,9 @@ from pathlib import Path
 TABLE = (Path(__file__).resolve().parents[5] /
          "Documentation/admin/differences.rst")
 
+ZERO = ("0.0.0.0", "::")
+LOOPBACK = ("127.0.0.1", "::1")
+
 Fields = dict[str, str]
 
 
@@ -62,6 +65,13 @@ class Difference:
         return [key for key in self.ours.fields | self.stock.fields
                 if self.ours[key] != self.stock[key]]
 
+    def latest(self) -> Fields:
+        """The value that each field had last, before this call."""
+        fields: Fields = {}
+        for line in self.earlier:
+            fields |= Step(line).fields
+        return fields
+
     def history(self) -> list[Step]:
         """The earlier calls on the id of this one."""
         steps = []
@@ -104,12 +114,47 @@ def group_must_be_multicast(d: Difference) -> bool:
             and d.ours["call.group"] in ("192.0.2.9,0", "2001:db8::9,0"))
 
 
-def wildcard_is_unreachable(d: Difference) -> bool:
-    host = d.ours.own("id", "dst").split(",")[0]
+def host_of(address: str) -> str:
+    return address.split(",")[0]
+
+
+def loopback_resolves(d: Difference) -> bool:
+    if not (d.ours.is_call("resolve_addr", "idle bound")
+            and host_of(d.ours["call.dst"]) in ZERO + LOOPBACK):
+        return False
+    if d.ours.errno == "ENODEV":
+        # Only a datagram id has no port here: iWARP has no UD QPs.
+        return (d.ours["call.transport"], d.ours["call.type"],
+                d.stock.errno) == ("iwarp", "ud", "EINVAL")
+    return (d.ours.own("event", "type") == "ADDR_RESOLVED"
+            and host_of(d.ours.own("id", "dst")) not in ZERO)
+
+
+def loopback_connects(d: Difference) -> bool:
+    return (d.ours.is_call("connect", "routed") and d.ours.errno == "0"
+            and host_of(d.ours.own("id", "dst")) in LOOPBACK
+            and "CONNECT_REQUEST" in d.ours.fields.values()
+            and "CONNECT_REQUEST" not in d.stock.fields.values())
+
+
+def loopback_shares_port(d: Difference) -> bool:
+    host, _, port = d.ours["call.src"].partition(",")
+    owners = {host_of(value) for key, value in d.latest().items()
+              if key.endswith(".src") and value.endswith(f",{port}")}
+    return (d.ours.is_call("bind resolve_addr", "idle")
+            and d.stock.errno == "EADDRNOTAVAIL" and host not in ZERO
+            and any(owner in LOOPBACK for owner in owners | {host})
+            and (d.ours.errno != "EADDRINUSE" or host in owners))
+
+
+def loopback_listener_is_private(d: Difference) -> bool:
+    listeners = [d.latest().get(f"id{value}.src", "")
+                 for key, value in d.stock.fields.items()
+                 if key.endswith(".listener")]
     return (d.ours.is_call("connect", "routed")
-            and host in ("0.0.0.0", "::", "127.0.0.1", "::1")
-            and d.ours.errno in ("ENODEV", "ENETUNREACH")
-            and d.stock.errno == "0")
+            and host_of(d.ours.own("id", "dst")) not in LOOPBACK
+            and any(host_of(src) in LOOPBACK for src in listeners)
+            and "CONNECT_REQUEST" not in d.ours.fields.values())
 
 
 def siw_sends_252_bytes(d: Difference) -> bool:
@@ -123,14 +168,18 @@ def siw_sends_252_bytes(d: Difference) -> bool:
 Rules = dict[str, Callable[[Difference], bool]]
 ROCE_RULES: Rules = {
     "Join an address that is not multicast, on RoCE": group_must_be_multicast,
-    "Connect to a wildcard address on rxe": wildcard_is_unreachable,
+    "A listener is bound to a loopback address": loopback_listener_is_private,
 }
 IWARP_RULES: Rules = {
     "252 bytes of private data on siw": siw_sends_252_bytes,
+    "Connect to a loopback address": loopback_connects,
 }
 COMMON_RULES: Rules = {
     "Resolve on an idle id, with families that differ": mismatch_does_not_bind,
     "A bind or resolve fails": failure_leaves_no_trace,
+    "Resolve a loopback or wildcard destination": loopback_resolves,
+    "Bind a port that is in use, with a loopback address on either side":
+        loopback_shares_port,
 }
 
 # What the steps that were alike must include, for each 100 sequences.

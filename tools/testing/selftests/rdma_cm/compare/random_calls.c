@@ -9,9 +9,10 @@
  * A step is one line: the call, then after each " | " its result, the id as it
  * now is, or an event. Only what has been printed steers later calls.
  *
- * With "wildcard", every destination is a wildcard or loopback address. On rxe only
- * such sequences connect to one, and no others can follow them: the distribution's
- * modules post a REQ that rxe cannot send, which stops its QP 1 for good.
+ * With "wildcard", every destination is a wildcard or loopback address, and otherwise
+ * none is: the stacks differ there, which ends the comparison of a sequence. On rxe no
+ * other sequences can follow those: the distribution's modules post a REQ that rxe
+ * cannot send, which stops its QP 1 for good.
  */
 #include <fcntl.h>
 #include <sched.h>
@@ -310,6 +311,8 @@ static void call_resolve_addr(struct slot *s)
 
 	if (to_wildcards)
 		place = chance(50) ? WILDCARD : LOOPBACK;
+	else if (place == WILDCARD || place == LOOPBACK)
+		place = SECOND;
 	dst = address(place, ipv6, some_port());
 	if (listener && chance(90)) {
 		union addr target = id_local(listener->id);
@@ -584,7 +587,7 @@ static bool can_connect(const struct slot *s)
 	bool from_loopback = !strcmp(src, places[LOOPBACK][0]) || !strcmp(src, places[LOOPBACK][1]);
 
 	if (s->peer == WILDCARD || s->peer == LOOPBACK)
-		return iwarp || to_wildcards;
+		return true;
 	/* siw's connect blocks for minutes where TCP's answer may never come. */
 	if (iwarp && (s->peer == SILENT || from_loopback))
 		return false;

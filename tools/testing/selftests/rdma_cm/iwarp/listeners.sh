@@ -117,12 +117,30 @@ adapter()
 	wait_for 10 listeners_on scripted0 7001
 }
 
+# An adapter listens while its interface has the address, and never on a loopback address.
+adapter_follows_address()
+{
+	add_netdev nic0 type dummy
+	modprobe scripted_rnic netdev=nic0 address=203.0.113.1
+	defer unload scripted_rnic
+	set_sysctl net/ipv4/ip_nonlocal_bind 1
+	start_server 127.0.0.1 7001 loopback
+	start_server 203.0.113.7 7000 floating
+	listeners_on scripted0
+
+	ip address add 203.0.113.7/32 dev nic0
+	wait_for 10 listeners_on scripted0 7000
+	ip address delete 203.0.113.7/32 dev nic0
+	wait_for 10 listeners_on scripted0
+}
+
 begin_test
 modprobe sdp
 topo_single siw
 run_case "siw devices that come later are each namespace's own" siw_devices
 run_case "a container's VLAN with the index of a siw device's interface" same_index
 run_case "an adapter's macvlan, its VLAN, and its interface as that moves" adapter
+run_case "an adapter, and an address that comes and goes" adapter_follows_address
 run_case "a reject that fails ends the request" answer_dead_client reject "$ADDR4"
 run_case "so does an accept that fails" answer_dead_client accept "$ADDR4"
 end_test

@@ -189,6 +189,29 @@ static void bad_ip_header(int fault)
 	EXPECT_QUIET_FOR(ud, 0);
 }
 
+/* The header is that of a client of this host, whose own request is still unanswered. */
+static void loopback_header(int unused)
+{
+	union addr loopback = addr_parse("127.0.0.1", 0);
+	struct rdma_cm_id *listener = id_listening(RDMA_PS_TCP, loopback);
+	struct pair pair = pair_requested(listener, loopback);
+	struct ip_header ip = ip_header(id_local(pair.client), loopback);
+	struct peer *peer = peer_new();
+	struct mad req = peer_req(peer, listener);
+
+	peer_send(peer, req);
+	PEER_EXPECT_REJ(peer, ABOUT_REQ, REJ_CONSUMER);
+
+	peer_renew(peer);
+	req = peer_req(peer, listener);
+	memcpy(mad_at(&req, REQ_DATA), &ip, sizeof(ip));
+	peer_send(peer, req);
+	PEER_EXPECT_REJ(peer, ABOUT_REQ, REJ_CONSUMER);
+
+	EXPECT_QUIET(listener);
+	pair_accept(&pair);
+}
+
 static void wrong_kind(int unused)
 {
 	struct rdma_cm_id *rc = id_listening(RDMA_PS_TCP, env.addr);
@@ -322,6 +345,7 @@ static const struct test_case cases[] = {
 	CASE(ROCE, "IP header: loopback destination", bad_ip_header, DESTINATION_LOOPBACK),
 	CASE(ROCE, "IP header: multicast destination", bad_ip_header, DESTINATION_MULTICAST),
 	CASE(ROCE, "IP header: another host's destination", bad_ip_header, DESTINATION_FOREIGN),
+	CASE(ROCE | OURS, "no header reaches a listener on 127.0.0.1", loopback_header),
 	CASE(ROCE, "requests for another kind of QP", wrong_kind),
 	CASE(ROCE, "messages of random bytes", noise),
 	CASE(ROCE, "a stranger's REP and REJ", wrong_sender, REQ_SENT),

@@ -2,6 +2,7 @@
 /* Who may bind which address and port, and which listener gets a request. */
 #include <sched.h>
 
+#include "failure_trace.h"
 #include "suite.h"
 
 /* Outside the ephemeral range, so that no other id can have it. */
@@ -71,13 +72,30 @@ static void wildcard_clash(int unused)
 
 static void wildcards(int unused)
 {
-	static const char * const texts[] = { "0.0.0.0", "127.0.0.1", "::", "::1" };
+	static const char * const texts[] = { "0.0.0.0", "::" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
 		struct rdma_cm_id *id = id_bound(RDMA_PS_TCP, addr_parse(texts[i], PORT));
 
 		CHECK(!id->verbs);
 		CHECK_ERRNO(try_bind(own4()), EADDRNOTAVAIL);
+		id_free(id);
+	}
+}
+
+static void loopback_addresses(int unused)
+{
+	static const char * const texts[] = { "127.0.0.1", "::1" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
+		union addr addr = addr_parse(texts[i], PORT);
+		struct rdma_cm_id *id = id_bound(RDMA_PS_TCP, addr);
+
+		CHECK(!id->verbs);
+		CHECK_ERRNO(try_bind(any6()), EADDRNOTAVAIL);
+		/* The stock modules take it for a wildcard. */
+		CHECK_ERRNO(try_bind(addr), modules_are_ours() ? EADDRINUSE : EADDRNOTAVAIL);
+		CHECK_ERRNO(try_bind(own4()), modules_are_ours() ? 0 : EADDRNOTAVAIL);
 		id_free(id);
 	}
 }
@@ -349,7 +367,8 @@ static void tcp_port_taken(int unused)
 static const struct test_case cases[] = {
 	CASE(BOTH, "one id to an address and port", same_address),
 	CASE(BOTH, "a wildcard clashes with every address", wildcard_clash),
-	CASE(BOTH, "loopback addresses are wildcards and pick no device", wildcards),
+	CASE(BOTH, "a wildcard picks no device", wildcards),
+	CASE(BOTH, "nor does a loopback address", loopback_addresses),
 	CASE(BOTH, "port spaces, sockets and namespaces are separate", port_spaces),
 	CASE(BOTH, "unusable addresses leave the id idle", bad_addresses),
 	CASE(BOTH, "a local address without an RDMA port", no_rdma_port, false),
