@@ -200,10 +200,12 @@ static void iwcm_queue_event(struct iwcm_id *id, const struct iw_cm_event *event
 		id->result_event = NULL;
 }
 
+/* We do not control the driver's code, so check as much of its quirk as can be checked. */
 static bool iwcm_raised_where_may_sleep(const struct iwcm_id *id, const struct iw_cm_event *event)
 {
 	return cm_has_quirk(id->pub.device, CM_QUIRK_IW_EVENTS_MAY_SLEEP) &&
-	       event->event != IW_CM_EVENT_ESTABLISHED && !iwcm_has_handoff(id);
+	       event->event != IW_CM_EVENT_ESTABLISHED && !iwcm_has_handoff(id) &&
+	       !softirq_count() && !irqs_disabled();
 }
 
 /* The id's event_handler. Drivers and mpa/ call it, in any context. */
