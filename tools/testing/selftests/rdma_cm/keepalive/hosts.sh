@@ -47,19 +47,17 @@ stock_peer_dies()
 firewall_ends_session()
 {
 	attach_remote_nvme keep_alive_tmo=2
-	on_guest 1 nft -f - <<-END
-		table inet wall {
-			chain in { type filter hook input priority 0; $1 dport $2 drop; }
-			chain out { type filter hook output priority 0; $1 dport $2 drop; $1 sport $2 drop; }
-		}
-	END
+	# Each guest drops what arrives, because a drop on output puts rxe's QP 1 in error.
+	nft "table inet wall { chain in { type filter hook input priority 0; \
+		$1 dport $2 drop; $1 sport $2 drop; }; }"
 	if [ "$GUEST" = 0 ]; then
 		wait_for 60 nvme_state_is connecting
 		eventually 20 names_the_firewall "$3" ||
 			fail "$(rdmacm why all; rdmacm why ended)"
 	fi
 	barrier
-	on_guest 1 nft delete table inet wall
+	nft delete table inet wall
+	barrier
 	on_guest 0 wait_for 60 nvme_state_is live
 	barrier
 }
