@@ -35,9 +35,11 @@ CM_REASON(BAD_FAMILY, LOCAL),			/* not AF_INET, AF_INET6 or AF_IB */
 CM_REASON(FAMILY_MISMATCH, LOCAL),		/* source and destination families differ */
 CM_REASON(NO_SCOPE, LOCAL),			/* a link-local address names no interface */
 CM_REASON(ADDRESS_NOT_LOCAL, LOCAL),
+CM_REASON(SOURCE_OUTSIDE_VRF, LOCAL),		/* a bind would find that address elsewhere */
 CM_REASON(NO_RDMA_PORT, LOCAL),			/* no RDMA port serves that local address */
 CM_REASON(NO_LOOPBACK_PORT, LOCAL),		/* no port can connect to itself */
 CM_REASON(NO_QP1, LOCAL),			/* ib_cm could not open QP 1 on the port */
+CM_REASON(QP1_IN_ERROR, LOCAL),			/* it was opened, and has stopped since */
 CM_REASON(OMNI_PATH, LOCAL),			/* Omni-Path ports are not supported */
 CM_REASON(NO_DEVICE_YET, LOCAL),		/* the id is not bound to a device */
 CM_REASON(BAD_PORT_SPACE, LOCAL),		/* unknown, or not served by this port */

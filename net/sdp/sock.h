@@ -314,7 +314,8 @@ static inline u32 sdp_undelivered(const struct sdp_sock *ssk)
 static inline int sdp_fail(const struct sdp_sock *ssk, enum cm_reason reason, int status)
 {
 	trace_sdp_failure(ssk, reason, status);
-	rdma_note_socket_failure(&ssk->inet.sk, RDMA_PS_SDP, ssk->accepted, reason, status);
+	rdma_note_socket_failure(&ssk->inet.sk, &ssk->target.any, RDMA_PS_SDP, ssk->accepted,
+				 reason, status);
 	return status;
 }
 

@@ -46,12 +46,16 @@ const char * const reason_sentences[REASONS] = {
 		"A link-local address needs its interface: write it as ADDRESS%NETDEV.",
 	[REASON_ADDRESS_NOT_LOCAL] =
 		"{source} is not an address of this host: compare with \"ip address\", in the right network namespace.",
+	[REASON_SOURCE_OUTSIDE_VRF] =
+		"RDMA enters a VRF by its source address, and a bind finds {source} outside that VRF: use an address that only this VRF has, as \"ip address\" shows.",
 	[REASON_NO_RDMA_PORT] =
 		"No RDMA device serves the interface {netdev}: look for it in \"rdma link\", and load its driver, add a soft device (rxe or siw) or use an address of another interface.",
 	[REASON_NO_LOOPBACK_PORT] =
 		"No RDMA port can carry a connection to a loopback address: \"rdma link\" must list an active one, which on Ethernet needs an IP address in this network namespace.",
 	[REASON_NO_QP1] =
 		"A port of {link} has no usable QP 1, so no connection can begin or arrive there: see \"rdmacm status\" and the kernel log, and reload its driver.",
+	[REASON_QP1_IN_ERROR] =
+		"Our own QP 1 on {link} is in the error state, so no connection can begin or arrive there: see the kernel log, and reload its driver, or for rxe delete the device and add it again with \"rdma link\".",
 	[REASON_OMNI_PATH] =
 		"The address is on an Omni-Path adapter, which this connection manager does not support: use another adapter, or remove these modules to go back to the kernel's own.",
 	[REASON_NO_DEVICE_YET] =

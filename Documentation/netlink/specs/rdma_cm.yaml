@@ -247,6 +247,25 @@ attribute-sets:
       - name: keepalive
         doc: The default keepalive period in milliseconds, from a second to an hour; 0 for none.
         type: u32
+      - name: path-mtu
+        doc: The MTU of the id's path in bytes, on InfiniBand and RoCE.
+        type: u32
+      - name: vrf
+        doc: The ifindex of the VRF that the interface belongs to.
+        type: u32
+      - name: unused-vrf
+        doc: |
+          The ifindex of a VRF that a failed connect was probably meant for, but did not
+          use. Its owner runs under "ip vrf exec", or that VRF has a route from an RDMA port.
+        type: u32
+      - name: silence
+        doc: |
+          For a message that got no answer, the milliseconds since the peer's host last
+          answered any other; absent if none is known from the last ten minutes.
+        type: u32
+      - name: answered-meanwhile
+        doc: That other answer came after the connect had begun.
+        type: flag
   - name: proxy
     subset-of: rdma_cm
     attributes:
@@ -319,9 +338,9 @@ operations:
     - name: route-get
       doc: |
         Say what a connection would use, without sending anything. In the request,
-        policy stands for the id's option and ifindex for the scope of a
-        link-local address. The reply has as much as was found; reason and error
-        if the connection would fail; and no GID entry on iWARP.
+        policy stands for the id's option and ifindex is the interface or the VRF
+        to route in. The reply has as much as was found; reason and error if the
+        connection would fail; and no GID entry on iWARP.
       attribute-set: rdma_cm
       do:
         request:
@@ -329,7 +348,7 @@ operations:
         reply:
           attributes: [ destination, source, ifindex, by-gateway, device, port, slot, gid,
                         gid-type, policy, decider, prefix, prefix-len, reason, error, via,
-                        route-time, device-time, gid-time ]
+                        route-time, device-time, gid-time, vrf ]
     - name: proxy-get
       doc: List the destinations whose CM messages go to a proxy, in the rules' order.
       attribute-set: rdma_cm
@@ -374,7 +393,7 @@ operations:
           attributes: [ id, state, source, gid, source-port, destination, destination-gid,
                         destination-port, service-id, port-space, ifindex, device, port,
                         transport, version, qp, retries, acknowledged, backlog, waiting,
-                        owner, kernel, passive, datagram, pid, uid, age ]
+                        owner, kernel, passive, datagram, path-mtu, vrf, pid, uid, age ]
     - name: failure-get
       doc: |
         List the latest 128 distinct failures, in no order, each with how often it has
@@ -383,11 +402,11 @@ operations:
       dump:
         reply: &failure-reply
           attributes: [ time, count, reason, step, remote, error, reject-code, reject-info,
-                        reject-has-data,
+                        reject-has-data, unused-vrf, silence, answered-meanwhile,
                         id, state, source, gid, source-port, destination, destination-gid,
                         destination-port, service-id, port-space, ifindex, device, port,
                         transport, version, qp, retries, acknowledged, backlog, waiting,
-                        owner, kernel, passive, datagram, pid, uid ]
+                        owner, kernel, passive, datagram, path-mtu, vrf, pid, uid ]
     - name: count-get
       doc: List every reason with its count.
       attribute-set: rdma_cm
@@ -428,7 +447,7 @@ operations:
         attributes: [ time, id, state, source, gid, source-port, destination, destination-gid,
                       destination-port, service-id, port-space, ifindex, device, port,
                       transport, version, qp, retries, acknowledged, backlog, waiting,
-                      owner, kernel, passive, datagram ]
+                      owner, kernel, passive, datagram, path-mtu, vrf ]
     - name: message-ntf
       doc: A message was sent or received. For a destroyed id, only its number is given.
       attribute-set: rdma_cm
@@ -438,24 +457,26 @@ operations:
                       id, state, source, gid, source-port, destination, destination-gid,
                       destination-port, service-id, port-space, ifindex, device, port,
                       transport, version, qp, retries, acknowledged, backlog, waiting,
-                      owner, kernel, passive, datagram ]
+                      owner, kernel, passive, datagram, path-mtu, vrf ]
     - name: failure-ntf
       doc: A failure has entered the list of failure-get.
       attribute-set: rdma_cm
       mcgrp: monitor
       event:
         attributes: [ time, reason, step, remote, error, reject-code, reject-info,
-                      reject-has-data,
+                      reject-has-data, unused-vrf, silence, answered-meanwhile,
                       id, state, source, gid, source-port, destination, destination-gid,
                       destination-port, service-id, port-space, ifindex, device, port,
                       transport, version, qp, retries, acknowledged, backlog, waiting,
-                      owner, kernel, passive, datagram ]
+                      owner, kernel, passive, datagram, path-mtu, vrf ]
     - name: unusable-get
-      doc: List the InfiniBand and RoCE ports that make no connections, for lack of a QP 1.
+      doc: |
+        List the InfiniBand and RoCE ports that make no connections, because their QP 1
+        could not be opened or is in the error state.
       attribute-set: rdma_cm
       dump:
         reply:
-          attributes: [ device, port, error ]
+          attributes: [ device, port, reason, error ]
     - name: id-count-get
       doc: |
         Count the ids that id-get would list, by state, device and owner, without

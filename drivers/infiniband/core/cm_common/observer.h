@@ -75,6 +75,11 @@ void iw_cm_set_tag(struct iw_cm_id *cm_id, u64 tag);
 /* How often the id has retransmitted, and whether its latest message got an MRA. Takes no lock. */
 u8 ib_cm_get_retransmits(struct ib_cm_id *cm_id, bool *acknowledged);
 
+/* The jiffies at which the id's peer last answered any id; 0 if unknown. Takes no lock. */
+unsigned long ib_cm_get_last_answer(struct ib_cm_id *cm_id);
+
 int ib_cm_port_error(struct ib_device *device, u32 port_num);
+bool ib_cm_qp1_in_error(struct ib_device *device, u32 port_num);
+bool ib_cm_query_qp1_in_error(struct ib_device *device, u32 port_num);
 
 #endif /* CM_COMMON_OBSERVER_H */

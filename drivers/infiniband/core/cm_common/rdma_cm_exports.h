@@ -20,8 +20,10 @@ void rdma_leave_multicast_context(struct rdma_cm_id *id, void *context);
 
 void rdma_share_backlog(struct rdma_cm_id *id, const struct rdma_backlog *backlog);
 void rdma_note_failure(struct rdma_cm_id *id, enum cm_reason reason, int status);
-void rdma_note_socket_failure(const struct sock *sk, enum rdma_ucm_port_space ps, bool accepted,
-			      enum cm_reason reason, int status);
+void rdma_note_socket_failure(const struct sock *sk, const struct sockaddr *target,
+			      enum rdma_ucm_port_space ps, bool accepted, enum cm_reason reason,
+			      int status);
+void rdma_note_task_failure(enum cm_reason reason, int status);
 void rdma_note_request_held(struct rdma_cm_id *child);
 void rdma_count_failure(struct net *net, enum cm_reason reason);
 

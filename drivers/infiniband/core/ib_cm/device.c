@@ -139,6 +139,64 @@ int ib_cm_port_error(struct ib_device *device, u32 port_num)
 }
 EXPORT_SYMBOL_GPL(ib_cm_port_error);
 
+/* The open port of a device that the caller holds, or NULL. */
+static struct ibcm_port *ibcm_find_open_port(struct ib_device *device, u32 port_num)
+{
+	struct ibcm_device *dev = ib_get_client_data(device, &ibcm_client);
+
+	if (!dev || !rdma_is_port_valid(device, port_num) ||
+	    !rcu_access_pointer(dev->ports[port_num].agent))
+		return NULL;
+	return &dev->ports[port_num];
+}
+
+/**
+ * ib_cm_qp1_in_error - ask whether a port's QP 1 is known to have stopped
+ * @device: a device that the caller holds
+ * @port_num: one of its ports
+ *
+ * No event announces that. It shows only once a send is flushed, or the QP is queried.
+ *
+ * Context: any.
+ * Return: true if the QP was in the error state when it was last seen.
+ */
+bool ib_cm_qp1_in_error(struct ib_device *device, u32 port_num)
+{
+	struct ibcm_port *port;
+	bool in_error;
+
+	rcu_read_lock();
+	port = ibcm_find_open_port(device, port_num);
+	in_error = port && READ_ONCE(port->qp1_in_error);
+	rcu_read_unlock();
+	return in_error;
+}
+EXPORT_SYMBOL_GPL(ib_cm_qp1_in_error);
+
+/**
+ * ib_cm_query_qp1_in_error - ask the driver whether a port's QP 1 has stopped
+ * @device: a device that the caller holds as a later ib_client, which keeps our ports open
+ * @port_num: one of its ports
+ *
+ * Context: may sleep.
+ * Return: true if the QP is in the error state.
+ */
+bool ib_cm_query_qp1_in_error(struct ib_device *device, u32 port_num)
+{
+	struct ibcm_port *port = ibcm_find_open_port(device, port_num);
+	struct ib_qp_init_attr init_attr = {};
+	struct ib_qp_attr attr = {};
+	struct ib_mad_agent *agent;
+
+	if (!port)
+		return false;
+	agent = rcu_dereference_protected(port->agent, true);
+	if (!ib_query_qp(agent->qp, &attr, IB_QP_STATE, &init_attr))
+		WRITE_ONCE(port->qp1_in_error, attr.qp_state == IB_QPS_ERR);
+	return READ_ONCE(port->qp1_in_error);
+}
+EXPORT_SYMBOL_GPL(ib_cm_query_qp1_in_error);
+
 static void ibcm_port_close(struct ibcm_port *port)
 {
 	struct ib_port_modify withdraw = { .clr_port_cap_mask = IB_PORT_CM_SUP };

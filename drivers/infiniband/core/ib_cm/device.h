@@ -49,6 +49,8 @@ struct ibcm_hold_queue {
  *	is open
  * @byte_len_has_grh: a receive completion has shown that its byte_len includes the
  *	GRH. Only the port's single receive worker uses this, in ibcm_rx_length().
+ * @qp1_in_error: the latest send was flushed, or the latest query found QP 1 in the error
+ *	state. It is only for diagnosis, and needs no lock.
  * @pending_lookups: counts the neighbour lookups and SA queries in progress, which
  *	closing the port waits for
  * @deferred_lock: guards @deferred_requests; taken in process context only
@@ -73,6 +75,7 @@ struct ibcm_port {
 	u32 hi_tid;
 	u32 epoch;
 	bool byte_len_has_grh;
+	bool qp1_in_error;
 	atomic_t pending_lookups;
 	spinlock_t deferred_lock;	/* see above */
 	struct list_head deferred_requests;

@@ -10,6 +10,7 @@
 
 #include "codec.h"
 #include "id.h"
+#include "peer.h"
 #include "rx.h"
 #include "stats.h"
 #include "trace.h"
@@ -108,6 +109,22 @@ u8 ib_cm_get_retransmits(struct ib_cm_id *cm_id, bool *mra_received)
 	return READ_ONCE(id->retransmit_count);
 }
 EXPORT_SYMBOL_GPL(ib_cm_get_retransmits);
+
+unsigned long ib_cm_get_last_answer(struct ib_cm_id *cm_id)
+{
+	unsigned long answer = 0, hello = 0;
+	struct ibcm_peer *peer;
+
+	rcu_read_lock();
+	peer = READ_ONCE(to_ibcm_id(cm_id)->peer);
+	if (peer) {
+		answer = data_race(peer->answered_at); /* only for display */
+		hello = data_race(peer->hello.confirmed ? peer->hello.updated : 0); /* likewise */
+	}
+	rcu_read_unlock();
+	return !answer || (hello && time_after(hello, answer)) ? hello : answer;
+}
+EXPORT_SYMBOL_GPL(ib_cm_get_last_answer);
 
 static u64 ibcm_id_tag(const struct ibcm_id *id)
 {

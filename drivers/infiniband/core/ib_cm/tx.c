@@ -342,12 +342,17 @@ static void ibcm_handle_completion_error(struct ib_mad_send_wc *wc)
 
 void ibcm_send_completion(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 {
-	ibcm_tx_note_completed(agent->context);
+	struct ibcm_port *port = agent->context;
+	bool flushed = wc->status == IB_WC_WR_FLUSH_ERR;
+
+	ibcm_tx_note_completed(port);
+	if (READ_ONCE(port->qp1_in_error) != flushed)
+		WRITE_ONCE(port->qp1_in_error, flushed);
 	/*
 	 * A flush is caused by the failure of an earlier send, so this MAD counts as merely
 	 * lost.
 	 */
-	if (wc->status != IB_WC_SUCCESS && wc->status != IB_WC_WR_FLUSH_ERR)
+	if (wc->status != IB_WC_SUCCESS && !flushed)
 		ibcm_handle_completion_error(wc);
 	ibcm_ah_put((void *)((uintptr_t)wc->send_buf->context[1] & ~FIRST_SEND), true);
 	ib_free_send_mad(wc->send_buf);

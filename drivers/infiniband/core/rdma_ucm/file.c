@@ -166,6 +166,19 @@ static int ucm_run_command(const struct ucm_command_type *type, struct ucm_comma
 			      min_t(size_t, command->reply_len, command->out_len));
 }
 
+/* fork() copies the credentials, so this is what a program that listens and daemonizes gets. */
+static int ucm_refuse_foreign_task(void)
+{
+	char comm[TASK_COMM_LEN];
+
+	get_task_comm(comm, current);
+	pr_warn_once("rdma_ucm: %*pE[%d] may not use an event channel that was opened before a fork, an exec or a change of credentials; \"rdmacm why\" lists further cases\n",
+		     (int)strlen(comm), comm, task_tgid_nr(current));
+	trace_ucm_failure(NULL, CM_REASON_FOREIGN_CREDENTIALS, -EACCES);
+	rdma_note_task_failure(CM_REASON_FOREIGN_CREDENTIALS, -EACCES);
+	return -EACCES;
+}
+
 static ssize_t ucm_write(struct file *filp, const char __user *buf, size_t len, loff_t *pos)
 {
 	struct ucm_command command = {
@@ -180,7 +193,7 @@ static ssize_t ucm_write(struct file *filp, const char __user *buf, size_t len, 
 	 * tricked into making it on a file that another has opened.
 	 */
 	if (!ib_safe_file_access(filp))
-		return ucm_fail_command(NULL, CM_REASON_FOREIGN_CREDENTIALS, -EACCES);
+		return ucm_refuse_foreign_task();
 	if (len < sizeof(header))
 		return ucm_fail_command(NULL, CM_REASON_COMMAND_TRUNCATED, -EINVAL);
 	if (copy_from_user(&header, buf, sizeof(header)))

@@ -30,11 +30,13 @@ struct rcm_id_info {
 	pid_t pid;		/* of a userspace owner, in the initial pid namespace */
 	kuid_t uid;		/* of that owner or of a socket; else root */
 	int ifindex;
+	int vrf;		/* the ifindex of that interface's VRF */
 	u32 port_num;		/* 0 with a @device: any of its ports */
 	u32 qp_num;
 	u32 backlog;
 	u32 waiting;
 	u16 port_space;
+	u16 path_mtu;		/* in bytes */
 	u8 state;		/* an enum rcm_state, if there is a @serial */
 	u8 transport;
 	u8 roce_version;
@@ -61,10 +63,13 @@ struct rcm_id_counts_cursor {
 /* One failure, without the id that it happened to. A copy, or under the journal's lock. */
 struct rcm_failure {
 	enum cm_reason reason;
+	int unused_vrf;		/* the ifindex of a VRF that the connect was probably meant for */
+	u32 silence_ms;		/* since the peer last answered anything; 0 if unknown */
 	u16 error;
 	u16 reject_code;
 	u8 step;
 	bool remote;
+	bool answered_meanwhile; /* that answer came after the connect had begun */
 	bool with_data;		/* the reject had private data, so a consumer made it */
 	u8 info_len;
 	u8 info[RDMA_CM_REJECT_INFO_SIZE];
@@ -90,6 +95,8 @@ struct rcm_message {
 /* diagnose.c */
 enum cm_reason rcm_root_cause(enum cm_reason reason, struct net *net, int ifindex,
 			      struct ib_device *ibdev, u32 port_num);
+void rcm_add_evidence(struct rcm_id *id, const struct rcm_id_info *id_info,
+		      struct rcm_failure *failure);
 
 /* end.c */
 bool rcm_reason_ends_connection(enum cm_reason reason);
@@ -107,6 +114,8 @@ struct rcm_owner rcm_owner_of(struct rcm_id *id);
 void rcm_owner_name(struct rcm_owner owner, char name[RCM_OWNER_NAME_SIZE]);
 enum rdma_cm_transport rcm_transport_of(const struct ib_device *ibdev, u32 port_num);
 void rcm_get_id_info(struct rcm_id *id, struct rcm_id_info *id_info);
+void rcm_id_info_set_task(struct rcm_id_info *id_info, struct task_struct *task);
+void rcm_id_info_set_netdev(struct rcm_id_info *id_info, struct net *net, int ifindex);
 void rcm_id_info_set_port(struct rcm_id_info *id_info, struct ib_device *ibdev, u32 port_num,
 			  const struct ib_gid_attr *gid);
 
@@ -117,6 +126,7 @@ void rcm_journal_add(struct rcm_journal *journal, const struct rcm_failure *fail
 void rcm_journal_write(struct rcm_namespace *ns, const struct rcm_failure *failure,
 		       const struct rcm_id_info *id_info);
 bool rcm_journal_find_id(struct rcm_journal *journal, u32 serial, struct rcm_journal_entry *copy);
+ktime_t rcm_journal_last_answer(struct rcm_journal *journal, const struct rcm_id_info *id_info);
 bool rcm_journal_read(struct rcm_journal *journal, u64 after, struct rcm_journal_entry *copy);
 
 /* monitor.c */
@@ -136,5 +146,9 @@ void rcm_monitor_failure(struct rcm_namespace *ns, const struct rcm_failure *fai
 
 /* stats.c */
 extern const u32 rcm_setup_bounds_us[RCM_SETUP_BOUNDS];
+
+/* vrf.c */
+int rcm_vrf_of_task(struct net *net, struct task_struct *task);
+int rcm_vrf_that_reaches(struct net *net, const union rcm_address *dst);
 
 #endif /* RDMA_CM_DIAG_H */

@@ -76,7 +76,8 @@ static bool rcm_store_failure(struct rcm_id *id, struct rcm_journal *journal,
 	return kept;
 }
 
-static void rcm_apply_failure_ctx(struct rcm_id_info *id_info, const struct rcm_failure_ctx *ctx)
+static void rcm_apply_failure_ctx(struct rcm_id_info *id_info, struct net *net,
+				  const struct rcm_failure_ctx *ctx)
 {
 	const struct rcm_source *source = ctx->source;
 
@@ -86,7 +87,8 @@ static void rcm_apply_failure_ctx(struct rcm_id_info *id_info, const struct rcm_
 		id_info->peer = *ctx->peer;
 	if (source && source->dev)
 		rcm_id_info_set_port(id_info, source->dev->ibdev, source->port_num, NULL);
-	id_info->ifindex = ctx->ifindex ?: id_info->ifindex;
+	if (ctx->ifindex)
+		rcm_id_info_set_netdev(id_info, net, ctx->ifindex);
 }
 
 /* Record a failure that another module has traced already. @ctx may be NULL. */
@@ -104,10 +106,12 @@ void rcm_record_failure(struct rcm_id *id, enum cm_reason reason, int status,
 	if (rcm_reason_ends_connection(reason))
 		rcm_record_end(id, reason, status);
 	rcm_get_id_info(id, &id_info);
-	rcm_apply_failure_ctx(&id_info, ctx);
+	rcm_apply_failure_ctx(&id_info, ns->net, ctx);
 	ibdev = ctx->source && ctx->source->dev ? ctx->source->dev->ibdev : rcm_ibdev(id);
 	reason = rcm_root_cause(reason, ns->net, id_info.ifindex, ibdev, id_info.port_num);
 	failure = rcm_make_failure(reason, status, ctx->step ?: rcm_step_of_state(id_info.state));
+	failure.unused_vrf = ctx->unused_vrf;
+	rcm_add_evidence(id, &id_info, &failure);
 	failure.with_data = ctx->with_data;
 	failure.info_len = min_t(u8, ctx->info_len, sizeof(failure.info));
 	if (failure.info_len)
@@ -186,6 +190,17 @@ void rdma_count_failure(struct net *net, enum cm_reason reason)
 }
 EXPORT_SYMBOL_GPL(rdma_count_failure);
 
+/* Record a failure of the calling task that rdma_ucm has traced, and that belongs to no id. */
+void rdma_note_task_failure(enum cm_reason reason, int status)
+{
+	struct rcm_failure failure = rcm_make_failure(reason, status, RDMA_CM_STEP_NONE);
+	struct rcm_id_info id_info = {};
+
+	rcm_id_info_set_task(&id_info, current);
+	rcm_journal_write(rcm_namespace(current->nsproxy->net_ns), &failure, &id_info);
+}
+EXPORT_SYMBOL_GPL(rdma_note_task_failure);
+
 /* The child may still be accepted, so this goes to the journal but not into the id. */
 void rdma_note_request_held(struct rdma_cm_id *child)
 {
@@ -243,7 +258,7 @@ void rcm_journal_refusal(struct net *net, const struct cm_refusal *refusal)
 		ndev = rdma_read_gid_attr_ndev_rcu(refusal->gid);
 	if (!IS_ERR_OR_NULL(ndev)) {
 		net = net ?: dev_net(ndev);
-		id_info.ifindex = ndev->ifindex;
+		rcm_id_info_set_netdev(&id_info, dev_net(ndev), ndev->ifindex);
 	}
 	net = maybe_get_net(net ?: read_pnet(&refusal->device->coredev.rdma_net));
 	rcu_read_unlock();
@@ -256,6 +271,7 @@ void rcm_journal_refusal(struct net *net, const struct cm_refusal *refusal)
 /**
  * rdma_note_socket_failure - put a socket's failure where "rdmacm why" finds it
  * @sk: a socket that holds its namespace; it need not have an id yet, or any more
+ * @target: where it is connecting to, for as long as @sk has no peer; may be of no family
  * @ps: the port space of its ids, which must be one for sockets
  * @accepted: it is the passive side
  * @reason: why it failed
@@ -263,8 +279,9 @@ void rcm_journal_refusal(struct net *net, const struct cm_refusal *refusal)
  *
  * Context: any.
  */
-void rdma_note_socket_failure(const struct sock *sk, enum rdma_ucm_port_space ps, bool accepted,
-			      enum cm_reason reason, int status)
+void rdma_note_socket_failure(const struct sock *sk, const struct sockaddr *target,
+			      enum rdma_ucm_port_space ps, bool accepted, enum cm_reason reason,
+			      int status)
 {
 	struct rcm_id_info id_info = { .uid = sk->sk_uid, .port_space = ps, .passive = accepted };
 	struct rcm_failure failure = rcm_make_failure(reason, status, RDMA_CM_STEP_CONNECTED);
@@ -278,6 +295,8 @@ void rdma_note_socket_failure(const struct sock *sk, enum rdma_ucm_port_space ps
 #endif
 	rcm_address_from_ip(&id_info.local, sk->sk_family, local, sk->sk_num);
 	rcm_address_from_ip(&id_info.peer, sk->sk_family, peer, ntohs(sk->sk_dport));
+	if (!sk->sk_dport && sk->sk_state != TCP_LISTEN)
+		rcm_address_import(&id_info.peer, target);
 	if (sk->sk_state == TCP_LISTEN)
 		failure.step = RDMA_CM_STEP_LISTEN;
 	else if (sk->sk_state == TCP_SYN_RECV)

@@ -51,6 +51,7 @@ struct rcm_failure_ctx {
 	const union rcm_address *peer;
 	const struct rcm_source *source;
 	int ifindex;
+	int unused_vrf;		/* the ifindex of a VRF that would have reached @peer */
 	const void *info;	/* a reject's additional information */
 	u8 info_len;
 	bool with_data;

@@ -7,6 +7,7 @@
 #include <cm_common/observer.h>
 #include <cm_common/rdma_cm_exports.h>
 #include <linux/cred.h>
+#include <net/l3mdev.h>
 
 #include "../transport/transport.h"
 #include "diag.h"
@@ -29,6 +30,12 @@ void rcm_id_info_set_port(struct rcm_id_info *id_info, struct ib_device *ibdev, 
 	if (gid && id_info->transport == RDMA_CM_TRANSPORT_ROCE)
 		id_info->roce_version = gid->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP ?
 					 RDMA_CM_ROCE_VERSION_V2 : RDMA_CM_ROCE_VERSION_V1;
+}
+
+void rcm_id_info_set_netdev(struct rcm_id_info *id_info, struct net *net, int ifindex)
+{
+	id_info->ifindex = ifindex;
+	id_info->vrf = l3mdev_master_ifindex_by_index(net, ifindex);
 }
 
 /* A resolver id is shown with the owner of the id that it serves, which outlives it. */
@@ -54,13 +61,23 @@ void rcm_owner_name(struct rcm_owner owner, char name[RCM_OWNER_NAME_SIZE])
 		strscpy(name, owner.module, RCM_OWNER_NAME_SIZE);
 }
 
+void rcm_id_info_set_task(struct rcm_id_info *id_info, struct task_struct *task)
+{
+	rcm_owner_name((struct rcm_owner) { .task = task }, id_info->owner);
+	id_info->pid = task_tgid_nr(task);
+	id_info->uid = task_uid(task);
+}
+
 static void rcm_id_info_owner(struct rcm_id *id, struct rcm_id_info *id_info)
 {
 	struct rcm_owner owner = rcm_owner_of(id);
 
+	if (owner.task) {
+		rcm_id_info_set_task(id_info, owner.task);
+		return;
+	}
 	rcm_owner_name(owner, id_info->owner);
-	id_info->pid = owner.task ? task_tgid_nr(owner.task) : 0;
-	id_info->uid = owner.task ? task_uid(owner.task) : rcm_owning_id(id)->user;
+	id_info->uid = rcm_owning_id(id)->user;
 }
 
 static void rcm_id_info_backlog(struct rcm_id *id, struct rcm_id_info *id_info)
@@ -78,7 +95,19 @@ static void rcm_id_info_addresses(struct rcm_id *id, struct rcm_id_info *id_info
 {
 	id_info->local = data_race(*rcm_src(&id->pub)); /* races with a bind */
 	id_info->peer = data_race(*rcm_dst(&id->pub)); /* races with a resolve */
-	id_info->ifindex = data_race(rcm_dev_addr(id)->bound_dev_if); /* races with both */
+	/* This races with both. */
+	rcm_id_info_set_netdev(id_info, rcm_net(id), data_race(rcm_dev_addr(id)->bound_dev_if));
+}
+
+static u16 rcm_id_info_path_mtu(struct rcm_id *id)
+{
+	struct rdma_route *route = &id->pub.route;
+
+	/* Pairs with the store in rcm_set_path(). */
+	if (!smp_load_acquire(&route->num_pri_alt_paths))
+		return 0;
+	/* The two ends may just be agreeing on a smaller one. */
+	return max(ib_mtu_enum_to_int(data_race(READ_ONCE(route->path_rec)->mtu)), 0);
 }
 
 /* The RoCE version comes from the path, since the GID entry may be released at any time. */
@@ -92,6 +121,7 @@ static void rcm_id_info_connection(struct rcm_id *id, struct rcm_id_info *id_inf
 	    READ_ONCE(id->pub.route.num_pri_alt_paths))
 		id_info->roce_version = type == SA_PATH_REC_TYPE_ROCE_V2 ?
 					 RDMA_CM_ROCE_VERSION_V2 : RDMA_CM_ROCE_VERSION_V1;
+	id_info->path_mtu = rcm_id_info_path_mtu(id);
 	if (conn && id->transport->get_retransmits)
 		id_info->retransmits = id->transport->get_retransmits(conn, &id_info->acknowledged);
 }

@@ -55,9 +55,12 @@ static bool rcm_journal_entry_matches(const struct rcm_journal_entry *entry,
 	return entry->failure.reason == failure->reason && entry->failure.step == failure->step &&
 	       entry->failure.error == failure->error &&
 	       entry->failure.reject_code == failure->reject_code &&
+	       entry->failure.unused_vrf == failure->unused_vrf &&
+	       entry->id_info.vrf == id_info->vrf &&
 	       entry->id_info.passive == id_info->passive &&
 	       entry->id_info.transport == id_info->transport &&
-	       (failure->reason != CM_REASON_NO_QP1 ||
+	       ((failure->reason != CM_REASON_NO_QP1 &&
+		 failure->reason != CM_REASON_QP1_IN_ERROR) ||
 		rcm_journal_same_port(&entry->id_info, id_info)) &&
 	       entry->id_info.acknowledged == id_info->acknowledged &&
 	       rcm_journal_service_port(&entry->id_info) == rcm_journal_service_port(id_info) &&
@@ -164,6 +167,32 @@ bool rcm_journal_find_id(struct rcm_journal *journal, u32 serial, struct rcm_jou
 	}
 	spin_unlock_irqrestore(&journal->lock, flags);
 	return found;
+}
+
+/*
+ * The latest time at which an entry shows the peer's host of @id_info to have answered that local
+ * address, or 0. The start of the id's connect or state stands for the time of that answer.
+ */
+ktime_t rcm_journal_last_answer(struct rcm_journal *journal, const struct rcm_id_info *id_info)
+{
+	struct rcm_journal_entry *entry;
+	const struct rcm_id_info *past;
+	unsigned long flags;
+	ktime_t latest = 0;
+
+	spin_lock_irqsave(&journal->lock, flags);
+	list_for_each_entry(entry, &journal->entries, node) {
+		past = &entry->id_info;
+		if ((past->state == RCM_ESTABLISHED || past->acknowledged ||
+		     entry->failure.reason == CM_REASON_PEER_REJECTED) &&
+		    past->roce_version == id_info->roce_version &&
+		    rcm_journal_same_port(past, id_info) &&
+		    rcm_journal_same_host(&past->peer, &id_info->peer) &&
+		    rcm_journal_same_host(&past->local, &id_info->local))
+			latest = max(latest, past->since);
+	}
+	spin_unlock_irqrestore(&journal->lock, flags);
+	return latest;
 }
 
 /* Copy the entry with the lowest number above @after. Returns false if there is none. */

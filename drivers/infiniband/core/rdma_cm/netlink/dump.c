@@ -59,6 +59,7 @@ static int rcm_nl_put_name(struct sk_buff *skb, int type, const char *name)
 static int rcm_nl_put_id_device(struct sk_buff *skb, const struct rcm_id_info *info)
 {
 	return rcm_nl_put_nonzero(skb, RDMA_CM_A_IFINDEX, info->ifindex) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_VRF, info->vrf) ||
 	       rcm_nl_put_name(skb, RDMA_CM_A_DEVICE, info->device) ||
 	       rcm_nl_put_nonzero(skb, RDMA_CM_A_PORT, info->port_num) ||
 	       rcm_nl_put_nonzero(skb, RDMA_CM_A_TRANSPORT, info->transport) ||
@@ -70,6 +71,7 @@ static int rcm_nl_put_id_state(struct sk_buff *skb, const struct rcm_id_info *in
 	return nla_put_u32(skb, RDMA_CM_A_ID, info->serial) ||
 	       nla_put_string(skb, RDMA_CM_A_STATE, rcm_state_name(info->state)) ||
 	       rcm_nl_put_nonzero(skb, RDMA_CM_A_QP, info->qp_num) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_PATH_MTU, info->path_mtu) ||
 	       rcm_nl_put_nonzero(skb, RDMA_CM_A_RETRIES, info->retransmits) ||
 	       rcm_nl_put_flag_if(skb, RDMA_CM_A_ACKNOWLEDGED, info->acknowledged) ||
 	       rcm_nl_put_nonzero(skb, RDMA_CM_A_BACKLOG, info->backlog) ||
@@ -96,6 +98,9 @@ int rcm_nl_put_failure(struct sk_buff *skb, const struct rcm_failure *failure)
 	       rcm_nl_put_nonzero(skb, RDMA_CM_A_ERROR, failure->error) ||
 	       rcm_nl_put_nonzero(skb, RDMA_CM_A_REJECT_CODE, failure->reject_code) ||
 	       rcm_nl_put_flag_if(skb, RDMA_CM_A_REJECT_HAS_DATA, failure->with_data) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_UNUSED_VRF, failure->unused_vrf) ||
+	       rcm_nl_put_nonzero(skb, RDMA_CM_A_SILENCE, failure->silence_ms) ||
+	       rcm_nl_put_flag_if(skb, RDMA_CM_A_ANSWERED_MEANWHILE, failure->answered_meanwhile) ||
 	       (failure->info_len &&
 		nla_put(skb, RDMA_CM_A_REJECT_INFO, failure->info_len, failure->info));
 }
@@ -390,18 +395,20 @@ int rdma_cm_nl_gid_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 	}
 }
 
-/* The ports on which ib_cm has no QP 1. They may look active, but no request arrives there. */
+/* A port without a working QP 1 may look active, but no request arrives there. */
 static int rcm_nl_put_unusable_port(struct sk_buff *skb, struct netlink_callback *cb,
 				    struct rcm_device *dev, u32 num)
 {
 	int error = ib_cm_port_error(dev->ibdev, num);
+	enum cm_reason reason = error ? CM_REASON_NO_QP1 : CM_REASON_QP1_IN_ERROR;
 	void *header;
 
-	if (!error)
+	if (!error && !ib_cm_query_qp1_in_error(dev->ibdev, num))
 		return 0;
 	header = rcm_nl_begin_record(skb, cb);
 	return rcm_nl_end_record(skb, header, !header || rcm_nl_put_port(skb, dev->ibdev, num) ||
-				 nla_put_u32(skb, RDMA_CM_A_ERROR, -error));
+				 nla_put_string(skb, RDMA_CM_A_REASON, cm_reason_name(reason)) ||
+				 nla_put_u32(skb, RDMA_CM_A_ERROR, -error ?: EIO));
 }
 
 int rdma_cm_nl_unusable_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb)

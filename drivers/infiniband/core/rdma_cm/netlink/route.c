@@ -3,6 +3,8 @@
  * "rdmacm route": the route, port and GID entry that a connection would use. It takes the steps
  * of rdma_resolve_addr() through the same resolver, but sends nothing and creates no id.
  */
+#include <net/l3mdev.h>
+
 #include "../route/resolver.h"
 #include "../transport/transport.h"
 #include "netlink.h"
@@ -12,6 +14,7 @@
  * @resolver: the request, and the result
  * @proxy: where a rule sends the CM messages; of no family if there is no such rule
  * @routed: the IP route was found
+ * @vrf: the ifindex of the route's VRF or, until there is a route, of the one asked for
  * @ns: how long the route, the port and the GID took; for a running step, when it began
  * @steps: how many of those have begun
  */
@@ -19,6 +22,7 @@ struct rcm_nl_route {
 	struct rcm_resolver resolver;
 	struct rcm_prefix proxy;
 	bool routed;
+	int vrf;
 	u64 ns[3];
 	u32 steps;
 };
@@ -81,6 +85,25 @@ static int rcm_nl_route_find_source(struct rcm_resolver *resolver)
 	return rdma_translate_ip(&resolver->src.any, &resolver->dev_addr);
 }
 
+static int rcm_nl_vrf_of(const struct rdma_dev_addr *dev_addr)
+{
+	return l3mdev_master_ifindex_by_index(dev_addr->net, dev_addr->bound_dev_if);
+}
+
+/*
+ * An id enters a VRF by binding to the route's source address. A bind knows no VRFs, so if
+ * several have that address, it may end up in another.
+ */
+static bool rcm_nl_source_leads_to_vrf(const struct rcm_nl_route *route)
+{
+	const struct rcm_resolver *resolver = &route->resolver;
+	struct rdma_dev_addr bound = { .net = resolver->dev_addr.net };
+
+	return rcm_address_is_link_local(&resolver->src) ||
+	       (!rdma_translate_ip(&resolver->src.any, &bound) &&
+		rcm_nl_vrf_of(&bound) == route->vrf);
+}
+
 static int rcm_nl_route_resolve(struct rcm_nl_route *route)
 {
 	struct rcm_resolver *resolver = &route->resolver;
@@ -96,9 +119,14 @@ static int rcm_nl_route_resolve(struct rcm_nl_route *route)
 	if (!rcm_address_is_wildcard(&resolver->src))
 		ret = rcm_nl_route_find_source(resolver);
 	ret = ret ?: rcm_resolver_route(resolver, false);
+	route->vrf = rcm_nl_vrf_of(&resolver->dev_addr);
 	if (ret)
 		return ret;
 	route->routed = true;
+	if (route->vrf && !rcm_nl_source_leads_to_vrf(route)) {
+		resolver->reason = CM_REASON_SOURCE_OUTSIDE_VRF;
+		return -EADDRNOTAVAIL;
+	}
 
 	rcm_nl_route_begin_step(route);
 	ret = rcm_resolver_find_port(resolver);
@@ -111,7 +139,11 @@ static int rcm_nl_route_resolve(struct rcm_nl_route *route)
 	}
 
 	rcm_nl_route_begin_step(route);
-	return rcm_resolver_choose_gid(resolver);
+	ret = rcm_resolver_choose_gid(resolver);
+	if (ret || !ib_cm_query_qp1_in_error(source->dev->ibdev, source->port_num))
+		return ret;
+	resolver->reason = CM_REASON_QP1_IN_ERROR;
+	return -EIO;
 }
 
 static int rcm_nl_put_step_times(struct sk_buff *skb, const struct rcm_nl_route *route)
@@ -158,6 +190,7 @@ static int rcm_nl_put_route(struct sk_buff *skb, const struct rcm_nl_route *rout
 	return rcm_nl_put_ip(skb, RDMA_CM_A_DESTINATION, &resolver->dst) ||
 	       (route->proxy.family && rcm_nl_put_address(skb, RDMA_CM_A_VIA, &route->proxy)) ||
 	       (route->routed && rcm_nl_put_ip_route(skb, resolver)) ||
+	       (route->vrf && nla_put_u32(skb, RDMA_CM_A_VRF, route->vrf)) ||
 	       rcm_nl_put_step_times(skb, route) ||
 	       (resolver->source.dev && rcm_nl_put_source(skb, resolver, status)) ||
 	       (status && (nla_put_string(skb, RDMA_CM_A_REASON, reason) ||

@@ -124,7 +124,8 @@ int rcm_set_alternate_path(struct rcm_id *id, const struct sa_path_rec *path)
 		return rcm_fail(id, CM_REASON_NO_MEMORY, -ENOMEM);
 	both[0] = *route->path_rec;
 	both[1] = *path;
-	route->path_rec = both;
+	/* "rdmacm show" reads the MTU through this pointer, without our locks. */
+	smp_store_release(&route->path_rec, both);
 	route->num_pri_alt_paths = 2;
 	return 0;
 }
