@@ -21,9 +21,10 @@ _rdmacm_words()
 	local rules="show add replace delete flush save restore help" policies="default by-route v1 v2"
 
 	case $1,$2,$3,$4 in
+	*,*,-1,*)			command ls /var/run/netns 2>/dev/null ;;
 	*,*,0,*)
-		echo show why ping monitor stats status reasons kill timeout keepalive gid proxy \
-			roce route sdp help -json -pretty -Version ;;
+		echo show why ping check monitor stats status reasons kill timeout keepalive gid \
+			proxy roce route sdp help -json -pretty -netns -all -Version ;;
 	sdp,*,state)
 		echo established syn-sent syn-recv fin-wait-1 fin-wait-2 time-wait closed \
 			close-wait last-ack listening closing ;;
@@ -37,14 +38,16 @@ _rdmacm_words()
 	*,policy | roce,set,3,* | roce,add,3,* | roce,replace,3,*)
 					echo "$policies" ;;
 	*,src | *,dst | *,?port | *,port | *,owner | *,pid | *,id | *,from | *,via | *,count | \
-	*,last | ping,*,timeout | ping,*,[12],* | route,*,1,*) ;;
+	*,last | *,interval | ping,*,timeout | ping,*,2,* | check,*,timeout | route,*,1,*) ;;
+	ping,*,1,*)			compgen -A hostname ;;
 	show,*,1,* | kill,*,1,*)	echo "$filter help" ;;
 	why,*,1,*)			echo "ended last all $filter help" ;;
 	why,*,ended)			echo "last all $filter" ;;
 	monitor,*,1,*)			echo "ladder count $filter help" ;;
 	show,* | why,* | monitor,* | kill,*)
 					echo "$filter and or" ;;
-	ping,*)				echo from timeout ;;
+	ping,*)				echo from timeout count interval nodata ;;
+	check,*,1,*)			echo timeout help ;;
 	route,*)			echo from policy ;;
 	stats,*,1,*)			echo show prometheus help ;;
 	reasons,*,1,*)			rdmacm reasons | grep -v '^ ' ;;
@@ -69,13 +72,14 @@ _rdmacm()
 
 	COMPREPLY=()
 	while [[ $first -lt $COMP_CWORD && ${COMP_WORDS[first]} == -* ]]; do
+		[[ ${COMP_WORDS[first]} != -n* ]] || first=$((first + 1))
 		first=$((first + 1))
 	done
 	if [ "$previous" = restore ]; then
 		compopt -o default
 		return
 	fi
-	read -rd '' -a words < <(_rdmacm_words "${COMP_WORDS[first]}" "${COMP_WORDS[first + 1]-}" \
+	read -rd '' -a words < <(_rdmacm_words "${COMP_WORDS[first]-}" "${COMP_WORDS[first + 1]-}" \
 						$((COMP_CWORD - first)) "$previous")
 	for word in "${words[@]}"; do
 		[[ $word != "$current"* ]] || COMPREPLY+=("$(printf %q "$word")")

@@ -3,9 +3,9 @@
  * Explain a failure in one sentence that says what happened and what to check.
  *
  * reasons.c has a sentence for each reason. This file chooses a more specific one where the
- * reject code, the errno or the transport tells more, and then fills in the {placeholders}. If
- * several causes leave the same evidence, the sentence names them all and says how to tell them
- * apart.
+ * reject code, the errno or the transport tells more. If several causes leave the same
+ * evidence, the sentence names them all and says how to tell them apart. A note follows it if the
+ * neighbour table or a VRF points to one more.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -50,6 +50,8 @@ enum diagnosis {
 	TIMEOUT_WHEN_CONNECTED,
 	TIMEOUT_AWAITING_RTU,
 	TIMEOUT_AFTER_MRA,
+	TIMEOUT_AT_LIVE_PEER,
+	TIMEOUT_AT_RECENT_PEER,
 	TIMEOUT_ON_ROCE_V2,
 	TIMEOUT_ON_ROCE_V1,
 	TIMEOUT_ON_INFINIBAND,
@@ -57,9 +59,14 @@ enum diagnosis {
 	TCP_RESET,
 	TCP_UNREACHABLE,
 	PORT_INACTIVE,
+	NOT_IN_PARTITION,
+	ALTERNATE_OTHER_PARTITION,
+	NOTE_ARP_FLUX,
+	NOTE_VRF,
+	NOTE_UNUSED_VRF,
 };
 
-static const char * const sentences[] = {
+const char * const diagnosis_sentences[] = {
 	[NO_LISTENER] =
 		"Nothing listens for RDMA at {peer}: start the service there, and check its port and its RDMA option with \"rdmacm show state listening\" or \"rdma resource show cm_id\".",
 	[DATAGRAM_REFUSED] =
@@ -94,6 +101,10 @@ static const char * const sentences[] = {
 		"The request from {host} reached us, but it never confirmed our reply: either it has gone or our packets do not get back, which a capture on that host shows.",
 	[TIMEOUT_AFTER_MRA] =
 		"{peer} has the request, but its application neither accepted nor rejected it {when}: either its backlog is full or it is stuck, which \"rdmacm show state listening\" on that host tells by the number waiting.",
+	[TIMEOUT_AT_LIVE_PEER] =
+		"{peer} did not answer this request {when}, though its host answered other messages meanwhile, so it is up and within reach: the distribution's modules there drop requests at a full backlog, or a firewall looks into the messages or one of several paths loses them (\"rdmacm why\" and the counters in cm_rx_msgs there show what came).",
+	[TIMEOUT_AT_RECENT_PEER] =
+		"{peer} did not answer {when}, though its host had answered {silence} before that, so the set-up was right then: if it still answers on other ports, the distribution's modules there drop requests at a full backlog, and if not, look for what has changed since, on that host or in a firewall.",
 	[TIMEOUT_ON_ROCE_V2] =
 		"{peer} did not answer over RoCE v2 {when}: UDP port 4791 is filtered (\"tcpdump udp port 4791\" there shows nothing, or a firewall rule counts drops), or that host speaks only RoCE v1 or has no RDMA device on the interface (\"rdmacm gid\" there has no roce-v2 entry), or it is down (ping fails), or the distribution's modules there drop requests at a full backlog (it answers on other ports).",
 	[TIMEOUT_ON_ROCE_V1] =
@@ -105,17 +116,29 @@ static const char * const sentences[] = {
 	[TCP_RESET] =
 		"The connection to {peer} was reset, of which this adapter says no more: nothing listens there (\"rdmacm show\" on that host), TCP does not get through, or the application rejected it (\"rdmacm why\" on that host).",
 	[TCP_UNREACHABLE] =
-		"TCP could not reach {host}: check with ping, and for a firewall that rejects port {port}.",
+		"TCP could not reach {host}: check with ping, and for a firewall that rejects [port {port}|the port].",
 	[PORT_INACTIVE] =
-		"The port {link} is not active: \"ibstat\" tells whether the link is down (check the cable) or still initializing (start a subnet manager).",
+		"The port[ {link}] is not active: \"ibstat\" tells whether the link is down (check the cable) or still initializing (start a subnet manager).",
+	[NOT_IN_PARTITION] =
+		"The port of {link} is no member of the partition: check the subnet manager's partitions, and \"smpquery pkeys\".",
+	[ALTERNATE_OTHER_PARTITION] =
+		"The alternate path's partition or MTU is not the primary's: choose another.",
+	[NOTE_ARP_FLUX] =
+		"{host} and {same_mac} have one MAC address in \"ip neighbour\": if they are on two ports of that host, the wrong port has answered ARP (ARP flux), so set net.ipv4.conf.all.arp_ignore=1 and net.ipv4.conf.all.arp_announce=2 there, and flush the neighbours here.",
+	[NOTE_VRF] =
+		"The connection is in [VRF {vrf}|a VRF]: run ping and the like under \"ip vrf exec {vrf}\".",
+	[NOTE_UNUSED_VRF] =
+		"It did not go through [VRF {unused_vrf}|another VRF], which RDMA enters only by a source address, even under \"ip vrf exec\": if it should, have {owner} bind to the address that \"rdmacm route {host}%{unused_vrf}\" shows.",
 };
+
+const size_t diagnosis_count = ARRAY_SIZE(diagnosis_sentences);
 
 static const char *sentence_for_sidr_reject(const struct failure *failure)
 {
 	if (failure->reject_code == SIDR_UNSUPPORTED)
-		return sentences[NO_LISTENER];
+		return diagnosis_sentences[NO_LISTENER];
 	if (failure->reject_code == SIDR_REJECT)
-		return sentences[DATAGRAM_REFUSED];
+		return diagnosis_sentences[DATAGRAM_REFUSED];
 	return NULL;
 }
 
@@ -125,34 +148,34 @@ static const char *sentence_for_reject(const struct failure *failure)
 		return sentence_for_sidr_reject(failure);
 	switch (failure->reject_code) {
 	case REJ_INVALID_SERVICE_ID:
-		return sentences[NO_LISTENER];
+		return diagnosis_sentences[NO_LISTENER];
 	case REJ_CONSUMER_DEFINED:
 		if (failure->id_info.passive)
-			return sentences[REPLY_REFUSED];
+			return diagnosis_sentences[REPLY_REFUSED];
 		if (failure->reject_has_data)
-			return sentences[REJECTED_WITH_DATA];
-		return sentences[REJECTED_WITHOUT_DATA];
+			return diagnosis_sentences[REJECTED_WITH_DATA];
+		return diagnosis_sentences[REJECTED_WITHOUT_DATA];
 	case REJ_TIMEOUT:
 		if (failure->id_info.passive)
-			return sentences[CLIENT_GAVE_UP];
-		return sentences[SERVER_GAVE_UP];
+			return diagnosis_sentences[CLIENT_GAVE_UP];
+		return diagnosis_sentences[SERVER_GAVE_UP];
 	case REJ_STALE_CONNECTION:
-		return sentences[STALE_QP];
+		return diagnosis_sentences[STALE_QP];
 	case REJ_NO_QP:
 	case REJ_NO_RESOURCES:
-		return sentences[PEER_NO_RESOURCES];
+		return diagnosis_sentences[PEER_NO_RESOURCES];
 	case REJ_INVALID_GID:
 	case REJ_INVALID_LID:
-		return sentences[PORT_UNKNOWN];
+		return diagnosis_sentences[PORT_UNKNOWN];
 	case REJ_INVALID_MTU:
-		return sentences[MTU_REFUSED];
+		return diagnosis_sentences[MTU_REFUSED];
 	case REJ_INSUFFICIENT_RESPONDER_RESOURCES:
-		return sentences[TOO_MANY_READS];
+		return diagnosis_sentences[TOO_MANY_READS];
 	case REJ_INVALID_TRANSPORT_TYPE:
 	case REJ_UNSUPPORTED:
-		return sentences[REQUEST_UNSUPPORTED];
+		return diagnosis_sentences[REQUEST_UNSUPPORTED];
 	case REJ_INVALID_COMM_ID:
-		return sentences[CONNECTION_UNKNOWN];
+		return diagnosis_sentences[CONNECTION_UNKNOWN];
 	case RDMA_CM_REDIRECT_CM:
 	case RDMA_CM_REDIRECT_PORT:
 		return reason_sentences[REASON_REDIRECT_NOT_ALLOWED];
@@ -166,19 +189,23 @@ static const char *sentence_for_timeout(const struct failure *failure)
 	const struct id_info *id_info = &failure->id_info;
 
 	if (failure->step == RDMA_CM_STEP_CONNECTED)
-		return sentences[TIMEOUT_WHEN_CONNECTED];
+		return diagnosis_sentences[TIMEOUT_WHEN_CONNECTED];
 	if (id_info->passive)
-		return sentences[TIMEOUT_AWAITING_RTU];
+		return diagnosis_sentences[TIMEOUT_AWAITING_RTU];
 	if (id_info->acknowledged)
-		return sentences[TIMEOUT_AFTER_MRA];
+		return diagnosis_sentences[TIMEOUT_AFTER_MRA];
+	if (failure->answered_meanwhile)
+		return diagnosis_sentences[TIMEOUT_AT_LIVE_PEER];
+	if (failure->silence_ns)
+		return diagnosis_sentences[TIMEOUT_AT_RECENT_PEER];
 	if (id_info->transport == RDMA_CM_TRANSPORT_IWARP)
 		return reason_sentences[REASON_LIKELY_STREAMING_OR_STUCK];
 	if (id_info->version == RDMA_CM_ROCE_VERSION_V2)
-		return sentences[TIMEOUT_ON_ROCE_V2];
+		return diagnosis_sentences[TIMEOUT_ON_ROCE_V2];
 	if (id_info->version == RDMA_CM_ROCE_VERSION_V1)
-		return sentences[TIMEOUT_ON_ROCE_V1];
+		return diagnosis_sentences[TIMEOUT_ON_ROCE_V1];
 	if (id_info->transport == RDMA_CM_TRANSPORT_INFINIBAND)
-		return sentences[TIMEOUT_ON_INFINIBAND];
+		return diagnosis_sentences[TIMEOUT_ON_INFINIBAND];
 	return NULL;
 }
 
@@ -186,33 +213,41 @@ static const char *sentence_for_driver_error(const struct failure *failure)
 {
 	switch (failure->error) {
 	case ECONNREFUSED:
-		return sentences[TCP_REFUSED];
+		return diagnosis_sentences[TCP_REFUSED];
 	case ECONNRESET:
-		return sentences[TCP_RESET];
+		return diagnosis_sentences[TCP_RESET];
 	case EHOSTUNREACH:
 	case ENETUNREACH:
-		return sentences[TCP_UNREACHABLE];
+		return diagnosis_sentences[TCP_UNREACHABLE];
 	default:
 		return NULL;
 	}
 }
 
+static bool is_timeout(enum reason reason)
+{
+	return reason == REASON_NO_ANSWER || reason == REASON_CONNECT_TIMEOUT ||
+	       reason == REASON_CONNECT_ABANDONED;
+}
+
 /* Returns NULL if the details add nothing to the reason's own sentence. */
 static const char *sentence_by_details(enum reason reason, const struct failure *failure)
 {
+	bool on_infiniband = failure->id_info.transport == RDMA_CM_TRANSPORT_INFINIBAND;
+
+	if (is_timeout(reason))
+		return sentence_for_timeout(failure);
 	switch (reason) {
 	case REASON_PEER_REJECTED:
 		return sentence_for_reject(failure);
-	case REASON_NO_ANSWER:
-	case REASON_CONNECT_TIMEOUT:
-	case REASON_CONNECT_ABANDONED:
-		return sentence_for_timeout(failure);
 	case REASON_DRIVER_CONNECT_FAILED:
 		return sentence_for_driver_error(failure);
 	case REASON_LINK_DOWN:
-		if (failure->id_info.transport != RDMA_CM_TRANSPORT_INFINIBAND)
-			return NULL;
-		return sentences[PORT_INACTIVE];
+		return on_infiniband ? diagnosis_sentences[PORT_INACTIVE] : NULL;
+	case REASON_NO_PKEY:
+		return on_infiniband ? diagnosis_sentences[NOT_IN_PARTITION] : NULL;
+	case REASON_ALTERNATE_MISMATCH:
+		return on_infiniband ? diagnosis_sentences[ALTERNATE_OTHER_PARTITION] : NULL;
 	default:
 		return NULL;
 	}
@@ -228,85 +263,59 @@ enum reason reason_by_name(const char *name)
 	return REASON_NONE;
 }
 
-static void put_endpoint(FILE *text, const struct endpoint *endpoint, const char *unknown)
+void set_reason(struct failure *failure, enum reason reason)
 {
-	fputs(endpoint->address.size ? endpoint->text : unknown, text);
-	if (endpoint->port)
-		fprintf(text, " port %u", endpoint->port);
+	snprintf(failure->reason, sizeof(failure->reason), "%s", reason_names[reason]);
 }
 
-static void put_number(FILE *text, uint32_t number, const char *unknown)
-{
-	if (number)
-		fprintf(text, "%u", number);
-	else
-		fputs(unknown, text);
-}
-
-static const char *time_waited(const struct failure *failure)
-{
-	switch (reason_by_name(failure->reason)) {
-	case REASON_CONNECT_TIMEOUT:
-		return "within the connect timeout";
-	case REASON_CONNECT_ABANDONED:
-		return "before the caller gave up";
-	default:
-		return "in time";
-	}
-}
-
-static void put_placeholder(FILE *text, const char *key, const struct failure *failure)
+/*
+ * Could the request have gone to another port of the right host? A RoCE port drops such a packet.
+ * An InfiniBand port takes it, and finds no listener for the address.
+ */
+static bool may_be_arp_flux(enum reason reason, const struct failure *failure)
 {
 	const struct id_info *id_info = &failure->id_info;
 
-	if (!strcmp(key, "peer"))
-		put_endpoint(text, &id_info->peer, "PEER");
-	else if (!strcmp(key, "local"))
-		put_endpoint(text, &id_info->local, "ADDRESS");
-	else if (!strcmp(key, "host"))
-		fputs(*id_info->peer.text ? id_info->peer.text : "PEER", text);
-	else if (!strcmp(key, "source"))
-		fputs(*id_info->local.text ? id_info->local.text : "ADDRESS", text);
-	else if (!strcmp(key, "port"))
-		put_number(text, (id_info->passive ? 0 : id_info->peer.port) ?: id_info->local.port,
-			   "PORT");
-	else if (!strcmp(key, "sport"))
-		put_number(text, id_info->local.port, "PORT");
-	else if (!strcmp(key, "code"))
-		put_number(text, failure->reject_code, "CODE");
-	else if (!strcmp(key, "netdev"))
-		fputs(id_info->ifindex ? netdev_name(id_info->ifindex) : "NETDEV", text);
-	else if (!strcmp(key, "link"))
-		fputs(*id_info->device ? id_info->device : "DEVICE", text);
-	else if (!strcmp(key, "owner"))
-		fputs(*id_info->owner ? id_info->owner : "OWNER", text);
-	else if (!strcmp(key, "error"))
-		fputs(failure->error ? strerror(failure->error) : "an error", text);
-	else if (!strcmp(key, "when"))
-		fputs(time_waited(failure), text);
-	else
-		fprintf(text, "{%s}", key);
+	if (id_info->passive || id_info->acknowledged || !id_info->ifindex ||
+	    id_info->peer.address.size != sizeof(struct in_addr))
+		return false;
+	if (reason == REASON_PEER_REJECTED)
+		return id_info->transport == RDMA_CM_TRANSPORT_INFINIBAND &&
+		       (failure->reject_code == REJ_INVALID_SERVICE_ID ||
+			(failure->reject_code == REJ_CONSUMER_DEFINED &&
+			 !failure->reject_has_data));
+	return (is_timeout(reason) && !failure->answered_meanwhile) || reason == REASON_DATA_LOST;
 }
 
-const char *explain_failure(const struct failure *failure)
+static void put_note(FILE *text, enum diagnosis note, const struct failure *failure)
 {
-	enum reason reason = reason_by_name(failure->reason);
-	const char *special = sentence_by_details(reason, failure);
-	char *pattern = check_alloc(strdup(special ?: reason_sentences[reason]));
+	fputc(' ', text);
+	put_sentence(text, diagnosis_sentences[note], failure);
+}
+
+const char *explain_failure(const struct failure *given)
+{
+	enum reason reason = reason_by_name(given->reason);
+	const char *pattern = sentence_by_details(reason, given) ?: reason_sentences[reason];
+	struct failure failure = *given;
 	static char *sentence;
-	char *rest = pattern;
 	size_t size;
 	FILE *text;
 
+	if (may_be_arp_flux(reason, &failure))
+		find_same_mac(failure.id_info.ifindex, &failure.id_info.peer.address,
+			      failure.same_mac);
 	free(sentence);
 	text = check_alloc(open_memstream(&sentence, &size));
-	while (rest) {
-		fputs(strsep(&rest, "{"), text);
-		if (rest)
-			put_placeholder(text, strsep(&rest, "}"), failure);
-	}
+	put_sentence(text, pattern ?: reason_sentences[REASON_NONE], &failure);
+	if (*failure.same_mac)
+		put_note(text, NOTE_ARP_FLUX, &failure);
+	if (failure.unused_vrf)
+		put_note(text, NOTE_UNUSED_VRF, &failure);
+	else if (failure.id_info.vrf && *failure.id_info.peer.text && pattern &&
+		 !strstr(pattern, "{vrf}"))
+		put_note(text, NOTE_VRF, &failure);
 	if (fclose(text))
 		check_alloc(NULL);
-	free(pattern);
 	return sentence;
 }

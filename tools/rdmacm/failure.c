@@ -18,10 +18,13 @@ void read_failure(const struct reply *reply, struct failure *failure)
 	*failure = (struct failure) {
 		.time_ns = reply_u64_or_0(reply, RDMA_CM_A_TIME),
 		.count = reply_u64_or_0(reply, RDMA_CM_A_COUNT),
+		.silence_ns = reply_u32_or_0(reply, RDMA_CM_A_SILENCE) * 1000000ULL,
+		.unused_vrf = reply_u32_or_0(reply, RDMA_CM_A_UNUSED_VRF),
 		.step = reply_u32_or_0(reply, RDMA_CM_A_STEP),
 		.error = reply_u32_or_0(reply, RDMA_CM_A_ERROR),
 		.reject_code = reply_u32_or_0(reply, RDMA_CM_A_REJECT_CODE),
 		.remote = reply->attrs[RDMA_CM_A_REMOTE],
+		.answered_meanwhile = reply->attrs[RDMA_CM_A_ANSWERED_MEANWHILE],
 		.reject_has_data = reply->attrs[RDMA_CM_A_REJECT_HAS_DATA],
 	};
 	failure->reject_info_size = reply_bytes(reply, RDMA_CM_A_REJECT_INFO, failure->reject_info,
@@ -116,4 +119,11 @@ void show_failure(const struct failure *failure)
 	if (failure->count > 1 || (failure->count && output_is_json()))
 		output_number("count", "times", failure->count);
 	output_sentence("sentence", explain_failure(failure));
+}
+
+void show_past_failure(const struct failure *failure)
+{
+	output_record();
+	show_time(failure->time_ns, true);
+	show_failure(failure);
 }

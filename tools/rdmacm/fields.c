@@ -87,6 +87,12 @@ const char *netdev_name(uint32_t ifindex)
 	return netdev->name;
 }
 
+void output_vrf(uint32_t ifindex)
+{
+	if (ifindex)
+		output_string("vrf", "vrf", netdev_name(ifindex));
+}
+
 void show_netdev(const struct reply *reply)
 {
 	if (reply->attrs[RDMA_CM_A_IFINDEX])
@@ -98,5 +104,6 @@ void show_route_source(const struct reply *reply)
 {
 	output_string("source", "from", reply_address(reply, RDMA_CM_A_SOURCE));
 	show_netdev(reply);
+	output_vrf(reply_u32_or_0(reply, RDMA_CM_A_VRF));
 	output_flag("gateway", "gateway", reply->attrs[RDMA_CM_A_BY_GATEWAY]);
 }

@@ -18,7 +18,7 @@ const char *transport_name(uint32_t transport)
 	return name_of(transport_names, ARRAY_SIZE(transport_names), transport);
 }
 
-static void set_endpoint(struct endpoint *endpoint, const struct address *address, uint32_t port)
+void set_endpoint(struct endpoint *endpoint, const struct address *address, uint32_t port)
 {
 	*endpoint = (struct endpoint) { .address = *address, .port = port };
 	if (address->size)
@@ -46,6 +46,8 @@ void read_id_info(const struct reply *reply, struct id_info *id_info)
 		.pid = reply_u32_or_0(reply, RDMA_CM_A_PID),
 		.uid = reply_u32_or_0(reply, RDMA_CM_A_UID),
 		.ifindex = reply_u32_or_0(reply, RDMA_CM_A_IFINDEX),
+		.vrf = reply_u32_or_0(reply, RDMA_CM_A_VRF),
+		.path_mtu = reply_u32_or_0(reply, RDMA_CM_A_PATH_MTU),
 		.port = reply_u32_or_0(reply, RDMA_CM_A_PORT),
 		.transport = reply_u32_or_0(reply, RDMA_CM_A_TRANSPORT),
 		.version = reply_u32_or_0(reply, RDMA_CM_A_VERSION),
@@ -120,6 +122,7 @@ void show_device_info(const struct id_info *id_info)
 		output_string("device", "link", id_info->device);
 	if (id_info->ifindex)
 		output_string("netdev", "netdev", netdev_name(id_info->ifindex));
+	output_vrf(id_info->vrf);
 	if (id_info->transport)
 		output_string("transport", "transport", transport_name(id_info->transport));
 	if (id_info->version)

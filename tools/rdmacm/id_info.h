@@ -27,6 +27,8 @@ struct id_info {
 	uint32_t pid;
 	uint32_t uid;
 	uint32_t ifindex;
+	uint32_t vrf;
+	uint32_t path_mtu;
 	uint32_t port;
 	uint32_t transport;
 	uint32_t version;
@@ -46,6 +48,7 @@ struct id_info {
 /* id_info.c */
 extern const char * const transport_names[RDMA_CM_TRANSPORT_IWARP + 1];
 
+void set_endpoint(struct endpoint *endpoint, const struct address *address, uint32_t port);
 void read_id_info(const struct reply *reply, struct id_info *id_info);
 const char *transport_name(uint32_t transport);
 void show_endpoints(const struct id_info *id_info);

@@ -76,3 +76,20 @@ void json_close_to(unsigned int depth)
 			putchar_unlocked('\n');
 	}
 }
+
+void json_embed(const char *key, const char *text)
+{
+	json_begin_value(key);
+	/* Only a pretty value has line breaks, and the last one just ends the value. */
+	for (; *text; text++) {
+		if (*text != '\n')
+			putchar_unlocked(*text);
+		else if (text[1])
+			break_line();
+	}
+}
+
+void json_reset(void)
+{
+	json.depth = 0;
+}

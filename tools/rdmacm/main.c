@@ -15,9 +15,10 @@
 
 static const char usage[] =
 	"Usage: rdmacm [ OPTIONS ] OBJECT { COMMAND | help }\n"
-	"where  OBJECT  := { show | why | ping | monitor | stats | status | reasons |\n"
+	"where  OBJECT  := { show | why | ping | check | monitor | stats | status | reasons |\n"
 	"                    kill | timeout | keepalive | gid | proxy | roce | route | sdp }\n"
-	"       OPTIONS := { -j[son] | -p[retty] | -V[ersion] | -h[elp] }\n";
+	"       OPTIONS := { -j[son] | -p[retty] | -n[etns] NAME | -a[ll] |\n"
+	"                    -V[ersion] | -h[elp] }\n";
 
 void die(enum exit_status status, const char *where, const char *format, ...)
 {
@@ -57,16 +58,10 @@ int run_command(struct words *words, const struct command *commands, const char 
 	return EXIT_SYNTAX;
 }
 
-static int run(int argc, char **argv)
+static int run_object(struct words *words)
 {
-	static const struct option options[] = {
-		{ "json", .val = 'j' },
-		{ "pretty", .val = 'p' },
-		{ "Version", .val = 'V' },
-		{ "help", .val = 'h' },
-		{}
-	};
 	static const struct command objects[] = {
+		{ "check", check_main },
 		{ "gid", gid_main },
 		{ "keepalive", keepalive_main },
 		{ "kill", kill_main },
@@ -84,12 +79,31 @@ static int run(int argc, char **argv)
 		{ "why", why_main },
 		{}
 	};
-	bool json = false, pretty = false;
+
+	return run_command(words, objects, usage);
+}
+
+static int run(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "json", .val = 'j' },
+		{ "pretty", .val = 'p' },
+		{ "netns", required_argument, .val = 'n' },
+		{ "all", .val = 'a' },
+		{ "Version", .val = 'V' },
+		{ "help", .val = 'h' },
+		{}
+	};
+	bool json = false, pretty = false, all = false;
+	const char *netns = NULL;
+	struct words words;
 	int option;
 
-	while ((option = getopt_long_only(argc, argv, "+jpVh", options, NULL)) != -1) {
+	while ((option = getopt_long_only(argc, argv, "+jpn:aVh", options, NULL)) != -1) {
 		json |= option == 'j';
 		pretty |= option == 'p';
+		all |= option == 'a';
+		netns = option == 'n' ? optarg : netns;
 		if (option == 'V')
 			return puts("rdmacm " CM_MODULE_VERSION) < 0;
 		if (option == 'h')
@@ -102,7 +116,14 @@ static int run(int argc, char **argv)
 		return EXIT_SYNTAX;
 	}
 	output_set_format(json, pretty);
-	return run_command(&(struct words) { argv + optind, argv + argc, NULL }, objects, usage);
+	words = (struct words) { argv + optind, argv + argc, NULL };
+	if (all && netns)
+		die(EXIT_SYNTAX, NULL, "-all and -netns exclude each other");
+	if (all && take_if(&words, "monitor"))
+		die(EXIT_SYNTAX, NULL, "monitor watches one namespace; choose it with -n");
+	if (netns)
+		enter_namespace(netns);
+	return all ? run_in_all_namespaces(run_object, &words) : run_object(&words);
 }
 
 int main(int argc, char **argv)

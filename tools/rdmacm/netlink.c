@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 #include <linux/genetlink.h>
+#include <linux/rtnetlink.h>
 
 #include "rdmacm.h"
 
@@ -176,7 +177,8 @@ static uint32_t find_group(const struct nlattr *groups, const char *wanted)
 	return 0;
 }
 
-static struct family find_family(const char *group)
+/* The id is 0 if there is no such family. Asking loads rdma_cm, if ours is installed. */
+static struct family look_up_family(const char *group)
 {
 	uint32_t buffer[16] = {};
 	struct nlmsghdr *header = put_header(buffer, GENL_ID_CTRL, CTRL_CMD_GETFAMILY, NLM_F_ACK);
@@ -194,6 +196,18 @@ static struct family find_family(const char *group)
 				family.group = find_group(attr, group);
 		}
 	free(response.messages);
+	return family;
+}
+
+bool rdma_cm_is_ours(void)
+{
+	return look_up_family(NULL).id;
+}
+
+static struct family find_family(const char *group)
+{
+	struct family family = look_up_family(group);
+
 	if (family.id)
 		return family;
 	if (!access("/sys/module/rdma_cm", F_OK))
@@ -368,10 +382,11 @@ bool request_dump_optional(uint8_t command,
 	return send_request(request, &(struct receiver) { callback, context });
 }
 
-int dump_sockets(const struct nlmsghdr *request,
-		 void (*callback)(const struct nlmsghdr *message, void *context), void *context)
+static int dump_other(int bus, const struct nlmsghdr *request,
+		      void (*callback)(const struct nlmsghdr *message, void *context),
+		      void *context)
 {
-	struct response response = transact(NETLINK_SOCK_DIAG, request, NULL);
+	struct response response = transact(bus, request, NULL);
 	const struct nlmsghdr *message = (void *)response.messages;
 	int left = response.size;
 
@@ -380,6 +395,36 @@ int dump_sockets(const struct nlmsghdr *request,
 	free(response.messages);
 	free(response.text);
 	return response.error;
+}
+
+int dump_sockets(const struct nlmsghdr *request,
+		 void (*callback)(const struct nlmsghdr *message, void *context), void *context)
+{
+	return dump_other(NETLINK_SOCK_DIAG, request, callback, context);
+}
+
+void dump_routing(uint16_t type, uint8_t family,
+		  void (*callback)(const struct nlmsghdr *message, void *context), void *context)
+{
+	struct {
+		struct nlmsghdr header;
+		struct rtmsg body;
+	} request = {
+		{ .nlmsg_len = sizeof(request), type, NLM_F_REQUEST | NLM_F_DUMP, 0, 0 },
+		{ .rtm_family = family },
+	};
+
+	dump_other(NETLINK_ROUTE, &request.header, callback, context);
+}
+
+const struct nlattr *find_attr(const struct nlmsghdr *message, size_t header_size, uint16_t type)
+{
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, message, header_size)
+		if (mnl_attr_get_type(attr) == type)
+			return attr;
+	return NULL;
 }
 
 void subscribe(const char *group)

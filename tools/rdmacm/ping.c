@@ -1,178 +1,100 @@
 // SPDX-License-Identifier: GPL-2.0
-/* rdmacm ping: make one connection step by step, and stop at the step that fails. */
-#include <errno.h>
+/* rdmacm ping: make a connection step by step, and stop at the step that fails. */
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-#include <rdma/rdma_cma.h>
 
-#include "failure.h"
+#include "connection.h"
+#include "route.h"
 
-#define LIBRDMACM(function)	FROM_LIBRARY("librdmacm.so.1", function)
-#define LIBIBVERBS(function)	FROM_LIBRARY("libibverbs.so.1", function)
+#define DEFAULT_INTERVAL_MS	1000
+#define MAX_COUNT		1000000
 
-#define DEFAULT_TIMEOUT_MS	5000
+#define ADVICE_PEER_LEFT \
+	"The server disconnected before a full-size packet was tried: ping one that waits for its client, such as \"rping -s -P\"."
+#define ADVICE_NO_VERDICT \
+	"The two adapters cannot take part in this test of full-size packets: use \"rping -S 8192\" instead."
 
 static const char usage[] =
-	"Usage: rdmacm ping ADDRESS[%NETDEV] PORT [ from ADDRESS ] [ timeout TIME ]\n";
+	"Usage: rdmacm ping HOST[%NETDEV|%VRF] PORT [ from ADDRESS ] [ timeout TIME ]\n"
+	"                   [ count COUNT ] [ interval TIME ] [ nodata ]\n";
 
-/* The kernel's route-get command times the first three steps, without sending anything. */
-enum step { STEP_ROUTE, STEP_DEVICE, STEP_GID, STEP_NEIGHBOUR, STEP_PATH, STEP_REQUEST };
-
-struct ping {
-	struct address destination;
-	struct address source;
-	unsigned int port;
-	int timeout_ms;
-	struct rdma_cm_id *id;
-	struct ibv_cq *cq;
-	struct failure failure;
-	uint64_t ns;		/* how long the latest step took */
-	bool has_resolved;
+/*
+ * The kernel's route-get command times the first three steps, without sending anything. The last
+ * two are the lines that a count adds.
+ */
+enum step {
+	STEP_ROUTE, STEP_DEVICE, STEP_GID, STEP_NEIGHBOUR, STEP_PATH, STEP_REQUEST, STEP_DATA,
+	STEP_ATTEMPT, STEP_SUMMARY,
 };
 
-static uint64_t now_ns(void)
-{
-	struct timespec now;
+struct ping {
+	struct route_query query;
+	bool has_host_name;
+	bool with_data;
+	unsigned int port;
+	unsigned int count;	/* 0 if none was given */
+	unsigned int interval_ms;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
+	/* The attempt in progress, numbered from 1. */
+	unsigned int attempt;
+	struct connection conn;
+	bool has_resolved;
+	uint64_t connect_ns;
 
-static struct sockaddr *socket_address(struct sockaddr_storage *storage,
-				       const struct address *address, unsigned int port)
-{
-	struct sockaddr_in6 *v6 = (void *)storage;
-	struct sockaddr_in *v4 = (void *)storage;
+	/* The attempts that have succeeded. */
+	unsigned int successes;
+	uint64_t sum_ns, min_ns, max_ns;
+};
 
-	if (!address->size)
-		return NULL;
-	if (address->size == sizeof(v4->sin_addr)) {
-		*v4 = (struct sockaddr_in) { .sin_family = AF_INET, .sin_port = htons(port) };
-		memcpy(&v4->sin_addr, address->bytes, address->size);
-	} else {
-		*v6 = (struct sockaddr_in6) { .sin6_family = AF_INET6, .sin6_port = htons(port),
-					      .sin6_scope_id = address->scope };
-		memcpy(&v6->sin6_addr, address->bytes, address->size);
-	}
-	return (struct sockaddr *)storage;
-}
-
-/*
- * Get the failure's reason from the id. Then look for the same failure in the namespace's
- * journal, which has more details, such as whether the peer acknowledged the request.
- */
-static void fetch_failure_reason(struct ping *ping)
-{
-	struct failure *failure = &ping->failure, *known;
-	struct rdma_cm_failure own = {};
-	int error = errno;
-	size_t count;
-
-	if (LIBRDMACM(rdma_set_option)(ping->id, RDMA_OPTION_CM, RDMA_OPTION_CM_GET_FAILURE, &own,
-				       sizeof(own)) || !reason_by_name(own.reason))
-		die(EXIT_REFUSED, NULL, "librdmacm has failed: %s", strerror(error));
-	memcpy(failure->reason, own.reason, sizeof(failure->reason));
-	failure->error = own.error;
-	failure->reject_code = own.reject_code;
-
-	known = fetch_failures(&count);
-	while (count--) {
-		const struct id_info *id_info = &known[count].id_info;
-
-		if (!strcmp(known[count].reason, own.reason) && !id_info->passive &&
-		    id_info->peer.port == ping->port &&
-		    !strcmp(id_info->peer.text, failure->id_info.peer.text)) {
-			*failure = known[count];
-			break;
-		}
-	}
-	free(known);
-}
-
-static int resolve_address(struct ping *ping)
-{
-	struct sockaddr_storage source, destination;
-
-	return LIBRDMACM(rdma_resolve_addr)(ping->id, socket_address(&source, &ping->source, 0),
-					    socket_address(&destination, &ping->destination,
-							   ping->port),
-					    ping->timeout_ms);
-}
-
-static int resolve_route(struct ping *ping)
-{
-	return LIBRDMACM(rdma_resolve_route)(ping->id, ping->timeout_ms);
-}
-
-static int send_connect(struct ping *ping)
-{
-	return LIBRDMACM(rdma_connect)(ping->id, &(struct rdma_conn_param) { .retry_count = 7 });
-}
-
-/* The id has no event channel, so each call blocks until its event has arrived. */
-static bool run_timed(struct ping *ping, int (*call)(struct ping *ping))
-{
-	uint64_t start = now_ns();
-	int ret = call(ping);
-
-	ping->ns = now_ns() - start;
-	if (ret)
-		fetch_failure_reason(ping);
-	return !ret;
-}
-
-/*
- * Create a real QP. An invented QP number might be that of a live connection, which the peer
- * would then tear down as stale.
- */
-static void prepare_connect(struct ping *ping)
-{
-	struct ibv_qp_init_attr attr = {
-		.qp_type = IBV_QPT_RC,
-		.cap = { .max_send_wr = 1, .max_recv_wr = 1, .max_send_sge = 1, .max_recv_sge = 1 },
-	};
-
-	ping->cq = LIBIBVERBS(ibv_create_cq)(ping->id->verbs, 2, NULL, NULL, 0);
-	attr.send_cq = ping->cq;
-	attr.recv_cq = ping->cq;
-	if (!ping->cq || LIBRDMACM(rdma_create_qp)(ping->id, NULL, &attr))
-		die(EXIT_REFUSED, NULL, "cannot create a queue pair: %s", strerror(errno));
-	if (LIBRDMACM(rdma_set_option)(ping->id, RDMA_OPTION_CM, RDMA_OPTION_CM_CONNECT_TIMEOUT,
-				       &ping->timeout_ms, sizeof(ping->timeout_ms)))
-		die(EXIT_REFUSED, NULL, "cannot set the timeout: %s", strerror(errno));
-}
-
-static void begin_line(enum step step, bool good, uint64_t ns)
+static void begin_line(enum step step, const char *result, uint64_t ns)
 {
 	static const char * const names[] = {
-		"route", "device", "gid", "neighbour", "path", "request",
+		"route", "device", "gid", "neighbour", "path", "request", "data", "attempt",
+		"summary",
 	};
 
 	output_record();
 	output_string("step", NULL, names[step]);
 	if (!output_is_json())
 		printf("%*s", (int)(strlen("neighbour") - strlen(names[step])), "");
-	output_string("result", NULL, good ? "ok" : "failed");
+	output_string("result", NULL, result);
 	output_duration("time_us", NULL, ns);
 }
 
-static bool show_outcome(struct ping *ping, enum step step, bool good, uint64_t ns)
+static void flush_text(void)
 {
-	const struct failure *failure = &ping->failure;
+	if (!output_is_json())
+		output_flush();
+}
 
-	begin_line(step, good, ns);
-	if (good)
-		return true;
+/* After the first attempt, only a step that fails is shown. Returns true if a line is begun. */
+static bool show_success(struct ping *ping, enum step step, uint64_t ns)
+{
+	if (ping->attempt == 1)
+		begin_line(step, "ok", ns);
+	return ping->attempt == 1;
+}
+
+static void show_failed_step(struct ping *ping, enum step step, uint64_t ns)
+{
+	const struct failure *failure = &ping->conn.failure;
+
+	begin_line(step, "failed", ns);
 	output_string("reason", NULL, failure->reason);
 	if (failure->reject_code)
 		output_number("reject_code", "reject", failure->reject_code);
+	if (reason_by_name(failure->reason) == REASON_LARGE_PACKETS_LOST) {
+		output_number("size", "size", failure->id_info.path_mtu);
+		output_number("largest", "largest", failure->largest_packet);
+	}
 	output_sentence("sentence", explain_failure(failure));
-	return false;
 }
 
-static void show_step_details(const struct reply *reply, enum step step)
+static void show_step_details(struct ping *ping, const struct reply *reply, enum step step)
 {
+	if (step == STEP_ROUTE && ping->has_host_name)
+		output_string("destination", "to", reply_address(reply, RDMA_CM_A_DESTINATION));
 	if (step == STEP_ROUTE && reply->attrs[RDMA_CM_A_SOURCE])
 		show_route_source(reply);
 	else if (step == STEP_DEVICE && reply->attrs[RDMA_CM_A_DEVICE])
@@ -181,86 +103,223 @@ static void show_step_details(const struct reply *reply, enum step step)
 		show_gid_entry(reply);
 }
 
+/* The step at which address resolution has failed. The route query may have found no fault. */
+static enum step failed_step(const struct reply *reply, enum reason query_reason,
+			     enum reason reason)
+{
+	if (reason == REASON_LIBRARY_FAILED || reason == REASON_QP1_IN_ERROR)
+		return STEP_DEVICE;
+	if (!query_reason)
+		return STEP_NEIGHBOUR;
+	if (!reply->attrs[RDMA_CM_A_DEVICE_TIME])
+		return STEP_ROUTE;
+	return reply->attrs[RDMA_CM_A_GID_TIME] ? STEP_GID : STEP_DEVICE;
+}
+
 /*
  * The reply to route-get says how far the first steps get and how long they take. But the real
  * rdma_resolve_addr() decides on success and supplies the reason, because only a real failure is
  * diagnosed further, for example as a link that is down.
+ *
+ * That call knows no interface or VRF, but follows its source address there. If the query has
+ * failed there is no such address, and the call would test some other route.
  */
-static void show_first_steps(const struct reply *reply, void *context)
+static void resolve_address(const struct reply *reply, void *context)
 {
 	struct ping *ping = context;
-	bool query_failed = reply->attrs[RDMA_CM_A_REASON];
-	enum step step;
+	struct connection *conn = &ping->conn;
+	const struct address *destination = &ping->query.destination;
+	bool steered = destination->scope && !is_link_local(destination);
+	struct address source = ping->query.source;
+	enum reason query_reason;
+	uint64_t start, ns = 0;
+	enum step step, failed;
 
-	read_failure(reply, &ping->failure);
-	ping->failure.id_info.peer.port = ping->port;
-	/* librdmacm fails to start if there is no RDMA device at all. */
-	if (!LIBRDMACM(rdma_create_id)(NULL, &ping->id, NULL, RDMA_PS_TCP))
-		ping->has_resolved = run_timed(ping, resolve_address);
-	else if (!query_failed)
-		die(EXIT_REFUSED, NULL, "librdmacm cannot start (%s): %s", strerror(errno),
-		    "it needs the module rdma_ucm, and the device's provider library");
+	read_failure(reply, &conn->failure);
+	query_reason = reason_by_name(conn->failure.reason);
+	conn->failure.id_info.peer.port = ping->port;
+	if (steered)
+		source = conn->failure.id_info.local.address;
+	source.scope = destination->scope;
+
+	if (!(steered && query_reason) && query_reason != REASON_QP1_IN_ERROR &&
+	    connection_open(conn)) {
+		start = now_ns();
+		ping->has_resolved =
+			connection_resolve_address(conn, &source, destination, ping->port);
+		ns = now_ns() - start;
+	}
+	/* librdmacm cannot start if there is no RDMA device at all, which the query has said. */
+	if (query_reason && !conn->id)
+		set_reason(&conn->failure, query_reason);
+	failed = ping->has_resolved ? STEP_PATH :
+		 failed_step(reply, query_reason, reason_by_name(conn->failure.reason));
 
 	for (step = STEP_ROUTE; step <= STEP_GID; step++) {
-		int time = RDMA_CM_A_ROUTE_TIME + step;
-		bool last = step == STEP_GID || !reply->attrs[time + 1];
+		uint64_t query_ns = reply_u64_or_0(reply, RDMA_CM_A_ROUTE_TIME + step);
 
-		if (!show_outcome(ping, step, ping->has_resolved || !query_failed || !last,
-				  reply_u64_or_0(reply, time)))
+		if (step == failed) {
+			show_failed_step(ping, step, query_ns);
 			return;
-		show_step_details(reply, step);
+		}
+		if (show_success(ping, step, query_ns))
+			show_step_details(ping, reply, step);
 	}
-	show_outcome(ping, STEP_NEIGHBOUR, ping->has_resolved, ping->ns);
+	ping->connect_ns = ns;
+	if (ping->has_resolved)
+		show_success(ping, STEP_NEIGHBOUR, ns);
+	else
+		show_failed_step(ping, STEP_NEIGHBOUR, ns);
 }
 
-static bool run_step(struct ping *ping, enum step step, int (*call)(struct ping *ping))
+static bool connect_and_wait(struct connection *conn)
 {
+	return connection_request(conn) && connection_wait_established(conn);
+}
+
+static bool run_step(struct ping *ping, enum step step, bool (*call)(struct connection *conn))
+{
+	uint64_t start, ns;
+	uint32_t mtu;
 	bool good;
 
-	if (!output_is_json())
-		output_flush();
-	good = run_timed(ping, call);
-	return show_outcome(ping, step, good, ping->ns);
+	flush_text();
+	start = now_ns();
+	good = call(&ping->conn);
+	ns = now_ns() - start;
+	ping->connect_ns += ns;
+	if (!good) {
+		show_failed_step(ping, step, ns);
+		return false;
+	}
+	mtu = connection_path_mtu(&ping->conn);
+	if (show_success(ping, step, ns) && mtu)
+		output_number("mtu", "mtu", mtu);
+	return true;
 }
 
-static struct request *take_arguments(struct words *words, struct ping *ping)
+/* iWARP has no path MTU, and no packet of it that the server's application would not notice. */
+static bool run_data_step(struct ping *ping)
 {
-	struct request *route_query = request_new(RDMA_CM_CMD_ROUTE_GET, 0);
+	uint32_t mtu = connection_path_mtu(&ping->conn);
+	enum probe_result result;
+	uint64_t start, ns;
 
-	ping->destination = put_address(route_query, words, RDMA_CM_A_DESTINATION);
+	if (!ping->with_data || !mtu)
+		return true;
+	flush_text();
+	start = now_ns();
+	result = probe_path(&ping->conn);
+	ns = now_ns() - start;
+	if (result == PROBE_LOST) {
+		show_failed_step(ping, STEP_DATA, ns);
+	} else if (result == PROBE_ARRIVED) {
+		if (show_success(ping, STEP_DATA, ns))
+			output_number("size", "size", mtu);
+	} else {
+		begin_line(STEP_DATA, "skipped", ns);
+		output_sentence("sentence",
+				result == PROBE_PEER_LEFT ? ADVICE_PEER_LEFT : ADVICE_NO_VERDICT);
+	}
+	return result != PROBE_LOST;
+}
+
+static bool run_attempt(struct ping *ping)
+{
+	ping->has_resolved = false;
+	ping->connect_ns = 0;
+	request_run(route_request(&ping->query), resolve_address, ping);
+	if (!ping->has_resolved || !run_step(ping, STEP_PATH, connection_resolve_route))
+		return false;
+	if (!connection_create_qp(&ping->conn)) {
+		show_failed_step(ping, STEP_REQUEST, 0);
+		return false;
+	}
+	return run_step(ping, STEP_REQUEST, connect_and_wait) && run_data_step(ping);
+}
+
+static void count_attempt(struct ping *ping, bool good)
+{
+	uint64_t ns = ping->connect_ns;
+
+	if (ping->count) {
+		begin_line(STEP_ATTEMPT, good ? "ok" : "failed", ns);
+		output_number("number", "number", ping->attempt);
+	}
+	if (!good)
+		return;
+	ping->min_ns = ping->successes++ && ping->min_ns < ns ? ping->min_ns : ns;
+	ping->max_ns = ping->max_ns > ns ? ping->max_ns : ns;
+	ping->sum_ns += ns;
+}
+
+static void show_summary(const struct ping *ping)
+{
+	begin_line(STEP_SUMMARY, ping->successes == ping->count ? "ok" : "failed",
+		   ping->successes ? ping->sum_ns / ping->successes : 0);
+	output_number("attempts", "attempts", ping->count);
+	output_number("failures", "failures", ping->count - ping->successes);
+	if (!ping->successes)
+		return;
+	output_duration("min_us", "min", ping->min_ns);
+	output_duration("max_us", "max", ping->max_ns);
+}
+
+static void take_arguments(struct words *words, struct ping *ping)
+{
+	char **host = words->next;
+
+	take_word(words, "a host");
 	ping->port = take_number(words, "a port", 1, UINT16_MAX);
 	while (has_word(words)) {
 		if (take_if(words, "from"))
-			ping->source = put_address(route_query, words, RDMA_CM_A_SOURCE);
+			take_route_source(words, &ping->query);
 		else if (take_if(words, "timeout"))
-			ping->timeout_ms = take_time_within(words, 1, RDMA_CM_MAX_TIMEOUT_MS, NULL);
+			ping->conn.timeout_ms =
+				take_time_within(words, 1, RDMA_CM_MAX_TIMEOUT_MS, NULL);
+		else if (take_if(words, "count"))
+			ping->count = take_number(words, "a count", 1, MAX_COUNT);
+		else if (take_if(words, "interval"))
+			ping->interval_ms =
+				take_time_within(words, 0, RDMA_CM_MAX_TIMEOUT_MS, NULL);
+		else if (take_if(words, "nodata"))
+			ping->with_data = false;
 		else
 			take_end(words);
 	}
-	ping->source.scope = ping->destination.scope;
-	return route_query;
+	/* Look a name up last, since that can take long and depends on the source's family. */
+	ping->has_host_name = is_host_name(*host);
+	if (ping->has_host_name)
+		look_up_host(*host, &ping->query);
+	else
+		take_route_destination(&(struct words) { host, host + 1, NULL }, &ping->query);
 }
 
-/*
- * The id and its QP are left for the exit to free. On iWARP, freeing them can block until the
- * driver gives up its connect.
- */
 int ping_main(struct words *words)
 {
-	struct ping ping = { .timeout_ms = DEFAULT_TIMEOUT_MS };
-	struct request *route_query;
+	struct ping ping = {
+		.with_data = true,
+		.interval_ms = DEFAULT_INTERVAL_MS,
+		.conn.timeout_ms = DEFAULT_TIMEOUT_MS,
+	};
 
 	if (take_if(words, "help"))
 		return fputs(usage, stdout) < 0;
-	route_query = take_arguments(words, &ping);
+	take_arguments(words, &ping);
 	output_list(NULL);
-	request_run(route_query, show_first_steps, &ping);
-	if (!ping.has_resolved || !run_step(&ping, STEP_PATH, resolve_route))
-		return EXIT_REFUSED;
-	prepare_connect(&ping);
-	if (!run_step(&ping, STEP_REQUEST, send_connect))
-		return EXIT_REFUSED;
+	for (ping.attempt = 1;; ping.attempt++) {
+		count_attempt(&ping, run_attempt(&ping));
+		if (ping.attempt >= ping.count)
+			break;
+		flush_text();
+		connection_close(&ping.conn);
+		poll(NULL, 0, ping.interval_ms);
+	}
+	if (ping.count)
+		show_summary(&ping);
 	output_flush();
-	LIBRDMACM(rdma_disconnect)(ping.id);
-	return EXIT_OK;
+	/* The exit frees the rest. On iWARP, that can block until the driver gives up a connect. */
+	if (ping.conn.is_established)
+		connection_disconnect(&ping.conn);
+	return ping.successes == ping.attempt ? EXIT_OK : EXIT_REFUSED;
 }

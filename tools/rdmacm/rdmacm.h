@@ -44,6 +44,13 @@ void *library_function(const char *library, const char *name);
 
 #define FROM_LIBRARY(library, function) ((typeof(function) *)library_function(library, #function))
 
+/* namespace.c */
+extern bool namespace_was_switched;
+
+void enter_namespace(const char *name);
+/* Returns the highest exit status. */
+int run_in_all_namespaces(int (*run)(struct words *words), struct words *words);
+
 /* netlink.c */
 struct request;
 
@@ -89,6 +96,13 @@ bool request_dump_optional(uint8_t command,
 /* Send a sock_diag dump request. Returns 0 or an errno. */
 int dump_sockets(const struct nlmsghdr *request,
 		 void (*callback)(const struct nlmsghdr *message, void *context), void *context);
+/* Dump a table of rtnetlink, such as RTM_GETNEIGH. If that fails, the table counts as empty. */
+void dump_routing(uint16_t type, uint8_t family,
+		  void (*callback)(const struct nlmsghdr *message, void *context), void *context);
+/* Returns NULL if the message has no such attribute after its fixed header. */
+const struct nlattr *find_attr(const struct nlmsghdr *message, size_t header_size, uint16_t type);
+/* Returns false if no rdma_cm that we can talk to is loaded, or can be loaded now. */
+bool rdma_cm_is_ours(void);
 
 enum notify_status { NOTIFY_RECEIVED, NOTIFY_TIMEOUT, NOTIFY_OVERRUN };
 
@@ -157,6 +171,10 @@ void json_open_array(const char *key);
 void json_open_object(const char *key);
 /* Close arrays and objects until @depth are left open. Closing the last one ends the line. */
 void json_close_to(unsigned int depth);
+/* Write a value that is JSON already. */
+void json_embed(const char *key, const char *text);
+/* In a new process: forget what the parent has open. */
+void json_reset(void);
 
 /* fields.c: the output fields that several commands share */
 const char *name_of(const char * const *names, size_t count, uint32_t value);
@@ -166,6 +184,7 @@ void output_link(const char *device, uint32_t port);
 void show_link(const struct reply *reply);
 void show_gid_entry(const struct reply *reply);
 const char *netdev_name(uint32_t ifindex);
+void output_vrf(uint32_t ifindex);
 void show_netdev(const struct reply *reply);
 void show_route_source(const struct reply *reply);
 
@@ -179,10 +198,11 @@ void put_prefix(struct request *request, struct words *words);
 int send_change(uint8_t command, bool replace, struct words *words,
 		void (*put)(struct request *request, struct words *words));
 
-/* route.c */
-struct address put_address(struct request *request, struct words *words, uint16_t type);
+/* status.c; returns true if an installed module differs from the one that is loaded */
+bool show_modules(void);
 
 /* The entry point of each object on the command line; each returns the exit status. */
+int check_main(struct words *words);
 int gid_main(struct words *words);
 int keepalive_main(struct words *words);
 int kill_main(struct words *words);

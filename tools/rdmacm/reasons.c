@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A sentence for each reason in <rdma/cm_reason_list.h>: what happened and, after the colon, what
- * to check next. put_placeholder() in explain.c knows the {placeholders}.
+ * A sentence for each reason in reason_list.h: what happened and, after the colon, what to check
+ * next. sentence.c explains the {details} and the [optional parts].
  */
 #include "failure.h"
 
 const char * const reason_names[REASONS] = {
 #define CM_REASON(name, ...) #name
-#include <rdma/cm_reason_list.h>
+#include "reason_list.h"
 #undef CM_REASON
 };
 
@@ -31,7 +31,7 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_NO_PARAMETERS] =
 		"{owner} gave no connection parameters where the call needs them: pass a struct rdma_conn_param.",
 	[REASON_DEVICE_REMOVED] =
-		"The device {link} was removed: see the kernel log for a reset, an unplug or an unloaded driver.",
+		"The device[ {link}] was removed: see the kernel log for a reset, an unplug or an unloaded driver.",
 	[REASON_BACKLOG_FULL] =
 		"The backlog at {local} is full, so a request was turned away: check that {owner} still accepts connections, or raise its backlog.",
 	[REASON_REQUEST_HELD] =
@@ -43,17 +43,17 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_FAMILY_MISMATCH] =
 		"The source and the destination are of different address families: bind to one like {host}, or do not bind.",
 	[REASON_NO_SCOPE] =
-		"A link-local address needs its interface: write it as ADDRESS%NETDEV.",
+		"A link-local address needs its interface: write it as in fe80::1%eth0.",
 	[REASON_ADDRESS_NOT_LOCAL] =
 		"{source} is not an address of this host: compare with \"ip address\", in the right network namespace.",
 	[REASON_SOURCE_OUTSIDE_VRF] =
-		"RDMA enters a VRF by its source address, and a bind finds {source} outside that VRF: use an address that only this VRF has, as \"ip address\" shows.",
+		"RDMA enters a VRF by its source address, and a bind finds {source} outside [VRF {vrf}|that VRF]: use an address that only this VRF has, as \"ip address\" shows.",
 	[REASON_NO_RDMA_PORT] =
-		"No RDMA device serves the interface {netdev}: look for it in \"rdma link\", and load its driver, add a soft device (rxe or siw) or use an address of another interface.",
+		"No RDMA device serves the interface[ {netdev}]: look for it in \"rdma link\", and load its driver, add a soft device (rxe or siw) or use an address of another interface.",
 	[REASON_NO_LOOPBACK_PORT] =
 		"No RDMA port can carry a connection to a loopback address: \"rdma link\" must list an active one, which on Ethernet needs an IP address in this network namespace.",
 	[REASON_NO_QP1] =
-		"A port of {link} has no usable QP 1, so no connection can begin or arrive there: see \"rdmacm status\" and the kernel log, and reload its driver.",
+		"A port of {link} has no usable QP 1[ ({error})], so no connection can begin or arrive there: see the kernel log, and reload its driver.",
 	[REASON_QP1_IN_ERROR] =
 		"Our own QP 1 on {link} is in the error state, so no connection can begin or arrive there: see the kernel log, and reload its driver, or for rxe delete the device and add it again with \"rdma link\".",
 	[REASON_OMNI_PATH] =
@@ -63,15 +63,15 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_BAD_PORT_SPACE] =
 		"The port space is unknown, or {link} does not serve it: check which one {owner} chose.",
 	[REASON_PORT_IN_USE] =
-		"{local} is in use: \"rdmacm show sport {sport}\" names who has it.",
+		"{local} is in use: \"rdmacm show[ sport {sport}]\" names who has it.",
 	[REASON_PORT_WILDCARD_CLASH] =
-		"Port {sport} is in use, and one of the two binds is to every address: \"rdmacm show sport {sport}\" names who has it.",
+		"[Port {sport}|The port] is in use, and one of the two binds is to every address: \"rdmacm show[ sport {sport}]\" names who has it.",
 	[REASON_PORT_PRIVILEGED] =
-		"Port {sport} needs CAP_NET_BIND_SERVICE: give {owner} that, or choose one from net.ipv4.ip_unprivileged_port_start up.",
+		"[Port {sport}|The port] needs CAP_NET_BIND_SERVICE: give {owner} that, or choose one from net.ipv4.ip_unprivileged_port_start up.",
 	[REASON_NO_FREE_PORT] =
 		"Every local port is taken: look for leaked ids with \"rdmacm stats\", or widen net.ipv4.ip_local_port_range.",
 	[REASON_NO_ROUTE] =
-		"There is no route to {host}: check the address, and \"ip route get {host}\".",
+		"There is no route to {host}[ in VRF {vrf}]: check the address, and \"ip route get {host}[ vrf {vrf}]\".",
 	[REASON_NO_NEIGHBOUR] =
 		"{host}, or the gateway to it, does not answer ARP or neighbour discovery on {netdev}: check the address, that the host is up, and the cable and VLAN between, with ping and \"ip neighbour\".",
 	[REASON_NO_NETDEV] =
@@ -87,7 +87,7 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_ROCE_V1_NOT_ROUTABLE] =
 		"The policy wants RoCE v1 for {host}, which cannot cross the gateway: choose v2 or by-route with \"rdmacm roce\".",
 	[REASON_NO_PKEY] =
-		"The port of {link} is no member of the partition: check the subnet manager's partitions, and \"smpquery pkeys\".",
+		"{link} cannot carry a connection to {host}, as it lacks the P_Key that the path needs: use an address of an interface that it serves, which \"rdma link\" lists.",
 	[REASON_BAD_PATH] =
 		"The path record leads to no usable address: check the GIDs and LIDs that {owner} or the subnet administrator gave.",
 	[REASON_BAD_GROUP] =
@@ -99,7 +99,7 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_SA_REFUSED] =
 		"The subnet administrator gave no path or group: either the subnet manager has stopped (\"sminfo\" fails), or it does not know {host} in this partition (\"saquery -p\").",
 	[REASON_SA_QUERY_FAILED] =
-		"A query could not be sent to the subnet administrator ({error}): check the port with \"ibstat\".",
+		"A query could not be sent to the subnet administrator[ ({error})]: check the port with \"ibstat\".",
 	[REASON_NO_BROADCAST_GROUP] =
 		"No IPoIB interface has joined the broadcast group that the id needs: bring {netdev} up.",
 	[REASON_GROUP_LOST] =
@@ -127,7 +127,7 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_ALTERNATE_OTHER_DEVICE] =
 		"The alternate path does not end at a port of the queue pair's device: check its GIDs.",
 	[REASON_ALTERNATE_MISMATCH] =
-		"The alternate path's partition or MTU is not the primary's: choose another.",
+		"The alternate path's P_Key or MTU is not the primary's: choose another.",
 	[REASON_ALTERNATE_REFUSED] =
 		"{peer} refused the alternate path: see \"rdmacm why\" on that host.",
 	[REASON_NO_ALTERNATE] =
@@ -137,9 +137,9 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_FOREIGN_PD] =
 		"The protection domain belongs to another device than the id: {owner} must allocate it on {link}.",
 	[REASON_QP_CREATE_FAILED] =
-		"The driver of {link} could not create the queue pair ({error}): compare its sizes with \"ibv_devinfo -v\", and see \"rdma resource\".",
+		"The driver of {link} could not create the queue pair[ ({error})]: compare its sizes with \"ibv_devinfo -v\", and see \"rdma resource\".",
 	[REASON_QP_MODIFY_FAILED] =
-		"The driver of {link} refused to change the queue pair's state ({error}): see the kernel log.",
+		"The driver of {link} refused to change the queue pair's state[ ({error})]: see the kernel log.",
 	[REASON_QP_UNKNOWN] =
 		"The driver of {link} has no queue pair of that number: {owner} must create it before it connects or accepts.",
 	[REASON_QKEY_MISMATCH] =
@@ -185,7 +185,7 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_LINK_DOWN] =
 		"The link of {netdev} is down: \"ip link show {netdev}\" tells whether it is shut down (set it up) or has no carrier (check the cable and the switch port).",
 	[REASON_ASYMMETRIC_ROUTE] =
-		"The request from {host} came in on {netdev}, but the reply would leave by another interface: check \"ip route get {host} from {source}\".",
+		"The request from {host} came in on {netdev}, but the reply would leave by another interface: check \"ip route get {host}[ from {source}]\".",
 	[REASON_QP_TYPE_MISMATCH] =
 		"The listener at {local} serves another queue pair type than {host} asks for: check both programs.",
 	[REASON_SERVICE_IN_USE] =
@@ -197,7 +197,7 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_REQUEST_ABANDONED] =
 		"{owner} dropped the request from {host} without an answer: see whether it ended or met an error, in its log.",
 	[REASON_SEND_FAILED] =
-		"{link} could not send a connection message ({error}): check the port with \"rdma link\", and the kernel log.",
+		"{link} could not send a connection message[ ({error})]: check the port with \"rdma link\", and the kernel log.",
 	[REASON_NO_ANSWER] =
 		"{peer} did not answer any retransmission of a message: check that it is up, and \"rdmacm why\" on that host.",
 	[REASON_CONNECT_TIMEOUT] =
@@ -205,7 +205,7 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_CONNECT_ABANDONED] =
 		"{owner} gave up before {peer} had answered: check that it is up, and \"rdmacm why\" on that host.",
 	[REASON_PEER_REJECTED] =
-		"{peer} rejected the connection with code {code}: see \"rdmacm why\" on that host, or its log.",
+		"{peer} rejected the connection[ with code {code}]: see \"rdmacm why\" on that host, or its log.",
 	[REASON_CONNECTION_RESET] =
 		"The connection with {peer} was closed abruptly: see whether the program there has ended, and \"rdmacm why\" on that host.",
 	[REASON_NEIGHBOUR_CHANGED] =
@@ -213,13 +213,13 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_MTU_MISMATCH] =
 		"{host} was accepted with a larger MTU than {link} can carry, and cannot be told to lower it, so its large transfers will fail: give both interfaces the same MTU.",
 	[REASON_DRIVER_LISTEN_FAILED] =
-		"The driver of {link} cannot listen at {local} ({error}): iWARP shares its ports with TCP, so look for port {sport} in \"ss -ltnp\".",
+		"The driver of {link} cannot listen at {local}[ ({error})]: iWARP shares its ports with TCP, so look for [port {sport}|the port] in \"ss -ltnp\".",
 	[REASON_DRIVER_CONNECT_FAILED] =
-		"The driver of {link} could not connect to {peer} ({error}): check that TCP gets there, and the kernel log.",
+		"The driver of {link} could not connect to {peer}[ ({error})]: check that TCP gets there, and the kernel log.",
 	[REASON_DRIVER_ACCEPT_FAILED] =
-		"The driver of {link} could not accept the connection from {host} ({error}): see whether the client had given up, and compare the read depths with \"ibv_devinfo -v\".",
+		"The driver of {link} could not accept the connection from {host}[ ({error})]: see whether the client had given up, and compare the read depths with \"ibv_devinfo -v\".",
 	[REASON_DRIVER_REJECT_FAILED] =
-		"The driver of {link} could not send a reject to {host} ({error}): the client has probably gone, which its log shows.",
+		"The driver of {link} could not send a reject to {host}[ ({error})]: the client has probably gone, which its log shows.",
 	[REASON_DRIVER_EVENT_UNEXPECTED] =
 		"The driver of {link} reported an event that means nothing in the connection's state: if it repeats, report it to the driver's authors.",
 	[REASON_ENDED_BY_DISCONNECT] =
@@ -233,7 +233,7 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_QP_ERROR] =
 		"The queue pair to {peer} was already in error when {owner} disconnected, usually because its packets went unacknowledged: see the failed completion in the kernel log, and check the cable, the MTUs and any firewall (\"rdmacm ping {host} {port}\").",
 	[REASON_DATA_UNACKNOWLEDGED] =
-		"{peer} had stopped acknowledging data when {owner} disconnected: it has crashed or been cut off, or a firewall drops TCP port {port} but not \"ping {host}\".",
+		"{peer} had stopped acknowledging data when {owner} disconnected: it has crashed or been cut off, or a firewall drops [TCP port {port}|its TCP port] but not \"ping {host}\".",
 	[REASON_DISCONNECT_UNANSWERED] =
 		"{owner} disconnected, and {peer} did not answer: it has crashed or been cut off, or a firewall drops RDMA but not \"ping {host}\".",
 	[REASON_PEER_SILENT] =
@@ -255,7 +255,7 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_DRIVER_NO_HANDOFF] =
 		"The driver of {link} cannot take over a socket: use one that can, such as siw with this project's patches.",
 	[REASON_DRIVER_REFUSED_SOCKET] =
-		"The driver of {link} refused the socket ({error}): see the kernel log.",
+		"The driver of {link} refused the socket[ ({error})]: see the kernel log.",
 	[REASON_DRIVER_LACKS_FEATURE] =
 		"{link} lacks the CRC or the peer-to-peer start that was asked for: leave that flag out.",
 	[REASON_SOCKET_NOT_TCP] =
@@ -297,7 +297,7 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_MPA_GIVEN_UP] =
 		"{owner} ended the connection during the handoff: see its log.",
 	[REASON_DRIVER_TAKE_FAILED] =
-		"The driver of {link} could not take over the socket ({error}): check the queue pair's state, and the kernel log.",
+		"The driver of {link} could not take over the socket[ ({error})]: check the queue pair's state, and the kernel log.",
 	[REASON_MAPPER_UNREACHABLE] =
 		"The port mapper could not be reached, so the addresses stay unmapped: check that rdmapmd runs.",
 	[REASON_MAPPER_SILENT] =
@@ -307,9 +307,9 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_MAPPER_BAD_MESSAGE] =
 		"The port mapper sent a malformed message, which was ignored: check its version.",
 	[REASON_SDP_CONNECT_FAILED] =
-		"The SDP socket could not be connected to {peer} ({error}): the failure just before this one says why.",
+		"The SDP socket could not be connected to {peer}[ ({error})]: the failure just before this one says why.",
 	[REASON_SDP_TCP_FAILED] =
-		"The TCP connection that SDP starts with on iWARP failed ({error}): check that TCP gets to {peer}.",
+		"The TCP connection that SDP starts with on iWARP failed[ ({error})]: check that TCP gets to {peer}.",
 	[REASON_SDP_NOT_MAPPED] =
 		"No port mapper vouches for an SDP listener at {peer}: check that rdmapmd runs on both hosts, and \"rdmacm sdp\" there.",
 	[REASON_SDP_OTHER_INTERFACE] =
@@ -317,7 +317,7 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_SDP_PORT_OWNED] =
 		"Another user has the TCP port of that number, and so the SDP port too: see \"ss -tane\", or choose another port.",
 	[REASON_SDP_PORT_NOT_RESERVED] =
-		"The TCP port of that number could not be reserved for the SDP socket ({error}): check that the program may bind it in TCP.",
+		"The TCP port of that number could not be reserved for the SDP socket[ ({error})]: check that the program may bind it in TCP.",
 	[REASON_SDP_TIMEOUT] =
 		"The SDP connect to {peer}, or the close, made no progress in time: check that the peer is up and reads.",
 	[REASON_SDP_LINK_FAILED] =
@@ -361,7 +361,7 @@ const char * const reason_sentences[REASONS] = {
 	[REASON_SDP_BAD_KEY] =
 		"{peer} invalidated a key that was not offered: report it, with a capture, to that implementation's authors.",
 	[REASON_FOREIGN_CREDENTIALS] =
-		"A command came from a process with other credentials than opened the file: open the event channel after changing user.",
+		"{owner} used an event channel that was opened before a fork, an exec or a change of user, as when a server listens and then daemonizes: run it in the foreground, or have it open the channel afterwards.",
 	[REASON_NEEDS_NET_ADMIN] =
 		"The option needs CAP_NET_ADMIN: run {owner} with it.",
 	[REASON_TOO_MANY_UNREAD] =
@@ -392,4 +392,12 @@ const char * const reason_sentences[REASONS] = {
 		"The user of {owner} has as many unread events as net.rdma_ucm.max_user_events allows: find the program that does not read its event channel, or raise it.",
 	[REASON_TOO_MANY_GROUPS] =
 		"The user of {owner} has joined 16,384 multicast groups, which is the limit: check that its programs leave those that they no longer need.",
+	[REASON_LIBRARY_FAILED] =
+		"librdmacm or libibverbs could not {action}[ ({error})]: check that rdma_ucm is loaded, that \"ibv_devices\" lists {link} (else install its provider library), and the limits in \"ulimit -l\" and \"rdmacm stats\".",
+	[REASON_DATA_LOST] =
+		"{peer} accepted the connection, but acknowledges no data: look for a firewall or a switch that passes only the packets for QP 1, and check that its application has set its queue pair up.",
+	[REASON_LARGE_PACKETS_LOST] =
+		"Packets of the path MTU[, {mtu} bytes,] do not reach {host}, though [those of {largest}|empty ones] do, so large transfers will fail: raise the MTU of each switch and router on the way and of the peer's interface, or lower that of {netdev}.",
+	[REASON_TRANSFER_FAILED] =
+		"{link} connected to itself, but could not transfer data[ ({completion})]: see the kernel log, and the errors in \"rdma statistic\".",
 };

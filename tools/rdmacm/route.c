@@ -3,10 +3,13 @@
  * rdmacm route: show the source, port and GID that a connection would use, and which policy chose
  * them.
  */
+#include <unistd.h>
+
 #include "failure.h"
+#include "route.h"
 
 static const char usage[] =
-	"Usage: rdmacm route [ get ] ADDRESS[%NETDEV] [ from ADDRESS ] [ policy POLICY ]\n";
+	"Usage: rdmacm route [ get ] ADDRESS[%NETDEV|%VRF] [ from ADDRESS ] [ policy POLICY ]\n";
 
 static void show_decision(const struct reply *reply)
 {
@@ -45,37 +48,75 @@ static void show_route(const struct reply *reply, void *context)
 		output_string("reason", "fails", failure->reason);
 }
 
-struct address put_address(struct request *request, struct words *words, uint16_t type)
+bool is_link_local(const struct address *address)
 {
-	struct address address = take_address(words, type == RDMA_CM_A_DESTINATION);
+	return address->size == sizeof(struct in6_addr) && address->bytes[0] == 0xfe &&
+	       (address->bytes[1] & 0xc0) == 0x80;
+}
 
-	request_mark_source(request, NULL, words->next[-1]);
-	request_put(request, type, address.bytes, address.size);
-	if (address.scope)
-		request_put_u32(request, RDMA_CM_A_IFINDEX, address.scope);
-	return address;
+/* "ip vrf exec" binds each new socket to the VRF, by an index that other namespaces lack. */
+void follow_vrf(struct address *destination)
+{
+	socklen_t size = sizeof(destination->scope);
+	int fd;
+
+	if (destination->scope || is_link_local(destination) || namespace_was_switched)
+		return;
+	fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	if (fd < 0)
+		return;
+	getsockopt(fd, SOL_SOCKET, SO_BINDTOIFINDEX, &destination->scope, &size);
+	close(fd);
+}
+
+void take_route_destination(struct words *words, struct route_query *query)
+{
+	query->destination = take_address(words, true);
+	follow_vrf(&query->destination);
+}
+
+void take_route_source(struct words *words, struct route_query *query)
+{
+	query->source = take_address(words, false);
+	query->source_word = words->next[-1];
+}
+
+struct request *route_request(const struct route_query *query)
+{
+	struct request *request = request_new(RDMA_CM_CMD_ROUTE_GET, 0);
+	const struct address *destination = &query->destination;
+
+	request_put(request, RDMA_CM_A_DESTINATION, destination->bytes, destination->size);
+	if (destination->scope)
+		request_put_u32(request, RDMA_CM_A_IFINDEX, destination->scope);
+	if (query->policy)
+		request_put_u32(request, RDMA_CM_A_POLICY, query->policy);
+	if (query->source_word)
+		request_mark_source(request, NULL, query->source_word);
+	if (query->source.size)
+		request_put(request, RDMA_CM_A_SOURCE, query->source.bytes, query->source.size);
+	return request;
 }
 
 int route_main(struct words *words)
 {
-	struct request *request;
+	struct route_query query = {};
 	struct failure failure;
 
 	if (take_if(words, "help"))
 		return fputs(usage, stdout) < 0;
 	take_if(words, "get");
-	request = request_new(RDMA_CM_CMD_ROUTE_GET, 0);
-	put_address(request, words, RDMA_CM_A_DESTINATION);
+	take_route_destination(words, &query);
 	while (has_word(words)) {
 		if (take_if(words, "from"))
-			put_address(request, words, RDMA_CM_A_SOURCE);
+			take_route_source(words, &query);
 		else if (take_if(words, "policy"))
-			request_put_u32(request, RDMA_CM_A_POLICY, take_policy(words));
+			query.policy = take_policy(words);
 		else
 			take_end(words);
 	}
 	output_list(NULL);
-	request_run(request, show_route, &failure);
+	request_run(route_request(&query), show_route, &failure);
 	if (!*failure.reason)
 		return EXIT_OK;
 	output_finish();

@@ -21,6 +21,8 @@ void show_id(const struct id_info *id_info)
 	} else {
 		output_number("backlog", "backlog", id_info->backlog);
 	}
+	if (id_info->path_mtu)
+		output_number("mtu", "mtu", id_info->path_mtu);
 	if (id_info->has_waiting)
 		output_number("waiting", "waiting", id_info->waiting);
 	output_duration("age_us", "age", id_info->age_ns);

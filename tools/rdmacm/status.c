@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "rdmacm.h"
+#include "failure.h"
 
 #define LIBKMOD(function) FROM_LIBRARY("libkmod.so.2", function)
 
@@ -64,11 +64,15 @@ static const char *installed_variant(struct kmod_module *module)
 	return variant;
 }
 
+/* libkmod logs an error if it is asked for the holders of a module that is absent or built in. */
 static void show_holders(struct kmod_module *module)
 {
-	struct kmod_list *holders = LIBKMOD(kmod_module_get_holders)(module), *entry;
+	int state = LIBKMOD(kmod_module_get_initstate)(module);
+	struct kmod_list *holders = NULL, *entry;
 	struct names names = {};
 
+	if (state >= 0 && state != KMOD_MODULE_BUILTIN)
+		holders = LIBKMOD(kmod_module_get_holders)(module);
 	for (entry = holders; entry; entry = LIBKMOD(kmod_list_next)(holders, entry)) {
 		struct kmod_module *holder = LIBKMOD(kmod_module_get_module)(entry);
 
@@ -140,19 +144,32 @@ static bool show_module(struct kmod_ctx *kmod, const char *name)
 	return strcmp(loaded, "none") && strcmp(installed, "none") && strcmp(loaded, installed);
 }
 
+bool show_modules(void)
+{
+	static const char * const modules[] = { "ib_cm", "iw_cm", "rdma_cm", "rdma_ucm" };
+	struct kmod_ctx *kmod = check_alloc(LIBKMOD(kmod_new)(NULL, NULL));
+	bool pending = false;
+	size_t i;
+
+	output_list("modules");
+	for (i = 0; i < ARRAY_SIZE(modules); i++)
+		pending |= show_module(kmod, modules[i]);
+	LIBKMOD(kmod_unref)(kmod);
+	return pending;
+}
+
 static void show_unusable_port(const struct reply *reply, void *context)
 {
-	char *sentence;
+	struct failure failure;
 
-	if (asprintf(&sentence, "No connection can begin or arrive at this port: %s (%s). %s",
-		     "opening its QP 1 failed", strerror(reply_u32(reply, RDMA_CM_A_ERROR)),
-		     "See the kernel log, and reload its driver.") < 0)
-		check_alloc(NULL);
+	read_failure(reply, &failure);
+	/* An older rdma_cm knows only this reason, and does not name it. */
+	if (!*failure.reason)
+		set_reason(&failure, REASON_NO_QP1);
 	output_record();
 	show_link(reply);
-	output_string("reason", "unusable", "NO_QP1");
-	output_sentence("sentence", sentence);
-	free(sentence);
+	output_string("reason", "unusable", failure.reason);
+	output_sentence("sentence", explain_failure(&failure));
 }
 
 /* Ask only if our rdma_cm is loaded: a request would load it, and the stock one cannot answer. */
@@ -165,22 +182,19 @@ static void show_unusable_ports(void)
 
 int status_main(struct words *words)
 {
-	static const char * const modules[] = { "ib_cm", "iw_cm", "rdma_cm", "rdma_ucm" };
-	bool pending = false;
-	struct kmod_ctx *kmod;
-	size_t i;
+	bool pending;
 
 	if (take_if(words, "help"))
 		return fputs("Usage: rdmacm status\n", stdout) < 0;
 	take_end(words);
-	kmod = check_alloc(LIBKMOD(kmod_new)(NULL, NULL));
-	output_list("modules");
-	for (i = 0; i < ARRAY_SIZE(modules); i++)
-		pending |= show_module(kmod, modules[i]);
-	LIBKMOD(kmod_unref)(kmod);
+	pending = show_modules();
 	show_unusable_ports();
 	output_flush();
-	if (pending && !output_is_json())
+	if (output_is_json())
+		return EXIT_OK;
+	if (pending)
 		puts("The installed modules take over at the next boot, or after an unload.");
+	else if (access("/sys/module/rdma_cm", F_OK))
+		puts("The modules load when they are first needed, or with \"modprobe rdma_ucm\".");
 	return EXIT_OK;
 }

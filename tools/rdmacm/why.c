@@ -34,11 +34,8 @@ int why_main(struct words *words)
 		if (filter_matches(filter, &failures[i].id_info))
 			failures[matching++] = failures[i];
 	output_list(NULL);
-	for (i = matching > wanted ? matching - wanted : 0; i < matching; i++) {
-		output_record();
-		show_time(failures[i].time_ns, true);
-		show_failure(&failures[i]);
-	}
+	for (i = matching > wanted ? matching - wanted : 0; i < matching; i++)
+		show_past_failure(&failures[i]);
 	if (!count && !output_is_json())
 		fputs(ends ? "No connection has ended in this network namespace.\n" :
 			     "Nothing has failed in this network namespace.\n"
@@ -51,7 +48,7 @@ static void show_reason(enum reason reason)
 {
 	struct failure failure = {};
 
-	snprintf(failure.reason, sizeof(failure.reason), "%s", reason_names[reason]);
+	set_reason(&failure, reason);
 	output_record();
 	output_string("reason", NULL, failure.reason);
 	output_sentence("sentence", explain_failure(&failure));

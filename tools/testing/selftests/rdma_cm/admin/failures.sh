@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Failures and timeouts as userspace and kernel consumers see them, and twelve common
+# Failures and timeouts as userspace and kernel consumers see them, and common
 # mistakes as an administrator sees them. Each mistake is made with rping, and then examined
 # with "rdmacm why" and "rdmacm ping".
 #
@@ -193,6 +193,54 @@ filtered()
 	expect_ping_failure request "$PEER4 $port timeout 200ms" "UDP port 4791 is filtered"
 }
 
+silent_after_answer()
+{
+	refute rdmacm ping "$PEER4" $((port + 1))
+	drop
+	expect_ping_failure request "$PEER4 $port timeout 200ms" "its host had answered"
+	drop_clear
+	# The port number ends the REQ's service id.
+	drop_all req "@th,528,16 $port"
+	spawn rping -c -a "$PEER4" -p "$port"
+	wait_for 20 is_connecting
+	refute rdmacm ping "$PEER4" $((port + 1))
+	stop $!
+	expect_why "owner rping" CONNECT_ABANDONED "answered other messages meanwhile"
+}
+
+is_connecting()
+{
+	[ -n "$(rdmacm show state connecting)" ]
+}
+
+# fork() gives the child other credentials than those that opened the event channel.
+daemonizes()
+{
+	/usr/bin/python3 -c "import os
+from pyverbs.cmid import CMID, AddrInfo
+from pyverbs.pyverbs_error import PyverbsRDMAError
+import pyverbs.cm_enums as cm
+listener = CMID(creator=AddrInfo(src='$PEER4', src_service='$port', port_space=cm.RDMA_PS_TCP,
+                                 flags=cm.RAI_PASSIVE))
+listener.listen()
+if not os.fork():
+    try:
+        listener.get_request()
+    except PyverbsRDMAError as error:
+        os._exit(error.error_code)
+assert os.waitstatus_to_exitcode(os.wait()[1]) == 13"
+	expect_why "owner python3" FOREIGN_CREDENTIALS EACCES "listens and then daemonizes"
+	has_all "$(dmesg)" "rdma_ucm: python3["
+}
+
+# The socket has no peer yet when its connect fails.
+sdp_names_its_target()
+{
+	refute python3 -SI -c "import socket
+socket.socket(socket.AF_INET, socket.SOCK_STREAM, 257).connect(('$FAR', $port))"
+	expect_why "dst $FAR" "peer $FAR port $port ps sdp"
+}
+
 # The client has both versions and prefers v2.
 version_mismatch()
 {
@@ -258,6 +306,9 @@ port_in_use_by_tcp()
 	tcp_server ''
 	refute rping -s -a "$PEER4" -p "$port"
 	expect_why "owner rping" DRIVER_LISTEN_FAILED EADDRINUSE "shares its ports with TCP"
+	# A wildcard listener has no device to name, and no placeholder may stand for it.
+	spawn rping -s -a 0.0.0.0 -p "$port"
+	expect_why "src 0.0.0.0" DRIVER_LISTEN_FAILED "The driver of the device cannot listen"
 }
 
 no_subnet_manager()
@@ -273,15 +324,16 @@ no_subnet_manager()
 		"The port hca0 is not active"
 }
 
-# On InfiniBand the mistakes come after a connection that works.
 silent_peer_and_sa()
 {
 	topo_ib peer
 	spawn "${AT_PEER[@]}" rping -s -P -a "$PEER4" -p "$port"
+	fault lost drop "class=$CLASS_CM"
+	expect_ping_failure request "$PEER4 $port timeout 1s" CONNECT_TIMEOUT "has not loaded ib_cm"
+	fault_clear lost
 	wait_for 20 rdmacm ping "$PEER4" "$port"
 	fault_cm lost drop req
-	expect_ping_failure request "$PEER4 $port timeout 300ms" CONNECT_TIMEOUT \
-		"has not loaded ib_cm"
+	expect_ping_failure request "$PEER4 $port timeout 300ms" CONNECT_TIMEOUT "its host" answered
 	sm_signal STOP
 	expect_ping_failure path "$PEER4 $((port + 1)) timeout 300ms" SA_SILENT sminfo
 	sm_signal CONT
@@ -308,6 +360,7 @@ for driver in rxe siw; do
 done
 
 topo_veth rxe
+run_case "UDP 4791 is filtered" filtered
 run_case "no route" no_route
 run_case "no RDMA device on that interface" no_device
 run_case "the link is down" link_down
@@ -317,7 +370,9 @@ run_case "the listener is on another address" listener_elsewhere
 run_case "rejected by the application" rejected
 run_case "a full backlog" backlog_is_full
 run_case "a short timeout at a busy peer still has one repeat" timeout_at_busy_peer
-run_case "UDP 4791 is filtered" filtered
+run_case "a peer that has answered is not called filtered or dead" silent_after_answer
+run_case "a server that daemonizes" daemonizes
+run_case "an SDP connect names its target" sdp_names_its_target
 run_case "the port is in use" port_in_use
 run_case "a mount that hangs" hanging_mount
 topo_clear

@@ -14,6 +14,8 @@ with_stock_modules()
 	unload_modules
 	defer load_modules
 	defer unload_modules
+	expect_eq "the errors with nothing loaded" "$(rdmacm status 2>&1 >"$CASE_DIR/status")" ""
+	has_all "$(<"$CASE_DIR/status")" "rdma_cm loaded none installed ours" "modprobe rdma_ucm"
 	modprobe ib_uverbs
 	for module in ib_cm iw_cm rdma_cm rdma_ucm; do
 		insmod "/lib/modules/$(uname -r)/kernel/drivers/infiniband/core/$module".ko*
@@ -23,6 +25,9 @@ with_stock_modules()
 		refuses 2 "the loaded rdma_cm is the distribution's" rdmacm $command
 	done
 	has_all "$(rdmacm status)" "rdma_cm loaded stock installed ours" "take over at the next boot"
+	refute rdmacm check
+	json_is "j['faults'] == 1 and 'the distribution' in j['checks'][0]['sentence']" \
+		rdmacm -j check
 }
 
 begin_test

@@ -59,6 +59,8 @@ show()
 	qp=$(cm_ids pid "$client" | grep -oP 'lqpn \K\d+')
 	has_all "$(rdmacm show pid "$client")" "established id " "local $ADDR4 port" \
 		"peer $PEER4 port $port $place qp $qp retries " " age "
+	json_is "[i.get('mtu') for i in j] == [1024 if '$DRIVER' == 'rxe' else None] * 2" \
+		rdmacm -j show state established
 	json_is "sorted((i['state'], i['pid'], i.get('passive')) for i in j) == sorted([
 		('listening', $server, None), ('established', $server, True),
 		('established', $client, False)]) and all(0 < i['age_us'] < 1e8 for i in j)" \
@@ -109,11 +111,20 @@ ping_works()
 {
 	serve rping -s -P -a "$PEER6" -p "$port" 2>/dev/null
 	json_is "[s['step'] for s in j] == ['route', 'device', 'gid', 'neighbour', 'path', 'request']
+			+ ['data'] * ('$DRIVER' == 'rxe')
+		and j[5].get('mtu') == (1024 if '$DRIVER' == 'rxe' else None)
 		and all(s['result'] == 'ok' for s in j) and j[5]['time_us'] > 0
 		and j[1]['device'] == '$RDMA_DEV'" rdmacm -j ping "$PEER6" "$port"
 	rdmacm ping "$PEER6" "$port" from "$ADDR6" timeout 10s
 	refuses 1 '"0" is not a port' rdmacm ping "$PEER4" 0
 	refuses 1 '"1h" is not a whole number' rdmacm ping "$PEER4" 1 timeout 1h
+}
+
+# The server's first Send finds no receive, which must not pass for a fault of the network.
+ping_sending_server()
+{
+	serve ucmatose -b "$PEER4" -p "$port"
+	has_all "$(rdmacm ping "$PEER4" "$port")" "data      ok"
 }
 
 # watch FILE ARGUMENT...
@@ -301,9 +312,10 @@ reasons()
 	rdmacm -j stats >"$CASE_DIR/stats"
 	json_is "[r['reason'] for r in j] ==
 		[f['reason'] for f in json.load(open('$CASE_DIR/stats'))['failures']]
+		+ ['LIBRARY_FAILED', 'DATA_LOST', 'LARGE_PACKETS_LOST', 'TRANSFER_FAILED']
 		and all(': ' in r['sentence'] and '{' not in r['sentence'] for r in j)" \
 		rdmacm -j reasons
-	has_all "$(rdmacm reasons no_route)" "There is no route to PEER"
+	has_all "$(rdmacm reasons no_route)" "There is no route to the peer:"
 	refuses 1 '"BAD_LUCK" is not a reason' rdmacm reasons BAD_LUCK
 }
 
@@ -363,7 +375,11 @@ completion()
 	completes "rdmacm roce set rxe_cm0/1 v" "v1 v2"
 	completes "rdmacm why link rxe_" "rxe_cm0/1 rxe_cm1/1"
 	completes "rdmacm reasons NO_RO" NO_ROUTE
-	completes "rdmacm ping 192.0.2.2 7000 " "from timeout"
+	completes "rdmacm ping 192.0.2.2 7000 " "from timeout count interval nodata"
+	completes "rdmacm -n peer ch" check
+	ip netns add completed
+	defer ip netns delete completed
+	completes "rdmacm -j -n comp" completed
 }
 
 status()
@@ -382,6 +398,7 @@ run_case "show" show
 run_case "filters" filters
 run_case "retries are counted" retries
 run_case "ping" ping_works
+run_case "ping, to a server that sends first" ping_sending_server
 run_case "monitor" monitor
 run_case "a ladder with a lost REQ" ladder
 run_case "stats" stats

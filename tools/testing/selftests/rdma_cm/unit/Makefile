@@ -12,7 +12,7 @@ include host.mk
 
 TEST_GEN_PROGS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard *_test.c))
 preload_test := $(OUTPUT)/preload_rules_test
-admin_test := $(OUTPUT)/admin_saved_test $(OUTPUT)/admin_output_test
+admin_test := $(filter $(OUTPUT)/admin_%,$(TEST_GEN_PROGS))
 search_tests := $(filter %_search_test,$(TEST_GEN_PROGS))
 
 test_objects := $(patsubst %.c,$(OUTPUT)/obj/%.o,$(wildcard *_test.c))
@@ -48,6 +48,7 @@ $(preload_test) $(admin_test): $(OUTPUT)/obj/lib/input.o $(OUTPUT)/obj/lib/expec
 		$(tap_object) $(text_objects)
 $(preload_test): $(OUTPUT)/obj/lib/rules_text.o $(preload_objects)
 $(admin_test): $(admin_objects) $(admin_harness)
+$(OUTPUT)/admin_sentence_test: $(sentence_objects)
 $(admin_test): override LDLIBS += $(admin_libs)
 
 run_tests: all

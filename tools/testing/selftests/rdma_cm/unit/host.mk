@@ -23,6 +23,7 @@ mapper_sources := lib/lines.c lib/words.c \
 preload_sources := sdp/rules.c
 admin_sources := $(addprefix rdmacm/,args.c fields.c json.c netlink.c output.c proxy.c reply.c \
 		   roce.c settings.c timeout.c)
+sentence_sources := $(addprefix rdmacm/,explain.c neighbour.c reasons.c sentence.c)
 
 # Relative to net/sdp/.
 sdp_sources := credit.c message.c state.c
@@ -59,7 +60,8 @@ tested_objects	:= $(core_objects) $(mapper_objects) $(sdp_objects)
 text_objects	:= $(filter $(OUTPUT)/obj/tools/lib/%,$(mapper_objects))
 preload_objects	:= $(patsubst %.c,$(OUTPUT)/obj/tools/%.o,$(preload_sources))
 admin_objects	:= $(patsubst %.c,$(OUTPUT)/obj/tools/%.o,$(admin_sources))
-tool_objects	:= $(mapper_objects) $(preload_objects) $(admin_objects)
+sentence_objects := $(patsubst %.c,$(OUTPUT)/obj/tools/%.o,$(sentence_sources))
+tool_objects	:= $(mapper_objects) $(preload_objects) $(admin_objects) $(sentence_objects)
 lib_objects	:= $(patsubst $(unit)/%.c,$(OUTPUT)/obj/%.o,$(wildcard $(unit)/lib/*.c))
 tap_object	:= $(OUTPUT)/obj/tap.o
 admin_harness	:= $(patsubst $(unit)/%.c,$(OUTPUT)/obj/%.o,$(wildcard $(unit)/admin/*.c))
