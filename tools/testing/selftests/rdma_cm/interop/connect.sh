@@ -16,7 +16,10 @@ port=7000
 # Ours serves on port $port of an address, and the stock guest calls.
 serve_at()
 {
-	[ "$GUEST" != 0 ] || { spawn rping -s -P -a "$1" -p "$port" -C 3 -V; wait_listener "$port"; }
+	if [ "$GUEST" = 0 ]; then
+		spawn rping -s -P -a "$1" -p "$port" -C 3 -V
+		wait_listener "$port"
+	fi
 	barrier
 }
 

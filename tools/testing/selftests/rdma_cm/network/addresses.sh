@@ -42,7 +42,8 @@ topo_two_ib()
 # suite LABEL PROGRAM [CASE]...
 suite()
 {
-	run_tap "$2 on $1" "$2" -d "$RDMA_DEV" -a "$ADDR4" -b $SECOND4 -6 "$ADDR6" -s $SPARE4 "${@:3}"
+	run_tap "$2 on $1" "$2" -d "$RDMA_DEV" -a "$ADDR4" -b $SECOND4 -6 "$ADDR6" \
+		-s $SPARE4 "${@:3}"
 }
 
 # pings_through DEVICE ADDRESS
@@ -71,7 +72,7 @@ has_no_loopback_port()
 skips_dead_link()
 {
 	pings_through "$RDMA_DEV" 127.0.0.1
-	has_all "$(rdmacm route 127.0.0.1 from $SECOND4)" "link $PEER_RDMA_DEV/1"
+	has_all "$(rdmacm route 127.0.0.1 from "$SECOND4")" "link $PEER_RDMA_DEV/1"
 	serve rping -s -a 0.0.0.0 -p "$((++port))"
 	rdmacm ping 127.0.0.1 "$port"
 	stop "$server"
