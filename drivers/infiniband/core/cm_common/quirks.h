@@ -33,7 +33,7 @@ enum cm_quirk {
 	CM_QUIRK_LISTENS_IN_INIT_NET_ONLY	= BIT(8),
 	/* Only the completions of QP 1, not those of other UD QPs, report the GRH and the VLAN. */
 	CM_QUIRK_UD_HIDES_SENDER		= BIT(9),
-	/* Every iw_cm event but ESTABLISHED is raised in a context that may sleep. */
+	/* Connect requests and replies are raised in a context that may sleep. */
 	CM_QUIRK_IW_EVENTS_MAY_SLEEP		= BIT(10),
 };
 

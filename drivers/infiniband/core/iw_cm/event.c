@@ -204,8 +204,9 @@ static void iwcm_queue_event(struct iwcm_id *id, const struct iw_cm_event *event
 static bool iwcm_raised_where_may_sleep(const struct iwcm_id *id, const struct iw_cm_event *event)
 {
 	return cm_has_quirk(id->pub.device, CM_QUIRK_IW_EVENTS_MAY_SLEEP) &&
-	       event->event != IW_CM_EVENT_ESTABLISHED && !iwcm_has_handoff(id) &&
-	       !softirq_count() && !irqs_disabled();
+	       (event->event == IW_CM_EVENT_CONNECT_REQUEST ||
+		event->event == IW_CM_EVENT_CONNECT_REPLY) &&
+	       !iwcm_has_handoff(id) && !softirq_count() && !irqs_disabled();
 }
 
 /* The id's event_handler. Drivers and mpa/ call it, in any context. */
@@ -400,14 +401,14 @@ static void iwcm_prepare_event(struct iwcm_id *id, struct iwcm_event *entry)
 		iwcm_prepare_reply(id, event);
 }
 
-static bool iwcm_deliver_close(struct iwcm_id *id, iw_cm_handler prompt)
+static bool iwcm_deliver_close(struct iwcm_id *id)
 {
 	struct iw_cm_event event = { .event = IW_CM_EVENT_CLOSE, .status = id->close_status };
 
 	event.status = event.status ?: iwcm_keepalive_error(id);
 	/* Release the QP first, because the handler may destroy it. */
 	iwcm_release_qp(id);
-	return iwcm_call_handler(id, &event, prompt);
+	return iwcm_call_handler(id, &event, NULL);
 }
 
 /* As iwcm_call_handler(), for a dequeued event. The event is freed unless it was declined. */
@@ -416,7 +417,7 @@ static bool iwcm_deliver(struct iwcm_id *id, struct list_head *node, iw_cm_handl
 	struct iwcm_event *entry;
 
 	if (node == &id->close_event)
-		return iwcm_deliver_close(id, prompt);
+		return iwcm_deliver_close(id);
 	entry = list_entry(node, struct iwcm_event, node);
 	if (!entry->child && READ_ONCE(id->state) == IWCM_RESPONDING) {
 		iwcm_deliver_socket_lost(id, &entry->event);
@@ -460,7 +461,7 @@ void iwcm_event_work(struct work_struct *work)
 /**
  * iw_cm_set_prompt_handler - receive events without a switch to another thread
  * @cm_id: an id that has not been handed a socket. A listener's children do not inherit this.
- * @handler: is offered an event first, if no earlier one is waiting and the context may sleep
+ * @handler: is offered any event but CLOSE first, if none is waiting and the context may sleep
  *
  * @handler may run under the driver's locks, and in the thread that serves all of the driver's
  * connections. It may allocate memory, but must not call the driver, nor wait for a lock that is
@@ -490,8 +491,12 @@ static void iwcm_offer_event(struct iwcm_id *id, iw_cm_handler prompt)
 
 	might_sleep();
 	spin_lock_irq(&id->lock);
-	/* The reply to an abandoned connect calls the driver; see iwcm_prepare_reply(). */
-	if (id->evq.pause_count == 1 && !id->evq.scheduled && !id->given_up)
+	/*
+	 * The reply to an abandoned connect calls the driver; see iwcm_prepare_reply(). And siw
+	 * raises CLOSE before it moves the QP to the error state, which the consumer would notice.
+	 */
+	if (id->evq.pause_count == 1 && !id->evq.scheduled && !id->given_up &&
+	    id->evq.events.next != &id->close_event)
 		node = cm_evq_dequeue(&id->evq);
 	if (node) {
 		id->evq.deferred = !list_empty(&id->evq.events);
