@@ -54,6 +54,11 @@ static bool siw_mpa_request_is_readable(struct socket *sock, const atomic_t *rme
 #define siw_qp_llp_close(qp) siw_close_qp(cep, qp)
 #define atomic_read(rmem_alloc) siw_mpa_request_is_readable(new_s, rmem_alloc)
 
+/* After a reset in the middle of a Reply, siw reports the whole buffer for its private data. */
+#pragma push_macro("kmalloc")
+#undef kmalloc
+#define kmalloc(size, flags) kcalloc(1, size, flags)
+
 #include "siw_cm.c"
 
 #undef siw_cm_init
@@ -70,6 +75,8 @@ static bool siw_mpa_request_is_readable(struct socket *sock, const atomic_t *rme
 #undef kernel_sendmsg
 #undef siw_qp_llp_close
 #undef atomic_read
+#undef kmalloc
+#pragma pop_macro("kmalloc")
 
 #include "siw_callbacks.c"
 #include "siw_listen.c"

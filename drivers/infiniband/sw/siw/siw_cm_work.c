@@ -32,15 +32,19 @@ static void siw_hide_partial_reply(struct siw_cep *cep)
 	siw_cep_set_free(cep);
 }
 
+/* siw takes a FIN right after a bare header for a malformed Reply, even if that is a reject. */
 static bool siw_has_unread_reply(struct siw_cep *cep)
 {
 	bool unread = false;
 
 	siw_cep_set_inuse(cep);
 	if (cep->sock && cep->state == SIW_EPSTATE_AWAIT_MPAREP) {
-		lock_sock(cep->sock->sk);
-		unread = tcp_inq(cep->sock->sk) > 0;
-		release_sock(cep->sock->sk);
+		struct sock *sk = cep->sock->sk;
+
+		lock_sock(sk);
+		unread = tcp_inq(sk) > 0 &&
+			 cep->mpa.bytes_rcvd + tcp_inq(sk) > sizeof(struct mpa_rr);
+		release_sock(sk);
 	}
 	siw_cep_set_free(cep);
 	return unread;

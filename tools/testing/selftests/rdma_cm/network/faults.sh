@@ -105,7 +105,7 @@ topo_suites siw
 run_suite device_hotplug
 # Last, because most of these crash or hang a kernel that has the stock modules.
 run_suite full_backlog
-run_suite mpa_peer "an oversized reply" "a FIN in the segment" \
+run_suite mpa_peer "an oversized reply" "a FIN in the segment" "a reset after a header" \
 	"a client that closes at once" \
 	"a listener whose socket is aborted" "clients that send nothing" \
 	"a silent client goes with its listener" "a header in pieces holds up nobody"

@@ -229,6 +229,36 @@ static void part_of_reply_with_fin(int len)
 	EXPECT_QUIET(id);
 }
 
+static void bare_reject_with_fin(int unused)
+{
+	int fd;
+	struct rdma_cm_id *id = connecting(&fd);
+
+	set_option(fd, IPPROTO_TCP, TCP_CORK, 1);
+	send_frame(fd, reply_key, MPA_REJECT, pattern(), 0);
+	CHECK_OK(shutdown(fd, SHUT_WR));
+	EXPECT(id, REJECTED, -ECONNRESET);
+}
+
+/* Which event comes depends on whether siw reads before the reset, so this is repeated. */
+static void reset_after_header(int unused)
+{
+	struct frame frame = { .flags = MPA_ENHANCED, .revision = 2, .len = htons(200) };
+
+	memcpy(frame.key, reply_key, sizeof(frame.key));
+	for (int i = 0; i < 10; i++) {
+		int fd;
+		struct rdma_cm_id *id = connecting(&fd);
+		struct event ev;
+
+		CHECK_EQ(send(fd, &frame, HEADER_LEN, 0), HEADER_LEN);
+		close_with_reset(fd);
+		ev = next_event(HERE, id->channel, PROMPT_MS);
+		CHECK(ev.status);
+		CHECK_PADDED(ev.data, 0, ev.len);
+	}
+}
+
 static void reset_before_accept(int unused)
 {
 	struct rdma_cm_id *id;
@@ -396,6 +426,8 @@ static const struct test_case cases[] = {
 	CASE(IWARP | BY_NAME, "a FIN in the segment of an accept", reply_with_fin, 0),
 	CASE(IWARP | BY_NAME, "a FIN in the segment of half a header", part_of_reply_with_fin, 10),
 	CASE(IWARP | BY_NAME, "a FIN in the segment of half the data", part_of_reply_with_fin, 70),
+	CASE(IWARP | BY_NAME, "a FIN in the segment of a bare reject", bare_reject_with_fin),
+	CASE(IWARP | BY_NAME, "a reset after a header shows no kernel memory", reset_after_header),
 	CASE(IWARP, "a reset before the accept", reset_before_accept),
 	CASE(IWARP | BY_NAME, "a client that closes at once", close_at_once),
 	CASE(IWARP | BY_NAME, "a listener whose socket is aborted", listener_aborted),
