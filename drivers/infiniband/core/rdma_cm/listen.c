@@ -93,7 +93,7 @@ static int rcm_wildcard_extend(struct rcm_id *listener, struct rcm_device *dev)
 
 	lockdep_assert_held(&rcm_wildcards_lock);
 	if (need == RCM_LISTEN_NEVER || rcm_wildcard_listens_on(listener, dev) ||
-	    !rcm_iwarp_caller_can_listen(rcm_net(listener), dev->ibdev))
+	    !rcm_iwarp_caller_is_in_net(rcm_net(listener), dev->ibdev))
 		return 0;
 	ret = rcm_wildcard_listen_on(listener, dev);
 	return need == RCM_LISTEN_ALWAYS ? ret : 0;

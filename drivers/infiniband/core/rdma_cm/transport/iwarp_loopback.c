@@ -55,6 +55,9 @@ int rcm_iwarp_loopback_connect(struct rcm_id *id, struct iw_cm_id *lower)
 
 	if (!rcm_address_is_loopback(dst))
 		return 0;
+	/* Every namespace has this address, so the socket would reach another one's listener. */
+	if (!rcm_iwarp_caller_is_in_net(rcm_net(id), id->pub.device))
+		return rcm_fail(id, CM_REASON_NO_LOOPBACK_PORT, -ENODEV);
 	key.service_id = be64_to_cpu(rdma_get_service_id(&id->pub, &dst->any));
 	listener = rcm_port_find_listener(&key);
 	if (listener && rcm_address_is_zero(rcm_src(&listener->pub)))

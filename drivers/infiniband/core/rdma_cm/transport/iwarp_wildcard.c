@@ -120,7 +120,7 @@ static struct rcm_device *rcm_iwarp_socket_device(struct rcm_id *listener)
  * Should a listener on one loopback or non-local address listen on @dev? An adapter listens
  * while its interface has the address. A socket of the host serves the address wherever it is,
  * so one is enough. It is made before the address exists, because it may not be possible later:
- * see rcm_iwarp_caller_can_listen().
+ * see rcm_iwarp_caller_is_in_net().
  */
 bool rcm_iwarp_address_needs(struct rcm_id *listener, struct rcm_device *dev)
 {
@@ -144,8 +144,8 @@ bool rcm_iwarp_address_needs(struct rcm_id *listener, struct rcm_device *dev)
 	return needed;
 }
 
-/* A driver creates its socket in the namespace of the calling task, not in the listener's. */
-bool rcm_iwarp_caller_can_listen(struct net *net, struct ib_device *ibdev)
+/* A driver creates its socket in the namespace of the calling task, not in the id's. */
+bool rcm_iwarp_caller_is_in_net(struct net *net, struct ib_device *ibdev)
 {
 	return !cm_has_quirk(ibdev, CM_QUIRK_LISTENS_BY_SOCKET) ||
 	       net_eq(current->nsproxy->net_ns, net);

@@ -87,7 +87,7 @@ enum rcm_listen_need {
 enum rcm_listen_need rcm_iwarp_wildcard_need(struct net *net, struct ib_device *ibdev);
 bool rcm_iwarp_uses_host_tcp(struct ib_device *ibdev);
 bool rcm_iwarp_address_needs(struct rcm_id *listener, struct rcm_device *dev);
-bool rcm_iwarp_caller_can_listen(struct net *net, struct ib_device *ibdev);
+bool rcm_iwarp_caller_is_in_net(struct net *net, struct ib_device *ibdev);
 
 /* iwarp_loopback.c */
 int rcm_iwarp_loopback_connect(struct rcm_id *id, struct iw_cm_id *lower);

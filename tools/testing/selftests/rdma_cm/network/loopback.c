@@ -171,6 +171,17 @@ static void other_namespace(int unused)
 	EXPECT_QUIET_FOR(outer, 0);
 }
 
+/* siw makes its socket in the caller's namespace, whose loopback addresses are not the id's. */
+static void caller_in_other_namespace(int unused)
+{
+	struct rdma_cm_id *id = id_resolved(RDMA_PS_TCP, loopback(false));
+
+	id_add_qp(id);
+	CHECK_OK(unshare(CLONE_NEWNET));
+	shell("ip link set lo up");
+	CHECK_ERRNO(id_connect(id, 0), ENODEV);
+}
+
 static const struct test_case cases[] = {
 	CASE(BOTH, "a listener on 0.0.0.0 serves 127.0.0.0/8", to_wildcard, false),
 	CASE(BOTH, "a listener on :: serves ::1 too", to_wildcard, true),
@@ -186,6 +197,7 @@ static const struct test_case cases[] = {
 	CASE(ROCE, "datagrams to ::1", datagrams, true),
 	CASE(IWARP, "iWARP has no port for datagrams", no_datagrams),
 	CASE(BOTH, "each namespace has its own loopback addresses", other_namespace),
+	CASE(IWARP, "a connect stays in its id's namespace", caller_in_other_namespace),
 };
 
 int main(int argc, char **argv)
