@@ -31,6 +31,7 @@ void hcasim_node_init(struct hcasim_node *node, u8 type, const char *name)
 void hcasim_phys_port_reset(struct hcasim_phys_port *phys)
 {
 	bool is_switch = hcasim_is_switch(phys->node);
+	enum ib_mtu mtu = hcasim_mtu_cap(phys);
 
 	phys->state = IB_PORT_DOWN;
 	phys->disabled = false;
@@ -46,9 +47,9 @@ void hcasim_phys_port_reset(struct hcasim_phys_port *phys)
 		.linkspeed_portstate = IB_SPEED_SDR << 4,
 		.portphysstate_linkdown = IB_PORT_PHYS_STATE_POLLING,
 		.linkspeedactive_enabled = IB_SPEED_SDR << 4 | IB_SPEED_SDR,
-		.neighbormtu_mastersmsl = IB_MTU_4096 << 4,
+		.neighbormtu_mastersmsl = mtu << 4,
 		.vlcap_inittype = ONE_DATA_VL << 4,
-		.inittypereply_mtucap = IB_MTU_4096,
+		.inittypereply_mtucap = mtu,
 		.operationalvl_pei_peo_fpi_fpo = ONE_DATA_VL << 4,
 		.guid_cap = HCASIM_GUIDS,
 		.resv_resptimevalue = RESPONSE_TIME,

@@ -214,6 +214,34 @@ static ssize_t hcasim_port_lid_store(struct config_item *item, const char *page,
 	return err ?: length;
 }
 
+static ssize_t hcasim_port_mtu_show(struct config_item *item, char *page)
+{
+	enum ib_mtu mtu;
+
+	mutex_lock(&hcasim_lock);
+	mtu = hcasim_mtu_cap(&hcasim_item_port(item)->phys);
+	mutex_unlock(&hcasim_lock);
+	return sprintf(page, "%d\n", ib_mtu_enum_to_int(mtu));
+}
+
+static ssize_t hcasim_port_mtu_store(struct config_item *item, const char *page, size_t length)
+{
+	struct hcasim_port *port = hcasim_item_port(item);
+	int bytes, err = hcasim_parse_number(page, 256, 4096, &bytes);
+
+	if (!err && !is_power_of_2(bytes))
+		err = -EINVAL;
+	err = err ?: hcasim_lock_if_disabled(port->hca);
+	if (err)
+		return err;
+	if (hcasim_is_roce(port))
+		err = -EMEDIUMTYPE;
+	else
+		port->phys.mtu_cap = ib_mtu_int_to_enum(bytes);
+	hcasim_unlock_config(port->hca);
+	return err ?: length;
+}
+
 static int hcasim_parse_hex(const char *text, u8 *bytes, size_t size)
 {
 	size_t count = 0;
@@ -285,6 +313,7 @@ CONFIGFS_ATTR(hcasim_port_, defect);
 CONFIGFS_ATTR(hcasim_port_, gids);
 CONFIGFS_ATTR_WO(hcasim_port_, inject);
 CONFIGFS_ATTR(hcasim_port_, lid);
+CONFIGFS_ATTR(hcasim_port_, mtu);
 CONFIGFS_ATTR(hcasim_port_, netdev);
 CONFIGFS_ATTR(hcasim_port_, type);
 
@@ -295,6 +324,7 @@ static struct configfs_attribute *port_attrs[] = {
 	&hcasim_port_attr_gids,
 	&hcasim_port_attr_inject,
 	&hcasim_port_attr_lid,
+	&hcasim_port_attr_mtu,
 	&hcasim_port_attr_netdev,
 	&hcasim_port_attr_type,
 	NULL

@@ -77,7 +77,7 @@ static int hcasim_query_port(struct ib_device *ibdev, u32 port_num, struct ib_po
 	*attr = (struct ib_port_attr) {
 		.state = phys->state,
 		.phys_state = hcasim_port_phys_state(phys),
-		.max_mtu = IB_MTU_4096,
+		.max_mtu = hcasim_mtu_cap(phys),
 		.active_mtu = hcasim_port_mtu(port),
 		.gid_tbl_len = hcasim_gid_count(port),
 		.pkey_tbl_len = hcasim_pkey_count(port),

@@ -31,6 +31,8 @@ struct hcasim_phys_port {
 	/* Also read without the lock, for RoCE frames. */
 	enum ib_port_state state;
 	bool disabled;
+	/* The largest MTU that it supports, if that is not 4,096. */
+	enum ib_mtu mtu_cap;
 	/* The PortInfo as the SM last set it, except for the logical and physical port states. */
 	struct ib_port_info info;
 	__be16 pkeys[HCASIM_PKEYS];
@@ -106,6 +108,11 @@ static inline bool hcasim_owns_lid(const struct hcasim_phys_port *phys, u16 lid)
 static inline bool hcasim_is_multicast_lid(u16 lid)
 {
 	return lid >= HCASIM_MULTICAST_LID && lid != HCASIM_PERMISSIVE_LID;
+}
+
+static inline enum ib_mtu hcasim_mtu_cap(const struct hcasim_phys_port *phys)
+{
+	return phys->mtu_cap ?: IB_MTU_4096;
 }
 
 /* cable.c */

@@ -103,7 +103,7 @@ static u16 hcasim_sma_set_port_info(struct hcasim_phys_port *phys, const struct 
 	struct ib_port_info *info = &phys->info;
 	struct ib_port_info old = *info;
 
-	if (!hcasim_sma_state_is_allowed(phys, state, phys_state) || mtu > IB_MTU_4096 ||
+	if (!hcasim_sma_state_is_allowed(phys, state, phys_state) || mtu > hcasim_mtu_cap(phys) ||
 	    be16_to_cpu(new->lid) >= HCASIM_MULTICAST_LID ||
 	    be16_to_cpu(new->sm_lid) >= HCASIM_MULTICAST_LID)
 		return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;

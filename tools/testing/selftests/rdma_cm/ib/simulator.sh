@@ -272,6 +272,9 @@ refuses_bad_input()
 	refuses "$range" hcas/spare/fail_sends "refuse -1 1"
 	refuses "$invalid" hcas/spare/1/type v3
 	refuses "$range" hcas/spare/2/gids 4097
+	refuses "$range" hcas/spare/1/mtu 8192
+	refuses "$invalid" hcas/spare/1/mtu 1500
+	refuses "$medium" hcas/spare/2/mtu 1024
 	refuses "$invalid" hcas/spare/1/cable "$SWITCH"
 	refuses "$range" hcas/spare/1/cable "$SWITCH"/13
 	refuses "No such device" hcas/spare/1/cable other/1
