@@ -37,8 +37,8 @@ static void siw_cm_work_handler(struct work_struct *item);
 #define siw_cm_work_handler(item) siw_orig_work_handler(item)
 
 /*
- * Redirect functions that siw_cm.c calls. The last two macros each have one call site there, and
- * also pass on a local variable of that site.
+ * Redirect functions that siw_cm.c calls. The last three macros also pass on a local variable
+ * of their call sites there.
  */
 static void siw_qp_data_ready_bh(struct sock *sk);
 static void siw_qp_write_space_bh(struct sock *sk);
@@ -47,12 +47,15 @@ static int siw_send_mpa_frame(struct socket *sock, struct msghdr *msg, struct kv
 			      size_t count, size_t len);
 static void siw_close_qp(struct siw_cep *cep, struct siw_qp *qp);
 static bool siw_mpa_request_is_readable(struct socket *sock, const atomic_t *rmem_alloc);
+static int siw_create_socket(struct iw_cm_id *id, int family, int type, int protocol,
+			     struct socket **sock);
 #define siw_qp_llp_data_ready siw_qp_data_ready_bh
 #define siw_qp_llp_write_space siw_qp_write_space_bh
 #define kernel_accept siw_accept_if_open
 #define kernel_sendmsg siw_send_mpa_frame
 #define siw_qp_llp_close(qp) siw_close_qp(cep, qp)
 #define atomic_read(rmem_alloc) siw_mpa_request_is_readable(new_s, rmem_alloc)
+#define sock_create(...) siw_create_socket(id, __VA_ARGS__)
 
 /* After a reset in the middle of a Reply, siw reports the whole buffer for its private data. */
 #pragma push_macro("kmalloc")
@@ -75,6 +78,7 @@ static bool siw_mpa_request_is_readable(struct socket *sock, const atomic_t *rme
 #undef kernel_sendmsg
 #undef siw_qp_llp_close
 #undef atomic_read
+#undef sock_create
 #undef kmalloc
 #pragma pop_macro("kmalloc")
 

@@ -4,6 +4,27 @@
  * another connection is using.
  */
 
+/*
+ * Replaces sock_create() for a connect or a listen, since siw ignores the id's type of service.
+ * A listener passes it on to the sockets that it accepts.
+ */
+static int siw_create_socket(struct iw_cm_id *id, int family, int type, int protocol,
+			     struct socket **sock)
+{
+	int ret = sock_create(family, type, protocol, sock);
+	int tos = id->tos;
+	sockptr_t value;
+
+	if (ret || !tos)
+		return ret;
+	/* An IPv6 listener can have IPv4 clients, so it needs both. Neither refuses a byte. */
+	value = KERNEL_SOCKPTR(&tos);
+	(*sock)->ops->setsockopt(*sock, SOL_IP, IP_TOS, value, sizeof(tos));
+	if (family == AF_INET6)
+		(*sock)->ops->setsockopt(*sock, SOL_IPV6, IPV6_TCLASS, value, sizeof(tos));
+	return 0;
+}
+
 int siw_guarded_connect(struct iw_cm_id *id, struct iw_cm_conn_param *params)
 {
 	struct siw_qp *qp = siw_qp_claim(id->device, params->qpn);
