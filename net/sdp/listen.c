@@ -237,6 +237,8 @@ static int sdp_listen_start(struct sdp_sock *ssk)
 	ret = sdp_port_reserve(ssk, true);
 	if (ret)
 		return ret;
+	if (sdp_tos(ssk, &ssk->local))
+		rdma_set_service_type(ssk->cm->id, sdp_tos(ssk, &ssk->local));
 	/* The TCP listener comes first, because it can be undone and rdma_listen() cannot. */
 	ret = sdp_tcp_listener_create(ssk) ?: rdma_listen(ssk->cm->id, 0);
 	if (ret) {

@@ -19,6 +19,11 @@ void ib_cm_prepare_send(struct ib_cm_id *cm_id);
 /* For connections to a loopback address. */
 u64 ib_cm_own_sender_tag(struct ib_cm_id *cm_id);
 
+/* Negotiating the path of a RoCE connection. */
+bool ib_cm_lower_mtu(struct ib_cm_id *cm_id, enum ib_mtu mtu);
+void ib_cm_set_default_class(struct ib_cm_id *cm_id, u8 traffic_class, u8 sl);
+bool ib_cm_get_terms(const struct ib_cm_rep_event_param *rep, u8 *mtu, u8 *traffic_class);
+
 /* For the connect timeout. */
 void ib_cm_retransmit_now(struct ib_cm_id *cm_id);
 bool ib_cm_abort_connect(struct ib_cm_id *cm_id);

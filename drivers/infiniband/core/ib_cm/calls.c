@@ -12,6 +12,7 @@
 #include "apm.h"
 #include "codec.h"
 #include "id.h"
+#include "negotiate.h"
 #include "retransmit.h"
 #include "state.h"
 #include "stats.h"
@@ -82,6 +83,7 @@ static int ibcm_send_rep(struct ibcm_id *id, struct ib_cm_rep_param *param, __be
 
 	spin_lock_irqsave(&id->lock, flags);
 	ibcm_fill_rep(id, param, &msg.rep);
+	ibcm_negotiate_fill_rep(id, &msg.rep);
 	/*
 	 * The window reads the QP number during the step, so set it now and restore it on
 	 * failure.

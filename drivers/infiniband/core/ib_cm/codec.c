@@ -2,7 +2,7 @@
 /*
  * Encoding and decoding of CM MADs. For each kind of message, one table maps the fields of
  * the MAD to the members of struct ibcm_msg, and both directions walk the same table. The
- * format of our own extensions, early copies and hellos, is at the end of the file.
+ * format of our own extensions is at the end of the file.
  */
 #include <linux/bitops.h>
 #include <linux/stddef.h>
@@ -453,6 +453,41 @@ enum ibcm_kind ibcm_mad_kind(const struct ibcm_mad *mad)
 const char *ibcm_kind_name(enum ibcm_kind kind)
 {
 	return ibcm_layouts[kind].name;
+}
+
+/*
+ * The wire format of negotiation; Documentation/internals/negotiation.rst has its reasons.
+ *
+ * A sender chooses its transaction id freely, so no other CM can object to ours. Linux's own
+ * CM uses the communication id unchanged, and so never matches. The Q_Key of a REP has a
+ * meaning only for reliable datagrams, and carries terms only to a sender that has matched.
+ */
+#define NEGOTIATING_TID_KEY	0x7263d1a6
+
+#define TERMS_MAGIC		0x72630000
+#define TERMS_MAGIC_MASK	0xffff0000
+#define TERMS_MTU_SHIFT		8
+
+u32 ibcm_negotiating_tid(u32 comm_id)
+{
+	return comm_id ^ NEGOTIATING_TID_KEY;
+}
+
+u32 ibcm_encode_terms(u8 mtu, u8 traffic_class)
+{
+	return TERMS_MAGIC | mtu << TERMS_MTU_SHIFT | traffic_class;
+}
+
+bool ibcm_decode_terms(u32 qkey, u8 *mtu, u8 *traffic_class)
+{
+	u8 stated_mtu = qkey >> TERMS_MTU_SHIFT;
+
+	if ((qkey & TERMS_MAGIC_MASK) != TERMS_MAGIC || stated_mtu < IB_MTU_256 ||
+	    stated_mtu > IB_MTU_4096)
+		return false;
+	*mtu = stated_mtu;
+	*traffic_class = qkey;
+	return true;
 }
 
 /*

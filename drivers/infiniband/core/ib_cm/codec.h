@@ -181,6 +181,13 @@ enum ibcm_kind ibcm_mad_kind(const struct ibcm_mad *mad);
 /* Returns the name in lower case, as the sysfs counters have it. */
 const char *ibcm_kind_name(enum ibcm_kind kind);
 
+/* The lower half of the transaction id in a REQ whose sender reads the terms in a REP. */
+u32 ibcm_negotiating_tid(u32 comm_id);
+
+/* The terms of a REP travel in its Q_Key field. Decoding returns false if @qkey holds none. */
+u32 ibcm_encode_terms(u8 mtu, u8 traffic_class);
+bool ibcm_decode_terms(u32 qkey, u8 *mtu, u8 *traffic_class);
+
 /* The feature bits in a hello: what the sender accepts. Unknown bits are ignored. */
 #define IBCM_FEATURE_EARLY_COPIES	BIT(0)
 #define IBCM_FEATURE_BUNDLES		BIT(1)

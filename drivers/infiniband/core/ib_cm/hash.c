@@ -13,6 +13,7 @@
 
 #include "hash.h"
 #include "id.h"
+#include "negotiate.h"
 #include "peer.h"
 #include "state.h"
 
@@ -110,11 +111,18 @@ int ibcm_hash_renew_comm_id(struct ibcm_id *id)
 	return ibcm_hash_add(id);
 }
 
-static __always_inline struct ibcm_id *
+/* An orphan may still await its DREP, but it has no QP that could be stale. */
+static bool ibcm_hash_is_replaceable(const struct rhashtable *table, struct ibcm_id *id)
+{
+	return ibcm_state_is_finished(READ_ONCE(id->pub.state)) || READ_ONCE(id->orphan) ||
+	       (table == &ibcm_remote_qp_table && ibcm_drep_may_be_overtaken(id));
+}
+
 /*
  * Inserts @id, replacing any finished id with the same key. Returns NULL, an ERR_PTR(), or
  * the live id that has the key, with a reference.
  */
+static __always_inline struct ibcm_id *
 ibcm_hash_insert_unique(struct rhashtable *table, struct ibcm_id *id,
 			const struct rhashtable_params params)
 {
@@ -126,9 +134,8 @@ ibcm_hash_insert_unique(struct rhashtable *table, struct ibcm_id *id,
 							     params);
 		if (IS_ERR_OR_NULL(existing))
 			break;
-		/* An orphan may still await its DREP, but it has no QP that could be stale. */
-		if (!ibcm_state_is_finished(READ_ONCE(existing->pub.state)) &&
-		    !READ_ONCE(existing->orphan) && kref_get_unless_zero(&existing->ref))
+		if (!ibcm_hash_is_replaceable(table, existing) &&
+		    kref_get_unless_zero(&existing->ref))
 			break;
 		rhashtable_remove_fast(table, (void *)existing + params.head_offset, params);
 	}

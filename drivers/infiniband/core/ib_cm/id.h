@@ -92,6 +92,8 @@ struct ibcm_duplicate_filter {
  *	@passive.
  * @passive: the id was created for a received REQ or SIDR REQ
  * @delivered: that request has been passed to the consumer
+ * @peer_negotiates: the REQ or REP has shown that the peer runs this implementation, and
+ *	the connection has not been found stale since. Only on RoCE.
  * @orphan: the consumer has destroyed the id, and it lives on only to finish the
  *	exchange with the peer. Also read without the lock.
  * @outlasts_early_copies: its timewait is so long that no early copy of its REQ can
@@ -151,6 +153,7 @@ struct ibcm_id {
 	bool for_other;
 	bool passive;
 	bool delivered;
+	bool peer_negotiates;
 	bool orphan;
 	bool outlasts_early_copies;
 	bool original_expected;

@@ -13,6 +13,7 @@
 #include "hash.h"
 #include "id.h"
 #include "lid_change.h"
+#include "negotiate.h"
 #include "path.h"
 #include "reply_path.h"
 #include "retransmit.h"
@@ -119,13 +120,15 @@ static enum cm_reason ibcm_validate_rx(const struct ibcm_id *id, const struct ib
 	return ibcm_validate_msg(id, &rx->msg);
 }
 
+/* The reply retraces @rx. If that packet had no traffic class, it gets @traffic_class and @sl. */
 static enum ibcm_rx_result ibcm_rx_reply(struct ibcm_rx *rx, const struct ibcm_mad *mad,
-					 enum ibcm_send_type type)
+					 enum ibcm_send_type type, u8 traffic_class, u8 sl)
 {
 	enum ibcm_rx_result result = IBCM_RX_DONE;
 
 	if (!ibcm_reply_path_resolve(rx, &result))
 		return result;
+	ibcm_route_default_class(&rx->reply_path, traffic_class, sl);
 	ibcm_ah_prepare(rx->sender.port, &rx->reply_path.ah);
 	ibcm_send_reply(rx->sender.port, &rx->reply_path, mad, type);
 	return IBCM_RX_DONE;
@@ -140,7 +143,7 @@ static enum ibcm_rx_result ibcm_rx_reply_without_id(struct ibcm_rx *rx, struct i
 	msg->local_id = rx->msg.remote_id;
 	msg->remote_id = rx->msg.local_id;
 	ibcm_encode(msg, &mad);
-	return ibcm_rx_reply(rx, &mad, IBCM_SEND_FIRST);
+	return ibcm_rx_reply(rx, &mad, IBCM_SEND_FIRST, 0, 0);
 }
 
 static enum ibcm_rx_result ibcm_reject_rep(struct ibcm_rx *rx, enum ib_cm_rej_reason code)
@@ -214,6 +217,7 @@ static void ibcm_update_id_from_msg(struct ibcm_id *id, struct ibcm_rx *rx)
 		id->qp.rnr_retry_count = rep->qp.rnr_retry_count;
 		id->qp.ack_timeout = ibcm_ack_timeout(id->qp.packet_life, rep->target_ack_delay);
 		id->qp.target_ack_delay = rep->target_ack_delay;
+		ibcm_negotiate_rep_received(id, rep);
 		if (rep->failover) {
 			ibcm_alternate_free(id->alternate);
 			id->alternate = NULL;
@@ -281,6 +285,7 @@ enum ibcm_rx_result ibcm_rx_msg_apply(struct ibcm_id *id, struct ibcm_rx *rx)
 	bool duplicate = false;
 	bool has_reply = false;
 	enum cm_reason reason;
+	u8 traffic_class, sl;
 	struct ibcm_mad mad;
 
 	spin_lock_irq(&id->lock);
@@ -304,6 +309,8 @@ enum ibcm_rx_result ibcm_rx_msg_apply(struct ibcm_id *id, struct ibcm_rx *rx)
 			has_reply = (cell->send != IBCM_REP || ibcm_early_copy_allowed(id)) &&
 				    ibcm_compose_retransmit(id, cell->send, &mad);
 			type = ibcm_duplicate_reply_type(id, rx, cell->send);
+			traffic_class = id->cm_route.ah.grh.traffic_class;
+			sl = id->cm_route.ah.sl;
 		} else {
 			result = ibcm_rx_step(id, rx, input);
 		}
@@ -319,7 +326,7 @@ enum ibcm_rx_result ibcm_rx_msg_apply(struct ibcm_id *id, struct ibcm_rx *rx)
 	if (has_reply) {
 		((struct ib_mad_hdr *)mad.bytes)->tid = cpu_to_be64(rx->msg.tid);
 		ibcm_report_message(id, cell->send, true, cell->send != IBCM_MRA);
-		result = ibcm_rx_reply(rx, &mad, type);
+		result = ibcm_rx_reply(rx, &mad, type, traffic_class, sl);
 		/*
 		 * Never defer an early copy of a request. By the time it came back its id
 		 * might be gone, and it would pass for a new request.

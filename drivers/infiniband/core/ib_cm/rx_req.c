@@ -13,6 +13,7 @@
 #include "hash.h"
 #include "id.h"
 #include "listen.h"
+#include "negotiate.h"
 #include "path.h"
 #include "peer.h"
 #include "reply_path.h"
@@ -189,6 +190,7 @@ static void ibcm_req_copy_to_child(struct ibcm_id *child, struct ibcm_rx *rx)
 	};
 	child->retransmit.interval_ms = ibcm_exponent_to_ms(req->local_response_timeout);
 	child->retransmit.max_retries = req->max_cm_retries;
+	ibcm_negotiate_req_received(child);
 	child->qp.ignored_alternate = req->alternate.local_lid && !rx->alternate;
 	rx->has_alternate = rx->alternate;
 	swap(child->alternate, rx->alternate);

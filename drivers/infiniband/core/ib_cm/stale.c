@@ -42,6 +42,8 @@ static void ibcm_stale_disconnect(struct ibcm_id *old)
 {
 	ibcm_fail(old, CM_REASON_STALE_CONNECTION, 0);
 	spin_lock_irq(&old->lock);
+	/* Our QP is still running, so until the DREP comes the peer's QP number stays stale. */
+	old->peer_negotiates = false;
 	if (ibcm_state_cell(ibcm_id_state(old), IBCM_PEER_QP_REUSED)->verdict == IBCM_GO)
 		ibcm_step(old, IBCM_PEER_QP_REUSED, NULL);
 	spin_unlock_irq(&old->lock);

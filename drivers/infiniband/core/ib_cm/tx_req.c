@@ -7,6 +7,7 @@
 #include "codec.h"
 #include "hash.h"
 #include "id.h"
+#include "negotiate.h"
 #include "path.h"
 #include "peer.h"
 #include "state.h"
@@ -85,13 +86,14 @@ static int ibcm_attempt_commit(struct ibcm_id *id, struct ibcm_attempt *attempt)
 	id->separate_cm_path = attempt->separate_cm_path;
 	id->for_other = false;
 	id->passive = false;
+	id->peer_negotiates = false;
 	id->dup_filter = (struct ibcm_duplicate_filter) { .expires = jiffies };
 	id->pub.remote_id = 0;
 	id->pub.service_id = attempt->service_id;
 	id->retransmit.interval_ms = attempt->interval_ms;
 	id->retransmit.max_retries = attempt->max_retries;
 	id->retransmit.response_timeout = attempt->response_timeout;
-	id->tid = ibcm_new_tid(id, be32_to_cpu(id->pub.local_id));
+	id->tid = ibcm_new_tid(id, ibcm_negotiate_req_tid(id));
 	return ibcm_step(id, attempt->input, &attempt->msg);
 }
 

@@ -4,11 +4,12 @@ GCOV_PROFILE := $(CONFIG_GCOV_PROFILE_RDMA_CM)
 
 rdma_cm-y := abort.o address.o bind.o connect.o device.o event.o id.o listen.o main.o \
 	     namespace.o options.o port.o port_space.o qp.o state.o timeout.o
-rdma_cm-y += transport/handoff.o transport/ib.o transport/ib_req.o transport/ip_header.o \
-	     transport/iwarp.o transport/iwarp_loopback.o transport/iwarp_wildcard.o \
-	     transport/sidr.o transport/transport.o
+rdma_cm-y += transport/handoff.o transport/ib.o transport/ib_negotiate.o transport/ib_req.o \
+	     transport/ip_header.o transport/iwarp.o transport/iwarp_loopback.o \
+	     transport/iwarp_wildcard.o transport/sidr.o transport/transport.o
 rdma_cm-y += route/addr.o route/loopback.o route/neigh.o route/path.o route/path_query.o \
-	     route/resolver.o route/roce_policy.o route/sa_cache.o route/sa_pacer.o route/source.o
+	     route/resolver.o route/roce_policy.o route/sa_cache.o route/sa_pacer.o \
+	     route/source.o route/tos.o
 rdma_cm-y += multicast/core.o multicast/ib.o multicast/roce.o
 rdma_cm-y += cm_path/cm_path.o cm_path/proxy.o cm_path/redirect.o cm_path/resolver_id.o
 rdma_cm-y += diag/diagnose.o diag/end.o diag/failure.o diag/id_count.o diag/id_info.o \

@@ -3,46 +3,13 @@
  * rdma_resolve_route(): the path record of a connection. On RoCE it is made here, on
  * InfiniBand it comes from the SA (path_query.c), and iWARP has none.
  */
-#include <net/route.h>
 #include <rdma/rdma_cm_ib.h>
 
 #include "../transport/transport.h"
 #include "route.h"
+#include "tos.h"
 
 #define ROCE_PACKET_LIFE 16
-
-struct priority_query {
-	int priority;
-	u8 sl;
-};
-
-static int rcm_netdev_priority_to_sl(struct net_device *ndev, struct netdev_nested_priv *context)
-{
-	struct priority_query *query = context->data;
-	struct net_device *real = rdma_vlan_dev_real_dev(ndev) ?: ndev;
-
-	if (netdev_get_num_tc(real))
-		query->sl = netdev_get_prio_tc_map(real, query->priority);
-	else if (is_vlan_dev(ndev))
-		query->sl = (vlan_dev_get_egress_qos_mask(ndev, query->priority) &
-			     VLAN_PRIO_MASK) >> VLAN_PRIO_SHIFT;
-	/* Non-zero stops the walk of lower devices at the first one. */
-	return 1;
-}
-
-/* The service level is the priority that the interface would give an IP packet. */
-static u8 rcm_tos_to_sl(struct net_device *ndev, u8 tos)
-{
-	struct priority_query query = { .priority = rt_tos2priority(tos) };
-	struct netdev_nested_priv context = { .data = &query };
-
-	rcu_read_lock();
-	if (is_vlan_dev(ndev) ||
-	    !netdev_walk_all_lower_dev_rcu(ndev, rcm_netdev_priority_to_sl, &context))
-		rcm_netdev_priority_to_sl(ndev, &context);
-	rcu_read_unlock();
-	return query.sl;
-}
 
 /* RoCE v2 derives the UDP source port from the flow label, which spreads flows over links. */
 static __be32 rcm_roce_flow_label(struct rcm_id *id)
@@ -79,8 +46,7 @@ static int rcm_make_roce_path(struct rcm_id *id, struct sa_path_rec *path)
 
 	*path = (struct sa_path_rec) {
 		.hop_limit = rcm_dev_addr(id)->hoplimit,
-		.traffic_class = options.tos_set ? options.tos :
-				 READ_ONCE(id->dev->defaults[id->pub.port_num].tos),
+		.traffic_class = rcm_roce_tos(id, id->dev, id->pub.port_num),
 		.reversible = 1,
 		.pkey = cpu_to_be16(IB_DEFAULT_PKEY_FULL),
 		.mtu_selector = IB_SA_EQ,

@@ -319,6 +319,7 @@ static enum rcm_input rcm_ib_rep_received(struct rcm_id *id, struct ib_cm_id *lo
 {
 	const struct ib_cm_rep_event_param *rep = &ib_event->param.rep_rcvd;
 
+	rcm_ib_apply_terms(id, lower, rep);
 	event->ece = rep->ece;
 	event->param.conn = (struct rdma_conn_param) {
 		.private_data = ib_event->private_data,

@@ -30,6 +30,13 @@ bool rcm_ib_abort_connect(void *conn);
 u8 rcm_ib_get_retransmits(void *conn, bool *acknowledged);
 void rcm_ib_release(void *conn);
 
+/* ib_negotiate.c; none of these waits for anything but a driver */
+void rcm_ib_adopt_tos(struct rcm_id *id, struct ib_cm_id *lower, const struct ib_gid_attr *gid,
+		      u8 tos);
+bool rcm_ib_fit_mtu(struct rcm_id *child, struct ib_cm_id *lower, const struct ib_gid_attr *gid);
+void rcm_ib_apply_terms(struct rcm_id *id, struct ib_cm_id *lower,
+			const struct ib_cm_rep_event_param *rep);
+
 /* ib_req.c */
 int rcm_ib_listen_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_event);
 int rcm_ib_prompt_listen_event(struct ib_cm_id *lower, const struct ib_cm_event *ib_event);

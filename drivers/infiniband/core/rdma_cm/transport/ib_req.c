@@ -8,6 +8,7 @@
 
 #include "../port.h"
 #include "../route/loopback.h"
+#include "../route/tos.h"
 #include "ib.h"
 #include "ip_header.h"
 
@@ -31,8 +32,8 @@ struct rcm_request {
 };
 
 /* The listener, if there is one, has not failed and may be being destroyed, so only trace it. */
-static int rcm_req_refuse(const struct rcm_request *request, const struct rcm_id *listener,
-			  enum cm_reason reason, int status)
+static void rcm_req_record(const struct rcm_request *request, const struct rcm_id *listener,
+			   enum cm_reason reason, int status)
 {
 	struct cm_refusal refusal = {
 		.device = request->ibdev,
@@ -45,6 +46,12 @@ static int rcm_req_refuse(const struct rcm_request *request, const struct rcm_id
 
 	trace_cm_failure(listener, reason, status);
 	rcm_journal_refusal(request->dev_addr.net, &refusal);
+}
+
+static int rcm_req_refuse(const struct rcm_request *request, const struct rcm_id *listener,
+			  enum cm_reason reason, int status)
+{
+	rcm_req_record(request, listener, reason, status);
 	return status;
 }
 
@@ -325,6 +332,24 @@ static struct rcm_id *rcm_req_create_child(struct rcm_id *listener, struct rcm_r
 	return ERR_PTR(-ENOMEM);
 }
 
+/*
+ * On InfiniBand the SA has chosen the path for both ends, so this is for RoCE alone. A proxy
+ * does not know the MTU of the device that it answers for.
+ *
+ * A mismatch goes to the journal but not into an id, since the request goes on. It is recorded
+ * before the accept, which it causes to fail on some adapters.
+ */
+static void rcm_req_negotiate(struct rcm_id *child, struct rcm_id *listener, struct ib_cm_id *lower,
+			      const struct rcm_request *request, struct rcm_device *dev)
+{
+	if (!rdma_protocol_roce(request->ibdev, request->port_num))
+		return;
+	rcm_ib_adopt_tos(child, lower, request->gid,
+			 rcm_roce_tos(listener, dev, request->port_num));
+	if (request->path && !request->proxied && !rcm_ib_fit_mtu(child, lower, request->gid))
+		rcm_req_record(request, listener, CM_REASON_MTU_MISMATCH, 0);
+}
+
 static int rcm_req_offer_child(struct rcm_id *listener, struct ib_cm_id *lower,
 			       struct rcm_request *request)
 {
@@ -343,6 +368,7 @@ static int rcm_req_offer_child(struct rcm_id *listener, struct ib_cm_id *lower,
 		rcm_source_put(&source);
 		return PTR_ERR(child);
 	}
+	rcm_req_negotiate(child, listener, lower, request, source.dev);
 	rcm_ib_own_lower(child, lower);
 	return rcm_offer_child(child, &source, lower, &request->event);
 }

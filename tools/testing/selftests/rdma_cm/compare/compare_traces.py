@@ -157,6 +157,15 @@ def loopback_listener_is_private(d: Difference) -> bool:
             and "CONNECT_REQUEST" not in d.ours.fields.values())
 
 
+def child_has_listeners_tos(d: Difference) -> bool:
+    chosen = {step["call.value"] for step in map(Step, d.earlier)
+              if step.is_call("set_option") and step["call.name"] == "0"
+              and step.errno == "0"}
+    return d.ours.is_call("connect") and all(
+        key.endswith(".class") and d.stock[key] == "0"
+        and d.ours[key] in chosen for key in d.keys())
+
+
 def siw_sends_252_bytes(d: Difference) -> bool:
     return (d.ours.is_call("connect accept reject")
             and d.ours["call.len"] == "252" and d.ours.errno == "0"
@@ -169,6 +178,8 @@ Rules = dict[str, Callable[[Difference], bool]]
 ROCE_RULES: Rules = {
     "Join an address that is not multicast, on RoCE": group_must_be_multicast,
     "A listener is bound to a loopback address": loopback_listener_is_private,
+    "Only the server of a RoCE connection has a type of service":
+        child_has_listeners_tos,
 }
 IWARP_RULES: Rules = {
     "252 bytes of private data on siw": siw_sends_252_bytes,

@@ -58,6 +58,15 @@ static void check_probe_answer(const struct ibcm_msg *msg)
 	EXPECT(answer.is_ours || (!answer.knows_prober && !answer.unknown && !answer.generation));
 }
 
+/* Terms have a valid MTU, and no two values of the field mean the same. */
+static void check_terms(u32 qkey)
+{
+	u8 mtu, traffic_class;
+
+	if (ibcm_decode_terms(qkey, &mtu, &traffic_class) && EXPECT_IN(mtu, 1, 5))
+		EXPECT_EQ(ibcm_encode_terms(mtu, traffic_class), qkey);
+}
+
 bool fuzz_one(const u8 *bytes, size_t len)
 {
 	struct ibcm_msg msg, modelled, again;
@@ -79,6 +88,8 @@ bool fuzz_one(const u8 *bytes, size_t len)
 		check_probe(&msg);
 	else if (msg.kind == IBCM_SIDR_REP)
 		check_probe_answer(&msg);
+	else if (msg.kind == IBCM_REP)
+		check_terms(msg.rep.qp.qkey);
 
 	ibcm_encode(&msg, &mad);
 	model_encode(&msg, modelled_mad.bytes);
@@ -110,6 +121,8 @@ void fuzz_seeds(void)
 		msg.data_len = model_layouts[kind].data_size;
 		msg.info = filler;
 		msg.info_len = model_layouts[kind].info_size;
+		if (kind == IBCM_REP)
+			msg.rep.qp.qkey = ibcm_encode_terms(3, 0x68);
 		ibcm_encode(&msg, &mad);
 		add_seed(&mad, sizeof(mad));
 		if (kind == IBCM_REQ || kind == IBCM_REP) {

@@ -13,6 +13,7 @@ struct net;
 struct rdma_restrack_entry;
 
 enum ib_event_type { IB_EVENT_COMM_EST };
+enum ib_mtu { IB_MTU_256 = 1, IB_MTU_4096 = 5 };
 enum ib_qp_type { IB_QPT_SMI };
 enum ib_wc_status { IB_WC_SUCCESS };
 
