@@ -24,7 +24,10 @@
 /* A peer that has ignored this many hellos while it was alive is taken to run another CM. */
 #define MAX_IGNORED_HELLOS	3
 
-/* Has the peer shown that it runs this implementation, and nothing since has spoken against it? */
+/*
+ * Has the peer shown that it runs this implementation, in this connection's REQ or REP, or in a
+ * hello that nothing since has spoken against? Needs the id's lock.
+ */
 bool ibcm_peer_is_ours(struct ibcm_id *id)
 {
 	struct ibcm_peer *peer = id->peer;
@@ -33,7 +36,7 @@ bool ibcm_peer_is_ours(struct ibcm_id *id)
 	spin_lock(&peer->lock);
 	ours = peer->hello.epoch && !peer->hello.ignored;
 	spin_unlock(&peer->lock);
-	return ours;
+	return ours || id->peer_negotiates;
 }
 
 /* Returns false once the peer is taken to run another CM, or has said that it lacks @feature. */

@@ -189,6 +189,31 @@ static void never_answers(int unused)
 	EXPECT_END(id, PEER_SILENT, -ETIMEDOUT, 2 * PERIOD_MS);
 }
 
+static void negotiating_client_dies(int unused)
+{
+	struct peer *peer = peer_new();
+	struct rdma_cm_id *id;
+
+	peer->tid ^= NEGOTIATING_TID_KEY;
+	id = peer_drive(peer, PASSIVE_ESTABLISHED);
+	CHECK_OK(id_set_keepalive(id, PERIOD_MS));
+	EXPECT_END(id, PEER_SILENT, -ETIMEDOUT, 2 * PERIOD_MS);
+}
+
+static void negotiating_server_dies(int unused)
+{
+	struct peer *peer = peer_new();
+	struct rdma_cm_id *id = peer_drive(peer, REQ_SENT);
+	struct mad rep = peer_rep(peer);
+
+	mad_set(&rep, REP_QKEY, TERMS(IBV_MTU_1024, 0));
+	peer_send(peer, rep);
+	EXPECT(id, CONNECT_RESPONSE, 0);
+	CHECK_OK(rdma_establish(id));
+	CHECK_OK(id_set_keepalive(id, PERIOD_MS));
+	EXPECT_END(id, PEER_SILENT, -ETIMEDOUT, 2 * PERIOD_MS);
+}
+
 static void period_is_changed(int unused)
 {
 	struct rdma_cm_id *id = watched(peer_new(), ACTIVE_ESTABLISHED, other_cm);
@@ -478,6 +503,8 @@ static const struct test_case cases[] = {
 	CASE(ROCE, "an answer with another TID or sender does not count", forged_answers),
 	CASE(ROCE, "a peer that has never answered is not taken for dead", never_answers),
 	CASE(ROCE, "one that has answered under another period is", period_is_changed),
+	CASE(ROCE, "so is one whose REQ has shown that it runs ours", negotiating_client_dies),
+	CASE(ROCE, "or whose REP has", negotiating_server_dies),
 	CASE(ROCE, "periods that differ a little share their probes", close_periods_share),
 	CASE(ROCE, "keepalive can be turned off again", turned_off),
 	CASE(ROCE, "a listener's children inherit its period", children_inherit, PERIOD_MS),

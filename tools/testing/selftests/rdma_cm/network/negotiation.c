@@ -10,10 +10,7 @@
 #include "suite.h"
 #include "ucm.h"
 
-#define TID_KEY		0x7263d1a6
-#define REP_QKEY	((enum mad_field)BODY(8, 0, 32))
 #define REJ_INFO_MTU	((enum mad_field)BODY(12, 0, 4))
-#define TERMS(mtu, tos)	(0x72630000 | (mtu) << 8 | (tos))
 #define REJ_BAD_MTU	26
 
 #define LINK_MTU	IBV_MTU_1024
@@ -44,7 +41,7 @@ static struct peer *new_peer(bool negotiates)
 
 	CHECK_OK(setsockopt(peer->fd, IPPROTO_IP, IP_RECVTOS, &on, sizeof(on)));
 	if (negotiates)
-		peer->tid ^= TID_KEY;
+		peer->tid ^= NEGOTIATING_TID_KEY;
 	return peer;
 }
 
@@ -305,7 +302,7 @@ static void client_reads_terms(int index)
 	ucm_resolve(handle, peer->addr);
 	CHECK_OK(submit(COMMAND(CONNECT, handle)));
 	mad = PEER_EXPECT(peer, REQ);
-	CHECK_EQ((uint32_t)peer->tid, peer->remote_id ^ TID_KEY);
+	CHECK_EQ((uint32_t)peer->tid, peer->remote_id ^ NEGOTIATING_TID_KEY);
 	mad = peer_rep(peer);
 	mad_set(&mad, REP_QKEY, test->qkey);
 	peer_send(peer, mad);

@@ -35,6 +35,9 @@ enum mad_attr {
 #define EXTENSION_MAGIC		0x7263
 #define FEATURE_EARLY_COPIES	1
 #define FEATURE_BUNDLES		2
+/* And those of Documentation/internals/negotiation.rst. */
+#define NEGOTIATING_TID_KEY	0x7263d1a6
+#define TERMS(mtu, tos)		(0x72630000 | (mtu) << 8 | (tos))
 
 /* Which message a REJ or an MRA is about. */
 enum mad_about {
@@ -102,6 +105,7 @@ enum mad_field {
 	REJ_INFO_GUID		= BODY(12, 0, 64),
 	REJ_DATA		= BODY(84, 0, 0),
 
+	REP_QKEY		= BODY(8, 0, 32),
 	REP_QPN			= BODY(12, 0, 24),
 	REP_VENDOR_HIGH		= BODY(15, 0, 8),
 	REP_VENDOR_MID		= BODY(19, 0, 8),
