@@ -144,7 +144,7 @@ CM_REASON(ENDED_BY_DESTROY, LOCAL),		/* without a disconnect, as at a process's 
 CM_REASON(ENDED_BY_PEER, REMOTE),
 CM_REASON(KILLED, LOCAL),			/* by the administrator */
 CM_REASON(QP_ERROR, REMOTE),			/* the QP had failed before the disconnect */
-CM_REASON(DATA_UNACKNOWLEDGED, REMOTE),		/* iWARP: TCP was retransmitting at the disconnect */
+CM_REASON(DATA_UNACKNOWLEDGED, REMOTE),		/* iWARP: TCP was retransmitting at the end */
 CM_REASON(DISCONNECT_UNANSWERED, REMOTE),
 
 /* Keepalive */
