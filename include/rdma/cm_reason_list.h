@@ -192,6 +192,10 @@ CM_REASON(MAPPER_SILENT, LOCAL),
 CM_REASON(MAPPER_REFUSED, LOCAL),
 CM_REASON(MAPPER_BAD_MESSAGE, LOCAL),
 
+/* The host's rules for the TCP connection that has the same addresses and ports */
+CM_REASON(FIREWALL_REFUSED, LOCAL),
+CM_REASON(FIREWALL_TRANSFORMS, LOCAL),		/* NAT, a transparent proxy or IPsec */
+
 /* SDP: a socket that cannot be connected, or is reset */
 CM_REASON(SDP_CONNECT_FAILED, LOCAL),		/* rdma_cm has recorded the cause */
 CM_REASON(SDP_TCP_FAILED, LOCAL),		/* iWARP: TCP failed before the Hello */

@@ -16,7 +16,8 @@
 static const char usage[] =
 	"Usage: rdmacm [ OPTIONS ] OBJECT { COMMAND | help }\n"
 	"where  OBJECT  := { show | why | ping | check | monitor | stats | status | reasons |\n"
-	"                    kill | timeout | keepalive | gid | proxy | roce | route | sdp }\n"
+	"                    kill | timeout | keepalive | firewall | gid | proxy | roce |\n"
+	"                    route | sdp }\n"
 	"       OPTIONS := { -j[son] | -p[retty] | -n[etns] NAME | -a[ll] |\n"
 	"                    -V[ersion] | -h[elp] }\n";
 
@@ -64,6 +65,7 @@ static int run_object(struct words *words)
 		{ "check", check_main },
 		{ "gid", gid_main },
 		{ "keepalive", keepalive_main },
+		{ "firewall", firewall_main },
 		{ "kill", kill_main },
 		{ "monitor", monitor_main },
 		{ "ping", ping_main },

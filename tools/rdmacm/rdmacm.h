@@ -203,6 +203,7 @@ bool show_modules(void);
 
 /* The entry point of each object on the command line; each returns the exit status. */
 int check_main(struct words *words);
+int firewall_main(struct words *words);
 int gid_main(struct words *words);
 int keepalive_main(struct words *words);
 int kill_main(struct words *words);
@@ -212,6 +213,7 @@ int proxy_main(struct words *words);
 int reasons_main(struct words *words);
 int roce_main(struct words *words);
 int route_main(struct words *words);
+int sdp_cgroup_main(struct words *words);
 int sdp_main(struct words *words);
 int show_main(struct words *words);
 int stats_main(struct words *words);

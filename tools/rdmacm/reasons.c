@@ -312,6 +312,10 @@ const char * const reason_sentences[REASONS] = {
 		"The TCP connection that SDP starts with on iWARP failed[ ({error})]: check that TCP gets to {peer}.",
 	[REASON_SDP_NOT_MAPPED] =
 		"No port mapper vouches for an SDP listener at {peer}: check that rdmapmd runs on both hosts, and \"rdmacm sdp\" there.",
+	[REASON_FIREWALL_REFUSED] =
+		"This host's firewall would not let a TCP connection with these addresses and ports be made: check \"nft list ruleset\", the service's cgroup, and rp_filter.",
+	[REASON_FIREWALL_TRANSFORMS] =
+		"This host would put a TCP connection with these addresses and ports through NAT, a proxy or IPsec, which RDMA cannot follow: check \"nft list ruleset\" and \"ip xfrm policy\".",
 	[REASON_SDP_OTHER_INTERFACE] =
 		"The connection would use another interface than the socket is bound to: check \"ip route get {host}\".",
 	[REASON_SDP_PORT_OWNED] =

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What the objects roce, proxy, timeout and keepalive share: sending one change to the kernel, and
- * saving and restoring all of an object's settings.
+ * What the objects that are settings share: sending one change to the kernel, and saving and
+ * restoring all of an object's settings.
  *
  * The first line of a saved file names the object and the format, so that restoring an empty or a
  * wrong file does not wipe out the settings.

@@ -266,6 +266,9 @@ attribute-sets:
       - name: answered-meanwhile
         doc: That other answer came after the connect had begun.
         type: flag
+      - name: firewall
+        doc: 1 if the host's rules for TCP decide about connect requests too, or else 0.
+        type: u32
   - name: proxy
     subset-of: rdma_cm
     attributes:
@@ -514,6 +517,19 @@ operations:
       attribute-set: rdma_cm
       dump:
         reply: *failure-reply
+    - name: firewall-get
+      doc: Get whether the firewall applies to all services.
+      attribute-set: rdma_cm
+      do:
+        reply:
+          attributes: [ firewall ]
+    - name: firewall-set
+      doc: Set whether the firewall applies to all services, for the requests that come afterwards.
+      attribute-set: rdma_cm
+      flags: [ uns-admin-perm ]
+      do:
+        request:
+          attributes: [ firewall ]
 
 mcast-groups:
   list:

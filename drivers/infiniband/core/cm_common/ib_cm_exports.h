@@ -18,6 +18,7 @@ void ib_cm_prepare_send(struct ib_cm_id *cm_id);
 
 /* For connections to a loopback address. */
 u64 ib_cm_own_sender_tag(struct ib_cm_id *cm_id);
+bool ib_cm_is_from_own_host(struct ib_cm_id *cm_id);
 
 /* Negotiating the path of a RoCE connection. */
 bool ib_cm_lower_mtu(struct ib_cm_id *cm_id, enum ib_mtu mtu);

@@ -16,6 +16,7 @@ void rdma_admit_user_ids(struct ib_device *device);
 void rdma_evict_user_ids(struct ib_device *device);
 void rdma_charge_id(struct rdma_cm_id *id);
 void rdma_set_id_user(struct rdma_cm_id *id, kuid_t uid);
+void rdma_set_id_optional(struct rdma_cm_id *id);
 void rdma_leave_multicast_context(struct rdma_cm_id *id, void *context);
 
 void rdma_share_backlog(struct rdma_cm_id *id, const struct rdma_backlog *backlog);

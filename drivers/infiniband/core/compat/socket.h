@@ -6,6 +6,7 @@
 #include <compat/cq.h>
 #include <compat/kernel.h>
 #include <linux/memcontrol.h>
+#include <linux/tcp.h>
 #include <net/inet_hashtables.h>
 
 /* The parameters after the two sockets in proto_ops.accept, and how to get the flags from them. */
@@ -16,6 +17,16 @@
 #define CM_ACCEPT_PARAMETERS(name)	int name, bool kern
 #define cm_accept_flags(name)		(name)
 #endif
+
+static inline int cm_call_accept(const struct proto_ops *ops, struct socket *sock,
+				 struct socket *new, int flags, bool kern)
+{
+#ifdef CM_HAVE_ACCEPT_ARG
+	return ops->accept(sock, new, &(struct proto_accept_arg) { .flags = flags, .kern = kern });
+#else
+	return ops->accept(sock, new, flags, kern);
+#endif
+}
 
 /* What the first parameter of a sysctl's handler points to. */
 #ifdef CM_HAVE_CONST_CTL_TABLE
@@ -51,6 +62,36 @@
 #else
 #define cm_restrack_count(device, type) rdma_restrack_count(device, type)
 #endif
+
+/* Does a protocol see the options of SOL_SOCKET being set? See cm_route_all_options_to_ops(). */
+#ifdef CM_HAVE_CUSTOM_SOCKOPT
+#define CM_OPS_SEE_ALL_OPTIONS true
+#else
+#define CM_OPS_SEE_ALL_OPTIONS false
+#endif
+
+/* splice() from a socket that has no pages to give away; and, in a proto_ops, to a TCP socket. */
+#ifdef CM_HAVE_SENDPAGE
+#define cm_splice_read_by_copy	generic_file_splice_read
+#define CM_SPLICE_TO_TCP	CM_SEND_PAGES_BY_SENDMSG
+#else
+#define cm_splice_read_by_copy	copy_splice_read
+#define CM_SPLICE_TO_TCP	.splice_eof = inet_splice_eof
+#endif
+
+/* Does the TCP socket sign its segments? */
+static inline bool cm_tcp_has_keys(const struct sock *sk)
+{
+#ifdef CONFIG_TCP_AO
+	if (rcu_access_pointer(tcp_sk(sk)->ao_info))
+		return true;
+#endif
+#ifdef CONFIG_TCP_MD5SIG
+	if (rcu_access_pointer(tcp_sk(sk)->md5sig_info))
+		return true;
+#endif
+	return false;
+}
 
 /* Another reference to @memcg, which may be NULL. */
 static inline struct mem_cgroup *cm_memcg_get(struct mem_cgroup *memcg)

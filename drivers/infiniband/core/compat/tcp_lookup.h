@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Finding a TCP connection by its addresses. Newer kernels take no table as an argument. */
+/* Finding a TCP socket by its addresses. Newer kernels take no table as an argument. */
 #ifndef CM_COMPAT_TCP_LOOKUP_H
 #define CM_COMPAT_TCP_LOOKUP_H
 
+#include <linux/tcp.h>
 #include <net/inet6_hashtables.h>
 #include <net/inet_hashtables.h>
 #include <net/ipv6.h>
 
 #ifdef CM_HAVE_TCP_LOOKUP_TABLE
-#define cm_lookup_in(lookup, net, ...) ({					\
-	struct net *net_ = net;							\
+#define cm_lookup_in(lookup, namespace, ...) ({					\
+	struct net *net_ = (namespace);						\
 										\
 	lookup(net_, net_->ipv4.tcp_death_row.hashinfo, __VA_ARGS__);		\
 })
@@ -41,6 +42,23 @@ static inline struct sock *cm_tcp_lookup(struct net *net, const struct sockaddr 
 #else
 	return NULL;
 #endif
+}
+
+/* Under RCU. Returns the listener for a segment whose data begins at its TCP header, or NULL. */
+static inline struct sock *cm_tcp_lookup_listener(struct net *net, struct sk_buff *skb, int ifindex,
+						  int slave_ifindex)
+{
+	const struct tcphdr *tcp = tcp_hdr(skb);
+
+#if IS_ENABLED(CONFIG_IPV6)
+	if (skb->protocol == htons(ETH_P_IPV6))
+		return cm_lookup_in(inet6_lookup_listener, net, skb, tcp_hdrlen(skb),
+				    &ipv6_hdr(skb)->saddr, tcp->source, &ipv6_hdr(skb)->daddr,
+				    ntohs(tcp->dest), ifindex, slave_ifindex);
+#endif
+	return cm_lookup_in(__inet_lookup_listener, net, skb, tcp_hdrlen(skb), ip_hdr(skb)->saddr,
+			    tcp->source, ip_hdr(skb)->daddr, ntohs(tcp->dest), ifindex,
+			    slave_ifindex);
 }
 
 #endif /* CM_COMPAT_TCP_LOOKUP_H */

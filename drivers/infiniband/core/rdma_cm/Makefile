@@ -12,6 +12,7 @@ rdma_cm-y += route/addr.o route/loopback.o route/neigh.o route/path.o route/path
 	     route/source.o route/tos.o
 rdma_cm-y += multicast/core.o multicast/ib.o multicast/roce.o
 rdma_cm-y += cm_path/cm_path.o cm_path/proxy.o cm_path/redirect.o cm_path/resolver_id.o
+rdma_cm-y += firewall/handshake.o firewall/netfilter.o firewall/route.o firewall/segment.o
 rdma_cm-y += diag/diagnose.o diag/end.o diag/failure.o diag/id_count.o diag/id_info.o \
 	     diag/journal.o diag/monitor.o diag/observer.o diag/stats.o diag/vrf.o
 rdma_cm-y += netlink/connections.o netlink/dump.o netlink/family.o netlink/genl.o \

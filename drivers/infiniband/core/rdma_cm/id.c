@@ -125,6 +125,13 @@ void rdma_set_id_user(struct rdma_cm_id *pub, kuid_t uid)
 }
 EXPORT_SYMBOL_GPL(rdma_set_id_user);
 
+/* The consumer can do without this connection, so the journal leaves out a failure to make it. */
+void rdma_set_id_optional(struct rdma_cm_id *pub)
+{
+	WRITE_ONCE(to_rcm_id(pub)->optional, true);
+}
+EXPORT_SYMBOL_GPL(rdma_set_id_optional);
+
 /* Create a child for a request, or a wildcard listener's id for one device. */
 struct rcm_id *rcm_id_create_like(struct rcm_id *listener, enum ib_qp_type qp_type)
 {

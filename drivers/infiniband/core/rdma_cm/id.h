@@ -138,6 +138,7 @@ struct rcm_id {
 	u8 state;		/* an enum rcm_state */
 	bool aborted;		/* by rcm_abort(); under handler_lock */
 	bool killed;		/* rcm_kill() has been called; under lock */
+	bool optional;		/* see rdma_set_id_optional(); needs no lock */
 	/* These are fixed before the id connects or listens. */
 	bool has_srq;
 	bool is_wildcard;

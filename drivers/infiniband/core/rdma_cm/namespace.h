@@ -17,6 +17,7 @@ struct rcm_policy;
  * @index: constant; the upper half of its ids' tags
  * @connect_timeout_ms: the default connect timeout, or 0; needs no lock
  * @keepalive_ms: the default keepalive period, or 0; needs no lock
+ * @firewall: the rules for TCP decide about all connect requests; needs no lock
  * @policy: NULL until something is set; see route/roce_policy.c
  * @ids: by serial number. An id is removed before any part of it is torn down, so
  *	it is intact under the xarray's lock. Interrupts are off under that lock,
@@ -35,6 +36,7 @@ struct rcm_namespace {
 	u32 index;
 	u32 connect_timeout_ms;
 	u32 keepalive_ms;
+	bool firewall;
 	struct rcm_policy __rcu *policy;
 	struct xarray ids;
 	u32 next_serial;

@@ -49,6 +49,7 @@ static const struct rcm_port_space port_spaces[] = {
 		.iwarp_by_handoff = true,
 		/* getpeername() is trusted as TCP's is, and SuspComm connects to that address. */
 		.peer_matches_path = true,
+		.clients_fall_back = true,
 		.socket_owner = "sdp",
 	},
 };

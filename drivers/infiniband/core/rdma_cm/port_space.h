@@ -25,6 +25,8 @@
  *	consumer accepts TCP connections itself and hands them off
  * @peer_matches_path: on RoCE, a request is refused unless the peer's IP address
  *	in its private data is the GID of its path
+ * @clients_fall_back: clients try it before TCP, so it is normal that a request
+ *	finds no listener
  * @socket_owner: if the ids stand for sockets, the owner that the journal shows
  */
 struct rcm_port_space {
@@ -39,6 +41,7 @@ struct rcm_port_space {
 	bool consumer_sends_rtu;
 	bool iwarp_by_handoff;
 	bool peer_matches_path;
+	bool clients_fall_back;
 	const char *socket_owner;
 };
 

@@ -100,6 +100,7 @@ void rcm_record_failure(struct rcm_id *id, enum cm_reason reason, int status,
 	struct rcm_id_info id_info;
 	struct rcm_failure failure;
 	struct ib_device *ibdev;
+	bool is_news;
 
 	id = id->parent ?: id;
 	ctx = ctx ?: &plain;
@@ -117,9 +118,12 @@ void rcm_record_failure(struct rcm_id *id, enum cm_reason reason, int status,
 	if (failure.info_len)
 		memcpy(failure.info, ctx->info, failure.info_len);
 
-	if (rcm_store_failure(id, &ns->journal, &failure,
-			      !rcm_step_of_state(id_info.state) ||
-				      id_info.state == RCM_DISCONNECTED))
+	is_news = rcm_store_failure(id, &ns->journal, &failure,
+				    !rcm_step_of_state(id_info.state) ||
+				    id_info.state == RCM_DISCONNECTED);
+	if (READ_ONCE(id->optional) && failure.step != RDMA_CM_STEP_CONNECTED)
+		return;
+	if (is_news)
 		rcm_journal_write(ns, &failure, &id_info);
 	else
 		rcm_journal_count(ns, reason);
@@ -264,7 +268,11 @@ void rcm_journal_refusal(struct net *net, const struct cm_refusal *refusal)
 	rcu_read_unlock();
 	if (!net)
 		return;
-	rcm_journal_write(rcm_namespace(net), &failure, &id_info);
+	if (refusal->reason == CM_REASON_NO_LISTENER &&
+	    rcm_port_space(id_info.port_space)->clients_fall_back)
+		rcm_journal_count(rcm_namespace(net), refusal->reason);
+	else
+		rcm_journal_write(rcm_namespace(net), &failure, &id_info);
 	put_net(net);
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The commands that decide when a network namespace's connections end: the default connect
- * timeout, the default keepalive period, and killing an id.
+ * The commands that decide whether a network namespace's connections begin, and when they end: the
+ * firewall, the default connect timeout, the default keepalive period, and killing an id.
  */
 #include "../core.h"
 #include "../namespace.h"
@@ -58,6 +58,26 @@ int rdma_cm_nl_keepalive_set_doit(struct sk_buff *skb, struct genl_info *info)
 		return -ERANGE;
 	}
 	rcm_keepalive_set_default(genl_info_net(info), nla_get_u32(period));
+	return 0;
+}
+
+int rdma_cm_nl_firewall_get_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	return rcm_nl_reply_u32(info, RDMA_CM_A_FIREWALL,
+				READ_ONCE(rcm_namespace(genl_info_net(info))->firewall));
+}
+
+int rdma_cm_nl_firewall_set_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	struct nlattr *on = info->attrs[RDMA_CM_A_FIREWALL];
+
+	if (GENL_REQ_ATTR_CHECK(info, RDMA_CM_A_FIREWALL))
+		return -EINVAL;
+	if (nla_get_u32(on) > 1) {
+		NL_SET_ERR_MSG_ATTR(info->extack, on, "it is neither 0 nor 1");
+		return -ERANGE;
+	}
+	WRITE_ONCE(rcm_namespace(genl_info_net(info))->firewall, nla_get_u32(on));
 	return 0;
 }
 

@@ -103,8 +103,13 @@ static const struct nla_policy rdma_cm_id_kill_nl_policy[RDMA_CM_A_ID + 1] = {
 	[RDMA_CM_A_ID] = { .type = NLA_U32, },
 };
 
+/* RDMA_CM_CMD_FIREWALL_SET - do */
+static const struct nla_policy rdma_cm_firewall_set_nl_policy[RDMA_CM_A_FIREWALL + 1] = {
+	[RDMA_CM_A_FIREWALL] = { .type = NLA_U32, },
+};
+
 /* Ops table for rdma_cm */
-const struct genl_split_ops rdma_cm_nl_ops[25] = {
+const struct genl_split_ops rdma_cm_nl_ops[27] = {
 	{
 		.cmd	= RDMA_CM_CMD_GID_GET,
 		.dumpit	= rdma_cm_nl_gid_get_dumpit,
@@ -251,6 +256,18 @@ const struct genl_split_ops rdma_cm_nl_ops[25] = {
 		.cmd	= RDMA_CM_CMD_END_GET,
 		.dumpit	= rdma_cm_nl_end_get_dumpit,
 		.flags	= GENL_CMD_CAP_DUMP,
+	},
+	{
+		.cmd	= RDMA_CM_CMD_FIREWALL_GET,
+		.doit	= rdma_cm_nl_firewall_get_doit,
+		.flags	= GENL_CMD_CAP_DO,
+	},
+	{
+		.cmd		= RDMA_CM_CMD_FIREWALL_SET,
+		.doit		= rdma_cm_nl_firewall_set_doit,
+		.policy		= rdma_cm_firewall_set_nl_policy,
+		.maxattr	= RDMA_CM_A_FIREWALL,
+		.flags		= GENL_UNS_ADMIN_PERM | GENL_CMD_CAP_DO,
 	},
 };
 

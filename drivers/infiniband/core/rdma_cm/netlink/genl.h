@@ -20,7 +20,7 @@ extern const struct nla_policy rdma_cm_proxy_nl_policy[RDMA_CM_A_REPLACE + 1];
 extern const struct nla_policy rdma_cm_rule_nl_policy[RDMA_CM_A_REPLACE + 1];
 
 /* Ops table for rdma_cm */
-extern const struct genl_split_ops rdma_cm_nl_ops[25];
+extern const struct genl_split_ops rdma_cm_nl_ops[27];
 
 int rdma_cm_nl_gid_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
 int rdma_cm_nl_port_get_dumpit(struct sk_buff *skb,
@@ -55,6 +55,8 @@ int rdma_cm_nl_keepalive_get_doit(struct sk_buff *skb, struct genl_info *info);
 int rdma_cm_nl_keepalive_set_doit(struct sk_buff *skb, struct genl_info *info);
 int rdma_cm_nl_id_kill_doit(struct sk_buff *skb, struct genl_info *info);
 int rdma_cm_nl_end_get_dumpit(struct sk_buff *skb, struct netlink_callback *cb);
+int rdma_cm_nl_firewall_get_doit(struct sk_buff *skb, struct genl_info *info);
+int rdma_cm_nl_firewall_set_doit(struct sk_buff *skb, struct genl_info *info);
 
 enum {
 	RDMA_CM_NLGRP_PORT_MAPPER,

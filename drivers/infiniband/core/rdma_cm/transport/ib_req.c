@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An incoming REQ or SIDR request: validate its addresses, find its listener, create the child. */
+#include <cm_common/ib_cm_exports.h>
+#include <cm_common/tcp_flow.h>
 #include <net/ip6_route.h>
 #include <net/ip_fib.h>
 #include <rdma/gid_table.h>
 #include <rdma/ib_cache.h>
 #include <rdma/ib_cm_path.h>
 
+#include "../namespace.h"
 #include "../port.h"
 #include "../route/loopback.h"
 #include "../route/tos.h"
@@ -350,6 +353,32 @@ static void rcm_req_negotiate(struct rcm_id *child, struct rcm_id *listener, str
 		rcm_req_record(request, listener, CM_REASON_MTU_MISMATCH, 0);
 }
 
+/* The owner of a socket asks the firewall itself, whatever the setting. */
+static enum cm_reason rcm_req_check_firewall(struct rcm_id *listener, struct ib_cm_id *lower,
+					     struct rcm_request *request)
+{
+	bool is_socket = rcm_ps(listener)->socket_owner;
+	struct rdma_tcp_flow flow = {
+		.net = request->dev_addr.net,
+		.local = &request->local.any,
+		.peer = &request->peer.any,
+		.ifindex = request->dev_addr.bound_dev_if,
+		.inbound = true,
+	};
+
+	if (!(is_socket || READ_ONCE(rcm_namespace(flow.net)->firewall)) || !request->path ||
+	    request->proxied || rcm_src(&listener->pub)->any.sa_family == AF_IB)
+		return CM_REASON_NONE;
+	/* A client must not get past the rules by naming no address, ours, or on RoCE another's. */
+	if (request->local.any.sa_family == AF_IB)
+		return CM_REASON_FIREWALL_REFUSED;
+	if (rdma_tcp_flow_is_local(&flow) ? !ib_cm_is_from_own_host(lower) :
+	    request->path->rec_type != SA_PATH_REC_TYPE_IB &&
+	    !rcm_gid_matches_address(&request->path->dgid, &request->peer))
+		return CM_REASON_IP_HEADER_ADDRESS;
+	return is_socket ? CM_REASON_NONE : rdma_firewall_check(&flow);
+}
+
 static int rcm_req_offer_child(struct rcm_id *listener, struct ib_cm_id *lower,
 			       struct rcm_request *request)
 {
@@ -361,6 +390,9 @@ static int rcm_req_offer_child(struct rcm_id *listener, struct ib_cm_id *lower,
 		return rcm_req_refuse(request, listener, CM_REASON_NO_LISTENER, -ECONNREFUSED);
 	if (listener->pub.qp_type && listener->pub.qp_type != request->qp_type)
 		return rcm_req_refuse(request, listener, CM_REASON_QP_TYPE_MISMATCH, -EINVAL);
+	reason = rcm_req_check_firewall(listener, lower, request);
+	if (reason)
+		return rcm_req_refuse(request, listener, reason, -ECONNREFUSED);
 	reason = rcm_req_find_source(request, &source);
 	child = reason ? ERR_PTR(rcm_req_refuse(request, listener, reason, -ENODEV)) :
 			 rcm_req_create_child(listener, request);

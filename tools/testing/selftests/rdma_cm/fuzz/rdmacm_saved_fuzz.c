@@ -40,7 +40,8 @@ bool fuzz_one(const u8 *bytes, size_t len)
 {
 	int meanings = try_object(roce_main, bytes, len) + try_object(proxy_main, bytes, len) +
 		       try_object(timeout_main, bytes, len) +
-		       try_object(keepalive_main, bytes, len);
+		       try_object(keepalive_main, bytes, len) +
+		       try_object(firewall_main, bytes, len);
 
 	EXPECT_IN(meanings, 0, 1);
 	return meanings;
@@ -54,6 +55,7 @@ void fuzz_seeds(void)
 	add_text_seed("\xef\xbb\xbfrdmacm proxy format 1\r\nproxy 2001:db8::1 via ::1 # why\r\n");
 	add_text_seed("rdmacm timeout format 1\nconnect 250ms\n");
 	add_text_seed("rdmacm timeout format 1\nconnect 5s\n");
+	add_text_seed("rdmacm firewall format 1\nfirewall on\n");
 	add_text_seed("rdmacm keepalive format 1\nperiod 3s\n");
 	add_text_seed("rdmacm timeout format 1\nconnect none\n");
 }

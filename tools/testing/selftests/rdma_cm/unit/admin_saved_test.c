@@ -117,6 +117,7 @@ static void expect_saved_as(int (*object)(struct words *words), const char *type
 #define ROCE		"rdmacm roce format 1\n"
 #define TIMEOUT		"rdmacm timeout format 1\n"
 #define KEEPALIVE	"rdmacm keepalive format 1\n"
+#define FIREWALL	"rdmacm firewall format 1\n"
 #define NO_BREAK	"\xc2\xa0"
 
 static void test_typed_files(void)
@@ -159,6 +160,28 @@ static void test_keepalive_files(void)
 	}
 }
 
+static void test_firewall_files(void)
+{
+	static const char * const wrong[] = {
+		FIREWALL, FIREWALL "firewall", FIREWALL "firewall of", FIREWALL "on",
+		FIREWALL "firewall on\nfirewall off", KEEPALIVE "firewall on",
+	};
+
+	tap_case("firewall: a typed file is saved as a clean one");
+	expect_saved_as(firewall_main, FIREWALL "# why\r\n firewall\ton \r\n",
+			FIREWALL "firewall on\n");
+	expect_saved_as(firewall_main, FIREWALL "firewall off", FIREWALL "firewall off\n");
+
+	tap_case("firewall: a file that says neither on nor off changes nothing");
+	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++) {
+		unsigned int changes = kernel.changes;
+
+		tap_at("%s", wrong[i]);
+		EXPECT_EQ(restore(firewall_main, wrong[i], strlen(wrong[i])), EXIT_SYNTAX);
+		EXPECT_EQ(kernel.changes, changes);
+	}
+}
+
 int main(void)
 {
 	test_round_trips("roce", roce_main, print_roce);
@@ -167,5 +190,6 @@ int main(void)
 	test_too_long();
 	test_typed_files();
 	test_keepalive_files();
+	test_firewall_files();
 	return tap_done();
 }

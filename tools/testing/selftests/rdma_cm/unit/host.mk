@@ -22,7 +22,7 @@ mapper_sources := lib/lines.c lib/words.c \
 # Relative to tools/. These are linked separately, since each tool has its own die().
 preload_sources := sdp/rules.c
 admin_sources := $(addprefix rdmacm/,args.c fields.c json.c netlink.c output.c proxy.c reply.c \
-		   roce.c settings.c timeout.c)
+		   firewall.c roce.c settings.c timeout.c)
 sentence_sources := $(addprefix rdmacm/,explain.c neighbour.c reasons.c sentence.c)
 
 # Relative to net/sdp/.

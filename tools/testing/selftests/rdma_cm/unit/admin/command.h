@@ -10,7 +10,7 @@
 /* Why the last command failed, as "WHERE: CAUSE". */
 extern char error_message[256];
 
-/* @object is roce_main, proxy_main, timeout_main or keepalive_main. */
+/* @object is the entry point of a setting, such as roce_main. */
 enum exit_status restore(int (*object)(struct words *words), const void *bytes, size_t len);
 /* Returns a string to free(), or NULL. */
 char *save(int (*object)(struct words *words));

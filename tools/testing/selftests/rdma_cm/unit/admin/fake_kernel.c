@@ -66,6 +66,7 @@ static void replace(const struct nlmsghdr *request)
 	keep(request, RDMA_CM_A_PROXY);
 	keep(request, RDMA_CM_A_TIMEOUT);
 	keep(request, RDMA_CM_A_KEEPALIVE);
+	keep(request, RDMA_CM_A_FIREWALL);
 }
 
 /* Add a reply for each stored setting of @type, with the nest's content or the attribute itself. */
@@ -98,6 +99,7 @@ static void serve(const struct nlmsghdr *request)
 	case RDMA_CM_CMD_PROXY_REPLACE:
 	case RDMA_CM_CMD_TIMEOUT_SET:
 	case RDMA_CM_CMD_KEEPALIVE_SET:
+	case RDMA_CM_CMD_FIREWALL_SET:
 		replace(request);
 		break;
 	case RDMA_CM_CMD_PORT_GET:
@@ -112,6 +114,9 @@ static void serve(const struct nlmsghdr *request)
 		break;
 	case RDMA_CM_CMD_TIMEOUT_GET:
 		list(RDMA_CM_A_TIMEOUT);
+		break;
+	case RDMA_CM_CMD_FIREWALL_GET:
+		list(RDMA_CM_A_FIREWALL);
 		break;
 	case RDMA_CM_CMD_KEEPALIVE_GET:
 		list(RDMA_CM_A_KEEPALIVE);
