@@ -19,14 +19,12 @@ static bool sdp_poll_is_writeable(struct sock *sk)
 }
 
 /* This runs without the socket's lock. */
-__poll_t sdp_poll(struct file *file, struct socket *sock, poll_table *wait)
+__poll_t sdp_poll_events(struct sdp_sock *ssk)
 {
-	struct sock *sk = sock->sk;
-	struct sdp_sock *ssk = sdp_sk(sk);
+	struct sock *sk = sdp_to_sk(ssk);
 	__poll_t mask = 0;
 	u8 state, shutdown;
 
-	sock_poll_wait(file, sock, wait);
 	state = inet_sk_state_load(sk);
 	if (state == TCP_LISTEN)
 		return READ_ONCE(sk->sk_ack_backlog) ? EPOLLIN | EPOLLRDNORM : 0;
@@ -46,10 +44,16 @@ __poll_t sdp_poll(struct file *file, struct socket *sock, poll_table *wait)
 	}
 	/* Pairs with sdp_report_error(). */
 	smp_rmb();
-	return READ_ONCE(sk->sk_err) ? mask | EPOLLERR : mask;
+	return READ_ONCE(sdp_error_sk(ssk)->sk_err) ? mask | EPOLLERR : mask;
 }
 
-/* Called with the socket locked. The data that is queued already may satisfy a lower value. */
+__poll_t sdp_poll(struct file *file, struct socket *sock, poll_table *wait)
+{
+	sock_poll_wait(file, sock, wait);
+	return sdp_poll_events(sdp_sk(sock->sk));
+}
+
+/* The data that is queued already may satisfy a lower value. This needs no lock. */
 int sdp_set_rcvlowat(struct sock *sk, int value)
 {
 	WRITE_ONCE(sk->sk_rcvlowat, value ?: 1);
@@ -94,7 +98,7 @@ static int sdp_shutdown_locked(struct socket *sock, u8 directions)
 
 	if (ssk->state == SDP_LISTENING && !(directions & RCV_SHUTDOWN))
 		return 0;
-	if (ssk->state == SDP_LISTENING || ssk->state == SDP_CONNECTING) {
+	if (ssk->state == SDP_LISTENING || sdp_is_connecting(ssk)) {
 		sock->state = SS_UNCONNECTED;
 		sdp_reset_to_idle(ssk);
 		return 0;

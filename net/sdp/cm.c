@@ -4,6 +4,7 @@
  * sdp_cm and queues the socket's work item, which acts on it in connect.c or listen.c.
  */
 #include <cm_common/rdma_cm_exports.h>
+#include <net/l3mdev.h>
 
 #include "cm.h"
 #include "namespace.h"
@@ -42,17 +43,44 @@ static void sdp_cm_save_conn_param(struct sdp_cm *cm, const struct rdma_conn_par
 		memcpy(cm->data, param->private_data, cm->data_len);
 }
 
+static int sdp_cm_check_backlog(struct sdp_sock *ssk)
+{
+	u32 limit = READ_ONCE(sdp_to_sk(ssk)->sk_max_ack_backlog) + SDP_MAX_DEFERRED;
+
+	if (atomic_read(&ssk->accept_queue.nr_requests) < limit)
+		return 0;
+	sdp_count(ssk, SDP_LISTEN_DROPS, 1);
+	return sdp_fail(ssk, CM_REASON_BACKLOG_FULL, -ENOBUFS);
+}
+
+static void sdp_cm_add_request(struct sdp_sock *ssk, struct sdp_cm *request)
+{
+	struct sdp_accept_queue *queue = &ssk->accept_queue;
+
+	atomic_inc(&queue->nr_requests);
+	spin_lock(&queue->lock);
+	list_add_tail(&request->node, &queue->requests);
+	spin_unlock(&queue->lock);
+	sdp_queue_work(ssk);
+}
+
+/* Give a dequeued request to another listener, which the caller has locked. */
+bool sdp_cm_pass_request(struct sdp_sock *ssk, struct sdp_cm *request)
+{
+	if (sdp_cm_check_backlog(ssk))
+		return false;
+	sdp_cm_set_owner(request, ssk);
+	sdp_cm_add_request(ssk, request);
+	return true;
+}
+
 static int sdp_cm_queue_request(struct sdp_sock *ssk, struct rdma_cm_id *id,
 				struct rdma_cm_event *event)
 {
-	u32 limit = READ_ONCE(sdp_to_sk(ssk)->sk_max_ack_backlog) + SDP_MAX_DEFERRED;
-	struct sdp_accept_queue *queue = &ssk->accept_queue;
 	struct sdp_cm *cm;
 
-	if (atomic_read(&queue->nr_requests) >= limit) {
-		sdp_count(ssk, SDP_LISTEN_DROPS, 1);
-		return sdp_fail(ssk, CM_REASON_BACKLOG_FULL, -ENOBUFS);
-	}
+	if (sdp_cm_check_backlog(ssk))
+		return -ENOBUFS;
 	cm = kzalloc(sizeof(*cm), GFP_KERNEL);
 	if (!cm)
 		return sdp_fail(ssk, CM_REASON_NO_MEMORY, -ENOMEM);
@@ -60,12 +88,7 @@ static int sdp_cm_queue_request(struct sdp_sock *ssk, struct rdma_cm_id *id,
 	cm->owner = ssk;
 	sdp_cm_save_conn_param(cm, &event->param.conn);
 	id->context = cm;
-
-	atomic_inc(&queue->nr_requests);
-	spin_lock(&queue->lock);
-	list_add_tail(&cm->node, &queue->requests);
-	spin_unlock(&queue->lock);
-	sdp_queue_work(ssk);
+	sdp_cm_add_request(ssk, cm);
 	return 0;
 }
 
@@ -144,6 +167,8 @@ struct sdp_cm *sdp_cm_create(struct sdp_sock *ssk)
 	}
 	rdma_charge_id(cm->id);
 	rdma_set_id_user(cm->id, sdp_to_sk(ssk)->sk_uid);
+	if (ssk->may_fall_back)
+		rdma_set_id_optional(cm->id);
 	return cm;
 }
 
@@ -181,8 +206,10 @@ bool sdp_cm_is_iwarp(struct sdp_cm *cm)
 bool sdp_cm_matches_bound_dev(struct sdp_cm *cm, struct sdp_sock *ssk)
 {
 	int wanted = READ_ONCE(sdp_to_sk(ssk)->sk_bound_dev_if);
+	int used = cm->id->route.addr.dev_addr.bound_dev_if;
 
-	return !wanted || wanted == cm->id->route.addr.dev_addr.bound_dev_if;
+	return !wanted || wanted == used ||
+	       wanted == l3mdev_master_ifindex_by_index(sdp_net(ssk), used);
 }
 
 static struct rdma_conn_param sdp_cm_conn_param(struct sdp_cm *cm, const void *data, u8 len)

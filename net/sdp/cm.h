@@ -61,6 +61,7 @@ bool sdp_cm_matches_bound_dev(struct sdp_cm *cm, struct sdp_sock *ssk);
 int sdp_cm_connect(struct sdp_cm *cm, const void *data, u8 len);
 int sdp_cm_accept(struct sdp_cm *cm, const void *data, u8 len);
 int sdp_cm_send_rtu(struct sdp_cm *cm);
+bool sdp_cm_pass_request(struct sdp_sock *ssk, struct sdp_cm *request);
 void sdp_cm_collect_requests(struct sdp_sock *ssk);
 void sdp_cm_dequeue_request(struct sdp_sock *ssk, struct sdp_cm *request);
 void sdp_cm_reject_requests(struct sdp_sock *ssk);

@@ -4,6 +4,7 @@
  * events in the socket's work item. On InfiniBand and RoCE, Hello travels in the REQ and HelloAck
  * in the REP. iwarp/connect.c has the steps that only iWARP needs.
  */
+#include "hybrid/hybrid.h"
 #include "iwarp/iwarp.h"
 #include "link.h"
 
@@ -35,7 +36,7 @@ static int sdp_resolve_from_local(struct sdp_sock *ssk)
 
 static void sdp_connect_fail(struct sdp_sock *ssk, int error)
 {
-	sdp_step(ssk, SDP_FAULT, ssk->state == SDP_CONNECTING ? error : ECONNRESET);
+	sdp_step(ssk, SDP_FAULT, sdp_is_connecting(ssk) ? error : ECONNRESET);
 }
 
 /* Connect again, to the port that the peer's SuspComm named. */
@@ -105,11 +106,12 @@ static int sdp_handle_route_resolved(struct sdp_sock *ssk)
 		return sdp_fail(ssk, CM_REASON_SDP_OTHER_INTERFACE, -ENETUNREACH);
 	if (ssk->state == SDP_ACCEPTING)
 		return sdp_iwarp_accept_start(ssk);
-	if (ssk->state == SDP_CONNECTING) {
+	if (sdp_is_connecting(ssk)) {
 		sdp_address_copy(&local, &ssk->cm->id->route.addr.src_addr);
 		sdp_set_sock_name(ssk, &local);
 	}
-	return sdp_cm_is_iwarp(ssk->cm) ? sdp_iwarp_connect_start(ssk) : sdp_send_hello_req(ssk);
+	return sdp_firewall_check_connect(ssk) ?:
+	       (sdp_cm_is_iwarp(ssk->cm) ? sdp_iwarp_connect_start(ssk) : sdp_send_hello_req(ssk));
 }
 
 /*
@@ -170,7 +172,7 @@ static void sdp_handle_cm_ended(struct sdp_sock *ssk, struct sdp_cm *cm)
 			trace_sdp_failure(ssk, cm->reason, -cm->error);
 		else
 			sdp_fail(ssk, cm->reason, -cm->error);
-		sdp_step(ssk, SDP_FAULT, ssk->state == SDP_CONNECTING ? cm->error : error);
+		sdp_step(ssk, SDP_FAULT, sdp_is_connecting(ssk) ? cm->error : error);
 	}
 }
 
@@ -209,14 +211,13 @@ static int sdp_bind_for_family(struct sdp_sock *ssk, sa_family_t family)
 	return ssk->cm ? 0 : sdp_get_port(ssk);
 }
 
-static int sdp_connect_start(struct sdp_sock *ssk, const struct sockaddr *address, int len)
+/* Begin to connect an IDLE socket to ssk->target. After an error it is still IDLE. */
+int sdp_connect_to_target(struct sdp_sock *ssk)
 {
 	struct sock *sk = sdp_to_sk(ssk);
 	union sdp_address *target = &ssk->target, source;
-	int ret = sdp_address_import(ssk, address, len, target);
+	int ret = 0;
 
-	if (ret)
-		return ret;
 	if (sdp_has_filter(ssk))
 		return sdp_fail(ssk, CM_REASON_BAD_VALUE, -EOPNOTSUPP);
 	if (!sdp_address_is_reachable(target) ||
@@ -244,14 +245,26 @@ static int sdp_connect_start(struct sdp_sock *ssk, const struct sockaddr *addres
 	source.v4.sin_port = ((struct sockaddr_in *)&ssk->cm->id->route.addr.src_addr)->sin_port;
 	sdp_set_sock_name(ssk, &source);
 	sdp_set_peer_name(ssk, target);
-	WRITE_ONCE(sk->sk_err, 0);
+	WRITE_ONCE(sdp_error_sk(ssk)->sk_err, 0);
 	WRITE_ONCE(sk->sk_shutdown, 0);
-	sdp_step(ssk, SDP_CONNECT, 0);
+	sdp_step(ssk, ssk->may_fall_back ? SDP_TRY : SDP_CONNECT, 0);
 	return 0;
 }
 
-static int sdp_connect_locked(struct socket *sock, const struct sockaddr *address, int len,
-			      int flags)
+/* A cgroup's program may refuse the connect, or change @address. */
+int sdp_connect_start(struct sdp_sock *ssk, struct sockaddr *address, int len)
+{
+	int ret = sdp_address_import(ssk, address, len, &ssk->target) ?:
+		  sdp_firewall_run_connect_hook(ssk, address, len) ?:
+		  sdp_address_import(ssk, address, len, &ssk->target);
+
+	if (ret)
+		return ret;
+	return ssk->hybrid ? sdp_hybrid_connect_start(ssk, address, len) :
+			     sdp_connect_to_target(ssk);
+}
+
+static int sdp_connect_locked(struct socket *sock, struct sockaddr *address, int len, int flags)
 {
 	struct sock *sk = sock->sk;
 	struct sdp_sock *ssk = sdp_sk(sk);
@@ -261,6 +274,9 @@ static int sdp_connect_locked(struct socket *sock, const struct sockaddr *addres
 	if (sock->state == SS_UNCONNECTED) {
 		if (ssk->state == SDP_CLOSED)
 			sdp_reset_to_idle(ssk);
+		/* A hybrid socket starts its connect itself, so another thread has ended that. */
+		if (ssk->hybrid && ssk->state == SDP_IDLE)
+			return -ECONNABORTED;
 		ret = ssk->state == SDP_IDLE ? sdp_connect_start(ssk, address, len) : -EISCONN;
 		if (ret)
 			return ret;
@@ -269,14 +285,14 @@ static int sdp_connect_locked(struct socket *sock, const struct sockaddr *addres
 	} else if (sock->state != SS_CONNECTING) {
 		return -EISCONN;
 	}
-	while (ssk->state == SDP_CONNECTING) {
+	while (sdp_is_connecting(ssk)) {
 		ret = sdp_wait(ssk, &timeout);
 		if (ret)
 			return ret == -EAGAIN ? pending_errno : ret;
 	}
 	/* Another thread has disconnected the socket while we slept. */
 	if (sock->state == SS_UNCONNECTED)
-		return sock_error(sk) ?: -ECONNABORTED;
+		return sock_error(sdp_error_sk(ssk)) ?: -ECONNABORTED;
 	/*
 	 * Succeed even if the connection has already ended, because it may have left data to read.
 	 */
@@ -284,7 +300,7 @@ static int sdp_connect_locked(struct socket *sock, const struct sockaddr *addres
 		sock->state = SS_CONNECTED;
 		return 0;
 	}
-	ret = sock_error(sk) ?: -ECONNABORTED;
+	ret = sock_error(sdp_error_sk(ssk)) ?: -ECONNABORTED;
 	sock->state = SS_UNCONNECTED;
 	sdp_reset_to_idle(ssk);
 	return ret;

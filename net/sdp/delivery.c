@@ -149,3 +149,48 @@ bool sdp_orphan_may_close_early(struct sdp_sock *ssk)
 	sdp_arm_tcp_ack_timer(ssk);
 	return sdp_is_delivered(ssk);
 }
+
+static u32 sdp_delivered(const struct sdp_sock *ssk)
+{
+	return ssk->tx_queue.completed - ssk->tx_queue.tcp_unacked + ssk->sent_by_read;
+}
+
+static void sdp_user_timer_set(struct sdp_sock *ssk)
+{
+	sdp_timer_set(ssk, SDP_TIMER_USER,
+		      msecs_to_jiffies(DIV_ROUND_UP(ssk->options.user_timeout_ms, 8)));
+}
+
+/* Called when data may have become undelivered. */
+void sdp_arm_user_timer(struct sdp_sock *ssk)
+{
+	if (!ssk->options.user_timeout_ms)
+		return;
+	if (!test_bit(SDP_TIMER_USER, &ssk->timers) || !sdp_undelivered(ssk))
+		ssk->progress_at = jiffies;
+	if (test_bit(SDP_TIMER_USER, &ssk->timers))
+		return;
+	ssk->progress_bytes = sdp_delivered(ssk);
+	sdp_user_timer_set(ssk);
+}
+
+/* As in TCP, the time counts both if the peer is silent and if it gives no credit. */
+void sdp_user_timer_expired(struct sdp_sock *ssk)
+{
+	unsigned long limit = msecs_to_jiffies(ssk->options.user_timeout_ms);
+
+	/* Poll first; see sdp_state_timer_expired(). */
+	if (!limit || !sdp_state_waits_for_delivery(ssk) || !sdp_link_poll(ssk->link) ||
+	    !sdp_state_waits_for_delivery(ssk))
+		return;
+	if (!sdp_undelivered(ssk) && ssk->link->source.state == SDP_SOURCE_IDLE)
+		return;
+	if (sdp_delivered(ssk) != ssk->progress_bytes) {
+		ssk->progress_bytes = sdp_delivered(ssk);
+		ssk->progress_at = jiffies;
+	}
+	if (time_before(jiffies, ssk->progress_at + limit))
+		sdp_user_timer_set(ssk);
+	else
+		sdp_step(ssk, SDP_FAULT, -sdp_fail(ssk, CM_REASON_SDP_TIMEOUT, -ETIMEDOUT));
+}

@@ -44,7 +44,8 @@ static bool sdp_diag_matches(struct sdp_sock *ssk, struct netlink_callback *cb,
 	const struct inet_diag_sockid *id = &request->id;
 	struct sock *sk = sdp_to_sk(ssk);
 
-	return sk->sk_num && !ssk->reaped && (request->idiag_states & BIT(sk->sk_state)) &&
+	return sk->sk_num && !ssk->reaped && !ssk->is_shared_listener &&
+	       (request->idiag_states & BIT(sk->sk_state)) &&
 	       (request->sdiag_family == AF_UNSPEC || request->sdiag_family == sk->sk_family) &&
 	       (!id->idiag_sport || id->idiag_sport == ssk->inet.inet_sport) &&
 	       (!id->idiag_dport || id->idiag_dport == sk->sk_dport) &&

@@ -6,6 +6,7 @@
  */
 #include <compat/kernel.h>
 
+#include "hybrid/hybrid.h"
 #include "iwarp/iwarp.h"
 #include "link.h"
 
@@ -25,7 +26,9 @@ struct sdp_sock *sdp_listener_create_child(struct sdp_sock *ssk, const union sdp
 	struct sdp_accept_queue *queue = &ssk->accept_queue;
 	struct sdp_sock *child;
 
-	if (sdp_has_filter(ssk)) {
+	if (ssk->hybrid)
+		sdp_hybrid_copy_options(ssk);
+	if (sdp_has_filter(ssk) || (ssk->hybrid && sdp_hybrid_needs_tcp(ssk))) {
 		sdp_fail(ssk, CM_REASON_BAD_VALUE, -EOPNOTSUPP);
 		return NULL;
 	}
@@ -56,7 +59,7 @@ static bool sdp_listener_admit_request(struct sdp_sock *ssk, struct sdp_cm *requ
 {
 	struct rdma_addr *addresses = &request->id->route.addr;
 	union sdp_address local, peer;
-	struct sdp_sock *child;
+	struct sdp_sock *child, *chosen;
 	struct sdp_hello hello;
 	enum cm_reason reason;
 
@@ -75,6 +78,19 @@ static bool sdp_listener_admit_request(struct sdp_sock *ssk, struct sdp_cm *requ
 	if (reason) {
 		sdp_fail(ssk, reason, -ECONNREFUSED);
 		return false;
+	}
+	chosen = sdp_firewall_check_request(ssk, &local, &peer, &addresses->dev_addr, &reason);
+	if (!chosen) {
+		if (reason == CM_REASON_NO_LISTENER)
+			rdma_set_id_optional(request->id);
+		rdma_note_failure(request->id, reason, -ECONNREFUSED);
+		return false;
+	}
+	if (chosen != ssk) {
+		bool passed = sdp_cm_pass_request(chosen, request);
+
+		sdp_hybrid_unlock_listener(chosen);
+		return passed;
 	}
 	child = sdp_listener_create_child(ssk, &local, &peer, &hello);
 	if (!child)
@@ -234,7 +250,8 @@ static int sdp_listen_start(struct sdp_sock *ssk)
 		return ret;
 	ssk->bound = true;
 	sdp_owner_save_cred(ssk, sdp_to_sk(ssk)->sk_socket);
-	ret = sdp_port_reserve(ssk, true);
+	/* The TCP halves of the hybrid listeners hold the number for a shared listener. */
+	ret = ssk->is_shared_listener ? 0 : sdp_port_reserve(ssk, true);
 	if (ret)
 		return ret;
 	if (sdp_tos(ssk, &ssk->local))
@@ -249,7 +266,8 @@ static int sdp_listen_start(struct sdp_sock *ssk)
 		 * possible.
 		 */
 		sdp_port_unreserve(ssk->cm);
-		sdp_port_reserve(ssk, false);
+		if (!ssk->is_shared_listener)
+			sdp_port_reserve(ssk, false);
 		return ret;
 	}
 	WRITE_ONCE(sdp_to_sk(ssk)->sk_shutdown, 0);

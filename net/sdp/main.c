@@ -11,6 +11,8 @@
  * link.c, progress.c    the QP, and who polls it
  * timer.c               every timer, explained in one place
  * quota.c               the limits on each user
+ * firewall.c            what the host's rules for TCP say about a connection
+ * hybrid/               sockets that are both TCP and SDP
  */
 #include <cm_common/module.h>
 #include <compat/kernel.h>
@@ -149,8 +151,12 @@ static int __init sdp_init(void)
 	if (ret)
 		goto undo_v6;
 	inet_register_protosw(&sdp_protosw);
-	return 0;
+	ret = sdp_hybrid_init();
+	if (!ret)
+		return 0;
 
+	inet_unregister_protosw(&sdp_protosw);
+	inet6_unregister_protosw(&sdp6_protosw);
 undo_v6:
 	proto_unregister(&sdp6_prot);
 undo_v4:
@@ -172,6 +178,7 @@ undo_wq:
  */
 static void __exit sdp_exit(void)
 {
+	sdp_hybrid_exit();
 	inet_unregister_protosw(&sdp_protosw);
 	inet6_unregister_protosw(&sdp6_protosw);
 	sdp_diag_exit();

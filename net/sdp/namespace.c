@@ -50,6 +50,7 @@ static int sdp_counters_show(struct seq_file *file, void *unused)
 		[SDP_SENT_BY_READ] = "BytesSentByRead",
 		[SDP_RECEIVED_COPIED] = "BytesReceivedCopied",
 		[SDP_RECEIVED_BY_READ] = "BytesReceivedByRead",
+		[SDP_FALLBACKS] = "Fallbacks",
 	};
 	struct sdp_namespace *ns = sdp_namespace(seq_file_single_net(file));
 	int counter, cpu;
@@ -78,6 +79,7 @@ static int __net_init sdp_namespace_init(struct net *net)
 	struct sdp_namespace *ns = sdp_namespace(net);
 
 	xa_init_flags(&ns->sockets, XA_FLAGS_ALLOC);
+	sdp_hybrid_namespace_init(&ns->hybrid);
 	ns->zcopy_threshold = DEFAULT_ZCOPY_THRESHOLD;
 	ns->sysctls[0] = (struct ctl_table) {
 		.procname = "zcopy_threshold",

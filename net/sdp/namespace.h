@@ -6,7 +6,7 @@
 #include <compat/kernel.h>
 #include <linux/xarray.h>
 
-#include "sdp.h"
+#include "hybrid/hybrid.h"
 
 enum sdp_counter {
 	SDP_ACTIVE_OPENS,
@@ -19,6 +19,7 @@ enum sdp_counter {
 	SDP_SENT_BY_READ,
 	SDP_RECEIVED_COPIED,
 	SDP_RECEIVED_BY_READ,
+	SDP_FALLBACKS,
 	SDP_COUNTERS
 };
 
@@ -32,6 +33,7 @@ struct sdp_counters {
  */
 struct sdp_namespace {
 	struct xarray sockets;
+	struct sdp_hybrid_namespace hybrid;
 	struct sdp_counters __percpu *counters;
 	int enabled;
 	int follow_suspcomm;

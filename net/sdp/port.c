@@ -95,7 +95,7 @@ static bool sdp_port_sock_matches(const struct sock *other, const void *context)
 	const struct sdp_port_search *search = context;
 	struct socket *reservation = search->ssk->cm->reservation;
 
-	return (!reservation || other != reservation->sk) &&
+	return (!reservation || other != reservation->sk) && other != search->ssk->tcp_half &&
 	       sdp_port_overlaps(search->ssk, other) && search->matches(search, other);
 }
 

@@ -6,6 +6,7 @@
  * itself. Only if there is none is the socket's work item queued. The work item also handles all CM
  * events and timers.
  */
+#include <compat/socket.h>
 #include <linux/sched/mm.h>
 #include <net/tcp.h>
 
@@ -103,7 +104,7 @@ static void sdp_apply_fault(struct sdp_link *link)
 		sdp_count(ssk, SDP_PROTOCOL_ERRORS, 1);
 		fault.error = ECONNRESET;
 	}
-	if (ssk->state == SDP_CONNECTING && fault.error == ECONNRESET)
+	if (sdp_is_connecting(ssk) && fault.error == ECONNRESET)
 		fault.error = ECONNREFUSED;
 	sdp_step(ssk, fault.input, fault.error);
 }
@@ -245,6 +246,8 @@ static void sdp_sock_work(struct work_struct *work)
 			sdp_step(ssk, SDP_ABORT, ECONNRESET);
 			sdp_orphan(ssk);
 		}
+		if (!CM_OPS_SEE_ALL_OPTIONS && ssk->hybrid && !ssk->orphan)
+			sdp_hybrid_copy_options(ssk);
 		sdp_handle_cm_events(ssk);
 		sdp_timers_run(ssk);
 		if (ssk->state == SDP_LISTENING)

@@ -237,14 +237,18 @@ static int sdp_recv_queued(struct sdp_sock *ssk, struct sdp_recv_call *call)
 }
 
 /* Returns 1 at the end of the file, an errno after a failure, or 0 if more data may come. */
-static int sdp_recv_check_end(struct sock *sk, bool has_data)
+static int sdp_recv_check_end(struct sdp_sock *ssk, bool has_data)
 {
+	int error = READ_ONCE(sdp_error_sk(ssk)->sk_err);
+	struct sock *sk = sdp_to_sk(ssk);
+
 	if (has_data)
-		return sk->sk_err || sk->sk_state == TCP_CLOSE || (sk->sk_shutdown & RCV_SHUTDOWN);
+		return error || sk->sk_state == TCP_CLOSE || (sk->sk_shutdown & RCV_SHUTDOWN);
 	if (sock_flag(sk, SOCK_DONE))
 		return 1;
-	if (sk->sk_err)
-		return sock_error(sk);
+	error = sock_error(sdp_error_sk(ssk));
+	if (error)
+		return error;
 	if (sk->sk_shutdown & RCV_SHUTDOWN)
 		return 1;
 	return sk->sk_state == TCP_CLOSE || sk->sk_state == TCP_LISTEN ? -ENOTCONN : 0;
@@ -264,7 +268,7 @@ static int sdp_recv_stream(struct sdp_sock *ssk, struct msghdr *msg, size_t len,
 			sdp_progress(ssk);
 			continue;
 		}
-		ret = sdp_recv_check_end(sk, call.done);
+		ret = sdp_recv_check_end(ssk, call.done);
 		if (ret)
 			break;
 		sk_set_bit(SOCKWQ_ASYNC_WAITDATA, sk);

@@ -2,7 +2,8 @@
 /*
  * The functions of the SDP module, by file. A file that has a type of its own declares its
  * functions beside that type: see address.h, cm.h, credit.h, link.h, message.h, namespace.h,
- * quota.h and state.h. What only iWARP needs is in iwarp/iwarp.h.
+ * quota.h and state.h. What only iWARP needs is in iwarp/iwarp.h, and hybrid sockets are in
+ * hybrid/hybrid.h.
  */
 #ifndef SDP_SDP_H
 #define SDP_SDP_H
@@ -22,12 +23,15 @@ void sdp_buffer_cache_drain(struct sdp_sock *ssk);
 
 /* calls.c */
 int sdp_set_rcvlowat(struct sock *sk, int value);
+__poll_t sdp_poll_events(struct sdp_sock *ssk);
 __poll_t sdp_poll(struct file *file, struct socket *sock, poll_table *wait);
 int sdp_ioctl(struct socket *sock, unsigned int command, unsigned long argument);
 int sdp_shutdown(struct socket *sock, int how);
 void sdp_close(struct sock *sk, long linger);
 
 /* connect.c */
+int sdp_connect_to_target(struct sdp_sock *ssk);
+int sdp_connect_start(struct sdp_sock *ssk, struct sockaddr *address, int len);
 int sdp_connect(struct socket *sock, struct cm_sockaddr *address, int len, int flags);
 void sdp_reconnect(struct sdp_sock *ssk);
 void sdp_handle_cm_events(struct sdp_sock *ssk);
@@ -42,11 +46,21 @@ bool sdp_is_delivered(struct sdp_sock *ssk);
 void sdp_state_timer_expired(struct sdp_sock *ssk);
 void sdp_restart_state_timer(struct sdp_sock *ssk);
 bool sdp_orphan_may_close_early(struct sdp_sock *ssk);
+void sdp_arm_user_timer(struct sdp_sock *ssk);
+void sdp_user_timer_expired(struct sdp_sock *ssk);
 
 /* diag.c */
 void sdp_get_info(struct sdp_sock *ssk, struct sdp_info *info);
 int sdp_diag_init(void);
 void sdp_diag_exit(void);
+
+/* firewall.c */
+int sdp_firewall_run_connect_hook(struct sdp_sock *ssk, struct sockaddr *address, int len);
+int sdp_firewall_check_connect(struct sdp_sock *ssk);
+struct sdp_sock *sdp_firewall_check_request(struct sdp_sock *ssk, union sdp_address *local,
+					    const union sdp_address *peer,
+					    const struct rdma_dev_addr *arrival,
+					    enum cm_reason *reason);
 
 /* input.c */
 void sdp_input(struct sdp_link *link, struct sdp_buffer *buffer, const struct ib_wc *wc);
@@ -124,6 +138,16 @@ void sdp_orphan(struct sdp_sock *ssk);
 void sdp_unlock_and_reap(struct sdp_sock *ssk);
 
 /* sockopt.c */
+bool sdp_option_is_refused(int level, int name);
+struct socket *sdp_option_store(struct sdp_sock *ssk);
+void sdp_options_apply(struct sdp_sock *ssk, const struct sdp_options *options);
+
+/* Is the option one that only the protocol which has the connection can answer? */
+static inline bool sdp_option_describes_stream(int level, int name)
+{
+	return level == SOL_TCP && (name == TCP_INFO || name == TCP_MAXSEG);
+}
+
 int sdp_setsockopt(struct socket *sock, int level, int name, sockptr_t value, unsigned int len);
 int sdp_getsockopt(struct socket *sock, int level, int name, char __user *value, int __user *len);
 
@@ -134,6 +158,7 @@ void sdp_timer_set(struct sdp_sock *ssk, enum sdp_timer timer, unsigned long del
 void sdp_timer_clear(struct sdp_sock *ssk, enum sdp_timer timer);
 void sdp_arm_state_timer(struct sdp_sock *ssk);
 void sdp_arm_idle_timer(struct sdp_sock *ssk);
+unsigned int sdp_connect_timeout_ms(const struct sdp_sock *ssk);
 void sdp_keepalive(struct sock *sk, int on);
 
 /* zcopy_sink.c */

@@ -153,9 +153,9 @@ static ssize_t sdp_send_chunk(struct sdp_sock *ssk, struct msghdr *msg, long *ti
 	struct sdp_buffer *buffer;
 	int ret;
 
-	if (sk->sk_err || (sk->sk_shutdown & SEND_SHUTDOWN))
+	if (READ_ONCE(sdp_error_sk(ssk)->sk_err) || (sk->sk_shutdown & SEND_SHUTDOWN))
 		return -EPIPE;
-	if (ssk->state == SDP_CONNECTING)
+	if (sdp_is_connecting(ssk))
 		return sdp_wait(ssk, timeout);
 	if (sk->sk_state != TCP_ESTABLISHED && sk->sk_state != TCP_CLOSE_WAIT)
 		return -EPIPE;
@@ -164,6 +164,7 @@ static ssize_t sdp_send_chunk(struct sdp_sock *ssk, struct msghdr *msg, long *ti
 	if (ssk->link)
 		ssk->link->resize.idle = false;
 	sdp_arm_idle_timer(ssk);
+	sdp_arm_user_timer(ssk);
 	if (*may_zcopy && sdp_source_should_zcopy(ssk, msg, *timeout))
 		return sdp_source_send(ssk, msg, timeout, may_zcopy);
 	buffer = sdp_tx_queue_tail_with_space(&ssk->tx_queue);
@@ -206,7 +207,7 @@ int sdp_sendmsg(struct socket *sock, struct msghdr *msg, size_t len)
 	if (accepted || ret == -ENODATA)
 		ret = accepted;
 	else
-		ret = sk_stream_error(sk, msg->msg_flags, ret);
+		ret = sk_stream_error(sdp_error_sk(ssk), msg->msg_flags, ret);
 	sdp_progress(ssk);
 	sdp_call_end(ssk);
 	return ret;

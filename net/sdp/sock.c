@@ -2,6 +2,7 @@
 /* The lifetime of a socket, and the actions of its steps through the state table. */
 #include <compat/socket.h>
 
+#include "hybrid/hybrid.h"
 #include "iwarp/iwarp.h"
 #include "link.h"
 #include "namespace.h"
@@ -13,6 +14,7 @@ static const u8 sdp_tcp_states[SDP_STATES] = {
 	[SDP_IDLE] = TCP_CLOSE,
 	[SDP_LISTENING] = TCP_LISTEN,
 	[SDP_CONNECTING] = TCP_SYN_SENT,
+	[SDP_TRYING] = TCP_SYN_SENT,
 	[SDP_ACCEPTING] = TCP_SYN_RECV,
 	[SDP_ESTABLISHED] = TCP_ESTABLISHED,
 	[SDP_WE_ENDED] = TCP_FIN_WAIT2,
@@ -84,6 +86,9 @@ void sdp_sock_destroy(struct sock *sk)
 	if (ssk->parent)
 		sock_put(sdp_to_sk(ssk->parent));
 	put_cred(ssk->bind_cred);
+	sdp_hybrid_free(ssk);
+	if (ssk->option_store)
+		sock_release(ssk->option_store);
 	sdp_quota_put(&ssk->quota);
 	mem_cgroup_put(ssk->memcg);
 }
@@ -188,12 +193,12 @@ static void sdp_report_eof(struct sdp_sock *ssk)
 
 static void sdp_report_error(struct sdp_sock *ssk, enum sdp_state from, int error)
 {
-	if (from == SDP_CONNECTING)
+	if (from == SDP_CONNECTING || from == SDP_TRYING)
 		sdp_count(ssk, SDP_ATTEMPT_FAILS, 1);
 	else if (from != SDP_IDLE && from != SDP_LISTENING && error)
 		sdp_count(ssk, SDP_RESETS, 1);
-	WRITE_ONCE(sdp_to_sk(ssk)->sk_err, error);
-	/* poll() must not see the hang-up without the error. Pairs with sdp_poll(). */
+	WRITE_ONCE(sdp_error_sk(ssk)->sk_err, error);
+	/* poll() must not see the hang-up without the error. Pairs with sdp_poll_events(). */
 	smp_wmb();
 }
 
@@ -206,7 +211,7 @@ static void sdp_enter_state(struct sdp_sock *ssk, enum sdp_state from)
 		ssk->link->abort_pending = from == SDP_WE_ENDED || from == SDP_BOTH_ENDED;
 	if (tcp_state == TCP_CLOSE && ssk->state != SDP_IDLE)
 		WRITE_ONCE(sk->sk_shutdown, SHUTDOWN_MASK);
-	/* Pairs with the acquire in sdp_poll(). */
+	/* Pairs with the acquire in sdp_poll_events(). */
 	smp_store_release(&sk->sk_state, tcp_state);
 	if (ssk->state == SDP_ESTABLISHED)
 		sdp_keepalive(sk, sock_flag(sk, SOCK_KEEPOPEN));
@@ -223,7 +228,7 @@ static void sdp_enter_state(struct sdp_sock *ssk, enum sdp_state from)
 /*
  * Apply @input to the socket's state. No other function changes the state. Returns false if the
  * state refuses @input. @error is the errno for userspace, if the cell's action reports one. After
- * a step to CLOSED or RESUMING, the socket has no link.
+ * a step to CLOSED, IDLE or RESUMING, the socket has no link.
  */
 bool sdp_step(struct sdp_sock *ssk, enum sdp_input input, int error)
 {
@@ -243,6 +248,12 @@ bool sdp_step(struct sdp_sock *ssk, enum sdp_input input, int error)
 	if (cell.action == SDP_REPORT_ERROR || cell.action == SDP_REPORT_EPIPE)
 		sdp_report_error(ssk, from, cell.action == SDP_REPORT_ERROR ? error : EPIPE);
 	sdp_enter_state(ssk, from);
+	if (cell.action == SDP_FALL_BACK) {
+		sdp_release_connection(ssk, false);
+		sdp_hybrid_fall_back(ssk, error);
+	}
+	if (ssk->hybrid)
+		sdp_hybrid_note_state(ssk);
 
 	if (cell.action == SDP_REPORT_CONNECTED) {
 		sdp_report_connected(ssk);
@@ -253,7 +264,7 @@ bool sdp_step(struct sdp_sock *ssk, enum sdp_input input, int error)
 		sdp_release_connection(ssk, true);
 		sdp_restart_state_timer(ssk);
 		sdp_reconnect(ssk);
-	} else if (cell.action != SDP_NO_ACTION) {
+	} else if (cell.action == SDP_REPORT_ERROR || cell.action == SDP_REPORT_EPIPE) {
 		sk_error_report(sk);
 	}
 	sk->sk_state_change(sk);

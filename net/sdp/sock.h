@@ -17,6 +17,7 @@
 #include "trace.h"
 
 struct sdp_cm;
+struct sdp_hybrid;
 struct sdp_iwarp_connect;
 struct sdp_tcp_listener;
 struct sdp_link;
@@ -141,6 +142,7 @@ enum sdp_timer {
 	SDP_TIMER_CORK,
 	SDP_TIMER_IDLE,
 	SDP_TIMER_KEEPALIVE,
+	SDP_TIMER_USER,
 	SDP_TIMER_TCP_ACK,
 	SDP_TIMER_RETRY,
 	SDP_TIMERS
@@ -154,11 +156,12 @@ enum sdp_flag {
 };
 
 /*
- * Socket options; 0 stands for the default in the keep_* fields and the timeout. An accepted socket
- * inherits its listener's. The socket's lock guards them.
+ * Socket options; 0 stands for the default in the keep_* fields and the timeouts. An accepted
+ * socket inherits its listener's. The socket's lock guards them.
  */
 struct sdp_options {
 	u32 connect_timeout_ms;
+	u32 user_timeout_ms;
 	u32 zcopy_threshold;
 	u32 keep_idle;
 	u32 keep_interval;
@@ -183,8 +186,13 @@ struct sdp_options {
  * @sends_complete_in_tcp: a send completes once @host_tcp has queued it, as on siw
  * @orphan: no process has the socket open
  * @reaped: the orphan has reached CLOSED, and its initial reference is being dropped
+ * @is_shared_listener: it takes the requests for the hybrid listeners of an address; constant
+ * @may_fall_back: it is trying SDP for a hybrid socket that can use TCP instead
  * @index: the socket's index in the namespace's table; constant
  * @flags: atomic bits of enum sdp_flag
+ * @hybrid: NULL unless this is the SDP half of a hybrid socket; constant
+ * @tcp_half: the other half, with a reference; constant
+ * @option_store: a TCP socket for the options that mean nothing to SDP, or NULL; set once
  * @local: the local address
  * @target: the peer's address, for the connection that is being set up
  * @bind_cred: the credentials of bind(), with which the port of @local is bound again
@@ -198,11 +206,14 @@ struct sdp_options {
  * @deadlines: when each of them expires, in jiffies
  * @stalled_since: when the state began or the peer last accepted data, in jiffies
  * @stalled_bytes: how many bytes were undelivered at that time
+ * @progress_at: for TCP_USER_TIMEOUT, when the peer was last seen to take data, in jiffies
+ * @progress_bytes: how many bytes it had taken by then; wraps
  * @cm: the id that holds the port. It has the connection too, unless @handoff_cm does.
  * @iwarp_connect: on iWARP, the connect in progress
  * @handoff_cm: on iWARP, the id that has the connection on the connecting side
  * @tcp: on iWARP, the TCP socket until it is handed off
  * @tcp_listener: a listener's TCP side, for iWARP
+ * @tcp_port: the port of its TCP socket, or 0; also read without the lock
  * @link: the connection's QP and protocol state, or NULL
  * @hello: in a child, the Hello that its peer sent
  * @accept_queue: a listener's requests and children
@@ -241,8 +252,13 @@ struct sdp_sock {
 	bool sends_complete_in_tcp;
 	bool orphan;
 	bool reaped;
+	bool is_shared_listener;
+	bool may_fall_back;
 	u32 index;
 	unsigned long flags;
+	struct sdp_hybrid *hybrid;
+	struct sock *tcp_half;
+	struct socket *option_store;
 	union sdp_address local;
 	union sdp_address target;
 	const struct cred *bind_cred;
@@ -256,12 +272,15 @@ struct sdp_sock {
 	unsigned long deadlines[SDP_TIMERS];
 	unsigned long stalled_since;
 	u32 stalled_bytes;
+	unsigned long progress_at;
+	u32 progress_bytes;
 
 	struct sdp_cm *cm;
 	struct sdp_iwarp_connect *iwarp_connect;
 	struct sdp_cm *handoff_cm;
 	struct sdp_tcp *tcp;
 	struct sdp_tcp_listener *tcp_listener;
+	u16 tcp_port;
 	struct sdp_link *link;
 	struct sdp_hello hello;
 
@@ -299,6 +318,17 @@ static inline struct net *sdp_net(struct sdp_sock *ssk)
 	return sock_net(sdp_to_sk(ssk));
 }
 
+/* The sock that has the pending error. SO_ERROR reads it from the one behind the descriptor. */
+static inline struct sock *sdp_error_sk(struct sdp_sock *ssk)
+{
+	return ssk->tcp_half ?: sdp_to_sk(ssk);
+}
+
+static inline bool sdp_is_connecting(const struct sdp_sock *ssk)
+{
+	return ssk->state == SDP_CONNECTING || ssk->state == SDP_TRYING;
+}
+
 static inline bool sdp_allows(const struct sdp_sock *ssk, enum sdp_input input)
 {
 	return sdp_cell(ssk->state, input).allowed;
@@ -314,8 +344,10 @@ static inline u32 sdp_undelivered(const struct sdp_sock *ssk)
 static inline int sdp_fail(const struct sdp_sock *ssk, enum cm_reason reason, int status)
 {
 	trace_sdp_failure(ssk, reason, status);
-	rdma_note_socket_failure(&ssk->inet.sk, &ssk->target.any, RDMA_PS_SDP, ssk->accepted,
-				 reason, status);
+	/* A fallback is normal, unless this host has run out of something. */
+	if (!ssk->may_fall_back || status == -ENOBUFS || status == -ENOMEM)
+		rdma_note_socket_failure(&ssk->inet.sk, &ssk->target.any, RDMA_PS_SDP,
+					 ssk->accepted, reason, status);
 	return status;
 }
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Socket options: SDP's own, and those of TCP and IP that have a meaning for SDP. */
+/*
+ * Socket options: SDP's own, and those of TCP and IP that have a meaning for SDP. A TCP socket
+ * checks and stores the others, which then have no effect.
+ */
 #include <net/inet_ecn.h>
 #include <net/tcp.h>
 
@@ -11,6 +14,9 @@
 #define DEFAULT_MSS		536
 /* More than the longest value of any SOL_SOCKET option. */
 #define MAX_SOL_SOCKET_OPTLEN	64
+/* TCP_AO_ADD_KEY and TCP_AO_REPAIR, which came with Linux 6.7 */
+#define FIRST_TCP_AO_OPTION	38
+#define LAST_TCP_AO_OPTION	42
 
 static int sdp_set_bounded(u32 *option, int value, int lowest, int highest)
 {
@@ -24,6 +30,97 @@ static void sdp_push_pending(struct sdp_sock *ssk)
 {
 	ssk->tx_queue.pushed = ssk->tx_queue.written;
 	sdp_progress(ssk);
+}
+
+/* Replace the socket's options, and act on those that differ. */
+void sdp_options_apply(struct sdp_sock *ssk, const struct sdp_options *options)
+{
+	struct sdp_options old = ssk->options;
+
+	ssk->options = *options;
+	if (options->keep_idle != old.keep_idle)
+		sdp_keepalive(sdp_to_sk(ssk), sock_flag(sdp_to_sk(ssk), SOCK_KEEPOPEN));
+	if (options->user_timeout_ms != old.user_timeout_ms) {
+		sdp_timer_clear(ssk, SDP_TIMER_USER);
+		if (ssk->link)
+			sdp_arm_user_timer(ssk);
+	}
+	if (options->nodelay > old.nodelay || options->cork < old.cork)
+		sdp_push_pending(ssk);
+}
+
+/* It would be no favour to accept an option that protects the stream, or takes it over. */
+bool sdp_option_is_refused(int level, int name)
+{
+	switch (OPTION(level, name)) {
+	case OPTION(SOL_SOCKET, SO_ATTACH_FILTER):
+	case OPTION(SOL_SOCKET, SO_ATTACH_BPF):
+	case OPTION(SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF):
+	case OPTION(SOL_SOCKET, SO_ATTACH_REUSEPORT_EBPF):
+	case OPTION(SOL_SOCKET, SO_ZEROCOPY):
+	case OPTION(SOL_TCP, TCP_MD5SIG):
+	case OPTION(SOL_TCP, TCP_MD5SIG_EXT):
+	case OPTION(SOL_TCP, FIRST_TCP_AO_OPTION) ... OPTION(SOL_TCP, LAST_TCP_AO_OPTION):
+	case OPTION(SOL_TCP, TCP_REPAIR):
+	case OPTION(SOL_TCP, TCP_ULP):
+	case OPTION(SOL_TCP, TCP_ZEROCOPY_RECEIVE):
+	case OPTION(SOL_IP, IP_MINTTL):
+	case OPTION(SOL_IP, IP_IPSEC_POLICY):
+	case OPTION(SOL_IP, IP_XFRM_POLICY):
+	case OPTION(SOL_IPV6, IPV6_ADDRFORM):
+	case OPTION(SOL_IPV6, IPV6_MINHOPCOUNT):
+	case OPTION(SOL_IPV6, IPV6_IPSEC_POLICY):
+	case OPTION(SOL_IPV6, IPV6_XFRM_POLICY):
+		return true;
+	default:
+		return level != SOL_SOCKET && level != SOL_TCP && level != SOL_IP &&
+		       level != SOL_IPV6;
+	}
+}
+
+/* Returns the socket's TCP socket for options, which never connects, or an ERR_PTR(). */
+struct socket *sdp_option_store(struct sdp_sock *ssk)
+{
+	/* Pairs with the exchange below. */
+	struct socket *store = smp_load_acquire(&ssk->option_store), *other;
+	int ret;
+
+	if (store)
+		return store;
+	ret = sock_create_kern(sdp_net(ssk), sdp_to_sk(ssk)->sk_family, SOCK_STREAM, IPPROTO_TCP,
+			       &store);
+	if (ret)
+		return ERR_PTR(ret);
+	sdp_owner_set_cgroup(ssk, store->sk);
+	store->sk->sk_uid = sdp_to_sk(ssk)->sk_uid;
+	other = cmpxchg(&ssk->option_store, NULL, store);
+	if (other)
+		sock_release(store);
+	return other ?: store;
+}
+
+/* Is it one of those that the switches below handle? */
+static bool sdp_option_is_own(int level, int name)
+{
+	switch (OPTION(level, name)) {
+	case OPTION(SOL_TCP, TCP_NODELAY):
+	case OPTION(SOL_TCP, TCP_CORK):
+	case OPTION(SOL_TCP, TCP_KEEPIDLE):
+	case OPTION(SOL_TCP, TCP_USER_TIMEOUT):
+	case OPTION(SOL_TCP, TCP_KEEPINTVL):
+	case OPTION(SOL_TCP, TCP_KEEPCNT):
+	case OPTION(SOL_IP, IP_TOS):
+	case OPTION(SOL_IPV6, IPV6_V6ONLY):
+	case OPTION(SOL_IPV6, IPV6_TCLASS):
+		return true;
+	default:
+		return level == SOL_SDP;
+	}
+}
+
+static struct socket *sdp_option_store_for(struct sdp_sock *ssk, int level, int name)
+{
+	return sdp_option_is_refused(level, name) ? ERR_PTR(-ENOPROTOOPT) : sdp_option_store(ssk);
 }
 
 static int sdp_setsockopt_ipv6(struct sock *sk, int name, int value)
@@ -42,9 +139,10 @@ static int sdp_setsockopt_ipv6(struct sock *sk, int name, int value)
 	return 0;
 }
 
-static int sdp_setsockopt_locked(struct sdp_sock *ssk, int level, int name, int value)
+/* Changes @options, and not the socket's own. */
+static int sdp_setsockopt_locked(struct sdp_sock *ssk, struct sdp_options *options, int level,
+				 int name, int value)
 {
-	struct sdp_options *options = &ssk->options;
 	struct sock *sk = sdp_to_sk(ssk);
 	int ret;
 
@@ -62,19 +160,14 @@ static int sdp_setsockopt_locked(struct sdp_sock *ssk, int level, int name, int 
 		return ret;
 	case OPTION(SOL_TCP, TCP_NODELAY):
 		options->nodelay = value;
-		if (value)
-			sdp_push_pending(ssk);
 		return 0;
 	case OPTION(SOL_TCP, TCP_CORK):
 		options->cork = value;
-		if (!value)
-			sdp_push_pending(ssk);
 		return 0;
 	case OPTION(SOL_TCP, TCP_KEEPIDLE):
-		ret = sdp_set_bounded(&options->keep_idle, value, 1, MAX_TCP_KEEPIDLE);
-		if (!ret)
-			sdp_keepalive(sk, sock_flag(sk, SOCK_KEEPOPEN));
-		return ret;
+		return sdp_set_bounded(&options->keep_idle, value, 1, MAX_TCP_KEEPIDLE);
+	case OPTION(SOL_TCP, TCP_USER_TIMEOUT):
+		return sdp_set_bounded(&options->user_timeout_ms, value, 0, INT_MAX);
 	/* These two are only stored: the device retransmits a probe by itself. */
 	case OPTION(SOL_TCP, TCP_KEEPINTVL):
 		return sdp_set_bounded(&options->keep_interval, value, 1, MAX_TCP_KEEPINTVL);
@@ -101,8 +194,7 @@ static int sdp_setsockopt_socket(struct socket *sock, int name, sockptr_t from, 
 	struct sdp_sock *ssk = sdp_sk(sock->sk);
 	int ret;
 
-	if (name == SO_ATTACH_FILTER || name == SO_ATTACH_BPF ||
-	    name == SO_ATTACH_REUSEPORT_CBPF || name == SO_ATTACH_REUSEPORT_EBPF)
+	if (sdp_option_is_refused(SOL_SOCKET, name))
 		return -EOPNOTSUPP;
 	len = min_t(unsigned int, len, sizeof(value));
 	if (copy_from_sockptr(value, from, len))
@@ -119,16 +211,27 @@ static int sdp_setsockopt_socket(struct socket *sock, int name, sockptr_t from, 
 int sdp_setsockopt(struct socket *sock, int level, int name, sockptr_t from, unsigned int len)
 {
 	struct sdp_sock *ssk = sdp_sk(sock->sk);
+	struct sdp_options options;
 	int value, ret;
 
 	if (level == SOL_SOCKET)
 		return sdp_setsockopt_socket(sock, name, from, len);
+	if (!sdp_option_is_own(level, name)) {
+		sock = sdp_option_store_for(ssk, level, name);
+		return PTR_ERR_OR_ZERO(sock) ?:
+		       sock_common_setsockopt(sock, level, name, from, len);
+	}
 	if (len < sizeof(value))
 		return -EINVAL;
 	if (copy_from_sockptr(&value, from, sizeof(value)))
 		return -EFAULT;
 	sdp_call_begin(ssk);
-	ret = sdp_setsockopt_locked(ssk, level, name, value);
+	options = ssk->options;
+	ret = sdp_setsockopt_locked(ssk, &options, level, name, value);
+	sdp_options_apply(ssk, &options);
+	/* Setting TCP_NODELAY pushes corked data, even if it was set before. */
+	if (level == SOL_TCP && name == TCP_NODELAY && value)
+		sdp_push_pending(ssk);
 	sdp_call_end(ssk);
 	return ret;
 }
@@ -158,6 +261,8 @@ static int sdp_getsockopt_int(struct sdp_sock *ssk, int level, int name)
 		return options->nodelay;
 	case OPTION(SOL_TCP, TCP_CORK):
 		return options->cork;
+	case OPTION(SOL_TCP, TCP_USER_TIMEOUT):
+		return options->user_timeout_ms;
 	case OPTION(SOL_TCP, TCP_MAXSEG):
 		return sdp_current_mss(ssk);
 	case OPTION(SOL_TCP, TCP_KEEPIDLE):
@@ -210,6 +315,11 @@ int sdp_getsockopt(struct socket *sock, int level, int name, char __user *to, in
 	union sdp_optval value;
 	int len, size;
 
+	if (!sdp_option_is_own(level, name) && !sdp_option_describes_stream(level, name)) {
+		sock = sdp_option_store_for(ssk, level, name);
+		return PTR_ERR_OR_ZERO(sock) ?:
+		       sock_common_getsockopt(sock, level, name, to, to_len);
+	}
 	if (get_user(len, to_len))
 		return -EFAULT;
 	if (len < 0)

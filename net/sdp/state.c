@@ -12,6 +12,7 @@ static const struct sdp_cell sdp_state_table[SDP_STATES][SDP_INPUTS] = {
 	[SDP_IDLE] = {
 		[SDP_LISTEN]		= GO(LISTENING),
 		[SDP_CONNECT]		= GO(CONNECTING),
+		[SDP_TRY]		= GO(TRYING),
 		[SDP_ADMIT]		= GO(ACCEPTING),
 		[SDP_ABORT]		= GO(CLOSED),
 		[SDP_FAULT]		= DO(CLOSED, REPORT_ERROR),
@@ -26,6 +27,13 @@ static const struct sdp_cell sdp_state_table[SDP_STATES][SDP_INPUTS] = {
 		[SDP_LINK_LOST]		= DO(CLOSED, REPORT_ERROR),
 		[SDP_FAULT]		= DO(CLOSED, REPORT_ERROR),
 		[SDP_TIMEOUT]		= DO(CLOSED, REPORT_ERROR),
+	},
+	[SDP_TRYING] = {
+		[SDP_OPENED]		= DO(ESTABLISHED, REPORT_CONNECTED),
+		[SDP_ABORT]		= DO(CLOSED, REPORT_ERROR),
+		[SDP_LINK_LOST]		= DO(IDLE, FALL_BACK),
+		[SDP_FAULT]		= DO(IDLE, FALL_BACK),
+		[SDP_TIMEOUT]		= DO(IDLE, FALL_BACK),
 	},
 	[SDP_ACCEPTING] = {
 		[SDP_OPENED]		= DO(ESTABLISHED, REPORT_CONNECTED),
@@ -122,6 +130,7 @@ const char *sdp_state_name(enum sdp_state state)
 		[SDP_IDLE] = "IDLE",
 		[SDP_LISTENING] = "LISTENING",
 		[SDP_CONNECTING] = "CONNECTING",
+		[SDP_TRYING] = "TRYING",
 		[SDP_ACCEPTING] = "ACCEPTING",
 		[SDP_ESTABLISHED] = "ESTABLISHED",
 		[SDP_WE_ENDED] = "WE_ENDED",
@@ -142,6 +151,7 @@ const char *sdp_input_name(enum sdp_input input)
 	static const char * const names[SDP_INPUTS] = {
 		[SDP_LISTEN] = "LISTEN",
 		[SDP_CONNECT] = "CONNECT",
+		[SDP_TRY] = "TRY",
 		[SDP_ADMIT] = "ADMIT",
 		[SDP_ABORT] = "ABORT",
 		[SDP_REUSE] = "REUSE",

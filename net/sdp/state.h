@@ -9,6 +9,7 @@ enum sdp_state {
 	SDP_IDLE,
 	SDP_LISTENING,
 	SDP_CONNECTING,
+	SDP_TRYING,		/* connecting, with TCP to fall back on */
 	SDP_ACCEPTING,
 	SDP_ESTABLISHED,
 	SDP_WE_ENDED,		/* we have sent DisConn */
@@ -25,6 +26,7 @@ enum sdp_state {
 enum sdp_input {
 	SDP_LISTEN,
 	SDP_CONNECT,
+	SDP_TRY,
 	SDP_ADMIT,		/* a listener has created this socket for a request */
 	SDP_ABORT,		/* userspace aborts the connection, or we do on its behalf */
 	SDP_REUSE,		/* a closed socket may connect or listen again */
@@ -49,6 +51,7 @@ enum sdp_action {
 	SDP_REPORT_ERROR,	/* set sk_err to the errno that came with the input */
 	SDP_REPORT_EPIPE,	/* set sk_err to EPIPE: after EOF, only a writer can care */
 	SDP_RECONNECT,
+	SDP_FALL_BACK,		/* connect by TCP instead */
 };
 
 /* What one input does in one state. */

@@ -6,15 +6,16 @@
  * item; that runs the expired ones under the socket's lock.
  *
  * - STATE limits how long a state may wait for the peer, and restarts with each step. Set-up may
- *   take 75 s, or SDP_CONNECT_TIMEOUT for a connect(). The disconnect after both DisConns or after
- *   SuspCommAck may take 10 s, the last sends of an abort 1 s, and draining after SuspComm 60 s. An
- *   orphan's timer runs for 60 s. While data is undelivered, expiry probes the peer and waits
- *   again; an orphan gives up after 15 minutes without progress, or after one if its user is over
- *   quota. See sdp_state_timer_expired().
+ *   take 75 s, or 2 s if TCP is the alternative, or SDP_CONNECT_TIMEOUT. The disconnect after both
+ *   DisConns or after SuspCommAck may take 10 s, the last sends of an abort 1 s, and draining after
+ *   SuspComm 60 s. An orphan's timer runs for 60 s. While data is undelivered, expiry probes the
+ *   peer and waits again; an orphan gives up after 15 minutes without progress, or after one if its
+ *   user is over quota. See sdp_state_timer_expired().
  * - CORK sends the data that MSG_MORE or TCP_CORK has held back, after 200 ms.
  * - IDLE runs after 1 s without activity. It frees the buffer cache and the zero-copy MR, and lets
  *   us ask the peer for small receive buffers again.
  * - KEEPALIVE probes a peer that has sent nothing for TCP_KEEPIDLE, if SO_KEEPALIVE is set.
+ * - USER looks for progress eight times in TCP_USER_TIMEOUT, while data is undelivered.
  * - TCP_ACK polls, on siw, for the acknowledgments of the host's TCP socket.
  * - RETRY only runs the work item: 100 ms after a failed allocation or TCP accept, every second
  *   under memory pressure, and when a TCP client's Hello is overdue, 10 s after it connected.
@@ -28,6 +29,7 @@
 #include "link.h"
 
 #define SDP_DEFAULT_CONNECT_MS	75000
+#define SDP_DEFAULT_TRY_MS	2000
 #define SDP_STALL_TIMEOUT	(60 * HZ)
 /* How long we wait for a peer that should disconnect, before we do so ourselves. */
 #define SDP_DISCONNECT_TIMEOUT	(10 * HZ)
@@ -56,6 +58,13 @@ void sdp_timer_clear(struct sdp_sock *ssk, enum sdp_timer timer)
 	__clear_bit(timer, &ssk->timers);
 }
 
+unsigned int sdp_connect_timeout_ms(const struct sdp_sock *ssk)
+{
+	u32 limit = ssk->may_fall_back ? SDP_DEFAULT_TRY_MS : SDP_DEFAULT_CONNECT_MS;
+
+	return min_not_zero(ssk->options.connect_timeout_ms ?: limit, ssk->options.user_timeout_ms);
+}
+
 /*
  * Returns how long the current state may last, or 0 for no limit. While data is undelivered,
  * sdp_state_timer_expired() extends it.
@@ -64,7 +73,8 @@ static unsigned long sdp_state_timeout(struct sdp_sock *ssk)
 {
 	switch (ssk->state) {
 	case SDP_CONNECTING:
-		return msecs_to_jiffies(ssk->options.connect_timeout_ms ?: SDP_DEFAULT_CONNECT_MS);
+	case SDP_TRYING:
+		return msecs_to_jiffies(sdp_connect_timeout_ms(ssk));
 	case SDP_ACCEPTING:
 	case SDP_RESUMING:
 		return msecs_to_jiffies(SDP_DEFAULT_CONNECT_MS);
@@ -132,6 +142,8 @@ static void sdp_timer_expired(struct sdp_sock *ssk, enum sdp_timer timer)
 
 	if (timer == SDP_TIMER_STATE) {
 		sdp_state_timer_expired(ssk);
+	} else if (timer == SDP_TIMER_USER) {
+		sdp_user_timer_expired(ssk);
 	} else if (timer == SDP_TIMER_TCP_ACK) {
 		sdp_wake_callers(ssk);
 	} else if (timer == SDP_TIMER_CORK) {

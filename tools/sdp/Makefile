@@ -5,10 +5,8 @@ OUTPUT	?= $(top)/build/tools
 
 CFLAGS	?= -O2 -g
 override CFLAGS += -std=gnu2x -Wall -Wextra -Wno-unused-parameter -Werror
-# A thread that is cancelled inside a call runs our cleanups.
-override CFLAGS += -fPIC -fvisibility=hidden -fexceptions -pthread
-# Fortified headers define some of the functions that we replace.
-override CPPFLAGS += -D_GNU_SOURCE -U_FORTIFY_SOURCE -I../lib -I$(top)/include/uapi
+override CFLAGS += -fPIC -fvisibility=hidden -pthread
+override CPPFLAGS += -D_GNU_SOURCE -I../lib -I$(top)/include/uapi
 
 sources	:= $(wildcard *.c ../lib/*.c)
 

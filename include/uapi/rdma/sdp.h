@@ -9,6 +9,16 @@
 #define SOL_SDP		IPPROTO_SDP
 
 /*
+ * A hybrid socket is a TCP socket that listens on SDP too, and connects by SDP if it can. Create
+ * one with this protocol, or turn any TCP socket that is not connected into one with
+ * setsockopt(fd, SOL_TCP, TCP_ULP, SDP_ULP_NAME). If that socket listens already, call listen()
+ * again. Where net.sdp.enabled is 0, socket() returns a plain TCP socket, and the option fails
+ * with EPROTONOSUPPORT. Without the module they fail, with EPROTONOSUPPORT and ENOENT.
+ */
+#define IPPROTO_SDP_HYBRID	258
+#define SDP_ULP_NAME		"sdp"
+
+/*
  * A port number has one owner across TCP and SDP: bind() and listen() fail with
  * EADDRINUSE if another user has it in either protocol. bind() fails with
  * EADDRNOTAVAIL for an address that no RDMA device serves, such as loopback.
@@ -21,6 +31,7 @@
  * EHOSTUNREACH	no neighbour or path was found
  * ECONNREFUSED	the peer has no SDP listener, or no port mapper has named one
  * ETIMEDOUT	nothing answered, as when a RoCE peer has no RDMA device
+ * EPERM	this host's firewall refuses that TCP connection, or would put it through NAT
  */
 
 /*
@@ -36,7 +47,10 @@
  */
 #define SDP_MAPPED_ONLY		1
 
-/* An int: milliseconds until connect() fails with ETIMEDOUT. 0 is the default, 75 s. */
+/*
+ * An int: milliseconds until connect() fails with ETIMEDOUT, or falls back to TCP. 0 is the
+ * default: 75 s, or 2 s before a fallback.
+ */
 #define SDP_CONNECT_TIMEOUT	2
 
 /*
@@ -48,6 +62,22 @@
 
 /* Read only: a struct sdp_info, truncated to the caller's buffer. */
 #define SDP_INFO		4
+
+/* An int, an enum sdp_use: what the next connect() or listen() of a hybrid socket uses. */
+#define SDP_USE			5
+
+enum sdp_use {
+	SDP_USE_BOTH,
+	SDP_USE_SDP,
+	SDP_USE_TCP,
+};
+
+/*
+ * Read only, an int: the errno with which SDP failed in a hybrid socket's latest connect() or
+ * listen(), so that it uses TCP alone; or 0. EAGAIN means that SDP was not tried, because it has
+ * timed out for that host and user in the last 30 s.
+ */
+#define SDP_FALLBACK_ERROR	6
 
 enum sdp_transport {
 	SDP_TRANSPORT_NONE,
@@ -107,6 +137,7 @@ struct sdp_info {
  * ProtocolErrors			connections among those whose peer broke the protocol
  * BytesSentCopied, BytesSentByRead,
  * BytesReceivedCopied, BytesReceivedByRead	as in struct sdp_info
+ * Fallbacks				connects of hybrid sockets that went on by TCP
  */
 #define SDP_COUNTERS_FILE	"/proc/net/sdpstat"
 

@@ -97,7 +97,7 @@ static int sdp_iwarp_bind_tcp(struct sdp_iwarp_connect *conn)
 
 	sdp_address_copy(&conn->local, &ssk->cm->id->route.addr.src_addr);
 	if (ssk->bound)
-		tcp = sdp_tcp_bind(ssk, &conn->local, false);
+		tcp = sdp_tcp_bind(ssk, &conn->local, ssk->tcp_half && ssk->tcp_half->sk_num);
 	sdp_address_set_port(&conn->local, 0);
 	if (IS_ERR(tcp))
 		tcp = sdp_tcp_bind(ssk, &conn->local, false);
@@ -106,7 +106,7 @@ static int sdp_iwarp_bind_tcp(struct sdp_iwarp_connect *conn)
 	ssk->tcp = tcp;
 	sdp_iwarp_set_traffic_class(ssk);
 	sdp_tcp_getsockname(tcp, &conn->local);
-	if (!ssk->bound && ssk->state == SDP_CONNECTING)
+	if (sdp_is_connecting(ssk) && (!ssk->bound || ssk->tcp_half))
 		sdp_set_sock_name(ssk, &conn->local);
 	return 0;
 }

@@ -17,7 +17,10 @@ void sdp_owner_save_cred(struct sdp_sock *ssk, struct socket *sock)
 	ssk->owner_cred = get_cred(sock->file ? sock->file->f_cred : current_cred());
 }
 
-/* Give @tcp the SDP socket's cgroup. It must not have traffic yet. Accepted sockets inherit it. */
+/*
+ * Give @tcp the SDP socket's cgroup. Accepted sockets inherit it. A packet in flight may still see
+ * the old one, which is freed only after an RCU grace period.
+ */
 void sdp_owner_set_cgroup(struct sdp_sock *ssk, struct sock *tcp)
 {
 #ifdef CONFIG_SOCK_CGROUP_DATA

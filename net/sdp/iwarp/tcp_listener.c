@@ -3,9 +3,11 @@
  * The TCP socket through which an SDP listener's clients connect on iWARP. It exists only while an
  * iWARP device could lead to the listener. A client gets an SDP socket once its Hello has arrived.
  */
+#include <rdma/iw_cm_handoff.h>
 #include <rdma/iw_port_mapper.h>
 
 #include "../cm.h"
+#include "../hybrid/hybrid.h"
 #include "../namespace.h"
 #include "iwarp.h"
 
@@ -18,7 +20,6 @@
  * @node: in sdp_tcp_listeners
  * @devices_changed: an iWARP device has been added or removed; atomic
  * @tcp: the listening TCP socket, or NULL while none is needed
- * @port: the port of that socket
  * @services: the registrations with the port mapper; a dual-stack listener has two
  * @clients: the accepted struct sdp_tcp that have no SDP socket yet, oldest first
  * @nr_clients: how many of them there are
@@ -28,7 +29,6 @@ struct sdp_tcp_listener {
 	struct list_head node;
 	atomic_t devices_changed;
 	struct sdp_tcp *tcp;
-	u16 port;
 	struct iw_port_service *services[2];
 	struct list_head clients;
 	u32 nr_clients;
@@ -45,6 +45,9 @@ static bool sdp_tcp_listener_is_needed(struct sdp_sock *ssk)
 	unsigned long index;
 	bool needed = false;
 
+	/* A hybrid listener gets its clients from the shared one. */
+	if (!ssk->cm)
+		return false;
 	if (!sdp_address_is_any(&ssk->local))
 		return sdp_cm_is_iwarp(ssk->cm);
 	mutex_lock(&sdp_tcp_listeners_lock);
@@ -52,6 +55,13 @@ static bool sdp_tcp_listener_is_needed(struct sdp_sock *ssk)
 		needed |= rdma_dev_access_netns(device, sdp_net(ssk));
 	mutex_unlock(&sdp_tcp_listeners_lock);
 	return needed;
+}
+
+static void sdp_tcp_listener_add_client(struct sdp_tcp_listener *listener, struct sdp_tcp *client)
+{
+	list_add_tail(&client->node, &listener->clients);
+	listener->nr_clients++;
+	sdp_tcp_watch(client, listener->ssk);
 }
 
 static void sdp_tcp_listener_remove_client(struct sdp_tcp_listener *listener,
@@ -74,7 +84,7 @@ static void sdp_tcp_listener_stop(struct sdp_tcp_listener *listener)
 	}
 	sdp_tcp_close(listener->tcp);
 	listener->tcp = NULL;
-	listener->port = 0;
+	WRITE_ONCE(listener->ssk->tcp_port, 0);
 	list_for_each_entry_safe(client, next, &listener->clients, node) {
 		sdp_tcp_listener_remove_client(listener, client);
 		sdp_tcp_close(client);
@@ -87,7 +97,7 @@ static int sdp_tcp_listener_register(struct sdp_tcp_listener *listener, int slot
 	union sdp_address real = *address;
 	struct iw_port_service *service;
 
-	sdp_address_set_port(&real, listener->port);
+	sdp_address_set_port(&real, listener->ssk->tcp_port);
 	service = iw_port_register(sdp_net(listener->ssk), &address->any, &real.any);
 	if (IS_ERR(service))
 		return PTR_ERR(service);
@@ -115,7 +125,7 @@ static int sdp_tcp_listener_start(struct sdp_tcp_listener *listener)
 	ret = sdp_tcp_listen(tcp, SDP_MAX_DEFERRED) ?: sdp_tcp_getsockname(tcp, &address);
 	if (ret)
 		return ret;
-	listener->port = sdp_address_port(&address);
+	WRITE_ONCE(ssk->tcp_port, sdp_address_port(&address));
 	ret = sdp_tcp_listener_register(listener, 0, &ssk->local);
 	return !ret && sdp_is_dual_stack(ssk) ? sdp_tcp_listener_register(listener, 1, &any_v4) :
 						ret;
@@ -169,7 +179,9 @@ void sdp_tcp_listener_destroy(struct sdp_sock *ssk)
 
 u16 sdp_tcp_listener_port(struct sdp_sock *ssk)
 {
-	return ssk->tcp_listener ? ssk->tcp_listener->port : 0;
+	if (ssk->hybrid && ssk->hybrid->shared)
+		ssk = ssk->hybrid->shared->ssk;
+	return READ_ONCE(ssk->tcp_port);
 }
 
 /* Returns 0 once the Hello is complete, -EAGAIN until then, or an errno to drop the client with. */
@@ -197,10 +209,25 @@ static int sdp_tcp_client_read_hello(struct sdp_tcp *client)
 	return time_before(jiffies, client->deadline) ? -EAGAIN : -ETIMEDOUT;
 }
 
+/* Give a client of the shared listener to the hybrid listener @ssk, whose traffic it becomes. */
+static bool sdp_tcp_client_pass(struct sdp_sock *ssk, struct sdp_tcp *client)
+{
+	if (ssk->tcp_listener->nr_clients >= SDP_MAX_DEFERRED) {
+		sdp_count(ssk, SDP_LISTEN_DROPS, 1);
+		return !sdp_fail(ssk, CM_REASON_BACKLOG_FULL, -ENOBUFS);
+	}
+	if (iw_cm_set_socket_owner(client->sock->sk, ssk->owner_cred))
+		return !sdp_fail(ssk, CM_REASON_NO_MEMORY, -ENOMEM);
+	sdp_owner_set_cgroup(ssk, client->sock->sk);
+	sdp_tcp_listener_add_client(ssk->tcp_listener, client);
+	sdp_queue_work(ssk);
+	return true;
+}
+
 static bool sdp_tcp_client_admit(struct sdp_sock *ssk, struct sdp_tcp *client)
 {
 	union sdp_address local, peer;
-	struct sdp_sock *child;
+	struct sdp_sock *child, *chosen = NULL;
 	struct sdp_hello hello;
 	enum cm_reason reason;
 
@@ -209,6 +236,18 @@ static bool sdp_tcp_client_admit(struct sdp_sock *ssk, struct sdp_tcp *client)
 		reason = CM_REASON_SDP_TCP_FAILED;
 	if (!reason && !(sdp_address_is_reachable(&local) && sdp_address_is_reachable(&peer)))
 		reason = CM_REASON_NO_RDMA_PORT;
+	if (!reason) {
+		sdp_address_set_port(&local, sdp_address_port(&ssk->local));
+		chosen = sdp_firewall_check_request(ssk, &local, &peer, NULL, &reason);
+	}
+	if (reason == CM_REASON_NO_LISTENER)
+		return false;
+	if (chosen && chosen != ssk) {
+		bool passed = sdp_tcp_client_pass(chosen, client);
+
+		sdp_hybrid_unlock_listener(chosen);
+		return passed;
+	}
 	/* Setting the memory cgroup fails only if the client has sent more than its Hello. */
 	if (!reason && sdp_owner_set_memcg(ssk, client->sock->sk))
 		reason = CM_REASON_SDP_BAD_HELLO;
@@ -254,9 +293,7 @@ static int sdp_tcp_listener_accept(struct sdp_tcp_listener *listener)
 		if (IS_ERR(client))
 			return PTR_ERR(client);
 		client->deadline = jiffies + SDP_HELLO_TIMEOUT;
-		list_add_tail(&client->node, &listener->clients);
-		listener->nr_clients++;
-		sdp_tcp_watch(client, listener->ssk);
+		sdp_tcp_listener_add_client(listener, client);
 	}
 	return 0;
 }
@@ -269,11 +306,9 @@ void sdp_tcp_listener_process(struct sdp_sock *ssk)
 	long delay = LONG_MAX;
 	int ret;
 
-	if (atomic_xchg(&listener->devices_changed, 0))
+	if (atomic_xchg(&listener->devices_changed, 0) && ssk->cm)
 		sdp_tcp_listener_update(listener);
-	if (!listener->tcp)
-		return;
-	ret = sdp_tcp_listener_accept(listener);
+	ret = listener->tcp ? sdp_tcp_listener_accept(listener) : -EAGAIN;
 	if (ret && ret != -EAGAIN) {
 		sdp_fail(ssk, CM_REASON_SDP_TCP_FAILED, ret);
 		delay = SDP_ACCEPT_RETRY_DELAY;

@@ -75,7 +75,12 @@ static void check_rest(void)
 
 static void start(void)
 {
-	sdp_model_start(&world.sdp);
+	sdp_model_start(&world.sdp, SDP_CONNECT);
+}
+
+static void start_hybrid(void)
+{
+	sdp_model_start(&world.sdp, SDP_TRY);
 }
 
 static void start_stalled(void)
@@ -93,8 +98,8 @@ static const u32 missed[SDP_INPUTS] = {
 	[SDP_OPENED] = SUSPEND_STATES,
 	[SDP_ABORT] = SUSPEND_STATES,
 	[SDP_TIMEOUT] = SUSPEND_STATES,
-	/* Only on iWARP does a CONNECTING socket have a working link, and the model is of ib_cm. */
-	[SDP_LINK_LOST] = SUSPEND_STATES | BIT(SDP_CONNECTING),
+	/* Only on iWARP does a connecting socket have a working link, and the model is of ib_cm. */
+	[SDP_LINK_LOST] = SUSPEND_STATES | BIT(SDP_CONNECTING) | BIT(SDP_TRYING),
 	/* An IDLE socket has nothing that could fail. */
 	[SDP_FAULT] = SUSPEND_STATES | BIT(SDP_IDLE),
 };
@@ -108,6 +113,8 @@ int main(void)
 	search_run("a connection", &search);
 	search.start = start_stalled;
 	search_run("a connection whose readers take nothing", &search);
+	search.start = start_hybrid;
+	search_run("a connection that may fall back to TCP", &search);
 	cells_check(&sdp_cells, missed);
 	return tap_done();
 }

@@ -126,6 +126,10 @@ static void act(struct sdp_socket *socket, enum sdp_action action)
 		require(socket->end_of_file == (action == SDP_REPORT_EPIPE),
 			"the error is EPIPE just if the end of file has come");
 		socket->error = true;
+	} else if (action == SDP_FALL_BACK) {
+		require(!socket->was_connected && !socket->error && !socket->received,
+			"a program has seen nothing of SDP when it gets TCP");
+		release_connection(socket);
 	}
 }
 
@@ -147,7 +151,7 @@ static bool step(struct sdp_socket *socket, enum sdp_input input)
 	}
 	if (cell.next == SDP_ABORTING || cell.next == SDP_CLOSED) {
 		require(socket->end_of_file || socket->error || socket->orphan ||
-			(!socket->was_connected && from != SDP_CONNECTING),
+			(!socket->was_connected && from != SDP_CONNECTING && from != SDP_TRYING),
 			"a program is told of the end, by an error or the end of file");
 		socket->no_more_sends = true;
 		socket->no_more_receives = true;
@@ -403,12 +407,12 @@ void sdp_model_settle(void)
 			memset(socket, 0, sizeof(*socket));
 }
 
-void sdp_model_start(struct sdp_world *new_world)
+void sdp_model_start(struct sdp_world *new_world, enum sdp_input connect)
 {
 	world = new_world;
 	world->sockets[LISTENER] = (struct sdp_socket) { .allocated = true, .has_cm = true };
 	world->sockets[ACTIVE] = world->sockets[LISTENER];
 	EXPECT(step(&world->sockets[LISTENER], SDP_LISTEN));
-	EXPECT(step(&world->sockets[ACTIVE], SDP_CONNECT));
+	EXPECT(step(&world->sockets[ACTIVE], connect));
 	world->requested = true;
 }

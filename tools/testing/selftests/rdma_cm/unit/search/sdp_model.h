@@ -74,7 +74,7 @@ struct sdp_world {
 extern struct cells sdp_cells;
 
 /* The application's calls */
-void sdp_model_start(struct sdp_world *world);
+void sdp_model_start(struct sdp_world *world, enum sdp_input connect);
 void sdp_model_write(int id);
 void sdp_model_shutdown(int id);
 void sdp_model_connect_unspec(int id);
