@@ -24,7 +24,7 @@ _rdmacm_words()
 	*,*,-1,*)			command ls /var/run/netns 2>/dev/null ;;
 	*,*,0,*)
 		echo show why ping check monitor stats status reasons kill timeout keepalive gid \
-			proxy roce route sdp help -json -pretty -netns -all -Version ;;
+			firewall proxy roce route sdp help -json -pretty -netns -all -Version ;;
 	sdp,*,state)
 		echo established syn-sent syn-recv fin-wait-1 fin-wait-2 time-wait closed \
 			close-wait last-ack listening closing ;;
@@ -53,13 +53,16 @@ _rdmacm_words()
 	reasons,*,1,*)			rdmacm reasons | grep -v '^ ' ;;
 	timeout,*,1,* | keepalive,*,1,*)
 					echo show set unset save restore help ;;
+	firewall,*,1,*)			echo show on off save restore help ;;
 	gid,*,1,*)			echo show help ;;
 	gid,*)				echo link netdev ;;
 	roce,*,1,*)			echo "$rules set" ;;
 	proxy,*,1,*)			echo "$rules" ;;
 	proxy,add,3,* | proxy,replace,3,*)
 					echo via ;;
-	sdp,*,1,*)			echo show stats help ;;
+	sdp,*,1,*)			echo show stats cgroup help ;;
+	sdp,cgroup,2,*)			echo show add del ;;
+	sdp,cgroup,*)			echo self ;;
 	sdp,show,*)			echo state port ;;
 	esac
 }

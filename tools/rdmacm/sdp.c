@@ -8,10 +8,12 @@
 #include <rdma/sdp.h>
 
 #include "rdmacm.h"
+#include "socket_holder.h"
 
 static const char usage[] =
 	"Usage: rdmacm sdp [ show [ state STATE ] [ port PORT ] ]\n"
-	"       rdmacm sdp stats\n";
+	"       rdmacm sdp stats\n"
+	"       rdmacm sdp cgroup [ show | { add | del } { PATH | self } ]\n";
 
 /* The states have TCP's numbers, and the names that ss(8) uses. */
 static const char * const states[] = {
@@ -60,6 +62,16 @@ static void sdp_show_info(const struct nlattr *attr)
 	output_number("received_by_read", "by-read", info.received_by_read);
 }
 
+static void sdp_show_process(uint32_t inode)
+{
+	const struct socket_holder *holder = find_socket_holder(inode);
+
+	if (!holder)
+		return;
+	output_string("owner", "owner", holder->name);
+	output_number("pid", "pid", holder->pid);
+}
+
 static void sdp_show_socket(const struct nlmsghdr *message, void *context)
 {
 	const struct inet_diag_msg *sock = mnl_nlmsg_get_payload(message);
@@ -81,6 +93,7 @@ static void sdp_show_socket(const struct nlmsghdr *message, void *context)
 	output_number("send_q", "send-q", sock->idiag_wqueue);
 	output_number("uid", "uid", sock->idiag_uid);
 	output_number("inode", "inode", sock->idiag_inode);
+	sdp_show_process(sock->idiag_inode);
 	mnl_attr_for_each(attr, message, sizeof(*sock))
 		if (mnl_attr_get_type(attr) == INET_DIAG_INFO)
 			sdp_show_info(attr);
@@ -160,7 +173,8 @@ static int sdp_stats(struct words *words)
 int sdp_main(struct words *words)
 {
 	static const struct command commands[] = {
-		{ "show", sdp_show }, { "list", sdp_show }, { "stats", sdp_stats }, {}
+		{ "show", sdp_show }, { "list", sdp_show }, { "stats", sdp_stats },
+		{ "cgroup", sdp_cgroup_main }, {}
 	};
 
 	return run_command(words, commands, usage);
