@@ -19,12 +19,12 @@ sockets_are()
 }
 
 # library_says TEXT [WRAPPER]...
-# Nothing listens, so a connect that has got as far as TCP is refused.
+# There is no route, so a connect that has got as far as TCP finds the network unreachable.
 library_says()
 {
 	local said
 
-	said=$("${@:2}" "${PRELOAD[@]}" bash -c '(: 3<>/dev/tcp/127.0.0.1/9) || true' 2>&1)
+	said=$("${@:2}" "${PRELOAD[@]}" bash -c '(: 3<>/dev/tcp/203.0.113.9/9) || true' 2>&1)
 	[[ $said == *"$1"* ]] || fail "it said: $said"
 }
 
@@ -34,7 +34,7 @@ nothing_loads_it()
 	sockets_are refused "${NOBODY[@]}"
 	expect_eq "the listing" "$(rdmacm sdp)" ""
 	refute rdmacm sdp stats
-	library_says $'TCP; SDP: Protocol not supported\nbash: connect: Connection refused'
+	library_says $'TCP; SDP: Protocol not supported\nbash: connect: Network is unreachable'
 	echo "connect any use sdp" >"$CASE_DIR/rules"
 	library_says "connect: Protocol not supported" env SDP_RULES="$CASE_DIR/rules"
 	refute test -d /sys/module/sdp

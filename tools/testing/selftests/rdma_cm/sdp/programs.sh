@@ -188,7 +188,7 @@ holds_connection()
 	spawn "${PRELOAD[@]}" bash -c 'exec 3<>"$0"; echo PING >&3; read -r _ <&3; : >"$1"; read -r _ <&3' \
 		"/dev/tcp/$ADDR4/$REDIS_PORT" "$CASE_DIR/answered"
 	wait_for 30 test -e "$CASE_DIR/answered"
-	shows "established $end recv-q 0 send-q 0 uid 0 inode [0-9]+ $link transport roce qp [0-9]+ sent 7 by-read 0 received 5 by-read 0" sdp
+	shows "established $end recv-q 0 send-q 0 uid 0 inode [0-9]+ owner redis-server pid [0-9]+ $link transport roce qp [0-9]+ sent 7 by-read 0 received 5 by-read 0" sdp
 	shows "^listening local $ADDR4 port $REDIS_PORT recv-q 0 [^"$'\n'"]*$" sdp show state listening
 	shows '"state":"established","local":"[0-9.]+","local_port":[0-9]+,.*"sent_copied":5,' \
 		-j sdp show port "$REDIS_PORT"
@@ -201,19 +201,20 @@ holds_connection()
 begin_test
 modprobe sdp
 
-topo_cable rxe
-program_cases
-on_guest 1 remove_rdma_device "$RDMA_DEV"
-run_case "rxe: a host without RDMA costs one timeout" \
-	falls_back_to_tcp "TCP, since SDP has lately" 1
-topo_clear
-
 topo_cable siw
 start_mapper
 program_cases
 on_guest 1 stop_mapper
 run_case "siw: a host without a mapper is sent no Hello" \
-	falls_back_to_tcp "TCP; SDP: Connection refused" 2
+	falls_back_to_tcp "trying SDP" 2
+topo_clear
+
+# This comes second, because the timeout is remembered for the other guest's address.
+topo_cable rxe
+program_cases
+on_guest 1 remove_rdma_device "$RDMA_DEV"
+run_case "rxe: a host without RDMA costs one timeout" \
+	falls_back_to_tcp "TCP, since SDP has lately" 1
 topo_clear
 
 topo_single rxe

@@ -667,6 +667,48 @@ static void options(int unused)
 	exchange(ends);
 }
 
+static void tuning_options(int unused)
+{
+	static const int stored[][3] = {
+		{ SOL_TCP, TCP_NOTSENT_LOWAT, 16384 }, { SOL_TCP, TCP_USER_TIMEOUT, 60000 },
+		{ SOL_TCP, TCP_SYNCNT, 3 }, { SOL_TCP, TCP_LINGER2, 10 }, { SOL_IP, IP_TTL, 33 },
+	};
+	struct ends ends = ends_new();
+	int fds[] = { ends.client, ends.server }, zero = 0;
+	char name[16];
+
+	for (size_t end = 0; end < ARRAY_SIZE(fds); end++) {
+		socklen_t len = sizeof(name);
+
+		for (size_t i = 0; i < ARRAY_SIZE(stored); i++) {
+			set_option(fds[end], stored[i][0], stored[i][1], stored[i][2]);
+			CHECK_EQ(get_option(fds[end], stored[i][0], stored[i][1]), stored[i][2]);
+		}
+		set_option(fds[end], SOL_TCP, TCP_QUICKACK, 1);
+		CHECK_ERRNO(setsockopt(fds[end], SOL_IP, IP_TTL, &zero, sizeof(zero)), EINVAL);
+		CHECK_ERRNO(setsockopt(fds[end], SOL_TCP, TCP_CONGESTION, "none", 4), ENOENT);
+		CHECK_OK(setsockopt(fds[end], SOL_TCP, TCP_CONGESTION, "reno", 4));
+		CHECK_OK(getsockopt(fds[end], SOL_TCP, TCP_CONGESTION, name, &len));
+		CHECK_MEM(name, "reno", sizeof("reno"));
+	}
+	exchange(ends);
+}
+
+/* It limits the wait for a reader, but not the time for which a socket is idle. */
+static void user_timeout(int unused)
+{
+	struct ends ends = ends_with_buffers(SMALL_BUFFER);
+	ssize_t sent;
+
+	set_option(ends.client, SOL_TCP, TCP_USER_TIMEOUT, 600);
+	exchange(ends);
+	CHECK(!readable(ends.client, 900));
+	exchange(ends);
+	while ((sent = send(ends.client, bytes_at(0), 1 << 16, MSG_NOSIGNAL)) > 0)
+		;
+	CHECK_ERRNO(sent, ETIMEDOUT);
+}
+
 static void keepalive(int unused)
 {
 	struct ends ends = ends_new();
@@ -796,6 +838,8 @@ static const struct test_case cases[] = {
 	CASE(ANY, "a sender that is killed leaves a clean end", killed_sender),
 	CASE(ANY, "dup, fork and a passed descriptor", copies),
 	CASE(ANY, "options, and their inheritance", options),
+	CASE(ANY, "options that only tune TCP are kept", tuning_options),
+	CASE(ANY, "TCP_USER_TIMEOUT", user_timeout),
 	CASE(ANY, "keepalive leaves a living peer alone", keepalive),
 	CASE(SHORT, "edge-triggered epoll", edges),
 	CASE(ANY, "both write 3,000 single bytes before they read", single_bytes, 3000),

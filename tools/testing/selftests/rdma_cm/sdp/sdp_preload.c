@@ -30,9 +30,14 @@ enum closing { BY_CLOSE, BY_RANGE, BY_CLOSEFROM, BY_OVERWRITING };
 
 static union addr server;
 
+/* The one that carries the connection. */
 static int protocol_of(int fd)
 {
-	return get_option(fd, SOL_SOCKET, SO_PROTOCOL);
+	struct sdp_info info;
+	socklen_t size = sizeof(info);
+
+	return !getsockopt(fd, SOL_SDP, SDP_INFO, &info, &size) && info.transport ? IPPROTO_SDP :
+										    IPPROTO_TCP;
 }
 
 static int new_socket(int flags)
@@ -211,7 +216,7 @@ static void does_not_block(int unused)
 
 	CHECK_OK(fcntl(listener, F_SETFL, O_NONBLOCK));
 	CHECK_ERRNO(accept(listener, NULL, NULL), EAGAIN);
-	CHECK_OK(connect(fd, &server.sa, addr_len(server)));
+	CHECK_ERRNO(connect(fd, &server.sa, addr_len(server)), EINPROGRESS);
 	CHECK(fcntl(fd, F_GETFL) & O_NONBLOCK);
 	CHECK_EQ(fcntl(fd, F_GETFD), FD_CLOEXEC);
 	CHECK(readable(listener, PROMPT_MS));
@@ -260,8 +265,7 @@ static void copied_before_connect(int closes_original)
 	if (closes_original)
 		close(fd);
 	CHECK_OK(connect(copy, &server.sa, addr_len(server)));
-	check_carries(closes_original ? copy : fd,
-		      accepted(listener, closes_original ? IPPROTO_SDP : IPPROTO_TCP));
+	check_carries(closes_original ? copy : fd, accepted(listener, IPPROTO_SDP));
 }
 
 static void in_two_sets(int unused)
@@ -270,7 +274,7 @@ static void in_two_sets(int unused)
 	int first = watching(fd, EPOLLIN), second = watching(fd, EPOLLIN);
 
 	CHECK_OK(connect(fd, &server.sa, addr_len(server)));
-	CHECK_EQ(write(accept(listener, NULL, NULL), "", 1), 1);
+	CHECK_EQ(write(accepted(listener, IPPROTO_SDP), "", 1), 1);
 	CHECK(epoll_fires(first, PROMPT_MS));
 	CHECK(epoll_fires(second, PROMPT_MS));
 }
@@ -293,7 +297,6 @@ static void sdp_only(int unused)
 {
 	int listener = listening(SDP_ONLY_PORT);
 
-	CHECK_EQ(protocol_of(listener), IPPROTO_SDP);
 	check_serves(listener, IPPROTO_SDP);
 	CHECK_ERRNO(syscall(SYS_connect, new_socket(0), &server.sa, addr_len(server)),
 		    ECONNREFUSED);
@@ -456,8 +459,8 @@ static const struct test_case cases[] = {
 	CASE(ROCE, "options, flags and the bound port carry over", keeps_settings),
 	CASE(ROCE, "a server on TCP alone gets one TCP connection", falls_back, TCP_SERVER_PORT),
 	CASE(ROCE, "a rule keeps a client on TCP", falls_back, TCP_CLIENT_PORT),
-	CASE(ROCE, "a socket with two descriptors works through both", copied_before_connect),
-	CASE(ROCE, "one that has only changed its number gets SDP", copied_before_connect, true),
+	CASE(ROCE, "a socket with two descriptors gets SDP through both", copied_before_connect),
+	CASE(ROCE, "so does one that has only changed its number", copied_before_connect, true),
 	CASE(ROCE, "a socket in two epoll sets wakes both", in_two_sets),
 	CASE(ROCE, "no client passes by a listener's filter", filtered_listener),
 	CASE(ROCE, "nor by one that comes after the listen", filtered_listener, true),

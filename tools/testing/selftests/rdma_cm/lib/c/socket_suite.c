@@ -144,10 +144,11 @@ int run_socket_cases(int argc, char **argv, const struct test_case *cases, size_
 	bool short_form = false, any = false;
 	int opt;
 
-	while ((opt = getopt(argc, argv, "n:s")) != -1) {
+	while ((opt = getopt(argc, argv, "n:sy")) != -1) {
 		if (opt == '?')
 			return EXIT_FAILURE;
 		short_form |= opt == 's';
+		site.hybrid |= opt == 'y';
 		site.netns = opt == 'n' ? optarg : site.netns;
 	}
 	if (argc - optind < 3)

@@ -29,7 +29,8 @@ const uint8_t *bytes_at(size_t offset)
 
 int socket_new(int family, int flags)
 {
-	int fd = socket(family, SOCK_STREAM | flags, site.protocol);
+	int fd = socket(family, SOCK_STREAM | flags,
+			site.hybrid ? IPPROTO_SDP_HYBRID : site.protocol);
 
 	CHECK_OK(fd);
 	/* On siw, large sends go by RDMA Read only for a program that asks. */
@@ -46,6 +47,8 @@ int server_socket(int family)
 
 	if (site.netns)
 		leave_netns(home);
+	if (site.hybrid && !site.transport)
+		set_option(fd, SOL_SDP, SDP_USE, SDP_USE_TCP);
 	return fd;
 }
 
@@ -101,6 +104,8 @@ struct ends ends_join(int listener, int client, union addr addr)
 	if (site.transport) {
 		CHECK_EQ(sdp_info(ends.client).transport, site.transport);
 		CHECK_EQ(sdp_info(ends.server).transport, site.transport);
+	} else if (site.hybrid) {
+		CHECK_EQ(get_option(client, SOL_SDP, SDP_FALLBACK_ERROR), ECONNREFUSED);
 	}
 	return ends;
 }

@@ -2,10 +2,12 @@
 /*
  * Suites of stream sockets, which are TCP's or SDP's as the command line says:
  *
- *	PROGRAM [-n NETNS] [-s] tcp|ib|roce|iwarp IPV4 IPV6 [CASE]...
+ *	PROGRAM [-n NETNS] [-s] [-y] tcp|ib|roce|iwarp IPV4 IPV6 [CASE]...
  *
  * Servers are at these addresses, and in that namespace. -s keeps to the short
- * form. Each case has its own process, and no SDP socket may outlast it.
+ * form. -y uses hybrid sockets; with "tcp" the servers' use TCP alone, so that
+ * each client falls back. Each case has its own process, and no SDP socket may
+ * outlast it.
  */
 #ifndef SOCKETS_H
 #define SOCKETS_H
@@ -38,7 +40,8 @@
 } while (0)
 
 struct site {
-	int protocol;
+	int protocol;	/* of an accepted socket */
+	bool hybrid;
 	enum sdp_transport transport;
 	union addr server4;
 	union addr server6;
