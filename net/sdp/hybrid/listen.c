@@ -33,7 +33,7 @@ static struct sdp_shared_listener *sdp_shared_listener_create(struct net *net,
 	ssk->local = *local;
 	ssk->bound = true;
 	ssk->bind_cred = get_task_cred(&init_task);
-	sdp_to_sk(ssk)->sk_ipv6only = !dual_stack;
+	sdp_to_sk(ssk)->sk_ipv6only = local->any.sa_family == AF_INET6 && !dual_stack;
 	/* The connections of an earlier listener may still have the port. */
 	sdp_to_sk(ssk)->sk_reuse = SK_CAN_REUSE;
 	release_sock(sdp_to_sk(ssk));
