@@ -8,7 +8,8 @@
 #include "keepalive_checks.h"
 #include "suite.h"
 
-#define PORT		(7000 + getpid() % 10000)
+/* Each case has its own, which no earlier record in the journal has. */
+#define PORT		(20000 + getpid() % 10000)
 /* An orphan has sent its last DREQ by then. */
 #define GIVE_UP_MS	85000
 
