@@ -3,7 +3,7 @@
 # Keepalive, "rdmacm kill" and the records of how connections end, within one host. The guest's
 # clock skips the many periods that the cases wait for.
 #
-# needs: rdma_rxe.ko siw.ko
+# needs: rdma_rxe.ko siw.ko failure_consumer.ko
 # guest: --count-instructions --skip-idle --cpus 1 --timeout 400
 # long guest: --count-instructions --skip-idle --cpus 1 --memory 3072 --env LARGE=1 --timeout 3000
 
@@ -79,6 +79,25 @@ kill_is_guarded()
 	is_listening 7000
 }
 
+has_connection()
+{
+	[ -n "$(rdmacm show state established owner "$1")" ]
+}
+
+kernel_call()
+{
+	spawn rping -s -a "$PEER4" -p 7001
+	wait_listener 7001
+	spawn modprobe failure_consumer address="$PEER4" port=7001 keepalive_ms=2000
+	wait_for 20 has_connection failure_consumer
+	eval "$CUT"
+	defer eval "$MEND"
+	wait $!
+	defer rmmod failure_consumer
+	expect_eq "the outcome" "$(</sys/module/failure_consumer/parameters/outcome)" \
+		"-110 PEER_SILENT step 7 remote 1 code 0"
+}
+
 begin_test
 topo_suites rxe
 if [ -n "${LARGE-}" ]; then
@@ -96,6 +115,7 @@ use_netfilter
 topo_link rxe
 run_case "the period is set, saved and restored for one namespace" settings
 run_case "kill needs a filter and CAP_NET_ADMIN, and spares listeners" kill_is_guarded
+run_case "a kernel consumer sets a period of its own" kernel_call
 run_ends rxe
 topo_clear
 topo_link siw

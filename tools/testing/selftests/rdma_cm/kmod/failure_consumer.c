@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A kernel consumer whose connect is meant to fail. It connects once as it loads, and leaves
- * what rdma_get_failure() returned to its handler in the parameter "outcome".
+ * A kernel consumer whose connect or connection is meant to fail. It connects once as it loads,
+ * and leaves what rdma_get_failure() returned to its handler in the parameter "outcome".
  */
 #include <linux/inet.h>
 #include <linux/module.h>
@@ -23,6 +23,10 @@ MODULE_PARM_DESC(port, "Its port");
 static unsigned int timeout_ms;
 module_param(timeout_ms, uint, 0);
 MODULE_PARM_DESC(timeout_ms, "The id's connect timeout");
+
+static int keepalive_ms;
+module_param(keepalive_ms, int, 0);
+MODULE_PARM_DESC(keepalive_ms, "The id's keepalive period");
 
 static char outcome[128];
 module_param_string(outcome, outcome, sizeof(outcome), 0444);
@@ -50,6 +54,8 @@ static int failure_consumer_handler(struct rdma_cm_id *id, struct rdma_cm_event 
 		status = rdma_resolve_route(id, RESOLVE_MS);
 	else if (event->event == RDMA_CM_EVENT_ROUTE_RESOLVED)
 		status = rdma_connect_locked(id, &param);
+	else if (event->event == RDMA_CM_EVENT_CONNECT_RESPONSE)
+		status = rdma_accept(id, NULL);
 	if (status)
 		failure_consumer_record_outcome(id, status);
 	return 0;
@@ -66,7 +72,7 @@ static int __init failure_consumer_init(void)
 	id = rdma_create_id(&init_net, failure_consumer_handler, NULL, RDMA_PS_TCP, IB_QPT_RC);
 	if (IS_ERR(id))
 		return PTR_ERR(id);
-	ret = rdma_set_connect_timeout(id, timeout_ms) ?:
+	ret = rdma_set_connect_timeout(id, timeout_ms) ?: rdma_set_keepalive(id, keepalive_ms) ?:
 	      rdma_resolve_addr(id, NULL, (struct sockaddr *)&peer, RESOLVE_MS);
 	if (ret)
 		failure_consumer_record_outcome(id, ret);
