@@ -56,6 +56,7 @@ begin_test
 topo_single rxe
 run_case "no device of the type, to bind to" is_refused "No such device" $RNIC "$ADDR4"
 run_case "no device of the type, to resolve to" is_refused "No such device" $RNIC "$ADDR4" resolve
+run_case "nor for the host itself" is_refused "No such device" $RNIC 0.0.0.0 resolve
 run_case "a switch is no type to ask for" is_refused "Invalid argument" $SWITCH "$ADDR4"
 modprobe siw
 add_rdma_device siw cm0
@@ -64,7 +65,6 @@ node_type_cases $RNIC siw_cm0
 run_case "a RoCE request reaches a wildcard listener for CAs" gets_roce_requests 1 $CA
 run_case "but not one for RNICs" gets_roce_requests 0 $RNIC
 run_case "the host itself resolves to rxe_cm0" lands_on rxe_cm0 $CA 0.0.0.0 resolve
-# An iWARP port has no P_Key to stand for the host, and the other device is not taken instead.
-run_case "but to no RNIC" is_refused "Invalid argument" $RNIC 0.0.0.0 resolve
+run_case "and to siw_cm0 as an RNIC" lands_on siw_cm0 $RNIC 0.0.0.0 resolve
 run_case "an unrestricted wildcard listener has both" lands_on "rxe_cm0 siw_cm0" $UNSPECIFIED 0.0.0.0
 end_test

@@ -236,7 +236,7 @@ static void run_server(union addr addr)
 		await_file("go");
 
 	if (scenario->rejected) {
-		/* Plain siw overlooks a reject that arrives, with its FIN, during the connect call. */
+		/* Plain siw overlooks a reject that arrives, with its FIN, during the call. */
 		if (is_iwarp(id))
 			await_file("connecting");
 		CHECK_OK(rdma_reject(id, param.private_data, param.private_data_len));
