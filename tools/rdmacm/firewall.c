@@ -76,8 +76,10 @@ static int firewall_restore(struct words *words)
 	struct request *request =
 		settings_read(words, "firewall", RDMA_CM_CMD_FIREWALL_SET, firewall_read_line);
 
-	if (!request_has(request, RDMA_CM_A_FIREWALL))
+	if (!request_has(request, RDMA_CM_A_FIREWALL)) {
+		request_free(request);
 		die(EXIT_SYNTAX, NULL, "the file has no line \"firewall on\" or \"firewall off\"");
+	}
 	request_run(request, NULL, NULL);
 	return EXIT_OK;
 }

@@ -67,7 +67,7 @@ tap_object	:= $(OUTPUT)/obj/tap.o
 admin_harness	:= $(patsubst $(unit)/%.c,$(OUTPUT)/obj/%.o,$(wildcard $(unit)/admin/*.c))
 
 # A program that links admin_harness needs these; see admin/command.c.
-admin_libs := -Wl,--wrap=request_new,--wrap=next_line
+admin_libs := -Wl,--wrap=request_new,--wrap=next_line,--wrap=reader_close
 
 # Every object depends on these.
 common_prereqs := $(headers) Makefile $(unit)/host.mk

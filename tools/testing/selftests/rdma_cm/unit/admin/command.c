@@ -21,6 +21,7 @@ static struct running {
 
 typeof(request_new) __real_request_new;
 typeof(next_line) __real_next_line;
+typeof(reader_close) __real_reader_close;
 
 struct request *__wrap_request_new(uint8_t command, uint16_t flags)
 {
@@ -32,6 +33,12 @@ bool __wrap_next_line(struct line_reader *reader, struct words *line)
 {
 	running.reader = reader;
 	return __real_next_line(reader, line);
+}
+
+void __wrap_reader_close(struct line_reader *reader)
+{
+	running.reader = NULL;
+	__real_reader_close(reader);
 }
 
 void die(enum exit_status status, const char *where, const char *format, ...)
