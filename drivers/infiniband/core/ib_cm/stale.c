@@ -70,33 +70,52 @@ static void ibcm_id_unlock_and_put(struct ibcm_id *id)
 	ibcm_id_put(id);
 }
 
-static void ibcm_stale_end_old_connection(struct ibcm_id *old, const struct ibcm_stale_check *stale)
+/* Returns false if the old connection has let go of the QP by itself meanwhile. */
+static bool ibcm_stale_unhash_old(const struct ibcm_stale_check *stale)
 {
-	if (!old->hashed_by_remote_qp || memcmp(&old->remote_qp, &stale->qp, sizeof(stale->qp)) ||
-	    ibcm_state_is_finished(READ_ONCE(old->pub.state)))
-		return;
-	ibcm_hash_remove_remote_qp(old);
-	/* Send the DREQ to the new LID, because nobody would answer it at the old one. */
-	ibcm_update_peer_lid(old, &stale->check.sender, &stale->qp.gid, stale->slid);
-	ibcm_stale_disconnect(old);
+	struct ibcm_id *old = ibcm_id_find_and_lock(stale->old_id);
+	bool has_qp;
+
+	if (!old)
+		return false;
+	has_qp = old->hashed_by_remote_qp &&
+		 !memcmp(&old->remote_qp, &stale->qp, sizeof(stale->qp)) &&
+		 !ibcm_state_is_finished(READ_ONCE(old->pub.state));
+	if (has_qp) {
+		ibcm_hash_remove_remote_qp(old);
+		/* Send the DREQ to the new LID, because nobody would answer it at the old one. */
+		ibcm_update_peer_lid(old, &stale->check.sender, &stale->qp.gid, stale->slid);
+	}
+	ibcm_id_unlock_and_put(old);
+	return has_qp;
 }
 
-static void ibcm_stale_reassign_remote_qp(struct ibcm_stale_check *stale)
+static void ibcm_stale_hash_new(const struct ibcm_stale_check *stale)
 {
-	struct ibcm_id *id = ibcm_id_find_and_lock(stale->old_id);
+	struct ibcm_id *id = ibcm_id_find_and_lock(stale->new_id);
 	struct ibcm_id *existing;
 
-	if (id) {
-		ibcm_stale_end_old_connection(id, stale);
-		ibcm_id_unlock_and_put(id);
-	}
-	id = ibcm_id_find_and_lock(stale->new_id);
 	if (!id)
 		return;
 	existing = ibcm_hash_add_remote_qp(id, stale->qp);
 	if (!IS_ERR_OR_NULL(existing))
 		ibcm_id_put(existing);
 	ibcm_id_unlock_and_put(id);
+}
+
+/* The DREQ comes last: a peer that has seen it must find its QP taken by the new connection. */
+static void ibcm_stale_reassign_remote_qp(const struct ibcm_stale_check *stale)
+{
+	bool had_qp = ibcm_stale_unhash_old(stale);
+	struct ibcm_id *old;
+
+	ibcm_stale_hash_new(stale);
+	old = had_qp ? ibcm_id_find_and_lock(stale->old_id) : NULL;
+	if (!old)
+		return;
+	if (!ibcm_state_is_finished(READ_ONCE(old->pub.state)))
+		ibcm_stale_disconnect(old);
+	ibcm_id_unlock_and_put(old);
 }
 
 static void ibcm_stale_check_work(struct work_struct *work)
