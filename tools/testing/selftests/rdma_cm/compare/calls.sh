@@ -10,6 +10,7 @@
 # guest: --pair --modules ours,stock --kernel 6.12 --cpus 1 --timeout 200
 
 . "$(dirname "$0")/../lib.sh"
+. "$SELFTESTS/lib/sh/channels.sh"
 
 : "${SEED:=1}" "${SEQUENCES:=250}"
 CASE_TIMEOUT=$((30 + SEQUENCES / 3))
@@ -19,6 +20,9 @@ compare()
 {
 	local traces=${RESULTS:-$SYNC_DIR}/$1
 
+	# An early copy of a message that was ignored would take effect in whichever step the clock
+	# puts it. compare/hosts.sh compares the stacks with those copies.
+	[ "$MODULES" != ours ] || set_parameter early_retries N
 	topo_single "$1"
 	add_address "$NETDEV" 192.0.2.3 2001:db8::3
 	add_netdev plain0 type dummy

@@ -83,10 +83,11 @@ run_round()
 
 	reload "${stacks[GUEST]}"
 	on_guest 0 start_until_ready "$CASE_DIR/relay" lossy_relay "$1" far0 "$CABLE"
-	start_until_ready "$CASE_DIR/servers" scenario_endpoints servers "${arguments[@]}"
+	start_until_ready "$CASE_DIR/servers" env -C "$CASE_DIR" \
+		scenario_endpoints servers "${arguments[@]}"
 	barrier
 	wait_for 20 ping -q -c1 -W1 "198.18.0.$((OTHER_GUEST + 1))" >/dev/null
-	scenario_endpoints clients "${arguments[@]}" >>"$CASE_DIR/clients"
+	env -C "$CASE_DIR" scenario_endpoints clients "${arguments[@]}"
 	barrier
 	on_guest 0 scenario_endpoints plans "${arguments[@]}" >"$CASE_DIR/plans"
 	cat "$CASE_DIR"/* >"$RECORDS/seed$1.$2.$GUEST"

@@ -3,8 +3,8 @@
  * Usage: scenario_endpoints plans|servers|clients SEED COUNT HOST
  *
  * This host's ends of the scenarios of compare/scenario.h, each in a process of
- * its own. Clients print how each attempt ended, and servers each request.
- * Servers run until they are killed.
+ * its own. Clients record how each attempt ended, and servers each request, in
+ * a file for each end in the working folder. Servers run until they are killed.
  *
  * Link 0 is the netdev link0 with the device rxe_link0, and has the address
  * 198.18.0.(HOST + 1). Each scenario with crashes has a further link like it.
@@ -104,7 +104,16 @@ static void report_stall(void)
 static void open_end(int scenario_number, int serving_host)
 {
 	union addr local, remote;
+	char records[32];
 	int on = 1;
+
+	/*
+	 * With one file, the ends would queue for its lock, and each holder would wait for the
+	 * CPU. That delays answers by seconds, and report_stall() does not see it.
+	 */
+	snprintf(records, sizeof(records), "end.%d.%d", serving_host, scenario_number);
+	CHECK(freopen(records, "w", stdout));
+	setlinebuf(stdout);
 
 	number = scenario_number;
 	server_host = serving_host;
