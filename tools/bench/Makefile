@@ -9,7 +9,7 @@ lib	:= $(top)/tools/testing/selftests/rdma_cm/lib/c
 CFLAGS	?= -O2 -g
 override CFLAGS += -std=gnu11 -pthread -Wall -Wextra -Werror
 override CFLAGS += -Wno-unused-parameter -Wno-missing-field-initializers
-override CPPFLAGS += -D_GNU_SOURCE -I$(lib)
+override CPPFLAGS += -D_GNU_SOURCE -I$(lib) -I$(top)/include/uapi
 override LDLIBS += -lrdmacm -libverbs
 
 shared	:= $(patsubst %,$(lib)/%.c,addr check conn failure_trace storm suite tap test_env)

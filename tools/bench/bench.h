@@ -26,7 +26,15 @@ void fan_out_interleaved(int addresses);
 void plain_tcp(int count);
 
 /* memory.c */
+long long free_bytes(void);
 void hold(int count);
+
+/* sockets.c */
+void sdp_requests(int count);
+void rsocket_requests(int count);
+void tcp_requests(int count);
+void fallback_requests(int count);
+void sdp_many(int count);
 
 /* operations.c */
 void stay_connected(int ends);

@@ -25,6 +25,11 @@ static const struct {
 	{ "cold", cold },
 	{ "paced", paced },
 	{ "reconnect", reconnect },
+	{ "sdp-requests", sdp_requests },
+	{ "rsockets-requests", rsocket_requests },
+	{ "tcp-requests", tcp_requests },
+	{ "fallback-requests", fallback_requests },
+	{ "sdp-many", sdp_many },
 };
 
 int main(int argc, char **argv)

@@ -133,6 +133,23 @@ ROWS = {
                 ("stream", "mbit", "64 KiB stream (Mb/s)"))
             for other, name in (("rsockets", "rsockets"), ("tcp", "TCP"),
                                 ("verbs", "verbs"))],
+    "sdp-request": [Figure(f"request-{other}", "us",
+                           f"Connect, request, close (us), against {name}",
+                           heads=("the other", "SDP"))
+                    for other, name in (("rsockets", "rsockets"),
+                                        ("tcp", "TCP"))],
+    "sdp-many": [Figure("sdp-many", name, title, divisor,
+                        heads=("500 open", "5,000 open"))
+                 for name, title, divisor in (
+                     ("us", "Connect, request, close (us)", 1),
+                     ("open", "Opening them (us each)", 1),
+                     ("bytes", "Memory at rest, both ends (KiB)", 1024))],
+    "fallback": [Figure(f"fallback-{work}", unit, title,
+                        heads=("TCP", "after a fallback"))
+                 for work, unit, title in (
+                     ("trip", "us", "64-byte round trip (us)"),
+                     ("stream", "mbit", "64 KiB stream (Mb/s)"),
+                     ("request", "us", "Connect, request, close (us)"))],
     "zcopy": [Figure(f"zcopy-{kib}", "mbit", f"{kib} KiB writes (Mb/s)",
                      heads=("copied", "by RDMA Read"))
               for kib in (16, 64, 256, 1024)],

@@ -43,6 +43,25 @@ static long long kernel_bytes(void)
 	return total;
 }
 
+/* All free memory, that on each CPU's lists included. Its fall shows what uses whole pages too. */
+long long free_bytes(void)
+{
+	long long total = 0, pages;
+	char line[128];
+	FILE *file;
+
+	sleep_ms(SETTLE_MS);
+	shrink_slabs();
+	file = fopen("/proc/zoneinfo", "r");
+	CHECK(file);
+	while (fgets(line, sizeof(line), file))
+		if (sscanf(line, " pages free %lld", &pages) == 1 ||
+		    sscanf(line, " count: %lld", &pages) == 1)
+			total += pages * getpagesize();
+	fclose(file);
+	return total;
+}
+
 void hold(int count)
 {
 	int listeners = (count + PER_LISTENER - 1) / PER_LISTENER;
