@@ -172,7 +172,7 @@ static_programs()
 	mkdir -p "$cgroup"/inner
 	defer rmdir "$cgroup"/inner "$cgroup"
 	refuses 2 "not the folder of a cgroup" rdmacm sdp cgroup add /tmp
-	if [[ $(uname -r) == 6.1.* ]]; then
+	if [[ $(uname -r) == 6.1.* || ! -e /sys/kernel/btf/vmlinux ]]; then
 		refuses 2 "Linux 6.6 or later" rdmacm sdp cgroup add "$cgroup"
 		return
 	fi
