@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Allocation of data buffers, which come in two sizes. A busy socket caches the buffers that it has
- * finished with, until its idle timer frees them.
+ * Allocation of data buffers, which come in three sizes. A busy socket caches the small and large
+ * ones that it has finished with, until its idle timer frees them.
  */
 #include <linux/sched/mm.h>
 
@@ -12,28 +12,38 @@ static struct list_head *sdp_buffer_cache_list(struct sdp_sock *ssk, u32 size)
 	return &ssk->buffer_cache[size > SDP_SMALL_BUFFER];
 }
 
+static void *sdp_buffer_alloc_data(u32 size, gfp_t gfp)
+{
+	if (size == SDP_TINY_BUFFER)
+		return kmalloc(size, gfp);
+	return (void *)__get_free_pages(gfp | __GFP_COMP, get_order(size));
+}
+
 static struct sdp_buffer *sdp_buffer_alloc(struct sdp_sock *ssk, u32 size, gfp_t gfp)
 {
 	struct mem_cgroup *old = set_active_memcg(ssk->memcg);
 	struct sdp_buffer *buffer = kmalloc(sizeof(*buffer), gfp);
-	struct page *page = buffer ? alloc_pages(gfp | __GFP_COMP, get_order(size)) : NULL;
+	void *data = buffer ? sdp_buffer_alloc_data(size, gfp) : NULL;
 
 	set_active_memcg(old);
-	if (!page) {
+	if (!data) {
 		kfree(buffer);
 		sdp_memory_note_failure(&ssk->quota);
 		return NULL;
 	}
-	buffer->data = page_address(page);
+	buffer->data = data;
 	buffer->size = size;
-	sdp_memory_charge(&ssk->quota, size);
+	sdp_memory_charge(&ssk->quota, sdp_buffer_truesize(size));
 	return buffer;
 }
 
 static void sdp_buffer_free(struct sdp_sock *ssk, struct sdp_buffer *buffer)
 {
-	sdp_memory_charge(&ssk->quota, -(long)buffer->size);
-	free_pages((unsigned long)buffer->data, get_order(buffer->size));
+	sdp_memory_charge(&ssk->quota, -(long)sdp_buffer_truesize(buffer->size));
+	if (buffer->size == SDP_TINY_BUFFER)
+		kfree(buffer->data);
+	else
+		free_pages((unsigned long)buffer->data, get_order(buffer->size));
 	kfree(buffer);
 }
 
@@ -44,11 +54,11 @@ static void sdp_buffer_free(struct sdp_sock *ssk, struct sdp_buffer *buffer)
  */
 struct sdp_buffer *sdp_buffer_get(struct sdp_sock *ssk, u32 size, bool essential)
 {
+	struct list_head *cache = sdp_buffer_cache_list(ssk, size);
 	struct sdp_buffer *buffer;
 
-	buffer =
-		list_first_entry_or_null(sdp_buffer_cache_list(ssk, size), struct sdp_buffer, node);
-	if (buffer) {
+	if (size != SDP_TINY_BUFFER && !list_empty(cache)) {
+		buffer = list_first_entry(cache, struct sdp_buffer, node);
 		list_del(&buffer->node);
 		ssk->buffer_cache_bytes -= size;
 	} else {
@@ -67,7 +77,8 @@ struct sdp_buffer *sdp_buffer_get(struct sdp_sock *ssk, u32 size, bool essential
 /* Cache or free @buffer, which must not be on any list. */
 void sdp_buffer_put(struct sdp_sock *ssk, struct sdp_buffer *buffer)
 {
-	if (!ssk->link || sdp_memory_under_pressure(&ssk->quota) ||
+	if (!ssk->link || buffer->size == SDP_TINY_BUFFER ||
+	    sdp_memory_under_pressure(&ssk->quota) ||
 	    ssk->buffer_cache_bytes + buffer->size > READ_ONCE(ssk->inet.sk.sk_sndbuf)) {
 		sdp_buffer_free(ssk, buffer);
 		return;

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The verbs resources of a connection: creating and freeing its QP, posting to it, and polling. */
-#include <compat/socket.h>
-
+/* A connection's QP: creating and freeing it, posting to it, and polling. */
 #include "link.h"
 
-/* Besides the messages: one registration, two invalidations, a probe, and the RDMA Reads. */
-#define SDP_SEND_QUEUE_DEPTH	(SDP_SEND_SLOTS + 4 + SDP_READ_BUFFERS)
-/* Larger than the send queue: rdma_rw adds entries to that, and a flush completes all of them. */
-#define SDP_SEND_CQ_DEPTH	63
+/*
+ * Queues are most of an idle connection's memory, so they are short. These keep 224 KiB in flight,
+ * which is more than a link within a data centre holds. A socket whose application has asked for
+ * larger buffers gets deep queues. Each depth is one short of the size of a driver's ring.
+ */
+#define SDP_SEND_DEPTH		7
+#define SDP_RECV_DEPTH		15
+#define SDP_DEEP_DEPTH		SDP_MAX_RECV_BUFFERS
 #define SDP_POLL_BATCH		8
 #define SDP_ALLOC_RETRY_DELAY	(HZ / 10)
 
@@ -36,7 +38,7 @@ static void sdp_link_verb_failed(struct sdp_link *link, int status)
 
 static void sdp_link_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 {
-	struct sdp_link *link = cq->cq_context;
+	struct sdp_link *link = container_of(wc->wr_cqe, struct sdp_link, recv_cqe);
 	struct sdp_buffer *buffer = list_first_entry(&link->posted, struct sdp_buffer, node);
 
 	list_del(&buffer->node);
@@ -47,8 +49,9 @@ static void sdp_link_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 
 static u32 sdp_link_release_slot(struct sdp_link *link)
 {
-	struct sdp_send_slot *slot = &link->slots[link->slots_done++ % SDP_SEND_SLOTS];
+	struct sdp_send_slot *slot = &link->slots[link->slots_done++ & link->send_depth];
 
+	link->send_wrs -= slot->wrs;
 	ib_dma_unmap_single(link->device, slot->header_dma, slot->header_len, DMA_TO_DEVICE);
 	if (slot->payload_len)
 		ib_dma_unmap_single(link->device, slot->payload_dma, slot->payload_len,
@@ -58,7 +61,7 @@ static u32 sdp_link_release_slot(struct sdp_link *link)
 
 static void sdp_link_send_done(struct ib_cq *cq, struct ib_wc *wc)
 {
-	struct sdp_link *link = cq->cq_context;
+	struct sdp_link *link = container_of(wc->wr_cqe, struct sdp_link, send_cqe);
 	u32 len = sdp_link_release_slot(link);
 
 	if (len)
@@ -71,40 +74,22 @@ static void sdp_link_send_done(struct ib_cq *cq, struct ib_wc *wc)
 
 static void sdp_link_probe_done(struct ib_cq *cq, struct ib_wc *wc)
 {
-	struct sdp_link *link = cq->cq_context;
+	struct sdp_link *link = container_of(wc->wr_cqe, struct sdp_link, probe_cqe);
 
 	link->probe_posted = false;
 }
 
-/* The completion handler of both CQs. It may run in any context. */
-static void sdp_link_comp_handler(struct ib_cq *cq, void *context)
-{
-	struct sdp_link *link = context;
-
-	/*
-	 * This is a release: siw has just disarmed the CQ, and that store must not be ordered after
-	 * our next arming.
-	 */
-	clear_bit_unlock(cq == link->recv_cq ? SDP_RECV_ARMED : SDP_SEND_ARMED, &link->armed);
-	/*
-	 * The task that clears SDP_NEEDS_PROGRESS must see the bit above clear, or it will not
-	 * rearm.
-	 */
-	smp_mb__after_atomic();
-	sdp_request_progress(link->ssk);
-}
-
-/* Process every completion in @cq. The loop ends, because nothing is posted meanwhile. */
-static void sdp_link_drain_cq(struct sdp_link *link, struct ib_cq *cq)
+/* Process every completion of @queue. The loop ends, because nothing is posted meanwhile. */
+static void sdp_link_drain_cq(struct sdp_link *link, enum sdp_queue queue)
 {
 	struct ib_wc wcs[SDP_POLL_BATCH], *wc;
 	bool failed = false;
 	int count;
 
 	do {
-		count = ib_poll_cq(cq, SDP_POLL_BATCH, wcs);
+		count = sdp_resources_poll(link->res, queue, SDP_POLL_BATCH, wcs);
 		for (wc = wcs; wc < wcs + count; wc++) {
-			if (wc->status == IB_WC_LOC_LEN_ERR && cq == link->recv_cq)
+			if (wc->status == IB_WC_LOC_LEN_ERR && queue == SDP_RECV_QUEUE)
 				sdp_link_set_fault(link, CM_REASON_SDP_BAD_LENGTH, EPROTO);
 			else if (wc->status)
 				sdp_link_set_lost(link, CM_REASON_SDP_LINK_FAILED, wc->status,
@@ -112,7 +97,7 @@ static void sdp_link_drain_cq(struct sdp_link *link, struct ib_cq *cq)
 										      ECONNRESET);
 			failed |= wc->status;
 			if (!failed && wc->wr_cqe)
-				wc->wr_cqe->done(cq, wc);
+				wc->wr_cqe->done(link->res->cqs[queue], wc);
 		}
 	} while (count == SDP_POLL_BATCH);
 	if (count < 0)
@@ -125,34 +110,28 @@ static void sdp_link_drain_cq(struct sdp_link *link, struct ib_cq *cq)
  */
 bool sdp_link_poll(struct sdp_link *link)
 {
-	sdp_link_drain_cq(link, link->send_cq);
-	sdp_link_drain_cq(link, link->recv_cq);
+	sdp_link_drain_cq(link, SDP_SEND_QUEUE);
+	sdp_link_drain_cq(link, SDP_RECV_QUEUE);
 	sdp_delivery_update(link->ssk, 0);
 	if (!link->fault.reason)
 		return true;
 	/* The completion that explains a flush may have been queued between the two polls. */
-	sdp_link_drain_cq(link, link->send_cq);
+	sdp_link_drain_cq(link, SDP_SEND_QUEUE);
 	return false;
-}
-
-static bool sdp_link_arm_cq(struct sdp_link *link, struct ib_cq *cq, enum sdp_armed bit)
-{
-	return !test_and_set_bit(bit, &link->armed) &&
-	       ib_req_notify_cq(cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0;
 }
 
 /* Arm the CQs. Returns true if a completion has arrived since the poll and will not be notified. */
 bool sdp_link_arm_cqs(struct sdp_link *link, bool sends_too)
 {
-	bool missed = sdp_link_arm_cq(link, link->recv_cq, SDP_RECV_ARMED);
+	bool missed = sdp_resources_arm(link->res, SDP_RECV_QUEUE);
 
-	return (sends_too && sdp_link_arm_cq(link, link->send_cq, SDP_SEND_ARMED)) || missed;
+	return (sends_too && sdp_resources_arm(link->res, SDP_SEND_QUEUE)) || missed;
 }
 
 static int sdp_link_post_recv(struct sdp_link *link, bool essential)
 {
 	struct sdp_buffer *buffer = sdp_buffer_get(link->ssk, link->resize.local_size, essential);
-	struct ib_sge sge = { .length = link->resize.local_size, .lkey = link->pd->local_dma_lkey };
+	struct ib_sge sge = { .length = link->resize.local_size };
 	struct ib_recv_wr wr = { .wr_cqe = &link->recv_cqe, .sg_list = &sge, .num_sge = 1 };
 	int ret;
 
@@ -165,6 +144,8 @@ static int sdp_link_post_recv(struct sdp_link *link, bool essential)
 	}
 	list_add_tail(&buffer->node, &link->posted);
 	sge.addr = buffer->dma;
+	sge.lkey = link->res->pd->local_dma_lkey;
+	link->res->outstanding++;
 	ret = ib_post_recv(link->qp, &wr, NULL);
 	if (ret) {
 		sdp_link_verb_failed(link, ret);
@@ -183,10 +164,22 @@ static int sdp_link_post_recvs(struct sdp_link *link, u32 wanted, u32 essential)
 	return ret;
 }
 
+static u32 sdp_link_max_recvs(const struct sdp_link *link)
+{
+	return link->resize.local_size > SDP_SMALL_BUFFER ? link->recv_depth :
+							    SDP_INITIAL_RECV_BUFFERS;
+}
+
+/* Would more space in the rx_queue let us post another buffer, or a Read? */
+bool sdp_link_awaits_rx_space(const struct sdp_link *link)
+{
+	return link->credit.posted < sdp_link_max_recvs(link) || link->sink.advertised;
+}
+
 void sdp_link_refill_recvs(struct sdp_link *link)
 {
-	u32 size = link->resize.local_size;
-	u32 max_buffers = size > SDP_SMALL_BUFFER ? SDP_MAX_RECV_BUFFERS : SDP_INITIAL_RECV_BUFFERS;
+	u32 size = sdp_buffer_truesize(link->resize.local_size);
+	u32 max_buffers = sdp_link_max_recvs(link);
 	u32 wanted = sdp_credit_buffers_wanted(sdp_rx_queue_space(link->ssk), size, max_buffers);
 	/*
 	 * The essential buffers: enough for the smallest open window if the receive queue is empty,
@@ -201,10 +194,10 @@ void sdp_link_refill_recvs(struct sdp_link *link)
 	sdp_timer_set(link->ssk, SDP_TIMER_RETRY, SDP_ALLOC_RETRY_DELAY);
 }
 
-/* Returns the header buffer of the next send slot. The caller has checked that a slot is free. */
+/* Returns the header buffer of the next send slot. The caller has checked for room. */
 u8 *sdp_link_next_header(struct sdp_link *link)
 {
-	return link->headers[link->slots_posted % SDP_SEND_SLOTS];
+	return link->headers[link->slots_posted & link->send_depth];
 }
 
 static bool sdp_link_map_slot(struct ib_device *device, struct sdp_send_slot *slot, u8 *header,
@@ -229,8 +222,9 @@ static bool sdp_link_map_slot(struct ib_device *device, struct sdp_send_slot *sl
 void sdp_link_post_message(struct sdp_link *link, struct ib_send_wr *first, struct ib_send_wr *send,
 			   u32 header_len, void *payload, u32 payload_len)
 {
-	struct sdp_send_slot *slot = &link->slots[link->slots_posted % SDP_SEND_SLOTS];
-	u32 lkey = link->pd->local_dma_lkey;
+	struct sdp_send_slot *slot = &link->slots[link->slots_posted & link->send_depth];
+	u32 lkey = link->res->pd->local_dma_lkey;
+	struct ib_send_wr *wr;
 	struct ib_sge sges[2];
 
 	slot->header_len = header_len;
@@ -240,6 +234,10 @@ void sdp_link_post_message(struct sdp_link *link, struct ib_send_wr *first, stru
 		return;
 	}
 	link->slots_posted++;
+	slot->wrs = 0;
+	for (wr = first; wr; wr = wr->next)
+		slot->wrs++;
+	link->send_wrs += slot->wrs;
 	sges[0] = (struct ib_sge) { slot->header_dma, header_len, lkey };
 	sges[1] = (struct ib_sge) { slot->payload_dma, payload_len, lkey };
 	send->wr_cqe = &link->send_cqe;
@@ -250,16 +248,21 @@ void sdp_link_post_message(struct sdp_link *link, struct ib_send_wr *first, stru
 	send->sg_list = NULL;
 }
 
+/* Post a chain of work requests, of which the last, and no other, is signaled and has a wr_cqe. */
 bool sdp_link_post_wr(struct sdp_link *link, struct ib_send_wr *wr)
 {
 	int ret = ib_post_send(link->qp, wr, NULL);
 
+	link->res->outstanding++;
 	if (ret)
 		sdp_link_verb_failed(link, ret);
 	return !ret;
 }
 
-/* Probe the peer with an empty RDMA Write, which needs no credit and is answered by its device. */
+/*
+ * Probe the peer with an empty RDMA Write, which needs no credit and is answered by its device. If
+ * the send queue is full, what is in it serves the purpose.
+ */
 void sdp_link_send_probe(struct sdp_link *link)
 {
 	struct ib_rdma_wr write = {
@@ -268,7 +271,7 @@ void sdp_link_send_probe(struct sdp_link *link)
 		.wr.send_flags = IB_SEND_SIGNALED,
 	};
 
-	if (!link->probe_posted)
+	if (!link->probe_posted && sdp_link_send_room(link))
 		link->probe_posted = sdp_link_post_wr(link, &write.wr);
 }
 
@@ -300,23 +303,12 @@ void sdp_link_apply_hello(struct sdp_link *link, const struct sdp_hello *peer)
 	link->sink.may_invalidate = has_fast_reg && peer->invalidate;
 }
 
-static struct ib_cq *sdp_link_create_cq(struct sdp_link *link, unsigned int depth)
-{
-	struct ib_cq_init_attr attr = {
-		.cqe = depth,
-		.comp_vector = link->ssk->index % link->device->num_comp_vectors,
-	};
-	struct ib_cq *cq = ib_create_cq(link->device, sdp_link_comp_handler, NULL, link, &attr);
-
-	return IS_ERR(cq) ? NULL : cq;
-}
-
 static int sdp_link_create_qp(struct sdp_link *link)
 {
-	struct ib_pd *pd = ib_alloc_pd(link->device, 0);
 	struct ib_qp_init_attr attr = {
-		.cap.max_send_wr = SDP_SEND_QUEUE_DEPTH,
-		.cap.max_recv_wr = SDP_MAX_RECV_BUFFERS,
+		/* rdma_rw adds at least one for its context. */
+		.cap.max_send_wr = link->send_depth - 1,
+		.cap.max_recv_wr = link->recv_depth,
 		.cap.max_send_sge = 2,
 		.cap.max_recv_sge = 1,
 		.cap.max_rdma_ctxs = 1,
@@ -324,14 +316,13 @@ static int sdp_link_create_qp(struct sdp_link *link)
 		.qp_type = IB_QPT_RC,
 	};
 
-	if (IS_ERR(pd))
-		return PTR_ERR(pd);
-	link->pd = pd;
-	link->send_cq = sdp_link_create_cq(link, SDP_SEND_CQ_DEPTH);
-	link->recv_cq = sdp_link_create_cq(link, SDP_MAX_RECV_BUFFERS);
-	attr.send_cq = link->send_cq;
-	attr.recv_cq = link->recv_cq;
-	if (!attr.send_cq || !attr.recv_cq || rdma_create_qp(link->cm->id, pd, &attr))
+	link->res = sdp_resources_get(link->ssk, link->device,
+				      max(link->send_depth, link->recv_depth));
+	if (!link->res)
+		return -ENOBUFS;
+	attr.send_cq = link->res->cqs[SDP_SEND_QUEUE];
+	attr.recv_cq = link->res->cqs[SDP_RECV_QUEUE];
+	if (rdma_create_qp(link->cm->id, link->res->pd, &attr))
 		return -ENOBUFS;
 	link->qp = link->cm->id->qp;
 	return 0;
@@ -345,8 +336,10 @@ static void sdp_link_free_work(struct work_struct *work)
 	struct sdp_buffer *buffer;
 
 	sdp_sink_stop(link);
-	if (link->qp)
+	if (link->qp) {
+		sdp_resources_drain(link->res);
 		ib_destroy_qp(link->qp);
+	}
 	sdp_source_free(link);
 	while (sdp_link_in_flight(link))
 		sdp_link_release_slot(link);
@@ -354,13 +347,8 @@ static void sdp_link_free_work(struct work_struct *work)
 		ib_dma_unmap_single(link->device, buffer->dma, buffer->size, DMA_FROM_DEVICE);
 	sdp_buffers_free(link->ssk, &link->posted);
 	sdp_buffers_free(link->ssk, &link->deferred_free);
-	cm_await_notifications(link->device);
-	if (link->recv_cq)
-		ib_destroy_cq(link->recv_cq);
-	if (link->send_cq)
-		ib_destroy_cq(link->send_cq);
-	if (link->pd)
-		ib_dealloc_pd(link->pd);
+	if (link->res)
+		sdp_resources_put(link->res);
 	sdp_connection_uncharge(link->connections);
 	sdp_quota_put(&link->ssk->quota);
 	ib_device_put(link->device);
@@ -371,7 +359,11 @@ static void sdp_link_free_work(struct work_struct *work)
 
 static struct sdp_link *sdp_link_alloc(struct sdp_sock *ssk, struct sdp_cm *cm)
 {
-	struct sdp_link *link = kzalloc(sizeof(*link), SDP_GFP);
+	struct sock *sk = sdp_to_sk(ssk);
+	bool deep = READ_ONCE(sk->sk_sndbuf) > SDP_DEFAULT_SNDBUF ||
+		    READ_ONCE(sk->sk_rcvbuf) > SDP_DEFAULT_RCVBUF;
+	u16 send_depth = deep ? SDP_DEEP_DEPTH : SDP_SEND_DEPTH;
+	struct sdp_link *link = kzalloc(struct_size(link, slots, send_depth + 1), SDP_GFP);
 
 	if (!link)
 		return NULL;
@@ -380,12 +372,14 @@ static struct sdp_link *sdp_link_alloc(struct sdp_sock *ssk, struct sdp_cm *cm)
 		kfree(link);
 		return NULL;
 	}
-	sock_hold(sdp_to_sk(ssk));
+	sock_hold(sk);
 	sdp_quota_hold(&ssk->quota);
 	link->ssk = ssk;
 	link->cm = cm;
 	link->device = cm->id->device;
 	link->port_num = cm->id->port_num;
+	link->send_depth = send_depth;
+	link->recv_depth = deep ? SDP_DEEP_DEPTH : SDP_RECV_DEPTH;
 	link->iwarp = sdp_cm_is_iwarp(cm);
 	link->recv_cqe.done = sdp_link_recv_done;
 	link->send_cqe.done = sdp_link_send_done;
@@ -424,7 +418,7 @@ int sdp_link_create(struct sdp_sock *ssk, struct sdp_cm *cm, bool accepted)
 	link->accepted = accepted;
 	link->resize.local_size =
 		sdp_resize_choose_size(ssk, accepted ? ssk->hello.wanted_size : 0);
-	link->headers = kcalloc(SDP_SEND_SLOTS, sizeof(*link->headers), SDP_GFP);
+	link->headers = kcalloc(link->send_depth + 1, sizeof(*link->headers), SDP_GFP);
 	if (!link->headers || sdp_link_create_qp(link))
 		return sdp_fail(ssk, CM_REASON_QP_CREATE_FAILED, -ENOBUFS);
 	for_hello_ack = link->iwarp && !accepted;
@@ -443,6 +437,8 @@ void sdp_link_release(struct sdp_link *link)
 {
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
 
+	if (link->res)
+		sdp_resources_detach(link->res);
 	if (link->qp)
 		ib_modify_qp(link->qp, &attr, IB_QP_STATE);
 	sdp_source_wake_sender(link);

@@ -7,19 +7,29 @@
 
 #include "cm.h"
 #include "credit.h"
+#include "resources.h"
 
 #define SDP_INITIAL_RECV_BUFFERS	6
 #define SDP_MAX_RECV_BUFFERS		31
-#define SDP_SEND_SLOTS			32
-#define SDP_READ_BUFFERS		8
+#define SDP_READ_BUFFERS		8U
 #define SDP_MAX_ADVERT_SIZE		SZ_1M
+/*
+ * The room in the send queue that either end of a zero-copy transfer needs to begin. The source
+ * posts an invalidation, a registration and SrcAvail, and later another invalidation. The sink
+ * posts an invalidation, a registration and a Read, and later RdmaRdCompl.
+ */
+#define SDP_ZCOPY_WRS			4
 
-/* A message that has been posted and has not completed. Its payload stays in the tx_queue. */
+/*
+ * A message that has been posted and has not completed. Its payload stays in the tx_queue. @wrs
+ * counts its Send and the unsignaled work requests in front of that.
+ */
 struct sdp_send_slot {
 	u64 header_dma;
 	u64 payload_dma;
-	u32 header_len;
 	u32 payload_len;
+	u8 header_len;
+	u8 wrs;
 };
 
 /*
@@ -77,6 +87,8 @@ struct sdp_source {
  * @send_sm: we read no more of it, and will ask by SendSm for the rest in Sends
  * @cancelled: the peer has sent SrcAvailCancel for it
  * @read_any: at least one Read of it has completed
+ * @awaits_room: the next Read waits for room in the send queue
+ * @read_wrs: how many work requests the Read in flight has
  * @cancel_seq: the sequence number of that SrcAvailCancel
  * @key: the peer's rkey
  * @address: where the next Read starts
@@ -98,6 +110,8 @@ struct sdp_sink {
 	bool send_sm;
 	bool cancelled;
 	bool read_any;
+	bool awaits_room;
+	u8 read_wrs;
 	u32 cancel_seq;
 	u32 key;
 	u64 address;
@@ -118,12 +132,13 @@ struct sdp_sink {
  * @peer_size: how much of a buffer of the peer's we may fill
  * @peer_size_agreed: the size that the peer last confirmed
  * @peer_size_initial: the size in the peer's Hello or HelloAck
+ * @peer_size_least: the size below which the peer has refused to go, or 0
  * @requested_size: the size in our outstanding ChRcvBuf, or 0 if there is none
  * @request_seq: the sequence number of that ChRcvBuf
  * @empty_msgs_left: how many more empty messages we may send to use up the peer's old buffers
- * @grow_refused: the peer has refused larger buffers
- * @shrink_refused: the peer has refused smaller buffers
+ * @grow_refused: the peer has refused larger buffers, and has not shrunk them since
  * @idle: the idle timer has expired since the last sendmsg()
+ * @dormant: so has the dormant timer
  *
  * The socket's lock guards all fields.
  */
@@ -134,12 +149,13 @@ struct sdp_resize {
 	u32 peer_size;
 	u32 peer_size_agreed;
 	u32 peer_size_initial;
+	u32 peer_size_least;
 	u32 requested_size;
 	u32 request_seq;
 	u32 empty_msgs_left;
 	bool grow_refused;
-	bool shrink_refused;
 	bool idle;
+	bool dormant;
 };
 
 /*
@@ -153,23 +169,17 @@ struct sdp_fault {
 	int error;
 };
 
-enum sdp_armed {
-	SDP_RECV_ARMED,
-	SDP_SEND_ARMED,
-};
-
 /**
  * struct sdp_link - a connection's QP, and everything that lasts as long as it
  * @ssk: the socket; the link holds a reference to it and to its quota
  * @cm: the id that the QP belongs to; NULL once the link has been released
  * @device: the device, which the link keeps registered
  * @connections: the account of the user's connections on @device
- * @pd: the link's own PD, so that no other peer can read with its rkeys
- * @send_cq: the CQ of the send queue
- * @recv_cq: the CQ of the receive queue
+ * @res: the QP's PD and CQs
  * @qp: the QP
  * @port_num: the device's port
- * @armed: atomic bits of enum sdp_armed, for the CQs that are armed
+ * @send_depth: how many work requests the send queue takes; one less than a power of two
+ * @recv_depth: how many the receive queue takes
  * @free_work: frees the link
  * @iwarp: the transport is iWARP
  * @accepted: the peer connected to us
@@ -190,28 +200,27 @@ enum sdp_armed {
  * @deferred_free: buffers that the device may still access; they are freed after the QP
  * @slots_posted: how many messages have been posted; wraps
  * @slots_done: how many of them have completed; wraps
- * @slots: the ring of messages in flight
+ * @send_wrs: how many work requests those messages, and a Read, have in the send queue
  * @headers: one header buffer for each slot
  * @recv_cqe: the completion of a receive
  * @send_cqe: the completion of a message's Send
  * @read_cqe: the completion of an RDMA Read
  * @local_inv_cqe: the completion of a local invalidation
  * @probe_cqe: the completion of a probe
+ * @slots: the ring of messages in flight, with @send_depth + 1 entries
  *
- * The socket's lock guards all fields but @armed. After sdp_link_release(), only @free_work touches
- * the link.
+ * The socket's lock guards all fields. After sdp_link_release(), only @free_work touches the link.
  */
 struct sdp_link {
 	struct sdp_sock *ssk;
 	struct sdp_cm *cm;
 	struct ib_device *device;
 	struct sdp_account *connections;
-	struct ib_pd *pd;
-	struct ib_cq *send_cq;
-	struct ib_cq *recv_cq;
+	struct sdp_resources *res;
 	struct ib_qp *qp;
 	u32 port_num;
-	unsigned long armed;
+	u16 send_depth;
+	u16 recv_depth;
 	struct work_struct free_work;
 
 	bool iwarp;
@@ -234,18 +243,29 @@ struct sdp_link {
 	struct list_head deferred_free;
 	u32 slots_posted;
 	u32 slots_done;
-	struct sdp_send_slot slots[SDP_SEND_SLOTS];
+	u32 send_wrs;
 	u8 (*headers)[64];
 	struct ib_cqe recv_cqe;
 	struct ib_cqe send_cqe;
 	struct ib_cqe read_cqe;
 	struct ib_cqe local_inv_cqe;
 	struct ib_cqe probe_cqe;
+	struct sdp_send_slot slots[];
 };
 
 static inline u32 sdp_link_in_flight(const struct sdp_link *link)
 {
 	return link->slots_posted - link->slots_done;
+}
+
+/*
+ * How many more work requests may be posted to the send queue? An advertisement keeps one back for
+ * its invalidation. Whoever lacks room waits for a completion, which the device alone brings about.
+ */
+static inline u32 sdp_link_send_room(const struct sdp_link *link)
+{
+	return link->send_depth - link->send_wrs - link->probe_posted -
+	       (link->source.state >= SDP_SOURCE_ADVERTISED);
 }
 
 /* Have we sent a SrcAvail that the peer has not fully answered? */
@@ -263,6 +283,7 @@ void sdp_link_set_lost(struct sdp_link *link, enum cm_reason reason, int status,
 void sdp_link_set_fault(struct sdp_link *link, enum cm_reason reason, int error);
 bool sdp_link_poll(struct sdp_link *link);
 bool sdp_link_arm_cqs(struct sdp_link *link, bool sends_too);
+bool sdp_link_awaits_rx_space(const struct sdp_link *link);
 void sdp_link_refill_recvs(struct sdp_link *link);
 u8 *sdp_link_next_header(struct sdp_link *link);
 void sdp_link_post_message(struct sdp_link *link, struct ib_send_wr *first, struct ib_send_wr *send,

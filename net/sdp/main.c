@@ -9,6 +9,7 @@
  * input.c, recvmsg.c    from the QP to the rx_queue, and from there to userspace
  * zcopy_*.c             large transfers by RDMA Read
  * link.c, progress.c    the QP, and who polls it
+ * resources.c           its PD and CQs, which the next connection reuses
  * timer.c               every timer, explained in one place
  * quota.c               the limits on each user
  * firewall.c            what the host's rules for TCP say about a connection
@@ -23,6 +24,7 @@
 
 #include "iwarp/iwarp.h"
 #include "namespace.h"
+#include "resources.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
@@ -135,9 +137,12 @@ static int __init sdp_init(void)
 	ret = sdp_namespaces_init();
 	if (ret)
 		goto undo_wq;
-	ret = sdp_tcp_listeners_init();
+	ret = sdp_resources_init();
 	if (ret)
 		goto undo_namespaces;
+	ret = sdp_tcp_listeners_init();
+	if (ret)
+		goto undo_resources;
 	ret = sdp_diag_init();
 	if (ret)
 		goto undo_tcp_listeners;
@@ -165,6 +170,8 @@ undo_diag:
 	sdp_diag_exit();
 undo_tcp_listeners:
 	sdp_tcp_listeners_exit();
+undo_resources:
+	sdp_resources_exit();
 undo_namespaces:
 	sdp_namespaces_exit();
 undo_wq:
@@ -183,6 +190,7 @@ static void __exit sdp_exit(void)
 	inet6_unregister_protosw(&sdp6_protosw);
 	sdp_diag_exit();
 	sdp_tcp_listeners_exit();
+	sdp_resources_exit();
 	destroy_workqueue(sdp_wq);
 	synchronize_rcu();
 	proto_unregister(&sdp6_prot);

@@ -9,6 +9,7 @@
 #include "namespace.h"
 
 #define DEFAULT_ZCOPY_THRESHOLD	SZ_1M
+#define DEFAULT_DORMANT_MS	10000
 #define COUNTERS_FILE		"sdpstat"
 
 static unsigned int sdp_pernet_id __read_mostly;
@@ -107,6 +108,15 @@ static int __net_init sdp_namespace_init(struct net *net)
 		.proc_handler = proc_dointvec_minmax,
 		.extra1 = SYSCTL_ZERO,
 		.extra2 = SYSCTL_ONE,
+	};
+	ns->dormant_ms = DEFAULT_DORMANT_MS;
+	ns->sysctls[3] = (struct ctl_table) {
+		.procname = "dormant_ms",
+		.data = &ns->dormant_ms,
+		.maxlen = sizeof(ns->dormant_ms),
+		.mode = 0644,
+		.proc_handler = proc_dointvec_minmax,
+		.extra1 = SYSCTL_ZERO,
 	};
 	ns->counters = alloc_percpu(struct sdp_counters);
 	if (!ns->counters)

@@ -37,8 +37,9 @@ struct sdp_namespace {
 	struct sdp_counters __percpu *counters;
 	int enabled;
 	int follow_suspcomm;
+	int dormant_ms;
 	unsigned int zcopy_threshold;
-	struct ctl_table sysctls[CM_SYSCTL_ENTRIES(3)];
+	struct ctl_table sysctls[CM_SYSCTL_ENTRIES(4)];
 	struct ctl_table_header *sysctl_header;
 };
 

@@ -128,6 +128,9 @@ static bool sdp_tx_stream(struct sdp_link *link)
 
 	if (!sdp_allows(link->ssk, SDP_SEND_PAYLOAD) || sdp_source_is_advertised(link))
 		return false;
+	/* A busy sender would take each free entry of the send queue, and a Read would starve. */
+	if (link->sink.awaits_room)
+		return false;
 	if (!sdp_credit_allows_payload(&link->credit)) {
 		/* Announce urgent data even while the receiver's window is closed. */
 		if (!sdp_tx_must_announce_urgent(txq))
@@ -137,6 +140,8 @@ static bool sdp_tx_stream(struct sdp_link *link)
 		return true;
 	}
 	if (source_state == SDP_SOURCE_QUEUED && link->source.position == txq->sent) {
+		if (sdp_link_send_room(link) < SDP_ZCOPY_WRS)
+			return false;
 		sdp_source_advertise(link);
 		return true;
 	}
@@ -200,7 +205,6 @@ static bool sdp_tx_next_message(struct sdp_link *link)
 
 void sdp_output(struct sdp_link *link)
 {
-	while (!link->fault.reason && sdp_link_in_flight(link) < SDP_SEND_SLOTS &&
-	       sdp_tx_next_message(link))
+	while (!link->fault.reason && sdp_link_send_room(link) && sdp_tx_next_message(link))
 		;
 }

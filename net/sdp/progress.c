@@ -122,7 +122,8 @@ static bool sdp_needs_send_completions(struct sdp_link *link)
 	    link->source.state == SDP_SOURCE_INVALIDATING)
 		return true;
 	return sdp_link_in_flight(link) &&
-	       (ssk->tx_queue.next || sdp_link_in_flight(link) == SDP_SEND_SLOTS ||
+	       (ssk->tx_queue.next || !sdp_link_send_room(link) || link->sink.awaits_room ||
+		link->source.state == SDP_SOURCE_QUEUED ||
 		!sk_stream_is_writeable(sk) || (sk->sk_shutdown & SEND_SHUTDOWN) ||
 		ssk->state == SDP_SUSPENDING || ssk->state == SDP_ACCEPTING);
 }

@@ -2,10 +2,35 @@
 /* recvmsg(), and the rx_queue that it reads from. Urgent data behaves as in Linux's TCP. */
 #include <linux/uaccess.h>
 
-#include "sdp.h"
+#include "link.h"
 
 #define SDP_FAULT_IN_CHUNK		SZ_256K
 #define SDP_PRESSURE_RECHECK_DELAY	HZ
+
+static void sdp_rx_queue_append(struct sdp_rx_queue *rxq, struct sdp_buffer *buffer)
+{
+	list_add_tail(&buffer->node, &rxq->buffers);
+	WRITE_ONCE(rxq->memory, rxq->memory + sdp_buffer_truesize(buffer->size));
+}
+
+/* Returns a buffer at the end of the queue to copy the data of @buffer to, or NULL. */
+static struct sdp_buffer *sdp_rx_queue_tail_for(struct sdp_sock *ssk, struct sdp_buffer *buffer)
+{
+	struct sdp_rx_queue *rxq = &ssk->rx_queue;
+	struct sdp_buffer *last;
+
+	if (list_empty(&rxq->buffers))
+		return NULL;
+	last = list_last_entry(&rxq->buffers, struct sdp_buffer, node);
+	if (buffer->end - buffer->start <= last->size - last->end)
+		return last;
+	if (buffer->size != SDP_TINY_BUFFER)
+		return NULL;
+	last = sdp_buffer_get(ssk, SDP_SMALL_BUFFER, false);
+	if (last)
+		sdp_rx_queue_append(rxq, last);
+	return last;
+}
 
 /*
  * Append @buffer's data and consume @buffer. Data that fits is copied into the last buffer, so that
@@ -13,19 +38,17 @@
  */
 void sdp_rx_queue_add(struct sdp_sock *ssk, struct sdp_buffer *buffer)
 {
-	struct sdp_rx_queue *rxq = &ssk->rx_queue;
-	struct sdp_buffer *last = list_last_entry(&rxq->buffers, struct sdp_buffer, node);
+	struct sdp_buffer *last = sdp_rx_queue_tail_for(ssk, buffer);
 	u32 len = buffer->end - buffer->start;
 
-	rxq->queued += len;
-	if (!list_empty(&rxq->buffers) && len <= last->size - last->end) {
-		memcpy(last->data + last->end, buffer->data + buffer->start, len);
-		last->end += len;
-		sdp_buffer_put(ssk, buffer);
+	ssk->rx_queue.queued += len;
+	if (!last) {
+		sdp_rx_queue_append(&ssk->rx_queue, buffer);
 		return;
 	}
-	list_add_tail(&buffer->node, &rxq->buffers);
-	WRITE_ONCE(rxq->memory, rxq->memory + buffer->size);
+	memcpy(last->data + last->end, buffer->data + buffer->start, len);
+	last->end += len;
+	sdp_buffer_put(ssk, buffer);
 }
 
 static void sdp_rx_queue_consume(struct sdp_sock *ssk, u32 len)
@@ -40,9 +63,10 @@ static void sdp_rx_queue_consume(struct sdp_sock *ssk, u32 len)
 	if (buffer->start < buffer->end)
 		return;
 	list_del(&buffer->node);
-	WRITE_ONCE(rxq->memory, rxq->memory - buffer->size);
+	WRITE_ONCE(rxq->memory, rxq->memory - sdp_buffer_truesize(buffer->size));
 	sdp_buffer_put(ssk, buffer);
-	set_bit(SDP_NEEDS_PROGRESS, &ssk->flags);
+	if (ssk->link && sdp_link_awaits_rx_space(ssk->link))
+		set_bit(SDP_NEEDS_PROGRESS, &ssk->flags);
 }
 
 bool sdp_rx_at_urgent_mark(struct sdp_sock *ssk)

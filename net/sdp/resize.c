@@ -4,7 +4,8 @@
  *
  * A posted buffer cannot be taken back, so a receiver begins with a few small ones. A sender with a
  * backlog asks for large ones. When it has become idle, it asks for small ones again, and sends
- * empty messages to use up the large ones.
+ * empty messages to use up the large ones. Once it is dormant, it asks for tiny ones in the same
+ * way. Those still take short requests and heartbeats, so only a longer write makes them grow.
  */
 #include "link.h"
 
@@ -33,6 +34,8 @@ enum cm_reason sdp_rx_ch_rcv_buf(struct sdp_link *link, const struct sdp_message
 	}
 	if (message->size > size)
 		size = max(size, sdp_resize_choose_size(link->ssk, message->size));
+	else if (message->size <= SDP_TINY_BUFFER)
+		size = SDP_TINY_BUFFER;
 	else if (message->size <= SDP_SMALL_BUFFER)
 		size = SDP_SMALL_BUFFER;
 	resize->old_size_posted = size == resize->local_size ? 0 : link->credit.posted;
@@ -51,25 +54,34 @@ enum cm_reason sdp_rx_ch_rcv_buf_ack(struct sdp_link *link, const struct sdp_mes
 		return CM_REASON_SDP_BAD_SIZE;
 	if (resize->requested_size > resize->peer_size_agreed)
 		resize->grow_refused = message->size <= resize->peer_size_agreed;
+	else if (message->size >= resize->peer_size_agreed)
+		resize->peer_size_least = message->size;
 	else
-		resize->shrink_refused = message->size >= resize->peer_size_agreed;
+		resize->grow_refused = false;
 	resize->peer_size = message->size;
 	resize->peer_size_agreed = message->size;
 	resize->requested_size = 0;
 	return CM_REASON_NONE;
 }
 
+/* Returns the size to ask the peer for, or 0 if its buffers should stay as they are. */
 static u32 sdp_resize_wanted_size(struct sdp_link *link)
 {
 	struct sdp_tx_queue *txq = &link->ssk->tx_queue;
 	struct sdp_resize *resize = &link->resize;
+	u32 backlog = txq->written - txq->sent, size = resize->peer_size_initial;
 
-	if (resize->idle && !txq->next)
-		return resize->peer_size > resize->peer_size_initial && !resize->shrink_refused ?
-		       resize->peer_size_initial : 0;
-	if (resize->peer_size >= SDP_LARGE_BUFFER || resize->grow_refused)
+	if (resize->idle && !backlog) {
+		/* A peer that has chosen larger buffers by itself keeps them. */
+		if (resize->dormant && size <= SDP_SMALL_BUFFER)
+			size = SDP_TINY_BUFFER;
+		return resize->peer_size > max(size, resize->peer_size_least) ? size : 0;
+	}
+	if (backlog > 2 * SDP_SMALL_BUFFER)
+		size = SDP_LARGE_BUFFER;
+	else if (backlog + SDP_HEADER_SIZE <= resize->peer_size)
 		return 0;
-	return txq->written - txq->sent > 2 * SDP_SMALL_BUFFER ? SDP_LARGE_BUFFER : 0;
+	return size > resize->peer_size && !resize->grow_refused ? size : 0;
 }
 
 /* Send the next message of a resize, if one is due. Returns true if it did. */

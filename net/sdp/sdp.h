@@ -2,8 +2,8 @@
 /*
  * The functions of the SDP module, by file. A file that has a type of its own declares its
  * functions beside that type: see address.h, cm.h, credit.h, link.h, message.h, namespace.h,
- * quota.h and state.h. What only iWARP needs is in iwarp/iwarp.h, and hybrid sockets are in
- * hybrid/hybrid.h.
+ * quota.h, resources.h and state.h. What only iWARP needs is in iwarp/iwarp.h, and hybrid sockets
+ * are in hybrid/hybrid.h.
  */
 #ifndef SDP_SDP_H
 #define SDP_SDP_H

@@ -161,8 +161,10 @@ static ssize_t sdp_send_chunk(struct sdp_sock *ssk, struct msghdr *msg, long *ti
 		return -EPIPE;
 	if (!msg_data_left(msg))
 		return -ENODATA;
-	if (ssk->link)
+	if (ssk->link) {
 		ssk->link->resize.idle = false;
+		ssk->link->resize.dormant = false;
+	}
 	sdp_arm_idle_timer(ssk);
 	sdp_arm_user_timer(ssk);
 	if (*may_zcopy && sdp_source_should_zcopy(ssk, msg, *timeout))

@@ -23,6 +23,10 @@ struct sdp_tcp_listener;
 struct sdp_link;
 struct sdp_tcp;
 
+#define SDP_DEFAULT_SNDBUF	SZ_512K
+#define SDP_DEFAULT_RCVBUF	SZ_1M
+
+#define SDP_TINY_BUFFER		256U
 #define SDP_SMALL_BUFFER	((u32)PAGE_SIZE)
 #define SDP_LARGE_BUFFER	((u32)ALIGN(SZ_32K, PAGE_SIZE))
 
@@ -34,7 +38,7 @@ struct sdp_tcp;
  * @node: in a queue, in the list of posted receives, or in the cache
  * @data: the memory
  * @dma: its DMA address, while it is posted as a receive
- * @size: SDP_SMALL_BUFFER or SDP_LARGE_BUFFER
+ * @size: SDP_SMALL_BUFFER or SDP_LARGE_BUFFER, or SDP_TINY_BUFFER to receive from a dormant peer
  * @start: the offset of the first byte that is still needed
  * @sent: in the tx_queue, the offset of the first byte that has not been posted
  * @end: the offset just past the last byte
@@ -90,7 +94,7 @@ enum sdp_urgent_state {
 /**
  * struct sdp_rx_queue - the data that userspace has yet to read
  * @buffers: the buffers, oldest first
- * @memory: their total size
+ * @memory: their total sdp_buffer_truesize()
  * @queued: the position just past the last byte received
  * @published: the position up to which readers can see the data
  * @consumed: the position up to which it has been read
@@ -141,6 +145,7 @@ enum sdp_timer {
 	SDP_TIMER_STATE,
 	SDP_TIMER_CORK,
 	SDP_TIMER_IDLE,
+	SDP_TIMER_DORMANT,
 	SDP_TIMER_KEEPALIVE,
 	SDP_TIMER_USER,
 	SDP_TIMER_TCP_ACK,
@@ -367,6 +372,15 @@ static inline int sdp_rx_queue_space(struct sdp_sock *ssk)
 							      READ_ONCE(sdp_to_sk(ssk)->sk_rcvbuf);
 
 	return limit - READ_ONCE(ssk->rx_queue.memory);
+}
+
+/*
+ * What a buffer of @size counts for in limits. A tiny one stands for the small one that replaces it
+ * as soon as its peer wakes up.
+ */
+static inline u32 sdp_buffer_truesize(u32 size)
+{
+	return max(size, SDP_SMALL_BUFFER);
 }
 
 /*

@@ -14,6 +14,8 @@
  * - CORK sends the data that MSG_MORE or TCP_CORK has held back, after 200 ms.
  * - IDLE runs after 1 s without activity. It frees the buffer cache and the zero-copy MR, and lets
  *   us ask the peer for small receive buffers again.
+ * - DORMANT runs net.sdp.dormant_ms after that, and lets us ask for tiny ones if we have still
+ *   sent nothing.
  * - KEEPALIVE probes a peer that has sent nothing for TCP_KEEPIDLE, if SO_KEEPALIVE is set.
  * - USER looks for progress eight times in TCP_USER_TIMEOUT, while data is undelivered.
  * - TCP_ACK polls, on siw, for the acknowledgments of the host's TCP socket.
@@ -27,6 +29,7 @@
 #include <net/tcp.h>
 
 #include "link.h"
+#include "namespace.h"
 
 #define SDP_DEFAULT_CONNECT_MS	75000
 #define SDP_DEFAULT_TRY_MS	2000
@@ -127,8 +130,11 @@ void sdp_keepalive(struct sock *sk, int on)
 static void sdp_idle_timer_expired(struct sdp_link *link)
 {
 	struct sdp_sock *ssk = link->ssk;
+	int dormant_ms = READ_ONCE(sdp_namespace(sdp_net(ssk))->dormant_ms);
 
 	sdp_buffer_cache_drain(ssk);
+	if (!link->resize.idle && dormant_ms)
+		sdp_timer_set(ssk, SDP_TIMER_DORMANT, msecs_to_jiffies(dormant_ms));
 	link->resize.idle = true;
 	if (link->source.state == SDP_SOURCE_IDLE)
 		sdp_source_free(link);
@@ -150,6 +156,8 @@ static void sdp_timer_expired(struct sdp_sock *ssk, enum sdp_timer timer)
 		ssk->tx_queue.pushed = ssk->tx_queue.written;
 	} else if (timer == SDP_TIMER_IDLE && link) {
 		sdp_idle_timer_expired(link);
+	} else if (timer == SDP_TIMER_DORMANT && link) {
+		link->resize.dormant = link->resize.idle;
 	} else if (timer == SDP_TIMER_KEEPALIVE && link) {
 		if (link->qp_ready && link->got_hello && !link->rx_since_keepalive)
 			sdp_link_send_probe(link);

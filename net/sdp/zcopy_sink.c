@@ -51,11 +51,13 @@ void sdp_rx_src_avail_cancel(struct sdp_link *link, const struct sdp_message *me
 static u32 sdp_sink_alloc_buffers(struct sdp_link *link, int space)
 {
 	struct sdp_sink *sink = &link->sink;
+	/* Leave room for RdmaRdCompl, or the source would see no progress. */
+	u32 max_wrs = sdp_link_send_room(link) - 1, len = 0;
+	u32 max_count = min(max_wrs * link->qp->max_read_sge, SDP_READ_BUFFERS);
 	struct sdp_buffer *buffer;
-	u32 len = 0;
 
 	sg_init_table(sink->sg, SDP_READ_BUFFERS);
-	for (sink->count = 0; sink->count < SDP_READ_BUFFERS && len < sink->left && len < space;
+	for (sink->count = 0; sink->count < max_count && len < sink->left && len < space;
 	     sink->count++) {
 		buffer = sdp_buffer_get(link->ssk, SDP_LARGE_BUFFER, false);
 		if (!buffer)
@@ -77,6 +79,7 @@ void sdp_sink_post_read(struct sdp_link *link)
 	int space = sdp_rx_queue_space(link->ssk), ret;
 	u32 len;
 
+	sink->awaits_room = false;
 	if (!sink->advertised || sink->send_sm || sink->read_len || !sink->left || space <= 0 ||
 	    link->ssk->state == SDP_ABORTING)
 		return;
@@ -85,14 +88,21 @@ void sdp_sink_post_read(struct sdp_link *link)
 		sink->send_sm = true;
 		return;
 	}
+	sink->awaits_room = sdp_link_send_room(link) < SDP_ZCOPY_WRS;
+	if (sink->awaits_room)
+		return;
 	len = sdp_sink_alloc_buffers(link, space);
-	if (!len || rdma_rw_ctx_init(&sink->read, link->qp, link->port_num, sink->sg, sink->count,
-				     0, sink->address, sink->key, DMA_FROM_DEVICE) < 0) {
+	ret = len ? rdma_rw_ctx_init(&sink->read, link->qp, link->port_num, sink->sg, sink->count,
+				     0, sink->address, sink->key, DMA_FROM_DEVICE) : -ENOMEM;
+	if (ret < 0) {
 		sdp_fail(link->ssk, CM_REASON_NO_MEMORY, -ENOMEM);
 		sdp_buffers_free(link->ssk, &sink->buffers);
 		sink->send_sm = true;
 		return;
 	}
+	sink->read_wrs = ret;
+	link->send_wrs += ret;
+	link->res->outstanding++;
 	sink->read_len = len;
 	sink->left -= len;
 	sink->address += len;
@@ -107,12 +117,13 @@ static void sdp_sink_end_read(struct sdp_link *link)
 
 	rdma_rw_ctx_destroy(&sink->read, link->qp, link->port_num, sink->sg, sink->count,
 			    DMA_FROM_DEVICE);
+	link->send_wrs -= sink->read_wrs;
 	sink->read_len = 0;
 }
 
 void sdp_sink_read_done(struct ib_cq *cq, struct ib_wc *wc)
 {
-	struct sdp_link *link = cq->cq_context;
+	struct sdp_link *link = container_of(wc->wr_cqe, struct sdp_link, read_cqe);
 	struct sdp_sink *sink = &link->sink;
 	struct sdp_buffer *buffer, *next;
 	struct sdp_sock *ssk = link->ssk;

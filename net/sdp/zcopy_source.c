@@ -101,7 +101,7 @@ static bool sdp_source_map(struct sdp_link *link, struct sdp_zcopy_pages *pages)
 	struct ib_mr *mr = link->source.mr;
 
 	if (!mr)
-		mr = ib_alloc_mr(link->pd, IB_MR_TYPE_MEM_REG, sdp_source_max_pages(link));
+		mr = ib_alloc_mr(link->res->pd, IB_MR_TYPE_MEM_REG, sdp_source_max_pages(link));
 	if (IS_ERR(mr))
 		return false;
 	link->source.mr = mr;
@@ -231,7 +231,7 @@ bool sdp_source_output(struct sdp_link *link)
 
 void sdp_source_local_inv_done(struct ib_cq *cq, struct ib_wc *wc)
 {
-	sdp_source_finish(cq->cq_context);
+	sdp_source_finish(container_of(wc->wr_cqe, struct sdp_link, local_inv_cqe));
 }
 
 static void sdp_source_invalidate_key(struct sdp_link *link)

@@ -3,7 +3,7 @@
 # Hybrid sockets: the socket suite when they get SDP and when they fall back, and what only they do.
 #
 # needs: rdma_rxe.ko siw.ko
-# guest: --timeout 400
+# guest: --threads multi --timeout 400
 
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/portmap.sh"
@@ -26,6 +26,7 @@ topo_veth rxe
 run_sdp sdp_calls -y
 run_tap "sdp_calls after a fallback" sdp_calls -y tcp "$PEER4" "$PEER6"
 run_sdp sdp_hybrid -y
+run_sdp sdp_load -y "end at any moment" hybrid:
 run_tap "sdp_hybrid on rxe" silent_peers
 topo_clear
 

@@ -5,6 +5,7 @@
  */
 #include <linux/filter.h>
 #include <netinet/tcp.h>
+#include <sys/ioctl.h>
 
 #include "mpa_stream.h"
 #include "sockets.h"
@@ -12,6 +13,7 @@
 #define LARGE		1048576
 #define FIRST_SIZE	4096
 #define FIRST_BUFFERS	6
+#define TINY_SIZE	256
 #define MEMORY_LIMIT	"/sys/module/sdp/parameters/memory_limit_kb"
 
 static char byte;
@@ -245,6 +247,105 @@ static void comes_to_rest(int unused)
 	send_large(ends, 0);
 }
 
+static bool has_buffers_of(struct ends ends, uint32_t size)
+{
+	return sdp_info(ends.server).buffer_size == size &&
+	       sdp_info(ends.client).peer_buffer_size == size;
+}
+
+static struct ends reversed(struct ends ends)
+{
+	return (struct ends) { ends.listener, ends.server, ends.client };
+}
+
+/* Each of the four directions wakes up in another way. */
+static void goes_dormant(int unused)
+{
+	long dormant_ms = set_sdp_sysctl("dormant_ms", 500);
+	struct ends unused_yet = ends_new(), was_busy = ends_new();
+	struct ends all[] = { unused_yet, reversed(unused_yet), was_busy, reversed(was_busy) };
+	size_t at;
+
+	send_large(was_busy, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
+		EVENTUALLY(has_buffers_of(all[i], TINY_SIZE));
+	set_sdp_sysctl("dormant_ms", dormant_ms);
+
+	/* Short messages fit, and SO_RCVBUF still counts their bytes. */
+	set_option(all[0].server, SOL_SOCKET, SO_RCVBUF, 4 * FIRST_SIZE);
+	for (at = 0; at < 3 * FIRST_SIZE; at += 200) {
+		put_stream(all[0].client, at, 200);
+		EVENTUALLY(queue_length(all[0].server, FIONREAD) == (int)at + 200);
+	}
+	CHECK(has_buffers_of(all[0], TINY_SIZE));
+	expect_stream(all[0].server, 0, at);
+
+	put_stream(all[1].client, 0, 3000);
+	expect_stream(all[1].server, 0, 3000);
+	EVENTUALLY(has_buffers_of(all[1], FIRST_SIZE));
+	send_large(all[2], 0);
+	CHECK_EQ(sdp_info(all[2].server).buffer_size, 32768);
+	send_large(all[3], LARGE);
+}
+
+static void never_dormant(int unused)
+{
+	long dormant_ms = set_sdp_sysctl("dormant_ms", 0);
+	struct ends ends = ends_new();
+
+	sleep_ms(1000 + 3 * QUIET_MS);
+	set_sdp_sysctl("dormant_ms", dormant_ms);
+	CHECK(has_buffers_of(ends, FIRST_SIZE));
+}
+
+static void queue_depths(int deep)
+{
+	union addr addr = site.server4;
+	int listener = listener_at(&addr, 1);
+	struct ends ends;
+
+	if (deep)
+		set_option(listener, SOL_SOCKET, SO_RCVBUFFORCE, 2 * LARGE);
+	ends = ends_join(listener, socket_new(AF_INET, 0), addr);
+	send_large(ends, 0);
+	EVENTUALLY(sdp_info(ends.server).posted_buffers == (deep ? 31 : 15));
+	send_large(reversed(ends), LARGE);
+}
+
+static long count_resources(const char *kind)
+{
+	char command[64];
+	FILE *output;
+	long count;
+
+	snprintf(command, sizeof(command), "rdma resource show %s | grep -c '\\[sdp\\]'", kind);
+	output = popen(command, "r");
+	CHECK(output && fscanf(output, "%ld", &count) == 1);
+	pclose(output);
+	return count;
+}
+
+static void reuses_resources(int unused)
+{
+	struct ends ends;
+
+	EVENTUALLY(!count_resources("pd"));
+	for (int i = 0; i < 5; i++) {
+		ends = ends_new();
+		exchange(ends);
+		/* Two spares beside these would show that they had not been taken. */
+		CHECK_EQ(count_resources("pd"), 2);
+		close(ends.client);
+		if (i % 2)
+			close_with_reset(ends.server);
+		else
+			close(ends.server);
+		sleep_ms(2 * QUIET_MS);
+	}
+	CHECK_EQ(count_resources("cq"), 4);
+	EVENTUALLY(!count_resources("pd") && !count_resources("cq"));
+}
+
 static void send_until_reset(int fd)
 {
 	while (send(fd, bytes_at(0), LARGE, MSG_NOSIGNAL) > 0)
@@ -348,6 +449,11 @@ static const struct test_case cases[] = {
 	CASE(ANY, "by default they do, but not on siw", default_threshold),
 	CASE(ANY, "past the memory limit, connections crawl and none is added", memory_limit),
 	CASE(ANY, "buffers grow, and shrink at rest", comes_to_rest),
+	CASE(SHORT, "a dormant connection has tiny buffers, and wakes up", goes_dormant),
+	CASE(ROCE, "with dormant_ms=0 it keeps its buffers", never_dormant),
+	CASE(ANY, "queues are short by default", queue_depths, false),
+	CASE(ANY, "a larger SO_RCVBUF makes them deep", queue_depths, true),
+	CASE(ANY, "the next connection reuses the PD and CQs, or they expire", reuses_resources),
 	CASE(BY_NAME, "mapper: a listener beside TCP's", beside_tcp),
 	CASE(BY_NAME, "mapper: the same with SDP_MAPPED_ONLY", beside_tcp, true),
 	CASE(BY_NAME, "mapper: a TCP server hears nothing", only_tcp_there),

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sys/resource.h>
 
+#include "mpa_stream.h"
 #include "sockets.h"
 
 #define VOLUME		(2 << 20)
@@ -11,6 +12,9 @@
 #define CONNECTIONS	500
 #define RACERS		4
 #define RACES		25
+#define CALLS		8
+#define SLEEPERS	24
+#define IDLE_MS		1000
 
 struct worker {
 	pthread_t thread;
@@ -19,7 +23,7 @@ struct worker {
 };
 
 static unsigned int base_seed = 1;
-static union addr race_addr;
+static union addr race_addr, tcp_race_addr;
 
 static size_t below(struct worker *worker, size_t limit)
 {
@@ -150,6 +154,38 @@ static void many_sockets(int unused)
 	}
 }
 
+/* Each connection is written to a little later than the last, around when its buffers shrink. */
+static void waking_up(int unused)
+{
+	long dormant_ms = set_sdp_sysctl("dormant_ms", 1), errors = sdp_counter("ProtocolErrors");
+	struct worker worker = { .seed = base_seed };
+	long long written_at[SLEEPERS];
+	struct ends ends[SLEEPERS];
+
+	for (int i = 0; i < SLEEPERS; i++) {
+		ends[i] = ends_new();
+		written_at[i] = now_ms();
+	}
+	for (int round = 0; round < 3; round++) {
+		for (int i = 0; i < SLEEPERS; i++) {
+			size_t request = random_size(&worker, 20000);
+			size_t reply = random_size(&worker, 20000);
+
+			sleep_ms(MAX(written_at[i] + IDLE_MS + 3 * i - now_ms(), 0));
+			put_stream(ends[i].client, round, request);
+			put_stream(ends[i].server, i, reply);
+			written_at[i] = now_ms();
+			expect_stream(ends[i].server, round, request);
+			expect_stream(ends[i].client, i, reply);
+		}
+	}
+	for (int i = 0; i < SLEEPERS; i++)
+		EVENTUALLY(sdp_info(ends[i].client).buffer_size == 256 &&
+			   sdp_info(ends[i].server).buffer_size == 256);
+	set_sdp_sysctl("dormant_ms", dormant_ms);
+	CHECK_EQ(sdp_counter("ProtocolErrors"), errors);
+}
+
 static void end_somehow(struct worker *worker, int fd)
 {
 	struct sockaddr nothing = { AF_UNSPEC };
@@ -212,11 +248,120 @@ static void races(int unused)
 	exchange(ends_new());
 }
 
+/* Makes any call on a hybrid socket, in whatever state another thread has it. */
+static void *call_randomly(void *arg)
+{
+	struct worker *worker = arg;
+	struct pollfd pfd = { worker->fd, POLLIN | POLLOUT };
+	struct sockaddr nothing = { AF_UNSPEC };
+	int fd = worker->fd, on = 1;
+	union addr name;
+	socklen_t len = sizeof(name);
+	char data[100];
+
+	for (int i = 0; i < CALLS; i++) {
+		usleep(below(worker, 1 << below(worker, 12)));
+		switch (below(worker, 12)) {
+		case 0:
+			CHECK_OK(connect(fd, &nothing, sizeof(nothing)));
+			break;
+		case 1:
+			shutdown(fd, below(worker, 3));
+			break;
+		case 2 ... 4:
+			connect_to(fd, below(worker, 2) ? race_addr : tcp_race_addr);
+			break;
+		case 5 ... 6:
+			send(fd, bytes_at(0), sizeof(data), MSG_NOSIGNAL);
+			break;
+		case 7:
+			recv(fd, data, sizeof(data), 0);
+			break;
+		case 8:
+			CHECK_OK(getsockname(fd, &name.sa, &len));
+			break;
+		case 9:
+			CHECK_OK(setsockopt(fd, SOL_TCP, TCP_NODELAY, &on, sizeof(on)));
+			break;
+		default:
+			CHECK_OK(poll(&pfd, 1, 5));
+		}
+	}
+	return NULL;
+}
+
+/* One port serves both protocols and the other TCP alone. Some attempts time out as well. */
+static void *try_and_fall_back(void *arg)
+{
+	struct worker *worker = arg, rival;
+
+	for (int i = 0; i < RACES; i++) {
+		int fd = socket_new(AF_INET, SOCK_NONBLOCK);
+
+		if (!below(worker, 4))
+			set_option(fd, SOL_SDP, SDP_CONNECT_TIMEOUT, 1 + i);
+		CHECK_ERRNO(connect_to(fd, i % 2 ? race_addr : tcp_race_addr), EINPROGRESS);
+		worker->fd = fd;
+		start(&rival, call_randomly, fd, worker->seed);
+		call_randomly(worker);
+		pthread_join(rival.thread, NULL);
+		close(fd);
+	}
+	return NULL;
+}
+
+/* Returns a listener in the reuseport group of @addr. */
+static int reuseport_listener(union addr *addr)
+{
+	int fd = server_socket(AF_INET);
+
+	set_option(fd, SOL_SOCKET, SO_REUSEPORT, 1);
+	bind_to(fd, addr);
+	CHECK_OK(listen(fd, SOMAXCONN));
+	return fd;
+}
+
+static void fallback_races(int unused)
+{
+	long errors = sdp_counter("ProtocolErrors"), fallbacks = sdp_counter("Fallbacks");
+	long opens = sdp_counter("ActiveOpens");
+	struct worker callers[RACERS], answerers[2];
+	int listeners[2];
+
+	race_addr = site.server4;
+	tcp_race_addr = site.server4;
+	listeners[0] = reuseport_listener(&race_addr);
+	listeners[1] = tcp_listener(&tcp_race_addr, SOMAXCONN);
+	for (int i = 0; i < 2; i++)
+		start(&answerers[i], accept_and_close, listeners[i], RACERS + i);
+	for (int i = 0; i < RACERS; i++)
+		start(&callers[i], try_and_fall_back, -1, i);
+	for (int i = 0; i < RACERS; i++) {
+		while (pthread_tryjoin_np(callers[i].thread, NULL)) {
+			union addr addr = race_addr;
+			int member = reuseport_listener(&addr);
+
+			sleep_ms(20);
+			close(member);
+		}
+	}
+	for (int i = 0; i < 2; i++) {
+		CHECK_OK(shutdown(listeners[i], SHUT_RD));
+		pthread_join(answerers[i].thread, NULL);
+	}
+	CHECK(sdp_counter("Fallbacks") > fallbacks);
+	CHECK(sdp_counter("ActiveOpens") > opens);
+	CHECK_EQ(sdp_counter("ProtocolErrors"), errors);
+	exchange(ends_new());
+}
+
 static const struct test_case cases[] = {
 	CASE(SHORT, "random sizes both ways", random_sizes),
 	CASE(ANY, "random sizes through small buffers", random_sizes, 8192),
 	CASE(ANY, "1,000 sockets at once", many_sockets),
+	CASE(ANY, "writes race with going dormant", waking_up),
 	CASE(SHORT, "connections that end at any moment", races),
+	CASE(BY_NAME, "hybrid: calls race with attempts, fallbacks and listeners", fallback_races),
 };
 
 int main(int argc, char **argv)

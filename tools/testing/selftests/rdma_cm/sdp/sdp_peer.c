@@ -354,8 +354,37 @@ static void resizing(int unused)
 	SEND(DATA, .payload = 32768 - HEADER);
 	expect_stream(fd, 0, position);
 	CHECK_EQ(resize(1 << 20), 32768);
-	CHECK_EQ(resize(100), 4096);
+	CHECK_EQ(resize(1000), 4096);
 	expect_working();
+	CHECK_EQ(resize(100), 256);
+	expect_working();
+	CHECK_EQ(resize(1000), 4096);
+}
+
+/* Our request for buffers of @size comes, and the peer answers with @answer. */
+static void answer_resize(uint32_t size, uint32_t answer)
+{
+	CHECK_EQ(ntohl(GET(CH_RCV_BUF)->word[0]), size);
+	SEND(CH_RCV_BUF_ACK, 1, { answer });
+}
+
+/* A peer may refuse tiny buffers and still give its large ones up. */
+static void tiny_buffers_refused(int unused)
+{
+	long dormant_ms = set_sdp_sysctl("dormant_ms", 100);
+	size_t len = 3 * SLOT_SIZE;
+
+	begin(0);
+	set_option(fd, SOL_SDP, SDP_ZCOPY_THRESHOLD, 0);
+	answer_resize(256, SLOT_SIZE);
+	set_sdp_sysctl("dormant_ms", dormant_ms);
+	expect_no_message();
+
+	put_stream(fd, 0, len);
+	answer_resize(32768, 32768);
+	for (size_t got = 0; got < len;)
+		got += ntohl(GET(DATA)->len) - HEADER;
+	answer_resize(SLOT_SIZE, SLOT_SIZE);
 }
 
 #define FOLLOW_SUSPCOMM "/proc/sys/net/sdp/follow_suspcomm"
@@ -503,6 +532,26 @@ static void our_offer(int len)
 static void send_offer_in_vain(int fd)
 {
 	CHECK_EQ(send(fd, bytes_at(0), OFFER, MSG_NOSIGNAL), 1);
+}
+
+/* The second connection gets the PD of the first, whose offer was still open when it ended. */
+static void key_of_earlier_connection(int unused)
+{
+	struct child sender;
+	struct wire advert;
+
+	begin(0);
+	sender = in_background(send_offer_in_vain, fd);
+	advert = *get_offer();
+	CHECK_EQ(read_offer(&advert, 1), IBV_WC_SUCCESS);
+	CHECK_OK(rdma_disconnect(id));
+	child_finish(sender);
+	sleep_ms(QUIET_MS);
+
+	sent = 0;
+	received = 0;
+	connect_peer();
+	CHECK(read_offer(&advert, 1) != IBV_WC_SUCCESS);
 }
 
 static void overstated_read(int unused)
@@ -672,6 +721,7 @@ static const struct test_case answers[] = {
 	CASE(ANY, "SrcAvail and ModeChange", modes),
 	CASE(ANY, "SrcAvailCancel at a full receiver", cancelled_advert),
 	CASE(ANY, "ChRcvBuf", resizing),
+	CASE(ANY, "a peer that refuses tiny buffers is not asked again", tiny_buffers_refused),
 	CASE(ANY, "by default SuspComm resets, and nothing connects", suspension_refused),
 	CASE(ANY, "where allowed, SuspComm moves the connection", suspension),
 	CASE(ANY, "SuspComm does not keep a closed socket alive", suspension_after_close),
@@ -682,6 +732,7 @@ static const struct test_case answers[] = {
 	CASE(ANY, "our offer is read, and its key ends", our_offer, OFFER - 1),
 	CASE(ANY, "our offer is read in part", our_offer, 1000),
 	CASE(ANY, "our offer stalls, and is cancelled", our_offer, 0),
+	CASE(ANY, "its key is no use to the next connection", key_of_earlier_connection),
 	CASE(ANY, "a killed sender does not wait for a deaf peer", ignored_cancel),
 	CASE(ANY, "reset for more read than offered", overstated_read),
 	CASE(ANY, "reset for payload without credit", beyond_credit),

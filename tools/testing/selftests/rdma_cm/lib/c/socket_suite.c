@@ -35,6 +35,23 @@ long sdp_counter(const char *name)
 	return value;
 }
 
+long set_sdp_sysctl(const char *name, long value)
+{
+	char path[64];
+	long old;
+
+	snprintf(path, sizeof(path), "/proc/sys/net/sdp/%s", name);
+	old = read_number("%s", path);
+	write_file(path, "%ld", value);
+	if (site.netns) {
+		int home = enter_netns(site.netns);
+
+		write_file(path, "%ld", value);
+		leave_netns(home);
+	}
+	return old;
+}
+
 static long count_here(void)
 {
 	return MAX(read_table("/proc/net/protocols", "SDP", 2), 0) +
