@@ -5,11 +5,13 @@
 /*
  * Queues are most of an idle connection's memory, so they are short. These keep 224 KiB in flight,
  * which is more than a link within a data centre holds. A socket whose application has asked for
- * larger buffers gets deep queues. Each depth is one short of the size of a driver's ring.
+ * a buffer of SDP_DEEP_BUFFER_SIZE gets deep queues; net.core's default limits allow that much.
+ * Each depth is one short of the size of a driver's ring.
  */
 #define SDP_SEND_DEPTH		7
 #define SDP_RECV_DEPTH		15
 #define SDP_DEEP_DEPTH		SDP_MAX_RECV_BUFFERS
+#define SDP_DEEP_BUFFER_SIZE	SZ_256K
 #define SDP_POLL_BATCH		8
 #define SDP_ALLOC_RETRY_DELAY	(HZ / 10)
 
@@ -357,11 +359,18 @@ static void sdp_link_free_work(struct work_struct *work)
 	sock_put(sk);
 }
 
+static bool sdp_wants_deep_queues(const struct sock *sk)
+{
+	return ((sk->sk_userlocks & SOCK_SNDBUF_LOCK) &&
+		READ_ONCE(sk->sk_sndbuf) >= SDP_DEEP_BUFFER_SIZE) ||
+	       ((sk->sk_userlocks & SOCK_RCVBUF_LOCK) &&
+		READ_ONCE(sk->sk_rcvbuf) >= SDP_DEEP_BUFFER_SIZE);
+}
+
 static struct sdp_link *sdp_link_alloc(struct sdp_sock *ssk, struct sdp_cm *cm)
 {
 	struct sock *sk = sdp_to_sk(ssk);
-	bool deep = READ_ONCE(sk->sk_sndbuf) > SDP_DEFAULT_SNDBUF ||
-		    READ_ONCE(sk->sk_rcvbuf) > SDP_DEFAULT_RCVBUF;
+	bool deep = sdp_wants_deep_queues(sk);
 	u16 send_depth = deep ? SDP_DEEP_DEPTH : SDP_SEND_DEPTH;
 	struct sdp_link *link = kzalloc(struct_size(link, slots, send_depth + 1), SDP_GFP);
 

@@ -136,7 +136,7 @@ struct sdp_sink {
  * @requested_size: the size in our outstanding ChRcvBuf, or 0 if there is none
  * @request_seq: the sequence number of that ChRcvBuf
  * @empty_msgs_left: how many more empty messages we may send to use up the peer's old buffers
- * @grow_refused: the peer has refused larger buffers, and has not shrunk them since
+ * @grow_after: if the peer has refused larger buffers, when we may ask again, in jiffies
  * @idle: the idle timer has expired since the last sendmsg()
  * @dormant: so has the dormant timer
  *
@@ -153,7 +153,7 @@ struct sdp_resize {
 	u32 requested_size;
 	u32 request_seq;
 	u32 empty_msgs_left;
-	bool grow_refused;
+	u64 grow_after;
 	bool idle;
 	bool dormant;
 };

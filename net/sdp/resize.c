@@ -9,6 +9,9 @@
  */
 #include "link.h"
 
+/* A peer may have refused larger buffers only because it was short of memory just then. */
+#define SDP_GROW_RETRY_DELAY	HZ
+
 /* Returns the size of the buffers that we post for a peer that asks for @wanted. */
 u32 sdp_resize_choose_size(struct sdp_sock *ssk, u32 wanted)
 {
@@ -52,12 +55,12 @@ enum cm_reason sdp_rx_ch_rcv_buf_ack(struct sdp_link *link, const struct sdp_mes
 		return CM_REASON_SDP_UNEXPECTED;
 	if (message->size < resize->peer_size)
 		return CM_REASON_SDP_BAD_SIZE;
-	if (resize->requested_size > resize->peer_size_agreed)
-		resize->grow_refused = message->size <= resize->peer_size_agreed;
-	else if (message->size >= resize->peer_size_agreed)
+	if (resize->requested_size > resize->peer_size_agreed) {
+		if (message->size <= resize->peer_size_agreed)
+			resize->grow_after = get_jiffies_64() + SDP_GROW_RETRY_DELAY;
+	} else if (message->size >= resize->peer_size_agreed) {
 		resize->peer_size_least = message->size;
-	else
-		resize->grow_refused = false;
+	}
 	resize->peer_size = message->size;
 	resize->peer_size_agreed = message->size;
 	resize->requested_size = 0;
@@ -81,7 +84,9 @@ static u32 sdp_resize_wanted_size(struct sdp_link *link)
 		size = SDP_LARGE_BUFFER;
 	else if (backlog + SDP_HEADER_SIZE <= resize->peer_size)
 		return 0;
-	return size > resize->peer_size && !resize->grow_refused ? size : 0;
+	if (size <= resize->peer_size || time_before64(get_jiffies_64(), resize->grow_after))
+		return 0;
+	return size;
 }
 
 /* Send the next message of a resize, if one is due. Returns true if it did. */

@@ -73,9 +73,12 @@ int sdp_resources_poll(struct sdp_resources *res, enum sdp_queue queue, int coun
 /* Arm a CQ. Returns true if a completion has arrived since the poll and will not be notified. */
 bool sdp_resources_arm(struct sdp_resources *res, enum sdp_queue queue)
 {
-	return !test_and_set_bit(queue, &res->armed) &&
-	       ib_req_notify_cq(res->cqs[queue],
-				IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0;
+	if (test_and_set_bit(queue, &res->armed) ||
+	    ib_req_notify_cq(res->cqs[queue], IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) <= 0)
+		return false;
+	/* bnxt_re does not arm a CQ for which it reports a missed completion. */
+	clear_bit(queue, &res->armed);
+	return true;
 }
 
 static void sdp_resources_destroy(struct sdp_resources *res)

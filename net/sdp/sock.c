@@ -7,6 +7,9 @@
 #include "link.h"
 #include "namespace.h"
 
+#define DEFAULT_SNDBUF	SZ_512K
+#define DEFAULT_RCVBUF	SZ_1M
+
 static const u8 sdp_tcp_states[SDP_STATES] = {
 	[SDP_IDLE] = TCP_CLOSE,
 	[SDP_LISTENING] = TCP_LISTEN,
@@ -62,8 +65,8 @@ int sdp_sock_init(struct sock *sk)
 	if (!sk->sk_net_refcnt)
 		cm_sock_hold_net(sk);
 	cm_route_all_options_to_ops(sk->sk_socket, true);
-	sk->sk_sndbuf = SDP_DEFAULT_SNDBUF;
-	sk->sk_rcvbuf = SDP_DEFAULT_RCVBUF;
+	sk->sk_sndbuf = DEFAULT_SNDBUF;
+	sk->sk_rcvbuf = DEFAULT_RCVBUF;
 	sk->sk_write_space = sdp_write_space;
 	ssk->options.zcopy_threshold = READ_ONCE(sdp_namespace(sock_net(sk))->zcopy_threshold);
 	ssk->memcg = get_mem_cgroup_from_mm(current->mm);

@@ -23,9 +23,6 @@ struct sdp_tcp_listener;
 struct sdp_link;
 struct sdp_tcp;
 
-#define SDP_DEFAULT_SNDBUF	SZ_512K
-#define SDP_DEFAULT_RCVBUF	SZ_1M
-
 #define SDP_TINY_BUFFER		256U
 #define SDP_SMALL_BUFFER	((u32)PAGE_SIZE)
 #define SDP_LARGE_BUFFER	((u32)ALIGN(SZ_32K, PAGE_SIZE))

@@ -75,6 +75,7 @@ static void sdp_hybrid_copy_socket_options(struct sdp_sock *ssk)
 		sdp_keepalive(sk, keepalive);
 	}
 	/* TCP's default sizes are only where its tuning begins. */
+	sk->sk_userlocks |= bits.user_locks & SOCK_BUF_LOCK_MASK;
 	if (bits.user_locks & SOCK_RCVBUF_LOCK)
 		WRITE_ONCE(sk->sk_rcvbuf, READ_ONCE(tcp->sk_rcvbuf));
 	if ((bits.user_locks & SOCK_SNDBUF_LOCK) && sk->sk_sndbuf != READ_ONCE(tcp->sk_sndbuf)) {

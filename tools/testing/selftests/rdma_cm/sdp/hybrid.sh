@@ -26,6 +26,7 @@ topo_veth rxe
 run_sdp sdp_calls -y
 run_tap "sdp_calls after a fallback" sdp_calls -y tcp "$PEER4" "$PEER6"
 run_sdp sdp_hybrid -y
+run_sdp sdp_beyond_tcp -y "makes them deep"
 run_sdp sdp_load -y "end at any moment" hybrid:
 run_tap "sdp_hybrid on rxe" silent_peers
 topo_clear

@@ -3,7 +3,7 @@
 # The socket suite on TCP, as the control, and SDP on rxe: the same suite, load,
 # loss, a dead peer, removal, a scripted CM, and what tshark makes of it.
 #
-# needs: rdma_rxe.ko tshark tcpdump
+# needs: rdma_rxe.ko reluctant_arming.ko tshark tcpdump
 # guest: --threads multi --timeout 300
 
 . "$(dirname "$0")/../lib.sh"
@@ -58,4 +58,9 @@ removal_cases
 topo_clear
 topo_suites rxe
 run_suite sdp_hello
+topo_clear
+modprobe reluctant_arming
+defer unload reluctant_arming
+topo_veth rxe
+run_tap "CQs that are armed as on bnxt_re" sdp_load roce "$PEER4" "$PEER6" "both ways"
 end_test

@@ -199,6 +199,35 @@ static void zero_copy(int unused)
 	CHECK_EQ(sdp_counter("BytesSentByRead"), total + info.sent_by_read);
 }
 
+static void send_copies_for_ever(int fd)
+{
+	for (;;)
+		put_stream(fd, 0, LARGE);
+}
+
+static void discard_for_ever(int fd)
+{
+	for (;;)
+		CHECK_OK(recv(fd, NULL, LARGE, MSG_TRUNC));
+}
+
+/* The sink's own data keeps its send queue full, and its Reads must still get their turn. */
+static void reads_beside_copies(int unused)
+{
+	struct ends ends = ends_new();
+	struct child sender, reader;
+
+	set_option(ends.server, SOL_SDP, SDP_ZCOPY_THRESHOLD, 0);
+	sender = in_background(send_copies_for_ever, ends.server);
+	reader = in_background(discard_for_ever, ends.client);
+	EVENTUALLY(sdp_info(ends.server).sent_copied > LARGE / 2);
+	send_large(ends, LARGE);
+	CHECK(sdp_info(ends.server).received_by_read);
+	child_kill(sender);
+	child_kill(reader);
+	close_with_reset(ends.server);
+}
+
 static void default_threshold(int unused)
 {
 	int client = socket(AF_INET, SOCK_STREAM, IPPROTO_SDP);
@@ -305,36 +334,23 @@ static void queue_depths(int deep)
 	struct ends ends;
 
 	if (deep)
-		set_option(listener, SOL_SOCKET, SO_RCVBUFFORCE, 2 * LARGE);
+		set_option(listener, SOL_SOCKET, SO_SNDBUF, LARGE);
 	ends = ends_join(listener, socket_new(AF_INET, 0), addr);
 	send_large(ends, 0);
 	EVENTUALLY(sdp_info(ends.server).posted_buffers == (deep ? 31 : 15));
 	send_large(reversed(ends), LARGE);
 }
 
-static long count_resources(const char *kind)
-{
-	char command[64];
-	FILE *output;
-	long count;
-
-	snprintf(command, sizeof(command), "rdma resource show %s | grep -c '\\[sdp\\]'", kind);
-	output = popen(command, "r");
-	CHECK(output && fscanf(output, "%ld", &count) == 1);
-	pclose(output);
-	return count;
-}
-
 static void reuses_resources(int unused)
 {
 	struct ends ends;
 
-	EVENTUALLY(!count_resources("pd"));
+	EVENTUALLY(!count_sdp_resources("pd"));
 	for (int i = 0; i < 5; i++) {
 		ends = ends_new();
 		exchange(ends);
 		/* Two spares beside these would show that they had not been taken. */
-		CHECK_EQ(count_resources("pd"), 2);
+		CHECK_EQ(count_sdp_resources("pd"), 2);
 		close(ends.client);
 		if (i % 2)
 			close_with_reset(ends.server);
@@ -342,8 +358,8 @@ static void reuses_resources(int unused)
 			close(ends.server);
 		sleep_ms(2 * QUIET_MS);
 	}
-	CHECK_EQ(count_resources("cq"), 4);
-	EVENTUALLY(!count_resources("pd") && !count_resources("cq"));
+	CHECK_EQ(count_sdp_resources("cq"), 4);
+	EVENTUALLY(!count_sdp_resources("pd") && !count_sdp_resources("cq"));
 }
 
 static void send_until_reset(int fd)
@@ -446,13 +462,14 @@ static const struct test_case cases[] = {
 	CASE(IWARP, "a TCP server that answers Hello", no_hello_ack, true),
 	CASE(IWARP, "a TCP server that is silent", no_hello_ack, false),
 	CASE(SHORT, "large sends go by RDMA Read", zero_copy),
+	CASE(ANY, "also while their receiver is busy sending", reads_beside_copies),
 	CASE(ANY, "by default they do, but not on siw", default_threshold),
 	CASE(ANY, "past the memory limit, connections crawl and none is added", memory_limit),
 	CASE(ANY, "buffers grow, and shrink at rest", comes_to_rest),
 	CASE(SHORT, "a dormant connection has tiny buffers, and wakes up", goes_dormant),
 	CASE(ROCE, "with dormant_ms=0 it keeps its buffers", never_dormant),
 	CASE(ANY, "queues are short by default", queue_depths, false),
-	CASE(ANY, "a larger SO_RCVBUF makes them deep", queue_depths, true),
+	CASE(ANY, "a large SO_SNDBUF makes them deep", queue_depths, true),
 	CASE(ANY, "the next connection reuses the PD and CQs, or they expire", reuses_resources),
 	CASE(BY_NAME, "mapper: a listener beside TCP's", beside_tcp),
 	CASE(BY_NAME, "mapper: the same with SDP_MAPPED_ONLY", beside_tcp, true),

@@ -387,6 +387,22 @@ static void tiny_buffers_refused(int unused)
 	answer_resize(SLOT_SIZE, SLOT_SIZE);
 }
 
+static void refusal_to_grow(int unused)
+{
+	size_t len = 3 * SLOT_SIZE;
+
+	begin(0);
+	set_option(fd, SOL_SDP, SDP_ZCOPY_THRESHOLD, 0);
+	for (int i = 0; i < 2; i++) {
+		put_stream(fd, 0, len);
+		answer_resize(32768, SLOT_SIZE);
+		for (size_t got = 0; got < len;)
+			got += ntohl(GET(DATA)->len) - HEADER;
+		expect_no_message();
+		sleep_ms(1100);
+	}
+}
+
 #define FOLLOW_SUSPCOMM "/proc/sys/net/sdp/follow_suspcomm"
 
 static void suspension_refused(int unused)
@@ -539,6 +555,7 @@ static void key_of_earlier_connection(int unused)
 {
 	struct child sender;
 	struct wire advert;
+	long pds;
 
 	begin(0);
 	sender = in_background(send_offer_in_vain, fd);
@@ -550,7 +567,9 @@ static void key_of_earlier_connection(int unused)
 
 	sent = 0;
 	received = 0;
+	pds = count_sdp_resources("pd");
 	connect_peer();
+	CHECK_RANGE(count_sdp_resources("pd"), 1, pds);
 	CHECK(read_offer(&advert, 1) != IBV_WC_SUCCESS);
 }
 
@@ -721,6 +740,7 @@ static const struct test_case answers[] = {
 	CASE(ANY, "SrcAvail and ModeChange", modes),
 	CASE(ANY, "SrcAvailCancel at a full receiver", cancelled_advert),
 	CASE(ANY, "ChRcvBuf", resizing),
+	CASE(ANY, "a peer that refuses to grow is asked again later", refusal_to_grow),
 	CASE(ANY, "a peer that refuses tiny buffers is not asked again", tiny_buffers_refused),
 	CASE(ANY, "by default SuspComm resets, and nothing connects", suspension_refused),
 	CASE(ANY, "where allowed, SuspComm moves the connection", suspension),

@@ -52,6 +52,19 @@ long set_sdp_sysctl(const char *name, long value)
 	return old;
 }
 
+long count_sdp_resources(const char *kind)
+{
+	char command[64];
+	FILE *output;
+	long count;
+
+	snprintf(command, sizeof(command), "rdma resource show %s | grep -c '\\[sdp\\]'", kind);
+	output = popen(command, "r");
+	CHECK(output && fscanf(output, "%ld", &count) == 1);
+	pclose(output);
+	return count;
+}
+
 static long count_here(void)
 {
 	return MAX(read_table("/proc/net/protocols", "SDP", 2), 0) +

@@ -59,6 +59,8 @@ extern struct site site;
 
 int run_socket_cases(int argc, char **argv, const struct test_case *cases, size_t count);
 long sdp_counter(const char *name);
+/* How many objects of @kind, such as "pd", the module has on all devices. */
+long count_sdp_resources(const char *kind);
 /* Sets a sysctl of net.sdp, in the servers' namespace too, and returns its old value. */
 long set_sdp_sysctl(const char *name, long value);
 /* The tracepoint sdp_failure has had @reason during this case. The script runs trace_sdp. */
