@@ -150,7 +150,7 @@ static void ibcm_channel_set_state(struct ibcm_channel *channel, enum ibcm_chann
 }
 
 /* Sends the messages of the queued bundles to QP 1, in order. */
-static void ibcm_channel_unbundle_queue(struct ibcm_channel *channel)
+static void ibcm_channel_unbundle_queue(struct ibcm_channel *channel, bool may_hold)
 {
 	struct ibcm_tx_bundle *bundle, *next;
 	struct ibcm_mad mad;
@@ -159,7 +159,7 @@ static void ibcm_channel_unbundle_queue(struct ibcm_channel *channel)
 	list_for_each_entry_safe(bundle, next, &channel->queue, node) {
 		for (offset = IBCM_BUNDLE_HEADER_SIZE; offset < bundle->length;) {
 			offset = ibcm_bundle_extract(bundle->bytes, offset, &mad);
-			ibcm_send_unbundled(channel->port, &channel->route, &mad);
+			ibcm_send_unbundled(channel->port, &channel->route, &mad, may_hold);
 		}
 		kfree(bundle);
 	}
@@ -173,7 +173,7 @@ static void ibcm_channel_take_down(struct ibcm_channel *channel, const char *why
 		return;
 	channel->deadline = jiffies + (channel->state == IBCM_CHANNEL_UP ? IDLE_TIME : DOWN_TIME);
 	ibcm_channel_set_state(channel, IBCM_CHANNEL_DOWN, why);
-	ibcm_channel_unbundle_queue(channel);
+	ibcm_channel_unbundle_queue(channel, true);
 	rdma_destroy_ah_attr(&channel->route.ah);
 }
 
@@ -304,6 +304,8 @@ static bool ibcm_channel_carry(struct ibcm_channel *channel, const struct ibcm_t
 	if (channel->state != IBCM_CHANNEL_FENCING && channel->state != IBCM_CHANNEL_UP)
 		return false;
 	if (!ibcm_channel_enqueue(channel, tx)) {
+		/* @tx is past the hold queue, and must not overtake the messages before it. */
+		ibcm_channel_unbundle_queue(channel, false);
 		ibcm_channel_take_down(channel, "NO_ROOM");
 		return false;
 	}
@@ -666,6 +668,9 @@ static void ibcm_channel_close(struct ibcm_channel *channel)
 	spin_lock_irq(&channel->lock);
 	if (channel->state == IBCM_CHANNEL_UP)
 		ibcm_channel_flush(channel, false);
+	/* Closing the QP waits for this send, which is signalled, and so for the earlier ones. */
+	if (channel->state == IBCM_CHANNEL_UP)
+		ibcm_channel_probe(channel, IBCM_BUNDLE_HEADER_SIZE);
 	if (channel->state != IBCM_CHANNEL_DOWN && channel->remote_qpn)
 		ibcm_channel_send_hello(channel, IBCM_HELLO_CLOSING);
 	ibcm_channel_take_down(channel, "CLOSING");

@@ -129,7 +129,8 @@ static enum ibcm_rx_result ibcm_rx_reply(struct ibcm_rx *rx, const struct ibcm_m
 	if (!ibcm_reply_path_resolve(rx, &result))
 		return result;
 	ibcm_route_default_class(&rx->reply_path, traffic_class, sl);
-	ibcm_ah_prepare(rx->sender.port, &rx->reply_path.ah);
+	if (type != IBCM_SEND_RETRANSMIT)
+		ibcm_ah_prepare(rx->sender.port, &rx->reply_path.ah);
 	ibcm_send_reply(rx->sender.port, &rx->reply_path, mad, type);
 	return IBCM_RX_DONE;
 }

@@ -274,6 +274,9 @@ void ibcm_send_reply(struct ibcm_port *port, struct ibcm_route *route, const str
 {
 	struct ibcm_tx tx = { .route = route, .mad = mad, .qpn = 1, .type = type };
 
+	/* Our first answer has been lost; see ibcm_send_hints(). */
+	if (type == IBCM_SEND_RETRANSMIT)
+		tx.hints = IBCM_TX_OWN_AH;
 	ibcm_count_send_error(ibcm_transmit_and_count(port, &tx));
 }
 
@@ -295,11 +298,11 @@ void ibcm_send_probe(struct ibcm_port *port, struct ibcm_route *route, const str
 }
 
 void ibcm_send_unbundled(struct ibcm_port *port, struct ibcm_route *route,
-			 const struct ibcm_mad *mad)
+			 const struct ibcm_mad *mad, bool may_hold)
 {
 	struct ibcm_tx tx = { route, mad, .qpn = 1, .type = IBCM_SEND_FIRST, .hints = IBCM_TX_QP1 };
 
-	ibcm_count_send_error(ibcm_transmit(port, &tx, true));
+	ibcm_count_send_error(ibcm_transmit(port, &tx, may_hold));
 }
 
 void ibcm_send_held(struct ibcm_port *port, const struct ibcm_tx *tx)

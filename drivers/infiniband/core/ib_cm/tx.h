@@ -57,7 +57,7 @@ void ibcm_send_hello(struct ibcm_port *port, struct ibcm_route *route, u32 qpn,
 void ibcm_send_probe(struct ibcm_port *port, struct ibcm_route *route, const struct ibcm_mad *mad,
 		     enum ibcm_send_type type, u8 hints);
 void ibcm_send_unbundled(struct ibcm_port *port, struct ibcm_route *route,
-			 const struct ibcm_mad *mad);
+			 const struct ibcm_mad *mad, bool may_hold);
 void ibcm_send_held(struct ibcm_port *port, const struct ibcm_tx *tx);
 
 /* tx.c: for channel.c. Also tells how often the MAD's address handle has been shared. */

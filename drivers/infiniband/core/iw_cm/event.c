@@ -200,10 +200,13 @@ static void iwcm_queue_event(struct iwcm_id *id, const struct iw_cm_event *event
 		id->result_event = NULL;
 }
 
-/* We do not control the driver's code, so check as much of its quirk as can be checked. */
+/*
+ * We do not control the driver's code, so check as much of its quirk as can be checked. A failure
+ * does not count, because siw moves the QP to the error state only after it has raised that.
+ */
 static bool iwcm_raised_where_may_sleep(const struct iwcm_id *id, const struct iw_cm_event *event)
 {
-	return cm_has_quirk(id->pub.device, CM_QUIRK_IW_EVENTS_MAY_SLEEP) &&
+	return cm_has_quirk(id->pub.device, CM_QUIRK_IW_EVENTS_MAY_SLEEP) && !event->status &&
 	       (event->event == IW_CM_EVENT_CONNECT_REQUEST ||
 		event->event == IW_CM_EVENT_CONNECT_REPLY) &&
 	       !iwcm_has_handoff(id) && !softirq_count() && !irqs_disabled();

@@ -333,6 +333,37 @@ static void own_lid_changes(int unused)
 	with_cached_handle(SERVER, follows_own_lid);
 }
 
+/* Returns how many handles the server has created for its answer to a duplicate REQ. */
+static long handles_for_duplicate(void)
+{
+	struct rdma_cm_id *client = resolved();
+	long created = -count_created(SERVER);
+	struct pair pair;
+
+	fabric_reset();
+	fault("twice", "duplicate", CM_REQ " count=1");
+	pair = requested(client);
+	sleep_ms(QUIET_MS);
+	created += count_created(SERVER);
+	CHECK_OK(id_accept(pair.server, 0));
+	establish(pair);
+	finish(pair);
+	return created;
+}
+
+/* The first answer would cache a handle for the second, if answers shared them. */
+static bool answers_by_own_handle(void)
+{
+	handles_for_duplicate();
+	return handles_for_duplicate();
+}
+
+static void duplicate_is_answered(int unused)
+{
+	listen_at_peer();
+	with_cached_handle(SERVER, answers_by_own_handle);
+}
+
 static const struct test_case cases[] = {
 	CASE(ROCE, "any: connections in turn share a few, made with interrupts on",
 	     begins_without_handles, MANY),
@@ -344,6 +375,7 @@ static const struct test_case cases[] = {
 	CASE(ROCE, "RoCE: a bond fails over", bond_fails_over),
 	CASE(ROCE, "RoCE: the peer's MAC address changes", peer_mac_changes),
 	CASE(ROCE, "RoCE: our own MAC address changes", own_mac_changes),
+	CASE(IB, "InfiniBand: the answer to a duplicate has its own", duplicate_is_answered),
 	CASE(IB, "InfiniBand: our own LID changes", own_lid_changes),
 	CASE(IB, "InfiniBand: the peer's LID changes", peer_lid_changes),
 };
