@@ -62,5 +62,5 @@ topo_clear
 modprobe reluctant_arming
 defer unload reluctant_arming
 topo_veth rxe
-run_tap "CQs that are armed as on bnxt_re" sdp_load roce "$PEER4" "$PEER6" "both ways"
+run_tap "CQs that are armed as on bnxt_re" sdp_load roce "$PEER4" "$PEER6" "round trips"
 end_test

@@ -13,6 +13,7 @@
 #define RACERS		4
 #define RACES		25
 #define CALLS		8
+#define ROUND_TRIPS	200
 #define SLEEPERS	24
 #define IDLE_MS		1000
 
@@ -124,6 +125,15 @@ static void random_sizes(int buffer_size)
 		CHECK_EQ(to.received_by_read, from.sent_by_read);
 		CHECK_EQ(get_option(fds[i], SOL_SOCKET, SO_ERROR), 0);
 	}
+}
+
+/* If no completion is notified, each takes a second of the idle timer, and the case hangs. */
+static void many_round_trips(int unused)
+{
+	struct ends ends = ends_new();
+
+	for (int i = 0; i < ROUND_TRIPS; i++)
+		exchange(ends);
 }
 
 static void many_sockets(int unused)
@@ -358,6 +368,7 @@ static void fallback_races(int unused)
 static const struct test_case cases[] = {
 	CASE(SHORT, "random sizes both ways", random_sizes),
 	CASE(ANY, "random sizes through small buffers", random_sizes, 8192),
+	CASE(BY_NAME, "many round trips", many_round_trips),
 	CASE(ANY, "1,000 sockets at once", many_sockets),
 	CASE(ANY, "writes race with going dormant", waking_up),
 	CASE(SHORT, "connections that end at any moment", races),
