@@ -33,6 +33,8 @@
 #define POLL_GAP_MS	50
 /* An end that waits this long for the CPU a few times may miss a retransmission. */
 #define STALL_MS	1500
+/* If all scenarios began at once, half of them would stall on a slow host. */
+#define START_GAP_MS	200
 #define MAX_IDS		64
 #define FIRST_QPN	0x100000
 
@@ -565,8 +567,10 @@ int main(int argc, char **argv)
 		printf("ready\n");
 		pause();
 	} else {
-		for (int i = 0; i < count; i++)
+		for (int i = 0; i < count; i++) {
 			children[i] = child_start(run_client, i);
+			sleep_ms(START_GAP_MS);
+		}
 		for (int i = 0; i < count; i++)
 			child_finish(children[i]);
 	}

@@ -368,11 +368,22 @@ static void answer_resize(uint32_t size, uint32_t answer)
 	SEND(CH_RCV_BUF_ACK, 1, { answer });
 }
 
+/* A backlog makes us ask for large buffers. The peer, which has none, first takes the data. */
+static void answer_backlog(uint32_t answer)
+{
+	size_t len = 3 * SLOT_SIZE;
+
+	put_stream(fd, 0, len);
+	CHECK_EQ(ntohl(GET(CH_RCV_BUF)->word[0]), 32768);
+	for (size_t got = 0; got < len;)
+		got += ntohl(GET(DATA)->len) - HEADER;
+	SEND(CH_RCV_BUF_ACK, 1, { answer });
+}
+
 /* A peer may refuse tiny buffers and still give its large ones up. */
 static void tiny_buffers_refused(int unused)
 {
 	long dormant_ms = set_sdp_sysctl("dormant_ms", 100);
-	size_t len = 3 * SLOT_SIZE;
 
 	begin(0);
 	set_option(fd, SOL_SDP, SDP_ZCOPY_THRESHOLD, 0);
@@ -380,24 +391,16 @@ static void tiny_buffers_refused(int unused)
 	set_sdp_sysctl("dormant_ms", dormant_ms);
 	expect_no_message();
 
-	put_stream(fd, 0, len);
-	answer_resize(32768, 32768);
-	for (size_t got = 0; got < len;)
-		got += ntohl(GET(DATA)->len) - HEADER;
+	answer_backlog(32768);
 	answer_resize(SLOT_SIZE, SLOT_SIZE);
 }
 
 static void refusal_to_grow(int unused)
 {
-	size_t len = 3 * SLOT_SIZE;
-
 	begin(0);
 	set_option(fd, SOL_SDP, SDP_ZCOPY_THRESHOLD, 0);
 	for (int i = 0; i < 2; i++) {
-		put_stream(fd, 0, len);
-		answer_resize(32768, SLOT_SIZE);
-		for (size_t got = 0; got < len;)
-			got += ntohl(GET(DATA)->len) - HEADER;
+		answer_backlog(SLOT_SIZE);
 		expect_no_message();
 		sleep_ms(1100);
 	}
