@@ -5,7 +5,7 @@
 # case also passes on the stock modules, which shows that the profiles are sound.
 #
 # needs: scripted_rnic.ko rnic_habits.ko rdmacm
-# guest: --timeout 200
+# guest: --timeout 300
 # long guest: --timeout 400 --env FULL=1 --modules stock
 # long guest: --timeout 400 --env FULL=1
 

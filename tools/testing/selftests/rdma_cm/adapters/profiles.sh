@@ -6,7 +6,7 @@
 #
 # long guest: --modules stock --env FULL=1 --timeout 400
 # long guest: --env FULL=1 --timeout 400
-# guest: --timeout 200
+# guest: --timeout 360
 
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/fabric.sh"

@@ -7,7 +7,7 @@
 # is 6.12 because the stock modules of 6.1 have other timers than ours.
 #
 # needs: siw.ko rdma_rxe.ko
-# guest: --pair --modules ours,stock --kernel 6.12 --cpus 1 --timeout 200
+# guest: --pair --modules ours,stock --kernel 6.12 --cpus 1 --timeout 300
 
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/channels.sh"

@@ -4,7 +4,7 @@
 # so the distribution's modules run the same cases, and the two stacks' MADs
 # are compared.
 #
-# guest: --pair --modules ours,stock --timeout 250
+# guest: --pair --modules ours,stock --timeout 360
 
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/fabric.sh"

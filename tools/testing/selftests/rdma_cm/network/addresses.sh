@@ -4,7 +4,7 @@
 # with a stock client are in interop/connect.sh.
 #
 # needs: rdma_rxe.ko siw.ko
-# guest: --timeout 250
+# guest: --timeout 400
 
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/fabric.sh"

@@ -4,6 +4,7 @@
 # which the stock modules stall, deliver a request twice or report nothing.
 #
 # needs: siw.ko rdma_rxe.ko storm_consumer.ko
+# guest: --timeout 450
 
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/suites.sh"

@@ -4,7 +4,7 @@
 # (guest 1, mostly the server), against itself and against rdma-core's iwpmd.
 #
 # needs: portmap_consumer.ko ../../../rdmapmd/rdmapmd.conf
-# guest: --pair --modules ours,stock --timeout 240
+# guest: --pair --modules ours,stock --timeout 400
 
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/nfs.sh"

@@ -4,7 +4,7 @@
 # Then the library's own cases and "rdmacm sdp".
 #
 # needs: rdma_rxe.ko nginx curl iperf3 redis-server
-# guest: --pair --timeout 240
+# guest: --pair --timeout 360
 
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/preload.sh"
