@@ -142,6 +142,8 @@ sample_many_sockets()
 	local round=1 column
 
 	begin_streams
+	# The default in this small guest allows about 4,500 connections to itself.
+	echo $((1 << 20)) >/sys/module/sdp/parameters/memory_limit_kb
 	for column in 0 1; do
 		sample sdp-many sdp-many $((column ? 5000 : 500))
 		wait_for 100 has_no_sdp_socket
