@@ -188,15 +188,19 @@ start_iscsid()
 }
 
 # iser_logout ISCSIADM...
-# siw fails a send that has gone out if the peer closes before the call returns. That can
-# happen within one host, and ib_isert does not survive a failed logout response. So delay
-# the loopback interface.
+# ib_isert does not survive a logout response whose send fails, and within one host the
+# initiator can close soon enough for that. siw fails a send if the peer closes before the call
+# returns, so delay the loopback interface. rxe sends no ACK if another CPU has already moved the
+# receiving QP to the error state, so a guest does this on one CPU.
 iser_logout()
 {
-	local status=0
+	local status=0 cpu=/sys/devices/system/cpu/cpu1/online
 
+	[[ $DRIVER == rxe && -e /run/job && -e $cpu ]] || cpu=/dev/null
 	[ "$DRIVER" != siw ] || tc qdisc add dev lo root netem delay 100ms || status=1
+	put 0 $cpu || status=1
 	"$@" --logout || status=1
+	put 1 $cpu || status=1
 	[ "$DRIVER" != siw ] || tc qdisc delete dev lo root || status=1
 	return $status
 }
