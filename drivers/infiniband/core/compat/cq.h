@@ -9,10 +9,9 @@
 
 /*
  * Call this between destroying a QP and its CQs. Old rxe notifies from a tasklet inside the
- * CQ, and frees the CQ even if the tasklet is still queued. No header shows this, so we test
- * for sendpage, which was removed later than that tasklet.
+ * CQ, and frees the CQ even if the tasklet is still queued.
  */
-#ifdef CM_HAVE_SENDPAGE
+#ifdef CM_RXE_CQ_TASKLET
 static inline void cm_empty_tasklet(struct tasklet_struct *tasklet)
 {
 }

@@ -1,32 +1,67 @@
 # SPDX-License-Identifier: GPL-2.0
 # Features that no macro indicates are searched for in the kernel's headers.
-cm-header-has = $(shell grep -qsw $(1) $(srctree)/include/$(2) && echo -D$(3))
+#
+# Each test looks at the very declaration that its macro stands for, because a distribution may
+# backport any one change without its neighbours. The comments give the mainline version.
 
-subdir-ccflags-y += $(call cm-header-has,IB_ACCESS_FLUSH_GLOBAL,rdma/ib_verbs.h,CM_HAVE_FLUSH_ACCESS)
-subdir-ccflags-y += $(call cm-header-has,'unsigned int num_prs',rdma/ib_sa.h,CM_HAVE_UNSIGNED_PATH_COUNT)
-subdir-ccflags-y += $(call cm-header-has,MOD_RODATA,linux/module.h,CM_HAVE_MODULE_MEMORY)
-subdir-ccflags-y += $(call cm-header-has,ib_device_get_netdev,rdma/ib_verbs.h,CM_HAVE_GET_NETDEV)
-subdir-ccflags-y += $(call cm-header-has,sock_no_sendpage,net/sock.h,CM_HAVE_SENDPAGE)
-subdir-ccflags-y += $(call cm-header-has,sk_net_refcnt_upgrade,net/sock.h,CM_HAVE_NET_REFCNT_UPGRADE)
-subdir-ccflags-y += $(call cm-header-has,SOCK_CUSTOM_SOCKOPT,linux/net.h,CM_HAVE_CUSTOM_SOCKOPT)
-subdir-ccflags-y += $(shell grep -sA1 '\*create_cq\>' $(srctree)/include/rdma/ib_verbs.h | \
-			    grep -q uverbs_attr_bundle && echo -DCM_HAVE_CREATE_CQ_BUNDLE)
-subdir-ccflags-y += $(call cm-header-has,get_unaligned,linux/unaligned.h,CM_HAVE_LINUX_UNALIGNED)
-subdir-ccflags-y += $(call cm-header-has,proto_accept_arg,net/sock.h,CM_HAVE_ACCEPT_ARG)
-subdir-ccflags-y += $(call cm-header-has,ipv6_pinfo_offset,net/sock.h,CM_HAVE_PINFO_OFFSET)
-subdir-ccflags-y += $(call cm-header-has,owner,linux/inet_diag.h,CM_HAVE_DIAG_OWNER)
-subdir-ccflags-y += $(call cm-header-has,sockaddr_unsized,linux/socket.h,CM_HAVE_UNSIZED_SOCKADDR)
-subdir-ccflags-y += $(call cm-header-has,ipv6_stub,net/ipv6_stubs.h,CM_HAVE_IPV6_STUB)
-subdir-ccflags-y += $(call cm-header-has,'u32 crc32c',linux/crc32.h,CM_HAVE_PLAIN_CRC32C)
-subdir-ccflags-y += $(call cm-header-has,'inet_diag_bc_sk.const struct nlattr',linux/inet_diag.h,CM_HAVE_DIAG_BARE_FILTER)
-subdir-ccflags-y += $(call cm-header-has,kmem_cache_charge,linux/slab.h,CM_HAVE_LATE_CHARGE)
-subdir-ccflags-y += $(call cm-header-has,show_details,rdma/restrack.h,CM_HAVE_RESTRACK_DETAILS)
-subdir-ccflags-y += $(call cm-header-has,WQ_PERCPU,linux/workqueue.h,CM_HAVE_WQ_PERCPU)
-subdir-ccflags-y += $(call cm-header-has,hrtimer_setup,linux/hrtimer.h,CM_HAVE_HRTIMER_SETUP)
-subdir-ccflags-y += $(call cm-header-has,'proc_handler.const struct ctl_table',linux/sysctl.h,CM_HAVE_CONST_CTL_TABLE)
-subdir-ccflags-y += $(call cm-header-has,bhash_node,net/inet_hashtables.h,CM_HAVE_OWNERS_BY_ADDRESS)
-subdir-ccflags-y += $(shell grep -sA1 '\*__inet_lookup_established\>' $(srctree)/include/net/inet_hashtables.h | \
-			    grep -q inet_hashinfo && echo -DCM_HAVE_TCP_LOOKUP_TABLE)
+# $(call cm-feature,NAME,HEADER,PATTERN) defines CM_HAVE_NAME if the pattern matches whole words.
+# A match may span lines, so "function[^;]*word" searches one prototype.
+cm-feature = $(shell grep -qswz '$(strip $(3))' $(srctree)/include/$(2) && echo -DCM_HAVE_$(1))
+
+# New in 6.2
+cm-features := $(call cm-feature,FLUSH_ACCESS,rdma/ib_verbs.h,IB_ACCESS_FLUSH_GLOBAL)
+cm-features += $(call cm-feature,CUSTOM_SOCKOPT,linux/net.h,SOCK_CUSTOM_SOCKOPT)
+cm-features += $(call cm-feature,KERNEL_SOCKET_TRACKER,net/net_namespace.h,__netns_tracker_free)
+# 6.3
+cm-features += $(call cm-feature,UNSIGNED_PATH_COUNT,rdma/ib_sa.h,unsigned int num_prs)
+# 6.4
+cm-features += $(call cm-feature,MODULE_MEMORY,linux/module.h,MOD_RODATA)
+# 6.5
+cm-features += $(call cm-feature,COPY_SPLICE_READ,linux/fs.h,ssize_t copy_splice_read)
+cm-features += $(call cm-feature,SPLICE_EOF,linux/net.h,splice_eof)
+# 6.6
+cm-features += $(call cm-feature,PINFO_OFFSET,net/sock.h,ipv6_pinfo_offset)
+# 6.8
+cm-features += $(call cm-feature,OWNERS_BY_ADDRESS,net/inet_hashtables.h,bhash_node)
+# 6.9
+cm-features += $(call cm-feature,DIAG_OWNER,linux/inet_diag.h,struct module[^;]*owner)
+# 6.10
+cm-features += $(call cm-feature,ACCEPT_ARG,linux/net.h,accept[^;]*proto_accept_arg)
+cm-features += $(call cm-feature,RESTRACK_DETAILS,rdma/restrack.h,rdma_restrack_count[^;]*bool)
+# 6.11
+cm-features += $(call cm-feature,CONST_CTL_TABLE,linux/sysctl.h,proc_handler.const struct ctl_table)
+# 6.12
+cm-features += $(call cm-feature,GET_NETDEV,rdma/ib_verbs.h,ib_device_get_netdev)
+cm-features += $(call cm-feature,LATE_CHARGE,linux/slab.h,kmem_cache_charge)
+cm-features += $(call cm-feature,LINUX_UNALIGNED,linux/unaligned.h,get_unaligned)
+# 6.13
+cm-features += $(call cm-feature,HRTIMER_SETUP,linux/hrtimer.h,hrtimer_setup)
+# 6.14
+cm-features += $(call cm-feature,NET_REFCNT_UPGRADE,net/sock.h,sk_net_refcnt_upgrade)
+# 6.15
+cm-features += $(call cm-feature,PLAIN_CRC32C,linux/crc32.h,u32 crc32c)
+# 6.17
+cm-features += $(call cm-feature,WQ_PERCPU,linux/workqueue.h,WQ_PERCPU)
+# 6.19
+cm-features += $(call cm-feature,UNSIZED_SOCKADDR,linux/net.h,kernel_bind[^;]*sockaddr_unsized)
+
+# Gone in 6.5
+cm-features += $(call cm-feature,SENDPAGE,net/sock.h,sock_no_sendpage)
+# Gone in 6.18
+cm-features += $(call cm-feature,DIAG_BARE_FILTER,linux/inet_diag.h,\
+		      inet_diag_bc_sk.const struct nlattr)
+cm-features += $(call cm-feature,TCP_LOOKUP_TABLE,net/inet_hashtables.h,\
+		      sock .__inet_lookup_established[^;]*inet_hashinfo)
+# Gone in 7.1
+cm-features += $(call cm-feature,IPV6_STUB,net/ipv6_stubs.h,ipv6_dst_lookup_flow)
+cm-features += $(call cm-feature,NEIGH_LOOKUP_STUB,net/ndisc.h,__ipv6_neigh_lookup_noref_stub)
+
 # ib_core declares this function in a header that is not installed.
-subdir-ccflags-y += $(shell grep -qsw rdma_restrack_begin_del $(objtree)/Module.symvers \
-			    $(srctree)/drivers/infiniband/core/restrack.h && echo -DCM_HAVE_RESTRACK_BEGIN_DEL)
+cm-features += $(shell grep -qsw rdma_restrack_begin_del $(objtree)/Module.symvers \
+		       $(srctree)/drivers/infiniband/core/restrack.h && \
+		       echo -DCM_HAVE_RESTRACK_BEGIN_DEL)
+
+# No header shows this. Waiting for that tasklet is harmless where its removal is backported.
+cm-features += $(if $(filter 6.1 6.2 6.3 6.4,$(VERSION).$(PATCHLEVEL)),-DCM_RXE_CQ_TASKLET)
+
+subdir-ccflags-y += $(cm-features)

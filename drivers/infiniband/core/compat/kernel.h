@@ -13,7 +13,7 @@
 /* Each test is for a feature and not for a version, so it also works with backports. */
 
 /* The array's size, not an empty last entry, ends a sysctl table. */
-#ifdef register_sysctl
+#ifdef register_net_sysctl
 #define CM_SYSCTL_ENTRIES(count) (count)
 #else
 #define CM_SYSCTL_ENTRIES(count) ((count) + 1)
@@ -129,6 +129,9 @@ static inline void cm_sock_hold_net(struct sock *sk)
 #ifdef CM_HAVE_NET_REFCNT_UPGRADE
 	sk_net_refcnt_upgrade(sk);
 #else
+#ifdef CM_HAVE_KERNEL_SOCKET_TRACKER
+	__netns_tracker_free(sock_net(sk), &sk->ns_tracker, false);
+#endif
 	sk->sk_net_refcnt = 1;
 	get_net_track(sock_net(sk), &sk->ns_tracker, GFP_KERNEL);
 	sock_inuse_add(sock_net(sk), 1);

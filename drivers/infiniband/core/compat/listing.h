@@ -26,7 +26,7 @@ enum {
 			     IB_CORE_CM_ID_QPN_OFFSET - CM_ID_LEAST_QPN_AT >= 0 &&
 			     IB_CORE_CM_ID_RES_OFFSET - CM_ID_LEAST_RES_AT >= 0,
 
-	/* If ib_core's layout is unknown or too tight, any will do: ids are then not listed. */
+	/* If ib_core's layout is unknown, any will do: ids are then not listed. */
 	CM_ID_STATE_AT = CM_ID_LAYOUT_KNOWN ? IB_CORE_CM_ID_STATE_OFFSET : CM_ID_LEAST_STATE_AT,
 	CM_ID_QPN_AT = CM_ID_LAYOUT_KNOWN ? IB_CORE_CM_ID_QPN_OFFSET :
 					    CM_ID_AFTER_U32(CM_ID_STATE_AT) + CM_ID_SECOND_GAP,
@@ -56,12 +56,14 @@ struct cm_listed_qp_num {
 		      offsetof(type, qp_num.value) == CM_ID_QPN_AT &&			\
 		      offsetof(type, res) == CM_ID_RES_AT)
 
+/* The offsets are 0 if the kernel has no BTF. */
+static_assert(CM_ID_LAYOUT_KNOWN || !IB_CORE_CM_ID_RES_OFFSET,
+	      "the fields that ib_core reads of an id leave no room for ours");
+
 #ifdef IB_CORE_BUILD_ID
 /* May ids be shown to the ib_core that is loaded? If not, this logs why. */
 bool cm_listing_is_safe(void);
 #else
-static_assert(CM_ID_LAYOUT_KNOWN);
-
 static inline bool cm_listing_is_safe(void)
 {
 	return true;

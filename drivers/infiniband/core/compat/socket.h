@@ -7,6 +7,7 @@
 #include <compat/kernel.h>
 #include <linux/memcontrol.h>
 #include <linux/tcp.h>
+#include <net/inet_common.h>
 #include <net/inet_hashtables.h>
 
 /* The parameters after the two sockets in proto_ops.accept, and how to get the flags from them. */
@@ -70,13 +71,25 @@ static inline int cm_call_accept(const struct proto_ops *ops, struct socket *soc
 #define CM_OPS_SEE_ALL_OPTIONS false
 #endif
 
-/* splice() from a socket that has no pages to give away; and, in a proto_ops, to a TCP socket. */
-#ifdef CM_HAVE_SENDPAGE
-#define cm_splice_read_by_copy	generic_file_splice_read
-#define CM_SPLICE_TO_TCP	CM_SEND_PAGES_BY_SENDMSG
+/* splice() from a socket that has no pages to give away. */
+#ifdef CM_HAVE_COPY_SPLICE_READ
+#define cm_splice_read_by_copy copy_splice_read
 #else
-#define cm_splice_read_by_copy	copy_splice_read
-#define CM_SPLICE_TO_TCP	.splice_eof = inet_splice_eof
+#define cm_splice_read_by_copy generic_file_splice_read
+#endif
+
+/* In the proto_ops of a TCP socket: send what splice() has held back when its source ends early. */
+#ifdef CM_HAVE_SPLICE_EOF
+/* Not every kernel exports the function itself. */
+static inline void cm_tcp_splice_eof(struct socket *sock)
+{
+	if (inet_stream_ops.splice_eof)
+		inet_stream_ops.splice_eof(sock);
+}
+
+#define CM_SPLICE_TO_TCP .splice_eof = cm_tcp_splice_eof, CM_SEND_PAGES_BY_SENDMSG
+#else
+#define CM_SPLICE_TO_TCP CM_SEND_PAGES_BY_SENDMSG
 #endif
 
 /* Does the TCP socket sign its segments? */
