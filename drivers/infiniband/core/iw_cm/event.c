@@ -203,13 +203,15 @@ static void iwcm_queue_event(struct iwcm_id *id, const struct iw_cm_event *event
 /*
  * We do not control the driver's code, so check as much of its quirk as can be checked. A failure
  * does not count, because siw moves the QP to the error state only after it has raised that.
+ * With PREEMPT_RT a spinlock leaves interrupts on, and shows only as an RCU read section.
  */
 static bool iwcm_raised_where_may_sleep(const struct iwcm_id *id, const struct iw_cm_event *event)
 {
 	return cm_has_quirk(id->pub.device, CM_QUIRK_IW_EVENTS_MAY_SLEEP) && !event->status &&
 	       (event->event == IW_CM_EVENT_CONNECT_REQUEST ||
 		event->event == IW_CM_EVENT_CONNECT_REPLY) &&
-	       !iwcm_has_handoff(id) && !softirq_count() && !irqs_disabled();
+	       !iwcm_has_handoff(id) && !softirq_count() && !irqs_disabled() &&
+	       !rcu_preempt_depth();
 }
 
 /* The id's event_handler. Drivers and mpa/ call it, in any context. */
