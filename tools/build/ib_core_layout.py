@@ -7,6 +7,7 @@ that were compiled into it. Write those offsets, from its BTF, and its build
 id to a header. If any of them cannot be found, all are written as 0.
 """
 
+import re
 import struct
 import sys
 from collections.abc import Iterator
@@ -22,6 +23,8 @@ MACROS = {
     "res": "IB_CORE_CM_ID_RES_OFFSET",
 }
 
+# The magic, the version, no flags, the header's size and the types' offset.
+BTF_START = struct.pack("<HBBII", 0xeb9f, 1, 0, 24, 0)
 BTF_KIND_STRUCT = 4
 BTF_KIND_LAST = 19
 # Bytes that follow a type record, by kind: once, and for each of its items.
@@ -45,9 +48,25 @@ def elf_section(elf: bytes, name: str) -> bytes:
     raise ValueError(f"no {name} section")
 
 
-def btf_tables(elf: bytes) -> tuple[bytes, bytes]:
+def flat_btf(image: bytes) -> bytes:
+    """arm64's Image has no sections. The kernel's own BTF is by far the
+    largest in it, and its strings follow its types."""
+    found = []
+    for match in re.finditer(re.escape(BTF_START), image):
+        types_len, strings, strings_len = \
+            struct.unpack_from("<3I", image, match.end())
+        if strings == types_len:
+            found.append(image[match.start():
+                               match.end() + 12 + types_len + strings_len])
+    if not found:
+        raise ValueError("no BTF in the kernel's image")
+    return max(found, key=len)
+
+
+def btf_tables(binary: bytes) -> tuple[bytes, bytes]:
     """The type records and the strings."""
-    btf = elf_section(elf, ".BTF")
+    flat = binary[0x38:0x3c] == b"ARM\x64"
+    btf = flat_btf(binary) if flat else elf_section(binary, ".BTF")
     magic, header, types, types_len, strings, strings_len = \
         struct.unpack_from("<H2x5I", btf)
     if magic != 0xeb9f:

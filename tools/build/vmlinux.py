@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""Usage: vmlinux.py BZIMAGE OUTPUT
+"""Usage: vmlinux.py IMAGE OUTPUT
 
-Take the ELF kernel out of an x86 boot image.
+Take the kernel out of a boot image: an ELF file on x86, a flat Image on arm64.
 """
 
 import lzma
@@ -29,8 +29,12 @@ def decompress(data: bytes) -> bytes:
 
 
 def extract(image: Path) -> bytes:
-    """The fields are those of Documentation/arch/x86/boot.rst."""
+    """The fields are those of Documentation/arch/x86/boot.rst, and of EFI's
+    drivers/firmware/efi/libstub/zboot-header.S."""
     data = image.read_bytes()
+    if data[:2] == b"MZ" and data[4:8] == b"zimg":
+        offset, length = struct.unpack_from("<II", data, 8)
+        return decompress(data[offset:offset + length])
     if data[0x202:0x206] != b"HdrS":
         return decompress(data)
     offset, length = struct.unpack_from("<II", data, 0x248)
