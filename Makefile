@@ -21,11 +21,24 @@ selftests := $(top)/tools/testing/selftests/rdma_cm
 ifeq ($(out),)
 $(error O is empty; it names the folder for all output)
 endif
+ifneq ($(filter-out x86 x86_64 amd64 arm64 aarch64 $(shell uname -m),$(ARCH)),)
+$(error ARCH=$(ARCH): choose x86_64 or arm64)
+endif
 ifeq ($(filter ours stock mixed,$(MODULES)),)
 $(error MODULES=$(MODULES): choose ours, stock or mixed)
 endif
 ifeq ($(filter soft ib,$(FABRIC)),)
 $(error FABRIC=$(FABRIC): choose soft or ib)
+endif
+
+# A cross build has a folder of its own, so that no file is taken for the other architecture's.
+cross	:= $(and $(filter arm64 aarch64,$(ARCH)),$(filter-out aarch64,$(shell uname -m)))
+ifneq ($(cross),)
+out	:= $(patsubst %/arm64,%,$(out))/arm64
+export CROSS_COMPILE ?= aarch64-linux-gnu-
+ifneq ($(and $(filter install%,$(MAKECMDGOALS)),$(if $(DESTDIR),,host)),)
+$(error ARCH=$(ARCH) is not this host's architecture; set DESTDIR to install for another)
+endif
 endif
 
 # Keep O from kbuild, where it means something else. V=1, W=1, CC= and so on are passed on.
@@ -37,6 +50,7 @@ export RDMA_CM_BUILD := $(out)
 export KERNEL MODULES
 
 install-packages := $(top)/tools/build/install-packages
+target-make := $(top)/tools/build/target-make
 
 # Use every CPU, unless the caller has chosen a number of jobs.
 jobs	= $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -55,14 +69,16 @@ endif
 	soak fuzz lint netlink demo shell bench clean
 
 modules:
+	@$(top)/tools/build/check-host modules '$(call path,$(KDIR))'
 	+@KSRC='$(call path,$(KSRC))' \
 		$(top)/tools/build/modules '$(call path,$(KDIR))' '$(call path,$(KROOT))' '$(out)'
 
 tools:
 	@$(install-packages) build tools
-	@$(MAKE) -C $(top)/tools/rdmacm OUTPUT='$(out)/tools'
-	@$(MAKE) -C $(top)/tools/rdmapmd OUTPUT='$(out)/tools'
-	@$(MAKE) -C $(top)/tools/sdp OUTPUT='$(out)/tools'
+	@$(top)/tools/build/check-host tools
+	+@$(target-make) -C $(top)/tools/rdmacm OUTPUT='$(out)/tools'
+	+@$(target-make) -C $(top)/tools/rdmapmd OUTPUT='$(out)/tools'
+	+@$(target-make) -C $(top)/tools/sdp OUTPUT='$(out)/tools'
 
 destination = $(foreach name,DESTDIR PREFIX SYSLIBDIR,$(name)='$(call path,$($(name)))')
 install-modules	= $(destination) $(top)/tools/install/modules
@@ -146,6 +162,7 @@ Targets:
 
 Variables:
   O=DIR          all output; default: build
+  ARCH=arm64     on x86-64: build for arm64 into O/arm64, and boot arm64 guests
   KDIR=DIR       for modules, the kernel's headers; default: the running kernel's
   KROOT=DIR      for modules, holds that kernel's boot/ and lib/modules/; default: /
   KSRC=DIR       for modules, that kernel's source: also build siw, with handoff;
@@ -161,7 +178,8 @@ Variables:
   FUZZ_TIME=N    for fuzz, the seconds for each parser; default: 600
   FUZZ_SEED=N    for fuzz, a fixed seed, and no inputs from earlier runs
 
-Except for modules, a target installs the Debian packages that it lacks.
+On Debian, each target but modules installs the packages that it lacks.
+Elsewhere modules, tools and install work, and name what is missing.
 endef
 
 help:
@@ -173,7 +191,7 @@ guest-modules:
 
 selftests: tools
 	@$(install-packages) build test
-	@$(MAKE) $(jobs) -C $(top)/tools/examples OUTPUT='$(out)/selftests'
+	+@$(target-make) $(jobs) -C $(top)/tools/examples OUTPUT='$(out)/selftests'
 	@ln -sf ../tools/rdmacm ../tools/rdmapmd ../tools/libsdp-preload.so '$(out)/selftests'
 	+@$(top)/tools/build/install-kselftest '$(out)/selftests' '$(out)/kselftest' $(jobs)
 
