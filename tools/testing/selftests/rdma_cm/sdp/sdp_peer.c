@@ -361,20 +361,28 @@ static void resizing(int unused)
 	CHECK_EQ(resize(1000), 4096);
 }
 
-/* Our request for buffers of @size comes, and the peer answers with @answer. */
+/*
+ * Our request for smaller buffers of @size comes, and the peer answers with @answer. It is slow
+ * to, so the empty messages that follow the request use up our credit.
+ */
 static void answer_resize(uint32_t size, uint32_t answer)
 {
 	CHECK_EQ(ntohl(GET(CH_RCV_BUF)->word[0]), size);
+	sleep_ms(QUIET_MS);
 	SEND(CH_RCV_BUF_ACK, 1, { answer });
 }
 
-/* A backlog makes us ask for large buffers. The peer, which has none, first takes the data. */
+/*
+ * A backlog makes us ask for large buffers. The peer, which has none, first gives credit and takes
+ * the data.
+ */
 static void answer_backlog(uint32_t answer)
 {
 	size_t len = 3 * SLOT_SIZE;
 
 	put_stream(fd, 0, len);
 	CHECK_EQ(ntohl(GET(CH_RCV_BUF)->word[0]), 32768);
+	SEND(DATA);
 	for (size_t got = 0; got < len;)
 		got += ntohl(GET(DATA)->len) - HEADER;
 	SEND(CH_RCV_BUF_ACK, 1, { answer });
