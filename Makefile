@@ -191,7 +191,7 @@ fuzzers:
 
 package-tests:
 	@$(install-packages) build tools deb package
-	@$(top)/tools/testing/package/on-host '$(KERNEL)' '$(out)/package'
+	@$(top)/tools/testing/package/on-host '$(KERNEL)' '$(out)/package' $(PREBUILT:%='%')
 
 test:
 	@$(install-packages) build

@@ -7,7 +7,7 @@
 # copied in here where the compiler would run.
 #
 # needs: rdma_rxe.ko rdmacm
-# guest: --modules stock --memory 2048 --timeout 600
+# long guest: --modules stock --memory 2048 --timeout 600
 
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/nfs.sh"
