@@ -12,6 +12,7 @@ from pathlib import Path
 
 import initramfs
 from build import Build
+from judges import GUEST_FOLDER
 
 QEMU = "qemu-system-x86_64"
 FAKETIME = Path("/usr/lib/x86_64-linux-gnu/faketime/libfaketimeMT.so.1")
@@ -90,7 +91,7 @@ class Guest:
         self.output = setup.results / f"{self.name}.out"
         self.console = setup.results / f"{self.name}.console"
         self._status = scratch / f"status.{index}"
-        self._scratch = scratch
+        self.scratch = scratch
         self._cables = cables
         self._guests = guests
         self._monitor, monitor = socket.socketpair()
@@ -134,8 +135,9 @@ class Guest:
             "RDMA_CM_BUILD": str(build.out),
             "RESULTS": str(self.setup.results),
             "GUEST": str(self.index),
+            "JUDGE_DIR": GUEST_FOLDER,
             "SLOWDOWN": str(self.setup.slowdown),
-            **({"CABLE": "eth0", "SYNC_DIR": "/run/guest",
+            **({"CABLE": "eth0", "SYNC_DIR": GUEST_FOLDER,
                 "GUESTS": str(self._guests)} if self._cables else {}),
             **self.setup.env,
         }
@@ -149,7 +151,7 @@ class Guest:
             run = ("exec 3<>/dev/hvc0; stty -opost <&3\n"
                    f"{command} </dev/null >&3 2>&3 3>&-")
         # Stay up afterwards: the other guest may still need this kernel.
-        return (f"{run}\necho $? >/run/guest/{self._status.name}\n"
+        return (f"{run}\necho $? >{GUEST_FOLDER}/{self._status.name}\n"
                 "while :; do sleep 1000; done\n")
 
     def _write_initramfs(self, job: Job) -> Path:
@@ -157,7 +159,7 @@ class Guest:
         tree = build.module_tree(job.stack)
         settings = {"MODULE_TREE": tree, "RESULTS": self.setup.results,
                     "NAME": self.name}
-        path = self._scratch / f"initramfs.{self.index}"
+        path = self.scratch / f"initramfs.{self.index}"
         path.write_bytes(initramfs.build(
             build.tools / "usr/bin/busybox",
             tree / "lib/modules" / build.release,
@@ -194,7 +196,7 @@ class Guest:
             "-device", "virtconsole,chardev=terminal",
             *_share("host", Path("/"), ",readonly=on"),
             *_share("tools", self.build.tools, ",readonly=on"),
-            *_share("sync", self._scratch),
+            *_share("sync", self.scratch),
             *_share("results", self.setup.results),
         ]
         if self._cables:

@@ -30,7 +30,7 @@ compare()
 	random_calls "$SEED" "$SEQUENCES" >"$traces.$GUEST"
 	random_calls $((SEED + SEQUENCES)) $((SEQUENCES / 10)) wildcard >>"$traces.$GUEST"
 	barrier
-	on_guest 0 "$SELFTESTS/compare/compare_traces.py" "$traces.0" "$traces.1"
+	on_guest 0 judge compare/compare_traces.py "$traces.0" "$traces.1"
 }
 
 begin_test

@@ -100,6 +100,6 @@ for seed in ${SEEDS//,/ }; do
 	run_case "seed $seed runs on one host of each" run_round "$seed" both "$MODULES" stock
 	run_case "seed $seed runs on ours" run_round "$seed" ours "$MODULES" "$MODULES"
 	run_case "seed $seed: no pairing is worse than the distribution's with itself" \
-		on_guest 0 "$SELFTESTS/compare/compare_hosts.py" "$RECORDS/seed$seed"
+		on_guest 0 judge compare/compare_hosts.py "$RECORDS/seed$seed"
 done
 end_test

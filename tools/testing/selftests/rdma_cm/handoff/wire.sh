@@ -32,7 +32,7 @@ converts 6 responder peer-to-peer
 converts 6 initiator crc revision-1
 on_guest 0 capture_stop
 if [ "$GUEST" = 0 ]; then
-	run_tap tshark "$SELFTESTS/handoff/check_handoff.py" "$CAPTURE" "${runs[@]}"
+	run_tap tshark judge handoff/check_handoff.py "$CAPTURE" "${runs[@]}"
 else
 	run_case tshark true
 fi

@@ -28,7 +28,7 @@ same_mads()
 	fabric_capture_stop "$SYNC_DIR/mads.$GUEST"
 	cp "$SYNC_DIR/mads.$GUEST" "${RESULTS:-$CASE_DIR}/mads.$GUEST.pcap"
 	barrier
-	on_guest 0 "$SELFTESTS/ib/compare_mads.py" "$SYNC_DIR"/mads.{0,1}
+	on_guest 0 judge ib/compare_mads.py "$SYNC_DIR"/mads.{0,1}
 }
 
 # The stock modules report a device's removal only if ib_uverbs was loaded before them.

@@ -109,7 +109,7 @@ both_ways 4 hold-request slow_exchange
 both_ways 4 sidr
 both_ways 6 sidr-reject
 capture_stop
-run_tap tshark "$SELFTESTS/interop/check_mads.py" "$CAPTURE" "${exchanges[@]}"
+run_tap tshark judge interop/check_mads.py "$CAPTURE" "${exchanges[@]}"
 run_case "a stock server with a smaller MTU accepts us" larger_client 1
 run_case "we accept a stock client with a larger MTU, and record that" larger_client 0
 run_case "a stock server takes our smaller MTU" larger_server 1

@@ -35,7 +35,7 @@ decoded()
 	capture_start "$capture" "udp port $ROCE_PORT"
 	sdp_calls roce "$PEER4" "$PEER6" "half close"
 	capture_stop
-	"$SELFTESTS/sdp/check_sdp.py" "$capture" "$ADDR4" "$PEER4"
+	judge sdp/check_sdp.py "$capture" "$ADDR4" "$PEER4"
 }
 
 begin_test

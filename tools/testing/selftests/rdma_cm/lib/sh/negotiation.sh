@@ -58,7 +58,7 @@ marked_case()
 judge_marks()
 {
 	if [ "$GUEST" = 0 ]; then
-		run_tap tshark "$SELFTESTS/network/check_marks.py" "${marked_cases[@]}"
+		run_tap tshark judge network/check_marks.py "${marked_cases[@]}"
 	else
 		run_case tshark true
 	fi

@@ -78,3 +78,23 @@ count_dropped()
 		awk '{ for (i = 1; i < NF; i++) if ($i == "packets") n += $(i + 1) }
 		     END { print n + 0 }'
 }
+
+# judge GROUP/PROGRAM ARGUMENT...
+# Run a check_*.py or compare_*.py that reads only files in $RESULTS or $SYNC_DIR. In a guest
+# the host runs it, at full speed.
+judge()
+{
+	local job=${JUDGE_DIR-}/judge-$GUEST-$BASHPID-${EPOCHREALTIME/./}
+
+	if [ -z "${JUDGE_DIR-}" ]; then
+		"$SELFTESTS/$1" "${@:2}"
+		return
+	fi
+	printf '%s\n' "$@" >"$job.new"
+	mv "$job.new" "$job.request"
+	until [ -s "$job.status" ]; do
+		pause 0.2
+	done
+	cat "$job.output"
+	[ "$(<"$job.status")" = 0 ]
+}
