@@ -11,27 +11,26 @@
 /* How long a host on which SDP has timed out gets TCP at once. */
 #define SDP_TIMED_OUT_FOR	(30 * HZ)
 
-static struct sdp_timed_out_host sdp_hybrid_describe_host(struct sdp_sock *ssk)
+static void sdp_hybrid_describe_host(struct sdp_sock *ssk, struct sdp_timed_out_host *host)
 {
-	struct sdp_timed_out_host host = {
+	*host = (struct sdp_timed_out_host) {
 		.address = ssk->target,
 		.user = sdp_to_sk(ssk)->sk_uid,
 		.timeout_ms = sdp_connect_timeout_ms(ssk),
 		.until = get_jiffies_64() + SDP_TIMED_OUT_FOR,
 	};
-
-	sdp_address_set_port(&host.address, 0);
-	return host;
+	sdp_address_set_port(&host->address, 0);
 }
 
 /* An impatient program, or another user's, does not keep this socket off SDP. */
 static bool sdp_hybrid_has_timed_out(struct sdp_sock *ssk)
 {
 	struct sdp_hybrid_namespace *ns = &sdp_namespace(sdp_net(ssk))->hybrid;
-	struct sdp_timed_out_host own = sdp_hybrid_describe_host(ssk), *host;
+	struct sdp_timed_out_host own, *host;
 	u64 now = get_jiffies_64();
 	bool found = false;
 
+	sdp_hybrid_describe_host(ssk, &own);
 	spin_lock(&ns->hosts_lock);
 	for (host = ns->hosts; host < ns->hosts + SDP_TIMED_OUT_HOSTS; host++)
 		found |= host->until > now && host->timeout_ms >= own.timeout_ms &&
@@ -49,7 +48,7 @@ static void sdp_hybrid_record_timeout(struct sdp_sock *ssk)
 	if (sdp_hybrid_has_timed_out(ssk))
 		return;
 	spin_lock(&ns->hosts_lock);
-	ns->hosts[ns->next_host++ % SDP_TIMED_OUT_HOSTS] = sdp_hybrid_describe_host(ssk);
+	sdp_hybrid_describe_host(ssk, &ns->hosts[ns->next_host++ % SDP_TIMED_OUT_HOSTS]);
 	spin_unlock(&ns->hosts_lock);
 }
 
