@@ -12,6 +12,7 @@ from pathlib import Path
 SELFTESTS = Path(__file__).resolve().parents[1] / "testing/selftests/rdma_cm"
 # Where a guest sees the folder that it shares with the host.
 GUEST_FOLDER = "/run/guest"
+TIMEOUT = "90s"
 
 
 def _judges() -> dict[str, Path]:
@@ -20,25 +21,26 @@ def _judges() -> dict[str, Path]:
             for path in SELFTESTS.glob(pattern)}
 
 
-def _run(words: list[str], folder: Path) -> tuple[int, bytes]:
+def _run(stack: str, words: list[str], folder: Path) -> tuple[int, bytes]:
     program = _judges().get(words[0])
     if not program:
         return 127, f"{words[0]} is not one of the tests' judges\n".encode()
     done = subprocess.run(
-        [program, *(word.replace(GUEST_FOLDER, str(folder))
-                    for word in words[1:])],
+        ["timeout", TIMEOUT, program,
+         *(word.replace(GUEST_FOLDER, str(folder)) for word in words[1:])],
         env={**os.environ, "PYTHONPATH": str(SELFTESTS / "lib/py"),
-             "PYTHONDONTWRITEBYTECODE": "1", "LC_ALL": "C"},
+             "PYTHONDONTWRITEBYTECODE": "1", "LC_ALL": "C", "MODULES": stack},
         stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT, check=False)
     return done.returncode, done.stdout
 
 
 def serve(folder: Path) -> None:
-    """Answer each NAME.request, of one word a line, with NAME.output and then
-    NAME.status."""
+    """Answer each NAME.request with NAME.output and then NAME.status. Its
+    lines are the guest's MODULES and the words of the command."""
     for request in folder.glob("*.request"):
-        status, output = _run(request.read_text().splitlines(), folder)
+        stack, *words = request.read_text().splitlines()
+        status, output = _run(stack, words, folder)
         request.unlink()
         request.with_suffix(".output").write_bytes(output)
         request.with_suffix(".status").write_text(f"{status}\n")

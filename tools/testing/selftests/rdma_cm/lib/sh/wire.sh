@@ -90,7 +90,7 @@ judge()
 		"$SELFTESTS/$1" "${@:2}"
 		return
 	fi
-	printf '%s\n' "$@" >"$job.new"
+	printf '%s\n' "$MODULES" "$@" >"$job.new"
 	mv "$job.new" "$job.request"
 	until [ -s "$job.status" ]; do
 		pause 0.2
