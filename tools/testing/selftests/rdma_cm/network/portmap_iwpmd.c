@@ -116,14 +116,34 @@ static void stop_daemon(void)
 	close(log_fd);
 }
 
+/* The daemon ignores a handle that an earlier process has just used. */
+static uint64_t new_handle(void)
+{
+	static uint32_t requests;
+
+	return (uint64_t)getpid() << 32 | ++requests;
+}
+
+/*
+ * A daemon that has just started can keep a reply until it has another to send. So ask it about
+ * a port that nobody has mapped, in a copy of @msg.
+ */
+static void wake_sender(union addr mapper, struct pm_message msg)
+{
+	int fd = socket(mapper.sa.sa_family, SOCK_DGRAM, 0);
+
+	msg.server_port = htons(1);
+	msg.handle = new_handle();
+	CHECK_OK(sendto(fd, &msg, sizeof(msg), 0, &mapper.sa, addr_len(mapper)));
+	close(fd);
+}
+
 /* Asks as a remote mapper does for a @client whose connection will come from @mapped. */
 static bool ask_for(union addr service, union addr client, union addr mapped)
 {
 	union addr mapper = addr_with_port(service, MAPPER_PORT);
 	int fd = socket(service.sa.sa_family, SOCK_DGRAM, 0);
-	static uint32_t requests;
-	/* The daemon ignores a handle that an earlier process has just used. */
-	uint64_t handle = (uint64_t)getpid() << 32 | ++requests;
+	uint64_t handle = new_handle();
 	struct pm_message msg = {
 		.type_and_family = service.sa.sa_family == AF_INET ? 4 : 6,
 		.mapped_client_port = mapped.in.sin_port,
@@ -138,7 +158,10 @@ static bool ask_for(union addr service, union addr client, union addr mapped)
 	put_ip(msg.mapped_client, mapped);
 	CHECK_OK(connect(fd, &mapper.sa, addr_len(mapper)));
 	CHECK_OK(send(fd, &msg, sizeof(msg), 0));
-	CHECK(readable(fd, PROMPT_MS));
+	for (int ms = 0; !readable(fd, QUIET_MS); ms += QUIET_MS) {
+		CHECK(ms < PROMPT_MS);
+		wake_sender(mapper, msg);
+	}
 	CHECK_EQ(recv(fd, &msg, sizeof(msg), 0), PM_REPLY_LEN);
 	CHECK_EQ(msg.handle, handle);
 	accepted = type_of(&msg) == PM_ACCEPT;
