@@ -14,7 +14,7 @@ static struct list_head *sdp_buffer_cache_list(struct sdp_sock *ssk, u32 size)
 
 static void *sdp_buffer_alloc_data(u32 size, gfp_t gfp)
 {
-	if (size == SDP_TINY_BUFFER)
+	if (size < PAGE_SIZE)
 		return kmalloc(size, gfp);
 	return (void *)__get_free_pages(gfp | __GFP_COMP, get_order(size));
 }
@@ -40,7 +40,7 @@ static struct sdp_buffer *sdp_buffer_alloc(struct sdp_sock *ssk, u32 size, gfp_t
 static void sdp_buffer_free(struct sdp_sock *ssk, struct sdp_buffer *buffer)
 {
 	sdp_memory_charge(&ssk->quota, -(long)sdp_buffer_truesize(buffer->size));
-	if (buffer->size == SDP_TINY_BUFFER)
+	if (buffer->size < PAGE_SIZE)
 		kfree(buffer->data);
 	else
 		free_pages((unsigned long)buffer->data, get_order(buffer->size));

@@ -24,7 +24,8 @@ struct sdp_link;
 struct sdp_tcp;
 
 #define SDP_TINY_BUFFER		256U
-#define SDP_SMALL_BUFFER	((u32)PAGE_SIZE)
+#define SDP_SMALL_BUFFER	4096U
+/* Whole pages, since on iWARP one MR has to cover all the buffers of an RDMA Read. */
 #define SDP_LARGE_BUFFER	((u32)ALIGN(SZ_32K, PAGE_SIZE))
 
 /* A peer decides when we need memory, so an allocation must never start the OOM killer. */
