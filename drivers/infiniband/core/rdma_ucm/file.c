@@ -137,7 +137,8 @@ static int ucm_run_on_id(const struct ucm_command_type *type, struct ucm_command
 	if (IS_ERR(id))
 		return PTR_ERR(id);
 	command->id = id;
-	if (type->needs == UCM_NEEDS_DEVICE && !READ_ONCE(id->cm_id->device))
+	/* An address resolution may be running. This pairs with its store of the device. */
+	if (type->needs == UCM_NEEDS_DEVICE && !smp_load_acquire(&id->cm_id->device))
 		ret = ucm_fail_id(id, CM_REASON_NO_DEVICE_YET, -EINVAL);
 	else
 		ret = type->run(command);

@@ -113,12 +113,13 @@ static u16 rcm_id_info_path_mtu(struct rcm_id *id)
 /* The RoCE version comes from the path, since the GID entry may be released at any time. */
 static void rcm_id_info_connection(struct rcm_id *id, struct rcm_id_info *id_info)
 {
-	/* It is used only if the route has been resolved. */
+	/* Pairs with the store in rcm_set_path(). */
+	bool has_path = smp_load_acquire(&id->pub.route.num_pri_alt_paths);
+	/* It is used only if there is a path. */
 	enum sa_path_rec_type type = data_race(id->path.rec_type);
 	void *conn = rcm_conn(id);
 
-	if (id_info->transport == RDMA_CM_TRANSPORT_ROCE &&
-	    READ_ONCE(id->pub.route.num_pri_alt_paths))
+	if (id_info->transport == RDMA_CM_TRANSPORT_ROCE && has_path)
 		id_info->roce_version = type == SA_PATH_REC_TYPE_ROCE_V2 ?
 					 RDMA_CM_ROCE_VERSION_V2 : RDMA_CM_ROCE_VERSION_V1;
 	id_info->path_mtu = rcm_id_info_path_mtu(id);
@@ -156,6 +157,7 @@ void rcm_get_id_info(struct rcm_id *id, struct rcm_id_info *id_info)
  */
 void rdma_share_backlog(struct rdma_cm_id *pub, const struct rdma_backlog *backlog)
 {
-	WRITE_ONCE(to_rcm_id(pub)->shared_backlog, backlog);
+	/* A listing reads through this pointer without a lock. */
+	smp_store_release(&to_rcm_id(pub)->shared_backlog, backlog);
 }
 EXPORT_SYMBOL_GPL(rdma_share_backlog);

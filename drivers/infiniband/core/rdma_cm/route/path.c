@@ -92,7 +92,8 @@ int rcm_set_alternate_path(struct rcm_id *id, const struct sa_path_rec *path)
 	both[1] = *path;
 	/* "rdmacm show" reads the MTU through this pointer, without our locks. */
 	smp_store_release(&route->path_rec, both);
-	route->num_pri_alt_paths = 2;
+	/* Whoever sees two paths must not look for the second behind the id's own. */
+	smp_store_release(&route->num_pri_alt_paths, 2);
 	return 0;
 }
 
