@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import arch
 from locks import locked
 
 # Which of our modules each stack takes. Stock ones fill the rest.
@@ -26,6 +27,7 @@ class Build:
         self.series = series
         self.dir = out / f"guest-{series}"
         self.vmlinux = self._need(self.dir / "kernel/vmlinux")
+        self.arch = arch.of_kernel(self.vmlinux)
         self.tools = self._need(self.dir / "tools").resolve()
         self.stock = next((self.dir / "kernel/root/lib/modules").iterdir())
         self.release = self.stock.name
@@ -69,10 +71,12 @@ class Build:
                      *self.stock.glob("modules.*")]:
             (tree / path.name).symlink_to(path.resolve())
         for path in added:
-            subprocess.run(["objcopy", "--strip-debug", path,
+            subprocess.run([f"{self.arch.name}-linux-gnu-objcopy",
+                            "--strip-debug", path,
                             tree / "updates" / path.name], check=True)
         # The host need not have kmod.
-        libraries = self.tools / "usr/lib/x86_64-linux-gnu"
+        tools = self._need(self.dir / "host-tools")
+        libraries = tools / arch.HOST_LIBRARIES
         subprocess.run(["depmod", "-C", os.devnull, "-b", root, self.release],
-                       executable=self.tools / "usr/bin/kmod", check=True,
+                       executable=tools / "usr/bin/kmod", check=True,
                        env={"LD_LIBRARY_PATH": str(libraries)})

@@ -11,26 +11,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import initramfs
+from arch import HOST_LIBRARIES, X86_64
 from build import Build
 from judges import GUEST_FOLDER
 
-QEMU = "qemu-system-x86_64"
-FAKETIME = Path("/usr/lib/x86_64-linux-gnu/faketime/libfaketimeMT.so.1")
+FAKETIME = Path("/", HOST_LIBRARIES, "faketime/libfaketimeMT.so.1")
 
 KERNEL_ARGS = " ".join([
-    "console=ttyS0 loglevel=4 log_buf_len=4M sysrq_always_enabled",
+    "loglevel=4 log_buf_len=4M sysrq_always_enabled",
     # A crash ends QEMU at once.
     "oops=panic panic=-1",
-    # An emulated CPU on a busy host fails the checks of its timers.
-    "no_timer_check tsc=reliable",
     # Each of these saves time under emulation.
-    "mitigations=off acpi=noirq cryptomgr.notests",
+    "mitigations=off cryptomgr.notests",
     "initcall_blacklist=jent_mod_init",
     # QEMU translates a program's code again for each address that it gets.
     "norandmaps",
 ])
-# With erms or fsrm, memory is copied by instructions that are slow to emulate.
-CPU = "max,la57=off,erms=off,fsrm=off"
 SLAB_DEBUG_ARGS = ("slab_nomerge slub_debug=FZP,kmalloc-*,ib_cm_*,iw_cm_*,"
                    "rdma_cm_*,rdma_ucm_*,SDP*")
 
@@ -101,7 +97,8 @@ class Guest:
         with monitor:
             # QEMU must not outlive a runner that is killed.
             self._qemu = subprocess.Popen(
-                ["setpriv", "--pdeathsig", "KILL", *self._clock_args(), QEMU,
+                ["setpriv", "--pdeathsig", "KILL", *self._clock_args(),
+                 self.build.arch.qemu,
                  *self._machine_args(self._write_initramfs(job)),
                  *self._device_args(monitor)],
                 stdin=None if setup.interactive else subprocess.DEVNULL,
@@ -119,7 +116,7 @@ class Guest:
         while it calibrates that gets a clock that runs at the wrong speed, so
         it is told the frequency."""
         setup = self.setup
-        khz = _host_tsc_khz()
+        khz = self.build.arch is X86_64 and _host_tsc_khz()
         if setup.accel == "kvm" or setup.count_instructions or not khz:
             return ""
         return f" tsc_early_khz={khz * setup.slowdown}"
@@ -163,19 +160,21 @@ class Guest:
         path.write_bytes(initramfs.build(
             build.tools / "usr/bin/busybox",
             tree / "lib/modules" / build.release,
-            ["virtio_net"] if self._cables else [],
+            build.arch.boot_modules + (["virtio_net"] if self._cables else []),
             {"job": self._job_script(job),
              "settings": "".join(f"{name}={shlex.quote(str(value))}\n"
                                  for name, value in settings.items())}))
         return path
 
     def _machine_args(self, initrd: Path) -> list[str]:
-        setup = self.setup
-        append = KERNEL_ARGS + self._tsc_args()
+        setup, arch = self.setup, self.build.arch
+        cpu = arch.kvm_cpu if setup.accel == "kvm" else arch.emulated_cpu
+        append = f"{arch.kernel_args} {KERNEL_ARGS}{self._tsc_args()}"
         if setup.slab_debug:
             append += " " + SLAB_DEBUG_ARGS
         return ["-nodefaults", "-no-user-config", "-display", "none",
-                "-no-reboot", "-accel", setup.accel, "-cpu", CPU,
+                *arch.qemu_args,
+                "-no-reboot", "-accel", setup.accel, "-cpu", cpu,
                 "-smp", str(setup.cpus), "-m", str(setup.memory),
                 "-kernel", str(self.build.vmlinux), "-initrd", str(initrd),
                 "-append", append,
