@@ -8,17 +8,7 @@
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/suites.sh"
 . "$SELFTESTS/lib/sh/rdmacm.sh"
-
-readonly CGROUPS=/sys/fs/cgroup
-
-# charged CASE
-# Each case gets a new cgroup, because memory that the last case freed is uncharged late.
-charged()
-{
-	mkdir $CGROUPS/rdma_cm_test
-	run_suite quotas "$1"
-	wait_for 10 rmdir $CGROUPS/rdma_cm_test
-}
+. "$SELFTESTS/lib/sh/cgroup.sh"
 
 # Raise the limit on ids, so that the case reaches the limit on multicast groups.
 most_groups()
@@ -107,18 +97,14 @@ use_configfs
 set_sysctl net/rdma_ucm/max_user_ids 64
 set_sysctl net/rdma_ucm/max_user_events 16
 trace_failures
-if ! mountpoint -q $CGROUPS; then
-	mount -t cgroup2 cgroup2 $CGROUPS
-	defer umount $CGROUPS
-	echo +memory >$CGROUPS/cgroup.subtree_control
-fi
+mount_cgroups
 
 topo_suites rxe
 run_suite quotas
 most_groups
-charged "own ids are charged"
-charged "requests are charged"
-charged "ids of SDP sockets"
+with_cgroup run_suite quotas "own ids are charged"
+with_cgroup run_suite quotas "requests are charged"
+with_cgroup run_suite quotas "ids of SDP sockets"
 run_case "without capabilities nothing can be changed" \
 	changes_are_refused setpriv --bounding-set -all
 run_case "nor as the root of a user namespace" changes_are_refused unshare --user --map-root-user

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
+#include "cgroup.h"
 #include "failure_trace.h"
 #include "mpa_stream.h"
 #include "suite.h"
@@ -12,7 +13,6 @@
 #include "user.h"
 
 #define LIMIT(name)	read_number("/proc/sys/net/rdma_ucm/max_user_" name)
-#define CGROUP		"/sys/fs/cgroup/rdma_cm_test"
 #define REFUSALS	2000
 #define CHARGED_IDS	40
 #define MAX_GROUPS	16384
@@ -252,20 +252,6 @@ static void handed_off(int unused)
 	EXPECT(s.id, CONNECT_ERROR, -EDQUOT);
 }
 
-static long kernel_memory(void)
-{
-	FILE *file = fopen(CGROUP "/memory.stat", "r");
-	char name[64];
-	long bytes;
-
-	CHECK(file);
-	do
-		CHECK_EQ(fscanf(file, "%63s %ld", name, &bytes), 2);
-	while (strcmp(name, "slab_unreclaimable"));
-	fclose(file);
-	return bytes;
-}
-
 static long objects(const char *cache)
 {
 	return read_number("/sys/kernel/slab/%s/total_objects", cache);
@@ -317,17 +303,6 @@ static long size_of_ids(void)
 	return CHARGED_IDS * read_number("/sys/kernel/slab/rdma_cm_id/slab_size");
 }
 
-static void expect_charged(long before, long due)
-{
-	long long deadline = now_ms() + 3 * PROMPT_MS;
-
-	/* Leave the cgroup, or the memory that our own polling allocates would be counted too. */
-	write_file(CGROUP "/../cgroup.procs", "%d", getpid());
-	while (kernel_memory() - before < due && now_ms() < deadline)
-		sleep_ms(100);
-	CHECK_RANGE(kernel_memory() - before, due, 8 * due);
-}
-
 static void charged(int passive)
 {
 	struct child other = child_start(request_often, 0);
@@ -336,8 +311,8 @@ static void charged(int passive)
 	long before;
 
 	addr = ucm_listen(ucm_create(fd, RDMA_PS_TCP, 0), env.addr, 0);
-	write_file(CGROUP "/cgroup.procs", "%d", getpid());
-	before = kernel_memory();
+	cgroup_enter();
+	before = cgroup_kernel_memory();
 	if (passive)
 		ipc_send(other.fd, addr_port(addr));
 	for (int i = 0; i < CHARGED_IDS; i++) {
@@ -349,7 +324,7 @@ static void charged(int passive)
 		}
 	}
 	/* The cgroup's counts lag by a few pages, so half of what is due has to do. */
-	expect_charged(before, size_of_ids() / 2);
+	cgroup_expect_charge(before, size_of_ids() / 2);
 	child_kill(other);
 }
 
@@ -363,12 +338,12 @@ static void socket_ids_charged(int unused)
 		fds[i] = socket(AF_INET, SOCK_STREAM, IPPROTO_SDP);
 		CHECK_OK(fds[i]);
 	}
-	write_file(CGROUP "/cgroup.procs", "%d", getpid());
-	before = kernel_memory();
+	cgroup_enter();
+	before = cgroup_kernel_memory();
 	for (int i = 0; i < CHARGED_IDS; i++)
 		CHECK_OK(bind(fds[i], &env.addr.sa, addr_len(env.addr)));
 	/* SDP's own record of an id is charged too, and would make up a half by itself. */
-	expect_charged(before, size_of_ids());
+	cgroup_expect_charge(before, size_of_ids());
 }
 
 static const struct test_case cases[] = {
