@@ -64,6 +64,7 @@ CM_REASON(SA_UNKNOWN, REMOTE),			/* no subnet manager has set the port up */
 CM_REASON(SA_SILENT, REMOTE),
 CM_REASON(SA_REFUSED, REMOTE),			/* the SA knows no such path or group */
 CM_REASON(SA_QUERY_FAILED, LOCAL),		/* the query could not be sent */
+CM_REASON(SERVICE_UNKNOWN, REMOTE),		/* the SA has no such service record */
 CM_REASON(NO_BROADCAST_GROUP, LOCAL),		/* no IPoIB interface has joined one for the id */
 CM_REASON(GROUP_LOST, REMOTE),			/* the subnet has changed; join again */
 
@@ -243,4 +244,6 @@ CM_REASON(OPTION_SIZE, LOCAL),
 CM_REASON(BAD_DESCRIPTOR, LOCAL),		/* not an open rdma_cm file */
 CM_REASON(TOO_MANY_IDS, LOCAL),			/* the user's limit on ids */
 CM_REASON(TOO_MANY_EVENTS, LOCAL),		/* the user's limit on unread events */
+CM_REASON(TOO_MANY_WRITTEN, LOCAL),		/* half of that, for events that it writes itself */
 CM_REASON(TOO_MANY_GROUPS, LOCAL),		/* the user's limit on multicast groups */
+CM_REASON(SERVICE_NOT_RESOLVED, LOCAL),		/* the id has no service records to query */

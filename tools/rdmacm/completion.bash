@@ -29,9 +29,9 @@ _rdmacm_words()
 		echo established syn-sent syn-recv fin-wait-1 fin-wait-2 time-wait closed \
 			close-wait last-ack listening closing ;;
 	*,state | *,exclude)
-		echo bound listening resolving-addr addr-resolved resolving-route route-resolved \
-			connecting responded requested accepted established disconnected failed \
-			removed destroyed ;;
+		echo bound listening resolving-addr resolving-service addr-resolved \
+			resolving-route route-resolved connecting responded requested accepted \
+			established disconnected failed removed destroyed ;;
 	*,transport)			echo infiniband roce iwarp ;;
 	*,link | roce,set,2,*)		_rdmacm_ports ;;
 	*,dev | *,netdev)		command ls /sys/class/net ;;

@@ -20,9 +20,9 @@ struct filter {
 };
 
 static const char * const states[] = {
-	"bound", "listening", "resolving-addr", "addr-resolved", "resolving-route",
-	"route-resolved", "connecting", "responded", "requested", "accepted", "established",
-	"disconnected", "failed", "removed", "destroyed",
+	"bound", "listening", "resolving-addr", "resolving-service", "addr-resolved",
+	"resolving-route", "route-resolved", "connecting", "responded", "requested", "accepted",
+	"established", "disconnected", "failed", "removed", "destroyed",
 };
 
 bool filter_matches(const struct filter *filter, const struct id_info *id_info)

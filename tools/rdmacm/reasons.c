@@ -100,6 +100,8 @@ const char * const reason_sentences[REASONS] = {
 		"The subnet administrator gave no path or group: either the subnet manager has stopped (\"sminfo\" fails), or it does not know {host} in this partition (\"saquery -p\").",
 	[REASON_SA_QUERY_FAILED] =
 		"A query could not be sent to the subnet administrator[ ({error})]: check the port with \"ibstat\".",
+	[REASON_SERVICE_UNKNOWN] =
+		"The subnet administrator has no service record with that ID or name: check with \"saquery -S\" that the server has registered one, in a partition of this port.",
 	[REASON_NO_BROADCAST_GROUP] =
 		"No IPoIB interface has joined the broadcast group that the id needs: bring {netdev} up.",
 	[REASON_GROUP_LOST] =
@@ -394,8 +396,12 @@ const char * const reason_sentences[REASONS] = {
 		"A user has as many ids as net.rdma_ucm.max_user_ids allows: find who has them with \"rdmacm show\", or raise it.",
 	[REASON_TOO_MANY_EVENTS] =
 		"The user of {owner} has as many unread events as net.rdma_ucm.max_user_events allows: find the program that does not read its event channel, or raise it.",
+	[REASON_TOO_MANY_WRITTEN] =
+		"{owner} writes events to its own channel, and its user's unread events have reached half of net.rdma_ucm.max_user_events: find the program that does not read its event channel, or raise it.",
 	[REASON_TOO_MANY_GROUPS] =
 		"The user of {owner} has joined 16,384 multicast groups, which is the limit: check that its programs leave those that they no longer need.",
+	[REASON_SERVICE_NOT_RESOLVED] =
+		"The id has no service records: {owner} must wait for ADDRINFO_RESOLVED before it asks for them.",
 	[REASON_LIBRARY_FAILED] =
 		"librdmacm or libibverbs could not {action}[ ({error})]: check that rdma_ucm is loaded, that \"ibv_devices\" lists {link} (else install its provider library), and the limits in \"ulimit -l\" and \"rdmacm stats\".",
 	[REASON_DATA_LOST] =

@@ -10,6 +10,7 @@ rdma_cm-y += transport/handoff.o transport/ib.o transport/ib_negotiate.o transpo
 rdma_cm-y += route/addr.o route/loopback.o route/neigh.o route/path.o route/path_query.o \
 	     route/resolver.o route/roce_policy.o route/sa_cache.o route/sa_pacer.o \
 	     route/source.o route/tos.o
+rdma_cm-$(CM_WITH_IB_SERVICE) += route/service.o
 rdma_cm-y += multicast/core.o multicast/ib.o multicast/roce.o
 rdma_cm-y += cm_path/cm_path.o cm_path/proxy.o cm_path/redirect.o cm_path/resolver_id.o
 rdma_cm-y += firewall/handshake.o firewall/netfilter.o firewall/route.o firewall/segment.o

@@ -145,6 +145,8 @@ static int rcm_run_work(struct rcm_id *id, enum rcm_work work)
 	switch (work) {
 	case RCM_WORK_ADDR_DONE:
 		return rcm_addr_complete(id);
+	case RCM_WORK_SERVICE_DONE:
+		return rcm_service_complete(id);
 	case RCM_WORK_ROUTE_DONE:
 		return rcm_route_complete(id);
 	case RCM_WORK_PATH_RECHECK:
@@ -270,6 +272,12 @@ const char *__attribute_const__ rdma_event_msg(enum rdma_cm_event_type event)
 		return "address change";
 	case RDMA_CM_EVENT_TIMEWAIT_EXIT:
 		return "timewait exit";
+#ifdef CM_WITH_IB_SERVICE
+	case RDMA_CM_EVENT_ADDRINFO_RESOLVED:
+		return "service resolved";
+	case RDMA_CM_EVENT_ADDRINFO_ERROR:
+		return "service error";
+#endif
 	default:
 		return "unknown event";
 	}

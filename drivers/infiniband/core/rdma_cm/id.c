@@ -157,6 +157,7 @@ static void rcm_id_free(struct kref *ref)
 	if (id->parent)
 		rcm_id_put(id->parent);
 	rcm_route_free(id);
+	rcm_service_records_free(id);
 	rcm_failure_free(id);
 	kfree(id->proxy);
 	put_net(rcm_net(id));
@@ -215,6 +216,7 @@ void rcm_id_destroy_closed(struct rcm_id *id)
 	rcm_namespace_leave(id);
 	rcm_timeout_free(id);
 	rcm_lookup_cancel(id);
+	rcm_service_query_end(id);
 	rcm_path_query_end(id);
 	if (id->cm_path)
 		rcm_cm_path_free(id);

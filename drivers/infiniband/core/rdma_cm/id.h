@@ -20,6 +20,7 @@ struct rcm_id_group;
 struct rcm_lookup;
 struct rcm_path_query;
 struct rcm_proxy;
+struct rcm_service_query;
 struct rcm_timeout;
 struct rcm_transport;
 struct rdma_backlog;
@@ -120,6 +121,10 @@ struct rcm_id {
 	struct hlist_node in_neigh_hash;
 	/* Where the statistics count the id, or NULL; under lock. */
 	struct rcm_id_group *group;
+#ifdef CM_WITH_IB_SERVICE
+	/* The service resolution in progress; call_lock. */
+	struct rcm_service_query *service_query;
+#endif
 	/* The key of in_ports. That bucket's lock guards pub's addresses too. */
 	u16 port_space;
 	u16 port;

@@ -3,13 +3,14 @@
 #ifndef RDMA_CM_STATE_H
 #define RDMA_CM_STATE_H
 
-#include <rdma/rdma_cm.h>
+#include <compat/events.h>
 
 enum rcm_state {
 	RCM_IDLE,
 	RCM_BOUND,
 	RCM_LISTENING,
 	RCM_RESOLVING_ADDR,
+	RCM_RESOLVING_SERVICE,
 	RCM_ADDR_RESOLVED,
 	RCM_RESOLVING_ROUTE,
 	RCM_ROUTE_RESOLVED,
@@ -30,6 +31,7 @@ enum rcm_input {
 	RCM_BIND,
 	RCM_LISTEN,
 	RCM_RESOLVE_ADDR,
+	RCM_RESOLVE_SERVICE,
 	RCM_RESOLVE_ROUTE,
 	RCM_SET_PATH,
 	RCM_CONNECT,
@@ -51,6 +53,8 @@ enum rcm_input {
 	/* What happens to the id; only a new one sees NEW_REQUEST */
 	RCM_ADDR_FOUND,
 	RCM_ADDR_NOT_FOUND,
+	RCM_SERVICE_FOUND,
+	RCM_SERVICE_NOT_FOUND,
 	RCM_ROUTE_FOUND,
 	RCM_ROUTE_NOT_FOUND,
 	RCM_GOT_REQUEST,

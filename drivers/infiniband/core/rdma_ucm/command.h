@@ -20,6 +20,8 @@ struct ucm_command {
 	u16 out_len;
 	/* How much of @out to copy back after success. */
 	size_t reply_len;
+	/* A reply that is too large for @out, from kvmalloc(). It is freed with the command. */
+	void *large_reply;
 	union {
 		struct rdma_ucm_create_id create_id;
 		struct rdma_ucm_destroy_id destroy_id;
@@ -41,6 +43,12 @@ struct ucm_command {
 		struct rdma_ucm_join_ip_mcast join_ip_mcast;
 		struct rdma_ucm_join_mcast join_mcast;
 		struct rdma_ucm_migrate_id migrate_id;
+#ifdef CM_WITH_SERVICE_COMMAND
+		struct rdma_ucm_resolve_ib_service resolve_ib_service;
+#endif
+#ifdef CM_WITH_USER_EVENTS
+		struct rdma_ucm_write_cm_event write_cm_event;
+#endif
 		/* Every command with a reply, except CREATE_ID, begins with the reply's address. */
 		__aligned_u64 response;
 	} in;
@@ -66,10 +74,12 @@ int ucm_create_id(struct ucm_command *command);
 int ucm_destroy_id(struct ucm_command *command);
 int ucm_migrate_id(struct ucm_command *command);
 int ucm_get_event(struct ucm_command *command);
+int ucm_write_cm_event(struct ucm_command *command);
 int ucm_bind_ip(struct ucm_command *command);
 int ucm_bind(struct ucm_command *command);
 int ucm_resolve_ip(struct ucm_command *command);
 int ucm_resolve_addr(struct ucm_command *command);
+int ucm_resolve_ib_service(struct ucm_command *command);
 int ucm_resolve_route(struct ucm_command *command);
 int ucm_listen(struct ucm_command *command);
 int ucm_connect(struct ucm_command *command);

@@ -64,6 +64,14 @@ int ucm_resolve_addr(struct ucm_command *command)
 				 (struct sockaddr *)&resolve->dst_addr, resolve->timeout_ms);
 }
 
+#ifdef CM_WITH_SERVICE_COMMAND
+int ucm_resolve_ib_service(struct ucm_command *command)
+{
+	return ucm_check_event_limits(command->id) ?:
+	       rdma_resolve_ib_service(command->id->cm_id, &command->in.resolve_ib_service.ibs);
+}
+#endif
+
 int ucm_resolve_route(struct ucm_command *command)
 {
 	return ucm_check_event_limits(command->id) ?:

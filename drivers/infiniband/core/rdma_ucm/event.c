@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Events: rdma_cm's handler queues them on a file, and GET_EVENT copies them to userspace. A
- * listener's backlog is enforced here, since it limits unread connect requests.
+ * listener's backlog is enforced here, since it limits unread connect requests. With
+ * WRITE_CM_EVENT, userspace queues events of its own.
  */
 #include <linux/slab.h>
 #include <rdma/ib_marshall.h>
@@ -13,7 +14,7 @@
 
 /* How many connect requests one listener may hold beyond its backlog. */
 #define UCM_MAX_HELD_REQUESTS 1024
-/* An id with this many unread events cannot start another resolution. */
+/* An id with this many unread events of rdma_cm's cannot start another resolution. */
 #define UCM_MAX_UNREAD_EVENTS 64
 
 /**
@@ -23,6 +24,7 @@
  * @id: the id that the event is counted for; for a connect request, the listener
  * @child: the new id of a connect request, which gets its handle when the event is read
  * @group: the multicast group that the event is about, if any
+ * @written: userspace has written the event
  * @reply: what is copied to userspace
  *
  * The lists are under the file's lock; the rest is constant once the event is queued.
@@ -33,6 +35,7 @@ struct ucm_event {
 	struct ucm_id *id;
 	struct ucm_id *child;
 	struct ucm_group *group;
+	bool written;
 	struct rdma_ucm_event_resp reply;
 };
 
@@ -77,8 +80,7 @@ static void ucm_export_ud_param(struct ib_device *device, struct rdma_ud_param *
 	ib_copy_ah_attr_to_user(device, &reply->ah_attr, &param->ah_attr);
 }
 
-static struct ucm_event *ucm_event_alloc(struct ucm_id *id, struct rdma_cm_id *cm_id,
-					 struct rdma_cm_event *cm_event, gfp_t gfp)
+static struct ucm_event *ucm_event_alloc(struct ucm_id *id, u32 type, int status, gfp_t gfp)
 {
 	struct ucm_event *event = kmem_cache_zalloc(ucm_event_cache, gfp);
 
@@ -89,8 +91,18 @@ static struct ucm_event *ucm_event_alloc(struct ucm_id *id, struct rdma_cm_id *c
 	event->id = id;
 	event->reply.uid = id->uid;
 	event->reply.id = id->handle;
-	event->reply.event = cm_event->event;
-	event->reply.status = cm_event->status;
+	event->reply.event = type;
+	event->reply.status = status;
+	return event;
+}
+
+static struct ucm_event *ucm_event_from_cm(struct ucm_id *id, struct rdma_cm_id *cm_id,
+					   struct rdma_cm_event *cm_event, gfp_t gfp)
+{
+	struct ucm_event *event = ucm_event_alloc(id, cm_event->event, cm_event->status, gfp);
+
+	if (!event)
+		return NULL;
 	event->reply.ece = cm_event->ece;
 	/*
 	 * Userspace decodes a request by its listener's QP type. iWARP does not check that the
@@ -114,6 +126,15 @@ static void ucm_event_enqueue(struct ucm_file *file, struct ucm_event *event)
 	lockdep_assert_held(&file->lock);
 	list_add_tail(&event->file_node, &file->events);
 	list_add_tail(&event->id_node, &event->id->events);
+	event->id->cm_events_unread += !event->written;
+}
+
+static void ucm_event_dequeue(struct ucm_file *file, struct ucm_event *event)
+{
+	lockdep_assert_held(&file->lock);
+	list_del(&event->file_node);
+	list_del(&event->id_node);
+	event->id->cm_events_unread -= !event->written;
 }
 
 /* Returns NONE if the request was queued, REQUEST_HELD if it is held, or else BACKLOG_FULL. */
@@ -153,7 +174,7 @@ static enum cm_reason ucm_admit_request(struct ucm_id *listener, struct rdma_cm_
 	child = ucm_id_alloc(listener->user, &reason);
 	if (!child)
 		return reason;
-	event = ucm_event_alloc(listener, cm_id, cm_event, GFP_KERNEL);
+	event = ucm_event_from_cm(listener, cm_id, cm_event, GFP_KERNEL);
 	if (event) {
 		child->cm_id = cm_id;
 		cm_id->context = child;
@@ -213,15 +234,13 @@ int ucm_check_user_event_limit(struct ucm_id *id)
  */
 int ucm_check_event_limits(struct ucm_id *id)
 {
-	int unread = 0, ret = ucm_check_user_event_limit(id);
-	struct list_head *node;
+	int ret = ucm_check_user_event_limit(id);
+	u32 unread;
 
 	if (ret)
 		return ret;
 	spin_lock(&id->file->lock);
-	list_for_each(node, &id->events)
-		if (++unread == UCM_MAX_UNREAD_EVENTS)
-			break;
+	unread = id->cm_events_unread;
 	spin_unlock(&id->file->lock);
 	return unread < UCM_MAX_UNREAD_EVENTS ?
 		       0 :
@@ -234,7 +253,7 @@ static void ucm_queue_cm_event(struct ucm_id *id, struct rdma_cm_id *cm_id,
 	bool is_multicast = cm_event->event == RDMA_CM_EVENT_MULTICAST_JOIN ||
 			cm_event->event == RDMA_CM_EVENT_MULTICAST_ERROR;
 	/* This must not fail: nothing would raise the event again, and userspace would hang. */
-	struct ucm_event *event = ucm_event_alloc(id, cm_id, cm_event, GFP_KERNEL | __GFP_NOFAIL);
+	struct ucm_event *event = ucm_event_from_cm(id, cm_id, cm_event, GFP_KERNEL | __GFP_NOFAIL);
 	struct ucm_file *file = id->file;
 
 	if (is_multicast) {
@@ -269,6 +288,66 @@ int ucm_event_handler(struct rdma_cm_id *cm_id, struct rdma_cm_event *cm_event)
 		WRITE_ONCE(id->peer_withdrew, true);
 	return 0;
 }
+
+#ifdef CM_WITH_USER_EVENTS
+/*
+ * An id without unread events may always get one. Otherwise the user's other programs could keep
+ * a thread from being woken, or librdmacm from reporting the end of a lookup.
+ */
+static bool ucm_may_write_event(struct ucm_id *id)
+{
+	bool all_read;
+
+	spin_lock(&id->file->lock);
+	all_read = list_empty(&id->events);
+	spin_unlock(&id->file->lock);
+	return all_read || ucm_user_may_write_event(id->user);
+}
+
+/* Returns false if the device has gone. The handler lock keeps DEVICE_REMOVAL the last event. */
+static bool ucm_queue_written_event(struct ucm_id *id, struct ucm_event *event)
+{
+	struct ucm_file *file = id->file;
+	bool device_gone;
+
+	rdma_lock_handler(id->cm_id);
+	device_gone = id->device_gone;
+	if (!device_gone) {
+		spin_lock(&file->lock);
+		ucm_event_enqueue(file, event);
+		spin_unlock(&file->lock);
+		wake_up_interruptible(&file->readers);
+	}
+	rdma_unlock_handler(id->cm_id);
+	return !device_gone;
+}
+
+int ucm_write_cm_event(struct ucm_command *command)
+{
+	const struct rdma_ucm_write_cm_event *write = &command->in.write_cm_event;
+	struct ucm_id *id = command->id;
+	struct ucm_event *event;
+
+	if (write->event != RDMA_CM_EVENT_USER && write->event != RDMA_CM_EVENT_INTERNAL)
+		return ucm_fail_id(id, CM_REASON_BAD_VALUE, -EINVAL);
+	/* Only an accept changes this, and that is a command too. */
+	if (!id->reports_events)
+		return ucm_fail_id(id, CM_REASON_WRONG_STATE, -EINVAL);
+	if (!ucm_may_write_event(id))
+		return ucm_fail_id(id, CM_REASON_TOO_MANY_WRITTEN, -ENOBUFS);
+	event = ucm_event_alloc(id, write->event, write->status, GFP_KERNEL_ACCOUNT);
+	if (!event)
+		return ucm_fail_id(id, CM_REASON_NO_MEMORY, -ENOMEM);
+	event->written = true;
+	memcpy(&event->reply.param, &write->param.arg, sizeof(write->param.arg));
+	if (!ucm_queue_written_event(id, event)) {
+		ucm_event_free(event);
+		return ucm_fail_command(id, CM_REASON_DEVICE_REMOVED, -ENXIO);
+	}
+	trace_ucm_write_event(id, write->event, write->status, write->param.arg);
+	return 0;
+}
+#endif
 
 /* Returns with the read_lock held, which keeps the event at the head of the queue. */
 static struct ucm_event *ucm_wait_for_event(struct ucm_file *file, bool nonblocking)
@@ -356,8 +435,7 @@ static void ucm_event_mark_read(struct ucm_file *file, struct ucm_event *event)
 	LIST_HEAD(withdrawn);
 
 	spin_lock(&file->lock);
-	list_del(&event->file_node);
-	list_del(&event->id_node);
+	ucm_event_dequeue(file, event);
 	WRITE_ONCE(id->events_read, id->events_read + 1);
 	if (event->group)
 		event->group->events_read++;
@@ -397,8 +475,8 @@ void ucm_events_discard(struct ucm_id *id, struct ucm_group *only_group)
 	list_for_each_entry_safe(event, next, &id->events, id_node) {
 		if (only_group && event->group != only_group)
 			continue;
-		list_del(&event->file_node);
-		list_move_tail(&event->id_node, &unread);
+		ucm_event_dequeue(file, event);
+		list_add_tail(&event->id_node, &unread);
 	}
 	if (!only_group && id->extras)
 		list_splice_tail_init(&id->extras->held, &unread);

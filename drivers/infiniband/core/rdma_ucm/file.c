@@ -119,6 +119,18 @@ static const struct ucm_command_type ucm_command_types[] = {
 		ucm_join_mcast, INPUT(join_mcast),
 		.min_reply = sizeof(struct rdma_ucm_create_id_resp),
 	},
+#ifdef CM_WITH_SERVICE_COMMAND
+	[RDMA_USER_CM_CMD_RESOLVE_IB_SERVICE] = {
+		ucm_resolve_ib_service, INPUT(resolve_ib_service),
+		.id_offset = ID_OF(resolve_ib_service), UCM_NEEDS_ID,
+	},
+#endif
+#ifdef CM_WITH_USER_EVENTS
+	[RDMA_USER_CM_CMD_WRITE_CM_EVENT] = {
+		ucm_write_cm_event, INPUT(write_cm_event),
+		.id_offset = ID_OF(write_cm_event), UCM_NEEDS_ID,
+	},
+#endif
 };
 
 int ucm_copy_reply(u64 address, const void *reply, size_t len)
@@ -161,10 +173,11 @@ static int ucm_run_command(const struct ucm_command_type *type, struct ucm_comma
 		return ucm_fail_command(NULL, CM_REASON_BAD_USER_POINTER, -EFAULT);
 
 	ret = type->needs ? ucm_run_on_id(type, command) : type->run(command);
-	if (ret || !command->reply_len)
-		return ret;
-	return ucm_copy_reply(command->in.response, &command->out,
-			      min_t(size_t, command->reply_len, command->out_len));
+	if (!ret && command->reply_len)
+		ret = ucm_copy_reply(command->in.response, command->large_reply ?: &command->out,
+				     min_t(size_t, command->reply_len, command->out_len));
+	kvfree(command->large_reply);
+	return ret;
 }
 
 /* fork() copies the credentials, so this is what a program that listens and daemonizes gets. */

@@ -40,6 +40,8 @@ struct ucm_extras {
  * @listening: the id is a listener; under @command_lock
  * @events_read: how many of the id's events userspace has read, and so has to acknowledge;
  *	written under the file's lock
+ * @cm_events_unread: how many of @events are not ones that userspace has written; under the
+ *	file's lock
  * @uid: userspace's own cookie for the id, which each event carries; not a user id
  * @user: whose limits the id and its events count against, even after a migration; constant
  * @file: NULL until userspace has read the connect request. It changes only with @command_lock,
@@ -59,6 +61,7 @@ struct ucm_id {
 	bool reports_events;
 	bool listening;
 	u32 events_read;
+	u32 cm_events_unread;
 	u64 uid;
 	struct ucm_user *user;
 	struct ucm_file *file;

@@ -145,6 +145,33 @@ static int ucm_query_paths(struct ucm_command *command)
 	return 0;
 }
 
+#ifdef CM_WITH_SERVICE_QUERY
+/* As with paths, the reply counts all records, even if fewer fit into the buffer. */
+static int ucm_query_services(struct ucm_command *command)
+{
+	struct rdma_route *route = &command->id->cm_id->route;
+	/* Pairs with rdma_cm's store, which comes after that of the records. */
+	size_t count = smp_load_acquire(&route->num_service_recs), fitting;
+	struct rdma_ucm_query_ib_service_resp *reply;
+
+	/* Both have the layout of the record on the wire. */
+	BUILD_BUG_ON(sizeof(*reply->recs) != sizeof(*route->service_recs));
+	if (command->out_len < sizeof(*reply))
+		return ucm_fail_id(command->id, CM_REASON_REPLY_TOO_SMALL, -ENOSPC);
+	if (!count)
+		return ucm_fail_id(command->id, CM_REASON_SERVICE_NOT_RESOLVED, -ENODATA);
+	fitting = min(count, (command->out_len - sizeof(*reply)) / sizeof(*reply->recs));
+	reply = kvzalloc(struct_size(reply, recs, fitting), GFP_KERNEL_ACCOUNT);
+	if (!reply)
+		return ucm_fail_id(command->id, CM_REASON_NO_MEMORY, -ENOMEM);
+	reply->num_service_recs = count;
+	memcpy(reply->recs, route->service_recs, flex_array_size(reply, recs, fitting));
+	command->large_reply = reply;
+	command->reply_len = struct_size(reply, recs, fitting);
+	return 0;
+}
+#endif
+
 int ucm_query(struct ucm_command *command)
 {
 	struct rdma_ucm_query_addr_resp *reply = &command->out.addr;
@@ -153,6 +180,10 @@ int ucm_query(struct ucm_command *command)
 
 	if (option == RDMA_USER_CM_QUERY_PATH)
 		return ucm_query_paths(command);
+#ifdef CM_WITH_SERVICE_QUERY
+	if (option == RDMA_USER_CM_QUERY_IB_SERVICE)
+		return ucm_query_services(command);
+#endif
 	if (option != RDMA_USER_CM_QUERY_ADDR && option != RDMA_USER_CM_QUERY_GID)
 		return ucm_fail_id(command->id, CM_REASON_OPTION_UNKNOWN, -CM_ABI_NOT_IMPLEMENTED);
 	if (command->out_len < offsetof(struct rdma_ucm_query_addr_resp, ibdev_index))

@@ -62,6 +62,12 @@ bool ucm_user_may_add_event(struct ucm_user *user)
 	return atomic_read(&user->events) < READ_ONCE(ucm_max_user_events);
 }
 
+/* A program that floods its own channel leaves half of the limit to the user's connections. */
+bool ucm_user_may_write_event(struct ucm_user *user)
+{
+	return atomic_read(&user->events) < READ_ONCE(ucm_max_user_events) / 2;
+}
+
 /*
  * Requests are held beyond a backlog only while the user is within half of its limits, so that a
  * flooded listener leaves room for the user's other processes.

@@ -32,6 +32,7 @@ extern int ucm_max_user_events;
 struct ucm_user *ucm_user_get(kuid_t kuid);
 void ucm_user_put(struct ucm_user *user);
 bool ucm_user_may_add_event(struct ucm_user *user);
+bool ucm_user_may_write_event(struct ucm_user *user);
 bool ucm_user_may_hold_request(struct ucm_user *user);
 bool ucm_user_add_id(struct ucm_user *user);
 void ucm_user_remove_id(struct ucm_user *user);

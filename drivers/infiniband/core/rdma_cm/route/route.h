@@ -12,6 +12,17 @@ struct ib_cm_req_param;
 int rcm_addr_complete(struct rcm_id *id);
 void rcm_lookup_cancel(struct rcm_id *id);
 
+/* service.c */
+#ifdef CM_WITH_IB_SERVICE
+int rcm_service_complete(struct rcm_id *id);
+void rcm_service_query_end(struct rcm_id *id);
+void rcm_service_records_free(struct rcm_id *id);
+#else
+static inline int rcm_service_complete(struct rcm_id *id) { return 0; }
+static inline void rcm_service_query_end(struct rcm_id *id) { }
+static inline void rcm_service_records_free(struct rcm_id *id) { }
+#endif
+
 /* source.c */
 
 /* How well a port suits, if at all: a search ends at the first that is RCM_BEST. */

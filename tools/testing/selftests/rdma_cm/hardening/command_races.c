@@ -31,7 +31,8 @@ enum disruption { CALM, DEVICE_GOES, ADDRESS_GOES };
 static int files[FILES];
 /* Handles that may be stale, or another file's by now. */
 static atomic_ullong slots[SLOTS], latest;
-static atomic_uint successes[UCM_COMMANDS], events[EVENT_TYPES];
+static atomic_uint successes[UCM_MAX_COMMANDS], events[EVENT_TYPES];
+static int commands;
 static atomic_bool stop;
 /* With one thread, what is traced during a command is mostly about it. */
 static bool alone;
@@ -97,7 +98,8 @@ static bool attempt(struct command *cmd)
 	if (submit(cmd)) {
 		int err = errno;
 
-		if (!is_plausible(err))
+		if (!is_plausible(err) &&
+		    !(err == EOPNOTSUPP && cmd->hdr.cmd == UCM_CMD_RESOLVE_IB_SERVICE))
 			fail(HERE, "%s gave \"%m\"", command_name(cmd->hdr.cmd));
 		/* EAGAIN and EISCONN are not failures, so they need no reason. */
 		if (alone && err != EAGAIN && err != EISCONN && !strstr(read_trace(), " reason="))
@@ -151,7 +153,7 @@ static void fill_arguments(struct command *cmd)
 		cmd->accept.uid = UID;
 		break;
 	case UCMA_CMD_QUERY:
-		cmd->query.option = pick(3);
+		cmd->query.option = pick(UCM_QUERY_IB_SERVICE + 1);
 		break;
 	case UCMA_CMD_INIT_QP_ATTR:
 		cmd->qp_attr.qp_state = IBV_QPS_INIT + pick(3);
@@ -175,6 +177,12 @@ static void fill_arguments(struct command *cmd)
 		break;
 	case UCMA_CMD_MIGRATE_ID:
 		cmd->fd = files[pick(FILES)];
+		break;
+	case UCM_CMD_RESOLVE_IB_SERVICE:
+		cmd->service.flags = pick(4);
+		break;
+	case UCM_CMD_WRITE_CM_EVENT:
+		cmd->write.event = UCM_EVENT_ADDRINFO_ERROR + pick(4);
 		break;
 	}
 }
@@ -238,7 +246,8 @@ static void read_event(void)
 
 	if (attempt(cmd)) {
 		CHECK_EQ(ev->uid, UID);
-		CHECK_RANGE(ev->event, 0, RDMA_CM_EVENT_TIMEWAIT_EXIT);
+		CHECK(ev->event <= RDMA_CM_EVENT_TIMEWAIT_EXIT || ev->event == UCM_EVENT_USER ||
+		      ev->event == UCM_EVENT_INTERNAL);
 		events[ev->event]++;
 		handle.id = ev->id;
 		follow(handle, ev->event);
@@ -260,7 +269,7 @@ static void random_action(void)
 	struct handle victim = unpack(pick(2) ? latest : slots[pick(SLOTS)]);
 	struct handle fresh = { .fd = files[pick(FILES)] };
 	unsigned int roll = pick(1000);
-	int op = pick(UCM_COMMANDS);
+	int op = pick(commands);
 
 	if (roll < 500 || op == UCMA_CMD_GET_EVENT) {
 		read_event();
@@ -314,12 +323,13 @@ static const char *not_yet_seen(enum disruption disruption)
 		RDMA_CM_EVENT_ESTABLISHED, RDMA_CM_EVENT_REJECTED, RDMA_CM_EVENT_DISCONNECTED,
 	};
 
-	for (int op = 0; op < UCM_COMMANDS; op++) {
+	for (int op = 0; op < commands; op++) {
 		bool of_group = op == UCMA_CMD_JOIN_IP_MCAST || op == UCMA_CMD_JOIN_MCAST ||
 				op == UCMA_CMD_LEAVE_MCAST;
 
+		/* Services need InfiniBand; service/service_races.c has their races. */
 		if (op == UCMA_CMD_GET_OPTION || op == UCMA_CMD_NOTIFY ||
-		    (of_group && env.transport == IWARP))
+		    op == UCM_CMD_RESOLVE_IB_SERVICE || (of_group && env.transport == IWARP))
 			continue;
 		if (!successes[op])
 			return command_name(op);
@@ -372,7 +382,7 @@ static void run_race(int disruption)
 	if (disruption != CALM)
 		shell("rdma link delete " HOT_DEVICE);
 
-	for (int op = 0; op < UCM_COMMANDS; op++)
+	for (int op = 0; op < commands; op++)
 		total += successes[op];
 	printf("# %u commands succeeded; %u ends were established\n", total,
 	       events[RDMA_CM_EVENT_ESTABLISHED]);
@@ -381,11 +391,11 @@ static void run_race(int disruption)
 /* A random walk seldom meets an id that has had just one command. */
 static void try_pairs(void)
 {
-	for (int pair = 0; pair < UCM_COMMANDS * UCM_COMMANDS; pair++) {
+	for (int pair = 0; pair < commands * commands; pair++) {
 		struct handle id = run(UCMA_CMD_CREATE_ID, (struct handle){ .fd = files[0] });
 
-		id = run(pair / UCM_COMMANDS, id);
-		id = run(pair % UCM_COMMANDS, id);
+		id = run(pair / commands, id);
+		id = run(pair % commands, id);
 		run(UCMA_CMD_DESTROY_ID, id);
 	}
 }
@@ -415,5 +425,6 @@ static const struct test_case cases[] = {
 
 int main(int argc, char **argv)
 {
+	commands = command_count();
 	return run_suite(argc, argv, cases, ARRAY_SIZE(cases), IN_TURN);
 }

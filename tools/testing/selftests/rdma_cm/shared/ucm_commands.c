@@ -67,7 +67,7 @@ static void short_writes(int unused)
 {
 	struct handle handle = fresh(RDMA_PS_TCP);
 
-	for (int op = 0; op < UCM_COMMANDS; op++) {
+	for (int op = 0; op < command_count(); op++) {
 		struct command *cmd = command_new(op, handle);
 		size_t lengths[] = { 1, sizeof(cmd->hdr) - 1, sizeof(cmd->hdr),
 				     sizeof(cmd->hdr) + cmd->hdr.in - 1 };
@@ -88,7 +88,7 @@ static void long_write(int unused)
 
 static void unknown_commands(int unused)
 {
-	static const uint32_t ops[] = { UCM_COMMANDS, UCM_COMMANDS + 1, 0x100, 0x80000000, ~0U };
+	const uint32_t ops[] = { command_count(), UCM_MAX_COMMANDS, 0x100, 0x80000000, ~0U };
 	struct command *cmd = COMMAND(GET_OPTION, fresh(RDMA_PS_TCP));
 
 	CHECK_ERRNO(submit(cmd), UCM_UNSUPPORTED);
@@ -310,7 +310,7 @@ static void query_addr(int unused)
 	CHECK_PADDED((char *)&addr->dst_addr + addr->dst_size, 0,
 		     sizeof(addr->dst_addr) - addr->dst_size);
 
-	cmd->query.option = UCMA_QUERY_GID + 1;
+	cmd->query.option = UCM_QUERY_IB_SERVICE + (command_count() == UCM_MAX_COMMANDS);
 	CHECK_ERRNO(submit(cmd), UCM_UNSUPPORTED);
 }
 

@@ -15,7 +15,7 @@ static const struct layout {
 	size_t id_at;
 	size_t response_at;
 	size_t reply_size;
-} layouts[UCM_COMMANDS] = {
+} layouts[UCM_MAX_COMMANDS] = {
 	{ "CREATE_ID", SIZE(create), 0, AT(create.response), SIZE(reply.id) },
 	{ "DESTROY_ID", SIZE(destroy), AT(destroy.id), AT(destroy.response), SIZE(reply.id) },
 	{ "BIND_IP", SIZE(bind_ip), AT(bind_ip.id) },
@@ -40,6 +40,8 @@ static const struct layout {
 	{ "BIND", SIZE(bind), AT(bind.id) },
 	{ "RESOLVE_ADDR", SIZE(resolve), AT(resolve.id) },
 	{ "JOIN_MCAST", SIZE(join), AT(join.id), AT(join.response), SIZE(reply.id) },
+	{ "RESOLVE_IB_SERVICE", SIZE(service), AT(service.id) },
+	{ "WRITE_CM_EVENT", SIZE(write), AT(write.id) },
 };
 
 const char *command_name(int op)
@@ -114,6 +116,12 @@ static void fill_arguments(struct command *cmd)
 	case UCMA_CMD_MIGRATE_ID:
 		cmd->migrate.fd = cmd->fd;
 		break;
+	case UCM_CMD_RESOLVE_IB_SERVICE:
+		cmd->service.flags = UCM_SERVICE_BY_ID;
+		break;
+	case UCM_CMD_WRITE_CM_EVENT:
+		cmd->write.event = UCM_EVENT_USER;
+		break;
 	}
 }
 
@@ -154,9 +162,24 @@ int submit(struct command *cmd)
 	return 0;
 }
 
+/* An unknown command gives EINVAL, before its handle is looked at. */
+int command_count(void)
+{
+	static int count;
+	struct command *cmd;
+
+	if (count)
+		return count;
+	cmd = command_new(UCM_CMD_WRITE_CM_EVENT, (struct handle){ ucm_open(), UINT32_MAX });
+	count = submit(cmd) && errno == EINVAL ? UCMA_CMD_JOIN_MCAST + 1 : UCM_MAX_COMMANDS;
+	close(cmd->fd);
+	free(cmd);
+	return count;
+}
+
 void check_all_commands_fail(struct handle handle, int err)
 {
-	for (int op = 0; op < UCM_COMMANDS; op++)
+	for (int op = 0; op < command_count(); op++)
 		if (command_takes_id(op) && op != UCMA_CMD_DESTROY_ID && op != UCMA_CMD_MIGRATE_ID)
 			check_errno(HERE, command_name(op), submit(command_new(op, handle)), err);
 }

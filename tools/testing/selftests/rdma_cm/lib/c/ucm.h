@@ -8,11 +8,51 @@
 #include <rdma/rdma_cma_abi.h>
 
 #define UCM_DEVICE	"/dev/infiniband/rdma_cm"
-#define UCM_COMMANDS	(UCMA_CMD_JOIN_MCAST + 1)
 /* What a reply buffer holds where the kernel has not written. */
 #define UNWRITTEN	0xa5
 /* The ABI's answer to an unknown command or option. */
 #define UCM_UNSUPPORTED ENOSYS
+
+/* What newer kernels have added. The host's librdmacm is too old to declare it. */
+enum {
+	UCM_CMD_RESOLVE_IB_SERVICE = UCMA_CMD_JOIN_MCAST + 1,
+	UCM_CMD_WRITE_CM_EVENT,
+	UCM_MAX_COMMANDS,
+};
+
+enum {
+	UCM_EVENT_ADDRINFO_RESOLVED = RDMA_CM_EVENT_TIMEWAIT_EXIT + 1,
+	UCM_EVENT_ADDRINFO_ERROR,
+	UCM_EVENT_USER,
+	UCM_EVENT_INTERNAL,
+};
+
+#define UCM_QUERY_IB_SERVICE	(UCMA_QUERY_GID + 1)
+#define UCM_SERVICE_BY_ID	BIT(0)
+#define UCM_SERVICE_BY_NAME	BIT(1)
+
+struct ucm_resolve_ib_service {
+	struct ucma_abi_cmd_hdr hdr;
+	uint32_t id;
+	uint32_t reserved;
+	uint64_t service_id;
+	char name[64];
+	uint32_t flags;
+	uint32_t reserved2;
+};
+
+struct ucm_write_cm_event {
+	struct ucma_abi_cmd_hdr hdr;
+	uint32_t id;
+	uint32_t reserved;
+	uint32_t event;
+	int32_t status;
+	union {
+		struct ucma_abi_conn_param conn;
+		struct ucma_abi_ud_param ud;
+		uint64_t arg;
+	};
+};
 
 struct handle {
 	int fd;
@@ -43,6 +83,8 @@ struct command {
 		struct ucma_abi_bind bind;
 		struct ucma_abi_resolve_addr resolve;
 		struct ucma_abi_join_mcast join;
+		struct ucm_resolve_ib_service service;
+		struct ucm_write_cm_event write;
 	};
 	int fd;
 	union {
@@ -64,6 +106,8 @@ struct command {
 #define COMMAND(op, handle)	command_new(UCMA_CMD_##op, handle)
 #define UCM_EXPECT(fd, type, status) ucm_expect(HERE, fd, RDMA_CM_EVENT_##type, status)
 
+/* How many commands the running kernel has: UCM_MAX_COMMANDS, or two fewer. */
+int command_count(void);
 struct command *command_new(int op, struct handle handle);
 /* Returns -1 with errno, or 0 after checking that no more than hdr.out was written. */
 int submit(struct command *cmd);

@@ -54,8 +54,9 @@ static void take_news(int id, enum rdma_cm_event_type event)
 {
 	struct rdma_consumer *consumer = consumer_of(id);
 
-	switch (event) {
+	switch ((int)event) {
 	case RDMA_CM_EVENT_ADDR_RESOLVED:
+	case RDMA_CM_EVENT_ADDRINFO_RESOLVED:
 		consumer->next_call = RESOLVE_ROUTE;
 		break;
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
@@ -80,6 +81,7 @@ static void take_news(int id, enum rdma_cm_event_type event)
 		consumer->next_call = transport->has_timewait ? ANSWER_DISCONNECT : NO_CALL;
 		break;
 	case RDMA_CM_EVENT_ADDR_ERROR:
+	case RDMA_CM_EVENT_ADDRINFO_ERROR:
 	case RDMA_CM_EVENT_ROUTE_ERROR:
 	case RDMA_CM_EVENT_CONNECT_ERROR:
 	case RDMA_CM_EVENT_UNREACHABLE:
@@ -124,6 +126,12 @@ static void accept_peer(int id)
 		establish(consumer_of(id));	/* no event follows */
 }
 
+static enum rcm_input way_to_resolve(void)
+{
+	return transport->has_services && either("it asks for a service") ? RCM_RESOLVE_SERVICE :
+									    RCM_RESOLVE_ADDR;
+}
+
 static void make_next_call(int id)
 {
 	struct rdma_consumer *consumer = consumer_of(id);
@@ -132,7 +140,7 @@ static void make_next_call(int id)
 	consumer->next_call = NO_CALL;
 	switch (call) {
 	case RESOLVE_ADDR:
-		require(rdma_model_start_call(id, RCM_RESOLVE_ADDR), "a bound id can resolve");
+		require(rdma_model_start_call(id, way_to_resolve()), "a bound id can resolve");
 		break;
 	case RESOLVE_ROUTE:
 		require(rdma_model_start_call(id, RCM_RESOLVE_ROUTE), "a route can be sought");

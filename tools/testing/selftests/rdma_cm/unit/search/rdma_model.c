@@ -201,6 +201,7 @@ void rdma_moves(void)
 			continue;
 		rdma_consumer_moves(id);
 		lookup_moves(id, RCM_RESOLVING_ADDR, RCM_ADDR_FOUND, RCM_ADDR_NOT_FOUND);
+		lookup_moves(id, RCM_RESOLVING_SERVICE, RCM_SERVICE_FOUND, RCM_SERVICE_NOT_FOUND);
 		lookup_moves(id, RCM_RESOLVING_ROUTE, RCM_ROUTE_FOUND, RCM_ROUTE_NOT_FOUND);
 		deadline_moves(id);
 		while (may(rdma_allows(id, RCM_OWN_MAC_CHANGED), "a bond fails over"))

@@ -47,6 +47,7 @@ struct rdma_world {
  * @is_blocked: if set: is the consumer still in its disconnect?
  * @remove_device: if set, follows when no id has the device any more
  * @datagrams: the ids are UD
+ * @has_services: a service record can give the destination
  * @has_timewait: a disconnect is answered with another, and then TIMEWAIT_EXIT comes
  */
 struct rdma_transport {
@@ -61,6 +62,7 @@ struct rdma_transport {
 	bool (*is_blocked)(int id);
 	void (*remove_device)(enum side side);
 	bool datagrams;
+	bool has_services;
 	bool has_timewait;
 };
 

@@ -184,6 +184,7 @@ static void start(void)
 		.give_up = lower_give_up,
 		.release = lower_release,
 		.remove_device = ib_remove_device,
+		.has_services = true,
 		.has_timewait = true,
 	};
 
