@@ -66,7 +66,7 @@ endif
 .PHONY: modules tools install install-modules install-tools uninstall uninstall-modules \
 	uninstall-tools may-install-modules may-install-tools deb graft docs help guest-modules \
 	selftests unit-tests fuzzers package-tests test test-long test-graft test-debug coverage \
-	soak fuzz lint netlink demo shell bench clean
+	newer-librdmacm soak fuzz lint netlink demo shell bench clean
 
 modules:
 	@$(top)/tools/build/check-host modules '$(call path,$(KDIR))'
@@ -158,6 +158,8 @@ Targets:
   unit-tests     build the unit tests into O/unit
   fuzzers        build the fuzzers into O/fuzz
   package-tests  the host's half of the group "package", in O/package
+  newer-librdmacm
+                 fetch the librdmacm that the group "service" needs
   clean          remove what was built; downloads stay in ~/.cache/rdma-cm
 
 Variables:
@@ -206,6 +208,10 @@ fuzzers:
 	@kernel=$$($(top)/tools/build/fetch-kernel '$(KERNEL)') && mkdir -p '$(out)/fuzz' && \
 		$(MAKE) $(jobs) -C $(selftests)/fuzz OUTPUT='$(out)/fuzz' \
 			KDIR="$$(realpath "$$kernel/headers")"
+
+newer-librdmacm:
+	@library=$$($(top)/tools/build/fetch-librdmacm) && mkdir -p '$(out)' && \
+		ln -sfn "$$library" '$(out)/newer-librdmacm'
 
 package-tests:
 	@$(install-packages) build tools deb package
