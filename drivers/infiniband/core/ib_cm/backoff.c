@@ -7,6 +7,7 @@
  * is twice the delay before the previous one. This file is only arithmetic, so that the
  * unit tests can run it on the host; retransmit.c acts on the results.
  */
+#include <linux/build_bug.h>
 #include <linux/limits.h>
 #include <linux/minmax.h>
 

@@ -12,6 +12,7 @@
  * This file is only arithmetic, so that the unit tests can run it on the host. peer.c keeps
  * one estimate for each peer and message class.
  */
+#include <linux/build_bug.h>
 #include <linux/minmax.h>
 
 #include "backoff.h"

@@ -109,7 +109,8 @@ static int siw_handoff_take(struct iw_cm_id *id, const struct iw_handoff *handof
 	siw_cep_set_inuse(cep);
 	ret = siw_cm_alloc_work(cep, SIW_HANDOFF_WORK_ITEMS) ?:
 		      siw_handoff_attach(cep, qp, id, handoff);
-	siw_cep_set_free_and_put(cep);
+	siw_cep_set_free(cep);
+	siw_cep_put(cep);
 	if (ret)
 		siw_cep_put(cep);
 	siw_qp_unclaim(qp);

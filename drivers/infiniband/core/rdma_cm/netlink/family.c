@@ -5,6 +5,8 @@
  * Documentation/netlink/specs/rdma_cm.yaml defines the commands and attributes. To add a command,
  * describe it there, run "make netlink", and write the handler that genl.h then declares.
  */
+#include <compat/genetlink.h>
+
 #include "netlink.h"
 
 /*
