@@ -12,6 +12,7 @@ cm-feature = $(shell grep -qswz '$(strip $(3))' $(srctree)/include/$(2) && echo 
 cm-features := $(call cm-feature,FLUSH_ACCESS,rdma/ib_verbs.h,IB_ACCESS_FLUSH_GLOBAL)
 cm-features += $(call cm-feature,CUSTOM_SOCKOPT,linux/net.h,SOCK_CUSTOM_SOCKOPT)
 cm-features += $(call cm-feature,KERNEL_SOCKET_TRACKER,net/net_namespace.h,__netns_tracker_free)
+cm-features += $(call cm-feature,TIMER_DELETE,linux/timer.h,timer_delete_sync)
 # 6.3
 cm-features += $(call cm-feature,UNSIGNED_PATH_COUNT,rdma/ib_sa.h,unsigned int num_prs)
 # 6.4

@@ -7,6 +7,7 @@
  * demand, the timer first fires at half the timeout, so that one lost message does not fail
  * the connect.
  */
+#include <compat/timer.h>
 #include <rdma/rdma_cm_timeout.h>
 
 #include "core.h"

@@ -5,6 +5,7 @@
  * its REQ. If that takes long, it rechecks: it queries the SA again and, if the path has
  * changed, withdraws the REQ and sends a new one.
  */
+#include <compat/timer.h>
 #include <rdma/ib_cm_path.h>
 
 #include "../cm_path/hooks.h"
