@@ -101,6 +101,13 @@ static inline void cm_hrtimer_setup(struct hrtimer *timer,
 #define CM_SEND_PAGES_BY_SENDMSG
 #endif
 
+/* The same, and call @eof when the source of a splice() ends early, if the kernel can. */
+#ifdef CM_HAVE_SPLICE_EOF
+#define CM_SPLICE_WITH_EOF(eof) .splice_eof = (eof), CM_SEND_PAGES_BY_SENDMSG
+#else
+#define CM_SPLICE_WITH_EOF(...) CM_SEND_PAGES_BY_SENDMSG
+#endif
+
 /* On kernels without this flag, SOL_SOCKET options bypass the socket's ops. */
 static inline void cm_route_all_options_to_ops(struct socket *sock, bool on)
 {

@@ -86,11 +86,9 @@ static inline void cm_tcp_splice_eof(struct socket *sock)
 	if (inet_stream_ops.splice_eof)
 		inet_stream_ops.splice_eof(sock);
 }
-
-#define CM_SPLICE_TO_TCP .splice_eof = cm_tcp_splice_eof, CM_SEND_PAGES_BY_SENDMSG
-#else
-#define CM_SPLICE_TO_TCP CM_SEND_PAGES_BY_SENDMSG
 #endif
+
+#define CM_SPLICE_TO_TCP CM_SPLICE_WITH_EOF(cm_tcp_splice_eof)
 
 /* Does the TCP socket sign its segments? */
 static inline bool cm_tcp_has_keys(const struct sock *sk)

@@ -72,7 +72,7 @@ static ssize_t iwcm_fenced_splice_read(struct socket *sock, loff_t *pos,
 	return -EBADF;
 }
 
-static void iwcm_fenced_splice_eof(struct socket *sock)
+static void __maybe_unused iwcm_fenced_splice_eof(struct socket *sock)
 {
 }
 
@@ -147,9 +147,8 @@ static const struct proto_ops iwcm_fenced_ops = {
 	.recvmsg = iwcm_fenced_recvmsg,
 	.mmap = sock_no_mmap,
 	.splice_read = iwcm_fenced_splice_read,
-	.splice_eof = iwcm_fenced_splice_eof,
 	.set_rcvlowat = iwcm_fenced_set_rcvlowat,
-	CM_SEND_PAGES_BY_SENDMSG
+	CM_SPLICE_WITH_EOF(iwcm_fenced_splice_eof)
 };
 
 /* Are the descriptor and the caller's lookup the only references to the file? */
