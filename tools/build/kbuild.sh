@@ -40,6 +40,14 @@ use_headers()
 	[ -e "$kmakefile" ] || die "KDIR=$1 needs ${common%/*} unpacked beside it"
 }
 
+# refuse CAUSES
+# Fail, because of what is wrong with the kernel of use_headers. Each line is a cause.
+refuse()
+{
+	die "rdma-cm does not support Linux $release: ${1//$'\n'/; }." \
+		"Nothing is installed, and that kernel keeps its own modules."
+}
+
 # Empty a work folder that was built for other headers. Packaged files keep
 # their old dates, so make would not notice an upgrade.
 prepare_work()
@@ -63,8 +71,8 @@ mirror()
 	cp -rsf "$1/." "$2"
 }
 
-# kbuild WORK [MAKE_ARGUMENT]...
-kbuild()
+# kbuild_targets WORK MAKE_ARGUMENT...
+kbuild_targets()
 {
 	local work=$1 options=()
 
@@ -75,7 +83,13 @@ kbuild()
 	# BTF for our own modules is a convenience, not worth a failed build.
 	command -v pahole >/dev/null || options+=(CONFIG_DEBUG_INFO_BTF_MODULES=)
 	TMPDIR=$work "${MAKE:-make}" --no-print-directory -C "$kdir" -f "$kmakefile" \
-		"${options[@]}" M="$work" "$@" modules
+		"${options[@]}" M="$work" "$@"
+}
+
+# kbuild WORK [MAKE_ARGUMENT]...
+kbuild()
+{
+	kbuild_targets "$@" modules
 }
 
 # collect DEST WORK...

@@ -2,6 +2,7 @@
 #
 # The unit tests are host programs that link the modules' own state tables, codecs and
 # timer arithmetic, and the port mapper's logic. Every *_test.c is a program that prints TAP.
+# So is every *_test.py, for the build's own scripts.
 #
 #   lib/      code that the tests share
 #   shim/     replacements for the kernel headers that do not compile on the host
@@ -11,6 +12,7 @@
 include host.mk
 
 TEST_GEN_PROGS := $(patsubst %.c,$(OUTPUT)/%,$(wildcard *_test.c))
+scripts := $(patsubst %.py,$(OUTPUT)/%,$(wildcard *_test.py))
 preload_test := $(OUTPUT)/preload_rules_test
 admin_test := $(filter $(OUTPUT)/admin_%,$(TEST_GEN_PROGS))
 search_tests := $(filter %_search_test,$(TEST_GEN_PROGS))
@@ -26,8 +28,11 @@ search_objects	:= $(patsubst $(top)/%.c,$(OUTPUT)/obj/fast/%.o,$(search_sources)
 
 .PHONY: all run_tests clean
 
-all: $(TEST_GEN_PROGS)
+all: $(TEST_GEN_PROGS) $(scripts)
 	@:
+
+$(scripts): $(OUTPUT)/%: %.py
+	$(Q)ln -sf $(abspath $<) $@
 
 $(test_objects): $(OUTPUT)/obj/%.o: %.c $(common_prereqs)
 	$(compile)
@@ -52,11 +57,11 @@ $(OUTPUT)/admin_sentence_test: $(sentence_objects)
 $(admin_test): override LDLIBS += $(admin_libs)
 
 run_tests: all
-	@status=0; for test in $(TEST_GEN_PROGS); do \
+	@status=0; for test in $(TEST_GEN_PROGS) $(scripts); do \
 		echo "# $$test"; $$test || status=1; \
 	done; exit $$status
 
 clean:
-	rm -rf $(TEST_GEN_PROGS) $(headers) $(OUTPUT)/obj
+	rm -rf $(TEST_GEN_PROGS) $(scripts) $(headers) $(OUTPUT)/obj
 
 -include $(test_objects:.o=.d) $(search_objects:.o=.d)
