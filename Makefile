@@ -65,8 +65,8 @@ endif
 
 .PHONY: modules tools install install-modules install-tools uninstall uninstall-modules \
 	uninstall-tools may-install-modules may-install-tools deb graft docs help guest-modules \
-	selftests unit-tests fuzzers package-tests test test-long test-graft test-debug coverage \
-	newer-librdmacm soak fuzz lint netlink demo shell bench clean
+	selftests unit-tests fuzzers package-tests test test-long test-matrix test-graft \
+	test-debug coverage newer-librdmacm soak fuzz lint netlink demo shell bench clean
 
 modules:
 	@$(top)/tools/build/check-host modules '$(call path,$(KDIR))'
@@ -142,6 +142,7 @@ Targets:
   test           run the tests, less the long runs, and lint
   test T=NAME    run only these groups or tests
   test-long      the few runs that "make test" leaves out
+  test-matrix    run the basic groups, or T, on each kernel and architecture
   fuzz           fuzz each parser; T=NAME for only these
   test-graft     graft into a kernel tree, build it and test it in guests
   test-debug     run the groups, or T, on a kernel with KASAN, lockdep and more
@@ -172,10 +173,12 @@ Variables:
   PREFIX=DIR     for install, where the tools go; default: /usr/local
   SYSLIBDIR=DIR  for install, holds systemd/ and udev/; default: PREFIX/lib
   DESTDIR=DIR    for install, a folder that stands for /
-  KERNEL=SERIES  the guests' kernel: 6.12 (default), 6.1 or 7.3
+  KERNEL=SERIES  the guests' kernel: 6.12 (default), 6.1, 7.2 or 7.3; with -rt,
+                 as in 6.12-rt, its flavour with PREEMPT_RT
   MODULES=STACK  the guests' modules: ours (default), stock, or mixed (our ib_cm
                  and iw_cm under the stock rdma_cm)
   FABRIC=KIND    for shell: soft (rxe and siw; default) or ib (simulated InfiniBand)
+  ROWS=NAMES     for test-matrix, only these rows, named as in its table
   CHECKS=NAMES   for lint, only these checks, named as in its output
   FUZZ_TIME=N    for fuzz, the seconds for each parser; default: 600
   FUZZ_SEED=N    for fuzz, a fixed seed, and no inputs from earlier runs
@@ -225,6 +228,10 @@ test-long:
 	@$(install-packages) build
 	+@$(top)/tools/testing/run-groups --long
 
+test-matrix:
+	@$(install-packages) build
+	+@T='$(T)' $(top)/tools/testing/test-matrix $(ROWS)
+
 test-graft:
 	@$(top)/tools/testing/test-graft
 
@@ -265,7 +272,8 @@ bench: guest-modules selftests
 
 # O may name a folder that holds other things: remove only what we put there.
 clean:
-	@rm -rf $(foreach dir,kbuild generated modules guest-6.1 guest-6.12 guest-7.3 \
+	@rm -rf $(foreach dir,kbuild generated modules matrix mixed-headers \
+		$(foreach series,6.1 6.12 7.2 7.3,guest-$(series) guest-$(series)-rt) \
 		$(addprefix guest-graft-,modular builtin debug) \
 		selftests kselftest unit fuzz lint results deb docs package,'$(out)/$(dir)')
 	@rm -f $(foreach tool,rdmacm rdmapmd libsdp-preload.so,'$(out)/tools/$(tool)')
