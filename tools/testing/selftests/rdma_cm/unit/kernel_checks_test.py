@@ -32,7 +32,8 @@ ACCEPTED_HEADERS = [
      "has not been tested on 6.8,"),
     ("a series that begins like a tested one", VERSION, '".*"', '"6.18.2"',
      "has not been tested on 6.18,"),
-    ("PREEMPT_RT", CONFIG, "^", "CONFIG_PREEMPT_RT=y\n", "on 6.12-rt."),
+    ("PREEMPT_RT", CONFIG, "^", "CONFIG_PREEMPT_RT=y\n",
+     "tested on 6.12-rt"),
     ("a name in a comment", UCMA, "RDMA_USER_CM_CMD_BIND,",
      r"\g<0> /* a, RDMA_USER_CM_CMD_NEW,\n * } */", "passes"),
     ("a new export of ib_core", SYMVERS, "^", "0x1\tib_new\t"
