@@ -6,7 +6,7 @@ set -euo pipefail
 
 TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 # shellcheck disable=SC2034 # for the scripts that source this file
-readonly TOP TOOLS=$TOP/tools/build CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/rdma-cm
+readonly TOP TOOLS=$TOP/tools/build CACHE=${XDG_CACHE_HOME:-~/.cache}/rdma-cm
 
 # Print a line in kbuild's format. It goes to stderr, since some scripts print a result on stdout.
 progress()
