@@ -1,17 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * rdmacm status: show whether our modules or the distribution's are loaded and installed, what
- * keeps them in use, and which ports are unusable.
+ * keeps them in use, which ports are unusable, and why the host does not or will not run ours.
  */
 #include <glob.h>
 #include <libkmod.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <sys/utsname.h>
 
 #include "failure.h"
 
 #define LIBKMOD(function) FROM_LIBRARY("libkmod.so.2", function)
+
+#define MODULE_TREES	"/lib/modules/"
+/* tools/install/load-modules writes this. */
+#define FALLBACK_FILE	"/run/rdma-cm/fallback"
+
+#define SENTENCE_NOT_BUILT \
+	"Our modules are not built for this kernel, or are damaged, so it runs the stock ones: install its headers, and then run \"dkms autoinstall -k %s\" or repeat \"make install\"."
+
+static const char * const modules[] = { "ib_cm", "iw_cm", "rdma_cm", "rdma_ucm" };
 
 struct names {
 	char **all;
@@ -120,15 +130,22 @@ static void show_processes(void)
 	show_names("processes", &names);
 }
 
-/* Returns true if the installed module differs from the loaded one. */
-static bool show_module(struct kmod_ctx *kmod, const char *name)
+static struct kmod_module *find_module(struct kmod_ctx *kmod, const char *name)
 {
-	const char *loaded, *installed;
 	struct kmod_module *module;
-	int users;
 
 	if (LIBKMOD(kmod_module_new_from_name)(kmod, name, &module))
 		check_alloc(NULL);
+	return module;
+}
+
+/* Returns true if the installed module differs from the loaded one. */
+static bool show_module(struct kmod_ctx *kmod, const char *name)
+{
+	struct kmod_module *module = find_module(kmod, name);
+	const char *loaded, *installed;
+	int users;
+
 	loaded = loaded_variant(module);
 	installed = installed_variant(module);
 	users = LIBKMOD(kmod_module_get_refcnt)(module);
@@ -146,7 +163,6 @@ static bool show_module(struct kmod_ctx *kmod, const char *name)
 
 bool show_modules(void)
 {
-	static const char * const modules[] = { "ib_cm", "iw_cm", "rdma_cm", "rdma_ucm" };
 	struct kmod_ctx *kmod = check_alloc(LIBKMOD(kmod_new)(NULL, NULL));
 	bool pending = false;
 	size_t i;
@@ -180,16 +196,116 @@ static void show_unusable_ports(void)
 		request_dump_optional(RDMA_CM_CMD_UNUSABLE_GET, show_unusable_port, NULL);
 }
 
+static void show_problem(const char *problem, const char *release, bool is_fault,
+			 const char *sentence)
+{
+	output_record();
+	output_string("result", NULL, is_fault ? "fault" : "warning");
+	output_string("problem", NULL, problem);
+	output_string("kernel", "kernel", release);
+	output_sentence("sentence", sentence);
+}
+
+/* Returns true if the last attempt to load our modules has ended with the stock ones. */
+static bool show_fallback(const char *release)
+{
+	FILE *file = fopen(FALLBACK_FILE, "re");
+	char sentence[1024];
+	size_t length;
+	char *newline;
+
+	if (!file)
+		return false;
+	length = fread(sentence, 1, sizeof(sentence) - 1, file);
+	fclose(file);
+	if (!length)
+		return false;
+	sentence[length - (sentence[length - 1] == '\n')] = 0;
+	while ((newline = strchr(sentence, '\n')))
+		*newline = ' ';
+	show_problem("fallback", release, true, sentence);
+	return true;
+}
+
+/* A host may have the tools alone. Our modules, for whichever kernel, come with their loader. */
+static bool host_wants_ours(void)
+{
+	return !access("/usr/libexec/rdma-cm/load-modules", F_OK);
+}
+
+static bool kernel_has_ours(const char *tree)
+{
+	struct kmod_ctx *kmod = check_alloc(LIBKMOD(kmod_new)(tree, NULL));
+	bool has_all = true;
+	size_t i;
+
+	for (i = 0; has_all && i < ARRAY_SIZE(modules); i++) {
+		struct kmod_module *module = find_module(kmod, modules[i]);
+
+		has_all = !strcmp(installed_variant(module), "ours");
+		LIBKMOD(kmod_module_unref)(module);
+	}
+	LIBKMOD(kmod_unref)(kmod);
+	return has_all;
+}
+
+/*
+ * Returns true if the running kernel lacks our modules, or a newer one, which the next boot would
+ * choose. DKMS does not build for the older kernels that it finds, so those get only a warning.
+ */
+static bool show_kernels_without_ours(const char *running)
+{
+	bool any_fault = false;
+	glob_t trees = {};
+	size_t i;
+
+	/* A kernel that has been removed can leave its folder behind, but not its modules. */
+	glob(MODULE_TREES "*/kernel", 0, NULL, &trees);
+	for (i = 0; i < trees.gl_pathc; i++) {
+		char *tree = trees.gl_pathv[i], *release = tree + strlen(MODULE_TREES), *sentence;
+		bool is_fault;
+
+		*strchr(release, '/') = 0;
+		if (kernel_has_ours(tree))
+			continue;
+		is_fault = strverscmp(release, running) >= 0;
+		any_fault |= is_fault;
+		if (asprintf(&sentence, SENTENCE_NOT_BUILT, release) < 0)
+			check_alloc(NULL);
+		show_problem("not_built", release, is_fault, sentence);
+		free(sentence);
+	}
+	globfree(&trees);
+	return any_fault;
+}
+
+/* Returns true if there is a fault. */
+static bool show_problems(void)
+{
+	struct utsname system;
+	bool fault;
+
+	uname(&system);
+	output_list("problems");
+	fault = show_fallback(system.release);
+	if (host_wants_ours())
+		fault |= show_kernels_without_ours(system.release);
+	return fault;
+}
+
 int status_main(struct words *words)
 {
-	bool pending;
+	bool pending, fault;
 
 	if (take_if(words, "help"))
 		return fputs("Usage: rdmacm status\n", stdout) < 0;
 	take_end(words);
 	pending = show_modules();
 	show_unusable_ports();
+	fault = show_problems();
 	output_flush();
+	if (fault)
+		return EXIT_REFUSED;
 	if (output_is_json())
 		return EXIT_OK;
 	if (pending)
