@@ -6,6 +6,6 @@
 #include <linux/module.h>
 
 /* The distribution's modules have no version; that is how to tell ours. */
-#define CM_MODULE_VERSION "0.1"
+#define CM_MODULE_VERSION "0.2"
 
 #endif /* CM_COMMON_MODULE_H */
