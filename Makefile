@@ -91,10 +91,11 @@ may-install-modules:
 may-install-tools:
 	@$(install-tools) check
 
-# Nothing is installed until both the modules and the tools have been built.
+# Nothing is installed until both the modules and the tools have been built. The tools go
+# first, since the initramfs that is rebuilt for the modules takes rdmacm in.
 install: may-install-modules may-install-tools modules tools
-	@$(install-modules) install '$(call path,$(KDIR))' '$(out)'
 	@$(install-tools) install '$(out)'
+	@$(install-modules) install '$(call path,$(KDIR))' '$(out)'
 
 install-modules: may-install-modules modules
 	@$(install-modules) install '$(call path,$(KDIR))' '$(out)'
@@ -130,7 +131,8 @@ Targets:
                  libsdp-preload.so into O/tools
   install        build and install both; install-modules or install-tools for one
   uninstall      remove both again; uninstall-modules or uninstall-tools for one
-  deb            build the packages rdma-cm-dkms and rdma-cm-tools into O/deb
+  deb            build the packages rdma-cm-dkms, rdma-cm-tools and rdma-cm-siw-dkms
+                 into O/deb
   graft          graft our sources into the kernel tree KSRC
   docs           build the manual with Sphinx into O/docs
   demo           carry NFS over RDMA on rxe and on siw, in a guest

@@ -46,16 +46,32 @@ load_whole_stack()
 		echo "warning: rdma_ucm did not load, and may not until the next boot" >&2
 }
 
+# Debian's initramfs contains nvme-rdma, and with it a copy of the connection manager.
+rebuild_initramfs()
+{
+	local image command
+
+	for image in /boot/{"initrd.img-$1","initramfs-$1.img","initrd-$1"}; do
+		[ -e "$image" ] || continue
+		if [[ $image == */initrd.img-* ]] && command -v update-initramfs >/dev/null; then
+			command=(update-initramfs -u -k "$1")
+		elif command -v dracut >/dev/null; then
+			command=(dracut --quiet --force "$image" "$1")
+		else
+			echo "warning: $image may still have the other modules: rebuild it" >&2
+			continue
+		fi
+		"${command[@]}" ||
+			die "the initramfs still has the other modules: run ${command[*]}"
+	done
+}
+
 # refresh_module_index RELEASE
 # Call this after the files have changed.
 refresh_module_index()
 {
 	depmod "$1" || return
-	# Debian's initramfs contains nvme-rdma, and with it a copy of the connection manager.
-	if [ -e "/boot/initrd.img-$1" ] && command -v update-initramfs >/dev/null; then
-		update-initramfs -u -k "$1" ||
-			die "the initramfs still has the other modules: run update-initramfs -u -k $1"
-	fi
+	rebuild_initramfs "$1"
 	! is_in_use "$1" ||
 		echo "The RDMA modules that are loaded stay, with their connections, until the" \
 			"next boot or until you unload them; see \"rdmacm status\"." \

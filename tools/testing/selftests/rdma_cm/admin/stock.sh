@@ -30,6 +30,29 @@ with_stock_modules()
 		rdmacm -j check
 }
 
+# The loader's other cases are in package/fallback.sh.
+after_a_fallback()
+{
+	local loader=$SELFTESTS/../../../install/load-modules ucm
+
+	[ -e "$loader" ] || loader=/usr/libexec/rdma-cm/load-modules
+	ucm=$(modinfo -n rdma_ucm)
+	unload_modules
+	defer "$loader" rdma_ucm
+	defer unload_modules
+	echo damaged >"$CASE_DIR/damaged"
+	defer_mount --bind "$CASE_DIR/damaged" "$ucm"
+	"$loader" rdma_ucm
+	MODULES=stock load_modules
+	refute rdmacm status >"$CASE_DIR/status"
+	has_all "$(<"$CASE_DIR/status")" "fault fallback" "our rdma_ucm did not load"
+
+	run_deferred 0
+	load_modules
+	rdmacm status
+}
+
 begin_test
 run_case "with the distribution's modules it says so" with_stock_modules
+run_case "if one of ours cannot load, all four stock ones do" after_a_fallback
 end_test

@@ -11,30 +11,10 @@
 
 . "$(dirname "$0")/../lib.sh"
 . "$SELFTESTS/lib/sh/nfs.sh"
+. "$SELFTESTS/lib/sh/machine.sh"
 
-readonly MACHINE=${RDMA_CM_BUILD-}/package/machine COMPILED=/srv/compiled
 readonly CLONE=/root/rdma-cm
 CASE_TIMEOUT=200
-
-inside()
-{
-	env -i HOME=/root PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin \
-		unshare --root="$MACHINE" "$@"
-}
-
-# Mount the machine's modules over the guest's, so that the kernel loads what is installed there.
-use_machine_modules()
-{
-	local folder
-
-	[[ -e /run/job && -d $MACHINE$COMPILED ]] ||
-		fail "this test is for a guest only, after 'make package-tests'"
-	mount --bind "$MACHINE" "$MACHINE"
-	for folder in dev proc sys; do
-		mount --bind /$folder "$MACHINE/$folder"
-	done
-	mount --bind "$MACHINE/usr/lib/modules" /usr/lib/modules
-}
 
 # reload ours|stock [BUILD]
 # Our modules are recognised by the build ids of BUILD's files.
@@ -85,7 +65,7 @@ under_mount()
 install_packages()
 {
 	echo "MAKE[0]='cp -r $COMPILED/dkms build'" >"$MACHINE/etc/dkms/rdma-cm.conf"
-	under_mount inside dpkg --install --recursive /srv/deb
+	under_mount inside bash -c 'dpkg --install /srv/deb/rdma-cm-{dkms,tools}_*.deb'
 	expect_status rdmacm stock ours
 }
 
