@@ -66,7 +66,7 @@ endif
 .PHONY: modules tools install install-modules install-tools uninstall uninstall-modules \
 	uninstall-tools may-install-modules may-install-tools deb graft docs help guest-modules \
 	selftests unit-tests fuzzers package-tests test test-long test-matrix test-graft \
-	test-debug coverage newer-librdmacm soak fuzz lint netlink demo shell bench clean
+	test-debug coverage newer-librdmacm test-boot soak fuzz lint netlink demo shell bench clean
 
 modules:
 	@$(top)/tools/build/check-host modules '$(call path,$(KDIR))'
@@ -147,6 +147,8 @@ Targets:
   test-matrix    run the basic groups, or T, on each kernel and architecture
   fuzz           fuzz each parser; T=NAME for only these
   test-graft     graft into a kernel tree, build it and test it in guests
+  test-boot      test the packages in guests that boot from their own disks;
+                 T=NAME for only these scenarios
   test-debug     run the groups, or T, on a kernel with KASAN, lockdep and more
   coverage       the lines that ran under test-debug
   soak           30 minutes of storage and SDP traffic under faults
@@ -237,6 +239,10 @@ test-matrix:
 test-graft:
 	@$(top)/tools/testing/test-graft
 
+test-boot:
+	@$(install-packages) build tools deb package qemu boot
+	@$(top)/tools/testing/test-boot '$(out)/boot' $(T)
+
 # guest-modules is needed because a peer with the stock modules runs Debian's kernel.
 test-debug: guest-modules
 	@$(install-packages) debug
@@ -277,7 +283,7 @@ clean:
 	@rm -rf $(foreach dir,kbuild generated modules matrix mixed-headers \
 		$(foreach series,6.1 6.12 7.2 7.3,guest-$(series) guest-$(series)-rt) \
 		$(addprefix guest-graft-,modular builtin debug) \
-		selftests kselftest unit fuzz lint results deb docs package,'$(out)/$(dir)')
+		selftests kselftest unit fuzz lint results deb docs package boot,'$(out)/$(dir)')
 	@rm -f $(foreach tool,rdmacm rdmapmd libsdp-preload.so,'$(out)/tools/$(tool)')
 	@[ ! -d '$(out)/tools' ] || rmdir --ignore-fail-on-non-empty '$(out)/tools'
 	@[ ! -d '$(out)' ] || rmdir --ignore-fail-on-non-empty '$(out)'
