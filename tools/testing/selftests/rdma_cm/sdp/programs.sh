@@ -205,8 +205,9 @@ topo_cable siw
 start_mapper
 program_cases
 on_guest 1 stop_mapper
+# Both connects try SDP. The refusal may come before or after connect() returns.
 run_case "siw: a host without a mapper is sent no Hello" \
-	falls_back_to_tcp "trying SDP" 2
+	falls_back_to_tcp '\(trying SDP\|TCP; SDP: Connection refused\)' 2
 topo_clear
 
 # This comes second, because the timeout is remembered for the other guest's address.
