@@ -114,8 +114,13 @@ int ibcm_hash_renew_comm_id(struct ibcm_id *id)
 /* An orphan may still await its DREP, but it has no QP that could be stale. */
 static bool ibcm_hash_is_replaceable(const struct rhashtable *table, struct ibcm_id *id)
 {
-	return ibcm_state_is_finished(READ_ONCE(id->pub.state)) || READ_ONCE(id->orphan) ||
-	       (table == &ibcm_remote_qp_table && ibcm_drep_may_be_overtaken(id));
+	/*
+	 * A step posts its REJ or DREP before it changes the state, and the peer may offer its QP
+	 * again at once. This takes the id's lock, and so waits for that step: keep it first.
+	 */
+	if (table == &ibcm_remote_qp_table && ibcm_drep_may_be_overtaken(id))
+		return true;
+	return ibcm_state_is_finished(READ_ONCE(id->pub.state)) || READ_ONCE(id->orphan);
 }
 
 /*
