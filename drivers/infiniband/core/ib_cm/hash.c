@@ -116,7 +116,8 @@ static bool ibcm_hash_is_replaceable(const struct rhashtable *table, struct ibcm
 {
 	/*
 	 * A step posts its REJ or DREP before it changes the state, and the peer may offer its QP
-	 * again at once. This takes the id's lock, and so waits for that step: keep it first.
+	 * again at once. ibcm_drep_may_be_overtaken() takes the id's lock, and so waits for that
+	 * step. The state must be read after it.
 	 */
 	if (table == &ibcm_remote_qp_table && ibcm_drep_may_be_overtaken(id))
 		return true;
